@@ -1,0 +1,153 @@
+"""What a run found. Every report, and the verdict, is made from one Record.
+
+These are plain dataclasses, so that the process that runs the checks need not import pydantic.
+`evidence.py` validates and stores them.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+Source = Literal["device", "fake", "replay"]
+
+
+class Result(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    INCOMPLETE = "INCOMPLETE"
+
+
+class Status(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    SKIP = "SKIP"
+    NOT_APPLICABLE = "N/A"
+
+
+class Cause(StrEnum):
+    """Why a check ended as it did."""
+
+    OK = "ok"
+    MISMATCH = "mismatch"
+    MISSING = "missing"
+    CRASHED = "crashed"
+    REBOOTED = "rebooted"
+    QUERY_FAILED = "query_failed"
+    TIMED_OUT = "timed_out"
+    UNREACHABLE = "unreachable"
+    TEST_ERROR = "test_error"
+    UNOBSERVABLE = "unobservable"
+    SKIPPED = "skipped"
+    NOT_RUN = "not_run"
+    NOT_APPLICABLE = "not_applicable"
+
+
+LAB_CAUSES = frozenset({Cause.QUERY_FAILED, Cause.TIMED_OUT, Cause.UNREACHABLE})
+"""The device gave no usable answer, so the lab may be at fault and not the build."""
+
+
+@dataclass(kw_only=True)
+class Command:
+    """One command sent to a device. Output that is not UTF-8 is kept as \\xNN escapes."""
+
+    id: str
+    device: str
+    command: str
+    started_at: str
+    duration_ms: int
+    status: int | None = None
+    """None when no exit packet arrived."""
+    stdout: str = ""
+    stderr: str = ""
+    output_bytes: int = 0
+    cut: bool = False
+    """Whether `stdout` or `stderr` holds only the two ends of what was received."""
+    error: str = ""
+    """Why the query failed; empty when it did not."""
+    counts: bool = True
+    """False for a poll's earlier attempts, and for a query made only to explain a failure."""
+
+
+@dataclass(kw_only=True)
+class Check:
+    """One line of the verdict: a check on one device, or a fault of the whole run."""
+
+    id: str
+    """One of `Suite.required`. A fault of the run has an id that starts with `run:`."""
+    device: str
+    """A `DeviceRecord.name`; empty for a line that concerns no one device."""
+    subject: str
+    status: Status
+    cause: Cause
+    message: str
+    """Follows the subject on the line: `sidebar service` `not registered`."""
+    expected: str = ""
+    seen: str = ""
+    repeat: str = ""
+    """A host command that asks the device again."""
+    details: list[str] = field(default_factory=list)
+    """Further lines of evidence, such as a crash's top frames or a failed assert."""
+    commands: list[str] = field(default_factory=list)
+    """The ids of the commands behind it."""
+    duration_ms: int = 0
+
+
+@dataclass(kw_only=True)
+class DeviceRecord:
+    name: str
+    """The device as the user named it; unique in a run."""
+    serial: str
+    server: str
+    """The adb server's address."""
+    host: str
+    """The machine that asked."""
+    boot_ids: list[str] = field(default_factory=list)
+    """The boot at the start, then one for each reboot made through `device`. Empty if it never answered."""
+    closing_boot_id: str = ""
+    """The boot after the last check; empty if the closing look did not finish."""
+    answered: bool = False
+    """False only when the device was unreachable before any command was sent to it."""
+    fingerprint: str = ""
+    build: dict[str, str] = field(default_factory=dict)
+    """A few descriptive properties, such as ro.product.model."""
+
+
+@dataclass(kw_only=True)
+class Suite:
+    """What was to be checked."""
+
+    name: str = ""
+    required: list[str] = field(default_factory=list)
+    """Every check id that must pass on every device."""
+    own: list[str] = field(default_factory=list)
+    """The required checks without the three that every suite gets."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each of its files."""
+
+
+@dataclass(kw_only=True)
+class RunOptions:
+    """The options that bear on the verdict."""
+
+    since: str | None = None
+    allow_restarts: int = 0
+    wait: float = 0
+    query_timeout: float = 30
+    allow_skip: bool = False
+    fake_device: str | None = None
+
+
+@dataclass(kw_only=True)
+class Record:
+    source: Source
+    checks: list[Check] = field(default_factory=list)
+    run_id: str
+    adbgate_version: str
+    started_at: str
+    """ISO 8601, in UTC, on the host's clock."""
+    finished_at: str | None = None
+    """None unless the run reached its own end."""
+    suite: Suite = field(default_factory=Suite)
+    options: RunOptions = field(default_factory=RunOptions)
+    devices: list[DeviceRecord] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)

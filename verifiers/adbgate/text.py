@@ -1,0 +1,27 @@
+"""Keeps text from a device or a user harmless, wherever it is shown."""
+
+
+def decode(data: bytes) -> str:
+    """Bytes as text, with whatever is not UTF-8 spelled out as \\xNN."""
+    return data.decode("utf-8", "backslashreplace")
+
+
+def visible(text: str) -> str:
+    """One line, with every control, separator and direction character spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def visible_lines(text: str) -> str:
+    """As `visible`, but keeping newlines and tabs: for a block of output in a report."""
+    return "\n".join("\t".join(map(visible, line.split("\t"))) for line in text.split("\n"))
+
+
+def shorten(text: str, limit: int = 200) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def quote(text: str) -> str:
+    """A value as it appears inside a message."""
+    return f'"{shorten(text, 120)}"'
