@@ -1,0 +1,1 @@
+"""The reports. Each is a pure function of one Record and its verdict."""

@@ -1,0 +1,72 @@
+"""report.html: a static account of the run, set into pytest-html's page ahead of its own body."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
+
+from adbgate.record import Record
+from adbgate.reports import notes, results_table
+from adbgate.reports.embedded import page_ending, result_label, result_tag
+from adbgate.reports.rows import arrange, verdict_rows
+from adbgate.text import shorten, visible, visible_lines
+from adbgate.verdict import Verdict
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@cache
+def load_templates() -> tuple[Template, str]:
+    """Our template and stylesheet. pytest-html's are loaded too."""
+    results_table.load_template()
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_one_line,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
+    )
+    environment.filters.update(lines=_lines, shorten=shorten, in_words=notes.in_words)
+    styles = (_TEMPLATES / "report.css").read_text(encoding="utf-8")
+    return environment.get_template("report.html.jinja"), styles
+
+
+def render_page(record: Record, verdict: Verdict, evidence: str) -> str:
+    """`evidence` is `dump_evidence(record)`."""
+    template, styles = load_templates()
+    label = result_label(record, verdict)
+    rows, other_commands = arrange(record)
+    account = template.render(
+        record=record,
+        verdict=verdict,
+        label=label,
+        headline=notes.headline(verdict),
+        reasons=notes.main_reasons(verdict),
+        caveats=notes.caveats(record),
+        suspects=notes.suspects(record),
+        rows=rows,
+        other_commands=other_commands,
+    )
+    title = visible(f"{label}: {record.suite.name or 'adbgate'}")
+    page = results_table.render_results(record, verdict, rows + verdict_rows(verdict), title)
+    # Its template has no blocks to extend. Every `<` from the record is escaped, so these tags are its own.
+    head, rest = page.split("</head>")
+    results = rest.split("<body>")[1].split("</body>")[0]
+    return (
+        f"{head}{result_tag(label)}\n"
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<style>\n{styles}</style>\n</head>\n<body>\n{account}\n"
+        f'<section id="pytest-html">{results}</section>\n{page_ending(evidence)}'
+    )
+
+
+def _one_line(value: object) -> object:
+    """Runs on every value that the template prints, so that none can be forgotten."""
+    return value if isinstance(value, Markup) else visible(str(value))
+
+
+def _lines(text: str) -> Markup:
+    return escape(visible_lines(text.removesuffix("\n")))

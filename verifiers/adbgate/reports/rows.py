@@ -1,0 +1,107 @@
+"""Joins each check to its commands, so that output which many checks share is shown once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from adbgate.record import LAB_CAUSES, Cause, Check, Command, Record, Result, Status
+from adbgate.reports.notes import headline, in_words, main_reasons
+from adbgate.text import shorten, visible, visible_lines
+from adbgate.verdict import Verdict, describe
+
+
+@dataclass
+class Numbered:
+    """A command and its place in the record. Anchors use the number, which is safe in any markup."""
+
+    number: int
+    command: Command
+
+    @property
+    def outcome(self) -> str:
+        command = self.command
+        status = "no exit status" if command.status is None else f"exit {command.status}"
+        return f"{status}, {command.duration_ms} ms" + ("" if command.counts else ", not counted")
+
+
+@dataclass
+class Row:
+    check: Check
+    line: str
+    shown: list[Numbered] = field(default_factory=list)
+    """The commands whose output appears under this check."""
+    shared: list[Numbered] = field(default_factory=list)
+    """The commands whose output appears under another."""
+
+    @property
+    def is_error(self) -> bool:
+        """It failed for want of an answer. JUnit and pytest-html tell that from a wrong answer."""
+        unanswered = self.check.cause in LAB_CAUSES or self.check.cause in (Cause.TEST_ERROR, Cause.NOT_RUN)
+        return self.check.status is Status.FAIL and unanswered
+
+    def log(self) -> str:
+        """The evidence as plain text, with control characters made visible."""
+        check = self.check
+        facts = {
+            "cause": in_words(check.cause),
+            "expected": check.expected,
+            "seen": check.seen,
+            "repeat": check.repeat,
+        }
+        lines = [visible(self.line)]
+        lines += (f"{name}: {visible(value)}" for name, value in facts.items() if value)
+        lines += map(_indented, check.details)
+        for item in self.shown:
+            lines += _transcript(item)
+        for item in self.shared:
+            lines.append(f"$ {visible(shorten(item.command.command))}  ({item.outcome}; see another check)")
+        return "\n".join(lines)
+
+
+def arrange(record: Record) -> tuple[list[Row], list[Numbered]]:
+    """A row for each check, and the commands that belong to none."""
+    numbered = [Numbered(number, command) for number, command in enumerate(record.commands)]
+    by_id = {item.command.id: item for item in numbered}
+    rows = [Row(check, describe(check, record)) for check in record.checks]
+    placed: set[int] = set()
+    # Shared output goes where it will be looked for: under a failure.
+    for row in sorted(rows, key=lambda row: row.check.status is not Status.FAIL):
+        for command_id in dict.fromkeys(row.check.commands):
+            if item := by_id.get(command_id):
+                (row.shared if item.number in placed else row.shown).append(item)
+                placed.add(item.number)
+    return rows, [item for item in numbered if item.number not in placed]
+
+
+def verdict_rows(verdict: Verdict) -> list[Row]:
+    """One failing row when the result is not PASS and no check failed: viewers show only their rows."""
+    if verdict.result is Result.PASS or verdict.failed:
+        return []
+    reasons = main_reasons(verdict)
+    check = Check(
+        id="run:verdict",
+        device="",
+        subject="verdict",
+        status=Status.FAIL,
+        cause=Cause.NOT_RUN,
+        message=f"{verdict.result}: {reasons[0]}",
+        details=[headline(verdict), *reasons],
+    )
+    return [Row(check, check.message)]
+
+
+def _transcript(item: Numbered) -> Iterator[str]:
+    command = item.command
+    yield f"$ {visible(command.command)}  ({item.outcome})"
+    if command.error:
+        yield f"query failed: {visible(command.error)}"
+    if command.cut:
+        yield f"output cut: only the two ends of {command.output_bytes} bytes are kept"
+    if command.stdout:
+        yield _indented(command.stdout)
+    if command.stderr:
+        yield "stderr:\n" + _indented(command.stderr)
+
+
+def _indented(text: str) -> str:
+    """Indented, so that a device's text never starts a line."""
+    return "  " + visible_lines(text.removesuffix("\n")).replace("\n", "\n  ")
