@@ -1,0 +1,49 @@
+"""What the benchmark runs. A new measurement is one more entry in SCENARIOS."""
+
+import sysconfig
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A command, run in the checkout. In its words, {serial}, {serials} and {reports} are filled in."""
+
+    name: str
+    command: list[str]
+    last_line: str = "RESULT PASS"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One boot of the rig. Ratios are to `baseline`; the targets and the memory figure are `subject`'s."""
+
+    title: str
+    baseline: Contender
+    subject: Contender
+    others: tuple[Contender, ...] = ()
+    state: dict = field(default_factory=dict)
+    devices: int = 1
+    has_time_target: bool = False
+
+    @property
+    def contenders(self) -> tuple[Contender, ...]:
+        return (self.baseline, self.subject, *self.others)
+
+
+SLOW_DEVICE = tomllib.loads((CHECKOUT / "tests/rig/slow-device.toml").read_text())
+OPTIONS = ["--serial={serial}", "--report-dir={reports}"]
+SCRIPT = Contender("sequential.sh", ["sh", str(CHECKOUT / "benchmarks/sequential.sh")], last_line="")
+VERIFY = Contender("adbgate verify", [str(SCRIPTS / "adbgate"), "verify", *OPTIONS])
+PYTEST = Contender("pytest --serial", [str(SCRIPTS / "pytest"), *OPTIONS])
+
+SCENARIOS = {
+    "slow": Scenario(
+        "Five checks, slow-device.toml", SCRIPT, VERIFY, (PYTEST,), state=SLOW_DEVICE, has_time_target=True
+    ),
+    "instant": Scenario("Five checks, no modelled delay", SCRIPT, VERIFY, (PYTEST,)),
+}
