@@ -30,7 +30,7 @@ find_python() {
 
 install_pip() {
   if can_import "$venv/bin/python" ensurepip; then
-    "$venv/bin/python" -m ensurepip >/dev/null
+    "$venv/bin/python" -m ensurepip --default-pip >/dev/null
     return
   fi
   [ -n "$python" ] || find_python
