@@ -99,7 +99,7 @@ def saying(text: str) -> Record:
     said = dict.fromkeys
     words = ["id", "device", "subject", "message", "expected", "seen", "repeat"]
     line = {**said(words, text), "details": [text], "commands": [text]}
-    asked = said(["device", "command", "started_at", "stdout", "stderr", "error"], text)
+    asked = said(["device", "command", "started_at", "stdout", "stderr", "error"], text) | {"output_bytes": 9}
     about = said(["name", "serial", "server", "host", "closing_boot_id", "fingerprint"], text)
     return passing(
         **said(["run_id", "adbgate_version", "started_at", "finished_at"], text),

@@ -45,7 +45,7 @@ def suspects(record: Record) -> list[str]:
     """Where the failures point: at the build, possibly at the lab, or at the suite."""
     causes = {check.cause for check in record.checks if check.status is Status.FAIL}
     groups = (
-        ("Points at the build: the device answered, and the answer was wrong", causes & _BUILD_CAUSES),
+        ("Points at the build", causes & _BUILD_CAUSES),
         ("Possibly the lab, not the build: no usable answer came", causes & LAB_CAUSES),
         ("Points at the suite: a test itself broke", causes & {Cause.TEST_ERROR}),
     )

@@ -59,7 +59,8 @@ def render_page(record: Record, verdict: Verdict, evidence: str) -> str:
         f"{head}{result_tag(label)}\n"
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<style>\n{styles}</style>\n</head>\n<body>\n{account}\n"
-        f'<section id="pytest-html">{results}</section>\n{page_ending(evidence)}'
+        # Without its script and styles that body is an empty frame which claims that tests are still running.
+        f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(evidence)}'
     )
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-import pytest_html
+import pytest_html  # type: ignore[import-untyped]
 from jinja2 import Environment, FileSystemLoader, Template
 
 from adbgate.record import Record, Status
