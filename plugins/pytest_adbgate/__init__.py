@@ -1,0 +1,53 @@
+"""The pytest plugin. Opt in with `-p pytest_adbgate`; a run that is not a verification is left alone.
+
+PYTEST_DONT_REWRITE: there are no asserts here, and `adbgate verify` imports it ahead of pytest.
+"""
+
+from collections.abc import Generator
+from contextlib import suppress
+
+import pytest
+
+from adbgate import options
+from adbgate.errors import Refused
+from pytest_adbgate.fixtures import conclude, device
+from pytest_adbgate.inventory import Inventory
+from pytest_adbgate.verification import verification_of
+
+__all__ = ["conclude", "device"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.declare(parser.getgroup("adbgate", "verifying an Android device").addoption)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+    """Replaces old reports before a broken conftest or an unknown option can end the run."""
+    given = early_config.known_args_namespace
+    if options.any_given(given) and not (given.help or given.version):
+        with suppress(Refused):  # Tried again, and reported, once the run begins.
+            verification_of(early_config).open_reports(given)
+    yield
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "adbgate(subject): what a check's line calls it, in place of its name")
+    config.pluginmanager.register(Inventory(verification_of(config)), "adbgate-inventory")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
+    """The outermost hook, so nothing in pytest can change the status or print after the verdict."""
+    if config.option.help or config.option.version:
+        return (yield)
+    verification = verification_of(config)
+    verification.begin_if_asked()
+    status: int = pytest.ExitCode.INTERNAL_ERROR
+    try:
+        status = yield
+    except BaseException as error:
+        if not verification.begun:
+            raise
+        verification.stop_for(error)
+    return verification.end(status) if verification.begun else status

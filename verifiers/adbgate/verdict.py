@@ -75,12 +75,13 @@ def _gaps(record: Record) -> Iterator[str]:
     if not record.devices:
         yield "no device was asked"
     statuses = {(check.device, check.id): check.status for check in record.checks}
+    own = set(record.suite.own)
     for device in record.devices:
-        if not device.closing_boot_id:
+        if not (device.answered and device.closing_boot_id):
             yield f"the closing look at {device.name} is missing"
         for check_id in record.suite.required:
-            if (device.name, check_id) not in statuses:
+            status = statuses.get((device.name, check_id))
+            if status is None or (status is Status.NOT_APPLICABLE and check_id not in own):
                 yield f"{check_id} has no result on {device.name}"
-        own = {statuses.get((device.name, check_id)) for check_id in record.suite.own}
-        if not own & {Status.PASS, Status.SKIP}:
+        if not {statuses.get((device.name, check_id)) for check_id in own} & {Status.PASS, Status.SKIP}:
             yield f"no check of the suite's own ran on {device.name}"

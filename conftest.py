@@ -1,0 +1,24 @@
+"""Wires the checkout: `testpaths` names the sidebar suite, and this keeps `tests/` off real devices."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from adbgate import options
+
+OWN_TESTS = Path(__file__).resolve().parent / "tests"
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    paths = [(config.invocation_params.dir / word.partition("::")[0]).resolve() for word in config.args]
+    if not any(path.is_relative_to(OWN_TESTS) or OWN_TESTS.is_relative_to(path) for path in paths):
+        return
+    if options.any_given(config.option) or not all(path.is_relative_to(OWN_TESTS) for path in paths):
+        raise pytest.UsageError("run the project's own tests by themselves, with no device: pytest tests")
+    for name in list(os.environ):
+        if name.startswith(("ANDROID_", "ADB_", "DEMO_")):
+            del os.environ[name]
+    # No server can listen below /dev/null, so a test that names none of its own reaches none.
+    os.environ["ADB_SERVER_SOCKET"] = f"localfilesystem:{os.devnull}/adb"
+    config.pluginmanager.import_plugin("no_skips")

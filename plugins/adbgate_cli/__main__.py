@@ -1,0 +1,5 @@
+import sys
+
+from adbgate_cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,90 @@
+"""The child of `adbgate verify`: starts asking the device, then loads and runs pytest."""
+
+import argparse
+import gc
+import os
+import pickle
+import socket
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from adbgate import options, suite, suites
+from adbgate.errors import Refused
+from adbgate.lab import Lab
+from adbgate.ledger import Entry, Note, Setup
+from adbgate.suites.ahead import questions_for
+
+# A project's ini, conftest and cache have no say in a suite that is not the project's.
+ALONE = ["-c", os.devnull, "--rootdir=.", "--noconftest"]
+UNUSED_PLUGINS = (
+    "cacheprovider stepwise unraisableexception threadexception junitxml doctest pastebin logging"
+)
+PLAIN = [*ALONE, "--disable-plugin-autoload", "-ppytest_timeout", "--assert=plain", "--capture=no"]
+PLAIN += [f"-pno:{name}" for name in UNUSED_PLUGINS.split()]
+
+
+class Parent:
+    def __init__(self, descriptor: int) -> None:
+        os.set_inheritable(descriptor, False)
+        self._socket = socket.socket(fileno=descriptor)
+        self._lock = threading.Lock()
+        threading.Thread(target=self._end_with_it, daemon=True).start()
+
+    def note(self, entry: Entry) -> None:
+        data = pickle.dumps(entry)
+        with self._lock, suppress(BrokenPipeError):
+            self._socket.sendall(len(data).to_bytes(4) + data)
+
+    def _end_with_it(self) -> None:
+        """After `kill -9` of the parent, nothing should go on touching the device."""
+        with suppress(OSError):
+            self._socket.recv(1)
+        os._exit(1)
+
+
+def start_asking(args: list[str], note: Note) -> Lab | None:
+    """None where the run is refused or needs a fake: the plugin sees to both."""
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    options.declare(parser.add_argument)
+    given, words = parser.parse_known_args(args)
+    try:
+        chosen = options.validate(given, os.environ, "adbgate verify")
+        named = [suite.locate(word, Path.cwd()) for word in words or [suites.DEFAULT]]
+    except Refused:
+        return None
+    if not chosen.targets or sys.flags.optimize:
+        return None
+    lab = Lab(chosen.targets, chosen.run, note)
+    note(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
+    lab.open(lab.names, questions_for(named))
+    return lab
+
+
+def main(descriptor: str, mode: str, *args: str) -> int:
+    parent = Parent(int(descriptor))
+    gc.disable()  # Loading makes no garbage worth the collector's passes.
+    lab = start_asking(list(args), parent.note) if mode == "plain" else None
+
+    import pytest
+
+    from pytest_adbgate.guards import note_thread_errors
+    from pytest_adbgate.supervision import Supervision
+
+    gc.freeze()
+    gc.enable()
+    note_thread_errors(parent.note)  # For a thread that outlives pytest's own hook.
+    ours = {"plain": PLAIN, "alone": ALONE}.get(mode, [])
+    words = ["-ppytest_adbgate", "-q", "--no-header", *ours, *args]
+    status = int(pytest.main(words, plugins=[Supervision(parent.note, lab)]))
+    if mode == "plain":
+        sys.stderr.flush()
+        os._exit(status)  # No code of the user's ran, so nothing needs the interpreter's slow exit.
+    return status
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        sys.exit(main(*sys.argv[1:]))
+    sys.exit(1)

@@ -1,0 +1,94 @@
+"""The parent's side of the child process."""
+
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+import time
+from typing import Literal, Self
+
+from adbgate.ledger import Ledger, Stopped
+
+Mode = Literal["plain", "alone", "project"]
+"""plain: bundled checks and no pytest options. alone: no Python suite of the user's. project: the rest."""
+
+GRACE = 10
+"""How long a child may linger once it has finished, been told to stop, or outlived a test's timeout."""
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Child:
+    def __init__(self, mode: Mode, args: list[str]) -> None:
+        self._signalled = False
+        self._socket, theirs = socket.socketpair()
+        flags = ["-P", *["-O"] * sys.flags.optimize]
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, *flags, "-m", "adbgate_cli.child", str(theirs.fileno()), mode, *args],
+                pass_fds=[theirs.fileno()],
+                stdout=subprocess.DEVNULL if mode == "plain" else None,
+            )
+
+    def __enter__(self) -> Self:
+        for number in _STOP_SIGNALS:
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._pass_on)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._socket.close()
+
+    def _pass_on(self, number: int, frame: object) -> None:
+        self._signalled = True
+        self._process.terminate()
+
+    def follow(self, ledger: Ledger) -> int:
+        """Notes the child's entries until it ends, and gives its exit status."""
+        received = bytearray()
+        ending_since: float | None = None
+        chunk: bytes | None
+        self._socket.settimeout(0.2)
+        while True:
+            if self._signalled:
+                ledger.note(Stopped("interrupted"))
+            try:
+                chunk = self._socket.recv(2**20)
+            except TimeoutError:
+                # A process that a test forked may hold the socket open.
+                chunk = None if self._process.poll() is None else b""
+            if chunk == b"":
+                break
+            received += chunk or b""
+            _note_whole_entries(received, ledger)
+            if ending_since is None and (ledger.finished or self._signalled):
+                ending_since = time.monotonic()
+            lingers = ending_since is not None and time.monotonic() - ending_since > GRACE
+            if lingers or (chunk is None and ledger.overdue(GRACE) and not _may_be_debugging()):
+                ledger.note(Stopped("pytest would not end, and was killed"))
+                self._process.kill()
+        status = self._wait()
+        if self._signalled:
+            ledger.note(Stopped("interrupted"))
+        return status
+
+    def _wait(self) -> int:
+        deadline = time.monotonic() + GRACE
+        while (status := self._process.poll()) is None:
+            if time.monotonic() > deadline:
+                self._process.kill()
+            time.sleep(0.001)
+        return status
+
+
+def _note_whole_entries(received: bytearray, ledger: Ledger) -> None:
+    """Each entry is a four-byte length and a pickle, from our own child over a private socket."""
+    while len(received) >= 4 and len(received) >= (end := 4 + int.from_bytes(received[:4])):
+        ledger.note(pickle.loads(received[4:end]))
+        del received[:end]
+
+
+def _may_be_debugging() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()

@@ -1,0 +1,104 @@
+"""One check on one device, from setup to teardown."""
+
+import functools
+import inspect
+import time
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+
+from adbgate.device import Device
+from adbgate.finding import Finding, as_check, passed
+from adbgate.ledger import Note
+from adbgate.probe import Probe, SharedAnswers
+from adbgate.record import Cause, Status
+from adbgate.watch import Watch
+from pytest_adbgate import outcomes
+from pytest_adbgate.identity import Identity
+
+
+class Attempt:
+    def __init__(self, identity: Identity, device: Device, watch: Watch, note: Note) -> None:
+        self.identity = identity
+        self.device = device
+        self.watch = watch
+        self._note = note
+        self._started = time.monotonic()
+        self._probe = device._probe = Probe(watch.session)
+        self._concluded: Finding | None = None
+        self._called = False
+        self._returned = True
+        self._raised: pytest.ExceptionInfo[BaseException] | None = None
+
+    def before_call(self, item: pytest.Item) -> None:
+        """Only a bundled check's own body shares answers. Fixtures and users' tests ask afresh."""
+        if self._probe.trail or not self.identity.bundled:
+            self.watch.forget_answers()
+        if self.identity.bundled:
+            self._share(self.watch.opening if self.identity.baseline else self.watch.current)
+        if isinstance(item, pytest.Function):
+            self._returned = False
+            item.obj = self._observed(item.obj)
+
+    def after_call(self, item: pytest.Item) -> None:
+        self._share(None)
+        if isinstance(item, pytest.Function) and hasattr(item.obj, "_adbgate_original"):
+            item.obj = item.obj._adbgate_original
+
+    def conclude(self, finding: Finding) -> None:
+        __tracebackhide__ = True
+        self._concluded = finding
+        if finding.status is not Status.PASS:
+            self.record(finding)
+            if finding.status is Status.FAIL:
+                pytest.fail(finding.message, pytrace=False)
+            pytest.skip(finding.message)
+
+    def judge(self, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None) -> None:
+        """Called for every phase, subtest and rerun. The ledger keeps the worst that it is told."""
+        if report.when == "call":
+            self._called = True
+            excinfo, self._raised = excinfo or self._raised, None
+            if self._concluded and self._concluded.status is not Status.PASS:
+                return
+        if finding := outcomes.of_report(report, excinfo):
+            self.record(finding)
+        elif report.when == "teardown" and self._probe.failures:
+            self.record(passed(""))  # as_check turns it into the failed query.
+        elif report.when == "teardown" and self._called and self._returned:
+            self.record(self._concluded or passed(""))
+
+    def record(self, finding: Finding) -> None:
+        check = as_check(finding, self._probe, self.identity.id, self.identity.subject)
+        check.duration_ms = round((time.monotonic() - self._started) * 1000)
+        self._note(check)
+
+    def _share(self, answers: SharedAnswers | None) -> None:
+        self._probe.shared = answers
+
+    def _observed(self, test: Callable[..., Any]) -> Callable[..., Any]:
+        """Sees for itself that the body ran to its end, whatever hooks and filters make of it."""
+
+        def returned(value: object) -> None:
+            self._returned = True
+            if value is not None:
+                message = f"returned {value!r}, which pytest would ignore: use assert"
+                self.record(Finding(Status.FAIL, Cause.TEST_ERROR, message))
+
+        def run(*args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            try:
+                value = test(*args, **kwargs)
+            except BaseException:
+                self._raised = pytest.ExceptionInfo.from_current()
+                raise
+            returned(value)
+            return value
+
+        async def run_async(*args: Any, **kwargs: Any) -> None:
+            returned(await test(*args, **kwargs))
+
+        observed: Any = functools.wraps(test)(run_async if inspect.iscoroutinefunction(test) else run)
+        observed._adbgate_original = test
+        return observed  # type: ignore[no-any-return]

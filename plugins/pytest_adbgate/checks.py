@@ -1,0 +1,88 @@
+"""Runs pytest's items as checks on the lab's devices."""
+
+from collections.abc import Callable, Generator
+
+import pytest
+
+from adbgate.device import Device
+from adbgate.finding import skipped
+from adbgate.lab import Lab
+from adbgate.ledger import Note, run_fault
+from adbgate.probe import Probe
+from adbgate.record import Cause, RunOptions, Status
+from adbgate.suite import SuiteFiles
+from adbgate.suites.ahead import questions_for
+from adbgate.watch import Question
+from pytest_adbgate import guards
+from pytest_adbgate.attempt import Attempt
+from pytest_adbgate.deadlines import Deadlines
+from pytest_adbgate.identity import Labels
+
+UNREACHABLE = "not run: the device is unreachable"
+
+
+class Checks:
+    running: Attempt
+    _labels: Labels
+
+    def __init__(
+        self, config: pytest.Config, lab: Lab, options: RunOptions, note: Note, stop: Callable[[str], None]
+    ) -> None:
+        self.lab = lab
+        self._config = config
+        self._options = options
+        self._note = note
+        self._stop = stop
+        self._ahead: list[Question] = []
+        self._devices: dict[str, Device] = {}
+
+    def start(self, files: SuiteFiles, labels: Labels) -> None:
+        self._labels = labels
+        self._ahead = questions_for(files.checks)
+        guards.quieten(self._config)
+        guards.note_thread_errors(self._note)
+        deadlines = Deadlines(self._options.query_timeout, lambda: self.running, self._note)
+        self._config.pluginmanager.register(deadlines, "adbgate-deadlines")
+        self._config.pluginmanager.register(self, "adbgate-checks")
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        """Reaches the device here, outside the test's timeout: --wait may take much longer."""
+        name = self.lab.names[0]
+        self.lab.open(self.lab.names, self._ahead)
+        watch = self.lab.ready(name)
+        if name not in self._devices:
+            self._devices[name] = Device(watch, Probe(watch.session))
+        self.running = Attempt(self._labels.identify(item), self._devices[name], watch, self._note)
+        return (yield)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if not self.running.watch.reachable:
+            self.running.record(skipped(UNREACHABLE, cause=Cause.NOT_RUN))
+            pytest.skip(UNREACHABLE)
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+        self.running.before_call(item)
+        try:
+            return (yield)
+        finally:
+            self.running.after_call(item)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        excinfo = call.excinfo
+        report = yield
+        self.running.judge(report, call.excinfo or excinfo)
+        return report
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._stop(guards.describe_stop(excinfo.value))
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException], excrepr: object) -> None:
+        why = f"broke down: {guards.summarize(excinfo.value)}"
+        self._note(run_fault("pytest", why, Status.FAIL, tuple(str(excrepr).splitlines()[-20:])))
+        self._stop("pytest broke down")

@@ -1,0 +1,51 @@
+"""The tests that a file holds, found without pytest's collection, which many options can narrow."""
+
+import ast
+import inspect
+import unittest
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+
+def in_module(module: pytest.Module) -> Iterator[str]:
+    """Names such as `TestPanel::test_opens`, inherited and imported ones too."""
+    own_only = not module.config.getini("collect_imported_tests")
+    for name, value in list(vars(module.obj).items()):
+        if not own_only or getattr(value, "__module__", None) == module.obj.__name__:
+            yield from _tests_in(name, value, module, depth=0)
+
+
+def _tests_in(name: str, value: object, module: pytest.Module, depth: int) -> Iterator[str]:
+    if inspect.isclass(value):
+        named = (
+            name.startswith("Test") or module.classnamefilter(name) or issubclass(value, unittest.TestCase)
+        )
+        if named and depth < 5 and getattr(value, "__test__", True) and not inspect.isabstract(value):
+            for member in dir(value):
+                found = _tests_in(member, inspect.getattr_static(value, member, None), module, depth + 1)
+                yield from (f"{name}::{test}" for test in found)
+    elif name.startswith("test") or module.funcnamefilter(name):
+        function = value.__func__ if isinstance(value, staticmethod | classmethod) else value
+        # A fixture is an object, not a function.
+        if inspect.isfunction(function) and getattr(function, "__test__", True):
+            yield name
+
+
+def in_source(path: Path) -> list[str]:
+    """For a file that was never imported."""
+    try:
+        return list(_defined_in(ast.parse(path.read_bytes()).body))
+    except (OSError, SyntaxError, ValueError):
+        return []
+
+
+def _defined_in(body: list[ast.stmt]) -> Iterator[str]:
+    for node in body:
+        if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
+            yield from (f"{node.name}::{test}" for test in _defined_in(node.body))
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            fixture = any("fixture" in ast.unparse(decorator) for decorator in node.decorator_list)
+            if node.name.startswith("test") and not fixture:
+                yield node.name

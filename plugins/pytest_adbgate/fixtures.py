@@ -1,0 +1,31 @@
+"""The fixtures. PYTEST_DONT_REWRITE"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import pytest
+
+from pytest_adbgate.verification import verification_of
+
+if TYPE_CHECKING:
+    from adbgate.device import Device
+    from adbgate.finding import Finding
+
+
+@pytest.fixture(scope="session")
+def device(request: pytest.FixtureRequest) -> "Device":
+    """The pinned Android device. Every question is asked afresh and kept as evidence."""
+    checks = verification_of(request.config).checks
+    if checks is None:
+        pytest.fail(
+            "`device` was looked up by name, so this run is no verification: pass --serial", pytrace=False
+        )
+    return checks.running.device
+
+
+@pytest.fixture
+def conclude(request: pytest.FixtureRequest, device: "Device") -> "Callable[[Finding], None]":
+    """Ends a bundled check with a finding, which words its line."""
+    checks = verification_of(request.config).checks
+    assert checks is not None
+    return checks.running.conclude

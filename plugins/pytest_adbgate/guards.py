@@ -1,0 +1,78 @@
+"""Closes the ways in which a whole run can go wrong without a test failing."""
+
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pytest
+
+from adbgate.errors import Refused
+from adbgate.ledger import Note, run_fault
+from adbgate.record import Status
+
+
+def require_asserts_and_timeouts(config: pytest.Config) -> None:
+    if sys.flags.optimize:
+        raise Refused(
+            "Python runs with -O or PYTHONOPTIMIZE, which removes asserts: a check could pass unasked"
+        )
+    if not hasattr(config.hook, "pytest_timeout_set_timer"):
+        raise Refused("pytest-timeout is not loaded, so a test could hang for ever: add -p timeout")
+
+
+@contextmanager
+def sigterm_as_interrupt() -> Iterator[None]:
+    def interrupt(number: int, frame: object) -> None:
+        raise KeyboardInterrupt
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def note_thread_errors(note: Note) -> None:
+    """pytest only warns of an assert that fails in a thread, and a filter can drop the warning."""
+    previous = threading.excepthook
+
+    def hook(args: threading.ExceptHookArgs) -> None:
+        if args.exc_value is not None and not isinstance(args.exc_value, SystemExit):
+            lines = "".join(traceback.format_exception(args.exc_value)).splitlines()
+            note(run_fault("thread", f"raised {summarize(args.exc_value)}", Status.FAIL, tuple(lines)))
+        previous(args)
+
+    threading.excepthook = hook
+
+
+def describe_stop(error: BaseException) -> str:
+    if isinstance(error, pytest.Session.Interrupted):
+        return f"pytest stopped ({error})"
+    if isinstance(error, KeyboardInterrupt):
+        return "interrupted"
+    if isinstance(error, pytest.exit.Exception):
+        return f"pytest.exit() was called ({error.msg})"
+    return f"pytest ended with {summarize(error)}"
+
+
+def summarize(error: BaseException) -> str:
+    first_line = str(error).partition("\n")[0]
+    return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
+
+
+def quieten(config: pytest.Config) -> None:
+    """pytest would print a test's output as it is, where a device could start a line with it.
+
+    The verdict shows the same, indented. --tb and -r still ask for pytest's own.
+    """
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and config.option.tbstyle == "auto":
+        config.option.tbstyle = "no"
+    if reporter and config.option.reportchars == "fE":
+        reporter.reportchars = ""

@@ -1,0 +1,63 @@
+"""What an item is called in the record, and what kind of check it is."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from adbgate import suites
+from adbgate.suite import SuiteFiles, is_bundled, label
+
+
+@dataclass(frozen=True)
+class Identity:
+    id: str
+    """The same wherever the suite lies and whatever pytest takes for its root."""
+    subject: str
+    bundled: bool
+    baseline: bool
+
+
+IDENTITY = pytest.StashKey[Identity]()
+
+
+class Labels:
+    def __init__(self, files: SuiteFiles) -> None:
+        self._known = {path.resolve(): name for path, name in files.checks.items()}
+        self._seen: dict[Path, tuple[str, bool]] = {}
+
+    def of(self, path: Path) -> tuple[str, bool]:
+        """A file's label, and whether it is bundled."""
+        if path not in self._seen:
+            real = path.resolve()
+            self._seen[path] = self._known.get(real) or label(real, Path(real.anchor)), is_bundled(real)
+        return self._seen[path]
+
+    def identify(self, item: pytest.Item) -> Identity:
+        if IDENTITY not in item.stash:
+            file, bundled = self.of(item.path)
+            names = [node.name for node in item.listchain() if not _is_place(node)]
+            check_id = "::".join([file, *names])
+            mark = item.get_closest_marker("adbgate")
+            baseline = bool(bundled and mark and mark.kwargs.get("baseline"))
+            subject = str(mark.args[0]) if mark and mark.args else check_id
+            item.stash[IDENTITY] = Identity(check_id, subject, bundled, baseline)
+        return item.stash[IDENTITY]
+
+
+def _is_place(node: object) -> bool:
+    return isinstance(node, pytest.Session | pytest.Directory | pytest.File)
+
+
+class BundledModule(pytest.Module):
+    """Collected whatever the user's project calls its tests."""
+
+    def funcnamefilter(self, name: str) -> bool:
+        return name.startswith("test_")
+
+
+def bundled_module(session: pytest.Session, path: Path) -> BundledModule:
+    """Made directly: given the path, pytest would list every folder above the installed package."""
+    root = session.config.rootpath
+    nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else label(path, suites.FOLDER)
+    return BundledModule.from_parent(session, path=path, nodeid=nodeid)

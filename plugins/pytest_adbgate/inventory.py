@@ -1,0 +1,177 @@
+"""Works out which checks the suite requires, by watching collection from before anything narrows it."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+
+from adbgate import suite, suites
+from adbgate.errors import Refused
+from adbgate.ledger import Plan, run_fault
+from adbgate.record import Status, Suite
+from pytest_adbgate import expected
+from pytest_adbgate.identity import Labels, bundled_module
+from pytest_adbgate.verification import Verification
+
+NAMING_SETTINGS = ("python_files", "python_classes", "python_functions", "collect_imported_tests")
+
+
+class Inventory:
+    """Only takes notes until the run turns out to be a verification."""
+
+    def __init__(self, verification: Verification) -> None:
+        self._verification = verification
+        self._made: dict[pytest.Item, None] = {}
+        self._reports: list[tuple[pytest.Collector, pytest.CollectReport]] = []
+        self._labels: Labels | None = None
+        self._files: suite.SuiteFiles | None = None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        self._start_checks()
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_pycollect_makeitem(self) -> Generator[None, object, object]:
+        made = yield
+        for item in made if isinstance(made, list) else [made]:
+            if isinstance(item, pytest.Item):
+                self.pytest_itemcollected(item)
+        return made
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._made[item] = None
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        self._reports.append((collector, report))
+        return report
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None]:
+        self._begin_if_device_is_used()
+        if self._labels is None:
+            return (yield)
+        identify = self._labels.identify
+        collected = {identify(item).id for item in items}
+        for path in dict.fromkeys(self._verification.by_name):
+            items += [
+                i for i in session.genitems(bundled_module(session, path)) if identify(i).id not in collected
+            ]
+        if not any(identify(item).baseline for item in self._made):
+            self._add_baseline(session, items, self._labels)
+        yield
+        items.sort(key=lambda item: not identify(item).baseline)
+        return None
+
+    def _add_baseline(self, session: pytest.Session, items: list[pytest.Item], labels: Labels) -> None:
+        named = self._files is not None and suites.BASELINE_FILE in self._files.checks
+        for item in bundled_module(session, suites.BASELINE_FILE).collect():
+            assert isinstance(item, pytest.Item)
+            if labels.identify(item).baseline:
+                items.append(item)
+            elif not named:
+                del self._made[item]
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        finally:
+            self._begin_if_device_is_used()
+            if self._files and self._labels:
+                self._send_plan(self._files, self._labels)
+
+    def _begin_if_device_is_used(self) -> None:
+        if not self._verification.begun and any(map(_uses_our_device, self._made)):
+            self._verification.begin()
+            self._start_checks()
+
+    def _start_checks(self) -> None:
+        verification = self._verification
+        if verification.refusal:
+            raise pytest.UsageError(verification.refusal)
+        if verification.checks:
+            try:
+                self._files = suite.gather(verification.named, verification.config.getini("python_files"))
+            except Refused as error:
+                raise pytest.UsageError(str(error)) from None
+            self._labels = Labels(self._files)
+            verification.checks.start(self._files, self._labels)
+
+    def _send_plan(self, files: suite.SuiteFiles, labels: Labels) -> None:
+        identities = [labels.identify(item) for item in self._made]
+        subjects = {identity.id: identity.subject for identity in identities}
+        covered = {
+            check_id.partition("::")[0] + "::" + _without_parameters(check_id) for check_id in subjects
+        }
+        subjects |= {
+            name: name for name in self._expected(files, labels) if name not in covered | subjects.keys()
+        }
+        baseline = {identity.id for identity in identities if identity.baseline}
+        required = sorted(subjects, key=lambda check_id: check_id not in baseline)
+        own = [check_id for check_id in required if check_id not in baseline]
+        self._verification.note(
+            Plan(Suite(name=files.name, required=required, own=own, files=files.hashes), subjects)
+        )
+        self._note_faults(labels)
+
+    def _expected(self, files: suite.SuiteFiles, labels: Labels) -> list[str]:
+        read: dict[str, list[str]] = {}
+        for collector, report in self._reports:
+            if isinstance(collector, pytest.File) and report.passed:
+                tests = expected.in_module(collector) if isinstance(collector, pytest.Module) else []
+                read[labels.of(collector.path)[0]] = list(tests)
+        names = []
+        for path in files.checks:
+            file = labels.of(path)[0]
+            tests = read[file] if file in read else expected.in_source(path)
+            names += [f"{file}::{test}" for test in tests] or [file] * (file not in read)
+        return names
+
+    def _note_faults(self, labels: Labels) -> None:
+        note, config = self._verification.note, self._verification.config
+        for collector, report in self._reports:
+            if report.passed:
+                continue
+            name = labels.of(collector.path)[0]
+            if report.failed:
+                lines = report.longreprtext.splitlines()
+                why = next(
+                    (line[1:].strip() for line in reversed(lines) if line.startswith("E ")), "see below"
+                )
+                note(run_fault(name, f"cannot be collected: {why}", Status.FAIL, tuple(lines)))
+            else:
+                why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "skipped"
+                note(run_fault(name, f"was not collected: {why}"))
+        for setting in _overridden_naming(config.getoption("override_ini") or [], config.inipath):
+            note(run_fault("suite", f"may have more tests: -o replaces the project's own {setting}"))
+
+
+def _overridden_naming(overrides: list[str], ini: Path | None) -> set[str]:
+    """The usual names are always required. A project's own are lost once -o replaces them."""
+    settings = {override.partition("=")[0] for override in overrides} & set(NAMING_SETTINGS)
+    return {
+        setting
+        for setting in settings
+        if ini and ini.is_file() and setting in ini.read_text(errors="replace")
+    }
+
+
+def _without_parameters(check_id: str) -> str:
+    return check_id.partition("::")[2].partition("[")[0]
+
+
+def _uses_our_device(item: pytest.Item) -> bool:
+    """A project may have a `device` fixture of its own, which hides ours unless it asks for it."""
+    info = getattr(item, "_fixtureinfo", None)
+    for definition in reversed(info.name2fixturedefs.get("device", ()) if info else ()):
+        if definition.func.__module__ == "pytest_adbgate.fixtures":
+            return True
+        if "device" not in definition.argnames:
+            break
+    return False

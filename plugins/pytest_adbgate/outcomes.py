@@ -1,0 +1,67 @@
+"""Reads pytest's outcomes strictly: only a plain pass is a pass."""
+
+import unittest
+from pathlib import Path
+
+import pytest
+
+from adbgate.errors import QueryFailed
+from adbgate.finding import Finding, query_failed, skipped
+from adbgate.record import Cause, Status
+from adbgate.text import shorten
+from pytest_adbgate.guards import summarize
+
+KEPT_LINES = 200
+
+_PLUMBING = ("_pytest", "pluggy", "pytest_adbgate", "unittest")
+
+
+def of_report(
+    report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None
+) -> Finding | None:
+    """None for a phase that passed. The exception comes first: a hook or a mark can rewrite a report."""
+    if excinfo is not None:
+        return _of_exception(report, excinfo)
+    if hasattr(report, "wasxfail") or (report.failed and report.longreprtext.startswith("[XPASS(strict)]")):
+        return skipped("passed, but is marked xfail", cause=Cause.SKIPPED)
+    if report.skipped:
+        return skipped("skipped", cause=Cause.SKIPPED)
+    if not report.passed:
+        return Finding(Status.FAIL, Cause.MISMATCH, "failed", details=tuple(report.longreprtext.splitlines()))
+    return None
+
+
+def timed_out(seconds: float) -> Finding:
+    return Finding(Status.FAIL, Cause.TIMED_OUT, f"timed out after {seconds:g} s")
+
+
+def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException]) -> Finding:
+    error = excinfo.value
+    if isinstance(error, QueryFailed):
+        return query_failed(error)
+    if isinstance(error, pytest.skip.Exception | unittest.SkipTest):
+        return skipped(f"skipped: {error}".removesuffix(": "), cause=Cause.SKIPPED)
+    if isinstance(error, pytest.xfail.Exception):
+        return skipped(f"is expected to fail: {error}".removesuffix(": "), cause=Cause.SKIPPED)
+    asserted = isinstance(error, AssertionError | pytest.fail.Exception)
+    phase = "" if report.when == "call" else f" in {report.when}"
+    message = f"failed{phase}: {shorten(summarize(error).removeprefix('AssertionError: '))}"
+    details = (*_where_and_why(excinfo)[-KEPT_LINES:], *_captured(report)[-KEPT_LINES:])
+    return Finding(Status.FAIL, Cause.MISMATCH if asserted else Cause.TEST_ERROR, message, details=details)
+
+
+def _where_and_why(excinfo: pytest.ExceptionInfo[BaseException]) -> list[str]:
+    if isinstance(excinfo.value, pytest.FixtureLookupError):
+        return excinfo.value.formatrepr().errorstring.splitlines()[:1]
+    frames = excinfo.traceback.filter(excinfo).filter(lambda entry: not _is_plumbing(Path(entry.path)))
+    if not frames:
+        return str(excinfo.value).splitlines()
+    return str(excinfo.getrepr(style="short", tbfilter=lambda _: frames, chain=False)).splitlines()
+
+
+def _is_plumbing(path: Path) -> bool:
+    return path.parent.name in _PLUMBING or path.parent.parent.name in _PLUMBING
+
+
+def _captured(report: pytest.TestReport) -> list[str]:
+    return [line for title, text in report.sections for line in (f"{title}:", *text.rstrip("\n").split("\n"))]

@@ -1,0 +1,25 @@
+"""Turns the options into devices. A fake is an adb server of its own, reached like any other."""
+
+import os
+from contextlib import ExitStack
+
+from adbgate.adb.address import Server, Target
+from adbgate.errors import Refused
+from adbgate.lab import Lab
+from adbgate.ledger import Note
+from adbgate.options import Options
+
+
+def make_lab(options: Options, note: Note, cleanup: ExitStack) -> Lab:
+    if options.run.fake_device is None:
+        return Lab(options.targets, options.run, note)
+
+    from adbgate_fake import FakeServer, ProfileError, demo_profile, load_profile
+
+    try:
+        profile = demo_profile(os.environ) if options.demo else load_profile(options.run.fake_device)
+    except ProfileError as error:
+        raise Refused(str(error)) from None
+    fake = cleanup.enter_context(FakeServer([profile]))
+    server = Server("127.0.0.1", fake.port)
+    return Lab([Target(serial, serial, server) for serial in fake.serials], options.run, note)

@@ -1,0 +1,77 @@
+"""Where a device is: its exact serial, and the adb server that knows it."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from adbgate.errors import Refused
+
+_SERIAL = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]*|\[[0-9A-Fa-f:.]+(%[A-Za-z0-9._-]+)?\]:[0-9]{1,5}")
+_HOST_AND_PORT = re.compile(r"(?:(\[[0-9A-Za-z:.%_-]+\]|[A-Za-z0-9._-]*):)?([0-9]{1,5})")
+
+
+@dataclass(frozen=True)
+class Server:
+    """A TCP address, or, with port 0, the path of a Unix socket."""
+
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        """As `adb -L` takes it."""
+        if self.port:
+            return f"tcp:[{self.host}]:{self.port}" if ":" in self.host else f"tcp:{self.host}:{self.port}"
+        if self.host.startswith("\0"):
+            return f"localabstract:{self.host[1:]}"
+        return f"localfilesystem:{self.host}"
+
+
+DEFAULT_SERVER = Server("127.0.0.1", 5037)
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    serial: str
+    server: Server
+
+    def adb_command(self, *words: str) -> str:
+        """What a person types to reach the same server."""
+        elsewhere = [] if self.name == self.serial else ["-L", str(self.server)]
+        return shlex.join(["adb", *elsewhere, *words])
+
+    def shell_command(self, command: str) -> str:
+        return self.adb_command("-s", self.serial, "shell", command)
+
+
+def server_from(environ: Mapping[str, str]) -> Server:
+    """The server that the adb command would use. adbutils reads other variables."""
+    if spec := environ.get("ADB_SERVER_SOCKET"):
+        scheme, _, place = spec.partition(":")
+        if scheme == "tcp":
+            return tcp_server(place, "ADB_SERVER_SOCKET")
+        if scheme in ("localfilesystem", "local", "localabstract") and place:
+            return Server("\0" + place if scheme == "localabstract" else place, 0)
+        raise Refused(
+            f"ADB_SERVER_SOCKET={spec!r} is not tcp:[HOST:]PORT, localfilesystem: or localabstract:"
+        )
+    host = environ.get("ANDROID_ADB_SERVER_ADDRESS", "")
+    port = environ.get("ANDROID_ADB_SERVER_PORT") or DEFAULT_SERVER.port
+    if ":" in host and not host.startswith("["):
+        host = f"[{host}]"
+    return tcp_server(f"{host}:{port}", "ANDROID_ADB_SERVER_ADDRESS and ANDROID_ADB_SERVER_PORT")
+
+
+def tcp_server(text: str, origin: str) -> Server:
+    match = _HOST_AND_PORT.fullmatch(text)
+    if not match or not 0 < int(match[2]) < 65536:
+        raise Refused(f"{origin}: {text!r} is not the HOST:PORT of an adb server")
+    host = (match[1] or "").strip("[]")
+    return Server(DEFAULT_SERVER.host if host in ("", "localhost") else host, int(match[2]))
+
+
+def parse_target(text: str, server: Server) -> Target:
+    if not _SERIAL.fullmatch(text):
+        raise Refused(f"{text!r} is not a serial: use letters, digits and . _ : - or [IPV6]:PORT")
+    return Target(text, text, server)

@@ -1,0 +1,137 @@
+"""adbutils, held to one total deadline and kept from starting a server.
+
+This is the only module that imports adbutils, which is slow to load: import it where it is used.
+"""
+
+import os
+import re
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from adbgate.adb.address import Server
+from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
+from adbgate.text import decode
+
+# Importing adbutils calls int() on this variable. The adb command reads an empty one as unset.
+_port = os.environ.pop("ANDROID_ADB_SERVER_PORT", None)
+try:
+    from adbutils import AdbClient, AdbDevice
+    from adbutils._adb import AdbConnection
+    from adbutils.errors import AdbError, AdbTimeout
+finally:
+    if _port is not None:
+        os.environ["ANDROID_ADB_SERVER_PORT"] = _port
+
+
+class Connection(AdbConnection):
+    def __init__(self, server: Server, deadline: float) -> None:
+        self._server = server
+        self._deadline = deadline
+        super().__init__(server.host, server.port)
+
+    def _safe_connect(self) -> socket.socket:
+        """The original runs `adb start-server` when the connection is refused."""
+        server, left = self._server, self._time_left()
+        try:
+            if server.port:
+                self._socket = socket.create_connection((server.host, server.port), left)
+                self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            else:
+                self._socket = _connect_to_path(server.host, left)
+        except (OSError, UnicodeError) as error:
+            why = getattr(error, "strerror", None) or error
+            raise DeviceUnreachable(
+                f"no adb server answers at {server} ({why}); adbgate never starts one"
+            ) from None
+        return self._socket
+
+    def _time_left(self) -> float:
+        left = self._deadline - time.monotonic()
+        if left <= 0:
+            raise TimeoutError
+        return left
+
+    @property
+    def conn(self) -> socket.socket:
+        """adbutils reaches the socket only through here, and would time each recv apart."""
+        self._socket.settimeout(self._time_left())
+        return self._socket
+
+    def send_command(self, cmd: str) -> None:
+        request = cmd.encode()
+        self.conn.sendall(b"%04x%b" % (len(request), request))
+
+    def read(self, n: int) -> bytes:
+        """The original returns whatever came before the connection closed."""
+        return self.read_exact(n)
+
+    def read_string_block(self) -> str:
+        length = self.read_exact(4)
+        if not re.fullmatch(rb"[0-9A-Fa-f]{4}", length):
+            raise QueryFailed(f"the adb server sent {decode(length)!r} in place of a length")
+        return decode(self.read_exact(int(length, 16)))
+
+    def close(self) -> None:
+        """The original sleeps for 10 ms."""
+        self._socket.close()
+
+
+class Client(AdbClient):
+    def __init__(self, server: Server, deadline: float) -> None:
+        super().__init__(server.host, server.port or 1)
+        self._server = server
+        self._deadline = deadline
+        self.connections: list[Connection] = []
+
+    def make_connection(self, timeout: float | None = None) -> Connection:
+        self.connections.append(Connection(self._server, self._deadline))
+        return self.connections[-1]
+
+    def ask_server(self, request: str) -> str:
+        connection = self.make_connection()
+        connection.send_command(request)
+        connection.check_okay()
+        return connection.read_string_block()
+
+    def open_service(self, serial: str, transport_id: int, service: str) -> AdbConnection:
+        try:
+            connection = AdbDevice(self, serial, transport_id).open_transport()
+        except AdbTimeout:
+            raise
+        except AdbError as error:
+            raise DeviceUnreachable(f"the connection to the device was lost: {error}") from None
+        connection.send_command(service)
+        connection.check_okay()
+        return connection
+
+
+@contextmanager
+def talk(server: Server, timeout: float) -> Iterator[Client]:
+    """One exchange with the server. Whatever goes wrong in it comes out as a QueryFailed."""
+    client = Client(server, time.monotonic() + timeout)
+    try:
+        yield client
+    except (TimeoutError, AdbTimeout):
+        raise QueryTimedOut(f"timed out after {timeout:g} s") from None
+    except EOFError:
+        raise QueryFailed("the connection closed before the answer was complete") from None
+    except OSError as error:
+        raise QueryFailed(f"the connection broke ({error.strerror or error})") from None
+    except AdbError as error:
+        raise QueryFailed(f"the adb server said: {error}") from None
+    finally:
+        for connection in client.connections:
+            connection.close()
+
+
+def _connect_to_path(path: str, timeout: float) -> socket.socket:
+    unix = socket.socket(socket.AF_UNIX)
+    try:
+        unix.settimeout(timeout)
+        unix.connect(path)
+    except OSError:
+        unix.close()
+        raise
+    return unix

@@ -1,0 +1,64 @@
+"""The closing look: a check can itself crash the device, so nothing may be new since the start."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from adbgate.checks.crash_buffer import crashed, crashes_hidden
+from adbgate.checks.system_server import START_COUNT
+from adbgate.finding import Finding, failed
+from adbgate.probe import Probe
+from adbgate.queries.crashes import CRASHES
+from adbgate.queries.processes import process
+from adbgate.queries.properties import getprop
+from adbgate.queries.silencing import CRASH_TAGS, silenced_by
+from adbgate.record import Cause
+
+Comparison = Callable[[Probe, Probe], Finding | None]
+"""Takes the answers from the start and from the end. It asks `before` first, so that a query
+that has already failed is not sent again."""
+
+
+def new_restart(before: Probe, now: Probe) -> Finding | None:
+    was, count = getprop(before, START_COUNT), getprop(now, START_COUNT)
+    # A first start is no restart: the device was still booting, and another line says so.
+    if count == was or (was, count) == ("", "1"):
+        return None
+    return failed(
+        "restarted during the run",
+        expected=f"{START_COUNT} still {was or 'unset'}",
+        seen=count or "unset",
+        cause=Cause.CRASHED,
+        command=f"getprop {START_COUNT}",
+    )
+
+
+def new_death(before: Probe, now: Probe) -> Finding | None:
+    """The count grows only once the next system_server is well under way."""
+    was = process(before, "system_server").pids
+    if not was or set(was) & set(pids := process(now, "system_server").pids):
+        return None
+    seen = f"pid {pids[0]}" if pids else "not running"
+    return failed("died during the run", expected=f"still pid {was[0]}", seen=seen, cause=Cause.CRASHED)
+
+
+def new_crashes(before: Probe, now: Probe) -> Finding | None:
+    """Compares records, not times: the device's clock may have been set back."""
+    old = Counter(before.ask(CRASHES))
+    new = list((Counter(now.ask(CRASHES)) - old).elements())
+    return crashed(new, "during the run") if new else None
+
+
+def new_silence(before: Probe, now: Probe) -> Finding | None:
+    if silenced_by(before, CRASH_TAGS) or not (setting := silenced_by(now, CRASH_TAGS)):
+        return None
+    return crashes_hidden(setting)
+
+
+COMPARISONS: dict[str, tuple[Comparison, ...]] = {
+    "system_server": (new_restart, new_death),
+    "crash buffer": (new_crashes, new_silence),
+}
+
+
+def rebooted(was: str, now: str) -> Finding:
+    return failed("rebooted during the run", expected=f"boot id {was}", seen=now, cause=Cause.REBOOTED)

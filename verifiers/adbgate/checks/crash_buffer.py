@@ -1,0 +1,56 @@
+"""Did anything crash in the window?"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from adbgate.finding import Finding, failed, passed, skipped
+from adbgate.probe import Probe
+from adbgate.queries.crashes import CRASHES, Crash
+from adbgate.queries.silencing import CRASH_TAGS, silenced_by
+from adbgate.queries.window import not_begun, window
+from adbgate.record import Cause
+from adbgate.text import shorten
+from adbgate.timestamps import format_epoch
+
+NAMED_ON_THE_LINE = 3
+SHOWN_IN_DETAIL = 10
+
+
+def crash_buffer_clean(probe: Probe) -> Finding:
+    crashes = probe.ask(CRASHES)
+    period = window(probe)
+    if recent := [crash for crash in crashes if period.holds(crash.last_ns)]:
+        return crashed(recent, str(period))
+    if setting := silenced_by(probe, CRASH_TAGS):
+        return crashes_hidden(setting)
+    if why := not_begun(probe):
+        return skipped(f"cannot show crashes: {why}")
+    return passed(f"clean {period}")
+
+
+def crashes_hidden(setting: str) -> Finding:
+    return skipped(f"cannot show crashes: {setting} hides them", command=f"getprop {setting.split('=')[0]}")
+
+
+def crashed(crashes: Sequence[Crash], when: str) -> Finding:
+    counts = Counter(crash.headline for crash in crashes)
+    earliest = {crash.headline: crash for crash in reversed(crashes)}
+    headlines = list(counts)
+    named = [shorten(headline) for headline in headlines[:NAMED_ON_THE_LINE]]
+    if len(headlines) > len(named):
+        named.append(f"and {len(headlines) - len(named)} more")
+    details = []
+    for headline in headlines[:SHOWN_IN_DETAIL]:
+        crash = earliest[headline]
+        again = f", {counts[headline]} times" if counts[headline] > 1 else ""
+        details.append(f"at {format_epoch(crash.first_ns)}{again}: {headline}")
+        details += [f"  {frame}" for frame in crash.frames]
+    amount = f"{len(crashes)} crash{'es' * (len(crashes) > 1)}"
+    return failed(
+        f"has {amount} {when}: {'; '.join(named)}",
+        expected=f"no record {when}",
+        seen=amount,
+        cause=Cause.CRASHED,
+        details=tuple(details),
+        command=CRASHES.command,
+    )

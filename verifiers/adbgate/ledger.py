@@ -1,0 +1,191 @@
+"""Collects what happens in a run, as it happens, and closes it into a Record.
+
+Entries may come from another process, and may stop coming at any point. Whatever was planned and
+has no result is then a line of its own.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from adbgate.record import Cause, Check, Command, DeviceRecord, Record, RunOptions, Source, Status, Suite
+from adbgate.version import __version__
+
+
+@dataclass(frozen=True)
+class Setup:
+    source: Source
+    options: RunOptions
+    devices: tuple[str, ...]
+    report_dir: str | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    suite: Suite
+    subjects: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Timer:
+    """A check is running under a timeout, or with `seconds` 0, no longer is."""
+
+    device: str
+    check_id: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Refusal:
+    message: str
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """Why the checks that have no result did not run."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    pytest_status: int
+
+
+Entry = Setup | Plan | Timer | Refusal | Stopped | Finished | DeviceRecord | Command | Check
+Note = Callable[[Entry], None]
+
+_SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.SKIP: 2, Status.FAIL: 3}
+
+
+def run_fault(
+    subject: str, message: str, status: Status = Status.SKIP, details: tuple[str, ...] = ()
+) -> Check:
+    cause = Cause.NOT_RUN if status is Status.SKIP else Cause.TEST_ERROR
+    return Check(
+        id=f"run:{subject}",
+        device="",
+        subject=subject,
+        status=status,
+        cause=cause,
+        message=message,
+        details=[*details],
+    )
+
+
+def worse(first: Check, later: Check) -> Check:
+    """No later report clears an earlier failure."""
+    return later if _SEVERITY[later.status] > _SEVERITY[first.status] else first
+
+
+@dataclass
+class Ledger:
+    setup: Setup | None = None
+    refusal: str = ""
+    finished: bool = False
+    _plan: Plan = field(default_factory=lambda: Plan(Suite(), {}))
+    _pytest_status: int = 0
+    _stopped: str = ""
+    _devices: dict[str, DeviceRecord] = field(default_factory=dict)
+    _commands: dict[str, Command] = field(default_factory=dict)
+    _checks: dict[tuple[str, str], Check] = field(default_factory=dict)
+    _timers: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+
+    def note(self, entry: Entry) -> None:
+        match entry:
+            case Setup():
+                self.setup = entry
+            case Plan():
+                self._plan = entry
+            case Refusal() if self._commands:
+                self.note(Stopped(entry.message))
+            case Refusal():
+                self.refusal = self.refusal or entry.message
+            case Stopped():
+                self._stopped = self._stopped or entry.reason
+            case Finished():
+                self.finished, self._pytest_status = True, entry.pytest_status
+            case DeviceRecord():
+                self._devices[entry.name] = entry
+            case Command():
+                self._commands[entry.id] = entry
+            case Timer():
+                self._timers[entry.device, entry.check_id] = (time.monotonic(), entry.seconds)
+            case Check():
+                key = (entry.device, entry.id)
+                self._checks[key] = worse(self._checks.get(key, entry), entry)
+
+    def overdue(self, grace: float) -> bool:
+        """Whether a check has outlived its timeout by `grace` seconds."""
+        now = time.monotonic()
+        return any(seconds and now - started > seconds + grace for started, seconds in self._timers.values())
+
+    def close(self, run_id: str, started_at: str) -> Record:
+        setup = self.setup or Setup("device", RunOptions(), (), None)
+        whole = self.finished and not self._stopped
+        return Record(
+            source=setup.source,
+            checks=self._lines(setup.devices),
+            run_id=run_id,
+            adbgate_version=__version__,
+            started_at=started_at,
+            finished_at=datetime.now(UTC).isoformat(timespec="seconds") if whole else None,
+            suite=self._plan.suite,
+            options=setup.options,
+            devices=[self._devices[name] for name in setup.devices if name in self._devices],
+            commands=list(self._commands.values()),
+        )
+
+    def _lines(self, devices: tuple[str, ...]) -> list[Check]:
+        checks = dict(self._checks)
+        lines = [
+            checks.pop((device, check_id))
+            if (device, check_id) in checks
+            else self._missing(device, check_id)
+            for device in devices
+            for check_id in self._plan.suite.required
+        ]
+        lines += checks.values()
+        lines += self._unclaimed_failures({line.device for line in lines if line.status is Status.FAIL})
+        if all(line.status in (Status.PASS, Status.NOT_APPLICABLE) for line in lines):
+            lines += self._faults_of_a_green_run(lines, devices)
+        return lines
+
+    def _missing(self, device: str, check_id: str) -> Check:
+        why = self._stopped or ("it was left out of the run" if self.finished else "the run ended early")
+        line = replace(
+            run_fault(self._plan.subjects.get(check_id, check_id), f"not run: {why}"),
+            id=check_id,
+            device=device,
+        )
+        # pytest-timeout's thread method ends the whole process without a word.
+        started, seconds = self._timers.get((device, check_id), (0, 0))
+        if seconds and time.monotonic() - started >= seconds * 0.99:
+            return replace(
+                line, status=Status.FAIL, cause=Cause.TIMED_OUT, message=f"timed out after {seconds:g} s"
+            )
+        return line
+
+    def _unclaimed_failures(self, already_failed: set[str]) -> list[Check]:
+        lines = {}
+        for command in list(self._commands.values()):
+            if command.error and command.counts and command.device not in already_failed:
+                line = run_fault(f"`{command.command}`", f"query failed: {command.error}", Status.FAIL)
+                lines[command.device] = replace(
+                    line, device=command.device, cause=Cause.QUERY_FAILED, commands=[command.id]
+                )
+        return list(lines.values())
+
+    def _faults_of_a_green_run(self, lines: list[Check], devices: tuple[str, ...]) -> list[Check]:
+        if self._stopped or not self.finished:
+            return [run_fault("run", f"did not finish: {self._stopped or 'it ended early'}")]
+        if self._pytest_status:
+            return [run_fault("run", f"is in doubt: pytest itself ended with status {self._pytest_status}")]
+        own = set(self._plan.suite.own)
+        checked = {line.device for line in lines if line.id in own and line.status is Status.PASS}
+        return [
+            replace(run_fault("suite", "has no check of its own that applies"), device=device)
+            for device in devices
+            if device not in checked
+        ]

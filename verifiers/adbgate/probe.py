@@ -1,0 +1,73 @@
+"""One check's way to a device: which answers it may reuse, and what it asked."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from adbgate.background import in_background
+from adbgate.errors import QueryFailed
+from adbgate.queries.query import Query
+from adbgate.record import RunOptions
+from adbgate.session import Reply, Session
+
+T = TypeVar("T")
+
+
+class SharedAnswers:
+    """Each query is sent once, however many checks want it and whenever they ask."""
+
+    def __init__(self) -> None:
+        self._replies: dict[Query[Any], Future[Reply[Any]]] = {}
+        self._lock = threading.Lock()
+
+    def reply(self, query: Query[T], send: Callable[[], Reply[T]]) -> Future[Reply[T]]:
+        with self._lock:
+            if query not in self._replies:
+                self._replies[query] = in_background(send)
+            return self._replies[query]
+
+
+@dataclass
+class Probe:
+    session: Session
+    shared: SharedAnswers | None = None
+    """None: every question goes to the device."""
+    counts: bool = True
+    """Whether a failed query fails the run."""
+    trail: dict[str, Reply[Any]] = field(default_factory=dict)
+    """The replies that this check has used, by command id."""
+
+    @property
+    def options(self) -> RunOptions:
+        return self.session.options
+
+    @property
+    def shares_answers(self) -> bool:
+        return self.shared is not None
+
+    @property
+    def failures(self) -> list[QueryFailed]:
+        """The failed queries that count, whether or not their errors were caught."""
+        replies = [reply for reply in list(self.trail.values()) if reply.command.counts]
+        return [reply.outcome for reply in replies if isinstance(reply.outcome, QueryFailed)]
+
+    def ask(self, query: Query[T]) -> T:
+        __tracebackhide__ = True
+        if self.shared is None:
+            reply = self.session.send(query, counts=self.counts)
+        else:
+            reply = self._shared_reply(self.shared, query).result()
+        self.trail[reply.command.id] = reply
+        if isinstance(reply.outcome, QueryFailed):
+            raise reply.outcome
+        return reply.outcome
+
+    def ask_together(self, *queries: Query[Any]) -> None:
+        """Sends these side by side and waits for all, so that `ask` finds them answered."""
+        if self.shared is not None:
+            wait([self._shared_reply(self.shared, query) for query in queries])
+
+    def _shared_reply(self, shared: SharedAnswers, query: Query[T]) -> Future[Reply[T]]:
+        return shared.reply(query, lambda: self.session.send(query, counts=self.counts))

@@ -1,0 +1,1 @@
+"""What to ask a device, and how to read its answer. Nothing here judges."""

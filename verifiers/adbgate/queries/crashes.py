@@ -1,0 +1,155 @@
+"""Groups the crash buffer's records into crashes. Every record ends up in one."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from adbgate.errors import Garbled
+from adbgate.queries.logcat import LogRecord, dump_command, parse_records
+from adbgate.queries.query import Answer, Query
+from adbgate.text import shorten
+
+Kind = Literal["java", "system_server", "native", "other"]
+
+TOP_FRAMES = 5
+CRASH_LIMIT = 100_000
+
+_JAVA_PROCESS = re.compile(r"Process: (\S+), PID: [0-9]+")
+# printable turns the tab before a frame into a backslash and a t on some releases.
+_JAVA_FRAME = re.compile(r"(?:\s|\\t)+(at .*)")
+_SIGNAL = re.compile(r"(?:Fatal )?signal -?[0-9]+ \((\w+|<debuggerd signal>|\?)\)")
+_VICTIM = re.compile(r", pid ([0-9]{1,10}) \((.{0,64})\)$")
+_DUMPED = re.compile(r"pid: ([0-9]{1,10}), (?:ppid: [0-9]+, )?tid: [0-9]+, name: .{0,64}? +>>> (.*) <<<")
+_NATIVE_FRAME = re.compile(r"\s*(#[0-9]+ pc .*)")
+
+
+@dataclass(frozen=True)
+class Crash:
+    kind: Kind
+    process: str
+    """Empty when the records do not name it."""
+    pid: int
+    cause: str
+    """The exception or the signal."""
+    frames: tuple[str, ...]
+    first_ns: int
+    last_ns: int
+    records: int
+
+    @property
+    def headline(self) -> str:
+        who = self.process or (f"pid {self.pid}" if self.pid else "an unnamed process")
+        return f"{who}: {self.cause}"
+
+
+@dataclass
+class _Draft:
+    kind: Kind
+    pid: int
+    first_ns: int
+    last_ns: int
+    cause: str
+    process: str = ""
+    records: int = 0
+    explained: bool = False
+    frames: list[str] = field(default_factory=list)
+
+    def add(self, record: LogRecord) -> None:
+        self.records += 1
+        self.first_ns = min(self.first_ns, record.time_ns)
+        self.last_ns = max(self.last_ns, record.time_ns)
+        message = shorten(record.message, 500)
+        if self.kind == "native":
+            self._read_native(message)
+        elif self.kind != "other" and self.records > 1:
+            self._read_java(message)
+
+    def _read_java(self, message: str) -> None:
+        if self.records == 2 and not self.process and (named := _JAVA_PROCESS.fullmatch(message)):
+            self.process = named[1]
+        elif frame := _JAVA_FRAME.fullmatch(message):
+            self._add_frame(frame[1])
+        elif not self.explained and message.strip() and not message.startswith("PID: "):
+            self.cause, self.explained = message, True
+
+    def _read_native(self, message: str) -> None:
+        if not self.explained and (signal := _SIGNAL.match(message)):
+            self.cause, self.explained = signal[1], True
+            if victim := _VICTIM.search(message):
+                self.pid, self.process = int(victim[1]), victim[2]
+        elif dumped := _DUMPED.fullmatch(message):
+            self.pid, self.process = int(dumped[1]), dumped[2]
+        elif message.startswith("Abort message: "):
+            self.cause = shorten(f"{self.cause}, {message}", 500)
+        elif frame := _NATIVE_FRAME.fullmatch(message):
+            self._add_frame(frame[1])
+
+    def _add_frame(self, frame: str) -> None:
+        if len(self.frames) < TOP_FRAMES:
+            self.frames.append(frame)
+
+    def finish(self) -> Crash:
+        frames = tuple(self.frames)
+        return Crash(
+            self.kind, self.process, self.pid, self.cause, frames, self.first_ns, self.last_ns, self.records
+        )
+
+
+def _kind_begun_by(record: LogRecord) -> Kind | None:
+    message = record.message.removeprefix("!@")
+    if message.startswith("*** FATAL EXCEPTION IN SYSTEM PROCESS"):
+        return "system_server"
+    if message.startswith("FATAL EXCEPTION"):
+        return "java"
+    if message.startswith(("Fatal signal ", "*** *** ***")):
+        return "native"
+    return None
+
+
+def parse_crashes(answer: Answer) -> tuple[Crash, ...]:
+    drafts: list[_Draft] = []
+    by_writer: dict[tuple[int, str], _Draft] = {}
+    for record in parse_records(answer):
+        writer, kind = (record.pid, record.tag), _kind_begun_by(record)
+        last = by_writer.get(writer) if record.pid else None
+        if last and (kind, last.kind, record.tag) == ("native", "other", "libc"):
+            last.kind = "native"  # libc logs its reason for aborting just before the signal.
+        elif kind or not last:
+            if len(drafts) == CRASH_LIMIT:
+                raise Garbled(f"the buffer holds more than {CRASH_LIMIT} crashes")
+            by_writer[writer] = _begin(record, kind)
+            drafts.append(by_writer[writer])
+        by_writer[writer].add(record)
+    return tuple(draft.finish() for draft in _join_dumps(drafts))
+
+
+def _begin(record: LogRecord, kind: Kind | None) -> _Draft:
+    kind = kind or ("native" if record.tag == "DEBUG" else "other")
+    said = f"{record.tag}: {record.message}" if kind == "other" and record.tag else record.message
+    draft = _Draft(kind, record.pid, record.time_ns, record.time_ns, shorten(said, 500))
+    if kind == "system_server":
+        draft.process = "system_server"
+    return draft
+
+
+def _join_dumps(drafts: list[_Draft]) -> list[_Draft]:
+    """libc announces a native crash, and another process dumps it: the victim's pid ties the two."""
+    joined = []
+    announced: dict[int, _Draft] = {}
+    for draft in drafts:
+        first = announced.pop(draft.pid, None) if draft.kind == "native" else None
+        if first and draft.records > 1 and draft.cause.startswith(first.cause):
+            # The announcement has only the last 15 characters of the name.
+            first.process = draft.process or first.process
+            first.cause, first.frames = draft.cause, draft.frames
+            first.first_ns = min(first.first_ns, draft.first_ns)
+            first.last_ns = max(first.last_ns, draft.last_ns)
+            first.records += draft.records
+            continue
+        if draft.kind == "native" and not draft.frames:
+            announced[draft.pid] = draft
+        joined.append(draft)
+    return joined
+
+
+CRASHES = Query(dump_command("crash"), parse_crashes)

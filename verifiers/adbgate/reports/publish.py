@@ -1,0 +1,58 @@
+"""Ends a run: writes the reports, prints the verdict and gives the exit status."""
+
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
+
+from adbgate.errors import Refused
+from adbgate.ledger import Ledger, run_fault
+from adbgate.options import report_dir_of, source_of
+from adbgate.record import Status
+from adbgate.reports.folder import ReportFolder
+from adbgate.reports.terminal import render
+from adbgate.text import visible_lines
+from adbgate.verdict import decide
+
+REFUSED = 2
+
+
+def open_folder(given: Namespace) -> ReportFolder:
+    """Comes before any validation, so that a refused run leaves no older PASS behind."""
+    report_dir = report_dir_of(given)
+    try:
+        return ReportFolder.create(report_dir, source_of(given))
+    except (OSError, ValueError) as error:
+        raise Refused(f"cannot write reports to {report_dir or 'reports'}: {error}") from None
+
+
+def refuse(message: str) -> int:
+    write(sys.stderr, f"adbgate: {visible_lines(message)}\n")
+    return REFUSED
+
+
+def publish(ledger: Ledger, *folders: ReportFolder) -> int:
+    if ledger.refusal:
+        return refuse(ledger.refusal)
+    record = ledger.close(folders[0].run_id, folders[0].started_at)
+    shown: Path | None = folders[-1].path
+    try:
+        for folder in folders:
+            folder.write(record)
+    except Exception as error:
+        record.checks.append(run_fault("reports", f"could not be written: {error}", Status.FAIL))
+        shown = None
+        for folder in folders:
+            with suppress(OSError):
+                folder.reset()
+    write(sys.stdout, render(record, shown))
+    return decide(record).exit_code
+
+
+def write(stream: TextIO, text: str) -> None:
+    """Works in any locale, and when the reader has gone: the exit status still tells."""
+    encoding = stream.encoding or "utf-8"
+    with suppress(OSError, ValueError):
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()

@@ -1,0 +1,101 @@
+"""Sends queries to one device, and keeps each as evidence."""
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Generic, Protocol, TypeVar
+
+from adbgate.adb.address import Target
+from adbgate.adb.frames import ShellStream
+from adbgate.errors import DeviceUnreachable, Garbled, QueryFailed
+from adbgate.queries.query import Answer, Query
+from adbgate.record import Command, RunOptions
+from adbgate.text import decode
+
+T = TypeVar("T")
+
+KEPT_BYTES = 32 * 1024
+
+
+class Line(Protocol):
+    """What a session needs of a transport."""
+
+    def pin(self, timeout: float) -> None: ...
+    def shell(self, command: str, stream: ShellStream, timeout: float) -> None: ...
+    def reboot(self, timeout: float) -> None: ...
+
+
+@dataclass(frozen=True)
+class Reply(Generic[T]):
+    command: Command
+    outcome: T | QueryFailed
+
+
+class Session:
+    def __init__(
+        self, target: Target, line: Line, options: RunOptions, keep: Callable[[Command], None]
+    ) -> None:
+        self.target = target
+        self.line = line
+        self.options = options
+        self.keep = keep
+        self.answered = False
+        self._numbers = itertools.count(1)
+
+    def send(self, query: Query[T], *, counts: bool) -> Reply[T]:
+        command = Command(
+            id=f"{self.target.name}#{next(self._numbers)}",
+            device=self.target.name,
+            command=query.command,
+            started_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            duration_ms=0,
+            counts=counts,
+        )
+        stream, started = ShellStream(), time.monotonic()
+        outcome: T | QueryFailed
+        try:
+            outcome = self._exchange(query, stream)
+        except QueryFailed as error:
+            # The traceback would keep up to 64 MiB of output alive.
+            outcome = error.with_traceback(None)
+            outcome.__context__ = None
+            command.error = error.reason
+        except BaseException:
+            command.error, command.counts = "interrupted", False
+            raise
+        finally:
+            command.duration_ms = round((time.monotonic() - started) * 1000)
+            _keep_output(command, stream)
+            self.keep(command)
+        self.answered |= not isinstance(outcome, DeviceUnreachable)
+        if isinstance(outcome, QueryFailed):
+            outcome.serial, outcome.command = self.target.serial, query.command
+            outcome.stdout, outcome.stderr, outcome.exit_code = command.stdout, command.stderr, command.status
+        return Reply(command, outcome)
+
+    def _exchange(self, query: Query[T], stream: ShellStream) -> T:
+        try:
+            self.line.shell(query.command, stream, query.timeout or self.options.query_timeout)
+            if stream.status is None:
+                raise QueryFailed("no exit status arrived")
+            return query.read(Answer(bytes(stream.stdout), bytes(stream.stderr), stream.status))
+        except Garbled as error:
+            raise QueryFailed(str(error)) from None
+        except MemoryError:
+            raise QueryFailed("the answer does not fit in this host's memory") from None
+
+
+def _keep_output(command: Command, stream: ShellStream) -> None:
+    command.status = stream.status
+    command.stdout, command.stderr = _ends(stream.stdout), _ends(stream.stderr)
+    command.output_bytes = len(stream.stdout) + len(stream.stderr)
+    command.cut = max(len(stream.stdout), len(stream.stderr)) > KEPT_BYTES
+
+
+def _ends(output: bytearray) -> str:
+    if len(output) <= KEPT_BYTES:
+        return decode(bytes(output))
+    head, tail = bytes(output[: KEPT_BYTES // 2]), bytes(output[-KEPT_BYTES // 2 :])
+    return f"{decode(head)}\n[... {len(output) - KEPT_BYTES} bytes cut ...]\n{decode(tail)}"

@@ -1,0 +1,43 @@
+"""Waits for a device to come up. No attempt counts: the checks that follow are the last one."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from adbgate.errors import QueryFailed
+from adbgate.probe import Probe
+from adbgate.queries.clock import BOOT_ID
+from adbgate.queries.properties import one_property
+from adbgate.queries.services import PACKAGE_SERVICE_IS_UP
+from adbgate.session import Session
+
+PAUSE = 0.5
+SHORTEST_ATTEMPT = 2
+
+
+def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None], old_boot: str = "") -> str:
+    """Gives "" once the device is up, on another boot than `old_boot`; or what it still lacks."""
+    deadline = time.monotonic() + seconds
+    while True:
+        timeout = min(session.options.query_timeout, max(deadline - time.monotonic(), SHORTEST_ATTEMPT))
+        try:
+            lacking = _lacking(session, timeout, old_boot)
+        except QueryFailed as error:
+            lacking = f"the device ({error.reason})"
+        left = deadline - time.monotonic()
+        if not lacking or left <= 0:
+            return lacking
+        tell(lacking)
+        time.sleep(min(PAUSE, left))
+
+
+def _lacking(session: Session, timeout: float, old_boot: str) -> str:
+    probe = Probe(session, counts=False)
+    session.line.pin(timeout)
+    if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout)) == old_boot:
+        return "a new boot"
+    if probe.ask(replace(one_property("sys.boot_completed"), timeout=timeout)) != "1":
+        return "the boot to complete"
+    if not probe.ask(replace(PACKAGE_SERVICE_IS_UP, timeout=timeout)):
+        return "the package service"
+    return ""

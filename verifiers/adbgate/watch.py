@@ -1,0 +1,180 @@
+"""Keeps one device in sight, from before the first check until after the last."""
+
+import socket
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from contextlib import suppress
+from copy import deepcopy
+from functools import partial
+
+from adbgate.background import in_background
+from adbgate.checks.closing import COMPARISONS, Comparison, rebooted
+from adbgate.checks.crash_buffer import crash_buffer_clean
+from adbgate.checks.system_server import system_server_stable
+from adbgate.errors import DeviceUnreachable, QueryFailed
+from adbgate.finding import Finding, as_check, failed, query_failed
+from adbgate.ledger import Note
+from adbgate.probe import Probe, SharedAnswers
+from adbgate.queries.clock import BOOT_ID, BOOT_TIME
+from adbgate.queries.crashes import CRASHES
+from adbgate.queries.processes import pidof
+from adbgate.queries.properties import PROPERTIES
+from adbgate.record import Cause, DeviceRecord, Status
+from adbgate.session import Session
+from adbgate.waiting import wait_until_up
+
+Question = Callable[[Probe], object]
+
+BUILD_PROPERTIES = (
+    "ro.product.model",
+    "ro.product.device",
+    "ro.build.id",
+    "ro.build.type",
+    "ro.build.version.release",
+    "ro.build.version.sdk",
+    "ro.build.version.incremental",
+)
+
+
+class Watch:
+    def __init__(self, session: Session, note: Note) -> None:
+        self.session = session
+        self.reachable = False
+        self.waiting_for = ""
+        self._note = note
+        self.opening = SharedAnswers()
+        """The answers from before any check ran."""
+        self.current = self.opening
+        """The answers that checks which only look may share."""
+        target = session.target
+        self._record = DeviceRecord(
+            name=target.name, serial=target.serial, server=str(target.server), host=socket.gethostname()
+        )
+        self._update()
+
+    def forget_answers(self) -> None:
+        """Something may have changed the device."""
+        self.current = SharedAnswers()
+
+    def open(self, ahead: Sequence[Question] = ()) -> None:
+        """Pins the device, reads the boot id, and only then sends the first checks' queries."""
+        options, probe = self.session.options, Probe(self.session)
+        if options.wait:
+            wait_until_up(self.session, options.wait, partial(setattr, self, "waiting_for"))
+            self.waiting_for = ""
+        try:
+            self.session.line.pin(options.query_timeout)
+            self._record.boot_ids.append(probe.ask(BOOT_ID))
+        except DeviceUnreachable as error:
+            self._report_unreachable(error)
+            return
+        except QueryFailed as error:
+            self._report("boot id", query_failed(error), probe)
+        self.reachable = True
+        for question in ahead:
+            in_background(partial(question, Probe(self.session, self.opening)))
+        self._take_first_look()
+        self._update()
+
+    def close(self) -> None:
+        if self.reachable:
+            self._record.closing_boot_id = self._take_last_look()
+            self._update()
+
+    def reboot(self, probe: Probe, timeout: float) -> None:
+        """The old boot gets its closing look, and the new one the checks that the old one got first."""
+        old_boot = self._take_last_look() or probe.ask(BOOT_ID)
+        try:
+            self.session.line.reboot(self.session.options.query_timeout)
+            if lacking := wait_until_up(self.session, timeout, lambda _: None, old_boot):
+                raise DeviceUnreachable(f"after {timeout:g} s, still waiting for {lacking}")
+        except QueryFailed as error:
+            self._report("reboot", query_failed(error), Probe(self.session))
+            raise
+        self._record.boot_ids.append(probe.ask(BOOT_ID))
+        self.opening = self.current = SharedAnswers()
+        self._take_first_look()
+        self._update()
+        for subject, check in (("system_server", system_server_stable), ("crash buffer", crash_buffer_clean)):
+            looked = Probe(self.session, self.opening)
+            try:
+                finding = check(looked)
+            except QueryFailed as error:
+                finding = query_failed(error)
+            if finding.status is not Status.PASS:
+                self._report(f"after the reboot, {subject}", finding, looked)
+
+    def _take_first_look(self) -> None:
+        probe = Probe(self.session, self.opening)
+        probe.ask_together(PROPERTIES, CRASHES, pidof("system_server"), BOOT_TIME)
+        with suppress(QueryFailed):  # The first check reports it.
+            values = probe.ask(PROPERTIES).values
+            self._record.fingerprint = values.get("ro.build.fingerprint", "")
+            self._record.build = {name: values[name] for name in BUILD_PROPERTIES if name in values}
+
+    def _take_last_look(self) -> str:
+        """Reports whatever is new. Gives the boot id, read last, or "" if the look did not finish."""
+        if not self._record.boot_ids:
+            return ""
+        answers = SharedAnswers()
+        looks = [
+            (
+                subject,
+                now := Probe(self.session, answers),
+                in_background(partial(self._compare, compare, now)),
+            )
+            for subject, comparisons in COMPARISONS.items()
+            for compare in comparisons
+        ]
+        wait([future for _, _, future in looks])
+        probe, was = Probe(self.session), self._record.boot_ids[-1]
+        try:
+            boot_id = probe.ask(BOOT_ID)
+        except QueryFailed as error:
+            self._report_lost(error, probe, was)
+            return ""
+        if boot_id != was:
+            self._report("device", rebooted(was, boot_id), probe)
+            return boot_id
+        for subject, now, future in looks:
+            if now.failures:
+                self._report("closing look", query_failed(now.failures[0]), now)
+            elif finding := future.result():
+                self._report(subject, finding, now)
+        return boot_id
+
+    def _compare(self, compare: Comparison, now: Probe) -> Finding | None:
+        with suppress(QueryFailed):  # It is on record, and fails the run.
+            return compare(Probe(self.session, self.opening), now)
+        return None
+
+    def _report_lost(self, error: QueryFailed, probe: Probe, was: str) -> None:
+        """A reboot ends the transport, so only a new one can show that this is what happened."""
+        if isinstance(error, DeviceUnreachable):
+            with suppress(QueryFailed):
+                self.session.line.pin(self.session.options.query_timeout)
+                explaining = Probe(self.session, counts=False)
+                if (boot_id := explaining.ask(BOOT_ID)) != was:
+                    self._report("device", rebooted(was, boot_id), explaining)
+                    return
+        self._report("closing look", query_failed(error), probe)
+
+    def _report_unreachable(self, error: DeviceUnreachable) -> None:
+        target = self.session.target
+        finding = failed(
+            f"unreachable: {error.reason}",
+            expected=f"one attached device with the serial {target.serial}",
+            seen="no device to ask",
+            cause=Cause.UNREACHABLE,
+        )
+        check = as_check(finding, Probe(self.session), "run:unreachable", f"device {target.name}")
+        check.repeat = target.adb_command("devices", "-l")
+        self._note(check)
+        self._update()
+
+    def _report(self, subject: str, finding: Finding, probe: Probe) -> None:
+        self._note(as_check(finding, probe, f"run:{subject}", subject))
+
+    def _update(self) -> None:
+        self._record.answered = self.session.answered
+        self._note(deepcopy(self._record))
