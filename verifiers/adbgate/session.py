@@ -69,7 +69,8 @@ class Session:
             command.duration_ms = round((time.monotonic() - started) * 1000)
             _keep_output(command, stream)
             self.keep(command)
-        self.answered |= not isinstance(outcome, DeviceUnreachable)
+        if not isinstance(outcome, DeviceUnreachable):
+            self.answered = True
         if isinstance(outcome, QueryFailed):
             outcome.serial, outcome.command = self.target.serial, query.command
             outcome.stdout, outcome.stderr, outcome.exit_code = command.stdout, command.stderr, command.status

@@ -18,8 +18,11 @@ SHORTEST_ATTEMPT = 2
 def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None], old_boot: str = "") -> str:
     """Gives "" once the device is up, on another boot than `old_boot`; or what it still lacks."""
     deadline = time.monotonic() + seconds
+
+    def timeout() -> float:
+        return min(session.options.query_timeout, max(deadline - time.monotonic(), SHORTEST_ATTEMPT))
+
     while True:
-        timeout = min(session.options.query_timeout, max(deadline - time.monotonic(), SHORTEST_ATTEMPT))
         try:
             lacking = _lacking(session, timeout, old_boot)
         except QueryFailed as error:
@@ -31,13 +34,13 @@ def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None],
         time.sleep(min(PAUSE, left))
 
 
-def _lacking(session: Session, timeout: float, old_boot: str) -> str:
+def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> str:
     probe = Probe(session, counts=False)
-    session.line.pin(timeout)
-    if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout)) == old_boot:
+    session.line.pin(timeout())
+    if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout())) == old_boot:
         return "a new boot"
-    if probe.ask(replace(one_property("sys.boot_completed"), timeout=timeout)) != "1":
+    if probe.ask(replace(one_property("sys.boot_completed"), timeout=timeout())) != "1":
         return "the boot to complete"
-    if not probe.ask(replace(PACKAGE_SERVICE_IS_UP, timeout=timeout)):
+    if not probe.ask(replace(PACKAGE_SERVICE_IS_UP, timeout=timeout())):
         return "the package service"
     return ""

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 
 from adbgate.background import in_background
-from adbgate.checks.closing import COMPARISONS, Comparison, rebooted
+from adbgate.checks.closing import COMPARISONS, Comparison, rebooted, remember_start
 from adbgate.checks.crash_buffer import crash_buffer_clean
 from adbgate.checks.system_server import system_server_stable
 from adbgate.errors import DeviceUnreachable, QueryFailed
@@ -83,7 +84,8 @@ class Watch:
 
     def reboot(self, probe: Probe, timeout: float) -> None:
         """The old boot gets its closing look, and the new one the checks that the old one got first."""
-        old_boot = self._take_last_look() or probe.ask(BOOT_ID)
+        fresh = replace(probe, shared=None)
+        old_boot = self._take_last_look() or fresh.ask(BOOT_ID)
         try:
             self.session.line.reboot(self.session.options.query_timeout)
             if lacking := wait_until_up(self.session, timeout, lambda _: None, old_boot):
@@ -91,7 +93,7 @@ class Watch:
         except QueryFailed as error:
             self._report("reboot", query_failed(error), Probe(self.session))
             raise
-        self._record.boot_ids.append(probe.ask(BOOT_ID))
+        self._record.boot_ids.append(fresh.ask(BOOT_ID))
         self.opening = self.current = SharedAnswers()
         self._take_first_look()
         self._update()
@@ -107,6 +109,7 @@ class Watch:
     def _take_first_look(self) -> None:
         probe = Probe(self.session, self.opening)
         probe.ask_together(PROPERTIES, CRASHES, pidof("system_server"), BOOT_TIME)
+        remember_start(probe)
         with suppress(QueryFailed):  # The first check reports it.
             values = probe.ask(PROPERTIES).values
             self._record.fingerprint = values.get("ro.build.fingerprint", "")

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 
 from adbgate.checks.crash_buffer import crashed, crashes_hidden
 from adbgate.checks.system_server import START_COUNT
+from adbgate.errors import QueryFailed
 from adbgate.finding import Finding, failed
 from adbgate.probe import Probe
 from adbgate.queries.crashes import CRASHES
@@ -58,6 +60,13 @@ COMPARISONS: dict[str, tuple[Comparison, ...]] = {
     "system_server": (new_restart, new_death),
     "crash buffer": (new_crashes, new_silence),
 }
+
+
+def remember_start(before: Probe) -> None:
+    """Asks now what the comparisons will want of the start: at the end it would be too late."""
+    for compare in (compare for group in COMPARISONS.values() for compare in group):
+        with suppress(QueryFailed):  # It is on record, and fails the run.
+            compare(before, before)
 
 
 def rebooted(was: str, now: str) -> Finding:

@@ -14,9 +14,9 @@ Kind = Literal["java", "system_server", "native", "other"]
 TOP_FRAMES = 5
 CRASH_LIMIT = 100_000
 
+_BANNER = "*** *** ***"
 _JAVA_PROCESS = re.compile(r"Process: (\S+), PID: [0-9]+")
-# printable turns the tab before a frame into a backslash and a t on some releases.
-_JAVA_FRAME = re.compile(r"(?:\s|\\t)+(at .*)")
+_JAVA_FRAME = re.compile(r"\s+(at .*)")
 _SIGNAL = re.compile(r"(?:Fatal )?signal -?[0-9]+ \((\w+|<debuggerd signal>|\?)\)")
 _VICTIM = re.compile(r", pid ([0-9]{1,10}) \((.{0,64})\)$")
 _DUMPED = re.compile(r"pid: ([0-9]{1,10}), (?:ppid: [0-9]+, )?tid: [0-9]+, name: .{0,64}? +>>> (.*) <<<")
@@ -52,7 +52,10 @@ class _Draft:
     process: str = ""
     records: int = 0
     explained: bool = False
+    dumped: bool = False
+    abort_message: str = ""
     frames: list[str] = field(default_factory=list)
+    last_frame_at: int = 0
 
     def add(self, record: LogRecord) -> None:
         self.records += 1
@@ -78,20 +81,23 @@ class _Draft:
             if victim := _VICTIM.search(message):
                 self.pid, self.process = int(victim[1]), victim[2]
         elif dumped := _DUMPED.fullmatch(message):
-            self.pid, self.process = int(dumped[1]), dumped[2]
+            self.pid, self.process, self.dumped = int(dumped[1]), dumped[2], True
         elif message.startswith("Abort message: "):
-            self.cause = shorten(f"{self.cause}, {message}", 500)
+            self.abort_message = message
         elif frame := _NATIVE_FRAME.fullmatch(message):
             self._add_frame(frame[1])
 
     def _add_frame(self, frame: str) -> None:
-        if len(self.frames) < TOP_FRAMES:
+        # After a gap come the frames of another trace: a cause's, or an allocation's.
+        if not self.frames or (len(self.frames) < TOP_FRAMES and self.last_frame_at == self.records - 1):
             self.frames.append(frame)
+            self.last_frame_at = self.records
 
     def finish(self) -> Crash:
         frames = tuple(self.frames)
+        cause = f"{self.cause}, {self.abort_message}" if self.abort_message else self.cause
         return Crash(
-            self.kind, self.process, self.pid, self.cause, frames, self.first_ns, self.last_ns, self.records
+            self.kind, self.process, self.pid, cause, frames, self.first_ns, self.last_ns, self.records
         )
 
 
@@ -101,7 +107,7 @@ def _kind_begun_by(record: LogRecord) -> Kind | None:
         return "system_server"
     if message.startswith("FATAL EXCEPTION"):
         return "java"
-    if message.startswith(("Fatal signal ", "*** *** ***")):
+    if message.startswith(("Fatal signal ", _BANNER)):
         return "native"
     return None
 
@@ -113,7 +119,8 @@ def parse_crashes(answer: Answer) -> tuple[Crash, ...]:
         writer, kind = (record.pid, record.tag), _kind_begun_by(record)
         last = by_writer.get(writer) if record.pid else None
         if last and (kind, last.kind, record.tag) == ("native", "other", "libc"):
-            last.kind = "native"  # libc logs its reason for aborting just before the signal.
+            # libc logs its reason for aborting just before the signal, and no dump may follow to repeat it.
+            last.kind, last.abort_message = "native", f"Abort message: '{last.cause.removeprefix('libc: ')}'"
         elif kind or not last:
             if len(drafts) == CRASH_LIMIT:
                 raise Garbled(f"the buffer holds more than {CRASH_LIMIT} crashes")
@@ -129,6 +136,8 @@ def _begin(record: LogRecord, kind: Kind | None) -> _Draft:
     draft = _Draft(kind, record.pid, record.time_ns, record.time_ns, shorten(said, 500))
     if kind == "system_server":
         draft.process = "system_server"
+    if said.startswith(_BANNER):
+        draft.cause = "native crash"
     return draft
 
 
@@ -138,15 +147,15 @@ def _join_dumps(drafts: list[_Draft]) -> list[_Draft]:
     announced: dict[int, _Draft] = {}
     for draft in drafts:
         first = announced.pop(draft.pid, None) if draft.kind == "native" else None
-        if first and draft.records > 1 and draft.cause.startswith(first.cause):
+        if first and draft.dumped and (draft.cause == first.cause or not draft.explained):
             # The announcement has only the last 15 characters of the name.
             first.process = draft.process or first.process
-            first.cause, first.frames = draft.cause, draft.frames
+            first.abort_message, first.frames = draft.abort_message or first.abort_message, draft.frames
             first.first_ns = min(first.first_ns, draft.first_ns)
             first.last_ns = max(first.last_ns, draft.last_ns)
             first.records += draft.records
             continue
-        if draft.kind == "native" and not draft.frames:
+        if draft.kind == "native" and not draft.dumped:
             announced[draft.pid] = draft
         joined.append(draft)
     return joined

@@ -16,18 +16,20 @@ _ENTRY = re.compile(rf"\[({NAME})\]: \[(.*)", re.DOTALL)
 @dataclass(frozen=True)
 class Properties:
     values: dict[str, str]
-    in_order: bool
-    """getprop sorts its list. One out of order holds a value that looks like further entries."""
+    unambiguous: bool
+    """getprop escapes nothing, so a value may look like further entries, and a stray line like a value."""
 
 
 def parse_properties(answer: Answer) -> Properties:
     entries: list[tuple[str, list[str]]] = []
-    closed = True
+    closed, doubtful = True, False
     for line in answer.lines():
-        if closed and (entry := _ENTRY.fullmatch(line)):
+        entry = _ENTRY.fullmatch(line)
+        if closed and entry:
             entries.append((entry[1], [entry[2]]))
         elif entries:
             entries[-1][1].append(line)
+            doubtful |= closed or entry is not None
         else:
             raise Garbled(f"expected [name]: [value], got {quote(line)}")
         closed = line.endswith("]")
@@ -35,7 +37,8 @@ def parse_properties(answer: Answer) -> Properties:
         raise Garbled("the list of properties is " + ("cut short" if entries else "empty"))
     names = [name for name, _ in entries]
     values = {name: "\n".join(lines)[:-1] for name, lines in entries}
-    return Properties(values, in_order=names == sorted(values))
+    # getprop sorts its list, so an entry that is out of order is part of a value.
+    return Properties(values, unambiguous=not doubtful and names == sorted(values))
 
 
 def parse_property(answer: Answer) -> str:
@@ -55,6 +58,6 @@ def getprop(probe: Probe, name: str) -> str:
     """The value, or "" when it is unset: Android does not tell the two apart."""
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not a property name: {name!r}")
-    if probe.shares_answers and (listed := probe.ask(PROPERTIES)).in_order:
+    if probe.shares_answers and (listed := probe.ask(PROPERTIES)).unambiguous:
         return listed.values.get(name, "")
     return probe.ask(one_property(name))
