@@ -1,0 +1,98 @@
+"""From a profile to a served fake, and the library's way to it over a real socket."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from adbgate.adb.address import Server, Target
+from adbgate.adb.frames import ShellStream
+from adbgate.adb.transport import Transport
+from adbgate.device import Device
+from adbgate.errors import QueryFailed
+from adbgate.finding import Finding, as_check, query_failed
+from adbgate.ledger import Ledger, Setup
+from adbgate.probe import Probe, SharedAnswers
+from adbgate.record import Cause, Check, Record, RunOptions
+from adbgate.session import Session
+from adbgate.watch import Question, Watch
+from adbgate_fake import FakeServer, Fault, profile_from
+
+BREAKAGES = {
+    "error": Cause.QUERY_FAILED,
+    "drop": Cause.QUERY_FAILED,
+    "garbled": Cause.QUERY_FAILED,
+    "hang": Cause.TIMED_OUT,
+}
+"""The ways for `Bench.break_query` to break one, and the cause that each must end in."""
+
+
+class TappedTransport(Transport):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self.before_send: Callable[[str], object] = lambda command: None
+        self.hanging: list[str] = []
+
+    def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
+        self.before_send(command)
+        # Only a query that is meant to hang gets a short deadline, so a busy host fails no other.
+        hangs = any(re.search(pattern, command) for pattern in self.hanging)
+        super().shell(command, stream, 0.03 if hangs else timeout)
+
+
+class Bench:
+    """The server's first device, as `fake`, and a session on it that writes to `ledger`."""
+
+    def __init__(self, server: FakeServer, options: RunOptions) -> None:
+        self.server = server
+        self.fake = server.devices[0]
+        self.target = Target(self.fake.serial, self.fake.serial, Server("127.0.0.1", server.port))
+        self.ledger = Ledger(Setup("fake", options, (self.target.name,), None))
+        self.line = TappedTransport(self.target)
+        self.session = Session(self.target, self.line, options, self.ledger.note)
+        self.watch = Watch(self.session, self.ledger.note)
+
+    def probe(self, *, shared: bool = False) -> Probe:
+        """Pins the device as it is now. A shared probe asks each question once, as bundled checks do."""
+        self.line.pin(self.session.options.query_timeout)
+        return Probe(self.session, SharedAnswers() if shared else None)
+
+    def device(self, *, shared: bool = False) -> Device:
+        return Device(self.watch, self.probe(shared=shared))
+
+    def open(self, ahead: Sequence[Question] = ()) -> Watch:
+        self.watch.open(ahead)
+        return self.watch
+
+    def judge(self, check: Callable[[Probe], Finding], *, shared: bool = True) -> Check:
+        """The line that a check ends in, whether or not its queries fail."""
+        probe = self.probe(shared=shared)
+        try:
+            finding = check(probe)
+        except QueryFailed as error:
+            finding = query_failed(error)
+        return as_check(finding, probe, "check", "subject")
+
+    def break_query(self, pattern: str, how: str) -> None:
+        """Breaks every later command that matches, in one of the BREAKAGES."""
+        if how == "hang":
+            self.line.hanging.append(pattern)
+        garbled = {"kind": "error", "status": 0, "stdout": "\x00?!\n", "stderr": ""}
+        self.add_fault(command=pattern, **(garbled if how == "garbled" else {"kind": how}))
+
+    def add_fault(self, **fault: Any) -> None:
+        self.fake.add_fault(Fault.model_validate(fault))
+
+    def record(self) -> Record:
+        return self.ledger.close("run", "2026-03-01T12:00:00+00:00")
+
+    def run_faults(self) -> list[Check]:
+        """The lines that concern the device and belong to no check."""
+        return [check for check in self.record().checks if check.device and check.id.startswith("run:")]
+
+
+@contextmanager
+def served(profile: dict[str, Any] | None = None, *others: dict[str, Any], **options: Any) -> Iterator[Bench]:
+    """Each profile lists what differs from `healthy`. The keywords are fields of RunOptions."""
+    with FakeServer([profile_from(one) for one in (profile or {}, *others)]) as server:
+        yield Bench(server, RunOptions(**{"query_timeout": 10, **options}))
