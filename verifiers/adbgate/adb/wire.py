@@ -90,7 +90,7 @@ class Client(AdbClient):
         return self.connections[-1]
 
     def ask_server(self, request: str) -> str:
-        connection = self.make_connection()
+        connection: AdbConnection = self.make_connection()
         connection.send_command(request)
         connection.check_okay()
         return connection.read_string_block()
