@@ -155,3 +155,24 @@ def test_no_record_and_no_time_is_lost_in_any_order(stamped):
 def test_a_second_announcement_is_not_taken_for_the_dump_of_the_first():
     failed_dump = announcement() + log(5, 61, "libc", "crash_dump helper failed to exec")
     assert headlines(failed_dump, failed_dump) == ["android.sidebar: SIGABRT"] * 2
+
+
+def test_a_message_that_looks_like_a_header_does_not_rename_the_crash():
+    quoted = "Process: other, PID: 1"
+    assert headlines(java("FATAL EXCEPTION: main", "PID: 40", "a.Error", quoted)) == ["pid 40: a.Error"]
+    assert parse(java("*** FATAL EXCEPTION IN SYSTEM PROCESS: main", quoted))[0].process == "system_server"
+    assert headlines(dump("signal 7 (SIGBUS)")) == ["com.android.sidebar: SIGABRT"]
+
+
+def test_what_a_dump_lacks_is_kept_from_the_announcement():
+    nameless = [line.replace("com.android.sidebar", "") for line in dump()]
+    assert headlines(log(5, 61, "libc", "why"), announcement(), nameless) == [
+        "android.sidebar: SIGABRT, Abort message: 'why'"
+    ]
+
+
+def test_a_dump_is_not_joined_to_a_java_crash_of_the_same_process():
+    assert [crash.kind for crash in parse(java("FATAL EXCEPTION: m", pid=61), dump()[:4])] == [
+        "java",
+        "native",
+    ]
