@@ -14,6 +14,7 @@ from adbgate.errors import Refused
 from adbgate.ledger import Ledger, Refusal, Stopped
 from adbgate.reports.folder import ReportFolder, warm_up
 from adbgate.reports.publish import open_folder, publish, write
+from adbgate.version import __version__
 from adbgate_cli.supervisor import Child
 
 PYTEST_USAGE_ERROR = 4
@@ -32,6 +33,7 @@ def parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
         allow_abbrev=False,
     )
+    made.add_argument("--version", action="version", version=f"adbgate {__version__}")
     options.declare(made.add_argument)
     return made
 
@@ -68,7 +70,9 @@ def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
         added = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
     except ValueError as error:
         raise Refused(f"PYTEST_ADDOPTS: {error}") from None
-    return parser().parse_known_args([word for word in added if word not in ("-h", "--help")] + args)
+    return parser().parse_known_args(
+        [word for word in added if word not in ("-h", "--help", "--version")] + args
+    )
 
 
 def _report_dir_only(args: list[str]) -> argparse.Namespace:

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-import time
+import unittest
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +10,7 @@ import pytest
 
 from adbgate.device import Device
 from adbgate.finding import Finding, as_check, passed
-from adbgate.ledger import Note
+from adbgate.ledger import Note, now
 from adbgate.probe import Probe, SharedAnswers
 from adbgate.record import Cause, Status
 from adbgate.watch import Watch
@@ -24,7 +24,7 @@ class Attempt:
         self.device = device
         self.watch = watch
         self._note = note
-        self._started = time.monotonic()
+        self._started = now()
         self._probe = device._probe = Probe(watch.session)
         self._concluded: Finding | None = None
         self._called = False
@@ -39,12 +39,12 @@ class Attempt:
             self._share(self.watch.opening if self.identity.baseline else self.watch.current)
         if isinstance(item, pytest.Function):
             self._returned = False
-            item.obj = self._observed(item.obj)
+            _set_body(item, self._observed(item.obj))
 
     def after_call(self, item: pytest.Item) -> None:
         self._share(None)
         if isinstance(item, pytest.Function) and hasattr(item.obj, "_adbgate_original"):
-            item.obj = item.obj._adbgate_original
+            _set_body(item, item.obj._adbgate_original)
 
     def conclude(self, finding: Finding) -> None:
         __tracebackhide__ = True
@@ -59,7 +59,8 @@ class Attempt:
         """Called for every phase, subtest and rerun. The ledger keeps the worst that it is told."""
         if report.when == "call":
             self._called = True
-            excinfo, self._raised = excinfo or self._raised, None
+            # The body's own error comes first: unittest's expectedFailure reports another.
+            excinfo, self._raised = self._raised or excinfo, None
             if self._concluded and self._concluded.status is not Status.PASS:
                 return
         if finding := outcomes.of_report(report, excinfo):
@@ -71,7 +72,7 @@ class Attempt:
 
     def record(self, finding: Finding) -> None:
         check = as_check(finding, self._probe, self.identity.id, self.identity.subject)
-        check.duration_ms = round((time.monotonic() - self._started) * 1000)
+        check.duration_ms = round((now() - self._started) * 1000)
         self._note(check)
 
     def _share(self, answers: SharedAnswers | None) -> None:
@@ -97,8 +98,20 @@ class Attempt:
             return value
 
         async def run_async(*args: Any, **kwargs: Any) -> None:
-            returned(await test(*args, **kwargs))
+            __tracebackhide__ = True
+            try:
+                returned(await test(*args, **kwargs))
+            except BaseException:
+                self._raised = pytest.ExceptionInfo.from_current()
+                raise
 
         observed: Any = functools.wraps(test)(run_async if inspect.iscoroutinefunction(test) else run)
         observed._adbgate_original = test
         return observed  # type: ignore[no-any-return]
+
+
+def _set_body(item: pytest.Function, body: Callable[..., Any]) -> None:
+    item.obj = body
+    # pytest leaves an async unittest method to unittest, which looks for it on the instance.
+    if isinstance(item.instance, unittest.TestCase) and inspect.iscoroutinefunction(body):
+        setattr(item.instance, item.name, body)

@@ -7,7 +7,7 @@ import pytest
 from adbgate.device import Device
 from adbgate.finding import skipped
 from adbgate.lab import Lab
-from adbgate.ledger import Note, run_fault
+from adbgate.ledger import Note, Stopped, run_fault
 from adbgate.probe import Probe
 from adbgate.record import Cause, RunOptions, Status
 from adbgate.suite import SuiteFiles
@@ -35,6 +35,7 @@ class Checks:
         self._stop = stop
         self._ahead: list[Question] = []
         self._devices: dict[str, Device] = {}
+        self._latest: pytest.Item | None = None
 
     def start(self, files: SuiteFiles, labels: Labels) -> None:
         self._labels = labels
@@ -48,6 +49,7 @@ class Checks:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         """Reaches the device here, outside the test's timeout: --wait may take much longer."""
+        self._latest = item
         name = self.lab.names[0]
         self.lab.open(self.lab.names, self._ahead)
         watch = self.lab.ready(name)
@@ -79,7 +81,14 @@ class Checks:
         self.running.judge(report, call.excinfo or excinfo)
         return report
 
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """After -x the device still gets its closing look, so this is noted and is no `stop`."""
+        if session.shouldfail and session.items and self._latest is not session.items[-1]:
+            self._note(Stopped(f"pytest stopped ({session.shouldfail})"))
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        guards.defuse_exit(excinfo.value)
         self._stop(guards.describe_stop(excinfo.value))
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException], excrepr: object) -> None:

@@ -1,12 +1,11 @@
 """Keeps every phase of every test under pytest-timeout, and notices a timeout that was swallowed."""
 
-import time
 from collections.abc import Callable, Generator
 
 import pytest
 from pytest_timeout import Settings
 
-from adbgate.ledger import Note, Timer
+from adbgate.ledger import Note, Timer, now
 from pytest_adbgate.attempt import Attempt
 from pytest_adbgate.outcomes import timed_out
 
@@ -22,7 +21,7 @@ class Deadlines:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_set_timer(self, settings: Settings) -> None:
-        self._armed_at, self._seconds = time.monotonic(), settings.timeout
+        self._armed_at, self._seconds = now(), settings.timeout
         self._tell(settings.timeout)
 
     @pytest.hookimpl(tryfirst=True)
@@ -62,7 +61,7 @@ class Deadlines:
         yield from self._bounded(item)
 
     def _notice_timeout(self) -> bool:
-        late = self._armed_at is not None and time.monotonic() - self._armed_at >= self._seconds
+        late = self._armed_at is not None and now() - self._armed_at >= self._seconds
         if late:
             self._running().record(timed_out(self._seconds))
         return late

@@ -19,10 +19,12 @@ def in_module(module: pytest.Module) -> Iterator[str]:
 
 def _tests_in(name: str, value: object, module: pytest.Module, depth: int) -> Iterator[str]:
     if inspect.isclass(value):
-        named = (
-            name.startswith("Test") or module.classnamefilter(name) or issubclass(value, unittest.TestCase)
-        )
-        if named and depth < 5 and getattr(value, "__test__", True) and not inspect.isabstract(value):
+        if depth >= 5 or not getattr(value, "__test__", True) or inspect.isabstract(value):
+            return
+        if issubclass(value, unittest.TestCase):
+            methods = unittest.TestLoader().getTestCaseNames(value)
+            yield from (f"{name}::{m}" for m in methods if getattr(getattr(value, m), "__test__", True))
+        elif name.startswith("Test") or module.classnamefilter(name):
             for member in dir(value):
                 found = _tests_in(member, inspect.getattr_static(value, member, None), module, depth + 1)
                 yield from (f"{name}::{test}" for test in found)

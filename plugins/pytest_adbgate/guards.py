@@ -1,17 +1,15 @@
 """Closes the ways in which a whole run can go wrong without a test failing."""
 
-import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import pytest
 
 from adbgate.errors import Refused
 from adbgate.ledger import Note, run_fault
 from adbgate.record import Status
+from adbgate.text import visible
 
 
 def require_asserts_and_timeouts(config: pytest.Config) -> None:
@@ -19,23 +17,13 @@ def require_asserts_and_timeouts(config: pytest.Config) -> None:
         raise Refused(
             "Python runs with -O or PYTHONOPTIMIZE, which removes asserts: a check could pass unasked"
         )
+    plugins = config.pluginmanager
+    if not (hasattr(config.hook, "pytest_timeout_set_timer") or plugins.is_blocked("timeout")):
+        import pytest_timeout
+
+        plugins.register(pytest_timeout, "timeout")  # Autoloading is off.
     if not hasattr(config.hook, "pytest_timeout_set_timer"):
-        raise Refused("pytest-timeout is not loaded, so a test could hang for ever: add -p timeout")
-
-
-@contextmanager
-def sigterm_as_interrupt() -> Iterator[None]:
-    def interrupt(number: int, frame: object) -> None:
-        raise KeyboardInterrupt
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+        raise Refused("pytest-timeout is turned off, so a test could hang for ever")
 
 
 def note_thread_errors(note: Note) -> None:
@@ -46,7 +34,8 @@ def note_thread_errors(note: Note) -> None:
         if args.exc_value is not None and not isinstance(args.exc_value, SystemExit):
             lines = "".join(traceback.format_exception(args.exc_value)).splitlines()
             note(run_fault("thread", f"raised {summarize(args.exc_value)}", Status.FAIL, tuple(lines)))
-        previous(args)
+        if previous is not threading.__excepthook__:  # That one would print the error's text as it is.
+            previous(args)
 
     threading.excepthook = hook
 
@@ -59,6 +48,13 @@ def describe_stop(error: BaseException) -> str:
     if isinstance(error, pytest.exit.Exception):
         return f"pytest.exit() was called ({error.msg})"
     return f"pytest ended with {summarize(error)}"
+
+
+def defuse_exit(error: BaseException) -> None:
+    """pytest prints the reason for a `pytest.exit` as it is, and it may be a device's text."""
+    if isinstance(error, pytest.exit.Exception):
+        error.msg = visible(error.msg)
+        error.args = (error.msg,)
 
 
 def summarize(error: BaseException) -> str:

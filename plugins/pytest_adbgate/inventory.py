@@ -8,8 +8,8 @@ import pytest
 from adbgate import suite, suites
 from adbgate.errors import Refused
 from adbgate.ledger import Plan, run_fault
-from adbgate.record import Status, Suite
-from pytest_adbgate import expected
+from adbgate.record import Suite
+from pytest_adbgate import expected, outcomes
 from pytest_adbgate.identity import Labels, bundled_module
 from pytest_adbgate.verification import Verification
 
@@ -45,7 +45,13 @@ class Inventory:
     def pytest_make_collect_report(
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
-        report = yield
+        try:
+            report = yield
+        except SystemExit as error:
+            if not self._verification.begun:
+                raise
+            why = f"it calls sys.exit({error.code!r}) when it is imported"
+            report = pytest.CollectReport(collector.nodeid, "failed", why, [])
         self._reports.append((collector, report))
         return report
 
@@ -109,15 +115,14 @@ class Inventory:
         covered = {
             check_id.partition("::")[0] + "::" + _without_parameters(check_id) for check_id in subjects
         }
-        subjects |= {
-            name: name for name in self._expected(files, labels) if name not in covered | subjects.keys()
-        }
+        covered |= subjects.keys()
+        uncollected = [name for name in self._expected(files, labels) if name not in covered]
+        subjects |= {name: name for name in uncollected}
         baseline = {identity.id for identity in identities if identity.baseline}
         required = sorted(subjects, key=lambda check_id: check_id not in baseline)
         own = [check_id for check_id in required if check_id not in baseline]
-        self._verification.note(
-            Plan(Suite(name=files.name, required=required, own=own, files=files.hashes), subjects)
-        )
+        planned = Suite(name=files.name, required=required, own=own, files=files.hashes)
+        self._verification.note(Plan(planned, subjects, frozenset(uncollected)))
         self._note_faults(labels)
 
     def _expected(self, files: suite.SuiteFiles, labels: Labels) -> list[str]:
@@ -126,28 +131,20 @@ class Inventory:
             if isinstance(collector, pytest.File) and report.passed:
                 tests = expected.in_module(collector) if isinstance(collector, pytest.Module) else []
                 read[labels.of(collector.path)[0]] = list(tests)
+        # A file that failed or was skipped as a whole has a line of its own.
+        tried = {labels.of(collector.path)[0] for collector, _ in self._reports}
         names = []
         for path in files.checks:
             file = labels.of(path)[0]
             tests = read[file] if file in read else expected.in_source(path)
-            names += [f"{file}::{test}" for test in tests] or [file] * (file not in read)
+            names += [f"{file}::{test}" for test in tests] or [file] * (file not in tried)
         return names
 
     def _note_faults(self, labels: Labels) -> None:
         note, config = self._verification.note, self._verification.config
         for collector, report in self._reports:
-            if report.passed:
-                continue
-            name = labels.of(collector.path)[0]
-            if report.failed:
-                lines = report.longreprtext.splitlines()
-                why = next(
-                    (line[1:].strip() for line in reversed(lines) if line.startswith("E ")), "see below"
-                )
-                note(run_fault(name, f"cannot be collected: {why}", Status.FAIL, tuple(lines)))
-            else:
-                why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "skipped"
-                note(run_fault(name, f"was not collected: {why}"))
+            if not report.passed:
+                note(outcomes.of_collection(labels.of(collector.path)[0], report))
         for setting in _overridden_naming(config.getoption("override_ini") or [], config.inipath):
             note(run_fault("suite", f"may have more tests: -o replaces the project's own {setting}"))
 

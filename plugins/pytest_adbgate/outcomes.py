@@ -1,5 +1,6 @@
 """Reads pytest's outcomes strictly: only a plain pass is a pass."""
 
+import re
 import unittest
 from pathlib import Path
 
@@ -7,13 +8,15 @@ import pytest
 
 from adbgate.errors import QueryFailed
 from adbgate.finding import Finding, query_failed, skipped
-from adbgate.record import Cause, Status
+from adbgate.ledger import run_fault
+from adbgate.record import Cause, Check, Status
 from adbgate.text import shorten
 from pytest_adbgate.guards import summarize
 
 KEPT_LINES = 200
 
 _PLUMBING = ("_pytest", "pluggy", "pytest_adbgate", "unittest")
+_IMPORT_FRAME = re.compile(r"^.*(/_pytest/|\bimportlib[./]|/ast\.py).*:\d+: in .*\n( .*\n)*", re.MULTILINE)
 
 
 def of_report(
@@ -45,14 +48,32 @@ def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseE
         return skipped(f"is expected to fail: {error}".removesuffix(": "), cause=Cause.SKIPPED)
     asserted = isinstance(error, AssertionError | pytest.fail.Exception)
     phase = "" if report.when == "call" else f" in {report.when}"
-    message = f"failed{phase}: {shorten(summarize(error).removeprefix('AssertionError: '))}"
+    message = f"failed{phase}: {shorten(_headline(error))}"
     details = (*_where_and_why(excinfo)[-KEPT_LINES:], *_captured(report)[-KEPT_LINES:])
     return Finding(Status.FAIL, Cause.MISMATCH if asserted else Cause.TEST_ERROR, message, details=details)
 
 
+def of_collection(name: str, report: pytest.CollectReport) -> Check:
+    """For a file or folder that failed, or was skipped, as a whole."""
+    if not report.failed:
+        why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "skipped"
+        return run_fault(name, f"was not collected: {why.removeprefix('Skipped: ')}")
+    lines = _IMPORT_FRAME.sub("", report.longreprtext).splitlines()
+    errors = [line[1:].strip() for line in lines if line.startswith("E ")]
+    named = [line for line in errors if re.match(r"[\w.]+(Error|Exception)\b", line)]
+    why = next(iter(named[-1:] + errors + lines), "pytest gave no reason")
+    return run_fault(name, f"cannot be collected: {why}", Status.FAIL, tuple(lines if lines != [why] else ()))
+
+
+def _headline(error: BaseException) -> str:
+    if isinstance(error, pytest.FixtureLookupError):
+        return error.formatrepr().errorstring.partition("\n")[0]
+    return summarize(error).removeprefix("AssertionError: ").removeprefix("Failed: ")
+
+
 def _where_and_why(excinfo: pytest.ExceptionInfo[BaseException]) -> list[str]:
     if isinstance(excinfo.value, pytest.FixtureLookupError):
-        return excinfo.value.formatrepr().errorstring.splitlines()[:1]
+        return []
     frames = excinfo.traceback.filter(excinfo).filter(lambda entry: not _is_plumbing(Path(entry.path)))
     if not frames:
         return str(excinfo.value).splitlines()

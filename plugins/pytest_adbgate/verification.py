@@ -15,6 +15,7 @@ from adbgate.ledger import Finished, Ledger, Note, Refusal, Setup, Stopped
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import open_folder, publish, write
 from pytest_adbgate import guards, supervision
+from pytest_adbgate.interrupts import Interrupts
 
 if TYPE_CHECKING:
     from pytest_adbgate.checks import Checks
@@ -43,6 +44,7 @@ class Verification:
         self.note: Note = self._parent.note if self._parent else self._ledger.note
         self._folder: ReportFolder | None = None
         self._stopped = False
+        self._interrupts = Interrupts()
         self._cleanup = ExitStack()
 
     def open_reports(self, given: Namespace) -> None:
@@ -78,7 +80,7 @@ class Verification:
         self._find_suite()
         lab = (self._parent and self._parent.lab) or make_lab(chosen, self.note, self._cleanup)
         self.note(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
-        self._cleanup.enter_context(guards.sigterm_as_interrupt())
+        self._interrupts.watch(self._cleanup)
         self.checks = Checks(config, lab, chosen.run, self.note, self.stop)
 
     def _find_suite(self) -> None:
@@ -107,6 +109,8 @@ class Verification:
                     self.checks.lab.close()
             except (KeyboardInterrupt, Exception) as error:
                 self.stop_for(error)
+        if self._interrupts.seen:
+            self.stop("interrupted")
         self.note(Finished(int(status)))
         if self._parent:
             return 0

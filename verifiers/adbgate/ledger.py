@@ -13,6 +13,11 @@ from adbgate.record import Cause, Check, Command, DeviceRecord, Record, RunOptio
 from adbgate.version import __version__
 
 
+def now() -> float:
+    """Seconds on a clock that all processes share, and that freezegun in a user's test leaves alone."""
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
+
+
 @dataclass(frozen=True)
 class Setup:
     source: Source
@@ -25,6 +30,7 @@ class Setup:
 class Plan:
     suite: Suite
     subjects: dict[str, str]
+    uncollected: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,8 @@ class Timer:
     device: str
     check_id: str
     seconds: float
+    started: float = field(default_factory=now)
+    """Set by the sender: the entry may wait while the parent is busy."""
 
 
 @dataclass(frozen=True)
@@ -111,15 +119,16 @@ class Ledger:
             case Command():
                 self._commands[entry.id] = entry
             case Timer():
-                self._timers[entry.device, entry.check_id] = (time.monotonic(), entry.seconds)
+                self._timers[entry.device, entry.check_id] = (entry.started, entry.seconds)
             case Check():
                 key = (entry.device, entry.id)
                 self._checks[key] = worse(self._checks.get(key, entry), entry)
 
     def overdue(self, grace: float) -> bool:
         """Whether a check has outlived its timeout by `grace` seconds."""
-        now = time.monotonic()
-        return any(seconds and now - started > seconds + grace for started, seconds in self._timers.values())
+        return any(
+            seconds and now() - started > seconds + grace for started, seconds in self._timers.values()
+        )
 
     def close(self, run_id: str, started_at: str) -> Record:
         setup = self.setup or Setup("device", RunOptions(), (), None)
@@ -154,6 +163,8 @@ class Ledger:
 
     def _missing(self, device: str, check_id: str) -> Check:
         why = self._stopped or ("it was left out of the run" if self.finished else "the run ended early")
+        if check_id in self._plan.uncollected and not self._stopped:
+            why = "pytest did not collect it"
         line = replace(
             run_fault(self._plan.subjects.get(check_id, check_id), f"not run: {why}"),
             id=check_id,
@@ -161,7 +172,7 @@ class Ledger:
         )
         # pytest-timeout's thread method ends the whole process without a word.
         started, seconds = self._timers.get((device, check_id), (0, 0))
-        if seconds and time.monotonic() - started >= seconds * 0.99:
+        if seconds and now() - started >= seconds * 0.99:
             return replace(
                 line, status=Status.FAIL, cause=Cause.TIMED_OUT, message=f"timed out after {seconds:g} s"
             )
@@ -182,6 +193,8 @@ class Ledger:
             return [run_fault("run", f"did not finish: {self._stopped or 'it ended early'}")]
         if self._pytest_status:
             return [run_fault("run", f"is in doubt: pytest itself ended with status {self._pytest_status}")]
+        if devices and not self._plan.suite.required:
+            return [run_fault("suite", "was not run: an option made pytest do something else")]
         own = set(self._plan.suite.own)
         checked = {line.device for line in lines if line.id in own and line.status is Status.PASS}
         return [

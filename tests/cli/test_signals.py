@@ -1,0 +1,86 @@
+"""Runs that are stopped from outside, over an older PASS."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from adbgate_fake import Fault
+from runs import PYTEST, VERIFY, Project, finish
+
+pytestmark = pytest.mark.usefixtures("older_pass")
+
+WAITS = """
+    import os, pathlib, time, pytest
+    @pytest.fixture
+    def tidy():
+        yield
+        time.sleep(0.2)
+        pathlib.Path("tidied").touch()
+    def test_waits(device, tidy):
+        device.shell(f"echo pid {os.getpid()}")
+        time.sleep(600)
+"""
+
+
+def start_waiting(project: Project, command: tuple[str, ...]) -> tuple[subprocess.Popen[str], int]:
+    """Gives the process started, and the id of the one that runs the test."""
+    project.write({"test_a.py": WAITS})
+    process = project.start(*command, "test_a.py", "--report-dir=out")
+    return process, int(project.wait_for_command("echo pid").split()[2])
+
+
+def test_killing_the_parent_leaves_incomplete_reports_and_no_child(project: Project) -> None:
+    process, _ = start_waiting(project, VERIFY)
+    process.kill()
+    assert "RESULT" not in finish(process).stdout
+    assert project.reported("out") == "INCOMPLETE"
+
+
+def test_killing_the_child_is_incomplete(project: Project) -> None:
+    process, child = start_waiting(project, VERIFY)
+    os.kill(child, signal.SIGKILL)
+    finish(process).ends("INCOMPLETE").shows("SKIP  test_a.py::test_waits not run: pytest was killed")
+    assert project.reported("out") == "INCOMPLETE"
+
+
+def test_killing_plain_pytest_leaves_incomplete_reports(project: Project) -> None:
+    process, _ = start_waiting(project, PYTEST)
+    process.kill()
+    finish(process)
+    assert project.reported("out") == "INCOMPLETE"
+
+
+@pytest.mark.parametrize(
+    ("command", "number", "whole_group"),
+    [(VERIFY, signal.SIGINT, True), (VERIFY, signal.SIGTERM, False), (PYTEST, signal.SIGTERM, False)],
+    ids=["ctrl-c", "sigterm", "plain pytest"],
+)
+def test_a_stop_signal_is_incomplete_and_lets_fixtures_tidy_up(
+    project: Project, command: tuple[str, ...], number: int, whole_group: bool
+) -> None:
+    process, _ = start_waiting(project, command)
+    (os.killpg if whole_group else os.kill)(process.pid, number)
+    finish(process).ends("INCOMPLETE").shows("SKIP  test_a.py::test_waits not run: interrupted")
+    assert project.reported("out") == "INCOMPLETE"
+    assert (project.path / "tidied").exists()
+
+
+def test_ctrl_c_ends_a_hung_query(project: Project) -> None:
+    project.device.add_fault(Fault(command="^service", kind="hang"))
+    process = project.start(*VERIFY, "--query-timeout=600")
+    project.wait_for_command("service")
+    os.killpg(process.pid, signal.SIGINT)
+    finish(process).ends("INCOMPLETE")
+    assert project.reported() == "INCOMPLETE"
+
+
+def test_a_swallowed_interrupt_is_still_incomplete(project: Project) -> None:
+    test = """
+        import contextlib, signal
+        def test_swallows(device):
+            with contextlib.suppress(BaseException): signal.raise_signal(signal.SIGTERM)
+    """
+    project.write({"test_a.py": test})
+    project.pytest().ends("INCOMPLETE")

@@ -1,0 +1,28 @@
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from runs import Project, open_project
+
+
+@pytest.fixture
+def project(tmp_path: Path) -> Iterator[Project]:
+    with open_project(tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def passed_reports(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    with open_project(tmp_path_factory.mktemp("passed")) as earlier:
+        earlier.verify().ends("PASS")
+    return earlier.path / "reports"
+
+
+@pytest.fixture
+def older_pass(project: Project, passed_reports: Path) -> None:
+    """Leaves an earlier run's PASS in `reports/latest` and in `out`."""
+    shutil.copytree(passed_reports, project.path / "reports", symlinks=True)
+    shutil.copytree(passed_reports / "latest", project.path / "out")
+    assert project.reported() == project.reported("out") == "PASS"

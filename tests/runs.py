@@ -1,0 +1,162 @@
+"""Whole runs: `adbgate` or `pytest` as a child process, in a folder of its own, against a fake device."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from adbgate_fake import FakeServer, profile_from
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+ADBGATE = (sys.executable, "-P", "-m", "adbgate_cli")
+BARE_PYTEST = (sys.executable, "-P", "-m", "pytest")
+VERIFY = (*ADBGATE, "verify")
+PYTEST = (*BARE_PYTEST, "-p", "pytest_adbgate")
+PATIENCE = 60
+"""Seconds after which a run counts as hung."""
+
+Env = Mapping[str, str | None]
+"""Changes to the environment. None unsets."""
+
+_LEFT_OUT = ("PYTEST_", "ANDROID_", "ADB_", "DEMO_", "PYTHONDONTWRITEBYTECODE", "PYTHONOPTIMIZE")
+
+
+@dataclass(frozen=True)
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+
+    def __str__(self) -> str:
+        return f"exit {self.status}\n{self.stdout}\nstderr:\n{self.stderr}"
+
+    @property
+    def lines(self) -> list[str]:
+        return self.stdout.splitlines()
+
+    @property
+    def checks(self) -> list[str]:
+        """The PASS, FAIL, SKIP and N/A lines."""
+        return [line for line in self.lines if re.match("(PASS|FAIL|SKIP|N/A )  ", line)]
+
+    def ends(self, result: str) -> "Run":
+        """Demands this last line, its exit status, and no Python traceback."""
+        __tracebackhide__ = True
+        wanted = [f"RESULT {result}"], 0 if result.startswith("PASS") else 1
+        assert (self.lines[-1:], self.status) == wanted, f"wanted {wanted}, got {self}"
+        assert not re.search("^Traceback", self.stdout + self.stderr, re.MULTILINE), str(self)
+        return self
+
+    def shows(self, *starts: str) -> "Run":
+        """Demands, for each text, a line of standard output that starts with it."""
+        __tracebackhide__ = True
+        for start in starts:
+            assert any(line.startswith(start) for line in self.lines), f"no line {start!r} in {self}"
+        return self
+
+    def refused(self, words: str) -> "Run":
+        __tracebackhide__ = True
+        assert self.status == 2, str(self)
+        assert words in self.stderr, f"no {words!r} in {self}"
+        assert "RESULT" not in self.stdout, str(self)
+        assert "Traceback" not in self.stderr, str(self)
+        return self
+
+
+class Project:
+    """A user's folder. The environment names the fake as a real device: ANDROID_SERIAL and its server."""
+
+    def __init__(self, path: Path, server: FakeServer) -> None:
+        self.path = path
+        self.device = server.devices[0]
+        self._started: list[subprocess.Popen[str]] = []
+        self._env: Env = {name: text for name, text in os.environ.items() if not name.startswith(_LEFT_OUT)}
+        self._env |= {
+            "ADB_SERVER_SOCKET": f"tcp:127.0.0.1:{server.port}",
+            "ANDROID_SERIAL": self.device.serial,
+            # Loading every installed plugin would be a third of a run's time.
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        }
+
+    def write(self, files: Mapping[str, str]) -> None:
+        for name, text in files.items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_text(textwrap.dedent(text), encoding="utf-8")
+
+    def verify(self, *args: str, env: Env | None = None, cwd: str | Path = ".") -> Run:
+        return self.run(*VERIFY, *args, env=env, cwd=cwd)
+
+    def pytest(self, *args: str, env: Env | None = None, cwd: str | Path = ".") -> Run:
+        return self.run(*PYTEST, *args, env=env, cwd=cwd)
+
+    def run(self, *command: str, env: Env | None = None, cwd: str | Path = ".") -> Run:
+        return finish(self.start(*command, env=env, cwd=cwd))
+
+    def start(self, *command: str, env: Env | None = None, cwd: str | Path = ".") -> subprocess.Popen[str]:
+        """In a process group of its own, which ends with the project."""
+        process = subprocess.Popen(
+            command,
+            cwd=self.path / cwd,
+            env={name: text for name, text in {**self._env, **(env or {})}.items() if text is not None},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            start_new_session=True,
+        )
+        self._started.append(process)
+        return process
+
+    def wait_for_command(self, start: str) -> str:
+        """Waits until the device has received a command that starts like this, and gives it."""
+        deadline = time.monotonic() + PATIENCE
+        while not (found := [line for line in list(self.device.commands) if line.startswith(start)]):
+            assert time.monotonic() < deadline, f"the device never got {start!r}"
+            time.sleep(0.01)
+        return found[0]
+
+    def evidence(self, folder: str = "reports/latest") -> Any:
+        return json.loads((self.path / folder / "evidence.json").read_bytes())
+
+    def reported(self, folder: str = "reports/latest") -> str:
+        """The result in the three reports, which must agree."""
+        __tracebackhide__ = True
+        result: str = self.evidence(folder)["result"]
+        page = (self.path / folder / "report.html").read_text(encoding="utf-8")
+        assert re.findall('<meta name="adbgate-result" content="([A-Z]+)', page) == [result]
+        junit = ElementTree.parse(self.path / folder / "junit.xml")
+        assert bool(junit.findall(".//failure") + junit.findall(".//error")) == (result != "PASS")
+        return result
+
+    def close(self) -> None:
+        for process in self._started:
+            if process.returncode is None:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.communicate()
+
+
+def finish(process: subprocess.Popen[str]) -> Run:
+    """Also waits for the process's children, which hold its pipes."""
+    stdout, stderr = process.communicate(timeout=PATIENCE)
+    return Run(process.returncode, stdout, stderr)
+
+
+@contextmanager
+def open_project(path: Path, profile: Mapping[str, Any] | None = None) -> Iterator[Project]:
+    with FakeServer([profile_from(profile or {})]) as server:
+        project = Project(path, server)
+        try:
+            yield project
+        finally:
+            project.close()
