@@ -8,7 +8,7 @@ import subprocess
 import sys
 import textwrap
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -117,14 +117,6 @@ class Project:
         self._started.append(process)
         return process
 
-    def wait_for_command(self, start: str) -> str:
-        """Waits until the device has received a command that starts like this, and gives it."""
-        deadline = time.monotonic() + PATIENCE
-        while not (found := [line for line in list(self.device.commands) if line.startswith(start)]):
-            assert time.monotonic() < deadline, f"the device never got {start!r}"
-            time.sleep(0.01)
-        return found[0]
-
     def evidence(self, folder: str = "reports/latest") -> Any:
         return json.loads((self.path / folder / "evidence.json").read_bytes())
 
@@ -144,6 +136,13 @@ class Project:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.communicate()
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "the run never got that far"
+        time.sleep(0.01)
 
 
 def finish(process: subprocess.Popen[str]) -> Run:

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from adbgate_fake import Fault
-from runs import PYTEST, VERIFY, Project, finish
+from runs import PYTEST, VERIFY, Project, finish, wait_until
 
 pytestmark = pytest.mark.usefixtures("older_pass")
 
@@ -19,8 +19,9 @@ WAITS = """
         time.sleep(0.2)
         pathlib.Path("tidied").touch()
     def test_waits(device, tidy):
-        device.shell(f"echo pid {os.getpid()}")
-        time.sleep(600)
+        device.shell("true")
+        os.symlink(str(os.getpid()), "pid")
+        while True: time.sleep(0.01)
 """
 
 
@@ -28,7 +29,8 @@ def start_waiting(project: Project, command: tuple[str, ...]) -> tuple[subproces
     """Gives the process started, and the id of the one that runs the test."""
     project.write({"test_a.py": WAITS})
     process = project.start(*command, "test_a.py", "--report-dir=out")
-    return process, int(project.wait_for_command("echo pid").split()[2])
+    wait_until((project.path / "pid").is_symlink)
+    return process, int(os.readlink(project.path / "pid"))
 
 
 def test_killing_the_parent_leaves_incomplete_reports_and_no_child(project: Project) -> None:
@@ -70,7 +72,7 @@ def test_a_stop_signal_is_incomplete_and_lets_fixtures_tidy_up(
 def test_ctrl_c_ends_a_hung_query(project: Project) -> None:
     project.device.add_fault(Fault(command="^service", kind="hang"))
     process = project.start(*VERIFY, "--query-timeout=600")
-    project.wait_for_command("service")
+    wait_until(lambda: "service list" in project.device.commands)
     os.killpg(process.pid, signal.SIGINT)
     finish(process).ends("INCOMPLETE")
     assert project.reported() == "INCOMPLETE"

@@ -1,9 +1,11 @@
 """The bundled suite, on every bundled fake and with each option."""
 
+from pathlib import Path
+
 import pytest
 
 from adbgate_fake import LogRecord, bundled_profiles, load_profile
-from runs import VERIFY, Project, finish
+from runs import VERIFY, Project, finish, open_project
 
 
 def test_a_healthy_device_ends_in_the_documented_lines(project: Project) -> None:
@@ -22,14 +24,20 @@ def test_a_healthy_device_ends_in_the_documented_lines(project: Project) -> None
 
 
 @pytest.mark.parametrize("name", bundled_profiles())
-def test_a_bundled_profile_ends_as_it_says(project: Project, name: str) -> None:
+def test_a_bundled_profile_ends_as_it_says(tmp_path: Path, name: str) -> None:
     profile = load_profile(name)
     hangs = any(fault.kind == "hang" for fault in profile.faults)
-    run = project.verify(f"--fake-device={name}", *["--query-timeout=1"] * hangs)
-    run.ends(str(profile.expect)).shows(f"source: FAKE device ({name})")
+    # Served from here, which spares each run the fake's imports.
+    with open_project(tmp_path, {"extends": name}) as project:
+        run = project.verify(*["--query-timeout=1"] * hangs).ends(str(profile.expect))
     assert run.stderr == ""
-    assert not [line for line in run.checks if "Error: " in line and "crash buffer" not in line]
-    assert (project.reported(), project.evidence()["source"]) == (profile.expect, "fake")
+    assert project.reported() == profile.expect
+    assert "test_error" not in [check["cause"] for check in project.evidence()["checks"]]
+
+
+def test_a_fake_says_so_and_ignores_android_serial(project: Project) -> None:
+    project.verify("--fake-device=healthy").ends("PASS").shows("source: FAKE device (healthy)")
+    assert project.evidence()["source"] == "fake"
     assert project.device.commands == []
 
 

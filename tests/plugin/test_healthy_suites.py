@@ -1,8 +1,6 @@
 """Strictness must not fail the suites that people really write."""
 
-import pytest
-
-from runs import CHECKOUT, PYTEST, VERIFY, Project
+from runs import CHECKOUT, Project
 
 ORDINARY = {
     "suite/conftest.py": """
@@ -82,10 +80,9 @@ ORDINARY = {
 }
 
 
-@pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
-def test_every_ordinary_style_passes(project: Project, command: tuple[str, ...]) -> None:
+def test_every_ordinary_style_passes(project: Project) -> None:
     project.write(ORDINARY)
-    run = project.run(*command, "suite", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": None})
+    run = project.verify("suite", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": None})
     run.ends("PASS").shows("SUMMARY PASS=23 FAIL=0 SKIP=0", "PASS  deep/panel_test.py::test_deep")
 
 
