@@ -3,7 +3,7 @@ import pytest
 from adbgate_fake import demo_profile
 
 QUERIES = {
-    "DEMO_BOOT_QUERY_FAIL": "getprop",
+    "DEMO_BOOT_QUERY_FAIL": "getprop sys.boot_completed",
     "DEMO_SYSTEM_SERVER_QUERY_FAIL": "pidof system_server",
     "DEMO_BOOT_TIME_QUERY_FAIL": "cat /proc/stat",
     "DEMO_CRASH_QUERY_FAIL": "logcat -b crash -d",

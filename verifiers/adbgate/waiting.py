@@ -7,7 +7,7 @@ from dataclasses import replace
 from adbgate.errors import QueryFailed
 from adbgate.probe import Probe
 from adbgate.queries.clock import BOOT_ID
-from adbgate.queries.properties import one_property
+from adbgate.queries.properties import BOOT_COMPLETED
 from adbgate.queries.services import PACKAGE_SERVICE_IS_UP
 from adbgate.session import Session
 
@@ -39,7 +39,7 @@ def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> s
     session.line.pin(timeout())
     if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout())) == old_boot:
         return "a new boot"
-    if probe.ask(replace(one_property("sys.boot_completed"), timeout=timeout())) != "1":
+    if probe.ask(replace(BOOT_COMPLETED, timeout=timeout())) != "1":
         return "the boot to complete"
     if not probe.ask(replace(PACKAGE_SERVICE_IS_UP, timeout=timeout())):
         return "the package service"

@@ -19,7 +19,7 @@ from adbgate.probe import Probe, SharedAnswers
 from adbgate.queries.clock import BOOT_ID, BOOT_TIME
 from adbgate.queries.crashes import CRASHES
 from adbgate.queries.processes import pidof
-from adbgate.queries.properties import PROPERTIES
+from adbgate.queries.properties import BOOT_COMPLETED, PROPERTIES
 from adbgate.record import Cause, DeviceRecord, Status
 from adbgate.session import Session
 from adbgate.waiting import wait_until_up
@@ -108,7 +108,7 @@ class Watch:
 
     def _take_first_look(self) -> None:
         probe = Probe(self.session, self.opening)
-        probe.ask_together(PROPERTIES, CRASHES, pidof("system_server"), BOOT_TIME)
+        probe.ask_together(BOOT_COMPLETED, PROPERTIES, CRASHES, pidof("system_server"), BOOT_TIME)
         remember_start(probe)
         with suppress(QueryFailed):  # The first check reports it.
             values = probe.ask(PROPERTIES).values
@@ -166,8 +166,8 @@ class Watch:
         target = self.session.target
         finding = failed(
             f"unreachable: {error.reason}",
-            expected=f"one attached device with the serial {target.serial}",
-            seen="no device to ask",
+            expected=f"one device with the serial {target.serial}, online and with shell_v2",
+            seen="none",
             cause=Cause.UNREACHABLE,
         )
         check = as_check(finding, Probe(self.session), "run:unreachable", f"device {target.name}")

@@ -34,3 +34,8 @@ def test_another_propertys_value_cannot_pass_for_it(serve):
 )
 def test_a_stray_line_in_the_list_does_not_fail_a_booted_device(serve, listing):
     assert serve({"commands": [{"run": "getprop", "stdout": listing}]}).judge(boot_completed).status == "PASS"
+
+
+def test_a_value_that_poses_as_the_entry_does_not_pass(serve):
+    posing = {"sys.boot_completed": False, "sys.boot.reason": "reboot]\n[sys.boot_completed]: [1"}
+    assert boot_completed(serve({"properties": posing}).probe(shared=True)).status == "FAIL"

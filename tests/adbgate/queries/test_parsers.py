@@ -65,7 +65,7 @@ def test_a_good_answer_with_a_bad_status_is_refused(query, text, value, status):
         (PACKAGES, "", "the list lacks package:android, which every user has"),
         (PACKAGES, "package:android.x\n", "the list lacks package:android, which every user has"),
         (PACKAGES, "package:android\npackage:a b\n", 'expected "package:NAME", got "package:a b"'),
-        (PROPERTY, "1", "getprop printed no whole line"),
+        (PROPERTY, "1", 'expected a whole line of text, got "1"'),
         (PROPERTIES, "", "the list of properties is empty"),
         (PROPERTIES, "[a]: [1]\n[b]: [2", "the list of properties is cut short"),
         (PROPERTIES, "oops\n[a]: [1]\n", 'expected [name]: [value], got "oops"'),

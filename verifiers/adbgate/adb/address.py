@@ -42,7 +42,10 @@ class Target:
         return shlex.join(["adb", *elsewhere, *words])
 
     def shell_command(self, command: str) -> str:
-        return self.adb_command("-s", self.serial, "shell", command)
+        start = self.adb_command("-s", self.serial, "shell")
+        # shlex would spell each inner quote '"'"', which nobody can read.
+        readable = "'" in command and not re.search(r'["$`\\!]', command)
+        return f'{start} "{command}"' if readable else f"{start} {shlex.quote(command)}"
 
 
 def server_from(environ: Mapping[str, str]) -> Server:

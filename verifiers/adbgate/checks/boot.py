@@ -2,17 +2,17 @@
 
 from adbgate.finding import Finding, failed, passed
 from adbgate.probe import Probe
-from adbgate.queries.properties import getprop
+from adbgate.queries.properties import BOOT_COMPLETED
 from adbgate.text import quote
 
 
 def boot_completed(probe: Probe) -> Finding:
-    value = getprop(probe, "sys.boot_completed")
+    value = probe.ask(BOOT_COMPLETED)
     if value == "1":
         return passed("= 1")
     return failed(
         f"= {quote(value)}" if value else "is not set: the device has not finished booting",
         expected="1",
         seen=quote(value) if value else "no value (--wait=SECONDS waits for a boot)",
-        command="getprop sys.boot_completed",
+        command=BOOT_COMPLETED.command,
     )

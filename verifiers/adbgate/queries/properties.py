@@ -42,8 +42,8 @@ def parse_properties(answer: Answer) -> Properties:
 
 
 def parse_property(answer: Answer) -> str:
-    if not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("getprop printed no whole line")
+    if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
+        raise Garbled(f"expected a whole line of text, got {quote(answer.stdout)}")
     return "\n".join(answer.lines())
 
 
@@ -52,6 +52,10 @@ PROPERTIES = Query("getprop", parse_properties)
 
 def one_property(name: str) -> Query[str]:
     return Query(shlex.join(["getprop", name]), parse_property)
+
+
+# Never read from the list, where another property's value could pose as this entry.
+BOOT_COMPLETED = one_property("sys.boot_completed")
 
 
 def getprop(probe: Probe, name: str) -> str:
