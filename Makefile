@@ -3,13 +3,16 @@ PYTHON ?=
 WORKERS ?= auto
 ARGS ?=
 
-.PHONY: help demo test lint bench venv
+.PHONY: help demo test lint bench growth mutate fuzz venv
 
 help:
 	@echo 'make demo    verify the healthy fake device'
 	@echo "make test    run the project's own tests"
 	@echo 'make lint    run ruff and mypy'
 	@echo 'make bench   time adbgate beside a shell script, on the rig'
+	@echo 'make growth  measure time and memory as answers grow'
+	@echo 'make mutate  run mutation testing'
+	@echo 'make fuzz    fuzz the frame reader and the parsers'
 
 demo: venv
 	"$(VENV)/bin/adbgate" verify --demo $(ARGS)
@@ -24,6 +27,16 @@ lint: venv
 
 bench: venv
 	"$(VENV)/bin/python" benchmarks/speed.py $(ARGS)
+
+growth: venv
+	"$(VENV)/bin/python" benchmarks/growth.py $(ARGS)
+
+mutate: venv
+	"$(VENV)/bin/python" benchmarks/mutate.py $(ARGS)
+
+fuzz: venv
+	"$(VENV)/bin/python" -m pip install --quiet -r requirements-fuzz.txt
+	"$(VENV)/bin/python" benchmarks/fuzz.py $(ARGS)
 
 # Not a file target: make cannot name a file whose path has a space.
 venv:

@@ -15,6 +15,7 @@ from adbgate.errors import Refused
 from adbgate.lab import Lab
 from adbgate.ledger import Entry, Note, Setup
 from adbgate.suites.ahead import questions_for
+from adbgate_cli.deferred import defer
 
 # A project's ini, conftest and cache have no say in a suite that is not the project's.
 ALONE = ["-c", os.devnull, "--rootdir=.", "--noconftest"]
@@ -30,6 +31,8 @@ class Parent:
         os.set_inheritable(descriptor, False)
         self._socket = socket.socket(fileno=descriptor)
         self._lock = threading.Lock()
+        self.mode = self._socket.recv(64).decode()
+        """Comes once the old reports are replaced. Empty if the parent has refused the run."""
         threading.Thread(target=self._end_with_it, daemon=True).start()
 
     def note(self, entry: Entry) -> None:
@@ -62,10 +65,16 @@ def start_asking(args: list[str], note: Note) -> Lab | None:
     return lab
 
 
-def main(descriptor: str, mode: str, *args: str) -> int:
-    parent = Parent(int(descriptor))
+def main(descriptor: str, *args: str) -> int:
     gc.disable()  # Loading makes no garbage worth the collector's passes.
-    lab = start_asking(list(args), parent.note) if mode == "plain" else None
+    parent = Parent(int(descriptor))
+    if not (mode := parent.mode):
+        return 1
+    lab = None
+    if mode == "plain":
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        defer("requests")  # Half of adbutils' loading time, and only for installing an APK from a URL.
+        lab = start_asking(list(args), parent.note)
 
     import pytest
 

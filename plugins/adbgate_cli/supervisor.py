@@ -6,7 +6,8 @@ import socket
 import subprocess
 import sys
 import time
-from typing import Literal, Self
+from contextlib import suppress
+from typing import Literal
 
 from adbgate.ledger import Ledger, Stopped
 
@@ -20,26 +21,18 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Child:
-    def __init__(self, mode: Mode, args: list[str]) -> None:
+    def __init__(self, process: "subprocess.Popen[bytes]", line: socket.socket) -> None:
+        self._process = process
+        self._socket = line
         self._signalled = False
-        self._socket, theirs = socket.socketpair()
-        flags = ["-P", *["-O"] * sys.flags.optimize]
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, *flags, "-m", "adbgate_cli.child", str(theirs.fileno()), mode, *args],
-                pass_fds=[theirs.fileno()],
-                stdout=subprocess.DEVNULL if mode == "plain" else None,
-            )
 
-    def __enter__(self) -> Self:
+    def release(self, mode: Mode) -> None:
+        """The child does nothing but load until it is told its mode."""
         for number in _STOP_SIGNALS:
             if signal.getsignal(number) is not signal.SIG_IGN:
                 signal.signal(number, self._pass_on)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._process.kill()
-        self._socket.close()
+        with suppress(BrokenPipeError):
+            self._socket.sendall(mode.encode())
 
     def _pass_on(self, number: int, frame: object) -> None:
         self._signalled = True
@@ -59,6 +52,8 @@ class Child:
             except TimeoutError:
                 # A process that a test forked may hold the socket open.
                 chunk = None if self._process.poll() is None else b""
+            except ConnectionResetError:  # It died before it read its mode.
+                break
             if chunk == b"":
                 break
             received += chunk or b""

@@ -1,10 +1,10 @@
 """Asks an Android device over ADB whether a change works. The names in `__all__` are the public API."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from adbgate.version import __version__
 
+TYPE_CHECKING = False  # As in `typing`, which is slow to import.
 if TYPE_CHECKING:
     from adbgate.device import Device
     from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
