@@ -68,6 +68,9 @@ class Session:
         finally:
             command.duration_ms = round((time.monotonic() - started) * 1000)
             _keep_output(command, stream)
+            # An error's frames can hold the stream in a cycle until the next garbage collection.
+            stream.stdout.clear()
+            stream.stderr.clear()
             self.keep(command)
         if not isinstance(outcome, DeviceUnreachable):
             self.answered = True

@@ -1,12 +1,18 @@
 """The line to one device."""
 
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from adbgate.adb.address import Target
 from adbgate.adb.attached import parse_attached, transport_of
 from adbgate.adb.frames import CLOSE_STDIN, ShellStream
 from adbgate.adb.wire import talk
 from adbgate.errors import DeviceUnreachable, QueryFailed
+
+LARGE_ANSWER = 8 * 2**20
+"""Past this size answers take turns, or a device that floods every query would cost 64 MiB for each."""
 
 
 class Transport:
@@ -15,6 +21,7 @@ class Transport:
     def __init__(self, target: Target) -> None:
         self._target = target
         self._id: int | None = None
+        self._large_answer = threading.Lock()
 
     def pin(self, timeout: float) -> None:
         """Finds the serial's present transport, or raises DeviceUnreachable."""
@@ -30,7 +37,8 @@ class Transport:
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         """Fills `stream` up to the exit packet, or raises QueryFailed and leaves what came."""
-        with talk(self._target.server, timeout) as client:
+        deadline, received = time.monotonic() + timeout, 0
+        with talk(self._target.server, timeout) as client, ExitStack() as held:
             connection = client.open_service(self._target.serial, self._pinned(), f"shell,v2,raw:{command}")
             # Without this, a command that reads its input would wait. A quick one may be gone already.
             with suppress(ConnectionError):
@@ -40,6 +48,9 @@ class Transport:
                 if not chunk:
                     raise QueryFailed("the connection closed before the command's exit status arrived")
                 stream.feed(chunk)
+                if received <= LARGE_ANSWER < received + len(chunk) and stream.status is None:
+                    held.enter_context(self._turn(deadline))
+                received += len(chunk)
 
     def reboot(self, timeout: float) -> None:
         """Only asks. The caller learns from the boot id whether it happened."""
@@ -47,6 +58,15 @@ class Transport:
             connection = client.open_service(self._target.serial, self._pinned(), "reboot:")
             with suppress(ConnectionError):
                 connection.recv(1024)
+
+    @contextmanager
+    def _turn(self, deadline: float) -> Iterator[None]:
+        if not self._large_answer.acquire(timeout=max(0, deadline - time.monotonic())):
+            raise TimeoutError
+        try:
+            yield
+        finally:
+            self._large_answer.release()
 
     def _pinned(self) -> int:
         if self._id is None:

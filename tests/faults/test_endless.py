@@ -1,0 +1,42 @@
+"""An answer that never ends is a failed query, within 1 GB of address space."""
+
+import sys
+
+import pytest
+
+from adbgate.adb.transport import LARGE_ANSWER
+from adbgate.background import in_background
+from adbgate.suites import BUNDLED
+from fakes import served
+from runs import PATIENCE, PYTEST, VERIFY, open_project
+
+CAPPED = ("sh", "-c", f'ulimit -v {10**9 // 1024} && exec "$@"', "sh")
+# glibc allows eight arenas a core, and each reserves 64 MiB. This stands in for a host of eight cores.
+MANY_CORES = {"MALLOC_ARENA_TEST": "64"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
+@pytest.mark.parametrize("queries", ["^pm list", "."], ids=["one", "all"])
+@pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
+def test_an_endless_answer_is_a_failed_query(tmp_path, command, queries):
+    # The delay keeps every query's thread alive at the same time.
+    faults = [{"command": queries, "kind": "endless", "delay": 0.1}]
+    with open_project(tmp_path, {"faults": faults}) as project:
+        suite = [str(BUNDLED["sidebar"].path)] * (command is PYTEST)
+        options = [f"--serial={project.device.serial}", "--report-dir=out"]
+        run = project.run(*CAPPED, *command, *suite, *options, env=MANY_CORES).ends("FAIL")
+        assert project.reported("out") == "FAIL"
+        commands = project.evidence("out")["commands"]
+    errors = [command["error"] for command in commands if command["error"]]
+    assert len(errors) == (len(commands) if queries == "." else 1), str(run)
+    assert set(errors) == {"the answer is longer than the limit of 64 MiB"}, str(run)
+    assert all("query failed" in line for line in run.checks if not line.startswith("PASS")), str(run)
+
+
+def test_large_answers_take_turns_and_all_arrive():
+    size = LARGE_ANSWER + 2**20
+    with served(query_timeout=PATIENCE) as bench:
+        bench.add_fault(command="^echo", kind="error", status=0, stdout="x" * size, stderr="")
+        device = bench.device()
+        asked = [in_background(lambda: device.shell("echo")) for _ in range(3)]
+        assert [len(answer.result(PATIENCE).stdout_bytes) for answer in asked] == [size] * 3
