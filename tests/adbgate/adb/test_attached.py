@@ -43,3 +43,7 @@ STATES = st.sampled_from(["device", "offline", "unauthorized", "recovery", "no p
 def test_every_row_is_read_back(rows):
     listing = "".join(f"{r.serial:22} {r.state} device:x transport_id:{r.transport_id}\n" for r in rows)
     assert parse_attached(listing) == rows
+
+
+def test_an_indented_line_is_not_a_device():
+    assert parse_attached("  R58 device transport_id:4\n") == []

@@ -176,3 +176,10 @@ def test_a_dump_is_not_joined_to_a_java_crash_of_the_same_process():
         "java",
         "native",
     ]
+
+
+@pytest.mark.parametrize(("announced", "dumped"), [((1, 2), (3, 4)), ((3, 4), (1, 2))])
+def test_a_joined_crash_spans_every_record_of_both_parts(announced, dumped):
+    first = log(announced[0], 61, "libc", "why") + announcement(at=announced[1])
+    [crash] = parse(first, dump(at=dumped[0]), log(dumped[1], 561, "DEBUG", "more"))
+    assert (crash.first_ns, crash.last_ns) == (1 * S, 4 * S)

@@ -51,3 +51,8 @@ def test_any_other_line_spoils_the_answer(line):
 def test_a_log_that_ends_in_mid_line_is_refused_by_its_end():
     with pytest.raises(Garbled, match=r'^the log ends in the middle of a line: "x{80}"$'):
         parse(b"5.25 1 2 E t: " + b"x" * 99)
+
+
+def test_a_record_that_runs_on_from_a_divider_is_not_dropped_with_it():
+    with pytest.raises(Garbled, match=r"^expected a log record"):
+        parse(b"--------- beginning of crash 5.25 1 2 E AndroidRuntime: FATAL EXCEPTION: main\n")

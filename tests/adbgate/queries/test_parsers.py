@@ -150,3 +150,11 @@ def test_properties_are_read_back(values):
 )
 def test_a_list_of_properties_that_can_be_read_in_two_ways_says_so(listing):
     assert read(PROPERTIES, listing).unambiguous is False
+
+
+@pytest.mark.parametrize(
+    "listing", ["Found 1 services: error\n0\tsidebar: []\n", "Found 1 services:\n0\tsidebar: [] error\n"]
+)
+def test_a_service_list_with_text_after_a_line_is_refused(listing):
+    with pytest.raises(Garbled, match=r"^expected "):
+        read(SERVICES, listing)

@@ -1,0 +1,298 @@
+"""Mutation testing of the code that decides a verdict, on a copy of the tree.
+
+Exits 1 if a mutant survives that mutation_survivors.txt does not explain.
+"""
+
+import argparse
+import gc
+import importlib
+import os
+import pickle
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+
+import hypothesis
+import pytest
+from mutants import Mutant, mutants_of
+
+ROOT = Path(__file__).resolve().parent.parent
+SURVIVORS = ROOT / "benchmarks/mutation_survivors.txt"
+PACKAGE = Path("verifiers/adbgate")
+TARGETS = [
+    "verdict.py",
+    "timestamps.py",
+    "adb/frames.py",
+    "adb/attached.py",
+    "queries/**/*.py",
+    "checks/**/*.py",
+    "suites/test_sidebar.py",
+]
+FOLDERS = ["verifiers", "fixtures", "plugins", "tests"]
+PYTEST = ["-o", "addopts=", "--import-mode=importlib", "-p", "no:cacheprovider", "--confcutdir=tests/adbgate"]
+ALL_TESTS = ["tests/adbgate", "--ignore=tests/adbgate/reports"]
+QUIET = ["-p", "no:terminal"]
+SURVIVED, KILLED, BROKEN = 0, 10, 11
+TRACES = Path("traces.pickle")
+
+
+def forked(work: Callable[[], int]) -> int:
+    sys.stdout.flush()
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    status = BROKEN
+    try:
+        status = work()
+    except Exception:
+        traceback.print_exc()
+    finally:
+        sys.stdout.flush()
+        os._exit(status)
+
+
+class Tracer:
+    """Notes how long each test takes, and which lines of the targets it runs."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = {str(PACKAGE.resolve() / path): path for path in paths}
+        self.covering: dict[tuple[str, int], set[str]] = defaultdict(set)
+        self.seconds: dict[str, float] = {}
+        self.test = ""
+
+    def trace(self, frame, event, argument):
+        if path := self.paths.get(frame.f_code.co_filename):
+            self.covering[path, frame.f_lineno].add(self.test)
+            return self.trace
+        return None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item):
+        self.test, started = item.nodeid, time.monotonic()
+        threading.settrace(self.trace)
+        sys.settrace(self.trace)
+        try:
+            return (yield)
+        finally:
+            sys.settrace(None)
+            self.seconds[item.nodeid] = time.monotonic() - started
+
+    def run(self) -> int:
+        status = pytest.main([*PYTEST, *ALL_TESTS, "-qq", "--disable-warnings"], plugins=[self])
+        TRACES.write_bytes(pickle.dumps((self.covering, self.seconds)))
+        return status
+
+
+class Trial:
+    """Tries mutants, each in a fork that ends at the first failure."""
+
+    def __init__(self, mutants: list[Mutant]) -> None:
+        self.mutants = mutants
+        self.covering, self.seconds = pickle.loads(TRACES.read_bytes())
+        # pytest takes over the standard descriptors.
+        self.progress = os.dup(sys.stderr.fileno())
+        self.last_kill: dict[str, int] = {}
+        self.outcomes: dict[str, str] = {}
+
+    def tests_for(self, mutant: Mutant) -> list[str]:
+        """Likely killers first: those of the mutants just before, then the file's own tests."""
+        tests = set()
+        for (path, line), covering in self.covering.items():
+            if path == mutant.path and (line in mutant.statement or not mutant.function):
+                tests |= covering
+        stem = Path(mutant.path).stem
+        return sorted(tests, key=lambda t: (-self.last_kill.get(t, -1), stem not in t, self.seconds[t], t))
+
+    def attempt(self, mutant: Mutant, run: Callable[[list[str]], int]) -> None:
+        tests = self.tests_for(mutant)
+
+        def limited() -> int:
+            signal.setitimer(signal.ITIMER_PROF, 10)
+            signal.alarm(60)
+            return run(tests)
+
+        status = forked(limited) if tests else SURVIVED
+        if status == KILLED:
+            self.last_kill[Path("killer").read_text()] = len(self.outcomes)
+        names = {SURVIVED: "survived", KILLED: "killed", -signal.SIGPROF: "hung", -signal.SIGALRM: "hung"}
+        self.outcomes[mutant.name] = names.get(status, "broken")
+        if status != KILLED:
+            line = f"[{len(self.outcomes)}] {self.outcomes[mutant.name]}: {mutant.name}\n"
+            os.write(self.progress, line.encode())
+
+    def pytest_runtest_makereport(self, item, call):
+        if call.excinfo and not call.excinfo.errisinstance((pytest.skip.Exception, pytest.xfail.Exception)):
+            Path("killer").write_text(item.nodeid)
+            os._exit(KILLED)
+
+    def run_tests(self, session, tests: list[str]) -> int:
+        by_id = {item.nodeid: item for item in session.items}
+        items = [by_id[test] for test in tests if test in by_id]
+        for item, following in zip(items, [*items[1:], None], strict=True):
+            # The tight limit is on CPU time, so that a busy host does not pass for a kill.
+            signal.setitimer(signal.ITIMER_PROF, 0.7 + 2 * self.seconds[item.nodeid])
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        return SURVIVED
+
+
+class InFunctions(Trial):
+    """Collects once, and swaps one function's code in each fork."""
+
+    def pytest_runtestloop(self, session):
+        warm_hypothesis()
+        gc.freeze()
+        # A test that fails only in a fork, or in another order, would pass for a kill.
+        if forked(lambda: self.run_tests(session, sorted(self.seconds, key=self.seconds.get))):
+            pytest.exit("", returncode=BROKEN)
+        for mutant in self.mutants:
+            self.attempt(mutant, lambda tests, mutant=mutant: self.swap_and_run(mutant, session, tests))
+        Path("outcomes").write_bytes(pickle.dumps((self.outcomes, self.last_kill)))
+        return True
+
+    def swap_and_run(self, mutant: Mutant, session, tests: list[str]) -> int:
+        module = importlib.import_module("adbgate." + mutant.path.removesuffix(".py").replace("/", "."))
+        code = compile(mutant.source, module.__file__, "exec")
+        for name in mutant.function:
+            code = next(inner for inner in code.co_consts if getattr(inner, "co_name", "") == name)
+        function = reduce(lambda owner, name: vars(owner)[name], mutant.function, module)
+        while not hasattr(function, "__code__"):
+            function = next(filter(None, (getattr(function, a, 0) for a in ("fget", "func", "__wrapped__"))))
+        function.__code__ = code
+        return self.run_tests(session, tests)
+
+
+class OnImport(Trial):
+    """Constants and defaults are copied as modules load, so each of these needs a fresh import."""
+
+    def run(self) -> None:
+        for mutant in self.mutants:
+            file = PACKAGE / mutant.path
+            original = file.read_text()
+            self.write(file, mutant.source)
+            self.attempt(mutant, self.import_and_run)
+            self.write(file, original)
+
+    @staticmethod
+    def write(file: Path, source: str) -> None:
+        file.write_text(source)
+        # Bytecode is trusted if the size and the second match, as two mutants' often do.
+        for cached in file.parent.glob(f"__pycache__/{file.stem}.*"):
+            cached.unlink()
+
+    def import_and_run(self, tests: list[str]) -> int:
+        self.tests = tests
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+        files = dict.fromkeys(test.partition("::")[0] for test in tests)
+        if pytest.main([*PYTEST, *QUIET, *files], plugins=[self]) == pytest.ExitCode.OK:
+            return SURVIVED
+        Path("killer").write_text("the import")
+        return KILLED
+
+    def pytest_runtestloop(self, session):
+        if not session.testsfailed:
+            self.run_tests(session, self.tests)
+        return True
+
+
+def enter_copy(folder: Path) -> None:
+    for name in FOLDERS:
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / "docs", folder / "docs")
+    shutil.copy(ROOT / "pyproject.toml", folder)
+    os.chdir(folder)
+    sys.path[:0] = [str(folder / name) for name in FOLDERS]
+    sys.dont_write_bytecode, sys.pycache_prefix = False, None
+    os.environ |= {"PYTHONPATH": os.pathsep.join(sys.path[: len(FOLDERS)]), "TMPDIR": str(folder)}
+    os.environ |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}
+    tempfile.tempdir = str(folder)
+
+
+def warm_hypothesis() -> None:
+    """Its first example reads the constants of every local module, which no fork should repeat."""
+
+    @hypothesis.given(hypothesis.strategies.text(), hypothesis.strategies.integers())
+    def anything(text, number):
+        pass
+
+    anything()
+
+
+def warm_up() -> None:
+    # Shrinking a failure costs seconds, and any failure will do.
+    hypothesis.settings.register_profile("mutate", phases=["explicit", "generate"])
+    hypothesis.settings.load_profile("mutate")
+    for name in ("adbutils", "pydantic.main", "jinja2", "hypothesis.strategies"):
+        importlib.import_module(name)
+    warm_hypothesis()
+    gc.freeze()
+
+
+def try_all(mutants: list[Mutant], paths: list[str]) -> dict[str, str]:
+    if forked(Tracer(paths).run):
+        sys.exit("The tests fail with no mutant.")
+    inner = InFunctions([mutant for mutant in mutants if mutant.function])
+    if forked(lambda: pytest.main([*PYTEST, *QUIET, *ALL_TESTS], plugins=[inner])):
+        sys.exit("The tests cannot be run in a fork, in order of their speed.")
+    outer = OnImport([mutant for mutant in mutants if not mutant.function])
+    outer.outcomes, outer.last_kill = pickle.loads(Path("outcomes").read_bytes())
+    outer.run()
+    return outer.outcomes
+
+
+def listed_survivors() -> dict[str, str]:
+    reasons, reason = {}, ""
+    for line in SURVIVORS.read_text().splitlines():
+        if line.startswith(" ") and reason:
+            reasons[line.strip()] = reason
+        elif not line.startswith(("#", " ")):
+            reason = line
+    return reasons
+
+
+def report(mutants: list[Mutant], outcomes: dict[str, str], paths: list[str]) -> int:
+    listed, counts = listed_survivors(), Counter(outcomes.values())
+    unlisted = 0
+    for mutant in mutants:
+        if (outcome := outcomes[mutant.name]) in ("survived", "broken"):
+            reason = listed.pop(mutant.name, "") if outcome == "survived" else ""
+            unlisted += not reason
+            print(f"{outcome} at line {mutant.line}: {reason or 'UNLISTED'}")
+            print(f"  - {mutant.was}\n  + {mutant.name}")
+    for name in listed:
+        if name.split()[0] in paths:
+            print(f"listed, but no longer a survivor: {name}")
+    print(
+        f"{len(mutants)} mutants: {counts['killed'] + counts['hung']} killed ({counts['hung']} by a hang),"
+        f" {counts['survived']} survived, {counts['broken']} could not be tried, {unlisted} unlisted"
+    )
+    return 1 if unlisted else 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("filters", nargs="*", metavar="FILE", help="only files with this in their path")
+    filters = parser.parse_args().filters or [""]
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory(prefix="adbgate-mutate-") as folder:
+        enter_copy(Path(folder).resolve())
+        files = [file for target in TARGETS for file in sorted(PACKAGE.glob(target))]
+        paths = [str(f.relative_to(PACKAGE)) for f in files if any(part in str(f) for part in filters)]
+        if not paths:
+            parser.error("no file matches")
+        mutants = [mutant for path in paths for mutant in mutants_of(path, (PACKAGE / path).read_text())]
+        print(f"Trying {len(mutants)} mutants of {len(paths)} files")
+        warm_up()
+        status = report(mutants, try_all(mutants, paths), paths)
+    print(f"{time.monotonic() - started:.0f} s, {sum(os.times()[:4]):.0f} s of CPU")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
