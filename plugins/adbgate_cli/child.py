@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from adbgate import options, suite, suites
+from adbgate.background import in_background
 from adbgate.errors import Refused
 from adbgate.lab import Lab
 from adbgate.ledger import Entry, Note, Setup
@@ -33,7 +34,7 @@ class Parent:
         self._lock = threading.Lock()
         self.mode = self._socket.recv(64).decode()
         """Comes once the old reports are replaced. Empty if the parent has refused the run."""
-        threading.Thread(target=self._end_with_it, daemon=True).start()
+        in_background(self._end_with_it)
 
     def note(self, entry: Entry) -> None:
         data = pickle.dumps(entry)

@@ -92,8 +92,8 @@ def test_an_app_that_the_current_user_cannot_run_is_a_skip(serve, packages, why)
         (CRASHES, "date"),
         (SERVICE, "service list"),
         (APP, "get-current-user"),
-        (APP, "--user 0 -e"),
-        (APP, "--user 0$"),
+        (APP, "--user current -e"),
+        (APP, "--user current$"),
     ],
 )
 def test_a_broken_query_is_neither_present_nor_absent(serve, test, command, how):

@@ -39,13 +39,16 @@ def parse_packages(answer: Answer) -> frozenset[str]:
 CURRENT_USER = Query("am get-current-user", parse_user)
 
 
-def packages(user: int, *, only_enabled: bool) -> Query[frozenset[str]]:
+def packages(user: int | None, *, only_enabled: bool) -> Query[frozenset[str]]:
     """Without --user, pm lists the packages of every user together."""
-    return Query(f"pm list packages --user {user:d}" + " -e" * only_enabled, parse_packages)
+    whose = "current" if user is None else f"{user:d}"
+    return Query(f"pm list packages --user {whose}" + " -e" * only_enabled, parse_packages)
 
 
 def package(probe: Probe, name: str, user: int | None = None) -> Package:
-    user = probe.ask(CURRENT_USER) if user is None else user
+    if user is None:
+        probe.ask_together(CURRENT_USER, packages(None, only_enabled=True))
+    number = probe.ask(CURRENT_USER) if user is None else user
     enabled = name in probe.ask(packages(user, only_enabled=True))
     installed = enabled or name in probe.ask(packages(user, only_enabled=False))
-    return Package(name, user, installed, enabled)
+    return Package(name, number, installed, enabled)
