@@ -15,6 +15,9 @@ from adbgate.ledger import Ledger, Setup
 from adbgate.probe import Probe, SharedAnswers
 from adbgate.record import Cause, Check, Record, RunOptions
 from adbgate.session import Session
+from adbgate.spec.judging import SpecCheck, judge
+from adbgate.spec.kind import Kind
+from adbgate.waivers import Waivers
 from adbgate.watch import Question, Watch
 from adbgate_fake import FakeServer, Fault, profile_from
 
@@ -50,6 +53,7 @@ class Bench:
         self.ledger = Ledger(Setup("fake", options, (self.target.name,), None))
         self.line = TappedTransport(self.target)
         self.session = Session(self.target, self.line, options, self.ledger.note)
+        self.session.waivers = Waivers(self.ledger.note)
         self.watch = Watch(self.session, self.ledger.note)
 
     def probe(self, *, shared: bool = False) -> Probe:
@@ -72,6 +76,13 @@ class Bench:
         except QueryFailed as error:
             finding = query_failed(error)
         return as_check(finding, probe, "check", "subject")
+
+    def check(self, kind: type[Kind], **table: Any) -> Check:
+        """The line that one table of a spec ends in."""
+        self.line.pin(self.session.options.query_timeout)
+        self.watch.forget_answers()
+        made = kind.model_validate(table)
+        return judge(SpecCheck(made.subject(), made), "check", self.watch)
 
     def break_query(self, pattern: str, how: str) -> None:
         """Breaks every later command that matches, in one of the BREAKAGES."""

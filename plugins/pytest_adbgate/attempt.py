@@ -25,7 +25,7 @@ class Attempt:
         self.watch = watch
         self._note = note
         self._started = now()
-        self._probe = device._probe = Probe(watch.session)
+        self._probe = device.probe = Probe(watch.session)
         self._concluded: Finding | None = None
         self._called = False
         self._returned = True

@@ -27,7 +27,7 @@ def test_the_clocks_have_androids_shape(serve):
 def test_the_service_list_counts_and_numbers_its_rows(serve):
     client = serve()
     header, *rows = client.out("service list").splitlines()
-    assert (header, len(rows)) == ("Found 285 services:", 285)
+    assert (header, len(rows)) == ("Found 291 services:", 291)
     assert (rows[0], rows[4]) == ("0\tDockObserver: []", "4\tsidebar: [android.os.ISidebar]")
     assert (
         client.out("service check sidebar; service check x")

@@ -19,14 +19,15 @@ class Device:
 
     def __init__(self, watch: Watch, probe: Probe) -> None:
         self._watch = watch
-        self._probe = probe
+        self.probe = probe
+        """The running check's way to the device. For adbgate's own use."""
 
     def __repr__(self) -> str:
         return f"<device {self.serial}>"
 
     @property
     def serial(self) -> str:
-        return self._probe.session.target.serial
+        return self.probe.session.target.serial
 
     def shell(
         self,
@@ -42,27 +43,27 @@ class Device:
         __tracebackhide__ = True
         line = command if isinstance(command, str) else shlex.join(command)
         accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
-        return self._probe.ask(Query(line, whole_answer, accepted, timeout))
+        return self.probe.ask(Query(line, whole_answer, accepted, timeout))
 
     def getprop(self, name: str) -> str:
         """A system property, or "" when it is unset."""
-        return getprop(self._probe, name)
+        return getprop(self.probe, name)
 
     def process(self, name: str) -> Process:
-        return process(self._probe, name)
+        return process(self.probe, name)
 
     def service(self, name: str) -> Service:
-        return service(self._probe, name)
+        return service(self.probe, name)
 
     def package(self, name: str, *, user: int | None = None) -> Package:
         """A package as one user has it: by default the current user."""
-        return package(self._probe, name, user)
+        return package(self.probe, name, user)
 
     def crashes(self) -> list[Crash]:
         """The crashes in the run's window."""
-        period = window(self._probe)
-        return [crash for crash in self._probe.ask(CRASHES) if period.holds(crash.last_ns)]
+        period = window(self.probe)
+        return [crash for crash in self.probe.ask(CRASHES) if period.holds(crash.last_ns)]
 
     def reboot(self, *, timeout: float = 240) -> None:
         """Reboots, and waits for the new boot. Any other reboot fails the run."""
-        self._watch.reboot(self._probe, timeout)
+        self._watch.reboot(self.probe, timeout)

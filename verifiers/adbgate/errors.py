@@ -12,6 +12,10 @@ class Garbled(Exception):
     """Raised by a parser: the answer does not have the expected shape."""
 
 
+class Unobservable(Exception):
+    """The device answered, but cannot show this. Caught or not, the check is at best SKIP."""
+
+
 class QueryFailed(Exception):
     """The device gave no usable answer. Catching this does not stop the run from ending in FAIL."""
 

@@ -1,5 +1,6 @@
 """What a check concludes, and how that becomes a line of the record."""
 
+from base64 import b64encode
 from dataclasses import dataclass
 
 from adbgate.errors import QueryFailed
@@ -50,6 +51,8 @@ def as_check(finding: Finding, probe: Probe, check_id: str, subject: str) -> Che
     """A failed query outranks whatever the check made of it."""
     if failures := probe.failures:
         finding = query_failed(failures[0])
+    elif probe.unobservable and finding.status is Status.PASS:
+        finding = skipped(probe.unobservable[0])
     commands = [reply.command for reply in list(probe.trail.values())]
     shown_by = finding.command or next((c.command for c in reversed(commands) if c.counts), "")
     target = probe.session.target
@@ -65,4 +68,5 @@ def as_check(finding: Finding, probe: Probe, check_id: str, subject: str) -> Che
         repeat=target.shell_command(shown_by) if shown_by and finding.status is not Status.PASS else "",
         details=list(finding.details),
         commands=[command.id for command in commands],
+        screenshots=[b64encode(png).decode() for png in probe.screenshots],
     )

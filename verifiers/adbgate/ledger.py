@@ -9,8 +9,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from adbgate.record import Cause, Check, Command, DeviceRecord, Record, RunOptions, Source, Status, Suite
+from adbgate.record import (
+    Cause,
+    Check,
+    Command,
+    DeviceRecord,
+    Record,
+    RunOptions,
+    Source,
+    Status,
+    Suite,
+    Waiver,
+)
 from adbgate.version import __version__
+from adbgate.waivers import Covered
 
 
 def now() -> float:
@@ -61,7 +73,9 @@ class Finished:
     pytest_status: int
 
 
-Entry = Setup | Plan | Timer | Refusal | Stopped | Finished | DeviceRecord | Command | Check
+Entry = (
+    Setup | Plan | Timer | Refusal | Stopped | Finished | DeviceRecord | Command | Check | Waiver | Covered
+)
 Note = Callable[[Entry], None]
 
 _SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.SKIP: 2, Status.FAIL: 3}
@@ -98,6 +112,8 @@ class Ledger:
     _devices: dict[str, DeviceRecord] = field(default_factory=dict)
     _commands: dict[str, Command] = field(default_factory=dict)
     _checks: dict[tuple[str, str], Check] = field(default_factory=dict)
+    _waivers: dict[str, Waiver] = field(default_factory=dict)
+    _covered: dict[str, dict[str, None]] = field(default_factory=dict)
     _timers: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
 
     def note(self, entry: Entry) -> None:
@@ -118,6 +134,10 @@ class Ledger:
                 self._devices[entry.name] = entry
             case Command():
                 self._commands[entry.id] = entry
+            case Waiver():
+                self._waivers.setdefault(entry.id, entry)
+            case Covered():
+                self._covered.setdefault(entry.waiver, {})[entry.what] = None
             case Timer():
                 self._timers[entry.device, entry.check_id] = (entry.started, entry.seconds)
             case Check():
@@ -144,6 +164,7 @@ class Ledger:
             options=setup.options,
             devices=[self._devices[name] for name in setup.devices if name in self._devices],
             commands=list(self._commands.values()),
+            waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
         )
 
     def _lines(self, devices: tuple[str, ...]) -> list[Check]:

@@ -1,13 +1,13 @@
 """One check's way to a device: which answers it may reuse, and what it asked."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from adbgate.background import in_background
-from adbgate.errors import QueryFailed
+from adbgate.errors import QueryFailed, Unobservable
 from adbgate.queries.query import Query
 from adbgate.record import RunOptions
 from adbgate.session import Reply, Session
@@ -38,6 +38,10 @@ class Probe:
     """Whether a failed query fails the run."""
     trail: dict[str, Reply[Any]] = field(default_factory=dict)
     """The replies that this check has used, by command id."""
+    unobservable: list[str] = field(default_factory=list)
+    screenshots: list[bytes] = field(default_factory=list)
+    leads: list[Callable[["Probe"], Iterable[str]]] = field(default_factory=list)
+    """Each is followed, for a diagnosis, if the check does not pass."""
 
     @property
     def options(self) -> RunOptions:
@@ -68,6 +72,17 @@ class Probe:
         """Sends these side by side and waits for all, so that `ask` finds them answered."""
         if self.shared is not None:
             wait([self._shared_reply(self.shared, query) for query in queries])
+
+    def cannot_see(self, why: str) -> Unobservable:
+        """An error to raise. `why` follows the subject on the check's line."""
+        self.unobservable.append(why)
+        return Unobservable(why)
+
+    def make_count(self) -> None:
+        """For the last attempt of a poll."""
+        for reply in self.trail.values():
+            reply.command.counts = True
+            self.session.keep(reply.command)
 
     def _shared_reply(self, shared: SharedAnswers, query: Query[T]) -> Future[Reply[T]]:
         return shared.reply(query, lambda: self.session.send(query, counts=self.counts))

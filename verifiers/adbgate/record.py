@@ -90,6 +90,34 @@ class Check:
     commands: list[str] = field(default_factory=list)
     """The ids of the commands behind it."""
     duration_ms: int = 0
+    diagnosis: list[str] = field(default_factory=list)
+    """Likely causes that the device shows. They never change the status."""
+    same_cause_as: str = ""
+    """The id of the failed check, on the same device, from which this failure probably follows."""
+    screenshots: list[str] = field(default_factory=list)
+    """PNG files, in base64."""
+
+
+@dataclass(kw_only=True)
+class Waiver:
+    """Covers exactly one of: a process's crashes, a denial, or a check's SKIP."""
+
+    id: str
+    """Its file and number."""
+    from_option: bool
+    """It came from --waivers, and is not part of the suite."""
+    reason: str
+    expires: str
+    """The last day, in UTC, on which it holds."""
+    process: str = ""
+    denials: list[str] = field(default_factory=list)
+    """`DOMAIN TYPE:CLASS PERMISSION`, one for each permission."""
+    check: str = ""
+    covered: list[str] = field(default_factory=list)
+    """What it covered in this run."""
+
+    def expired_on(self, day: str) -> bool:
+        return day[:10] > self.expires
 
 
 @dataclass(kw_only=True)
@@ -151,3 +179,4 @@ class Record:
     options: RunOptions = field(default_factory=RunOptions)
     devices: list[DeviceRecord] = field(default_factory=list)
     commands: list[Command] = field(default_factory=list)
+    waivers: list[Waiver] = field(default_factory=list)

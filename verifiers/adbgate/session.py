@@ -13,6 +13,7 @@ from adbgate.errors import DeviceUnreachable, Garbled, QueryFailed
 from adbgate.queries.query import Answer, Query
 from adbgate.record import Command, RunOptions
 from adbgate.text import decode
+from adbgate.waivers import Waivers
 
 T = TypeVar("T")
 
@@ -42,6 +43,7 @@ class Session:
         self.options = options
         self.keep = keep
         self.answered = False
+        self.waivers = Waivers(lambda _: None)
         self._numbers = itertools.count(1)
 
     def send(self, query: Query[T], *, counts: bool) -> Reply[T]:

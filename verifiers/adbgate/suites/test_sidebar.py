@@ -19,17 +19,17 @@ Conclude = Callable[[Finding], None]
 
 @pytest.mark.adbgate("sys.boot_completed", baseline=True)
 def test_boot_completed(device: Device, conclude: Conclude) -> None:
-    conclude(boot_completed(device._probe))
+    conclude(boot_completed(device.probe))
 
 
 @pytest.mark.adbgate("system_server", baseline=True)
 def test_system_server_is_stable(device: Device, conclude: Conclude) -> None:
-    conclude(system_server_stable(device._probe))
+    conclude(system_server_stable(device.probe))
 
 
 @pytest.mark.adbgate("crash buffer", baseline=True)
 def test_crash_buffer_is_clean(device: Device, conclude: Conclude) -> None:
-    conclude(crash_buffer_clean(device._probe))
+    conclude(crash_buffer_clean(device.probe))
 
 
 @pytest.mark.adbgate("sidebar service")

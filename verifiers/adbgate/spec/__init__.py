@@ -1,0 +1,1 @@
+"""Specs: a feature's checks in TOML."""

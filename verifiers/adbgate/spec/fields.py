@@ -1,0 +1,49 @@
+"""The types of a spec's values."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from adbgate.queries import properties
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+def shaped(pattern: str, what: str) -> AfterValidator:
+    """For `Annotated[str, ...]`: the whole value matches, or the refusal says what it should be."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"{text!r} is not {what}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _pattern(text: str) -> str:
+    try:
+        pattern = re.compile(text, re.MULTILINE)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+    if all(pattern.search(sample) for sample in ("", "x", "0 ?")):
+        raise ValueError(f"{text!r} matches any text, so it asserts nothing")
+    return text
+
+
+def found(pattern: str, text: str) -> bool:
+    """How every Pattern is applied: anywhere in the text, with ^ and $ at each line."""
+    return re.search(pattern, text, re.MULTILINE) is not None
+
+
+Text = Annotated[str, Field(max_length=10_000), shaped(r"[^\x00]*", "text: it holds a NUL")]
+Line = Annotated[Text, shaped(r"[^\n\r]*[^\s][^\n\r]*", "one line of text")]
+Name = Annotated[Text, shaped(r"[^\s-]\S*", "a name: one word that does not start with -")]
+PropertyName = Annotated[Text, shaped(properties.NAME, "a property name")]
+Pattern = Annotated[Text, AfterValidator(_pattern)]
+Natural = Annotated[int, Field(ge=0, lt=2**31)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]

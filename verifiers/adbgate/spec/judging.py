@@ -1,0 +1,81 @@
+"""Runs one check of a spec on one device: its condition, its poll and its diagnosis."""
+
+import time
+from dataclasses import dataclass
+
+from adbgate.device import Device
+from adbgate.diagnosis import diagnosed
+from adbgate.errors import QueryFailed, Unobservable
+from adbgate.finding import Finding, as_check, query_failed, skipped
+from adbgate.ledger import now
+from adbgate.probe import Probe, SharedAnswers
+from adbgate.record import Cause, Check, Status
+from adbgate.spec.kind import Kind, OnlyIf
+from adbgate.text import quote
+from adbgate.watch import Watch
+
+PAUSE = 0.5
+
+
+@dataclass(frozen=True)
+class SpecCheck:
+    name: str
+    """Unique in its spec, and the subject of its line."""
+    kind: Kind
+
+    @property
+    def runs_alone(self) -> bool:
+        return self.kind.acts or self.kind.within is not None
+
+
+def judge(check: SpecCheck, check_id: str, watch: Watch) -> Check:
+    started, kind = now(), check.kind
+    probe = Probe(watch.session, watch.current)
+    finding = _not_applicable(kind.only_if, Device(watch, probe)) if kind.only_if else None
+    if finding is None and check.runs_alone:
+        finding, last = _poll(kind, watch)
+        last.trail = probe.trail | last.trail
+        probe = last
+        watch.forget_answers()
+    elif finding is None:
+        finding = _attempt(kind, Device(watch, probe))
+    line = diagnosed(as_check(finding, probe, check_id, check.name), probe, watch)
+    line.duration_ms = round((now() - started) * 1000)
+    return line
+
+
+def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
+    try:
+        value = device.getprop(condition.property) or condition.default
+    except QueryFailed as error:
+        return query_failed(error)
+    if value is None:
+        return skipped(f"may or may not apply: {condition.property} is not set, and only_if has no default")
+    if condition.holds_for(value):
+        return None
+    why = f"does not apply: {condition.property} = {quote(value)}"
+    return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, why)
+
+
+def _poll(kind: Kind, watch: Watch) -> tuple[Finding, Probe]:
+    """Without `within`, one attempt. No attempt counts until it turns out to be the last."""
+    deadline = now() + (kind.within or 0)
+    while True:
+        probe = Probe(watch.session, None if kind.acts else SharedAnswers(), counts=kind.within is None)
+        finding = _attempt(kind, Device(watch, probe))
+        left = deadline - now()
+        if finding.status is Status.PASS or left <= 0:
+            break
+        time.sleep(min(PAUSE, left))
+    if kind.within is not None:
+        probe.make_count()
+    return finding, probe
+
+
+def _attempt(kind: Kind, device: Device) -> Finding:
+    try:
+        return kind.check(device)
+    except QueryFailed as error:
+        return query_failed(error)
+    except Unobservable as error:
+        return skipped(str(error))

@@ -1,0 +1,130 @@
+"""What every kind of check has in common."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, ValidationInfo, model_validator
+
+from adbgate.device import Device
+from adbgate.finding import Finding, failed, passed, skipped
+from adbgate.record import Cause
+from adbgate.spec.fields import Line, Pattern, PropertyName, Seconds, Table, Text, found
+from adbgate.text import quote
+
+
+def _beside_the_spec(text: str, info: ValidationInfo) -> str:
+    return str(Path(info.context or ".", text))
+
+
+HostPath = Annotated[Line, AfterValidator(_beside_the_spec)]
+"""A file on the host, written relative to the spec."""
+
+
+class OnlyIf(Table):
+    """The check applies only where a property has a given value."""
+
+    property: PropertyName
+    equals: Text | None = None
+    matches: Pattern | None = None
+    default: Text | None = None
+    """The value to assume when the property is unset. Without it, the check is then SKIP."""
+
+    @model_validator(mode="after")
+    def _compares(self) -> Self:
+        if (self.equals is None) == (self.matches is None):
+            raise ValueError("needs exactly one of 'equals' and 'matches'")
+        return self
+
+    def holds_for(self, value: str) -> bool:
+        return value == self.equals if self.matches is None else found(self.matches, value)
+
+
+class Kind(Table):
+    """One table of a spec: its keys are the fields, and `check` is its judgement."""
+
+    acts: ClassVar[bool] = False
+    """Whether it may change the device. It then runs alone, and no earlier answer is reused after it."""
+
+    title: Line | None = None
+    """What the check's line calls it."""
+    within: Seconds | None = None
+    """Keep asking for up to this many seconds. Only the last attempt counts."""
+    only_if: OnlyIf | None = None
+
+    @abstractmethod
+    def subject(self) -> str:
+        """The start of the line when there is no title, such as `service sidebar`."""
+
+    @abstractmethod
+    def check(self, device: Device) -> Finding:
+        """Lets QueryFailed and Unobservable through."""
+
+    def given(self) -> set[str]:
+        """The keys of its own that the table sets."""
+        return self.model_fields_set - set(Kind.model_fields)
+
+
+class Thing(Kind):
+    """A check of something that may not be there."""
+
+    naming: ClassVar[tuple[str, ...]] = ("name",)
+    """The keys that say which thing. All others assert something of it, and cannot go with `absent`."""
+
+    absent: bool = False
+    """Pass only when the device shows that it is not there."""
+    if_missing: Literal["fail", "skip"] = "fail"
+
+    @model_validator(mode="after")
+    def _absent_stands_alone(self) -> Self:
+        if self.absent and (others := sorted(self.given() - {"absent", *self.naming})):
+            raise ValueError(f"'absent = true' cannot go with {', '.join(map(repr, others))}")
+        return self
+
+    def presence(self, present: bool, there: str, not_there: str) -> Finding | None:
+        """The finding that presence alone decides; None when it is there and should be."""
+        if present:
+            return (
+                failed(f"{there}, but should be absent", expected=not_there, seen=there)
+                if self.absent
+                else None
+            )
+        if self.absent:
+            return passed(f"{not_there}, as expected")
+        if self.if_missing == "skip":
+            return skipped(not_there, cause=Cause.MISSING)
+        return failed(not_there, expected=there, seen=not_there, cause=Cause.MISSING)
+
+
+class Value(Thing):
+    """A check of a named text value."""
+
+    equals: Text | None = None
+    matches: Pattern | None = None
+    """A regular expression, found anywhere in the value unless it is anchored."""
+
+    @model_validator(mode="after")
+    def _asserts_one_thing(self) -> Self:
+        if [self.equals is not None, self.matches is not None, self.absent].count(True) != 1:
+            raise ValueError("needs exactly one of 'equals', 'matches' and 'absent = true'")
+        return self
+
+    def judge(self, value: str | None) -> Finding:
+        """None is a value that is not set."""
+        if decided := self.presence(
+            value is not None, "set" if value is None else f"= {quote(value)}", "not set"
+        ):
+            return decided
+        assert value is not None
+        if value == self.equals or (self.matches is not None and found(self.matches, value)):
+            return passed(f"= {quote(value)}")
+        expected = quote(self.equals) if self.equals is not None else f"a match for /{self.matches}/"
+        return failed(f"= {quote(value)}, expected {expected}", expected=expected, seen=quote(value))
+
+
+def differs(what: str, expected: object, seen: object) -> Finding | None:
+    """A FAIL when the spec gives `expected` and the device shows something else."""
+    if expected is None or expected == seen:
+        return None
+    wanted, got = (quote(value) if isinstance(value, str) else str(value) for value in (expected, seen))
+    return failed(f"has {what} {got}, expected {wanted}", expected=wanted, seen=got)
