@@ -1,0 +1,106 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from adbgate.errors import Garbled
+from adbgate.kinds.layer import LayerCheck
+from adbgate.queries import screenshots
+from adbgate.queries.layers import Layer, layer, parse_layers
+from adbgate.queries.query import Answer
+from adbgate.queries.screenshots import parse_physical_displays, parse_png, screenshot
+from adbgate.record import Cause, Status
+from fakes import BREAKAGES
+
+
+@pytest.mark.parametrize(
+    ("table", "status", "message"),
+    [
+        ({"name": "Sidebar"}, Status.PASS, "present"),
+        ({"name": "Side"}, Status.FAIL, "not present"),
+        ({"matches": "^Side"}, Status.PASS, "present"),
+        ({"matches": "parentId", "absent": True}, Status.PASS, "not present, as expected"),
+        ({"name": "Sidebar", "absent": True}, Status.FAIL, "present, but should be absent"),
+    ],
+)
+def test_verdicts(serve, table, status, message):
+    line = serve().check(LayerCheck, **table)
+    assert (line.status, line.message, len(line.screenshots)) == (status, message, 1)
+
+
+def test_the_observer_ignores_a_windows_hash(serve):
+    assert layer(serve({"layers": ["3fa18c4 Panel"]}).probe(), "Panel") == Layer("Panel", True)
+
+
+def test_both_formats():
+    text = b"Task=1#0\nRequestedLayerState{a#1 b#52 parentId=4 mirrorId={1,} z=-1}\n"
+    assert parse_layers(Answer(text)) == ("Task=1", "a#1 b")
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+def test_a_broken_query_fails(serve, how):
+    bench = serve()
+    bench.break_query("SurfaceFlinger", how)
+    line = bench.check(LayerCheck, name="Gone", absent=True)
+    assert (line.status, line.cause) == (Status.FAIL, BREAKAGES[how])
+
+
+@pytest.mark.parametrize(
+    ("stdout", "stderr", "cause"),
+    [
+        ("", "", Cause.QUERY_FAILED),
+        ("", "Can't find service: SurfaceFlinger\n", Cause.QUERY_FAILED),
+        ("a#1\n*** SERVICE 'SurfaceFlinger' DUMP TIMEOUT (10000ms) EXPIRED ***\n", "", Cause.QUERY_FAILED),
+        ("Permission Denial: can't dump SurfaceFlinger\n", "", Cause.UNOBSERVABLE),
+    ],
+)
+def test_exit_0_is_not_absence(serve, stdout, stderr, cause):
+    bench = serve()
+    bench.add_fault(command="SurfaceFlinger", kind="error", status=0, stdout=stdout, stderr=stderr)
+    assert bench.check(LayerCheck, name="Gone", absent=True).cause is cause
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize("poll", [{}, {"within": 1}])
+def test_a_failed_screenshot_changes_no_verdict(serve, how, poll):
+    bench = serve()
+    bench.break_query("screencap", how)
+    line = bench.check(LayerCheck, name="Sidebar", **poll)
+    assert (line.status, line.screenshots, bench.run_faults()) == (Status.PASS, [], [])
+
+
+def test_a_display_that_cannot_be_captured_changes_no_verdict(serve):
+    probe = serve().probe()
+    screenshots.illustrate(probe, 7)
+    assert (probe.unobservable, probe.screenshots) == ([], [])
+
+
+def test_a_large_screenshot_is_given_but_not_kept(serve, monkeypatch):
+    probe = serve().probe()
+    png = screenshot(probe)
+    monkeypatch.setattr(screenshots, "KEPT_BYTES", len(png) - 1)
+    assert (screenshot(probe), probe.screenshots) == (png, [png])
+
+
+def test_a_cut_or_damaged_png_is_garbled(serve):
+    png = screenshot(serve().probe())
+    for bad in [*(png[:end] for end in range(len(png))), png + b"x", png.replace(b"IDAT", b"IDAX")]:
+        with pytest.raises(Garbled):
+            parse_png(Answer(bad))
+
+
+@pytest.mark.parametrize("table", [{}, {"name": "a", "matches": "a"}, {"name": "a#12"}, {"matches": ".*"}])
+def test_refusals(table):
+    with pytest.raises(ValidationError):
+        LayerCheck.model_validate(table)
+
+
+@pytest.mark.parametrize("parse", [parse_layers, parse_physical_displays, parse_png])
+@given(
+    st.sampled_from([b"", b"\x89PNG\r\n\x1a\n", b"RequestedLayerState{", b"mBaseDisplayInfo="]), st.binary()
+)
+def test_parsers_give_a_value_or_garbled(parse, start, rest):
+    with suppress(Garbled):
+        parse(Answer(start + rest))

@@ -1,0 +1,101 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from adbgate.errors import Garbled
+from adbgate.kinds.ui import UiCheck
+from adbgate.queries.query import Answer
+from adbgate.queries.ui import Node, Ui, parse_dump_problem, parse_hierarchy, ui
+from adbgate.record import Cause, Status
+from fakes import BREAKAGES
+
+TITLE = "com.android.sidebar:id/title"
+
+
+@pytest.mark.parametrize(
+    ("profile", "table", "status"),
+    [
+        ({}, {"id": TITLE}, Status.PASS),
+        ({}, {"id": "title", "text": "Sidebar"}, Status.PASS),
+        ({}, {"id": "panel", "text": "Sidebar"}, Status.FAIL),
+        ({}, {"id": "other:id/title"}, Status.FAIL),
+        ({}, {"text": "Side"}, Status.FAIL),
+        ({}, {"text": "Side", "absent": True}, Status.PASS),
+        ({}, {"text": "Sidebar", "absent": True}, Status.FAIL),
+        ({"views": {TITLE: {"text": "<é & '\">\n"}}}, {"text": "<é & '\">\n"}, Status.PASS),
+        ({"views": {TITLE: {"bounds": "[0,0][0,0]"}}}, {"id": TITLE}, Status.FAIL),
+        ({"displays": [0, 2], "views": {TITLE: {"display": 2}}}, {"id": TITLE}, Status.PASS),
+        ({"uiautomator": "active_window_only"}, {"id": TITLE}, Status.PASS),
+        ({"uiautomator": "no_windows"}, {"id": TITLE}, Status.PASS),
+        *(
+            ({"uiautomator": how}, {"id": "gone", "absent": True}, Status.SKIP)
+            for how in ("active_window_only", "no_windows", "never_idle", "null_root")
+        ),
+    ],
+)
+def test_verdicts(serve, profile, table, status):
+    line = serve(profile).check(UiCheck, **table)
+    assert (line.status, len(line.screenshots)) == (status, 1)
+
+
+def test_each_dump_has_a_fresh_path_and_is_removed(serve):
+    bench = serve()
+    before, probe = dict(bench.fake.profile.files), bench.probe(shared=True)
+    node = Node(TITLE, "Sidebar", "com.android.sidebar", 0, (0, 0, 320, 640))
+    assert ui(probe, id="title") == ui(probe, text="Sidebar") == Ui(True, (node,))
+    assert len({command for command in bench.fake.commands if command.startswith("uiautomator")}) == 2
+    assert bench.fake.profile.files == before
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize("command", ["^uiautomator", "^cat /data/local"])
+def test_a_broken_query_fails_and_still_cleans_up(serve, command, how):
+    bench = serve()
+    bench.break_query(command, how)
+    line = bench.check(UiCheck, id="gone", absent=True)
+    assert (line.status, line.cause) == (Status.FAIL, BREAKAGES[how])
+    assert not [path for path in bench.fake.profile.files if "adbgate-ui" in path]
+
+
+def test_a_failed_removal_changes_no_verdict(serve):
+    bench = serve()
+    bench.break_query("^rm", "error")
+    assert bench.check(UiCheck, id=TITLE, within=1).cause is Cause.OK
+
+
+@pytest.mark.parametrize(
+    ("xml", "reason"),
+    [
+        (b'<!DOCTYPE h [<!ENTITY a "b">]><hierarchy>&a;</hierarchy>', "DTD"),
+        ("<!DOCTYPE h><hierarchy/>".encode("utf-16"), "DTD|well-formed"),
+        (b"<hierarchy>&a;</hierarchy>", "well-formed"),
+        (b"<hierarchy>", "well-formed"),
+        (b"<?xml version='1.0' encoding='nonsense'?><html/>", "hierarchy of views"),
+        (b"<hierarchy><node/></hierarchy>", "bounds"),
+    ],
+)
+def test_bad_xml_is_garbled(xml, reason):
+    with pytest.raises(Garbled, match=reason):
+        parse_hierarchy(Answer(xml))
+
+
+@pytest.mark.parametrize("table", [{}, {"absent": True}, {"text": ""}, {"id": ""}])
+def test_refusals(table):
+    with pytest.raises(ValidationError):
+        UiCheck.model_validate(table)
+
+
+@pytest.mark.parametrize("parse", [parse_dump_problem, parse_hierarchy])
+@given(st.lists(st.binary() | st.sampled_from([b"<displays>", b"<display/>", b"</displays>", b"ERROR: "])))
+def test_parsers_give_a_value_or_garbled(parse, parts):
+    with suppress(Garbled):
+        parse(Answer(b"".join(parts)))
+
+
+def test_a_mistyped_id_leaves_a_lead(serve):
+    probe = serve().probe()
+    assert not ui(probe, id="pannel").shown
+    assert [list(lead(probe)) for lead in probe.leads] == [["the nearest names on the device: panel"]]
