@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from adbgate.errors import Garbled
-from adbgate.queries.query import Answer
+from adbgate.queries.query import Answer, Query
 from adbgate.text import quote
 from adbgate.timestamps import parse_epoch
 
 _DIVIDER = re.compile(r"--------- (beginning of|switch to) [a-z]+")
 _STAMPED = re.compile(r" *([0-9]{1,19}\.[0-9]{1,9})(?:[ \t]++(.*))?", re.DOTALL)
 _FIELDS = re.compile(r"([0-9]{1,10}) +[0-9]{1,10} ([A-Z?]) (.{0,127}?):(?: (.*))?", re.DOTALL)
+_ECHOES = ("adbd service requested ", "service requested ", "in ShellService: ")
 
 
 class LogRecord(NamedTuple):
@@ -43,3 +44,24 @@ def parse_records(answer: Answer) -> Iterator[LogRecord]:
                 yield LogRecord(time_ns, 0, "", "", rest)
         elif not _DIVIDER.fullmatch(line):
             raise Garbled(f"expected a log record, got {quote(line)}")
+
+
+def parse_log(answer: Answer) -> tuple[LogRecord, ...]:
+    """Leaves out adbd's account of each command, where a check would find its own words."""
+    records = []
+    echo = None
+    for record in parse_records(answer):
+        # The further lines of a command share the stamp of its first.
+        stamp = (record.time_ns, record.pid)
+        if record.tag == "adbd" and (stamp == echo or record.message.startswith(_ECHOES)):
+            echo = stamp
+        else:
+            records.append(record)
+    return tuple(records)
+
+
+def log_of(buffers: str) -> Query[tuple[LogRecord, ...]]:
+    return Query(dump_command(buffers), parse_log)
+
+
+SYSTEM_LOG = log_of("events,main,system")

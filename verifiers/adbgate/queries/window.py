@@ -16,6 +16,10 @@ class Window:
     def holds(self, time_ns: int) -> bool:
         return self.since_ns is None or time_ns >= self.since_ns
 
+    def holds_stored(self, time_ns: int) -> bool:
+        """For what outlives a reboot, such as a file."""
+        return time_ns >= (self.since_ns or self.boot_ns)
+
     def __str__(self) -> str:
         if self.since_ns is None:
             return f"since boot (btime {format_epoch(self.boot_ns)})"
