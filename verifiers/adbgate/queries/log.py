@@ -1,0 +1,60 @@
+"""Lines of the log."""
+
+import re
+from collections.abc import Collection
+from typing import Literal, get_args
+
+from adbgate.nearest import similar_names
+from adbgate.probe import Probe
+from adbgate.queries.logcat import LogRecord, log_of
+from adbgate.queries.query import Query
+from adbgate.queries.silencing import any_tag_silenced_by, silenced_by
+from adbgate.queries.window import not_begun, window
+
+Buffer = Literal["main", "system", "crash", "events", "radio"]
+Priority = Literal["V", "D", "I", "W", "E", "F"]
+DEFAULT_BUFFERS: tuple[Buffer, ...] = ("main", "system", "crash")
+
+
+def dump(buffers: Collection[Buffer]) -> Query[tuple[LogRecord, ...]]:
+    if not buffers or not set(buffers) <= set(get_args(Buffer)):
+        raise ValueError(f"not a list of log buffers: {buffers!r}")
+    return log_of(",".join(sorted(set(buffers))))
+
+
+def log(
+    probe: Probe,
+    matches: str,
+    *,
+    tag: str | None = None,
+    priority: Priority = "V",
+    buffers: Collection[Buffer] = DEFAULT_BUFFERS,
+) -> list[LogRecord]:
+    """The window's lines, at `priority` or above, whose message has a match. Empty only if none is hidden."""
+    if priority not in (ranks := get_args(Priority)):
+        raise ValueError(f"not a log priority: {priority!r}")
+    pattern, too_low = re.compile(matches, re.MULTILINE), ranks[: ranks.index(priority)]
+    records, period = probe.ask(dump(buffers)), window(probe)
+    matching = [
+        record
+        for record in map(_unescaped, records)
+        if period.holds(record.time_ns) and record.priority not in too_low and pattern.search(record.message)
+    ]
+    unfiltered = tag is None and priority == "V"
+    if found := [r for r in matching if unfiltered or (r.priority and tag in (None, r.tag))]:
+        return found
+    if tag is not None and tag not in (tags := {record.tag for record in records}):
+        probe.leads.append(lambda probe: similar_names(tag, tags))
+    setting = any_tag_silenced_by(probe, priority) if tag is None else silenced_by(probe, {tag: priority})
+    if setting:
+        raise probe.cannot_see(f"cannot be seen: {setting} may hide it")
+    if why := not_begun(probe):
+        raise probe.cannot_see(f"cannot be seen: {why}")
+    if any(not record.priority for record in matching):
+        raise probe.cannot_see("cannot be seen: a line matches, but its tag and priority are unreadable")
+    return []
+
+
+def _unescaped(record: LogRecord) -> LogRecord:
+    """logcat's `printable` doubles each backslash."""
+    return record._replace(message=record.message.replace("\\\\", "\\")) if "\\" in record.message else record

@@ -1,0 +1,154 @@
+"""What went wrong on a device that the crash buffer may not show."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from adbgate.probe import Probe
+from adbgate.queries import dropbox, tombstones
+from adbgate.queries.logcat import SYSTEM_LOG
+from adbgate.queries.properties import PROPERTIES, getprop
+from adbgate.queries.silencing import silenced_by
+from adbgate.queries.window import Window, not_begun, window
+from adbgate.text import shorten, visible
+
+Source = Literal["anr", "watchdog", "tombstones", "dropbox", "init"]
+SOURCES: tuple[Source, ...] = ("anr", "watchdog", "tombstones", "dropbox", "init")
+
+NAMED_LIMIT = 100
+"""Naming the process of a dropbox entry costs a query. Later ones stay unnamed, and so unwaived."""
+
+_ANR = re.compile(r"\[-?[0-9]+,[0-9]+,([^,]+),-?[0-9]+,(.*?)\]?")
+_KILL = "*** WATCHDOG KILLING SYSTEM PROCESS: "
+_CRASH_TAG = re.compile(
+    r"(system_server|system_app|data_app)_(crash|native_crash|anr|watchdog)|SYSTEM_TOMBSTONE"
+)
+
+
+@dataclass(frozen=True)
+class Incident:
+    source: Source
+    process: str
+    """Empty when the device does not name it."""
+    what: str
+    time_ns: int | None
+    command: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return visible(shorten(f"{self.process or 'an unnamed process'}: {self.what}"))
+
+
+@dataclass(frozen=True)
+class _Blind:
+    why: str
+
+
+_Reading = Iterator[Incident | _Blind]
+
+
+def stability(probe: Probe, sources: Collection[Source] = SOURCES) -> list[Incident]:
+    """The window's unwaived incidents. Empty only if every source was read."""
+    if not sources or not set(sources) <= set(SOURCES):
+        raise ValueError(f"not a list of sources from {', '.join(SOURCES)}: {sources!r}")
+    period = window(probe)
+    incidents, blind = [], []
+    for source in dict.fromkeys(sources):
+        for seen in _READERS[source](probe, period):
+            if isinstance(seen, _Blind):
+                blind.append(f"{source} ({seen.why})")
+            elif not probe.session.waivers.cover_crash(seen.process, str(seen)):
+                incidents.append(seen)
+    if why := not_begun(probe):
+        blind.append(f"the window ({why})")
+    if blind:
+        # Noted even when some are found: the caller may pass on what the list lacks.
+        error = probe.cannot_see(f"cannot see {'; '.join(blind)}")
+        if not incidents:
+            raise error
+    return incidents
+
+
+def _anrs(probe: Probe, period: Window) -> _Reading:
+    for record in probe.ask(SYSTEM_LOG):
+        if record.tag == "am_anr" and period.holds(record.time_ns):
+            fields = _ANR.fullmatch(record.message)
+            process, reason = fields.groups() if fields else ("", record.message)
+            yield Incident("anr", process, f"ANR, {reason}", record.time_ns, SYSTEM_LOG.command)
+    if setting := silenced_by(probe, {"am_anr": "I"}):
+        yield _Blind(f"{setting} hides them")
+
+
+def _watchdog_kills(probe: Probe, period: Window) -> _Reading:
+    kills: dict[int, Incident] = {}
+    for record in probe.ask(SYSTEM_LOG):
+        _, kill, subject = record.message.partition(_KILL)
+        if (record.tag == "watchdog" or (kill and record.tag == "Watchdog")) and period.holds(record.time_ns):
+            what = f"Watchdog kill, {subject or record.message}"
+            # One kill is both an event and a line, from the same process.
+            kills[record.pid] = Incident(
+                "watchdog", "system_server", what, record.time_ns, SYSTEM_LOG.command
+            )
+    yield from kills.values()
+    if silenced_by(probe, {"watchdog": "I"}) and (setting := silenced_by(probe, {"Watchdog": "W"})):
+        yield _Blind(f"{setting} hides it")
+
+
+def _tombstones(probe: Probe, period: Window) -> _Reading:
+    listed = probe.ask(tombstones.TOMBSTONES)
+    if isinstance(listed, str):
+        yield _Blind(f"{tombstones.FOLDER}: {listed}")
+        return
+    for name, time_ns in listed.items():
+        if period.holds_stored(time_ns):
+            process = probe.ask(tombstones.victim_of(name))
+            yield Incident("tombstones", process, f"new {name}", time_ns, tombstones.TOMBSTONES.command)
+
+
+def _dropbox(probe: Probe, period: Window) -> _Reading:
+    listed = probe.ask(dropbox.DROPBOX)
+    if isinstance(listed, str):
+        yield _Blind(listed)
+        return
+    by_second: dict[tuple[str, str], list[int]] = {}
+    for entry in listed:
+        if _CRASH_TAG.fullmatch(entry.tag):
+            by_second.setdefault((entry.tag, entry.local_time), []).append(dropbox.time_of(probe, entry))
+    recent = [(key, times) for key, times in by_second.items() if any(map(period.holds_stored, times))]
+    for turn, ((tag, local_time), times) in enumerate(recent):
+        query = dropbox.processes_of(tag, local_time)
+        if tag.startswith("system_server"):
+            names = ("system_server",) * len(times)
+        elif turn >= NAMED_LIMIT or len(names := probe.ask(query)) != len(times):
+            names = ("",) * len(times)
+        for process, time_ns in zip(names, times, strict=True):
+            if period.holds_stored(time_ns):
+                yield Incident("dropbox", process, f"dropbox entry {tag}", time_ns, query.command)
+
+
+def _crash_loops(probe: Probe, period: Window) -> _Reading:
+    states = probe.ask(PROPERTIES).values
+    doubts = {
+        # A service with a restart_period also waits in this state.
+        name.removeprefix("init.svc."): "is restarting, but init reports no crash loop"
+        for name, state in states.items()
+        if name.startswith("init.svc.") and state == "restarting"
+    }
+    if getprop(probe, "sys.init.updatable_crashing") == "1":
+        name = getprop(probe, "sys.init.updatable_crashing_process_name")
+        if doubts.pop(name, "") or period.since_ns is None:
+            yield Incident("init", name, "init reports a crash loop", None, PROPERTIES.command)
+        else:
+            doubts[name] = "was in a crash loop, and init does not say when"
+    for name, doubt in doubts.items():
+        if not probe.session.waivers.cover_crash(name, f"{name} {doubt}"):
+            yield _Blind(f"{name or 'a service'} {doubt}")
+
+
+_READERS: dict[Source, Callable[[Probe, Window], _Reading]] = {
+    "anr": _anrs,
+    "watchdog": _watchdog_kills,
+    "tombstones": _tombstones,
+    "dropbox": _dropbox,
+    "init": _crash_loops,
+}
