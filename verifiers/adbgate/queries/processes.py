@@ -1,21 +1,81 @@
 """Running processes."""
 
+import re
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from adbgate.errors import Garbled
+from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.query import Answer, Query
+from adbgate.queries.selinux import context_in, type_of
+from adbgate.text import quote
+
+_OWNER = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S++) *+(.*)")
+_NAME = re.compile(r"([0-9]{1,10})(?: ++(.*))?")
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whom one process runs as."""
+
+    pid: int
+    uid: int
+    user: str
+    context: str | None
+    """None when the device shows no SELinux label."""
 
 
 @dataclass(frozen=True)
 class Process:
     name: str
     pids: tuple[int, ...]
+    _probe: Probe | None = field(default=None, repr=False, compare=False)
 
     @property
     def running(self) -> bool:
         return bool(self.pids)
+
+    @cached_property
+    def owners(self) -> tuple[Owner, ...]:
+        """One for each pid that is still there."""
+        if not self.pids:
+            return ()
+        listed = self._device.ask(OWNERS)
+        if not (owners := tuple(listed[pid] for pid in self.pids if pid in listed)):
+            raise self._device.cannot_see(
+                f"had pid {self.pids[0]}, which ps does not list: it may have ended"
+            )
+        return owners
+
+    @property
+    def user(self) -> str | None:
+        """None when it is not running."""
+        return self._only("user", (owner.user for owner in self.owners))
+
+    @property
+    def domain(self) -> str | None:
+        """Its SELinux type, such as system_server. None when it is not running."""
+        return self._only("domain", (type_of(self.context_of(owner)) for owner in self.owners))
+
+    def context_of(self, owner: Owner) -> str:
+        if owner.context is None:
+            raise self._device.cannot_see("is running, but the device shows no SELinux domain for it")
+        return owner.context
+
+    @property
+    def _device(self) -> Probe:
+        if self._probe is None:
+            raise ValueError(f"{self!r} was not read from a device")
+        return self._probe
+
+    def _only(self, what: str, values: Iterable[str]) -> str | None:
+        # Picking one would let `user != "root"` pass while another pid is root's.
+        if len(distinct := sorted(set(values))) > 1:
+            raise self._device.cannot_see(f"has no single {what}: {self.name} runs as {', '.join(distinct)}")
+        return distinct[0] if distinct else None
 
 
 def parse_pids(answer: Answer) -> tuple[int, ...]:
@@ -34,5 +94,43 @@ def pidof(name: str) -> Query[tuple[int, ...]]:
     return Query(shlex.join(["pidof", name]), parse_pids, exit_codes=(0, 1))
 
 
+def _rows(answer: Answer, header: str, shape: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    lines = answer.lines()
+    if (first := next(lines, "")).split() != header.split():
+        raise Garbled(f'expected "{header}", got {quote(first)}')
+    if not answer.stdout_bytes.endswith(b"\n"):
+        raise Garbled("the list of processes is cut short")
+    row = None
+    for line in lines:
+        if not (row := shape.fullmatch(line.strip(" "))):
+            raise Garbled(f"expected a row of {header}, got {quote(line.strip())}")
+        yield row
+    if row is None:
+        raise Garbled("ps lists no process, not even itself")
+
+
+def parse_owners(answer: Answer) -> dict[int, Owner]:
+    rows = _rows(answer, "PID UID USER LABEL", _OWNER)
+    return {int(row[1]): Owner(int(row[1]), int(row[2]), row[3], context_in(row[4])) for row in rows}
+
+
+def parse_process_names(answer: Answer) -> tuple[str, ...]:
+    names = {row[2] for row in _rows(answer, "PID NAME", _NAME) if row[2]}
+    # Kernel threads and zombies are in brackets, and ps is this query itself.
+    return tuple(sorted(name for name in names if not name.startswith("[") and name != "ps"))
+
+
+# Two lists, because a label may be blank and a name may hold spaces. ps cuts a value at its column's width.
+OWNERS = Query("ps -A -w -o PID,UID,USER:64,LABEL:160", parse_owners)
+PROCESS_NAMES = Query("ps -A -w -o PID,NAME", parse_process_names)
+
+
+def process_names(probe: Probe) -> tuple[str, ...]:
+    """Sorted, each once, without kernel threads."""
+    return probe.ask(PROCESS_NAMES)
+
+
 def process(probe: Probe, name: str) -> Process:
-    return Process(name, probe.ask(pidof(name)))
+    if not (pids := probe.ask(pidof(name))):
+        probe.leads.append(lambda probe: similar_names(name, process_names(probe)))
+    return Process(name, pids, probe)

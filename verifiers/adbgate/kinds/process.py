@@ -1,0 +1,27 @@
+"""[[process]]"""
+
+from typing import Annotated
+
+from adbgate.device import Device
+from adbgate.finding import Finding, passed
+from adbgate.queries.processes import process
+from adbgate.spec import identity
+from adbgate.spec.fields import Name, shaped
+
+
+class ProcessCheck(identity.RunsAs):
+    """A process is running."""
+
+    # Given a path, pidof may need /proc/PID/exe, and says nothing when it may not read that.
+    name: Annotated[Name, shaped(r"[^/]+", "a process name: leave out the directory")]
+    """The program's name without its directory, or an app's process name."""
+
+    def subject(self) -> str:
+        return f"process {self.name}"
+
+    def check(self, device: Device) -> Finding:
+        found = process(device.probe, self.name)
+        if decided := self.presence(found.running, "running", "not running"):
+            return decided
+        wrong = self.wrong_identity(found) if self.asserts_identity else None
+        return wrong or passed("running" + self.identity())

@@ -1,0 +1,60 @@
+"""The services that init starts."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from adbgate.nearest import similar_names
+from adbgate.probe import Probe
+from adbgate.queries.processes import Process
+from adbgate.queries.properties import NAME, PROPERTIES, getprop
+
+_STATE = "init.svc."
+_PID = "init.svc_debug_pid."
+# Their properties carry a vendor label, and a hidden property reads as an unset one.
+_MAY_BE_HIDDEN = ("vendor.", "odm.")
+
+
+@dataclass(frozen=True)
+class InitService:
+    name: str
+    state: str | None
+    """running, stopped, stopping or restarting. None: init has not started such a service in this boot."""
+    _probe: Probe = field(repr=False, compare=False)
+
+    @property
+    def running(self) -> bool:
+        return self.state == "running"
+
+    @cached_property
+    def process(self) -> Process:
+        if not self.running:
+            return Process(self.name, ())
+        # A service need not be named after its program, so a process of the same name proves nothing.
+        if not re.fullmatch("[1-9][0-9]{0,9}", pid := getprop(self._probe, _PID + self.name)):
+            raise self._probe.cannot_see(
+                f"is running, but {_PID}{self.name} shows no pid: use adb root, or check its process by name"
+            )
+        return Process(self.name, (int(pid),), self._probe)
+
+    @property
+    def user(self) -> str | None:
+        return self.process.user
+
+    @property
+    def domain(self) -> str | None:
+        return self.process.domain
+
+
+def init_service_names(probe: Probe) -> list[str]:
+    return [name.removeprefix(_STATE) for name in probe.ask(PROPERTIES).values if name.startswith(_STATE)]
+
+
+def init_service(probe: Probe, name: str) -> InitService:
+    if not re.fullmatch(NAME, name):
+        raise ValueError(f"not the name of an init service: {name!r}")
+    if not (state := getprop(probe, _STATE + name)):
+        probe.leads.append(lambda probe: similar_names(name, init_service_names(probe)))
+        if name.startswith(_MAY_BE_HIDDEN):
+            raise probe.cannot_see(f"shows no state: {_STATE}{name} is unset, or hidden from the shell")
+    return InitService(name, state or None, probe)
