@@ -1,10 +1,13 @@
 """Installed packages."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from adbgate.errors import Garbled
+from adbgate.nearest import similar_names
 from adbgate.probe import Probe
+from adbgate.queries.package_dump import PackageDump, package_dump
 from adbgate.queries.query import Answer, Query
 from adbgate.text import quote
 
@@ -13,10 +16,52 @@ _ROW = re.compile(r"package:(\S+)", re.ASCII)
 
 @dataclass(frozen=True)
 class Package:
+    """The first use of a property costs one query. For a package that is not installed, it fails the test."""
+
     name: str
     user: int
     installed: bool
     enabled: bool
+    _probe: Probe | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def path(self) -> str:
+        return self._dump.path
+
+    @property
+    def version_code(self) -> int:
+        return self._dump.version_code
+
+    @property
+    def version_name(self) -> str | None:
+        return self._dump.version_name
+
+    @property
+    def privileged(self) -> bool:
+        return self._dump.privileged
+
+    @property
+    def shadowed(self) -> bool:
+        """Whether a copy in /data runs in place of the system image's."""
+        return self._dump.shadowed
+
+    @property
+    def granted(self) -> frozenset[str]:
+        """The install and runtime permissions that it holds for this user."""
+        if self.user not in self._dump.grants:
+            assert self._probe
+            raise self._probe.cannot_see(f"shows no permissions for user {self.user}")
+        return self._dump.granted(self.user)
+
+    @cached_property
+    def _dump(self) -> PackageDump:
+        # Any stand-in value would let `assert not package.shadowed` pass for a missing package.
+        if not self.installed or self._probe is None:
+            raise AssertionError(f"package {self.name} is not installed for user {self.user}")
+        dumps = self._probe.ask(package_dump(self.name))
+        if self.name not in dumps:
+            raise self._probe.cannot_see(f"is dumped under another name: {quote(next(iter(dumps)))}")
+        return dumps[self.name]
 
 
 def parse_user(answer: Answer) -> int:
@@ -51,4 +96,6 @@ def package(probe: Probe, name: str, user: int | None = None) -> Package:
     number = probe.ask(CURRENT_USER) if user is None else user
     enabled = name in probe.ask(packages(user, only_enabled=True))
     installed = enabled or name in probe.ask(packages(user, only_enabled=False))
-    return Package(name, number, installed, enabled)
+    if not installed:
+        probe.leads.append(lambda probe: similar_names(name, probe.ask(packages(user, only_enabled=False))))
+    return Package(name, number, installed, enabled, probe)
