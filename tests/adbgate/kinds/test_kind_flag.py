@@ -1,0 +1,82 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from adbgate.errors import Garbled
+from adbgate.kinds.flag import FlagCheck
+from adbgate.queries.flags import Flag, flag, parse_flags
+from adbgate.queries.query import Answer
+from adbgate.record import Cause, Status
+from fakes import BREAKAGES
+
+PROFILE = {"flags": {"a.on": {}, "a.staged": {"enabled": False, "staged": True}}}
+ROW = "a.on enabled - default read-write system\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "status", "message"),
+    [
+        ("a.on", {"enabled": True}, Status.PASS, "enabled"),
+        ("a.on", {"enabled": False}, Status.FAIL, "enabled, expected disabled"),
+        ("a.on", {"absent": True}, Status.FAIL, "defined, but should be absent"),
+        ("a.staged", {"enabled": True}, Status.FAIL, "disabled (enabled after a reboot), expected enabled"),
+        ("a.o", {"enabled": False}, Status.FAIL, "not defined"),
+        ("a.o", {"absent": True}, Status.PASS, "not defined, as expected"),
+    ],
+)
+def test_verdicts(serve, name, table, status, message):
+    line = serve(PROFILE).check(FlagCheck, name=name, **table)
+    assert (line.status, line.message) == (status, message)
+
+
+@pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
+def test_a_broken_query_is_not_absence(serve, how, cause):
+    bench = serve()
+    bench.break_query("^aflags", how)
+    line = bench.check(FlagCheck, name="a.b", absent=True)
+    assert (line.status, line.cause) == (Status.FAIL, cause)
+
+
+@pytest.mark.parametrize(("aflags", "why"), [("absent", "has no aflags"), ("root_only", "adb root")])
+def test_a_device_that_cannot_list_flags_is_a_skip(serve, aflags, why):
+    line = serve({"aflags": aflags}).check(FlagCheck, name="a.b", absent=True)
+    assert line.status is Status.SKIP
+    assert why in line.message
+
+
+@pytest.mark.parametrize(
+    ("stdout", "cause"),
+    [
+        ("Error: storage is missing\n", Cause.QUERY_FAILED),
+        ("\n", Cause.QUERY_FAILED),
+        (ROW[:-2], Cause.QUERY_FAILED),
+        ("Error: must be root\n", Cause.UNOBSERVABLE),
+        (ROW + ROW.replace("enabled", "disabled"), Cause.UNOBSERVABLE),
+    ],
+)
+def test_status_0_is_not_enough(serve, stdout, cause):
+    bench = serve()
+    bench.add_fault(command="^aflags", kind="error", status=0, stdout=stdout, stderr="")
+    assert bench.check(FlagCheck, name="a.on", enabled=True).cause is cause
+
+
+@pytest.mark.parametrize("table", [{}, {"name": "bare", "enabled": True}, {"enabled": False, "absent": True}])
+def test_refusals(table):
+    with pytest.raises(ValidationError):
+        FlagCheck.model_validate({"name": "a.b"} | table)
+
+
+def test_the_observer(serve):
+    probe = serve(PROFILE).probe()
+    assert flag(probe, "a.staged") == Flag("a.staged", True, False, True, "default", False)
+    assert flag(probe, "a.stagd") == Flag("a.stagd", False)
+    assert "a.staged" in "".join(probe.leads[0](probe))
+
+
+@given(st.integers(0, len(ROW)), st.binary())
+def test_any_answer_is_a_list_or_garbled(cut, noise):
+    with suppress(Garbled):
+        assert parse_flags(Answer(ROW.encode()[:cut] + noise)).by_name

@@ -1,0 +1,59 @@
+"""What a device had at one moment."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, ValidationError
+
+from adbgate.errors import Refused
+from adbgate.probe import Probe
+from adbgate.queries.packages import packages
+from adbgate.queries.properties import PROPERTIES
+from adbgate.queries.services import SERVICES
+from adbgate.spec.fields import Table
+
+_INIT_STATE = "init.svc."
+_SIZE_LIMIT = 64 * 2**20
+
+
+class Snapshot(Table):
+    format_version: Annotated[int, Field(ge=1, le=1)]
+    services: dict[str, str]
+    """Each one's descriptor."""
+    packages: list[str]
+    """Those installed for the current user."""
+    properties: dict[str, str]
+    init_services: dict[str, str]
+    """Each one's state."""
+
+    def text(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
+
+
+def take_snapshot(probe: Probe) -> Snapshot:
+    installed = packages(None, only_enabled=False)
+    probe.ask_together(SERVICES, installed, PROPERTIES)
+    values = probe.ask(PROPERTIES).values
+    return Snapshot(
+        format_version=1,
+        services=probe.ask(SERVICES),
+        packages=sorted(probe.ask(installed)),
+        properties={name: value for name, value in values.items() if not name.startswith(_INIT_STATE)},
+        init_services={
+            name.removeprefix(_INIT_STATE): value
+            for name, value in values.items()
+            if name.startswith(_INIT_STATE)
+        },
+    )
+
+
+def read_snapshot(path: Path) -> Snapshot:
+    try:
+        with path.open("rb") as file:
+            return Snapshot.model_validate_json(file.read(_SIZE_LIMIT).removeprefix(b"\xef\xbb\xbf"))
+    except OSError as error:
+        raise Refused(f"cannot read the snapshot {path}: {error.strerror}") from None
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda problem: problem["loc"] != ("format_version",))
+        why = ": ".join([*map(str, first["loc"]), first["msg"]])
+        raise Refused(f"{path} is not an adbgate snapshot with format_version 1: {why}") from None
