@@ -28,7 +28,7 @@ class Scenario:
     others: tuple[Contender, ...] = ()
     state: dict = field(default_factory=dict)
     devices: int = 1
-    has_time_target: bool = False
+    highest_ratio: float | None = None
 
     @property
     def contenders(self) -> tuple[Contender, ...]:
@@ -41,9 +41,21 @@ SCRIPT = Contender("sequential.sh", ["sh", str(CHECKOUT / "benchmarks/sequential
 VERIFY = Contender("adbgate verify", [str(SCRIPTS / "adbgate"), "verify", *OPTIONS])
 PYTEST = Contender("pytest --serial", [str(SCRIPTS / "pytest"), *OPTIONS])
 
+
+def large_spec() -> str:
+    path = CHECKOUT / "reports/benchmark-500.toml"
+    services = (f'[[service]]\nname = "stock_{n}"\n' for n in range(280))
+    packages = (f'[[package]]\nname = "com.android.stock{n}"\n' for n in range(220))
+    path.write_text("".join([*services, *packages]))
+    return str(path)
+
+
+LARGE_SPEC = Contender("500-check spec", [*VERIFY.command, large_spec()])
+
 SCENARIOS = {
     "slow": Scenario(
-        "Five checks, slow-device.toml", SCRIPT, VERIFY, (PYTEST,), state=SLOW_DEVICE, has_time_target=True
+        "Five checks, slow-device.toml", SCRIPT, VERIFY, (PYTEST,), state=SLOW_DEVICE, highest_ratio=1
     ),
     "instant": Scenario("Five checks, no modelled delay", SCRIPT, VERIFY, (PYTEST,)),
+    "spec": Scenario("500 checks, slow-device.toml", VERIFY, LARGE_SPEC, state=SLOW_DEVICE, highest_ratio=3),
 }

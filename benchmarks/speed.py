@@ -19,7 +19,6 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenario", action="append", choices=SCENARIOS, help="repeatable; default: all")
     parser.add_argument("--rounds", type=int, default=11, help="timed runs of each command (%(default)s)")
-    parser.add_argument("--target", type=float, default=1.0, help="highest ratio of medians (%(default)s)")
     parser.add_argument("--memory-target", type=float, default=150, help="highest peak, MB (%(default)s)")
     options = parser.parse_args()
     if options.rounds < 1:
@@ -54,8 +53,8 @@ def report(scenario: Scenario, figures: dict, options: argparse.Namespace) -> li
     subject, megabytes = scenario.subject.name, figures["peak_bytes"] / 1e6
     print(f"  {subject} peaks at {megabytes:.0f} MB, resident, summed over its processes", flush=True)
     misses = []
-    if scenario.has_time_target and ratios[subject] > options.target:
-        misses.append(f"{scenario.title}: ratio {ratios[subject]:.3f} is over {options.target:g}")
+    if scenario.highest_ratio and ratios[subject] > scenario.highest_ratio:
+        misses.append(f"{scenario.title}: ratio {ratios[subject]:.3f} is over {scenario.highest_ratio:g}")
     if megabytes > options.memory_target:
         misses.append(f"{scenario.title}: {megabytes:.1f} MB is over {options.memory_target:g} MB")
     return misses

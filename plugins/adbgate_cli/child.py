@@ -56,6 +56,9 @@ def start_asking(args: list[str], note: Note) -> Lab | None:
     try:
         chosen = options.validate(given, os.environ, "adbgate verify")
         named = [suite.locate(word, Path.cwd()) for word in words or [suites.DEFAULT]]
+        if chosen.run.waivers or any(path.suffix == ".toml" for path in named):
+            # A bad file is refused before any device is asked.
+            suite.gather(named).waivers(chosen.run.waivers)
     except Refused:
         return None
     if not chosen.targets or sys.flags.optimize:

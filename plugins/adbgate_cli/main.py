@@ -7,6 +7,9 @@ from adbgate.version import __version__
 
 COMMANDS = {
     "verify": "run a suite on a device, and end in RESULT PASS, FAIL or INCOMPLETE",
+    "lint": "check a spec, with no device",
+    "init": "draft a spec from a device",
+    "snapshot": "record what a device has now, for `init --snapshot`",
     "profiles": "list the bundled fake devices",
     "fake": "serve a fake device on a loopback port, for the real adb client",
 }

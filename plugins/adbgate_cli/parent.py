@@ -5,6 +5,7 @@ The child cannot print after the verdict, choose the exit status or write a repo
 
 import argparse
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -29,7 +30,7 @@ def parser() -> argparse.ArgumentParser:
     made = _Parser(
         prog="adbgate verify",
         usage="%(prog)s [SUITE ...] [OPTIONS] [PYTEST OPTIONS]",
-        description=f"SUITE is a bundled name (default {suites.DEFAULT}), a test file or a folder.",
+        description=f"SUITE is a bundled name (default {suites.DEFAULT}), a spec, a test file or a folder.",
         epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
         allow_abbrev=False,
     )
@@ -84,7 +85,9 @@ def _report_dir_only(args: list[str]) -> argparse.Namespace:
 def _is_plain(words: list[str]) -> bool:
     """No code of the user's runs, and nothing can make pytest refuse or do less."""
     steered = any(os.environ.get(name) for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_TIMEOUT"))
-    return not steered and all(word in suites.BUNDLED for word in words)
+    return not steered and all(
+        word in suites.BUNDLED or re.fullmatch(r"[^-].*\.toml", word) for word in words
+    )
 
 
 def _is_python(word: str) -> bool:

@@ -9,10 +9,12 @@ from typing import Any
 import pytest
 
 from adbgate.device import Device
+from adbgate.diagnosis.following import diagnosed
 from adbgate.finding import Finding, as_check, passed
 from adbgate.ledger import Note, now
 from adbgate.probe import Probe, SharedAnswers
-from adbgate.record import Cause, Status
+from adbgate.record import Cause, Check, Status
+from adbgate.text import visible
 from adbgate.watch import Watch
 from pytest_adbgate import outcomes
 from pytest_adbgate.identity import Identity
@@ -26,14 +28,14 @@ class Attempt:
         self._note = note
         self._started = now()
         self._probe = device.probe = Probe(watch.session)
-        self._concluded: Finding | None = None
+        self._concluded: Check | None = None
         self._called = False
         self._returned = True
         self._raised: pytest.ExceptionInfo[BaseException] | None = None
 
     def before_call(self, item: pytest.Item) -> None:
         """Only a bundled check's own body shares answers. Fixtures and users' tests ask afresh."""
-        if self._probe.trail or not self.identity.bundled:
+        if self._probe.trail or not (self.identity.bundled or item.path.suffix == ".toml"):
             self.watch.forget_answers()
         if self.identity.bundled:
             self._share(self.watch.opening if self.identity.baseline else self.watch.current)
@@ -48,12 +50,17 @@ class Attempt:
 
     def conclude(self, finding: Finding) -> None:
         __tracebackhide__ = True
-        self._concluded = finding
-        if finding.status is not Status.PASS:
-            self.record(finding)
-            if finding.status is Status.FAIL:
-                pytest.fail(finding.message, pytrace=False)
-            pytest.skip(finding.message)
+        self.adopt(self._line(finding))
+
+    def adopt(self, line: Check) -> None:
+        """A pass is held back until teardown has passed too."""
+        __tracebackhide__ = True
+        self._concluded = line
+        if line.status is not Status.PASS:
+            self._note(line)
+            if line.status is Status.FAIL:
+                pytest.fail(visible(line.message), pytrace=False)
+            pytest.skip(visible(line.message))
 
     def judge(self, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None) -> None:
         """Called for every phase, subtest and rerun. The ledger keeps the worst that it is told."""
@@ -68,12 +75,15 @@ class Attempt:
         elif report.when == "teardown" and self._probe.failures:
             self.record(passed(""))  # as_check turns it into the failed query.
         elif report.when == "teardown" and self._called and self._returned:
-            self.record(self._concluded or passed(""))
+            self._note(self._concluded or self._line(passed("")))
 
     def record(self, finding: Finding) -> None:
+        self._note(self._line(finding))
+
+    def _line(self, finding: Finding) -> Check:
         check = as_check(finding, self._probe, self.identity.id, self.identity.subject)
         check.duration_ms = round((now() - self._started) * 1000)
-        self._note(check)
+        return diagnosed(check, self._probe, self.watch)
 
     def _share(self, answers: SharedAnswers | None) -> None:
         self._probe.shared = answers

@@ -1,6 +1,9 @@
 """Runs pytest's items as checks on the lab's devices."""
 
 from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from functools import partial
+from itertools import takewhile
 
 import pytest
 
@@ -9,7 +12,7 @@ from adbgate.finding import skipped
 from adbgate.lab import Lab
 from adbgate.ledger import Note, Stopped, run_fault
 from adbgate.probe import Probe
-from adbgate.record import Cause, RunOptions, Status
+from adbgate.record import Cause, Check, RunOptions, Status
 from adbgate.suite import SuiteFiles
 from adbgate.suites.ahead import questions_for
 from adbgate.watch import Question
@@ -17,6 +20,7 @@ from pytest_adbgate import guards
 from pytest_adbgate.attempt import Attempt
 from pytest_adbgate.deadlines import Deadlines
 from pytest_adbgate.identity import Labels
+from pytest_adbgate.specs import SpecItem
 
 UNREACHABLE = "not run: the device is unreachable"
 
@@ -35,9 +39,12 @@ class Checks:
         self._stop = stop
         self._ahead: list[Question] = []
         self._devices: dict[str, Device] = {}
+        self._started: set[pytest.Item] = set()
+        self._lines: dict[str, Future[Check]] = {}
         self._latest: pytest.Item | None = None
 
     def start(self, files: SuiteFiles, labels: Labels) -> None:
+        self.lab.waivers.add(files.waivers(self._options.waivers))
         self._labels = labels
         self._ahead = questions_for(files.checks)
         guards.quieten(self._config)
@@ -52,11 +59,33 @@ class Checks:
         self._latest = item
         name = self.lab.names[0]
         self.lab.open(self.lab.names, self._ahead)
+        self._run_specs_ahead(item, name)
         watch = self.lab.ready(name)
         if name not in self._devices:
             self._devices[name] = Device(watch, Probe(watch.session))
         self.running = Attempt(self._labels.identify(item), self._devices[name], watch, self._note)
         return (yield)
+
+    def _run_specs_ahead(self, item: pytest.Item, name: str) -> None:
+        """Starts the spec checks from here up to the next Python test, which must not run beside them."""
+        identify = self._labels.identify
+
+        def may_overlap(other: pytest.Item) -> bool:
+            return isinstance(other, SpecItem) or identify(other).baseline
+
+        if not may_overlap(item) or item in self._started or self._config.getoption("setuponly", False):
+            return
+        items = item.session.items
+        stretch = list(takewhile(may_overlap, items[items.index(item) :]))
+        self._started.update(stretch)
+        if specs := {identify(one).id: one.check for one in stretch if isinstance(one, SpecItem)}:
+            from adbgate.spec.lane import Lane
+
+            self._lines |= Lane(specs, partial(self.lab.reached, name)).lines
+
+    def report_spec_check(self, item: SpecItem) -> None:
+        __tracebackhide__ = True
+        self.running.adopt(self._lines[self.running.identity.id].result())
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:

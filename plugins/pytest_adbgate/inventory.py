@@ -9,6 +9,7 @@ from adbgate import suite, suites
 from adbgate.errors import Refused
 from adbgate.ledger import Plan, run_fault
 from adbgate.record import Suite
+from adbgate.text import visible
 from pytest_adbgate import expected, outcomes
 from pytest_adbgate.identity import Labels, bundled_module
 from pytest_adbgate.verification import Verification
@@ -38,6 +39,19 @@ class Inventory:
                 self.pytest_itemcollected(item)
         return made
 
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        if self._files and file_path.suffix == ".toml":
+            for path in {file_path, file_path.resolve()} & self._files.specs.keys():
+                return self._spec_file(path, parent, self._files)
+        return None
+
+    def _spec_file(self, path: Path, parent: pytest.Collector, files: suite.SuiteFiles) -> pytest.File:
+        from pytest_adbgate.specs import SpecFile
+
+        root = parent.config.rootpath
+        nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else files.checks[path]
+        return SpecFile.from_parent(parent, path=path, nodeid=nodeid, spec=files.specs[path])
+
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._made[item] = None
 
@@ -53,21 +67,26 @@ class Inventory:
             why = f"it calls sys.exit({error.code!r}) when it is imported"
             report = pytest.CollectReport(collector.nodeid, "failed", why, [])
         self._reports.append((collector, report))
+        if collector.path.suffix == ".toml":
+            self._made |= dict.fromkeys(node for node in report.result if isinstance(node, pytest.Item))
         return report
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> Generator[None]:
+        began_late = not self._verification.begun
         self._begin_if_device_is_used()
-        if self._labels is None:
+        if self._labels is None or self._files is None:
             return (yield)
+        for path in self._files.specs if began_late else ():
+            items += session.genitems(self._spec_file(path, session, self._files))
         identify = self._labels.identify
         collected = {identify(item).id for item in items}
         for path in dict.fromkeys(self._verification.by_name):
-            items += [
-                i for i in session.genitems(bundled_module(session, path)) if identify(i).id not in collected
-            ]
+            is_spec = path in self._files.specs
+            file = self._spec_file(path, session, self._files) if is_spec else bundled_module(session, path)
+            items += [item for item in session.genitems(file) if identify(item).id not in collected]
         if not any(identify(item).baseline for item in self._made):
             self._add_baseline(session, items, self._labels)
         yield
@@ -104,10 +123,10 @@ class Inventory:
         if verification.checks:
             try:
                 self._files = suite.gather(verification.named, verification.config.getini("python_files"))
+                verification.checks.start(self._files, labels := Labels(self._files))
             except Refused as error:
                 raise pytest.UsageError(str(error)) from None
-            self._labels = Labels(self._files)
-            verification.checks.start(self._files, self._labels)
+            self._labels = labels
 
     def _send_plan(self, files: suite.SuiteFiles, labels: Labels) -> None:
         identities = [labels.identify(item) for item in self._made]
@@ -136,7 +155,10 @@ class Inventory:
         names = []
         for path in files.checks:
             file = labels.of(path)[0]
-            tests = read[file] if file in read else expected.in_source(path)
+            if path in files.specs:
+                tests = [visible(check.name) for check in files.specs[path].checks]
+            else:
+                tests = read[file] if file in read else expected.in_source(path)
             names += [f"{file}::{test}" for test in tests] or [file] * (file not in tried)
         return names
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from adbgate.errors import QueryFailed
+from adbgate.errors import QueryFailed, Unobservable
 from adbgate.finding import Finding, query_failed, skipped
 from adbgate.ledger import run_fault
 from adbgate.record import Cause, Check, Status
@@ -42,6 +42,8 @@ def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseE
     error = excinfo.value
     if isinstance(error, QueryFailed):
         return query_failed(error)
+    if isinstance(error, Unobservable):
+        return skipped(str(error))
     if isinstance(error, pytest.skip.Exception | unittest.SkipTest):
         return skipped(f"skipped: {error}".removesuffix(": "), cause=Cause.SKIPPED)
     if isinstance(error, pytest.xfail.Exception):

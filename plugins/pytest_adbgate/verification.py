@@ -55,7 +55,8 @@ class Verification:
         """Otherwise the run becomes a verification only if it collects a test that uses `device`."""
         config = self.config
         paths = [config.invocation_params.dir / word.partition("::")[0] for word in config.args]
-        if self._parent or options.any_given(config.option) or any(map(suite.is_bundled, paths)):
+        names_ours = any(path.suffix == ".toml" or suite.is_bundled(path) for path in paths)
+        if self._parent or options.any_given(config.option) or names_ours:
             self.begin()
 
     def begin(self) -> None:

@@ -7,7 +7,7 @@ from adbgate.version import __version__
 TYPE_CHECKING = False  # As in `typing`, which is slow to import.
 if TYPE_CHECKING:
     from adbgate.device import Device
-    from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
+    from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut, Unobservable
     from adbgate.queries.query import Answer
 else:
     # Loaded on first use: every command starts by importing this package.
@@ -17,6 +17,7 @@ else:
         "DeviceUnreachable": "errors",
         "QueryFailed": "errors",
         "QueryTimedOut": "errors",
+        "Unobservable": "errors",
     }
 
     def __getattr__(name):
@@ -25,4 +26,12 @@ else:
         return getattr(import_module(f"adbgate.{_HOMES[name]}"), name)
 
 
-__all__ = ["Answer", "Device", "DeviceUnreachable", "QueryFailed", "QueryTimedOut", "__version__"]
+__all__ = [
+    "Answer",
+    "Device",
+    "DeviceUnreachable",
+    "QueryFailed",
+    "QueryTimedOut",
+    "Unobservable",
+    "__version__",
+]

@@ -1,17 +1,50 @@
 """The `device` fixture's object: what a test may ask."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial, wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
+from adbgate.diagnosis import leads
+from adbgate.nearest import similar_names
 from adbgate.probe import Probe
+from adbgate.queries.activities import activity
+from adbgate.queries.binder_calls import binder_call
 from adbgate.queries.crashes import CRASHES, Crash
-from adbgate.queries.packages import Package, package
-from adbgate.queries.processes import Process, process
-from adbgate.queries.properties import getprop
+from adbgate.queries.denials import denials
+from adbgate.queries.files import file
+from adbgate.queries.flags import flag
+from adbgate.queries.init_services import init_service
+from adbgate.queries.instrumentations import instrumentation
+from adbgate.queries.layers import layer
+from adbgate.queries.log import log
+from adbgate.queries.memory import memory
+from adbgate.queries.packages import package
+from adbgate.queries.processes import process
+from adbgate.queries.properties import PROPERTIES, getprop
 from adbgate.queries.query import ANY_EXIT_CODE, Answer, Query, whole_answer
-from adbgate.queries.services import Service, service
+from adbgate.queries.screenshots import screenshot
+from adbgate.queries.selinux import selinux
+from adbgate.queries.services import SERVICES, Service, service
+from adbgate.queries.settings import device_config, setting
+from adbgate.queries.stability import stability
+from adbgate.queries.ui import ui
 from adbgate.queries.window import window
 from adbgate.watch import Watch
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _method(observe: Callable[Concatenate[Probe, P], T]) -> Callable[Concatenate["Device", P], T]:
+    """An observer from `queries/` as a method, with its own parameters, result and docstring."""
+
+    @wraps(observe)
+    def method(device: "Device", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        __tracebackhide__ = True
+        return observe(device.probe, *args, **kwargs)
+
+    return method
 
 
 class Device:
@@ -47,17 +80,39 @@ class Device:
 
     def getprop(self, name: str) -> str:
         """A system property, or "" when it is unset."""
-        return getprop(self.probe, name)
-
-    def process(self, name: str) -> Process:
-        return process(self.probe, name)
+        value = getprop(self.probe, name)
+        if not value:
+            self.probe.leads.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))
+        return value
 
     def service(self, name: str) -> Service:
-        return service(self.probe, name)
+        found = service(self.probe, name)
+        if not found.registered:
+            self.probe.leads += [
+                partial(leads.denials_that_mention, name),
+                partial(leads.crashes_that_mention, name),
+                lambda probe: similar_names(name, probe.ask(SERVICES)),
+            ]
+        return found
 
-    def package(self, name: str, *, user: int | None = None) -> Package:
-        """A package as one user has it: by default the current user."""
-        return package(self.probe, name, user)
+    setting = _method(setting)
+    device_config = _method(device_config)
+    flag = _method(flag)
+    process = _method(process)
+    init_service = _method(init_service)
+    binder_call = _method(binder_call)
+    package = _method(package)
+    file = _method(file)
+    selinux = _method(selinux)
+    denials = _method(denials)
+    stability = _method(stability)
+    log = _method(log)
+    activity = _method(activity)
+    ui = _method(ui)
+    layer = _method(layer)
+    screenshot = _method(screenshot)
+    memory = _method(memory)
+    instrumentation = _method(instrumentation)
 
     def crashes(self) -> list[Crash]:
         """The crashes in the run's window."""

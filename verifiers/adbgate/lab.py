@@ -11,6 +11,7 @@ from adbgate.ledger import Note
 from adbgate.record import RunOptions
 from adbgate.session import Line, Session
 from adbgate.text import visible
+from adbgate.waivers import Waivers
 from adbgate.watch import Question, Watch
 
 
@@ -23,6 +24,7 @@ def adb_line(target: Target) -> Line:
 class Lab:
     def __init__(self, targets: Sequence[Target], options: RunOptions, note: Note) -> None:
         self.names = [target.name for target in targets]
+        self.waivers = Waivers(note)
         self._make: dict[str, Callable[[], Watch]] = {
             target.name: partial(_watch, target, options, note) for target in targets
         }
@@ -33,7 +35,14 @@ class Lab:
         for name in names:
             if name not in self._opened:
                 watch = self._make[name]()
+                watch.session.waivers = self.waivers
                 self._opened[name] = watch, in_background(partial(watch.open, ahead))
+
+    def reached(self, name: str) -> Watch:
+        """As `ready`, without progress: for other threads."""
+        watch, opening = self._opened[name]
+        opening.result()
+        return watch
 
     def ready(self, name: str) -> Watch:
         """Waits until the device has been reached or given up on."""

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from adbgate.diagnosis.causes import with_common_causes
 from adbgate.record import (
     Cause,
     Check,
@@ -21,6 +22,7 @@ from adbgate.record import (
     Suite,
     Waiver,
 )
+from adbgate.verdict import waiver_of
 from adbgate.version import __version__
 from adbgate.waivers import Covered
 
@@ -153,7 +155,7 @@ class Ledger:
     def close(self, run_id: str, started_at: str) -> Record:
         setup = self.setup or Setup("device", RunOptions(), (), None)
         whole = self.finished and not self._stopped
-        return Record(
+        record = Record(
             source=setup.source,
             checks=self._lines(setup.devices),
             run_id=run_id,
@@ -166,6 +168,15 @@ class Ledger:
             commands=list(self._commands.values()),
             waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
         )
+        blocking = False
+        for line in record.checks:
+            if waiver := waiver_of(line, record):
+                waiver.covered = list(dict.fromkeys([*waiver.covered, line.subject]))
+            blocking |= not waiver and line.status in (Status.FAIL, Status.SKIP)
+        if not blocking:
+            record.checks += self._faults_of_a_green_run(record.checks, setup.devices)
+        record.checks = with_common_causes(record)
+        return record
 
     def _lines(self, devices: tuple[str, ...]) -> list[Check]:
         checks = dict(self._checks)
@@ -178,8 +189,6 @@ class Ledger:
         ]
         lines += checks.values()
         lines += self._unclaimed_failures({line.device for line in lines if line.status is Status.FAIL})
-        if all(line.status in (Status.PASS, Status.NOT_APPLICABLE) for line in lines):
-            lines += self._faults_of_a_green_run(lines, devices)
         return lines
 
     def _missing(self, device: str, check_id: str) -> Check:

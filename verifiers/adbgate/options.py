@@ -18,6 +18,7 @@ _VALUES = {
     "--fake-device": ("PROFILE", "verify a fake: a name from `adbgate profiles`, or a TOML file"),
     "--since": ("EPOCH", "count crashes and restarts only from this time on the device's clock"),
     "--allow-restarts": ("N", "system_server restarts made on purpose in this boot (default 0)"),
+    "--waivers": ("FILE", "a TOML file of [[waiver]] tables"),
     "--wait": ("SECONDS", "first wait for the device, its boot and the package service (default 0)"),
     "--query-timeout": ("SECONDS", "total deadline of one query (default 30)"),
     "--report-dir": ("DIR", "write the reports exactly there (default reports/<run id>/)"),
@@ -82,6 +83,7 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
         query_timeout=_seconds(given, "--query-timeout", RunOptions.query_timeout),
         allow_skip=getattr(given, _dest("--allow-skip")),
         fake_device=fake,
+        waivers=getattr(given, _dest("--waivers")) or [],
     )
     if not run.query_timeout:
         raise Refused("--query-timeout must be more than 0")

@@ -163,6 +163,8 @@ class RunOptions:
     query_timeout: float = 30
     allow_skip: bool = False
     fake_device: str | None = None
+    waivers: list[str] = field(default_factory=list)
+    """The files given to --waivers."""
 
 
 @dataclass(kw_only=True)

@@ -2,13 +2,19 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from adbgate import suites
+from adbgate import kinds, suites
 from adbgate.errors import Refused
+from adbgate.record import Waiver
+
+if TYPE_CHECKING:
+    from adbgate.spec.loading import Spec
 
 TEST_FILES = ("test_*.py", "*_test.py")
 
@@ -20,21 +26,35 @@ class SuiteFiles:
     """Each file that holds checks, in order, with its label: a name that is the same on any machine."""
     hashes: dict[str, str]
     """By label. Also covers the Python files that those checks can load from beside them."""
+    specs: dict[Path, "Spec"]
+
+    def waivers(self, files: Sequence[str]) -> list[Waiver]:
+        """Those of its specs, and those in the files given to --waivers."""
+        sources = [(self.checks[path], spec.waivers, False) for path, spec in self.specs.items()]
+        if files:
+            from adbgate.spec.loading import load_waivers
+
+            sources += [(f"--waivers={file}", load_waivers(Path(file)), True) for file in files]
+        return [
+            table.as_waiver(f"{origin} #{number}", from_option=from_option)
+            for origin, tables, from_option in sources
+            for number, table in enumerate(tables, 1)
+        ]
 
 
 def locate(word: str, cwd: Path) -> Path:
     """The file or folder behind a bundled name, a path or a pytest node id."""
     path = cwd / word.partition("::")[0]
     if word in suites.BUNDLED:
-        if any(file for pattern in TEST_FILES for file in path.glob(pattern)):
+        if any(file for pattern in (*TEST_FILES, "verify.toml") for file in path.glob(pattern)):
             raise Refused(
                 f"{word} is a bundled suite and also a folder of tests here; write ./{word} for the folder"
             )
         return suites.BUNDLED[word].path
     if not word or not path.exists():
         raise Refused(f"no suite {word!r}: it is not a file, a folder or one of {', '.join(suites.BUNDLED)}")
-    if not path.is_dir() and path.suffix != ".py":
-        raise Refused(f"{word} is not a suite: expected a .py file or a folder")
+    if not path.is_dir() and path.suffix not in (".py", ".toml"):
+        raise Refused(f"{word} is not a suite: expected a .toml spec, a .py file or a folder")
     return path
 
 
@@ -51,23 +71,43 @@ def gather(named: Sequence[Path], patterns: Sequence[str] = ()) -> SuiteFiles:
     others = [suites.BASELINE_FILE]
     for path in named:
         if path.is_dir():
-            files = list(_python_files(path, set()))
-            checks += [file for file in files if _holds_tests(file, (*TEST_FILES, *patterns))]
-            others += files
+            files = list(_files(path, set()))
+            checks += [
+                file for file in files if _holds_tests(file, (*TEST_FILES, *patterns)) or _is_spec(file)
+            ]
+            others += [file for file in files if file.suffix == ".py"]
         else:
             checks.append(path)
-            others += [file for file in [path.with_name("conftest.py")] if file.is_file()]
+            conftest = path.with_name("conftest.py")
+            others += [conftest] * (path.suffix == ".py" and conftest.is_file())
+    specs = {file: _load(file) for file in checks if file.suffix == ".toml"}
+    others += [file for spec in specs.values() for file in spec.kind_files]
     return SuiteFiles(
-        name="+".join(map(_name, named)),
+        name="+".join(specs[path].name if path in specs else _name(path) for path in named),
         checks={file: label(file, root) for file in checks},
         hashes={label(file, root): _sha256(file) for file in sorted({*checks, *others})},
+        specs=specs,
     )
+
+
+def _load(path: Path) -> "Spec":
+    from adbgate.spec.loading import load_spec
+
+    return load_spec(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _is_spec(file: Path) -> bool:
+    """In a folder, specs lie among other TOML files: fake profiles, build.toml, pyproject.toml."""
+    if file.suffix != ".toml":
+        return False
+    header = rf"^[^#\w\n]{{0,40}}\[\[\W{{0,9}}({'|'.join(kinds.names())})\W{{0,9}}\]\]"
+    return file.name.startswith("verify") or bool(re.search(header.encode(), _read(file), re.MULTILINE))
 
 
 def label(file: Path, root: Path) -> str:
     if file.is_relative_to(suites.FOLDER):
         return f"adbgate/suites/{file.relative_to(suites.FOLDER).as_posix()}"
-    return file.relative_to(root).as_posix()
+    return os.path.relpath(file, root)
 
 
 def _name(path: Path) -> str:
@@ -79,7 +119,7 @@ def _holds_tests(file: Path, patterns: Sequence[str]) -> bool:
     return any(fnmatch(str(file), f"*/{p}") if "/" in p else fnmatch(file.name, p) for p in patterns)
 
 
-def _python_files(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _files(folder: Path, visited: set[Path]) -> Iterator[Path]:
     """Passes over hidden folders and virtual environments only: `build/` may well hold tests."""
     visited.add(folder.resolve())
     try:
@@ -90,13 +130,17 @@ def _python_files(folder: Path, visited: set[Path]) -> Iterator[Path]:
         if entry.name.startswith(".") or entry.name == "node_modules":
             continue
         if not entry.is_dir():
-            yield from [entry] * (entry.suffix == ".py")
+            yield from [entry] * (entry.suffix in (".py", ".toml"))
         elif entry.resolve() not in visited and not (entry / "pyvenv.cfg").exists():
-            yield from _python_files(entry, visited)
+            yield from _files(entry, visited)
 
 
 def _sha256(file: Path) -> str:
+    return hashlib.sha256(_read(file)).hexdigest()
+
+
+def _read(file: Path) -> bytes:
     try:
-        return hashlib.sha256(file.read_bytes()).hexdigest()
+        return file.read_bytes()
     except OSError as error:
         raise Refused(f"cannot read {file}: {error.strerror}") from None

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from adbgate.record import Cause, Check, Record, Result, Status
+from adbgate.record import Cause, Check, Record, Result, Status, Waiver
+
+_WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,34 @@ def decide(record: Record) -> Verdict:
     )
 
 
+def waiver_of(check: Check, record: Record) -> Waiver | None:
+    """Only a check that ran and was skipped can be waived: never a failure, or one that was left out."""
+    if check.status is not Status.SKIP or check.cause not in _WAIVABLE or check.id.startswith("run:"):
+        return None
+    if check.subject == "system_server":
+        return None
+    names = {check.subject, check.id} - {""}
+    return next((w for w in record.waivers if w.check in names and not w.expired_on(record.started_at)), None)
+
+
 def describe(check: Check, record: Record) -> str:
     """A check's line, without its status. The device is named only where there are several."""
     where = f" [{check.device}]" if check.device and len(record.devices) > 1 else ""
-    return f"{check.subject} {check.message}".strip() + where
+    waived = f" (waived until {waiver.expires})" if (waiver := waiver_of(check, record)) else ""
+    return f"{check.subject} {check.message}".strip() + waived + where
 
 
 def _described(record: Record, status: Status) -> list[str]:
-    return [describe(check, record) for check in record.checks if check.status is status]
+    """Failures that follow from another are counted on its line."""
+    checks = [check for check in record.checks if check.status is status and not waiver_of(check, record)]
+    roots = {(check.device, check.id) for check in checks if not check.same_cause_as}
+    followers = Counter((check.device, check.same_cause_as) for check in checks)
+    return [
+        describe(check, record) + (f", and {more} more with the same cause" if more else "")
+        for check in checks
+        if (check.device, check.same_cause_as) not in roots
+        for more in [followers[check.device, check.id]]
+    ]
 
 
 def _unreported_failures(record: Record) -> Iterator[str]:
@@ -76,6 +98,11 @@ def _gaps(record: Record) -> Iterator[str]:
         yield "no device was asked"
     statuses = {(check.device, check.id): check.status for check in record.checks}
     own = set(record.suite.own)
+    proved = {
+        check.device
+        for check in record.checks
+        if check.id in own and check.status in (Status.PASS, Status.SKIP) and not waiver_of(check, record)
+    }
     for device in record.devices:
         if not (device.answered and device.closing_boot_id):
             yield f"the closing look at {device.name} is missing"
@@ -83,5 +110,5 @@ def _gaps(record: Record) -> Iterator[str]:
             status = statuses.get((device.name, check_id))
             if status is None or (status is Status.NOT_APPLICABLE and check_id not in own):
                 yield f"{check_id} has no result on {device.name}"
-        if not {statuses.get((device.name, check_id)) for check_id in own} & {Status.PASS, Status.SKIP}:
+        if device.name not in proved:
             yield f"no check of the suite's own ran on {device.name}"

@@ -47,6 +47,9 @@ class Watch:
         """The answers from before any check ran."""
         self.current = self.opening
         """The answers that checks which only look may share."""
+        self.explaining = SharedAnswers()
+        """The answers to queries that are made only for a diagnosis."""
+        self.closing = False
         target = session.target
         self._record = DeviceRecord(
             name=target.name, serial=target.serial, server=str(target.server), host=socket.gethostname()
@@ -55,7 +58,7 @@ class Watch:
 
     def forget_answers(self) -> None:
         """Something may have changed the device."""
-        self.current = SharedAnswers()
+        self.current, self.explaining = SharedAnswers(), SharedAnswers()
 
     def open(self, ahead: Sequence[Question] = ()) -> None:
         """Pins the device, reads the boot id, and only then sends the first checks' queries."""
@@ -78,6 +81,7 @@ class Watch:
         self._update()
 
     def close(self) -> None:
+        self.closing = True
         if self.reachable:
             self._record.closing_boot_id = self._take_last_look()
             self._update()

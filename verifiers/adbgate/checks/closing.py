@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from adbgate.checks.crash_buffer import crashed, crashes_hidden
+from adbgate.checks.crash_buffer import crashed, crashes_hidden, unwaived
 from adbgate.checks.system_server import START_COUNT
 from adbgate.errors import QueryFailed
 from adbgate.finding import Finding, failed
@@ -46,7 +46,7 @@ def new_death(before: Probe, now: Probe) -> Finding | None:
 def new_crashes(before: Probe, now: Probe) -> Finding | None:
     """Compares records, not times: the device's clock may have been set back."""
     old = Counter(before.ask(CRASHES))
-    new = list((Counter(now.ask(CRASHES)) - old).elements())
+    new = unwaived((Counter(now.ask(CRASHES)) - old).elements(), now)
     return crashed(new, "during the run") if new else None
 
 

@@ -1,8 +1,9 @@
 """Did anything crash in the window?"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from adbgate.diagnosis.leads import permissions_to_allow
 from adbgate.finding import Finding, failed, passed, skipped
 from adbgate.probe import Probe
 from adbgate.queries.crashes import CRASHES, Crash
@@ -19,13 +20,21 @@ SHOWN_IN_DETAIL = 10
 def crash_buffer_clean(probe: Probe) -> Finding:
     crashes = probe.ask(CRASHES)
     period = window(probe)
-    if recent := [crash for crash in crashes if period.holds(crash.last_ns)]:
-        return crashed(recent, str(period))
+    recent = [crash for crash in crashes if period.holds(crash.last_ns)]
+    if counted := unwaived(recent, probe):
+        probe.leads.append(permissions_to_allow)
+        return crashed(counted, str(period))
     if setting := silenced_by(probe, CRASH_TAGS):
         return crashes_hidden(setting)
     if why := not_begun(probe):
         return skipped(f"cannot show crashes: {why}")
-    return passed(f"clean {period}")
+    return passed(f"clean {period}" + f", but for {len(recent)} waived" * bool(recent))
+
+
+def unwaived(crashes: Iterable[Crash], probe: Probe) -> list[Crash]:
+    return [
+        crash for crash in crashes if not probe.session.waivers.cover_crash(crash.process, crash.headline)
+    ]
 
 
 def crashes_hidden(setting: str) -> Finding:

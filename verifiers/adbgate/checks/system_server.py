@@ -2,6 +2,7 @@
 
 import re
 
+from adbgate.diagnosis.leads import BOOT_TROUBLE
 from adbgate.finding import Finding, failed, passed, skipped
 from adbgate.probe import Probe
 from adbgate.queries.processes import process
@@ -20,6 +21,7 @@ _SHOW_COUNT = f"getprop {START_COUNT}"
 def system_server_stable(probe: Probe) -> Finding:
     pids = process(probe, "system_server").pids
     if not pids:
+        probe.leads += BOOT_TROUBLE
         return failed("not running", expected="a process id", seen="none", cause=Cause.MISSING)
     running = "pid = " + " ".join(map(str, pids))
     count = getprop(probe, START_COUNT)
@@ -39,6 +41,7 @@ def system_server_stable(probe: Probe) -> Finding:
         if not period.holds(period.boot_ns + int(elapsed) * MILLISECOND):
             why = not_begun(probe)
             return skipped(f"{running}, but its restarts cannot be placed: {why}") if why else passed(running)
+    probe.leads += BOOT_TROUBLE
     return failed(
         f"restarted {restarts} time{'s' * (restarts > 1)} in this boot"
         f" (if that was on purpose, pass --allow-restarts={restarts})",

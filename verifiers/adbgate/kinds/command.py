@@ -53,9 +53,5 @@ class CommandCheck(Kind):
             return wrong(f"no match for /{self.stdout_lacks}/", seen)
         if self.stderr_matches and not found(self.stderr_matches, answer.stderr):
             return wrong(f"a match for /{self.stderr_matches}/ on stderr", quote(answer.stderr))
-        return passed(
-            f"exited {answer.exit_code}" + " with the expected output" * bool(self.given() & _OUTPUT_KEYS)
-        )
-
-
-_OUTPUT_KEYS = {"stdout_equals", "stdout_matches", "stdout_lacks", "stderr_matches"}
+        output_checked = any(key.startswith("std") for key in self.given())
+        return passed(f"exited {answer.exit_code}" + " with the expected output" * output_checked)

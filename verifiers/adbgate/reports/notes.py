@@ -1,6 +1,7 @@
 """What a reader must know beside the verdict, in the same words in every report."""
 
-from adbgate.record import LAB_CAUSES, Cause, Record, Result, Status
+from adbgate.record import LAB_CAUSES, Cause, Check, Record, Result, Status
+from adbgate.text import shorten
 from adbgate.verdict import Verdict
 
 _REASONS_SHOWN = 10
@@ -9,7 +10,7 @@ _BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.R
 
 def headline(verdict: Verdict) -> str:
     if verdict.result is Result.PASS:
-        return "Every required check ran and passed."
+        return "Every required check ran and passed" + " or was waived" * bool(verdict.skipped) + "."
     if verdict.result is Result.FAIL:
         return "Verification failed."
     return "Nothing failed, but not every required check ran. This is not a pass."
@@ -38,7 +39,31 @@ def caveats(record: Record) -> list[str]:
         )
     if options.allow_skip:
         notes.append("Weakened by --allow-skip: the command can exit 0 although a check was skipped.")
-    return notes
+    if options.waivers:
+        notes.append(f"Weakened by --waivers={', '.join(options.waivers)}.")
+    return notes + [f"Waiver {account}" for account in waiver_accounts(record)]
+
+
+def waiver_accounts(record: Record) -> list[str]:
+    accounts = []
+    for waiver in record.waivers:
+        what = f"crashes of {waiver.process}" if waiver.process else f"a SKIP of {waiver.check}"
+        what = f"denials of {', '.join(waiver.denials)}" if waiver.denials else what
+        if waiver.expired_on(record.started_at):
+            state = "EXPIRED, so it waives nothing"
+        elif waiver.covered:
+            state = "covered " + shorten("; ".join(waiver.covered), 300)
+        else:
+            state = "unused in this run; remove it if it is no longer needed"
+        accounts.append(f"{waiver.id}, for {what} until {waiver.expires} ({waiver.reason}): {state}")
+    return accounts
+
+
+def roots_of(record: Record) -> dict[tuple[str, str], Check]:
+    """By device and id, the failure from which a check's own probably follows."""
+    checks = {(check.device, check.id): check for check in record.checks}
+    linked = {key: checks.get((check.device, check.same_cause_as)) for key, check in checks.items()}
+    return {key: root for key, root in linked.items() if root}
 
 
 def suspects(record: Record) -> list[str]:

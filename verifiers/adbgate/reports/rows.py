@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from adbgate.record import LAB_CAUSES, Cause, Check, Command, Record, Result, Status
-from adbgate.reports.notes import headline, in_words, main_reasons
+from adbgate.reports.notes import headline, in_words, main_reasons, roots_of
 from adbgate.text import shorten, visible, visible_lines
 from adbgate.verdict import Verdict, describe
 
@@ -27,6 +27,7 @@ class Numbered:
 class Row:
     check: Check
     line: str
+    same_cause_as: str = ""
     shown: list[Numbered] = field(default_factory=list)
     """The commands whose output appears under this check."""
     shared: list[Numbered] = field(default_factory=list)
@@ -46,9 +47,11 @@ class Row:
             "expected": check.expected,
             "seen": check.seen,
             "repeat": check.repeat,
+            "same cause as": self.same_cause_as,
         }
         lines = [visible(self.line)]
         lines += (f"{name}: {visible(value)}" for name, value in facts.items() if value)
+        lines += (f"likely: {visible(line)}" for line in check.diagnosis)
         lines += map(_indented, check.details)
         for item in self.shown:
             lines += _transcript(item)
@@ -61,7 +64,8 @@ def arrange(record: Record) -> tuple[list[Row], list[Numbered]]:
     """A row for each check, and the commands that belong to none."""
     numbered = [Numbered(number, command) for number, command in enumerate(record.commands)]
     by_id = {item.command.id: item for item in numbered}
-    rows = [Row(check, describe(check, record)) for check in record.checks]
+    roots = {key: root.subject for key, root in roots_of(record).items()}
+    rows = [Row(c, describe(c, record), roots.get((c.device, c.id), "")) for c in record.checks]
     placed: set[int] = set()
     # Shared output goes where it will be looked for: under a failure.
     for row in sorted(rows, key=lambda row: row.check.status is not Status.FAIL):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from adbgate.record import LAB_CAUSES, Check, Record, Status
+from adbgate.reports.notes import roots_of, waiver_accounts
 from adbgate.text import shorten, visible
 from adbgate.verdict import decide, describe
 
@@ -15,9 +16,14 @@ def render(record: Record, folder: Path | None) -> str:
     """Every line starts with words of our own, so no device can print a verdict."""
     verdict = decide(record)
     lines = list(_header(record, folder))
+    lines += (f"waiver: {account}" for account in waiver_accounts(record))
+    roots = roots_of(record)
     for check in record.checks:
-        lines.append(f"{check.status:<4}  {describe(check, record)}")
-        lines += _explanation(check)
+        if root := roots.get((check.device, check.id)):
+            lines.append(f"{check.status:<4}  {describe(check, record)} (same cause as {root.subject})")
+        else:
+            lines.append(f"{check.status:<4}  {describe(check, record)}")
+            lines += _explanation(check)
     lines += [verdict.summary, verdict.last_line]
     return "".join(visible(shorten(line, LINE_LENGTH)) + "\n" for line in lines)
 
@@ -45,6 +51,8 @@ def _explanation(check: Check) -> Iterator[str]:
     ):
         if text:
             yield f"      {name + ':':<9} {text}"
+    for line in check.diagnosis:
+        yield f"      {'likely:':<9} {line}"
     for line in check.details[:DETAIL_LINES]:
         yield f"      | {line}"
     if len(check.details) > DETAIL_LINES:

@@ -37,7 +37,9 @@ def _pattern(text: str) -> str:
 
 def found(pattern: str, text: str) -> bool:
     """How every Pattern is applied: anywhere in the text, with ^ and $ at each line."""
-    return re.search(pattern, text, re.MULTILINE) is not None
+    match = re.search(pattern, text, re.MULTILINE)
+    # After a final newline there is no further, empty line for `^$` to match.
+    return match is not None and not (match.start() == len(text) and text.endswith("\n"))
 
 
 Text = Annotated[str, Field(max_length=10_000), shaped(r"[^\x00]*", "text: it holds a NUL")]

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from adbgate.device import Device
-from adbgate.diagnosis import diagnosed
+from adbgate.diagnosis.following import diagnosed
 from adbgate.errors import QueryFailed, Unobservable
 from adbgate.finding import Finding, as_check, query_failed, skipped
 from adbgate.ledger import now

@@ -83,12 +83,10 @@ class Thing(Kind):
 
     def presence(self, present: bool, there: str, not_there: str) -> Finding | None:
         """The finding that presence alone decides; None when it is there and should be."""
+        if present and self.absent:
+            return failed(f"{there}, but should be absent", expected=not_there, seen=there)
         if present:
-            return (
-                failed(f"{there}, but should be absent", expected=not_there, seen=there)
-                if self.absent
-                else None
-            )
+            return None
         if self.absent:
             return passed(f"{not_there}, as expected")
         if self.if_missing == "skip":

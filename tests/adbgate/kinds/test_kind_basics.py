@@ -1,0 +1,63 @@
+"""property, service and command."""
+
+import pytest
+
+from adbgate.kinds.command import CommandCheck
+from adbgate.kinds.property import PropertyCheck
+from adbgate.kinds.service import ServiceCheck
+from fakes import BREAKAGES
+
+STATUS = {"commands": [{"run": "status", "stdout": "not ready\nv2\n", "stderr": "slow\n", "status": 3}]}
+TYPE = {"name": "ro.build.type"}
+RUN = {"run": "status", "exit_code": 3}
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "line"),
+    [
+        (PropertyCheck, {**TYPE, "equals": "userdebug"}, 'PASS = "userdebug"'),
+        (PropertyCheck, {**TYPE, "matches": "^user"}, 'PASS = "userdebug"'),
+        (PropertyCheck, {**TYPE, "equals": "user"}, 'FAIL = "userdebug", expected "user"'),
+        (PropertyCheck, {**TYPE, "matches": "^eng"}, 'FAIL = "userdebug", expected a match for /^eng/'),
+        (PropertyCheck, {**TYPE, "absent": True}, 'FAIL = "userdebug", but should be absent'),
+        (PropertyCheck, {"name": "a", "matches": "^$"}, "FAIL not set"),
+        (PropertyCheck, {"name": "a", "equals": "1", "if_missing": "skip"}, "SKIP not set"),
+        (PropertyCheck, {"name": "a", "absent": True}, "PASS not set, as expected"),
+        (ServiceCheck, {"name": "sidebar", "descriptor": "android.os.ISidebar"}, "PASS registered"),
+        (ServiceCheck, {"name": "sidebar", "descriptor": "I"}, 'FAIL has descriptor "android.os.ISidebar"'),
+        (ServiceCheck, {"name": "settings", "descriptor": "I"}, "SKIP registered, but shows no descriptor"),
+        (ServiceCheck, {"name": "side"}, "FAIL not registered"),
+        (ServiceCheck, {"name": "side", "absent": True}, "PASS not registered"),
+        (CommandCheck, RUN, "PASS exited 3"),
+        (CommandCheck, {"run": "status"}, "FAIL gave exit status 3, expected exit status 0"),
+        (CommandCheck, {"run": "nothing", "stdout_lacks": "x"}, "FAIL gave exit status 127"),
+        (CommandCheck, {**RUN, "stdout_equals": "not ready\nv2"}, "PASS exited 3 with the expected output"),
+        (CommandCheck, {**RUN, "stdout_equals": ""}, "FAIL gave"),
+        (CommandCheck, {**RUN, "stdout_matches": "^v2$", "stderr_matches": "slow"}, "PASS"),
+        (CommandCheck, {**RUN, "stdout_matches": "^ready"}, "FAIL gave"),
+        (CommandCheck, {**RUN, "stdout_matches": "^$"}, "FAIL gave"),
+        (CommandCheck, {**RUN, "stdout_lacks": "not"}, "FAIL gave"),
+        (CommandCheck, {**RUN, "stdout_lacks": "slow"}, "PASS"),
+        (CommandCheck, {**RUN, "stderr_matches": "v2"}, 'FAIL gave "slow'),
+        (CommandCheck, {"run": ["echo", "$(reboot)", "a'b"], "stdout_equals": "$(reboot) a'b"}, "PASS"),
+    ],
+)
+def test_the_line(serve, kind, table, line):
+    check = serve(STATUS).check(kind, **table)
+    assert f"{check.status} {check.message}".startswith(line)
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize("kind", [PropertyCheck, ServiceCheck])
+def test_a_broken_query_is_not_absence(serve, kind, how):
+    bench = serve()
+    bench.break_query(".", how)
+    check = bench.check(kind, name="gone", absent=True)
+    assert (check.status, check.cause) == ("FAIL", BREAKAGES[how])
+
+
+@pytest.mark.parametrize("how", ["drop", "hang"])
+def test_a_command_without_its_exit_status_is_a_failed_query(serve, how):
+    bench = serve()
+    bench.break_query("true", how)
+    assert bench.check(CommandCheck, run="true").cause == BREAKAGES[how]

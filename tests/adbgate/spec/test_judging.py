@@ -1,0 +1,66 @@
+import pytest
+
+from adbgate.kinds.command import CommandCheck
+from adbgate.kinds.service import ServiceCheck
+from adbgate.spec.judging import SpecCheck
+from adbgate.spec.lane import Lane
+
+
+@pytest.fixture(autouse=True)
+def _no_pause(monkeypatch):
+    monkeypatch.setattr("adbgate.spec.judging.PAUSE", 0.001)
+
+
+@pytest.mark.parametrize(
+    ("only_if", "status"),
+    [
+        ({"property": "ro.build.type", "equals": "userdebug"}, "FAIL"),
+        ({"property": "ro.build.type", "matches": "^user"}, "FAIL"),
+        ({"property": "ro.build.type", "equals": "user"}, "N/A"),
+        ({"property": "ro.unset", "equals": "1"}, "SKIP"),
+        ({"property": "ro.unset", "equals": "1", "default": "1"}, "FAIL"),
+        ({"property": "ro.unset", "equals": "1", "default": ""}, "N/A"),
+    ],
+)
+def test_only_if_decides_whether_a_check_applies(serve, only_if, status):
+    assert serve().check(ServiceCheck, name="gone", only_if=only_if).status == status
+
+
+def test_a_condition_that_cannot_be_read_fails(serve):
+    bench = serve()
+    bench.break_query("getprop", "error")
+    line = bench.check(ServiceCheck, name="sidebar", only_if={"property": "a", "equals": "1", "default": "0"})
+    assert (line.status, line.cause) == ("FAIL", "query_failed")
+
+
+def test_only_the_last_attempt_of_a_poll_counts(serve):
+    bench = serve({"faults": [{"command": "^service", "kind": "drop", "times": 2}]})
+    assert bench.check(ServiceCheck, name="sidebar", within=30).status == "PASS"
+    assert [(bool(c.error), c.counts) for c in bench.record().commands] == [(True, False)] * 2 + [
+        (False, True)
+    ]
+
+
+def test_a_poll_whose_last_query_fails_is_a_failed_query(serve):
+    bench = serve({"faults": [{"command": "^service", "kind": "drop"}]})
+    assert bench.check(ServiceCheck, name="gone", absent=True, within=0.02).cause == "query_failed"
+    assert [command.counts for command in bench.record().commands].count(True) == 1
+
+
+def run_lane(bench, *kinds):
+    watch = bench.open()
+    lane = Lane({str(n): SpecCheck(str(n), kind) for n, kind in enumerate(kinds)}, lambda: watch)
+    return [line.result(30).status for line in lane.lines.values()]
+
+
+def test_checks_that_only_look_share_one_query(serve):
+    bench = serve()
+    assert run_lane(bench, *(ServiceCheck(name=f"stock_{n}") for n in range(50))) == ["PASS"] * 50
+    assert bench.fake.commands.count("service list") == 1
+
+
+def test_no_answer_from_before_a_command_is_used_after_it(serve):
+    bench = serve()
+    bench.line.before_send = lambda command: command == "true" and bench.fake.services.pop("sidebar")
+    sidebar = ServiceCheck(name="sidebar")
+    assert run_lane(bench, sidebar, CommandCheck(run="true"), sidebar) == ["PASS", "PASS", "FAIL"]

@@ -1,0 +1,1 @@
+"""Says why a check failed. It adds evidence, and never changes a status."""

@@ -1,0 +1,43 @@
+"""Finds the kinds. A kind is one file, and its table is named after the file."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from adbgate.errors import Refused
+from adbgate.kinds import names
+from adbgate.spec.kind import Kind
+
+
+@cache
+def bundled_kind(name: str) -> type[Kind]:
+    return _kind_in(importlib.import_module(f"adbgate.kinds.{name}"))
+
+
+def own_kind(path: Path) -> type[Kind]:
+    if path.stem in names():
+        raise Refused(f"{path}: there is already a kind named {path.stem}")
+    found = importlib.util.spec_from_file_location(f"adbgate_kind_{path.stem}", path)
+    if found is None or found.loader is None or not path.is_file():
+        raise Refused(f"{path}: is not a Python file")
+    module = sys.modules[found.name] = importlib.util.module_from_spec(found)
+    try:
+        found.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        raise Refused(f"{path}: cannot be loaded: {error!r}") from None
+    return _kind_in(module)
+
+
+def _kind_in(module: ModuleType) -> type[Kind]:
+    kinds = [
+        value
+        for _, value in inspect.getmembers(module, inspect.isclass)
+        if issubclass(value, Kind) and value.__module__ == module.__name__ and not inspect.isabstract(value)
+    ]
+    if len(kinds) != 1:
+        raise Refused(f"{module.__file__}: must define exactly one Kind, with `subject` and `check`")
+    return kinds[0]

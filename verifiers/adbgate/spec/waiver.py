@@ -1,0 +1,55 @@
+"""[[waiver]]"""
+
+from datetime import date
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from adbgate.record import Waiver
+from adbgate.spec.fields import Line, Table, shaped
+
+_Word = Annotated[str, shaped(r"\w+", "a bare SELinux name, such as sidebar_app")]
+
+
+class DenialTable(Table):
+    """One denial, in the words of its log line."""
+
+    domain: _Word
+    type: _Word
+    tclass: _Word
+    permissions: Annotated[list[_Word], Field(min_length=1)]
+
+
+class WaiverTable(Table):
+    """Lets one known thing pass, until a date."""
+
+    process: Annotated[str, shaped(r"[^\s*?\[]+", "one process's exact name")] | None = None
+    """Covers this process's crashes."""
+    denial: DenialTable | None = None
+    check: Line | None = None
+    """Covers this check's SKIP. It is named as on its line."""
+    reason: Line
+    expires: date
+    """The last day, in UTC, on which it holds."""
+
+    @model_validator(mode="after")
+    def _is_narrow(self) -> Self:
+        if [self.process, self.denial, self.check].count(None) != 2:
+            raise ValueError("needs exactly one of 'process', 'denial' and 'check'")
+        if "system_server" in ((self.process or "").rpartition("/")[2], self.check):
+            raise ValueError("system_server cannot be waived")
+        return self
+
+    def as_waiver(self, waiver_id: str, *, from_option: bool) -> Waiver:
+        denial = self.denial
+        return Waiver(
+            id=waiver_id,
+            from_option=from_option,
+            reason=self.reason,
+            expires=self.expires.isoformat(),
+            process=self.process or "",
+            denials=[f"{denial.domain} {denial.type}:{denial.tclass} {p}" for p in denial.permissions]
+            if denial
+            else [],
+            check=self.check or "",
+        )
