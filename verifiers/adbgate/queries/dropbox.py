@@ -28,6 +28,8 @@ class Entry(NamedTuple):
 
 def parse_dropbox(answer: Answer) -> tuple[Entry, ...] | str:
     """The entries, or why the device does not list them. dumpsys exits 0 either way."""
+    if answer.exit_code:
+        return "the device has no dumpsys"
     lines = answer.lines()
     first = next(lines, "")
     if not (header := _HEADER.fullmatch(first)):
@@ -63,7 +65,7 @@ def parse_utc_offset(answer: Answer) -> int:
     return int(f"{text[0]}1") * (int(text[1:3]) * 3600 + int(text[3:]) * 60) * SECOND
 
 
-DROPBOX = Query("dumpsys dropbox --file", parse_dropbox)
+DROPBOX = Query("dumpsys dropbox --file", parse_dropbox, exit_codes=(0, 127))
 UTC_OFFSET = Query("date +%z", parse_utc_offset)
 
 
