@@ -7,6 +7,9 @@ from adbgate.version import __version__
 
 COMMANDS = {
     "verify": "run a suite on a device, and end in RESULT PASS, FAIL or INCOMPLETE",
+    "gate": "check stored reports again, and give one verdict for a build",
+    "compare": "say what changed between two reports",
+    "doctor": "say what stands between this host and a verdict",
     "lint": "check a spec, with no device",
     "init": "draft a spec from a device",
     "snapshot": "record what a device has now, for `init --snapshot`",

@@ -18,6 +18,8 @@ class Finding:
     details: tuple[str, ...] = ()
     command: str = ""
     """The device command that shows it. By default, the last one that the check used."""
+    crashes: tuple[str, ...] = ()
+    denials: tuple[str, ...] = ()
 
 
 def passed(message: str) -> Finding:
@@ -68,5 +70,7 @@ def as_check(finding: Finding, probe: Probe, check_id: str, subject: str) -> Che
         repeat=target.shell_command(shown_by) if shown_by and finding.status is not Status.PASS else "",
         details=list(finding.details),
         commands=[command.id for command in commands],
+        crashes=list(finding.crashes),
+        denials=list(finding.denials),
         screenshots=[b64encode(png).decode() for png in probe.screenshots],
     )

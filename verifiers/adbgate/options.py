@@ -11,10 +11,12 @@ from adbgate.record import RunOptions, Source
 from adbgate.timestamps import parse_epoch
 
 LONGEST_WAIT = 86_400
+MOST_DEVICES = 256
 
 # Values are taken as text and checked later: pytest would exit 4 on a failing `type=`, not 2.
 _VALUES = {
-    "--serial": ("S", "the exact serial of the device; beats ANDROID_SERIAL"),
+    "--serial": ("S[,S...]", "the exact serial of each device, or SERIAL@HOST:PORT; beats ANDROID_SERIAL"),
+    "--cvd-group": ("GROUP", "verify every instance of this Cuttlefish group"),
     "--fake-device": ("PROFILE", "verify a fake: a name from `adbgate profiles`, or a TOML file"),
     "--since": ("EPOCH", "count crashes and restarts only from this time on the device's clock"),
     "--allow-restarts": ("N", "system_server restarts made on purpose in this boot (default 0)"),
@@ -67,12 +69,14 @@ def source_of(given: Namespace) -> Source:
 def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Options:
     """`command` is how the user started the run, for the advice in a refusal."""
     fake, demo = _last(given, "--fake-device"), getattr(given, _dest("--demo"))
-    serials = getattr(given, _dest("--serial"))
+    serials = getattr(given, _dest("--serial")) or []
+    groups = getattr(given, _dest("--cvd-group")) or []
     if demo and fake is not None:
         raise Refused("--demo is the healthy fake, so it cannot go with --fake-device")
     fake = "demo" if demo else fake
-    if fake is not None and serials:
-        raise Refused("--serial names a real device, so it cannot go with a fake")
+    if fake is not None and (serials or groups):
+        flag = "--serial" if serials else "--cvd-group"
+        raise Refused(f"{flag} names a real device, so it cannot go with a fake")
     for flag in ("--fake-device", "--report-dir"):
         if _last(given, flag) == "":
             raise Refused(f"{flag} is empty")
@@ -89,18 +93,34 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
         raise Refused("--query-timeout must be more than 0")
     if run.allow_skip and fake is None:
         raise Refused("--allow-skip works only with a fake: on a real device, a skip is not a pass")
-    targets = () if fake else _targets(serials, environ, command)
+    targets = () if fake else _targets(serials, groups, environ, command)
     return Options(source_of(given), run, targets, demo, report_dir_of(given))
 
 
-def _targets(serials: list[str] | None, environ: Mapping[str, str], command: str) -> tuple[Target, ...]:
-    if serials and len(set(serials)) > 1:
-        raise Refused("--serial is given more than once")
-    serial = serials[0] if serials else environ.get("ANDROID_SERIAL")
-    if not serial:
-        empty = "" if serial is None else "--serial is empty: " if serials else "ANDROID_SERIAL is empty: "
+def _targets(
+    serials: list[str], groups: list[str], environ: Mapping[str, str], command: str
+) -> tuple[Target, ...]:
+    """Repeated options add up: keeping only the last would drop a device without a word."""
+    names = [name for listed in serials for name in listed.split(",")]
+    if not (names or groups) and "ANDROID_SERIAL" in environ:
+        names = [environ["ANDROID_SERIAL"]]
+    if not any(names) and not (groups and not names):
+        empty = "" if not names else "--serial is empty: " if serials else "ANDROID_SERIAL is empty: "
         raise Refused(empty + NO_TARGET.format(command=command))
-    return (parse_target(serial, server_from(environ)),)
+    server = server_from(environ)
+    targets = [parse_target(name, server) for name in names]
+    if groups:
+        from adbgate.adb.cuttlefish import group_targets
+
+        targets += [target for group in groups for target in group_targets(group, server)]
+    distinct: dict[object, Target] = {}
+    for target in targets:
+        known = distinct.setdefault((target.serial, target.server), target)
+        if target.missing and not known.missing:
+            distinct[target.name] = target
+    if len(distinct) > MOST_DEVICES:
+        raise Refused(f"{len(distinct)} devices are named, and a run takes at most {MOST_DEVICES}")
+    return tuple(distinct.values())
 
 
 def _dest(flag: str) -> str:

@@ -96,6 +96,10 @@ class Check:
     """The id of the failed check, on the same device, from which this failure probably follows."""
     screenshots: list[str] = field(default_factory=list)
     """PNG files, in base64."""
+    crashes: list[str] = field(default_factory=list)
+    """The distinct crashes that failed it, each as `PROCESS: CAUSE`."""
+    denials: list[str] = field(default_factory=list)
+    """The denials that failed it, each as `DOMAIN TYPE:CLASS PERMISSION`."""
 
 
 @dataclass(kw_only=True)
@@ -135,6 +139,8 @@ class DeviceRecord:
     """The boot after the last check; empty if the closing look did not finish."""
     answered: bool = False
     """False only when the device was unreachable before any command was sent to it."""
+    aliases: list[str] = field(default_factory=list)
+    """Other names in the run that turned out to be this device: they gave the same boot id."""
     fingerprint: str = ""
     build: dict[str, str] = field(default_factory=dict)
     """A few descriptive properties, such as ro.product.model."""

@@ -60,8 +60,11 @@ class Watch:
         """Something may have changed the device."""
         self.current, self.explaining = SharedAnswers(), SharedAnswers()
 
-    def open(self, ahead: Sequence[Question] = ()) -> None:
-        """Pins the device, reads the boot id, and only then sends the first checks' queries."""
+    def open(self, ahead: Sequence[Question] = (), boots: dict[str, str] | None = None) -> None:
+        """Pins the device, reads the boot id, and only then sends the first checks' queries.
+
+        `boots` tells which name has claimed each boot id: a device under a second name is left alone.
+        """
         options, probe = self.session.options, Probe(self.session)
         if options.wait:
             wait_until_up(self.session, options.wait, partial(setattr, self, "waiting_for"))
@@ -74,6 +77,10 @@ class Watch:
             return
         except QueryFailed as error:
             self._report("boot id", query_failed(error), probe)
+        name = self._record.name
+        if boots is not None and any(boots.setdefault(boot, name) != name for boot in self._record.boot_ids):
+            self._update()
+            return
         self.reachable = True
         for question in ahead:
             in_background(partial(question, Probe(self.session, self.opening)))

@@ -35,10 +35,14 @@ class Target:
     name: str
     serial: str
     server: Server
+    other_serials: tuple[str, ...] = ()
+    """Further spellings that cvd's instance may be attached under."""
+    missing: str = ""
+    """Why it is known not to be there."""
 
     def adb_command(self, *words: str) -> str:
         """What a person types to reach the same server."""
-        elsewhere = [] if self.name == self.serial else ["-L", str(self.server)]
+        elsewhere = ["-L", str(self.server)] if "@" in self.name else []
         return shlex.join(["adb", *elsewhere, *words])
 
     def shell_command(self, command: str) -> str:
@@ -75,6 +79,10 @@ def tcp_server(text: str, origin: str) -> Server:
 
 
 def parse_target(text: str, server: Server) -> Target:
-    if not _SERIAL.fullmatch(text):
+    """`SERIAL`, or `SERIAL@HOST:PORT` for a device behind another adb server."""
+    serial, elsewhere, place = text.partition("@")
+    if elsewhere and not re.search(".:[0-9]+$", place):
+        raise Refused(f"{text!r} is not a serial: after @ comes the HOST:PORT of an adb server")
+    if not _SERIAL.fullmatch(serial):
         raise Refused(f"{text!r} is not a serial: use letters, digits and . _ : - or [IPV6]:PORT")
-    return Target(text, text, server)
+    return Target(text, serial, tcp_server(place, "--serial") if elsewhere else server)

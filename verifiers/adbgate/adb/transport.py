@@ -25,9 +25,17 @@ class Transport:
 
     def pin(self, timeout: float) -> None:
         """Finds the serial's present transport, or raises DeviceUnreachable."""
+        target = self._target
+        if target.missing:
+            raise DeviceUnreachable(target.missing)
         try:
-            with talk(self._target.server, timeout) as client:
-                found = transport_of(self._target.serial, parse_attached(client.ask_server("host:devices-l")))
+            with talk(target.server, timeout) as client:
+                attached = parse_attached(client.ask_server("host:devices-l"))
+                online = {row.serial for row in attached if row.state == "device"}
+                serial = next(
+                    (s for s in (target.serial, *target.other_serials) if s in online), target.serial
+                )
+                found = transport_of(serial, attached)
                 features = client.ask_server(f"host-transport-id:{found}:features")
         except QueryFailed as error:
             raise DeviceUnreachable(error.reason) from None
