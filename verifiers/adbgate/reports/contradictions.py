@@ -1,0 +1,95 @@
+"""What no run of adbgate writes: the marks of a record that was damaged or edited."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+
+from adbgate.record import LAB_CAUSES, Cause, Record, Status
+from adbgate.text import quote
+
+_FAULTS = {Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED, Cause.TEST_ERROR}
+_CAUSES = {
+    Status.PASS: {Cause.OK},
+    Status.FAIL: _FAULTS | LAB_CAUSES,
+    Status.SKIP: {Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED, Cause.NOT_RUN},
+    Status.NOT_APPLICABLE: {Cause.NOT_APPLICABLE},
+}
+
+
+def contradictions(record: Record) -> Iterator[str]:
+    if record.source == "device" and record.options.fake_device is not None:
+        yield "its source is a device, but its options name a fake"
+    yield from _dates(record)
+    yield from _names(record)
+    yield from _checks(record)
+    yield from _devices(record)
+
+
+def _dates(record: Record) -> Iterator[str]:
+    for key, text in (("started_at", record.started_at), ("finished_at", record.finished_at)):
+        try:
+            if text is not None and datetime.fromisoformat(text).tzinfo is None:
+                yield f"{key} has no time zone"
+        except ValueError:
+            yield f"{key} is not a time"
+    for waiver in record.waivers:
+        try:
+            # Expiry compares text, so another spelling of the day would compare wrongly.
+            plain = date.fromisoformat(waiver.expires).isoformat() == waiver.expires
+        except ValueError:
+            plain = False
+        if not plain:
+            yield f"waiver {quote(waiver.id)} has no valid date"
+
+
+def _names(record: Record) -> Iterator[str]:
+    yield from _repeated("device", (device.name for device in record.devices))
+    yield from _repeated("command", (command.id for command in record.commands))
+    yield from _repeated("waiver", (waiver.id for waiver in record.waivers))
+    yield from _repeated("required check", record.suite.required)
+    for (device, check_id), times in Counter((check.device, check.id) for check in record.checks).items():
+        if not check_id:
+            yield "a check has no id"
+        if times > 1:
+            yield f"check {quote(check_id)} has {times} results on {quote(device)}"
+    for check_id in sorted(set(record.suite.own) - set(record.suite.required)):
+        yield f"check {quote(check_id)} is the suite's own, but is not required"
+
+
+def _repeated(what: str, names: Iterable[str]) -> Iterator[str]:
+    return (f"{what} {quote(name)} appears {n} times" for name, n in Counter(names).items() if n > 1)
+
+
+def _checks(record: Record) -> Iterator[str]:
+    commands = {command.id: command for command in record.commands}
+    failures = {(check.device, check.id) for check in record.checks if check.status is Status.FAIL}
+    baseline = set(record.suite.required) - set(record.suite.own)
+    for check in record.checks:
+        name, passed = f"check {quote(check.id)}", check.status is Status.PASS
+        if check.cause not in _CAUSES[check.status]:
+            yield f"{name} is {check.status}, but its cause is {check.cause}"
+        if check.same_cause_as and (check.device, check.same_cause_as) not in failures:
+            yield f"{name} follows from {quote(check.same_cause_as)}, which did not fail"
+        # A user's own test may pass without asking the device anything.
+        if passed and not check.commands and (check.id in baseline or check.id.startswith("adbgate/suites/")):
+            yield f"{name} passed, but rests on no command"
+        for command_id in check.commands:
+            command = commands.get(command_id)
+            if command is None:
+                yield f"{name} rests on command {quote(command_id)}, which is missing"
+            elif passed and command.device != check.device:
+                yield f"{name} passed on the answer of another device"
+            elif passed and command.counts and (command.error or command.status is None):
+                yield f"{name} passed, but its command {quote(command_id)} failed"
+
+
+def _devices(record: Record) -> Iterator[str]:
+    # A run that ends early has lines for devices that it never got to describe, but none that passed.
+    proofs = {check.device for check in record.checks if check.status is Status.PASS}
+    asked = proofs | {command.device for command in record.commands}
+    for name in sorted(asked - {device.name for device in record.devices}):
+        yield f"device {quote(name)} has results, but is not among the devices"
+    heard = proofs | {command.device for command in record.commands if command.status is not None}
+    for device in record.devices:
+        if record.finished_at and not device.answered and (device.boot_ids or device.name in heard):
+            yield f"device {quote(device.name)} never answered, but has answers"
