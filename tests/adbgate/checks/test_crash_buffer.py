@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from adbgate.checks.crash_buffer import crash_buffer_clean
@@ -15,7 +17,9 @@ def crash(at, process="app"):
 
 
 def test_a_crash_is_named_with_its_time_and_frames(judge):
-    assert judge(logs=[crash("150.5"), crash("160", "other"), crash("170")]) == failed(
+    finding = judge(logs=[crash("150.5"), crash("160", "other"), crash("170")])
+    assert finding.crashes == ("app: Error", "other: Error")
+    assert replace(finding, crashes=()) == failed(
         "has 3 crashes since boot (btime 100): app: Error; other: Error",
         expected="no record since boot (btime 100)",
         seen="3 crashes",

@@ -100,3 +100,8 @@ def test_a_damaged_denial_is_read_or_reported(at, cut, junk):
     message = avc()["message"]
     counts, unreadable = _merge([LogRecord(1, 1, "W", "t", message[:at] + junk + message[at + cut :])])
     assert len(counts) + bool(unreadable) == 1
+
+
+def test_denials_are_recorded_one_permission_each(serve):
+    line = serve({"logs": [avc(), avc()]}).check(DenialsCheck, domains=["demod"])
+    assert line.denials == ["demod demo_file:file open", "demod demo_file:file read"]

@@ -132,3 +132,10 @@ def test_a_damaged_answer_raises_nothing_but_garbled(parse, good, at, cut, junk)
     kind = type(parse(Answer(good)))
     with suppress(Garbled):
         assert isinstance(parse(Answer(good[:at] + junk + good[at + cut :])), kind)
+
+
+def test_incidents_are_recorded_without_times_or_slots(serve):
+    anr = {**ANR, "message": "[0,43,demod,9,Waited 5003ms]"}
+    stones = {"tombstone_00": {"at": "300"}, "tombstone_07": {"at": "301"}}
+    line = serve({"logs": [anr], "tombstones": stones}).check(StabilityCheck)
+    assert line.crashes == ["/system/bin/demod: tombstone", "demod: ANR, Waited N"]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from adbgate.diagnosis.leads import permissions_to_allow
 from adbgate.finding import Finding, failed, passed, skipped
@@ -10,6 +11,7 @@ from adbgate.queries.crashes import CRASHES, Crash
 from adbgate.queries.silencing import CRASH_TAGS, silenced_by
 from adbgate.queries.window import not_begun, window
 from adbgate.record import Cause
+from adbgate.signatures import crash_signature
 from adbgate.text import shorten
 from adbgate.timestamps import format_epoch
 
@@ -55,7 +57,7 @@ def crashed(crashes: Sequence[Crash], when: str) -> Finding:
         details.append(f"at {format_epoch(crash.first_ns)}{again}: {headline}")
         details += [f"  {frame}" for frame in crash.frames]
     amount = f"{len(crashes)} crash{'es' * (len(crashes) > 1)}"
-    return failed(
+    finding = failed(
         f"has {amount} {when}: {'; '.join(named)}",
         expected=f"no record {when}",
         seen=amount,
@@ -63,3 +65,5 @@ def crashed(crashes: Sequence[Crash], when: str) -> Finding:
         details=tuple(details),
         command=CRASHES.command,
     )
+    signatures = {crash_signature(crash.process, crash.cause) for crash in earliest.values()}
+    return replace(finding, crashes=tuple(sorted(signatures)))

@@ -1,5 +1,6 @@
 """[[denials]]"""
 
+from dataclasses import replace
 from typing import Annotated, Self
 
 from pydantic import model_validator
@@ -43,10 +44,14 @@ class DenialsCheck(Kind):
         if not found:
             return passed(f"none {period}")
         more = f"; and {len(found) - 1} more" * (len(found) > 1)
-        return failed(
+        finding = failed(
             f"{len(found)} {period}: {shorten(str(found[0]), 300)}{more}",
             expected="no denial",
             seen=f"{len(found)} denial{'s' * (len(found) > 1)}",
             details=tuple(shorten(str(denial), 500) for denial in found[:SHOWN_IN_DETAIL] if more),
             command=SYSTEM_LOG.command,
         )
+        rules = {
+            f"{d.source} {d.target}:{d.tclass} {permission}" for d in found for permission in d.permissions
+        }
+        return replace(finding, denials=tuple(sorted(rules)))

@@ -1,5 +1,6 @@
 """[[stability]]"""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -9,7 +10,9 @@ from adbgate.finding import Finding, failed, passed
 from adbgate.queries.stability import SOURCES, Incident, Source, stability
 from adbgate.queries.window import window
 from adbgate.record import Cause
+from adbgate.signatures import crash_signature
 from adbgate.spec.kind import Kind
+from adbgate.text import shorten
 from adbgate.timestamps import format_epoch
 
 NAMED_ON_THE_LINE = 3
@@ -33,7 +36,7 @@ class StabilityCheck(Kind):
         if len(named) > NAMED_ON_THE_LINE:
             named[NAMED_ON_THE_LINE:] = [f"and {len(named) - NAMED_ON_THE_LINE} more"]
         amount = f"{len(incidents)} incident{'s' * (len(incidents) > 1)}"
-        return failed(
+        finding = failed(
             f"has {amount} {period}: {'; '.join(named)}",
             expected="no incident",
             seen=amount,
@@ -41,6 +44,13 @@ class StabilityCheck(Kind):
             details=(*map(_dated, incidents[:SHOWN_IN_DETAIL]), *device.probe.unobservable),
             command=incidents[0].command,
         )
+        return replace(finding, crashes=tuple(sorted(set(map(_signature, incidents)))))
+
+
+def _signature(incident: Incident) -> str:
+    """A tombstone's name is only the slot that was free."""
+    what = "tombstone" if incident.source == "tombstones" else shorten(incident.what, 500)
+    return crash_signature(incident.process, what)
 
 
 def _dated(incident: Incident) -> str:

@@ -1,6 +1,8 @@
 """What a reader must know beside the verdict, in the same words in every report."""
 
-from adbgate.record import LAB_CAUSES, Cause, Check, Record, Result, Status
+from collections.abc import Sequence
+
+from adbgate.record import LAB_CAUSES, Cause, Check, Record, Result, Status, Waiver
 from adbgate.text import shorten
 from adbgate.verdict import Verdict
 
@@ -17,11 +19,19 @@ def headline(verdict: Verdict) -> str:
 
 
 def main_reasons(verdict: Verdict) -> list[str]:
-    more = len(verdict.reasons) - _REASONS_SHOWN
-    return [*verdict.reasons[:_REASONS_SHOWN], *([f"and {more} more"] if more > 0 else [])]
+    return first_reasons(verdict.reasons)
+
+
+def first_reasons(reasons: Sequence[str]) -> list[str]:
+    more = len(reasons) - _REASONS_SHOWN
+    return [*reasons[:_REASONS_SHOWN], *([f"and {more} more"] if more > 0 else [])]
 
 
 def caveats(record: Record) -> list[str]:
+    return weaknesses(record) + [f"Waiver {account}" for account in waiver_accounts(record)]
+
+
+def weaknesses(record: Record) -> list[str]:
     """Each way in which the run proves less than a plain run on a real device."""
     options = record.options
     notes = []
@@ -41,22 +51,23 @@ def caveats(record: Record) -> list[str]:
         notes.append("Weakened by --allow-skip: the command can exit 0 although a check was skipped.")
     if options.waivers:
         notes.append(f"Weakened by --waivers={', '.join(options.waivers)}.")
-    return notes + [f"Waiver {account}" for account in waiver_accounts(record)]
+    return notes
 
 
 def waiver_accounts(record: Record) -> list[str]:
-    accounts = []
-    for waiver in record.waivers:
-        what = f"crashes of {waiver.process}" if waiver.process else f"a SKIP of {waiver.check}"
-        what = f"denials of {', '.join(waiver.denials)}" if waiver.denials else what
-        if waiver.expired_on(record.started_at):
-            state = "EXPIRED, so it waives nothing"
-        elif waiver.covered:
-            state = "covered " + shorten("; ".join(waiver.covered), 300)
-        else:
-            state = "unused in this run; remove it if it is no longer needed"
-        accounts.append(f"{waiver.id}, for {what} until {waiver.expires} ({waiver.reason}): {state}")
-    return accounts
+    return [waiver_account(waiver, record.started_at) for waiver in record.waivers]
+
+
+def waiver_account(waiver: Waiver, day: str) -> str:
+    what = f"crashes of {waiver.process}" if waiver.process else f"a SKIP of {waiver.check}"
+    what = f"denials of {', '.join(waiver.denials)}" if waiver.denials else what
+    if waiver.expired_on(day):
+        state = "EXPIRED, so it waives nothing"
+    elif waiver.covered:
+        state = "covered " + shorten("; ".join(waiver.covered), 300)
+    else:
+        state = "unused in this run; remove it if it is no longer needed"
+    return f"{waiver.id}, for {what} until {waiver.expires} ({waiver.reason}): {state}"
 
 
 def roots_of(record: Record) -> dict[tuple[str, str], Check]:

@@ -9,6 +9,8 @@ from markupsafe import Markup, escape
 from adbgate.record import Record
 from adbgate.reports import notes, results_table
 from adbgate.reports.embedded import page_ending, result_label, result_tag
+from adbgate.reports.grid import lay_out
+from adbgate.reports.groups import fleet_reasons, group_by_cause
 from adbgate.reports.rows import arrange, verdict_rows
 from adbgate.text import shorten, visible, visible_lines
 from adbgate.verdict import Verdict
@@ -28,8 +30,10 @@ def load_templates() -> tuple[Template, str]:
         trim_blocks=True,
         lstrip_blocks=True,
         optimized=False,
+        auto_reload=False,
     )
     environment.filters.update(lines=_lines, shorten=shorten, in_words=notes.in_words)
+    environment.get_template("fleet.html.jinja")
     styles = (_TEMPLATES / "report.css").read_text(encoding="utf-8")
     return environment.get_template("report.html.jinja"), styles
 
@@ -39,12 +43,17 @@ def render_page(record: Record, verdict: Verdict, evidence: str) -> str:
     template, styles = load_templates()
     label = result_label(record, verdict)
     rows, other_commands = arrange(record)
+    fleet = len(record.devices) > 1
+    groups = group_by_cause(record) if fleet else []
     account = template.render(
         record=record,
         verdict=verdict,
         label=label,
         headline=notes.headline(verdict),
-        reasons=notes.main_reasons(verdict),
+        reasons=fleet_reasons(verdict, groups),
+        grid=lay_out(record) if fleet else None,
+        groups=groups,
+        repeats={place for group in groups for place in list(group.places.values())[1:]},
         caveats=notes.caveats(record),
         suspects=notes.suspects(record),
         rows=rows,
