@@ -15,11 +15,12 @@ from adbgate.background import in_background
 from adbgate.errors import Refused
 from adbgate.lab import Lab
 from adbgate.ledger import Entry, Note, Setup
+from adbgate.recording.labs import lab_for
 from adbgate.suites.ahead import questions_for
 from adbgate_cli.deferred import defer
 
 # A project's ini, conftest and cache have no say in a suite that is not the project's.
-ALONE = ["-c", os.devnull, "--rootdir=.", "--noconftest"]
+ALONE = [f"-c{os.devnull}", "--rootdir=.", "--noconftest"]
 UNUSED_PLUGINS = (
     "cacheprovider stepwise unraisableexception threadexception junitxml doctest pastebin logging"
 )
@@ -63,7 +64,7 @@ def start_asking(args: list[str], note: Note) -> Lab | None:
         return None
     if not chosen.targets or sys.flags.optimize:
         return None
-    lab = Lab(chosen.targets, chosen.run, note)
+    lab = lab_for(chosen.targets, chosen, note)
     note(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
     lab.open(lab.names, questions_for(named))
     return lab

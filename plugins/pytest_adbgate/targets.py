@@ -8,11 +8,12 @@ from adbgate.errors import Refused
 from adbgate.lab import Lab
 from adbgate.ledger import Note
 from adbgate.options import Options
+from adbgate.recording.labs import lab_for
 
 
 def make_lab(options: Options, note: Note, cleanup: ExitStack) -> Lab:
-    if options.run.fake_device is None:
-        return Lab(options.targets, options.run, note)
+    if options.targets or options.run.fake_device is None:
+        return lab_for(options.targets, options, note)
 
     from adbgate_fake import FakeServer, ProfileError, demo_profile, load_profile
 
@@ -22,4 +23,4 @@ def make_lab(options: Options, note: Note, cleanup: ExitStack) -> Lab:
         raise Refused(str(error)) from None
     fake = cleanup.enter_context(FakeServer([profile]))
     server = Server("127.0.0.1", fake.port)
-    return Lab([Target(serial, serial, server) for serial in fake.serials], options.run, note)
+    return lab_for([Target(serial, serial, server) for serial in fake.serials], options, note)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from adbgate.aliases import without_aliases
 from adbgate.diagnosis.causes import with_common_causes
 from adbgate.record import (
     Cause,
@@ -22,6 +23,7 @@ from adbgate.record import (
     Suite,
     Waiver,
 )
+from adbgate.recording.tape import Exchange, RecordTo, Tape
 from adbgate.verdict import waiver_of
 from adbgate.version import __version__
 from adbgate.waivers import Covered
@@ -76,7 +78,19 @@ class Finished:
 
 
 Entry = (
-    Setup | Plan | Timer | Refusal | Stopped | Finished | DeviceRecord | Command | Check | Waiver | Covered
+    Setup
+    | Plan
+    | Timer
+    | Refusal
+    | Stopped
+    | Finished
+    | DeviceRecord
+    | Command
+    | Check
+    | Waiver
+    | Covered
+    | RecordTo
+    | Exchange
 )
 Note = Callable[[Entry], None]
 
@@ -108,6 +122,7 @@ class Ledger:
     setup: Setup | None = None
     refusal: str = ""
     finished: bool = False
+    tape: Tape = field(default_factory=Tape)
     _plan: Plan = field(default_factory=lambda: Plan(Suite(), {}))
     _pytest_status: int = 0
     _stopped: str = ""
@@ -140,6 +155,8 @@ class Ledger:
                 self._waivers.setdefault(entry.id, entry)
             case Covered():
                 self._covered.setdefault(entry.waiver, {})[entry.what] = None
+            case RecordTo() | Exchange():
+                self.tape.note(entry)
             case Timer():
                 self._timers[entry.device, entry.check_id] = (entry.started, entry.seconds)
             case Check():
@@ -155,17 +172,21 @@ class Ledger:
     def close(self, run_id: str, started_at: str) -> Record:
         setup = self.setup or Setup("device", RunOptions(), (), None)
         whole = self.finished and not self._stopped
+        commands = list(self._commands.values())
+        known = [self._devices[name] for name in setup.devices if name in self._devices]
+        devices, dropped = without_aliases(known, list(self._checks.values()), commands)
+        names = tuple(name for name in setup.devices if name not in dropped)
         record = Record(
             source=setup.source,
-            checks=self._lines(setup.devices),
+            checks=[line for line in self._lines(names) if line.device not in dropped],
             run_id=run_id,
             adbgate_version=__version__,
             started_at=started_at,
             finished_at=datetime.now(UTC).isoformat(timespec="seconds") if whole else None,
             suite=self._plan.suite,
             options=setup.options,
-            devices=[self._devices[name] for name in setup.devices if name in self._devices],
-            commands=list(self._commands.values()),
+            devices=devices,
+            commands=[command for command in commands if command.device not in dropped],
             waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
         )
         blocking = False
@@ -174,7 +195,7 @@ class Ledger:
                 waiver.covered = list(dict.fromkeys([*waiver.covered, line.subject]))
             blocking |= not waiver and line.status in (Status.FAIL, Status.SKIP)
         if not blocking:
-            record.checks += self._faults_of_a_green_run(record.checks, setup.devices)
+            record.checks += self._faults_of_a_green_run(record.checks, names)
         record.checks = with_common_causes(record)
         return record
 

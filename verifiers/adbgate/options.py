@@ -3,11 +3,13 @@
 import re
 from argparse import Namespace
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.errors import Refused
 from adbgate.record import RunOptions, Source
+from adbgate.recording.files import free_path, load
+from adbgate.recording.tape import Recording
 from adbgate.timestamps import parse_epoch
 
 LONGEST_WAIT = 86_400
@@ -18,6 +20,8 @@ _VALUES = {
     "--serial": ("S[,S...]", "the exact serial of each device, or SERIAL@HOST:PORT; beats ANDROID_SERIAL"),
     "--cvd-group": ("GROUP", "verify every instance of this Cuttlefish group"),
     "--fake-device": ("PROFILE", "verify a fake: a name from `adbgate profiles`, or a TOML file"),
+    "--record": ("FILE", "keep every device's exact answers in this new file"),
+    "--replay": ("FILE", "take the answers from a file made by --record, and ask no device"),
     "--since": ("EPOCH", "count crashes and restarts only from this time on the device's clock"),
     "--allow-restarts": ("N", "system_server restarts made on purpose in this boot (default 0)"),
     "--waivers": ("FILE", "a TOML file of [[waiver]] tables"),
@@ -44,6 +48,9 @@ class Options:
     """Empty for a fake, which has no address until it is started."""
     demo: bool
     report_dir: str | None
+    record: str | None = None
+    """An absolute path."""
+    replay: Recording | None = None
 
 
 def declare(add_option: Callable[..., object]) -> None:
@@ -63,6 +70,8 @@ def report_dir_of(given: Namespace) -> str | None:
 
 
 def source_of(given: Namespace) -> Source:
+    if _last(given, "--replay"):
+        return "replay"
     return "fake" if getattr(given, _dest("--demo"), False) or _last(given, "--fake-device") else "device"
 
 
@@ -71,13 +80,19 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
     fake, demo = _last(given, "--fake-device"), getattr(given, _dest("--demo"))
     serials = getattr(given, _dest("--serial")) or []
     groups = getattr(given, _dest("--cvd-group")) or []
+    record, replay = _last(given, "--record"), _last(given, "--replay")
+    for flag in ("--serial", "--cvd-group", "--fake-device", "--demo", "--allow-skip", "--record"):
+        if replay is not None and getattr(given, _dest(flag), None):
+            raise Refused(
+                f"--replay takes its devices and answers from the file, so it cannot go with {flag}"
+            )
     if demo and fake is not None:
         raise Refused("--demo is the healthy fake, so it cannot go with --fake-device")
     fake = "demo" if demo else fake
     if fake is not None and (serials or groups):
         flag = "--serial" if serials else "--cvd-group"
         raise Refused(f"{flag} names a real device, so it cannot go with a fake")
-    for flag in ("--fake-device", "--report-dir"):
+    for flag in ("--fake-device", "--report-dir", "--record", "--replay"):
         if _last(given, flag) == "":
             raise Refused(f"{flag} is empty")
     run = RunOptions(
@@ -93,8 +108,23 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
         raise Refused("--query-timeout must be more than 0")
     if run.allow_skip and fake is None:
         raise Refused("--allow-skip works only with a fake: on a real device, a skip is not a pass")
+    if replay:
+        return _replaying(replay, run, given)
     targets = () if fake else _targets(serials, groups, environ, command)
-    return Options(source_of(given), run, targets, demo, report_dir_of(given))
+    return Options(source_of(given), run, targets, demo, report_dir_of(given), record and free_path(record))
+
+
+def _replaying(path: str, run: RunOptions, given: Namespace) -> Options:
+    recording = load(path)
+    if len(recording.targets) > MOST_DEVICES:
+        raise Refused(f"--replay={path} holds more than {MOST_DEVICES} devices")
+    inherited = {
+        name: getattr(recording.options, name)
+        for name in ("since", "allow_restarts", "wait")
+        if _last(given, name) is None
+    }
+    run = replace(run, replay=path, **inherited)
+    return Options("replay", run, recording.targets, False, report_dir_of(given), replay=recording)
 
 
 def _targets(

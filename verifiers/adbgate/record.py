@@ -171,6 +171,8 @@ class RunOptions:
     fake_device: str | None = None
     waivers: list[str] = field(default_factory=list)
     """The files given to --waivers."""
+    replay: str | None = None
+    """The file given to --replay."""
 
 
 @dataclass(kw_only=True)

@@ -1,6 +1,7 @@
 """Sends queries to one device, and keeps each as evidence."""
 
 import itertools
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,6 +29,21 @@ class Line(Protocol):
     def reboot(self, timeout: float) -> None: ...
 
 
+class Host:
+    """What a run takes from the host's clock and from chance. A line that records or replays is one too."""
+
+    def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
+        """After an attempt that fell short: pauses, unless the poll's `seconds` are used up."""
+        if waited >= seconds:
+            return False
+        time.sleep(min(pause, seconds - waited))
+        return True
+
+    def token(self) -> str:
+        """For a file name that no earlier run has used."""
+        return os.urandom(16).hex()
+
+
 @dataclass(frozen=True)
 class Reply(Generic[T]):
     command: Command
@@ -40,6 +56,7 @@ class Session:
     ) -> None:
         self.target = target
         self.line = line
+        self.host = line if isinstance(line, Host) else Host()
         self.options = options
         self.keep = keep
         self.answered = False

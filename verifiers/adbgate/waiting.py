@@ -17,7 +17,8 @@ SHORTEST_ATTEMPT = 2
 
 def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None], old_boot: str = "") -> str:
     """Gives "" once the device is up, on another boot than `old_boot`; or what it still lacks."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
+    deadline = started + seconds
 
     def timeout() -> float:
         return min(session.options.query_timeout, max(deadline - time.monotonic(), SHORTEST_ATTEMPT))
@@ -27,11 +28,12 @@ def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None],
             lacking = _lacking(session, timeout, old_boot)
         except QueryFailed as error:
             lacking = f"the device ({error.reason})"
-        left = deadline - time.monotonic()
-        if not lacking or left <= 0:
+        if not lacking:
+            return ""
+        if (waited := time.monotonic() - started) < seconds:
+            tell(lacking)
+        if not session.host.try_again("boot", waited, seconds, PAUSE):
             return lacking
-        tell(lacking)
-        time.sleep(min(PAUSE, left))
 
 
 def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> str:

@@ -9,7 +9,8 @@ from typing import TextIO
 from adbgate.errors import Refused
 from adbgate.ledger import Ledger, run_fault
 from adbgate.options import report_dir_of, source_of
-from adbgate.record import Status
+from adbgate.record import Record, Status
+from adbgate.recording.files import save
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.terminal import render
 from adbgate.text import visible_lines
@@ -36,6 +37,7 @@ def publish(ledger: Ledger, *folders: ReportFolder) -> int:
     if ledger.refusal:
         return refuse(ledger.refusal)
     record = ledger.close(folders[0].run_id, folders[0].started_at)
+    recording = _save_recording(ledger, record)
     shown: Path | None = folders[-1].path
     try:
         for folder in folders:
@@ -46,8 +48,20 @@ def publish(ledger: Ledger, *folders: ReportFolder) -> int:
         for folder in folders:
             with suppress(OSError):
                 folder.reset()
-    write(sys.stdout, render(record, shown))
+    write(sys.stdout, render(record, shown, recording))
     return decide(record).exit_code
+
+
+def _save_recording(ledger: Ledger, record: Record) -> Path | None:
+    """Comes before the reports, which must show its failure."""
+    if not ledger.tape.path:
+        return None
+    try:
+        save(ledger.tape, record)
+    except Exception as error:
+        record.checks.append(run_fault("recording", f"could not be written: {error}", Status.FAIL))
+        return None
+    return Path(ledger.tape.path)
 
 
 def write(stream: TextIO, text: str) -> None:

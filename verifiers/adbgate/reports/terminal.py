@@ -1,21 +1,23 @@
 """The lines that end a run's output."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from adbgate.record import LAB_CAUSES, Check, Record, Status
+from adbgate.record import LAB_CAUSES, Check, DeviceRecord, Record, Status
 from adbgate.reports.notes import roots_of, waiver_accounts
 from adbgate.text import shorten, visible
 from adbgate.verdict import decide, describe
 
 DETAIL_LINES = 40
 LINE_LENGTH = 2000
+DEVICE_LINES = 5
 
 
-def render(record: Record, folder: Path | None) -> str:
+def render(record: Record, folder: Path | None, recording: Path | None = None) -> str:
     """Every line starts with words of our own, so no device can print a verdict."""
     verdict = decide(record)
-    lines = list(_header(record, folder))
+    lines = list(_header(record, folder, recording))
     lines += (f"waiver: {account}" for account in waiver_accounts(record))
     roots = roots_of(record)
     for check in record.checks:
@@ -28,15 +30,36 @@ def render(record: Record, folder: Path | None) -> str:
     return "".join(visible(shorten(line, LINE_LENGTH)) + "\n" for line in lines)
 
 
-def _header(record: Record, folder: Path | None) -> Iterator[str]:
+def _header(record: Record, folder: Path | None, recording: Path | None) -> Iterator[str]:
     yield f"adbgate {record.adbgate_version}: suite {record.suite.name or '(not collected)'}"
     if record.source == "fake":
         yield f"source: FAKE device ({record.options.fake_device}); no real device was asked"
-    for device in record.devices:
-        yield f"device: {device.name} {device.fingerprint}".rstrip()
+    if record.source == "replay":
+        yield f"source: REPLAY of {record.options.replay or 'a recording'}; no device was asked"
+    yield from _devices(record.devices)
+    if recording:
+        yield f"recording: {_nearby(recording)}"
     if folder:
-        report = folder / "report.html"
-        yield f"report: {report.relative_to(Path.cwd()) if report.is_relative_to(Path.cwd()) else report}"
+        yield f"report: {_nearby(folder / 'report.html')}"
+
+
+def _devices(devices: list[DeviceRecord]) -> Iterator[str]:
+    if len(devices) <= DEVICE_LINES:
+        yield from (f"device: {_names(device)} {device.fingerprint}".rstrip() for device in devices)
+        return
+    builds = defaultdict(list)
+    for device in devices:
+        builds[device.fingerprint].append(_names(device))
+    for fingerprint, names in builds.items():
+        yield f"devices: {len(names)} with {fingerprint or 'no known build'}: {', '.join(names)}"
+
+
+def _names(device: DeviceRecord) -> str:
+    return device.name + (f" (also {', '.join(device.aliases)})" if device.aliases else "")
+
+
+def _nearby(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _explanation(check: Check) -> Iterator[str]:

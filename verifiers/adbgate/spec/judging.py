@@ -1,6 +1,5 @@
 """Runs one check of a spec on one device: its condition, its poll and its diagnosis."""
 
-import time
 from dataclasses import dataclass
 
 from adbgate.device import Device
@@ -59,14 +58,14 @@ def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
 
 def _poll(kind: Kind, watch: Watch) -> tuple[Finding, Probe]:
     """Without `within`, one attempt. No attempt counts until it turns out to be the last."""
-    deadline = now() + (kind.within or 0)
+    started = now()
     while True:
         probe = Probe(watch.session, None if kind.acts else SharedAnswers(), counts=kind.within is None)
         finding = _attempt(kind, Device(watch, probe))
-        left = deadline - now()
-        if finding.status is Status.PASS or left <= 0:
+        if finding.status is Status.PASS or kind.within is None:
             break
-        time.sleep(min(PAUSE, left))
+        if not watch.session.host.try_again("check", now() - started, kind.within, PAUSE):
+            break
     if kind.within is not None:
         probe.make_count()
     return finding, probe

@@ -1,0 +1,1 @@
+"""Keeps the exact answers of a run's devices, and gives them again with no device."""
