@@ -24,6 +24,8 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install --constraint=requirements-dev.txt .
       - run: adbgate verify --fake-device=healthy --report-dir=reports/ci
+      - run: adbgate summary reports/ci >> "$GITHUB_STEP_SUMMARY"
+        if: always()
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -9,6 +9,7 @@ COMMANDS = {
     "verify": "run a suite on a device, and end in RESULT PASS, FAIL or INCOMPLETE",
     "gate": "check stored reports again, and give one verdict for a build",
     "compare": "say what changed between two reports",
+    "summary": "print a report as Markdown, for a CI job",
     "doctor": "say what stands between this host and a verdict",
     "lint": "check a spec, with no device",
     "init": "draft a spec from a device",

@@ -1,0 +1,44 @@
+"""`adbgate doctor`"""
+
+import argparse
+import os
+import sys
+from typing import Any
+
+from adbgate import options
+from adbgate.doctor.examination import examine
+from adbgate.doctor.observation import render
+from adbgate.reports.publish import write
+
+_OPTIONS = {
+    "--serial": "the exact serial of each device to ask, or SERIAL@HOST:PORT; beats ANDROID_SERIAL",
+    "--cvd-group": "ask every instance of this Cuttlefish group",
+    "--query-timeout": "total deadline of one query (default 30)",
+    "--report-dir": "the folder that verify is to write to (default reports)",
+}
+
+
+def run(args: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="adbgate doctor",
+        description="Says what stands between this host and a verdict, and how to remove it. "
+        "It changes nothing, starts no adb server, and asks only the devices that are named.",
+        epilog="Exit status: 0 when nothing is in the way, 1 when something is, 2 when it is refused.",
+        allow_abbrev=False,
+    )
+
+    def add(flag: str, **settings: Any) -> None:
+        if flag in _OPTIONS:
+            settings["help"] = _OPTIONS[flag]
+            parser.add_argument(flag, **settings)
+        else:
+            parser.set_defaults(**{settings["dest"]: False if settings["action"] == "store_true" else None})
+
+    options.declare(add)
+    problems = 0
+    for observation in examine(parser.parse_args(args), os.environ):
+        write(sys.stdout, render(observation))
+        problems += observation.level == "problem"
+    amount = "Nothing is" if not problems else "1 problem is" if problems == 1 else f"{problems} problems are"
+    write(sys.stdout, f"{amount} in the way of a verdict.\n")
+    return 1 if problems else 0

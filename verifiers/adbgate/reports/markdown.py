@@ -1,0 +1,59 @@
+"""A run in Markdown, for a CI job's summary."""
+
+import re
+from collections.abc import Iterator
+
+from adbgate.record import Check, Record, Status
+from adbgate.reports.notes import caveats, headline, roots_of, suspects
+from adbgate.text import shorten, visible
+from adbgate.verdict import decide, describe
+
+# Together these keep the page under the 1 MiB past which GitHub drops a summary.
+MOST_ITEMS = 25
+TEXT_LENGTH = 400
+
+
+def render_markdown(record: Record) -> str:
+    verdict = decide(record)
+    source = "" if record.source == "device" else f" ({record.source})"
+    blocks = [
+        f"## adbgate: {verdict.result}{source}",
+        " ".join([headline(verdict), *suspects(record)]),
+        f"Suite {code(record.suite.name or '(not collected)')}, run {code(record.run_id)}: "
+        f"{verdict.passed} passed, {verdict.failed} failed, {verdict.skipped} skipped.",
+    ]
+    roots = roots_of(record)
+    open_checks = [
+        check for status in (Status.FAIL, Status.SKIP) for check in record.checks if check.status is status
+    ]
+    open_checks.sort(key=lambda check: (check.device, check.id) in roots)
+    devices = [code(f"{device.name} {device.fingerprint}".rstrip()) for device in record.devices]
+    blocks += _section("Caveats", list(map(code, caveats(record))))
+    blocks += _section(
+        "Not passed", [_item(check, record) for check in open_checks] or [*map(code, verdict.reasons)]
+    )
+    blocks += _section("Devices", devices)
+    return "\n\n".join(blocks) + "\n"
+
+
+def code(text: str) -> str:
+    """A code span: escaping alone would leave URLs, mentions and emoji to be expanded."""
+    line = shorten(visible(text), TEXT_LENGTH)
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    pad = " " if not line or line[0] in "` " or line[-1] in "` " else ""
+    return f"{fence}{pad}{line}{pad}{fence}"
+
+
+def _item(check: Check, record: Record) -> str:
+    facts = [("expected", check.expected), ("seen", check.seen), ("repeat", check.repeat)]
+    facts += [("likely", line) for line in check.diagnosis[:2]]
+    below = "".join(f"\n  - {name}: {code(text)}" for name, text in facts if text)
+    return f"**{check.status}** {code(describe(check, record))}{below}"
+
+
+def _section(title: str, items: list[str]) -> Iterator[str]:
+    if items:
+        more = len(items) - MOST_ITEMS
+        shown = items[:MOST_ITEMS] + [f"and {more} more in the report"] * (more > 0)
+        yield f"### {title}"
+        yield "\n".join(f"- {item}" for item in shown)
