@@ -1,0 +1,1 @@
+"""One verdict for a build, worked out again from stored reports."""
