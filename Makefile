@@ -30,6 +30,7 @@ bench: venv
 
 growth: venv
 	"$(VENV)/bin/python" benchmarks/growth.py $(ARGS)
+	"$(VENV)/bin/python" benchmarks/fleet.py
 
 mutate: venv
 	"$(VENV)/bin/python" benchmarks/mutate.py $(ARGS)

@@ -51,6 +51,17 @@ def large_spec() -> str:
 
 
 LARGE_SPEC = Contender("500-check spec", [*VERIFY.command, large_spec()])
+SCRIPTS_AT_ONCE = Contender(
+    "20 x sequential.sh",
+    [
+        "sh",
+        "-c",
+        'for s in $(echo {serials} | tr , " "); do ANDROID_SERIAL=$s sh "$0" & done; wait',
+        SCRIPT.command[1],
+    ],
+    last_line="",
+)
+FLEET = Contender("adbgate verify", [*VERIFY.command[:2], "--serial={serials}", "--report-dir={reports}"])
 
 SCENARIOS = {
     "slow": Scenario(
@@ -58,4 +69,7 @@ SCENARIOS = {
     ),
     "instant": Scenario("Five checks, no modelled delay", SCRIPT, VERIFY, (PYTEST,)),
     "spec": Scenario("500 checks, slow-device.toml", VERIFY, LARGE_SPEC, state=SLOW_DEVICE, highest_ratio=3),
+    "fleet": Scenario(
+        "20 devices, slow-device.toml", SCRIPTS_AT_ONCE, FLEET, state=SLOW_DEVICE, devices=20, highest_ratio=1
+    ),
 }

@@ -78,7 +78,9 @@ class Project:
 
     def __init__(self, path: Path, server: FakeServer) -> None:
         self.path = path
+        self.server = server
         self.device = server.devices[0]
+        self.all_serials = "--serial=" + ",".join(server.serials)
         self._started: list[subprocess.Popen[str]] = []
         self._env: Env = {name: text for name, text in os.environ.items() if not name.startswith(_LEFT_OUT)}
         self._env |= {
@@ -152,8 +154,8 @@ def finish(process: subprocess.Popen[str]) -> Run:
 
 
 @contextmanager
-def open_project(path: Path, profile: Mapping[str, Any] | None = None) -> Iterator[Project]:
-    with FakeServer([profile_from(profile or {})]) as server:
+def open_project(path: Path, *profiles: Mapping[str, Any] | None) -> Iterator[Project]:
+    with FakeServer([profile_from(profile or {}) for profile in profiles or [{}]]) as server:
         project = Project(path, server)
         try:
             yield project

@@ -6,10 +6,12 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
 
-from adbgate.ledger import Ledger, Stopped
+from adbgate.ledger import Entry, Ledger, Stopped
+from adbgate_cli.progress import Progress
 
 Mode = Literal["plain", "alone", "project"]
 """plain: bundled checks and no pytest options. alone: no Python suite of the user's. project: the rest."""
@@ -40,7 +42,7 @@ class Child:
 
     def follow(self, ledger: Ledger) -> int:
         """Notes the child's entries until it ends, and gives its exit status."""
-        received = bytearray()
+        received, progress = bytearray(), Progress(sys.stderr)
         ending_since: float | None = None
         chunk: bytes | None
         self._socket.settimeout(0.2)
@@ -57,13 +59,17 @@ class Child:
             if chunk == b"":
                 break
             received += chunk or b""
-            _note_whole_entries(received, ledger)
+            for entry in _whole_entries(received):
+                ledger.note(entry)
+                progress.note(entry)
+            progress.draw()
             if ending_since is None and (ledger.finished or self._signalled):
                 ending_since = time.monotonic()
             lingers = ending_since is not None and time.monotonic() - ending_since > GRACE
             if lingers or (chunk is None and ledger.overdue(GRACE) and not _may_be_debugging()):
                 ledger.note(Stopped("pytest would not end, and was killed"))
                 self._process.kill()
+        progress.clear()
         status = self._wait()
         if self._signalled:
             ledger.note(Stopped("interrupted"))
@@ -78,10 +84,10 @@ class Child:
         return status
 
 
-def _note_whole_entries(received: bytearray, ledger: Ledger) -> None:
+def _whole_entries(received: bytearray) -> Iterator[Entry]:
     """Each entry is a four-byte length and a pickle, from our own child over a private socket."""
     while len(received) >= 4 and len(received) >= (end := 4 + int.from_bytes(received[:4])):
-        ledger.note(pickle.loads(received[4:end]))
+        yield pickle.loads(received[4:end])
         del received[:end]
 
 

@@ -3,6 +3,7 @@
 PYTEST_DONT_REWRITE: there are no asserts here, and `adbgate verify` imports it ahead of pytest.
 """
 
+import os
 from collections.abc import Generator
 from contextlib import suppress
 
@@ -25,7 +26,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
     """Replaces old reports before a broken conftest or an unknown option can end the run."""
     given = early_config.known_args_namespace
-    if options.any_given(given) and not (given.help or given.version):
+    # A worker of pytest-xdist cannot yet be told by anything else.
+    may_be_worker = "PYTEST_XDIST_WORKER" in os.environ
+    if options.any_given(given) and not (given.help or given.version or may_be_worker):
         with suppress(Refused):  # Tried again, and reported, once the run begins.
             verification_of(early_config).open_reports(given)
     yield

@@ -16,11 +16,12 @@ from adbgate.record import Cause, Check, RunOptions, Status
 from adbgate.suite import SuiteFiles
 from adbgate.suites.ahead import questions_for
 from adbgate.watch import Question
-from pytest_adbgate import guards
+from pytest_adbgate import fleet, guards
 from pytest_adbgate.attempt import Attempt
 from pytest_adbgate.deadlines import Deadlines
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.specs import SpecItem
+from pytest_adbgate.workers import is_worker
 
 UNREACHABLE = "not run: the device is unreachable"
 
@@ -30,7 +31,7 @@ class Checks:
     _labels: Labels
 
     def __init__(
-        self, config: pytest.Config, lab: Lab, options: RunOptions, note: Note, stop: Callable[[str], None]
+        self, config: pytest.Config, lab: Lab, options: RunOptions, note: Note, stop: Callable[[str], bool]
     ) -> None:
         self.lab = lab
         self._config = config
@@ -40,7 +41,8 @@ class Checks:
         self._ahead: list[Question] = []
         self._devices: dict[str, Device] = {}
         self._started: set[pytest.Item] = set()
-        self._lines: dict[str, Future[Check]] = {}
+        self._lines: dict[SpecItem, Future[Check]] = {}
+        self._items: dict[str, list[pytest.Item]] = {}
         self._latest: pytest.Item | None = None
 
     def start(self, files: SuiteFiles, labels: Labels) -> None:
@@ -53,21 +55,37 @@ class Checks:
         self._config.pluginmanager.register(deadlines, "adbgate-deadlines")
         self._config.pluginmanager.register(self, "adbgate-checks")
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        fleet.multiply(metafunc, self.lab.names)
+
+    def _number_of(self, item: pytest.Item) -> int:
+        return self._labels.identify(item).device_number
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         """Reaches the device here, outside the test's timeout: --wait may take much longer."""
+        if self._latest is None:
+            self._set_out(item.session.items)
         self._latest = item
-        name = self.lab.names[0]
-        self.lab.open(self.lab.names, self._ahead)
-        self._run_specs_ahead(item, name)
+        name = self.lab.names[self._number_of(item)]
+        self._start_from(item, name)
         watch = self.lab.ready(name)
         if name not in self._devices:
             self._devices[name] = Device(watch, Probe(watch.session))
         self.running = Attempt(self._labels.identify(item), self._devices[name], watch, self._note)
         return (yield)
 
-    def _run_specs_ahead(self, item: pytest.Item, name: str) -> None:
+    def _set_out(self, items: list[pytest.Item]) -> None:
+        for item in items:
+            self._items.setdefault(self.lab.names[self._number_of(item)], []).append(item)
+        # A worker learns which devices are its own only as their items come.
+        for name, queue in () if is_worker(self._config) else self._items.items():
+            self._start_from(queue[0], name)
+
+    def _start_from(self, item: pytest.Item, name: str) -> None:
         """Starts the spec checks from here up to the next Python test, which must not run beside them."""
+        self.lab.open([name], self._ahead)
         identify = self._labels.identify
 
         def may_overlap(other: pytest.Item) -> bool:
@@ -75,17 +93,18 @@ class Checks:
 
         if not may_overlap(item) or item in self._started or self._config.getoption("setuponly", False):
             return
-        items = item.session.items
+        items = self._items[name]
         stretch = list(takewhile(may_overlap, items[items.index(item) :]))
         self._started.update(stretch)
-        if specs := {identify(one).id: one.check for one in stretch if isinstance(one, SpecItem)}:
+        if specs := {one: (identify(one).id, one.check) for one in stretch if isinstance(one, SpecItem)}:
             from adbgate.spec.lane import Lane
 
-            self._lines |= Lane(specs, partial(self.lab.reached, name)).lines
+            lane = Lane(dict(specs.values()), partial(self.lab.reached, name))
+            self._lines |= {one: lane.lines[check_id] for one, (check_id, _) in specs.items()}
 
     def report_spec_check(self, item: SpecItem) -> None:
         __tracebackhide__ = True
-        self.running.adopt(self._lines[self.running.identity.id].result())
+        self.running.adopt(self._lines[item].result())
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -112,7 +131,7 @@ class Checks:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """After -x the device still gets its closing look, so this is noted and is no `stop`."""
-        if session.shouldfail and session.items and self._latest is not session.items[-1]:
+        if session.shouldfail and self._latest not in session.items[-1:]:
             self._note(Stopped(f"pytest stopped ({session.shouldfail})"))
 
     @pytest.hookimpl(tryfirst=True)
@@ -122,5 +141,6 @@ class Checks:
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException], excrepr: object) -> None:
         why = f"broke down: {guards.summarize(excinfo.value)}"
-        self._note(run_fault("pytest", why, Status.FAIL, tuple(str(excrepr).splitlines()[-20:])))
-        self._stop("pytest broke down")
+        # pytest-xdist breaks down when a worker has been stopped on purpose.
+        if self._stop("pytest broke down"):
+            self._note(run_fault("pytest", why, Status.FAIL, tuple(str(excrepr).splitlines()[-20:])))

@@ -1,5 +1,6 @@
 """What an item is called in the record, and what kind of check it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 from adbgate import suites
 from adbgate.suite import SuiteFiles, is_bundled, label
+from pytest_adbgate import fleet
 
 
 @dataclass(frozen=True)
@@ -16,13 +18,16 @@ class Identity:
     subject: str
     bundled: bool
     baseline: bool
+    device_number: int
 
 
 IDENTITY = pytest.StashKey[Identity]()
 
 
 class Labels:
-    def __init__(self, files: SuiteFiles) -> None:
+    def __init__(self, files: SuiteFiles, devices: Sequence[str]) -> None:
+        self._numbers = {name: number for number, name in enumerate(devices)}
+        self._tags = fleet.tags(devices)
         self._known = {path.resolve(): name for path, name in files.checks.items()}
         self._seen: dict[Path, tuple[str, bool]] = {}
 
@@ -37,11 +42,14 @@ class Labels:
         if IDENTITY not in item.stash:
             file, bundled = self.of(item.path)
             names = [node.name for node in item.listchain() if not _is_place(node)]
+            number = self._numbers.get(fleet.device_of(item) or "", 0)
+            if len(self._tags) > 1:
+                names[-1] = fleet.without_tag(names[-1], self._tags[number])
             check_id = "::".join([file, *names])
             mark = item.get_closest_marker("adbgate")
             baseline = bool(bundled and mark and mark.kwargs.get("baseline"))
             subject = str(mark.args[0]) if mark and mark.args else check_id
-            item.stash[IDENTITY] = Identity(check_id, subject, bundled, baseline)
+            item.stash[IDENTITY] = Identity(check_id, subject, bundled, baseline, number)
         return item.stash[IDENTITY]
 
 

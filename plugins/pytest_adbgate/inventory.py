@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from adbgate import suite, suites
-from adbgate.errors import Refused
 from adbgate.ledger import Plan, run_fault
 from adbgate.record import Suite
 from adbgate.text import visible
@@ -24,12 +23,19 @@ class Inventory:
         self._verification = verification
         self._made: dict[pytest.Item, None] = {}
         self._reports: list[tuple[pytest.Collector, pytest.CollectReport]] = []
-        self._labels: Labels | None = None
-        self._files: suite.SuiteFiles | None = None
+
+    @property
+    def _files(self) -> suite.SuiteFiles | None:
+        return self._verification.files
+
+    @property
+    def _labels(self) -> Labels | None:
+        return self._verification.labels
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        self._start_checks()
+        if self._verification.begun:
+            self._verification.begin_checks()
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_pycollect_makeitem(self) -> Generator[None, object, object]:
@@ -48,9 +54,9 @@ class Inventory:
     def _spec_file(self, path: Path, parent: pytest.Collector, files: suite.SuiteFiles) -> pytest.File:
         from pytest_adbgate.specs import SpecFile
 
-        root = parent.config.rootpath
+        root, devices = parent.config.rootpath, self._verification.device_names
         nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else files.checks[path]
-        return SpecFile.from_parent(parent, path=path, nodeid=nodeid, spec=files.specs[path])
+        return SpecFile.from_parent(parent, path=path, nodeid=nodeid, spec=files.specs[path], devices=devices)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._made[item] = None
@@ -90,7 +96,7 @@ class Inventory:
         if not any(identify(item).baseline for item in self._made):
             self._add_baseline(session, items, self._labels)
         yield
-        items.sort(key=lambda item: not identify(item).baseline)
+        items.sort(key=lambda item: (identify(item).device_number, not identify(item).baseline))
         return None
 
     def _add_baseline(self, session: pytest.Session, items: list[pytest.Item], labels: Labels) -> None:
@@ -108,25 +114,17 @@ class Inventory:
             return (yield)
         finally:
             self._begin_if_device_is_used()
-            if self._files and self._labels:
+            # pytest-xdist's controller collects nothing, and gets the plan from its workers.
+            if (
+                self._files
+                and self._labels
+                and not self._verification.config.pluginmanager.has_plugin("dsession")
+            ):
                 self._send_plan(self._files, self._labels)
 
     def _begin_if_device_is_used(self) -> None:
         if not self._verification.begun and any(map(_uses_our_device, self._made)):
-            self._verification.begin()
-            self._start_checks()
-
-    def _start_checks(self) -> None:
-        verification = self._verification
-        if verification.refusal:
-            raise pytest.UsageError(verification.refusal)
-        if verification.checks:
-            try:
-                self._files = suite.gather(verification.named, verification.config.getini("python_files"))
-                verification.checks.start(self._files, labels := Labels(self._files))
-            except Refused as error:
-                raise pytest.UsageError(str(error)) from None
-            self._labels = labels
+            self._verification.begin_checks()
 
     def _send_plan(self, files: suite.SuiteFiles, labels: Labels) -> None:
         identities = [labels.identify(item) for item in self._made]

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,8 @@ from adbgate.errors import Refused
 from adbgate.ledger import Finished, Ledger, Note, Refusal, Setup, Stopped
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import open_folder, publish, write
-from pytest_adbgate import guards, supervision
+from pytest_adbgate import guards, supervision, workers
+from pytest_adbgate.identity import Labels
 from pytest_adbgate.interrupts import Interrupts
 
 if TYPE_CHECKING:
@@ -35,6 +37,11 @@ class Verification:
         self.begun = False
         self.refusal = ""
         self.checks: Checks | None = None
+        self.files: suite.SuiteFiles | None = None
+        self.labels: Labels | None = None
+        self.device_names: list[str] = []
+        self.orders: tuple[options.Options, list[str]] | None = None
+        """For pytest-xdist's workers: the options, with their targets, and the words that name the suite."""
         self.named: list[Path] = []
         """The files and folders that make the suite."""
         self.by_name: list[Path] = []
@@ -48,15 +55,23 @@ class Verification:
         self._cleanup = ExitStack()
 
     def open_reports(self, given: Namespace) -> None:
-        if not (self._parent or self._folder):
+        if not (self._parent or self._folder or workers.is_worker(self.config)):
             self._folder = open_folder(given)
 
     def begin_if_asked(self) -> None:
         """Otherwise the run becomes a verification only if it collects a test that uses `device`."""
         config = self.config
+        if workers.is_worker(config):
+            outbox = workers.Outbox()
+            self.note = outbox.note
+            config.pluginmanager.register(workers.Worker(self, outbox), "adbgate-worker")
+            if packed := config.workerinput.get(workers.KEY):  # type: ignore[attr-defined]
+                self.orders = workers.unpack(packed)
+        elif hasattr(config.hook, "pytest_configure_node"):
+            config.pluginmanager.register(workers.Controller(self), "adbgate-controller")
         paths = [config.invocation_params.dir / word.partition("::")[0] for word in config.args]
         names_ours = any(path.suffix == ".toml" or suite.is_bundled(path) for path in paths)
-        if self._parent or options.any_given(config.option) or names_ours:
+        if self._parent or self.orders or options.any_given(config.option) or names_ours:
             self.begin()
 
     def begin(self) -> None:
@@ -71,30 +86,48 @@ class Verification:
             self.refusal = str(error)
             self.note(Refusal(self.refusal))
 
+    def begin_checks(self) -> None:
+        """Once pytest is configured, and can report a refusal."""
+        self.begin()
+        if self.refusal:
+            raise pytest.UsageError(self.refusal)
+        if self.checks and self.files is None:
+            try:
+                files = suite.gather(self.named, self.config.getini("python_files"))
+                labels = Labels(files, self.device_names)
+                self.checks.start(files, labels)
+            except Refused as error:
+                raise pytest.UsageError(str(error)) from None
+            self.files, self.labels = files, labels
+
     def _prepare(self) -> None:
         from pytest_adbgate.checks import Checks
         from pytest_adbgate.targets import make_lab
 
         config = self.config
-        chosen = options.validate(config.option, os.environ, "adbgate verify" if self._parent else "pytest")
+        chosen, words = self.orders or self._read_orders()
         guards.require_asserts_and_timeouts(config)
-        self._find_suite()
+        self.named = [suite.locate(word, config.invocation_params.dir) for word in words]
+        self.by_name = [suites.BUNDLED[word].path for word in words if word in suites.BUNDLED]
+        config.args = [word for word in words if word not in suites.BUNDLED]
         lab = (self._parent and self._parent.lab) or make_lab(chosen, self.note, self._cleanup)
+        self.device_names = lab.names
+        self.orders = replace(chosen, targets=tuple(lab.targets.values())), words
         self.note(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
         self._interrupts.watch(self._cleanup)
         self.checks = Checks(config, lab, chosen.run, self.note, self.stop)
 
-    def _find_suite(self) -> None:
+    def _read_orders(self) -> tuple[options.Options, list[str]]:
         config = self.config
+        chosen = options.validate(config.option, os.environ, "adbgate verify" if self._parent else "pytest")
         given = config.args_source is pytest.Config.ArgsSource.ARGS
-        words = [suites.DEFAULT] if self._parent and not given else config.args
-        self.named = [suite.locate(word, config.invocation_params.dir) for word in words]
-        self.by_name = [suites.BUNDLED[word].path for word in words if word in suites.BUNDLED]
-        config.args = [word for word in words if word not in suites.BUNDLED]
+        return chosen, [suites.DEFAULT] if self._parent and not given else config.args
 
-    def stop(self, reason: str) -> None:
-        self._stopped = True
+    def stop(self, reason: str) -> bool:
+        """Gives whether the run was still going."""
+        was_going, self._stopped = not self._stopped, True
         self.note(Stopped(reason))
+        return was_going
 
     def stop_for(self, error: BaseException) -> None:
         if isinstance(error, pytest.UsageError):
@@ -103,7 +136,7 @@ class Verification:
         else:
             self.stop(guards.describe_stop(error))
 
-    def end(self, status: int) -> int:
+    def close_devices(self) -> None:
         with self._cleanup:
             try:
                 if self.checks and not self._stopped:
@@ -112,6 +145,11 @@ class Verification:
                 self.stop_for(error)
         if self._interrupts.seen:
             self.stop("interrupted")
+
+    def end(self, status: int) -> int:
+        if workers.is_worker(self.config):
+            return status
+        self.close_devices()
         self.note(Finished(int(status)))
         if self._parent:
             return 0

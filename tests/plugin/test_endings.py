@@ -87,20 +87,21 @@ def test_plain_pytest_keeps_the_verdict_last(project: Project, name: str) -> Non
 
 
 XDIST_CASES = {
-    "-k": (GOOD + BAD, "-kgood"),
-    "a worker dies": ("def test_quits(device): os._exit(0)", "--max-worker-restart=0"),
-    "pytest.exit": (GOOD + EXIT, "-q"),
+    "-k": (GOOD + BAD, "-kgood", "INCOMPLETE"),
+    "a worker dies": (GOOD + "def test_quits(device): os._exit(0)", "--max-worker-restart=0", "INCOMPLETE"),
+    "a worker is replaced": ("def test_quits(device): os._exit(0)\n" + GOOD, "-q", "INCOMPLETE"),
+    "pytest.exit": (GOOD + EXIT, "-q", "INCOMPLETE"),
     "a report cannot be sent": (
         GOOD + "def test_bad(record_property): record_property('a', pathlib.Path()); assert False",
         "-q",
+        "FAIL",
     ),
 }
 
 
-@pytest.mark.parametrize(("tests", "option"), XDIST_CASES.values(), ids=list(XDIST_CASES))
-def test_xdist_hides_nothing(project: Project, tests: str, option: str) -> None:
+@pytest.mark.parametrize(("tests", "option", "result"), XDIST_CASES.values(), ids=list(XDIST_CASES))
+def test_xdist_hides_nothing(project: Project, tests: str, option: str, result: str) -> None:
     project.write({"test_a.py": IMPORTS + tests})
     run = project.verify("test_a.py", *XDIST, option)
-    assert (run.status, run.lines[-1:]) in [(1, ["RESULT FAIL"]), (1, ["RESULT INCOMPLETE"])], run
-    assert "RESULT PASS" not in run.stdout
-    assert project.reported() != "PASS"
+    assert (run.status, run.lines[-1:]) == (1, [f"RESULT {result}"]), run
+    assert project.reported() == result

@@ -189,13 +189,16 @@ class Ledger:
             commands=[command for command in commands if command.device not in dropped],
             waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
         )
+        # A later run can make a lost device good, so its lines must not hide a fault of this run.
+        lost = {line.device for line in record.checks if line.id == "run:unreachable"}
         blocking = False
         for line in record.checks:
             if waiver := waiver_of(line, record):
                 waiver.covered = list(dict.fromkeys([*waiver.covered, line.subject]))
-            blocking |= not waiver and line.status in (Status.FAIL, Status.SKIP)
+            blocking |= not waiver and line.status in (Status.FAIL, Status.SKIP) and line.device not in lost
         if not blocking:
-            record.checks += self._faults_of_a_green_run(record.checks, names)
+            reached = tuple(name for name in names if name not in lost)
+            record.checks += self._faults_of_a_green_run(record.checks, reached)
         record.checks = with_common_causes(record)
         return record
 

@@ -1,0 +1,51 @@
+"""One line on a terminal that shows how far a fleet's run has come."""
+
+import shutil
+from typing import TextIO
+
+from adbgate.ledger import Entry, Plan, Setup, now
+from adbgate.record import Check, DeviceRecord, Status
+from adbgate.reports.publish import write
+from adbgate.text import visible
+
+CLEAR = "\r\x1b[K"
+REDRAW_SECONDS = 0.1
+
+
+class Progress:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._devices: tuple[str, ...] = ()
+        self._required = 0
+        self._answered: set[str] = set()
+        self._done: set[tuple[str, str]] = set()
+        self._failing: set[str] = set()
+        self._drawn_at = 0.0
+
+    def note(self, entry: Entry) -> None:
+        match entry:
+            case Setup():
+                self._devices = entry.devices
+            case Plan():
+                self._required = len(entry.suite.required)
+            case DeviceRecord() if entry.answered:
+                self._answered.add(entry.name)
+            case Check():
+                self._done |= set() if entry.id.startswith("run:") else {(entry.device, entry.id)}
+                self._failing |= {entry.device} if entry.status is Status.FAIL else set()
+
+    def draw(self) -> None:
+        if len(self._devices) < 2 or not self._stream.isatty() or now() - self._drawn_at < REDRAW_SECONDS:
+            return
+        self._drawn_at = now()
+        total = len(self._devices)
+        line = f"{len(self._answered)}/{total} devices answered"
+        line += f", {len(self._done)}/{total * self._required} checks"
+        line += f", {len(self._failing)} failing" * bool(self._failing)
+        silent = [name for name in self._devices if name not in self._answered | self._failing]
+        line += f"; waiting for {', '.join(silent[:3])}" * bool(silent)
+        write(self._stream, CLEAR + visible(line)[: shutil.get_terminal_size().columns - 1])
+
+    def clear(self) -> None:
+        if self._drawn_at:
+            write(self._stream, CLEAR)

@@ -1,0 +1,126 @@
+"""pytest-xdist: workers run the checks and send their entries; the controller keeps the ledger.
+
+A result that never arrives is a check that did not run, so no way of losing one can end in PASS.
+"""
+
+import pickle
+from base64 import b64decode, b64encode
+from collections import deque
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from adbgate.ledger import Entry, Plan, Setup, Stopped, Timer
+from pytest_adbgate import fleet
+
+if TYPE_CHECKING:
+    from pytest_adbgate.verification import Verification
+
+KEY = "adbgate"
+_FIRST_CHECK = "adbgate/suites/test_sidebar.py::"
+"""In a node id, this shows that the worker has made the run a verification."""
+
+
+def is_worker(config: pytest.Config) -> bool:
+    return hasattr(config, "workerinput")
+
+
+def _pack(value: object) -> str:
+    """A pickle is no new trust: xdist's controller and workers already run each other's code."""
+    return b64encode(pickle.dumps(value)).decode()
+
+
+def unpack(text: str) -> Any:
+    return pickle.loads(b64decode(text))
+
+
+class Outbox:
+    """Holds a worker's entries until the next report leaves."""
+
+    def __init__(self) -> None:
+        self._entries: deque[Entry] = deque()
+
+    def note(self, entry: Entry) -> None:
+        # The controller has its own Setup, and a Timer is on this machine's clock.
+        if not isinstance(entry, Setup | Timer):
+            self._entries.append(entry)
+
+    def take(self) -> str:
+        return _pack([self._entries.popleft() for _ in range(len(self._entries))])
+
+
+class Worker:
+    def __init__(self, verification: "Verification", outbox: Outbox) -> None:
+        self._verification = verification
+        self._outbox = outbox
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._verification.begun:
+            setattr(report, KEY, self._outbox.take())
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._verification.begun:
+            self._verification.close_devices()
+            session.config.workeroutput[KEY] = self._outbox.take()  # type: ignore[attr-defined]
+
+
+class Controller:
+    def __init__(self, verification: "Verification") -> None:
+        self._verification = verification
+        self._plan: Plan | None = None
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        """A worker on another machine has another environment, and must not start a fake of its own."""
+        if orders := self._verification.orders:
+            node.workerinput[KEY] = _pack(orders)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        """It may be known only now that this is a verification, so the scheduler is replaced, not chosen."""
+        if self._verification.begun or any(_FIRST_CHECK in nodeid for nodeid in ids):
+            self._verification.begin_checks()
+            _schedule_by_device(self._verification.config, len(self._verification.device_names))
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._receive(vars(report).pop(KEY, None))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        self._receive(getattr(node, "workeroutput", {}).pop(KEY, None))
+        if error and self._verification.begun:
+            self._verification.stop(f"the worker {node.gateway.id} died")
+
+    def _receive(self, packed: str | None) -> None:
+        if packed is None:
+            return
+        verification = self._verification
+        verification.begin_checks()
+        for entry in unpack(packed):
+            if isinstance(entry, Plan):
+                self._plan = self._plan or entry
+                files = verification.files
+                if entry != self._plan or (files and entry.suite.files != files.hashes):
+                    verification.stop("a worker has another version of the suite")
+            if isinstance(entry, Stopped):
+                verification.stop(entry.reason)
+            verification.note(entry)
+
+
+def _schedule_by_device(config: pytest.Config, devices: int) -> None:
+    from xdist.scheduler import LoadScopeScheduling
+
+    class ByDevice(LoadScopeScheduling):
+        by_device = True
+
+        def _split_scope(self, nodeid: str) -> str:
+            return fleet.tag_in(nodeid) if devices > 1 else ""
+
+    session: Any = config.pluginmanager.get_plugin("dsession")
+    if not hasattr(session.sched, "by_device"):
+        nodes, session.sched = session.sched.nodes, ByDevice(config, session.log)
+        for node in nodes:
+            session.sched.add_node(node)
