@@ -7,13 +7,15 @@ from adbgate.version import __version__
 
 COMMANDS = {
     "verify": "run a suite on a device, and end in RESULT PASS, FAIL or INCOMPLETE",
+    "lint": "check a spec, with no device",
+    "init": "draft a spec from a live device",
+    "snapshot": "note what a device has, for a later `init`",
     "gate": "check stored reports again, and give one verdict for a build",
     "compare": "say what changed between two reports",
-    "summary": "print a report as Markdown, for a CI job",
+    "summary": "print a report as Markdown, for a CI job's summary",
+    "feature": "build, deploy and verify a feature in a source tree",
+    "agent": "hold a coding agent to the verdict",
     "doctor": "say what stands between this host and a verdict",
-    "lint": "check a spec, with no device",
-    "init": "draft a spec from a device",
-    "snapshot": "record what a device has now, for `init --snapshot`",
     "profiles": "list the bundled fake devices",
     "fake": "serve a fake device on a loopback port, for the real adb client",
 }
@@ -21,29 +23,30 @@ COMMANDS = {
 INTERRUPTED = 130
 
 
-def usage() -> str:
-    rows = "".join(f"  {name:<10} {text}\n" for name, text in COMMANDS.items())
-    return (
-        "usage: adbgate COMMAND [ARGUMENTS]\n\n"
-        "Asks an Android device over ADB whether your change works.\n\n"
-        f"commands:\n{rows}\n"
-        "`adbgate COMMAND --help` says more. `adbgate --version` prints the version.\n"
+def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
+    """`group` is empty for adbgate itself, or a command that has commands of its own."""
+    program = f"adbgate {group}".rstrip()
+    rows = "".join(f"  {name:<10} {text}\n" for name, text in commands.items())
+    usage = (
+        f"usage: {program} COMMAND [ARGUMENTS]\n\ncommands:\n{rows}\n`{program} COMMAND --help` says more.\n"
     )
-
-
-def main() -> int:
-    name, *args = sys.argv[1:] or [""]
-    if name == "--version" or (name in COMMANDS and args == ["--version"]):
+    name, *args = words or [""]
+    if name == "--version" or (name in commands and args == ["--version"]):
         print(f"adbgate {__version__}")
         return 0
     if name in ("-h", "--help"):
-        print(usage(), end="")
+        print(usage, end="")
         return 0
-    if name not in COMMANDS:
-        print(f"adbgate: no command {name!r}\n" * bool(name) + usage(), end="", file=sys.stderr)
+    if name not in commands:
+        print(f"{program}: no command {name!r}\n" * bool(name) + usage, end="", file=sys.stderr)
         return 2
+    status: int = import_module(".".join(filter(None, ("adbgate_cli", group, name)))).run(args)
+    return status
+
+
+def main() -> int:
     try:
-        status: int = import_module(f"adbgate_cli.{name}").run(args)
+        return dispatch("", COMMANDS, sys.argv[1:])
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:
@@ -53,4 +56,3 @@ def main() -> int:
         if not isinstance(error, Refused):
             raise
         return refuse(str(error))
-    return status
