@@ -12,7 +12,8 @@ from adbgate.text import shorten
 Kind = Literal["java", "system_server", "native", "other"]
 
 TOP_FRAMES = 5
-CRASH_LIMIT = 100_000
+CRASH_LIMIT = 1_500_000
+"""More than fit in one answer as logcat prints them. It bounds what shorter lines could cost."""
 
 _BANNER = "*** *** ***"
 _JAVA_PROCESS = re.compile(r"Process: (\S+), PID: [0-9]+")
@@ -23,7 +24,7 @@ _DUMPED = re.compile(r"pid: ([0-9]{1,10}), (?:ppid: [0-9]+, )?tid: [0-9]+, name:
 _NATIVE_FRAME = re.compile(r"\s*(#[0-9]+ pc .*)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Crash:
     kind: Kind
     process: str
@@ -42,7 +43,7 @@ class Crash:
         return f"{who}: {self.cause}"
 
 
-@dataclass
+@dataclass(slots=True)
 class _Draft:
     kind: Kind
     pid: int
