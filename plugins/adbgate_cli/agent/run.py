@@ -1,0 +1,67 @@
+"""`adbgate agent run`"""
+
+import argparse
+import shlex
+import sys
+from typing import TextIO
+
+from adbgate.agent.hosts import HOSTS
+from adbgate.agent.launching import become, find_program, has_hooks, instructions_linked
+from adbgate.errors import Refused
+from adbgate.reports.publish import write
+from adbgate.text import visible
+from adbgate.tree.active import feature_here
+from adbgate.tree.repos import all_ok, check_repos
+
+
+def run(args: list[str]) -> int:
+    given, passed = _parse(args)
+    host = HOSTS[given.agent]
+    # In a real start, standard output belongs to the agent.
+    out = sys.stdout if given.dry_run else sys.stderr
+    feature = feature_here()
+    _say(out, f"Feature: {feature.name}")
+    if (feature.root / ".repo").is_dir():
+        rows = check_repos(feature)
+        for row in rows:
+            _say(out, str(row))
+        if not all_ok(rows):
+            listing = f"features/{feature.name}/repos.tsv"
+            _say(sys.stderr, f"adbgate: {host.program} not started: {listing} needs rows that are all OK")
+            return 1
+    program = find_program(host)
+    if not program and not given.dry_run:
+        raise Refused(f"{host.program} is not on PATH")
+    if not program:
+        _say(sys.stderr, f"Warning: {host.program} is not on PATH, so a real start would be refused.")
+    if not has_hooks(feature.root, host):
+        advice = f"run `adbgate agent install {host.program}`"
+        _say(sys.stderr, f"Warning: adbgate's hooks in {host.settings} are missing or cannot run: {advice}.")
+    with instructions_linked(feature, host) as target:
+        _say(out, f"Linked: {host.instructions} -> {target}")
+        if program and not given.dry_run:
+            become(program, passed, feature.root)
+    _say(out, f"Would run in {feature.root}: {shlex.join([program or host.program, *passed])}")
+    return 0
+
+
+def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    parser = argparse.ArgumentParser(
+        prog="adbgate agent run",
+        usage="%(prog)s {codex,claude} [--dry-run] [--] [ARGS ...]",
+        description="Checks the active feature's repositories, links its instructions into the tree's root,"
+        " and starts the agent there. ARGS go to the agent as they are.",
+        epilog="Exit status: the agent's own; 1 when a repository is not OK; 2 when the start is refused.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("agent", choices=HOSTS)
+    parser.add_argument("--dry-run", action="store_true", help="do all but the start; the link does change")
+    end = next((at + 1 for at, word in enumerate(args) if word in HOSTS), len(args))
+    while end < len(args) and args[end] in ("--dry-run", "-h", "--help"):
+        end += 1
+    passed = args[end:]
+    return parser.parse_args(args[:end]), passed[1:] if passed[:1] == ["--"] else passed
+
+
+def _say(stream: TextIO, line: str) -> None:
+    write(stream, visible(line) + "\n")
