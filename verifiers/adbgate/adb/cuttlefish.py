@@ -16,6 +16,10 @@ PATIENCE = 60
 
 @cache
 def group_targets(group: str, server: Server) -> tuple[Target, ...]:
+    return parse_fleet(read_fleet(), group, server)
+
+
+def read_fleet() -> bytes:
     try:
         fleet = subprocess.run(
             ["cvd", "fleet"], stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE
@@ -24,7 +28,7 @@ def group_targets(group: str, server: Server) -> tuple[Target, ...]:
         raise Refused(f"--cvd-group needs `cvd fleet`, which did not run: {error}") from None
     if fleet.returncode:
         raise Refused(f"`cvd fleet` exited {fleet.returncode}: {shorten(decode(fleet.stderr).strip())}")
-    return parse_fleet(fleet.stdout, group, server)
+    return fleet.stdout
 
 
 def parse_fleet(listing: bytes, group: str, server: Server) -> tuple[Target, ...]:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from adbgate.adb.address import Target
 from adbgate.adb.attached import parse_attached, transport_of
 from adbgate.adb.frames import CLOSE_STDIN, ShellStream
-from adbgate.adb.wire import talk
+from adbgate.adb.wire import Connection, talk
 from adbgate.errors import DeviceUnreachable, QueryFailed
 
 LARGE_ANSWER = 8 * 2**20
@@ -62,10 +62,14 @@ class Transport:
 
     def reboot(self, timeout: float) -> None:
         """Only asks. The caller learns from the boot id whether it happened."""
+        with self.service("reboot:", timeout) as connection, suppress(ConnectionError):
+            connection.recv(1024)
+
+    @contextmanager
+    def service(self, name: str, timeout: float) -> Iterator[Connection]:
+        """One of adbd's services. Whatever goes wrong on the wire comes out as a QueryFailed."""
         with talk(self._target.server, timeout) as client:
-            connection = client.open_service(self._target.serial, self._pinned(), "reboot:")
-            with suppress(ConnectionError):
-                connection.recv(1024)
+            yield client.open_service(self._target.serial, self._pinned(), name)
 
     @contextmanager
     def _turn(self, deadline: float) -> Iterator[None]:

@@ -9,6 +9,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from adbgate.adb.address import Server
 from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
@@ -95,16 +96,16 @@ class Client(AdbClient):
         connection.check_okay()
         return connection.read_string_block()
 
-    def open_service(self, serial: str, transport_id: int, service: str) -> AdbConnection:
+    def open_service(self, serial: str, transport_id: int, service: str) -> Connection:
         try:
-            connection = AdbDevice(self, serial, transport_id).open_transport()
+            connection: AdbConnection = AdbDevice(self, serial, transport_id).open_transport()
         except AdbTimeout:
             raise
         except AdbError as error:
             raise DeviceUnreachable(f"the connection to the device was lost: {error}") from None
         connection.send_command(service)
         connection.check_okay()
-        return connection
+        return cast(Connection, connection)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Puts a build on a device, and confirms each step by looking."""
