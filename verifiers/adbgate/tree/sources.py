@@ -3,7 +3,8 @@
 import hashlib
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from adbgate.errors import Refused
@@ -34,6 +35,22 @@ def sources_of(feature: Feature) -> Sources:
 def changed(was: Sources, now: Sources) -> list[str]:
     """The paths of the repositories that differ, or that only one side lists."""
     return sorted(path for path in was.keys() | now.keys() if was.get(path) != now.get(path))
+
+
+def write_times(feature: Feature, paths: Iterable[str]) -> dict[str, int]:
+    """When each source file of these repositories was last written, by its path from the root."""
+    paths = list(paths)
+    words = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    times = {}
+    for path, reply in zip(paths, git.ask([(feature.root / path, words) for path in paths]), strict=True):
+        if reply.status:
+            raise Refused(f"{feature.root / path}: git cannot read it: {reply.complaint}")
+        for name in filter(None, os.fsdecode(reply.output).split("\0")):
+            with suppress(OSError):
+                found = os.lstat(f"{feature.root}/{path}/{name}")
+                if not stat.S_ISDIR(found.st_mode):
+                    times[f"{path}/{name}"] = found.st_mtime_ns
+    return times
 
 
 def sha256_of(path: Path) -> str:

@@ -1,0 +1,23 @@
+"""`adbgate feature repos`"""
+
+import argparse
+import sys
+
+from adbgate.reports.publish import write
+from adbgate.tree.active import feature_here
+from adbgate.tree.repos import all_ok, check_repos
+
+
+def run(args: list[str]) -> int:
+    argparse.ArgumentParser(
+        prog="adbgate feature repos",
+        description="Says of each row of the active feature's repos.tsv: OK, MISSING, DRIFT or INVALID.",
+        epilog="Exit status: 0 when there is a row and every row is OK; otherwise 1; "
+        "2 when the tree, the feature or its repos.tsv cannot be read.",
+    ).parse_args(args)
+    feature = feature_here()
+    rows = check_repos(feature)
+    write(sys.stdout, "".join(f"{row}\n" for row in rows))
+    if not rows:
+        write(sys.stderr, f"adbgate: features/{feature.name}/repos.tsv lists no repository\n")
+    return 0 if all_ok(rows) else 1
