@@ -30,6 +30,7 @@ def run(args: list[str]) -> int:
         fingerprint=_once("--fingerprint", given.fingerprint),
         max_age=_max_age(_once("--max-age", given.max_age)),
         accept=_accepted(given.accept),
+        chain=given.chain,
     )
     outcome = judge(Fleet(Report(name, read_report(Path(name))) for name in sorted(given.reports)), demands)
     write(sys.stdout, render(outcome))
@@ -58,6 +59,11 @@ def _parser() -> argparse.ArgumentParser:
         ("--accept", "LIST", f"allow runs that were weakened by any of: {','.join(WEAKENINGS)}"),
     ):
         parser.add_argument(option, metavar=value, action="append", default=[], help=text)
+    parser.add_argument(
+        "--chain",
+        action="store_true",
+        help="demand the whole chain of `adbgate feature verify` in every report, and one build across them",
+    )
     return parser
 
 

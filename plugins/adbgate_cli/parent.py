@@ -16,18 +16,18 @@ from adbgate.ledger import Ledger, Refusal, Stopped
 from adbgate.reports.folder import ReportFolder, warm_up
 from adbgate.reports.publish import open_folder, publish, write
 from adbgate.version import __version__
-from adbgate_cli.supervisor import Child
+from adbgate_cli.supervisor import Child, Mode
 
 PYTEST_USAGE_ERROR = 4
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> None:  # type: ignore[override]
         raise Refused(message)
 
 
 def parser() -> argparse.ArgumentParser:
-    made = _Parser(
+    made = Parser(
         prog="adbgate verify",
         usage="%(prog)s [SUITE ...] [OPTIONS] [PYTEST OPTIONS]",
         description=f"SUITE is a bundled name (default {suites.DEFAULT}), a spec, a test file or a folder.",
@@ -43,12 +43,20 @@ def supervise(args: list[str], child: Child) -> int:
     try:
         given, rest = _parse(args)
     except Refused:
-        open_folder(_report_dir_only(args))
+        open_folder(report_dir_only(args))
         raise
     folder = open_folder(given)
     plain = _is_plain(rest)
+    ledger = follow(child, "plain" if plain else "project" if any(map(_is_python, rest)) else "alone")
+    if not (plain or ledger.refusal):
+        write(sys.stdout, "\n")
+    return publish(ledger, folder, *_folder_from_ini(ledger, given, folder))
+
+
+def follow(child: Child, mode: Mode) -> Ledger:
+    """Lets the child run to its end."""
     ledger = Ledger()
-    child.release("plain" if plain else "project" if any(map(_is_python, rest)) else "alone")
+    child.release(mode)
     warm_up()
     status = child.follow(ledger)
     if status == PYTEST_USAGE_ERROR and not ledger.finished:
@@ -61,9 +69,7 @@ def supervise(args: list[str], child: Child) -> int:
                 else f"pytest quit with status {status}"
             )
         )
-    if not (plain or ledger.refusal):
-        write(sys.stdout, "\n")
-    return publish(ledger, folder, *_folder_from_ini(ledger, given, folder))
+    return ledger
 
 
 def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
@@ -76,7 +82,7 @@ def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
     )
 
 
-def _report_dir_only(args: list[str]) -> argparse.Namespace:
+def report_dir_only(args: list[str]) -> argparse.Namespace:
     lenient = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     options.declare(lambda flag, dest, **_: lenient.add_argument(flag, dest=dest, action="append", nargs="?"))
     return lenient.parse_known_args(args)[0]

@@ -3,19 +3,29 @@
 import socket
 import subprocess
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 
 def run(args: list[str]) -> int:
+    with started(args) as (process, line):
+        from adbgate_cli.parent import supervise
+        from adbgate_cli.supervisor import Child
+
+        return supervise(args, Child(process, line))
+
+
+@contextmanager
+def started(
+    args: list[str], env: Mapping[str, str] | None = None
+) -> Iterator[tuple["subprocess.Popen[bytes]", socket.socket]]:
     ours, theirs = socket.socketpair()
     flags = ["-P", *["-O"] * sys.flags.optimize]
     with theirs:
         command = [sys.executable, *flags, "-m", "adbgate_cli.child", str(theirs.fileno()), *args]
-        process = subprocess.Popen(command, pass_fds=[theirs.fileno()])
+        process = subprocess.Popen(command, pass_fds=[theirs.fileno()], env=env)
     try:
-        from adbgate_cli.parent import supervise
-        from adbgate_cli.supervisor import Child
-
-        return supervise(args, Child(process, ours))
+        yield process, ours
     finally:
         process.kill()
         ours.close()

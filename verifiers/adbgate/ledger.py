@@ -13,6 +13,7 @@ from adbgate.aliases import without_aliases
 from adbgate.diagnosis.causes import with_common_causes
 from adbgate.record import (
     Cause,
+    Chain,
     Check,
     Command,
     DeviceRecord,
@@ -122,6 +123,7 @@ class Ledger:
     setup: Setup | None = None
     refusal: str = ""
     finished: bool = False
+    chain: Chain | None = None
     tape: Tape = field(default_factory=Tape)
     _plan: Plan = field(default_factory=lambda: Plan(Suite(), {}))
     _pytest_status: int = 0
@@ -188,6 +190,7 @@ class Ledger:
             devices=devices,
             commands=[command for command in commands if command.device not in dropped],
             waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
+            chain=self.chain,
         )
         # A later run can make a lost device good, so its lines must not hide a fault of this run.
         lost = {line.device for line in record.checks if line.id == "run:unreachable"}
@@ -209,7 +212,7 @@ class Ledger:
             if (device, check_id) in checks
             else self._missing(device, check_id)
             for device in devices
-            for check_id in self._plan.suite.required
+            for check_id in (*self._plan.suite.required, *(self.chain.checks if self.chain else ()))
         ]
         lines += checks.values()
         lines += self._unclaimed_failures({line.device for line in lines if line.status is Status.FAIL})

@@ -176,6 +176,30 @@ class RunOptions:
 
 
 @dataclass(kw_only=True)
+class Chain:
+    """What ties a run to a source tree. Only `adbgate feature verify` makes one."""
+
+    feature: str
+    build_id: str = ""
+    """Empty when there is no successful build."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """By repository, as built: its commit, then `+` and a digest of any uncommitted changes."""
+    artifacts: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each, by its path in the tree."""
+    device_paths: dict[str, str] = field(default_factory=dict)
+    """Where an artifact lies on the device, by the same path. An image has no entry."""
+    baseline: dict[str, str] = field(default_factory=dict)
+    """By device name, its clock before the deployment changed anything."""
+    checks: list[str] = field(default_factory=list)
+    """The check ids that must pass on every device, beside the suite's."""
+
+    def links(self) -> list[str]:
+        """What `checks` holds in a whole chain."""
+        files = [f"chain:artifact:{path}" for path in self.device_paths]
+        return ["chain:repos", "chain:build", "chain:deployed", *files, "chain:restarted"]
+
+
+@dataclass(kw_only=True)
 class Record:
     source: Source
     checks: list[Check] = field(default_factory=list)
@@ -190,3 +214,4 @@ class Record:
     devices: list[DeviceRecord] = field(default_factory=list)
     commands: list[Command] = field(default_factory=list)
     waivers: list[Waiver] = field(default_factory=list)
+    chain: Chain | None = None

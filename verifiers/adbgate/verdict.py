@@ -56,7 +56,7 @@ def waiver_of(check: Check, record: Record) -> Waiver | None:
     """Only a check that ran and was skipped can be waived: never a failure, or one that was left out."""
     if check.status is not Status.SKIP or check.cause not in _WAIVABLE or check.id.startswith("run:"):
         return None
-    if check.subject == "system_server":
+    if check.subject == "system_server" or (record.chain and check.id in record.chain.checks):
         return None
     names = {check.subject, check.id} - {""}
     return next((w for w in record.waivers if w.check in names and not w.expired_on(record.started_at)), None)
@@ -109,6 +109,9 @@ def _gaps(record: Record) -> Iterator[str]:
         for check_id in record.suite.required:
             status = statuses.get((device.name, check_id))
             if status is None or (status is Status.NOT_APPLICABLE and check_id not in own):
+                yield f"{check_id} has no result on {device.name}"
+        for check_id in record.chain.checks if record.chain else ():
+            if statuses.get((device.name, check_id)) is not Status.PASS:
                 yield f"{check_id} has no result on {device.name}"
         if device.name not in proved:
             yield f"no check of the suite's own ran on {device.name}"

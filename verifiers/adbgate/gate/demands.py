@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from adbgate.gate.expected import ExpectedSuite
 from adbgate.gate.fleet import Fleet
-from adbgate.record import Record
+from adbgate.record import Record, Status
 from adbgate.verdict import waiver_of
 
 WEAKENINGS = ("since", "restarts", "waivers")
@@ -21,6 +21,7 @@ class Demands:
     fingerprint: str | None = None
     max_age: timedelta | None = None
     accept: frozenset[str] = frozenset()
+    chain: bool = False
 
 
 def unmet_by_report(record: Record, demands: Demands) -> list[str]:
@@ -85,6 +86,34 @@ def _known_build(record: Record, demands: Demands) -> Iterator[str]:
             yield f"fingerprint of {device.name} is unknown"
 
 
+def _whole_chain(record: Record, demands: Demands) -> Iterator[str]:
+    # A report whose devices were all made good has none left, and does not count.
+    if not (demands.chain and record.devices):
+        return
+    if record.chain is None:
+        yield "the run has no chain, which --chain demands: run `adbgate feature verify`"
+        return
+    passed = {(check.device, check.id) for check in record.checks if check.status is Status.PASS}
+    for device in record.devices:
+        if broken := [link for link in record.chain.links() if (device.name, link) not in passed]:
+            yield f"the chain is not whole on {device.name}: {broken[0]} did not pass"
+
+
+def _one_chain(fleet: Fleet, demands: Demands) -> Iterator[str]:
+    if not demands.chain:
+        return
+    counted = [report for report in fleet.reports if fleet.standing(report).devices]
+    builds = [
+        (report.name, chain.build_id, (chain.feature, chain.sources, chain.artifacts, chain.device_paths))
+        for report in counted
+        if (chain := report.record.chain) and chain.build_id
+    ]
+    for name, *build in builds[1:]:
+        first_name, *first = builds[0]
+        if build != first:
+            yield f"builds are mixed: {build[0]} in {name} is not {first[0]} in {first_name}"
+
+
 def _enough_devices(fleet: Fleet, demands: Demands) -> Iterator[str]:
     if len(fleet.devices) < demands.devices:
         yield f"distinct real devices that answered: {len(fleet.devices)}, and --devices is {demands.devices}"
@@ -112,5 +141,14 @@ def _same_checks(fleet: Fleet, demands: Demands) -> Iterator[str]:
             yield f"suite required other checks in {report.name} than in {alike[0].name}"
 
 
-_OF_EACH_REPORT = (_real, _finished, _same_suite, _fresh, _at_full_strength, _waivers_hold, _known_build)
-_OF_THE_FLEET = (_enough_devices, _one_build, _same_checks)
+_OF_EACH_REPORT = (
+    _real,
+    _finished,
+    _same_suite,
+    _fresh,
+    _at_full_strength,
+    _waivers_hold,
+    _known_build,
+    _whole_chain,
+)
+_OF_THE_FLEET = (_enough_devices, _one_build, _one_chain, _same_checks)

@@ -23,6 +23,7 @@ def contradictions(record: Record) -> Iterator[str]:
     yield from _names(record)
     yield from _checks(record)
     yield from _devices(record)
+    yield from _chain(record)
 
 
 def _dates(record: Record) -> Iterator[str]:
@@ -81,6 +82,19 @@ def _checks(record: Record) -> Iterator[str]:
                 yield f"{name} passed on the answer of another device"
             elif passed and command.counts and (command.error or command.status is None):
                 yield f"{name} passed, but its command {quote(command_id)} failed"
+
+
+def _chain(record: Record) -> Iterator[str]:
+    if (chain := record.chain) is None:
+        return
+    if chain.checks != chain.links():
+        yield "its chain does not list the checks of a whole chain"
+    for check in record.checks:
+        if check.status is Status.PASS and check.id in chain.checks:
+            if check.id != "chain:repos" and not (chain.build_id and chain.sources):
+                yield f"check {quote(check.id)} passed, but the chain has no build"
+            if check.id.startswith(("chain:artifact:", "chain:restarted")) and not check.commands:
+                yield f"check {quote(check.id)} passed, but rests on no command"
 
 
 def _devices(record: Record) -> Iterator[str]:

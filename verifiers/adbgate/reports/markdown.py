@@ -22,6 +22,8 @@ def render_markdown(record: Record) -> str:
         f"Suite {code(record.suite.name or '(not collected)')}, run {code(record.run_id)}: "
         f"{verdict.passed} passed, {verdict.failed} failed, {verdict.skipped} skipped.",
     ]
+    if chain := record.chain:
+        blocks.append(f"Chain: feature {code(chain.feature)}, build {code(chain.build_id or '(none)')}.")
     roots = roots_of(record)
     open_checks = [
         check for status in (Status.FAIL, Status.SKIP) for check in record.checks if check.status is status

@@ -36,6 +36,8 @@ def _header(record: Record, folder: Path | None, recording: Path | None) -> Iter
         yield f"source: FAKE device ({record.options.fake_device}); no real device was asked"
     if record.source == "replay":
         yield f"source: REPLAY of {record.options.replay or 'a recording'}; no device was asked"
+    if record.chain:
+        yield f"chain: feature {record.chain.feature}, build {record.chain.build_id or '(none)'}"
     yield from _devices(record.devices)
     if recording:
         yield f"recording: {_nearby(recording)}"
