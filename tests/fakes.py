@@ -8,12 +8,13 @@ from typing import Any
 from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.errors import QueryFailed
 from adbgate.finding import Finding, as_check, query_failed
 from adbgate.ledger import Ledger, Setup
 from adbgate.probe import Probe, SharedAnswers
-from adbgate.record import Cause, Check, Record, RunOptions
+from adbgate.record import Check, Record, RunOptions
 from adbgate.session import Session
 from adbgate.spec.judging import SpecCheck, judge
 from adbgate.spec.kind import Kind

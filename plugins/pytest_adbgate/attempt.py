@@ -8,12 +8,13 @@ from typing import Any
 
 import pytest
 
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.diagnosis.following import diagnosed
 from adbgate.finding import Finding, as_check, passed
 from adbgate.ledger import Note, now
 from adbgate.probe import Probe, SharedAnswers
-from adbgate.record import Cause, Check, Status
+from adbgate.record import Check, Status
 from adbgate.text import visible
 from adbgate.watch import Watch
 from pytest_adbgate import outcomes

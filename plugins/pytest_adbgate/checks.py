@@ -7,12 +7,13 @@ from itertools import takewhile
 
 import pytest
 
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import skipped
 from adbgate.lab import Lab
 from adbgate.ledger import Note, Stopped, run_fault
 from adbgate.probe import Probe
-from adbgate.record import Cause, Check, RunOptions, Status
+from adbgate.record import Check, RunOptions, Status
 from adbgate.suite import SuiteFiles
 from adbgate.suites.ahead import questions_for
 from adbgate.watch import Question

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from adbgate.cause import Cause
 from adbgate.errors import QueryFailed, Unobservable
 from adbgate.finding import Finding, query_failed, skipped
 from adbgate.ledger import run_fault
-from adbgate.record import Cause, Check, Status
+from adbgate.record import Check, Status
 from adbgate.text import shorten
 from pytest_adbgate.guards import summarize
 

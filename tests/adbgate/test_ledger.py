@@ -1,8 +1,9 @@
 import pytest
 
 import records
+from adbgate.cause import Cause
 from adbgate.ledger import Finished, Ledger, Plan, Refusal, Setup, Stopped
-from adbgate.record import Cause, RunOptions, Status
+from adbgate.record import RunOptions, Status
 from adbgate.verdict import decide
 
 GREEN = records.passing()

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import records
-from adbgate.record import Cause, Result, RunOptions, Status
+from adbgate.cause import Cause
+from adbgate.record import Result, RunOptions, Status
 from adbgate.verdict import Verdict, decide, describe
 from records import SERIAL
 

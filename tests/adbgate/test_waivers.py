@@ -4,7 +4,8 @@ import pytest
 from freezegun import freeze_time
 
 import records
-from adbgate.record import Cause, Status, Waiver
+from adbgate.cause import Cause
+from adbgate.record import Status, Waiver
 from adbgate.verdict import decide
 from adbgate.waivers import Waivers
 

@@ -3,10 +3,11 @@ import json
 import pytest
 
 import records
+from adbgate.cause import Cause
 from adbgate.comparison.output import as_text
 from adbgate.comparison.runs import compare
 from adbgate.errors import Refused
-from adbgate.record import Cause, Status, Waiver
+from adbgate.record import Status, Waiver
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate_cli.compare import run
 

@@ -62,7 +62,9 @@ def test_dotted_names_need_no_quotes(load):
     assert (profile.properties["sys.boot_completed"], "ro.build.id" in profile.properties) == ("0", False)
     assert profile.services["vendor.light"] == ""
     assert (profile.processes["com.android.systemui"].pid, profile.processes["media.codec"].pid) == (2100, 7)
-    assert profile.packages["com.android.sidebar"] == Package(enabled=False)
+    assert profile.packages["com.android.sidebar"] == Package(
+        enabled=False, granted=["android.permission.MANAGE_SIDEBAR"]
+    )
     assert profile.packages["org.example.users"] == Package()
     assert list(load("packages.com.android.sidebar = false").packages) == ["android"]
 

@@ -12,12 +12,13 @@ from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
 from adbgate.background import in_background
+from adbgate.cause import LAB_CAUSES
 from adbgate.device import Device
 from adbgate.errors import QueryFailed
 from adbgate.finding import Finding, as_check, query_failed
 from adbgate.ledger import Finished, Ledger, Plan, Setup
 from adbgate.probe import Probe
-from adbgate.record import LAB_CAUSES, Record, Result, RunOptions, Status, Suite
+from adbgate.record import Record, Result, RunOptions, Status, Suite
 from adbgate.session import Session
 from adbgate.verdict import decide
 from adbgate.watch import Question, Watch

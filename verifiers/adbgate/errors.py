@@ -1,6 +1,6 @@
 """The errors that adbgate raises."""
 
-from adbgate.record import Cause
+from adbgate.cause import Cause
 from adbgate.text import visible
 
 

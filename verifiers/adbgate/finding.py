@@ -3,9 +3,10 @@
 from base64 import b64encode
 from dataclasses import dataclass
 
+from adbgate.cause import Cause
 from adbgate.errors import QueryFailed
 from adbgate.probe import Probe
-from adbgate.record import Cause, Check, Status
+from adbgate.record import Check, Status
 
 
 @dataclass(frozen=True)

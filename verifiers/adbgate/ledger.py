@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from adbgate.aliases import without_aliases
+from adbgate.cause import Cause
 from adbgate.diagnosis.causes import with_common_causes
 from adbgate.record import (
-    Cause,
     Chain,
     Check,
     Command,

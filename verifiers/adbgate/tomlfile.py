@@ -1,13 +1,11 @@
 """Reads the TOML files that users write, and says what is wrong with one and where."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from adbgate.errors import Refused
-from adbgate.nearest import nearest
 from adbgate.text import shorten
 
 if TYPE_CHECKING:
@@ -50,6 +48,8 @@ def read_text(path: Path) -> str:
 
 
 def parse(text: str, path: Path) -> dict[str, Any]:
+    import tomllib  # The agent hook reads only text, and has 150 ms.
+
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -77,6 +77,8 @@ def check_format_version(document: dict[str, Any], path: Path, newest: int) -> N
 
 
 def unknown(word: str, known: Iterable[str], what: str = "key") -> str:
+    from adbgate.nearest import nearest
+
     known = list(known)
     close = nearest(word, known, most=1)
     return f"unknown {what}; " + (f"did you mean '{close[0]}'?" if close else f"valid: {', '.join(known)}")

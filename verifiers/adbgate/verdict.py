@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from adbgate.record import Cause, Check, Record, Result, Status, Waiver
+from adbgate.cause import Cause
+from adbgate.record import Check, Record, Result, Status, Waiver
 
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from adbgate.background import in_background
+from adbgate.cause import Cause
 from adbgate.checks.closing import COMPARISONS, Comparison, rebooted, remember_start
 from adbgate.checks.crash_buffer import crash_buffer_clean
 from adbgate.checks.system_server import system_server_stable
@@ -20,7 +21,7 @@ from adbgate.queries.clock import BOOT_ID, BOOT_TIME
 from adbgate.queries.crashes import CRASHES
 from adbgate.queries.processes import pidof
 from adbgate.queries.properties import BOOT_COMPLETED, PROPERTIES
-from adbgate.record import Cause, DeviceRecord, Status
+from adbgate.record import DeviceRecord, Status
 from adbgate.session import Session
 from adbgate.waiting import wait_until_up
 

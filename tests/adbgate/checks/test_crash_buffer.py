@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from adbgate.cause import Cause
 from adbgate.checks.crash_buffer import crash_buffer_clean
 from adbgate.finding import failed, passed, skipped
-from adbgate.record import Cause
 
 
 @pytest.fixture

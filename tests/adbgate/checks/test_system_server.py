@@ -1,8 +1,8 @@
 import pytest
 
+from adbgate.cause import Cause
 from adbgate.checks.system_server import system_server_stable
 from adbgate.finding import failed, passed, skipped
-from adbgate.record import Cause
 from fakes import BREAKAGES
 
 COUNT, ELAPSED = "sys.system_server.start_count", "sys.system_server.start_elapsed"

@@ -8,9 +8,10 @@ import pytest
 from tests import records
 from tests.runs import open_project
 
+from adbgate.cause import Cause
 from adbgate.errors import Refused
 from adbgate.gate.expected import expected_suite
-from adbgate.record import Cause, RunOptions, Status, Suite, Waiver
+from adbgate.record import RunOptions, Status, Suite, Waiver
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.reading import read_report
 from adbgate_cli.gate import run

@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.cause import Cause
 from adbgate.errors import Garbled
 from adbgate.kinds.activity import ActivityCheck
 from adbgate.queries import activities
 from adbgate.queries.activities import Activity, activity, parse_focus, parse_launch
 from adbgate.queries.query import Answer
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from fakes import BREAKAGES
 
 PANEL = "com.android.sidebar/.PanelActivity"

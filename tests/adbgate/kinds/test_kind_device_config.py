@@ -1,9 +1,10 @@
 import pytest
 from pydantic import ValidationError
 
+from adbgate.cause import Cause
 from adbgate.kinds.device_config import DeviceConfigCheck
 from adbgate.queries.settings import device_config
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from fakes import BREAKAGES
 
 WIDTH = {"namespace": "sidebar", "name": "width"}

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.cause import Cause
 from adbgate.errors import Garbled
 from adbgate.kinds.file import FileCheck
 from adbgate.nearest import similar_names
 from adbgate.queries.files import file, parse_digest, parse_file_names, parse_inode
 from adbgate.queries.query import Answer
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from adbgate_fake.sections.system import File
 from fakes import BREAKAGES
 

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.cause import Cause
 from adbgate.errors import Garbled
 from adbgate.kinds.flag import FlagCheck
 from adbgate.queries.flags import Flag, flag, parse_flags
 from adbgate.queries.query import Answer
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from fakes import BREAKAGES
 
 PROFILE = {"flags": {"a.on": {}, "a.staged": {"enabled": False, "staged": True}}}

@@ -5,13 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.cause import Cause
 from adbgate.errors import Garbled
 from adbgate.kinds.layer import LayerCheck
 from adbgate.queries import screenshots
 from adbgate.queries.layers import Layer, layer, parse_layers
 from adbgate.queries.query import Answer
 from adbgate.queries.screenshots import parse_physical_displays, parse_png, screenshot
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from fakes import BREAKAGES
 
 

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.cause import Cause
 from adbgate.errors import Garbled
 from adbgate.kinds.memory import MemoryCheck
 from adbgate.queries.memory import Meminfo, Memory, memory, parse_meminfo
 from adbgate.queries.query import Answer
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from fakes import BREAKAGES
 
 LOGD = {"process": "logd", "max_pss_mb": 2}

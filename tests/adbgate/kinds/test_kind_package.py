@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.cause import Cause
 from adbgate.errors import Garbled
 from adbgate.kinds.package import PackageCheck
 from adbgate.queries.package_dump import parse_package_dump
 from adbgate.queries.query import Answer
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from fakes import BREAKAGES
 
 APP = "org.example.app"

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.cause import Cause
 from adbgate.errors import Garbled
 from adbgate.kinds.ui import UiCheck
 from adbgate.queries.query import Answer
 from adbgate.queries.ui import Node, Ui, parse_dump_problem, parse_hierarchy, ui
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from fakes import BREAKAGES
 
 TITLE = "com.android.sidebar:id/title"

@@ -1,7 +1,8 @@
 import re
 
 import records
-from adbgate.record import Cause, Status
+from adbgate.cause import Cause
+from adbgate.record import Status
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page
 from adbgate.verdict import decide

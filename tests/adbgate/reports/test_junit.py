@@ -5,7 +5,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import records
-from adbgate.record import Cause, Record, RunOptions, Status
+from adbgate.cause import Cause
+from adbgate.record import Record, RunOptions, Status
 from adbgate.reports.junit import render_junit
 from adbgate.text import visible
 from adbgate.verdict import decide

@@ -7,7 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import records
-from adbgate.record import Cause, Record, RunOptions, Status
+from adbgate.cause import Cause
+from adbgate.record import Record, RunOptions, Status
 from adbgate.reports.embedded import evidence_in_html
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page

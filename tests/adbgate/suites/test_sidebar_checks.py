@@ -2,9 +2,9 @@
 
 import pytest
 
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import failed, passed, skipped
-from adbgate.record import Cause
 from adbgate.suites import BASELINE_FILE
 from adbgate.suites import test_sidebar as suite
 from adbgate.suites.ahead import questions_for

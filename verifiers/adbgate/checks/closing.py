@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
+from adbgate.cause import Cause
 from adbgate.checks.crash_buffer import crashed, crashes_hidden, unwaived
 from adbgate.checks.system_server import START_COUNT
 from adbgate.errors import QueryFailed
@@ -13,7 +14,6 @@ from adbgate.queries.crashes import CRASHES
 from adbgate.queries.processes import process
 from adbgate.queries.properties import getprop
 from adbgate.queries.silencing import CRASH_TAGS, silenced_by
-from adbgate.record import Cause
 
 Comparison = Callable[[Probe, Probe], Finding | None]
 """Takes the answers from the start and from the end. It asks `before` first, so that a query

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from adbgate.cause import Cause
 from adbgate.diagnosis.leads import permissions_to_allow
 from adbgate.finding import Finding, failed, passed, skipped
 from adbgate.probe import Probe
 from adbgate.queries.crashes import CRASHES, Crash
 from adbgate.queries.silencing import CRASH_TAGS, silenced_by
 from adbgate.queries.window import not_begun, window
-from adbgate.record import Cause
 from adbgate.signatures import crash_signature
 from adbgate.text import shorten
 from adbgate.timestamps import format_epoch

@@ -2,13 +2,13 @@
 
 import re
 
+from adbgate.cause import Cause
 from adbgate.diagnosis.leads import BOOT_TROUBLE
 from adbgate.finding import Finding, failed, passed, skipped
 from adbgate.probe import Probe
 from adbgate.queries.processes import process
 from adbgate.queries.properties import getprop
 from adbgate.queries.window import not_begun, window
-from adbgate.record import Cause
 from adbgate.text import quote
 from adbgate.timestamps import MILLISECOND
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from adbgate.record import Cause, Check, Record, Status
+from adbgate.cause import Cause
+from adbgate.record import Check, Record, Status
 
 NOT_RUN = "not run"
 _WORST_FIRST = ("FAIL", NOT_RUN, "SKIP", "N/A", "PASS")

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from adbgate.record import LAB_CAUSES, Cause, Check, Record, Status
+from adbgate.cause import LAB_CAUSES, Cause
+from adbgate.record import Check, Record, Status
 
 _SUBJECTS_OF_A_SYSTEM_THAT_IS_DOWN = ("sys.boot_completed", "system_server")
 

@@ -5,8 +5,9 @@ from concurrent.futures import wait
 from functools import partial
 
 from adbgate.background import in_background
+from adbgate.cause import LAB_CAUSES
 from adbgate.probe import Probe
-from adbgate.record import LAB_CAUSES, Check, Status
+from adbgate.record import Check, Status
 from adbgate.watch import Watch
 
 LONGEST = 10

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from adbgate.cause import Cause
 from adbgate.drafting import toml_text
 from adbgate.drafting.changes import changes
 from adbgate.drafting.errors import NotDrafted
 from adbgate.drafting.snapshot import Snapshot, take_snapshot
 from adbgate.drafting.tables import DraftTable, Subject, describe, presence_table
 from adbgate.probe import Probe
-from adbgate.record import Cause, Status
+from adbgate.record import Status
 from adbgate.spec.judging import SpecCheck, judge
 from adbgate.text import visible
 from adbgate.watch import Watch

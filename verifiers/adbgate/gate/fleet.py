@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from adbgate.record import Cause, DeviceRecord, Record
+from adbgate.cause import Cause
+from adbgate.record import DeviceRecord, Record
 
 _Key = tuple[str, ...]
 

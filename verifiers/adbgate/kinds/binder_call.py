@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed
 from adbgate.queries.binder_calls import (
@@ -17,7 +18,6 @@ from adbgate.queries.binder_calls import (
     binder_call,
 )
 from adbgate.queries.parcels import Scalar, Type
-from adbgate.record import Cause
 from adbgate.spec.fields import Pattern, Table, Text, found, shaped
 from adbgate.spec.kind import Kind
 from adbgate.text import quote, shorten

@@ -7,11 +7,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed
 from adbgate.queries.files import PATH_LIMIT, File, file
 from adbgate.queries.selinux import spelled_like
-from adbgate.record import Cause
 from adbgate.spec.fields import shaped
 from adbgate.spec.identity import Label
 from adbgate.spec.kind import HostPath, Thing, differs

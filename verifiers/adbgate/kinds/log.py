@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed
 from adbgate.queries.log import DEFAULT_BUFFERS, Buffer, Priority, dump, log
 from adbgate.queries.window import window
-from adbgate.record import Cause
 from adbgate.spec.fields import Line, Pattern
 from adbgate.spec.kind import Kind
 from adbgate.text import quote, shorten

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed
 from adbgate.queries.stability import SOURCES, Incident, Source, stability
 from adbgate.queries.window import window
-from adbgate.record import Cause
 from adbgate.signatures import crash_signature
 from adbgate.spec.kind import Kind
 from adbgate.text import shorten

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from adbgate.adb.address import Server, Target
-from adbgate.record import Cause, RunOptions
+from adbgate.cause import Cause
+from adbgate.record import RunOptions
 from adbgate.recording.tape import Action, Exchange, Recording
 from adbgate.timestamps import parse_epoch
 from adbgate.version import __version__

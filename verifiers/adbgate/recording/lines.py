@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from adbgate.adb.frames import ShellStream
+from adbgate.cause import Cause
 from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
-from adbgate.record import Cause
 from adbgate.recording.tape import Action, Exchange
 from adbgate.session import Host, Line
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from adbgate.adb.address import Target
-from adbgate.record import Cause, RunOptions
+from adbgate.cause import Cause
+from adbgate.record import RunOptions
 
 SIZE_LIMIT = 256 * 2**20
 

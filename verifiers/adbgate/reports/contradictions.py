@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
-from adbgate.record import LAB_CAUSES, Cause, Record, Status
+from adbgate.cause import LAB_CAUSES, Cause
+from adbgate.record import Record, Status
 from adbgate.text import quote
 
 _FAULTS = {Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED, Cause.TEST_ERROR}

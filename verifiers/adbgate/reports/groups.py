@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from adbgate.record import LAB_CAUSES, Cause, Check, Record, Result, Status
+from adbgate.cause import LAB_CAUSES, Cause
+from adbgate.record import Check, Record, Result, Status
 from adbgate.reports.notes import first_reasons, main_reasons, roots_of
 from adbgate.signatures import steady
 from adbgate.verdict import Verdict, waiver_of

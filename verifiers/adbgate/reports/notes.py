@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from adbgate.record import LAB_CAUSES, Cause, Check, Record, Result, Status, Waiver
+from adbgate.cause import LAB_CAUSES, Cause
+from adbgate.record import Check, Record, Result, Status, Waiver
 from adbgate.text import shorten
 from adbgate.verdict import Verdict
 

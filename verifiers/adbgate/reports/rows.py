@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from adbgate.record import LAB_CAUSES, Cause, Check, Command, Record, Result, Status
+from adbgate.cause import LAB_CAUSES, Cause
+from adbgate.record import Check, Command, Record, Result, Status
 from adbgate.reports.notes import headline, in_words, main_reasons, roots_of
 from adbgate.text import shorten, visible, visible_lines
 from adbgate.verdict import Verdict, describe

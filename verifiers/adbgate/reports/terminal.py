@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from adbgate.record import LAB_CAUSES, Check, DeviceRecord, Record, Status
+from adbgate.cause import LAB_CAUSES
+from adbgate.record import Check, DeviceRecord, Record, Status
 from adbgate.reports.notes import roots_of, waiver_accounts
 from adbgate.text import shorten, visible
 from adbgate.verdict import decide, describe

@@ -6,9 +6,9 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ValidationInfo, model_validator
 
+from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed, skipped
-from adbgate.record import Cause
 from adbgate.spec.fields import Line, Pattern, PropertyName, Seconds, Table, Text, found
 from adbgate.text import quote
 

@@ -6,10 +6,11 @@ from functools import partial
 
 from adbgate.adb.address import Target
 from adbgate.background import in_background
+from adbgate.cause import Cause
 from adbgate.errors import Refused
 from adbgate.finding import Finding, failed, passed, skipped
 from adbgate.ledger import Entry, Ledger
-from adbgate.record import Cause, Chain, Check, DeviceRecord, RunOptions, Status
+from adbgate.record import Chain, Check, DeviceRecord, RunOptions, Status
 from adbgate.tree.chain_on_device import DeviceLinks
 from adbgate.tree.freshness import current_build
 from adbgate.tree.layout import Feature

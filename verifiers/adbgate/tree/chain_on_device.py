@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from adbgate.adb.address import Target
+from adbgate.cause import Cause
 from adbgate.checks.closing import rebooted
 from adbgate.errors import QueryFailed, Unobservable
 from adbgate.finding import Finding, as_check, failed, passed, query_failed, skipped
@@ -11,7 +12,7 @@ from adbgate.probe import Probe
 from adbgate.queries.clock import BOOT_ID
 from adbgate.queries.files import file
 from adbgate.queries.processes import process
-from adbgate.record import Cause, Check, Command, DeviceRecord, RunOptions
+from adbgate.record import Check, Command, DeviceRecord, RunOptions
 from adbgate.session import Session
 
 _AGAIN = "run `adbgate feature deploy`"

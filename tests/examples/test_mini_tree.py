@@ -1,0 +1,12 @@
+import os
+import sysconfig
+
+from trees import EXAMPLE
+
+
+def test_the_walk_goes_from_a_blocked_stop_to_an_allowed_one(project):
+    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    run = project.run(str(EXAMPLE / "walk.sh"), env={"PATH": path})
+    assert run.status == 0, str(run)
+    outcomes = [line for line in run.lines if line.startswith(("The stop is", "RESULT"))]
+    assert outcomes == ["The stop is blocked.", "RESULT PASS", "RESULT PASS", "The stop is allowed."]
