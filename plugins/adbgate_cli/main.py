@@ -16,6 +16,7 @@ COMMANDS = {
     "feature": "build, deploy and verify a feature in a source tree",
     "agent": "hold a coding agent to the verdict",
     "doctor": "say what stands between this host and a verdict",
+    "suites": "list the bundled suites",
     "profiles": "list the bundled fake devices",
     "fake": "serve a fake device on a loopback port, for the real adb client",
 }

@@ -19,6 +19,7 @@ class Finding:
     details: tuple[str, ...] = ()
     command: str = ""
     """The device command that shows it. By default, the last one that the check used."""
+    label: str = ""
     crashes: tuple[str, ...] = ()
     denials: tuple[str, ...] = ()
 
@@ -71,6 +72,7 @@ def as_check(finding: Finding, probe: Probe, check_id: str, subject: str) -> Che
         repeat=target.shell_command(shown_by) if shown_by and finding.status is not Status.PASS else "",
         details=list(finding.details),
         commands=[command.id for command in commands],
+        label=finding.label,
         crashes=list(finding.crashes),
         denials=list(finding.denials),
         screenshots=[b64encode(png).decode() for png in probe.screenshots],

@@ -70,6 +70,8 @@ class Check:
     commands: list[str] = field(default_factory=list)
     """The ids of the commands behind it."""
     duration_ms: int = 0
+    label: str = ""
+    """A word that a kind puts beside the status, such as `stub`. It never changes the status."""
     diagnosis: list[str] = field(default_factory=list)
     """Likely causes that the device shows. They never change the status."""
     same_cause_as: str = ""

@@ -67,7 +67,8 @@ def describe(check: Check, record: Record) -> str:
     """A check's line, without its status. The device is named only where there are several."""
     where = f" [{check.device}]" if check.device and len(record.devices) > 1 else ""
     waived = f" (waived until {waiver.expires})" if (waiver := waiver_of(check, record)) else ""
-    return f"{check.subject} {check.message}".strip() + waived + where
+    label = f" [{check.label}]" if check.label else ""
+    return f"{check.subject} {check.message}".strip() + label + waived + where
 
 
 def _described(record: Record, status: Status) -> list[str]:

@@ -17,6 +17,11 @@ BUNDLED = {
     "sidebar": Bundled(
         FOLDER / "test_sidebar.py", "Boot, system_server, crashes, the sidebar service and app"
     ),
+    "appfunctions": Bundled(FOLDER / "appfunctions.toml", "Android's AppFunctions: service, flags, settings"),
+    "aohp": Bundled(FOLDER / "aohp.toml", "The AOHP fork: its services, app, daemon and files"),
+    "aohp-security": Bundled(
+        FOLDER / "aohp-security.toml", "AOHP's five security cases; leaves state in memory"
+    ),
 }
 BASELINE_FILE = BUNDLED[DEFAULT].path
 """Holds the three checks that every suite gets."""

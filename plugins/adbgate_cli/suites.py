@@ -1,0 +1,14 @@
+"""`adbgate suites`"""
+
+import argparse
+
+from adbgate.suites import BUNDLED
+
+
+def run(args: list[str]) -> int:
+    description = "Lists the bundled suites. Run one with `adbgate verify NAME`."
+    argparse.ArgumentParser(prog="adbgate suites", description=description).parse_args(args)
+    width = max(map(len, BUNDLED))
+    for name, suite in BUNDLED.items():
+        print(f"{name:<{width}}  {suite.description}")
+    return 0
