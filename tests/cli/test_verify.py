@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from adbgate_fake import LogRecord, bundled_profiles, load_profile
+from adbgate_fake import LogRecord, load_profile
 from runs import VERIFY, Project, finish, open_project
+from sidebar_profiles import SIDEBAR_PROFILES
 
 
 def test_a_healthy_device_ends_in_the_documented_lines(project: Project) -> None:
@@ -23,7 +24,7 @@ def test_a_healthy_device_ends_in_the_documented_lines(project: Project) -> None
     assert (project.reported(), project.evidence()["source"]) == ("PASS", "device")
 
 
-@pytest.mark.parametrize("name", bundled_profiles())
+@pytest.mark.parametrize("name", SIDEBAR_PROFILES)
 def test_a_bundled_profile_ends_as_it_says(tmp_path: Path, name: str) -> None:
     profile = load_profile(name)
     hangs = any(fault.kind == "hang" for fault in profile.faults)

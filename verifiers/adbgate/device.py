@@ -9,6 +9,7 @@ from adbgate.diagnosis import leads
 from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.activities import activity
+from adbgate.queries.app_functions import app_function
 from adbgate.queries.binder_calls import binder_call
 from adbgate.queries.crashes import CRASHES, Crash
 from adbgate.queries.denials import denials
@@ -101,6 +102,7 @@ class Device:
     process = _method(process)
     init_service = _method(init_service)
     binder_call = _method(binder_call)
+    app_function = _method(app_function)
     package = _method(package)
     file = _method(file)
     selinux = _method(selinux)

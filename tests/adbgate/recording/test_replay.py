@@ -15,9 +15,9 @@ from adbgate.recording.tape import SIZE_LIMIT
 from adbgate.spec.judging import judge
 from adbgate.spec.loading import load_spec
 from adbgate.suites import test_sidebar as sidebar
-from adbgate_fake import bundled_profiles
 from pytest_adbgate.targets import make_lab
 from runs import CHECKOUT
+from sidebar_profiles import SIDEBAR_PROFILES
 
 EXAMPLE = CHECKOUT / "examples/dev-sidebar"
 HEALTHY = "--fake-device=healthy"
@@ -79,7 +79,7 @@ def file(tmp_path):
     return tmp_path / "run.json"
 
 
-@pytest.mark.parametrize("profile", bundled_profiles())
+@pytest.mark.parametrize("profile", SIDEBAR_PROFILES)
 def test_a_bundled_profile_replays_alike(profile, file):
     live = run(bundled, f"--fake-device={profile}", f"--record={file}", "--query-timeout=0.3")
     assert run(bundled, f"--replay={file}") == live

@@ -1,5 +1,6 @@
 """What every kind of check has in common."""
 
+import re
 from abc import abstractmethod
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
@@ -9,6 +10,7 @@ from pydantic import AfterValidator, ValidationInfo, model_validator
 from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed, skipped
+from adbgate.record import Status
 from adbgate.spec.fields import Line, Pattern, PropertyName, Seconds, Table, Text, found
 from adbgate.text import quote
 
@@ -73,7 +75,8 @@ class Thing(Kind):
 
     absent: bool = False
     """Pass only when the device shows that it is not there."""
-    if_missing: Literal["fail", "skip"] = "fail"
+    if_missing: Literal["fail", "skip", "n/a"] = "fail"
+    """Use n/a for a thing that only some releases have."""
 
     @model_validator(mode="after")
     def _absent_stands_alone(self) -> Self:
@@ -91,6 +94,8 @@ class Thing(Kind):
             return passed(f"{not_there}, as expected")
         if self.if_missing == "skip":
             return skipped(not_there, cause=Cause.MISSING)
+        if self.if_missing == "n/a":
+            return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, f"does not apply: {not_there}")
         return failed(not_there, expected=there, seen=not_there, cause=Cause.MISSING)
 
 
@@ -100,24 +105,58 @@ class Value(Thing):
     equals: Text | None = None
     matches: Pattern | None = None
     """A regular expression, found anywhere in the value unless it is anchored."""
+    min: int | None = None
+    """It is a whole number, and at least this."""
+    max: int | None = None
+    """It is a whole number, and at most this."""
+    default: Text | None = None
+    """The value to assume when it is not set."""
 
     @model_validator(mode="after")
     def _asserts_one_thing(self) -> Self:
-        if [self.equals is not None, self.matches is not None, self.absent].count(True) != 1:
-            raise ValueError("needs exactly one of 'equals', 'matches' and 'absent = true'")
+        ranged = self.min is not None or self.max is not None
+        if [self.equals is not None, self.matches is not None, ranged, self.absent].count(True) != 1:
+            raise ValueError(
+                "needs exactly one of 'equals', 'matches' and 'absent = true', or else 'min'/'max'"
+            )
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("'min' is greater than 'max'")
+        if self.default is not None and "if_missing" in self.given():
+            raise ValueError("'default' cannot go with 'if_missing'")
         return self
 
     def judge(self, value: str | None) -> Finding:
         """None is a value that is not set."""
-        if decided := self.presence(
-            value is not None, "set" if value is None else f"= {quote(value)}", "not set"
-        ):
-            return decided
-        assert value is not None
-        if value == self.equals or (self.matches is not None and found(self.matches, value)):
-            return passed(f"= {quote(value)}")
-        expected = quote(self.equals) if self.equals is not None else f"a match for /{self.matches}/"
-        return failed(f"= {quote(value)}, expected {expected}", expected=expected, seen=quote(value))
+        if value is None and self.default is not None:
+            value = self.default
+            seen = shown = f"not set (assuming {quote(value)})"
+        else:
+            shown = "set" if value is None else f"= {quote(value)}"
+            if decided := self.presence(value is not None, shown, "not set"):
+                return decided
+            assert value is not None
+            seen = quote(value)
+        holds, expected = self._compare(value)
+        if holds:
+            return passed(shown)
+        return failed(f"{shown}, expected {expected}", expected=expected, seen=seen)
+
+    def _compare(self, value: str) -> tuple[bool, str]:
+        if self.equals is not None:
+            return value == self.equals, quote(self.equals)
+        if self.matches is not None:
+            return found(self.matches, value), f"a match for /{self.matches}/"
+        # int() alone would also take spaces and underscores, which Android's readers refuse.
+        holds = (
+            re.fullmatch(r"[+-]?[0-9]{1,100}", value) is not None
+            and (self.min is None or int(value) >= self.min)
+            and (self.max is None or int(value) <= self.max)
+        )
+        if self.max is None:
+            return holds, f"a whole number of at least {self.min}"
+        if self.min is None:
+            return holds, f"a whole number of at most {self.max}"
+        return holds, f"a whole number from {self.min} to {self.max}"
 
 
 def differs(what: str, expected: object, seen: object) -> Finding | None:
