@@ -8,7 +8,7 @@ ARGS ?=
 help:
 	@echo 'make demo    verify the healthy fake device'
 	@echo "make test    run the project's own tests"
-	@echo 'make lint    run ruff and mypy'
+	@echo 'make lint    run ruff, mypy and the import rules'
 	@echo 'make bench   time adbgate beside a shell script, on the rig'
 	@echo 'make growth  measure time and memory as answers grow'
 	@echo 'make mutate  run mutation testing'
@@ -24,6 +24,7 @@ lint: venv
 	"$(VENV)/bin/ruff" check .
 	"$(VENV)/bin/ruff" format --check .
 	"$(VENV)/bin/mypy"
+	"$(VENV)/bin/lint-imports" --no-cache --no-logo
 
 bench: venv
 	"$(VENV)/bin/python" benchmarks/speed.py $(ARGS)

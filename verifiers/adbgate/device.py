@@ -75,9 +75,21 @@ class Device:
         Any status outside `exit_codes` is a failed query; None accepts all.
         """
         __tracebackhide__ = True
+        return self.ask(command, whole_answer, exit_codes=exit_codes, timeout=timeout)
+
+    def ask(
+        self,
+        command: str | Sequence[str],
+        parse: Callable[[Answer], T],
+        *,
+        exit_codes: Collection[int] | None = (0,),
+        timeout: float | None = None,
+    ) -> T:
+        """As `shell`, through a parser. When that raises Garbled, the query has failed."""
+        __tracebackhide__ = True
         line = command if isinstance(command, str) else shlex.join(command)
         accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
-        return self.probe.ask(Query(line, whole_answer, accepted, timeout))
+        return self.probe.ask(Query(line, parse, accepted, timeout))
 
     def getprop(self, name: str) -> str:
         """A system property, or "" when it is unset."""
