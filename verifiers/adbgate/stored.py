@@ -1,0 +1,44 @@
+"""Reads what adbgate stored earlier. The hook imports this: keep it to the standard library."""
+
+import stat
+from pathlib import Path
+from typing import Any
+
+from adbgate.text import quote, shorten
+
+
+class Unusable(ValueError):
+    """Its words follow the file's name."""
+
+
+def read_at_most(path: Path, limit: int) -> bytes:
+    """`limit` is a whole number of MiB, in bytes. Raises OSError or Unusable."""
+    about = path.stat()
+    # Opening a named pipe would wait for ever.
+    if not stat.S_ISREG(about.st_mode):
+        raise Unusable("is not a file")
+    if about.st_size > limit:
+        raise Unusable(too_large(limit))
+    with path.open("rb") as file:
+        return file.read(about.st_size)
+
+
+def too_large(limit: int) -> str:
+    return f"is larger than the limit of {limit >> 20} MiB"
+
+
+def refuse_newer(version: object, newest: int) -> None:
+    """Comes first: a newer file's other keys would only confuse."""
+    if type(version) is int and version > newest:
+        shown = shorten(str(version), 20)
+        raise Unusable(f"has format_version {shown}, and this adbgate reads up to {newest}: upgrade adbgate")
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. Left alone, json keeps the last of two values and says nothing."""
+    found = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {quote(key)} is repeated")
+        found[key] = value
+    return found
