@@ -6,7 +6,7 @@ from pathlib import Path
 
 from adbgate.comparison.output import as_json, as_text
 from adbgate.comparison.runs import compare
-from adbgate.reports.publish import write
+from adbgate.console import write
 from adbgate.reports.reading import read_report
 
 

@@ -3,12 +3,11 @@
 import argparse
 import os
 import sys
-from typing import Any
 
-from adbgate import options
+from adbgate.console import write
 from adbgate.doctor.examination import examine
 from adbgate.doctor.observation import render
-from adbgate.reports.publish import write
+from adbgate_cli.arguments import add_run_options
 
 _OPTIONS = {
     "--serial": "the exact serial of each device to ask, or SERIAL@HOST:PORT; beats ANDROID_SERIAL",
@@ -26,15 +25,7 @@ def run(args: list[str]) -> int:
         epilog="Exit status: 0 when nothing is in the way, 1 when something is, 2 when it is refused.",
         allow_abbrev=False,
     )
-
-    def add(flag: str, **settings: Any) -> None:
-        if flag in _OPTIONS:
-            settings["help"] = _OPTIONS[flag]
-            parser.add_argument(flag, **settings)
-        else:
-            parser.set_defaults(**{settings["dest"]: False if settings["action"] == "store_true" else None})
-
-    options.declare(add)
+    add_run_options(parser, lambda flag: flag in _OPTIONS, _OPTIONS)
     problems = 0
     for observation in examine(parser.parse_args(args), os.environ):
         write(sys.stdout, render(observation))

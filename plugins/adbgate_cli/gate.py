@@ -6,13 +6,13 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from adbgate.console import write
 from adbgate.errors import Refused
 from adbgate.gate.demands import WEAKENINGS, Demands
 from adbgate.gate.expected import expected_suite
 from adbgate.gate.fleet import Fleet, Report
 from adbgate.gate.judging import judge
 from adbgate.gate.terminal import render
-from adbgate.reports.publish import write
 from adbgate.reports.reading import read_report
 from adbgate.text import quote, visible
 

@@ -5,11 +5,10 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
+from adbgate.console import refuse, say, write
 from adbgate.errors import Refused
-from adbgate.reports.publish import refuse, write
 from adbgate.spec.loading import load_spec
 from adbgate.spec.schema import json_schema
-from adbgate.text import visible
 
 
 def run(args: list[str]) -> int:
@@ -41,5 +40,5 @@ def _lint(path: Path) -> int:
         if waiver.expires < today
     ]
     lines.append(f"{path}: OK, {len(spec.checks)} check(s) and {len(spec.waivers)} waiver(s)")
-    write(sys.stdout, "".join(visible(line) + "\n" for line in lines))
+    say(*lines)
     return 0

@@ -51,8 +51,8 @@ def main() -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:
+        from adbgate.console import refuse
         from adbgate.errors import Refused
-        from adbgate.reports.publish import refuse
 
         if not isinstance(error, Refused):
             raise

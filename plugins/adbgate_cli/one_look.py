@@ -5,19 +5,21 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
 
 from adbgate import options
+from adbgate.console import say, write
 from adbgate.drafting.errors import NotDrafted
 from adbgate.drafting.output import STDOUT, require_new, write_new
 from adbgate.errors import QueryFailed
+from adbgate.lab import Lab
 from adbgate.ledger import Entry
 from adbgate.probe import Probe
 from adbgate.queries.properties import BOOT_COMPLETED
 from adbgate.record import Check
-from adbgate.text import visible, visible_lines
+from adbgate.text import visible_lines
 from adbgate.watch import Watch
-from pytest_adbgate.targets import make_lab
+from adbgate_cli.arguments import add_run_options
+from adbgate_cli.targets import targets_of
 
 _OPTIONS = ("--serial", "--fake-device", "--query-timeout")
 
@@ -29,14 +31,7 @@ def parser_for(command: str, description: str) -> argparse.ArgumentParser:
         epilog="Exit status: 0 when it is written, 1 when it could not be made, 2 when it is refused.",
         allow_abbrev=False,
     )
-
-    def add(flag: str, **settings: Any) -> None:
-        if flag in _OPTIONS:
-            parser.add_argument(flag, **settings)
-        else:
-            parser.set_defaults(**{settings["dest"]: False if settings["action"] == "store_true" else None})
-
-    options.declare(add)
+    add_run_options(parser, lambda flag: flag in _OPTIONS)
     return parser
 
 
@@ -49,16 +44,16 @@ def look_and_write(command: str, given: argparse.Namespace, look: Callable[[Watc
         write_new(given.file, text)
     except (QueryFailed, NotDrafted) as error:
         why = f"query failed: {error}" if isinstance(error, QueryFailed) else str(error)
-        print(f"adbgate: {visible_lines(why)}\nNothing was written.", file=sys.stderr)
+        write(sys.stderr, f"adbgate: {visible_lines(why)}\nNothing was written.\n")
         return 1
     if given.file != STDOUT:
-        print(f"Wrote {visible(given.file)}")
+        say(f"Wrote {given.file}")
     return 0
 
 
 def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Watch:
     entries: list[Entry] = []
-    lab = make_lab(chosen, entries.append, cleanup)
+    lab = Lab(targets_of(chosen, cleanup), chosen.run, entries.append)
     lab.open(lab.names[:1])
     watch = lab.ready(lab.names[0])
     if faults := [entry for entry in entries if isinstance(entry, Check)]:

@@ -11,23 +11,20 @@ import sys
 from pathlib import Path
 
 from adbgate import options, suites
+from adbgate.console import write
 from adbgate.errors import Refused
 from adbgate.ledger import Ledger, Refusal, Stopped
 from adbgate.reports.folder import ReportFolder, warm_up
-from adbgate.reports.publish import open_folder, publish, write
+from adbgate.reports.publish import open_folder, publish
 from adbgate.version import __version__
+from adbgate_cli.arguments import RefusingParser, report_dir_only
 from adbgate_cli.supervisor import Child, Mode
 
 PYTEST_USAGE_ERROR = 4
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> None:  # type: ignore[override]
-        raise Refused(message)
-
-
-def parser() -> argparse.ArgumentParser:
-    made = Parser(
+def _parser() -> argparse.ArgumentParser:
+    made = RefusingParser(
         prog="adbgate verify",
         usage="%(prog)s [SUITE ...] [OPTIONS] [PYTEST OPTIONS]",
         description=f"SUITE is a bundled name (default {suites.DEFAULT}), a spec, a test file or a folder.",
@@ -77,15 +74,9 @@ def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
         added = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
     except ValueError as error:
         raise Refused(f"PYTEST_ADDOPTS: {error}") from None
-    return parser().parse_known_args(
+    return _parser().parse_known_args(
         [word for word in added if word not in ("-h", "--help", "--version")] + args
     )
-
-
-def report_dir_only(args: list[str]) -> argparse.Namespace:
-    lenient = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    options.declare(lambda flag, dest, **_: lenient.add_argument(flag, dest=dest, action="append", nargs="?"))
-    return lenient.parse_known_args(args)[0]
 
 
 def _is_plain(words: list[str]) -> bool:

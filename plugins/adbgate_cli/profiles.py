@@ -2,6 +2,7 @@
 
 import argparse
 
+from adbgate.console import say
 from adbgate_fake import bundled_profiles
 
 
@@ -10,6 +11,5 @@ def run(args: list[str]) -> int:
     argparse.ArgumentParser(prog="adbgate profiles", description=description).parse_args(args)
     profiles = bundled_profiles()
     width = max(map(len, profiles))
-    for name, text in profiles.items():
-        print(f"{name:<{width}}  {text}")
+    say(*(f"{name:<{width}}  {text}" for name, text in profiles.items()))
     return 0

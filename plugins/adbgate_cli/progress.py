@@ -3,9 +3,9 @@
 import shutil
 from typing import TextIO
 
+from adbgate.console import write
 from adbgate.ledger import Entry, Plan, Setup, now
 from adbgate.record import Check, DeviceRecord, Status
-from adbgate.reports.publish import write
 from adbgate.text import visible
 
 CLEAR = "\r\x1b[K"

@@ -2,6 +2,7 @@
 
 import argparse
 
+from adbgate.console import say
 from adbgate.suites import BUNDLED
 
 
@@ -9,6 +10,5 @@ def run(args: list[str]) -> int:
     description = "Lists the bundled suites. Run one with `adbgate verify NAME`."
     argparse.ArgumentParser(prog="adbgate suites", description=description).parse_args(args)
     width = max(map(len, BUNDLED))
-    for name, suite in BUNDLED.items():
-        print(f"{name:<{width}}  {suite.description}")
+    say(*(f"{name:<{width}}  {suite.description}" for name, suite in BUNDLED.items()))
     return 0

@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from adbgate.console import write
 from adbgate.reports.markdown import render_markdown
-from adbgate.reports.publish import write
 from adbgate.reports.reading import read_report
 
 

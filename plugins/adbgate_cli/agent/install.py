@@ -3,16 +3,12 @@
 import argparse
 import shlex
 import shutil
-import sys
-from pathlib import Path
 
 from adbgate.agent import settings
 from adbgate.agent.hosts import HOSTS
 from adbgate.agent.installing import install
-from adbgate.errors import Refused
-from adbgate.reports.publish import write
-from adbgate.text import visible
-from adbgate.tree.layout import find_root
+from adbgate.console import say
+from adbgate.tree.active import root_here
 
 
 def run(args: list[str]) -> int:
@@ -25,26 +21,19 @@ def run(args: list[str]) -> int:
     )
     parser.add_argument("agent", choices=HOSTS)
     host = HOSTS[parser.parse_args(args).agent]
-    try:
-        root = find_root(Path.cwd())
-    except OSError as error:
-        raise Refused(f"cannot look for a source tree from this folder: {error.strerror}") from None
+    root = root_here()
     adbgate = settings.this_adbgate()
     remaining = [host.trust]
-    _say(f"Tree: {root}")
+    say(f"Tree: {root}")
     for change in install(root, host, adbgate):
         linked = f" -> {change.target}" if change.target != root / change.name else ""
         edited = " (edited: delete it and install again for adbgate's text)" if change.new is None else ""
-        _say(f"{change.outcome:<9}  {change.name}{linked}{edited}")
+        say(f"{change.outcome:<9}  {change.name}{linked}{edited}")
         if change.name == host.settings and settings.parse(change.new or b"").get("disableAllHooks"):
             remaining.append(f"remove disableAllHooks from {host.settings}. No hook runs while it is set")
     if not shutil.which("adbgate"):
         remaining.append(f"put adbgate on PATH, where the skills look for it. It is {shlex.join(adbgate)}")
     for step in remaining:
-        _say(f"To do: {step}.")
-    _say(f"Start the agent with `adbgate agent run {host.program}`.")
+        say(f"To do: {step}.")
+    say(f"Start the agent with `adbgate agent run {host.program}`.")
     return 0
-
-
-def _say(line: str) -> None:
-    write(sys.stdout, visible(line) + "\n")

@@ -3,13 +3,11 @@
 import argparse
 import shlex
 import sys
-from typing import TextIO
 
 from adbgate.agent.hosts import HOSTS
 from adbgate.agent.launching import become, find_program, has_hooks, instructions_linked
+from adbgate.console import say
 from adbgate.errors import Refused
-from adbgate.reports.publish import write
-from adbgate.text import visible
 from adbgate.tree.active import feature_here
 from adbgate.tree.repos import all_ok, check_repos
 
@@ -20,28 +18,30 @@ def run(args: list[str]) -> int:
     # In a real start, standard output belongs to the agent.
     out = sys.stdout if given.dry_run else sys.stderr
     feature = feature_here()
-    _say(out, f"Feature: {feature.name}")
+    say(f"Feature: {feature.name}", to=out)
     if (feature.root / ".repo").is_dir():
         rows = check_repos(feature)
         for row in rows:
-            _say(out, str(row))
+            say(str(row), to=out)
         if not all_ok(rows):
             listing = f"features/{feature.name}/repos.tsv"
-            _say(sys.stderr, f"adbgate: {host.program} not started: {listing} needs rows that are all OK")
+            say(f"adbgate: {host.program} not started: {listing} needs rows that are all OK", to=sys.stderr)
             return 1
     program = find_program(host)
     if not program and not given.dry_run:
         raise Refused(f"{host.program} is not on PATH")
     if not program:
-        _say(sys.stderr, f"Warning: {host.program} is not on PATH, so a real start would be refused.")
+        say(f"Warning: {host.program} is not on PATH, so a real start would be refused.", to=sys.stderr)
     if not has_hooks(feature.root, host):
         advice = f"run `adbgate agent install {host.program}`"
-        _say(sys.stderr, f"Warning: adbgate's hooks in {host.settings} are missing or cannot run: {advice}.")
+        say(
+            f"Warning: adbgate's hooks in {host.settings} are missing or cannot run: {advice}.", to=sys.stderr
+        )
     with instructions_linked(feature, host) as target:
-        _say(out, f"Linked: {host.instructions} -> {target}")
+        say(f"Linked: {host.instructions} -> {target}", to=out)
         if program and not given.dry_run:
             become(program, passed, feature.root)
-    _say(out, f"Would run in {feature.root}: {shlex.join([program or host.program, *passed])}")
+    say(f"Would run in {feature.root}: {shlex.join([program or host.program, *passed])}", to=out)
     return 0
 
 
@@ -61,7 +61,3 @@ def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
         end += 1
     passed = args[end:]
     return parser.parse_args(args[:end]), passed[1:] if passed[:1] == ["--"] else passed
-
-
-def _say(stream: TextIO, line: str) -> None:
-    write(stream, visible(line) + "\n")

@@ -1,12 +1,11 @@
 """`adbgate feature build`"""
 
 import argparse
-import sys
 
-from adbgate.reports.publish import write
-from adbgate.text import visible
+from adbgate.console import say
 from adbgate.tree.active import feature_here
-from adbgate.tree.building import BuildFailed, build_feature
+from adbgate.tree.build_proofs import BuildFailed
+from adbgate.tree.building import build_feature
 
 
 def run(args: list[str]) -> int:
@@ -20,13 +19,9 @@ def run(args: list[str]) -> int:
     parser.add_argument("--full", action="store_true", help="run plain `m`, and also demand system.img")
     full = parser.parse_args(args).full
     try:
-        build = build_feature(feature_here(), full, _say)
+        build = build_feature(feature_here(), full, lambda lines: say(*lines))
     except BuildFailed as failure:
-        _say([f"BUILD FAILED: {failure}"])
+        say(f"BUILD FAILED: {failure}")
         return failure.status
-    _say([f"Built {path} (sha256 {digest[:12]})" for path, digest in build.artifacts.items()] + ["BUILD OK"])
+    say(*(f"Built {path} (sha256 {digest[:12]})" for path, digest in build.artifacts.items()), "BUILD OK")
     return 0
-
-
-def _say(lines: list[str]) -> None:
-    write(sys.stdout, "".join(visible(line) + "\n" for line in lines))

@@ -3,15 +3,13 @@
 import argparse
 import os
 import shlex
-import sys
 from collections.abc import Mapping
 
 from adbgate.adb.address import Target, parse_target, server_from
+from adbgate.console import say
 from adbgate.errors import Refused
 from adbgate.options import LONGEST_WAIT
 from adbgate.record import RunOptions
-from adbgate.reports.publish import write
-from adbgate.text import visible
 from adbgate.tree.active import feature_here
 
 
@@ -34,23 +32,19 @@ def run(args: list[str]) -> int:
     )
     if given.dry_run:
         for line in way.plan():
-            _say(f"would {line}")
-        _say("Dry run: nothing was changed.")
+            say(f"would {line}")
+        say("Dry run: nothing was changed.")
         return 0
     try:
-        flow.deploy(feature, build, way, _say)
+        flow.deploy(feature, build, way, say)
     except (StepFailed, OSError) as error:
-        _say(f"FAIL  {error}")
-        _say("DEPLOY FAILED")
+        say(f"FAIL  {error}")
+        say("DEPLOY FAILED")
         return 1
     same = f"--serial={target.name}" if target else f"--cvd-group={group}"
-    _say(f"Next: adbgate feature verify {shlex.quote(same)}")
-    _say("DEPLOY OK")
+    say(f"Next: adbgate feature verify {shlex.quote(same)}")
+    say("DEPLOY OK")
     return 0
-
-
-def _say(line: str) -> None:
-    write(sys.stdout, visible(line) + "\n")
 
 
 def _group(given: argparse.Namespace) -> str:

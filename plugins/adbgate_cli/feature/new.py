@@ -7,12 +7,11 @@ import shlex
 import sys
 from contextlib import suppress
 
+from adbgate.console import write
 from adbgate.errors import Refused
-from adbgate.reports.files import replace_files
-from adbgate.reports.publish import write
 from adbgate.tree.active import ANCHORS, root_here
-from adbgate.tree.layout import Feature
-from adbgate.tree.repos import inside
+from adbgate.tree.layout import Feature, inside
+from adbgate.writing import replace_files
 
 _AGENTS = """# {name}
 

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from adbgate.reports.publish import write
+from adbgate.console import say
 from adbgate.tree.active import feature_here
 from adbgate.tree.repos import all_ok, check_repos
 
@@ -17,7 +17,7 @@ def run(args: list[str]) -> int:
     ).parse_args(args)
     feature = feature_here()
     rows = check_repos(feature)
-    write(sys.stdout, "".join(f"{row}\n" for row in rows))
+    say(*map(str, rows))
     if not rows:
-        write(sys.stderr, f"adbgate: features/{feature.name}/repos.tsv lists no repository\n")
+        say(f"adbgate: features/{feature.name}/repos.tsv lists no repository", to=sys.stderr)
     return 0 if all_ok(rows) else 1

@@ -6,23 +6,24 @@ import signal
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
 
 from adbgate import options
 from adbgate.adb.address import Target
+from adbgate.console import write
 from adbgate.errors import Refused
 from adbgate.ledger import Ledger, Setup
 from adbgate.record import Chain
 from adbgate.reports.folder import ReportFolder
-from adbgate.reports.publish import open_folder, publish, write
+from adbgate.reports.publish import open_folder, publish
 from adbgate.tree.active import feature_here
 from adbgate.tree.chain import add_chain, look_at
 from adbgate.tree.layout import Feature
 from adbgate.tree.records import Verified
-from adbgate_cli.parent import Parser, follow, report_dir_only
+from adbgate_cli.arguments import RefusingParser, add_run_options, report_dir_only
+from adbgate_cli.parent import follow
 from adbgate_cli.supervisor import Child
+from adbgate_cli.targets import targets_of
 from adbgate_cli.verify import started
-from pytest_adbgate.targets import make_lab
 
 _COMMAND = "adbgate feature verify"
 # A recording would not hold the chain's answers.
@@ -44,7 +45,7 @@ def run(args: list[str]) -> int:
     before = look_at(feature)
     with ExitStack() as cleanup:
         # A fake is served from here, so that it is still there for the chain.
-        targets = list(chosen.targets or make_lab(chosen, lambda _: None, cleanup).targets.values())
+        targets = targets_of(chosen, cleanup)
         ledger = _run_spec(feature, args, chosen, targets)
         if ledger.refusal:
             raise Refused(ledger.refusal)
@@ -59,18 +60,13 @@ def run(args: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = Parser(
+    parser = RefusingParser(
         prog=_COMMAND,
         description="Runs the feature's verify.toml, and proves that the device runs the present sources.",
         epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
         allow_abbrev=False,
     )
-
-    def add(flag: str, **settings: Any) -> None:
-        if flag not in _NOT_TAKEN:
-            parser.add_argument(flag, **settings)
-
-    options.declare(add)
+    add_run_options(parser, lambda flag: flag not in _NOT_TAKEN)
     return parser
 
 

@@ -147,7 +147,7 @@ def test_refusals(args, why):
 
 
 @pytest.mark.parametrize(
-    "change", [{"format_version": 2}, {"format_version": True}, {"services": []}, {"extra": 1}, None]
+    "change", [{"format_version": 0}, {"format_version": True}, {"services": []}, {"extra": 1}, None]
 )
 def test_a_snapshot_is_validated(change):
     valid = {"format_version": 1, "services": {}, "packages": [], "properties": {}, "init_services": {}}

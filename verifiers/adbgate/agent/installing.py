@@ -12,6 +12,7 @@ from adbgate.agent import settings
 from adbgate.agent.hosts import Host
 from adbgate.errors import Refused
 from adbgate.text import visible
+from adbgate.writing import replace_keeping_mode
 
 SKILLS = ("adbgate-services", "adbgate-sepolicy")
 
@@ -38,7 +39,8 @@ def install(root: Path, host: Host, adbgate: list[str]) -> Iterator[Change]:
     for change in changes:
         if change.new is not None and change.new != change.old:
             try:
-                _replace(change.target, change.new)
+                change.target.parent.mkdir(parents=True, exist_ok=True)
+                replace_keeping_mode(change.target, change.new)
             except OSError as error:
                 raise Refused(visible(f"cannot write {change.name}: {error}")) from None
         yield change
@@ -89,21 +91,3 @@ def _product_repository(root: Path, target: Path) -> Path | None:
     if str(inside).startswith((".", "features/")):
         return None
     return next((folder for folder in inside.parents[:-1] if (root / folder / ".git").exists()), None)
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """Not reports.files.replace_files: settings can hold keys, so no copy may have a wider mode."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
-    staged = path.with_name(f".{path.name}.{os.urandom(8).hex()}.tmp")
-    descriptor = os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            if mode is not None:
-                os.fchmod(descriptor, mode)
-            os.fsync(descriptor)
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)

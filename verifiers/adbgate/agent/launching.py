@@ -13,6 +13,7 @@ from adbgate.agent.hosts import Host
 from adbgate.errors import Refused
 from adbgate.text import visible
 from adbgate.tree.layout import Feature
+from adbgate.writing import replace_link
 
 
 def find_program(host: Host) -> str | None:
@@ -43,7 +44,7 @@ def instructions_linked(feature: Feature, host: Host) -> Iterator[str]:
     try:
         old = os.readlink(link) if link.is_symlink() else None
         if old != target:
-            _point(link, target)
+            replace_link(link, target)
     except OSError as error:
         raise Refused(visible(f"cannot link {link} to {target}: {error.strerror}")) from None
     try:
@@ -53,7 +54,7 @@ def instructions_linked(feature: Feature, host: Host) -> Iterator[str]:
             if old is None:
                 link.unlink()
             else:
-                _point(link, old)
+                replace_link(link, old)
         raise
 
 
@@ -67,13 +68,3 @@ def become(program: str, args: list[str], root: Path) -> NoReturn:
         for number, handler in before.items():
             signal.signal(number, handler)
         raise Refused(visible(f"cannot start {program}: {error.strerror}")) from None
-
-
-def _point(link: Path, target: str) -> None:
-    """Not reports.files.point_link, which drops the old link when it fails."""
-    staged = link.with_name(f".{link.name}.{os.urandom(8).hex()}.tmp")
-    staged.symlink_to(target)
-    try:
-        staged.replace(link)
-    finally:
-        staged.unlink(missing_ok=True)

@@ -8,6 +8,8 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
+from adbgate.stored import without_repeats
+
 MATCHERS = {"SessionStart": None, "UserPromptSubmit": None, "PreToolUse": "Bash", "Stop": None}
 TIMEOUT = 600
 """Seconds. A hook that its host times out blocks nothing, so the hook's own deadline must come first."""
@@ -26,7 +28,7 @@ def parse(data: bytes) -> dict[str, Any]:
     """Raises ValueError for whatever could not be written back whole."""
     text = data.decode("utf-8-sig")
     try:
-        settings = json.loads(text, object_pairs_hook=_without_repeats) if text.strip() else {}
+        settings = json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
         json.dumps(settings, allow_nan=False, indent=1)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
@@ -103,12 +105,3 @@ def _is_own(handler: Any) -> bool:
     if words == ["agent", "hook"]:
         return Path(program).name == "adbgate"
     return words == [*_AS_MODULE, "agent", "hook"]
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} is there twice")
-        found[key] = value
-    return found

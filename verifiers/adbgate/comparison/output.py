@@ -7,8 +7,9 @@ from typing import get_args
 
 from adbgate.comparison.checks import Kind
 from adbgate.comparison.runs import Comparison, Side
-from adbgate.reports.notes import waiver_account
-from adbgate.text import shorten, visible
+from adbgate.console import safe_lines
+from adbgate.reports.wording import counted, waiver_account
+from adbgate.text import shorten
 
 FORMAT_VERSION = 1
 _DEVICES_NAMED = 3
@@ -21,7 +22,7 @@ def as_json(comparison: Comparison) -> str:
 
 def as_text(comparison: Comparison) -> str:
     """Every line starts with words of our own."""
-    return "".join(visible(line) + "\n" for line in _lines(comparison))
+    return safe_lines(_lines(comparison))
 
 
 def _lines(comparison: Comparison) -> Iterator[str]:
@@ -44,7 +45,7 @@ def _lines(comparison: Comparison) -> Iterator[str]:
 
 
 def _side(name: str, side: Side) -> Iterator[str]:
-    devices = f"{len(side.devices)} device{'s' * (len(side.devices) != 1)}"
+    devices = counted(len(side.devices), "device")
     yield f"{name}: {side.result}, suite {side.suite or 'unknown'}, {devices}, run {side.run_id}"
     yield from (f"{name} build: {build}" for build in side.fingerprints or ["unknown"])
     yield from (f"{name} note: {caveat}" for caveat in side.caveats)

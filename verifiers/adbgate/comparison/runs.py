@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from adbgate.comparison.checks import NOT_RUN, Change, check_changes
 from adbgate.record import Check, Record, Result, Waiver
-from adbgate.reports.notes import weaknesses
+from adbgate.reports.wording import weaknesses
 from adbgate.verdict import decide
 
 

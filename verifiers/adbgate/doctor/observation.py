@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from adbgate.text import shorten, visible
-
-LINE_LENGTH = 2000
+from adbgate.console import safe_lines
 
 
 @dataclass(frozen=True)
@@ -33,4 +31,4 @@ def render(observation: Observation) -> str:
     lines = [f"{observation.level:<8} {observation.subject}: {observation.message}"]
     if observation.remedy:
         lines.append(f"{'':<8} remedy: {observation.remedy}")
-    return "".join(visible(shorten(line, LINE_LENGTH)) + "\n" for line in lines)
+    return safe_lines(lines, cut=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from adbgate.cause import Cause
+from adbgate.cause import LAB_CAUSES
 from adbgate.drafting import toml_text
 from adbgate.drafting.changes import changes
 from adbgate.drafting.errors import NotDrafted
@@ -15,7 +15,6 @@ from adbgate.spec.judging import SpecCheck, judge
 from adbgate.text import visible
 from adbgate.watch import Watch
 
-_NO_ANSWER = (Cause.QUERY_FAILED, Cause.TIMED_OUT, Cause.UNREACHABLE)
 _HEADER = "Drafted by `adbgate init` from what one device showed. Keep what your feature needs."
 
 
@@ -61,6 +60,6 @@ def _problem(subject: Subject, table: DraftTable, watch: Watch) -> str:
     if refusal := table.refusal():
         return refusal
     line = judge(SpecCheck(str(subject), table.check()), str(subject), watch)
-    if line.cause in _NO_ANSWER:
+    if line.cause in LAB_CAUSES:
         raise NotDrafted(visible(f"{subject}: {line.message}"))
     return "" if line.status is Status.PASS else line.message

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from adbgate.drafting.errors import NotDrafted
 from adbgate.errors import Refused
+from adbgate.writing import create_file
 
 STDOUT = "-"
 
@@ -23,16 +24,11 @@ def require_new(name: str) -> None:
 
 
 def write_new(name: str, text: str) -> None:
-    data, created = text.encode(), False
     try:
         if name == STDOUT:
-            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.write(text.encode())
             sys.stdout.buffer.flush()
-            return
-        with open(name, "xb") as file:
-            created = True
-            file.write(data)
+        else:
+            create_file(Path(name), text.encode())  # Half a spec would pass with fewer checks.
     except OSError as error:
-        if created:  # Half a spec would pass with fewer checks.
-            Path(name).unlink(missing_ok=True)
         raise NotDrafted(f"cannot write {name}: {error.strerror}") from None

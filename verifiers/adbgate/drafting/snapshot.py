@@ -1,5 +1,6 @@
 """What a device had at one moment."""
 
+import codecs
 from pathlib import Path
 from typing import Annotated
 
@@ -11,13 +12,17 @@ from adbgate.queries.packages import packages
 from adbgate.queries.properties import PROPERTIES
 from adbgate.queries.services import SERVICES
 from adbgate.spec.fields import Table
+from adbgate.stored import Unusable, read_at_most, refuse_newer
+from adbgate.text import visible
+
+FORMAT_VERSION = 1
+SIZE_LIMIT = 64 * 2**20
 
 _INIT_STATE = "init.svc."
-_SIZE_LIMIT = 64 * 2**20
 
 
 class Snapshot(Table):
-    format_version: Annotated[int, Field(ge=1, le=1)]
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
     services: dict[str, str]
     """Each one's descriptor."""
     packages: list[str]
@@ -35,7 +40,7 @@ def take_snapshot(probe: Probe) -> Snapshot:
     probe.ask_together(SERVICES, installed, PROPERTIES)
     values = probe.ask(PROPERTIES).values
     return Snapshot(
-        format_version=1,
+        format_version=FORMAT_VERSION,
         services=probe.ask(SERVICES),
         packages=sorted(probe.ask(installed)),
         properties={name: value for name, value in values.items() if not name.startswith(_INIT_STATE)},
@@ -49,11 +54,19 @@ def take_snapshot(probe: Probe) -> Snapshot:
 
 def read_snapshot(path: Path) -> Snapshot:
     try:
-        with path.open("rb") as file:
-            return Snapshot.model_validate_json(file.read(_SIZE_LIMIT).removeprefix(b"\xef\xbb\xbf"))
+        return _parse(read_at_most(path, SIZE_LIMIT).removeprefix(codecs.BOM_UTF8))
     except OSError as error:
         raise Refused(f"cannot read the snapshot {path}: {error.strerror}") from None
+    except Unusable as error:
+        raise Refused(visible(f"{path} {error}")) from None
+
+
+def _parse(data: bytes) -> Snapshot:
+    try:
+        return Snapshot.model_validate_json(data)
     except ValidationError as error:
         first = min(error.errors(), key=lambda problem: problem["loc"] != ("format_version",))
-        why = ": ".join([*map(str, first["loc"]), first["msg"]])
-        raise Refused(f"{path} is not an adbgate snapshot with format_version 1: {why}") from None
+    if first["loc"] == ("format_version",):
+        refuse_newer(first["input"], FORMAT_VERSION)
+    why = ": ".join([*map(str, first["loc"]), first["msg"]])
+    raise Unusable(f"is not an adbgate snapshot with format_version {FORMAT_VERSION}: {why}")

@@ -11,6 +11,7 @@ from adbgate.adb.address import Server, Target
 from adbgate.cause import Cause
 from adbgate.record import RunOptions
 from adbgate.recording.tape import Action, Exchange, Recording
+from adbgate.stored import refuse_newer
 from adbgate.timestamps import parse_epoch
 from adbgate.version import __version__
 
@@ -104,11 +105,7 @@ def decode(data: bytes) -> Recording:
         raise ValueError(f"is not a recording, or is cut short: {error}") from None
     if not isinstance(values, dict) or values.get("format") != FORMAT:
         raise ValueError("is not a recording made by --record")
-    version = values.get("format_version")
-    if type(version) is int and version > FORMAT_VERSION:
-        raise ValueError(
-            f"has format_version {version}, and this adbgate reads {FORMAT_VERSION}: upgrade adbgate"
-        )
+    refuse_newer(values.get("format_version"), FORMAT_VERSION)
     try:
         return _recording(_Document.model_validate(values))
     except ValidationError as error:

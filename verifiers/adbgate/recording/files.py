@@ -1,14 +1,13 @@
 """Reads and writes a recording's file. `document` is imported late, because pydantic loads slowly."""
 
-import os
 import tempfile
 from pathlib import Path
 
 from adbgate.errors import Refused
 from adbgate.record import Record
 from adbgate.recording.tape import SIZE_LIMIT, Recording, Tape
-
-_TOO_LARGE = f"is larger than the limit of {SIZE_LIMIT // 2**20} MiB"
+from adbgate.stored import read_at_most, too_large
+from adbgate.writing import create_file
 
 
 def free_path(name: str) -> str:
@@ -36,31 +35,18 @@ def save(tape: Tape, record: Record) -> None:
     boots = {device.boot_ids[0]: device.name for device in record.devices if device.aliases}
     data = encode(Recording(tuple(tape.targets.values()), record.options, tuple(tape.exchanges), boots))
     if max(tape.size, len(data)) > SIZE_LIMIT:
-        raise ValueError(f"it {_TOO_LARGE}")
-    path = Path(tape.path)
-    staged = path.with_name(f".adbgate-{os.urandom(8).hex()}.tmp")
+        raise ValueError(f"it {too_large(SIZE_LIMIT)}")
     try:
-        with staged.open("xb") as file:
-            file.write(data)
-        try:
-            os.link(staged, path)  # Unlike a rename, this spares a file that appeared during the run.
-        except OSError:
-            if os.path.lexists(path):
-                raise FileExistsError(f"{path} appeared during the run") from None
-            staged.rename(path)  # Some file systems have no hard links.
-    finally:
-        staged.unlink(missing_ok=True)
+        create_file(Path(tape.path), data)
+    except FileExistsError:
+        raise FileExistsError(f"{tape.path} appeared during the run") from None
 
 
 def load(name: str) -> Recording:
     from adbgate.recording.document import decode
 
     try:
-        if os.path.exists(name) and not os.path.isfile(name):
-            raise ValueError("is not a regular file")
-        if os.path.getsize(name) > SIZE_LIMIT:
-            raise ValueError(_TOO_LARGE)
-        return decode(Path(name).read_bytes())
+        return decode(read_at_most(Path(name), SIZE_LIMIT))
     except OSError as error:
         raise Refused(f"--replay={name} cannot be read: {_why(error)}") from None
     except ValueError as error:

@@ -1,25 +1,10 @@
-"""File operations that never show a reader half a report, nor an older run's."""
+"""File operations that never leave a reader with an older run's report."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
-
-def replace_files(folder: Path, texts: dict[str, str]) -> None:
-    """Writes every file under a temporary name, then renames them in the order given."""
-    staged = {name: _temporary(folder / name) for name in texts}
-    try:
-        for name, path in staged.items():
-            # Not mkstemp, whose files only their owner can read.
-            with path.open("xb") as file:
-                file.write(texts[name].encode())
-        for name, path in staged.items():
-            path.replace(folder / name)
-    except BaseException:
-        for path in staged.values():
-            with suppress(OSError):
-                path.unlink()
-        raise
+from adbgate.writing import replace_link
 
 
 def withdraw(path: Path) -> None:
@@ -37,15 +22,8 @@ def point_link(link: Path, target: str) -> None:
     if link.exists() and not link.is_symlink():
         with suppress(FileNotFoundError):  # Another run moved it first.
             link.rename(link.with_name(f"{link.name}.before-{target}"))
-    staged = _temporary(link)
     try:
-        staged.symlink_to(target)
-        staged.replace(link)
+        replace_link(link, target)
     except OSError:
         # Some file systems have no symlinks. No link will do; one to an older run will not.
-        staged.unlink(missing_ok=True)
         link.unlink(missing_ok=True)
-
-
-def _temporary(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{os.urandom(8).hex()}.tmp")

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from adbgate.record import Record, Source
 from adbgate.reports.evidence_json import dump_evidence
-from adbgate.reports.files import point_link, replace_files, withdraw
+from adbgate.reports.files import point_link, withdraw
 from adbgate.reports.junit import render_junit
 from adbgate.reports.placeholder import render_placeholder
 from adbgate.verdict import decide
 from adbgate.version import __version__
+from adbgate.writing import replace_files
 
 HTML = "report.html"
 JUNIT = "junit.xml"

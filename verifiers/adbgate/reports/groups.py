@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from adbgate.cause import LAB_CAUSES, Cause
 from adbgate.record import Check, Record, Result, Status
-from adbgate.reports.notes import first_reasons, main_reasons, roots_of
+from adbgate.reports.rows import roots_of
+from adbgate.reports.wording import counted, first_reasons, main_reasons
 from adbgate.signatures import steady
 from adbgate.verdict import Verdict, waiver_of
 
@@ -24,7 +25,7 @@ class Group:
     def line(self) -> str:
         """The first device's words."""
         others = len({check.subject for check in self.checks}) - 1
-        subject = self.first.subject + f" (and {others} more check{'s' * (others > 1)})" * bool(others)
+        subject = self.first.subject + f" (and {counted(others, 'more check')})" * bool(others)
         return f"{subject} {self.first.message}".strip()
 
     @property
@@ -37,7 +38,7 @@ class Group:
         where = f" [{self.first.device}]" if self.first.device else ""
         if more:
             how = "alike" if self.alike_only else "the same"
-            where += f", and {how} on {more} more device{'s' * (more > 1)}"
+            where += f", and {how} on {counted(more, 'more device')}"
         return self.line + where + f"; {self.followers} more with the same cause" * bool(self.followers)
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from html import escape
 
 from adbgate.record import Record, Status
-from adbgate.reports.notes import caveats
 from adbgate.reports.rows import Row, arrange, verdict_rows
+from adbgate.reports.wording import caveats
 from adbgate.text import visible
 from adbgate.verdict import Verdict
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from adbgate.record import Check, Record, Status
-from adbgate.reports.notes import caveats, headline, roots_of, suspects
+from adbgate.reports.rows import roots_of
+from adbgate.reports.wording import caveats, headline, suspects
 from adbgate.text import shorten, visible
 from adbgate.verdict import decide, describe
 

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from adbgate.record import Record
-from adbgate.reports import notes, results_table
+from adbgate.reports import results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.grid import lay_out
 from adbgate.reports.groups import fleet_reasons, group_by_cause
@@ -32,7 +32,7 @@ def load_templates() -> tuple[Template, str]:
         optimized=False,
         auto_reload=False,
     )
-    environment.filters.update(lines=_lines, shorten=shorten, in_words=notes.in_words)
+    environment.filters.update(lines=_lines, shorten=shorten, in_words=wording.in_words)
     environment.get_template("fleet.html.jinja")
     styles = (_TEMPLATES / "report.css").read_text(encoding="utf-8")
     return environment.get_template("report.html.jinja"), styles
@@ -49,13 +49,13 @@ def render_page(record: Record, verdict: Verdict, evidence: str) -> str:
         record=record,
         verdict=verdict,
         label=label,
-        headline=notes.headline(verdict),
+        headline=wording.headline(verdict),
         reasons=fleet_reasons(verdict, groups),
         grid=lay_out(record) if fleet else None,
         groups=groups,
         repeats={place for group in groups for place in list(group.places.values())[1:]},
-        caveats=notes.caveats(record),
-        suspects=notes.suspects(record),
+        caveats=wording.caveats(record),
+        suspects=wording.suspects(record),
         rows=rows,
         other_commands=other_commands,
     )

@@ -4,7 +4,7 @@ from html import escape
 
 from adbgate.record import Record, Result
 from adbgate.reports.embedded import page_ending, result_tag
-from adbgate.reports.notes import caveats
+from adbgate.reports.wording import caveats
 from adbgate.text import visible
 
 

@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
 
+from adbgate.console import refuse, write
 from adbgate.errors import Refused
 from adbgate.ledger import Ledger, run_fault
 from adbgate.options import report_dir_of, source_of
@@ -13,10 +13,9 @@ from adbgate.record import Record, Status
 from adbgate.recording.files import save
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.terminal import render
-from adbgate.text import visible_lines
 from adbgate.verdict import decide
 
-REFUSED = 2
+__all__ = ["open_folder", "publish", "write"]
 
 
 def open_folder(given: Namespace) -> ReportFolder:
@@ -26,11 +25,6 @@ def open_folder(given: Namespace) -> ReportFolder:
         return ReportFolder.create(report_dir, source_of(given))
     except (OSError, ValueError) as error:
         raise Refused(f"cannot write reports to {report_dir or 'reports'}: {error}") from None
-
-
-def refuse(message: str) -> int:
-    write(sys.stderr, f"adbgate: {visible_lines(message)}\n")
-    return REFUSED
 
 
 def publish(ledger: Ledger, *folders: ReportFolder) -> int:
@@ -62,11 +56,3 @@ def _save_recording(ledger: Ledger, record: Record) -> Path | None:
         record.checks.append(run_fault("recording", f"could not be written: {error}", Status.FAIL))
         return None
     return Path(ledger.tape.path)
-
-
-def write(stream: TextIO, text: str) -> None:
-    """Works in any locale, and when the reader has gone: the exit status still tells."""
-    encoding = stream.encoding or "utf-8"
-    with suppress(OSError, ValueError):
-        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
-        stream.flush()

@@ -2,16 +2,14 @@
 
 import json
 import re
-import stat
-from collections import Counter
 from html import escape
 from pathlib import Path
-from typing import Any
 
 from adbgate.errors import Refused
 from adbgate.evidence import Evidence, load_evidence
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.embedded import EvidenceError, evidence_in_html, result_label
+from adbgate.stored import Unusable, read_at_most, without_repeats
 from adbgate.text import quote, visible
 from adbgate.verdict import decide
 
@@ -75,13 +73,10 @@ def _read_file(path: Path) -> Evidence:
 
 
 def _text_of(path: Path) -> str:
-    about = path.stat()
-    if not stat.S_ISREG(about.st_mode):
-        raise Refused(visible(f"{path}: not a file or a folder"))
-    if about.st_size > MOST_BYTES:
-        raise Refused(visible(f"{path}: larger than the limit of {MOST_BYTES >> 20} MiB for a report"))
     try:
-        return path.read_bytes().decode("utf-8-sig")
+        return read_at_most(path, MOST_BYTES).decode("utf-8-sig")
+    except Unusable as error:
+        raise Refused(visible(f"{path}: {error}")) from None
     except UnicodeDecodeError as error:
         raise Refused(visible(f"{path}: damaged, or not a report: byte {error.start} is not UTF-8")) from None
 
@@ -89,7 +84,7 @@ def _text_of(path: Path) -> str:
 def _checked(text: str) -> Evidence:
     evidence = load_evidence(text)
     try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         raise EvidenceError(f"the evidence is not valid: {error}") from None
     lost = [key for key in _NEEDED if key not in document]
@@ -100,13 +95,6 @@ def _checked(text: str) -> Evidence:
     if (proved := decide(evidence).result) is not evidence.result:
         raise EvidenceError(f"the stored result is {evidence.result}, but the record gives {proved}")
     return evidence
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"the key {quote(key)} is repeated")
-    return found
 
 
 def _check_page(page: str, label: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from adbgate.cause import LAB_CAUSES, Cause
 from adbgate.record import Check, Command, Record, Result, Status
-from adbgate.reports.notes import headline, in_words, main_reasons, roots_of
+from adbgate.reports.wording import headline, in_words, main_reasons
 from adbgate.text import shorten, visible, visible_lines
 from adbgate.verdict import Verdict, describe
 
@@ -75,6 +75,13 @@ def arrange(record: Record) -> tuple[list[Row], list[Numbered]]:
                 (row.shared if item.number in placed else row.shown).append(item)
                 placed.add(item.number)
     return rows, [item for item in numbered if item.number not in placed]
+
+
+def roots_of(record: Record) -> dict[tuple[str, str], Check]:
+    """By device and id, the failure from which a check's own probably follows."""
+    checks = {(check.device, check.id): check for check in record.checks}
+    linked = {key: checks.get((check.device, check.same_cause_as)) for key, check in checks.items()}
+    return {key: root for key, root in linked.items() if root}
 
 
 def verdict_rows(verdict: Verdict) -> list[Row]:

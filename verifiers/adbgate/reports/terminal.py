@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from adbgate.cause import LAB_CAUSES
+from adbgate.console import LINE_LENGTH as LINE_LENGTH
+from adbgate.console import safe_lines
 from adbgate.record import Check, DeviceRecord, Record, Status
-from adbgate.reports.notes import roots_of, waiver_accounts
-from adbgate.text import shorten, visible
+from adbgate.reports.rows import roots_of
+from adbgate.reports.wording import waiver_accounts
 from adbgate.verdict import decide, describe
 
 DETAIL_LINES = 40
-LINE_LENGTH = 2000
 DEVICE_LINES = 5
 
 
@@ -28,7 +29,7 @@ def render(record: Record, folder: Path | None, recording: Path | None = None) -
             lines.append(f"{check.status:<4}  {describe(check, record)}")
             lines += _explanation(check)
     lines += [verdict.summary, verdict.last_line]
-    return "".join(visible(shorten(line, LINE_LENGTH)) + "\n" for line in lines)
+    return safe_lines(lines, cut=True)
 
 
 def _header(record: Record, folder: Path | None, recording: Path | None) -> Iterator[str]:

@@ -1,39 +1,27 @@
 """Builds a feature, and records it only when every proof holds."""
 
 import os
-import signal
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from adbgate.errors import Refused
 from adbgate.text import visible
+from adbgate.tree.build_proofs import BuildFailed, check_ending, check_inputs, hash_artifacts
 from adbgate.tree.build_shell import Ending, run_shell
 from adbgate.tree.freshness import config_digest
 from adbgate.tree.layout import Feature
 from adbgate.tree.locks import exclusive
-from adbgate.tree.recipe import Recipe, load_recipe
-from adbgate.tree.records import Build, Sources
-from adbgate.tree.repos import all_ok, check_repos
-from adbgate.tree.sources import changed, sha256_of, sources_of, write_times
-
-BANNER = "#### build completed successfully"
-FAILURE_BANNER = "#### failed to build some targets"
+from adbgate.tree.recipe import load_recipe
+from adbgate.tree.records import Build
+from adbgate.tree.repos import require_all_ok
+from adbgate.tree.sources import sources_of, write_times
 
 Say = Callable[[list[str]], None]
 
 
-class BuildFailed(Exception):
-    def __init__(self, reason: str, status: int = 1) -> None:
-        super().__init__(reason)
-        self.status = status
-
-
 def build_feature(feature: Feature, full: bool, say: Say) -> Build:
-    rows = check_repos(feature)
-    if not all_ok(rows):
-        faults = [str(row) for row in rows if row.status != "OK"] or ["repos.tsv lists none"]
-        raise Refused("\n  ".join([f"not built: every repository must be on {feature.name}", *faults]))
+    require_all_ok(feature, f"not built: every repository must be on {feature.name}")
     if not (feature.root / "build/envsetup.sh").is_file():
         raise Refused(f"{feature.root / 'build/envsetup.sh'}: no such file")
     # One lock for all features: they share out/.
@@ -52,9 +40,9 @@ def build_feature(feature: Feature, full: bool, say: Say) -> Build:
                 ending = _run(feature.root, recipe.lunch, targets, log, say)
             finally:
                 say([f"Log: {log.relative_to(feature.root)}"])
-            _check_ending(ending, log)
-            artifacts = _artifacts(feature.root, recipe, ending.product, full)
-            _check_inputs(feature, config, sources, times)
+            check_ending(ending, log)
+            artifacts = hash_artifacts(feature.root, recipe, ending.product, full)
+            check_inputs(feature, config, sources, times)
             build = Build(
                 id=name,
                 finished_at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -78,65 +66,3 @@ def _run(root: Path, lunch: str, targets: list[str], log: Path, say: Say) -> End
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("xb") as file:
         return run_shell(root, lunch, targets, file, show)
-
-
-def _check_ending(ending: Ending, log: Path) -> None:
-    if ending.stopped_by:
-        raise BuildFailed(f"stopped by {signal.Signals(ending.stopped_by).name}", 128 + ending.stopped_by)
-    if ending.status < 0:
-        raise BuildFailed(f"{ending.step} was ended by signal {-ending.status}")
-    if ending.status or ending.step != "m":
-        raise BuildFailed(f"{ending.step} exited with status {ending.status}")
-    if not _holds(log, BANNER):
-        raise BuildFailed(f"m exited 0, but its log lacks `{BANNER}`")
-    if _holds(log, FAILURE_BANNER):
-        raise BuildFailed(f"m exited 0, but its log has `{FAILURE_BANNER}`")
-
-
-def _holds(log: Path, banner: str) -> bool:
-    window = b""
-    with log.open("rb") as file:
-        while chunk := file.read(2**20):
-            window = window[-len(banner) :] + chunk
-            if banner.encode() in window:
-                return True
-    return False
-
-
-def _artifacts(root: Path, recipe: Recipe, product: str, full: bool) -> dict[str, str]:
-    paths = [artifact.path for artifact in recipe.artifact]
-    folder = root / product
-    for path in paths:
-        # Such a file is left from a build of another product, or from before OUT_DIR was set.
-        elsewhere = not Path(os.path.realpath(root / path)).is_relative_to(os.path.realpath(folder))
-        if product and "/target/product/" in path and elsewhere:
-            raise BuildFailed(f"{path} is not in {product}, the product folder that lunch chose")
-    if full:
-        if not product:
-            raise BuildFailed("lunch did not set ANDROID_PRODUCT_OUT, so system.img cannot be found")
-        image = folder / "system.img"
-        paths.append(str(image.relative_to(root) if image.is_relative_to(root) else image))
-    for path in paths:
-        if not (root / path).is_file():
-            raise BuildFailed(f"m succeeded, but there is no file {path}")
-        if not (root / path).stat().st_size:
-            raise BuildFailed(f"m succeeded, but {path} is empty")
-    return {path: sha256_of(root / path) for path in paths}
-
-
-def _check_inputs(feature: Feature, config: str, sources: Sources, times: dict[str, int]) -> None:
-    try:
-        if config_digest(feature) != config:
-            raise BuildFailed("build.toml changed during the build: build again")
-        paths = changed(sources, sources_of(feature))
-        if not paths:
-            # An edit that was undone may still have been compiled.
-            later = write_times(feature, sources)
-            paths = [path for path, time in times.items() if later.get(path) != time][:5]
-        if paths:
-            raise BuildFailed(f"the sources changed during the build, in {', '.join(paths)}: build again")
-        for row in check_repos(feature):
-            if row.status != "OK":
-                raise BuildFailed(f"a repository left its branch during the build: {row}")
-    except Refused as error:
-        raise BuildFailed(str(error)) from None

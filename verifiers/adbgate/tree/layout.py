@@ -1,5 +1,6 @@
 """Where things are in a source tree. The hook imports this: keep it to the standard library."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,3 +39,10 @@ def find_root(start: Path) -> Path:
         if (folder / "CURRENT_FEATURE").is_file() or any(folder.glob("features/*/repos.tsv")):
             return folder
     raise Refused(f"{start} is not in a source tree: no folder above it has .repo/ or build/envsetup.sh")
+
+
+def inside(root: Path, path: str) -> bool:
+    """Whether a path from the root stays below it, also after following links."""
+    if "\0" in path or os.path.isabs(path) or ".." in path.split("/"):
+        return False
+    return Path(os.path.realpath(root)) in Path(os.path.realpath(root / path)).parents

@@ -2,14 +2,15 @@
 
 import posixpath
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from adbgate import tomlfile
 from adbgate.errors import Refused
-from adbgate.tree.layout import Feature
-from adbgate.tree.repos import inside
+from adbgate.tree.layout import Feature, inside
+
+FORMAT_VERSION = 1
 
 
 def _word(text: str) -> str:
@@ -39,7 +40,7 @@ class Artifact(_Table):
 
 
 class Recipe(_Table):
-    format_version: Literal[1] = 1
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = 1
     lunch: _Word
     targets: list[_Word] = []
     artifact: list[Artifact] = []
@@ -48,7 +49,7 @@ class Recipe(_Table):
 def load_recipe(feature: Feature, full: bool) -> Recipe:
     file = feature.folder / "build.toml"
     document = tomlfile.parse(tomlfile.read_text(file), file)
-    tomlfile.check_format_version(document, file, 1)
+    tomlfile.check_format_version(document, file, FORMAT_VERSION)
     try:
         recipe = Recipe.model_validate(document)
     except ValidationError as error:

@@ -10,14 +10,21 @@ from pathlib import Path
 from typing import ClassVar, Self, get_origin
 
 from adbgate.errors import Refused
-from adbgate.reports.files import replace_files
+from adbgate.stored import Unusable, read_at_most, refuse_newer
 from adbgate.tree.layout import Feature
+from adbgate.writing import replace_files
 
 FORMAT_VERSION = 1
 LARGEST = 16 * 2**20
 
 Sources = dict[str, str]
 """By repository path: its commit, then `+` and a digest of its uncommitted changes if it has any."""
+
+
+def _is_a(value: object, kind: object) -> bool:
+    if kind == dict[str, str]:
+        return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
+    return type(value) is (get_origin(kind) or kind)
 
 
 class _Stored:
@@ -32,17 +39,19 @@ class _Stored:
         """None when the step has not succeeded."""
         path = cls.path(feature)
         try:
-            with path.open("rb") as file:
-                stored = json.loads(file.read(LARGEST))
+            stored = json.loads(read_at_most(path, LARGEST))
             version = stored.pop("format_version")
-            if version > FORMAT_VERSION:
-                raise Refused(f"{path}: has format_version {version}, which is newer than this adbgate")
+            refuse_newer(version, FORMAT_VERSION)
+            if type(version) is not int or version < 1:
+                raise ValueError("its format_version is not valid")
             record = cls(**stored)
             for field in fields(record):  # type: ignore[arg-type]
-                if type(getattr(record, field.name)) is not (get_origin(field.type) or field.type):
+                if not _is_a(getattr(record, field.name), field.type):
                     raise TypeError(f"{field.name} has the wrong type")
         except FileNotFoundError:
             return None
+        except Unusable as error:
+            raise Refused(f"{path}: {error}") from None
         except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise Refused(f"{path}: is damaged ({error}); run `adbgate feature {cls.step}` again") from None
         return record

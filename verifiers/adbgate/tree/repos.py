@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from adbgate.errors import Refused
 from adbgate.text import quote, shorten, visible
 from adbgate.tomlfile import read_text
 from adbgate.tree import git
-from adbgate.tree.layout import Feature
+from adbgate.tree.layout import Feature, inside
 
 MOST_ROWS = 5000
 
@@ -33,6 +32,13 @@ def all_ok(rows: Sequence[Row]) -> bool:
     return bool(rows) and all(row.status == "OK" for row in rows)
 
 
+def require_all_ok(feature: Feature, heading: str) -> None:
+    rows = check_repos(feature)
+    if not all_ok(rows):
+        faults = [str(row) for row in rows if row.status != "OK"] or ["repos.tsv lists none"]
+        raise Refused("\n  ".join([heading, *faults]))
+
+
 def listed(feature: Feature) -> list[Row]:
     """The rows, without asking git: OK says only that a repository is there."""
     if not os.path.isdir(feature.folder):
@@ -49,13 +55,6 @@ def listed(feature: Feature) -> list[Row]:
     if len(lines) > MOST_ROWS:
         raise Refused(f"{table}: has more than {MOST_ROWS:,} rows")
     return [_read(number, line, feature) for number, line in lines]
-
-
-def inside(root: Path, path: str) -> bool:
-    """Whether a path from the root stays below it, also after following links."""
-    if "\0" in path or os.path.isabs(path) or ".." in path.split("/"):
-        return False
-    return Path(os.path.realpath(root)) in Path(os.path.realpath(root / path)).parents
 
 
 def _read(number: int, line: str, feature: Feature) -> Row:

@@ -14,14 +14,11 @@ from adbgate.tree.deploy.steps import Say
 from adbgate.tree.freshness import current_build
 from adbgate.tree.layout import Feature
 from adbgate.tree.records import Build, Deployment
-from adbgate.tree.repos import all_ok, check_repos
+from adbgate.tree.repos import require_all_ok
 
 
 def deployable_build(feature: Feature) -> Build:
-    rows = check_repos(feature)
-    if not all_ok(rows):
-        faults = "".join(f"\n  {row}" for row in rows if row.status != "OK") or " repos.tsv lists none"
-        raise Refused(f"the repositories of {feature.name} are not in order:{faults}")
+    require_all_ok(feature, f"the repositories of {feature.name} are not in order:")
     return current_build(feature)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from adbgate.cause import LAB_CAUSES, Cause
-from adbgate.record import Check, Record, Result, Status, Waiver
+from adbgate.record import Record, Result, Status, Waiver
 from adbgate.text import shorten
 from adbgate.verdict import Verdict
 
@@ -71,13 +71,6 @@ def waiver_account(waiver: Waiver, day: str) -> str:
     return f"{waiver.id}, for {what} until {waiver.expires} ({waiver.reason}): {state}"
 
 
-def roots_of(record: Record) -> dict[tuple[str, str], Check]:
-    """By device and id, the failure from which a check's own probably follows."""
-    checks = {(check.device, check.id): check for check in record.checks}
-    linked = {key: checks.get((check.device, check.same_cause_as)) for key, check in checks.items()}
-    return {key: root for key, root in linked.items() if root}
-
-
 def suspects(record: Record) -> list[str]:
     """Where the failures point: at the build, possibly at the lab, or at the suite."""
     causes = {check.cause for check in record.checks if check.status is Status.FAIL}
@@ -91,3 +84,7 @@ def suspects(record: Record) -> list[str]:
 
 def in_words(cause: Cause) -> str:
     return cause.replace("_", " ")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

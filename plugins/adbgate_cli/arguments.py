@@ -1,0 +1,35 @@
+"""What the commands share in reading their arguments."""
+
+import argparse
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
+
+from adbgate import options
+from adbgate.errors import Refused
+
+
+class RefusingParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Refused(message)
+
+
+def add_run_options(
+    parser: argparse.ArgumentParser, wanted: Callable[[str], bool], helps: Mapping[str, str] | None = None
+) -> None:
+    """Some of `adbgate verify`'s options. To `options.validate`, the rest read as not given."""
+
+    def add(flag: str, **settings: Any) -> None:
+        if wanted(flag):
+            settings["help"] = (helps or {}).get(flag, settings["help"])
+            parser.add_argument(flag, **settings)
+        else:
+            parser.set_defaults(**{settings["dest"]: False if settings["action"] == "store_true" else None})
+
+    options.declare(add)
+
+
+def report_dir_only(args: list[str]) -> argparse.Namespace:
+    """Finds --report-dir among arguments that may be refused."""
+    lenient = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    options.declare(lambda flag, dest, **_: lenient.add_argument(flag, dest=dest, action="append", nargs="?"))
+    return lenient.parse_known_args(args)[0]
