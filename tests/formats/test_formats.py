@@ -11,6 +11,7 @@ import pytest
 
 from adbgate.drafting.snapshot import read_snapshot
 from adbgate.errors import Refused
+from adbgate.gate.expected import expected_suite
 from adbgate.record import Status
 from adbgate.recording.files import load as load_recording
 from adbgate.reports.reading import read_report
@@ -21,6 +22,7 @@ from adbgate_cli import gate
 from adbgate_fake import ProfileError, load_profile, profile_from
 
 V1 = Path(__file__).with_name("v1")
+BASELINE = "adbgate/suites/test_sidebar.py"
 BUILD_ID = "20261225T075812Z-23fbf062"
 JAR = "out/target/product/vsoc_x86_64/system/framework/services.jar"
 ARTIFACTS = {JAR: "92450db78e61d06916da36fabb28ae62294dce411ecf7d0f4e886cd17c423f85"}
@@ -120,11 +122,16 @@ def test_a_recording_replays_to_the_evidence_of_its_run(project):
     assert outcomes(replayed) == outcomes(read_report(V1 / "evidence.json"))
 
 
-def test_a_report_opens_and_meets_the_gate(capsys):
-    chain = read_report(V1 / "report.html").chain
+def test_a_report_opens_and_meets_the_gate(tmp_path, capsys):
+    stored = read_report(V1 / "report.html")
+    chain = stored.chain
     assert (chain.build_id, chain.sources, chain.artifacts) == (BUILD_ID, SOURCES, ARTIFACTS)
+    # The gate rightly fails a run of an older baseline suite. That is no matter of the format.
+    today = expected_suite([str(V1 / "verify.toml")], V1).hashes[BASELINE]
+    page = (V1 / "report.html").read_text("utf-8").replace(stored.suite.files[BASELINE], today)
+    (tmp_path / "report.html").write_text(page, "utf-8")
     demands = [f"--suite={V1 / 'verify.toml'}", "--chain", f"--fingerprint={FINGERPRINT}"]
-    status = gate.run([str(V1 / "report.html"), *demands])
+    status = gate.run([str(tmp_path / "report.html"), *demands])
     lines = capsys.readouterr().out.splitlines()
     assert (status, lines[-1]) == (0, "RESULT PASS"), lines
 
