@@ -8,6 +8,7 @@ from typing import Literal
 
 from adbgate.errors import Garbled
 from adbgate.probe import Probe
+from adbgate.queries.dumpsys import whole_dump
 from adbgate.queries.query import ANY_EXIT_CODE, Answer, Query
 from adbgate.text import quote, shorten
 
@@ -64,9 +65,7 @@ def parse_focus(answer: Answer) -> dict[int, str | None]:
     """The focused window's title, by display."""
     displays: list[int] = []
     titles: dict[int, str | None] = {}
-    for line in map(str.strip, answer.lines()):
-        if line.startswith("*** SERVICE "):
-            raise Garbled(f"the dump is cut short: {quote(line)}")
+    for line in map(str.strip, whole_dump(answer)):
         if header := _DISPLAY.match(line):
             displays.append(int(header[1]))
         elif line.startswith("mCurrentFocus="):

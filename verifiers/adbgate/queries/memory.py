@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from adbgate.errors import Garbled
 from adbgate.probe import Probe
+from adbgate.queries.dumpsys import whole_dump
 from adbgate.queries.processes import process
 from adbgate.queries.query import Answer, Query
 from adbgate.text import quote
@@ -34,11 +35,9 @@ class Meminfo:
 
 def parse_meminfo(answer: Answer) -> Meminfo:
     totals = []
-    for line in answer.lines():
+    for line in whole_dump(answer):
         if line.startswith(("No process found for: ", "Permission Denial: ")):
             return Meminfo(0, f"meminfo says {quote(line)}")
-        if line.startswith("*** SERVICE "):
-            raise Garbled(f"the dump did not finish: {quote(line)}")
         if total := _TOTAL.fullmatch(line):
             totals.append(int(total[1]))
     if len(totals) != 1:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from adbgate.errors import Garbled
+from adbgate.queries.dumpsys import whole_dump
 from adbgate.queries.query import Answer, Query
 from adbgate.text import quote
 
@@ -55,9 +56,7 @@ class _Stanza:
 def _stanzas(answer: Answer) -> Iterator[tuple[tuple[str, str], _Stanza]]:
     """Each by its section and name. A stanza fills as the iteration goes on."""
     section, stanza = "", _Stanza()
-    for line in answer.lines():
-        if line.startswith("*** SERVICE ") and "DUMP TIMEOUT" in line:
-            raise Garbled(f"the dump is cut short: {quote(line)}")
+    for line in whole_dump(answer):
         if line.endswith(":") and not line.startswith(" "):
             section, stanza = line, _Stanza()
         elif header := _STANZA.fullmatch(line):
@@ -68,9 +67,6 @@ def _stanzas(answer: Answer) -> Iterator[tuple[tuple[str, str], _Stanza]]:
 
 
 def parse_package_dump(answer: Answer) -> dict[str, PackageDump]:
-    # dumpsys exits 0 when the service is missing or dies half way.
-    if b"Can't find service" in answer.stderr_bytes or b"while dumping" in answer.stderr_bytes:
-        raise Garbled(answer.complaint())
     stanzas = dict(_stanzas(answer))
     names = [name for section, name in stanzas if section == "Packages:"]
     if len(names) != 1:

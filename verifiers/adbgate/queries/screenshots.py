@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from adbgate.errors import Garbled, QueryFailed, Unobservable
 from adbgate.probe import Probe
+from adbgate.queries.dumpsys import whole_dump
 from adbgate.queries.query import Answer, Query
 
 KEPT_BYTES = 4 * 2**20
@@ -34,7 +35,7 @@ def parse_png(answer: Answer) -> bytes:
 def parse_physical_displays(answer: Answer) -> dict[int, int | None]:
     """The id that screencap takes, by logical id. None for a virtual display."""
     displays = {}
-    for line in answer.lines():
+    for line in whole_dump(answer):
         if line.lstrip().startswith("mBaseDisplayInfo=") and (logical := _LOGICAL.search(line)):
             physical = _PHYSICAL.search(line)
             displays[int(logical[1])] = int(physical[1]) if physical else None

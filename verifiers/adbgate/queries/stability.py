@@ -83,7 +83,9 @@ def _watchdog_kills(probe: Probe, period: Window) -> _Reading:
     kills: dict[int, Incident] = {}
     for record in probe.ask(SYSTEM_LOG):
         _, kill, subject = record.message.partition(_KILL)
-        if (record.tag == "watchdog" or (kill and record.tag == "Watchdog")) and period.holds(record.time_ns):
+        # A record has no tag when only its time could be read.
+        is_kill = record.tag == "watchdog" or (kill and record.tag in ("Watchdog", ""))
+        if is_kill and period.holds(record.time_ns):
             what = f"Watchdog kill, {subject or record.message}"
             # One kill is both an event and a line, from the same process.
             kills[record.pid] = Incident(

@@ -24,6 +24,8 @@ def parse_tombstones(answer: Answer) -> dict[str, int] | str:
     lines = answer.lines()
     if answer.exit_code or not re.fullmatch(r"total [0-9]+", next(lines, "")):
         raise Garbled(f"expected a listing of {FOLDER}, got {answer.complaint()}")
+    if not answer.stdout_bytes.endswith(b"\n"):
+        raise Garbled(f"the listing of {FOLDER} is cut short")
     written: dict[str, int] = {}
     for line in lines:
         if not (row := _ROW.fullmatch(line)):
