@@ -10,6 +10,7 @@ from adbgate.errors import Garbled
 from adbgate.probe import Probe
 from adbgate.queries.dumpsys import whole_dump
 from adbgate.queries.query import ANY_EXIT_CODE, Answer, Query
+from adbgate.queries.truth import ambiguous
 from adbgate.text import quote, shorten
 
 COMPONENT = r"[A-Za-z][A-Za-z0-9_.]*/[^\s/]+"
@@ -40,6 +41,8 @@ class Activity:
     focused: bool = False
     focus: str | None = None
     """The title of the window that has focus on the display after the launch."""
+
+    __bool__ = ambiguous("launched", "focused")
 
 
 def parse_launch(answer: Answer) -> Launch:

@@ -13,6 +13,7 @@ from adbgate.errors import Garbled
 from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.query import Answer, Query
+from adbgate.queries.truth import ambiguous
 from adbgate.text import quote
 
 SERVICE = "app_function"
@@ -28,6 +29,9 @@ class Execution:
     """None after a normal return."""
     result: dict[str, Any] = field(default_factory=dict)
     """The whole result. The device prints every value in it as a list."""
+
+    def __bool__(self) -> bool:
+        return self.error is None
 
     @property
     def returned(self) -> list[Any] | None:
@@ -110,6 +114,8 @@ class AppFunction:
     function: str
     published: bool
     _probe: Probe = field(repr=False, compare=False)
+
+    __bool__ = ambiguous("published", "enabled")
 
     @cached_property
     def enabled(self) -> bool:

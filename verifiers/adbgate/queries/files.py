@@ -53,6 +53,9 @@ class File:
     _inode: Inode | None = field(repr=False)
     _probe: Probe = field(repr=False, compare=False)
 
+    def __bool__(self) -> bool:
+        return self.present
+
     @property
     def regular(self) -> bool:
         return self._inode is not None and stat.S_ISREG(self._inode.mode)

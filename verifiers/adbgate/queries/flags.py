@@ -7,6 +7,7 @@ from adbgate.errors import Garbled
 from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.query import Answer, Query
+from adbgate.queries.truth import ambiguous
 from adbgate.text import quote
 
 _ROW = re.compile(
@@ -26,6 +27,8 @@ class Flag:
     source: str = ""
     """default, server or local."""
     read_only: bool | None = None
+
+    __bool__ = ambiguous("exists", "enabled")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.processes import Process
 from adbgate.queries.properties import NAME, PROPERTIES, getprop
+from adbgate.queries.truth import ambiguous
 
 _STATE = "init.svc."
 _PID = "init.svc_debug_pid."
@@ -21,6 +22,8 @@ class InitService:
     state: str | None
     """running, stopped, stopping or restarting. None: init has not started such a service in this boot."""
     _probe: Probe = field(repr=False, compare=False)
+
+    __bool__ = ambiguous("running", "state")
 
     @property
     def running(self) -> bool:

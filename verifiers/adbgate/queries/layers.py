@@ -19,6 +19,9 @@ class Layer:
     name: str
     present: bool
 
+    def __bool__(self) -> bool:
+        return self.present
+
 
 def parse_layers(answer: Answer) -> tuple[str, ...] | None:
     """The names without their #numbers. None when the shell may not dump them."""

@@ -8,6 +8,7 @@ from adbgate.probe import Probe
 from adbgate.queries.dumpsys import whole_dump
 from adbgate.queries.processes import process
 from adbgate.queries.query import Answer, Query
+from adbgate.queries.truth import ambiguous
 from adbgate.text import quote
 
 # Older releases label the summary's total "TOTAL:".
@@ -20,6 +21,8 @@ class Memory:
     pid: int | None
     pss_kb: int | None
     """Of the largest process with this name. None when none is running."""
+
+    __bool__ = ambiguous("running", "pss_kb")
 
     @property
     def running(self) -> bool:

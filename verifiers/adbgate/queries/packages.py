@@ -9,6 +9,7 @@ from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.package_dump import PackageDump, package_dump
 from adbgate.queries.query import Answer, Query
+from adbgate.queries.truth import ambiguous
 from adbgate.text import quote
 
 _ROW = re.compile(r"package:(\S+)", re.ASCII)
@@ -23,6 +24,8 @@ class Package:
     installed: bool
     enabled: bool
     _probe: Probe | None = field(default=None, repr=False, compare=False)
+
+    __bool__ = ambiguous("installed", "enabled")
 
     @property
     def path(self) -> str:

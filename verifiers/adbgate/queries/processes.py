@@ -34,6 +34,9 @@ class Process:
     pids: tuple[int, ...]
     _probe: Probe | None = field(default=None, repr=False, compare=False)
 
+    def __bool__(self) -> bool:
+        return self.running
+
     @property
     def running(self) -> bool:
         return bool(self.pids)

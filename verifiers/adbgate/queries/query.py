@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from adbgate.errors import Garbled
+from adbgate.queries.truth import ambiguous
 from adbgate.text import decode, quote, shorten
 
 T_co = TypeVar("T_co", covariant=True)
@@ -23,6 +24,8 @@ class Answer:
     stdout_bytes: bytes
     stderr_bytes: bytes = b""
     exit_code: int = 0
+
+    __bool__ = ambiguous("stdout", "exit_code")
 
     @property
     def stdout(self) -> str:

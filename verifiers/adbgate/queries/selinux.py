@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from adbgate.errors import Garbled
 from adbgate.probe import Probe
 from adbgate.queries.query import Answer, Query
+from adbgate.queries.truth import ambiguous
 
 TYPE = r"[\w.-]+"
 CONTEXT = rf"{TYPE}:{TYPE}:{TYPE}:s[0-9][\w.,:-]*"
@@ -15,6 +16,8 @@ CONTEXT = rf"{TYPE}:{TYPE}:{TYPE}:s[0-9][\w.,:-]*"
 class SELinux:
     mode: str
     """enforcing, permissive or disabled."""
+
+    __bool__ = ambiguous("enforcing", "mode")
 
     @property
     def enforcing(self) -> bool:

@@ -19,6 +19,9 @@ class Service:
     descriptor: str
     """Also empty for a service that the shell user may not call."""
 
+    def __bool__(self) -> bool:
+        return self.registered
+
 
 def parse_services(answer: Answer) -> dict[str, str]:
     lines = answer.lines()

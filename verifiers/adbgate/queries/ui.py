@@ -49,6 +49,9 @@ class Ui:
     nodes: tuple[Node, ...]
     """Those that match."""
 
+    def __bool__(self) -> bool:
+        return self.shown
+
 
 def parse_dump_problem(answer: Answer) -> str | None:
     """Why uiautomator gave up, which it does with status 0. None when it claims success."""
