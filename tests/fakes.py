@@ -10,9 +10,10 @@ from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
 from adbgate.cause import Cause
 from adbgate.device import Device
+from adbgate.entries import Setup
 from adbgate.errors import QueryFailed
 from adbgate.finding import Finding, as_check, query_failed
-from adbgate.ledger import Ledger, Setup
+from adbgate.ledger import Ledger
 from adbgate.probe import Probe, SharedAnswers
 from adbgate.record import Check, Record, RunOptions
 from adbgate.session import Session

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from adbgate import options, suite, suites
 from adbgate.background import in_background
+from adbgate.entries import Entry, Note, Setup
 from adbgate.errors import Refused
 from adbgate.lab import Lab
-from adbgate.ledger import Entry, Note, Setup
 from adbgate.recording.labs import lab_for
 from adbgate.suites.ahead import questions_for
 from adbgate_cli.deferred import defer

@@ -10,16 +10,16 @@ from adbgate import options
 from adbgate.console import say, write
 from adbgate.drafting.errors import NotDrafted
 from adbgate.drafting.output import STDOUT, require_new, write_new
+from adbgate.entries import Entry
 from adbgate.errors import QueryFailed
 from adbgate.lab import Lab
-from adbgate.ledger import Entry
 from adbgate.probe import Probe
 from adbgate.queries.properties import BOOT_COMPLETED
 from adbgate.record import Check
 from adbgate.text import visible_lines
 from adbgate.watch import Watch
 from adbgate_cli.arguments import add_run_options
-from adbgate_cli.targets import targets_of
+from pytest_adbgate.targets import targets_of
 
 _OPTIONS = ("--serial", "--fake-device", "--query-timeout")
 

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from adbgate import options, suites
 from adbgate.console import write
+from adbgate.entries import Refusal, Stopped
 from adbgate.errors import Refused
-from adbgate.ledger import Ledger, Refusal, Stopped
+from adbgate.ledger import Ledger
 from adbgate.reports.folder import ReportFolder, warm_up
 from adbgate.reports.publish import open_folder, publish
 from adbgate.version import __version__

@@ -4,7 +4,7 @@ import shutil
 from typing import TextIO
 
 from adbgate.console import write
-from adbgate.ledger import Entry, Plan, Setup, now
+from adbgate.entries import Entry, Plan, Setup, now
 from adbgate.record import Check, DeviceRecord, Status
 from adbgate.text import visible
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
 
-from adbgate.ledger import Entry, Ledger, Stopped
+from adbgate.entries import Entry, Stopped
+from adbgate.ledger import Ledger
 from adbgate_cli.progress import Progress
 
 Mode = Literal["plain", "alone", "project"]

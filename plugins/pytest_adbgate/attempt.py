@@ -11,8 +11,8 @@ import pytest
 from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.diagnosis.following import diagnosed
+from adbgate.entries import Note, now
 from adbgate.finding import Finding, as_check, passed
-from adbgate.ledger import Note, now
 from adbgate.probe import Probe, SharedAnswers
 from adbgate.record import Check, Status
 from adbgate.text import visible

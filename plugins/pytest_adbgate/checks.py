@@ -9,9 +9,9 @@ import pytest
 
 from adbgate.cause import Cause
 from adbgate.device import Device
+from adbgate.entries import Note, Stopped, run_fault
 from adbgate.finding import skipped
 from adbgate.lab import Lab
-from adbgate.ledger import Note, Stopped, run_fault
 from adbgate.probe import Probe
 from adbgate.record import Check, RunOptions, Status
 from adbgate.suite import SuiteFiles

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 import pytest
 from pytest_timeout import Settings
 
-from adbgate.ledger import Note, Timer, now
+from adbgate.entries import Note, Timer, now
 from pytest_adbgate.attempt import Attempt
 from pytest_adbgate.outcomes import timed_out
 

@@ -6,8 +6,8 @@ import traceback
 
 import pytest
 
+from adbgate.entries import Note, run_fault
 from adbgate.errors import Refused
-from adbgate.ledger import Note, run_fault
 from adbgate.record import Status
 from adbgate.text import visible
 

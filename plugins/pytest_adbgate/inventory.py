@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from adbgate import suite, suites
-from adbgate.ledger import Plan, run_fault
+from adbgate.entries import Plan, run_fault
 from adbgate.record import Suite
 from adbgate.text import visible
 from pytest_adbgate import expected, outcomes

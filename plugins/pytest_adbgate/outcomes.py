@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from adbgate.cause import Cause
+from adbgate.entries import run_fault
 from adbgate.errors import QueryFailed, Unobservable
 from adbgate.finding import Finding, query_failed, skipped
-from adbgate.ledger import run_fault
 from adbgate.record import Check, Status
 from adbgate.text import shorten
 from pytest_adbgate.guards import summarize

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from adbgate.ledger import Note
+from adbgate.entries import Note
 
 if TYPE_CHECKING:
     from adbgate.lab import Lab

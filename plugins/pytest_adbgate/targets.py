@@ -4,16 +4,21 @@ import os
 from contextlib import ExitStack
 
 from adbgate.adb.address import Server, Target
+from adbgate.entries import Note
 from adbgate.errors import Refused
 from adbgate.lab import Lab
-from adbgate.ledger import Note
 from adbgate.options import Options
 from adbgate.recording.labs import lab_for
 
 
 def make_lab(options: Options, note: Note, cleanup: ExitStack) -> Lab:
+    return lab_for(targets_of(options, cleanup), options, note)
+
+
+def targets_of(options: Options, cleanup: ExitStack) -> list[Target]:
+    """A fake is served until `cleanup` closes."""
     if options.targets or options.run.fake_device is None:
-        return lab_for(options.targets, options, note)
+        return list(options.targets)
 
     from adbgate_fake import FakeServer, ProfileError, demo_profile, load_profile
 
@@ -22,5 +27,4 @@ def make_lab(options: Options, note: Note, cleanup: ExitStack) -> Lab:
     except ProfileError as error:
         raise Refused(str(error)) from None
     fake = cleanup.enter_context(FakeServer([profile]))
-    server = Server("127.0.0.1", fake.port)
-    return lab_for([Target(serial, serial, server) for serial in fake.serials], options, note)
+    return [Target(serial, serial, Server("127.0.0.1", fake.port)) for serial in fake.serials]

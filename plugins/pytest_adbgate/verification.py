@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 import pytest
 
 from adbgate import options, suite, suites
+from adbgate.console import write
+from adbgate.entries import Finished, Note, Refusal, Setup, Stopped
 from adbgate.errors import Refused
-from adbgate.ledger import Finished, Ledger, Note, Refusal, Setup, Stopped
+from adbgate.ledger import Ledger
 from adbgate.reports.folder import ReportFolder
-from adbgate.reports.publish import open_folder, publish, write
+from adbgate.reports.publish import open_folder, publish
 from pytest_adbgate import guards, supervision, workers
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.interrupts import Interrupts

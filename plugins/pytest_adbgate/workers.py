@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from adbgate.ledger import Entry, Plan, Setup, Stopped, Timer
+from adbgate.entries import Entry, Plan, Setup, Stopped, Timer
 from pytest_adbgate import fleet
 
 if TYPE_CHECKING:

@@ -2,7 +2,8 @@ import pytest
 
 import records
 from adbgate.cause import Cause
-from adbgate.ledger import Finished, Ledger, Plan, Refusal, Setup, Stopped
+from adbgate.entries import Finished, Plan, Refusal, Setup, Stopped
+from adbgate.ledger import Ledger
 from adbgate.record import RunOptions, Status
 from adbgate.verdict import decide
 

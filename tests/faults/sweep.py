@@ -14,9 +14,10 @@ from adbgate.adb.transport import Transport
 from adbgate.background import in_background
 from adbgate.cause import LAB_CAUSES
 from adbgate.device import Device
+from adbgate.entries import Finished, Plan, Setup
 from adbgate.errors import QueryFailed
 from adbgate.finding import Finding, as_check, query_failed
-from adbgate.ledger import Finished, Ledger, Plan, Setup
+from adbgate.ledger import Ledger
 from adbgate.probe import Probe
 from adbgate.record import Record, Result, RunOptions, Status, Suite
 from adbgate.session import Session

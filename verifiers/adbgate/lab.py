@@ -9,7 +9,7 @@ from functools import partial
 
 from adbgate.adb.address import Target
 from adbgate.background import in_background
-from adbgate.ledger import Note
+from adbgate.entries import Note
 from adbgate.record import RunOptions
 from adbgate.session import Line, Session
 from adbgate.text import visible

@@ -4,14 +4,13 @@ Entries may come from another process, and may stop coming at any point. Whateve
 has no result is then a line of its own.
 """
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from adbgate.aliases import without_aliases
 from adbgate.cause import Cause
 from adbgate.diagnosis.causes import with_common_causes
+from adbgate.entries import Entry, Finished, Plan, Refusal, Setup, Stopped, Timer, now, run_fault
 from adbgate.record import (
     Chain,
     Check,
@@ -19,7 +18,6 @@ from adbgate.record import (
     DeviceRecord,
     Record,
     RunOptions,
-    Source,
     Status,
     Suite,
     Waiver,
@@ -29,88 +27,7 @@ from adbgate.verdict import waiver_of
 from adbgate.version import __version__
 from adbgate.waivers import Covered
 
-
-def now() -> float:
-    """Seconds on a clock that all processes share, and that freezegun in a user's test leaves alone."""
-    return time.clock_gettime(time.CLOCK_MONOTONIC)
-
-
-@dataclass(frozen=True)
-class Setup:
-    source: Source
-    options: RunOptions
-    devices: tuple[str, ...]
-    report_dir: str | None
-
-
-@dataclass(frozen=True)
-class Plan:
-    suite: Suite
-    subjects: dict[str, str]
-    uncollected: frozenset[str] = frozenset()
-
-
-@dataclass(frozen=True)
-class Timer:
-    """A check is running under a timeout, or with `seconds` 0, no longer is."""
-
-    device: str
-    check_id: str
-    seconds: float
-    started: float = field(default_factory=now)
-    """Set by the sender: the entry may wait while the parent is busy."""
-
-
-@dataclass(frozen=True)
-class Refusal:
-    message: str
-
-
-@dataclass(frozen=True)
-class Stopped:
-    """Why the checks that have no result did not run."""
-
-    reason: str
-
-
-@dataclass(frozen=True)
-class Finished:
-    pytest_status: int
-
-
-Entry = (
-    Setup
-    | Plan
-    | Timer
-    | Refusal
-    | Stopped
-    | Finished
-    | DeviceRecord
-    | Command
-    | Check
-    | Waiver
-    | Covered
-    | RecordTo
-    | Exchange
-)
-Note = Callable[[Entry], None]
-
 _SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.SKIP: 2, Status.FAIL: 3}
-
-
-def run_fault(
-    subject: str, message: str, status: Status = Status.SKIP, details: tuple[str, ...] = ()
-) -> Check:
-    cause = Cause.NOT_RUN if status is Status.SKIP else Cause.TEST_ERROR
-    return Check(
-        id=f"run:{subject}",
-        device="",
-        subject=subject,
-        status=status,
-        cause=cause,
-        message=message,
-        details=[*details],
-    )
 
 
 def worse(first: Check, later: Check) -> Check:

@@ -1,4 +1,4 @@
-"""Reads what adbgate stored earlier. The hook imports this: keep it to the standard library."""
+"""Reads stored files, within limits. The hook imports this: keep it to the standard library."""
 
 import stat
 from pathlib import Path

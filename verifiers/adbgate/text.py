@@ -1,4 +1,4 @@
-"""Keeps text from a device or a user harmless, wherever it is shown."""
+"""Puts values into messages. Text from a device or a user stays harmless, wherever it is shown."""
 
 
 def decode(data: bytes) -> str:
@@ -25,3 +25,7 @@ def shorten(text: str, limit: int = 200) -> str:
 def quote(text: str) -> str:
     """A value as it appears inside a message."""
     return f'"{shorten(text, 120)}"'
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from adbgate.errors import Refused
+from adbgate.stored import Unusable, read_at_most, refuse_newer
 from adbgate.text import shorten
 
 if TYPE_CHECKING:
@@ -31,15 +32,13 @@ _TOKEN = re.compile(
 def read_text(path: Path) -> str:
     """UTF-8, with or without a BOM, and with either kind of line end."""
     try:
-        # Opening a named pipe would wait for ever.
-        if not path.is_file():
-            raise Refused(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
-        with path.open("rb") as file:
-            content = file.read(LARGEST + 1)
+        content = read_at_most(path, LARGEST)
+    except (FileNotFoundError, NotADirectoryError):
+        raise Refused(f"{path}: no such file") from None
     except OSError as error:
         raise Refused(f"{path}: cannot be read: {error.strerror}") from None
-    if len(content) > LARGEST:
-        raise Refused(f"{path}: is larger than the limit of 1 MiB")
+    except ValueError as error:
+        raise Refused(f"{path}: {error}") from None
     try:
         return content.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
@@ -68,12 +67,10 @@ def header_lines(text: str) -> dict[str, list[int]]:
 
 
 def check_format_version(document: dict[str, Any], path: Path, newest: int) -> None:
-    """Comes first: a newer file's other keys would only confuse."""
-    version = document.get("format_version", 1)
-    if type(version) is int and version > newest:
-        raise Refused(
-            f"{path}: has format_version {version}, and this adbgate reads up to {newest}: upgrade it"
-        )
+    try:
+        refuse_newer(document.get("format_version", 1), newest)
+    except Unusable as error:
+        raise Refused(f"{path}: {error}") from None
 
 
 def unknown(word: str, known: Iterable[str], what: str = "key") -> str:

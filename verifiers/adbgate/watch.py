@@ -13,9 +13,9 @@ from adbgate.cause import Cause
 from adbgate.checks.closing import COMPARISONS, Comparison, rebooted, remember_start
 from adbgate.checks.crash_buffer import crash_buffer_clean
 from adbgate.checks.system_server import system_server_stable
+from adbgate.entries import Note
 from adbgate.errors import DeviceUnreachable, QueryFailed
 from adbgate.finding import Finding, as_check, failed, query_failed
-from adbgate.ledger import Note
 from adbgate.probe import Probe, SharedAnswers
 from adbgate.queries.clock import BOOT_ID, BOOT_TIME
 from adbgate.queries.crashes import CRASHES

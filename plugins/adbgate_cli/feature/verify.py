@@ -10,8 +10,9 @@ from dataclasses import replace
 from adbgate import options
 from adbgate.adb.address import Target
 from adbgate.console import write
+from adbgate.entries import Setup
 from adbgate.errors import Refused
-from adbgate.ledger import Ledger, Setup
+from adbgate.ledger import Ledger
 from adbgate.record import Chain
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import open_folder, publish
@@ -22,8 +23,8 @@ from adbgate.tree.records import Verified
 from adbgate_cli.arguments import RefusingParser, add_run_options, report_dir_only
 from adbgate_cli.parent import follow
 from adbgate_cli.supervisor import Child
-from adbgate_cli.targets import targets_of
 from adbgate_cli.verify import started
+from pytest_adbgate.targets import targets_of
 
 _COMMAND = "adbgate feature verify"
 # A recording would not hold the chain's answers.

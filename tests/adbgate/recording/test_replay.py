@@ -7,8 +7,9 @@ import pytest
 
 from adbgate import options
 from adbgate.device import Device
+from adbgate.entries import Setup
 from adbgate.errors import QueryFailed, Refused
-from adbgate.ledger import Ledger, Setup
+from adbgate.ledger import Ledger
 from adbgate.probe import Probe
 from adbgate.recording.files import save
 from adbgate.recording.tape import SIZE_LIMIT

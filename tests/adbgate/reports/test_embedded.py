@@ -5,12 +5,12 @@ from adbgate.reports.embedded import EvidenceError, evidence_in_html, page_endin
 from adbgate.reports.evidence_json import dump_evidence
 
 EVIDENCE = dump_evidence(records.saying(page_ending("{}")))
-PAGE = "<html><body>" + page_ending(EVIDENCE)
+PAGE = f"<html><body>{page_ending(EVIDENCE)}".encode()
 
 
 def test_the_evidence_comes_back_whole_even_when_it_quotes_a_report():
-    assert evidence_in_html(PAGE) == EVIDENCE
-    assert evidence_in_html(PAGE + "\r\n") == EVIDENCE
+    assert evidence_in_html(PAGE) == EVIDENCE.encode()
+    assert evidence_in_html(PAGE + b"\r\n") == EVIDENCE.encode()
 
 
 def test_a_page_cut_at_any_character_is_refused():
@@ -19,7 +19,7 @@ def test_a_page_cut_at_any_character_is_refused():
             evidence_in_html(PAGE[:length])
 
 
-@pytest.mark.parametrize(("extra", "message"), [(PAGE, "more than one"), ("<h1>PASS</h1>", "after its end")])
+@pytest.mark.parametrize(("extra", "message"), [(PAGE, "more than one"), (b"<h1>PASS</h1>", "after its end")])
 def test_a_page_with_something_appended_is_refused(extra, message):
     with pytest.raises(EvidenceError, match=message):
         evidence_in_html(PAGE + extra)

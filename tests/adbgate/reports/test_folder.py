@@ -86,7 +86,7 @@ def test_placeholders_replace_an_older_pass():
     evidence = load_evidence(text)
     assert (evidence.run_id, evidence.source) == (folder.run_id, "fake")
     assert decide(evidence).reasons[0] == "the run did not finish"
-    assert evidence_in_html(Path("out/report.html").read_text()) == text
+    assert evidence_in_html(Path("out/report.html").read_bytes()) == text.encode()
     assert ElementTree.parse("out/junit.xml").find(".//error") is not None
 
 

@@ -130,7 +130,7 @@ def test_no_text_changes_the_markup_or_hides_in_it(text):
     html = page(record)
     assert html.count("<") == page(records.saying("a")).count("<")
     assert html.replace("\n", "").replace("\t", "").isprintable()
-    assert evidence_in_html(html) == dump_evidence(record)
+    assert evidence_in_html(html.encode()) == dump_evidence(record).encode()
     for row in table_rows(html):
         assert "<" not in row["log"]
         assert "".join(row["resultsTableRow"]).count("<") == 6

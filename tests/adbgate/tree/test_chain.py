@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from adbgate.entries import Finished, Setup
 from adbgate.errors import Refused
-from adbgate.ledger import Finished, Ledger, Setup
+from adbgate.ledger import Ledger
 from adbgate.record import DeviceRecord, RunOptions, Status
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.reading import read_report

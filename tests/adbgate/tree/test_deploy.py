@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from adbgate.digests import sha256_of
 from adbgate.errors import Refused
 from adbgate.timestamps import parse_epoch
 from adbgate.tree.freshness import config_digest
 from adbgate.tree.layout import Feature
 from adbgate.tree.records import Build, Deployment
-from adbgate.tree.sources import sha256_of, sources_of
+from adbgate.tree.sources import sources_of
 from adbgate_cli.feature import deploy
 from adbgate_fake import FakeServer, Fault, profile_from
 from runs import ADBGATE, Project, wait_until

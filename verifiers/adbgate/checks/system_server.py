@@ -9,7 +9,7 @@ from adbgate.probe import Probe
 from adbgate.queries.processes import process
 from adbgate.queries.properties import getprop
 from adbgate.queries.window import not_begun, window
-from adbgate.text import quote
+from adbgate.text import counted, quote
 from adbgate.timestamps import MILLISECOND
 
 START_COUNT = "sys.system_server.start_count"
@@ -43,7 +43,7 @@ def system_server_stable(probe: Probe) -> Finding:
             return skipped(f"{running}, but its restarts cannot be placed: {why}") if why else passed(running)
     probe.leads += BOOT_TROUBLE
     return failed(
-        f"restarted {restarts} time{'s' * (restarts > 1)} in this boot"
+        f"restarted {counted(restarts, 'time')} in this boot"
         f" (if that was on purpose, pass --allow-restarts={restarts})",
         expected=f"{START_COUNT} at most {probe.options.allow_restarts + 1}",
         seen=count,

@@ -8,8 +8,8 @@ from typing import get_args
 from adbgate.comparison.checks import Kind
 from adbgate.comparison.runs import Comparison, Side
 from adbgate.console import safe_lines
-from adbgate.reports.wording import counted, waiver_account
-from adbgate.text import shorten
+from adbgate.reports.wording import waiver_account
+from adbgate.text import counted, shorten
 
 FORMAT_VERSION = 1
 _DEVICES_NAMED = 3

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from adbgate.console import safe_lines
 from adbgate.gate.fleet import Fleet
 from adbgate.gate.judging import Judged, Outcome
 from adbgate.record import Status
 from adbgate.reports import terminal
-from adbgate.text import shorten, visible
 
 
 def render(outcome: Outcome) -> str:
@@ -19,7 +19,7 @@ def render(outcome: Outcome) -> str:
             lines.append("one device: " + ", ".join(f"{a.device.name} in {a.report.name}" for a in attempts))
     lines += (f"SKIP  {why}" for why in outcome.unmet)
     lines += [outcome.verdict.summary, outcome.verdict.last_line]
-    return "".join(visible(shorten(line, terminal.LINE_LENGTH)) + "\n" for line in lines)
+    return safe_lines(lines, cut=True)
 
 
 def _report(judged: Judged, fleet: Fleet) -> Iterator[str]:

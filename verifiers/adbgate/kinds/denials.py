@@ -12,7 +12,7 @@ from adbgate.queries.logcat import SYSTEM_LOG
 from adbgate.queries.window import window
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.kind import Kind
-from adbgate.text import shorten
+from adbgate.text import counted, shorten
 
 SHOWN_IN_DETAIL = 20
 
@@ -47,7 +47,7 @@ class DenialsCheck(Kind):
         finding = failed(
             f"{len(found)} {period}: {shorten(str(found[0]), 300)}{more}",
             expected="no denial",
-            seen=f"{len(found)} denial{'s' * (len(found) > 1)}",
+            seen=counted(len(found), "denial"),
             details=tuple(shorten(str(denial), 500) for denial in found[:SHOWN_IN_DETAIL] if more),
             command=SYSTEM_LOG.command,
         )

@@ -8,7 +8,7 @@ from adbgate.device import Device
 from adbgate.finding import Finding
 from adbgate.queries.settings import device_config
 from adbgate.spec.fields import Name
-from adbgate.spec.kind import Value
+from adbgate.spec.value import Value
 
 
 class DeviceConfigCheck(Value):

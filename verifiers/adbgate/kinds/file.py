@@ -1,14 +1,13 @@
 """[[file]]"""
 
-import hashlib
-import os
-import stat
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from adbgate.cause import Cause
 from adbgate.device import Device
+from adbgate.digests import sha256_of
 from adbgate.finding import Finding, failed, passed
 from adbgate.queries.files import PATH_LIMIT, File, file
 from adbgate.queries.selinux import spelled_like
@@ -45,7 +44,7 @@ class FileCheck(Thing):
 
     def check(self, device: Device) -> Finding:
         try:
-            digest = _host_digest(self.same_as) if self.same_as else self.sha256
+            digest = sha256_of(Path(self.same_as)) if self.same_as else self.sha256
         except OSError as error:
             why = error.strerror or str(error)
             message = f"cannot be compared with the host's {self.same_as}: {why}"
@@ -80,11 +79,3 @@ class FileCheck(Thing):
     def _asserted(self) -> list[str]:
         values = {"mode": self.mode, "label": self.label, "SHA-256": self.sha256, "same as": self.same_as}
         return [f"{what} {value}" for what, value in values.items() if value]
-
-
-def _host_digest(path: str) -> str:
-    # Opening a pipe would block.
-    if not stat.S_ISREG(os.stat(path).st_mode):
-        raise OSError("Not a regular file")
-    with open(path, "rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -11,7 +11,7 @@ from adbgate.queries.log import DEFAULT_BUFFERS, Buffer, Priority, dump, log
 from adbgate.queries.window import window
 from adbgate.spec.fields import Line, Pattern
 from adbgate.spec.kind import Kind
-from adbgate.text import quote, shorten
+from adbgate.text import counted, quote, shorten
 from adbgate.timestamps import format_epoch
 
 SHOWN_IN_DETAIL = 10
@@ -47,7 +47,7 @@ class LogCheck(Kind):
                 cause=Cause.MISSING,
                 command=command,
             )
-        amount = f"{len(lines)} line{'s' * (len(lines) > 1)}"
+        amount = counted(len(lines), "line")
         if not self.absent:
             return passed(f"has {amount} {period}")
         return failed(

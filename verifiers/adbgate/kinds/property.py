@@ -7,7 +7,7 @@ from pydantic import model_validator
 from adbgate.device import Device
 from adbgate.finding import Finding
 from adbgate.spec.fields import PropertyName
-from adbgate.spec.kind import Value
+from adbgate.spec.value import Value
 
 
 class PropertyCheck(Value):

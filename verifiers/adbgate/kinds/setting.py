@@ -8,7 +8,7 @@ from adbgate.device import Device
 from adbgate.finding import Finding
 from adbgate.queries.settings import setting
 from adbgate.spec.fields import Name, Natural
-from adbgate.spec.kind import Value
+from adbgate.spec.value import Value
 
 
 class SettingCheck(Value):

@@ -12,7 +12,7 @@ from adbgate.queries.stability import SOURCES, Incident, Source, stability
 from adbgate.queries.window import window
 from adbgate.signatures import crash_signature
 from adbgate.spec.kind import Kind
-from adbgate.text import shorten
+from adbgate.text import counted, shorten
 from adbgate.timestamps import format_epoch
 
 NAMED_ON_THE_LINE = 3
@@ -35,7 +35,7 @@ class StabilityCheck(Kind):
         named = list(dict.fromkeys(map(str, incidents)))
         if len(named) > NAMED_ON_THE_LINE:
             named[NAMED_ON_THE_LINE:] = [f"and {len(named) - NAMED_ON_THE_LINE} more"]
-        amount = f"{len(incidents)} incident{'s' * (len(incidents) > 1)}"
+        amount = counted(len(incidents), "incident")
         finding = failed(
             f"has {amount} {period}: {'; '.join(named)}",
             expected="no incident",

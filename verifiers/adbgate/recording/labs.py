@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from adbgate.adb.address import Target
+from adbgate.entries import Note
 from adbgate.lab import Lab, adb_line
-from adbgate.ledger import Note
 from adbgate.options import Options
 from adbgate.recording.lines import Player, Recorder
 from adbgate.recording.tape import RecordTo

@@ -27,16 +27,15 @@ def page_ending(evidence: str) -> str:
     return f"{_OPEN}{evidence}{_CLOSE}"
 
 
-def evidence_in_html(text: str) -> str:
-    """The text of evidence.json, as a report.html carries it."""
-    if text.count(_OPEN) > 1:
+def evidence_in_html(page: bytes) -> bytes:
+    """The bytes of evidence.json, as a report.html carries them."""
+    opening, closing = _OPEN.encode(), _CLOSE.encode()
+    if page.count(opening) > 1:
         raise EvidenceError("the report holds more than one block of evidence")
-    _, opened, rest = text.partition(_OPEN)
-    if not opened:
+    if (start := page.find(opening)) < 0:
         raise EvidenceError("the report holds no evidence: it is cut short, or adbgate did not write it")
-    evidence, closed, after = rest.partition(_CLOSE)
-    if not closed:
+    if (end := page.find(closing, start)) < 0:
         raise EvidenceError("the report is cut short")
-    if after.strip():
+    if page[end + len(closing) :].strip():
         raise EvidenceError("the report goes on after its end")
-    return evidence
+    return page[start + len(opening) : end]

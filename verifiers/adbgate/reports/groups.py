@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from adbgate.cause import LAB_CAUSES, Cause
 from adbgate.record import Check, Record, Result, Status
 from adbgate.reports.rows import roots_of
-from adbgate.reports.wording import counted, first_reasons, main_reasons
+from adbgate.reports.wording import first_reasons, main_reasons
 from adbgate.signatures import steady
+from adbgate.text import counted
 from adbgate.verdict import Verdict, waiver_of
 
 

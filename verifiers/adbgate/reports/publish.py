@@ -6,16 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from adbgate.console import refuse, write
+from adbgate.entries import run_fault
 from adbgate.errors import Refused
-from adbgate.ledger import Ledger, run_fault
+from adbgate.ledger import Ledger
 from adbgate.options import report_dir_of, source_of
 from adbgate.record import Record, Status
 from adbgate.recording.files import save
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.terminal import render
 from adbgate.verdict import decide
-
-__all__ = ["open_folder", "publish", "write"]
 
 
 def open_folder(given: Namespace) -> ReportFolder:

@@ -1,9 +1,12 @@
 """Reads a stored report back, and refuses one that is damaged or that contradicts itself."""
 
+import codecs
 import json
+import mmap
 import re
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from adbgate.errors import Refused
 from adbgate.evidence import Evidence, load_evidence
@@ -14,6 +17,9 @@ from adbgate.text import quote, visible
 from adbgate.verdict import decide
 
 MOST_BYTES = 256 * 1024 * 1024
+_PIECE = 2**20
+_BYTES_PER_VALUE = 160
+"""What reading one costs at the peak, beside its text. Measured on records of many short checks."""
 
 # Their defaults are those of a strict run, so a lost key would hide a weak one.
 _NEEDED = ("checks", "finished_at", "suite", "options", "devices", "commands", "waivers")
@@ -21,11 +27,11 @@ _NEEDED_OPTIONS = ("since", "allow_restarts", "waivers")
 
 # Every `<` in a record's text is escaped, so these match the page's own tags only.
 _LABELS = {
-    "result tag": r'<meta name="adbgate-result" content="([^"<]*)"',
-    "heading": r"<h1>([^<]*)</h1>",
-    "title": r"<title[^<>]*>(?:adbgate: )?([^:<]*)",
+    "result tag": rb'<meta name="adbgate-result" content="([^"<]*)"',
+    "heading": rb"<h1>([^<]*)</h1>",
+    "title": rb"<title[^<>]*>(?:adbgate: )?([^:<]*)",
 }
-_MARKED = r'<header id="verdict" data-result="([^"<]*)"'
+_MARKED = rb'<header id="verdict" data-result="([^"<]*)"'
 
 
 def read_report(path: Path) -> Evidence:
@@ -34,6 +40,8 @@ def read_report(path: Path) -> Evidence:
         return _read_folder(path) if path.is_dir() else _read_file(path)
     except OSError as error:
         raise Refused(visible(f"cannot read {error.filename or path}: {error.strerror}")) from None
+    except MemoryError:
+        raise Refused(visible(f"{path}: does not fit in the memory that this process may use")) from None
 
 
 def _read_folder(folder: Path) -> Evidence:
@@ -43,7 +51,7 @@ def _read_folder(folder: Path) -> Evidence:
     evidence, *others = map(_read_file, files)
     if any(other != evidence for other in others):
         raise Refused(visible(f"{folder}: evidence.json and report.html do not hold the same record"))
-    if _is_there(junit := folder / "junit.xml") and not _agrees(_text_of(junit), evidence):
+    if _is_there(junit := folder / "junit.xml") and not _agrees(_bytes_of(junit), evidence):
         raise Refused(visible(f"{folder}: junit.xml is cut short, or does not agree with {files[0].name}"))
     return evidence
 
@@ -52,43 +60,58 @@ def _is_there(file: Path) -> bool:
     return file.is_symlink() or file.exists()
 
 
-def _agrees(junit: str, evidence: Evidence) -> bool:
+def _agrees(junit: bytes, evidence: Evidence) -> bool:
     stated = {"result": evidence.result.value, "source": evidence.source, "run_id": evidence.run_id}
-    return junit.rstrip().endswith("</testsuites>") and all(
-        f'<property name="adbgate.{key}" value="{escape(visible(value))}"/>' in junit
+    return junit.rstrip().endswith(b"</testsuites>") and all(
+        f'<property name="adbgate.{key}" value="{escape(visible(value))}"/>'.encode() in junit
         for key, value in stated.items()
     )
 
 
 def _read_file(path: Path) -> Evidence:
-    text = _text_of(path)
     try:
-        if re.match(r"\s*\{", text):
-            return _checked(text)
-        evidence = _checked(evidence_in_html(text))
-        _check_page(text, result_label(evidence, decide(evidence)))
+        text, shown = _evidence_and_labels(_bytes_of(path))
+        evidence = _checked(text)
+        _check_labels(shown, result_label(evidence, decide(evidence)))
     except EvidenceError as error:
         raise Refused(visible(f"{path}: {error}")) from None
     return evidence
 
 
-def _text_of(path: Path) -> str:
+def _bytes_of(path: Path) -> bytes:
+    """Never decoded whole: one emoji in a page would make its text take four bytes a character."""
     try:
-        return read_at_most(path, MOST_BYTES).decode("utf-8-sig")
+        data = read_at_most(path, MOST_BYTES)
     except Unusable as error:
         raise Refused(visible(f"{path}: {error}")) from None
+    at = 0
+    try:
+        while at < len(data):
+            at += codecs.utf_8_decode(data[at : at + _PIECE], "strict", at + _PIECE >= len(data))[1]
     except UnicodeDecodeError as error:
-        raise Refused(visible(f"{path}: damaged, or not a report: byte {error.start} is not UTF-8")) from None
+        why = f"byte {at + error.start} is not UTF-8"
+        raise Refused(visible(f"{path}: damaged, or not a report: {why}")) from None
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _evidence_and_labels(data: bytes) -> tuple[str, dict[str, list[bytes]]]:
+    """Only a page has labels."""
+    if re.match(rb"\s*\{", data):
+        return data.decode(), {}
+    shown = {place: re.findall(pattern, data) for place, pattern in _LABELS.items()}
+    shown["heading"] += re.findall(_MARKED, data) if shown["heading"] else []
+    return evidence_in_html(data).decode(), shown
 
 
 def _checked(text: str) -> Evidence:
-    evidence = load_evidence(text)
     try:
-        document = json.loads(text, object_pairs_hook=without_repeats)
+        outline, values = _outline(text)
     except (ValueError, RecursionError) as error:
         raise EvidenceError(f"the evidence is not valid: {error}") from None
-    lost = [key for key in _NEEDED if key not in document]
-    if lost := lost or [f"options.{key}" for key in _NEEDED_OPTIONS if key not in document["options"]]:
+    _demand_room(2 * len(text) + _BYTES_PER_VALUE * values)
+    evidence = load_evidence(text)
+    lost = [key for key in _NEEDED if key not in outline]
+    if lost := lost or [f"options.{key}" for key in _NEEDED_OPTIONS if key not in outline["options"]]:
         raise EvidenceError(f"the evidence is not valid: {lost[0]} is missing")
     if fault := next(contradictions(evidence), None):
         raise EvidenceError(f"the evidence contradicts itself: {fault}")
@@ -97,11 +120,29 @@ def _checked(text: str) -> Evidence:
     return evidence
 
 
-def _check_page(page: str, label: str) -> None:
-    shown = {place: re.findall(pattern, page) for place, pattern in _LABELS.items()}
-    shown["heading"] += re.findall(_MARKED, page) if shown["heading"] else []
+def _outline(text: str) -> tuple[Any, int]:
+    """The document's keys without its texts and lists, and how many values it holds."""
+    values = 0
+
+    def keys_only(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal values
+        values += len(pairs) + sum(len(value) for _, value in pairs if isinstance(value, list))
+        return without_repeats([(key, value if isinstance(value, dict) else None) for key, value in pairs])
+
+    return json.loads(text, object_pairs_hook=keys_only), values
+
+
+def _demand_room(size: int) -> None:
+    """pydantic's reader aborts the process when memory runs out. Mapping costs nothing until it is used."""
+    try:
+        mmap.mmap(-1, size, mmap.MAP_PRIVATE).close()
+    except OSError:
+        raise MemoryError from None
+
+
+def _check_labels(shown: dict[str, list[bytes]], label: str) -> None:
     for place, labels in shown.items():
         if not labels:
             raise EvidenceError(f"the page has lost its {place}")
-        if wrong := [other for other in labels if other != label]:
+        if wrong := [other for other in map(bytes.decode, labels) if other != label]:
             raise EvidenceError(f"the page's {place} says {quote(wrong[0])}, but the record gives {label}")

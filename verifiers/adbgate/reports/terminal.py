@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from adbgate.cause import LAB_CAUSES
-from adbgate.console import LINE_LENGTH as LINE_LENGTH
 from adbgate.console import safe_lines
 from adbgate.record import Check, DeviceRecord, Record, Status
 from adbgate.reports.rows import roots_of

@@ -84,7 +84,3 @@ def suspects(record: Record) -> list[str]:
 
 def in_words(cause: Cause) -> str:
     return cause.replace("_", " ")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.diagnosis.following import diagnosed
+from adbgate.entries import now
 from adbgate.errors import QueryFailed, Unobservable
 from adbgate.finding import Finding, as_check, query_failed, skipped
-from adbgate.ledger import now
 from adbgate.probe import Probe, SharedAnswers
 from adbgate.record import Check, Status
 from adbgate.spec.kind import Kind, OnlyIf

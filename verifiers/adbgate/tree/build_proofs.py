@@ -4,6 +4,7 @@ import os
 import signal
 from pathlib import Path
 
+from adbgate.digests import sha256_of
 from adbgate.errors import Refused
 from adbgate.tree.build_shell import Ending
 from adbgate.tree.freshness import config_digest
@@ -11,7 +12,7 @@ from adbgate.tree.layout import Feature
 from adbgate.tree.recipe import Recipe
 from adbgate.tree.records import Sources
 from adbgate.tree.repos import check_repos
-from adbgate.tree.sources import changed, sha256_of, sources_of, write_times
+from adbgate.tree.sources import changed, sources_of, write_times
 
 BANNER = "#### build completed successfully"
 FAILURE_BANNER = "#### failed to build some targets"

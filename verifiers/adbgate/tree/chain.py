@@ -7,9 +7,10 @@ from functools import partial
 from adbgate.adb.address import Target
 from adbgate.background import in_background
 from adbgate.cause import Cause
+from adbgate.entries import Entry
 from adbgate.errors import Refused
 from adbgate.finding import Finding, failed, passed, skipped
-from adbgate.ledger import Entry, Ledger
+from adbgate.ledger import Ledger
 from adbgate.record import Chain, Check, DeviceRecord, RunOptions, Status
 from adbgate.tree.chain_on_device import DeviceLinks
 from adbgate.tree.freshness import current_build

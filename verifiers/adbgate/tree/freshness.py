@@ -2,11 +2,12 @@
 
 import hashlib
 
+from adbgate.digests import sha256_of
 from adbgate.errors import Refused
 from adbgate.tomlfile import read_text
 from adbgate.tree.layout import Feature
 from adbgate.tree.records import Build
-from adbgate.tree.sources import changed, sha256_of, sources_of
+from adbgate.tree.sources import changed, sources_of
 
 
 def current_build(feature: Feature) -> Build:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from adbgate.digests import sha256_of
 from adbgate.errors import Refused
 from adbgate.tree import git
 from adbgate.tree.layout import Feature
@@ -51,11 +52,6 @@ def write_times(feature: Feature, paths: Iterable[str]) -> dict[str, int]:
                 if not stat.S_ISDIR(found.st_mode):
                     times[f"{path}/{name}"] = found.st_mtime_ns
     return times
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _states(folders: Sequence[Path]) -> list[str]:

@@ -1,0 +1,71 @@
+"""What the kinds that read a named value have in common."""
+
+import re
+from typing import Self
+
+from pydantic import model_validator
+
+from adbgate.finding import Finding, failed, passed
+from adbgate.spec.fields import Pattern, Text, found
+from adbgate.spec.kind import Thing
+from adbgate.text import quote
+
+
+class Value(Thing):
+    """A check of a named text value."""
+
+    equals: Text | None = None
+    matches: Pattern | None = None
+    """A regular expression, found anywhere in the value unless it is anchored."""
+    min: int | None = None
+    """It is a whole number, and at least this."""
+    max: int | None = None
+    """It is a whole number, and at most this."""
+    default: Text | None = None
+    """The value to assume when it is not set."""
+
+    @model_validator(mode="after")
+    def _asserts_one_thing(self) -> Self:
+        ranged = self.min is not None or self.max is not None
+        if [self.equals is not None, self.matches is not None, ranged, self.absent].count(True) != 1:
+            raise ValueError(
+                "needs exactly one of 'equals', 'matches' and 'absent = true', or else 'min'/'max'"
+            )
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("'min' is greater than 'max'")
+        if self.default is not None and "if_missing" in self.given():
+            raise ValueError("'default' cannot go with 'if_missing'")
+        return self
+
+    def judge(self, value: str | None) -> Finding:
+        """None is a value that is not set."""
+        if value is None and self.default is not None:
+            value = self.default
+            seen = shown = f"not set (assuming {quote(value)})"
+        else:
+            shown = "set" if value is None else f"= {quote(value)}"
+            if decided := self.presence(value is not None, shown, "not set"):
+                return decided
+            assert value is not None
+            seen = quote(value)
+        holds, expected = self._compare(value)
+        if holds:
+            return passed(shown)
+        return failed(f"{shown}, expected {expected}", expected=expected, seen=seen)
+
+    def _compare(self, value: str) -> tuple[bool, str]:
+        if self.equals is not None:
+            return value == self.equals, quote(self.equals)
+        if self.matches is not None:
+            return found(self.matches, value), f"a match for /{self.matches}/"
+        # int() alone would also take spaces and underscores, which Android's readers refuse.
+        holds = (
+            re.fullmatch(r"[+-]?[0-9]{1,100}", value) is not None
+            and (self.min is None or int(value) >= self.min)
+            and (self.max is None or int(value) <= self.max)
+        )
+        if self.max is None:
+            return holds, f"a whole number of at least {self.min}"
+        if self.min is None:
+            return holds, f"a whole number of at most {self.max}"
+        return holds, f"a whole number from {self.min} to {self.max}"
