@@ -18,7 +18,7 @@ from adbgate.verdict import decide
 
 MOST_BYTES = 256 * 1024 * 1024
 _PIECE = 2**20
-_BYTES_PER_VALUE = 160
+_BYTES_PER_VALUE = 120
 """What reading one costs at the peak, beside its text. Measured on records of many short checks."""
 
 # Their defaults are those of a strict run, so a lost key would hide a weak one.
