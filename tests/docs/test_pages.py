@@ -1,0 +1,103 @@
+"""Every block of the manual runs against fakes, or is listed here with the reason that it cannot."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+from docs.pages import PAGES, Block, blocks, commands
+from docs.reader import DEVICE, SCRIPTS, SERIALS, Reader
+from runs import CHECKOUT, Project, open_project
+from trees import make_tree
+
+NOT_RUN = {
+    "make demo": ".ci/run runs it",
+    "make test": "it runs this test",
+    "pip install .": "end_to_end/test_packaging.py installs the distribution",
+    "examples/mini-tree/walk.sh": "examples/test_mini_tree.py runs it",
+    "adbgate fake healthy": "it serves until Ctrl-C; walk.sh runs it",
+    "adb start-server": "it would leave a real server running",
+    "repo start dev-sidebar frameworks/base system/sepolicy": "it needs a real AOSP tree",
+    "adbgate agent run codex": "it needs Codex",
+}
+DIAGRAMS = {"docs/design.md"}
+"""Pages whose `text` blocks are not a command's output."""
+
+DONE_BY_HAND: dict[str, Callable[[Project], object]] = {
+    "flash or install the feature": lambda project: project.device.services.update(new="INew"),
+}
+
+
+def in_the_checkout(project: Project) -> None:
+    for name in ("pyproject.toml", "conftest.py"):
+        shutil.copy(CHECKOUT / name, project.path)
+    (project.path / "verifiers").symlink_to(CHECKOUT / "verifiers")
+    (project.path / "docs/schemas").mkdir(parents=True)
+    (project.path / ".venv").mkdir()
+    (project.path / ".venv/bin").symlink_to(SCRIPTS)
+
+
+def in_a_tree(project: Project) -> None:
+    make_tree(project.path)
+    reboot = f"printf 001dhost:transport:{SERIALS[0]}0007reboot:"
+    project.write(
+        {"cvd.on-start": f"exec 3<>/dev/tcp/127.0.0.1/{project.server.port}; {reboot} >&3; cat <&3"}
+    )
+
+
+def in_a_tree_with_no_feature(project: Project) -> None:
+    shutil.rmtree(make_tree(project.path) / "features")
+
+
+PLACES = {
+    "README.md": in_the_checkout,
+    "CONTRIBUTING.md": in_the_checkout,
+    "docs/source-trees.md": in_a_tree_with_no_feature,
+    "docs/deploying.md": in_a_tree,
+    "docs/agents.md": in_a_tree,
+}
+
+
+def read(page: str, shown: list[Block], folder: Path) -> None:
+    with open_project(folder, *({"extends": str(DEVICE), "serial": serial} for serial in SERIALS)) as project:
+        if page in PLACES:
+            PLACES[page](project)
+        reader = Reader(project)
+        for block in shown:
+            if block.language == "sh":
+                for command, comment in block.commands():
+                    if not command:
+                        DONE_BY_HAND[comment](project)
+                    elif command not in NOT_RUN:
+                        reader.run(command, comment)
+            elif not (block.language == "text" and page in DIAGRAMS):
+                reader.follow(block)
+        assert not reader.unused, f"no command reads {reader.unused}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)])
+def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path):
+    read(page, blocks(page), tmp_path)
+
+
+def test_each_command_that_is_not_run_is_still_in_the_manual():
+    assert set(NOT_RUN) - {command for page in PAGES for command in commands(page)} == set()
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "words"),
+    [
+        ("sh", "adbgate no-such-command\n", "exit 2"),
+        ("sh", "adbgate --version   # FAIL\n", "exit 0"),
+        ("sh", "ls\n", "list it, with the reason"),
+        ("toml", '[[service]]\nname = "none"\n', "FAIL"),
+        ("toml", "# verify.toml\n", "no command reads"),
+        ("python", "def test_it():\n    assert False, 'it ran'\n", "it ran"),
+        ("text", "RESULT PASS\n", "no command printed"),
+        ("", "adbgate verify\n", "no way to test"),
+    ],
+)
+def test_a_block_that_is_wrong_or_untested_fails(language, text, words, tmp_path):
+    with pytest.raises(AssertionError, match=words):
+        read("new.md", [Block(language, text)], tmp_path)
