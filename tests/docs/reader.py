@@ -22,7 +22,7 @@ SCRIPTS = sysconfig.get_path("scripts")
 _PLACEHOLDERS = {"SERIAL": SERIALS[0], "GROUP": "mini"}
 _ENDINGS = {"FAIL": "RESULT FAIL", "INCOMPLETE": "RESULT INCOMPLETE", "REGRESSION": "COMPARE REGRESSION"}
 # Any other program, or another adb server, could reach beyond the test.
-_RUNNABLE = re.compile(r"(DEMO_\w+=\S* |echo '[^']*' \| )?(\.venv/bin/)?(adbgate|pytest|python) [^@|;&]*")
+_RUNNABLE = re.compile(r"(echo '[^']*' \| )?(\.venv/bin/)?(adbgate|pytest|python) [^@|;&]*")
 
 
 class Reader:
