@@ -107,7 +107,7 @@ def test_a_bom_and_crlf_change_nothing(load):
         ('[properties]\nstate = "offline"', "properties.state: is a key of the profile"),
         ("\nbtime =", "is not valid TOML"),
         ("btime = 1".encode("utf-16"), "line 1 is not UTF-8"),
-        pytest.param("#" * (2**20 + 1), "is larger than 1 MiB", id="huge"),
+        pytest.param("#" * (2**20 + 1), "is larger than the limit of 1 MiB", id="huge"),
     ],
 )
 def test_a_bad_profile_is_refused_with_its_file_and_place(load, tmp_path, text, message):

@@ -1,21 +1,16 @@
 """An answer that never ends is a failed query, within 1 GB of address space."""
 
-import sys
-
 import pytest
 
 from adbgate.adb.transport import LARGE_ANSWER
 from adbgate.background import in_background
 from adbgate.suites import BUNDLED
 from fakes import served
+from faults.capped import CAPPED, MANY_CORES, needs_a_cap
 from runs import PATIENCE, PYTEST, VERIFY, open_project
 
-CAPPED = ("sh", "-c", f'ulimit -v {10**9 // 1024} && exec "$@"', "sh")
-# glibc allows eight arenas a core, and each reserves 64 MiB. This stands in for a host of eight cores.
-MANY_CORES = {"MALLOC_ARENA_TEST": "64"}
 
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
+@needs_a_cap
 @pytest.mark.parametrize("queries", ["^pm list", "."], ids=["one", "all"])
 @pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
 def test_an_endless_answer_is_a_failed_query(tmp_path, command, queries):

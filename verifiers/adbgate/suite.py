@@ -1,22 +1,27 @@
 """Which files a suite is made of. Worked out from the names given, and not from what pytest collects."""
 
-import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+import stat
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from adbgate import kinds, suites
+from adbgate.digests import sha256_of
 from adbgate.errors import Refused
 from adbgate.record import Waiver
 
 if TYPE_CHECKING:
     from adbgate.spec.loading import Spec
 
+T = TypeVar("T")
+
 TEST_FILES = ("test_*.py", "*_test.py")
+_PIECE = 2**20
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ def locate(word: str, cwd: Path) -> Path:
         return suites.BUNDLED[word].path
     if not word or not path.exists():
         raise Refused(f"no suite {word!r}: it is not a file, a folder or one of {', '.join(suites.BUNDLED)}")
+    if not (path.is_dir() or path.is_file()):
+        raise Refused(f"{word}: is not a file or a folder")
     if not path.is_dir() and path.suffix not in (".py", ".toml"):
         raise Refused(f"{word} is not a suite: expected a .toml spec, a .py file or a folder")
     return path
@@ -85,7 +92,7 @@ def gather(named: Sequence[Path], patterns: Sequence[str] = ()) -> SuiteFiles:
     return SuiteFiles(
         name="+".join(specs[path].name if path in specs else _name(path) for path in named),
         checks={file: label(file, root) for file in checks},
-        hashes={label(file, root): _sha256(file) for file in sorted({*checks, *others})},
+        hashes={label(file, root): _read(sha256_of, file) for file in sorted({*checks, *others})},
         specs=specs,
     )
 
@@ -101,7 +108,7 @@ def _is_spec(file: Path) -> bool:
     if file.suffix != ".toml":
         return False
     header = rf"^[^#\w\n]{{0,40}}\[\[\W{{0,9}}({'|'.join(kinds.names())})\W{{0,9}}\]\]"
-    return file.name.startswith("verify") or bool(re.search(header.encode(), _read(file), re.MULTILINE))
+    return file.name.startswith("verify") or _read(partial(_holds, header), file)
 
 
 def label(file: Path, root: Path) -> str:
@@ -135,12 +142,18 @@ def _files(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield from _files(entry, visited)
 
 
-def _sha256(file: Path) -> str:
-    return hashlib.sha256(_read(file)).hexdigest()
+def _holds(pattern: str, file: Path) -> bool:
+    """Looks at all of it: a spec that is too large must be refused, and not left out."""
+    # Opening a named pipe would wait for ever.
+    if not stat.S_ISREG(file.stat().st_mode):
+        raise OSError("Not a regular file")
+    with file.open("rb") as content:
+        pieces = iter(lambda: content.read(_PIECE) + content.readline(_PIECE), b"")
+        return any(re.search(pattern.encode(), piece, re.MULTILINE) for piece in pieces)
 
 
-def _read(file: Path) -> bytes:
+def _read(how: Callable[[Path], T], file: Path) -> T:
     try:
-        return file.read_bytes()
+        return how(file)
     except OSError as error:
-        raise Refused(f"cannot read {file}: {error.strerror}") from None
+        raise Refused(f"cannot read {file}: {error.strerror or error}") from None

@@ -29,6 +29,7 @@ options:
 PREFIX = "[adbgate] "
 DEADLINE = 25.0
 AFTERMATH_SECONDS = 2.0
+LARGEST_EVENT = 64 * 2**20
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop")
 # A block would mean something else on each of these.
 OTHER_EVENTS = re.compile(
@@ -61,7 +62,7 @@ def answer(args: list[str], data: bytes | None = None) -> dict[str, Any]:
     seconds = _seconds(args)
     try:
         with _deadline(seconds or DEADLINE):
-            _read(sys.stdin.buffer.read() if data is None else data, into=event)
+            _read(sys.stdin.buffer.read(LARGEST_EVENT + 1) if data is None else data, into=event)
             if OTHER_EVENTS.fullmatch(str(event.get("hook_event_name"))):
                 return {}
             if event.get("hook_event_name") not in EVENTS:
@@ -106,12 +107,14 @@ def _deadline(seconds: float) -> Iterator[None]:
 def _read(data: bytes, *, into: dict[str, Any]) -> None:
     text = data.decode("utf-8-sig", "replace")
     with suppress(ValueError, RecursionError):
-        if isinstance(event := json.loads(text), dict):
+        if len(data) <= LARGEST_EVENT and isinstance(event := json.loads(text), dict):
             into.update(event)
             return
     # The form of a block depends on the event, which even a damaged one may still tell.
     if name := re.search(r'"hook_event_name"\s*:\s*"(\w+)"', text):
         into["hook_event_name"] = name[1]
+    if len(data) > LARGEST_EVENT:
+        raise _Blocked(f"The event is larger than the limit of {LARGEST_EVENT >> 20} MiB.")
     raise _Blocked("The event is not a JSON object.")
 
 
