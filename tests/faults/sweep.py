@@ -1,37 +1,31 @@
 """Runs checks once for each way of breaking each of their connections. `sweep` takes what to run."""
 
 import random
+import re
 import struct
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
 from adbgate.background import in_background
-from adbgate.cause import LAB_CAUSES
-from adbgate.device import Device
-from adbgate.entries import Finished, Plan, Setup
 from adbgate.errors import QueryFailed
-from adbgate.finding import Finding, as_check, query_failed
-from adbgate.ledger import Ledger
-from adbgate.probe import Probe
-from adbgate.record import Record, Result, RunOptions, Status, Suite
-from adbgate.session import Session
-from adbgate.verdict import decide
-from adbgate.watch import Question, Watch
+from adbgate.record import Record
+from adbgate.session import Host
 from adbgate_fake import FakeServer, profile_from
 from faults.proxy import KINDS, Break, Proxy, Trap
 from runs import PATIENCE
 
-Checks = Mapping[str, Callable[[Device], Finding]]
 Step = tuple[str, int]
 """A shell command or PIN, and how many times the run has sent it before."""
 
 PIN = "<device list and features>"
+TOKEN = "<token>"
 OPENING = b"OKAYOKAY"
 """The server's replies to the choice of a transport, and of the shell service."""
 FIRST_STALL_S = 0.004
@@ -39,13 +33,18 @@ FIRST_STALL_S = 0.004
 
 @dataclass(frozen=True)
 class Swept:
-    result: Result
+    clean: Record
     """Without any fault."""
     steps: list[Step]
     faults: Counter[str]
 
 
-class _Route:
+def step_name(command: str) -> str:
+    """The same in every run."""
+    return re.sub("[0-9a-f]{32}", TOKEN, command)
+
+
+class Route(Host):
     """Sends one step through the proxy. The others get the bytes that the fake sent in the clean run,
     because a dozen more connections for each fault would take several times as long."""
 
@@ -65,8 +64,12 @@ class _Route:
         self._take(PIN, self.line.pin)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
-        if taped := self._take(command, lambda seconds: self.line.shell(command, stream, seconds)):
+        if taped := self._take(step_name(command), partial(self.line.shell, command, stream)):
             stream.feed(bytes(taped[0][len(OPENING) :]))
+
+    def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
+        """A poll's first attempt is its last, and so the one that counts."""
+        return False
 
     def reboot(self, timeout: float) -> None:
         raise NotImplementedError("a tape cannot follow a device that changes")
@@ -82,13 +85,19 @@ class _Route:
                 except BaseException as error:
                     self.errors.append(error)
                     raise
-            elif self.step and step in self.tape:
+            # A file of the run's own is there only if the fake has run the command that writes it.
+            elif self.step and step in self.tape and TOKEN not in name:
                 return self.tape[step]
             else:
                 self.proxy.trap = trap = Trap()
                 send(PATIENCE)
                 self.tape[step] = trap.heard
         return None
+
+
+Runner = Callable[[Route], Record]
+Judge = Callable[[Record, Record, Step], None]
+"""Asserts on the record of a run in which this step broke, beside that of the clean run."""
 
 
 def boundaries(name: str, heard: bytes) -> list[int]:
@@ -104,16 +113,14 @@ def boundaries(name: str, heard: bytes) -> list[int]:
     return starts
 
 
-def sweep(
-    checks: Checks, profile: dict[str, Any], *, ahead: Sequence[Question] = (), samples: int, seed: int = 0
-) -> Swept:
+def sweep(run_on: Runner, judge: Judge, profile: dict[str, Any], *, samples: int, seed: int = 0) -> Swept:
     """Breaks each connection in each way, at each boundary, the last byte and `samples` other offsets."""
     with FakeServer([profile_from(profile)]) as server, Proxy(server.port) as proxy:
         serial = server.serials[0]
-        route = _Route(Target(serial, serial, Server("127.0.0.1", proxy.port)), proxy, {})
+        route = Route(Target(serial, serial, Server("127.0.0.1", proxy.port)), proxy, {})
 
         def run() -> Record:
-            return in_background(lambda: _run(route, checks, ahead)).result(PATIENCE)
+            return in_background(lambda: run_on(route)).result(PATIENCE)
 
         clean = run()
         assert not [command for command in clean.commands if command.error]
@@ -127,12 +134,14 @@ def sweep(
                     route.aim(step, trap := Trap(fault), deadline)
                     record = run()
                     deadline *= 2
-                _judge(record, clean, step, route.errors)
+                # pytest rewrites no assert in this module, so each one says what it saw.
+                assert [isinstance(e, QueryFailed) for e in route.errors] == [True], route.errors
+                judge(record, clean, step)
             except BaseException as error:
                 error.add_note(f"with {fault} in {step}, seed {seed}")
                 raise
             done[fault.kind] += 1
-    return Swept(decide(clean).result, sorted(tape), done)
+    return Swept(clean, sorted(tape), done)
 
 
 def _faults(
@@ -145,35 +154,3 @@ def _faults(
             for kind in KINDS:
                 for offset in sorted(fixed) + chance.sample(others, min(samples, len(others))):
                     yield step, Break(kind, offset, skip=skip)
-
-
-def _run(route: _Route, checks: Checks, ahead: Sequence[Question]) -> Record:
-    options = RunOptions(query_timeout=PATIENCE)
-    ledger = Ledger(Setup("fake", options, (route.target.name,), None))
-    ledger.note(Plan(replace(Suite(), required=[*checks], own=[*checks]), {}))
-    watch = Watch(Session(route.target, route, options, ledger.note), ledger.note)
-    watch.open(ahead)
-    for name, check in checks.items() if watch.reachable else ():
-        probe = Probe(watch.session, watch.opening)
-        try:
-            finding = check(Device(watch, probe))
-        except QueryFailed as error:
-            finding = query_failed(error)
-        ledger.note(as_check(finding, probe, name, name))
-    watch.close()
-    ledger.note(Finished(0))
-    return ledger.close("run", "2026-03-01T12:00:00+00:00")
-
-
-def _judge(record: Record, clean: Record, step: Step, errors: list[BaseException]) -> None:
-    # pytest rewrites no assert in this module, so each one says what it saw.
-    assert [isinstance(error, QueryFailed) for error in errors] == [True], f"no failed query: {errors}"
-    assert decide(record).result is Result.FAIL, record.checks
-    assert any(line.cause in LAB_CAUSES for line in record.checks) or decide(clean).failed, record.checks
-    broken = [command for command in record.commands if command.error]
-    assert [command.command for command in broken] == [step[0]] * (step[0] != PIN), broken
-    may_pass = {line.id for line in clean.checks if line.status is Status.PASS}
-    for line in record.checks:
-        if line.status is Status.PASS:
-            assert line.id in may_pass, f"the fault made a PASS: {line}"
-            assert not any(command.id in line.commands for command in broken), f"half an answer: {line}"

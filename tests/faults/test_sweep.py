@@ -3,20 +3,30 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 import pytest
 
+from adbgate.cause import LAB_CAUSES
 from adbgate.device import Device
-from adbgate.finding import Finding
+from adbgate.entries import Finished, Plan, Setup
+from adbgate.errors import QueryFailed
+from adbgate.finding import Finding, as_check, query_failed
+from adbgate.ledger import Ledger
+from adbgate.probe import Probe
 from adbgate.queries.clock import BOOT_ID
 from adbgate.queries.crashes import CRASHES
+from adbgate.record import Record, Result, RunOptions, Status, Suite
+from adbgate.session import Session
 from adbgate.suites import BUNDLED, test_sidebar
 from adbgate.suites.ahead import questions_for
+from adbgate.verdict import decide
+from adbgate.watch import Watch
 from adbgate_fake import FakeServer, profile_from
 from faults.proxy import Break, Proxy, Trap
-from faults.sweep import PIN, sweep
-from runs import Project
+from faults.sweep import PIN, Route, Step, sweep
+from runs import PATIENCE, Project
 
 SMALL = {"stock_services": 3, "stock_packages": 3}
 DEVICES = {
@@ -35,15 +45,45 @@ def concluded(test: Callable[..., None], device: Device) -> Finding:
 
 
 FIVE = {name: partial(concluded, test) for name, test in vars(test_sidebar).items() if name[:5] == "test_"}
+AHEAD = questions_for([BUNDLED["sidebar"].path])
+
+
+def run_five(route: Route) -> Record:
+    options = RunOptions(query_timeout=PATIENCE)
+    ledger = Ledger(Setup("fake", options, (route.target.name,), None))
+    ledger.note(Plan(replace(Suite(), required=[*FIVE], own=[*FIVE]), {}))
+    watch = Watch(Session(route.target, route, options, ledger.note), ledger.note)
+    watch.open(AHEAD)
+    for name, check in FIVE.items() if watch.reachable else ():
+        probe = Probe(watch.session, watch.opening)
+        try:
+            finding = check(Device(watch, probe))
+        except QueryFailed as error:
+            finding = query_failed(error)
+        ledger.note(as_check(finding, probe, name, name))
+    watch.close()
+    ledger.note(Finished(0))
+    return ledger.close("run", "2026-03-01T12:00:00+00:00")
+
+
+def judge_five(record: Record, clean: Record, step: Step) -> None:
+    assert decide(record).result is Result.FAIL, record.checks
+    assert any(line.cause in LAB_CAUSES for line in record.checks) or decide(clean).failed, record.checks
+    broken = [command for command in record.commands if command.error]
+    assert [command.command for command in broken] == [step[0]] * (step[0] != PIN), broken
+    may_pass = {line.id for line in clean.checks if line.status is Status.PASS}
+    for line in record.checks:
+        if line.status is Status.PASS:
+            assert line.id in may_pass, f"the fault made a PASS: {line}"
+            assert not any(command.id in line.commands for command in broken), f"half an answer: {line}"
 
 
 def test_no_fault_in_any_connection_passes():
     assert len(FIVE) == 5
     total = Counter()
     for seed, (name, (result, samples)) in enumerate(DEVICES.items()):
-        ahead = questions_for([BUNDLED["sidebar"].path])
-        swept = sweep(FIVE, {"extends": name, **SMALL}, ahead=ahead, samples=samples, seed=seed)
-        assert swept.result == result
+        swept = sweep(run_five, judge_five, {"extends": name, **SMALL}, samples=samples, seed=seed)
+        assert decide(swept.clean).result == result
         assert {(PIN, 0), (BOOT_ID.command, 1), (CRASHES.command, 1)} <= {*swept.steps}
         print(f"\n{name}: {swept.faults.total()} faults in {len(swept.steps) + 1} connections", end="")
         total += swept.faults

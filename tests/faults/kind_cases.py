@@ -1,0 +1,143 @@
+"""For every kind of check, tables that pass and that do not. The fuzzer takes its seeds here too."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from adbgate.spec.judging import SpecCheck
+from adbgate.spec.registry import bundled_kind
+
+SIDEBAR = "com.android.sidebar"
+PANEL = f"{SIDEBAR}/.PanelActivity"
+CONF = "/system/etc/sidebar.conf"
+TESTS = f"{SIDEBAR}.tests"
+NOTES = {"package": "org.example.notes", "function": "org.example.notes.Notes#create"}
+DENIAL = (
+    "avc:  denied  { find } for pid=77 uid=10100 name=sidebar scontext=u:r:sidebar_app:s0 "
+    "tcontext=u:object_r:sidebar_service:s0 tclass=service_manager permissive=0"
+)
+
+PHONE = {
+    "stock_services": 3,
+    "stock_packages": 3,
+    "displays": [0, 2],
+    "settings": {"global.sidebar_enabled": "1", "secure.sidebar_side": "left"},
+    "device_config": {"sidebar.width": "64"},
+    "files": {CONF: {"content": "width=64\n"}},
+    "binder_replies": {
+        "sidebar:2": {"returns": [7, "left"]},
+        "sidebar:3": {"exception": -1, "message": "no"},
+    },
+    "commands": [{"run": "sidebarctl status", "stdout": "starting\nready\n", "stderr": "slow\n"}],
+    "logs": [{"buffer": "main", "tag": "Sidebar", "priority": "I", "message": "panel ready"}],
+}
+TROUBLED = {
+    "logs": [
+        {"buffer": "main", "tag": "SELinux", "message": DENIAL},
+        {"buffer": "events", "priority": "I", "tag": "am_anr", "message": f"[0,4321,{SIDEBAR},9,No input]"},
+    ],
+    "tombstones": {"tombstone_00": {}},
+    "dropbox_entries": [{}],
+    "instrumentations": {TESTS: {"passed": ["T#a"], "failed": ["T#b"]}},
+}
+FUNCTIONS = {"extends": "appfunctions/healthy"}
+AOHP = {"extends": "aohp-security/healthy", "commands": []}
+
+
+@dataclass(frozen=True)
+class Case:
+    status: str
+    """Without any fault."""
+    table: dict[str, Any]
+    changes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def profile(self) -> dict[str, Any]:
+        return PHONE | self.changes
+
+    def check(self, kind: str) -> SpecCheck:
+        return SpecCheck(kind, bundled_kind(kind).model_validate(self.table))
+
+
+def _thing(there: dict, gone: dict, changes: dict | None = None, **asserted: Any) -> list[Case]:
+    """Present and absent, each both rightly and wrongly expected."""
+    return [
+        Case("PASS", there | asserted, changes or {}),
+        Case("FAIL", there | gone | asserted, changes or {}),
+        Case("PASS", there | gone | {"absent": True}, changes or {}),
+        Case("FAIL", there | {"absent": True}, changes or {}),
+    ]
+
+
+GONE = {"name": "gone"}
+CASES: dict[str, list[Case]] = {
+    "activity": [
+        *_thing({"component": PANEL}, {"component": f"{SIDEBAR}/.Gone"}),
+        Case("PASS", {"component": PANEL, "display": 2}),
+    ],
+    "aohp_security": [
+        Case("PASS", {"case": "ordinary_action"}, AOHP),
+        Case("PASS", {"case": "sensitive_action"}, AOHP),
+        Case("PASS", {"case": "event_redaction"}, AOHP),
+        Case("SKIP", {"case": "unsupported_access"}, AOHP),
+        Case("FAIL", {"case": "event_redaction"}, AOHP | {"extends": "aohp-security/taint-lost"}),
+    ],
+    "app_function": _thing(NOTES, {"function": "gone"}, FUNCTIONS, parameters={}, result_matches="Milk"),
+    "binder_call": [
+        Case("PASS", {"service": "sidebar", "code": 2, "returns": [{"i32": 7}, {"s16": "left"}]}),
+        Case("PASS", {"service": "sidebar", "code": 3, "exception": "security"}),
+        Case("FAIL", {"service": "sidebar", "code": 3}),
+        Case("FAIL", {"service": "gone", "code": 1}),
+    ],
+    "command": [
+        Case("PASS", {"run": "sidebarctl status", "stdout_matches": "starting", "stderr_matches": "slow"}),
+        Case("FAIL", {"run": "sidebarctl status", "stdout_lacks": "ready"}),
+        Case("FAIL", {"run": "sidebarctl status", "stdout_equals": "starting"}),
+    ],
+    "denials": [
+        Case("PASS", {"domains": ["sidebar_app"]}),
+        Case("FAIL", {"domains": ["sidebar_app"]}, TROUBLED),
+    ],
+    "device_config": _thing({"namespace": "sidebar", "name": "width"}, GONE, equals="64"),
+    "file": _thing({"path": CONF}, {"path": f"{CONF}x"}, sha256=hashlib.sha256(b"width=64\n").hexdigest()),
+    "flag": _thing({"name": f"{SIDEBAR}.flags.panel"}, {"name": f"{SIDEBAR}.flags.gone"}, enabled=True),
+    "init_service": _thing(
+        {"name": "logd"}, GONE, {"properties": {"init.svc_debug_pid.logd": "212"}}, domain="logd"
+    ),
+    "instrumentation": [
+        Case("PASS", {"component": TESTS}),
+        Case("FAIL", {"component": TESTS}, TROUBLED),
+    ],
+    "layer": _thing({"name": "Sidebar"}, GONE),
+    "log": _thing({"matches": "ready", "tag": "Sidebar"}, {"matches": "gone"}),
+    "memory": [
+        Case("PASS", {"process": "system_server", "max_pss_mb": 80}),
+        Case("FAIL", {"process": "system_server", "max_pss_mb": 1}),
+        Case("FAIL", {"process": "gone", "max_pss_mb": 80}),
+    ],
+    "package": _thing({"name": SIDEBAR}, GONE, shadowed=False, granted=["android.permission.MANAGE_SIDEBAR"]),
+    "process": _thing({"name": "system_server"}, GONE, user="system"),
+    "property": [
+        *_thing({"name": "ro.debuggable"}, GONE, equals="1"),
+        Case("PASS", {"name": "gone", "default": "1", "equals": "1"}),
+    ],
+    "selinux": [
+        Case("PASS", {"mode": "enforcing"}),
+        Case("FAIL", {"mode": "permissive"}),
+        Case("N/A", {"mode": "permissive", "only_if": {"property": "ro.build.type", "equals": "eng"}}),
+    ],
+    "service": [
+        *_thing({"name": "sidebar"}, GONE, descriptor="android.os.ISidebar"),
+        Case("N/A", GONE | {"if_missing": "n/a"}),
+    ],
+    "setting": [
+        *_thing({"namespace": "secure", "name": "sidebar_side"}, GONE, equals="left"),
+        Case("PASS", {"namespace": "global", "name": "sidebar_enabled", "min": 1}),
+        Case("PASS", {"namespace": "global", "name": "gone", "absent": True, "within": 5}),
+    ],
+    "stability": [Case("PASS", {}), Case("FAIL", {}, TROUBLED)],
+    "ui": [
+        *_thing({"id": "panel"}, {"id": "gone"}),
+        Case("PASS", {"id": "panel"}, {"uiautomator": "no_windows"}),
+    ],
+}

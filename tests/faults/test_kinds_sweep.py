@@ -1,0 +1,66 @@
+"""No kind of check passes on an answer that was cut, reset or stalled. `-s` prints the counts."""
+
+from collections import Counter
+from functools import partial
+
+import pytest
+
+from adbgate import kinds
+from adbgate.cause import LAB_CAUSES
+from adbgate.entries import Finished, Setup
+from adbgate.ledger import Ledger
+from adbgate.record import Check, Record, RunOptions, Status
+from adbgate.session import Session
+from adbgate.spec.judging import SpecCheck, judge
+from adbgate.spec.registry import bundled_kind
+from adbgate.watch import Watch
+from faults.kind_cases import CASES
+from faults.sweep import Route, Step, step_name, sweep
+from runs import PATIENCE
+
+ONLY_FOR_THE_REPORT = ("screencap ", "dumpsys display", "rm -f ")
+"""Beside a diagnosis, which a check that passes never has, the only queries whose failure may not count."""
+
+
+def run_alone(check: SpecCheck, route: Route) -> Record:
+    """With no first or closing look: a failure there would hide a check that passed wrongly."""
+    options = RunOptions(query_timeout=PATIENCE)
+    ledger = Ledger(Setup("fake", options, (route.target.name,), None))
+    if route.step is None:
+        route.line.pin(PATIENCE)
+    ledger.note(judge(check, "check", Watch(Session(route.target, route, options, ledger.note), ledger.note)))
+    ledger.note(Finished(0))
+    return ledger.close("run", "2026-03-01T12:00:00+00:00")
+
+
+def line_of(record: Record) -> Check:
+    return next(line for line in record.checks if line.id == "check")
+
+
+def judge_line(record: Record, clean: Record, step: Step) -> None:
+    line, before = line_of(record), line_of(clean)
+    (broken,) = [command for command in record.commands if command.error]
+    assert step_name(broken.command) == step[0]
+    if broken.counts:
+        assert (line.status, line.cause in LAB_CAUSES) == (Status.FAIL, True), line
+        assert broken.error in line.message
+        assert broken.id in line.commands
+    else:
+        assert (line.status, line.cause, line.message) == (before.status, before.cause, before.message)
+        assert line.status in (Status.FAIL, Status.SKIP) or step[0].startswith(ONLY_FOR_THE_REPORT)
+
+
+@pytest.mark.parametrize("kind", kinds.names())
+def test_no_fault_in_any_connection_passes(kind):
+    assert kind in CASES, "add its cases to kind_cases.py"
+    cases, total = CASES[kind], Counter()
+    assert {"PASS", "FAIL"} <= {case.status for case in cases}
+    # [[memory]] inherits the key, and refuses it.
+    if "absent" in bundled_kind(kind).model_fields and kind != "memory":
+        assert {"PASS", "FAIL"} <= {case.status for case in cases if case.table.get("absent")}
+    for seed, case in enumerate(cases):
+        swept = sweep(partial(run_alone, case.check(kind)), judge_line, case.profile, samples=1, seed=seed)
+        assert line_of(swept.clean).status == case.status, case.table
+        assert swept.faults.total() >= 3 * 4
+        total += swept.faults
+    print(f"\n{kind}: {total.total()} faults in {len(cases)} cases", end="")
