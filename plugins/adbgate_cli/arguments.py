@@ -33,3 +33,13 @@ def report_dir_only(args: list[str]) -> argparse.Namespace:
     lenient = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     options.declare(lambda flag, dest, **_: lenient.add_argument(flag, dest=dest, action="append", nargs="?"))
     return lenient.parse_known_args(args)[0]
+
+
+def likely_typos(words: list[str]) -> list[str]:
+    """A line of advice for each word that is nearly one of `adbgate verify`'s options."""
+    from adbgate.nearest import nearest
+
+    flags: list[str] = []
+    options.declare(lambda flag, **_: flags.append(flag))
+    given = [word.partition("=")[0] for word in words if word.startswith("--")]
+    return [f"for {flag}, did you mean {close}?" for flag in given for close in nearest(flag, flags, most=1)]

@@ -1,4 +1,7 @@
-"""Picks the sub-command. Each is a module with `run(args) -> int`, imported only when it is chosen."""
+"""Picks the sub-command, and imports only that one.
+
+Each is a module with `run(args) -> int`, or a package with `COMMANDS` of its own.
+"""
 
 import sys
 from importlib import import_module
@@ -41,7 +44,8 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
     if name not in commands:
         print(f"{program}: no command {name!r}\n" * bool(name) + usage, end="", file=sys.stderr)
         return 2
-    status: int = import_module(".".join(filter(None, ("adbgate_cli", group, name)))).run(args)
+    module = import_module(".".join(filter(None, ("adbgate_cli", group, name))))
+    status: int = dispatch(name, module.COMMANDS, args) if hasattr(module, "COMMANDS") else module.run(args)
     return status
 
 

@@ -18,10 +18,11 @@ from adbgate.ledger import Ledger
 from adbgate.reports.folder import ReportFolder, warm_up
 from adbgate.reports.publish import open_folder, publish
 from adbgate.version import __version__
-from adbgate_cli.arguments import RefusingParser, report_dir_only
+from adbgate_cli.arguments import RefusingParser, likely_typos, report_dir_only
 from adbgate_cli.supervisor import Child, Mode
 
 PYTEST_USAGE_ERROR = 4
+NOT_STARTED = "pytest could not start; its message is above"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,6 +47,8 @@ def supervise(args: list[str], child: Child) -> int:
     folder = open_folder(given)
     plain = _is_plain(rest)
     ledger = follow(child, "plain" if plain else "project" if any(map(_is_python, rest)) else "alone")
+    if ledger.refusal == NOT_STARTED:
+        ledger.refusal = "\n".join([NOT_STARTED, *likely_typos(rest)])
     if not (plain or ledger.refusal):
         write(sys.stdout, "\n")
     return publish(ledger, folder, *_folder_from_ini(ledger, given, folder))
@@ -58,7 +61,7 @@ def follow(child: Child, mode: Mode) -> Ledger:
     warm_up()
     status = child.follow(ledger)
     if status == PYTEST_USAGE_ERROR and not ledger.finished:
-        ledger.note(Refusal("pytest could not start; its message is above"))
+        ledger.note(Refusal(NOT_STARTED))
     elif status or not ledger.finished:
         ledger.note(
             Stopped(

@@ -15,6 +15,7 @@ REFUSALS: dict[str, tuple[Env, str]] = {
     "--fake-device=helthy": ({}, "healthy"),
     "sidebar no-such-suite": ({}, "no suite 'no-such-suite'"),
     "--no-such-option": ({}, "--no-such-option"),
+    "--serail=a": ({}, "for --serail, did you mean --serial?"),
     "test_a.py::test_missing": ({}, "test_missing"),
     "-k (": ({}, "-k"),
     "broken": ({}, "ZeroDivisionError"),

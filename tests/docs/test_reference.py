@@ -24,9 +24,6 @@ COMMANDS += [f"{group} {name}" for group, names in GROUPS.items() for name in na
 
 
 def dispatch(words: list[str]) -> int:
-    # Not through `agent.run`: once the sub-command of that name is imported, it hides the function.
-    if words[0] in GROUPS:
-        return main.dispatch(words[0], GROUPS[words[0]], words[1:])
     return main.dispatch("", main.COMMANDS, words)
 
 

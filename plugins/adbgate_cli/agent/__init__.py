@@ -1,13 +1,7 @@
 """`adbgate agent`"""
 
-from adbgate_cli.main import dispatch
-
 COMMANDS = {
     "install": "add the hooks and skills for codex or claude",
     "run": "start codex or claude on the active feature",
     "hook": "answer one hook event from standard input",
 }
-
-
-def run(args: list[str]) -> int:
-    return dispatch("agent", COMMANDS, args)

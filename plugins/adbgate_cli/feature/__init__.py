@@ -1,7 +1,5 @@
 """`adbgate feature`"""
 
-from adbgate_cli.main import dispatch
-
 COMMANDS = {
     "new": "lay out a feature's folder",
     "repos": "check that the feature's repositories are on its branch",
@@ -9,7 +7,3 @@ COMMANDS = {
     "deploy": "put the build on a device",
     "verify": "run its spec, and prove that the device runs this build",
 }
-
-
-def run(args: list[str]) -> int:
-    return dispatch("feature", COMMANDS, args)
