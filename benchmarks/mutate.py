@@ -1,6 +1,6 @@
 """Mutation testing of the code that decides a verdict, on a copy of the tree.
 
-Exits 1 if a mutant survives that mutation_survivors.txt does not explain.
+Exits 1 if a mutant survives that no mutation_survivors*.txt explains.
 """
 
 import argparse
@@ -8,6 +8,7 @@ import gc
 import importlib
 import os
 import pickle
+import re
 import shutil
 import signal
 import sys
@@ -25,20 +26,23 @@ import pytest
 from mutants import Mutant, mutants_of
 
 ROOT = Path(__file__).resolve().parent.parent
-SURVIVORS = ROOT / "benchmarks/mutation_survivors.txt"
+SURVIVORS = sorted(ROOT.glob("benchmarks/mutation_survivors*.txt"))
 PACKAGE = Path("verifiers/adbgate")
-TARGETS = [
-    "verdict.py",
-    "timestamps.py",
-    "adb/frames.py",
-    "adb/attached.py",
-    "queries/**/*.py",
-    "checks/**/*.py",
-    "suites/test_sidebar.py",
-]
+BATCHES = {
+    "timestamps.py adb/frames.py adb/attached.py queries/*.py suites/test_sidebar.py": (
+        "adb checks diagnosis kinds queries spec suites test_device.py test_timestamps.py test_watch.py"
+    ),
+    "kinds/*.py spec/kind.py spec/value.py spec/judging.py waivers.py": "kinds spec suites test_waivers.py",
+    "gate/*.py reports/contradictions.py": "gate reports/test_contradictions.py",
+    "agent/duties.py agent/guard.py": "agent/test_duties.py agent/test_guard.py",
+    "verdict.py checks/*.py": (
+        "checks suites/test_sidebar_checks.py test_verdict.py test_waivers.py test_watch.py"
+    ),
+}
+"""Source files, and the tests under tests/adbgate that have to kill their mutants."""
 FOLDERS = ["verifiers", "fixtures", "plugins", "tests"]
 PYTEST = ["-o", "addopts=", "--import-mode=importlib", "-p", "no:cacheprovider", "--confcutdir=tests/adbgate"]
-ALL_TESTS = ["tests/adbgate", "--ignore=tests/adbgate/reports"]
+IN_A_CHILD = re.compile("is_the_one_that_verify_ran|a_real_rerun_passes|until_a_waiver_names_the_skips")
 QUIET = ["-p", "no:terminal"]
 SURVIVED, KILLED, BROKEN = 0, 10, 11
 TRACES = Path("traces.pickle")
@@ -58,7 +62,13 @@ def forked(work: Callable[[], int]) -> int:
         os._exit(status)
 
 
-class Tracer:
+class InProcess:
+    def pytest_collection_modifyitems(self, items):
+        """A child process is slow, and does not see a swapped function."""
+        items[:] = [i for i in items if "project" not in i.fixturenames and not IN_A_CHILD.search(i.name)]
+
+
+class Tracer(InProcess):
     """Notes how long each test takes, and which lines of the targets it runs."""
 
     def __init__(self, paths: list[str]) -> None:
@@ -84,17 +94,17 @@ class Tracer:
             sys.settrace(None)
             self.seconds[item.nodeid] = time.monotonic() - started
 
-    def run(self) -> int:
-        status = pytest.main([*PYTEST, *ALL_TESTS, "-qq", "--disable-warnings"], plugins=[self])
+    def run(self, tests: list[str]) -> int:
+        status = pytest.main([*PYTEST, *tests, "-qq", "--disable-warnings"], plugins=[self])
         TRACES.write_bytes(pickle.dumps((self.covering, self.seconds)))
         return status
 
 
-class Trial:
+class Trial(InProcess):
     """Tries mutants, each in a fork that ends at the first failure."""
 
-    def __init__(self, mutants: list[Mutant]) -> None:
-        self.mutants = mutants
+    def __init__(self, mutants: list[Mutant], log: Path) -> None:
+        self.mutants, self.log = mutants, log
         self.covering, self.seconds = pickle.loads(TRACES.read_bytes())
         # pytest takes over the standard descriptors.
         self.progress = os.dup(sys.stderr.fileno())
@@ -123,6 +133,8 @@ class Trial:
             self.last_kill[Path("killer").read_text()] = len(self.outcomes)
         names = {SURVIVED: "survived", KILLED: "killed", -signal.SIGPROF: "hung", -signal.SIGALRM: "hung"}
         self.outcomes[mutant.name] = names.get(status, "broken")
+        with self.log.open("a") as log:
+            log.write(f"{self.outcomes[mutant.name]}\t{mutant.line}\t{mutant.name}\n")
         if status != KILLED:
             line = f"[{len(self.outcomes)}] {self.outcomes[mutant.name]}: {mutant.name}\n"
             os.write(self.progress, line.encode())
@@ -202,9 +214,8 @@ class OnImport(Trial):
 
 
 def enter_copy(folder: Path) -> None:
-    for name in FOLDERS:
+    for name in (*FOLDERS, "docs", "examples"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copytree(ROOT / "docs", folder / "docs")
     shutil.copy(ROOT / "pyproject.toml", folder)
     os.chdir(folder)
     sys.path[:0] = [str(folder / name) for name in FOLDERS]
@@ -234,13 +245,13 @@ def warm_up() -> None:
     gc.freeze()
 
 
-def try_all(mutants: list[Mutant], paths: list[str]) -> dict[str, str]:
-    if forked(Tracer(paths).run):
+def try_all(mutants: list[Mutant], tests: list[str], log: Path) -> dict[str, str]:
+    if forked(lambda: Tracer([mutant.path for mutant in mutants]).run(tests)):
         sys.exit("The tests fail with no mutant.")
-    inner = InFunctions([mutant for mutant in mutants if mutant.function])
-    if forked(lambda: pytest.main([*PYTEST, *QUIET, *ALL_TESTS], plugins=[inner])):
+    inner = InFunctions([mutant for mutant in mutants if mutant.function], log)
+    if forked(lambda: pytest.main([*PYTEST, *QUIET, *tests], plugins=[inner])):
         sys.exit("The tests cannot be run in a fork, in order of their speed.")
-    outer = OnImport([mutant for mutant in mutants if not mutant.function])
+    outer = OnImport([mutant for mutant in mutants if not mutant.function], log)
     outer.outcomes, outer.last_kill = pickle.loads(Path("outcomes").read_bytes())
     outer.run()
     return outer.outcomes
@@ -248,7 +259,7 @@ def try_all(mutants: list[Mutant], paths: list[str]) -> dict[str, str]:
 
 def listed_survivors() -> dict[str, str]:
     reasons, reason = {}, ""
-    for line in SURVIVORS.read_text().splitlines():
+    for line in (line for file in SURVIVORS for line in file.read_text().splitlines()):
         if line.startswith(" ") and reason:
             reasons[line.strip()] = reason
         elif not line.startswith(("#", " ")):
@@ -256,9 +267,14 @@ def listed_survivors() -> dict[str, str]:
     return reasons
 
 
-def report(mutants: list[Mutant], outcomes: dict[str, str], paths: list[str]) -> int:
-    listed, counts = listed_survivors(), Counter(outcomes.values())
-    unlisted = 0
+def killed_earlier(log: Path) -> dict[str, str]:
+    rows = [line.split("\t", 2) for line in log.read_text().splitlines()] if log.exists() else []
+    return {name: outcome for outcome, _, name in rows if outcome in ("killed", "hung")}
+
+
+def report(mutants: list[Mutant], outcomes: dict[str, str]) -> int:
+    listed, counts = listed_survivors(), Counter(outcomes[mutant.name] for mutant in mutants)
+    paths, unlisted = {mutant.path for mutant in mutants}, 0
     for mutant in mutants:
         if (outcome := outcomes[mutant.name]) in ("survived", "broken"):
             reason = listed.pop(mutant.name, "") if outcome == "survived" else ""
@@ -278,18 +294,30 @@ def report(mutants: list[Mutant], outcomes: dict[str, str], paths: list[str]) ->
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filters", nargs="*", metavar="FILE", help="only files with this in their path")
-    filters = parser.parse_args().filters or [""]
-    started = time.monotonic()
+    parser.add_argument(
+        "--log",
+        default=os.devnull,
+        metavar="FILE",
+        help="add each outcome to it, and skip what it shows killed",
+    )
+    args = parser.parse_args()
+    filters, log = args.filters or [""], Path(args.log).resolve()
+    started, outcomes = time.monotonic(), killed_earlier(log)
     with tempfile.TemporaryDirectory(prefix="adbgate-mutate-") as folder:
         enter_copy(Path(folder).resolve())
-        files = [file for target in TARGETS for file in sorted(PACKAGE.glob(target))]
-        paths = [str(f.relative_to(PACKAGE)) for f in files if any(part in str(f) for part in filters)]
-        if not paths:
-            parser.error("no file matches")
-        mutants = [mutant for path in paths for mutant in mutants_of(path, (PACKAGE / path).read_text())]
-        print(f"Trying {len(mutants)} mutants of {len(paths)} files")
         warm_up()
-        status = report(mutants, try_all(mutants, paths), paths)
+        mutants = []
+        for targets, tests in BATCHES.items():
+            files = [file for target in targets.split() for file in sorted(PACKAGE.glob(target))]
+            paths = [str(f.relative_to(PACKAGE)) for f in files if any(part in str(f) for part in filters)]
+            batch = [mutant for path in paths for mutant in mutants_of(path, (PACKAGE / path).read_text())]
+            mutants += batch
+            if untried := [mutant for mutant in batch if mutant.name not in outcomes]:
+                print(f"Trying {len(untried)} mutants of {len(paths)} files")
+                outcomes |= try_all(untried, [str(Path("tests/adbgate", t)) for t in tests.split()], log)
+        if not mutants:
+            parser.error("no file matches")
+        status = report(mutants, outcomes)
     print(f"{time.monotonic() - started:.0f} s, {sum(os.times()[:4]):.0f} s of CPU")
     return status
 
