@@ -81,7 +81,7 @@ def _lack_of_proof(feature: Feature, present: Sources) -> str | None:
     path = feature.root / verified.report / "evidence.json"
     try:
         evidence = json.loads(path.read_bytes()) if path.is_file() else None
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         evidence = None
     match evidence:
         case {"result": "PASS", "source": "device"}:

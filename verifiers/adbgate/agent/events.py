@@ -42,7 +42,9 @@ def judge(event: Event, *, own_prefix: str) -> str:
 def breaker_trips(event: Event) -> bool:
     """Counts a blocked Stop."""
     with Notes(_root(event), _text(event, "session_id")) as notes:
-        trips = (count := notes.blocks()) >= MOST_BLOCKS
+        # The hook writes no other count, and damage must not end the duty early.
+        count = noted if 0 <= (noted := notes.blocks()) <= MOST_BLOCKS else 0
+        trips = count == MOST_BLOCKS
         notes.set_blocks(0 if trips else count + 1)
     return trips
 

@@ -39,7 +39,7 @@ class Notes:
         name = f"{self.key}.json"
         if (data := self._read(name)) is None:
             return None
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             match json.loads(data):
                 case {"feature": str(feature), "sources": dict() | None as sources}:
                     os.utime(name, dir_fd=self.folder)  # A session in use is not old.

@@ -1,0 +1,132 @@
+"""Damage to an event or a stored file never lets the hook allow a Stop. `-s` prints the counts."""
+
+import io
+import json
+import sys
+from collections import Counter
+from contextlib import redirect_stdout
+from functools import cache
+
+import pytest
+
+from adbgate.agent import duties
+from adbgate.tree.layout import Feature
+from adbgate.tree.records import Verified
+from adbgate.tree.sources import sources_of
+from adbgate_cli.agent import hook
+from faults.damage import damaged
+from trees import SOURCE, make_tree
+
+
+class Agent:
+    """A session that has edited a source since it started."""
+
+    def __init__(self, root):
+        self.root, self.feature = root, Feature(root, "dev-sidebar")
+        assert list(answered(self.event("SessionStart"))) == ["hookSpecificOutput"]
+        (self.note,) = root.glob(".adbgate/agent/*.json")
+        self.blocks = self.note.with_suffix(".blocks")
+        self.at_start = sources_of(self.feature)
+        with (root / SOURCE).open("a") as file:
+            file.write("// edited\n")
+
+    def event(self, name, **fields):
+        return json.dumps(
+            {"hook_event_name": name, "session_id": "s", "cwd": str(self.root), **fields}
+        ).encode()
+
+    def verified(self, sources, result="PASS", source="device"):
+        Verified(build_id="b", sources=sources, report=".").save(self.feature)
+        (self.root / "evidence.json").write_text(json.dumps({"result": result, "source": source}))
+
+    def stop(self, data=None):
+        """As a first Stop: the breaker gives up on a fourth, whatever the damage."""
+        for count in self.note.parent.glob("*.blocks"):
+            count.unlink()
+        return answered(self.event("Stop") if data is None else data)
+
+
+def answered(data):
+    """What `adbgate agent hook` prints."""
+    with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as printed:
+        patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        # Freezing would keep all of this test process's garbage for ever.
+        patch.setattr(hook.gc, "freeze", lambda: None)
+        assert hook.run([]) == 0
+    return json.loads(printed.getvalue() or "{}")
+
+
+def reason_of(answer):
+    """Demands a block that says why, and not one for an error in the hook."""
+    if "hookSpecificOutput" in answer:
+        assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+        reason = answer["hookSpecificOutput"]["permissionDecisionReason"]
+    else:
+        assert answer == {"decision": "block", "reason": answer.get("reason")}
+        reason = answer["reason"]
+    assert reason.startswith("[adbgate] ")
+    assert "The hook failed" not in reason
+    return reason
+
+
+@pytest.fixture
+def agent(tmp_path, monkeypatch):
+    made = Agent(make_tree(tmp_path / "tree"))
+    # No repository changes from here on, and git would be nearly all of the time.
+    for name in ("active_feature", "sources_of", "check_repos"):
+        monkeypatch.setattr(duties, name, cache(getattr(duties, name)))
+    return made
+
+
+def sweep(name, whole, ask, times=40):
+    before, reasons = reason_of(ask(whole)), Counter()
+    for how, data in damaged(whole, times, seed=len(name)):
+        try:
+            reasons[reason_of(ask(data))] += 1
+        except AssertionError as error:
+            error.add_note(f"{name}: {how}: {data!r}")
+            raise
+    assert set(reasons) - {before}, "the damage was never read"
+    print(f"\n{name}: {reasons.total()} damaged", end="")
+
+
+def test_a_damaged_stop_is_blocked(agent):
+    sweep("Stop event", agent.event("Stop", stop_hook_active=False), agent.stop, times=80)
+
+
+def test_a_cut_tool_event_is_denied(agent):
+    whole = agent.event("PreToolUse", tool_name="Bash", tool_input={"command": "adb root"})
+    for length in range(len(whole)):
+        assert reason_of(answered(whole[:length])) == "[adbgate] The event is not a JSON object."
+    print(f"\nPreToolUse event: {len(whole)} cut", end="")
+
+
+@pytest.mark.parametrize("name", ["note", "record of other sources", "failed evidence", "evidence of a fake"])
+def test_a_damaged_file_does_not_end_the_duty(agent, name):
+    present, evidence = sources_of(agent.feature), agent.root / "evidence.json"
+    path, *verified = {
+        "note": (agent.note, agent.at_start),
+        "record of other sources": (Verified.path(agent.feature), agent.at_start),
+        "failed evidence": (evidence, present, "FAIL"),
+        "evidence of a fake": (evidence, present, "PASS", "fake"),
+    }[name]
+    agent.verified(present)
+    assert agent.stop() == {}
+    agent.verified(*verified)
+
+    def ask(data):
+        path.write_bytes(data)
+        return agent.stop()
+
+    sweep(name, path.read_bytes(), ask)
+    for nested in (b"[" * 100_000, b'{"a":' * 100_000):
+        assert "damaged" in reason_of(ask(nested))
+
+
+def test_a_damaged_count_does_not_trip_the_breaker(agent):
+    before = reason_of(agent.stop())
+    assert agent.blocks.read_bytes() == b"1"
+    for data in (b"", b"\0", b"\xff", b"11", b"9", b"-1", b"1" * 5000):
+        agent.blocks.write_bytes(data)
+        assert reason_of(answered(agent.event("Stop"))) == before, data
+        assert agent.blocks.read_bytes() == b"1", data
