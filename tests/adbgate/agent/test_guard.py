@@ -122,3 +122,9 @@ def test_the_reason_names_the_command_and_the_cure():
         "`adb push 'a\\x1b' b` may change a device, and does not name one. "
         "Write `adb -s SERIAL ...`; `adb devices` lists the serials."
     )
+
+
+@pytest.mark.parametrize("opening", ["( ", "$(", '"$('])
+def test_deep_nesting_is_unreadable(opening):
+    assert objection(opening * 2000 + "adb root").endswith("cannot be read: it is nested too deeply.")
+    assert objection(opening * 2000 + "ls") is None

@@ -36,7 +36,7 @@ def parse_fleet(listing: bytes, group: str, server: Server) -> tuple[Target, ...
         fleet = json.loads(listing) or {"groups": []}
         groups = {entry["group_name"]: entry["instances"] for entry in fleet["groups"]}
         targets = tuple(_target(group, instance, server) for instance in groups.get(group, ()))
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
         raise Refused(f"`cvd fleet` did not print a list of groups ({error!r})") from None
     if group not in groups:
         raise Refused(

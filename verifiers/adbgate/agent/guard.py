@@ -33,7 +33,15 @@ _WRAPPERS = {
 
 def objection(script: str) -> str | None:
     """Why the script must not run, or None."""
-    return next(_in_script(script, named=False), None)
+    try:
+        return next(_in_script(script, named=False), None)
+    except RecursionError:
+        return next(_in_unreadable(script, "it is nested too deeply"), None)
+
+
+def _in_unreadable(script: str, why: str) -> Iterator[str]:
+    if re.search(r"\b(adb|cvd)\b", script):
+        yield f"This command mentions adb or cvd, and cannot be read: {why}."
 
 
 def _in_script(script: str, *, named: bool) -> Iterator[str]:
@@ -41,8 +49,7 @@ def _in_script(script: str, *, named: bool) -> Iterator[str]:
     try:
         commands = commands_in(script)
     except Unreadable as error:
-        if re.search(r"\b(adb|cvd)\b", script):
-            yield f"This command mentions adb or cvd, and cannot be read: {error}."
+        yield from _in_unreadable(script, str(error))
         return
     for command in commands:
         yield from _in_command(command, named=named)

@@ -1,0 +1,103 @@
+"""Valid input for the fuzzer to start from: what the fake answers, and the texts in the tests."""
+
+import ast
+import json
+import tomllib
+from collections.abc import Iterator
+
+from adbgate.adb.frames import ShellStream
+from adbgate.queries.query import Answer
+from adbgate.record import Record, Waiver
+from adbgate.reports.embedded import page_ending, result_label, result_tag
+from adbgate.reports.evidence_json import dump_evidence
+from adbgate.spec.judging import judge
+from adbgate.verdict import decide
+from fakes import served
+from faults.kind_cases import Case
+from faults.sweep import step_name
+from records import failing, passing, skipping
+from runs import CHECKOUT
+
+WORDS = [
+    *(b"null", b"true", b"[]", b"{}", b'""', b"-1", b"1e999", b"NaN", b"Infinity", b"9" * 60, b"\\u0000"),
+    *(b"\\ud800", b"0001-01-01T00:00:00+23:59", b"9999-12-31T23:59:59-23:59", b"{99999999999}", b"[" * 60),
+    *(b"(" * 60, b"$(" * 30, b"eval " * 12, "\N{SUPERSCRIPT TWO}".encode(), "\N{LINE SEPARATOR}".encode()),
+]
+"""Values at the edges of JSON, dates, patterns and shell, which changing bytes would hardly ever spell."""
+
+_STDERR = b"\xff\xfe"
+
+
+def as_answer(data: bytes) -> Answer:
+    stdout, _, rest = data.partition(_STDERR)
+    return Answer(stdout, rest[1:], rest[0] if rest else 0)
+
+
+def answers_in(kind: str, case: Case) -> dict[str, bytes]:
+    """By command, in the form that `as_answer` reads."""
+    heard = {}
+    with served(case.profile) as bench:
+        send = bench.line.shell
+
+        def shell(command: str, stream: ShellStream, timeout: float) -> None:
+            send(command, stream, timeout)
+            heard[step_name(command)] = b"%b%b%c%b" % (stream.stdout, _STDERR, stream.status, stream.stderr)
+
+        bench.line.shell = shell
+        bench.line.pin(10)
+        judge(case.check(kind), "check", bench.watch)
+    return dict(sorted(heard.items()))
+
+
+def texts_in(pattern: str) -> list[bytes]:
+    texts = set()
+    for file in (CHECKOUT / "tests").glob(pattern):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str | bytes):
+                texts.add(
+                    node.value if isinstance(node.value, bytes) else node.value.encode(errors="replace")
+                )
+    return sorted(texts)
+
+
+def specs(cases: dict[str, list[Case]]) -> Iterator[bytes]:
+    yield (CHECKOUT / "tests/formats/v1/verify.toml").read_bytes()
+    yield from (file.read_bytes() for file in sorted(CHECKOUT.glob("verifiers/adbgate/suites/*.toml")))
+    for kind, its_cases in cases.items():
+        for case in its_cases:
+            text = f"[[{kind}]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in case.table.items())
+            assert tomllib.loads(text) == {kind: [case.table]}
+            yield text.encode()
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {_toml(inner)}" for key, inner in value.items()) + "}"
+    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
+def reports() -> Iterator[bytes]:
+    """Without indents, styles and scripts, on which most mutations would be spent."""
+    for record in _records():
+        evidence, label = json.dumps(json.loads(dump_evidence(record))), result_label(record, decide(record))
+        yield evidence.encode()
+        yield f"<title>{label}</title>{result_tag(label)}<h1>{label}</h1>{page_ending(evidence)}".encode()
+
+
+def _records() -> list[Record]:
+    waiver = Waiver(id="w", from_option=True, reason="known", expires="2027-03-01", check="package")
+    return [passing(), failing(), skipping(waivers=[waiver]), passing(("a", "b"), finished_at=None)]
+
+
+def events() -> Iterator[bytes]:
+    for given in ({"command": "adb root"}, {"cmd": "cvd stop"}, {"command": ["sh", "-c", "adb -s a root"]}):
+        yield json.dumps({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": given}).encode()
+
+
+def fleets() -> Iterator[bytes]:
+    instances = [
+        {"instance_name": "1", "status": "Running", "adb_port": 6520},
+        {"instance_name": "2", "status": "Running", "adb_serial": "0.0.0.0:6521"},
+        {"instance_name": "3", "status": "Stopped", "instance_dir": "/tmp/cvd-3"},
+    ]
+    yield json.dumps({"groups": [{"group_name": "g", "instances": instances}]}).encode()
