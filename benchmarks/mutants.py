@@ -92,8 +92,17 @@ def _replacements(node: ast.AST) -> Iterator[str]:
             yield "pass"
 
 
+def _only_shows(node: ast.AST) -> bool:
+    match node:
+        case ast.JoinedStr() | ast.keyword(arg="repr" | "details" | "expected" | "seen"):
+            return True
+        case ast.Call(func=ast.Name(id="shorten")):
+            return True
+    return False
+
+
 def _sites(node: ast.AST, scope: tuple[str, ...] = (), function: tuple[str, ...] = (), statement=None):
-    if isinstance(node, ast.JoinedStr):
+    if _only_shows(node):
         return
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         scope += (node.name,)

@@ -36,7 +36,7 @@ BATCHES = {
     "gate/*.py reports/contradictions.py": "gate reports/test_contradictions.py",
     "agent/duties.py agent/guard.py": "agent/test_duties.py agent/test_guard.py",
     "verdict.py checks/*.py": (
-        "checks suites/test_sidebar_checks.py test_verdict.py test_waivers.py test_watch.py"
+        "checks diagnosis suites/test_sidebar_checks.py test_verdict.py test_waivers.py test_watch.py"
     ),
 }
 """Source files, and the tests under tests/adbgate that have to kill their mutants."""

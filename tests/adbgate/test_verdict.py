@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import records
 from adbgate.cause import Cause
-from adbgate.record import Result, RunOptions, Status
+from adbgate.record import Chain, Result, RunOptions, Status
 from adbgate.verdict import Verdict, decide, describe
 from records import SERIAL
 
@@ -130,3 +130,23 @@ def test_a_fleet_passes_only_with_every_line_present_and_green(spoiled, random):
     assert verdict.result == ("FAIL" if Status.FAIL in statuses else "INCOMPLETE" if statuses else "PASS")
     assert (verdict.passed, verdict.failed) == (10 - len(statuses), statuses.count(Status.FAIL))
     assert verdict.exit_code == bool(verdict.reasons) == bool(statuses)
+
+
+@pytest.mark.parametrize(
+    ("status", "result"), [(Status.PASS, "PASS"), (Status.NOT_APPLICABLE, "INCOMPLETE"), (None, "INCOMPLETE")]
+)
+def test_each_link_of_a_chain_needs_a_pass(status, result):
+    record = records.passing(chain=Chain(feature="f", checks=["chain:repos"]))
+    record.checks += [records.check(id="chain:repos", status=status)] * bool(status)
+    assert decide(record).result == result
+
+
+def test_a_failure_that_follows_from_another_is_counted_on_its_line():
+    record = records.passing()
+    for check, cause in zip(record.checks, ["", "boot", "system_server"], strict=False):
+        check.status, check.same_cause_as = Status.FAIL, cause
+    record.checks[0].label = "stub"
+    assert decide(record).reasons == (
+        "sys.boot_completed = 1 [stub], and 1 more with the same cause",
+        "crash buffer clean since boot (btime 100)",
+    )

@@ -5,9 +5,9 @@ from freezegun import freeze_time
 
 import records
 from adbgate.cause import Cause
-from adbgate.record import Status, Waiver
-from adbgate.verdict import decide
-from adbgate.waivers import Waivers
+from adbgate.record import Chain, Status, Waiver
+from adbgate.verdict import decide, describe, waiver_of
+from adbgate.waivers import Covered, Waivers
 
 
 def waiver(**what):
@@ -57,3 +57,39 @@ def test_only_a_check_that_ran_and_was_skipped_can_be_waived(change, result):
     record.checks.append(replace(skip, **change))
     record.waivers = [waiver(check="x")]
     assert decide(record).result == result
+
+
+def with_a_skip(*waivers, **changes):
+    record = records.passing(waivers=[*waivers], **changes)
+    record.checks.append(records.check(id="extra", subject="x", status=Status.SKIP, cause=Cause.MISSING))
+    return record
+
+
+def test_a_waiver_names_a_check_by_subject_or_id_and_only_until_its_day():
+    record = with_a_skip(waiver(check="extra"))
+    assert (decide(record).result, describe(record.checks[-1], record)) == (
+        "PASS",
+        "x = 1 (waived until 2027-03-01)",
+    )
+    assert decide(replace(record, started_at="2027-03-02T00:00:00+00:00")).result == "INCOMPLETE"
+
+
+def test_a_link_of_the_chain_cannot_be_waived_but_its_neighbour_can():
+    record = with_a_skip(waiver(check="x"), chain=Chain(feature="f", checks=["service"]))
+    assert waiver_of(record.checks[-1], record)
+    record.chain.checks = ["extra"]
+    assert not waiver_of(record.checks[-1], record)
+
+
+def test_a_waived_skip_is_no_proof_that_the_suite_checked_anything():
+    record = with_a_skip(waiver(check="x"))
+    record.suite.own = ["extra"]
+    assert decide(record).reasons == (f"no check of the suite's own ran on {records.SERIAL}",)
+
+
+def test_each_waiver_and_what_it_covered_is_on_record():
+    entries = []
+    waivers, by_path = Waivers(entries.append), replace(waiver(process="/bin/a"), expires="9999-01-01")
+    waivers.add([by_path])
+    assert waivers.cover_crash("/bin/a", "a crash")
+    assert entries == [by_path, Covered("w", "a crash")]

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -98,3 +99,12 @@ def test_a_session_keeps_to_its_feature_and_its_branches(root, notes):
         "This session started on the feature dev-sidebar, but the tree is now on other. "
         "Switch back, or start a new session."
     )
+
+
+def test_evidence_that_is_a_pipe_is_not_waited_for(root, notes):
+    begin(root, notes, fresh=True)
+    edit(root)
+    feature = Feature(root, "dev-sidebar")
+    Verified(build_id="b", sources=sources_of(feature), report=".").save(feature)
+    os.mkfifo(root / "evidence.json")
+    assert "is missing or damaged" in objection(check_stop, root, notes)

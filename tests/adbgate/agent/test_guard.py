@@ -62,8 +62,25 @@ cvd --group_name= stop
 cvd --group_name '' stop
 cvd --instance_name status stop
 cvd --group_name=g reset
+function f { adb root; }
+command adb root
+sudo -v adb root
+timeout -v 5 adb root
+find . -exec adb install {} +
+find . -exec adb root \; -name --help
+bash +o noglob -c 'adb root'
+env -- adb root
+adb -s a -s '' root
+ANDROID_SERIAL=a adb -e root
+ANDROID_SERIAL=a sudo -u me adb root
+ANDROID_SERIAL=a env -u ANDROID_SERIAL adb root
+ANDROID_SERIAL=a env -v -i adb root
+cvd --group_names=g stop
+cvd stop --group_name --verbose
 adb root 'open
 """.strip().splitlines()
+DENIED += [f"{word} adb root" for word in ("!", "if", "elif", "else", "while", "until", "coproc")]
+DENIED += [f"{shell} -c 'adb root'" for shell in ("dash", "zsh", "ksh")]
 DENIED += [
     "echo a # it's\nadb root",
     "adb \\\n root",
@@ -102,6 +119,19 @@ cvd fleet
 cvd stop --help
 cvd --group_name=g stop
 cvd start --group_name g
+command -V adb root
+command -v adb root
+find . -name adb -print
+sh -c true 'adb root'
+ANDROID_SERIAL=a sudo -E adb root
+ANDROID_SERIAL=a sudo --preserve-env adb root
+ANDROID_SERIAL=a env A=1 adb root
+ANDROID_SERIAL=a ionice -i adb root
+adb --help root
+adb --version root
+cvd
+cvd stop -h
+cvd stop -help
 adbgate feature deploy
 """.strip().splitlines()
 ALLOWED += ["cat > a <<'E'\nadb root\nE", "git commit -m \"$(cat <<'E'\nDon't (\nadb root\nE\n)\"", ""]

@@ -5,6 +5,7 @@ import pytest
 from adbgate.cause import Cause
 from adbgate.checks.crash_buffer import crash_buffer_clean
 from adbgate.finding import failed, passed, skipped
+from adbgate.record import Waiver
 
 
 @pytest.fixture
@@ -103,3 +104,11 @@ def test_a_stray_line_in_the_property_list_does_not_hide_the_silence(judge):
 
 def test_a_crash_that_is_seen_outranks_the_silence(judge):
     assert judge(properties={"log.tag.libc": "S"}, logs=[crash("150")]).status == "FAIL"
+
+
+def test_a_waiver_excuses_only_its_own_process(serve):
+    bench = serve({"logs": [crash("150"), crash("160", "other")]})
+    bench.session.waivers.add(
+        [Waiver(id="w", from_option=False, reason="r", expires="9999-01-01", process="app")]
+    )
+    assert crash_buffer_clean(bench.probe()).crashes == ("other: Error",)

@@ -1,4 +1,8 @@
+import pytest
+
 from adbgate.checks.boot import boot_completed
+from adbgate.checks.crash_buffer import crash_buffer_clean
+from adbgate.checks.system_server import system_server_stable
 from adbgate.diagnosis.following import diagnosed
 from adbgate.finding import as_check
 from adbgate.kinds.service import ServiceCheck
@@ -47,3 +51,18 @@ def test_a_diagnosis_that_fails_changes_nothing(serve):
     bench.break_query("^logcat", "error")
     assert bench.check(ServiceCheck, name="gone", if_missing="skip").status == "SKIP"
     assert {command.counts for command in bench.record().commands if command.error} == {False}
+
+
+@pytest.mark.parametrize(
+    ("check", "profile"),
+    [
+        (crash_buffer_clean, {}),
+        (system_server_stable, {"processes": {"system_server": False}}),
+        (system_server_stable, {"properties": {"sys.system_server.start_count": "7"}}),
+    ],
+)
+def test_whichever_check_meets_a_boot_loop_names_the_permission(serve, check, profile):
+    bench = serve(profile | {"logs": [{"message": LOOP}]})
+    probe = bench.probe()
+    lines = diagnosed(as_check(check(probe), probe, "id", "subject"), probe, bench.watch).diagnosis
+    assert lines[0].startswith("org.a asks for the privileged permission")

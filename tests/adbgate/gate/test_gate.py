@@ -145,6 +145,7 @@ def test_a_fake_and_an_unfinished_run(gate):
     lenient = real(source="fake", make=records.skipping, options=RunOptions(allow_skip=True))
     assert "source is a fake, not a real device" in skips(gate(lenient))
     assert skips(gate(real(finished_at=None))) == ["the run did not finish"]
+    assert "the run did not finish" in skips(gate(real(finished_at=None, make=records.skipping)))
 
 
 def test_a_waiver_that_expired_since(gate):
@@ -229,3 +230,46 @@ def test_a_real_rerun_passes_without_pytest_or_adbutils(tmp_path):
         evidence.write_text(evidence.read_text().replace('"late"', f'"{serial}"'))
         out = project.run(sys.executable, "-c", code, "gate", "again", str(evidence)).stdout
     assert out.splitlines()[-3:] == ["SUMMARY PASS=5 FAIL=0 SKIP=0", PASS, "set()"]
+
+
+def test_a_device_that_never_answered_is_not_counted_and_has_no_build(gate):
+    lines = gate(real("a", "b", lost="b"), "--devices=2")
+    assert [line for line in lines if line.startswith("SKIP  ") and "[b]" not in line] == [
+        "SKIP  distinct real devices that answered: 1, and --devices is 2"
+    ]
+    assert lines[-2:] == ["SUMMARY PASS=5 FAIL=1 SKIP=6", FAIL]
+
+
+def test_a_report_that_was_all_made_good_adds_nothing_to_the_summary(gate):
+    assert gate(real(lost="a"), real(ago=5))[-2:] == ["SUMMARY PASS=5 FAIL=0 SKIP=0", PASS]
+
+
+def test_a_failed_query_counts_unless_its_device_was_made_good(gate):
+    first = real("a", "b", lost="b")
+    first.commands.append(records.command(id="x", device="b", status=None, error="offline"))
+    assert gate(first, real("b", ago=5))[-1] == PASS
+    first.commands[-1].device = "a"
+    assert gate(first, real("b", ago=5))[-1] == FAIL
+
+
+def test_the_output_names_each_report_and_each_device_seen_twice(gate):
+    first, second = real("a", "b"), real(ago=5)
+    lines = gate(first, second)
+    assert [line for line in lines if line.startswith(("report:", "fleet:", "one device:"))] == [
+        f"report: r0, started {first.started_at}",
+        f"report: r1, started {second.started_at}",
+        "fleet: 2 distinct real device(s) in 2 run(s)",
+        "one device: a in r0, a in r1",
+    ]
+    assert sum(line.startswith("PASS  ") for line in lines) == 15
+
+
+def test_the_build_that_was_asked_for_is_not_called_mixed(gate):
+    one, two = moved(real(), fingerprint="one"), moved(real("b", "c"), fingerprint="two")
+    assert skips(gate(one, two, "--fingerprint=one")) == ["fingerprint is two on b and 1 more, not one"]
+
+
+def test_a_suite_is_never_one_test(gate):
+    Path("test_a.py").write_text("def test_a(device): pass")
+    with pytest.raises(Refused, match="not one test"):
+        gate(real(), "--suite=test_a.py::test_a")

@@ -38,6 +38,9 @@ def test_only_a_policys_denial_passes(answers, status, label):
     [
         ({"sanitize": EVENT | {"aohpSanitizedEvent": False}}, "aohpSanitizedEvent = true"),
         ({"sanitize": EVENT | {"original": "12025550100"}}, "only vault tokens"),
+        ({"sanitize": EVENT | {"original": "4111111111111111"}}, "only vault tokens"),
+        ({"sanitize": EVENT | {"text": TOKEN["text"] + " and more"}}, "a vault token"),
+        ({"sanitize": EVENT | {"aohpTaintId_text": TOKEN["aohpTaintId_text"] + "x"}}, "a taint id"),
         ({"sanitize": EVENT | {"notification": None}}, "a vault token"),
         ({"sanitize": EVENT | {"aohpTaintId_text": ""}}, "a taint id"),
         ({"taint sensitive": [OTHER_TAINT]}, "the taint of text with its token and app"),
@@ -49,9 +52,25 @@ def test_an_event_needs_tokens_and_their_own_taints(answers, expected):
     assert (line.status, line.expected) == ("FAIL", expected)
 
 
-def test_a_malformed_consent_id_fails():
-    line = judged("sensitive_action", {"share": {"mode": "CONSENT_REQUIRED", "consentId": "x; echo y"}})
-    assert (line.status, line.expected) == ("FAIL", "a consent id")
+@pytest.mark.parametrize(
+    ("decision", "expected"),
+    [
+        ({"mode": "CONSENT_REQUIRED", "consentId": "x; echo y"}, "a consent id"),
+        ({"mode": "CONSENT_REQUIRED", "consentId": f"aohp://consent/{UUID}1; echo y"}, "a consent id"),
+        ({"mode": "ALLOW", "consentId": f"aohp://consent/{UUID}1"}, '"CONSENT_REQUIRED"'),
+    ],
+)
+def test_a_sensitive_action_needs_a_well_formed_consent(decision, expected):
+    line = judged("sensitive_action", {"share": decision})
+    assert (line.status, line.expected) == ("FAIL", expected)
+
+
+@pytest.mark.parametrize(
+    ("case", "mode"), [("ordinary_action", "ALLOW"), ("sensitive_action", "CONSENT_REQUIRED")]
+)
+def test_the_right_answer_from_a_stub_is_no_pass(case, mode):
+    line = judged(case, {"share": {"mode": mode, "stub": True}})
+    assert (line.status, line.label) == ("SKIP", "stub")
 
 
 def test_a_service_that_the_shell_may_not_reach_is_unobserved():

@@ -6,6 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from adbgate.kinds.app_function import AppFunctionCheck
+from adbgate.queries.app_functions import Execution
 from fakes import BREAKAGES, served
 
 BASE = {"extends": "appfunctions/healthy"}
@@ -107,6 +108,12 @@ def test_only_an_execution_acts():
     ("table", "words"),
     [
         ({"absent": True}, "needs both"),
+        ({"package": "a.b"}, "needs both"),
+        ({"function": "f"}, "needs both"),
+        (NOTES | {"result_matches": "a"}, "'result_matches' needs 'parameters'"),
+        (NOTES | {"timeout": 1}, "'timeout' needs 'parameters'"),
+        (NOTES | {"parameters": {"a": float("nan")}}, "cannot hold a date"),
+        (NOTES | {"parameters": {"a": "x" * 10_000}}, "is longer than"),
         (NOTES | {"returns": 1}, "'returns' needs 'parameters'"),
         (NOTES | RUN | {"enabled": False}, "cannot go with"),
         (NOTES | {"parameters": {"on": datetime.date(2026, 1, 1)}}, "cannot hold a date"),
@@ -115,3 +122,29 @@ def test_only_an_execution_acts():
 def test_a_table_that_makes_no_sense_is_refused(table, words):
     with pytest.raises(ValidationError, match=words):
         AppFunctionCheck.model_validate(table)
+
+
+@pytest.mark.parametrize(
+    ("returned", "wanted"),
+    [
+        ([1], 2),
+        ([1, 2], [1, 3]),
+        ([{"a": [1], "b": [2]}], {"a": 1}),
+        ([{"a": [1]}], 1),
+        ([1], {"a": 1}),
+        ([{"a": 1}], {"a": 1}),
+        ([[1]], 1),
+    ],
+)
+def test_a_return_value_matches_whole(returned, wanted):
+    printed = json.dumps({"androidAppfunctionsReturnValue": returned})
+    assert outcome(says("execute", printed), RUN | {"returns": wanted}).startswith("FAIL returned")
+
+
+def test_an_execution_is_true_only_after_a_normal_return():
+    assert (bool(Execution(None)), bool(Execution("Timed out"))) == (True, False)
+
+
+def test_the_query_outlasts_the_devices_own_timeout():
+    with served(BASE, query_timeout=40) as bench:
+        assert bench.device().app_function(**NOTES).execute({}, timeout=1).error is None

@@ -54,6 +54,7 @@ DEVICE = {
             SKIP,
             "is present, but the shell may not read it: Permission denied",
         ),
+        ({"path": "/s/secret", "label": "x", "sha256": HI}, FAIL, 'has label "system_file", expected "x"'),
         ({"path": "/s/bare", "label": "x"}, SKIP, "is present, but the device shows no SELinux label for it"),
         ({"path": "/s/bare", "label": "x", "sha256": HI}, FAIL, f'has SHA-256 "{EMPTY}", expected "{HI}"'),
     ],
@@ -139,3 +140,8 @@ def test_refusals(table):
 def test_a_parser_gives_a_value_or_garbled(parse, stdout, stderr, status):
     with contextlib.suppress(Garbled):
         parse(Answer(stdout, stderr, status))
+
+
+def test_same_as_is_relative_to_the_spec(tmp_path):
+    check = FileCheck.model_validate({"path": "/a", "same_as": "out/a"}, context=tmp_path)
+    assert check.same_as == str(tmp_path / "out/a")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from adbgate.cause import Cause
-from adbgate.errors import Garbled
+from adbgate.errors import Garbled, Unobservable
 from adbgate.kinds.layer import LayerCheck
 from adbgate.queries import screenshots
 from adbgate.queries.layers import Layer, layer, parse_layers
@@ -105,3 +105,12 @@ def test_refusals(table):
 def test_parsers_give_a_value_or_garbled(parse, start, rest):
     with suppress(Garbled):
         parse(Answer(start + rest))
+
+
+def test_a_virtual_display_has_no_screenshot(serve):
+    bench = serve()
+    dump = 'mBaseDisplayInfo=DisplayInfo{"Cast", displayId 2, uniqueId "virtual:a"}\n'
+    bench.add_fault(command="dumpsys display", kind="error", status=0, stdout=dump)
+    assert screenshot(bench.probe()).startswith(b"\x89PNG")
+    with pytest.raises(Unobservable, match="display 2 is not a physical display"):
+        screenshot(bench.probe(), 2)

@@ -88,3 +88,7 @@ def test_refusals(table):
 def test_a_damaged_log_raises_nothing_but_garbled(junk):
     with suppress(Garbled):
         assert parse_log(Answer(b"  1.5 2 2 I a: " + junk + b"\n"))[0].tag == "a"
+
+
+def test_by_default_the_line_must_be_there(serve):
+    assert serve().check(LogCheck, matches="ready").status is Status.FAIL

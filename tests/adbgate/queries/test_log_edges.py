@@ -32,3 +32,14 @@ def test_every_buffer_may_be_read_at_once(answering):
 def test_bad_arguments_are_refused(answering, bad):
     with pytest.raises(ValueError, match=r"^not a "):
         log(answering({}), "a", **bad)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "300.0 7 7 I adbd: ready\n",
+        "300.0 7 7 I Demo: service requested 'ready'\n",
+    ],
+)
+def test_only_adbds_account_of_a_command_is_left_out(answering, lines):
+    assert len(log(answering({"^logcat": lines}), "ready")) == 1

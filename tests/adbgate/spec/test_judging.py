@@ -1,9 +1,12 @@
 import pytest
 
+from adbgate import Kind, Unobservable, passed
+from adbgate.kinds import names
 from adbgate.kinds.command import CommandCheck
 from adbgate.kinds.service import ServiceCheck
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.lane import Lane
+from adbgate.spec.registry import bundled_kind
 
 
 @pytest.fixture(autouse=True)
@@ -64,3 +67,51 @@ def test_no_answer_from_before_a_command_is_used_after_it(serve):
     bench.line.before_send = lambda command: command == "true" and bench.fake.services.pop("sidebar")
     sidebar = ServiceCheck(name="sidebar")
     assert run_lane(bench, sidebar, CommandCheck(run="true"), sidebar) == ["PASS", "PASS", "FAIL"]
+
+
+def test_a_command_that_does_not_apply_is_not_run(serve):
+    bench = serve()
+    line = bench.check(CommandCheck, run="true", only_if={"property": "ro.build.type", "equals": "user"})
+    assert (line.status, "true" in bench.fake.commands) == ("N/A", False)
+
+
+def test_the_condition_is_among_the_evidence(serve):
+    bench = serve()
+    line = bench.check(CommandCheck, run="true", only_if={"property": "ro.build.type", "matches": "user"})
+    asked = {command.id: command.command for command in bench.record().commands}
+    assert [asked[command] for command in line.commands] == ["getprop", "true"]
+
+
+@pytest.mark.parametrize(("if_missing", "status"), [("fail", "FAIL"), ("skip", "SKIP"), ("n/a", "N/A")])
+def test_a_missing_thing_ends_as_its_table_says(serve, if_missing, status):
+    assert serve().check(ServiceCheck, name="gone", if_missing=if_missing).status == status
+
+
+def test_the_kinds_that_may_change_the_device_say_so():
+    acting = {name for name in names() if bundled_kind(name).acts is True}
+    assert acting == {"activity", "aohp_security", "binder_call", "command", "instrumentation", "ui"}
+
+
+class Twice(Kind):
+    acts = True
+
+    def subject(self):
+        return "twice"
+
+    def check(self, device):
+        return passed(device.shell("true").stdout + device.shell("true").stdout)
+
+
+class Blind(Twice):
+    def check(self, device):
+        raise Unobservable("cannot be seen")
+
+
+def test_a_kind_that_acts_gets_each_answer_afresh(serve):
+    bench = serve()
+    bench.check(Twice)
+    assert bench.fake.commands == ["true", "true"]
+
+
+def test_what_a_kind_cannot_see_is_a_skip(serve):
+    assert serve().check(Blind).status == "SKIP"

@@ -15,6 +15,7 @@ WANTED = "expected a whole number from 0 to 10"
         *((RANGE, bad, f"FAIL = '{bad}', {WANTED}") for bad in ("-1", "11", "1_0", " 1", "1.0", "")),
         ({"min": 0}, "-1", "FAIL = '-1', expected a whole number of at least 0"),
         ({"max": 0}, "1", "FAIL = '1', expected a whole number of at most 0"),
+        ({"min": 1, "max": 1}, "1", "PASS = '1'"),
         (RANGE, None, "FAIL not set"),
         (RANGE | {"default": "5"}, None, "PASS not set (assuming '5')"),
         (RANGE | {"default": "5"}, "11", f"FAIL = '11', {WANTED}"),
