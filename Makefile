@@ -12,7 +12,7 @@ help:
 	@echo 'make bench   time adbgate beside a shell script, on the rig'
 	@echo 'make growth  measure time and memory as answers grow'
 	@echo 'make mutate  run mutation testing'
-	@echo 'make fuzz    fuzz the frame reader and the parsers'
+	@echo 'make fuzz    fuzz the parsers, the kinds, the gate and the hook'
 
 demo: venv
 	"$(VENV)/bin/adbgate" verify --demo $(ARGS)

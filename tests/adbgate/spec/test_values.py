@@ -40,3 +40,17 @@ def test_ranges_and_defaults(table, value, expected):
 def test_keys_that_contradict_each_other_are_refused(table, words):
     with pytest.raises(ValidationError, match=words):
         PropertyCheck(name="a", **table)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [
+        ("[[:digit:]]+", "has grep's"),
+        ("[^[:space:]]", "has grep's"),
+        ("[[a]", "escape"),
+        ("[a&&b]", "escape"),
+    ],
+)
+def test_a_pattern_that_python_would_read_otherwise_is_refused(pattern, words):
+    with pytest.raises(ValidationError, match=words):
+        PropertyCheck(name="a", matches=pattern)

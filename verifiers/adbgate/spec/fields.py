@@ -1,11 +1,16 @@
 """The types of a spec's values."""
 
 import re
+import warnings
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from adbgate.queries import properties
+
+_POSIX_CLASS = re.compile(
+    r"\[:(?:alnum|alpha|blank|cntrl|digit|graph|lower|print|punct|space|upper|xdigit):\]"
+)
 
 
 class Table(BaseModel):
@@ -26,8 +31,14 @@ def shaped(pattern: str, what: str) -> AfterValidator:
 
 
 def _pattern(text: str) -> str:
+    # Python would take it for a set of letters and a `]`, so a check for absence would always pass.
+    if posix := _POSIX_CLASS.search(text):
+        raise ValueError(rf"has grep's {posix[0]}, which Python's patterns lack: use \d, \s, \w or a range")
     try:
-        pattern = re.compile(text, re.MULTILINE)
+        with warnings.catch_warnings(action="error", category=FutureWarning):
+            pattern = re.compile(text, re.MULTILINE)
+    except FutureWarning as warning:
+        raise ValueError(f"is ambiguous, so escape the character with a backslash: {warning}") from None
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"is not a regular expression: {error}") from None
     if all(pattern.search(sample) for sample in ("", "x", "0 ?")):
