@@ -1,6 +1,6 @@
 """Mutation testing of the code that decides a verdict, on a copy of the tree.
 
-Exits 1 if a mutant survives that no mutation_survivors*.txt explains.
+Exits 1 if a mutant survives that mutation_survivors.txt does not explain.
 """
 
 import argparse
@@ -26,7 +26,7 @@ import pytest
 from mutants import Mutant, mutants_of
 
 ROOT = Path(__file__).resolve().parent.parent
-SURVIVORS = sorted(ROOT.glob("benchmarks/mutation_survivors*.txt"))
+SURVIVORS = ROOT / "benchmarks/mutation_survivors.txt"
 PACKAGE = Path("verifiers/adbgate")
 BATCHES = {
     "timestamps.py adb/frames.py adb/attached.py queries/*.py suites/test_sidebar.py": (
@@ -259,7 +259,7 @@ def try_all(mutants: list[Mutant], tests: list[str], log: Path) -> dict[str, str
 
 def listed_survivors() -> dict[str, str]:
     reasons, reason = {}, ""
-    for line in (line for file in SURVIVORS for line in file.read_text().splitlines()):
+    for line in SURVIVORS.read_text().splitlines():
         if line.startswith(" ") and reason:
             reasons[line.strip()] = reason
         elif not line.startswith(("#", " ")):

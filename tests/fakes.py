@@ -37,9 +37,11 @@ class TappedTransport(Transport):
         super().__init__(target)
         self.before_send: Callable[[str], object] = lambda command: None
         self.hanging: list[str] = []
+        self.deadlines: list[tuple[str, float]] = []
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         self.before_send(command)
+        self.deadlines.append((command, timeout))
         # Only a query that is meant to hang gets a short deadline, so a busy host fails no other.
         hangs = any(re.search(pattern, command) for pattern in self.hanging)
         super().shell(command, stream, 0.03 if hangs else timeout)

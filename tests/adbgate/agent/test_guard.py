@@ -76,6 +76,7 @@ ANDROID_SERIAL=a sudo -u me adb root
 ANDROID_SERIAL=a env -u ANDROID_SERIAL adb root
 ANDROID_SERIAL=a env -v -i adb root
 cvd --group_names=g stop
+find . -exec cvd stop \; -name -h
 cvd stop --group_name --verbose
 adb root 'open
 """.strip().splitlines()

@@ -147,4 +147,11 @@ def test_an_execution_is_true_only_after_a_normal_return():
 
 def test_the_query_outlasts_the_devices_own_timeout():
     with served(BASE, query_timeout=40) as bench:
-        assert bench.device().app_function(**NOTES).execute({}, timeout=1).error is None
+        bench.device().app_function(**NOTES).execute({})
+    command, deadline = bench.line.deadlines[-1]
+    assert (command.endswith("--timeout-duration 30"), deadline) == (True, 70)
+
+
+def test_a_pattern_sees_the_result_unescaped():
+    printed = json.dumps({"androidAppfunctionsReturnValue": ["é"]})
+    assert outcome(says("execute", printed), RUN | {"result_matches": "é"}).startswith("PASS")

@@ -61,3 +61,8 @@ def test_a_command_without_its_exit_status_is_a_failed_query(serve, how):
     bench = serve()
     bench.break_query("true", how)
     assert bench.check(CommandCheck, run="true").cause == BREAKAGES[how]
+
+
+def test_a_command_that_fails_shows_what_it_printed(serve):
+    bench = serve({"commands": [{"run": "check", "stdout": "one\n\ntwo\n", "stderr": "why\n", "status": 1}]})
+    assert bench.check(CommandCheck, run="check").details == ["one", "two", "why"]

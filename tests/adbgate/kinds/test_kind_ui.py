@@ -100,3 +100,12 @@ def test_a_mistyped_id_leaves_a_lead(serve):
     probe = serve().probe()
     assert not ui(probe, id="pannel").shown
     assert [list(lead(probe)) for lead in probe.leads] == [["the nearest names on the device: panel"]]
+
+
+@pytest.mark.parametrize(
+    ("query_timeout", "timeout", "deadline"), [(10, None, 30), (50, None, 50), (50, 20, 20)]
+)
+def test_a_dump_has_a_deadline_of_its_own(serve, query_timeout, timeout, deadline):
+    bench = serve(query_timeout=query_timeout)
+    ui(bench.probe(), id="title", timeout=timeout)
+    assert [seconds for command, seconds in bench.line.deadlines if "uiautomator" in command] == [deadline]

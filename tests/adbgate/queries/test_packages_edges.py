@@ -95,3 +95,7 @@ def test_only_a_missing_package_leads_to_a_disabled_neighbour(answering):
     package(probe, "a.bb", 0)
     (lead,) = probe.leads
     assert "a.b" in " ".join(lead(probe))
+
+
+def test_a_shared_user_is_named_only_at_the_start_of_its_field():
+    assert read(DUMP + "    sharedUser=was SharedUserSetting{1f a/1}\n").granted(0) == set()

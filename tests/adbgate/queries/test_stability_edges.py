@@ -5,7 +5,7 @@ import pytest
 from adbgate.errors import Garbled, Unobservable
 from adbgate.queries import dropbox, tombstones
 from adbgate.queries.query import Answer
-from adbgate.queries.stability import NAMED_LIMIT, stability
+from adbgate.queries.stability import stability
 from adbgate.record import Waiver
 
 KILLING = "*** WATCHDOG KILLING SYSTEM PROCESS: Blocked"
@@ -81,7 +81,7 @@ def test_entries_that_cannot_be_paired_with_names_stay_unwaived(serve):
 
 
 def test_entries_past_the_limit_stay_unwaived(serve):
-    entries = [{"process": "demod", "at": str(300 + n)} for n in range(NAMED_LIMIT + 1)]
+    entries = [{"process": "demod", "at": str(300 + n)} for n in range(101)]
     assert len(seen(waiving(serve({"dropbox_entries": entries}), "demod"), "dropbox")) == 1
 
 

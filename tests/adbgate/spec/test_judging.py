@@ -1,7 +1,6 @@
 import pytest
 
 from adbgate import Kind, Unobservable, passed
-from adbgate.kinds import names
 from adbgate.kinds.command import CommandCheck
 from adbgate.kinds.service import ServiceCheck
 from adbgate.spec.judging import SpecCheck
@@ -87,9 +86,19 @@ def test_a_missing_thing_ends_as_its_table_says(serve, if_missing, status):
     assert serve().check(ServiceCheck, name="gone", if_missing=if_missing).status == status
 
 
-def test_the_kinds_that_may_change_the_device_say_so():
-    acting = {name for name in names() if bundled_kind(name).acts is True}
-    assert acting == {"activity", "aohp_security", "binder_call", "command", "instrumentation", "ui"}
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("activity", {"component": "a.b/.C"}),
+        ("aohp_security", {"case": "ordinary_action"}),
+        ("binder_call", {"service": "a", "code": 1}),
+        ("instrumentation", {"component": "a.b"}),
+        ("ui", {"id": "a"}),
+    ],
+)
+def test_a_kind_that_may_change_the_device_runs_alone(name, table):
+    kind = bundled_kind(name).model_validate(table)
+    assert SpecCheck(kind.subject(), kind).runs_alone
 
 
 class Twice(Kind):
