@@ -72,5 +72,7 @@ can_import "$venv/bin/python" pip || install_pip
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 "$venv/bin/python" -m pip install --quiet $overwrite --requirement=requirements-dev.txt
 "$venv/bin/python" -m pip install --quiet $overwrite --no-deps --no-build-isolation --editable=.
+# An editable install has no bytecode, and under PYTHONDONTWRITEBYTECODE every run would compile it again.
+"$venv/bin/python" -m compileall -qq verifiers fixtures plugins || true
 echo "$stamp" >"$unfinished"
 mv "$unfinished" "$finished"

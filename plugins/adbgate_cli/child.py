@@ -17,7 +17,7 @@ from adbgate.errors import Refused
 from adbgate.lab import Lab
 from adbgate.recording.labs import lab_for
 from adbgate.suites.ahead import questions_for
-from adbgate_cli.deferred import defer
+from adbgate_cli.deferred import defer, without_pillow
 
 # A project's ini, conftest and cache have no say in a suite that is not the project's.
 ALONE = [f"-c{os.devnull}", "--rootdir=.", "--noconftest"]
@@ -66,7 +66,8 @@ def start_asking(args: list[str], note: Note) -> Lab | None:
         return None
     lab = lab_for(chosen.targets, chosen, note)
     note(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
-    lab.open(lab.names, questions_for(named))
+    with without_pillow():
+        lab.open(lab.names, questions_for(named))
     return lab
 
 

@@ -1,6 +1,8 @@
 """Puts off imports that a run is not going to use."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -17,3 +19,16 @@ class _Deferred(ModuleType):
 def defer(name: str) -> None:
     """`import name` costs nothing until an attribute is used. importlib's LazyLoader loads on `import`."""
     sys.modules.setdefault(name, _Deferred(name))
+
+
+@contextmanager
+def without_pillow() -> Iterator[None]:
+    """For importing adbutils, whose annotations read `PIL.Image.Image`. Later imports get the real module."""
+    stand_in = _Deferred("PIL.Image")
+    vars(stand_in)["Image"] = object
+    sys.modules.setdefault("PIL.Image", stand_in)
+    try:
+        yield
+    finally:
+        if sys.modules.get("PIL.Image") is stand_in:
+            del sys.modules["PIL.Image"]

@@ -1,5 +1,6 @@
 """`adbgate verify`. The child is started before anything else is imported, so both processes load at once."""
 
+import gc
 import socket
 import subprocess
 import sys
@@ -8,11 +9,22 @@ from contextlib import contextmanager
 
 
 def run(args: list[str]) -> int:
-    with started(args) as (process, line):
+    with started(args) as (process, line), _without_collecting():
         from adbgate_cli.parent import supervise
         from adbgate_cli.supervisor import Child
 
         return supervise(args, Child(process, line))
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The parent keeps nearly all that it makes, so collecting, also at exit, only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

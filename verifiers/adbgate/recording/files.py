@@ -1,6 +1,5 @@
-"""Reads and writes a recording's file. `document` is imported late, because pydantic loads slowly."""
+"""Reads and writes a recording's file. Every run imports this, so what loads slowly is imported late."""
 
-import tempfile
 from pathlib import Path
 
 from adbgate.errors import Refused
@@ -12,6 +11,8 @@ from adbgate.writing import create_file
 
 def free_path(name: str) -> str:
     """The absolute path for --record, since a test may change the working folder."""
+    import tempfile
+
     path = Path(name).absolute()
     try:
         path.lstat()
