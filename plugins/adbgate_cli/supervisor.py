@@ -3,7 +3,6 @@
 import pickle
 import signal
 import socket
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from typing import Literal
 from adbgate.entries import Entry, Stopped
 from adbgate.ledger import Ledger
 from adbgate_cli.progress import Progress
+from adbgate_cli.spawning import Process
 
 Mode = Literal["plain", "alone", "project"]
 """plain: bundled checks and no pytest options. alone: no Python suite of the user's. project: the rest."""
@@ -24,7 +24,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Child:
-    def __init__(self, process: "subprocess.Popen[bytes]", line: socket.socket) -> None:
+    def __init__(self, process: Process, line: socket.socket) -> None:
         self._process = process
         self._socket = line
         self._signalled = False
@@ -39,7 +39,7 @@ class Child:
 
     def _pass_on(self, number: int, frame: object) -> None:
         self._signalled = True
-        self._process.terminate()
+        self._process.send(signal.SIGTERM)
 
     def follow(self, ledger: Ledger) -> int:
         """Notes the child's entries until it ends, and gives its exit status."""
@@ -69,7 +69,7 @@ class Child:
             lingers = ending_since is not None and time.monotonic() - ending_since > GRACE
             if lingers or (chunk is None and ledger.overdue(GRACE) and not _may_be_debugging()):
                 ledger.note(Stopped("pytest would not end, and was killed"))
-                self._process.kill()
+                self._process.send(signal.SIGKILL)
         progress.clear()
         status = self._wait()
         if self._signalled:
@@ -80,7 +80,7 @@ class Child:
         deadline = time.monotonic() + GRACE
         while (status := self._process.poll()) is None:
             if time.monotonic() > deadline:
-                self._process.kill()
+                self._process.send(signal.SIGKILL)
             time.sleep(0.001)
         return status
 

@@ -1,15 +1,18 @@
 """`adbgate verify`. The child is started before anything else is imported, so both processes load at once."""
 
 import gc
-import socket
-import subprocess
+import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from adbgate_cli.spawning import started
 
 
 def run(args: list[str]) -> int:
-    with started(args) as (process, line), _without_collecting():
+    # A fork would only delay a Python suite, and macOS does not promise that one works.
+    fork = sys.platform == "linux" and not any(".py" in word or os.path.isdir(word) for word in args)
+    with started(args, fork=fork) as (process, line), _without_collecting():
         from adbgate_cli.parent import supervise
         from adbgate_cli.supervisor import Child
 
@@ -25,19 +28,3 @@ def _without_collecting() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-
-
-@contextmanager
-def started(
-    args: list[str], env: Mapping[str, str] | None = None
-) -> Iterator[tuple["subprocess.Popen[bytes]", socket.socket]]:
-    ours, theirs = socket.socketpair()
-    flags = ["-P", *["-O"] * sys.flags.optimize]
-    with theirs:
-        command = [sys.executable, *flags, "-m", "adbgate_cli.child", str(theirs.fileno()), *args]
-        process = subprocess.Popen(command, pass_fds=[theirs.fileno()], env=env)
-    try:
-        yield process, ours
-    finally:
-        process.kill()
-        ours.close()

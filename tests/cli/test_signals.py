@@ -78,6 +78,27 @@ def test_ctrl_c_ends_a_hung_query(project: Project) -> None:
     assert project.reported() == "INCOMPLETE"
 
 
+def test_killing_the_parent_of_the_five_checks_leaves_no_child_either(project: Project) -> None:
+    project.device.add_fault(Fault(command="^service", kind="hang"))
+    process = project.start(*VERIFY, "--query-timeout=600")
+    wait_until(lambda: "service list" in project.device.commands)
+    process.kill()
+    assert "RESULT" not in finish(process).stdout
+    assert project.reported() == "INCOMPLETE"
+
+
+def test_a_spec_whose_own_kind_ends_the_process_is_incomplete(project: Project) -> None:
+    kind = """
+        import os
+        from adbgate import Kind
+        class Quits(Kind):
+            def subject(self): return "quits"
+            def check(self, device): os._exit(0)
+    """
+    project.write({"quits.py": kind, "verify.toml": 'kinds = ["quits.py"]\n[[quits]]'})
+    project.verify("verify.toml").ends("INCOMPLETE").shows("SKIP  quits not run")
+
+
 def test_a_swallowed_interrupt_is_still_incomplete(project: Project) -> None:
     test = """
         import contextlib, signal

@@ -22,8 +22,8 @@ from adbgate.tree.layout import Feature
 from adbgate.tree.records import Verified
 from adbgate_cli.arguments import RefusingParser, add_run_options, report_dir_only
 from adbgate_cli.parent import follow
+from adbgate_cli.spawning import started
 from adbgate_cli.supervisor import Child
-from adbgate_cli.verify import started
 from pytest_adbgate.targets import targets_of
 
 _COMMAND = "adbgate feature verify"
