@@ -19,6 +19,8 @@ def pytest_configure(config: pytest.Config) -> None:
     for name in list(os.environ):
         if name.startswith(("ANDROID_", "ADB_", "DEMO_")):
             del os.environ[name]
+    # Each of the hundreds of child runs would compile its plugins again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # No server can listen below /dev/null, so a test that names none of its own reaches none.
     os.environ["ADB_SERVER_SOCKET"] = f"localfilesystem:{os.devnull}/adb"
     config.pluginmanager.import_plugin("no_skips")

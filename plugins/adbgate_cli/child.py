@@ -17,7 +17,6 @@ from adbgate.errors import Refused
 from adbgate.lab import Lab
 from adbgate.recording.labs import lab_for
 from adbgate.suites.ahead import questions_for
-from adbgate_cli.deferred import defer, without_pillow
 
 # A project's ini, conftest and cache have no say in a suite that is not the project's.
 ALONE = [f"-c{os.devnull}", "--rootdir=.", "--noconftest"]
@@ -66,8 +65,7 @@ def start_asking(args: list[str], note: Note) -> Lab | None:
         return None
     lab = lab_for(chosen.targets, chosen, note)
     note(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
-    with without_pillow():
-        lab.open(lab.names, questions_for(named))
+    lab.open(lab.names, questions_for(named))
     return lab
 
 
@@ -79,7 +77,6 @@ def main(descriptor: str, *args: str) -> int:
     lab = None
     if mode == "plain":
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        defer("requests")  # Half of adbutils' loading time, and only for installing an APK from a URL.
         lab = start_asking(list(args), parent.note)
 
     import pytest

@@ -12,15 +12,18 @@ from contextlib import contextmanager
 from typing import cast
 
 from adbgate.adb.address import Server
+from adbgate.deferred import deferred
 from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
 from adbgate.text import decode
 
 # Importing adbutils calls int() on this variable. The adb command reads an empty one as unset.
 _port = os.environ.pop("ANDROID_ADB_SERVER_PORT", None)
 try:
-    from adbutils import AdbClient, AdbDevice
-    from adbutils._adb import AdbConnection
-    from adbutils.errors import AdbError, AdbTimeout
+    # Two thirds of its loading time, and only for installing from a URL and for its own screenshots.
+    with deferred("requests"), deferred("PIL.Image", annotations=("Image",)):
+        from adbutils import AdbClient, AdbDevice
+        from adbutils._adb import AdbConnection
+        from adbutils.errors import AdbError, AdbTimeout
 finally:
     if _port is not None:
         os.environ["ANDROID_ADB_SERVER_PORT"] = _port

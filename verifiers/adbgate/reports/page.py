@@ -33,7 +33,6 @@ def load_templates() -> tuple[Template, str]:
         auto_reload=False,
     )
     environment.filters.update(lines=_lines, shorten=shorten, in_words=wording.in_words)
-    environment.get_template("fleet.html.jinja")
     styles = (_TEMPLATES / "report.css").read_text(encoding="utf-8")
     return environment.get_template("report.html.jinja"), styles
 
