@@ -28,7 +28,7 @@ PATIENCE = 60
 Env = Mapping[str, str | None]
 """Changes to the environment. None unsets."""
 
-_LEFT_OUT = ("PYTEST_", "ANDROID_", "ADB_", "DEMO_", "PYTHONDONTWRITEBYTECODE", "PYTHONOPTIMIZE")
+_LEFT_OUT = ("PYTEST_", "ANDROID_", "ADB_", "DEMO_", "PYTHONOPTIMIZE")
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,8 @@ class Project:
             "ANDROID_SERIAL": self.device.serial,
             # Loading every installed plugin would be a third of a run's time.
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            # Or a run would spend seconds on deleting the folders of earlier test sessions.
+            "PYTEST_DEBUG_TEMPROOT": str(path.parent),
         }
 
     def write(self, files: Mapping[str, str]) -> None:

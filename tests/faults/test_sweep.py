@@ -1,6 +1,5 @@
 """No cut, reset or stall ends in a hang, a stray exception or a PASS. `-s` prints the counts."""
 
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -30,12 +29,13 @@ from runs import PATIENCE, Project
 
 SMALL = {"stock_services": 3, "stock_packages": 3}
 DEVICES = {
-    "healthy": ("PASS", 13),
-    "java-crash": ("FAIL", 2),
-    "service-missing": ("FAIL", 1),
-    "package-disabled": ("INCOMPLETE", 1),
-    "restarted": ("FAIL", 1),
+    "healthy": ("PASS", 13, 800),
+    "java-crash": ("FAIL", 2, 340),
+    "service-missing": ("FAIL", 1, 280),
+    "package-disabled": ("INCOMPLETE", 1, 300),
+    "restarted": ("FAIL", 1, 280),
 }
+"""The result with no fault, the offsets sampled in each connection, and the fewest faults: 2,000 in all."""
 
 
 def concluded(test: Callable[..., None], device: Device) -> Finding:
@@ -78,17 +78,16 @@ def judge_five(record: Record, clean: Record, step: Step) -> None:
             assert not any(command.id in line.commands for command in broken), f"half an answer: {line}"
 
 
-def test_no_fault_in_any_connection_passes():
-    assert len(FIVE) == 5
-    total = Counter()
-    for seed, (name, (result, samples)) in enumerate(DEVICES.items()):
-        swept = sweep(run_five, judge_five, {"extends": name, **SMALL}, samples=samples, seed=seed)
-        assert decide(swept.clean).result == result
-        assert {(PIN, 0), (BOOT_ID.command, 1), (CRASHES.command, 1)} <= {*swept.steps}
-        print(f"\n{name}: {swept.faults.total()} faults in {len(swept.steps) + 1} connections", end="")
-        total += swept.faults
-    print(f"\n{total.total()} faults: {dict(total)}")
-    assert total.total() >= 2000
+@pytest.mark.parametrize("name", DEVICES)
+def test_no_fault_in_any_connection_passes(name):
+    result, samples, at_least = DEVICES[name]
+    swept = sweep(
+        run_five, judge_five, {"extends": name, **SMALL}, samples=samples, seed=[*DEVICES].index(name)
+    )
+    assert (len(FIVE), decide(swept.clean).result) == (5, result)
+    assert {(PIN, 0), (BOOT_ID.command, 1), (CRASHES.command, 1)} <= {*swept.steps}
+    print(f"\n{name}: {swept.faults.total()} faults in {len(swept.steps) + 1} connections", end="")
+    assert swept.faults.total() >= at_least
 
 
 @pytest.mark.parametrize(
