@@ -7,8 +7,9 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from memory import peak_bytes
@@ -54,28 +55,26 @@ def served(scale: int, folder: Path) -> Iterator[dict[str, str]]:
             fake.terminate()
 
 
-def measure_part(name: str, env: dict[str, str], rounds: int) -> tuple[float, int]:
+def measure_part(name: str, env: dict[str, str]) -> tuple[float, int]:
     """CPU time and Python's peak for one check alone: in a whole run, start-up would hide its growth."""
     serial, port = env["ANDROID_SERIAL"], int(env["ADB_SERVER_SOCKET"].rpartition(":")[2])
     target = Target(serial, serial, Server("127.0.0.1", port))
     session = Session(target, Transport(target), RunOptions(), lambda command: None)
     session.line.pin(30)
-    seconds = []
-    for _ in range(rounds):
-        started = time.process_time()
-        PARTS[name](Probe(session))
-        seconds.append(time.process_time() - started)
+    started = time.process_time()
+    PARTS[name](Probe(session))
+    seconds = time.process_time() - started
     tracemalloc.start()
     PARTS[name](Probe(session))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(seconds), peak
+    return seconds, peak
 
 
-def measure_run(env: dict[str, str], folder: Path, rounds: int) -> tuple[float, int]:
+def measure_run(env: dict[str, str], folder: Path) -> tuple[float, int]:
     """Wall time, and resident memory summed over the processes. Sampling takes a core, so it is not timed."""
-    seconds, peak, output = [], 0, folder / "stdout"
-    for sampled in [False] * rounds + [True]:
+    seconds, peak, output = 0.0, 0, folder / "stdout"
+    for sampled in (False, True):
         with output.open("w") as file:
             started = time.perf_counter()
             process = subprocess.Popen([*ADBGATE, "verify"], cwd=folder, env=env, stdout=file)
@@ -83,25 +82,30 @@ def measure_run(env: dict[str, str], folder: Path, rounds: int) -> tuple[float, 
                 peak = peak_bytes(process)
             else:
                 process.wait()
-                seconds.append(time.perf_counter() - started)
+                seconds = time.perf_counter() - started
         text = output.read_text()
         if "SUMMARY PASS=4 FAIL=1 SKIP=0" not in text or "query failed" in text:
             sys.exit(f"the run should fail on the crashes alone:\n{text}")
-    return min(seconds), peak
+    return seconds, peak
+
+
+def by_turns(measure: Callable, envs: list[dict[str, str]], rounds: int) -> list[tuple[float, int]]:
+    """The sizes alternate, so that a host whose speed drifts slows them all alike."""
+    turns = [[measure(env) for env in envs] for _ in range(rounds)]
+    return [min(size) for size in zip(*turns, strict=True)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3, help="the fastest counts (%(default)s)")
+    parser.add_argument("--rounds", type=int, default=5, help="the fastest counts (%(default)s)")
     rounds = parser.parse_args().rounds
     if rounds < 1:
         parser.error("--rounds must be 1 or more")
-    figures: dict[str, list[tuple[float, int]]] = {name: [] for name in ("adbgate verify", *PARTS)}
-    for scale in SCALES:
-        with tempfile.TemporaryDirectory() as folder, served(scale, Path(folder)) as env:
-            figures["adbgate verify"].append(measure_run(env, Path(folder), rounds))
-            for name in PARTS:
-                figures[name].append(measure_part(name, env, rounds))
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        envs = [stack.enter_context(served(scale, folder)) for scale in SCALES]
+        figures = {"adbgate verify": by_turns(partial(measure_run, folder=folder), envs, rounds)}
+        figures |= {name: by_turns(partial(measure_part, name), envs, rounds) for name in PARTS}
     print(
         f"1x is {CRASHES} crashes of {CRASH.count(chr(10))} lines, {SERVICES} services, {PACKAGES} packages"
     )
