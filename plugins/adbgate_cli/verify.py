@@ -10,8 +10,9 @@ from adbgate_cli.spawning import started
 
 
 def run(args: list[str]) -> int:
-    # A fork would only delay a Python suite, and macOS does not promise that one works.
-    fork = sys.platform == "linux" and not any(".py" in word or os.path.isdir(word) for word in args)
+    # A fork would only delay a Python suite, and is not safe on macOS or beside other threads.
+    python_suite = any(".py" in word or os.path.isdir(word) for word in args)
+    fork = sys.platform == "linux" and "threading" not in sys.modules and not python_suite
     with started(args, fork=fork) as (process, line), _without_collecting():
         from adbgate_cli.parent import supervise
         from adbgate_cli.supervisor import Child
