@@ -3,11 +3,12 @@ PYTHON ?=
 WORKERS ?= auto
 ARGS ?=
 
-.PHONY: help demo test lint bench growth mutate fuzz venv
+.PHONY: help demo test exhaustive lint bench growth mutate fuzz venv
 
 help:
 	@echo 'make demo    verify the healthy fake device'
 	@echo "make test    run the project's own tests"
+	@echo 'make exhaustive  run the rest of them: the fault sweeps and every rig case'
 	@echo 'make lint    run ruff, mypy and the import rules'
 	@echo 'make bench   time adbgate beside a shell script, on the rig'
 	@echo 'make growth  measure time and memory as answers grow'
@@ -18,7 +19,10 @@ demo: venv
 	"$(VENV)/bin/adbgate" verify --demo $(ARGS)
 
 test: venv
-	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal $(ARGS)
+	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal -m 'not exhaustive' $(ARGS)
+
+exhaustive: venv
+	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal -m exhaustive $(ARGS)
 
 lint: venv
 	"$(VENV)/bin/ruff" check .

@@ -55,6 +55,7 @@ def check_case(case: dict, command: list[str | Path], cwd: Path, reports: Path) 
         )
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", CASES)
 def test_adbgate_verify_gives_the_verdict(name, tmp_path):
     check_case(CASES[name], [SCRIPTS / "adbgate", "verify"], tmp_path, tmp_path / "reports")

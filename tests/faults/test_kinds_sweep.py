@@ -50,6 +50,7 @@ def judge_line(record: Record, clean: Record, step: Step) -> None:
         assert line.status in (Status.FAIL, Status.SKIP) or step[0].startswith(ONLY_FOR_THE_REPORT)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", kinds.names())
 def test_no_fault_in_any_connection_passes(kind):
     assert kind in CASES, "add its cases to kind_cases.py"

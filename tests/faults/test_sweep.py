@@ -78,6 +78,7 @@ def judge_five(record: Record, clean: Record, step: Step) -> None:
             assert not any(command.id in line.commands for command in broken), f"half an answer: {line}"
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", DEVICES)
 def test_no_fault_in_any_connection_passes(name):
     result, samples, at_least = DEVICES[name]
