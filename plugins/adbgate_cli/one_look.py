@@ -19,7 +19,7 @@ from adbgate.record import Check
 from adbgate.text import visible_lines
 from adbgate.watch import Watch
 from adbgate_cli.arguments import add_run_options
-from pytest_adbgate.targets import targets_of
+from adbgate_cli.targets import targets_of
 
 _OPTIONS = ("--serial", "--fake-device", "--query-timeout")
 

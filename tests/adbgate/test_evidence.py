@@ -8,8 +8,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import records
-from adbgate.evidence import EvidenceError, dump_evidence, json_schema, load_evidence
+from adbgate.evidence import json_schema, load_evidence
 from adbgate.record import Record, Result, Status
+from adbgate.reports.embedded import EvidenceError
+from adbgate.reports.evidence_json import dump_evidence
 from adbgate.verdict import decide
 
 SCHEMA = Path(__file__).parents[2] / "docs/schemas/evidence.schema.json"

@@ -9,10 +9,8 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from adbgate.record import Record, Result
 from adbgate.reports.embedded import EvidenceError
-from adbgate.reports.evidence_json import FORMAT_VERSION, dump_evidence
+from adbgate.reports.evidence_json import FORMAT_VERSION
 from adbgate.text import shorten, visible
-
-__all__ = ["FORMAT_VERSION", "Evidence", "EvidenceError", "dump_evidence", "json_schema", "load_evidence"]
 
 _FAULTS_SHOWN = 3
 

@@ -1,6 +1,7 @@
 """Reads stored files, within limits. The hook imports this: keep it to the standard library."""
 
 import stat
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,13 @@ from adbgate.text import quote, shorten
 
 class Unusable(ValueError):
     """Its words follow the file's name."""
+
+
+def open_regular(path: Path) -> BufferedReader:
+    """For a file of any size. Opening a named pipe would wait for ever."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError("Not a regular file")
+    return path.open("rb")
 
 
 def read_at_most(path: Path, limit: int) -> bytes:

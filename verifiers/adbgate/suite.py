@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -14,6 +13,7 @@ from adbgate import kinds, suites
 from adbgate.digests import sha256_of
 from adbgate.errors import Refused
 from adbgate.record import Waiver
+from adbgate.stored import open_regular
 
 if TYPE_CHECKING:
     from adbgate.spec.loading import Spec
@@ -144,10 +144,7 @@ def _files(folder: Path, visited: set[Path]) -> Iterator[Path]:
 
 def _holds(pattern: str, file: Path) -> bool:
     """Looks at all of it: a spec that is too large must be refused, and not left out."""
-    # Opening a named pipe would wait for ever.
-    if not stat.S_ISREG(file.stat().st_mode):
-        raise OSError("Not a regular file")
-    with file.open("rb") as content:
+    with open_regular(file) as content:
         pieces = iter(lambda: content.read(_PIECE) + content.readline(_PIECE), b"")
         return any(re.search(pattern.encode(), piece, re.MULTILINE) for piece in pieces)
 

@@ -24,7 +24,7 @@ from adbgate_cli.arguments import RefusingParser, add_run_options, report_dir_on
 from adbgate_cli.parent import follow
 from adbgate_cli.spawning import started
 from adbgate_cli.supervisor import Child
-from pytest_adbgate.targets import targets_of
+from adbgate_cli.targets import targets_of
 
 _COMMAND = "adbgate feature verify"
 # A recording would not hold the chain's answers.
