@@ -22,7 +22,7 @@ BATCHES = {
         "adb checks diagnosis kinds queries spec suites test_device.py test_timestamps.py test_watch.py"
     ),
     "kinds/*.py spec/kind.py spec/value.py spec/judging.py waivers.py": "kinds spec suites test_waivers.py",
-    "gate/*.py reports/contradictions.py": "gate reports/test_contradictions.py",
+    "gate/*.py source_tests.py reports/contradictions.py": "gate reports/test_contradictions.py",
     "agent/duties.py agent/guard.py": "agent/test_duties.py agent/test_guard.py",
     "verdict.py checks/*.py": (
         "checks diagnosis suites/test_sidebar_checks.py test_verdict.py test_waivers.py test_watch.py"

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from adbgate.source_tests import defined_in
+
 
 def in_module(module: pytest.Module) -> Iterator[str]:
     """Names such as `TestPanel::test_opens`, inherited and imported ones too."""
@@ -38,16 +40,6 @@ def _tests_in(name: str, value: object, module: pytest.Module, depth: int) -> It
 def in_source(path: Path) -> list[str]:
     """For a file that was never imported."""
     try:
-        return list(_defined_in(ast.parse(path.read_bytes()).body))
+        return [name for name, _ in defined_in(ast.parse(path.read_bytes()).body)]
     except (OSError, SyntaxError, ValueError):
         return []
-
-
-def _defined_in(body: list[ast.stmt]) -> Iterator[str]:
-    for node in body:
-        if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
-            yield from (f"{node.name}::{test}" for test in _defined_in(node.body))
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            fixture = any("fixture" in ast.unparse(decorator) for decorator in node.decorator_list)
-            if node.name.startswith("test") and not fixture:
-                yield node.name

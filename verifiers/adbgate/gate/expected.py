@@ -8,9 +8,8 @@ from pathlib import Path
 from adbgate import suite, suites
 from adbgate.errors import Refused
 from adbgate.record import Record, Waiver
+from adbgate.source_tests import decorated, defined_in
 from adbgate.text import visible
-
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,8 @@ def expected_suite(words: Sequence[str], cwd: Path) -> ExpectedSuite:
         raise Refused(visible(f"--suite takes a whole suite, not one test: {narrowed[0]}"))
     files = suite.gather([suite.locate(word, cwd) for word in words] or [suites.BUNDLED[suites.DEFAULT].path])
     opening = suite.label(suites.BASELINE_FILE, suites.FOLDER)
-    tests = _tests(ast.parse(suites.BASELINE_FILE.read_bytes()).body)
-    baseline = tuple(f"{opening}::{name}" for name, test in tests if _decorated(test, "baseline=True"))
+    tests = defined_in(ast.parse(suites.BASELINE_FILE.read_bytes()).body)
+    baseline = tuple(f"{opening}::{name}" for name, test in tests if decorated(test, "baseline=True"))
     checks = []
     for path, label in files.checks.items():
         spec = files.specs.get(path)
@@ -81,21 +80,9 @@ def _in_source(path: Path) -> list[str]:
     if b"__test__" in source or b"abstractmethod" in source:
         return []
     try:
-        return [name for name, _ in _tests(ast.parse(source).body)]
+        return [name for name, _ in defined_in(ast.parse(source).body)]
     except (SyntaxError, ValueError):
         return []  # No run of this file can have passed.
-
-
-def _tests(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, _Function]]:
-    for node in body:
-        if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
-            yield from _tests(node.body, f"{prefix}{node.name}::")
-        elif isinstance(node, _Function) and node.name.startswith("test") and not _decorated(node, "fixture"):
-            yield prefix + node.name, node
-
-
-def _decorated(function: _Function, text: str) -> bool:
-    return any(text in ast.unparse(decorator) for decorator in function.decorator_list)
 
 
 def _without_parameters(check_id: str) -> str:
