@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adbgate.cause import Cause
 from adbgate.errors import QueryFailed
 from adbgate.probe import Probe
-from adbgate.record import Check, Status
+from adbgate.record import NOTE, Check, Status
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def as_check(finding: Finding, probe: Probe, check_id: str, subject: str) -> Che
         expected=finding.expected,
         seen=finding.seen,
         repeat=target.shell_command(shown_by) if shown_by and finding.status is not Status.PASS else "",
-        details=list(finding.details),
+        details=[*finding.details, *(NOTE + note for note in dict.fromkeys(probe.notes))],
         commands=[command.id for command in commands],
         label=finding.label,
         crashes=list(finding.crashes),

@@ -39,6 +39,8 @@ class Probe:
     trail: dict[str, Reply[Any]] = field(default_factory=dict)
     """The replies that this check has used, by command id."""
     unobservable: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the check's verdict could not rule out. They never change it."""
     screenshots: list[bytes] = field(default_factory=list)
     leads: list[Callable[["Probe"], Iterable[str]]] = field(default_factory=list)
     """Each is followed, for a diagnosis, if the check does not pass."""
@@ -67,6 +69,21 @@ class Probe:
         if isinstance(reply.outcome, QueryFailed):
             raise reply.outcome
         return reply.outcome
+
+    def can_ask(self, query: Query[Any]) -> bool:
+        """False only in a replay of a recording that does not hold this question."""
+        return self.session.host.can_answer(query.command)
+
+    def confirm(self, query: Query[T], what: str) -> T | None:
+        """Asks a question that only hardens a check, and that an earlier release's recording may lack.
+
+        It then gives None, and notes that `what` was not confirmed.
+        """
+        __tracebackhide__ = True
+        if self.can_ask(query):
+            return self.ask(query)
+        self.notes.append(f"the recording does not show {what}")
+        return None
 
     def ask_together(self, *queries: Query[Any]) -> None:
         """Sends these side by side and waits for all, so that `ask` finds them answered."""

@@ -12,6 +12,9 @@ from adbgate.cause import Cause
 
 Source = Literal["device", "fake", "replay"]
 
+NOTE = "note: "
+"""Starts a line of `Check.details` that says what a verdict could not rule out."""
+
 
 class Result(StrEnum):
     PASS = "PASS"

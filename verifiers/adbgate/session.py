@@ -39,6 +39,10 @@ class Host:
         time.sleep(min(pause, seconds - waited))
         return True
 
+    def can_answer(self, command: str) -> bool:
+        """A device can be asked anything. A recording holds only what its run asked."""
+        return True
+
     def token(self) -> str:
         """For a file name that no earlier run has used."""
         return os.urandom(16).hex()

@@ -88,6 +88,10 @@ class Player(Host):
         self._given: dict[_Key, Exchange] = {}
         for one in sorted(exchanges, key=lambda one: one.number):
             self._left[one.reboots, one.closing, one.action, one.command].append(one)
+        self._commands = {command for _, _, action, command in self._left if action == "shell"}
+
+    def can_answer(self, command: str) -> bool:
+        return command in self._commands
 
     def pin(self, timeout: float) -> None:
         if not (exchange := self._next("pin")):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from adbgate.cause import LAB_CAUSES
 from adbgate.console import safe_lines
-from adbgate.record import Check, DeviceRecord, Record, Status
+from adbgate.record import NOTE, Check, DeviceRecord, Record, Status
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import waiver_accounts
 from adbgate.verdict import decide, describe
@@ -67,6 +67,7 @@ def _nearby(path: Path) -> Path:
 
 def _explanation(check: Check) -> Iterator[str]:
     if check.status is Status.PASS:
+        yield from (f"      {line}" for line in check.details if line.startswith(NOTE))
         return
     lab = f"{check.cause} (this may be the lab, not the build)" if check.cause in LAB_CAUSES else ""
     for name, text in (
