@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections import Counter
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -11,18 +12,19 @@ import pytest
 
 from adbgate.drafting.snapshot import read_snapshot
 from adbgate.errors import Refused
-from adbgate.gate.expected import expected_suite
 from adbgate.record import Status
 from adbgate.recording.files import load as load_recording
 from adbgate.reports.reading import read_report
 from adbgate.spec.loading import load_spec
+from adbgate.suites import BUNDLED
 from adbgate.tree.layout import Feature
 from adbgate.tree.records import Build, Deployment, Verified
 from adbgate_cli import gate
 from adbgate_fake import ProfileError, load_profile, profile_from
 
 V1 = Path(__file__).with_name("v1")
-BASELINE = "adbgate/suites/test_sidebar.py"
+RUNS = V1 / "runs"
+"""Whole runs, as commit dbda51b wrote them for a fake that it took for a real device."""
 BUILD_ID = "20261225T075812Z-23fbf062"
 JAR = "out/target/product/vsoc_x86_64/system/framework/services.jar"
 ARTIFACTS = {JAR: "92450db78e61d06916da36fabb28ae62294dce411ecf7d0f4e886cd17c423f85"}
@@ -122,18 +124,44 @@ def test_a_recording_replays_to_the_evidence_of_its_run(project):
     assert outcomes(replayed) == outcomes(read_report(V1 / "evidence.json"))
 
 
-def test_a_report_opens_and_meets_the_gate(tmp_path, capsys):
-    stored = read_report(V1 / "report.html")
-    chain = stored.chain
+def gated(capsys, *words):
+    status = gate.run([str(word) for word in words])
+    return status, capsys.readouterr().out.splitlines()[-1]
+
+
+def test_a_report_opens_and_meets_the_gate(capsys):
+    chain = read_report(V1 / "report.html").chain
     assert (chain.build_id, chain.sources, chain.artifacts) == (BUILD_ID, SOURCES, ARTIFACTS)
-    # The gate rightly fails a run of an older baseline suite. That is no matter of the format.
-    today = expected_suite([str(V1 / "verify.toml")], V1).hashes[BASELINE]
-    page = (V1 / "report.html").read_text("utf-8").replace(stored.suite.files[BASELINE], today)
-    (tmp_path / "report.html").write_text(page, "utf-8")
     demands = [f"--suite={V1 / 'verify.toml'}", "--chain", f"--fingerprint={FINGERPRINT}"]
-    status = gate.run([str(tmp_path / "report.html"), *demands])
-    lines = capsys.readouterr().out.splitlines()
-    assert (status, lines[-1]) == (0, "RESULT PASS"), lines
+    assert gated(capsys, V1 / "report.html", *demands) == (0, "RESULT PASS")
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_report_of_a_bundled_suite_meets_the_gate(capsys, name):
+    stored = RUNS / f"{name}.evidence.json"
+    gate.run([str(stored), f"--suite={name}"])
+    said = capsys.readouterr().out
+    assert (said.splitlines()[-1], "(see --suite)" in said) == (f"RESULT {read_report(stored).result}", False)
+
+
+def test_a_suite_with_a_new_meaning_does_not_take_old_reports(capsys, monkeypatch):
+    monkeypatch.setitem(BUNDLED, "sidebar", replace(BUNDLED["sidebar"], identity="0" * 64))
+    assert gated(capsys, RUNS / "sidebar.evidence.json", "--suite=sidebar") == (1, "RESULT INCOMPLETE")
+    assert gated(capsys, RUNS / "aohp.evidence.json", "--suite=aohp") == (0, "RESULT PASS")
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_recording_of_a_bundled_suite_replays(project, name):
+    recorded = read_report(RUNS / f"{name}.evidence.json")
+    project.verify(name, f"--replay={RUNS / name}.recording.json").ends(recorded.result)
+    replayed = read_report(project.path / "reports/latest")
+    assert [line[:3] for line in outcomes(replayed)] == [line[:3] for line in outcomes(recorded)]
+
+
+def test_a_recording_of_the_log_as_text_replays_to_corrected_results(project):
+    shutil.copy(RUNS / "logs.toml", project.path)
+    run = project.verify("logs.toml", f"--replay={RUNS / 'logs.recording.json'}").ends("FAIL")
+    assert [line[:4] for line in run.checks[3:]] == ["PASS", "FAIL", "FAIL", "PASS", "PASS"], str(run)
 
 
 def test_the_records_of_a_tree_open(feature):
@@ -181,7 +209,7 @@ def with_version(path, version, later_key=False):
     path.write_text(text, "utf-8")
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in V1.iterdir()))
+@pytest.mark.parametrize("name", sorted(path.name for path in V1.glob("*.*")))
 def test_a_newer_format_is_refused_as_newer(feature, name):
     with_version(path := feature.state / name, 2, later_key=True)
     why = f"{re.escape(name)}.* has format_version 2, and this adbgate reads up to 1: upgrade \\w+$"

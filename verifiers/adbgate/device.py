@@ -89,7 +89,7 @@ class Device:
         __tracebackhide__ = True
         line = command if isinstance(command, str) else shlex.join(command)
         accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
-        return self.probe.ask(Query(line, parse, accepted, timeout))
+        return self.probe.ask(Query(line, parse, accepted, timeout, from_suite=True))
 
     def getprop(self, name: str) -> str:
         """A system property, or "" when it is unset."""
@@ -129,9 +129,9 @@ class Device:
     instrumentation = _method(instrumentation)
 
     def crashes(self) -> list[Crash]:
-        """The crashes in the run's window."""
-        period = window(self.probe)
-        return [crash for crash in self.probe.ask(CRASHES) if period.holds(crash.last_ns)]
+        """The crashes in the run's window, but for those of adbgate's own tools."""
+        period, own = window(self.probe), self.probe.session.own_crashes
+        return [c for c in self.probe.ask(CRASHES) if period.holds(c.last_ns) and c not in own]
 
     def reboot(self, *, timeout: float = 240) -> None:
         """Reboots, and waits for the new boot. Any other reboot fails the run."""

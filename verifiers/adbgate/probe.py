@@ -68,6 +68,8 @@ class Probe:
         self.trail[reply.command.id] = reply
         if isinstance(reply.outcome, QueryFailed):
             raise reply.outcome
+        if isinstance(reply.outcome, Unobservable):
+            raise self.cannot_see(str(reply.outcome))
         return reply.outcome
 
     def can_ask(self, query: Query[Any]) -> bool:
@@ -98,7 +100,7 @@ class Probe:
     def make_count(self) -> None:
         """For the last attempt of a poll."""
         for reply in self.trail.values():
-            reply.command.counts = True
+            reply.command.counts = not isinstance(reply.outcome, Unobservable)
             self.session.keep(reply.command)
 
     def _shared_reply(self, shared: SharedAnswers, query: Query[T]) -> Future[Reply[T]]:

@@ -141,7 +141,7 @@ class Suite:
     own: list[str] = field(default_factory=list)
     """The required checks without the three that every suite gets."""
     files: dict[str, str] = field(default_factory=dict)
-    """The SHA-256 of each of its files."""
+    """The SHA-256 of each of its files; for a bundled file, its declared identity."""
 
 
 @dataclass(kw_only=True)

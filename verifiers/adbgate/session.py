@@ -6,14 +6,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from adbgate.adb.address import Target
 from adbgate.adb.frames import ShellStream
-from adbgate.errors import DeviceUnreachable, Garbled, QueryFailed
+from adbgate.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
+from adbgate.queries.own_tools import OwnCrashes, own_tool_died
 from adbgate.queries.query import Answer, Query
 from adbgate.record import Command, RunOptions
-from adbgate.text import decode
+from adbgate.text import decode, shorten
 from adbgate.waivers import Waivers
 
 T = TypeVar("T")
@@ -51,7 +52,7 @@ class Host:
 @dataclass(frozen=True)
 class Reply(Generic[T]):
     command: Command
-    outcome: T | QueryFailed
+    outcome: T | QueryFailed | Unobservable
 
 
 class Session:
@@ -65,6 +66,7 @@ class Session:
         self.keep = keep
         self.answered = False
         self.waivers = Waivers(lambda _: None)
+        self.own_crashes = OwnCrashes()
         self._numbers = itertools.count(1)
 
     def send(self, query: Query[T], *, counts: bool) -> Reply[T]:
@@ -76,10 +78,12 @@ class Session:
             duration_ms=0,
             counts=counts,
         )
-        stream, started = ShellStream(), time.monotonic()
+        stream, started = ShellStream(query.limit), time.monotonic()
         outcome: T | QueryFailed
+        transcript = None
         try:
             outcome = self._exchange(query, stream)
+            transcript = query.transcript(outcome) if query.transcript else None
         except QueryFailed as error:
             # The traceback would keep up to 64 MiB of output alive.
             outcome = error.with_traceback(None)
@@ -90,7 +94,7 @@ class Session:
             raise
         finally:
             command.duration_ms = round((time.monotonic() - started) * 1000)
-            _keep_output(command, stream)
+            _keep_output(command, stream, transcript)
             # An error's frames can hold the stream in a cycle until the next garbage collection.
             stream.stdout.clear()
             stream.stderr.clear()
@@ -100,7 +104,25 @@ class Session:
         if isinstance(outcome, QueryFailed):
             outcome.serial, outcome.command = self.target.serial, query.command
             outcome.stdout, outcome.stderr, outcome.exit_code = command.stdout, command.stderr, command.status
+        if own_tool_died(query, command.status) and (why := self._own_crash(query, command)):
+            command.counts = False
+            self.keep(command)
+            return Reply(command, Unobservable(why))
         return Reply(command, outcome)
+
+    def _own_crash(self, query: Query[Any], command: Command) -> str:
+        """Why the query's check is SKIP, or "" when the crash buffer does not show its tool crashing."""
+
+        def ask(explaining: Query[Any]) -> Any:
+            if isinstance(outcome := self.send(explaining, counts=False).outcome, Exception):
+                raise outcome
+            return outcome
+
+        try:
+            crash = self.own_crashes.claim(query, command.duration_ms, ask)
+        except QueryFailed:
+            return ""
+        return f"cannot be seen: adbgate's own tool crashed, {shorten(crash.headline, 400)}" if crash else ""
 
     def _exchange(self, query: Query[T], stream: ShellStream) -> T:
         try:
@@ -114,11 +136,12 @@ class Session:
             raise QueryFailed("the answer does not fit in this host's memory") from None
 
 
-def _keep_output(command: Command, stream: ShellStream) -> None:
+def _keep_output(command: Command, stream: ShellStream, transcript: str | None) -> None:
+    stdout = stream.stdout if transcript is None else bytearray(transcript.encode())
     command.status = stream.status
-    command.stdout, command.stderr = _ends(stream.stdout), _ends(stream.stderr)
+    command.stdout, command.stderr = _ends(stdout), _ends(stream.stderr)
     command.output_bytes = len(stream.stdout) + len(stream.stderr)
-    command.cut = max(len(stream.stdout), len(stream.stderr)) > KEPT_BYTES
+    command.cut = max(len(stream.stdout), len(stdout), len(stream.stderr)) > KEPT_BYTES
 
 
 def _ends(output: bytearray) -> str:

@@ -75,7 +75,7 @@ def gather(named: Sequence[Path], patterns: Sequence[str] = ()) -> SuiteFiles:
     own = [path if path.is_dir() else path.parent for path in named if not is_bundled(path)]
     root = Path(os.path.commonpath(own)) if own else suites.FOLDER
     checks: list[Path] = []
-    others = [suites.BASELINE_FILE]
+    others: list[Path] = []
     for path in named:
         if path.is_dir():
             files = list(_files(path, set()))
@@ -92,9 +92,15 @@ def gather(named: Sequence[Path], patterns: Sequence[str] = ()) -> SuiteFiles:
     return SuiteFiles(
         name="+".join(specs[path].name if path in specs else _name(path) for path in named),
         checks={file: label(file, root) for file in checks},
-        hashes={label(file, root): _read(sha256_of, file) for file in sorted({*checks, *others})},
+        hashes={label(suites.BASELINE_FILE, root): suites.BASELINE_IDENTITY}
+        | {label(file, root): _identity(file) for file in sorted({*checks, *others})},
         specs=specs,
     )
+
+
+def _identity(file: Path) -> str:
+    declared = {suite.path: suite.identity for suite in suites.BUNDLED.values()}
+    return declared.get(file) or _read(sha256_of, file)
 
 
 def _load(path: Path) -> "Spec":

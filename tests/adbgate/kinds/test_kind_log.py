@@ -1,17 +1,10 @@
 """[[log]]"""
 
-from contextlib import suppress
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.errors import Garbled
 from adbgate.kinds.log import LogCheck
 from adbgate.queries.log import log
-from adbgate.queries.logcat import parse_log
-from adbgate.queries.query import Answer
 from adbgate.record import Status
 from fakes import BREAKAGES
 
@@ -84,10 +77,73 @@ def test_refusals(table):
         LogCheck.model_validate(table)
 
 
-@given(st.binary(max_size=30))
-def test_a_damaged_log_raises_nothing_but_garbled(junk):
-    with suppress(Garbled):
-        assert parse_log(Answer(b"  1.5 2 2 I a: " + junk + b"\n"))[0].tag == "a"
+@pytest.mark.parametrize(
+    ("written", "asked", "matches"),
+    [
+        ("Side: bar", "Side: bar", True),
+        ("Side: bar", "Side", False),
+        ("SidebarPanel: core", "SidebarPanel: core", True),
+        ("SidebarPanel: core", "SidebarPanel", False),
+        ("Sidebar\n  300.0 1 1 I Other", "Other", False),
+        ("pad  ", "pad", False),
+        ("T" * 200, "T" * 200, True),
+    ],
+)
+def test_a_tag_is_compared_whole(serve, written, asked, matches):
+    found, absent = verdicts(serve({"logs": [READY | {"tag": written}]}), tag=asked)
+    assert (found is Status.PASS, absent is Status.PASS) == (matches, not matches)
+
+
+def test_a_message_does_not_lengthen_its_tag(serve):
+    bench = serve({"logs": [READY | {"tag": "SidebarPanel", "message": "core: ready"}]})
+    assert verdicts(bench, tag="SidebarPanel: core") == [Status.FAIL, Status.PASS]
+
+
+def test_an_event_is_found_by_its_name(serve):
+    event = {"buffer": "events", "tag": "boot_progress_ams_ready", "message": "[7,ready]", "at": "300"}
+    found = log(serve({"logs": [event]}).probe(), "ready", tag=event["tag"], buffers=["events"])
+    assert found == [(300 * 10**9, 4321, "I", "boot_progress_ams_ready", "[7,ready]")]
+
+
+def test_a_log_may_be_longer_than_other_answers(serve):
+    noise = READY | {"message": "x" * 4000, "repeat": 17_000}
+    bench = serve({"logs": [noise, READY]}, query_timeout=60)
+    assert bench.check(LogCheck, matches="ready").status is Status.PASS
+    read = next(command for command in bench.record().commands if command.command.startswith("logcat"))
+    assert read.output_bytes > 64 * 2**20
+    assert read.stdout.endswith("300 4321 I Sidebar: panel ready\n")
+
+
+@pytest.mark.parametrize(
+    "canned",
+    [
+        {"matches": "^logcat"},
+        {"run": "logcat -b crash,main,system -d -v threadtime,epoch,nsec,printable '*:V'"},
+    ],
+)
+def test_a_profile_that_cans_the_log_as_text_keeps_its_verdict(serve, canned):
+    text = "--------- beginning of main\n     300.000000000     7     7 I Sidebar : panel ready\n"
+    assert verdicts(serve({"commands": [canned | {"stdout": text}]}), tag="Sidebar") == [
+        Status.PASS,
+        Status.FAIL,
+    ]
+
+
+@pytest.mark.parametrize("bad", [{"buffers": []}, {"priority": "X"}])
+def test_bad_arguments_are_refused(serve, bad):
+    with pytest.raises(ValueError, match=r"^not a "):
+        log(serve().probe(), "a", **bad)
+
+
+@pytest.mark.parametrize(("tag", "leads"), [(None, 0), ("Sidebar", 0), ("Sidebars", 1)])
+def test_only_an_unseen_tag_leads_to_similar_ones(serve, tag, leads):
+    probe = serve({"logs": [READY]}).probe()
+    assert (log(probe, "absent", tag=tag), len(probe.leads)) == ([], leads)
+
+
+@pytest.mark.parametrize("record", [{"tag": "adbd"}, {"message": "service requested 'ready'"}])
+def test_only_adbds_account_of_a_command_is_left_out(serve, record):
+    assert len(log(serve({"logs": [READY | record]}).probe(), "ready")) == 1
 
 
 def test_by_default_the_line_must_be_there(serve):

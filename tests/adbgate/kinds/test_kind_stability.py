@@ -121,7 +121,7 @@ def test_refusals(sources):
             dropbox.parse_dropbox,
             b"Drop box contents: 1 entries\n2026-01-02 03:04:05 a (text)\n    /a@1.txt\n",
         ),
-        (dropbox.parse_processes, b"=" * 40 + b"\nProcess: a\n"),
+        (dropbox.parse_contents, b"=" * 40 + b"\nProcess: a\n"),
         (dropbox.parse_utc_offset, b"-0330\n"),
         (tombstones.parse_tombstones, b"total 4\n-rw-rw-r-- 1 a b 4 2026-01-02 03:04:05.000000001 +0100 t\n"),
         (tombstones.parse_victim, b"pid: 1, tid: 1, name: a  >>> a <<<\n"),
@@ -139,3 +139,40 @@ def test_incidents_are_recorded_without_times_or_slots(serve):
     stones = {"tombstone_00": {"at": "300"}, "tombstone_07": {"at": "301"}}
     line = serve({"logs": [anr], "tombstones": stones}).check(StabilityCheck)
     assert line.crashes == ["/system/bin/demod: tombstone", "demod: ANR, Waited N"]
+
+
+BOOT = 1_790_000_000
+
+
+@pytest.mark.parametrize(
+    ("crashed", "filed", "status"),
+    [
+        (BOOT - 20, BOOT + 20, Status.PASS),
+        (BOOT + 19, BOOT + 20, Status.FAIL),
+        (BOOT - 20, BOOT + 4000, Status.FAIL),
+        (9, BOOT + 20, Status.FAIL),
+    ],
+    ids=["at the last shutdown", "in this boot", "again, much later", "before the clock was set"],
+)
+def test_a_filed_tombstone_is_dated_by_its_crash(serve, crashed, filed, status):
+    profile = {
+        "btime": BOOT,
+        "tombstones": {"tombstone_00": {"process": "hal", "at": str(crashed)}},
+        "dropbox_entries": [{"tag": "SYSTEM_TOMBSTONE", "process": "hal", "at": str(filed)}],
+    }
+    assert serve(profile).check(StabilityCheck, sources=["dropbox"]).status is status
+
+
+def test_an_emptied_protobuf_file_is_no_new_tombstone():
+    rows = [(4, "01", "tombstone_00"), (0, "09", "tombstone_00.pb"), (0, "09", "tombstone_01.pb")]
+    listed = "".join(
+        f"-rw-rw---- 1 a b {size} 1970-01-01 00:00:{s}.000000000 +0000 {n}\n" for size, s, n in rows
+    )
+    assert tombstones.parse_tombstones(Answer(b"total 4\n" + listed.encode())) == {"tombstone_00": 10**9}
+
+
+@pytest.mark.parametrize(
+    ("android", "status"), [(13, Status.SKIP), (14, Status.SKIP), ("14 QPR3", Status.PASS)]
+)
+def test_the_shell_lists_tombstones_from_14_qpr3(serve, android, status):
+    assert serve({"android": android}).check(StabilityCheck).status is status

@@ -183,3 +183,23 @@ def test_a_joined_crash_spans_every_record_of_both_parts(announced, dumped):
     first = log(announced[0], 61, "libc", "why") + announcement(at=announced[1])
     [crash] = parse(first, dump(at=dumped[0]), log(dumped[1], 561, "DEBUG", "more"))
     assert (crash.first_ns, crash.last_ns) == (1 * S, 4 * S)
+
+
+@pytest.mark.parametrize("tag", ["DEBUG", "crash_dump64"])
+def test_a_vendors_lines_before_the_banner_belong_to_the_dump(tag):
+    preamble = log(6, 561, tag, "Process name is sidebar, not key_process", "keyProcess: 0")
+    [crash] = parse(announcement(), preamble, dump())
+    assert (crash.headline, crash.records) == ("com.android.sidebar: SIGABRT", 10)
+
+
+@pytest.mark.parametrize("earlier", [log(6, 562, "DEBUG", "odd"), log(6, 561, "DEBUG", f"  {FRAME}")])
+def test_another_writers_line_or_the_end_of_a_dump_is_a_crash_of_its_own(earlier):
+    assert len(parse(earlier, dump())) == 2
+
+
+def test_a_shell_tool_is_named_by_its_stack_or_its_thread():
+    stack = ["PID: 40", "java.lang.Error", "\tat com.android.commands.am.Am.main(Am.java:1)"]
+    assert headlines(java("FATAL EXCEPTION: main", *stack)) == ["am: java.lang.Error"]
+    thread = "FATAL EXCEPTION: UiAutomation"
+    assert headlines(java(thread, "PID: 40", "java.lang.Error")) == ["uiautomator: java.lang.Error"]
+    assert headlines(java(thread, "Process: app, PID: 40", "java.lang.Error")) == ["app: java.lang.Error"]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbgate.errors import Garbled
-from adbgate.queries.logcat import LogRecord, parse_records
+from adbgate.queries.logcat import TAG_WIDTH, LogRecord, parse_records
 from adbgate.queries.query import Answer
 
 
@@ -56,3 +56,14 @@ def test_a_log_that_ends_in_mid_line_is_refused_by_its_end():
 def test_a_record_that_runs_on_from_a_divider_is_not_dropped_with_it():
     with pytest.raises(Garbled, match=r"^expected a log record"):
         parse(b"--------- beginning of crash 5.25 1 2 E AndroidRuntime: FATAL EXCEPTION: main\n")
+
+
+def test_a_tag_runs_on_over_its_line_breaks():
+    lines = b"5.25 1 2 I Bad\n\nTag : hello\n5.5 1 2 I Good    : a: b\n"
+    assert [record[3:] for record in parse(lines)] == [("Bad\n\nTag", "hello"), ("Good", "a: b")]
+
+
+def test_a_colon_inside_the_padding_is_part_of_the_tag():
+    lines = b"5.25 1 2 I Side: bar: hello\n5.5 1 2 I Side    : bar: hello\n"
+    records = parse_records(Answer(lines), TAG_WIDTH)
+    assert [record[3:] for record in records] == [("Side: bar", "hello"), ("Side", "bar: hello")]

@@ -38,14 +38,14 @@ def test_no_source_is_not_a_clean_device(serve, sources):
         ("anr", "199.9 7 7 I am_anr: odd", []),
         ("watchdog", "200.0 7 7 I watchdog: Blocked", ["system_server: Watchdog kill, Blocked"]),
         ("watchdog", f"200.0 7 7 W Watchdog: {KILLING}", ["system_server: Watchdog kill, Blocked"]),
-        ("watchdog", f"200.0 {KILLING}", ["system_server: Watchdog kill, Blocked"]),
         ("watchdog", f"199.9 7 7 W Watchdog: {KILLING}", []),
         ("watchdog", f"200.0 7 7 W Quoting: {KILLING}", []),
         ("watchdog", "200.0 7 7 W Watchdog: WAITED_HALF", []),
     ],
 )
-def test_one_log_line(answering, source, line, incidents):
-    assert seen(answering({"^logcat": line + "\n"}, since="200"), source) == incidents
+def test_one_log_line(serve, source, line, incidents):
+    bench = serve({"commands": [{"matches": "^logcat", "stdout": line + "\n"}]}, since="200")
+    assert seen(bench.probe(), source) == incidents
 
 
 def test_a_kill_is_hidden_only_when_both_of_its_lines_are(serve):

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from adbgate.cause import Cause
-from adbgate.checks.crash_buffer import crashed, crashes_hidden, unwaived
+from adbgate.checks.crash_buffer import crashed, crashes_hidden, ui_tool_crashed, unwaived
 from adbgate.checks.system_server import START_COUNT
 from adbgate.errors import QueryFailed
 from adbgate.finding import Finding, failed
 from adbgate.probe import Probe
 from adbgate.queries.crashes import CRASHES
+from adbgate.queries.own_tools import UI_TOOL
 from adbgate.queries.processes import process
 from adbgate.queries.properties import getprop
 from adbgate.queries.silencing import CRASH_TAGS, silenced_by
@@ -45,9 +46,12 @@ def new_death(before: Probe, now: Probe) -> Finding | None:
 
 def new_crashes(before: Probe, now: Probe) -> Finding | None:
     """Compares records, not times: the device's clock may have been set back."""
-    old = Counter(before.ask(CRASHES))
-    new = unwaived((Counter(now.ask(CRASHES)) - old).elements(), now)
-    return crashed(new, "during the run") if new else None
+    old, own = Counter(before.ask(CRASHES)), now.session.own_crashes
+    new = [crash for crash in (Counter(now.ask(CRASHES)) - old).elements() if crash not in own]
+    counted = unwaived(new, now)
+    if of_the_build := [crash for crash in counted if crash.process != UI_TOOL]:
+        return crashed(of_the_build, "during the run")
+    return ui_tool_crashed(counted[0]) if counted else None
 
 
 def new_silence(before: Probe, now: Probe) -> Finding | None:

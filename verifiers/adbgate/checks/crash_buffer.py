@@ -9,6 +9,7 @@ from adbgate.diagnosis.leads import permissions_to_allow
 from adbgate.finding import Finding, failed, passed, skipped
 from adbgate.probe import Probe
 from adbgate.queries.crashes import CRASHES, Crash
+from adbgate.queries.own_tools import UI_TOOL, UI_TOOL_CRASHED
 from adbgate.queries.silencing import CRASH_TAGS, silenced_by
 from adbgate.queries.window import not_begun, window
 from adbgate.signatures import crash_signature
@@ -22,14 +23,17 @@ SHOWN_IN_DETAIL = 10
 def crash_buffer_clean(probe: Probe) -> Finding:
     crashes = probe.ask(CRASHES)
     period = window(probe)
-    recent = [crash for crash in crashes if period.holds(crash.last_ns)]
-    if counted := unwaived(recent, probe):
+    recent = [c for c in crashes if period.holds(c.last_ns) and c not in probe.session.own_crashes]
+    counted = unwaived(recent, probe)
+    if of_the_build := [crash for crash in counted if crash.process != UI_TOOL]:
         probe.leads.append(permissions_to_allow)
-        return crashed(counted, str(period))
+        return crashed(of_the_build, str(period))
     if setting := silenced_by(probe, CRASH_TAGS):
         return crashes_hidden(setting)
     if why := not_begun(probe):
         return skipped(f"cannot show crashes: {why}")
+    if counted:
+        return ui_tool_crashed(counted[0])
     return passed(f"clean {period}" + f", but for {len(recent)} waived" * bool(recent))
 
 
@@ -37,6 +41,11 @@ def unwaived(crashes: Iterable[Crash], probe: Probe) -> list[Crash]:
     return [
         crash for crash in crashes if not probe.session.waivers.cover_crash(crash.process, crash.headline)
     ]
+
+
+def ui_tool_crashed(crash: Crash) -> Finding:
+    finding = skipped(f"is not clean: {UI_TOOL_CRASHED}", command=CRASHES.command)
+    return replace(finding, details=(crash.headline, *crash.frames))
 
 
 def crashes_hidden(setting: str) -> Finding:

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed
 from adbgate.queries.denials import NAME, OWN_DOMAINS, denials
-from adbgate.queries.logcat import SYSTEM_LOG
+from adbgate.queries.log_buffers import SHOW_SYSTEM_LOG
 from adbgate.queries.window import window
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.kind import Kind
@@ -49,7 +49,7 @@ class DenialsCheck(Kind):
             expected="no denial",
             seen=counted(len(found), "denial"),
             details=tuple(shorten(str(denial), 500) for denial in found[:SHOWN_IN_DETAIL] if more),
-            command=SYSTEM_LOG.command,
+            command=SHOW_SYSTEM_LOG,
         )
         rules = {
             f"{d.source} {d.target}:{d.tclass} {permission}" for d in found for permission in d.permissions

@@ -7,7 +7,8 @@ from pydantic import Field
 from adbgate.cause import Cause
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed
-from adbgate.queries.log import DEFAULT_BUFFERS, Buffer, Priority, dump, log
+from adbgate.queries.log import DEFAULT_BUFFERS, Buffer, Priority, joined, log
+from adbgate.queries.logcat import dump_command
 from adbgate.queries.window import window
 from adbgate.spec.fields import Line, Pattern
 from adbgate.spec.kind import Kind
@@ -36,7 +37,7 @@ class LogCheck(Kind):
 
     def check(self, device: Device) -> Finding:
         lines = log(device.probe, self.matches, tag=self.tag, priority=self.priority, buffers=self.buffers)
-        period, command = window(device.probe), dump(self.buffers).command
+        period, command = window(device.probe), dump_command(joined(self.buffers))
         if not lines:
             if self.absent:
                 return passed(f"not logged {period}, as expected")

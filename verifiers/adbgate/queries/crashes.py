@@ -8,6 +8,7 @@ from adbgate.errors import Garbled
 from adbgate.queries.logcat import LogRecord, dump_command, parse_records
 from adbgate.queries.query import Answer, Query
 from adbgate.text import shorten
+from adbgate.timestamps import SECOND
 
 Kind = Literal["java", "system_server", "native", "other"]
 
@@ -16,7 +17,9 @@ CRASH_LIMIT = 1_500_000
 """More than fit in one answer as logcat prints them. It bounds what shorter lines could cost."""
 
 _BANNER = "*** *** ***"
+_PREAMBLE_NS = 10 * SECOND
 _JAVA_PROCESS = re.compile(r"Process: (\S+), PID: [0-9]+")
+_TOOL_FRAME = re.compile(r"\s+at com\.android\.commands\.(\w+)\.")
 _JAVA_FRAME = re.compile(r"\s+(at .*)")
 _SIGNAL = re.compile(r"(?:Fatal )?signal -?[0-9]+ \((\w+|<debuggerd signal>|\?)\)")
 _VICTIM = re.compile(r", pid ([0-9]{1,10}) \((.{0,64})\)$")
@@ -69,10 +72,11 @@ class _Draft:
             self._read_java(message)
 
     def _read_java(self, message: str) -> None:
-        if self.records == 2 and not self.process and (named := _JAVA_PROCESS.fullmatch(message)):
+        if self.records == 2 and self.kind == "java" and (named := _JAVA_PROCESS.fullmatch(message)):
             self.process = named[1]
         elif frame := _JAVA_FRAME.fullmatch(message):
             self._add_frame(frame[1])
+            self.process = self.process or java_tool_in(message)
         elif not self.explained and message.strip() and not message.startswith("PID: "):
             self.cause, self.explained = message, True
 
@@ -94,12 +98,26 @@ class _Draft:
             self.frames.append(frame)
             self.last_frame_at = self.records
 
+    def take_preamble(self, earlier: list["_Draft"]) -> None:
+        """Vendors have the dumper log lines of their own just before the banner. Those drafts end empty."""
+        for draft in earlier:
+            is_a_crash = draft.explained or draft.dumped or draft.frames
+            if not is_a_crash and abs(self.first_ns - draft.last_ns) <= _PREAMBLE_NS:
+                self.records, draft.records = self.records + draft.records, 0
+                self.first_ns = min(self.first_ns, draft.first_ns)
+
     def finish(self) -> Crash:
         frames = tuple(self.frames)
         cause = f"{self.cause}, {self.abort_message}" if self.abort_message else self.cause
         return Crash(
             self.kind, self.process, self.pid, cause, frames, self.first_ns, self.last_ns, self.records
         )
+
+
+def java_tool_in(frame: str) -> str:
+    """The shell tool that a line of a Java stack belongs to, or "". Its crash has no `Process:` line."""
+    tool = _TOOL_FRAME.match(frame)
+    return tool[1] if tool else ""
 
 
 def _kind_begun_by(record: LogRecord) -> Kind | None:
@@ -116,19 +134,24 @@ def _kind_begun_by(record: LogRecord) -> Kind | None:
 def parse_crashes(answer: Answer) -> tuple[Crash, ...]:
     drafts: list[_Draft] = []
     by_writer: dict[tuple[int, str], _Draft] = {}
+    by_pid: dict[int, list[_Draft]] = {}
     for record in parse_records(answer):
         writer, kind = (record.pid, record.tag), _kind_begun_by(record)
         last = by_writer.get(writer) if record.pid else None
         if last and (kind, last.kind, record.tag) == ("native", "other", "libc"):
             # libc logs its reason for aborting just before the signal, and no dump may follow to repeat it.
             last.kind, last.abort_message = "native", f"Abort message: '{last.cause.removeprefix('libc: ')}'"
-        elif kind or not last:
+        elif kind or not last or not last.records:
             if len(drafts) == CRASH_LIMIT:
                 raise Garbled(f"the buffer holds more than {CRASH_LIMIT} crashes")
-            by_writer[writer] = _begin(record, kind)
-            drafts.append(by_writer[writer])
+            draft = by_writer[writer] = _begin(record, kind)
+            if record.message.startswith(_BANNER):
+                draft.take_preamble(by_pid.pop(record.pid, []))
+            elif not kind and record.pid:
+                by_pid.setdefault(record.pid, []).append(draft)
+            drafts.append(draft)
         by_writer[writer].add(record)
-    return tuple(draft.finish() for draft in _join_dumps(drafts))
+    return tuple(draft.finish() for draft in _join_dumps([draft for draft in drafts if draft.records]))
 
 
 def _begin(record: LogRecord, kind: Kind | None) -> _Draft:
@@ -137,6 +160,9 @@ def _begin(record: LogRecord, kind: Kind | None) -> _Draft:
     draft = _Draft(kind, record.pid, record.time_ns, record.time_ns, shorten(said, 500))
     if kind == "system_server":
         draft.process = "system_server"
+    if kind == "java" and said == "FATAL EXCEPTION: UiAutomation":
+        # The stack of this thread has no frame of the tool. In an app, a `Process:` line follows.
+        draft.process = "uiautomator"
     if said.startswith(_BANNER):
         draft.cause = "native crash"
     return draft

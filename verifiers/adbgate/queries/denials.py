@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from adbgate.probe import Probe
-from adbgate.queries.logcat import SYSTEM_LOG, LogRecord
+from adbgate.queries.log_buffers import read_log
+from adbgate.queries.logcat import LogRecord
 from adbgate.queries.properties import getprop
 from adbgate.queries.silencing import silenced_by
 from adbgate.queries.window import not_begun, window
@@ -48,7 +49,7 @@ def denials(probe: Probe, domains: Collection[str] = (), types: Collection[str] 
     """The window's unwaived denials of one of `domains` or on one of `types`. With neither, all."""
     _validate(domains, types)
     period = window(probe)
-    counts, unreadable = _merge(record for record in probe.ask(SYSTEM_LOG) if period.holds(record.time_ns))
+    counts, unreadable = _merge(record for record in read_log(probe) if period.holds(record.time_ns))
     found = []
     for denial, count in counts.items():
         asked_for = denial.source in domains or denial.target in types or not (domains or types)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from adbgate.errors import Garbled
 from adbgate.probe import Probe
+from adbgate.queries.crashes import java_tool_in
 from adbgate.queries.query import Answer, Query
-from adbgate.queries.tombstones import parse_victim
+from adbgate.queries.tombstones import crash_time, parse_victim
 from adbgate.text import quote
 from adbgate.timestamps import MILLISECOND, SECOND
 
@@ -51,13 +52,25 @@ def parse_dropbox(answer: Answer) -> tuple[Entry, ...] | str:
     return tuple(entries)
 
 
-def parse_processes(answer: Answer) -> tuple[str, ...]:
-    """The process of each printed entry, or "" where it names none."""
-    names = []
+class Contents(NamedTuple):
+    """What a printed entry says of its crash."""
+
+    process: str = ""
+    """Empty where it names none."""
+    crashed_ns: int | None = None
+    """A tombstone's own time. It is filed later, and one from a shutdown only in the next boot."""
+    tool: str = ""
+    """The shell tool whose stack it holds. Having no process record, one is filed as system_server."""
+
+
+def parse_contents(answer: Answer) -> tuple[Contents, ...]:
+    entries = []
     for body in map(Answer, answer.stdout_bytes.split(_RULE)[1:]):
-        named = (line.removeprefix("Process: ") for line in body.lines() if line.startswith("Process: "))
-        names.append(next(named, "") or parse_victim(body))
-    return tuple(names)
+        lines = list(body.lines())
+        named = (line.removeprefix("Process: ") for line in lines if line.startswith("Process: "))
+        tool = next(filter(None, map(java_tool_in, lines)), "")
+        entries.append(Contents(next(named, "") or parse_victim(body), crash_time(body), tool))
+    return tuple(entries)
 
 
 def parse_utc_offset(answer: Answer) -> int:
@@ -69,8 +82,8 @@ DROPBOX = Query("dumpsys dropbox --file", parse_dropbox, exit_codes=(0, 127))
 UTC_OFFSET = Query("date +%z", parse_utc_offset)
 
 
-def processes_of(tag: str, local_time: str) -> Query[tuple[str, ...]]:
-    return Query(shlex.join(["dumpsys", "dropbox", "--print", local_time, tag]), parse_processes)
+def contents_of(tag: str, local_time: str) -> Query[tuple[Contents, ...]]:
+    return Query(shlex.join(["dumpsys", "dropbox", "--print", local_time, tag]), parse_contents)
 
 
 def time_of(probe: Probe, entry: Entry) -> int:

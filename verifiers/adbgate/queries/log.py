@@ -6,8 +6,9 @@ from typing import Literal, get_args
 
 from adbgate.nearest import similar_names
 from adbgate.probe import Probe
-from adbgate.queries.logcat import LogRecord, log_of
-from adbgate.queries.query import Query
+from adbgate.queries.binary_log import EVENT_NAMES
+from adbgate.queries.log_buffers import read_log
+from adbgate.queries.logcat import LogRecord
 from adbgate.queries.silencing import any_tag_silenced_by, silenced_by
 from adbgate.queries.window import not_begun, window
 
@@ -16,10 +17,11 @@ Priority = Literal["V", "D", "I", "W", "E", "F"]
 DEFAULT_BUFFERS: tuple[Buffer, ...] = ("main", "system", "crash")
 
 
-def dump(buffers: Collection[Buffer]) -> Query[tuple[LogRecord, ...]]:
+def joined(buffers: Collection[Buffer]) -> str:
+    """As logcat's -b takes them."""
     if not buffers or not set(buffers) <= set(get_args(Buffer)):
         raise ValueError(f"not a list of log buffers: {buffers!r}")
-    return log_of(",".join(sorted(set(buffers))))
+    return ",".join(sorted(set(buffers)))
 
 
 def log(
@@ -34,10 +36,13 @@ def log(
     if priority not in (ranks := get_args(Priority)):
         raise ValueError(f"not a log priority: {priority!r}")
     pattern, too_low = re.compile(matches, re.MULTILINE), ranks[: ranks.index(priority)]
-    records, period = probe.ask(dump(buffers)), window(probe)
+    records, period = read_log(probe, joined(buffers)), window(probe)
+    if "events" in buffers and probe.can_ask(EVENT_NAMES):
+        names = probe.ask(EVENT_NAMES)
+        records = [r._replace(tag=names[r.tag]) if r.tag in names else r for r in records]
     matching = [
         record
-        for record in map(_unescaped, records)
+        for record in records
         if period.holds(record.time_ns) and record.priority not in too_low and pattern.search(record.message)
     ]
     unfiltered = tag is None and priority == "V"
@@ -53,8 +58,3 @@ def log(
     if any(not record.priority for record in matching):
         raise probe.cannot_see("cannot be seen: a line matches, but its tag and priority are unreadable")
     return []
-
-
-def _unescaped(record: LogRecord) -> LogRecord:
-    """logcat's `printable` doubles each backslash."""
-    return record._replace(message=record.message.replace("\\\\", "\\")) if "\\" in record.message else record

@@ -1,21 +1,27 @@
-"""Log records."""
+"""Log records as logcat prints them."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from adbgate.errors import Garbled
-from adbgate.queries.query import Answer, Query
+from adbgate.queries.query import Answer
 from adbgate.text import quote
 from adbgate.timestamps import parse_epoch
 
+TAG_WIDTH = 8
+"""liblog pads a shorter tag to this, so a colon that comes earlier is part of the tag."""
+
+_LONGEST_TAG = 127
 _DIVIDER = re.compile(r"--------- (beginning of|switch to) [a-z]+")
 _STAMPED = re.compile(r" *([0-9]{1,19}\.[0-9]{1,9})(?:[ \t]++(.*))?", re.DOTALL)
-_FIELDS = re.compile(r"([0-9]{1,10}) +[0-9]{1,10} ([A-Z?]) (.{0,127}?):(?: (.*))?", re.DOTALL)
-_ECHOES = ("adbd service requested ", "service requested ", "in ShellService: ")
+_WRITER = re.compile(r"([0-9]{1,10}) +[0-9]{1,10} ([A-Z?])(?: (.*))?", re.DOTALL)
+_TAG_END = re.compile(r":(?: |\Z)")
 
 
 class LogRecord(NamedTuple):
+    """One line of a record's message."""
+
     time_ns: int
     pid: int
     """0, with an empty priority and tag, when only the timestamp could be read."""
@@ -32,36 +38,37 @@ def dump_command(buffers: str) -> str:
     return f"logcat -b {buffers} -d -v threadtime,epoch,nsec,printable '*:V'"
 
 
-def parse_records(answer: Answer) -> Iterator[LogRecord]:
+def parse_records(answer: Answer, tag_width: int = 0) -> Iterator[LogRecord]:
+    """A tag ends at the first colon and space from `tag_width` on, or else at the first of all."""
     if answer.stdout_bytes and not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled(f"the log ends in the middle of a line: {quote(answer.stdout[-80:])}")
+    for time_ns, text in _stamped_texts(answer):
+        writer = _WRITER.fullmatch(text)
+        rest = (writer and writer[3]) or ""
+        end = _TAG_END.search(rest, tag_width, _LONGEST_TAG + 2) or _TAG_END.search(rest, 0, _LONGEST_TAG + 2)
+        if writer and end:
+            yield LogRecord(
+                time_ns, int(writer[1]), writer[2], rest[: end.start()].rstrip(" "), rest[end.end() :]
+            )
+        else:
+            yield LogRecord(time_ns, 0, "", "", text)
+
+
+def _stamped_texts(answer: Answer) -> Iterator[tuple[int, str]]:
+    """Each timestamp, and what follows it. A tag is not escaped, so it can run over several lines."""
+    time_ns, text = None, ""
     for line in answer.lines():
         if stamped := _STAMPED.fullmatch(line):
-            time_ns, rest = parse_epoch(stamped[1]), stamped[2] or ""
-            if fields := _FIELDS.fullmatch(rest):
-                yield LogRecord(time_ns, int(fields[1]), fields[2], fields[3].rstrip(" "), fields[4] or "")
-            else:
-                yield LogRecord(time_ns, 0, "", "", rest)
+            if time_ns is not None:
+                yield time_ns, text
+            time_ns, text = parse_epoch(stamped[1]), stamped[2] or ""
+        elif _is_inside_a_tag(text):
+            text += "\n" + line
         elif not _DIVIDER.fullmatch(line):
             raise Garbled(f"expected a log record, got {quote(line)}")
+    if time_ns is not None:
+        yield time_ns, text
 
 
-def parse_log(answer: Answer) -> tuple[LogRecord, ...]:
-    """Leaves out adbd's account of each command, where a check would find its own words."""
-    records = []
-    echo = None
-    for record in parse_records(answer):
-        # The further lines of a command share the stamp of its first.
-        stamp = (record.time_ns, record.pid)
-        if record.tag == "adbd" and (stamp == echo or record.message.startswith(_ECHOES)):
-            echo = stamp
-        else:
-            records.append(record)
-    return tuple(records)
-
-
-def log_of(buffers: str) -> Query[tuple[LogRecord, ...]]:
-    return Query(dump_command(buffers), parse_log)
-
-
-SYSTEM_LOG = log_of("events,main,system")
+def _is_inside_a_tag(text: str) -> bool:
+    return len(text) < _LONGEST_TAG and bool(_WRITER.fullmatch(text)) and not _TAG_END.search(text)

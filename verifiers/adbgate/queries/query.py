@@ -4,8 +4,9 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
+from adbgate.adb.frames import OUTPUT_LIMIT
 from adbgate.errors import Garbled
 from adbgate.queries.truth import ambiguous
 from adbgate.text import decode, quote, shorten
@@ -61,6 +62,12 @@ class Query(Generic[T_co]):
     exit_codes: Collection[int] = (0,)
     timeout: float | None = None
     """In place of --query-timeout."""
+    limit: int = OUTPUT_LIMIT
+    """The most bytes that its answer may have."""
+    transcript: Callable[[Any], str] | None = None
+    """For a binary answer: turns the parsed value into the text that the evidence keeps."""
+    from_suite: bool = False
+    """The suite chose this command. Its program is then under test, and no tool of adbgate's."""
 
     def __post_init__(self) -> None:
         # An empty command would open an interactive shell, and adbd ends a command at a NUL.

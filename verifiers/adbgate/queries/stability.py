@@ -7,11 +7,13 @@ from typing import Literal
 
 from adbgate.probe import Probe
 from adbgate.queries import dropbox, tombstones
-from adbgate.queries.logcat import SYSTEM_LOG
+from adbgate.queries.log_buffers import SHOW_SYSTEM_LOG, read_log
+from adbgate.queries.own_tools import UI_TOOL, UI_TOOL_CRASHED
 from adbgate.queries.properties import PROPERTIES, getprop
 from adbgate.queries.silencing import silenced_by
 from adbgate.queries.window import Window, not_begun, window
 from adbgate.text import shorten, visible
+from adbgate.timestamps import SECOND
 
 Source = Literal["anr", "watchdog", "tombstones", "dropbox", "init"]
 SOURCES: tuple[Source, ...] = ("anr", "watchdog", "tombstones", "dropbox", "init")
@@ -19,6 +21,7 @@ SOURCES: tuple[Source, ...] = ("anr", "watchdog", "tombstones", "dropbox", "init
 NAMED_LIMIT = 100
 """Naming the process of a dropbox entry costs a query. Later ones stay unnamed, and so unwaived."""
 
+_CLOCK_IS_SET_NS = 10**9 * SECOND
 _ANR = re.compile(r"\[-?[0-9]+,[0-9]+,([^,]+),-?[0-9]+,(.*?)\]?")
 _KILL = "*** WATCHDOG KILLING SYSTEM PROCESS: "
 _CRASH_TAG = re.compile(
@@ -57,7 +60,13 @@ def stability(probe: Probe, sources: Collection[Source] = SOURCES) -> list[Incid
         for seen in _READERS[source](probe, period):
             if isinstance(seen, _Blind):
                 blind.append(f"{source} ({seen.why})")
-            elif not probe.session.waivers.cover_crash(seen.process, str(seen)):
+            elif probe.session.own_crashes.left(seen.process, seen.time_ns):
+                probe.notes.append(f"left out the crash of adbgate's own {seen.process}")
+            elif probe.session.waivers.cover_crash(seen.process, str(seen)):
+                continue
+            elif seen.process == UI_TOOL:
+                blind.append(f"{source} ({UI_TOOL_CRASHED})")
+            else:
                 incidents.append(seen)
     if why := not_begun(probe):
         blind.append(f"the window ({why})")
@@ -70,27 +79,25 @@ def stability(probe: Probe, sources: Collection[Source] = SOURCES) -> list[Incid
 
 
 def _anrs(probe: Probe, period: Window) -> _Reading:
-    for record in probe.ask(SYSTEM_LOG):
+    for record in read_log(probe):
         if record.tag == "am_anr" and period.holds(record.time_ns):
             fields = _ANR.fullmatch(record.message)
             process, reason = fields.groups() if fields else ("", record.message)
-            yield Incident("anr", process, f"ANR, {reason}", record.time_ns, SYSTEM_LOG.command)
+            yield Incident("anr", process, f"ANR, {reason}", record.time_ns, SHOW_SYSTEM_LOG)
     if setting := silenced_by(probe, {"am_anr": "I"}):
         yield _Blind(f"{setting} hides them")
 
 
 def _watchdog_kills(probe: Probe, period: Window) -> _Reading:
     kills: dict[int, Incident] = {}
-    for record in probe.ask(SYSTEM_LOG):
+    for record in read_log(probe):
         _, kill, subject = record.message.partition(_KILL)
         # A record has no tag when only its time could be read.
         is_kill = record.tag == "watchdog" or (kill and record.tag in ("Watchdog", ""))
         if is_kill and period.holds(record.time_ns):
             what = f"Watchdog kill, {subject or record.message}"
             # One kill is both an event and a line, from the same process.
-            kills[record.pid] = Incident(
-                "watchdog", "system_server", what, record.time_ns, SYSTEM_LOG.command
-            )
+            kills[record.pid] = Incident("watchdog", "system_server", what, record.time_ns, SHOW_SYSTEM_LOG)
     yield from kills.values()
     if silenced_by(probe, {"watchdog": "I"}) and (setting := silenced_by(probe, {"Watchdog": "W"})):
         yield _Blind(f"{setting} hides it")
@@ -118,14 +125,25 @@ def _dropbox(probe: Probe, period: Window) -> _Reading:
             by_second.setdefault((entry.tag, entry.local_time), []).append(dropbox.time_of(probe, entry))
     recent = [(key, times) for key, times in by_second.items() if any(map(period.holds_stored, times))]
     for turn, ((tag, local_time), times) in enumerate(recent):
-        query = dropbox.processes_of(tag, local_time)
-        if tag.startswith("system_server"):
-            names = ("system_server",) * len(times)
-        elif turn >= NAMED_LIMIT or len(names := probe.ask(query)) != len(times):
-            names = ("",) * len(times)
-        for process, time_ns in zip(names, times, strict=True):
+        query = dropbox.contents_of(tag, local_time)
+        # Of system_server's entries, only a Java crash can be another's. Older recordings do not hold one.
+        worth_reading = probe.can_ask(query) if tag == "system_server_crash" else "system_server" not in tag
+        read = probe.ask(query) if worth_reading and turn < NAMED_LIMIT else ()
+        if len(read) != len(times):
+            read = (dropbox.Contents(),) * len(times)
+        for contents, filed_ns in zip(read, times, strict=True):
+            time_ns = _when_it_crashed(tag, contents, filed_ns)
             if period.holds_stored(time_ns):
+                process = (contents.tool or "system_server") if "system_server" in tag else contents.process
                 yield Incident("dropbox", process, f"dropbox entry {tag}", time_ns, query.command)
+
+
+def _when_it_crashed(tag: str, contents: dropbox.Contents, filed_ns: int) -> int:
+    crashed_ns = contents.crashed_ns if tag == "SYSTEM_TOMBSTONE" else None
+    # A crash from before the clock was set is dated 1970, and would look older than the boot.
+    if crashed_ns is None or crashed_ns < _CLOCK_IS_SET_NS <= filed_ns:
+        return filed_ns
+    return min(crashed_ns, filed_ns)
 
 
 def _crash_loops(probe: Probe, period: Window) -> _Reading:
