@@ -1,6 +1,7 @@
 """`adbgate fake`"""
 
 import argparse
+import shlex
 import signal
 import threading
 
@@ -26,9 +27,8 @@ def run(args: list[str]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: done.set())
     print("A fake device is being served until Ctrl-C. In another shell:")
-    print(
-        f"export ADB_SERVER_SOCKET=tcp:127.0.0.1:{server.port} ANDROID_SERIAL={server.serials[0]}", flush=True
-    )
+    serial = shlex.quote(server.serials[0])
+    print(f"export ADB_SERVER_SOCKET=tcp:127.0.0.1:{server.port} ANDROID_SERIAL={serial}", flush=True)
     done.wait()
     server.stop()
     return 0

@@ -51,7 +51,7 @@ def pm(state: dict, args: list[str]) -> int:
         wanted = args[at + 1]
         users = [state["current_user"] if wanted in ("cur", "current") else int(wanted)]
         del args[at : at + 2]
-    if unknown := [a for a in args if a.startswith("-") and a not in ("-e", "-d")]:
+    if unknown := [a for a in args if a.startswith("-") and a not in ("-e", "-d", "-u")]:
         return unmodelled("pm list packages", *unknown)
     if locked := [user for user in users if user in state["locked_users"]]:
         error = f"java.lang.SecurityException: Shell does not have permission to access user {locked[0]}"
@@ -60,7 +60,8 @@ def pm(state: dict, args: list[str]) -> int:
     for name, package in state["packages"].items():
         enabled = package.get("enabled", True)
         filtered = ("-e" in args and not enabled) or ("-d" in args and enabled)
-        if substring in name and not filtered and set(users) & set(package.get("users", users)):
+        known = "-u" in args or set(users) & set(package.get("users", users))
+        if substring in name and not filtered and known:
             print(f"package:{name}")
     return 0
 

@@ -41,13 +41,20 @@ def test_a_bad_address_is_refused_by_the_name_of_its_variable(name, value):
 
 
 @pytest.mark.parametrize(
-    "serial", ["a", "0.0.0.0:6520", "adb-X1._adb-tls-connect._tcp", "[fe80::1%eth0]:5555"]
+    "serial",
+    [
+        "a",
+        "0.0.0.0:6520",
+        "adb-X1._adb-tls-connect._tcp",
+        "adb-X1 (12)._adb-tls-connect._tcp",
+        "[fe80::1%eth0]:5555",
+    ],
 )
 def test_a_serial_is_taken_as_it_is(serial):
     assert parse_target(serial, Server("h", 1)) == Target(serial, serial, Server("h", 1))
 
 
-@pytest.mark.parametrize("serial", ["", "-s", "a b", "a\n", "a;b", "[::1]"])
+@pytest.mark.parametrize("serial", ["", "-s", "a b", "a\n", "a;b", "a ()", "a (id)", " (2)", "[::1]"])
 def test_what_is_no_serial_is_refused(serial):
     with pytest.raises(Refused, match="is not a serial"):
         parse_target(serial, Server("h", 1))
@@ -56,3 +63,4 @@ def test_what_is_no_serial_is_refused(serial):
 def test_the_command_to_repeat_is_quoted_and_names_a_server_that_the_user_named():
     assert Target("a", "a", Server("h", 1)).shell_command("pidof x") == "adb -s a shell 'pidof x'"
     assert Target("a@h:1", "a", Server("h", 1)).shell_command("id") == "adb -L tcp:h:1 -s a shell id"
+    assert Target("a (2)", "a (2)", Server("h", 1)).shell_command("id") == "adb -s 'a (2)' shell id"

@@ -155,3 +155,21 @@ def test_the_query_outlasts_the_devices_own_timeout():
 def test_a_pattern_sees_the_result_unescaped():
     printed = json.dumps({"androidAppfunctionsReturnValue": ["é"]})
     assert outcome(says("execute", printed), RUN | {"result_matches": "é"}).startswith("PASS")
+
+
+@pytest.mark.parametrize(
+    ("declared", "runtime", "expected"),
+    [
+        (True, {"enabled": [0]}, "PASS published and enabled"),
+        (True, {}, "PASS published and enabled"),
+        (False, {"enabled": [1]}, "PASS published and enabled"),
+        (False, {"enabled": [0]}, "FAIL disabled, expected enabled"),
+        (True, {"enabled": [2]}, "FAIL disabled, expected enabled"),
+        (True, {"enabled": [3]}, "SKIP published, but may or may not be enabled"),
+    ],
+)
+def test_without_is_enabled_the_list_gives_the_state(declared, runtime, expected):
+    static = {"functionId": [NOTES["function"]], "enabledByDefault": [declared]}
+    joined = "AppFunctionRuntimeMetadata-a"
+    listed = {NOTES["package"]: [{"AppFunctionStaticMetadata-a": static, joined: {joined: runtime}}]}
+    assert outcome({"android": "16 QPR2"} | says("list", json.dumps(listed)), {}).startswith(expected)

@@ -46,7 +46,13 @@ ROW = "0x00000000: 00000000 00000001 00000002 00000003 '................'"
             'threw security "no", expected a match for /y/',
         ),
         ({}, {"exception": "security"}, "FAIL", "returned normally, expected the exception security"),
-        ({}, {"code": 9}, "FAIL", "failed: the service has no method with code 9"),
+        (
+            {},
+            {"code": 9},
+            "FAIL",
+            "failed: the service has no method with code 9, or the method threw an exception "
+            "that a reply cannot carry; logcat shows one under the tag JavaBinder",
+        ),
         ({}, {"service": "gone"}, "FAIL", "failed: the service is not registered"),
         (
             {},
@@ -121,3 +127,18 @@ def test_refusals(table):
 def test_the_parser_gives_a_value_or_garbled(parts):
     with suppress(Garbled):
         assert len(parse_parcel(Answer(("Result: Parcel(" + "".join(parts)).encode())).data) % 4 == 0
+
+
+@pytest.mark.parametrize("android", [13, 14])
+@pytest.mark.parametrize("binders", [1, 3])
+def test_a_reply_may_hold_binders(serve, android, binders):
+    bench = serve({"android": android, "binder_replies": {"sidebar:2": {"returns": [5], "binders": binders}}})
+    reply = binder_call(bench.probe(), "sidebar", 2)
+    assert (reply.error, reply.data[:4], len(reply.data)) == (None, b"\5\0\0\0", 4 + 28 * binders)
+
+
+def test_an_objects_note_may_follow_a_reply_of_one_line():
+    text = b"Result: Parcel(\t00000000 00000007   '........'Object #0 @ 0x4: 'fd*' = 7)\n"
+    assert parse_parcel(Answer(text)).data == bytes([0, 0, 0, 0, 7, 0, 0, 0])
+    with pytest.raises(Garbled, match="cut short"):
+        parse_parcel(Answer(text[:-2]))

@@ -81,3 +81,37 @@ def test_the_observer(serve):
 def test_any_answer_is_a_list_or_garbled(cut, noise):
     with suppress(Garbled):
         assert parse_flags(Answer(ROW.encode()[:cut] + noise)).by_name
+
+
+@pytest.mark.parametrize(
+    ("row", "table", "status"),
+    [
+        ("a.b enabled  - server read-only  system", {"enabled": True}, "SKIP"),
+        ("a.b disabled - server read-only  system", {"enabled": False}, "SKIP"),
+        ("a.b enabled  - server read-only  system", {"absent": True}, "FAIL"),
+        ("a.b enabled  - server read-write system", {"enabled": True}, "PASS"),
+        ("a   b true  server  read-only system", {"enabled": True}, "SKIP"),
+        ("a   b true  default read-only system", {"enabled": True}, "PASS"),
+        ("a   b false default read-write ", {"enabled": True}, "FAIL"),
+        ("a   b false default read-write ", {"absent": True}, "FAIL"),
+        ("a enabled false default read-write system", {"name": "a.enabled", "enabled": False}, "PASS"),
+        ("Error: Permission denied (os error 13)", {"absent": True}, "SKIP"),
+    ],
+)
+def test_the_rows_of_each_release(serve, row, table, status):
+    bench = serve({"commands": [{"run": "aflags list", "stdout": f"{row}\n\n"}]})
+    assert bench.check(FlagCheck, **{"name": "a.b"} | table).status == status
+
+
+@pytest.mark.parametrize("android", [15, "15 QPR1"])
+def test_from_15_the_list_takes_root(serve, android):
+    bench = serve(PROFILE | {"android": android})
+    assert "adb root" in bench.check(FlagCheck, name="a.on", enabled=True).message
+    bench.fake.root = True
+    assert bench.check(FlagCheck, name="a.on", enabled=True).status is Status.PASS
+
+
+@pytest.mark.parametrize("android", [12, 17])
+def test_the_profiles_own_key_beats_its_release(serve, android):
+    bench = serve(PROFILE | {"android": android, "aflags": "open"})
+    assert bench.check(FlagCheck, name="a.on", enabled=True).status is Status.PASS

@@ -113,3 +113,32 @@ def test_refusals(table):
 def test_the_parser_passes_only_a_finished_run(parts):
     with suppress(Garbled):
         assert not parse_instrumentation(Answer("".join(parts).encode())) or {PASS, END} <= set(parts)
+
+
+def bundle(code, **values):
+    pairs = "".join(f"INSTRUMENTATION_STATUS: {key.lower()}={value}\n" for key, value in values.items())
+    return f"{pairs}INSTRUMENTATION_STATUS_CODE: {code}\n"
+
+
+CRASHED = "INSTRUMENTATION_RESULT: shortMsg=Process crashed.\nINSTRUMENTATION_CODE: 0\n"
+ONE_OF_THREE = (START + PASS).replace("numtests=1", "numtests=3")
+NO_TEST = {"Class": "U", "test": "null"}
+
+
+@pytest.mark.parametrize(
+    ("stdout", "status", "message"),
+    [
+        (bundle(-2, stack="a.Boom: why\n\tat a.B") + CRASHED, "FAIL", "Process crashed. (a.Boom: why)"),
+        (START + PASS + bundle(-2, stack="a.Boom") + END, "FAIL", "the first failure is the runner"),
+        (START + PASS + bundle(1, **NO_TEST) + bundle(-2, **NO_TEST) + END, "FAIL", "the first failure is U"),
+        (bundle(1, **NO_TEST) + bundle(0, **NO_TEST) + END, "FAIL", "ran no tests"),
+        (ONE_OF_THREE + bundle(-4, stack="a.Assumed") + END, "PASS", "1 passed, 0 failed, 1 skipped"),
+        (ONE_OF_THREE + bundle(1, **NO_TEST) + bundle(-4, **NO_TEST) + END, "PASS", "0 failed, 1 skipped"),
+        (ONE_OF_THREE + START + PASS.replace(": 0", ": -4") + END, "FAIL", "only 2 of 3 tests were reported"),
+        (bundle(-4, stack="a.Assumed") + END, "FAIL", "expected at least 1 to pass"),
+    ],
+)
+def test_a_result_for_no_test(serve, stdout, status, message):
+    bench = serve({"commands": [{"matches": "^am instrument", "stdout": stdout}]})
+    line = bench.check(InstrumentationCheck, component="a.b")
+    assert (line.status, line.message[-len(message) :]) == (status, message)

@@ -37,7 +37,46 @@ def test_the_observer_ignores_a_windows_hash(serve):
 
 def test_both_formats():
     text = b"Task=1#0\nRequestedLayerState{a#1 b#52 parentId=4 mirrorId={1,} z=-1}\n"
-    assert parse_layers(Answer(text)) == ("Task=1", "a#1 b")
+    assert [one.name for one in parse_layers(Answer(text))] == ["Task=1", "a#1 b"]
+
+
+def listing(*states):
+    rows = ('Display 0 name="Inner"#3', "Bar#5 parentId=3", *states)
+    stdout = "".join(f"RequestedLayerState{{{row}}}\n" for row in rows)
+    return {"commands": [{"run": "dumpsys SurfaceFlinger --list", "stdout": stdout}]}
+
+
+@pytest.mark.parametrize(
+    ("states", "present", "absent"),
+    [
+        (["Panel#9"], "SKIP", "SKIP"),
+        (["Panel#9 relativeParentId=3 z=1"], "SKIP", "SKIP"),
+        (["Panel#9 parentId=8", "Leash#8 parentId=7 !handle", "Display Overlays#7"], "SKIP", "SKIP"),
+        (["Panel#9", "Panel#10 parentId=5"], "PASS", "FAIL"),
+        (["Panel#9 parentId=8", 'Display 2 name="Cast"#8 layerStack=2'], "PASS", "FAIL"),
+        (["Panel 01-02 03:04:05.678#9 parentId=5"], "PASS", "FAIL"),
+        (["Other#9"], "FAIL", "PASS"),
+    ],
+)
+@pytest.mark.parametrize("table", [{"name": "Panel"}, {"matches": "^Pan"}])
+def test_a_layer_under_no_display_proves_nothing(serve, states, table, present, absent):
+    bench = serve(listing(*states))
+    assert bench.check(LayerCheck, **table).status == present
+    assert bench.check(LayerCheck, **table, absent=True).status == absent
+
+
+def test_the_hierarchy_shows_that_a_layer_has_left_the_screen(serve):
+    bench = serve({"android": 15, "detached_layers": ["Panel"]})
+    line = bench.check(LayerCheck, name="Panel")
+    assert (line.status, "has left the screen" in "".join(line.diagnosis)) == (Status.FAIL, True)
+    assert bench.check(LayerCheck, name="Panel", absent=True).status is Status.PASS
+
+
+def test_the_hierarchy_shows_a_native_layer_with_no_parent(serve):
+    profile = listing("Splash#9")
+    dump = "\nLayer Hierarchy\n ROOT\n└─ Splash#9 handleNotAlive\nOffscreen Hierarchy\n ROOT\n\n"
+    profile["commands"].append({"run": "dumpsys SurfaceFlinger --frontend", "stdout": dump})
+    assert serve(profile).check(LayerCheck, name="Splash").status is Status.PASS
 
 
 @pytest.mark.parametrize("how", BREAKAGES)
@@ -51,7 +90,7 @@ def test_a_broken_query_fails(serve, how):
 @pytest.mark.parametrize(
     ("stdout", "stderr", "cause"),
     [
-        ("", "", Cause.QUERY_FAILED),
+        ("", "", Cause.UNOBSERVABLE),
         ("", "Can't find service: SurfaceFlinger\n", Cause.QUERY_FAILED),
         ("a#1\n*** SERVICE 'SurfaceFlinger' DUMP TIMEOUT (10000ms) EXPIRED ***\n", "", Cause.QUERY_FAILED),
         ("Permission Denial: can't dump SurfaceFlinger\n", "", Cause.UNOBSERVABLE),

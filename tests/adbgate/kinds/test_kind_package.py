@@ -148,3 +148,17 @@ def test_refusals(table):
 def test_the_parser_gives_a_value_or_garbled(lines):
     with suppress(Garbled):
         assert len(parse_package_dump(Answer("\n".join(lines).encode()))) == 1
+
+
+@pytest.mark.parametrize("state", [{"hidden": True}, {"users": [10]}])
+@pytest.mark.parametrize("table", [{"absent": True}, {"if_missing": "n/a"}])
+def test_a_package_that_the_device_still_has_is_not_absent(serve, state, table):
+    bench = serve({"android": 14, "users": [0, 10], "packages": {APP: state}})
+    line = bench.check(PackageCheck, name=APP, **table)
+    assert (line.status, "is hidden, uninstalled for this user only" in line.message) == (Status.SKIP, True)
+
+
+def test_only_absence_asks_for_the_uninstalled_packages(serve):
+    bench = serve({"packages": {APP: {"hidden": True}}})
+    assert bench.check(PackageCheck, name=APP).status is Status.FAIL
+    assert not any(command.endswith(" -u") for command in bench.fake.commands)

@@ -30,10 +30,12 @@ TITLE = "com.android.sidebar:id/title"
         ({"views": {TITLE: {"bounds": "[0,0][0,0]"}}}, {"id": TITLE}, Status.FAIL),
         ({"displays": [0, 2], "views": {TITLE: {"display": 2}}}, {"id": TITLE}, Status.PASS),
         ({"uiautomator": "active_window_only"}, {"id": TITLE}, Status.PASS),
+        ({"uiautomator": "silent_window"}, {"id": TITLE}, Status.PASS),
+        ({"uiautomator": "silent_window"}, {"id": "gone"}, Status.SKIP),
         ({"uiautomator": "no_windows"}, {"id": TITLE}, Status.PASS),
         *(
             ({"uiautomator": how}, {"id": "gone", "absent": True}, Status.SKIP)
-            for how in ("active_window_only", "no_windows", "never_idle", "null_root")
+            for how in ("active_window_only", "no_windows", "silent_window", "never_idle", "null_root")
         ),
     ],
 )
@@ -109,3 +111,15 @@ def test_a_dump_has_a_deadline_of_its_own(serve, query_timeout, timeout, deadlin
     bench = serve(query_timeout=query_timeout)
     ui(bench.probe(), id="title", timeout=timeout)
     assert [seconds for command, seconds in bench.line.deadlines if "uiautomator" in command] == [deadline]
+
+
+def test_only_a_window_without_a_hierarchy_is_silent():
+    windows = '<window title="A"/><window title="B"><hierarchy/></window><window title="C"/>'
+    xml = f'<displays><display id="0">{windows}</display></displays>'
+    assert parse_hierarchy(Answer(xml.encode())).silent_windows == ("A", "C")
+
+
+def test_another_tool_may_hold_ui_automation(serve):
+    bench = serve({"uiautomator": "held"})
+    line = bench.check(UiCheck, id="gone", absent=True)
+    assert (line.status, "UiAutomation" in line.message, bench.run_faults()) == (Status.SKIP, True, [])

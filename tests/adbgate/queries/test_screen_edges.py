@@ -64,6 +64,6 @@ def test_focus_is_looked_at_once_when_it_is_already_there(answering):
 
 
 def test_a_layer_may_be_named_with_its_hash(answering):
-    probe = answering({"SurfaceFlinger": "RequestedLayerState{1f2e3d Bar#1}\n"})
+    probe = answering({"SurfaceFlinger": "RequestedLayerState{1f2e3d Bar#1 parentId=1}\n"})
     assert (layer(probe, "1f2e3d Bar").present, probe.leads) == (True, [])
     assert (layer(probe, "Barr").present, len(probe.leads)) == (False, 1)

@@ -208,3 +208,16 @@ def test_the_lock_holds_across_trees_and_dies_with_its_process(built, serve, tmp
     finally:
         other.close()
     assert deploy.run([]) == 0
+
+
+@pytest.mark.parametrize("android", [12, "12L", 13, 14])
+def test_each_release_asks_for_a_reboot_in_its_own_way(feature, serve, android):
+    device = serve(android=android).devices[0]
+    assert deploy.run([]) == 0
+    assert device.steps == [*UNLOCK, PUSH, "reboot"]
+
+
+def test_the_next_command_quotes_a_serial_with_a_space(feature, serve, capsys):
+    serve(serial="adb-X1 (2)._adb-tls-connect._tcp")
+    assert deploy.run([]) == 0
+    assert "verify '--serial=adb-X1 (2)._adb-tls-connect._tcp'" in capsys.readouterr().out

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 
 from adbgate.errors import Refused
 
-_SERIAL = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]*|\[[0-9A-Fa-f:.]+(%[A-Za-z0-9._-]+)?\]:[0-9]{1,5}")
+# mDNS adds " (2)" to a name that is taken.
+_SERIAL = re.compile(
+    r"[A-Za-z0-9](?:[A-Za-z0-9._:-]| \([0-9]+\))*|\[[0-9A-Fa-f:.]+(%[A-Za-z0-9._-]+)?\]:[0-9]{1,5}"
+)
 _HOST_AND_PORT = re.compile(r"(?:(\[[0-9A-Za-z:.%_-]+\]|[A-Za-z0-9._-]*):)?([0-9]{1,5})")
 
 

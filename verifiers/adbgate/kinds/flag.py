@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed
-from adbgate.queries.flags import flag
+from adbgate.queries.flags import flag, listings
 from adbgate.spec.fields import shaped
 from adbgate.spec.kind import Thing
 
@@ -29,9 +29,9 @@ class FlagCheck(Thing):
         return f"flag {self.name}"
 
     def check(self, device: Device) -> Finding:
-        found = flag(device.probe, self.name)
-        if decided := self.presence(found.exists, "defined", "not defined"):
+        if decided := self.presence(bool(listings(device.probe, self.name)), "defined", "not defined"):
             return decided
+        found = flag(device.probe, self.name)
         seen, expected = _state(found.enabled), _state(self.enabled)
         staged = "" if found.staged in (None, found.enabled) else f" ({_state(found.staged)} after a reboot)"
         if seen == expected:

@@ -1,13 +1,14 @@
 """[[layer]]"""
 
 import re
+from functools import partial
 from typing import Self
 
 from pydantic import model_validator
 
 from adbgate.device import Device
 from adbgate.finding import Finding, passed
-from adbgate.queries.layers import layer, layers
+from adbgate.queries.layers import has_layer, layer
 from adbgate.queries.screenshots import illustrate
 from adbgate.spec.fields import Line, Pattern, found
 from adbgate.spec.kind import Thing
@@ -41,6 +42,6 @@ class LayerCheck(Thing):
 
     def _is_listed(self, device: Device) -> bool:
         if self.matches is not None:
-            return any(found(self.matches, name) for name in layers(device.probe))
+            return has_layer(device.probe, partial(found, self.matches))
         assert self.name is not None
         return layer(device.probe, self.name).present

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from adbgate.device import Device
 from adbgate.finding import Finding, failed, passed
-from adbgate.queries.packages import Package
+from adbgate.queries.packages import Package, confirm_gone
 from adbgate.spec.fields import Line, Name, Natural, shaped
 from adbgate.spec.kind import Thing, differs
 from adbgate.text import quote
@@ -40,6 +40,8 @@ class PackageCheck(Thing):
         there = f"installed {whose}" if package.enabled else f"installed but disabled {whose}"
         if not package.installed:
             there = f"installed {whose}"
+            if self.absent or self.if_missing == "n/a":
+                confirm_gone(device.probe, self.name, self.user)
         if decided := self.presence(package.installed, there, f"not installed {whose}"):
             return decided
         if package.enabled != self.enabled:

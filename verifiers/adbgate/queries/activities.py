@@ -25,7 +25,7 @@ _HELD_BACK = ("is being kept for the user", "should be handled by the caller")
 
 @dataclass(frozen=True)
 class Launch:
-    outcome: Literal["ok", "missing", "denied", "refused"]
+    outcome: Literal["ok", "slow", "missing", "denied", "refused"]
     reason: str = ""
 
 
@@ -60,7 +60,7 @@ def parse_launch(answer: Answer) -> Launch:
         if "Status: ok" in lines:
             return Launch("ok")
         if "Status: timeout" in lines:
-            return Launch("refused", "the system gave up waiting for it to draw (Status: timeout)")
+            return Launch("slow", "the system gave up waiting for it to draw (Status: timeout)")
     raise Garbled(f"expected the result of the launch, got {answer.complaint()}")
 
 
@@ -109,13 +109,20 @@ def activity(
     launch = live.ask(Query(command, parse_launch, ANY_EXIT_CODE, timeout))
     if launch.outcome == "denied":
         raise probe.cannot_see(f"may not be started by the shell: {launch.reason}")
-    if launch.outcome != "ok":
+    # A timeout only means that am stopped waiting, so the focus decides.
+    slow = launch.outcome == "slow" and probe.can_ask(FOCUS)
+    if launch.outcome != "ok" and not slow:
         return Activity(component, display, launch.outcome != "missing", False, launch.reason)
-    wanted = in_full(lands_on or component)
     for look in range(FOCUS_LOOKS):
         # Focus can arrive after the first frame, which is all that am waits for.
         time.sleep(FOCUS_PAUSE if look else 0)
         title = live.ask(FOCUS).get(display)
-        if focused := title is not None and in_full(title) == wanted:
-            break
-    return Activity(component, display, exists=True, launched=True, focused=focused, focus=title)
+        if _is_window_of(lands_on or component, title):
+            return Activity(component, display, exists=True, launched=True, focused=True, focus=title)
+    return Activity(component, display, exists=True, launched=not slow, problem=launch.reason, focus=title)
+
+
+def _is_window_of(component: str, title: str | None) -> bool:
+    """Vendors append words to a title. Android appends EXITING while the window goes away."""
+    first, *others = (title or "").split(" ")
+    return in_full(first) == in_full(component) and "EXITING" not in others

@@ -21,6 +21,10 @@ DEFAULT_TIMEOUT = 30
 _RETURN_VALUE = "androidAppfunctionsReturnValue"
 # A shell command's -1. `help` ends with it too.
 _MINUS_ONE = 255
+_RUNTIME = "AppFunctionRuntimeMetadata"
+
+States = dict[str, bool | None]
+"""Whether each function is enabled, by its id. None when the list does not say."""
 
 
 @dataclass(frozen=True)
@@ -57,23 +61,44 @@ def _object(answer: Answer) -> dict[str, Any]:
     return value
 
 
-def parse_list(answer: Answer) -> dict[str, frozenset[str]]:
-    return {package: _ids(package, entries) for package, entries in _object(answer).items()}
+def parse_list(answer: Answer) -> dict[str, States]:
+    return {package: _states(package, entries) for package, entries in _object(answer).items()}
 
 
-def _ids(package: str, entries: object) -> frozenset[str]:
+def _states(package: str, entries: object) -> States:
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise Garbled(f"expected a list of documents for {quote(package)}")
-    ids = set()
+    states: States = {}
     for entry in entries:
         # A package's other documents, such as its data types, are listed among its functions.
-        for schema in (key for key in entry if key.partition("-")[0] == "AppFunctionStaticMetadata"):
-            match entry[schema]:
-                case {"functionId": [str(function)]}:
-                    ids.add(function)
-                case _:
-                    raise Garbled(f"a function of {quote(package)} has no functionId")
-    return frozenset(ids)
+        match _document(entry, "AppFunctionStaticMetadata"):
+            case None:
+                pass
+            case {"functionId": [str(function)]} as static:
+                states[function] = _state(static, _document(entry, _RUNTIME))
+            case _:
+                raise Garbled(f"a function of {quote(package)} has no functionId")
+    return states
+
+
+def _document(entry: dict[str, Any], schema: str) -> Any:
+    """A schema's name ends in its package. A joined document is wrapped in that name a second time."""
+    for key, value in entry.items():
+        if key.partition("-")[0] == schema:
+            return value.get(key, value) if isinstance(value, dict) else value or {}
+    return None
+
+
+def _state(static: Mapping[str, Any], runtime: object) -> bool | None:
+    if not isinstance(runtime, dict):
+        return None
+    # At run time, 0 leaves the function as its package declares it, 1 enables it and 2 disables it.
+    match runtime.get("enabled", [0]), static.get("enabledByDefault"):
+        case [0], [bool(declared)]:
+            return declared
+        case [1 | 2 as chosen], _:
+            return bool(chosen == 1)
+    return None
 
 
 def parse_enabled(answer: Answer) -> bool:
@@ -102,8 +127,8 @@ def _require(probe: Probe, sub_command: str, purpose: str) -> None:
         raise probe.cannot_see(f"{purpose}: this build has no `cmd {SERVICE} {sub_command}`")
 
 
-def app_functions(probe: Probe) -> dict[str, frozenset[str]]:
-    """The current user's function ids, by package."""
+def app_functions(probe: Probe) -> dict[str, States]:
+    """The current user's functions, by package."""
     _require(probe, "list-app-functions", "cannot be listed")
     return probe.ask(LIST)
 
@@ -114,6 +139,7 @@ class AppFunction:
     function: str
     published: bool
     _probe: Probe = field(repr=False, compare=False)
+    _listed_state: bool | None = field(default=None, repr=False, compare=False)
 
     __bool__ = ambiguous("published", "enabled")
 
@@ -121,6 +147,8 @@ class AppFunction:
     def enabled(self) -> bool:
         if not self.published:
             return False
+        if not offers(self._probe, "is-enabled") and self._listed_state is not None:
+            return self._listed_state
         _require(self._probe, "is-enabled", "published, but may or may not be enabled")
         return self._probe.ask(Query(self._command("is-enabled"), parse_enabled))
 
@@ -143,6 +171,6 @@ def app_function(probe: Probe, package: str, function: str) -> AppFunction:
     listed = app_functions(probe)
     published = function in listed.get(package, ())
     if not published:
-        name, others = (function, listed[package]) if package in listed else (package, frozenset(listed))
+        name, others = (function, set(listed[package])) if package in listed else (package, set(listed))
         probe.leads.append(lambda _: similar_names(name, others))
-    return AppFunction(package, function, published, probe)
+    return AppFunction(package, function, published, probe, listed.get(package, {}).get(function))

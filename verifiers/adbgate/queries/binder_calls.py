@@ -98,7 +98,12 @@ def binder_call(probe: Probe, service: str, code: int, *args: Argument) -> Binde
     if parcel.status == _PERMISSION_DENIED:
         raise probe.cannot_see("cannot be made: the service refuses transactions from the shell")
     if parcel.status == _UNKNOWN_TRANSACTION:
-        return BinderReply(TRANSACTION_FAILED, f"the service has no method with code {code}")
+        # A Java service answers this too when its method throws what a parcel cannot carry.
+        return BinderReply(
+            TRANSACTION_FAILED,
+            f"the service has no method with code {code}, or the method threw an exception "
+            "that a reply cannot carry; logcat shows one under the tag JavaBinder",
+        )
     if parcel.status:
         return BinderReply(TRANSACTION_FAILED, f"{parcel.status_text} ({parcel.status})")
     if not parcel.data:

@@ -10,9 +10,12 @@ from adbgate.queries.query import Answer, Query
 from adbgate.queries.truth import ambiguous
 from adbgate.text import quote
 
+# 14 QPR3 gives the package and the name a column each, says true or false, and has no staged value.
 _ROW = re.compile(
-    r"(\S++) ++(enabled|disabled) ++(?:-|\(->(enabled|disabled)\)) ++(\S++) ++read-(only|write)(?: .*)?"
+    r"(?P<name>\S++(?: ++\w++)??) ++(?P<value>enabled|disabled|true|false) ++"
+    r"(?:(?:-|\(->(?P<staged>enabled|disabled)\)) ++)?(?P<source>\w++) ++read-(?P<access>only|write)(?: .*)?"
 )
+_NEEDS_ROOT = re.compile(r"Error: .*(?:must be root|[Pp]ermission denied|not permitted).*")
 _NOT_FOUND = 127
 
 
@@ -42,16 +45,18 @@ class Flags:
 def parse_flags(answer: Answer) -> Flags:
     if answer.exit_code == _NOT_FOUND and b"not found" in answer.stderr_bytes:
         return Flags({}, "the device has no aflags, which came with Android 14 QPR3")
-    if (answer.stdout_bytes + answer.stderr_bytes).startswith(b"Error: must be root"):
-        return Flags({}, "aflags needs `adb root` on this build")
+    # Without root, 15.0 fails to open the flags' files and exits 0. Later releases refuse to start.
+    if refusal := _NEEDS_ROOT.match(answer.stdout + answer.stderr):
+        return Flags({}, f"aflags needs `adb root` on this build: {quote(refusal[0])}")
     if answer.exit_code:
         raise Garbled(answer.complaint())
     by_name: dict[str, list[Flag]] = {}
     for line in filter(None, answer.lines()):
         if not (row := _ROW.fullmatch(line)):
             raise Garbled(f"expected a row of the flag list, got {quote(line)}")
-        staged = row[3] == "enabled" if row[3] else None
-        listed = Flag(row[1], True, row[2] == "enabled", staged, row[4], row[5] == "only")
+        name, enabled = ".".join(row["name"].split()), row["value"] in ("enabled", "true")
+        staged = row["staged"] == "enabled" if row["staged"] else None
+        listed = Flag(name, True, enabled, staged, row["source"], row["access"] == "only")
         by_name.setdefault(listed.name, []).append(listed)
     if not by_name or not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled("the list of flags is " + ("cut short" if by_name else "empty"))
@@ -61,14 +66,26 @@ def parse_flags(answer: Answer) -> Flags:
 FLAGS = Query("aflags list", parse_flags, (0, 1, _NOT_FOUND))
 
 
-def flag(probe: Probe, name: str) -> Flag:
+def listings(probe: Probe, name: str) -> list[Flag]:
+    """The flag's rows. There are none when the build does not define it."""
     flags = probe.ask(FLAGS)
     if flags.hidden:
         raise probe.cannot_see(f"cannot be read: {flags.hidden}")
     if name not in flags.by_name:
         probe.leads.append(lambda _: similar_names(name, flags.by_name))
+    return flags.by_name.get(name, [])
+
+
+def flag(probe: Probe, name: str) -> Flag:
+    if not (rows := listings(probe, name)):
         return Flag(name, exists=False)
-    first, *others = flags.by_name[name]
-    if any(other.enabled != first.enabled for other in others):
+    if len({row.enabled for row in rows}) > 1:
         raise probe.cannot_see("is listed as both enabled and disabled")
-    return first
+    for row in rows:
+        # Up to 15.0, aflags lays DeviceConfig over every flag, even one whose value is compiled in.
+        if row.read_only and row.source != "default":
+            raise probe.cannot_see(
+                f"cannot be read: it is read-only, and aflags shows a {row.source} value that has no effect; "
+                "remove the override with `device_config delete`"
+            )
+    return rows[0]

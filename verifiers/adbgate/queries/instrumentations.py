@@ -16,7 +16,7 @@ TIMEOUT = 300.0
 
 Outcome = Literal["passed", "failed", "ignored", "assumption failed", "did not finish"]
 
-_STARTED, _FINISHED = 1, -1
+_STARTED, _FINISHED, _ASSUMPTION_FAILED = 1, -1, -4
 _OUTCOMES: dict[int, Outcome] = {
     0: "passed",
     -1: "failed",
@@ -32,7 +32,7 @@ _ERROR = re.compile(r"(?:onError: commandError=\w+ message=|(?=INSTRUMENTATION_(
 @dataclass(frozen=True)
 class CaseResult:
     name: str
-    """CLASS#METHOD"""
+    """CLASS#METHOD, or what stood for its tests: the class, or "the runner"."""
     outcome: Outcome
     stack: str = ""
 
@@ -88,34 +88,43 @@ def parse_instrumentation(answer: Answer) -> Instrumentation:
     tests: list[CaseResult] = []
     errors: list[str] = []
     running: dict[str, int] = {}
-    promised, ended, summary = 0, False, ""
+    promised, ended, summary, class_skipped, crash = 0, False, "", False, ""
     for word, code, values in _bundles(answer):
         ended = ended or word != "STATUS_CODE"
         errors.append(values.get("Error", ""))
         if word == "CODE":
             errors.append(_ending(code, values))
             summary += values.get("stream", "")
-        elif "test" in values:
-            name = f"{values.get('class', '')}#{values['test']}"
-            if re.fullmatch("[0-9]{1,9}", count := values.get("numtests", "")):
-                promised = max(promised, int(count))
-            if code == _STARTED:
-                running[name] = len(tests)
-                tests.append(CaseResult(name, "did not finish"))
-            elif code <= 0:
-                at = running.pop(name, len(tests))
-                tests[at : at + 1] = [
-                    CaseResult(name, _OUTCOMES.get(code, "failed"), values.get("stack", ""))
-                ]
+            continue
+        if re.fullmatch("[0-9]{1,9}", count := values.get("numtests", "")):
+            promised = max(promised, int(count))
+        # What befalls a whole class or the runner itself comes with no test, or with one named "null".
+        has_test = values.get("test", "null") != "null"
+        name = values.get("class", "") + (f"#{values['test']}" if has_test else "") or "the runner"
+        result = CaseResult(name, _OUTCOMES.get(code, "failed"), values.get("stack", ""))
+        class_skipped = class_skipped or (code == _ASSUMPTION_FAILED and name not in running)
+        if has_test and code == _STARTED:
+            running[name] = len(tests)
+            tests.append(CaseResult(name, "did not finish"))
+        elif has_test and code <= 0:
+            at = running.pop(name, len(tests))
+            tests[at : at + 1] = [result]
+        elif code < 0 and (result.stack or "test" in values):
+            tests.append(result)
+            if result.outcome == "failed":
+                crash = crash or result.stack.strip().partition("\n")[0]
     error = next(filter(None, errors), "")
     if not ended or (answer.exit_code and not error):
         raise Garbled(f"the run has no proper end; {answer.complaint()}")
-    if not error and len(tests) < promised:
+    # The tests of a class whose @BeforeClass assumes in vain are announced, and never reported.
+    if not error and len(tests) < promised and not class_skipped:
         error = f"only {len(tests)} of {promised} tests were reported"
     # A failure outside any test, as in @AfterClass, may show only in the summary.
     if not error and "FAILURES!!!" in summary and not Instrumentation(tuple(tests)).failures:
         error = "the runner's summary reports a failure outside any test"
-    return Instrumentation(tuple(tests), shorten(" ".join(error.split())))
+    if error and crash:
+        error += f" ({crash})"
+    return Instrumentation(tuple(tests), shorten(" ".join(error.split()), 300))
 
 
 def check_arguments(args: Mapping[str, str]) -> None:

@@ -102,3 +102,13 @@ def package(probe: Probe, name: str, user: int | None = None) -> Package:
     if not installed:
         probe.leads.append(lambda probe: similar_names(name, probe.ask(packages(user, only_enabled=False))))
     return Package(name, number, installed, enabled, probe)
+
+
+def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
+    """The usual list also leaves out a package that is hidden, or uninstalled for this user only."""
+    usual = packages(user, only_enabled=False)
+    known = probe.confirm(Query(f"{usual.command} -u", parse_packages), "whether the package is only hidden")
+    if known and name in known:
+        raise probe.cannot_see(
+            "is still on the device: it is hidden, uninstalled for this user only, or its data was kept"
+        )

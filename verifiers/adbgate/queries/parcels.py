@@ -15,7 +15,7 @@ Scalar = bool | int | float | str | None
 _FORMATS = {"bool": "<i", "i32": "<i", "i64": "<q", "f": "<f", "d": "<d"}
 _START = "Result: Parcel("
 _ERROR = re.compile(r'Error: (?:0x)?([0-9a-f]{1,16}) "(.*)"\)')
-_ROW = re.compile(r"(?:0x([0-9a-f]{8}): )?((?:[0-9a-f]{8} ){1,4}) *'(.{1,16})'(\)?)")
+_ROW = re.compile(r"(?:0x([0-9a-f]{8}): )?((?:[0-9a-f]{8} ){1,4}) *'(.{1,16})'(Object #0 @ .*|\)?)")
 _OBJECT = re.compile(r"Object #[0-9]+ @ ")
 
 
@@ -47,7 +47,8 @@ def parse_parcel(answer: Answer) -> Parcel | None:
         row = _ROW.fullmatch(line)
         if not closed and row and int(row[1] or "0", 16) == len(data):
             data += b"".join(bytes.fromhex(word)[::-1] for word in row[2].split())
-            closed = bool(row[4])
+            # From Android 14, the notes on the reply's objects follow its last row with no line break.
+            closed = row[4].endswith(")")
         elif not closed and data and (line == ")" or _OBJECT.match(line)):
             closed = line.endswith(")")
         else:

@@ -14,6 +14,8 @@ from adbgate.text import quote, shorten
 
 # uiautomator starts a VM and waits up to 10 seconds for the screen to be still.
 DUMP_SECONDS = 30.0
+# AOSP misspells it, and some builds do not.
+_SUCCESS = ("UI hierchary dumped to: ", "UI hierarchy dumped to: ")
 _CORNER = r"\[(-?[0-9]{1,10}),(-?[0-9]{1,10})\]"
 _BOUNDS = re.compile(_CORNER * 2)
 
@@ -41,6 +43,8 @@ class Node:
 class Hierarchy:
     nodes: tuple[Node, ...]
     all_windows: bool
+    silent_windows: tuple[str, ...] = ()
+    """The titles of windows whose apps did not answer, so that their views are unknown."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def parse_dump_problem(answer: Answer) -> str | None:
     for line in f"{answer.stderr}\n{answer.stdout}".split("\n"):
         if line.startswith("ERROR: "):
             return shorten(line.strip())
-    if not any(line.startswith("UI hierchary dumped to: ") for line in answer.lines()):
+    if not any(line.startswith(_SUCCESS) for line in answer.lines()):
         raise Garbled(f"expected the path of the dump, got {answer.complaint()}")
     return None
 
@@ -70,16 +74,23 @@ def parse_hierarchy(answer: Answer) -> Hierarchy:
     if answer.exit_code != 0:
         raise Garbled(answer.complaint())
     nodes: list[Node] = []
-    root, display = "", None
+    silent: list[str] = []
+    root, display, unanswered = "", None, False
 
     def start(tag: str, values: dict[str, str]) -> None:
-        nonlocal root, display
+        nonlocal root, display, unanswered
         root = root or tag
         if tag == "display":
             if not re.fullmatch("[0-9]{1,9}", number := values.get("id", "")):
                 raise Garbled(f"expected a display's id, got {quote(number)}")
             display = int(number)
-        elif tag == "node":
+        elif tag == "window":
+            silent.append(values.get("title", ""))
+            unanswered = True
+        elif tag in ("hierarchy", "node") and unanswered:
+            silent.pop()
+            unanswered = False
+        if tag == "node":
             nodes.append(_node(values, display))
 
     def refuse(*_: object) -> None:
@@ -95,7 +106,7 @@ def parse_hierarchy(answer: Answer) -> Hierarchy:
         raise Garbled(f"the dump is not well-formed XML: {error}") from None
     if root not in ("displays", "hierarchy"):
         raise Garbled(f"expected a hierarchy of views, got the element {quote(root)}")
-    return Hierarchy(tuple(nodes), all_windows=root == "displays")
+    return Hierarchy(tuple(nodes), root == "displays", tuple(silent))
 
 
 def _node(values: dict[str, str], display: int | None) -> Node:
@@ -142,4 +153,7 @@ def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout:
         probe.leads.append(lambda probe: similar_names(text, {node.text for node in shown} - {""}))
     if not screen.all_windows:
         raise probe.cannot_see("is not in the active window, and uiautomator shows no other window here")
+    if screen.silent_windows:
+        title = quote(screen.silent_windows[0])
+        raise probe.cannot_see(f"was not found, but the window {title} did not report its views")
     return Ui(False, ())

@@ -1,5 +1,6 @@
 """The chain from a feature's sources to what a device runs, as checks of a run."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -117,7 +118,7 @@ def _deployed(device: DeviceRecord, look: Look) -> tuple[dict[str, str] | None, 
     build, deployment = look.build, look.deployment
     if build is None:
         return None, _not_run("is missing: run `adbgate feature build`, then `adbgate feature deploy`")
-    how = "--full --cvd-group=GROUP" if build.full else f"--serial={device.name}"
+    how = "--full --cvd-group=GROUP" if build.full else shlex.quote(f"--serial={device.name}")
     again = f"run `adbgate feature deploy {how}`"
     if deployment is None:
         return None, _not_run(f"cannot be read: {look.damage}" if look.damage else f"is missing: {again}")

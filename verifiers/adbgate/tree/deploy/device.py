@@ -23,6 +23,8 @@ from adbgate.waiting import wait_until_up
 
 ROOT_PATIENCE = 60
 PAUSE = 0.2
+# Android 12 and 12L ask for a reboot with this status, and later releases with 0.
+MUST_REBOOT = 11
 USER_ID = Query("id -u", lambda answer: answer.one_line("[0-9]{1,10}", "a user id"))
 
 
@@ -77,10 +79,11 @@ class Device:
         # The verdict comes last, after any number of lines about single partitions.
         said = " ".join((answer.stdout + answer.stderr).split())[-300:]
         outcome = f'remount exited {answer.exit_code} and said "{said}"'
+        asks_for_reboot = "now reboot" in (answer.stdout + answer.stderr).lower()
+        if may_ask_for_reboot and asks_for_reboot and answer.exit_code in (0, MUST_REBOOT):
+            return False
         if answer.exit_code:
             raise StepFailed(outcome)
-        if may_ask_for_reboot and "now reboot" in (answer.stdout + answer.stderr).lower():
-            return False
         if read_only := self._read_only(partitions):
             raise StepFailed(f"{', '.join(read_only)} is still not writable; {outcome}")
         return True

@@ -1,0 +1,36 @@
+"""Every kind gives its verdicts on every release, and SKIP where the release cannot show the thing."""
+
+import pytest
+
+from adbgate.queries import activities
+from adbgate.spec.judging import judge
+from adbgate_fake.releases import Release
+from fakes import served
+from faults.kind_cases import CASES
+
+RELEASES = [12, "12L", 13, 14, "14 QPR1", "14 QPR2", "14 QPR3", 15, "15 QPR1", 16, "16 QPR2", 17]
+
+
+def is_supported(kind: str, release: Release) -> bool:
+    return {
+        "app_function": release >= Release(16, 2),
+        "flag": release >= Release(14, 3),
+        "layer": not Release(14, 2) <= release < Release(15),
+    }.get(kind, True)
+
+
+def needs_root(kind: str, release: Release) -> bool:
+    return {"flag": release >= Release(15), "stability": release < Release(14, 3)}.get(kind, False)
+
+
+@pytest.mark.parametrize("android", RELEASES)
+@pytest.mark.parametrize("kind", CASES)
+def test_healthy_and_broken_devices(kind, android, monkeypatch):
+    monkeypatch.setattr(activities, "FOCUS_PAUSE", 0)
+    for case in CASES[kind]:
+        with served(case.profile | {"android": android}) as bench:
+            bench.fake.root = needs_root(kind, bench.fake.release)
+            bench.line.pin(10)
+            line = judge(case.check(kind), "check", bench.watch)
+        expected = case.status if is_supported(kind, bench.fake.release) else "SKIP"
+        assert line.status == expected, (case.table, line.message)
