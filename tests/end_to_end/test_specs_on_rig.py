@@ -13,7 +13,7 @@ pytestmark = pytest.mark.rig
 ODD = "/data/local/tmp/a'b $(echo hacked)"
 JAR = "/system/framework/services.jar"
 STATE = {
-    "props": {"persist.sidebar.enabled": "true", "odd": "$(reboot)"},
+    "props": {"persist.sidebar.enabled": "true", "odd": "$(reboot)", "vendor.mode": "fast"},
     "files": {JAR: "new", ODD: "odd"},
     "packages": {"com.android.off": {"enabled": False}},
 }
@@ -26,6 +26,11 @@ TABLES = [
     ("PASS", "property", {"name": "persist.sidebar.enabled", "equals": "true"}),
     ("PASS", "property", {"name": "odd", "equals": "$(reboot)", "within": 1}),
     ("FAIL", "property", {"name": "odd", "matches": "^true$"}),
+    ("PASS", "property", {"name": "unset", "absent": True}),
+    ("SKIP", "property", {"name": "vendor.mode", "absent": True}),
+    ("PASS", "service", {"name": "old_sidebar", "absent": True}),
+    ("SKIP", "process", {"name": "logd", "enforcing": True}),
+    ("FAIL", "process", {"name": "infinity"}),
     ("PASS", "process", {"name": "old_sidebard", "absent": True}),
     ("PASS", "process", {"name": "logd", "user": "root"}),
     ("FAIL", "process", {"name": "logd", "user": "system"}),
@@ -42,6 +47,7 @@ TABLES = [
     ("PASS", "command", {"run": "cat; exit 7", "exit_code": 7}),
     ("FAIL", "command", {"run": "cmd sidebar status", "stdout_matches": "ready"}),
     ("PASS", "denials", {"domains": ["sidebar_app"]}),
+    ("PASS", "file", {"path": "/sys", "absent": True}),
     ("SKIP", "stability", {}),
 ]
 

@@ -7,6 +7,9 @@ import time
 
 STATE = "/rig/state.json"
 PRIORITIES = "??VDIWEFS"
+HIDDEN_PROPERTIES = ("vendor.", "persist.vendor.", "init.svc.vendor.", "init.svc_debug_pid.")
+HIDDEN_LABEL = "u:object_r:vendor_default_prop:s0"
+PUBLIC_LABEL = "u:object_r:default_prop:s0"
 
 
 def fail(message: str, status: int = 1) -> int:
@@ -18,8 +21,15 @@ def unmodelled(*words: str) -> int:
     return fail(f"rig: not modelled: {' '.join(words)}", 99)
 
 
+def property_label(name: str) -> str:
+    return HIDDEN_LABEL if name.startswith(HIDDEN_PROPERTIES) else PUBLIC_LABEL
+
+
 def getprop(state: dict, args: list[str]) -> int:
-    props = state["props"]
+    props = {name: value for name, value in state["props"].items() if property_label(name) == PUBLIC_LABEL}
+    if args[:1] == ["-Z"]:
+        args = args[1:]
+        props = {name: property_label(name) for name in args or props}
     if args:
         print(props.get(args[0]) or (args[1] if len(args) > 1 else ""))
     else:

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rig.filesystem import SHELL_UID
+from rig.filesystem import DEVICE_NODES, SHELL_UID
 from rig.host import SOCKET_SYSCALLS
 
 
@@ -39,7 +39,8 @@ def be_init(root: Path, port: str) -> None:
         sys.exit("rig: refusing to start adbd outside the rig's namespaces")
     for mount in (
         ["--bind", "-o", "ro", "/usr", root / "usr"],
-        ["--bind", "/dev", root / "dev"],
+        *(["--bind", f"/dev/{name}", root / "dev" / name] for name in DEVICE_NODES),
+        ["-t", "devpts", "-o", "newinstance,ptmxmode=0666", "devpts", root / "dev/pts"],
         ["-t", "proc", "proc", root / "proc"],
         ["--bind", root / "rig/boot_id", root / "proc/sys/kernel/random/boot_id"],
     ):

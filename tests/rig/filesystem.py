@@ -7,10 +7,11 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from rig.android import TOOLS
+from rig.android import HIDDEN_LABEL, PUBLIC_LABEL, TOOLS
 from rig.host import ADBD
 
 SHELL_UID = 2000
+DEVICE_NODES = ("null", "zero", "random", "urandom")
 WATCHED_TOYS = ("cat", "date", "pidof", "sha256sum")
 TOOL_SCRIPT = """#!/bin/sh
 echo "{name} $*" >>/rig/calls
@@ -20,7 +21,7 @@ exec {program} {name} "$@"
 
 
 def lay_out(root: Path, state: dict) -> None:
-    for folder in ("bin", "dev", "etc", "proc", "usr", "rig/before", "system/bin", "data/local/tmp"):
+    for folder in ("bin", "dev/pts", "etc", "proc", "usr", "rig/before", "system/bin", "data/local/tmp"):
         (root / folder).mkdir(parents=True)
     (root / "lib").symlink_to("usr/lib")
     (root / "lib64").symlink_to("usr/lib64")
@@ -39,8 +40,14 @@ def lay_out(root: Path, state: dict) -> None:
         (root / "system/bin" / toy).symlink_to("/usr/bin/toybox")
     files = {f"/rig/before/{name}": script for name, script in state["before"].items()} | state["files"]
     files |= {"/rig/state.json": json.dumps(state), "/rig/calls": "", "/rig/boot_id": f"{uuid.uuid4()}\n"}
+    files |= {f"/dev/{name}": "" for name in DEVICE_NODES}
+    files |= {f"/dev/__properties__/{label}": "" for label in (PUBLIC_LABEL, HIDDEN_LABEL)}
     for name, text in files.items():
         (root / name[1:]).parent.mkdir(parents=True, exist_ok=True)
         (root / name[1:]).write_text(text)
+    (root / "dev/__properties__" / HIDDEN_LABEL).chmod(0o600)
+    (root / "dev/ptmx").symlink_to("pts/ptmx")
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        (root / "dev" / name).symlink_to(f"/proc/self/fd/{number}")
     for path in (*(root / "rig").rglob("*"), root / "rig", root / "data/local/tmp"):
         os.chown(path, SHELL_UID, SHELL_UID)

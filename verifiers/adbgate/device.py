@@ -22,7 +22,7 @@ from adbgate.queries.log import log
 from adbgate.queries.memory import memory
 from adbgate.queries.packages import package
 from adbgate.queries.processes import process
-from adbgate.queries.properties import PROPERTIES, getprop
+from adbgate.queries.properties import visible_property
 from adbgate.queries.query import ANY_EXIT_CODE, Answer, Query, whole_answer
 from adbgate.queries.screenshots import screenshot
 from adbgate.queries.selinux import selinux
@@ -91,13 +91,6 @@ class Device:
         accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
         return self.probe.ask(Query(line, parse, accepted, timeout, from_suite=True))
 
-    def getprop(self, name: str) -> str:
-        """A system property, or "" when it is unset."""
-        value = getprop(self.probe, name)
-        if not value:
-            self.probe.leads.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))
-        return value
-
     def service(self, name: str) -> Service:
         found = service(self.probe, name)
         if not found.registered:
@@ -108,6 +101,7 @@ class Device:
             ]
         return found
 
+    getprop = _method(visible_property)
     setting = _method(setting)
     device_config = _method(device_config)
     flag = _method(flag)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from adbgate.errors import Unobservable
 from adbgate.kinds.command import CommandCheck
 from adbgate.kinds.property import PropertyCheck
 from adbgate.kinds.service import ServiceCheck
@@ -53,6 +54,83 @@ def test_a_broken_query_is_not_absence(serve, kind, how):
     bench = serve()
     bench.break_query(".", how)
     check = bench.check(kind, name="gone", absent=True)
+    assert (check.status, check.cause) == ("FAIL", BREAKAGES[how])
+
+
+HIDING = {"hidden_properties": ["vendor."], "properties": {"vendor.mode": "fast"}}
+
+
+@pytest.mark.parametrize(
+    ("table", "as_root"),
+    [
+        ({"absent": True}, "FAIL"),
+        ({"equals": "fast"}, "PASS"),
+        ({"equals": "slow", "default": "slow"}, "FAIL"),
+        ({"equals": "slow", "if_missing": "n/a"}, "FAIL"),
+        ({"name": "vendor.unset", "absent": True}, "PASS"),
+        (
+            {**TYPE, "equals": "x", "only_if": {"property": "vendor.mode", "equals": "fast", "default": ""}},
+            "FAIL",
+        ),
+    ],
+)
+def test_a_hidden_property_is_skip_until_root_shows_it(serve, table, as_root):
+    bench, table = serve(HIDING), {"name": "vendor.mode"} | table
+    line = bench.check(PropertyCheck, **table)
+    assert (line.status, line.message.endswith("hidden from the shell; use adb root")) == ("SKIP", True)
+    bench.fake.root = True
+    assert bench.check(PropertyCheck, **table).status == as_root
+
+
+def test_python_cannot_take_a_hidden_property_for_an_unset_one(serve):
+    device = serve(HIDING).device()
+    assert device.getprop("unset") == ""
+    with pytest.raises(Unobservable, match=r"vendor\.mode is labelled vendor_default_prop"):
+        device.getprop("vendor.mode")
+
+
+SERVICES = {
+    "services": {"quiet": "", "private": "", "secret": ""},
+    "unlisted_services": ["quiet", "secret"],
+    "hidden_services": ["private", "secret", "never_added"],
+}
+
+
+@pytest.mark.parametrize(
+    ("table", "as_shell", "as_root"),
+    [
+        ({"name": "quiet"}, "PASS", "PASS"),
+        ({"name": "quiet", "absent": True}, "FAIL", "FAIL"),
+        ({"name": "private", "absent": True}, "FAIL", "FAIL"),
+        ({"name": "secret", "absent": True}, "SKIP", "FAIL"),
+        ({"name": "secret", "if_missing": "n/a"}, "SKIP", "PASS"),
+        ({"name": "never_added", "absent": True}, "SKIP", "PASS"),
+        ({"name": "never_added"}, "FAIL", "FAIL"),
+        ({"name": "unlabelled", "absent": True}, "PASS", "PASS"),
+    ],
+)
+def test_a_service_that_is_not_listed_or_may_not_be_found(serve, table, as_shell, as_root):
+    bench = serve(SERVICES)
+    assert bench.check(ServiceCheck, **table).status == as_shell
+    bench.fake.root = True
+    assert bench.check(ServiceCheck, **table).status == as_root
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize(
+    ("kind", "query"),
+    [
+        (PropertyCheck, "^getprop -Z"),
+        (PropertyCheck, "^test -r"),
+        (ServiceCheck, "^service check"),
+        (ServiceCheck, "service_contexts"),
+        (ServiceCheck, "<&3"),
+    ],
+)
+def test_a_broken_proof_of_absence_fails(serve, kind, query, how):
+    bench = serve(SERVICES)
+    bench.break_query(query, how)
+    check = bench.check(kind, name="never_added", absent=True)
     assert (check.status, check.cause) == ("FAIL", BREAKAGES[how])
 
 

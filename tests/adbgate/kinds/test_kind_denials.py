@@ -81,10 +81,65 @@ def test_what_may_be_hidden_is_skip(serve, profile, since, why):
         denials(bench.probe())
 
 
+POLICY = {"selinux_domains": ["demod"], "selinux_types": ["demo_file"]}
+
+
+@pytest.mark.parametrize(
+    ("changes", "scope", "status", "why"),
+    [
+        ({}, {"domains": ["demod", "logd"], "types": ["demo_file", "demod"]}, "PASS", "none"),
+        ({}, {"domains": ["demod", "demodd"]}, "SKIP", "the policy has no domain demodd"),
+        ({}, {"domains": ["demo_file"]}, "SKIP", "the policy has no domain demo_file"),
+        ({}, {"types": ["file_type"]}, "SKIP", "the policy has no type file_type"),
+        ({"logs": [avc()]}, {"domains": ["demodd", "demod"]}, "FAIL", "demod was denied"),
+        ({"selinux_queries": "refused"}, {"domains": ["demod"]}, "SKIP", "the shell may not ask"),
+    ],
+)
+def test_the_policy_must_know_each_name(serve, changes, scope, status, why):
+    line = serve(POLICY | changes).check(DenialsCheck, **scope)
+    assert (line.status, why in line.message) == (status, True)
+
+
+def test_a_mistyped_domain_gets_a_suggestion(serve):
+    line = serve(POLICY).check(DenialsCheck, domains=["system_sever"])
+    assert line.diagnosis == ["the nearest names on the device: system_server"]
+
+
+def test_a_device_with_no_policy_passes_with_a_note(serve):
+    line = serve({"selinux_queries": "absent"}).check(DenialsCheck, domains=["demodd"])
+    assert (line.status, "so demodd may be mistyped" in "".join(line.details)) == (Status.PASS, True)
+
+
+def test_an_alias_finds_the_denials_of_its_type(serve):
+    canonical = {"matches": "<&3", "stdout": "u:object_r:demo_file:s0\0"}
+    bench = serve({"logs": [avc()], "commands": [canonical]})
+    assert bench.check(DenialsCheck, types=["old_demo_file"]).status is Status.FAIL
+
+
+@pytest.mark.parametrize(
+    ("permission", "target", "tclass", "status"),
+    [
+        ("write", "shell", "fifo_file", "SKIP"),
+        ("use", "su", "fd", "SKIP"),
+        ("read write", "adbd", "unix_stream_socket", "SKIP"),
+        ("connectto", "adbd", "unix_stream_socket", "FAIL"),
+        ("ptrace", "shell", "process", "FAIL"),
+        ("write", "logd", "fifo_file", "FAIL"),
+    ],
+)
+def test_what_a_query_hands_to_a_service_is_not_the_builds_denial(serve, permission, target, tclass, status):
+    record = avc(
+        message=f"avc: denied {{ {permission} }} for scontext=u:r:demod:s0 tcontext=u:r:{target}:s0 tclass={tclass}"
+    )
+    assert serve({"logs": [record]}).check(DenialsCheck, domains=["demod"]).status == status
+    assert serve({"logs": [record, avc()]}).check(DenialsCheck, domains=["demod"]).status == "FAIL"
+
+
+@pytest.mark.parametrize("query", ["logcat", "<&3"])
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
-def test_a_broken_query_fails(serve, how, cause):
+def test_a_broken_query_fails(serve, how, cause, query):
     bench = serve()
-    bench.break_query("logcat", how)
+    bench.break_query(query, how)
     line = bench.check(DenialsCheck, domains=["demod"])
     assert (line.status, line.cause) == (Status.FAIL, cause)
 

@@ -49,6 +49,21 @@ def test_a_property_that_may_be_hidden_is_skip(serve, table, why):
     assert (line.status, why in line.message) == (SKIP, True)
 
 
+def test_a_state_is_hidden_by_its_label_and_not_by_its_name(serve):
+    bench = serve(DEVICE | {"hidden_properties": ["init.svc.loop"]})
+    assert bench.check(InitServiceCheck, name="loop", absent=True).status is SKIP
+    assert bench.check(InitServiceCheck, name="vendor.hal", absent=True).status is PASS
+    bench.fake.root = True
+    assert bench.check(InitServiceCheck, name="loop", absent=True).status is FAIL
+
+
+@pytest.mark.parametrize(("permissive", "status"), [([], PASS), (["logd"], FAIL)])
+def test_enforcing(serve, permissive, status):
+    bench = serve(DEVICE | {"permissive_domains": permissive})
+    assert bench.check(InitServiceCheck, name="logd", enforcing=True).status is status
+    assert init_service(bench.probe(), "logd").enforcing is (status is PASS)
+
+
 def test_the_observer(serve):
     probe = serve(DEVICE).probe()
     logd, once = init_service(probe, "logd"), init_service(probe, "once")

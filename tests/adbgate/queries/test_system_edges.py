@@ -28,7 +28,7 @@ LABEL = "u:object_r:a_file:s0"
         (parse_flags, Answer(FLAG.replace(b"only", b"onlyx"))),
         (parse_pids, Answer(b"7\n", b"", 1)),
         (parse_process_names, Answer(b"1 init\n2 a\n")),
-        (parse_process_names, Answer(b"PID NAME\n1x init\n")),
+        (parse_process_names, Answer(b"PID S CMD NAME\n1x S init init\n")),
         (parse_mode, Answer(b"Enforcing\n", b"enforcing status: Permission denied\n", 1)),
         (parse_stored, Answer(b"1\n", b"SecurityException: no\n")),
         (parse_stored, Answer(b"1\n", b"", 255)),

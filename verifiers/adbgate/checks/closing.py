@@ -12,7 +12,7 @@ from adbgate.finding import Finding, failed
 from adbgate.probe import Probe
 from adbgate.queries.crashes import CRASHES
 from adbgate.queries.own_tools import UI_TOOL
-from adbgate.queries.processes import process
+from adbgate.queries.processes import pidof
 from adbgate.queries.properties import getprop
 from adbgate.queries.silencing import CRASH_TAGS, silenced_by
 
@@ -37,8 +37,8 @@ def new_restart(before: Probe, now: Probe) -> Finding | None:
 
 def new_death(before: Probe, now: Probe) -> Finding | None:
     """The count grows only once the next system_server is well under way."""
-    was = process(before, "system_server").pids
-    if not was or set(was) & set(pids := process(now, "system_server").pids):
+    was = before.ask(pidof("system_server"))
+    if not was or set(was) & set(pids := now.ask(pidof("system_server"))):
         return None
     seen = f"pid {pids[0]}" if pids else "not running"
     return failed("died during the run", expected=f"still pid {was[0]}", seen=seen, cause=Cause.CRASHED)

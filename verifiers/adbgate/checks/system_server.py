@@ -6,7 +6,7 @@ from adbgate.cause import Cause
 from adbgate.diagnosis.leads import BOOT_TROUBLE
 from adbgate.finding import Finding, failed, passed, skipped
 from adbgate.probe import Probe
-from adbgate.queries.processes import process
+from adbgate.queries.processes import pidof
 from adbgate.queries.properties import getprop
 from adbgate.queries.window import not_begun, window
 from adbgate.text import counted, quote
@@ -19,7 +19,7 @@ _SHOW_COUNT = f"getprop {START_COUNT}"
 
 
 def system_server_stable(probe: Probe) -> Finding:
-    pids = process(probe, "system_server").pids
+    pids = probe.ask(pidof("system_server"))
     if not pids:
         probe.leads += BOOT_TROUBLE
         return failed("not running", expected="a process id", seen="none", cause=Cause.MISSING)

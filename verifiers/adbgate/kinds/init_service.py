@@ -24,7 +24,9 @@ class InitServiceCheck(identity.RunsAs):
     @model_validator(mode="after")
     def _has_a_process(self) -> Self:
         if self.asserts_identity and self.state != "running":
-            raise ValueError(f"'user' and 'domain' need a running service, but 'state' is {self.state!r}")
+            raise ValueError(
+                f"'user', 'domain' and 'enforcing' need a running service, but 'state' is {self.state!r}"
+            )
         return self
 
     def subject(self) -> str:
@@ -37,5 +39,5 @@ class InitServiceCheck(identity.RunsAs):
             return decided
         if wrong := differs("state", self.state, service.state):
             return wrong
-        wrong = self.wrong_identity(service.process) if self.asserts_identity else None
+        wrong = self.wrong_identity(device.probe, service.process) if self.asserts_identity else None
         return wrong or passed(self.state + self.identity())

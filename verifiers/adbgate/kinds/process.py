@@ -23,5 +23,5 @@ class ProcessCheck(identity.RunsAs):
         found = process(device.probe, self.name)
         if decided := self.presence(found.running, "running", "not running"):
             return decided
-        wrong = self.wrong_identity(found) if self.asserts_identity else None
+        wrong = self.wrong_identity(device.probe, found) if self.asserts_identity else None
         return wrong or passed("running" + self.identity())

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from adbgate.device import Device
 from adbgate.finding import Finding, passed, skipped
+from adbgate.queries.services import NAME
 from adbgate.spec.fields import Line, shaped
 from adbgate.spec.kind import Thing, differs
 
@@ -11,7 +12,7 @@ from adbgate.spec.kind import Thing, differs
 class ServiceCheck(Thing):
     """A Binder service is registered."""
 
-    name: Annotated[str, shaped(r"[A-Za-z0-9_./-]{1,127}", "a service name: letters, digits and _ - . /")]
+    name: Annotated[str, shaped(NAME, "a service name: letters, digits and _ - . /")]
     descriptor: Line | None = None
     """Its interface, such as android.os.ISidebar."""
 
@@ -20,6 +21,8 @@ class ServiceCheck(Thing):
 
     def check(self, device: Device) -> Finding:
         service = device.service(self.name)
+        if self.if_missing == "n/a" and device.probe.unobservable:
+            return skipped(device.probe.unobservable[0])
         if decided := self.presence(service.registered, "registered", "not registered"):
             return decided
         if self.descriptor and not service.descriptor:

@@ -3,12 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from adbgate.errors import Unobservable
+from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.log_buffers import read_log
 from adbgate.queries.logcat import LogRecord
+from adbgate.queries.processes import OWNERS
 from adbgate.queries.properties import getprop
+from adbgate.queries.selinux import policy_name, type_of
 from adbgate.queries.silencing import silenced_by
 from adbgate.queries.window import not_begun, window
 from adbgate.text import quote, shorten, visible
@@ -17,6 +22,13 @@ NAME = r"[A-Za-z][A-Za-z0-9_.-]*"
 OWN_DOMAINS = frozenset({"shell", "su"})
 """Where adbgate's queries run, without and with `adb root`. Even `service list` is denied things."""
 
+# dumpsys and cmd hand a service the shell's pipe, adbd's socket and a callback. These are the uses of them.
+_HANDED_OVER = {
+    "fd": {"use"},
+    "fifo_file": {"append", "getattr", "ioctl", "read", "write"},
+    "unix_stream_socket": {"getattr", "getopt", "ioctl", "read", "write"},
+    "binder": {"call", "transfer"},
+}
 _DENIED = re.compile(r"avc: +denied +\{([^{}]*)")
 _FIELD = re.compile(r'(?<!\S)([a-z]+)=("[^"]*"|\S*)')
 _CONTEXT = re.compile(rf"[^:]+:[^:]+:({NAME})(?::.*)?")
@@ -51,16 +63,40 @@ def denials(probe: Probe, domains: Collection[str] = (), types: Collection[str] 
     period = window(probe)
     counts, unreadable = _merge(record for record in read_log(probe) if period.holds(record.time_ns))
     found = []
+    logged = {name for denial in counts for name in (denial.source, denial.target)}
+    earlier_doubts = len(probe.unobservable)
+    sources = {_in_policy(probe, name, logged, domain=True) for name in domains}
+    targets = {_in_policy(probe, name, logged, domain=False) for name in types}
     for denial, count in counts.items():
-        asked_for = denial.source in domains or denial.target in types or not (domains or types)
-        if asked_for and denial.source not in OWN_DOMAINS and (left := _unwaived(probe, denial)):
+        asked_for = denial.source in sources or denial.target in targets or not (domains or types)
+        if not asked_for or denial.source in OWN_DOMAINS or not (left := _unwaived(probe, denial)):
+            continue
+        if denial.target in {*OWN_DOMAINS, "adbd"} and _HANDED_OVER.get(denial.tclass, set()) >= set(left):
+            probe.cannot_see(f"cannot be judged: {denial}, which a query such as dumpsys or cmd causes")
+        else:
             found.append(replace(denial, permissions=left, count=count))
     if why := _hidden(probe) or not_begun(probe) or unreadable:
-        # Noted even when some are found: the caller may pass on what the list lacks.
-        error = probe.cannot_see(f"cannot be seen: {why}")
-        if not found:
-            raise error
+        probe.cannot_see(f"cannot be seen: {why}")
+    # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
+    if not found and (doubts := probe.unobservable[earlier_doubts:]):
+        raise Unobservable(doubts[0])
     return found
+
+
+def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> str:
+    """The name as a denial would spell it. Notes a doubt when the policy does not confirm it."""
+
+    def nearest(probe: Probe) -> list[str]:
+        running = {type_of(owner.context) for owner in probe.ask(OWNERS).values() if owner.context}
+        return similar_names(name, logged | running)
+
+    with suppress(Unobservable):
+        if known := policy_name(probe, name, domain=domain):
+            return known
+        probe.leads.append(nearest)
+        what = "domain" if domain else "type"
+        probe.cannot_see(f"cannot be seen: the policy has no {what} {name}: it is mistyped, or an attribute")
+    return name
 
 
 def _validate(domains: Collection[str], types: Collection[str]) -> None:

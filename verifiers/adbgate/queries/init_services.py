@@ -7,12 +7,12 @@ from functools import cached_property
 from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.processes import Process
-from adbgate.queries.properties import NAME, PROPERTIES, getprop
+from adbgate.queries.properties import NAME, PROPERTIES, confirm_unset, getprop
 from adbgate.queries.truth import ambiguous
 
 _STATE = "init.svc."
 _PID = "init.svc_debug_pid."
-# Their properties carry a vendor label, and a hidden property reads as an unset one.
+# AOSP hides their state from the shell, which is all there is to go by when a recording has no label.
 _MAY_BE_HIDDEN = ("vendor.", "odm.")
 
 
@@ -48,6 +48,10 @@ class InitService:
     def domain(self) -> str | None:
         return self.process.domain
 
+    @property
+    def enforcing(self) -> bool | None:
+        return self.process.enforcing
+
 
 def init_service_names(probe: Probe) -> list[str]:
     return [name.removeprefix(_STATE) for name in probe.ask(PROPERTIES).values if name.startswith(_STATE)]
@@ -58,6 +62,6 @@ def init_service(probe: Probe, name: str) -> InitService:
         raise ValueError(f"not the name of an init service: {name!r}")
     if not (state := getprop(probe, _STATE + name)):
         probe.leads.append(lambda probe: similar_names(name, init_service_names(probe)))
-        if name.startswith(_MAY_BE_HIDDEN):
+        if not confirm_unset(probe, _STATE + name) and name.startswith(_MAY_BE_HIDDEN):
             raise probe.cannot_see(f"shows no state: {_STATE}{name} is unset, or hidden from the shell")
     return InitService(name, state or None, probe)

@@ -10,11 +10,12 @@ from adbgate.errors import Garbled
 from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.query import Answer, Query
-from adbgate.queries.selinux import context_in, type_of
+from adbgate.queries.selinux import context_in, enforced, type_of
 from adbgate.text import quote
 
 _OWNER = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S++) *+(.*)")
-_NAME = re.compile(r"([0-9]{1,10})(?: ++(.*))?")
+_NAMES = re.compile(r"([0-9]{1,10}) ++(\S) ?(.{0,64}) *+(.*)")
+_COMM_LIMIT = 15
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,17 @@ class Owner:
     user: str
     context: str | None
     """None when the device shows no SELinux label."""
+
+
+@dataclass(frozen=True)
+class Names:
+    """What one process is called."""
+
+    pid: int
+    comm: str
+    """The kernel's name for it: its program's, cut to 15 characters, unless it has set another."""
+    shown: str
+    """Its argv[0] without the directory. A kernel thread has none, and shows its comm in brackets."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +73,24 @@ class Process:
     @property
     def domain(self) -> str | None:
         """Its SELinux type, such as system_server. None when it is not running."""
-        return self._only("domain", (type_of(self.context_of(owner)) for owner in self.owners))
+        return self._only("domain", map(type_of, self.contexts))
 
-    def context_of(self, owner: Owner) -> str:
-        if owner.context is None:
-            raise self._device.cannot_see("is running, but the device shows no SELinux domain for it")
-        return owner.context
+    @property
+    def enforcing(self) -> bool | None:
+        """Whether SELinux enforces its policy on it. None when it is not running."""
+        answers = {enforced(self._device, context) for context in dict.fromkeys(self.contexts)}
+        if len(answers) > 1:
+            raise self._device.cannot_see(f"has no single mode: only some pids of {self.name} are permissive")
+        return answers.pop() if answers else None
+
+    @property
+    def contexts(self) -> Iterator[str]:
+        for owner in self.owners:
+            if owner.context is None:
+                raise self._device.cannot_see("is running, but the device shows no SELinux domain for it")
+            # init runs the vendor's scripts in a child that has its name.
+            if not (1 in self.pids and owner.pid != 1 and type_of(owner.context) == "vendor_init"):
+                yield owner.context
 
     @property
     def _device(self) -> Probe:
@@ -117,23 +141,48 @@ def parse_owners(answer: Answer) -> dict[int, Owner]:
     return {int(row[1]): Owner(int(row[1]), int(row[2]), row[3], context_in(row[4])) for row in rows}
 
 
-def parse_process_names(answer: Answer) -> tuple[str, ...]:
-    names = {row[2] for row in _rows(answer, "PID NAME", _NAME) if row[2]}
-    # Kernel threads and zombies are in brackets, and ps is this query itself.
-    return tuple(sorted(name for name in names if not name.startswith("[") and name != "ps"))
+def parse_process_names(answer: Answer) -> list[Names]:
+    """Without zombies, which have ended."""
+    rows = _rows(answer, "PID S CMD NAME", _NAMES)
+    return [Names(int(row[1]), row[3].rstrip(" "), row[4]) for row in rows if row[2] not in "ZX"]
 
 
 # Two lists, because a label may be blank and a name may hold spaces. ps cuts a value at its column's width.
 OWNERS = Query("ps -A -w -o PID,UID,USER:64,LABEL:160", parse_owners)
-PROCESS_NAMES = Query("ps -A -w -o PID,NAME", parse_process_names)
+PROCESS_NAMES = Query("ps -A -w -o PID,S,CMD:64,NAME", parse_process_names)
 
 
 def process_names(probe: Probe) -> tuple[str, ...]:
-    """Sorted, each once, without kernel threads."""
-    return probe.ask(PROCESS_NAMES)
+    """Sorted, each once, without kernel threads and ps itself."""
+    names = {names.shown for names in probe.ask(PROCESS_NAMES)}
+    return tuple(sorted(name for name in names - {"", "ps"} if not name.startswith("[")))
+
+
+def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
+    """Finds what pidof misses: a kernel thread, a script, or a process that has changed its argv[0].
+
+    `pidof -x` would too, but it also takes any process whose first argument is the name.
+    """
+    listed = probe.confirm(PROCESS_NAMES, f"whether {name} runs under another name") or []
+    pids, doubtful = [], []
+    for other in listed:
+        may_be_cut = len(other.comm.encode()) == _COMM_LIMIT
+        kernel_thread = other.shown == f"[{other.comm}]"
+        if other.comm == name != other.shown and (kernel_thread or not may_be_cut):
+            pids.append(other.pid)
+        # A comm that is a part of the shown name was cut from that name, and so is another program's.
+        elif may_be_cut and name.startswith(other.comm) and (kernel_thread or other.comm not in other.shown):
+            doubtful.append(other)
+    if doubtful and not pids:
+        first = doubtful[0]
+        raise probe.cannot_see(
+            f"may be pid {first.pid}, shown as {quote(first.shown)}: the kernel keeps only"
+            f" {quote(first.comm)} of its program's name"
+        )
+    return tuple(pids)
 
 
 def process(probe: Probe, name: str) -> Process:
     if not (pids := probe.ask(pidof(name))):
         probe.leads.append(lambda probe: similar_names(name, process_names(probe)))
-    return Process(name, pids, probe)
+    return Process(name, pids or _pids_by_comm(probe, name), probe)

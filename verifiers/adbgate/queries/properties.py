@@ -5,8 +5,10 @@ import shlex
 from dataclasses import dataclass
 
 from adbgate.errors import Garbled
+from adbgate.nearest import similar_names
 from adbgate.probe import Probe
 from adbgate.queries.query import Answer, Query
+from adbgate.queries.selinux import parse_label, type_of
 from adbgate.text import quote
 
 NAME = r"[A-Za-z0-9_.:@][A-Za-z0-9_.:@-]*"
@@ -59,9 +61,39 @@ BOOT_COMPLETED = one_property("sys.boot_completed")
 
 
 def getprop(probe: Probe, name: str) -> str:
-    """The value, or "" when it is unset: Android does not tell the two apart."""
+    """The value, or "" when it is empty, unset or hidden. For a name that every shell may read."""
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not a property name: {name!r}")
     if probe.shares_answers and (listed := probe.ask(PROPERTIES)).unambiguous:
         return listed.values.get(name, "")
     return probe.ask(one_property(name))
+
+
+def parse_test(answer: Answer) -> bool:
+    if answer.stdout_bytes or answer.stderr_bytes:
+        raise Garbled(answer.complaint())
+    return answer.exit_code == 0
+
+
+def confirm_unset(probe: Probe, name: str) -> bool:
+    """Raises when SELinux hides a property that read as "". False when a recording cannot tell."""
+    label = probe.confirm(
+        Query(shlex.join(["getprop", "-Z", name]), parse_label), f"whether the shell may read {name}"
+    )
+    if label is None:
+        return False
+    # The properties of one label share a file, which a reader must be able to open.
+    if not probe.ask(Query(shlex.join(["test", "-r", f"/dev/__properties__/{label}"]), parse_test, (0, 1))):
+        raise probe.cannot_see(
+            f"cannot be seen: {name} is labelled {type_of(label)}, which is hidden from the shell;"
+            " use adb root"
+        )
+    return True
+
+
+def visible_property(probe: Probe, name: str) -> str:
+    """A system property, or "" when it is unset. Raises Unobservable when SELinux hides it."""
+    if not (value := getprop(probe, name)):
+        confirm_unset(probe, name)
+        probe.leads.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))
+    return value

@@ -1,15 +1,25 @@
 """Binder services."""
 
 import re
+import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 
-from adbgate.errors import Garbled
+from adbgate.errors import Garbled, Unobservable
 from adbgate.probe import Probe
 from adbgate.queries.query import Answer, Query
+from adbgate.queries.selinux import CONTEXT, OWN_CONTEXT, allows, enforced, type_of
 from adbgate.text import quote
 
 _HEADER = re.compile(r"Found ([0-9]{1,9}) services:")
 _ROW = re.compile(r"([0-9]{1,9})\t([^\s:]+): \[(.*)\]", re.ASCII)
+_LABELLED = re.compile(rf"\s*([^\s#]\S*)\s+({CONTEXT})\s*(?:#.*)?", re.ASCII)
+_CONTEXT_FILES = [
+    f"/{partition}/etc/selinux/{'plat' if partition == 'system' else partition}_service_contexts"
+    for partition in ("system", "system_ext", "product", "vendor", "odm")
+]
+
+NAME = r"[A-Za-z0-9_./-]{1,127}"
 
 
 @dataclass(frozen=True)
@@ -43,14 +53,57 @@ def parse_services(answer: Answer) -> dict[str, str]:
     return services
 
 
-def parse_package_service(answer: Answer) -> bool:
-    return "not" not in answer.one_line("Service package: (not )?found", "found or not found")
+def parse_found(answer: Answer) -> bool:
+    return not answer.one_line(r"Service \S+: (not )?found", "found or not found").endswith(": not found")
+
+
+def parse_service_labels(answer: Answer) -> dict[str, str]:
+    """Of the files that are there and that the shell may read."""
+    reasons = {line.rpartition(": ")[2] for line in answer.stderr.splitlines()}
+    if bool(reasons) != bool(answer.exit_code) or reasons - {
+        "No such file or directory",
+        "Permission denied",
+    }:
+        raise Garbled(answer.complaint())
+    labels = {}
+    for line in answer.lines():
+        if entry := _LABELLED.fullmatch(line):
+            labels[entry[1]] = entry[2]
+        elif line.strip() and not line.lstrip().startswith("#"):
+            raise Garbled(f"expected a service's name and label, got {quote(line)}")
+    return labels
+
+
+def service_check(name: str) -> Query[bool]:
+    return Query(shlex.join(["service", "check", name]), parse_found)
 
 
 SERVICES = Query("service list", parse_services)
-PACKAGE_SERVICE_IS_UP = Query("service check package", parse_package_service)
+SERVICE_LABELS = Query(shlex.join(["cat", *_CONTEXT_FILES]), parse_service_labels, (0, 1))
+PACKAGE_SERVICE_IS_UP = service_check("package")
 
 
 def service(probe: Probe, name: str) -> Service:
     services = probe.ask(SERVICES)
-    return Service(name, name in services, services.get(name, ""))
+    return Service(name, name in services or _registered_unlisted(probe, name), services.get(name, ""))
+
+
+def _registered_unlisted(probe: Probe, name: str) -> bool:
+    """The list leaves out a service that was added with no dump priority."""
+    # servicemanager takes no other name, and `service` would read a leading dash as an option.
+    if not re.fullmatch(NAME, name) or name.startswith("-"):
+        return False
+    what = f"whether {name} is registered without being listed"
+    if probe.confirm(service_check(name), what):
+        return True
+    # "not found" is also said to a shell that may not find it. Nobody may add a name that has no label.
+    if label := (probe.confirm(SERVICE_LABELS, what) or {}).get(name):
+        shell = probe.ask(OWN_CONTEXT)
+        # The doubt only stops a pass: such a service is rare, so a check that wants it fails as missing.
+        with suppress(Unobservable):
+            if not allows(probe, shell, label, "service_manager", "find") and enforced(probe, shell):
+                probe.cannot_see(
+                    f"may be registered: {name} is not listed, but the shell may not find"
+                    f" {type_of(label)}; use adb root"
+                )
+    return False

@@ -49,6 +49,8 @@ def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
         value = device.getprop(condition.property) or condition.default
     except QueryFailed as error:
         return query_failed(error)
+    except Unobservable as error:
+        return skipped(f"may or may not apply, as its condition {error}")
     if value is None:
         return skipped(f"may or may not apply: {condition.property} is not set, and only_if has no default")
     if condition.holds_for(value):

@@ -11,7 +11,7 @@ from adbgate.lab import adb_line
 from adbgate.probe import Probe
 from adbgate.queries.clock import BOOT_ID
 from adbgate.queries.files import file
-from adbgate.queries.processes import process
+from adbgate.queries.processes import pidof
 from adbgate.record import Check, Command, DeviceRecord, RunOptions
 from adbgate.session import Session
 
@@ -53,7 +53,7 @@ class DeviceLinks:
             if after not in boots and not hashed:
                 # Nothing else tells the deployed image from one that has replaced it.
                 return skipped(f"is not in the deployment's boot, and no file can be compared: {_AGAIN}")
-            if not process(probe, "system_server").running:
+            if not probe.ask(pidof("system_server")):
                 return failed("is not running", expected="a process id", seen="none", cause=Cause.MISSING)
             which = "the deployment's boot" if after in boots else "a later boot than the deployment's"
             return passed(f"started after the push, in {which}")
