@@ -1,8 +1,9 @@
 """One check's way to a device: which answers it may reuse, and what it asked."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -86,6 +87,14 @@ class Probe:
             return self.ask(query)
         self.notes.append(f"the recording does not show {what}")
         return None
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For questions that back up an answer: a line still tells the user to repeat the one before them."""
+        earlier = list(self.trail)
+        yield
+        for command_id in earlier:
+            self.trail[command_id] = self.trail.pop(command_id)
 
     def ask_together(self, *queries: Query[Any]) -> None:
         """Sends these side by side and waits for all, so that `ask` finds them answered."""

@@ -57,6 +57,12 @@ def test_a_broken_query_is_not_absence(serve, kind, how):
     assert (check.status, check.cause) == ("FAIL", BREAKAGES[how])
 
 
+def test_a_missing_thing_is_shown_by_the_command_that_looks_for_it(serve):
+    bench = serve()
+    assert bench.check(ServiceCheck, name="gone").repeat.endswith("shell 'service list'")
+    assert bench.check(PropertyCheck, name="gone", equals="1").repeat.endswith("shell getprop")
+
+
 HIDING = {"hidden_properties": ["vendor."], "properties": {"vendor.mode": "fast"}}
 
 

@@ -128,9 +128,8 @@ def test_an_alias_finds_the_denials_of_its_type(serve):
     ],
 )
 def test_what_a_query_hands_to_a_service_is_not_the_builds_denial(serve, permission, target, tclass, status):
-    record = avc(
-        message=f"avc: denied {{ {permission} }} for scontext=u:r:demod:s0 tcontext=u:r:{target}:s0 tclass={tclass}"
-    )
+    contexts = f"scontext=u:r:demod:s0 tcontext=u:r:{target}:s0"
+    record = avc(message=f"avc: denied {{ {permission} }} for {contexts} tclass={tclass}")
     assert serve({"logs": [record]}).check(DenialsCheck, domains=["demod"]).status == status
     assert serve({"logs": [record, avc()]}).check(DenialsCheck, domains=["demod"]).status == "FAIL"
 

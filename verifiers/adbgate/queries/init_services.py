@@ -62,6 +62,8 @@ def init_service(probe: Probe, name: str) -> InitService:
         raise ValueError(f"not the name of an init service: {name!r}")
     if not (state := getprop(probe, _STATE + name)):
         probe.leads.append(lambda probe: similar_names(name, init_service_names(probe)))
-        if not confirm_unset(probe, _STATE + name) and name.startswith(_MAY_BE_HIDDEN):
+        with probe.aside():
+            confirmed = confirm_unset(probe, _STATE + name)
+        if not confirmed and name.startswith(_MAY_BE_HIDDEN):
             raise probe.cannot_see(f"shows no state: {_STATE}{name} is unset, or hidden from the shell")
     return InitService(name, state or None, probe)

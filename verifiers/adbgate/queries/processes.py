@@ -185,4 +185,5 @@ def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
 def process(probe: Probe, name: str) -> Process:
     if not (pids := probe.ask(pidof(name))):
         probe.leads.append(lambda probe: similar_names(name, process_names(probe)))
-    return Process(name, pids or _pids_by_comm(probe, name), probe)
+    with probe.aside():
+        return Process(name, pids or _pids_by_comm(probe, name), probe)

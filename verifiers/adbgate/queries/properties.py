@@ -94,6 +94,7 @@ def confirm_unset(probe: Probe, name: str) -> bool:
 def visible_property(probe: Probe, name: str) -> str:
     """A system property, or "" when it is unset. Raises Unobservable when SELinux hides it."""
     if not (value := getprop(probe, name)):
-        confirm_unset(probe, name)
+        with probe.aside():
+            confirm_unset(probe, name)
         probe.leads.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))
     return value

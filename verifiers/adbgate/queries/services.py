@@ -85,7 +85,8 @@ PACKAGE_SERVICE_IS_UP = service_check("package")
 
 def service(probe: Probe, name: str) -> Service:
     services = probe.ask(SERVICES)
-    return Service(name, name in services or _registered_unlisted(probe, name), services.get(name, ""))
+    with probe.aside():
+        return Service(name, name in services or _registered_unlisted(probe, name), services.get(name, ""))
 
 
 def _registered_unlisted(probe: Probe, name: str) -> bool:
