@@ -114,7 +114,10 @@ def test_a_dump_has_a_deadline_of_its_own(serve, query_timeout, timeout, deadlin
 
 
 def test_only_a_window_without_a_hierarchy_is_silent():
-    windows = '<window title="A"/><window title="B"><hierarchy/></window><window title="C"/>'
+    windows = (
+        '<window title="A"><window title="B"><hierarchy/></window></window>'
+        '<window title="D"><window title="C"/><window title="E"><hierarchy/></window><hierarchy/></window>'
+    )
     xml = f'<displays><display id="0">{windows}</display></displays>'
     assert parse_hierarchy(Answer(xml.encode())).silent_windows == ("A", "C")
 

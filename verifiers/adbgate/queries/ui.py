@@ -75,29 +75,34 @@ def parse_hierarchy(answer: Answer) -> Hierarchy:
         raise Garbled(answer.complaint())
     nodes: list[Node] = []
     silent: list[str] = []
-    root, display, unanswered = "", None, False
+    # A window's child windows come inside it, before its own hierarchy. None marks one that answered.
+    open_windows: list[str | None] = []
+    root, display = "", None
 
     def start(tag: str, values: dict[str, str]) -> None:
-        nonlocal root, display, unanswered
+        nonlocal root, display
         root = root or tag
         if tag == "display":
             if not re.fullmatch("[0-9]{1,9}", number := values.get("id", "")):
                 raise Garbled(f"expected a display's id, got {quote(number)}")
             display = int(number)
         elif tag == "window":
-            silent.append(values.get("title", ""))
-            unanswered = True
-        elif tag in ("hierarchy", "node") and unanswered:
-            silent.pop()
-            unanswered = False
+            open_windows.append(values.get("title", ""))
+        elif tag in ("hierarchy", "node") and open_windows:
+            open_windows[-1] = None
         if tag == "node":
             nodes.append(_node(values, display))
+
+    def end(tag: str) -> None:
+        if tag == "window" and (title := open_windows.pop()) is not None:
+            silent.append(title)
 
     def refuse(*_: object) -> None:
         raise Garbled("the dump has a DTD, which uiautomator never writes")
 
     parser = expat.ParserCreate("utf-8")
     parser.StartElementHandler = start
+    parser.EndElementHandler = end
     # Entities can be declared only inside a DTD.
     parser.StartDoctypeDeclHandler = refuse
     try:
