@@ -105,3 +105,8 @@ def test_logd_drops_what_log_tag_silences(serve, properties, kept):
 
 def test_logcat_fails_without_logd(serve):
     assert serve({"properties": {"init.svc.logd": "stopped"}}).shell(CRASHES)[::2] == ("", 1)
+
+
+def test_a_path_below_a_regular_file_is_not_a_directory(serve):
+    client = serve({"files": {"/data/a": {"content": "a"}}})
+    assert client.out("stat -c %s /data/a/b 2>&1; true") == "stat: '/data/a/b': Not a directory\n"

@@ -97,6 +97,7 @@ CASES: dict[str, list[Case]] = {
     "denials": [
         Case("PASS", {"domains": ["sidebar_app"]}),
         Case("FAIL", {"domains": ["sidebar_app"]}, TROUBLED),
+        Case("SKIP", {"domains": ["sidebar_ap"]}, {"selinux_domains": ["sidebar_app"]}),
     ],
     "device_config": _thing({"namespace": "sidebar", "name": "width"}, GONE, equals="64"),
     "file": _thing({"path": CONF}, {"path": f"{CONF}x"}, sha256=hashlib.sha256(b"width=64\n").hexdigest()),
@@ -116,7 +117,7 @@ CASES: dict[str, list[Case]] = {
         Case("FAIL", {"process": "gone", "max_pss_mb": 80}),
     ],
     "package": _thing({"name": SIDEBAR}, GONE, shadowed=False, granted=["android.permission.MANAGE_SIDEBAR"]),
-    "process": _thing({"name": "system_server"}, GONE, user="system"),
+    "process": _thing({"name": "system_server"}, GONE, user="system", enforcing=True),
     "property": [
         *_thing({"name": "ro.debuggable"}, GONE, equals="1"),
         Case("PASS", {"name": "gone", "default": "1", "equals": "1"}),

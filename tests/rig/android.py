@@ -2,11 +2,14 @@
 
 import json
 import os
+import struct
 import sys
 import time
 
 STATE = "/rig/state.json"
 PRIORITIES = "??VDIWEFS"
+BUFFERS = ("main", "radio", "events", "system", "crash", "stats", "security", "kernel")
+EVENT_TAGS = {"auditd": 1003, "watchdog": 2802, "am_anr": 30008, "am_crash": 30039}
 HIDDEN_PROPERTIES = ("vendor.", "persist.vendor.", "init.svc.vendor.", "init.svc_debug_pid.")
 HIDDEN_LABEL = "u:object_r:vendor_default_prop:s0"
 PUBLIC_LABEL = "u:object_r:default_prop:s0"
@@ -109,6 +112,26 @@ def kept_by_logd(props: dict, record: dict) -> bool:
     return True
 
 
+def as_binary(record: dict, text: bytes) -> bytes:
+    """The record as `logcat -B` prints it."""
+
+    def event_value(text: bytes) -> bytes:
+        return struct.pack("<Bi", 0, int(text)) if text.isdigit() else struct.pack("<Bi", 2, len(text)) + text
+
+    if record["buffer"] == "events":
+        items = text[1:-1].split(b",", 4) if text.startswith(b"[") else []
+        value = bytes([3, len(items)]) + b"".join(map(event_value, items)) if items else event_value(text)
+        payload = struct.pack("<i", EVENT_TAGS[record["tag"]]) + value
+    else:
+        payload = b"%c%s\0%s\0" % (PRIORITIES.index(record["priority"]), record["tag"].encode(), text)
+    pid, stamp, buffer = (
+        record["pid"],
+        divmod(nanoseconds(record["at"]), 10**9),
+        BUFFERS.index(record["buffer"]),
+    )
+    return struct.pack("<HHiIIIII", len(payload), 28, pid, pid, *stamp, buffer, 1000) + payload
+
+
 def logcat(state: dict, args: list[str]) -> int:
     """Selects records as logd does, and prints them with Android's own liblog."""
     import ctypes as c
@@ -116,7 +139,7 @@ def logcat(state: dict, args: list[str]) -> int:
     import glob
 
     try:
-        options, filters = getopt.gnu_getopt(args, "b:dv:T:gsq", ["buffer=", "format=", "dump"])
+        options, filters = getopt.gnu_getopt(args, "b:dv:T:gsqB", ["buffer=", "format=", "dump"])
     except getopt.GetoptError:
         return unmodelled("logcat", *args)
     flags = {flag for flag, _ in options}
@@ -174,10 +197,13 @@ def logcat(state: dict, args: list[str]) -> int:
             form, tag, priority
         ):
             continue
+        text = record["message"].encode() + bytes.fromhex(record.get("then_hex", ""))
+        if "-B" in flags:
+            sys.stdout.buffer.write(as_binary(record, text) * record.get("repeat", 1))
+            continue
         if record["buffer"] not in announced and "-q" not in flags:
             announced.add(record["buffer"])
             sys.stdout.buffer.write(f"--------- beginning of {record['buffer']}\n".encode())
-        text = record["message"].encode() + bytes.fromhex(record.get("then_hex", ""))
         entry = Entry(
             *divmod(at, 10**9), priority, 1000, record["pid"], record["pid"], tag, len(tag), len(text), text
         )

@@ -7,7 +7,7 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from rig.android import HIDDEN_LABEL, PUBLIC_LABEL, TOOLS
+from rig.android import EVENT_TAGS, HIDDEN_LABEL, PUBLIC_LABEL, TOOLS
 from rig.host import ADBD
 
 SHELL_UID = 2000
@@ -40,6 +40,7 @@ def lay_out(root: Path, state: dict) -> None:
         (root / "system/bin" / toy).symlink_to("/usr/bin/toybox")
     files = {f"/rig/before/{name}": script for name, script in state["before"].items()} | state["files"]
     files |= {"/rig/state.json": json.dumps(state), "/rig/calls": "", "/rig/boot_id": f"{uuid.uuid4()}\n"}
+    files["/system/etc/event-log-tags"] = "".join(f"{number} {tag}\n" for tag, number in EVENT_TAGS.items())
     files |= {f"/dev/{name}": "" for name in DEVICE_NODES}
     files |= {f"/dev/__properties__/{label}": "" for label in (PUBLIC_LABEL, HIDDEN_LABEL)}
     for name, text in files.items():

@@ -122,6 +122,12 @@ def test_a_service_that_is_not_listed_or_may_not_be_found(serve, table, as_shell
     assert bench.check(ServiceCheck, **table).status == as_root
 
 
+def test_labels_that_the_shell_may_not_read_are_noted(serve):
+    bench = serve({"files": {"/vendor/etc/selinux/vendor_service_contexts": {"denied": "read"}}})
+    line = bench.check(ServiceCheck, name="gone", absent=True)
+    assert (line.status, "may be unable to find gone" in "".join(line.details)) == ("PASS", True)
+
+
 @pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize(
     ("kind", "query"),

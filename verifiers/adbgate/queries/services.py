@@ -33,6 +33,13 @@ class Service:
         return self.registered
 
 
+@dataclass(frozen=True)
+class ServiceLabels:
+    by_name: dict[str, str]
+    whole: bool
+    """False when the shell may not read one of the service_contexts files."""
+
+
 def parse_services(answer: Answer) -> dict[str, str]:
     lines = answer.lines()
     first = next(lines, "")
@@ -57,8 +64,7 @@ def parse_found(answer: Answer) -> bool:
     return not answer.one_line(r"Service \S+: (not )?found", "found or not found").endswith(": not found")
 
 
-def parse_service_labels(answer: Answer) -> dict[str, str]:
-    """Of the files that are there and that the shell may read."""
+def parse_service_labels(answer: Answer) -> ServiceLabels:
     reasons = {line.rpartition(": ")[2] for line in answer.stderr.splitlines()}
     if bool(reasons) != bool(answer.exit_code) or reasons - {
         "No such file or directory",
@@ -71,7 +77,7 @@ def parse_service_labels(answer: Answer) -> dict[str, str]:
             labels[entry[1]] = entry[2]
         elif line.strip() and not line.lstrip().startswith("#"):
             raise Garbled(f"expected a service's name and label, got {quote(line)}")
-    return labels
+    return ServiceLabels(labels, whole="Permission denied" not in reasons)
 
 
 def service_check(name: str) -> Query[bool]:
@@ -98,7 +104,9 @@ def _registered_unlisted(probe: Probe, name: str) -> bool:
     if probe.confirm(service_check(name), what):
         return True
     # "not found" is also said to a shell that may not find it. Nobody may add a name that has no label.
-    if label := (probe.confirm(SERVICE_LABELS, what) or {}).get(name):
+    if (labels := probe.confirm(SERVICE_LABELS, what)) is None:
+        return False
+    if label := labels.by_name.get(name):
         shell = probe.ask(OWN_CONTEXT)
         # The doubt only stops a pass: such a service is rare, so a check that wants it fails as missing.
         with suppress(Unobservable):
@@ -107,4 +115,8 @@ def _registered_unlisted(probe: Probe, name: str) -> bool:
                     f"may be registered: {name} is not listed, but the shell may not find"
                     f" {type_of(label)}; use adb root"
                 )
+    elif not labels.whole:
+        probe.notes.append(
+            f"the shell may not read every service's label, so it may be unable to find {name}"
+        )
     return False
