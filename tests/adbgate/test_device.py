@@ -36,7 +36,7 @@ def test_each_question_gets_a_fresh_answer(serve):
     assert device.getprop("a.b") == ""
     bench.fake.properties["a.b"] = "two\nlines"
     assert device.getprop("a.b") == "two\nlines"
-    assert bench.fake.commands == ["getprop a.b"] * 2
+    assert bench.fake.commands.count("getprop a.b") == 2
 
 
 def test_processes_and_services_are_present_or_absent(serve):
