@@ -183,7 +183,9 @@ def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
 
 
 def process(probe: Probe, name: str) -> Process:
-    if not (pids := probe.ask(pidof(name))):
-        probe.leads.append(lambda probe: similar_names(name, process_names(probe)))
+    pids = probe.ask(pidof(name))
     with probe.aside():
-        return Process(name, pids or _pids_by_comm(probe, name), probe)
+        pids = pids or _pids_by_comm(probe, name)
+    if not pids:
+        probe.leads.append(lambda probe: similar_names(name, process_names(probe)))
+    return Process(name, pids, probe)
