@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from adbgate import options
+from adbgate.lab import options
 
 OWN_TESTS = Path(__file__).resolve().parent / "tests"
 

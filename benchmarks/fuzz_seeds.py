@@ -6,12 +6,12 @@ import tomllib
 from collections.abc import Iterator
 
 from adbgate.adb.frames import ShellStream
-from adbgate.queries.query import Answer
-from adbgate.record import Record, Waiver
+from adbgate.model.record import Record, Waiver
+from adbgate.model.verdict import decide
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.evidence_json import dump_evidence
+from adbgate.session.query import Answer
 from adbgate.spec.judging import judge
-from adbgate.verdict import decide
 from fakes import served
 from faults.kind_cases import Case
 from faults.sweep import step_name
@@ -37,15 +37,15 @@ def answers_in(kind: str, case: Case) -> dict[str, bytes]:
     """By command, in the form that `as_answer` reads."""
     heard = {}
     with served(case.profile) as bench:
-        send = bench.line.shell
+        send = bench.transport.shell
 
         def shell(command: str, stream: ShellStream, timeout: float) -> None:
             send(command, stream, timeout)
             heard[step_name(command)] = b"%b%b%c%b" % (stream.stdout, _STDERR, stream.status, stream.stderr)
 
-        bench.line.shell = shell
-        bench.line.pin(10)
-        judge(case.check(kind), "check", bench.watch)
+        bench.transport.shell = shell
+        bench.transport.pin(10)
+        judge(case.check(kind), "check", bench.monitored)
     return dict(sorted(heard.items()))
 
 

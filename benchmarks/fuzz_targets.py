@@ -12,28 +12,30 @@ from typing import NamedTuple
 
 import fuzz_seeds as seeds
 
-from adbgate import kinds, queries
+from adbgate import android
+from adbgate._util.refusal import Refused
+from adbgate._util.text import decode
 from adbgate.adb.address import Server, Target
 from adbgate.adb.attached import parse_attached, transport_of
-from adbgate.adb.cuttlefish import parse_fleet
 from adbgate.adb.frames import ShellStream
-from adbgate.agent import events
-from adbgate.agent.guard import objection
-from adbgate.errors import Garbled, QueryFailed, Refused
-from adbgate.gate import judging, terminal
-from adbgate.gate.demands import Demands
-from adbgate.gate.expected import expected_suite
-from adbgate.gate.fleet import Fleet, Report
-from adbgate.queries import activities
-from adbgate.queries.query import Answer
-from adbgate.record import Command, Result, RunOptions, Status
+from adbgate.android.screen import activities
+from adbgate.history.gate import judging, terminal
+from adbgate.history.gate.demands import Demands
+from adbgate.history.gate.expected import expected_suite
+from adbgate.history.gate.fleet import Fleet, Report
+from adbgate.lab.cuttlefish import parse_fleet
+from adbgate.model.errors import Garbled, QueryFailed
+from adbgate.model.record import Command, Result, RunOptions, Status
+from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.reports.reading import read_report
-from adbgate.session import Host, Session
+from adbgate.session.query import Answer
+from adbgate.session.session import Host, Session
+from adbgate.spec import kinds
 from adbgate.spec.judging import SpecCheck, judge
 from adbgate.spec.loading import load_spec
-from adbgate.text import decode
-from adbgate.watch import Watch
-from adbgate_cli.agent import hook
+from adbgate_cli.agent import events
+from adbgate_cli.agent.guard import objection
+from adbgate_cli.commands.agent import hook
 from faults.kind_cases import CASES
 from faults.sweep import step_name
 from records import passing
@@ -107,7 +109,7 @@ def whole_check(slots: list[tuple[SpecCheck, dict[str, bytes], str]], data: byte
     sent: list[Command] = []
     line = Taped(answers | {command: data[1:]})
     session = Session(Target("a", "a", NOWHERE), line, RunOptions(), sent.append)
-    passed = judge(check, "check", Watch(session, lambda _: None)).status is Status.PASS
+    passed = judge(check, "check", MonitoredDevice(session, lambda _: None)).status is Status.PASS
     assert not (passed and any(one.error and one.counts for one in sent))
 
 
@@ -144,7 +146,7 @@ def spec(file: Path, data: bytes) -> None:
 
 
 def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
-    for found in pkgutil.walk_packages(queries.__path__, "adbgate.queries."):
+    for found in pkgutil.walk_packages(android.__path__, "adbgate.android."):
         for name, function in inspect.getmembers(importlib.import_module(found.name), inspect.isfunction):
             takes = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
             if name.startswith("parse_") and function.__module__ == found.name:

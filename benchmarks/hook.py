@@ -10,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from adbgate.tree.layout import Feature
-from adbgate.tree.records import Verified
-from adbgate.tree.sources import sources_of
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Verified
+from adbgate_cli.tree.sources import sources_of
 
 REPOSITORIES = ("frameworks/base", "frameworks/native", "system/core", "system/sepolicy", "packages/Sidebar")
 HOOK = (Path(sys.executable).with_name("adbgate"), "agent", "hook")

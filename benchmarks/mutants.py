@@ -77,7 +77,7 @@ def _replacements(node: ast.AST) -> Iterator[str]:
         case ast.Attribute(attr=name) if name in _ATTRIBUTES:
             yield _changed(node, attr=_ATTRIBUTES[name])
         case ast.Call(func=ast.Name(id="failed" | "skipped")):
-            yield '__import__("adbgate.finding").finding.passed("")'
+            yield '__import__("adbgate.model.finding").finding.passed("")'
         case ast.Tuple(elts=[ast.Name(), ast.Name(), *_] as items) | ast.Set(elts=[_, _, *_] as items):
             yield from (_changed(node, elts=[i for i in items if i is not gone]) for gone in items)
         case ast.Dict(keys=[_, _, *_] as keys, values=values) if len(keys) < 4:

@@ -1,10 +1,30 @@
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
+from fakes import served
 from runs import Project, open_project
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def serve():
+    """`fakes.served`, until the test ends."""
+    with ExitStack() as benches:
+        yield lambda *profiles, **options: benches.enter_context(served(*profiles, **options))
 
 
 @pytest.fixture

@@ -7,20 +7,20 @@ from typing import Any
 
 from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
-from adbgate.adb.transport import Transport
-from adbgate.cause import Cause
+from adbgate.adb.transport import AdbTransport
 from adbgate.device import Device
-from adbgate.entries import Setup
-from adbgate.errors import QueryFailed
-from adbgate.finding import Finding, as_check, query_failed
-from adbgate.ledger import Ledger
-from adbgate.probe import Probe, SharedAnswers
-from adbgate.record import Check, Record, RunOptions
-from adbgate.session import Session
+from adbgate.model.cause import Cause
+from adbgate.model.errors import QueryFailed
+from adbgate.model.finding import Finding, as_check, query_failed
+from adbgate.model.record import Check, Record, RunOptions
+from adbgate.model.waivers import Waivers
+from adbgate.monitors.monitored_device import MonitoredDevice, Question
+from adbgate.run.collector import ResultCollector
+from adbgate.session.events import Setup
+from adbgate.session.probe import Probe, SharedAnswers
+from adbgate.session.session import Session
 from adbgate.spec.judging import SpecCheck, judge
 from adbgate.spec.kind import Kind
-from adbgate.waivers import Waivers
-from adbgate.watch import Question, Watch
 from adbgate_fake import FakeServer, Fault, profile_from
 
 BREAKAGES = {
@@ -32,7 +32,7 @@ BREAKAGES = {
 """The ways for `Bench.break_query` to break one, and the cause that each must end in."""
 
 
-class TappedTransport(Transport):
+class TappedTransport(AdbTransport):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self.before_send: Callable[[str], object] = lambda command: None
@@ -54,23 +54,23 @@ class Bench:
         self.server = server
         self.fake = server.devices[0]
         self.target = Target(self.fake.serial, self.fake.serial, Server("127.0.0.1", server.port))
-        self.ledger = Ledger(Setup("fake", options, (self.target.name,), None))
-        self.line = TappedTransport(self.target)
-        self.session = Session(self.target, self.line, options, self.ledger.note)
-        self.session.waivers = Waivers(self.ledger.note)
-        self.watch = Watch(self.session, self.ledger.note)
+        self.collector = ResultCollector(Setup("fake", options, (self.target.name,), None))
+        self.transport = TappedTransport(self.target)
+        self.session = Session(self.target, self.transport, options, self.collector.add)
+        self.session.waivers = Waivers(self.collector.add)
+        self.monitored = MonitoredDevice(self.session, self.collector.add)
 
     def probe(self, *, shared: bool = False) -> Probe:
         """Pins the device as it is now. A shared probe asks each question once, as bundled checks do."""
-        self.line.pin(self.session.options.query_timeout)
+        self.transport.pin(self.session.options.query_timeout)
         return Probe(self.session, SharedAnswers() if shared else None)
 
     def device(self, *, shared: bool = False) -> Device:
-        return Device(self.watch, self.probe(shared=shared))
+        return Device(self.monitored, self.probe(shared=shared))
 
-    def open(self, ahead: Sequence[Question] = ()) -> Watch:
-        self.watch.open(ahead)
-        return self.watch
+    def open(self, ahead: Sequence[Question] = ()) -> MonitoredDevice:
+        self.monitored.open(ahead)
+        return self.monitored
 
     def judge(self, check: Callable[[Probe], Finding], *, shared: bool = True) -> Check:
         """The line that a check ends in, whether or not its queries fail."""
@@ -83,15 +83,15 @@ class Bench:
 
     def check(self, kind: type[Kind], **table: Any) -> Check:
         """The line that one table of a spec ends in."""
-        self.line.pin(self.session.options.query_timeout)
-        self.watch.forget_answers()
+        self.transport.pin(self.session.options.query_timeout)
+        self.monitored.forget_answers()
         made = kind.model_validate(table)
-        return judge(SpecCheck(made.subject(), made), "check", self.watch)
+        return judge(SpecCheck(made.subject(), made), "check", self.monitored)
 
     def break_query(self, pattern: str, how: str) -> None:
         """Breaks every later command that matches, in one of the BREAKAGES."""
         if how == "hang":
-            self.line.hanging.append(pattern)
+            self.transport.hanging.append(pattern)
         garbled = {"kind": "error", "status": 0, "stdout": "\x00?!\n", "stderr": ""}
         self.add_fault(command=pattern, **(garbled if how == "garbled" else {"kind": how}))
 
@@ -99,7 +99,7 @@ class Bench:
         self.fake.add_fault(Fault.model_validate(fault))
 
     def record(self) -> Record:
-        return self.ledger.close("run", "2026-03-01T12:00:00+00:00")
+        return self.collector.close("run", "2026-03-01T12:00:00+00:00")
 
     def run_faults(self) -> list[Check]:
         """The lines that concern the device and belong to no check."""

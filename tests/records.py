@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from adbgate.cause import Cause
-from adbgate.record import Check, Command, DeviceRecord, Record, RunOptions, Status, Suite
+from adbgate.model.cause import Cause
+from adbgate.model.record import Check, Command, DeviceRecord, Record, RunOptions, Status, Suite
 
 SERIAL = "0.0.0.0:6520"
 BOOT_ID = "6f1c2a9e-3b7d-4c58-9a10-d2e4f6a8b0c1"

@@ -1,6 +1,6 @@
 """A whole spec on a fake profile, in-process."""
 
-from adbgate.record import Check, RunOptions
+from adbgate.model.record import Check, RunOptions
 from adbgate.spec.judging import judge
 from adbgate.spec.loading import load_spec
 from adbgate_fake import FakeServer, load_profile
@@ -9,5 +9,5 @@ from fakes import Bench
 
 def lines_of(spec_path, profile) -> list[Check]:
     with FakeServer([load_profile(profile)]) as server:
-        watch = Bench(server, RunOptions(query_timeout=10)).open()
-        return [judge(check, check.name, watch) for check in load_spec(spec_path).checks]
+        monitored = Bench(server, RunOptions(query_timeout=10)).open()
+        return [judge(check, check.name, monitored) for check in load_spec(spec_path).checks]

@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
-from adbgate import options
-from adbgate.errors import Refused
+from adbgate._util.refusal import Refused
+from adbgate.lab import options
 
 
 class RefusingParser(argparse.ArgumentParser):
@@ -37,7 +37,7 @@ def report_dir_only(args: list[str]) -> argparse.Namespace:
 
 def likely_typos(words: list[str]) -> list[str]:
     """A line of advice for each word that is nearly one of `adbgate verify`'s options."""
-    from adbgate.nearest import nearest
+    from adbgate._util.nearest import nearest
 
     flags: list[str] = []
     options.declare(lambda flag, **_: flags.append(flag))

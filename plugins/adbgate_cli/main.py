@@ -1,7 +1,4 @@
-"""Picks the sub-command, and imports only that one.
-
-Each is a module with `run(args) -> int`, or a package with `COMMANDS` of its own.
-"""
+"""Picks the sub-command, and imports only that one."""
 
 import sys
 from importlib import import_module
@@ -44,7 +41,7 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
     if name not in commands:
         print(f"{program}: no command {name!r}\n" * bool(name) + usage, end="", file=sys.stderr)
         return 2
-    module = import_module(".".join(filter(None, ("adbgate_cli", group, name))))
+    module = import_module(".".join(filter(None, ("adbgate_cli.commands", group, name))))
     status: int = dispatch(name, module.COMMANDS, args) if hasattr(module, "COMMANDS") else module.run(args)
     return status
 
@@ -55,8 +52,8 @@ def main() -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:
-        from adbgate.console import refuse
-        from adbgate.errors import Refused
+        from adbgate._util.console import refuse
+        from adbgate._util.refusal import Refused
 
         if not isinstance(error, Refused):
             raise

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from adbgate.adb.address import Target
-from adbgate.options import Options
+from adbgate.lab.options import Options
 
 
 def targets_of(chosen: Options, cleanup: ExitStack) -> list[Target]:

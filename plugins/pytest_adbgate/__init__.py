@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from adbgate import options
-from adbgate.errors import Refused
+from adbgate._util.refusal import Refused
+from adbgate.lab import options
 from pytest_adbgate.fixtures import conclude, device
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of

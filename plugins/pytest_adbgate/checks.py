@@ -7,20 +7,20 @@ from itertools import takewhile
 
 import pytest
 
-from adbgate.cause import Cause
 from adbgate.device import Device
-from adbgate.entries import Note, Stopped, run_fault
-from adbgate.finding import skipped
-from adbgate.lab import Lab
-from adbgate.probe import Probe
-from adbgate.record import Check, RunOptions, Status
-from adbgate.suite import SuiteFiles
+from adbgate.lab.lab import Lab
+from adbgate.model.cause import Cause
+from adbgate.model.finding import skipped
+from adbgate.model.record import Check, RunOptions, Status
+from adbgate.monitors.monitored_device import Question
+from adbgate.run.suite import SuiteFiles
+from adbgate.session.events import Emit, Stopped, run_fault
+from adbgate.session.probe import Probe
 from adbgate.suites.ahead import questions_for
-from adbgate.watch import Question
 from pytest_adbgate import fleet, guards
-from pytest_adbgate.attempt import Attempt
 from pytest_adbgate.deadlines import Deadlines
 from pytest_adbgate.identity import Labels
+from pytest_adbgate.running_check import RunningCheck
 from pytest_adbgate.specs import SpecItem
 from pytest_adbgate.workers import is_worker
 
@@ -28,16 +28,16 @@ UNREACHABLE = "not run: the device is unreachable"
 
 
 class Checks:
-    running: Attempt
+    running: RunningCheck
     _labels: Labels
 
     def __init__(
-        self, config: pytest.Config, lab: Lab, options: RunOptions, note: Note, stop: Callable[[str], bool]
+        self, config: pytest.Config, lab: Lab, options: RunOptions, emit: Emit, stop: Callable[[str], bool]
     ) -> None:
         self.lab = lab
         self._config = config
         self._options = options
-        self._note = note
+        self._emit = emit
         self._stop = stop
         self._ahead: list[Question] = []
         self._devices: dict[str, Device] = {}
@@ -51,8 +51,8 @@ class Checks:
         self._labels = labels
         self._ahead = questions_for(files.checks)
         guards.quieten(self._config)
-        guards.note_thread_errors(self._note)
-        deadlines = Deadlines(self._options.query_timeout, lambda: self.running, self._note)
+        guards.note_thread_errors(self._emit)
+        deadlines = Deadlines(self._options.query_timeout, lambda: self.running, self._emit)
         self._config.pluginmanager.register(deadlines, "adbgate-deadlines")
         self._config.pluginmanager.register(self, "adbgate-checks")
 
@@ -71,10 +71,10 @@ class Checks:
         self._latest = item
         name = self.lab.names[self._number_of(item)]
         self._start_from(item, name)
-        watch = self.lab.ready(name)
+        monitored = self.lab.ready(name)
         if name not in self._devices:
-            self._devices[name] = Device(watch, Probe(watch.session))
-        self.running = Attempt(self._labels.identify(item), self._devices[name], watch, self._note)
+            self._devices[name] = Device(monitored, Probe(monitored.session))
+        self.running = RunningCheck(self._labels.identify(item), self._devices[name], monitored, self._emit)
         return (yield)
 
     def _set_out(self, items: list[pytest.Item]) -> None:
@@ -109,7 +109,7 @@ class Checks:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if not self.running.watch.reachable:
+        if not self.running.monitored.reachable:
             self.running.record(skipped(UNREACHABLE, cause=Cause.NOT_RUN))
             pytest.skip(UNREACHABLE)
 
@@ -133,7 +133,7 @@ class Checks:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """After -x the device still gets its closing look, so this is noted and is no `stop`."""
         if session.shouldfail and self._latest not in session.items[-1:]:
-            self._note(Stopped(f"pytest stopped ({session.shouldfail})"))
+            self._emit(Stopped(f"pytest stopped ({session.shouldfail})"))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
@@ -144,4 +144,4 @@ class Checks:
         why = f"broke down: {guards.summarize(excinfo.value)}"
         # pytest-xdist breaks down when a worker has been stopped on purpose.
         if self._stop("pytest broke down"):
-            self._note(run_fault("pytest", why, Status.FAIL, tuple(str(excrepr).splitlines()[-20:])))
+            self._emit(run_fault("pytest", why, Status.FAIL, tuple(str(excrepr).splitlines()[-20:])))

@@ -5,18 +5,19 @@ from collections.abc import Callable, Generator
 import pytest
 from pytest_timeout import Settings
 
-from adbgate.entries import Note, Timer, now
-from pytest_adbgate.attempt import Attempt
+from adbgate._util.clock import now
+from adbgate.session.events import Emit, Timer
 from pytest_adbgate.outcomes import timed_out
+from pytest_adbgate.running_check import RunningCheck
 
 DEFAULT_SECONDS = 300
 
 
 class Deadlines:
-    def __init__(self, query_timeout: float, running: Callable[[], Attempt], note: Note) -> None:
+    def __init__(self, query_timeout: float, running: Callable[[], RunningCheck], emit: Emit) -> None:
         self._default = self._seconds = max(DEFAULT_SECONDS, 4 * query_timeout)
         self._running = running
-        self._note = note
+        self._emit = emit
         self._armed_at: float | None = None
 
     @pytest.hookimpl(tryfirst=True)
@@ -68,4 +69,4 @@ class Deadlines:
 
     def _tell(self, seconds: float) -> None:
         attempt = self._running()
-        self._note(Timer(attempt.watch.session.target.name, attempt.identity.id, seconds))
+        self._emit(Timer(attempt.monitored.session.target.name, attempt.identity.id, seconds))

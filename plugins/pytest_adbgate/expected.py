@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from adbgate.source_tests import defined_in
+from adbgate.run.source_tests import defined_in
 
 
 def in_module(module: pytest.Module) -> Iterator[str]:

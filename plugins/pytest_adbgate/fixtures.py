@@ -9,7 +9,7 @@ from pytest_adbgate.verification import verification_of
 
 if TYPE_CHECKING:
     from adbgate.device import Device
-    from adbgate.finding import Finding
+    from adbgate.model.finding import Finding
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,10 @@ import traceback
 
 import pytest
 
-from adbgate.entries import Note, run_fault
-from adbgate.errors import Refused
-from adbgate.record import Status
-from adbgate.text import visible
+from adbgate._util.refusal import Refused
+from adbgate._util.text import visible
+from adbgate.model.record import Status
+from adbgate.session.events import Emit, run_fault
 
 
 def require_asserts_and_timeouts(config: pytest.Config) -> None:
@@ -26,14 +26,14 @@ def require_asserts_and_timeouts(config: pytest.Config) -> None:
         raise Refused("pytest-timeout is turned off, so a test could hang for ever")
 
 
-def note_thread_errors(note: Note) -> None:
+def note_thread_errors(emit: Emit) -> None:
     """pytest only warns of an assert that fails in a thread, and a filter can drop the warning."""
     previous = threading.excepthook
 
     def hook(args: threading.ExceptHookArgs) -> None:
         if args.exc_value is not None and not isinstance(args.exc_value, SystemExit):
             lines = "".join(traceback.format_exception(args.exc_value)).splitlines()
-            note(run_fault("thread", f"raised {summarize(args.exc_value)}", Status.FAIL, tuple(lines)))
+            emit(run_fault("thread", f"raised {summarize(args.exc_value)}", Status.FAIL, tuple(lines)))
         if previous is not threading.__excepthook__:  # That one would print the error's text as it is.
             previous(args)
 

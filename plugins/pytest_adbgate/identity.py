@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from adbgate import suites
-from adbgate.suite import SuiteFiles, is_bundled, label
+from adbgate.run import bundled
+from adbgate.run.suite import SuiteFiles, is_bundled, label
 from pytest_adbgate import fleet
 
 
@@ -67,5 +67,5 @@ class BundledModule(pytest.Module):
 def bundled_module(session: pytest.Session, path: Path) -> BundledModule:
     """Made directly: given the path, pytest would list every folder above the installed package."""
     root = session.config.rootpath
-    nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else label(path, suites.FOLDER)
+    nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else label(path, bundled.FOLDER)
     return BundledModule.from_parent(session, path=path, nodeid=nodeid)

@@ -4,7 +4,7 @@ import signal
 import threading
 from contextlib import ExitStack
 
-from adbgate.entries import now
+from adbgate._util.clock import now
 
 ECHO_SECONDS = 1
 """Ctrl-C reaches pytest twice, directly and through `adbgate verify`. The second would abort teardown."""

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from adbgate import suite, suites
-from adbgate.entries import Plan, run_fault
-from adbgate.record import Suite
-from adbgate.text import visible
+from adbgate._util.text import visible
+from adbgate.model.record import Suite
+from adbgate.run import bundled, suite
+from adbgate.session.events import Plan, run_fault
 from pytest_adbgate import expected, outcomes
 from pytest_adbgate.identity import Labels, bundled_module
 from pytest_adbgate.verification import Verification
@@ -100,8 +100,8 @@ class Inventory:
         return None
 
     def _add_baseline(self, session: pytest.Session, items: list[pytest.Item], labels: Labels) -> None:
-        named = self._files is not None and suites.BASELINE_FILE in self._files.checks
-        for item in bundled_module(session, suites.BASELINE_FILE).collect():
+        named = self._files is not None and bundled.BASELINE_FILE in self._files.checks
+        for item in bundled_module(session, bundled.BASELINE_FILE).collect():
             assert isinstance(item, pytest.Item)
             if labels.identify(item).baseline:
                 items.append(item)
@@ -139,7 +139,7 @@ class Inventory:
         required = sorted(subjects, key=lambda check_id: check_id not in baseline)
         own = [check_id for check_id in required if check_id not in baseline]
         planned = Suite(name=files.name, required=required, own=own, files=files.hashes)
-        self._verification.note(Plan(planned, subjects, frozenset(uncollected)))
+        self._verification.emit(Plan(planned, subjects, frozenset(uncollected)))
         self._note_faults(labels)
 
     def _expected(self, files: suite.SuiteFiles, labels: Labels) -> list[str]:
@@ -161,12 +161,12 @@ class Inventory:
         return names
 
     def _note_faults(self, labels: Labels) -> None:
-        note, config = self._verification.note, self._verification.config
+        emit, config = self._verification.emit, self._verification.config
         for collector, report in self._reports:
             if not report.passed:
-                note(outcomes.of_collection(labels.of(collector.path)[0], report))
+                emit(outcomes.of_collection(labels.of(collector.path)[0], report))
         for setting in _overridden_naming(config.getoption("override_ini") or [], config.inipath):
-            note(run_fault("suite", f"may have more tests: -o replaces the project's own {setting}"))
+            emit(run_fault("suite", f"may have more tests: -o replaces the project's own {setting}"))
 
 
 def _overridden_naming(overrides: list[str], ini: Path | None) -> set[str]:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from adbgate.cause import Cause
-from adbgate.entries import run_fault
-from adbgate.errors import QueryFailed, Unobservable
-from adbgate.finding import Finding, query_failed, skipped
-from adbgate.record import Check, Status
-from adbgate.text import shorten
+from adbgate._util.text import shorten
+from adbgate.model.cause import Cause
+from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.model.finding import Finding, query_failed, skipped
+from adbgate.model.record import Check, Status
+from adbgate.session.events import run_fault
 from pytest_adbgate.guards import summarize
 
 KEPT_LINES = 200

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from adbgate.text import visible
+from adbgate._util.text import visible
 from pytest_adbgate import fleet
 from pytest_adbgate.deadlines import DEFAULT_SECONDS
 

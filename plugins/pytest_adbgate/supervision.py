@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from adbgate.entries import Note
+from adbgate.session.events import Emit
 
 if TYPE_CHECKING:
-    from adbgate.lab import Lab
+    from adbgate.lab.lab import Lab
 
 NAME = "adbgate-supervision"
 
 
 @dataclass(eq=False)
 class Supervision:
-    note: Note
+    emit: Emit
     """Sends an entry to the parent, which writes the reports and prints the verdict."""
     lab: "Lab | None"
     """Already asking, when the parent could tell what the suite needs."""

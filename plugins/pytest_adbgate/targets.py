@@ -3,16 +3,16 @@
 import os
 from contextlib import ExitStack
 
+from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target
-from adbgate.entries import Note
-from adbgate.errors import Refused
-from adbgate.lab import Lab
-from adbgate.options import Options
-from adbgate.recording.labs import lab_for
+from adbgate.lab.lab import Lab
+from adbgate.lab.options import Options
+from adbgate.lab.recorded import lab_for
+from adbgate.session.events import Emit
 
 
-def make_lab(options: Options, note: Note, cleanup: ExitStack) -> Lab:
-    return lab_for(targets_of(options, cleanup), options, note)
+def make_lab(options: Options, emit: Emit, cleanup: ExitStack) -> Lab:
+    return lab_for(targets_of(options, cleanup), options, emit)
 
 
 def targets_of(options: Options, cleanup: ExitStack) -> list[Target]:

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from adbgate import options, suite, suites
-from adbgate.console import write
-from adbgate.entries import Finished, Note, Refusal, Setup, Stopped
-from adbgate.errors import Refused
-from adbgate.ledger import Ledger
+from adbgate._util.console import write
+from adbgate._util.refusal import Refused
+from adbgate.lab import options
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import open_folder, publish
+from adbgate.run import bundled, suite
+from adbgate.run.collector import ResultCollector
+from adbgate.session.events import Emit, Finished, Refusal, Setup, Stopped
 from pytest_adbgate import guards, supervision, workers
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.interrupts import Interrupts
@@ -49,8 +50,8 @@ class Verification:
         self.by_name: list[Path] = []
         """Those of them that were given as bundled names, which pytest is not told of."""
         self._parent: supervision.Supervision | None = config.pluginmanager.get_plugin(supervision.NAME)
-        self._ledger = Ledger()
-        self.note: Note = self._parent.note if self._parent else self._ledger.note
+        self._collector = ResultCollector()
+        self.emit: Emit = self._parent.emit if self._parent else self._collector.add
         self._folder: ReportFolder | None = None
         self._stopped = False
         self._interrupts = Interrupts()
@@ -65,7 +66,7 @@ class Verification:
         config = self.config
         if workers.is_worker(config):
             outbox = workers.Outbox()
-            self.note = outbox.note
+            self.emit = outbox.emit
             config.pluginmanager.register(workers.Worker(self, outbox), "adbgate-worker")
             if packed := config.workerinput.get(workers.KEY):  # type: ignore[attr-defined]
                 self.orders = workers.unpack(packed)
@@ -86,7 +87,7 @@ class Verification:
             self._prepare()
         except Refused as error:
             self.refusal = str(error)
-            self.note(Refusal(self.refusal))
+            self.emit(Refusal(self.refusal))
 
     def begin_checks(self) -> None:
         """Once pytest is configured, and can report a refusal."""
@@ -110,31 +111,31 @@ class Verification:
         chosen, words = self.orders or self._read_orders()
         guards.require_asserts_and_timeouts(config)
         self.named = [suite.locate(word, config.invocation_params.dir) for word in words]
-        self.by_name = [suites.BUNDLED[word].path for word in words if word in suites.BUNDLED]
-        config.args = [word for word in words if word not in suites.BUNDLED]
-        lab = (self._parent and self._parent.lab) or make_lab(chosen, self.note, self._cleanup)
+        self.by_name = [bundled.BUNDLED[word].path for word in words if word in bundled.BUNDLED]
+        config.args = [word for word in words if word not in bundled.BUNDLED]
+        lab = (self._parent and self._parent.lab) or make_lab(chosen, self.emit, self._cleanup)
         self.device_names = lab.names
         self.orders = replace(chosen, targets=tuple(lab.targets.values())), words
-        self.note(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
+        self.emit(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
         self._interrupts.watch(self._cleanup)
-        self.checks = Checks(config, lab, chosen.run, self.note, self.stop)
+        self.checks = Checks(config, lab, chosen.run, self.emit, self.stop)
 
     def _read_orders(self) -> tuple[options.Options, list[str]]:
         config = self.config
         chosen = options.validate(config.option, os.environ, "adbgate verify" if self._parent else "pytest")
         given = config.args_source is pytest.Config.ArgsSource.ARGS
-        return chosen, [suites.DEFAULT] if self._parent and not given else config.args
+        return chosen, [bundled.DEFAULT] if self._parent and not given else config.args
 
     def stop(self, reason: str) -> bool:
         """Gives whether the run was still going."""
         was_going, self._stopped = not self._stopped, True
-        self.note(Stopped(reason))
+        self.emit(Stopped(reason))
         return was_going
 
     def stop_for(self, error: BaseException) -> None:
         if isinstance(error, pytest.UsageError):
             self._stopped = True
-            self.note(Refusal(" ".join(map(str, error.args))))
+            self.emit(Refusal(" ".join(map(str, error.args))))
         else:
             self.stop(guards.describe_stop(error))
 
@@ -152,9 +153,9 @@ class Verification:
         if workers.is_worker(self.config):
             return status
         self.close_devices()
-        self.note(Finished(int(status)))
+        self.emit(Finished(int(status)))
         if self._parent:
             return 0
         # pytest may have been stopped in the middle of a line.
-        write(sys.stdout, "" if self._ledger.refusal else "\n")
-        return publish(self._ledger, *filter(None, [self._folder]))
+        write(sys.stdout, "" if self._collector.refusal else "\n")
+        return publish(self._collector, *filter(None, [self._folder]))

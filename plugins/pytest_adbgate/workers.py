@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from adbgate.entries import Entry, Plan, Setup, Stopped, Timer
+from adbgate.session.events import Event, Plan, Setup, Stopped, Timer
 from pytest_adbgate import fleet
 
 if TYPE_CHECKING:
@@ -39,15 +39,15 @@ class Outbox:
     """Holds a worker's entries until the next report leaves."""
 
     def __init__(self) -> None:
-        self._entries: deque[Entry] = deque()
+        self._events: deque[Event] = deque()
 
-    def note(self, entry: Entry) -> None:
+    def emit(self, event: Event) -> None:
         # The controller has its own Setup, and a Timer is on this machine's clock.
-        if not isinstance(entry, Setup | Timer):
-            self._entries.append(entry)
+        if not isinstance(event, Setup | Timer):
+            self._events.append(event)
 
     def take(self) -> str:
-        return _pack([self._entries.popleft() for _ in range(len(self._entries))])
+        return _pack([self._events.popleft() for _ in range(len(self._events))])
 
 
 class Worker:
@@ -99,15 +99,15 @@ class Controller:
             return
         verification = self._verification
         verification.begin_checks()
-        for entry in unpack(packed):
-            if isinstance(entry, Plan):
-                self._plan = self._plan or entry
+        for event in unpack(packed):
+            if isinstance(event, Plan):
+                self._plan = self._plan or event
                 files = verification.files
-                if entry != self._plan or (files and entry.suite.files != files.hashes):
+                if event != self._plan or (files and event.suite.files != files.hashes):
                     verification.stop("a worker has another version of the suite")
-            if isinstance(entry, Stopped):
-                verification.stop(entry.reason)
-            verification.note(entry)
+            if isinstance(event, Stopped):
+                verification.stop(event.reason)
+            verification.emit(event)
 
 
 def _schedule_by_device(config: pytest.Config, devices: int) -> None:

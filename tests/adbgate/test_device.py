@@ -1,8 +1,8 @@
 import pytest
 
-from adbgate.queries.packages import Package
-from adbgate.queries.processes import Process
-from adbgate.queries.services import Service
+from adbgate.android.packages import Package
+from adbgate.android.processes import Process
+from adbgate.android.services import Service
 
 
 def test_a_list_of_words_reaches_the_shell_quoted(serve):

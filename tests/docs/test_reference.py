@@ -12,7 +12,8 @@ from functools import cache
 import pytest
 
 from adbgate.spec.schema import json_schema
-from adbgate_cli import agent, feature, main
+from adbgate_cli import main
+from adbgate_cli.commands import agent, feature
 from adbgate_fake import Profile
 from docs.pages import PAGES, anchors, commands, links, spans
 from docs.test_pages import NOT_RUN

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from adbgate.errors import Refused
+from adbgate._util.refusal import Refused
 from adbgate.spec.loading import load_spec
 from runs import CHECKOUT
 from specs_on_fakes import lines_of

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from adbgate._util.background import in_background
 from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
-from adbgate.adb.transport import Transport
-from adbgate.background import in_background
-from adbgate.errors import QueryFailed
-from adbgate.record import Record
-from adbgate.session import Host
+from adbgate.adb.transport import AdbTransport
+from adbgate.model.errors import QueryFailed
+from adbgate.model.record import Record
+from adbgate.session.session import Host
 from adbgate_fake import FakeServer, profile_from
 from faults.proxy import KINDS, Break, Proxy, Trap
 from runs import PATIENCE
@@ -48,9 +48,9 @@ class Route(Host):
     """Sends one step through the proxy. The others get the bytes that the fake sent in the clean run,
     because a dozen more connections for each fault would take several times as long."""
 
-    def __init__(self, target: Target, proxy: Proxy, tape: dict[Step, list[bytearray]]) -> None:
-        self.target, self.proxy, self.tape = target, proxy, tape
-        self.line = Transport(target)
+    def __init__(self, target: Target, proxy: Proxy, recording: dict[Step, list[bytearray]]) -> None:
+        self.target, self.proxy, self.recording = target, proxy, recording
+        self.line = AdbTransport(target)
         self.aim(None, Trap(), PATIENCE)
 
     def aim(self, step: Step | None, trap: Trap, deadline: float) -> None:
@@ -86,12 +86,12 @@ class Route(Host):
                     self.errors.append(error)
                     raise
             # A file of the run's own is there only if the fake has run the command that writes it.
-            elif self.step and step in self.tape and TOKEN not in name:
-                return self.tape[step]
+            elif self.step and step in self.recording and TOKEN not in name:
+                return self.recording[step]
             else:
                 self.proxy.trap = trap = Trap()
                 send(PATIENCE)
-                self.tape[step] = trap.heard
+                self.recording[step] = trap.heard
         return None
 
 
@@ -124,8 +124,8 @@ def sweep(run_on: Runner, judge: Judge, profile: dict[str, Any], *, samples: int
 
         clean = run()
         assert not [command for command in clean.commands if command.error]
-        tape, done = dict(route.tape), Counter[str]()
-        for step, fault in _faults(tape, samples, random.Random(seed)):
+        recording, done = dict(route.recording), Counter[str]()
+        for step, fault in _faults(recording, samples, random.Random(seed)):
             # A busy host may use up a short deadline before the stall. That run counts for nothing.
             deadline, trap = FIRST_STALL_S if fault.kind == "stall" else PATIENCE, Trap()
             try:
@@ -141,14 +141,14 @@ def sweep(run_on: Runner, judge: Judge, profile: dict[str, Any], *, samples: int
                 error.add_note(f"with {fault} in {step}, seed {seed}")
                 raise
             done[fault.kind] += 1
-    return Swept(clean, sorted(tape), done)
+    return Swept(clean, sorted(recording), done)
 
 
 def _faults(
-    tape: dict[Step, list[bytearray]], samples: int, chance: random.Random
+    recording: dict[Step, list[bytearray]], samples: int, chance: random.Random
 ) -> Iterator[tuple[Step, Break]]:
-    for step in sorted(tape):
-        for skip, heard in enumerate(tape[step]):
+    for step in sorted(recording):
+        for skip, heard in enumerate(recording[step]):
             fixed = {*boundaries(step[0], bytes(heard)), len(heard) - 1}
             others = sorted(set(range(len(heard))) - fixed)
             for kind in KINDS:

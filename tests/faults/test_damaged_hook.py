@@ -9,11 +9,11 @@ from functools import cache
 
 import pytest
 
-from adbgate.agent import duties
-from adbgate.tree.layout import Feature
-from adbgate.tree.records import Verified
-from adbgate.tree.sources import sources_of
-from adbgate_cli.agent import hook
+from adbgate_cli.agent import duties
+from adbgate_cli.commands.agent import hook
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Verified
+from adbgate_cli.tree.sources import sources_of
 from faults.damage import damaged
 from trees import SOURCE, make_tree
 
@@ -24,8 +24,8 @@ class Agent:
     def __init__(self, root):
         self.root, self.feature = root, Feature(root, "dev-sidebar")
         assert list(answered(self.event("SessionStart"))) == ["hookSpecificOutput"]
-        (self.note,) = root.glob(".adbgate/agent/*.json")
-        self.blocks = self.note.with_suffix(".blocks")
+        (self.emit,) = root.glob(".adbgate/agent/*.json")
+        self.blocks = self.emit.with_suffix(".blocks")
         self.at_start = sources_of(self.feature)
         with (root / SOURCE).open("a") as file:
             file.write("// edited\n")
@@ -41,7 +41,7 @@ class Agent:
 
     def stop(self, data=None):
         """As a first Stop: the breaker gives up on a fourth, whatever the damage."""
-        for count in self.note.parent.glob("*.blocks"):
+        for count in self.emit.parent.glob("*.blocks"):
             count.unlink()
         return answered(self.event("Stop") if data is None else data)
 
@@ -105,7 +105,7 @@ def test_a_cut_tool_event_is_denied(agent):
 def test_a_damaged_file_does_not_end_the_duty(agent, name):
     present, evidence = sources_of(agent.feature), agent.root / "evidence.json"
     path, *verified = {
-        "note": (agent.note, agent.at_start),
+        "note": (agent.emit, agent.at_start),
         "record of other sources": (Verified.path(agent.feature), agent.at_start),
         "failed evidence": (evidence, present, "FAIL"),
         "evidence of a fake": (evidence, present, "PASS", "fake"),

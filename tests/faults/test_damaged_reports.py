@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from adbgate.errors import Refused
-from adbgate.gate.demands import Demands
-from adbgate.gate.expected import expected_suite
-from adbgate.gate.fleet import Fleet, Report
-from adbgate.gate.judging import judge
-from adbgate.gate.terminal import render
+from adbgate._util.refusal import Refused
+from adbgate.history.gate.demands import Demands
+from adbgate.history.gate.expected import expected_suite
+from adbgate.history.gate.fleet import Fleet, Report
+from adbgate.history.gate.judging import judge
+from adbgate.history.gate.terminal import render
 from adbgate.reports.reading import read_report
 from faults.damage import damaged
 from runs import open_project

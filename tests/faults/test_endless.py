@@ -2,9 +2,9 @@
 
 import pytest
 
+from adbgate._util.background import in_background
 from adbgate.adb.transport import LARGE_ANSWER
-from adbgate.background import in_background
-from adbgate.suites import BUNDLED
+from adbgate.run.bundled import BUNDLED
 from fakes import served
 from faults.capped import CAPPED, MANY_CORES, needs_a_cap
 from runs import PATIENCE, PYTEST, VERIFY, open_project

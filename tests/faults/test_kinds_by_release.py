@@ -2,7 +2,7 @@
 
 import pytest
 
-from adbgate.queries import activities
+from adbgate.android.screen import activities
 from adbgate.spec.judging import judge
 from adbgate_fake.releases import Release
 from fakes import served
@@ -30,7 +30,7 @@ def test_healthy_and_broken_devices(kind, android, monkeypatch):
     for case in CASES[kind]:
         with served(case.profile | {"android": android}) as bench:
             bench.fake.root = needs_root(kind, bench.fake.release)
-            bench.line.pin(10)
-            line = judge(case.check(kind), "check", bench.watch)
+            bench.transport.pin(10)
+            line = judge(case.check(kind), "check", bench.monitored)
         expected = case.status if is_supported(kind, bench.fake.release) else "SKIP"
         assert line.status == expected, (case.table, line.message)

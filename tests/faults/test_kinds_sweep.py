@@ -5,15 +5,15 @@ from functools import partial
 
 import pytest
 
-from adbgate import kinds
-from adbgate.cause import LAB_CAUSES
-from adbgate.entries import Finished, Setup
-from adbgate.ledger import Ledger
-from adbgate.record import Check, Record, RunOptions, Status
-from adbgate.session import Session
+from adbgate.model.cause import LAB_CAUSES
+from adbgate.model.record import Check, Record, RunOptions, Status
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.run.collector import ResultCollector
+from adbgate.session.events import Finished, Setup
+from adbgate.session.session import Session
+from adbgate.spec import kinds
 from adbgate.spec.judging import SpecCheck, judge
 from adbgate.spec.registry import bundled_kind
-from adbgate.watch import Watch
 from faults.kind_cases import CASES
 from faults.sweep import Route, Step, step_name, sweep
 from runs import PATIENCE
@@ -25,12 +25,18 @@ ONLY_FOR_THE_REPORT = ("screencap ", "dumpsys display", "rm -f ")
 def run_alone(check: SpecCheck, route: Route) -> Record:
     """With no first or closing look: a failure there would hide a check that passed wrongly."""
     options = RunOptions(query_timeout=PATIENCE)
-    ledger = Ledger(Setup("fake", options, (route.target.name,), None))
+    collector = ResultCollector(Setup("fake", options, (route.target.name,), None))
     if route.step is None:
         route.line.pin(PATIENCE)
-    ledger.note(judge(check, "check", Watch(Session(route.target, route, options, ledger.note), ledger.note)))
-    ledger.note(Finished(0))
-    return ledger.close("run", "2026-03-01T12:00:00+00:00")
+    collector.add(
+        judge(
+            check,
+            "check",
+            MonitoredDevice(Session(route.target, route, options, collector.add), collector.add),
+        )
+    )
+    collector.add(Finished(0))
+    return collector.close("run", "2026-03-01T12:00:00+00:00")
 
 
 def line_of(record: Record) -> Check:

@@ -8,7 +8,7 @@ import pytest
 
 import records
 from adbgate.adb.frames import ShellStream
-from adbgate.errors import QueryFailed
+from adbgate.model.errors import QueryFailed
 from adbgate.reports.folder import ReportFolder
 from faults.capped import CAPPED, MANY_CORES, needs_a_cap
 from runs import ADBGATE, Project, Run, open_project

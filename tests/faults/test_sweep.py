@@ -7,21 +7,22 @@ from functools import partial
 
 import pytest
 
-from adbgate.cause import LAB_CAUSES
+from adbgate.android.clock import BOOT_ID
+from adbgate.android.crashes.buffer import CRASHES
 from adbgate.device import Device
-from adbgate.entries import Finished, Plan, Setup
-from adbgate.errors import QueryFailed
-from adbgate.finding import Finding, as_check, query_failed
-from adbgate.ledger import Ledger
-from adbgate.probe import Probe
-from adbgate.queries.clock import BOOT_ID
-from adbgate.queries.crashes import CRASHES
-from adbgate.record import Record, Result, RunOptions, Status, Suite
-from adbgate.session import Session
-from adbgate.suites import BUNDLED, test_sidebar
+from adbgate.model.cause import LAB_CAUSES
+from adbgate.model.errors import QueryFailed
+from adbgate.model.finding import Finding, as_check, query_failed
+from adbgate.model.record import Record, Result, RunOptions, Status, Suite
+from adbgate.model.verdict import decide
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.run.bundled import BUNDLED
+from adbgate.run.collector import ResultCollector
+from adbgate.session.events import Finished, Plan, Setup
+from adbgate.session.probe import Probe
+from adbgate.session.session import Session
+from adbgate.suites import test_sidebar
 from adbgate.suites.ahead import questions_for
-from adbgate.verdict import decide
-from adbgate.watch import Watch
 from adbgate_fake import FakeServer, profile_from
 from faults.proxy import Break, Proxy, Trap
 from faults.sweep import PIN, Route, Step, sweep
@@ -50,20 +51,20 @@ AHEAD = questions_for([BUNDLED["sidebar"].path])
 
 def run_five(route: Route) -> Record:
     options = RunOptions(query_timeout=PATIENCE)
-    ledger = Ledger(Setup("fake", options, (route.target.name,), None))
-    ledger.note(Plan(replace(Suite(), required=[*FIVE], own=[*FIVE]), {}))
-    watch = Watch(Session(route.target, route, options, ledger.note), ledger.note)
-    watch.open(AHEAD)
-    for name, check in FIVE.items() if watch.reachable else ():
-        probe = Probe(watch.session, watch.opening)
+    collector = ResultCollector(Setup("fake", options, (route.target.name,), None))
+    collector.add(Plan(replace(Suite(), required=[*FIVE], own=[*FIVE]), {}))
+    monitored = MonitoredDevice(Session(route.target, route, options, collector.add), collector.add)
+    monitored.open(AHEAD)
+    for name, check in FIVE.items() if monitored.reachable else ():
+        probe = Probe(monitored.session, monitored.opening)
         try:
-            finding = check(Device(watch, probe))
+            finding = check(Device(monitored, probe))
         except QueryFailed as error:
             finding = query_failed(error)
-        ledger.note(as_check(finding, probe, name, name))
-    watch.close()
-    ledger.note(Finished(0))
-    return ledger.close("run", "2026-03-01T12:00:00+00:00")
+        collector.add(as_check(finding, probe, name, name))
+    monitored.close()
+    collector.add(Finished(0))
+    return collector.close("run", "2026-03-01T12:00:00+00:00")
 
 
 def judge_five(record: Record, clean: Record, step: Step) -> None:

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import pytest
 
-from adbgate.drafting.snapshot import read_snapshot
-from adbgate.errors import Refused
-from adbgate.record import Status
-from adbgate.recording.files import load as load_recording
+from adbgate._util.refusal import Refused
+from adbgate.model.record import Status
 from adbgate.reports.reading import read_report
+from adbgate.run.bundled import BUNDLED
+from adbgate.session.recording.files import load as load_recording
 from adbgate.spec.loading import load_spec
-from adbgate.suites import BUNDLED
-from adbgate.tree.layout import Feature
-from adbgate.tree.records import Build, Deployment, Verified
-from adbgate_cli import gate
+from adbgate_cli.commands import gate
+from adbgate_cli.drafting.snapshot import read_snapshot
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Build, Deployment, Verified
 from adbgate_fake import ProfileError, load_profile, profile_from
 
 V1 = Path(__file__).with_name("v1")

@@ -8,7 +8,9 @@ OWN_DEVICE = "import pytest\n@pytest.fixture\ndef device(): return 1\ndef test_a
 
 
 def test_other_runs_are_left_alone(project: Project) -> None:
-    light = "import sys\ndef test_b(): assert not {'adbutils', 'pydantic', 'adbgate.lab'} & {*sys.modules}"
+    light = (
+        "import sys\ndef test_b(): assert not {'adbutils', 'pydantic', 'adbgate.lab.lab'} & {*sys.modules}"
+    )
     skips = "import pytest\ndef test_c(): pytest.skip()"
     project.write({"test_a.py": OWN_DEVICE, "test_b.py": light, "test_c.py": skips})
     run = project.pytest()

@@ -10,17 +10,17 @@ from adbgate.version import __version__
 TYPE_CHECKING = False  # As in `typing`, which is slow to import.
 if TYPE_CHECKING:
     from adbgate.device import Device
-    from adbgate.errors import DeviceUnreachable, Garbled, QueryFailed, QueryTimedOut, Unobservable
-    from adbgate.finding import Finding, failed, passed, skipped
-    from adbgate.queries.query import Answer
+    from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, QueryTimedOut, Unobservable
+    from adbgate.model.finding import Finding, failed, passed, skipped
+    from adbgate.session.query import Answer
     from adbgate.spec.kind import Kind
 else:
     # Loaded on first use: every command starts by importing this package.
     _HOMES = {
         "device": ("Device",),
-        "errors": ("DeviceUnreachable", "Garbled", "QueryFailed", "QueryTimedOut", "Unobservable"),
-        "finding": ("Finding", "failed", "passed", "skipped"),
-        "queries.query": ("Answer",),
+        "model.errors": ("DeviceUnreachable", "Garbled", "QueryFailed", "QueryTimedOut", "Unobservable"),
+        "model.finding": ("Finding", "failed", "passed", "skipped"),
+        "session.query": ("Answer",),
         "spec.kind": ("Kind",),
     }
 

@@ -5,33 +5,33 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial, wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
-from adbgate.diagnosis import leads
-from adbgate.nearest import similar_names
-from adbgate.probe import Probe
-from adbgate.queries.activities import activity
-from adbgate.queries.app_functions import app_function
-from adbgate.queries.binder_calls import binder_call
-from adbgate.queries.crashes import CRASHES, Crash
-from adbgate.queries.denials import denials
-from adbgate.queries.files import file
-from adbgate.queries.flags import flag
-from adbgate.queries.init_services import init_service
-from adbgate.queries.instrumentations import instrumentation
-from adbgate.queries.layers import layer
-from adbgate.queries.log import log
-from adbgate.queries.memory import memory
-from adbgate.queries.packages import package
-from adbgate.queries.processes import process
-from adbgate.queries.properties import visible_property
-from adbgate.queries.query import ANY_EXIT_CODE, Answer, Query, whole_answer
-from adbgate.queries.screenshots import screenshot
-from adbgate.queries.selinux import selinux
-from adbgate.queries.services import SERVICES, Service, service
-from adbgate.queries.settings import device_config, setting
-from adbgate.queries.stability import stability
-from adbgate.queries.ui import ui
-from adbgate.queries.window import window
-from adbgate.watch import Watch
+from adbgate._util.nearest import similar_names
+from adbgate.android import likely_causes
+from adbgate.android.app_functions import app_function
+from adbgate.android.binder_calls import binder_call
+from adbgate.android.crashes.buffer import CRASHES, Crash
+from adbgate.android.crashes.stability import stability
+from adbgate.android.denials import denials
+from adbgate.android.files import file
+from adbgate.android.flags import flag
+from adbgate.android.init_services import init_service
+from adbgate.android.instrumentations import instrumentation
+from adbgate.android.logs.lines import log
+from adbgate.android.memory import memory
+from adbgate.android.packages import package
+from adbgate.android.processes import process
+from adbgate.android.properties import visible_property
+from adbgate.android.screen.activities import activity
+from adbgate.android.screen.layers import layer
+from adbgate.android.screen.screenshots import screenshot
+from adbgate.android.screen.ui import ui
+from adbgate.android.selinux import selinux
+from adbgate.android.services import SERVICES, Service, service
+from adbgate.android.settings import device_config, setting
+from adbgate.android.window import window
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.session.probe import Probe
+from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -51,8 +51,8 @@ def _method(observe: Callable[Concatenate[Probe, P], T]) -> Callable[Concatenate
 class Device:
     """One pinned device. When it cannot tell, a method raises QueryFailed, and the run ends in FAIL."""
 
-    def __init__(self, watch: Watch, probe: Probe) -> None:
-        self._watch = watch
+    def __init__(self, monitored: MonitoredDevice, probe: Probe) -> None:
+        self._monitored = monitored
         self.probe = probe
         """The running check's way to the device. For adbgate's own use."""
 
@@ -94,9 +94,9 @@ class Device:
     def service(self, name: str) -> Service:
         found = service(self.probe, name)
         if not found.registered:
-            self.probe.leads += [
-                partial(leads.denials_that_mention, name),
-                partial(leads.crashes_that_mention, name),
+            self.probe.likely_causes += [
+                partial(likely_causes.denials_that_mention, name),
+                partial(likely_causes.crashes_that_mention, name),
                 lambda probe: similar_names(name, probe.ask(SERVICES)),
             ]
         return found
@@ -129,4 +129,4 @@ class Device:
 
     def reboot(self, *, timeout: float = 240) -> None:
         """Reboots, and waits for the new boot. Any other reboot fails the run."""
-        self._watch.reboot(self.probe, timeout)
+        self._monitored.reboot(self.probe, timeout)

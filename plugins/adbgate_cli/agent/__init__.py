@@ -1,7 +1,1 @@
-"""`adbgate agent`"""
-
-COMMANDS = {
-    "install": "add the hooks and skills for codex or claude",
-    "run": "start codex or claude on the active feature",
-    "hook": "answer one hook event from standard input",
-}
+"""Holds a coding agent to the verdict. A plain verification never imports this."""

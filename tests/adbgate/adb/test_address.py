@@ -1,7 +1,7 @@
 import pytest
 
+from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target, parse_target, server_from
-from adbgate.errors import Refused
 
 SOCKET, ADDRESS, PORT = "ADB_SERVER_SOCKET", "ANDROID_ADB_SERVER_ADDRESS", "ANDROID_ADB_SERVER_PORT"
 

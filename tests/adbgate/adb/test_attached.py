@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbgate.adb.attached import Attached, parse_attached, transport_of
-from adbgate.errors import DeviceUnreachable
+from adbgate.model.errors import DeviceUnreachable
 
 LISTING = """\
 10.0.0.2:5555          device product:cf model:Phone device:vsoc transport_id:12

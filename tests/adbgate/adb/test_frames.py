@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbgate.adb.frames import ShellStream
-from adbgate.errors import QueryFailed
+from adbgate.model.errors import QueryFailed
 
 OUTPUT = st.lists(st.tuples(st.sampled_from([1, 2]), st.binary(max_size=20)), max_size=6)
 

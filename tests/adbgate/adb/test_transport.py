@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.adb.frames import ShellStream
-from adbgate.errors import DeviceUnreachable, QueryFailed
+from adbgate.model.errors import DeviceUnreachable, QueryFailed
 
 
 @pytest.mark.parametrize(
@@ -16,9 +16,9 @@ from adbgate.errors import DeviceUnreachable, QueryFailed
 def test_no_other_device_stands_in_for_one_that_cannot_be_used(serve, profile, why):
     bench = serve({"serial": "phone", **profile}, {"serial": "phone:5555"})
     with pytest.raises(DeviceUnreachable, match=f"^{why}"):
-        bench.line.pin(10)
+        bench.transport.pin(10)
     with pytest.raises(DeviceUnreachable, match="never reached"):
-        bench.line.shell("true", ShellStream(), 10)
+        bench.transport.shell("true", ShellStream(), 10)
     assert [fake.commands for fake in bench.server.devices] == [[], []]
 
 
@@ -33,8 +33,8 @@ def test_a_device_that_takes_over_the_serial_gets_no_command(serve):
 
 def test_endless_output_ends_at_the_limit(serve):
     bench = serve({"faults": [{"command": "^echo", "kind": "endless"}]})
-    bench.line.pin(10)
+    bench.transport.pin(10)
     stream = ShellStream(limit=2**20)
     with pytest.raises(QueryFailed, match="longer than the limit of 1 MiB"):
-        bench.line.shell("echo y", stream, 10)
+        bench.transport.shell("echo y", stream, 10)
     assert 2**19 < len(stream.stdout) <= 2**20

@@ -12,7 +12,7 @@ import pytest
 
 from adbgate.adb.address import Server, server_from
 from adbgate.adb.wire import talk
-from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
+from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
 
 
 @contextmanager

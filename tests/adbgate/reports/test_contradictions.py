@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 from tests import records
 
-from adbgate.cause import Cause
-from adbgate.record import Chain, RunOptions, Status, Waiver
+from adbgate.model.cause import Cause
+from adbgate.model.record import Chain, RunOptions, Status, Waiver
 from adbgate.reports.contradictions import contradictions
 
 WAIVER = Waiver(id="w", from_option=False, reason="r", expires="2026-03-01")

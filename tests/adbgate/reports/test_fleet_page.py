@@ -1,11 +1,11 @@
 import re
 
 import records
-from adbgate.cause import Cause
-from adbgate.record import Status
+from adbgate.model.cause import Cause
+from adbgate.model.record import Status
+from adbgate.model.verdict import decide
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page
-from adbgate.verdict import decide
 
 
 def page(record):

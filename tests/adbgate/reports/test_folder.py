@@ -12,11 +12,11 @@ import pytest
 from freezegun import freeze_time
 
 import records
-from adbgate.evidence import load_evidence
-from adbgate.record import RunOptions
+from adbgate.model.record import RunOptions
+from adbgate.model.verdict import decide
 from adbgate.reports.embedded import evidence_in_html
+from adbgate.reports.evidence import load_evidence
 from adbgate.reports.folder import ReportFolder
-from adbgate.verdict import decide
 
 NAMES = ["evidence.json", "junit.xml", "report.html"]
 

@@ -5,11 +5,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import records
-from adbgate.cause import Cause
-from adbgate.record import Record, RunOptions, Status
+from adbgate._util.text import visible
+from adbgate.model.cause import Cause
+from adbgate.model.record import Record, RunOptions, Status
+from adbgate.model.verdict import decide
 from adbgate.reports.junit import render_junit
-from adbgate.text import visible
-from adbgate.verdict import decide
 
 
 def suite(record: Record) -> ElementTree.Element:

@@ -7,12 +7,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import records
-from adbgate.cause import Cause
-from adbgate.record import Record, RunOptions, Status
+from adbgate.model.cause import Cause
+from adbgate.model.record import Record, RunOptions, Status
+from adbgate.model.verdict import decide
 from adbgate.reports.embedded import evidence_in_html
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page
-from adbgate.verdict import decide
 
 
 def page(record: Record) -> str:

@@ -1,10 +1,10 @@
 import pytest
 
 import records
-from adbgate.record import Record
+from adbgate.model.record import Record
+from adbgate.model.verdict import decide
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page
-from adbgate.verdict import decide
 from browser import ask, needs_chromium
 
 pytestmark = [pytest.mark.browser, needs_chromium]

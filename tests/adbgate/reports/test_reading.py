@@ -3,7 +3,7 @@ import os
 import pytest
 from tests import records
 
-from adbgate.errors import Refused
+from adbgate._util.refusal import Refused
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.reading import MOST_BYTES, read_report
 

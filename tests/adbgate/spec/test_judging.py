@@ -1,9 +1,9 @@
 import pytest
 
 from adbgate import Kind, Unobservable, passed
-from adbgate.kinds.command import CommandCheck
-from adbgate.kinds.service import ServiceCheck
 from adbgate.spec.judging import SpecCheck
+from adbgate.spec.kinds.command import CommandCheck
+from adbgate.spec.kinds.service import ServiceCheck
 from adbgate.spec.lane import Lane
 from adbgate.spec.registry import bundled_kind
 
@@ -50,8 +50,8 @@ def test_a_poll_whose_last_query_fails_is_a_failed_query(serve):
 
 
 def run_lane(bench, *kinds):
-    watch = bench.open()
-    lane = Lane({str(n): SpecCheck(str(n), kind) for n, kind in enumerate(kinds)}, lambda: watch)
+    monitored = bench.open()
+    lane = Lane({str(n): SpecCheck(str(n), kind) for n, kind in enumerate(kinds)}, lambda: monitored)
     return [line.result(30).status for line in lane.lines.values()]
 
 
@@ -63,7 +63,7 @@ def test_checks_that_only_look_share_one_query(serve):
 
 def test_no_answer_from_before_a_command_is_used_after_it(serve):
     bench = serve()
-    bench.line.before_send = lambda command: command == "true" and bench.fake.services.pop("sidebar")
+    bench.transport.before_send = lambda command: command == "true" and bench.fake.services.pop("sidebar")
     sidebar = ServiceCheck(name="sidebar")
     assert run_lane(bench, sidebar, CommandCheck(run="true"), sidebar) == ["PASS", "PASS", "FAIL"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from adbgate.errors import Refused
+from adbgate._util.refusal import Refused
 from adbgate.spec.loading import load_spec, load_waivers
 from adbgate.spec.schema import json_schema
 from runs import CHECKOUT

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from adbgate.kinds.property import PropertyCheck
+from adbgate.spec.kinds.property import PropertyCheck
 
 RANGE = {"min": 0, "max": 10}
 WANTED = "expected a whole number from 0 to 10"

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from adbgate.run.bundled import BUNDLED
 from adbgate.spec.loading import load_spec
-from adbgate.suites import BUNDLED
 from adbgate_fake import bundled_profiles
 from runs import CHECKOUT, open_project
 from specs_on_fakes import lines_of

@@ -1,7 +1,7 @@
 import pytest
 
+from adbgate.run.bundled import BUNDLED
 from adbgate.spec.loading import load_spec
-from adbgate.suites import BUNDLED
 from adbgate_fake import bundled_profiles
 from specs_on_fakes import lines_of
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from adbgate.errors import Refused
+from adbgate._util.refusal import Refused
 
 # mDNS adds " (2)" to a name that is taken.
 _SERIAL = re.compile(

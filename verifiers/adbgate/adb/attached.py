@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from adbgate.errors import DeviceUnreachable
+from adbgate.model.errors import DeviceUnreachable
 
 # A serial may hold spaces (mDNS names do), so the state word marks its end.
 _ROW = re.compile(

@@ -6,16 +6,16 @@ import struct
 from contextlib import suppress
 from typing import BinaryIO
 
-from adbgate.adb.transport import Transport
-from adbgate.errors import QueryFailed
-from adbgate.text import decode
+from adbgate._util.text import decode
+from adbgate.adb.transport import AdbTransport
+from adbgate.model.errors import QueryFailed
 
 _CHUNK = 64 * 1024
 _LONGEST_TEXT = 4096
 _HEADER = struct.Struct("<4sI")
 
 
-def ask_for_root(line: Transport, timeout: float) -> str:
+def ask_for_root(line: AdbTransport, timeout: float) -> str:
     """What adbd said. It may be nothing, since a restart cuts the connection."""
     said = b""
     with line.service("root:", timeout) as connection, suppress(ConnectionError):
@@ -24,7 +24,7 @@ def ask_for_root(line: Transport, timeout: float) -> str:
     return decode(said).strip()
 
 
-def push(line: Transport, file: BinaryIO, device_path: str, timeout: float) -> None:
+def push(line: AdbTransport, file: BinaryIO, device_path: str, timeout: float) -> None:
     """adbutils' own push drops the reason for a refusal, and does not finish a short write."""
     status = os.fstat(file.fileno())
     # The builder's umask must not decide who may read the file on the device.

@@ -2,7 +2,7 @@
 
 import struct
 
-from adbgate.errors import QueryFailed
+from adbgate.model.errors import QueryFailed
 
 OUTPUT_LIMIT = 64 * 2**20
 CLOSE_STDIN = b"\x04\0\0\0\0"

@@ -9,13 +9,13 @@ from adbgate.adb.address import Target
 from adbgate.adb.attached import parse_attached, transport_of
 from adbgate.adb.frames import CLOSE_STDIN, ShellStream
 from adbgate.adb.wire import Connection, talk
-from adbgate.errors import DeviceUnreachable, QueryFailed
+from adbgate.model.errors import DeviceUnreachable, QueryFailed
 
 LARGE_ANSWER = 8 * 2**20
 """Past this size answers take turns, or a device that floods every query would cost 64 MiB for each."""
 
 
-class Transport:
+class AdbTransport:
     """Pinned to one transport id, so that a device that takes over the serial gets no command."""
 
     def __init__(self, target: Target) -> None:

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
+from adbgate._util.deferred import deferred
+from adbgate._util.text import decode
 from adbgate.adb.address import Server
-from adbgate.deferred import deferred
-from adbgate.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
-from adbgate.text import decode
+from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
 
 # Importing adbutils calls int() on this variable. The adb command reads an empty one as unset.
 _port = os.environ.pop("ANDROID_ADB_SERVER_PORT", None)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
-from adbgate.cause import LAB_CAUSES, Cause
-from adbgate.record import Record, Status
-from adbgate.text import quote
+from adbgate._util.text import quote
+from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.record import Record, Status
 
 _FAULTS = {Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED, Cause.TEST_ERROR}
 _CAUSES = {

@@ -1,7 +1,7 @@
 """The two parts of report.html that programs read: the result tag and the evidence."""
 
-from adbgate.record import Record, Result
-from adbgate.verdict import Verdict
+from adbgate.model.record import Record, Result
+from adbgate.model.verdict import Verdict
 
 _OPEN = '<script type="application/json" id="adbgate-evidence">'
 _CLOSE = "</script></body></html>"

@@ -4,8 +4,8 @@ import json
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from adbgate.record import Record
-from adbgate.verdict import decide
+from adbgate.model.record import Record
+from adbgate.model.verdict import decide
 
 FORMAT_VERSION = 1
 

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from adbgate.writing import replace_link
+from adbgate._util.writing import replace_link
 
 
 def withdraw(path: Path) -> None:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from adbgate.record import Record, Source
+from adbgate._util.writing import replace_files
+from adbgate.model.record import Record, Source
+from adbgate.model.verdict import decide
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.files import point_link, withdraw
 from adbgate.reports.junit import render_junit
 from adbgate.reports.placeholder import render_placeholder
-from adbgate.verdict import decide
 from adbgate.version import __version__
-from adbgate.writing import replace_files
 
 HTML = "report.html"
 JUNIT = "junit.xml"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from adbgate.record import DeviceRecord, Record, Status
-from adbgate.verdict import waiver_of
+from adbgate.model.record import DeviceRecord, Record, Status
+from adbgate.model.verdict import waiver_of
 
 _WORST_FIRST = ("FAIL", "none", "SKIP", "waived", "N/A", "PASS")
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from adbgate.cause import LAB_CAUSES, Cause
-from adbgate.record import Check, Record, Result, Status
+from adbgate._util.text import counted
+from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.record import Check, Record, Result, Status
+from adbgate.model.signatures import steady
+from adbgate.model.verdict import Verdict, waiver_of
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import first_reasons, main_reasons
-from adbgate.signatures import steady
-from adbgate.text import counted
-from adbgate.verdict import Verdict, waiver_of
 
 
 @dataclass

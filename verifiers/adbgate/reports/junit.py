@@ -3,11 +3,11 @@
 from collections import Counter
 from html import escape
 
-from adbgate.record import Record, Status
+from adbgate._util.text import visible
+from adbgate.model.record import Record, Status
+from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import Row, arrange, verdict_rows
 from adbgate.reports.wording import caveats
-from adbgate.text import visible
-from adbgate.verdict import Verdict
 
 
 def render_junit(record: Record, verdict: Verdict) -> str:

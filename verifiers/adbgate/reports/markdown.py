@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from adbgate.record import Check, Record, Status
+from adbgate._util.text import shorten, visible
+from adbgate.model.record import Check, Record, Status
+from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import caveats, headline, suspects
-from adbgate.text import shorten, visible
-from adbgate.verdict import decide, describe
 
 # Together these keep the page under the 1 MiB past which GitHub drops a summary.
 MOST_ITEMS = 25

@@ -6,14 +6,14 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from adbgate.record import Record
+from adbgate._util.text import shorten, visible, visible_lines
+from adbgate.model.record import Record
+from adbgate.model.verdict import Verdict
 from adbgate.reports import results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.grid import lay_out
 from adbgate.reports.groups import fleet_reasons, group_by_cause
 from adbgate.reports.rows import arrange, verdict_rows
-from adbgate.text import shorten, visible, visible_lines
-from adbgate.verdict import Verdict
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

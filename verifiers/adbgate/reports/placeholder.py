@@ -2,10 +2,10 @@
 
 from html import escape
 
-from adbgate.record import Record, Result
+from adbgate._util.text import visible
+from adbgate.model.record import Record, Result
 from adbgate.reports.embedded import page_ending, result_tag
 from adbgate.reports.wording import caveats
-from adbgate.text import visible
 
 
 def render_placeholder(record: Record, evidence: str) -> str:

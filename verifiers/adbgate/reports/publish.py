@@ -5,16 +5,16 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from adbgate.console import refuse, write
-from adbgate.entries import run_fault
-from adbgate.errors import Refused
-from adbgate.ledger import Ledger
-from adbgate.options import report_dir_of, source_of
-from adbgate.record import Record, Status
-from adbgate.recording.files import save
+from adbgate._util.console import refuse, write
+from adbgate._util.refusal import Refused
+from adbgate.lab.options import report_dir_of, source_of
+from adbgate.model.record import Record, Status
+from adbgate.model.verdict import decide
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.terminal import render
-from adbgate.verdict import decide
+from adbgate.run.collector import ResultCollector
+from adbgate.session.events import run_fault
+from adbgate.session.recording.files import save
 
 
 def open_folder(given: Namespace) -> ReportFolder:
@@ -26,11 +26,11 @@ def open_folder(given: Namespace) -> ReportFolder:
         raise Refused(f"cannot write reports to {report_dir or 'reports'}: {error}") from None
 
 
-def publish(ledger: Ledger, *folders: ReportFolder) -> int:
-    if ledger.refusal:
-        return refuse(ledger.refusal)
-    record = ledger.close(folders[0].run_id, folders[0].started_at)
-    recording = _save_recording(ledger, record)
+def publish(collector: ResultCollector, *folders: ReportFolder) -> int:
+    if collector.refusal:
+        return refuse(collector.refusal)
+    record = collector.close(folders[0].run_id, folders[0].started_at)
+    recording = _save_recording(collector, record)
     shown: Path | None = folders[-1].path
     try:
         for folder in folders:
@@ -45,13 +45,13 @@ def publish(ledger: Ledger, *folders: ReportFolder) -> int:
     return decide(record).exit_code
 
 
-def _save_recording(ledger: Ledger, record: Record) -> Path | None:
+def _save_recording(collector: ResultCollector, record: Record) -> Path | None:
     """Comes before the reports, which must show its failure."""
-    if not ledger.tape.path:
+    if not collector.recording.path:
         return None
     try:
-        save(ledger.tape, record)
+        save(collector.recording, record)
     except Exception as error:
         record.checks.append(run_fault("recording", f"could not be written: {error}", Status.FAIL))
         return None
-    return Path(ledger.tape.path)
+    return Path(collector.recording.path)

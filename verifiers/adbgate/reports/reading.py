@@ -8,13 +8,13 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from adbgate.errors import Refused
-from adbgate.evidence import Evidence, load_evidence
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import Unusable, read_at_most, without_repeats
+from adbgate._util.text import quote, visible
+from adbgate.model.verdict import decide
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.embedded import EvidenceError, evidence_in_html, result_label
-from adbgate.stored import Unusable, read_at_most, without_repeats
-from adbgate.text import quote, visible
-from adbgate.verdict import decide
+from adbgate.reports.evidence import Evidence, load_evidence
 
 MOST_BYTES = 256 * 1024 * 1024
 _PIECE = 2**20

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest_html  # type: ignore[import-untyped]
 from jinja2 import Environment, FileSystemLoader, Template
 
-from adbgate.record import Record, Status
+from adbgate._util.text import visible
+from adbgate.model.record import Record, Status
+from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import Row
-from adbgate.text import visible
-from adbgate.verdict import Verdict
 
 _RESOURCES = Path(pytest_html.__file__).with_name("resources")
 _COLUMNS = {"result": "Result", "testId": "Check", "duration": "Duration"}

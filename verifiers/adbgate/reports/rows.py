@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from adbgate.cause import LAB_CAUSES, Cause
-from adbgate.record import Check, Command, Record, Result, Status
+from adbgate._util.text import shorten, visible, visible_lines
+from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.record import Check, Command, Record, Result, Status
+from adbgate.model.verdict import Verdict, describe
 from adbgate.reports.wording import headline, in_words, main_reasons
-from adbgate.text import shorten, visible, visible_lines
-from adbgate.verdict import Verdict, describe
 
 
 @dataclass

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from adbgate.cause import LAB_CAUSES
-from adbgate.console import safe_lines
-from adbgate.record import NOTE, Check, DeviceRecord, Record, Status
+from adbgate._util.console import safe_lines
+from adbgate.model.cause import LAB_CAUSES
+from adbgate.model.record import NOTE, Check, DeviceRecord, Record, Status
+from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import waiver_accounts
-from adbgate.verdict import decide, describe
 
 DETAIL_LINES = 40
 DEVICE_LINES = 5

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from adbgate.cause import LAB_CAUSES, Cause
-from adbgate.record import Record, Result, Status, Waiver
-from adbgate.text import shorten
-from adbgate.verdict import Verdict
+from adbgate._util.text import shorten
+from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.record import Record, Result, Status, Waiver
+from adbgate.model.verdict import Verdict
 
 _REASONS_SHOWN = 10
 _BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED})

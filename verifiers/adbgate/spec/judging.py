@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from adbgate.cause import Cause
+from adbgate._util.clock import now
+from adbgate._util.text import quote
 from adbgate.device import Device
-from adbgate.diagnosis.following import diagnosed
-from adbgate.entries import now
-from adbgate.errors import QueryFailed, Unobservable
-from adbgate.finding import Finding, as_check, query_failed, skipped
-from adbgate.probe import Probe, SharedAnswers
-from adbgate.record import Check, Status
+from adbgate.model.cause import Cause
+from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.model.finding import Finding, as_check, query_failed, skipped
+from adbgate.model.record import Check, Status
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.run.diagnosis import diagnosed
+from adbgate.session.probe import Probe, SharedAnswers
 from adbgate.spec.kind import Kind, OnlyIf
-from adbgate.text import quote
-from adbgate.watch import Watch
 
 PAUSE = 0.5
 
@@ -28,18 +28,18 @@ class SpecCheck:
         return self.kind.acts or self.kind.within is not None
 
 
-def judge(check: SpecCheck, check_id: str, watch: Watch) -> Check:
+def judge(check: SpecCheck, check_id: str, monitored: MonitoredDevice) -> Check:
     started, kind = now(), check.kind
-    probe = Probe(watch.session, watch.current)
-    finding = _not_applicable(kind.only_if, Device(watch, probe)) if kind.only_if else None
+    probe = Probe(monitored.session, monitored.current)
+    finding = _not_applicable(kind.only_if, Device(monitored, probe)) if kind.only_if else None
     if finding is None and check.runs_alone:
-        finding, last = _poll(kind, watch)
+        finding, last = _poll(kind, monitored)
         last.trail = probe.trail | last.trail
         probe = last
-        watch.forget_answers()
+        monitored.forget_answers()
     elif finding is None:
-        finding = _attempt(kind, Device(watch, probe))
-    line = diagnosed(as_check(finding, probe, check_id, check.name), probe, watch)
+        finding = _attempt(kind, Device(monitored, probe))
+    line = diagnosed(as_check(finding, probe, check_id, check.name), probe, monitored)
     line.duration_ms = round((now() - started) * 1000)
     return line
 
@@ -59,15 +59,15 @@ def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
     return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, why)
 
 
-def _poll(kind: Kind, watch: Watch) -> tuple[Finding, Probe]:
+def _poll(kind: Kind, monitored: MonitoredDevice) -> tuple[Finding, Probe]:
     """Without `within`, one attempt. No attempt counts until it turns out to be the last."""
     started = now()
     while True:
-        probe = Probe(watch.session, None if kind.acts else SharedAnswers(), counts=kind.within is None)
-        finding = _attempt(kind, Device(watch, probe))
+        probe = Probe(monitored.session, None if kind.acts else SharedAnswers(), counts=kind.within is None)
+        finding = _attempt(kind, Device(monitored, probe))
         if finding.status is Status.PASS or kind.within is None:
             break
-        if not watch.session.host.try_again("check", now() - started, kind.within, PAUSE):
+        if not monitored.session.host.try_again("check", now() - started, kind.within, PAUSE):
             break
     if kind.within is not None:
         probe.make_count()

@@ -6,12 +6,12 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ValidationInfo, model_validator
 
-from adbgate.cause import Cause
+from adbgate._util.text import quote
 from adbgate.device import Device
-from adbgate.finding import Finding, failed, passed, skipped
-from adbgate.record import Status
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, failed, passed, skipped
+from adbgate.model.record import Status
 from adbgate.spec.fields import Line, Pattern, PropertyName, Seconds, Table, Text, found
-from adbgate.text import quote
 
 
 def _beside_the_spec(text: str, info: ValidationInfo) -> str:
@@ -66,7 +66,7 @@ class Kind(Table):
         return self.model_fields_set - set(Kind.model_fields)
 
 
-class Thing(Kind):
+class PresenceKind(Kind):
     """A check of something that may not be there."""
 
     naming: ClassVar[tuple[str, ...]] = ("name",)

@@ -8,8 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError
 
-from adbgate import kinds, tomlfile
-from adbgate.errors import Refused
+from adbgate._util import tomlfile
+from adbgate._util.refusal import Refused
+from adbgate.spec import kinds
 from adbgate.spec.fields import Line, Table, Text
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kind import Kind

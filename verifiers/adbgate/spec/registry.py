@@ -8,14 +8,14 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from adbgate.errors import Refused
-from adbgate.kinds import names
+from adbgate._util.refusal import Refused
 from adbgate.spec.kind import Kind
+from adbgate.spec.kinds import names
 
 
 @cache
 def bundled_kind(name: str) -> type[Kind]:
-    return _kind_in(importlib.import_module(f"adbgate.kinds.{name}"))
+    return _kind_in(importlib.import_module(f"adbgate.spec.kinds.{name}"))
 
 
 def own_kind(path: Path) -> type[Kind]:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from adbgate import kinds
+from adbgate.spec import kinds
 from adbgate.spec.loading import Heading
 from adbgate.spec.registry import bundled_kind
 from adbgate.spec.waiver import WaiverTable

@@ -5,13 +5,13 @@ from typing import Self
 
 from pydantic import model_validator
 
-from adbgate.finding import Finding, failed, passed
+from adbgate._util.text import quote
+from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Pattern, Text, found
-from adbgate.spec.kind import Thing
-from adbgate.text import quote
+from adbgate.spec.kind import PresenceKind
 
 
-class Value(Thing):
+class Value(PresenceKind):
     """A check of a named text value."""
 
     equals: Text | None = None

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from adbgate.record import Waiver
+from adbgate.model.record import Waiver
 from adbgate.spec.fields import Line, Table, shaped
 
 _Word = Annotated[str, shaped(r"\w+", "a bare SELinux name, such as sidebar_app")]

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from adbgate.queries.packages import package
-from adbgate.queries.services import service
-from adbgate.suites import BUNDLED
-from adbgate.watch import Question
+from adbgate.android.packages import package
+from adbgate.android.services import service
+from adbgate.monitors.monitored_device import Question
+from adbgate.run.bundled import BUNDLED
 
 
 def questions_for(files: Iterable[Path]) -> list[Question]:

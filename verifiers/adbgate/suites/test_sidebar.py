@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 import pytest
 
-from adbgate.cause import Cause
-from adbgate.checks.boot import boot_completed
-from adbgate.checks.crash_buffer import crash_buffer_clean
-from adbgate.checks.system_server import system_server_stable
 from adbgate.device import Device
-from adbgate.finding import Finding, failed, passed, skipped
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, failed, passed, skipped
+from adbgate.monitors.boot import boot_completed
+from adbgate.monitors.crashes import crash_buffer_clean
+from adbgate.monitors.restarts import system_server_stable
 
 Conclude = Callable[[Finding], None]
 

@@ -1,0 +1,95 @@
+"""Holds a session to its feature, and changed sources to a real device's PASS."""
+
+import json
+from pathlib import Path
+
+from adbgate._util.refusal import Refused
+from adbgate._util.text import shorten
+from adbgate_cli.agent.notes import Notes
+from adbgate_cli.tree.active import active_feature
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Sources, Verified
+from adbgate_cli.tree.repos import all_ok, check_repos
+from adbgate_cli.tree.sources import changed, sources_of
+
+STEPS = (
+    "Run `adbgate feature build`, then `adbgate feature deploy --serial=SERIAL`, "
+    "then `adbgate feature verify --serial=SERIAL`."
+)
+
+
+def begin(root: Path, notes: Notes, *, fresh: bool) -> str:
+    """Returns what the agent is told."""
+    notes.clear_old()
+    if not fresh and (noted := notes.noted()):
+        name = noted[0]
+    else:
+        feature = active_feature(root)
+        name = feature.name
+        # A session that goes on without a note may have edited already: the present is not its start.
+        notes.note(name, sources_of(feature) if fresh else None)
+    return f"The feature is {name}. A change to its sources needs a real device's PASS. {STEPS}"
+
+
+def check_prompt(root: Path, notes: Notes) -> None:
+    feature, _ = _same_feature(root, notes)
+    _demand_branches(feature)
+
+
+def check_stop(root: Path, notes: Notes) -> None:
+    feature, start = _same_feature(root, notes)
+    present = sources_of(feature)
+    if present == start:
+        return
+    if lack := _lack_of_proof(feature, present):
+        _demand_branches(feature)  # Or the first of the steps would be refused.
+        what = "The sources at this session's start are not known"
+        if start is not None:
+            what = f"The sources changed in {_listed(changed(start, present))}"
+        raise Refused(f"{what}, and {lack}. {STEPS}")
+
+
+def _same_feature(root: Path, notes: Notes) -> tuple[Feature, Sources | None]:
+    if not (noted := notes.noted()):
+        raise Refused("No feature was noted when this session started. Start a new session.")
+    name, sources = noted
+    feature = active_feature(root)
+    if feature.name != name:
+        raise Refused(
+            f"This session started on the feature {name}, but the tree is now on {feature.name}. "
+            "Switch back, or start a new session."
+        )
+    return feature, sources
+
+
+def _demand_branches(feature: Feature) -> None:
+    rows = check_repos(feature)
+    if not all_ok(rows):
+        faults = "; ".join(str(row) for row in rows if not all_ok([row])) or "repos.tsv lists none"
+        raise Refused(
+            f"Not every repository is on the branch {feature.name}: {shorten(faults, 1000)}. "
+            "`adbgate feature repos` lists them."
+        )
+
+
+def _lack_of_proof(feature: Feature, present: Sources) -> str | None:
+    verified = Verified.load(feature)
+    if verified is None:
+        return "no real device has passed them"
+    if verified.sources != present:
+        return f"the last PASS is of other sources in {_listed(changed(verified.sources, present))}"
+    path = feature.root / verified.report / "evidence.json"
+    try:
+        evidence = json.loads(path.read_bytes()) if path.is_file() else None
+    except (OSError, ValueError, RecursionError):
+        evidence = None
+    match evidence:
+        case {"result": "PASS", "source": "device"}:
+            return None
+        case {"result": str(), "source": str()}:
+            return f"{path} is not a real device's PASS"
+    return f"{path} is missing or damaged"
+
+
+def _listed(repositories: list[str]) -> str:
+    return shorten(", ".join(repositories), 500)

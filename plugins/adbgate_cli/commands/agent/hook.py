@@ -1,0 +1,155 @@
+"""`adbgate agent hook`. Both hosts carry on when a hook fails, so every failure is answered as a block.
+
+adbgate's own modules are imported inside the handlers, where a broken installation is caught too.
+"""
+
+import gc
+import json
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+HELP = """\
+usage: adbgate agent hook [--deadline=SECONDS]
+
+Answers one Codex or Claude Code hook event, read as JSON from standard input. Always exits 0.
+
+events:
+  SessionStart      notes the active feature and its sources
+  UserPromptSubmit  blocks when the feature or a repository's branch has changed
+  PreToolUse        denies an adb or cvd command that changes a device without naming it
+  Stop              blocks, three times at most, until changed sources have a real device's PASS
+
+options:
+  --deadline=SECONDS  block if there is no answer by then; keep it below the host's timeout (default: 25)
+"""
+PREFIX = "[adbgate] "
+DEADLINE = 25.0
+AFTERMATH_SECONDS = 2.0
+LARGEST_EVENT = 64 * 2**20
+EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop")
+# A block would mean something else on each of these.
+OTHER_EVENTS = re.compile(
+    r"SessionEnd|Notification|PermissionRequest|PostToolUse|(Pre|Post)Compact|Subagent(Start|Stop)"
+)
+
+
+class _Blocked(BaseException):
+    """Not an Exception, so that no handler below takes the deadline for an error of its own."""
+
+
+def run(args: list[str]) -> int:
+    if args in (["-h"], ["--help"]):
+        print(HELP, end="")
+        return 0
+    # Collecting garbage, on the way and at exit, only slows a process this short-lived.
+    gc.disable()
+    output = answer(args)
+    gc.freeze()
+    gc.enable()
+    if output:
+        with suppress(OSError):
+            print(json.dumps(output), flush=True)
+    return 0
+
+
+def answer(args: list[str], data: bytes | None = None) -> dict[str, Any]:
+    """Empty to allow. The event is `data`, or else standard input."""
+    event: dict[str, Any] = {}
+    seconds = _seconds(args)
+    try:
+        with _deadline(seconds or DEADLINE):
+            _read(sys.stdin.buffer.read(LARGEST_EVENT + 1) if data is None else data, into=event)
+            if OTHER_EVENTS.fullmatch(str(event.get("hook_event_name"))):
+                return {}
+            if event.get("hook_event_name") not in EVENTS:
+                raise _Blocked(f"The event's hook_event_name is not one of {', '.join(EVENTS)}.")
+            if not seconds:
+                raise _Blocked("The hook's only option is --deadline=SECONDS, above 0 and below 10000.")
+            from adbgate_cli.agent.events import judge
+
+            decision, text = "allow", judge(event, own_prefix=PREFIX)
+    except BaseException as error:
+        decision, text = "block", _reason(error)
+
+    if decision == "block" and event.get("hook_event_name") == "Stop" and _gives_up(event):
+        decision = "unverified"
+    with suppress(BaseException), _deadline(AFTERMATH_SECONDS):
+        from adbgate_cli.agent.events import audit
+
+        audit(event, decision, "" if decision == "allow" else text)
+    return _output(event.get("hook_event_name"), decision, text)
+
+
+def _seconds(args: list[str]) -> float:
+    """0 when the arguments are not acceptable."""
+    given = re.fullmatch(r"--deadline[= ]([0-9]{1,4}(\.[0-9]+)?)", " ".join(args))
+    return float(given[1]) if given else 0 if args else DEADLINE
+
+
+@contextmanager
+def _deadline(seconds: float) -> Iterator[None]:
+    def expire(*_: object) -> None:
+        raise _Blocked(f"The hook had no answer after {seconds:g} s.")
+
+    handler = signal.signal(signal.SIGALRM, expire)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)
+
+
+def _read(data: bytes, *, into: dict[str, Any]) -> None:
+    text = data.decode("utf-8-sig", "replace")
+    with suppress(ValueError, RecursionError):
+        if len(data) <= LARGEST_EVENT and isinstance(event := json.loads(text), dict):
+            into.update(event)
+            return
+    # The form of a block depends on the event, which even a damaged one may still tell.
+    if name := re.search(r'"hook_event_name"\s*:\s*"(\w+)"', text):
+        into["hook_event_name"] = name[1]
+    if len(data) > LARGEST_EVENT:
+        raise _Blocked(f"The event is larger than the limit of {LARGEST_EVENT >> 20} MiB.")
+    raise _Blocked("The event is not a JSON object.")
+
+
+def _reason(error: BaseException) -> str:
+    kind = type(error).__name__
+    text = str(error) if kind in ("Refused", "_Blocked") else f"The hook failed: {kind}: {error}"
+    try:
+        from adbgate._util.text import shorten, visible
+    except Exception:
+        return ascii(text)[1:-1][:2000]
+    return shorten(visible(text), 2000)
+
+
+def _gives_up(event: dict[str, Any]) -> bool:
+    try:
+        with _deadline(AFTERMATH_SECONDS):
+            from adbgate_cli.agent.events import breaker_trips
+
+            return breaker_trips(event)
+    except BaseException:
+        # With nowhere to count, the host's word that it has blocked already is all that ends the loop.
+        return event.get("stop_hook_active") is True
+
+
+def _output(name: object, decision: str, text: str) -> dict[str, Any]:
+    said = PREFIX + text
+    if decision == "unverified":
+        return {"systemMessage": f"{PREFIX}The agent has stopped, but its work is UNVERIFIED. {text}"}
+    if name == "SessionStart":
+        context = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": said}}
+        stop = {"continue": False, "stopReason": said, "systemMessage": said}
+        return context if decision == "allow" else {**stop, **context}
+    if decision == "allow":
+        return {}
+    if name == "PreToolUse":
+        denial = {"hookEventName": name, "permissionDecision": "deny", "permissionDecisionReason": said}
+        return {"hookSpecificOutput": denial}
+    return {"decision": "block", "reason": said}

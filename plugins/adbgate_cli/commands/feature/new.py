@@ -1,0 +1,91 @@
+"""`adbgate feature new`"""
+
+import argparse
+import json
+import os
+import shlex
+import sys
+from contextlib import suppress
+
+from adbgate._util.console import write
+from adbgate._util.refusal import Refused
+from adbgate._util.writing import replace_files
+from adbgate_cli.tree.active import ANCHORS, root_here
+from adbgate_cli.tree.layout import Feature, inside
+
+_AGENTS = """# {name}
+
+Say here what the feature does, and what must stay as it is.
+
+Edit only the repositories in `features/{name}/repos.tsv`, each on the branch `{name}`.
+The work is done when these end in `RESULT PASS`, with `ANDROID_SERIAL` naming the device:
+
+    adbgate feature build && adbgate feature deploy && adbgate feature verify
+"""
+_BUILD = """lunch = "aosp_cf_x86_64_phone-trunk_staging-userdebug"
+targets = ["services"]
+
+[[artifact]]
+path = "out/target/product/vsoc_x86_64/system/framework/services.jar"
+device_path = "/system/framework/services.jar"
+"""
+_VERIFY = """name = {name}
+
+# Add what the device must show once the feature works. For example:
+# [[service]]
+# name = "sidebar"
+"""
+
+
+def run(args: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="adbgate feature new",
+        description="Makes features/NAME/ with AGENTS.md, repos.tsv, build.toml and verify.toml. "
+        "It overwrites nothing, and changes no repository.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("name", metavar="NAME", help="the feature, and the branch of its repositories")
+    parser.add_argument(
+        "--repo",
+        metavar="PATH",
+        action="append",
+        help="a repository's path from the root; may be repeated (default: frameworks/base)",
+    )
+    given = parser.parse_args(args)
+    feature = Feature(root_here(), given.name)
+    name = feature.name
+    if ".." in name or name.endswith((".", ".lock")) or name == "HEAD":
+        raise Refused(f"{name!r} cannot be the name of a git branch")
+    paths = list(dict.fromkeys(map(os.path.normpath, given.repo or ["frameworks/base"])))
+    for path in paths:
+        if not path.isprintable() or path.lstrip().startswith("#") or not inside(feature.root, path):
+            raise Refused(f"--repo={path!r}: should be a relative path that stays inside the tree")
+    rows = "".join(f"{path}\t{name}\tWhat changes here\n" for path in paths)
+    files = {
+        "AGENTS.md": _AGENTS.format(name=name),
+        "repos.tsv": "# Path, feature and description, between tabs.\n" + rows,
+        "build.toml": _BUILD,
+        "verify.toml": _VERIFY.format(name=json.dumps(name)),
+    }
+    _create(feature, files)
+    start = shlex.join(["repo", "start", name, *paths])
+    if not set(paths) & set(ANCHORS):
+        start += f" && echo {name} >CURRENT_FEATURE"
+    made = "".join(f"Wrote features/{name}/{file}\n" for file in files)
+    write(sys.stdout, f"{made}Fill them in, then run this from the root: {start}\n")
+    return 0
+
+
+def _create(feature: Feature, files: dict[str, str]) -> None:
+    if os.path.lexists(feature.folder):
+        raise Refused(f"{feature.folder}: already exists; nothing was changed")
+    try:
+        feature.folder.mkdir(parents=True)
+        try:
+            replace_files(feature.folder, files)
+        except OSError:
+            with suppress(OSError):
+                feature.folder.rmdir()
+            raise
+    except OSError as error:
+        raise Refused(f"{feature.folder}: cannot be made: {error.strerror}") from None

@@ -1,0 +1,23 @@
+"""`adbgate feature repos`"""
+
+import argparse
+import sys
+
+from adbgate._util.console import say
+from adbgate_cli.tree.active import feature_here
+from adbgate_cli.tree.repos import all_ok, check_repos
+
+
+def run(args: list[str]) -> int:
+    argparse.ArgumentParser(
+        prog="adbgate feature repos",
+        description="Says of each row of the active feature's repos.tsv: OK, MISSING, DRIFT or INVALID.",
+        epilog="Exit status: 0 when there is a row and every row is OK; otherwise 1; "
+        "2 when the tree, the feature or its repos.tsv cannot be read.",
+    ).parse_args(args)
+    feature = feature_here()
+    rows = check_repos(feature)
+    say(*map(str, rows))
+    if not rows:
+        say(f"adbgate: features/{feature.name}/repos.tsv lists no repository", to=sys.stderr)
+    return 0 if all_ok(rows) else 1

@@ -1,0 +1,109 @@
+"""`adbgate feature verify`"""
+
+import argparse
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+
+from adbgate._util.console import write
+from adbgate._util.refusal import Refused
+from adbgate.adb.address import Target
+from adbgate.lab import options
+from adbgate.model.record import Chain
+from adbgate.reports.folder import ReportFolder
+from adbgate.reports.publish import open_folder, publish
+from adbgate.run.collector import ResultCollector
+from adbgate.session.events import Setup
+from adbgate_cli.arguments import RefusingParser, add_run_options, report_dir_only
+from adbgate_cli.targets import targets_of
+from adbgate_cli.tree.active import feature_here
+from adbgate_cli.tree.chain import add_chain, look_at
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Verified
+from adbgate_cli.verifying.parent import follow
+from adbgate_cli.verifying.spawning import started
+from adbgate_cli.verifying.supervisor import Child
+
+_COMMAND = "adbgate feature verify"
+# A recording would not hold the chain's answers.
+_NOT_TAKEN = ("--record", "--replay")
+
+
+def run(args: list[str]) -> int:
+    if {"-h", "--help"} & set(args):
+        _parser().print_help()
+        return 0
+    try:
+        feature = feature_here()
+        _withdraw(feature)
+    finally:
+        folder = open_folder(report_dir_only(args))
+    chosen = options.validate(_parser().parse_args(args), os.environ, _COMMAND)
+    if not (feature.folder / "verify.toml").is_file():
+        raise Refused(f"the active feature is {feature.name}, and it has no {feature.folder / 'verify.toml'}")
+    before = look_at(feature)
+    with ExitStack() as cleanup:
+        # A fake is served from here, so that it is still there for the chain.
+        targets = targets_of(chosen, cleanup)
+        collector = _run_spec(feature, args, chosen, targets)
+        if collector.refusal:
+            raise Refused(collector.refusal)
+        chain = add_chain(collector, feature, before, targets)
+    weakened = chosen.run.since is not None or chosen.run.allow_restarts or chosen.run.waivers
+    if weakened:
+        write(sys.stderr, "adbgate: a weakened run does not mark the feature as verified\n")
+    status = publish(collector, folder)
+    if status == 0 and chosen.source == "device" and not weakened:
+        _save(feature, chain, folder)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = RefusingParser(
+        prog=_COMMAND,
+        description="Runs the feature's verify.toml, and proves that the device runs the present sources.",
+        epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
+        allow_abbrev=False,
+    )
+    add_run_options(parser, lambda flag: flag not in _NOT_TAKEN)
+    return parser
+
+
+def _run_spec(
+    feature: Feature, args: list[str], chosen: options.Options, targets: list[Target]
+) -> ResultCollector:
+    env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    if chosen.source == "fake":
+        run = chosen.run
+        env["ADB_SERVER_SOCKET"] = str(targets[0].server)
+        args = [f"--serial={target.serial}" for target in targets]
+        args += [f"--wait={run.wait:f}", f"--query-timeout={run.query_timeout:f}"]
+        args += [f"--allow-restarts={run.allow_restarts}", *(f"--waivers={file}" for file in run.waivers)]
+        args += [f"--since={run.since}"] * (run.since is not None)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    with started([str(feature.folder / "verify.toml"), *args], env) as (process, line):
+        collector = follow(Child(process, line), "plain")
+    # With the child gone, Ctrl-C must end the chain's own queries.
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    setup = collector.setup or Setup(chosen.source, chosen.run, (), chosen.report_dir)
+    collector.add(replace(setup, source=chosen.source, options=chosen.run))
+    return collector
+
+
+def _withdraw(feature: Feature) -> None:
+    try:
+        Verified.withdraw(feature)
+    except OSError as error:
+        raise Refused(f"cannot remove {Verified.path(feature)}: {error.strerror}") from None
+
+
+def _save(feature: Feature, chain: Chain, folder: ReportFolder) -> None:
+    inside = folder.path.is_relative_to(feature.root)
+    report = folder.path.relative_to(feature.root) if inside else folder.path
+    try:
+        Verified(build_id=chain.build_id, sources=chain.sources, report=str(report)).save(feature)
+    except OSError as error:
+        raise Refused(f"the run passed, but {Verified.path(feature)} cannot be written: {error}") from None

@@ -1,0 +1,44 @@
+"""`adbgate lint`"""
+
+import argparse
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+from adbgate._util.console import refuse, say, write
+from adbgate._util.refusal import Refused
+from adbgate.spec.loading import load_spec
+from adbgate.spec.schema import json_schema
+
+
+def run(args: list[str]) -> int:
+    description = (
+        "Checks specs and waiver files, with no device. Exits 2 if `adbgate verify` would refuse one."
+    )
+    parser = argparse.ArgumentParser(prog="adbgate lint", description=description)
+    parser.add_argument("specs", metavar="SPEC", nargs="*", type=Path)
+    parser.add_argument("--schema", action="store_true", help="print the JSON Schema of a spec, for editors")
+    given = parser.parse_args(args)
+    if given.schema == bool(given.specs):
+        parser.error("give either SPEC or --schema")
+    if given.schema:
+        write(sys.stdout, json_schema())
+    return max(map(_lint, given.specs), default=0)
+
+
+def _lint(path: Path) -> int:
+    try:
+        spec = load_spec(path)
+    except Refused as error:
+        return refuse(str(error))
+    if not (spec.checks or spec.waivers):
+        return refuse(f"{path}: holds no check")
+    today = datetime.now(UTC).date()
+    lines = [
+        f"{path}: warning: [[waiver]] #{number} expired on {waiver.expires}, and waives nothing"
+        for number, waiver in enumerate(spec.waivers, 1)
+        if waiver.expires < today
+    ]
+    lines.append(f"{path}: OK, {len(spec.checks)} check(s) and {len(spec.waivers)} waiver(s)")
+    say(*lines)
+    return 0

@@ -1,0 +1,86 @@
+"""What must hold after `m` has ended, before its build is believed."""
+
+import os
+import signal
+from pathlib import Path
+
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import sha256_of
+from adbgate_cli.tree.build_shell import Ending
+from adbgate_cli.tree.freshness import config_digest
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.recipe import Recipe
+from adbgate_cli.tree.records import Sources
+from adbgate_cli.tree.repos import check_repos
+from adbgate_cli.tree.sources import changed, sources_of, write_times
+
+BANNER = "#### build completed successfully"
+FAILURE_BANNER = "#### failed to build some targets"
+
+
+class BuildFailed(Exception):
+    def __init__(self, reason: str, status: int = 1) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+def check_ending(ending: Ending, log: Path) -> None:
+    if ending.stopped_by:
+        raise BuildFailed(f"stopped by {signal.Signals(ending.stopped_by).name}", 128 + ending.stopped_by)
+    if ending.status < 0:
+        raise BuildFailed(f"{ending.step} was ended by signal {-ending.status}")
+    if ending.status or ending.step != "m":
+        raise BuildFailed(f"{ending.step} exited with status {ending.status}")
+    if not _holds(log, BANNER):
+        raise BuildFailed(f"m exited 0, but its log lacks `{BANNER}`")
+    if _holds(log, FAILURE_BANNER):
+        raise BuildFailed(f"m exited 0, but its log has `{FAILURE_BANNER}`")
+
+
+def _holds(log: Path, banner: str) -> bool:
+    window = b""
+    with log.open("rb") as file:
+        while chunk := file.read(2**20):
+            window = window[-len(banner) :] + chunk
+            if banner.encode() in window:
+                return True
+    return False
+
+
+def hash_artifacts(root: Path, recipe: Recipe, product: str, full: bool) -> dict[str, str]:
+    paths = [artifact.path for artifact in recipe.artifact]
+    folder = root / product
+    for path in paths:
+        # Such a file is left from a build of another product, or from before OUT_DIR was set.
+        elsewhere = not Path(os.path.realpath(root / path)).is_relative_to(os.path.realpath(folder))
+        if product and "/target/product/" in path and elsewhere:
+            raise BuildFailed(f"{path} is not in {product}, the product folder that lunch chose")
+    if full:
+        if not product:
+            raise BuildFailed("lunch did not set ANDROID_PRODUCT_OUT, so system.img cannot be found")
+        image = folder / "system.img"
+        paths.append(str(image.relative_to(root) if image.is_relative_to(root) else image))
+    for path in paths:
+        if not (root / path).is_file():
+            raise BuildFailed(f"m succeeded, but there is no file {path}")
+        if not (root / path).stat().st_size:
+            raise BuildFailed(f"m succeeded, but {path} is empty")
+    return {path: sha256_of(root / path) for path in paths}
+
+
+def check_inputs(feature: Feature, config: str, sources: Sources, times: dict[str, int]) -> None:
+    try:
+        if config_digest(feature) != config:
+            raise BuildFailed("build.toml changed during the build: build again")
+        paths = changed(sources, sources_of(feature))
+        if not paths:
+            # An edit that was undone may still have been compiled.
+            later = write_times(feature, sources)
+            paths = [path for path, time in times.items() if later.get(path) != time][:5]
+        if paths:
+            raise BuildFailed(f"the sources changed during the build, in {', '.join(paths)}: build again")
+        for row in check_repos(feature):
+            if row.status != "OK":
+                raise BuildFailed(f"a repository left its branch during the build: {row}")
+    except Refused as error:
+        raise BuildFailed(str(error)) from None

@@ -1,0 +1,36 @@
+"""Whether the recorded build is of what is in the tree now."""
+
+import hashlib
+
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import sha256_of
+from adbgate._util.tomlfile import read_text
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Build
+from adbgate_cli.tree.sources import changed, sources_of
+
+
+def current_build(feature: Feature) -> Build:
+    build = Build.load(feature)
+    if build is None:
+        raise Refused(f"{feature.name} has no successful build: run `adbgate feature build`")
+    again = f"run `adbgate feature build{' --full' * build.full}`"
+    if paths := changed(build.sources, sources_of(feature)):
+        raise Refused(f"the sources changed since the build, in {', '.join(paths)}: {again}")
+    if config_digest(feature) != build.config:
+        raise Refused(f"build.toml changed since the build: {again}")
+    for path, digest in build.artifacts.items():
+        file = feature.root / path
+        try:
+            if not file.is_file():
+                raise Refused(f"{path} is gone since the build: {again}")
+            if sha256_of(file) != digest:
+                raise Refused(f"{path} changed since the build: {again}")
+        except OSError as error:
+            raise Refused(f"{path} cannot be read ({error.strerror}): {again}") from None
+    return build
+
+
+def config_digest(feature: Feature) -> str:
+    """Of the text, so a BOM or another kind of line end is no change."""
+    return hashlib.sha256(read_text(feature.folder / "build.toml").encode()).hexdigest()

@@ -1,0 +1,73 @@
+"""Reads a feature's build.toml."""
+
+import posixpath
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from adbgate._util import tomlfile
+from adbgate._util.refusal import Refused
+from adbgate_cli.tree.layout import Feature, inside
+
+FORMAT_VERSION = 1
+
+
+def _word(text: str) -> str:
+    # An option such as `-n` would make `m` succeed without building.
+    if not text.strip() or not text.isprintable() or text.startswith("-"):
+        raise ValueError("should be a name on one line, not empty and not an option")
+    return text
+
+
+def _on_device(text: str) -> str:
+    parts = text.split("/")
+    if not text.isprintable() or len(parts) < 2 or parts[0] or {"", ".", ".."} & set(parts[1:]):
+        raise ValueError("should be a file's absolute path, such as /system/framework/services.jar")
+    return text
+
+
+_Word = Annotated[str, AfterValidator(_word)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class Artifact(_Table):
+    path: _Word
+    device_path: Annotated[str, AfterValidator(_on_device)] | None = None
+
+
+class Recipe(_Table):
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = 1
+    lunch: _Word
+    targets: list[_Word] = []
+    artifact: list[Artifact] = []
+
+
+def load_recipe(feature: Feature, full: bool) -> Recipe:
+    file = feature.folder / "build.toml"
+    document = tomlfile.parse(tomlfile.read_text(file), file)
+    tomlfile.check_format_version(document, file, FORMAT_VERSION)
+    try:
+        recipe = Recipe.model_validate(document)
+    except ValidationError as error:
+        raise Refused("\n".join(f"{file}: {text}" for text in tomlfile.problems(error, Recipe))) from None
+    if not full and not (recipe.targets and recipe.artifact):
+        raise Refused(f"{file}: needs a target and an [[artifact]], unless the build is --full")
+    seen = set()
+    for number, artifact in enumerate(recipe.artifact, 1):
+        place = f"{file}: artifact #{number}"
+        if not _in_tree(feature.root, artifact.path):
+            raise Refused(f"{place}.path: should be a relative path that stays inside the tree")
+        for path in filter(None, (posixpath.normpath(artifact.path), artifact.device_path)):
+            if path in seen:
+                raise Refused(f"{place}: {path} is listed twice")
+            seen.add(path)
+    return recipe
+
+
+def _in_tree(root: Path, path: str) -> bool:
+    # out/ is often a link to a larger disk.
+    return inside(root, path) or (path.startswith("out/") and inside(root / "out", path[4:]))

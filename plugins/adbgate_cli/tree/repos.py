@@ -1,0 +1,80 @@
+"""Checks repos.tsv against the tree. The hook imports this: keep it to the standard library."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from adbgate._util.refusal import Refused
+from adbgate._util.text import quote, shorten, visible
+from adbgate._util.tomlfile import read_text
+from adbgate_cli.tree import git
+from adbgate_cli.tree.layout import Feature, inside
+
+MOST_ROWS = 5000
+
+
+class Row(NamedTuple):
+    path: str
+    status: Literal["OK", "MISSING", "DRIFT", "INVALID"]
+    detail: str
+
+    def __str__(self) -> str:
+        return visible(f"{self.status:<7} {shorten(self.path)}: {self.detail}")
+
+
+def check_repos(feature: Feature) -> list[Row]:
+    rows = listed(feature)
+    heads = iter(git.heads([feature.root / row.path for row in rows if row.status == "OK"]))
+    return [_judge(row.path, next(heads), feature) if row.status == "OK" else row for row in rows]
+
+
+def all_ok(rows: Sequence[Row]) -> bool:
+    return bool(rows) and all(row.status == "OK" for row in rows)
+
+
+def require_all_ok(feature: Feature, heading: str) -> None:
+    rows = check_repos(feature)
+    if not all_ok(rows):
+        faults = [str(row) for row in rows if row.status != "OK"] or ["repos.tsv lists none"]
+        raise Refused("\n  ".join([heading, *faults]))
+
+
+def listed(feature: Feature) -> list[Row]:
+    """The rows, without asking git: OK says only that a repository is there."""
+    if not os.path.isdir(feature.folder):
+        raise Refused(
+            f"the active feature is {feature.name}, and there is no {feature.folder}: "
+            f"switch branches, or run `adbgate feature new {feature.name}`"
+        )
+    table = feature.folder / "repos.tsv"
+    lines = [
+        (number, line)
+        for number, line in enumerate(read_text(table).split("\n"), 1)
+        if line.strip() and not line.lstrip().startswith("#")
+    ]
+    if len(lines) > MOST_ROWS:
+        raise Refused(f"{table}: has more than {MOST_ROWS:,} rows")
+    return [_read(number, line, feature) for number, line in lines]
+
+
+def _read(number: int, line: str, feature: Feature) -> Row:
+    fields = line.split("\t")
+    path = fields[0]
+    if len(fields) != 3 or not all(field.strip() for field in fields):
+        return Row(path, "INVALID", f"line {number} needs a path, a feature and a description, between tabs")
+    if not inside(feature.root, path):
+        return Row(path, "INVALID", f"line {number} needs a relative path that stays inside the tree")
+    if fields[1] != feature.name:
+        return Row(path, "INVALID", f"line {number} is for {quote(fields[1])}, not {feature.name}")
+    if not git.is_repository(feature.root / path):
+        return Row(path, "MISSING", "no git repository there")
+    return Row(path, "OK", "")
+
+
+def _judge(path: str, head: git.Head, feature: Feature) -> Row:
+    if head.fault:
+        return Row(path, "INVALID", f"git cannot read it: {head.fault}")
+    if head.branch == feature.name:
+        return Row(path, "OK", f"on {feature.name}")
+    found = f"on {head.branch}" if head.branch else "DETACHED"
+    return Row(path, "DRIFT", f"{found}, expected {feature.name}")

@@ -1,0 +1,90 @@
+"""Dumps of the views, and pictures, that are nearly right."""
+
+import zlib
+
+import pytest
+
+from adbgate.android.screen.screenshots import parse_physical_displays, parse_png
+from adbgate.android.screen.ui import Hierarchy, Node, parse_dump_problem, parse_hierarchy, ui
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.query import Answer
+
+DUMPED = "UI hierchary dumped to: /a\n"
+SCREEN = (
+    '<displays><display id="0">'
+    '<node resource-id="a:id/panel" text="Hello" bounds="[0,0][9,9]"/>'
+    "</display></displays>"
+)
+
+
+def png(*kinds):
+    chunks = (bytes(4) + kind + zlib.crc32(kind).to_bytes(4, "big") for kind in kinds)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
+
+
+WHOLE = png(b"IHDR", b"IDAT", b"IEND")
+
+
+@pytest.mark.parametrize(
+    ("parse", "answer"),
+    [
+        (parse_hierarchy, Answer(SCREEN.encode(), b"cat: I/O error\n", 1)),
+        (parse_hierarchy, Answer(b"", b"No such file\n")),
+        (parse_hierarchy, Answer(SCREEN.replace('"0"', '"0x"').encode())),
+        (parse_hierarchy, Answer(SCREEN.replace("9]", "9]x").encode())),
+        (parse_png, Answer(b"x" + WHOLE[1:])),
+        (parse_png, Answer(WHOLE[:-1] + b"x")),
+        (parse_png, Answer(png(b"IDAT", b"IEND"))),
+        (parse_png, Answer(png(b"IHDR", b"IEND"))),
+        (parse_png, Answer(png(b"IHDR", b"IDAT"))),
+        (parse_physical_displays, Answer(b"mOverrideDisplayInfo=, displayId 1\nmBaseDisplayInfo=\n")),
+    ],
+)
+def test_a_nearly_right_answer_is_garbled(parse, answer):
+    with pytest.raises(Garbled):
+        parse(answer)
+
+
+def test_a_whole_picture_is_kept_as_it_is():
+    assert parse_png(Answer(WHOLE)) == WHOLE
+
+
+@pytest.mark.parametrize("bounds", [(0, 0, 0, 9), (0, 0, 9, 0)])
+def test_a_line_has_no_area(bounds):
+    assert Node("", "", "", 0, bounds).has_area is False
+
+
+def test_a_warning_beside_the_path_is_no_problem():
+    assert parse_dump_problem(Answer(f"WARNING: linker\n{DUMPED}".encode())) is None
+
+
+def test_a_missing_dump_shows_no_windows():
+    assert parse_hierarchy(Answer(b"", b"No such file\n", 1)) == Hierarchy((), all_windows=False)
+
+
+@pytest.mark.parametrize(
+    ("said", "dump", "why"), [("ERROR: not idle\n", SCREEN, "not idle"), (DUMPED, "<displays/>", "no views")]
+)
+def test_a_failed_or_empty_dump_does_not_show_absence(answering, said, dump, why):
+    with pytest.raises(Unobservable, match=why):
+        ui(answering({"^uiautomator": said, "^cat ": dump}), id="other")
+
+
+@pytest.mark.parametrize("wanted", [{}, {"id": "", "text": "a"}, {"id": "a", "text": ""}])
+def test_a_search_for_nothing_is_refused(answering, wanted):
+    with pytest.raises(ValueError, match="needs an id or a text"):
+        ui(answering({}), **wanted)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "lead"),
+    [
+        ({"id": "a:id/pane"}, "a:id/panel"),
+        ({"id": "panel", "text": "Bye"}, 'has the text "Hello"'),
+        ({"text": "Hell"}, "Hello"),
+    ],
+)
+def test_a_miss_leads_to_what_is_there(answering, wanted, lead):
+    probe = answering({"^uiautomator": DUMPED, "^cat ": SCREEN})
+    assert ui(probe, **wanted).shown is False
+    assert lead in " ".join(probe.likely_causes[0](probe))

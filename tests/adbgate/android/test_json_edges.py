@@ -1,0 +1,83 @@
+"""The two services that answer in JSON: answers of nearly the right shape."""
+
+import pytest
+
+from adbgate.android.aohp_security import Taint, parse_decision, parse_event, parse_taints
+from adbgate.android.app_functions import (
+    AppFunction,
+    Execution,
+    app_function,
+    parse_execution,
+    parse_help,
+    parse_list,
+)
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.query import Answer
+
+HELP = "  help\n  list-app-functions\n  execute-app-function\n"
+LIST = '{"a.b": [{"AppFunctionStaticMetadata-a.b": {"functionId": ["create"]}, "Other": {}}]}'
+DEEP = Answer(b"[" * 100_000)
+
+
+@pytest.mark.parametrize(
+    ("parse", "answer"),
+    [
+        (parse_decision, DEEP),
+        (parse_decision, Answer(b"{}")),
+        (parse_decision, Answer(b'{"mode": "ALLOW", "reason": []}')),
+        (parse_decision, Answer(b'{"mode": "ALLOW", "consentId": 1}')),
+        (parse_decision, Answer(b'{"mode": "ALLOW", "stub": 0}')),
+        (parse_event, Answer(b"[]")),
+        (parse_taints, Answer(b"{}")),
+        (parse_help, Answer(b"  help\n", b"died\n")),
+        (parse_help, Answer(b"  help\n  list")),
+        (parse_list, DEEP),
+        (parse_list, Answer(b"{}", b"died\n")),
+        (parse_list, Answer(b'{"a": {}}')),
+        (parse_list, Answer(b'{"a": [{}, "x"]}')),
+        (parse_execution, Answer(b"{}", b"", 255)),
+        (parse_execution, Answer(b'{"a": [], "b": 1}')),
+    ],
+)
+def test_a_nearly_right_answer_is_garbled(parse, answer):
+    with pytest.raises(Garbled):
+        parse(answer)
+
+
+@pytest.mark.parametrize(
+    ("rest", "said"),
+    [
+        (b'"stub": true', '"ALLOW"'),
+        (b'"reason": "not_implemented"', '"ALLOW" for the reason "not_implemented"'),
+    ],
+)
+def test_either_sign_marks_a_stub(rest, said):
+    decision = parse_decision(Answer(b'{"mode": "ALLOW", %s}' % rest))
+    assert (decision.stub, str(decision)) == (True, said)
+
+
+def test_each_taint_is_listed():
+    answer = Answer(b'[{"taintId": "1", "vaultToken": "t", "sourceApp": "a"}]')
+    assert parse_taints(answer) == [Taint("1", "t", "a")]
+
+
+def test_an_error_is_told_from_an_empty_return():
+    assert (Execution("Timed out").returned, parse_execution(Answer(b'{"a": null}')).returned) == (None, [])
+
+
+def test_a_build_without_the_commands_lists_nothing(answering):
+    with pytest.raises(Unobservable, match="cannot be listed"):
+        app_function(answering({"app_function help": "No shell command implementation.\n"}), "a.b", "f")
+
+
+def test_an_unpublished_function_is_not_enabled_and_leads_to_its_neighbour(answering):
+    probe = answering({"app_function help": HELP, "list-app-functions": LIST})
+    assert (app_function(probe, "a.b", "create").published, probe.likely_causes) == (True, [])
+    assert app_function(probe, "a.b", "creat").enabled is False
+    assert "create" in " ".join(probe.likely_causes[0](probe))
+
+
+def test_a_parameter_that_json_cannot_hold_is_not_sent(answering):
+    function = AppFunction("a.b", "create", True, answering({"app_function help": HELP}))
+    with pytest.raises(ValueError, match="not JSON compliant"):
+        function.execute({"a": float("nan")})

@@ -1,0 +1,50 @@
+from argparse import ArgumentParser
+
+import pytest
+
+from adbgate._util.refusal import Refused
+from adbgate.lab import options
+
+
+def validate(line, **environ):
+    parser = ArgumentParser()
+    options.declare(parser.add_argument)
+    return options.validate(parser.parse_args(line.split()), environ, "adbgate verify")
+
+
+def test_the_serial_option_beats_the_variable_and_a_fake_ignores_it():
+    assert [target.serial for target in validate("--serial=a", ANDROID_SERIAL="b").targets] == ["a"]
+    assert [target.serial for target in validate("", ANDROID_SERIAL="b").targets] == ["b"]
+    fake = validate("--fake-device=healthy", ANDROID_SERIAL="b")
+    assert (fake.source, fake.targets) == ("fake", ())
+
+
+def test_values_reach_the_run():
+    run = validate("--demo --since=5.25 --allow-restarts=2 --wait=.5 --query-timeout=7 --allow-skip").run
+    assert (run.since, run.allow_restarts, run.wait, run.query_timeout) == ("5.25", 2, 0.5, 7)
+    assert run.allow_skip
+
+
+def test_an_empty_serial_does_not_fall_back_to_the_variable():
+    with pytest.raises(Refused, match="--serial is empty"):
+        validate("--serial=", ANDROID_SERIAL="b")
+
+
+@pytest.mark.parametrize(
+    ("line", "why"),
+    [
+        ("", "never picks one"),
+        ("--serial=a --demo", "cannot go with a fake"),
+        ("--serial=a --allow-skip", "only with a fake"),
+        ("--demo --fake-device=healthy", "cannot go with --fake-device"),
+        ("--fake-device=", "is empty"),
+        ("--demo --since=", "not epoch seconds"),
+        ("--demo --since=1e9", "not epoch seconds"),
+        ("--demo --allow-restarts=-1", "not a whole number"),
+        ("--demo --wait=nan", "not a number of seconds"),
+        ("--demo --query-timeout=0", "more than 0"),
+    ],
+)
+def test_a_bad_option_is_refused_with_the_reason(line, why):
+    with pytest.raises(Refused, match=why):
+        validate(line)

@@ -1,0 +1,152 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import records
+from adbgate.model.cause import Cause
+from adbgate.model.record import Chain, Result, RunOptions, Status
+from adbgate.model.verdict import Verdict, decide, describe
+from records import SERIAL
+
+LENIENT = {"source": "fake", "options": RunOptions(allow_skip=True)}
+
+
+def ending(record):
+    verdict = decide(record)
+    return verdict.summary, verdict.last_line, verdict.exit_code
+
+
+def test_a_whole_green_run_passes():
+    assert decide(records.passing()) == Verdict(Result.PASS, (), 5, 0, 0, False)
+    assert ending(records.passing()) == ("SUMMARY PASS=5 FAIL=0 SKIP=0", "RESULT PASS", 0)
+    assert decide(records.passing(**LENIENT)).last_line == "RESULT PASS"
+
+
+def test_a_skip_is_incomplete():
+    assert ending(records.skipping()) == ("SUMMARY PASS=4 FAIL=0 SKIP=1", "RESULT INCOMPLETE", 1)
+
+
+def test_a_failure_outranks_a_skip_and_is_named_first():
+    record = records.ending_in(Status.FAIL, Cause.MISSING, "gone", finished_at=None)
+    record.checks[0].status = Status.SKIP
+    assert ending(record) == ("SUMMARY PASS=3 FAIL=1 SKIP=1", "RESULT FAIL", 1)
+    assert decide(record).reasons == ("com.android.sidebar gone", "sys.boot_completed = 1")
+
+
+def test_an_allowed_skip_exits_0_and_stays_incomplete():
+    record = records.skipping(**LENIENT)
+    assert ending(record)[1:] == ("RESULT PASS (SKIP allowed)", 0)
+    assert decide(record).result is Result.INCOMPLETE
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        records.skipping(source="fake"),
+        records.skipping(source="device", options=RunOptions(allow_skip=True)),
+        records.skipping(source="replay", options=RunOptions(allow_skip=True)),
+        records.skipping(**LENIENT, finished_at=None),
+        records.skipping(**LENIENT, commands=[records.command(error="hung")]),
+        records.ending_in(Status.SKIP, Cause.NOT_RUN, "not run", **LENIENT),
+    ],
+)
+def test_allow_skip_excuses_nothing_but_a_finished_fakes_own_skips(record):
+    assert (decide(record).skips_allowed, decide(record).exit_code) == (False, 1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"finished_at": None}, "the run did not finish"),
+        ({"devices": []}, "no device was asked"),
+        ({"devices": [records.device(answered=False)]}, f"the closing look at {SERIAL} is missing"),
+        ({"devices": [records.device(closing_boot_id="")]}, f"the closing look at {SERIAL} is missing"),
+        ({"checks": records.passing().checks[1:]}, f"boot has no result on {SERIAL}"),
+    ],
+)
+def test_green_lines_without_proof_are_incomplete(changes, reason):
+    verdict = decide(records.passing(**changes))
+    assert (verdict.result, verdict.reasons) == (Result.INCOMPLETE, (reason,))
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"commands": [records.command(error="garbled")]}, f"a query failed on {SERIAL}: getprop"),
+        ({"commands": [records.command(status=None)]}, f"a query failed on {SERIAL}: getprop"),
+        ({"devices": [records.device(closing_boot_id="new")]}, f"{SERIAL} rebooted during the run"),
+        ({"devices": [records.device(boot_ids=[])]}, f"{SERIAL} rebooted during the run"),
+    ],
+)
+def test_a_fault_that_no_line_reports_still_fails(changes, reason):
+    verdict = decide(records.passing(**changes))
+    assert (verdict.result, verdict.reasons) == (Result.FAIL, (reason,))
+
+
+def test_polls_and_reboots_made_on_purpose_do_not_block_a_pass():
+    record = records.passing(
+        commands=[records.command(error="hung", status=None, counts=False), records.command(status=1)],
+        devices=[records.device(boot_ids=["first", "second", records.BOOT_ID])],
+    )
+    assert decide(record).result is Result.PASS
+
+
+@pytest.mark.parametrize(
+    ("inapplicable", "reasons"),
+    [
+        ([4], ()),
+        ([0], (f"boot has no result on {SERIAL}",)),
+        ([3, 4], (f"no check of the suite's own ran on {SERIAL}",)),
+    ],
+)
+def test_only_some_of_a_suites_own_checks_may_be_inapplicable(inapplicable, reasons):
+    record = records.passing()
+    for index in inapplicable:
+        record.checks[index].status = Status.NOT_APPLICABLE
+    assert (decide(record).reasons, decide(record).passed) == (reasons, 5 - len(inapplicable))
+
+
+def test_a_suite_whose_own_checks_all_skip_can_still_be_excused():
+    record = records.skipping(**LENIENT)
+    record.checks[3].status = Status.SKIP
+    assert decide(record).skips_allowed
+
+
+def test_a_line_names_its_device_only_among_several():
+    fleet = records.passing(("a", "b"))
+    assert describe(fleet.checks[0], fleet) == "sys.boot_completed = 1 [a]"
+    assert describe(fleet.checks[0], records.passing()) == "sys.boot_completed = 1"
+    assert describe(records.check(device="", message=""), fleet) == "sys.boot_completed"
+
+
+@given(st.dictionaries(st.integers(0, 9), st.sampled_from([Status.FAIL, Status.SKIP, None])), st.randoms())
+def test_a_fleet_passes_only_with_every_line_present_and_green(spoiled, random):
+    record = records.passing(("a", "b"))
+    for index, status in spoiled.items():
+        record.checks[index].status = status
+    record.checks = [check for check in record.checks if check.status]
+    random.shuffle(record.checks)
+    verdict, statuses = decide(record), list(spoiled.values())
+    assert verdict.result == ("FAIL" if Status.FAIL in statuses else "INCOMPLETE" if statuses else "PASS")
+    assert (verdict.passed, verdict.failed) == (10 - len(statuses), statuses.count(Status.FAIL))
+    assert verdict.exit_code == bool(verdict.reasons) == bool(statuses)
+
+
+@pytest.mark.parametrize(
+    ("status", "result"), [(Status.PASS, "PASS"), (Status.NOT_APPLICABLE, "INCOMPLETE"), (None, "INCOMPLETE")]
+)
+def test_each_link_of_a_chain_needs_a_pass(status, result):
+    record = records.passing(chain=Chain(feature="f", checks=["chain:repos"]))
+    record.checks += [records.check(id="chain:repos", status=status)] * bool(status)
+    assert decide(record).result == result
+
+
+def test_a_failure_that_follows_from_another_is_counted_on_its_line():
+    record = records.passing()
+    for check, cause in zip(record.checks, ["", "boot", "system_server"], strict=False):
+        check.status, check.same_cause_as = Status.FAIL, cause
+    record.checks[0].label = "stub"
+    assert decide(record).reasons == (
+        "sys.boot_completed = 1 [stub], and 1 more with the same cause",
+        "crash buffer clean since boot (btime 100)",
+    )

@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import pytest
+from freezegun import freeze_time
+
+import records
+from adbgate.model.cause import Cause
+from adbgate.model.record import Chain, Status, Waiver
+from adbgate.model.verdict import decide, describe, waiver_of
+from adbgate.model.waivers import Covered, Waivers
+
+
+def waiver(**what):
+    return Waiver(id="w", from_option=False, reason="b/1", expires="2027-03-01", **what)
+
+
+def live(now, **what):
+    waivers = Waivers(lambda entry: None)
+    with freeze_time(now):
+        waivers.add([waiver(**what)])
+    return waivers
+
+
+@pytest.mark.parametrize(("now", "holds"), [("2027-03-01 23:59:59", True), ("2027-03-02 00:00:00", False)])
+def test_a_waiver_holds_through_its_last_day(now, holds):
+    assert live(now, process="a").cover_crash("a", "") is holds
+
+
+@pytest.mark.parametrize(
+    ("waived", "crashed", "covered"),
+    [
+        ("a", "/bin/a", True),
+        ("a", "ab", False),
+        ("a", "x/a", False),
+        ("", "", False),
+        ("system_server",) * 2 + (False,),
+    ],
+)
+def test_a_waiver_covers_one_process_and_never_system_server(waived, crashed, covered):
+    assert live("2027-01-01", process=waived).cover_crash(crashed, "") is covered
+
+
+@pytest.mark.parametrize(
+    ("change", "result"),
+    [
+        ({}, "PASS"),
+        ({"cause": Cause.NOT_RUN}, "INCOMPLETE"),
+        ({"subject": "another"}, "INCOMPLETE"),
+        ({"subject": "system_server", "id": "x"}, "INCOMPLETE"),
+        ({"id": "run:x"}, "INCOMPLETE"),
+        ({"status": Status.FAIL}, "FAIL"),
+    ],
+)
+def test_only_a_check_that_ran_and_was_skipped_can_be_waived(change, result):
+    record = records.passing()
+    skip = replace(record.checks[-1], id="extra", subject="x", status=Status.SKIP, cause=Cause.MISSING)
+    record.checks.append(replace(skip, **change))
+    record.waivers = [waiver(check="x")]
+    assert decide(record).result == result
+
+
+def with_a_skip(*waivers, **changes):
+    record = records.passing(waivers=[*waivers], **changes)
+    record.checks.append(records.check(id="extra", subject="x", status=Status.SKIP, cause=Cause.MISSING))
+    return record
+
+
+def test_a_waiver_names_a_check_by_subject_or_id_and_only_until_its_day():
+    record = with_a_skip(waiver(check="extra"))
+    assert (decide(record).result, describe(record.checks[-1], record)) == (
+        "PASS",
+        "x = 1 (waived until 2027-03-01)",
+    )
+    assert decide(replace(record, started_at="2027-03-02T00:00:00+00:00")).result == "INCOMPLETE"
+
+
+def test_a_link_of_the_chain_cannot_be_waived_but_its_neighbour_can():
+    record = with_a_skip(waiver(check="x"), chain=Chain(feature="f", checks=["service"]))
+    assert waiver_of(record.checks[-1], record)
+    record.chain.checks = ["extra"]
+    assert not waiver_of(record.checks[-1], record)
+
+
+def test_a_waived_skip_is_no_proof_that_the_suite_checked_anything():
+    record = with_a_skip(waiver(check="x"))
+    record.suite.own = ["extra"]
+    assert decide(record).reasons == (f"no check of the suite's own ran on {records.SERIAL}",)
+
+
+def test_each_waiver_and_what_it_covered_is_on_record():
+    entries = []
+    waivers, by_path = Waivers(entries.append), replace(waiver(process="/bin/a"), expires="9999-01-01")
+    waivers.add([by_path])
+    assert waivers.cover_crash("/bin/a", "a crash")
+    assert entries == [by_path, Covered("w", "a crash")]

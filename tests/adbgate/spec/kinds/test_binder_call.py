@@ -1,0 +1,144 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from adbgate.android.binder_calls import binder_call
+from adbgate.android.parcels import parse_parcel
+from adbgate.model.errors import Garbled
+from adbgate.model.record import Status
+from adbgate.session.query import Answer
+from adbgate.spec.kinds.binder_call import BinderCallCheck
+from fakes import BREAKAGES
+
+CALL = {"service": "sidebar", "code": 2}
+DENIED = {"exception": -1, "message": "no"}
+ROW = "0x00000000: 00000000 00000001 00000002 00000003 '................'"
+
+
+@pytest.mark.parametrize(
+    ("reply", "table", "status", "message"),
+    [
+        ({}, {}, "PASS", "returned normally"),
+        ({}, {"returns": []}, "PASS", "returned nothing"),
+        ({"returns": [True]}, {"returns": [{"bool": False}]}, "FAIL", "returned true, expected false"),
+        (
+            {"returns": ["a') é", -1, -1]},
+            {"returns": [{"s16": "a') é"}, {"i64": -1}]},
+            "PASS",
+            'returned "a\') é", -1',
+        ),
+        ({"returns": [0x3DCCCCCD]}, {"returns": [{"f": 0.1}]}, "PASS", "returned 0.1"),
+        (
+            {"returns": ["x"]},
+            {"returns": [{"i32": 1}]},
+            "FAIL",
+            "returned the bytes 01000000 78000000, expected 1: 4 bytes are left over",
+        ),
+        (DENIED, {}, "FAIL", 'threw security "no", expected a normal return'),
+        (DENIED, {"exception": "security", "message_matches": "^no$"}, "PASS", 'threw security "no"'),
+        (
+            DENIED,
+            {"exception": "security", "message_matches": "y"},
+            "FAIL",
+            'threw security "no", expected a match for /y/',
+        ),
+        ({}, {"exception": "security"}, "FAIL", "returned normally, expected the exception security"),
+        (
+            {},
+            {"code": 9},
+            "FAIL",
+            "failed: the service has no method with code 9, or the method threw an exception "
+            "that a reply cannot carry; logcat shows one under the tag JavaBinder",
+        ),
+        ({}, {"service": "gone"}, "FAIL", "failed: the service is not registered"),
+        (
+            {},
+            {"service": "DockObserver"},
+            "SKIP",
+            "cannot be made: the service is registered, but the shell may not call it",
+        ),
+    ],
+)
+def test_verdicts(serve, reply, table, status, message):
+    line = serve({"binder_replies": {"sidebar:2": reply}}).check(BinderCallCheck, **CALL | table)
+    assert (line.status, line.message) == (Status[status], message)
+
+
+@pytest.mark.parametrize(
+    ("parcel", "status"),
+    [
+        ("NULL)", "SKIP"),
+        ("00000007    '....')", "SKIP"),
+        ('Error: 0xffffffff "Operation not permitted")', "SKIP"),
+        ('Error: 0xffffffffffffffe0 "Broken pipe")', "FAIL"),
+        (f"\n{ROW}", "FAIL"),
+        (f"\n{ROW}\n{ROW})", "FAIL"),
+        (f"\n  {ROW}\n  Object #0 @ 0x4: 'sh*\\x85' = 0x1)", "PASS"),
+        ("ffffff80 00000008 00000005  '............')", "PASS"),
+        ("ffffff81 00000004 fffffffd ffffffff '................')", "FAIL"),
+    ],
+)
+def test_replies_with_exit_0(serve, parcel, status):
+    bench = serve()
+    bench.add_fault(
+        command="service call", kind="error", status=0, stdout=f"Result: Parcel({parcel}\n", stderr=""
+    )
+    assert bench.check(BinderCallCheck, **CALL).status is Status[status]
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+def test_a_broken_query_fails(serve, how):
+    bench = serve()
+    bench.break_query("service call", how)
+    line = bench.check(BinderCallCheck, **CALL)
+    assert (line.status, line.cause) == (Status.FAIL, BREAKAGES[how])
+
+
+def test_the_observer(serve):
+    bench = serve()
+    assert binder_call(bench.probe(), "sidebar", 1, True, "$(id)", ("i64", -5)).read("bool") == (True,)
+    assert bench.fake.commands == ["service call sidebar 1 i32 1 s16 '$(id)' i64 -5"]
+    assert not binder_call(bench.probe(), "gone", 1)
+    with pytest.raises(ValueError, match="not a Binder argument"):
+        binder_call(bench.probe(), "sidebar", 1, 2**31)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"service": "-h"},
+        {"code": 0},
+        {"args": [{}]},
+        {"args": [{"i32": 1, "i64": 1}]},
+        {"args": [{"s16": "x" * 9000}] * 2},
+        {"returns": [], "exception": "security"},
+        {"message_matches": "no"},
+    ],
+)
+def test_refusals(table):
+    with pytest.raises(ValidationError):
+        BinderCallCheck.model_validate(CALL | table)
+
+
+@given(st.lists(st.sampled_from([ROW, ")", "\n", "NULL", 'Error: 0xf "x"']) | st.text()))
+def test_the_parser_gives_a_value_or_garbled(parts):
+    with suppress(Garbled):
+        assert len(parse_parcel(Answer(("Result: Parcel(" + "".join(parts)).encode())).data) % 4 == 0
+
+
+@pytest.mark.parametrize("android", [13, 14])
+@pytest.mark.parametrize("binders", [1, 3])
+def test_a_reply_may_hold_binders(serve, android, binders):
+    bench = serve({"android": android, "binder_replies": {"sidebar:2": {"returns": [5], "binders": binders}}})
+    reply = binder_call(bench.probe(), "sidebar", 2)
+    assert (reply.error, reply.data[:4], len(reply.data)) == (None, b"\5\0\0\0", 4 + 28 * binders)
+
+
+def test_an_objects_note_may_follow_a_reply_of_one_line():
+    text = b"Result: Parcel(\t00000000 00000007   '........'Object #0 @ 0x4: 'fd*' = 7)\n"
+    assert parse_parcel(Answer(text)).data == bytes([0, 0, 0, 0, 7, 0, 0, 0])
+    with pytest.raises(Garbled, match="cut short"):
+        parse_parcel(Answer(text[:-2]))

@@ -1,0 +1,147 @@
+import contextlib
+import hashlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from adbgate._util.nearest import similar_names
+from adbgate.android.files import file, parse_digest, parse_file_names, parse_inode
+from adbgate.model.cause import Cause
+from adbgate.model.errors import Garbled
+from adbgate.model.record import Status
+from adbgate.session.query import Answer
+from adbgate.spec.kinds.file import FileCheck
+from adbgate_fake.sections.system import File
+from fakes import BREAKAGES
+
+PASS, FAIL, SKIP = Status.PASS, Status.FAIL, Status.SKIP
+HI, EMPTY = hashlib.sha256(b"hi").hexdigest(), hashlib.sha256().hexdigest()
+DEVICE = {
+    "files": {
+        "/s/a.jar": {"content": "hi"},
+        "/s/link": {"link": "a.jar"},
+        "/s/broken": {"link": "gone"},
+        "/s/loop": {"link": "loop"},
+        "/s/bare": {"label": ""},
+        "/s/secret": {"denied": "read"},
+        "/locked": {"directory": True, "denied": "read"},
+    }
+}
+
+
+@pytest.mark.parametrize(
+    ("table", "status", "message"),
+    [
+        ({}, PASS, "present"),
+        ({"path": "/s/a.jar/", "absent": True}, FAIL, "present, but should be absent"),
+        ({"path": "/s/b"}, FAIL, "not present"),
+        ({"path": "/s/b", "absent": True}, PASS, "not present, as expected"),
+        ({"path": "/s/link", "mode": "644"}, PASS, "present, mode 644"),
+        ({"mode": "4644"}, FAIL, 'has mode "0644", expected "4644"'),
+        ({"label": "system_file"}, PASS, "present, label system_file"),
+        ({"label": "u:object_r:system_file:s0"}, PASS, "present, label u:object_r:system_file:s0"),
+        ({"label": "system"}, FAIL, 'has label "system_file", expected "system"'),
+        ({"sha256": HI.upper()}, PASS, f"present, SHA-256 {HI.upper()}"),
+        ({"path": "/s", "sha256": EMPTY}, FAIL, "is not a regular file"),
+        ({"path": "/s/broken"}, FAIL, "is a broken symbolic link"),
+        ({"path": "/s/loop", "absent": True}, FAIL, "is a broken symbolic link"),
+        ({"path": "/locked/x", "absent": True}, SKIP, "may or may not be there: Permission denied"),
+        ({"path": "/s/secret"}, PASS, "present"),
+        (
+            {"path": "/s/secret", "sha256": HI},
+            SKIP,
+            "is present, but the shell may not read it: Permission denied",
+        ),
+        ({"path": "/s/secret", "label": "x", "sha256": HI}, FAIL, 'has label "system_file", expected "x"'),
+        ({"path": "/s/bare", "label": "x"}, SKIP, "is present, but the device shows no SELinux label for it"),
+        ({"path": "/s/bare", "label": "x", "sha256": HI}, FAIL, f'has SHA-256 "{EMPTY}", expected "{HI}"'),
+    ],
+)
+def test_verdicts(serve, table, status, message):
+    line = serve(DEVICE).check(FileCheck, **{"path": "/s/a.jar"} | table)
+    assert (line.status, line.message) == (status, message)
+
+
+@pytest.mark.parametrize("name", ["a b", "a'b\"", "a\nb", "a\\n", "$(reboot)", "*", "x: Permission denied\n"])
+def test_a_path_reaches_the_device_as_text(serve, name):
+    bench = serve()
+    assert bench.check(FileCheck, path=f"/{name}", absent=True).status is PASS
+    bench.fake.profile.files[f"/{name}"] = File(content=b"hi")
+    assert bench.check(FileCheck, path=f"/{name}", sha256=HI).status is PASS
+    assert bench.device().shell(["cat", f"/{name}"]).stdout == "hi"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("same", Cause.OK), ("other", Cause.MISMATCH), ("gone", Cause.TEST_ERROR), (".", Cause.TEST_ERROR)],
+)
+def test_same_as(serve, tmp_path, name, cause):
+    (tmp_path / "same").write_text("hi")
+    (tmp_path / "other").write_text("ho")
+    line = serve(DEVICE).check(FileCheck, path="/s/a.jar", same_as=str(tmp_path / name))
+    assert (line.status, line.cause) == (PASS if cause is Cause.OK else FAIL, cause)
+
+
+def test_a_failed_read_that_exits_0_is_not_an_empty_file(serve):
+    bench = serve(DEVICE | {"commands": [{"matches": "^sha256sum", "stdout": f"{EMPTY}\n"}]})
+    assert bench.check(FileCheck, path="/s/a.jar", sha256=EMPTY).status is SKIP
+
+
+def test_the_observer_asks_only_for_what_is_read(serve):
+    probe = serve(DEVICE).probe()
+    jar = file(probe, "/s/a.jar")
+    assert (jar.present, jar.mode, jar.size, jar.label) == (True, "0644", 2, "u:object_r:system_file:s0")
+    assert (len(probe.trail), jar.sha256, len(probe.trail)) == (1, HI, 2)
+    gone = file(probe, "/s/a.jaz")
+    assert (gone.present, gone.mode, gone.label, gone.sha256) == (False, None, None, None)
+    assert [list(lead(probe)) for lead in probe.likely_causes] == [list(similar_names("a.jaz", ["a.jar"]))]
+    with pytest.raises(ValueError, match="not an absolute path"):
+        file(probe, "-L")
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize(("query", "table"), [("^stat", {"absent": True}), ("^sha256sum", {"sha256": HI})])
+def test_a_broken_query_fails(serve, how, query, table):
+    bench = serve(DEVICE)
+    bench.break_query(query, how)
+    line = bench.check(FileCheck, path="/s/a.jar", **table)
+    assert (line.status, line.cause) == (FAIL, BREAKAGES[how])
+
+
+@pytest.mark.parametrize(
+    "stderr", [b"", b"stat: '/x': I/O error\n", b"sh: stat: No such file or directory\n"]
+)
+def test_another_error_is_not_absence(stderr):
+    with pytest.raises(Garbled):
+        parse_inode(Answer(b"", stderr, 1))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"path": "s/a"},
+        {"path": "/a\0"},
+        {"mode": 644},
+        {"mode": "0648"},
+        {"sha256": "abc"},
+        {"sha256": HI, "same_as": "x"},
+        {"absent": True, "mode": "644"},
+    ],
+)
+def test_refusals(table):
+    with pytest.raises(ValidationError):
+        FileCheck.model_validate({"path": "/a"} | table)
+
+
+@pytest.mark.parametrize("parse", [parse_inode, parse_digest, parse_file_names])
+@given(stdout=st.binary() | st.text("81a ?\n").map(str.encode), stderr=st.binary(), status=st.integers(0, 1))
+def test_a_parser_gives_a_value_or_garbled(parse, stdout, stderr, status):
+    with contextlib.suppress(Garbled):
+        parse(Answer(stdout, stderr, status))
+
+
+def test_same_as_is_relative_to_the_spec(tmp_path):
+    check = FileCheck.model_validate({"path": "/a", "same_as": "out/a"}, context=tmp_path)
+    assert check.same_as == str(tmp_path / "out/a")

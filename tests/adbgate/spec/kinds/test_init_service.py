@@ -1,0 +1,91 @@
+import pytest
+from pydantic import ValidationError
+
+from adbgate.android.init_services import init_service
+from adbgate.model.record import Status
+from adbgate.spec.kinds.init_service import InitServiceCheck
+from fakes import BREAKAGES
+
+PASS, FAIL, SKIP = Status.PASS, Status.FAIL, Status.SKIP
+DEVICE = {
+    "properties": {
+        "init.svc_debug_pid.logd": "212",
+        "init.svc.once": "stopped",
+        "init.svc.loop": "restarting",
+        "init.svc.surfaceflinger": "running",
+        "init.svc.vendor.shown": "running",
+    }
+}
+
+
+@pytest.mark.parametrize(
+    ("table", "status", "message"),
+    [
+        ({"name": "logd"}, PASS, "running"),
+        ({"name": "vendor.shown"}, PASS, "running"),
+        ({"name": "once", "state": "stopped"}, PASS, "stopped"),
+        ({"name": "once", "absent": True}, FAIL, "stopped, but should be absent"),
+        ({"name": "loop"}, FAIL, 'has state "restarting", expected "running"'),
+        ({"name": "nope", "state": "stopped"}, FAIL, "not defined or never started"),
+        ({"name": "nope", "absent": True}, PASS, "not defined or never started, as expected"),
+        ({"name": "logd", "user": "system", "domain": "logd"}, PASS, "running as system in logd"),
+        ({"name": "logd", "domain": "init"}, FAIL, 'has domain "logd", expected "init"'),
+    ],
+)
+def test_verdicts(serve, table, status, message):
+    line = serve(DEVICE).check(InitServiceCheck, **table)
+    assert (line.status, line.message) == (status, message)
+
+
+@pytest.mark.parametrize(
+    ("table", "why"),
+    [
+        ({"name": "vendor.hal", "absent": True}, "hidden from the shell"),
+        ({"name": "surfaceflinger", "user": "system"}, "shows no pid"),
+    ],
+)
+def test_a_property_that_may_be_hidden_is_skip(serve, table, why):
+    line = serve(DEVICE).check(InitServiceCheck, **table)
+    assert (line.status, why in line.message) == (SKIP, True)
+
+
+def test_a_state_is_hidden_by_its_label_and_not_by_its_name(serve):
+    bench = serve(DEVICE | {"hidden_properties": ["init.svc.loop"]})
+    assert bench.check(InitServiceCheck, name="loop", absent=True).status is SKIP
+    assert bench.check(InitServiceCheck, name="vendor.hal", absent=True).status is PASS
+    bench.fake.root = True
+    assert bench.check(InitServiceCheck, name="loop", absent=True).status is FAIL
+
+
+@pytest.mark.parametrize(("permissive", "status"), [([], PASS), (["logd"], FAIL)])
+def test_enforcing(serve, permissive, status):
+    bench = serve(DEVICE | {"permissive_domains": permissive})
+    assert bench.check(InitServiceCheck, name="logd", enforcing=True).status is status
+    assert init_service(bench.probe(), "logd").enforcing is (status is PASS)
+
+
+def test_the_observer(serve):
+    probe = serve(DEVICE).probe()
+    logd, once = init_service(probe, "logd"), init_service(probe, "once")
+    assert (logd.running, logd.process.pids, logd.user, logd.domain) == (True, (212,), "system", "logd")
+    assert (once.running, once.state, once.user) == (False, "stopped", None)
+    assert init_service(probe, "nope").state is None
+    with pytest.raises(ValueError, match="not the name"):
+        init_service(probe, "")
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+def test_a_broken_query_is_not_absence(serve, how):
+    bench = serve()
+    bench.break_query("getprop", how)
+    line = bench.check(InitServiceCheck, name="nope", absent=True)
+    assert (line.status, line.cause) == (FAIL, BREAKAGES[how])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [{"name": "a b"}, {"state": "up"}, {"state": "stopped", "user": 0}, {"state": "stopped", "absent": True}],
+)
+def test_refusals(table):
+    with pytest.raises(ValidationError):
+        InitServiceCheck.model_validate({"name": "logd"} | table)

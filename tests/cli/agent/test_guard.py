@@ -1,0 +1,161 @@
+"""These commands are only read as text. None is run."""
+
+import pytest
+
+from adbgate_cli.agent.guard import objection
+
+DENIED = r"""
+adb root
+"adb" 'root'
+a\db root
+/opt/sdk/adb remount
+$TOOLS/adb push a b
+$(which adb) root
+A=1 B="x y" adb reboot
+env -u X A=1 adb reboot
+sudo -u me timeout -s KILL 5 adb root
+ls *.apk | xargs -n 1 -I{} adb install {}
+find . -name '*.apk' -exec adb install {} \;
+true; adb root
+adb -s a root && adb remount
+adb devices || adb reboot &
+echo "$(adb root)"
+x=`adb root`
+(cd out && adb sync)
+cat <(adb root)
+if true; then adb root; fi
+for a in 1 2; do adb root; done
+case $a in x) adb root;; esac
+f() { adb root; }
+sh -c 'adb root'
+bash -euo pipefail -lc "sh -c 'adb root'"
+bash <<< 'adb root'
+eval "adb root"
+watch -n 1 'adb reboot'
+2>/dev/null adb root
+adb -d root
+adb -e root
+adb -s '' root
+adb -t "" root
+adb -H localhost -P 5038 root
+adb install -s a.apk
+adb shell -t reboot
+ANDROID_SERIAL= adb root
+ANDROID_SERIAL=a adb -d root
+ANDROID_SERIAL=a adb -s '' root
+ANDROID_SERIAL=a true; adb root
+ANDROID_SERIAL=a sudo adb root
+ANDROID_SERIAL=a env -i adb root
+adb wait-for-device root
+adb logcat -b all -c
+adb shell
+adb shell frobnicate
+adb shell 'getprop; reboot'
+adb shell echo 1 '>' /sys/x
+adb shell 'echo $(reboot)'
+adb shell pm clear a
+adb shell dumpsys battery unplug
+adb shell find /data -delete
+adb exec-out screencap /sdcard/a.png
+cvd stop
+cvd --group_name= stop
+cvd --group_name '' stop
+cvd --instance_name status stop
+cvd --group_name=g reset
+function f { adb root; }
+command adb root
+sudo -v adb root
+timeout -v 5 adb root
+find . -exec adb install {} +
+find . -exec adb root \; -name --help
+bash +o noglob -c 'adb root'
+env -- adb root
+adb -s a -s '' root
+ANDROID_SERIAL=a adb -e root
+ANDROID_SERIAL=a sudo -u me adb root
+ANDROID_SERIAL=a env -u ANDROID_SERIAL adb root
+ANDROID_SERIAL=a env -v -i adb root
+cvd --group_names=g stop
+find . -exec cvd stop \; -name -h
+cvd stop --group_name --verbose
+adb root 'open
+""".strip().splitlines()
+DENIED += [f"{word} adb root" for word in ("!", "if", "elif", "else", "while", "until", "coproc")]
+DENIED += [f"{shell} -c 'adb root'" for shell in ("dash", "zsh", "ksh")]
+DENIED += [
+    "echo a # it's\nadb root",
+    "adb \\\n root",
+    "cat <<E\n$(adb root)\nE",
+    "cat <<E\na\nE\nadb root",
+    "sh <<'E'\nadb root\nE",
+    "echo $((1 << 2))\nadb root",
+]
+
+ALLOWED = r"""
+grep adb notes.txt
+echo "adb root"
+echo 'a; adb root' '$(adb root)'
+ls # ; adb root
+command -v adb
+steps=(adb root)
+echo 'open
+adb
+adb --version
+adb devices -l
+adb wait-for-device
+adb pull /a b
+adb logcat -b crash -d > log 2>&1
+adb shell getprop sys.boot_completed | tr -d '\r'
+adb shell 'service list 2>/dev/null | grep sidebar'
+adb shell pm list packages
+adb exec-out screencap -p > a.png
+adb -s a root
+adb -sa root
+adb -s "$SERIAL" shell stop
+adb -P 5038 -t 3 reboot
+ANDROID_SERIAL=a adb root
+sudo ANDROID_SERIAL=a adb root
+env ANDROID_SERIAL=a timeout 5 sh -c 'adb root; adb remount'
+cvd fleet
+cvd stop --help
+cvd --group_name=g stop
+cvd start --group_name g
+command -V adb root
+command -v adb root
+find . -name adb -print
+sh -c true 'adb root'
+ANDROID_SERIAL=a sudo -E adb root
+ANDROID_SERIAL=a sudo --preserve-env adb root
+ANDROID_SERIAL=a env A=1 adb root
+ANDROID_SERIAL=a ionice -i adb root
+adb --help root
+adb --version root
+cvd
+cvd stop -h
+cvd stop -help
+adbgate feature deploy
+""".strip().splitlines()
+ALLOWED += ["cat > a <<'E'\nadb root\nE", "git commit -m \"$(cat <<'E'\nDon't (\nadb root\nE\n)\"", ""]
+
+
+@pytest.mark.parametrize("script", DENIED)
+def test_an_unnamed_change_is_denied(script):
+    assert objection(script) is not None
+
+
+@pytest.mark.parametrize("script", ALLOWED)
+def test_looking_mentioning_and_naming_are_allowed(script):
+    assert objection(script) is None
+
+
+def test_the_reason_names_the_command_and_the_cure():
+    assert objection("make && adb push 'a\x1b' b") == (
+        "`adb push 'a\\x1b' b` may change a device, and does not name one. "
+        "Write `adb -s SERIAL ...`; `adb devices` lists the serials."
+    )
+
+
+@pytest.mark.parametrize("opening", ["( ", "$(", '"$('])
+def test_deep_nesting_is_unreadable(opening):
+    assert objection(opening * 2000 + "adb root").endswith("cannot be read: it is nested too deeply.")
+    assert objection(opening * 2000 + "ls") is None

@@ -1,0 +1,203 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from adbgate_cli.agent.duties import STEPS
+from adbgate_cli.commands.agent.hook import EVENTS, answer
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Verified
+from adbgate_cli.tree.sources import sources_of
+from runs import ADBGATE, PATIENCE
+from trees import SOURCE, git, make_tree
+
+UNVERIFIED = "[adbgate] The agent has stopped, but its work is UNVERIFIED. "
+CHANGED = "The sources changed in frameworks/base, and"
+NO_PASS = f"{CHANGED} no real device has passed them. {STEPS}"
+NO_NOTE = "No feature was noted when this session started. Start a new session."
+
+
+def event(root, name, **fields):
+    tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+    return json.dumps({"hook_event_name": name, "session_id": "s", "cwd": str(root), **tool, **fields})
+
+
+def ask(root, name, **fields):
+    return answer([], event(root, name, **fields).encode())
+
+
+def block(reason, name="Stop"):
+    said = f"[adbgate] {reason}"
+    if name == "PreToolUse":
+        denial = {"hookEventName": name, "permissionDecision": "deny", "permissionDecisionReason": said}
+        return {"hookSpecificOutput": denial}
+    if name == "SessionStart":
+        context = {"hookEventName": name, "additionalContext": said}
+        return {"continue": False, "stopReason": said, "systemMessage": said, "hookSpecificOutput": context}
+    return {"decision": "block", "reason": said}
+
+
+def edit(root):
+    with (root / SOURCE).open("a") as file:
+        file.write("// edited\n")
+
+
+def verify(root, result="PASS", source="device"):
+    feature = Feature(root, "dev-sidebar")
+    Verified(build_id="b", sources=sources_of(feature), report=".").save(feature)
+    (root / "evidence.json").write_text(json.dumps({"result": result, "source": source}))
+
+
+def without(modules, text):
+    """Runs the command where these modules cannot be imported."""
+    code = f"import sys; sys.modules.update(dict.fromkeys({modules})); import adbgate_cli.__main__"
+    command = [sys.executable, "-P", "-c", code, "agent", "hook"]
+    return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    return make_tree(tmp_path_factory.mktemp("template"))
+
+
+@pytest.fixture
+def root(template, tmp_path):
+    root = shutil.copytree(template, tmp_path / "tree")
+    assert list(ask(root, "SessionStart", source="startup")) == ["hookSpecificOutput"]
+    return root
+
+
+def test_stop_needs_a_pass_of_the_present_sources(root):
+    assert ask(root / "frameworks/base", "Stop") == {}
+    edit(root)
+    assert ask(root, "Stop") == block(NO_PASS)
+    verify(root)
+    assert ask(root, "Stop") == {}
+    edit(root)
+    assert ask(root, "Stop") == block(
+        f"{CHANGED} the last PASS is of other sources in frameworks/base. {STEPS}"
+    )
+
+
+def test_the_evidence_must_still_be_a_real_pass(root):
+    edit(root)
+    evidence = root / "evidence.json"
+    for result, source in [("PASS", "fake"), ("FAIL", "device")]:
+        verify(root, result, source)
+        assert ask(root, "Stop") == block(f"{CHANGED} {evidence} is not a real device's PASS. {STEPS}")
+    evidence.unlink()
+    assert ask(root, "Stop") == block(f"{CHANGED} {evidence} is missing or damaged. {STEPS}")
+
+
+def test_a_new_prompt_resets_the_count_but_not_the_duty(root):
+    edit(root)
+    assert [ask(root, "Stop") for _ in range(2)] == [block(NO_PASS)] * 2
+    assert ask(root, "UserPromptSubmit", prompt="go on") == {}
+    for _ in range(3):
+        assert ask(root, "Stop") == block(NO_PASS)
+        assert ask(root, "UserPromptSubmit", prompt=block(NO_PASS)["reason"]) == {}
+    assert ask(root, "Stop") == {"systemMessage": UNVERIFIED + NO_PASS}
+    assert ask(root, "Stop") == block(NO_PASS)
+
+
+def test_the_breaker_covers_errors(root, tmp_path):
+    assert [ask(root, "Stop", session_id="other") for _ in range(4)] == [
+        *[block(NO_NOTE)] * 3,
+        {"systemMessage": UNVERIFIED + NO_NOTE},
+    ]
+    assert ask(tmp_path, "Stop")["decision"] == "block"
+    assert ask(tmp_path, "Stop", stop_hook_active=True)["systemMessage"].startswith(UNVERIFIED)
+
+
+@pytest.mark.parametrize("source", ["resume", "compact"])
+def test_going_on_keeps_the_note(root, source):
+    edit(root)
+    ask(root, "SessionStart", source=source)
+    assert ask(root, "Stop") == block(NO_PASS)
+    ask(root, "SessionStart", source=source, session_id="lost")
+    assert ask(root, "Stop", session_id="lost") == block(
+        f"The sources at this session's start are not known, and no real device has passed them. {STEPS}"
+    )
+    git(root / "frameworks/base", "checkout", "-b", "other")
+    ask(root, "SessionStart", source=source)
+    assert ask(root, "UserPromptSubmit") == block(
+        "This session started on the feature dev-sidebar, but the tree is now on other. "
+        "Switch back, or start a new session."
+    )
+
+
+def test_drift_in_any_listed_repository_blocks_a_prompt(root):
+    git(root / "system/sepolicy", "checkout", "--detach")
+    assert ask(root, "UserPromptSubmit") == block(
+        "Not every repository is on the branch dev-sidebar: DRIFT   system/sepolicy: DETACHED, "
+        "expected dev-sidebar. `adbgate feature repos` lists them."
+    )
+
+
+def test_state_is_private_and_old_state_goes(root):
+    folder = root / ".adbgate/agent"
+    (old,) = folder.glob("*.json")
+    os.utime(old, (0, 0))
+    ask(root, "SessionStart", session_id="../../a\0\ud800")
+    (new,) = folder.glob("*.json")
+    assert (len(new.stem), old.exists()) == (64, False)
+    assert [path.stat().st_mode & 0o777 for path in (folder, *folder.iterdir())] == [0o700, 0o600, 0o600]
+    old.symlink_to(new)
+    assert ask(root, "UserPromptSubmit") == block(
+        f"{old} is a link, or is not private to you. Remove it, and start a new session."
+    )
+
+
+def test_the_guard_reads_shell_tools_only_and_is_audited(root):
+    denied = ask(root, "PreToolUse", tool_input={"command": ["sh", "-c", "adb root"]})
+    assert denied["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert ask(root, "PreToolUse", tool_name="apply_patch", tool_input={"command": "adb root"}) == {}
+    lines = map(json.loads, (root / ".adbgate/agent/audit.jsonl").read_text().splitlines())
+    assert [(line["event"], line["decision"], line["reason"][:10]) for line in lines] == [
+        ("SessionStart", "allow", ""),
+        ("PreToolUse", "block", "`adb root`"),
+        ("PreToolUse", "allow", ""),
+    ]
+
+
+@pytest.mark.parametrize("data", [b"", b"[]", b"\xff", b"[" * 100_000], ids=range(4))
+def test_bad_input_is_a_block(data):
+    assert answer([], data) == block("The event is not a JSON object.")
+
+
+@pytest.mark.parametrize("name", EVENTS)
+def test_failures_take_the_form_of_their_event(root, name):
+    assert answer([], event(root, name)[:-5].encode()) == block("The event is not a JSON object.", name)
+    assert answer(["--what"], event(root, name).encode()) == block(
+        "The hook's only option is --deadline=SECONDS, above 0 and below 10000.", name
+    )
+    assert json.loads(without(["adbgate.model.errors"], event(root, name))) == block(
+        "The hook failed: ModuleNotFoundError: import of adbgate.errors halted; None in sys.modules", name
+    )
+
+
+def test_input_that_never_ends_meets_the_deadline():
+    command = [*ADBGATE, "agent", "hook", "--deadline=0.1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.wait(PATIENCE) == 0
+        assert json.load(child.stdout) == block("The hook had no answer after 0.1 s.")
+
+
+def test_no_event_needs_a_heavy_import(root):
+    heavy = ["pytest", "adbutils", "pydantic"]
+    assert list(json.loads(without(heavy, event(root, "SessionStart")))) == ["hookSpecificOutput"]
+    edit(root)
+    verify(root)
+    assert [without(heavy, event(root, name)) for name in EVENTS[1:]] == ["", "", ""]
+
+
+def test_a_git_that_hangs_meets_the_deadline(root, tmp_path, monkeypatch):
+    (tmp_path / "git").write_text("#!/bin/sh\nexec sleep 600\n")
+    (tmp_path / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    assert answer(["--deadline=0.2"], event(root, "Stop").encode()) == block(
+        "The hook had no answer after 0.2 s."
+    )

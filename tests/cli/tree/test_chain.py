@@ -1,0 +1,196 @@
+import hashlib
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from adbgate._util.refusal import Refused
+from adbgate.model.record import DeviceRecord, RunOptions, Status
+from adbgate.reports.evidence_json import dump_evidence
+from adbgate.reports.reading import read_report
+from adbgate.run.collector import ResultCollector
+from adbgate.session.events import Finished, Setup
+from adbgate_cli.commands import gate
+from adbgate_cli.tree.chain import add_chain, look_at
+from adbgate_cli.tree.freshness import config_digest
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Build, Deployment, Verified
+from adbgate_cli.tree.sources import sources_of
+from adbgate_fake.sections.system import File
+from fakes import served
+from runs import ADBGATE, open_project
+from trees import JAR, SOURCE, git, make_tree
+
+THERE = "/system/framework/services.jar"
+DIGEST = hashlib.sha256(b"new").hexdigest()
+FILE_LINK = f"chain:artifact:{JAR}"
+LINKS = ["chain:repos", "chain:build", "chain:deployed", FILE_LINK, "chain:restarted"]
+COMMAND = (*ADBGATE, "feature", "verify")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    feature = Feature(make_tree(tmp_path_factory.mktemp("built") / "tree"), "dev-sidebar")
+    (feature.root / JAR).parent.mkdir(parents=True)
+    (feature.root / JAR).write_bytes(b"new")
+    Build(
+        id="b1",
+        finished_at="",
+        full=False,
+        config=config_digest(feature),
+        sources=sources_of(feature),
+        artifacts={JAR: DIGEST},
+        device_paths={JAR: THERE},
+        log="",
+    ).save(feature)
+    return feature.root
+
+
+@pytest.fixture
+def feature(built, tmp_path):
+    return Feature(shutil.copytree(built, tmp_path / "tree", symlinks=True), "dev-sidebar")
+
+
+def deploy(feature, fake, build="b1", name=None, **changes):
+    fake.profile.files[THERE] = File(content=b"new")
+    noted = {"baseline": "1700000000", "pushed_boot_id": "earlier", "boot_id": fake.boot_id, **changes}
+    Deployment(build_id=build, finished_at="", devices={name or fake.serial: noted}).save(feature)
+
+
+def edit(feature, bench):
+    (feature.root / SOURCE).write_text("class Edited {}")
+
+
+def detach(feature, bench):
+    git(feature.root / "system/sepolicy", "checkout", "--detach")
+
+
+def no_restart(feature, bench):
+    deploy(feature, bench.fake, pushed_boot_id=bench.fake.boot_id)
+
+
+def image_in_another_boot(feature, bench):
+    replace(Build.load(feature), device_paths={}).save(feature)
+    deploy(feature, bench.fake, boot_id="between")
+
+
+def nothing(feature, bench):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("before", "during", "faults"),
+    [
+        (nothing, nothing, {}),
+        (lambda f, b: deploy(f, b.fake, boot_id="between"), nothing, {}),
+        (lambda f, b: deploy(f, b.fake, name="other-spelling"), nothing, {}),
+        (edit, nothing, {"chain:build": "FAIL"}),
+        (nothing, edit, {"chain:build": "FAIL"}),
+        (nothing, lambda f, b: Deployment.withdraw(f), {"chain:build": "FAIL"}),
+        (detach, nothing, {"chain:repos": "FAIL"}),
+        (
+            lambda f, b: b.fake.profile.files.update({THERE: File(content=b"old")}),
+            nothing,
+            {FILE_LINK: "FAIL"},
+        ),
+        (lambda f, b: b.break_query("sha256sum", "garbled"), nothing, {FILE_LINK: "FAIL"}),
+        (no_restart, nothing, {"chain:restarted": "FAIL"}),
+        (image_in_another_boot, nothing, {"chain:restarted": "SKIP"}),
+        (
+            lambda f, b: deploy(f, b.fake, "b0"),
+            nothing,
+            {"chain:deployed": "FAIL", "chain:restarted": "SKIP"},
+        ),
+        (
+            lambda f, b: deploy(f, b.fake, name="other", boot_id="its"),
+            nothing,
+            {"chain:deployed": "SKIP", "chain:restarted": "SKIP"},
+        ),
+        (
+            nothing,
+            lambda f, b: setattr(b.fake, "boot_id", "00000000-0000-4000-8000-000000000009"),
+            {FILE_LINK: "FAIL", "chain:restarted": "FAIL"},
+        ),
+    ],
+)
+def test_each_break_shows_on_its_own_link(feature, before, during, faults):
+    with served() as bench:
+        deploy(feature, bench.fake)
+        before(feature, bench)
+        name, boot, look = bench.target.name, bench.fake.boot_id, look_at(feature)
+        collector = ResultCollector(Setup("device", RunOptions(), (name,), None))
+        seen = {"boot_ids": [boot], "closing_boot_id": boot, "answered": True}
+        collector.add(DeviceRecord(name=name, serial=name, server="", host="", **seen))
+        collector.add(Finished(0))
+        during(feature, bench)
+        chain = add_chain(collector, feature, look, [bench.target])
+    lines = {check.id: check.status for check in collector.close("", "").checks if check.id in LINKS}
+    assert lines == dict.fromkeys(chain.checks, "PASS") | faults
+
+
+def test_a_pass_is_saved_and_meets_the_gate(feature, capsys, monkeypatch):
+    with open_project(feature.root) as project:
+        deploy(feature, project.device)
+        run = project.run(*COMMAND, "--report-dir=one").ends("PASS")
+        assert run.checks[-5:] == [
+            "PASS  chain: repositories on dev-sidebar (2 listed)",
+            "PASS  chain: build b1 is of the present sources",
+            "PASS  chain: deployment of b1 went to this device",
+            f"PASS  chain: {THERE} is the built file (SHA-256 {DIGEST[:12]})",
+            "PASS  chain: system_server started after the push, in the deployment's boot",
+        ]
+        assert Verified.load(feature) == Verified(build_id="b1", sources=sources_of(feature), report="one")
+        project.run(*COMMAND, "--nonsense").refused("--nonsense")
+        assert Verified.load(feature) is None
+    monkeypatch.chdir(feature.root)
+    record = read_report(feature.root / "one")
+    assert (record.chain.checks, record.options.since) == (LINKS, None)
+    assert 'id="chain"' in (feature.root / "one/report.html").read_text()
+
+    def gated(**changes):
+        (feature.root / "two.json").write_text(dump_evidence(replace(record, run_id="2", **changes)))
+        status = gate.run(["one", "two.json", "--suite=features/dev-sidebar/verify.toml", "--chain"])
+        return status, [line for line in capsys.readouterr().out.splitlines() if line.startswith("SKIP")]
+
+    assert gated() == (0, [])
+    assert gated(chain=None) == (
+        1,
+        ["SKIP  the run has no chain, which --chain demands: run `adbgate feature verify`"],
+    )
+    status, lines = gated(chain=replace(record.chain, build_id="b2"))
+    assert (status, [line[:23] for line in lines]) == (1, ["SKIP  builds are mixed:"])
+    name = record.devices[0].name
+    assert gated(checks=[check for check in record.checks if check.id != FILE_LINK])[1] == [
+        f"SKIP  {FILE_LINK} has no result on {name}",
+        f"SKIP  the chain is not whole on {name}: {FILE_LINK} did not pass",
+    ]
+    with pytest.raises(Refused, match="whole chain"):
+        gated(chain=replace(record.chain, checks=[]))
+
+
+def test_neither_a_fake_nor_a_weakened_run_is_saved(feature):
+    with open_project(feature.root) as project:
+        deploy(feature, project.device)
+        project.write({"fake.toml": f'[files.{json.dumps(THERE)}]\ncontent = "new"'})
+        project.run(*COMMAND, "--fake-device=fake.toml").ends("PASS").shows("source: FAKE")
+        assert Verified.load(feature) is None
+        project.run(*COMMAND, "--allow-restarts=1").ends("PASS")
+        assert Verified.load(feature) is None
+
+
+def test_a_missing_build_says_what_to_run(feature):
+    Build.withdraw(feature)
+    with open_project(feature.root) as project:
+        run = project.run(*COMMAND, "--demo", "--allow-skip").ends("INCOMPLETE")
+        run.shows(f"{Status.SKIP}  chain: build is missing: run `adbgate feature build`")
+
+
+@pytest.mark.parametrize("way", ["verify", "pytest"])
+def test_a_plain_run_never_imports_the_tree(project, way):
+    project.write({"verify.toml": '[[service]]\nname = "sidebar"'})
+    run = getattr(project, way)(
+        "verify.toml", *["-s"] * (way == "pytest"), env={"PYTHONPROFILEIMPORTTIME": "1"}
+    ).ends("PASS")
+    assert "adbgate.run.collector" in run.stderr
+    assert "adbgate_cli.tree" not in run.stderr

@@ -1,0 +1,223 @@
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import sha256_of
+from adbgate.timestamps import parse_epoch
+from adbgate_cli.commands.feature import deploy
+from adbgate_cli.tree.freshness import config_digest
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Build, Deployment
+from adbgate_cli.tree.sources import sources_of
+from adbgate_fake import FakeServer, Fault, profile_from
+from runs import ADBGATE, Project, wait_until
+from trees import JAR, SOURCE, git, make_tree
+
+ON_DEVICE = "/system/framework/services.jar"
+CONTENT = b"new jar " * 20_000
+UNLOCK = ["root", "remount", "reboot", "root", "remount"]
+PUSH = f"push {ON_DEVICE}"
+FULL = ("--full", "--cvd-group=mini")
+INSTANCE = {"serial": "127.0.0.1:6520", "files": {ON_DEVICE: {"content": CONTENT}}}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    feature = Feature(make_tree(tmp_path_factory.mktemp("built")), "dev-sidebar")
+    jar = feature.root / JAR
+    jar.parent.mkdir(parents=True)
+    jar.write_bytes(CONTENT)
+    os.utime(jar, (1_790_000_000, 1_790_000_000))
+    Build(
+        id="b1",
+        finished_at="",
+        full=True,
+        config=config_digest(feature),
+        sources=sources_of(feature),
+        artifacts={JAR: sha256_of(jar)},
+        device_paths={JAR: ON_DEVICE},
+        log="",
+    ).save(feature)
+    Deployment(build_id="earlier", finished_at="", devices={}).save(feature)
+    return feature.root
+
+
+@pytest.fixture
+def feature(built, tmp_path, monkeypatch):
+    root = shutil.copytree(built, tmp_path / "tree")
+    monkeypatch.chdir(root)
+    monkeypatch.setenv("ADBGATE_LOCK_DIR", str(tmp_path / "locks"))
+    monkeypatch.setenv("PATH", f"{root / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    return Feature(root, "dev-sidebar")
+
+
+@pytest.fixture
+def serve(feature, monkeypatch):
+    servers = []
+
+    def start(**profile):
+        servers.append(server := FakeServer([profile_from(profile)]).start())
+        monkeypatch.setenv("ADB_SERVER_SOCKET", f"tcp:127.0.0.1:{server.port}")
+        monkeypatch.setenv("ANDROID_SERIAL", server.serials[0])
+        (feature.root / "cvd.on-start").write_text(
+            f"exec 3<>/dev/tcp/127.0.0.1/{server.port}\n"
+            "printf 0012host:transport-any0007reboot: >&3; cat <&3\n"
+        )
+        return server
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+def cvd_changes(feature):
+    return [line for line in (feature.root / "cvd.log").read_text().splitlines() if line != "fleet"]
+
+
+def test_a_first_deployment_reboots_twice_and_a_second_once(feature, serve, capsys):
+    device = serve().devices[0]
+    first_boot = device.boot_id
+    assert deploy.run([]) == 0
+    assert capsys.readouterr().out.endswith("verify --serial=fake-0\nDEPLOY OK\n")
+    assert device.steps == [*UNLOCK, PUSH, "reboot"]
+    jar = device.profile.files[ON_DEVICE]
+    assert (jar.content, jar.mode, jar.mtime) == (CONTENT, "0644", 1_790_000_000)
+    noted = Deployment.load(feature).devices["fake-0"]
+    assert noted["boot_id"] == device.boot_id
+    assert noted["pushed_boot_id"] not in ("", first_boot, device.boot_id)
+    started_ms = device.btime * 1000 + int(device.properties["sys.system_server.start_elapsed"])
+    assert parse_epoch(noted["baseline"]) < started_ms * 10**6
+    device.steps.clear()
+    assert deploy.run([]) == 0
+    assert device.steps == ["root", "remount", PUSH, "reboot"]
+    assert Deployment.load(feature).build_id == "b1"
+
+
+@pytest.mark.parametrize(
+    ("profile", "steps", "why"),
+    [
+        ({"adb_root": "refused"}, ["root"], 'root: adbd said "adbd cannot run as root in production builds"'),
+        ({"properties": {"ro.build.type": "user"}}, ["root"], "`id -u` gives 2000"),
+        ({"commands": [{"run": "id -u", "stdout": "2000\n"}]}, ["root"], "`id -u` gives 2000"),
+        ({"adb_remount": "fails"}, UNLOCK[:2], 'remount exited 1 and said "Remount failed"'),
+        ({"adb_remount": "ineffective"}, UNLOCK[:2], "/system is still not writable"),
+        ({"adb_push": "fails"}, [*UNLOCK, PUSH], "the device said: write failed: No space left on device"),
+        ({"adb_push": "corrupts"}, [*UNLOCK, PUSH], f"{PUSH}: the device has SHA-256 "),
+        ({"adb_push": "lost_at_reboot"}, [*UNLOCK, PUSH, "reboot"], "the device has no such file"),
+        (
+            {"adb_remount": "ready", "properties": {"sys.boot_completed": "0"}},
+            ["root", "remount", PUSH, "reboot"],
+            "still waiting for the boot to complete. Stale ART caches",
+        ),
+    ],
+)
+def test_a_failed_step_is_the_last_and_leaves_no_record(feature, serve, capsys, profile, steps, why):
+    device = serve(**profile).devices[0]
+    assert deploy.run(["--wait=0.01"]) == 1
+    *_, failure, last = capsys.readouterr().out.splitlines()
+    assert (failure[:6], last) == ("FAIL  ", "DEPLOY FAILED")
+    assert why in failure
+    assert (device.steps, Deployment.load(feature)) == (steps, None)
+
+
+def test_an_unreachable_device_keeps_the_earlier_record(feature, serve, capsys):
+    serve(state="offline")
+    assert deploy.run([]) == 1
+    assert "FAIL  baseline of fake-0: its state is offline" in capsys.readouterr().out
+    assert Deployment.load(feature).build_id == "earlier"
+
+
+def rebuilt(**changes):
+    return lambda feature: replace(Build.load(feature), **changes).save(feature)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "args", "why"),
+    [
+        (lambda feature: (feature.root / SOURCE).write_text("edited"), [], "sources changed since the build"),
+        (lambda feature: git(feature.root / "system/sepolicy", "checkout", "--detach"), [], "DETACHED"),
+        (lambda feature: Build.path(feature).unlink(), [], "no successful build"),
+        (rebuilt(device_paths={}), [], "has no device_path"),
+        (rebuilt(full=False), FULL, "needs a full image"),
+        (None, ["--serial="], "no device was named"),
+        (None, ["--serial=fake-0", "--serial=b"], "exactly one device"),
+        (None, ["--full"], "exactly one --cvd-group"),
+        (None, ["--cvd-group=mini"], "needs --full"),
+        (None, [*FULL, "--serial=fake-0"], "cannot go with --serial"),
+        (None, ["--full", "--cvd-group=other"], "no Cuttlefish group is named 'other'"),
+    ],
+)
+def test_a_refusal_touches_nothing(feature, serve, spoil, args, why):
+    device = serve().devices[0]
+    if spoil:
+        spoil(feature)
+    with pytest.raises(Refused, match=why):
+        deploy.run(list(args))
+    assert (device.commands, device.steps, Deployment.load(feature).build_id) == ([], [], "earlier")
+
+
+def test_a_dry_run_shows_the_steps_and_changes_nothing(feature, serve, capsys):
+    device = serve(**INSTANCE).devices[0]
+    assert (deploy.run(["--dry-run"]), deploy.run(["--dry-run", *FULL])) == (0, 0)
+    lines = capsys.readouterr().out.splitlines()
+    assert f"would push {feature.root / JAR} to {ON_DEVICE}" in lines
+    assert "would run cvd --group_name=mini stop" in lines
+    assert (device.commands, device.steps, cvd_changes(feature)) == ([], [], [])
+    assert Deployment.load(feature).build_id == "earlier"
+
+
+@pytest.mark.parametrize(("status", "verbs"), [("Running", ["stop", "start"]), ("Stopped", ["start"])])
+def test_a_full_deployment_restarts_the_group(feature, serve, status, verbs):
+    device = serve(**INSTANCE).devices[0]
+    old = device.boot_id if status == "Running" else ""
+    (feature.root / "cvd.status").write_text(status)
+    assert deploy.run(list(FULL)) == 0
+    assert cvd_changes(feature) == [f"--group_name=mini {verb}" for verb in verbs]
+    noted = Deployment.load(feature).devices["mini/1"]
+    assert (noted["pushed_boot_id"], noted["boot_id"]) == (old, device.boot_id)
+    assert old or noted["baseline"] == str(device.btime)
+
+
+@pytest.mark.parametrize(
+    ("on_start", "why"),
+    [(None, "the device has SHA-256"), ("true", "waiting for a new boot."), ("echo no kvm; false", "no kvm")],
+)
+def test_a_full_deployment_needs_a_new_boot_with_the_new_files(feature, serve, capsys, on_start, why):
+    serve(**INSTANCE | {"files": {ON_DEVICE: {"content": "old jar"}}})
+    if on_start:
+        (feature.root / "cvd.on-start").write_text(on_start)
+    assert deploy.run([*FULL, "--wait=0.01"]) == 1
+    assert why in capsys.readouterr().out.splitlines()[-2]
+    assert Deployment.load(feature) is None
+
+
+def test_the_lock_holds_across_trees_and_dies_with_its_process(built, serve, tmp_path):
+    server = serve()
+    device = server.devices[0]
+    device.add_fault(Fault(command="^id", kind="hang", times=1))
+    other = Project(shutil.copytree(built, tmp_path / "other"), server)
+    try:
+        holder = other.start(*ADBGATE, "feature", "deploy")
+        wait_until(lambda: "id -u" in device.commands)
+        with pytest.raises(Refused, match=rf"to fake-0 is already running \(process {holder.pid}\)"):
+            deploy.run([])
+        assert device.steps == []
+    finally:
+        other.close()
+    assert deploy.run([]) == 0
+
+
+@pytest.mark.parametrize("android", [12, "12L", 13, 14])
+def test_each_release_asks_for_a_reboot_in_its_own_way(feature, serve, android):
+    device = serve(android=android).devices[0]
+    assert deploy.run([]) == 0
+    assert device.steps == [*UNLOCK, PUSH, "reboot"]
+
+
+def test_the_next_command_quotes_a_serial_with_a_space(feature, serve, capsys):
+    serve(serial="adb-X1 (2)._adb-tls-connect._tcp")
+    assert deploy.run([]) == 0
+    assert "verify '--serial=adb-X1 (2)._adb-tls-connect._tcp'" in capsys.readouterr().out

@@ -1,0 +1,101 @@
+import os
+import shutil
+
+import pytest
+
+from adbgate._util.refusal import Refused
+from adbgate_cli.tree.active import active_feature
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.repos import all_ok, check_repos
+from adbgate_cli.tree.sources import changed, sources_of
+from trees import SOURCE, git, make_tree
+
+BASE = "frameworks/base"
+
+
+@pytest.fixture
+def feature(tmp_path):
+    return Feature(make_tree(tmp_path / "tree"), "dev-sidebar")
+
+
+def test_the_first_branch_decides_and_only_then_the_file(feature):
+    (feature.root / "CURRENT_FEATURE").write_bytes(b"\xef\xbb\xbfother\r\n")
+    assert active_feature(feature.root) == feature
+    git(feature.root / BASE, "checkout", "-b", "a/b")
+    with pytest.raises(Refused, match="'a/b' is not a feature's name"):
+        active_feature(feature.root)
+    git(feature.root / BASE, "checkout", "--detach")
+    assert active_feature(feature.root).name == "other"
+    (feature.root / "CURRENT_FEATURE").unlink()
+    with pytest.raises(Refused, match="no feature is active"):
+        active_feature(feature.root)
+
+
+def test_every_row_gets_its_status(feature, tmp_path, monkeypatch):
+    git(feature.root / "system/sepolicy", "checkout", "--detach")
+    git(tmp_path, "init", "--initial-branch=dev-sidebar", "outside")
+    (feature.root / "link").symlink_to(tmp_path / "outside")
+    (feature.root / BASE / "broken/.git").mkdir(parents=True)
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / "outside/.git"))
+    expected = {
+        BASE: "OK",
+        "system/sepolicy": "DRIFT",
+        f"{BASE}/services": "MISSING",
+        f"{BASE}/broken": "INVALID",
+        "../outside": "INVALID",
+        str(tmp_path / "outside"): "INVALID",
+        "link": "INVALID",
+        "nul\0": "INVALID",
+    }
+    text = "\ufeff# note\r\n\r\n" + "".join(f"{path}\tdev-sidebar\tx\r\n" for path in expected)
+    (feature.folder / "repos.tsv").write_text(text + f"{BASE}\tother\tx\n{BASE}\tdev-sidebar\t")
+    rows = check_repos(feature)
+    assert [row[:2] for row in rows] == [*expected.items(), (BASE, "INVALID"), (BASE, "INVALID")]
+    assert str(rows[1]) == "DRIFT   system/sepolicy: DETACHED, expected dev-sidebar"
+    assert (all_ok(rows[:1]), all_ok(rows), all_ok([])) == (True, False, False)
+
+
+def test_each_kind_of_edit_is_a_new_state(feature):
+    base, source = feature.root / BASE, feature.root / SOURCE
+    odd, link = base / os.fsdecode(b"a b\n\xff"), base / "link"
+    git(base, "config", "status.showUntrackedFiles", "no")
+    edits = [
+        lambda: source.write_text("one"),
+        lambda: source.write_text("two"),
+        lambda: source.chmod(0o755),
+        lambda: odd.write_text("one"),
+        lambda: (odd.write_text("two"), git(base, "add", ".")),
+        lambda: link.symlink_to("one"),
+        lambda: (link.unlink(), link.symlink_to("two")),
+        lambda: git(base, "init", "nested"),
+        lambda: (base / "nested/file").write_text("one"),
+        lambda: git(base, "commit", "-m", "More"),
+        lambda: git(base, "update-index", "--assume-unchanged", "services/Sidebar.java"),
+        lambda: source.write_text("hidden"),
+        source.unlink,
+    ]
+    states = [sources_of(feature)]
+    for edit in edits:
+        edit()
+        now = sources_of(feature)
+        assert [changed(was, now) for was in states] == [[BASE]] * len(states)
+        states.append(now)
+
+
+def test_staging_or_touching_is_no_change(feature):
+    clean = sources_of(feature)
+    os.utime(feature.root / SOURCE, (1, 1))
+    assert sources_of(feature) == clean
+    (feature.root / BASE / "New.java").write_text("new")
+    edited = sources_of(feature)
+    git(feature.root / BASE, "add", ".")
+    assert sources_of(feature) == edited
+
+
+def test_an_unreadable_repository_has_no_state(feature):
+    (feature.root / BASE / ".git/index").write_text("garbage")
+    with pytest.raises(Refused, match="git cannot read it"):
+        sources_of(feature)
+    shutil.rmtree(feature.root / BASE / ".git")
+    with pytest.raises(Refused, match="MISSING frameworks/base"):
+        sources_of(feature)

@@ -1,0 +1,1 @@
+"""Text, files and TOML. Nothing here knows of Android or of verdicts."""

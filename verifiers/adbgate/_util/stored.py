@@ -1,0 +1,58 @@
+"""Reads stored files, within limits. The hook imports this: keep it to the standard library."""
+
+import hashlib
+import stat
+from io import BufferedReader
+from pathlib import Path
+from typing import Any
+
+from adbgate._util.text import quote, shorten
+
+
+class Unusable(ValueError):
+    """Its words follow the file's name."""
+
+
+def open_regular(path: Path) -> BufferedReader:
+    """For a file of any size. Opening a named pipe would wait for ever."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError("Not a regular file")
+    return path.open("rb")
+
+
+def sha256_of(path: Path) -> str:
+    with open_regular(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_at_most(path: Path, limit: int) -> bytes:
+    """`limit` is a whole number of MiB, in bytes. Raises OSError or Unusable."""
+    about = path.stat()
+    # Opening a named pipe would wait for ever.
+    if not stat.S_ISREG(about.st_mode):
+        raise Unusable("is not a file")
+    if about.st_size > limit:
+        raise Unusable(too_large(limit))
+    with path.open("rb") as file:
+        return file.read(about.st_size)
+
+
+def too_large(limit: int) -> str:
+    return f"is larger than the limit of {limit >> 20} MiB"
+
+
+def refuse_newer(version: object, newest: int) -> None:
+    """Comes first: a newer file's other keys would only confuse."""
+    if type(version) is int and version > newest:
+        shown = shorten(str(version), 20)
+        raise Unusable(f"has format_version {shown}, and this adbgate reads up to {newest}: upgrade adbgate")
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. Left alone, json keeps the last of two values and says nothing."""
+    found = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {quote(key)} is repeated")
+        found[key] = value
+    return found

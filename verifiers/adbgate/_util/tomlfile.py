@@ -1,0 +1,114 @@
+"""Reads the TOML files that users write, and says what is wrong with one and where."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import Unusable, read_at_most, refuse_newer
+from adbgate._util.text import shorten
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel, ValidationError
+
+LARGEST = 2**20
+
+_PLAIN_WORDS = {
+    "missing": "is required",
+    "string_type": "should be text, in quotes",
+    "model_type": "should be a table",
+    "bool_type": "should be true or false, without quotes",
+    "date_type": "should be a date such as 2027-03-01, without quotes",
+}
+# Strings and comments are matched only so that a header inside one is passed over.
+_TOKEN = re.compile(
+    r'''^[ \t]*\[\[[ \t]*["']?(\w+)["']?[ \t]*\]\]|"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}'''
+    r"""|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#[^\n]*""",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, with or without a BOM, and with either kind of line end."""
+    try:
+        content = read_at_most(path, LARGEST)
+    except (FileNotFoundError, NotADirectoryError):
+        raise Refused(f"{path}: no such file") from None
+    except OSError as error:
+        raise Refused(f"{path}: cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise Refused(f"{path}: {error}") from None
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Refused(f"{path}:{line}: is not UTF-8; save the file as UTF-8") from None
+
+
+def parse(text: str, path: Path) -> dict[str, Any]:
+    import tomllib  # The agent hook reads only text, and has 150 ms.
+
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"{path}: is not valid TOML: {error}") from None
+
+
+def header_lines(text: str) -> dict[str, list[int]]:
+    """The line of each `[[name]]`. tomllib keeps neither that nor the order between names."""
+    lines: dict[str, list[int]] = {}
+    line, at = 1, 0
+    for token in _TOKEN.finditer(text):
+        if token[1]:
+            line, at = line + text.count("\n", at, token.start()), token.start()
+            lines.setdefault(token[1], []).append(line)
+    return lines
+
+
+def check_format_version(document: dict[str, Any], path: Path, newest: int) -> None:
+    try:
+        refuse_newer(document.get("format_version", 1), newest)
+    except Unusable as error:
+        raise Refused(f"{path}: {error}") from None
+
+
+def unknown(word: str, known: Iterable[str], what: str = "key") -> str:
+    from adbgate._util.nearest import nearest
+
+    known = list(known)
+    close = nearest(word, known, most=1)
+    return f"unknown {what}; " + (f"did you mean '{close[0]}'?" if close else f"valid: {', '.join(known)}")
+
+
+def problems(error: "ValidationError", model: "type[BaseModel]") -> list[str]:
+    """Each as `key: what is wrong`. A mistyped key also shows as a missing one; the typo comes first."""
+    found: dict[str, str] = {}
+    for fault in sorted(error.errors(), key=lambda fault: fault["type"] == "missing"):
+        place, keys = _follow(model, fault["loc"])
+        if fault["type"] == "extra_forbidden":
+            words = unknown(str(fault["loc"][-1]), keys)
+            place = [*place, str(fault["loc"][-1])]
+        else:
+            said = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            words = _PLAIN_WORDS.get(fault["type"], said)
+        found.setdefault(shorten(".".join(place), 80), shorten(words, 400))
+    return [f"{place}: {words}" if place else words for place, words in found.items()]
+
+
+def _follow(model: Any, steps: Sequence[str | int]) -> tuple[list[str], list[str]]:
+    """The keys on the way to a fault, without pydantic's names for a union's arms; and the keys there."""
+    place: list[str] = []
+    for step in steps:
+        if isinstance(step, int) and place:
+            place[-1] += f" #{step + 1}"
+        elif model is not None and step in model.model_fields:
+            place.append(str(step))
+            model = _table_in(model.model_fields[step].annotation)
+    return place, list(model.model_fields) if model else []
+
+
+def _table_in(annotation: Any) -> Any:
+    if hasattr(annotation, "model_fields"):
+        return annotation
+    return next(filter(None, map(_table_in, get_args(annotation))), None)

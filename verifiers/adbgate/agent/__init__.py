@@ -1,1 +1,0 @@
-"""Holds a coding agent to the verdict. A plain verification never imports this."""

@@ -1,0 +1,1 @@
+"""Android's topics: for each, its queries, their parsers and the values that they give."""

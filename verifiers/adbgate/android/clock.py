@@ -1,0 +1,28 @@
+"""Which boot this is, when it began, and the time now."""
+
+import re
+
+from adbgate.model.errors import Garbled
+from adbgate.session.query import Answer, Query
+from adbgate.timestamps import parse_epoch
+
+
+def parse_boot_id(answer: Answer) -> str:
+    return answer.one_line(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "a boot id")
+
+
+def parse_boot_time(answer: Answer) -> int:
+    rows = [line for line in answer.lines() if line.startswith("btime")]
+    match = re.fullmatch(r"btime ([0-9]{1,19})", rows[0]) if len(rows) == 1 else None
+    if not match:
+        raise Garbled("/proc/stat has no readable btime")
+    return parse_epoch(match[1])
+
+
+def parse_now(answer: Answer) -> int:
+    return parse_epoch(answer.one_line(r"[0-9]{1,19}\.[0-9]{9}", "the time in seconds and nanoseconds"))
+
+
+BOOT_ID = Query("cat /proc/sys/kernel/random/boot_id", parse_boot_id)
+BOOT_TIME = Query("cat /proc/stat", parse_boot_time)
+NOW = Query("date +%s.%N", parse_now)

@@ -1,0 +1,191 @@
+"""Groups the crash buffer's records into crashes. Every record ends up in one."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from adbgate._util.text import shorten
+from adbgate.android.logs.text import LogRecord, dump_command, parse_records
+from adbgate.model.errors import Garbled
+from adbgate.session.query import Answer, Query
+from adbgate.timestamps import SECOND
+
+Kind = Literal["java", "system_server", "native", "other"]
+
+TOP_FRAMES = 5
+CRASH_LIMIT = 1_500_000
+"""More than fit in one answer as logcat prints them. It bounds what shorter lines could cost."""
+
+_BANNER = "*** *** ***"
+_PREAMBLE_NS = 10 * SECOND
+_JAVA_PROCESS = re.compile(r"Process: (\S+), PID: [0-9]+")
+_TOOL_FRAME = re.compile(r"\s+at com\.android\.commands\.(\w+)\.")
+_JAVA_FRAME = re.compile(r"\s+(at .*)")
+_SIGNAL = re.compile(r"(?:Fatal )?signal -?[0-9]+ \((\w+|<debuggerd signal>|\?)\)")
+_VICTIM = re.compile(r", pid ([0-9]{1,10}) \((.{0,64})\)$")
+_DUMPED = re.compile(r"pid: ([0-9]{1,10}), (?:ppid: [0-9]+, )?tid: [0-9]+, name: .{0,64}? +>>> (.*) <<<")
+_NATIVE_FRAME = re.compile(r"\s*(#[0-9]+ pc .*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    kind: Kind
+    process: str
+    """Empty when the records do not name it."""
+    pid: int
+    cause: str
+    """The exception or the signal."""
+    frames: tuple[str, ...]
+    first_ns: int
+    last_ns: int
+    records: int
+
+    @property
+    def headline(self) -> str:
+        who = self.process or (f"pid {self.pid}" if self.pid else "an unnamed process")
+        return f"{who}: {self.cause}"
+
+
+@dataclass(slots=True)
+class _Draft:
+    kind: Kind
+    pid: int
+    first_ns: int
+    last_ns: int
+    cause: str
+    process: str = ""
+    records: int = 0
+    explained: bool = False
+    dumped: bool = False
+    abort_message: str = ""
+    frames: list[str] = field(default_factory=list)
+    last_frame_at: int = 0
+
+    def add(self, record: LogRecord) -> None:
+        self.records += 1
+        self.first_ns = min(self.first_ns, record.time_ns)
+        self.last_ns = max(self.last_ns, record.time_ns)
+        message = shorten(record.message, 500)
+        if self.kind == "native":
+            self._read_native(message)
+        elif self.kind != "other" and self.records > 1:
+            self._read_java(message)
+
+    def _read_java(self, message: str) -> None:
+        if self.records == 2 and self.kind == "java" and (named := _JAVA_PROCESS.fullmatch(message)):
+            self.process = named[1]
+        elif frame := _JAVA_FRAME.fullmatch(message):
+            self._add_frame(frame[1])
+            self.process = self.process or java_tool_in(message)
+        elif not self.explained and message.strip() and not message.startswith("PID: "):
+            self.cause, self.explained = message, True
+
+    def _read_native(self, message: str) -> None:
+        if not self.explained and (signal := _SIGNAL.match(message)):
+            self.cause, self.explained = signal[1], True
+            if victim := _VICTIM.search(message):
+                self.pid, self.process = int(victim[1]), victim[2]
+        elif dumped := _DUMPED.fullmatch(message):
+            self.pid, self.process, self.dumped = int(dumped[1]), dumped[2], True
+        elif message.startswith("Abort message: "):
+            self.abort_message = message
+        elif frame := _NATIVE_FRAME.fullmatch(message):
+            self._add_frame(frame[1])
+
+    def _add_frame(self, frame: str) -> None:
+        # After a gap come the frames of another trace: a cause's, or an allocation's.
+        if not self.frames or (len(self.frames) < TOP_FRAMES and self.last_frame_at == self.records - 1):
+            self.frames.append(frame)
+            self.last_frame_at = self.records
+
+    def take_preamble(self, earlier: list["_Draft"]) -> None:
+        """Vendors have the dumper log lines of their own just before the banner. Those drafts end empty."""
+        for draft in earlier:
+            is_a_crash = draft.explained or draft.dumped or draft.frames
+            if not is_a_crash and abs(self.first_ns - draft.last_ns) <= _PREAMBLE_NS:
+                self.records, draft.records = self.records + draft.records, 0
+                self.first_ns = min(self.first_ns, draft.first_ns)
+
+    def finish(self) -> Crash:
+        frames = tuple(self.frames)
+        cause = f"{self.cause}, {self.abort_message}" if self.abort_message else self.cause
+        return Crash(
+            self.kind, self.process, self.pid, cause, frames, self.first_ns, self.last_ns, self.records
+        )
+
+
+def java_tool_in(frame: str) -> str:
+    """The shell tool that a line of a Java stack belongs to, or "". Its crash has no `Process:` line."""
+    tool = _TOOL_FRAME.match(frame)
+    return tool[1] if tool else ""
+
+
+def _kind_begun_by(record: LogRecord) -> Kind | None:
+    message = record.message.removeprefix("!@")
+    if message.startswith("*** FATAL EXCEPTION IN SYSTEM PROCESS"):
+        return "system_server"
+    if message.startswith("FATAL EXCEPTION"):
+        return "java"
+    if message.startswith(("Fatal signal ", _BANNER)):
+        return "native"
+    return None
+
+
+def parse_crashes(answer: Answer) -> tuple[Crash, ...]:
+    drafts: list[_Draft] = []
+    by_writer: dict[tuple[int, str], _Draft] = {}
+    by_pid: dict[int, list[_Draft]] = {}
+    for record in parse_records(answer):
+        writer, kind = (record.pid, record.tag), _kind_begun_by(record)
+        last = by_writer.get(writer) if record.pid else None
+        if last and (kind, last.kind, record.tag) == ("native", "other", "libc"):
+            # libc logs its reason for aborting just before the signal, and no dump may follow to repeat it.
+            last.kind, last.abort_message = "native", f"Abort message: '{last.cause.removeprefix('libc: ')}'"
+        elif kind or not last or not last.records:
+            if len(drafts) == CRASH_LIMIT:
+                raise Garbled(f"the buffer holds more than {CRASH_LIMIT} crashes")
+            draft = by_writer[writer] = _begin(record, kind)
+            if record.message.startswith(_BANNER):
+                draft.take_preamble(by_pid.pop(record.pid, []))
+            elif not kind and record.pid:
+                by_pid.setdefault(record.pid, []).append(draft)
+            drafts.append(draft)
+        by_writer[writer].add(record)
+    return tuple(draft.finish() for draft in _join_dumps([draft for draft in drafts if draft.records]))
+
+
+def _begin(record: LogRecord, kind: Kind | None) -> _Draft:
+    kind = kind or ("native" if record.tag == "DEBUG" else "other")
+    said = f"{record.tag}: {record.message}" if kind == "other" and record.tag else record.message
+    draft = _Draft(kind, record.pid, record.time_ns, record.time_ns, shorten(said, 500))
+    if kind == "system_server":
+        draft.process = "system_server"
+    if kind == "java" and said == "FATAL EXCEPTION: UiAutomation":
+        # The stack of this thread has no frame of the tool. In an app, a `Process:` line follows.
+        draft.process = "uiautomator"
+    if said.startswith(_BANNER):
+        draft.cause = "native crash"
+    return draft
+
+
+def _join_dumps(drafts: list[_Draft]) -> list[_Draft]:
+    """libc announces a native crash, and another process dumps it: the victim's pid ties the two."""
+    joined = []
+    announced: dict[int, _Draft] = {}
+    for draft in drafts:
+        first = announced.pop(draft.pid, None) if draft.kind == "native" else None
+        if first and draft.dumped and (draft.cause == first.cause or not draft.explained):
+            # The announcement has only the last 15 characters of the name.
+            first.process = draft.process or first.process
+            first.abort_message, first.frames = draft.abort_message or first.abort_message, draft.frames
+            first.first_ns = min(first.first_ns, draft.first_ns)
+            first.last_ns = max(first.last_ns, draft.last_ns)
+            first.records += draft.records
+            continue
+        if draft.kind == "native" and not draft.dumped:
+            announced[draft.pid] = draft
+        joined.append(draft)
+    return joined
+
+
+CRASHES = Query(dump_command("crash"), parse_crashes)

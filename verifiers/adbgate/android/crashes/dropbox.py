@@ -1,0 +1,100 @@
+"""DropBoxManager's entries."""
+
+import re
+import shlex
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from adbgate._util.text import quote
+from adbgate.android.crashes.buffer import java_tool_in
+from adbgate.android.crashes.tombstones import crash_time, parse_victim
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+from adbgate.timestamps import MILLISECOND, SECOND
+
+_HEADER = re.compile(r"Drop box contents: ([0-9]{1,9}) entries")
+_ENTRY = re.compile(r"([0-9]{4}-[0-9-]{5} [0-9:]{8}) (.+) \([^()]{1,60}\)")
+_FILE = re.compile(r"    /.*@([0-9]{1,16})\.[a-z.]{1,10}")
+_REFUSALS = ("Can't find service: dropbox", "Permission Denial", "Can't initialize: ")
+_RULE = b"=" * 40
+
+
+class Entry(NamedTuple):
+    tag: str
+    local_time: str
+    time_ns: int | None
+    """From the name of its file, which no time zone affects. None when the contents are lost."""
+
+
+def parse_dropbox(answer: Answer) -> tuple[Entry, ...] | str:
+    """The entries, or why the device does not list them. dumpsys exits 0 either way."""
+    if answer.exit_code:
+        return "the device has no dumpsys"
+    lines = answer.lines()
+    first = next(lines, "")
+    if not (header := _HEADER.fullmatch(first)):
+        said = first or answer.stderr.strip()
+        if said.startswith(_REFUSALS):
+            return quote(said)
+        raise Garbled(f'expected "Drop box contents: N entries", got {quote(said)}')
+    entries: list[Entry] = []
+    for line in lines:
+        if entry := _ENTRY.fullmatch(line):
+            _as_if_utc(entry[1])
+            entries.append(Entry(entry[2], entry[1], None))
+        elif entries and (file := _FILE.fullmatch(line)):
+            entries[-1] = entries[-1]._replace(time_ns=int(file[1]) * MILLISECOND)
+        elif (entries and line) or "DUMP TIMEOUT" in line:
+            raise Garbled(f"expected a dropbox entry, got {quote(line)}")
+    if len(entries) != int(header[1]):
+        raise Garbled(f"the header promises {header[1]} entries, but {len(entries)} are listed")
+    return tuple(entries)
+
+
+class Contents(NamedTuple):
+    """What a printed entry says of its crash."""
+
+    process: str = ""
+    """Empty where it names none."""
+    crashed_ns: int | None = None
+    """A tombstone's own time. It is filed later, and one from a shutdown only in the next boot."""
+    tool: str = ""
+    """The shell tool whose stack it holds. Having no process record, one is filed as system_server."""
+
+
+def parse_contents(answer: Answer) -> tuple[Contents, ...]:
+    entries = []
+    for body in map(Answer, answer.stdout_bytes.split(_RULE)[1:]):
+        lines = list(body.lines())
+        named = (line.removeprefix("Process: ") for line in lines if line.startswith("Process: "))
+        tool = next(filter(None, map(java_tool_in, lines)), "")
+        entries.append(Contents(next(named, "") or parse_victim(body), crash_time(body), tool))
+    return tuple(entries)
+
+
+def parse_utc_offset(answer: Answer) -> int:
+    text = answer.one_line(r"[+-][0-9]{4}", "a time zone's offset")
+    return int(f"{text[0]}1") * (int(text[1:3]) * 3600 + int(text[3:]) * 60) * SECOND
+
+
+DROPBOX = Query("dumpsys dropbox --file", parse_dropbox, exit_codes=(0, 127))
+UTC_OFFSET = Query("date +%z", parse_utc_offset)
+
+
+def contents_of(tag: str, local_time: str) -> Query[tuple[Contents, ...]]:
+    return Query(shlex.join(["dumpsys", "dropbox", "--print", local_time, tag]), parse_contents)
+
+
+def time_of(probe: Probe, entry: Entry) -> int:
+    if entry.time_ns is not None:
+        return entry.time_ns
+    # The end of its second, so that an entry on the window's edge counts.
+    return _as_if_utc(entry.local_time) - probe.ask(UTC_OFFSET) + SECOND - 1
+
+
+def _as_if_utc(text: str) -> int:
+    try:
+        return int(datetime.strptime(text, "%Y-%m-%d %H:%M:%S").replace(tzinfo=UTC).timestamp()) * SECOND
+    except ValueError:
+        raise Garbled(f"expected a date, got {quote(text)}") from None

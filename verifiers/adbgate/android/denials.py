@@ -1,0 +1,143 @@
+"""SELinux denials."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote, shorten, visible
+from adbgate.android.logs.buffers import read_log
+from adbgate.android.logs.silencing import silenced_by
+from adbgate.android.logs.text import LogRecord
+from adbgate.android.processes import OWNERS
+from adbgate.android.properties import getprop
+from adbgate.android.selinux import policy_name, type_of
+from adbgate.android.window import not_begun, window
+from adbgate.model.errors import Unobservable
+from adbgate.session.probe import Probe
+
+NAME = r"[A-Za-z][A-Za-z0-9_.-]*"
+OWN_DOMAINS = frozenset({"shell", "su"})
+"""Where adbgate's queries run, without and with `adb root`. Even `service list` is denied things."""
+
+# dumpsys and cmd hand a service the shell's pipe, adbd's socket and a callback. These are the uses of them.
+_HANDED_OVER = {
+    "fd": {"use"},
+    "fifo_file": {"append", "getattr", "ioctl", "read", "write"},
+    "unix_stream_socket": {"getattr", "getopt", "ioctl", "read", "write"},
+    "binder": {"call", "transfer"},
+}
+_DENIED = re.compile(r"avc: +denied +\{([^{}]*)")
+_FIELD = re.compile(r'(?<!\S)([a-z]+)=("[^"]*"|\S*)')
+_CONTEXT = re.compile(rf"[^:]+:[^:]+:({NAME})(?::.*)?")
+_OBJECT_KEYS = ("path", "name", "service", "property", "interface")
+_TAGS = {"auditd": "I", "SELinux": "E"}
+_OFF = ("false", "0", "n", "no", "off")
+
+
+@dataclass(frozen=True)
+class Denial:
+    source: str
+    """The domain that was denied, by its bare name."""
+    target: str
+    """The type of the object."""
+    tclass: str
+    permissions: tuple[str, ...]
+    name: str
+    """The path or name of the file, service or property. Empty when the record gives none."""
+    permissive: bool
+    count: int = field(default=1, compare=False)
+
+    def __str__(self) -> str:
+        named = f" {quote(self.name)}" if self.name else ""
+        notes = ["permissive"] * self.permissive + [f"{self.count} times"] * (self.count > 1)
+        what = f"{{ {' '.join(self.permissions)} }} on {self.target}:{self.tclass}{named}"
+        return visible(f"{self.source} was denied {what}" + (f" ({', '.join(notes)})" if notes else ""))
+
+
+def denials(probe: Probe, domains: Collection[str] = (), types: Collection[str] = ()) -> list[Denial]:
+    """The window's unwaived denials of one of `domains` or on one of `types`. With neither, all."""
+    _validate(domains, types)
+    period = window(probe)
+    counts, unreadable = _merge(record for record in read_log(probe) if period.holds(record.time_ns))
+    found = []
+    logged = {name for denial in counts for name in (denial.source, denial.target)}
+    earlier_doubts = len(probe.unobservable)
+    sources = {_in_policy(probe, name, logged, domain=True) for name in domains}
+    targets = {_in_policy(probe, name, logged, domain=False) for name in types}
+    for denial, count in counts.items():
+        asked_for = denial.source in sources or denial.target in targets or not (domains or types)
+        if not asked_for or denial.source in OWN_DOMAINS or not (left := _unwaived(probe, denial)):
+            continue
+        if denial.target in {*OWN_DOMAINS, "adbd"} and _HANDED_OVER.get(denial.tclass, set()) >= set(left):
+            probe.cannot_see(f"cannot be judged: {denial}, which a query such as dumpsys or cmd causes")
+        else:
+            found.append(replace(denial, permissions=left, count=count))
+    if why := _hidden(probe) or not_begun(probe) or unreadable:
+        probe.cannot_see(f"cannot be seen: {why}")
+    # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
+    if not found and (doubts := probe.unobservable[earlier_doubts:]):
+        raise Unobservable(doubts[0])
+    return found
+
+
+def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> str:
+    """The name as a denial would spell it. Notes a doubt when the policy does not confirm it."""
+
+    def nearest(probe: Probe) -> list[str]:
+        running = {type_of(owner.context) for owner in probe.ask(OWNERS).values() if owner.context}
+        return similar_names(name, logged | running)
+
+    with suppress(Unobservable):
+        if known := policy_name(probe, name, domain=domain):
+            return known
+        probe.likely_causes.append(nearest)
+        what = "domain" if domain else "type"
+        probe.cannot_see(f"cannot be seen: the policy has no {what} {name}: it is mistyped, or an attribute")
+    return name
+
+
+def _validate(domains: Collection[str], types: Collection[str]) -> None:
+    for names in (domains, types):
+        if isinstance(names, str) or not all(re.fullmatch(NAME, name) for name in names):
+            raise ValueError(f"not a list of bare SELinux names: {names!r}")
+    if own := OWN_DOMAINS.intersection(domains):
+        raise ValueError(f"adbgate's own queries run in {min(own)!r}, so its denials are left out")
+
+
+def _merge(records: Iterable[LogRecord]) -> tuple[dict[Denial, int], str]:
+    """Each denial may be logged twice: as an auditd event, and as text under another tag."""
+    copies: dict[Denial, Counter[bool]] = {}
+    unreadable = ""
+    for record in records:
+        if denied := _DENIED.search(record.message):
+            if denial := _read(denied[1], record.message[denied.end() :]):
+                copies.setdefault(denial, Counter())[record.tag == "auditd"] += 1
+            else:
+                unreadable = f"a denial in the log is incomplete: {shorten(record.message)}"
+    return {denial: max(seen.values()) for denial, seen in copies.items()}, unreadable
+
+
+def _read(permissions: str, rest: str) -> Denial | None:
+    fields = {key: value.strip('"') for key, value in _FIELD.findall(rest)}
+    source, target = (_CONTEXT.fullmatch(fields.get(key, "")) for key in ("scontext", "tcontext"))
+    if not (source and target and fields.get("tclass") and permissions.split()):
+        return None
+    name = next((fields[key] for key in _OBJECT_KEYS if key in fields), "")
+    permissive = fields.get("permissive") == "1"
+    return Denial(source[1], target[1], fields["tclass"], tuple(permissions.split()), name, permissive)
+
+
+def _unwaived(probe: Probe, denial: Denial) -> tuple[str, ...]:
+    cover = probe.session.waivers.cover_denial
+    return tuple(p for p in denial.permissions if not cover(denial.source, denial.target, denial.tclass, p))
+
+
+def _hidden(probe: Probe) -> str:
+    for switches in (["ro.logd.auditd"], ["ro.logd.auditd.main", "ro.logd.auditd.events"]):
+        if all(getprop(probe, name) in _OFF for name in switches):
+            return f"logd does not record the kernel's ({' and '.join(switches)} off)"
+    setting = silenced_by(probe, _TAGS)
+    return setting and f"{setting} hides them"

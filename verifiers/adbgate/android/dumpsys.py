@@ -1,0 +1,17 @@
+"""dumpsys exits 0 when a service dies half way or runs out of time."""
+
+from collections.abc import Iterator
+
+from adbgate._util.text import quote
+from adbgate.model.errors import Garbled
+from adbgate.session.query import Answer
+
+
+def whole_dump(answer: Answer) -> Iterator[str]:
+    """Its lines, or Garbled: what a part of a dump lacks may still be on the device."""
+    if b"while dumping" in answer.stderr_bytes:
+        raise Garbled(answer.complaint())
+    for line in answer.lines():
+        if line.startswith("*** SERVICE "):
+            raise Garbled(f"the dump is cut short: {quote(line)}")
+        yield line

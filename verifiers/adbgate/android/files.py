@@ -1,0 +1,150 @@
+"""Files on the device. Symbolic links are followed."""
+
+import hashlib
+import posixpath
+import shlex
+import stat
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+from adbgate._util.nearest import similar_names
+from adbgate.android.selinux import context_in
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+
+PATH_LIMIT = 4095
+_DIGEST_OF_NOTHING = hashlib.sha256().hexdigest()
+
+
+class Refusal(Enum):
+    ABSENT = "absent"
+    DENIED = "denied"
+
+
+_REASONS = {
+    "No such file or directory": Refusal.ABSENT,
+    "Not a directory": Refusal.ABSENT,
+    # bionic and glibc word a loop of links differently.
+    "Too many symbolic links encountered": Refusal.ABSENT,
+    "Too many levels of symbolic links": Refusal.ABSENT,
+    "Permission denied": Refusal.DENIED,
+    "Operation not permitted": Refusal.DENIED,
+}
+
+
+@dataclass(frozen=True)
+class Inode:
+    mode: int
+    """With the bits that give its type."""
+    size: int
+    context: str | None
+
+
+@dataclass(frozen=True)
+class File:
+    """Each detail is None when the file is not present."""
+
+    path: str
+    present: bool
+    broken_link: bool
+    """The path is a symbolic link that leads nowhere, so `present` is false."""
+    _inode: Inode | None = field(repr=False)
+    _probe: Probe = field(repr=False, compare=False)
+
+    def __bool__(self) -> bool:
+        return self.present
+
+    @property
+    def regular(self) -> bool:
+        return self._inode is not None and stat.S_ISREG(self._inode.mode)
+
+    @property
+    def mode(self) -> str | None:
+        """Four octal digits, such as "0644"."""
+        return f"{stat.S_IMODE(self._inode.mode):04o}" if self._inode else None
+
+    @property
+    def size(self) -> int | None:
+        return self._inode.size if self._inode else None
+
+    @property
+    def labelled(self) -> bool:
+        return self._inode is not None and self._inode.context is not None
+
+    @property
+    def label(self) -> str | None:
+        """Its whole SELinux context."""
+        if self._inode and self._inode.context is None:
+            raise self._probe.cannot_see("is present, but the device shows no SELinux label for it")
+        return self._inode.context if self._inode else None
+
+    @cached_property
+    def sha256(self) -> str | None:
+        """Also None for what is not a regular file: a directory hashes as empty, and a pipe never ends."""
+        if not self.regular:
+            return None
+        digest = self._probe.ask(Query(shlex.join(["sha256sum", "-b", self.path]), parse_digest, (0, 1)))
+        if digest is Refusal.DENIED:
+            raise self._probe.cannot_see("is present, but the shell may not read it: Permission denied")
+        if digest is Refusal.ABSENT:
+            raise self._probe.cannot_see("was present, but went away before it was read")
+        # toybox takes a failed read for the end of the file, and exits 0.
+        if digest == _DIGEST_OF_NOTHING and self.size:
+            raise self._probe.cannot_see(f"has {self.size} bytes, but sha256sum could read none of them")
+        return digest
+
+
+def _refusal(answer: Answer, program: str) -> Refusal:
+    # The message repeats the path, which may hold anything, so only its end is read.
+    start, _, reason = answer.stderr.rstrip("\r\n").rpartition(": ")
+    if answer.stdout_bytes or not start.startswith(f"{program}: ") or reason not in _REASONS:
+        raise Garbled(answer.complaint())
+    return _REASONS[reason]
+
+
+def parse_inode(answer: Answer) -> Inode | Refusal:
+    if answer.exit_code:
+        return _refusal(answer, "stat")
+    line = answer.one_line("[0-9a-f]{3,4} [0-9]{1,19} [ -~]*", "a mode, a size and a label")
+    mode, size, label = line.split(" ", 2)
+    return Inode(int(mode, 16), int(size), context_in(label))
+
+
+def parse_digest(answer: Answer) -> str | Refusal:
+    if answer.exit_code:
+        return _refusal(answer, "sha256sum")
+    if answer.stderr_bytes.startswith(b"sha256sum: "):
+        raise Garbled(answer.complaint())
+    return answer.one_line("[0-9a-f]{64}", "a SHA-256 digest")
+
+
+def parse_file_names(answer: Answer) -> list[str]:
+    return list(answer.lines())
+
+
+def _inode(probe: Probe, path: str, *options: str) -> Inode | None:
+    found = probe.ask(Query(shlex.join(["stat", *options, "-c", "%f %s %C", path]), parse_inode, (0, 1)))
+    if found is Refusal.DENIED:
+        raise probe.cannot_see("may or may not be there: Permission denied")
+    return None if found is Refusal.ABSENT else found
+
+
+def _siblings(probe: Probe, folder: str) -> list[str]:
+    return probe.ask(Query(shlex.join(["ls", "-A", folder.rstrip("/") + "/"]), parse_file_names))
+
+
+def file(probe: Probe, path: str) -> File:
+    if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
+        raise ValueError(f"not an absolute path: {path!r}")
+    # With a final slash, a regular file would read as absent.
+    path = path.rstrip("/") or "/"
+    if inode := _inode(probe, path, "-L"):
+        return File(path, True, False, inode, probe)
+    if itself := _inode(probe, path):
+        link = stat.S_ISLNK(itself.mode)
+        return File(path, not link, link, None if link else itself, probe)
+    folder, name = posixpath.split(path)
+    probe.likely_causes.append(lambda probe: similar_names(name, _siblings(probe, folder)))
+    return File(path, False, False, None, probe)

@@ -1,0 +1,91 @@
+"""aconfig flags."""
+
+import re
+from dataclasses import dataclass
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+from adbgate.session.truth import ambiguous
+
+# 14 QPR3 gives the package and the name a column each, says true or false, and has no staged value.
+_ROW = re.compile(
+    r"(?P<name>\S++(?: ++\w++)??) ++(?P<value>enabled|disabled|true|false) ++"
+    r"(?:(?:-|\(->(?P<staged>enabled|disabled)\)) ++)?(?P<source>\w++) ++read-(?P<access>only|write)(?: .*)?"
+)
+_NEEDS_ROOT = re.compile(r"Error: .*(?:must be root|[Pp]ermission denied|not permitted).*")
+_NOT_FOUND = 127
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+    exists: bool
+    enabled: bool | None = None
+    """None for a flag that does not exist."""
+    staged: bool | None = None
+    """What `enabled` becomes at the next boot, if a change is waiting."""
+    source: str = ""
+    """default, server or local."""
+    read_only: bool | None = None
+
+    __bool__ = ambiguous("exists", "enabled")
+
+
+@dataclass(frozen=True)
+class Flags:
+    by_name: dict[str, list[Flag]]
+    """More than one container may hold a flag of the same name."""
+    hidden: str = ""
+    """Why the device lists none."""
+
+
+def parse_flags(answer: Answer) -> Flags:
+    if answer.exit_code == _NOT_FOUND and b"not found" in answer.stderr_bytes:
+        return Flags({}, "the device has no aflags, which came with Android 14 QPR3")
+    # Without root, 15.0 fails to open the flags' files and exits 0. Later releases refuse to start.
+    if refusal := _NEEDS_ROOT.match(answer.stdout + answer.stderr):
+        return Flags({}, f"aflags needs `adb root` on this build: {quote(refusal[0])}")
+    if answer.exit_code:
+        raise Garbled(answer.complaint())
+    by_name: dict[str, list[Flag]] = {}
+    for line in filter(None, answer.lines()):
+        if not (row := _ROW.fullmatch(line)):
+            raise Garbled(f"expected a row of the flag list, got {quote(line)}")
+        name, enabled = ".".join(row["name"].split()), row["value"] in ("enabled", "true")
+        staged = row["staged"] == "enabled" if row["staged"] else None
+        listed = Flag(name, True, enabled, staged, row["source"], row["access"] == "only")
+        by_name.setdefault(listed.name, []).append(listed)
+    if not by_name or not answer.stdout_bytes.endswith(b"\n"):
+        raise Garbled("the list of flags is " + ("cut short" if by_name else "empty"))
+    return Flags(by_name)
+
+
+FLAGS = Query("aflags list", parse_flags, (0, 1, _NOT_FOUND))
+
+
+def listings(probe: Probe, name: str) -> list[Flag]:
+    """The flag's rows. There are none when the build does not define it."""
+    flags = probe.ask(FLAGS)
+    if flags.hidden:
+        raise probe.cannot_see(f"cannot be read: {flags.hidden}")
+    if name not in flags.by_name:
+        probe.likely_causes.append(lambda _: similar_names(name, flags.by_name))
+    return flags.by_name.get(name, [])
+
+
+def flag(probe: Probe, name: str) -> Flag:
+    if not (rows := listings(probe, name)):
+        return Flag(name, exists=False)
+    if len({row.enabled for row in rows}) > 1:
+        raise probe.cannot_see("is listed as both enabled and disabled")
+    for row in rows:
+        # Up to 15.0, aflags lays DeviceConfig over every flag, even one whose value is compiled in.
+        if row.read_only and row.source != "default":
+            raise probe.cannot_see(
+                f"cannot be read: it is read-only, and aflags shows a {row.source} value that has no effect; "
+                "remove the override with `device_config delete`"
+            )
+    return rows[0]

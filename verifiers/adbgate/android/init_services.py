@@ -1,0 +1,69 @@
+"""The services that init starts."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from adbgate._util.nearest import similar_names
+from adbgate.android.processes import Process
+from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
+from adbgate.session.probe import Probe
+from adbgate.session.truth import ambiguous
+
+_STATE = "init.svc."
+_PID = "init.svc_debug_pid."
+# AOSP hides their state from the shell, which is all there is to go by when a recording has no label.
+_MAY_BE_HIDDEN = ("vendor.", "odm.")
+
+
+@dataclass(frozen=True)
+class InitService:
+    name: str
+    state: str | None
+    """running, stopped, stopping or restarting. None: init has not started such a service in this boot."""
+    _probe: Probe = field(repr=False, compare=False)
+
+    __bool__ = ambiguous("running", "state")
+
+    @property
+    def running(self) -> bool:
+        return self.state == "running"
+
+    @cached_property
+    def process(self) -> Process:
+        if not self.running:
+            return Process(self.name, ())
+        # A service need not be named after its program, so a process of the same name proves nothing.
+        if not re.fullmatch("[1-9][0-9]{0,9}", pid := getprop(self._probe, _PID + self.name)):
+            raise self._probe.cannot_see(
+                f"is running, but {_PID}{self.name} shows no pid: use adb root, or check its process by name"
+            )
+        return Process(self.name, (int(pid),), self._probe)
+
+    @property
+    def user(self) -> str | None:
+        return self.process.user
+
+    @property
+    def domain(self) -> str | None:
+        return self.process.domain
+
+    @property
+    def enforcing(self) -> bool | None:
+        return self.process.enforcing
+
+
+def init_service_names(probe: Probe) -> list[str]:
+    return [name.removeprefix(_STATE) for name in probe.ask(PROPERTIES).values if name.startswith(_STATE)]
+
+
+def init_service(probe: Probe, name: str) -> InitService:
+    if not re.fullmatch(NAME, name):
+        raise ValueError(f"not the name of an init service: {name!r}")
+    if not (state := getprop(probe, _STATE + name)):
+        probe.likely_causes.append(lambda probe: similar_names(name, init_service_names(probe)))
+        with probe.aside():
+            confirmed = confirm_unset(probe, _STATE + name)
+        if not confirmed and name.startswith(_MAY_BE_HIDDEN):
+            raise probe.cannot_see(f"shows no state: {_STATE}{name} is unset, or hidden from the shell")
+    return InitService(name, state or None, probe)

@@ -1,0 +1,53 @@
+"""What the device can show about a boot that fails, or a service that is missing."""
+
+import re
+
+from adbgate.android.crashes.buffer import CRASHES
+from adbgate.android.properties import PROPERTIES
+from adbgate.session.probe import Probe
+
+SHOWN = 3
+
+# As in: ...not in privapp-permissions allowlist: {PACKAGE (PATH): PERMISSION, ...}
+_NOT_ALLOWED = re.compile(r"not in priv[\w -]{1,30}list: [{\[](.*)")
+_VIOLATION = re.compile(r"(?:^|, )([\w.]+)(?: \(([^()]*)\))?: ([\w.]+)(?=[,}\]])")
+
+
+def first_fatal_crash(probe: Probe) -> list[str]:
+    """Later crashes tend to follow from the first, and an app's does not stop a boot."""
+    fatal = [crash for crash in probe.ask(CRASHES) if crash.kind in ("system_server", "native")]
+    where = f" ({fatal[0].frames[0]})" if fatal and fatal[0].frames else ""
+    return [f"the first fatal crash: {fatal[0].headline}{where}"] if fatal else []
+
+
+def restart_count(probe: Probe) -> list[str]:
+    count = probe.ask(PROPERTIES).values.get("sys.system_server.start_count", "")
+    if not re.fullmatch("[0-9]{1,9}", count) or int(count) < 2:
+        return []
+    return [f"system_server has started {count} times in this boot"]
+
+
+def permissions_to_allow(probe: Probe) -> list[str]:
+    lists = [found[1] for crash in probe.ask(CRASHES) if (found := _NOT_ALLOWED.search(crash.cause))]
+    return [
+        f"{package} asks for the privileged permission {permission}: allow it in a privapp-permissions file"
+        + (f" on the partition of {path}" if path else "")
+        for text in lists[:1]
+        for package, path, permission in _VIOLATION.findall(text)
+    ]
+
+
+BOOT_TROUBLE = (permissions_to_allow, first_fatal_crash, restart_count)
+
+
+def crashes_that_mention(name: str, probe: Probe) -> list[str]:
+    mentions = re.compile(re.escape(name), re.IGNORECASE)
+    crashes = [c for c in probe.ask(CRASHES) if any(map(mentions.search, (c.headline, *c.frames)))]
+    return [f"a crash mentions it: {crash.headline}" for crash in crashes[:SHOWN]]
+
+
+def denials_that_mention(name: str, probe: Probe) -> list[str]:
+    from adbgate.android.denials import denials
+
+    accounts = [str(denial) for denial in denials(probe)]
+    return [f"a denial mentions it: {account}" for account in accounts if name in account][:SHOWN]

@@ -1,0 +1,1 @@
+"""logd's buffers."""

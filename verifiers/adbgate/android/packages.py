@@ -1,0 +1,116 @@
+"""Installed packages."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote
+from adbgate.android.package_dump import PackageDump, package_dump
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+from adbgate.session.truth import ambiguous
+
+_ROW = re.compile(r"package:(\S+)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Package:
+    """The first use of a property costs one query. For a package that is not installed, it fails the test."""
+
+    name: str
+    user: int
+    installed: bool
+    enabled: bool
+    _probe: Probe | None = field(default=None, repr=False, compare=False)
+
+    __bool__ = ambiguous("installed", "enabled")
+
+    @property
+    def path(self) -> str:
+        return self._dump.path
+
+    @property
+    def version_code(self) -> int:
+        return self._dump.version_code
+
+    @property
+    def version_name(self) -> str | None:
+        return self._dump.version_name
+
+    @property
+    def privileged(self) -> bool:
+        return self._dump.privileged
+
+    @property
+    def shadowed(self) -> bool:
+        """Whether a copy in /data runs in place of the system image's."""
+        return self._dump.shadowed
+
+    @property
+    def granted(self) -> frozenset[str]:
+        """The install and runtime permissions that it holds for this user."""
+        if self.user not in self._dump.grants:
+            assert self._probe
+            raise self._probe.cannot_see(f"shows no permissions for user {self.user}")
+        return self._dump.granted(self.user)
+
+    @cached_property
+    def _dump(self) -> PackageDump:
+        # Any stand-in value would let `assert not package.shadowed` pass for a missing package.
+        if not self.installed or self._probe is None:
+            raise AssertionError(f"package {self.name} is not installed for user {self.user}")
+        dumps = self._probe.ask(package_dump(self.name))
+        if self.name not in dumps:
+            raise self._probe.cannot_see(f"is dumped under another name: {quote(next(iter(dumps)))}")
+        return dumps[self.name]
+
+
+def parse_user(answer: Answer) -> int:
+    return int(answer.one_line("[0-9]{1,9}", "a user id"))
+
+
+def parse_packages(answer: Answer) -> frozenset[str]:
+    names = set()
+    for line in answer.lines():
+        if not (row := _ROW.fullmatch(line)):
+            raise Garbled(f'expected "package:NAME", got {quote(line)}')
+        names.add(row[1])
+    # pm prints an empty list, and exits 0, for a user that the shell may not see.
+    if "android" not in names:
+        said = f"; {answer.complaint()}" if answer.stderr_bytes else ""
+        raise Garbled(f"the list lacks package:android, which every user has{said}")
+    return frozenset(names)
+
+
+CURRENT_USER = Query("am get-current-user", parse_user)
+
+
+def packages(user: int | None, *, only_enabled: bool) -> Query[frozenset[str]]:
+    """Without --user, pm lists the packages of every user together."""
+    whose = "current" if user is None else f"{user:d}"
+    return Query(f"pm list packages --user {whose}" + " -e" * only_enabled, parse_packages)
+
+
+def package(probe: Probe, name: str, user: int | None = None) -> Package:
+    if user is None:
+        probe.ask_together(CURRENT_USER, packages(None, only_enabled=True))
+    number = probe.ask(CURRENT_USER) if user is None else user
+    enabled = name in probe.ask(packages(user, only_enabled=True))
+    installed = enabled or name in probe.ask(packages(user, only_enabled=False))
+    if not installed:
+        probe.likely_causes.append(
+            lambda probe: similar_names(name, probe.ask(packages(user, only_enabled=False)))
+        )
+    return Package(name, number, installed, enabled, probe)
+
+
+def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
+    """The usual list also leaves out a package that is hidden, or uninstalled for this user only."""
+    usual = packages(user, only_enabled=False)
+    known = probe.confirm(Query(f"{usual.command} -u", parse_packages), "whether the package is only hidden")
+    if known and name in known:
+        raise probe.cannot_see(
+            "is still on the device: it is hidden, uninstalled for this user only, or its data was kept"
+        )

@@ -1,0 +1,191 @@
+"""Running processes."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote
+from adbgate.android.selinux import context_in, enforced, type_of
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+
+_OWNER = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S++) *+(.*)")
+_NAMES = re.compile(r"([0-9]{1,10}) ++(\S) ?(.{0,64}) *+(.*)")
+_COMM_LIMIT = 15
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whom one process runs as."""
+
+    pid: int
+    uid: int
+    user: str
+    context: str | None
+    """None when the device shows no SELinux label."""
+
+
+@dataclass(frozen=True)
+class Names:
+    """What one process is called."""
+
+    pid: int
+    comm: str
+    """The kernel's name for it: its program's, cut to 15 characters, unless it has set another."""
+    shown: str
+    """Its argv[0] without the directory. A kernel thread has none, and shows its comm in brackets."""
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    pids: tuple[int, ...]
+    _probe: Probe | None = field(default=None, repr=False, compare=False)
+
+    def __bool__(self) -> bool:
+        return self.running
+
+    @property
+    def running(self) -> bool:
+        return bool(self.pids)
+
+    @cached_property
+    def owners(self) -> tuple[Owner, ...]:
+        """One for each pid that is still there."""
+        if not self.pids:
+            return ()
+        listed = self._device.ask(OWNERS)
+        if not (owners := tuple(listed[pid] for pid in self.pids if pid in listed)):
+            raise self._device.cannot_see(
+                f"had pid {self.pids[0]}, which ps does not list: it may have ended"
+            )
+        return owners
+
+    @property
+    def user(self) -> str | None:
+        """None when it is not running."""
+        return self._only("user", (owner.user for owner in self.owners))
+
+    @property
+    def domain(self) -> str | None:
+        """Its SELinux type, such as system_server. None when it is not running."""
+        return self._only("domain", map(type_of, self.contexts))
+
+    @property
+    def enforcing(self) -> bool | None:
+        """Whether SELinux enforces its policy on it. None when it is not running."""
+        answers = {enforced(self._device, context) for context in dict.fromkeys(self.contexts)}
+        if len(answers) > 1:
+            raise self._device.cannot_see(f"has no single mode: only some pids of {self.name} are permissive")
+        return answers.pop() if answers else None
+
+    @property
+    def contexts(self) -> Iterator[str]:
+        for owner in self.owners:
+            if owner.context is None:
+                raise self._device.cannot_see("is running, but the device shows no SELinux domain for it")
+            # init runs the vendor's scripts in a child that has its name.
+            if not (1 in self.pids and owner.pid != 1 and type_of(owner.context) == "vendor_init"):
+                yield owner.context
+
+    @property
+    def _device(self) -> Probe:
+        if self._probe is None:
+            raise ValueError(f"{self!r} was not read from a device")
+        return self._probe
+
+    def _only(self, what: str, values: Iterable[str]) -> str | None:
+        # Picking one would let `user != "root"` pass while another pid is root's.
+        if len(distinct := sorted(set(values))) > 1:
+            raise self._device.cannot_see(f"has no single {what}: {self.name} runs as {', '.join(distinct)}")
+        return distinct[0] if distinct else None
+
+
+def parse_pids(answer: Answer) -> tuple[int, ...]:
+    if answer.exit_code:
+        # pidof also exits 1 when it cannot read /proc, but then it says so.
+        if answer.stdout_bytes or answer.stderr_bytes:
+            raise Garbled(answer.complaint())
+        return ()
+    pid = "[1-9][0-9]{0,9}"
+    return tuple(map(int, answer.one_line(f"{pid}(?: {pid})*+ ?", "process ids").split()))
+
+
+def pidof(name: str) -> Query[tuple[int, ...]]:
+    if not name or name.startswith("-"):
+        raise ValueError(f"not a process name: {name!r}")
+    return Query(shlex.join(["pidof", name]), parse_pids, exit_codes=(0, 1))
+
+
+def _rows(answer: Answer, header: str, shape: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    lines = answer.lines()
+    if (first := next(lines, "")).split() != header.split():
+        raise Garbled(f'expected "{header}", got {quote(first)}')
+    if not answer.stdout_bytes.endswith(b"\n"):
+        raise Garbled("the list of processes is cut short")
+    row = None
+    for line in lines:
+        if not (row := shape.fullmatch(line.strip(" "))):
+            raise Garbled(f"expected a row of {header}, got {quote(line.strip())}")
+        yield row
+    if row is None:
+        raise Garbled("ps lists no process, not even itself")
+
+
+def parse_owners(answer: Answer) -> dict[int, Owner]:
+    rows = _rows(answer, "PID UID USER LABEL", _OWNER)
+    return {int(row[1]): Owner(int(row[1]), int(row[2]), row[3], context_in(row[4])) for row in rows}
+
+
+def parse_process_names(answer: Answer) -> list[Names]:
+    """Without zombies, which have ended."""
+    rows = _rows(answer, "PID S CMD NAME", _NAMES)
+    return [Names(int(row[1]), row[3].rstrip(" "), row[4]) for row in rows if row[2] not in "ZX"]
+
+
+# Two lists, because a label may be blank and a name may hold spaces. ps cuts a value at its column's width.
+OWNERS = Query("ps -A -w -o PID,UID,USER:64,LABEL:160", parse_owners)
+PROCESS_NAMES = Query("ps -A -w -o PID,S,CMD:64,NAME", parse_process_names)
+
+
+def process_names(probe: Probe) -> tuple[str, ...]:
+    """Sorted, each once, without kernel threads and ps itself."""
+    names = {names.shown for names in probe.ask(PROCESS_NAMES)}
+    return tuple(sorted(name for name in names - {"", "ps"} if not name.startswith("[")))
+
+
+def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
+    """Finds what pidof misses: a kernel thread, a script, or a process that has changed its argv[0].
+
+    `pidof -x` would too, but it also takes any process whose first argument is the name.
+    """
+    listed = probe.confirm(PROCESS_NAMES, f"whether {name} runs under another name") or []
+    pids, doubtful = [], []
+    for other in listed:
+        may_be_cut = len(other.comm.encode()) == _COMM_LIMIT
+        kernel_thread = other.shown == f"[{other.comm}]"
+        if other.comm == name != other.shown and (kernel_thread or not may_be_cut):
+            pids.append(other.pid)
+        # A comm that is a part of the shown name was cut from that name, and so is another program's.
+        elif may_be_cut and name.startswith(other.comm) and (kernel_thread or other.comm not in other.shown):
+            doubtful.append(other)
+    if doubtful and not pids:
+        first = doubtful[0]
+        raise probe.cannot_see(
+            f"may be pid {first.pid}, shown as {quote(first.shown)}: the kernel keeps only"
+            f" {quote(first.comm)} of its program's name"
+        )
+    return tuple(pids)
+
+
+def process(probe: Probe, name: str) -> Process:
+    pids = probe.ask(pidof(name))
+    with probe.aside():
+        pids = pids or _pids_by_comm(probe, name)
+    if not pids:
+        probe.likely_causes.append(lambda probe: similar_names(name, process_names(probe)))
+    return Process(name, pids, probe)

@@ -1,0 +1,100 @@
+"""System properties."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote
+from adbgate.android.selinux import parse_label, type_of
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+
+NAME = r"[A-Za-z0-9_.:@][A-Za-z0-9_.:@-]*"
+_ENTRY = re.compile(rf"\[({NAME})\]: \[(.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Properties:
+    values: dict[str, str]
+    unambiguous: bool
+    """getprop escapes nothing, so a value may look like further entries, and a stray line like a value."""
+
+
+def parse_properties(answer: Answer) -> Properties:
+    entries: list[tuple[str, list[str]]] = []
+    closed, doubtful = True, False
+    for line in answer.lines():
+        entry = _ENTRY.fullmatch(line)
+        if closed and entry:
+            entries.append((entry[1], [entry[2]]))
+        elif entries:
+            entries[-1][1].append(line)
+            doubtful |= closed or entry is not None
+        else:
+            raise Garbled(f"expected [name]: [value], got {quote(line)}")
+        closed = line.endswith("]")
+    if not entries or not closed:
+        raise Garbled("the list of properties is " + ("cut short" if entries else "empty"))
+    names = [name for name, _ in entries]
+    values = {name: "\n".join(lines)[:-1] for name, lines in entries}
+    # getprop sorts its list, so an entry that is out of order is part of a value.
+    return Properties(values, unambiguous=not doubtful and names == sorted(values))
+
+
+def parse_property(answer: Answer) -> str:
+    if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
+        raise Garbled(f"expected a whole line of text, got {quote(answer.stdout)}")
+    return "\n".join(answer.lines())
+
+
+PROPERTIES = Query("getprop", parse_properties)
+
+
+def one_property(name: str) -> Query[str]:
+    return Query(shlex.join(["getprop", name]), parse_property)
+
+
+# Never read from the list, where another property's value could pose as this entry.
+BOOT_COMPLETED = one_property("sys.boot_completed")
+
+
+def getprop(probe: Probe, name: str) -> str:
+    """The value, or "" when it is empty, unset or hidden. For a name that every shell may read."""
+    if not re.fullmatch(NAME, name):
+        raise ValueError(f"not a property name: {name!r}")
+    if probe.shares_answers and (listed := probe.ask(PROPERTIES)).unambiguous:
+        return listed.values.get(name, "")
+    return probe.ask(one_property(name))
+
+
+def parse_test(answer: Answer) -> bool:
+    if answer.stdout_bytes or answer.stderr_bytes:
+        raise Garbled(answer.complaint())
+    return answer.exit_code == 0
+
+
+def confirm_unset(probe: Probe, name: str) -> bool:
+    """Raises when SELinux hides a property that read as "". False when a recording cannot tell."""
+    label = probe.confirm(
+        Query(shlex.join(["getprop", "-Z", name]), parse_label), f"whether the shell may read {name}"
+    )
+    if label is None:
+        return False
+    # The properties of one label share a file, which a reader must be able to open.
+    if not probe.ask(Query(shlex.join(["test", "-r", f"/dev/__properties__/{label}"]), parse_test, (0, 1))):
+        raise probe.cannot_see(
+            f"cannot be seen: {name} is labelled {type_of(label)}, which is hidden from the shell;"
+            " use adb root"
+        )
+    return True
+
+
+def visible_property(probe: Probe, name: str) -> str:
+    """A system property, or "" when it is unset. Raises Unobservable when SELinux hides it."""
+    if not (value := getprop(probe, name)):
+        with probe.aside():
+            confirm_unset(probe, name)
+        probe.likely_causes.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))
+    return value

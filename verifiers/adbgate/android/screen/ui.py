@@ -1,0 +1,166 @@
+"""The views on screen, as accessibility reports them."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from xml.parsers import expat
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote, shorten
+from adbgate.android.screen.screenshots import aside
+from adbgate.model.errors import Garbled, QueryFailed
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query, whole_answer
+
+# uiautomator starts a VM and waits up to 10 seconds for the screen to be still.
+DUMP_SECONDS = 30.0
+# AOSP misspells it, and some builds do not.
+_SUCCESS = ("UI hierchary dumped to: ", "UI hierarchy dumped to: ")
+_CORNER = r"\[(-?[0-9]{1,10}),(-?[0-9]{1,10})\]"
+_BOUNDS = re.compile(_CORNER * 2)
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    text: str
+    package: str
+    display: int | None
+    """None in a dump of the active window, which does not say."""
+    bounds: tuple[int, int, int, int]
+    """Left, top, right, bottom."""
+
+    @property
+    def has_area(self) -> bool:
+        left, top, right, bottom = self.bounds
+        return left < right and top < bottom
+
+    def has_id(self, wanted: str) -> bool:
+        return wanted in (self.id, self.id.partition(":id/")[2])
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    nodes: tuple[Node, ...]
+    all_windows: bool
+    silent_windows: tuple[str, ...] = ()
+    """The titles of windows whose apps did not answer, so that their views are unknown."""
+
+
+@dataclass(frozen=True)
+class Ui:
+    shown: bool
+    nodes: tuple[Node, ...]
+    """Those that match."""
+
+    def __bool__(self) -> bool:
+        return self.shown
+
+
+def parse_dump_problem(answer: Answer) -> str | None:
+    """Why uiautomator gave up, which it does with status 0. None when it claims success."""
+    for line in f"{answer.stderr}\n{answer.stdout}".split("\n"):
+        if line.startswith("ERROR: "):
+            return shorten(line.strip())
+    if not any(line.startswith(_SUCCESS) for line in answer.lines()):
+        raise Garbled(f"expected the path of the dump, got {answer.complaint()}")
+    return None
+
+
+def parse_hierarchy(answer: Answer) -> Hierarchy:
+    # With no windows, uiautomator claims success and writes no file.
+    if answer.exit_code == 1 and b"No such file" in answer.stderr_bytes:
+        return Hierarchy((), all_windows=False)
+    if answer.exit_code != 0:
+        raise Garbled(answer.complaint())
+    nodes: list[Node] = []
+    silent: list[str] = []
+    # A window's child windows come inside it, before its own hierarchy. None marks one that answered.
+    open_windows: list[str | None] = []
+    root, display = "", None
+
+    def start(tag: str, values: dict[str, str]) -> None:
+        nonlocal root, display
+        root = root or tag
+        if tag == "display":
+            if not re.fullmatch("[0-9]{1,9}", number := values.get("id", "")):
+                raise Garbled(f"expected a display's id, got {quote(number)}")
+            display = int(number)
+        elif tag == "window":
+            open_windows.append(values.get("title", ""))
+        elif tag in ("hierarchy", "node") and open_windows:
+            open_windows[-1] = None
+        if tag == "node":
+            nodes.append(_node(values, display))
+
+    def end(tag: str) -> None:
+        if tag == "window" and (title := open_windows.pop()) is not None:
+            silent.append(title)
+
+    def refuse(*_: object) -> None:
+        raise Garbled("the dump has a DTD, which uiautomator never writes")
+
+    parser = expat.ParserCreate("utf-8")
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    # Entities can be declared only inside a DTD.
+    parser.StartDoctypeDeclHandler = refuse
+    try:
+        parser.Parse(answer.stdout_bytes, True)
+    except expat.ExpatError as error:
+        raise Garbled(f"the dump is not well-formed XML: {error}") from None
+    if root not in ("displays", "hierarchy"):
+        raise Garbled(f"expected a hierarchy of views, got the element {quote(root)}")
+    return Hierarchy(tuple(nodes), root == "displays", tuple(silent))
+
+
+def _node(values: dict[str, str], display: int | None) -> Node:
+    if not (bounds := _BOUNDS.fullmatch(values.get("bounds", ""))):
+        raise Garbled(f"expected a node's bounds, got {quote(values.get('bounds', ''))}")
+    left, top, right, bottom = map(int, bounds.groups())
+    resource, text, package = (values.get(key, "") for key in ("resource-id", "text", "package"))
+    return Node(resource, text, package, display, (left, top, right, bottom))
+
+
+def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
+    # A failed dump leaves an older file in place, so no path is used twice.
+    path = f"/data/local/tmp/adbgate-ui-{probe.session.host.token()}.xml"
+    live, seconds = replace(probe, shared=None), timeout or max(DUMP_SECONDS, probe.options.query_timeout)
+    try:
+        if problem := live.ask(Query(f"{command} {path}", parse_dump_problem, timeout=seconds)):
+            raise probe.cannot_see(f"cannot be seen: uiautomator says {quote(problem)}")
+        return live.ask(Query(f"cat {path}", parse_hierarchy, (0, 1)))
+    finally:
+        with suppress(QueryFailed):
+            aside(probe).ask(Query(f"rm -f {path}", whole_answer))
+
+
+def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout: float | None = None) -> Ui:
+    """The nodes, on any display, that have all that is given. `id` may leave out `package:id/`."""
+    if (not id and not text) or "" in (id, text):
+        raise ValueError("needs an id or a text, and neither may be empty")
+    # Only --windows shows panels that take no focus. A build that lacks the option ignores it.
+    screen = _dump(probe, "uiautomator dump --windows", timeout)
+    if not screen.nodes:
+        screen = _dump(probe, "uiautomator dump", timeout)
+    if not screen.nodes:
+        raise probe.cannot_see("cannot be seen: uiautomator finds no views at all")
+    shown = [node for node in screen.nodes if node.has_area]
+    with_id = [node for node in shown if id is None or node.has_id(id)]
+    if nodes := tuple(node for node in with_id if text in (None, node.text)):
+        return Ui(True, nodes)
+    if id is not None and not with_id:
+        ids = {node.id if ":" in id else node.id.rpartition("/")[2] for node in shown}
+        probe.likely_causes.append(lambda probe: similar_names(id, ids - {""}))
+    elif id is not None:
+        probe.likely_causes.append(
+            lambda probe: [f"the node with this id has the text {quote(with_id[0].text)}"]
+        )
+    elif text is not None:
+        probe.likely_causes.append(lambda probe: similar_names(text, {node.text for node in shown} - {""}))
+    if not screen.all_windows:
+        raise probe.cannot_see("is not in the active window, and uiautomator shows no other window here")
+    if screen.silent_windows:
+        title = quote(screen.silent_windows[0])
+        raise probe.cannot_see(f"was not found, but the window {title} did not report its views")
+    return Ui(False, ())

@@ -1,0 +1,158 @@
+"""SELinux's mode, its labels, and questions for its policy."""
+
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+
+from adbgate._util.text import quote
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+from adbgate.session.truth import ambiguous
+
+TYPE = r"[\w.-]+"
+CONTEXT = rf"{TYPE}:{TYPE}:{TYPE}:s[0-9][\w.,:-]*"
+
+_SELINUXFS = "/sys/fs/selinux"
+_NO_POLICY_STATUS = 3
+_MAY_NOT_ASK = "cannot be seen: the shell may not ask the SELinux policy; use adb root"
+
+
+class NoAnswer(Enum):
+    NO_POLICY = "the device has no policy to ask"
+    REJECTED = "the request is not valid, or the shell may not make it"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What the policy says of one source, target and class."""
+
+    allowed: int
+    """One bit for each permission of the class."""
+    permissive: bool
+    """The source's domain is permissive, so its denials are only logged."""
+
+
+@dataclass(frozen=True)
+class SELinux:
+    mode: str
+    """enforcing, permissive or disabled."""
+
+    __bool__ = ambiguous("enforcing", "mode")
+
+    @property
+    def enforcing(self) -> bool:
+        return self.mode == "enforcing"
+
+
+def context_in(text: str) -> str | None:
+    """None for what tools print in place of a label, and for the labels of other security modules."""
+    return text if re.fullmatch(CONTEXT, text, re.ASCII) else None
+
+
+def type_of(context: str) -> str:
+    return context.split(":")[2]
+
+
+def spelled_like(expected: str, context: str) -> str:
+    """The whole context, or only its type when `expected` is a bare type."""
+    return context if ":" in expected else type_of(context)
+
+
+def parse_mode(answer: Answer) -> str:
+    """The mode, or "denied"."""
+    if not answer.exit_code:
+        return answer.one_line("Enforcing|Permissive|Disabled", "a SELinux mode").lower()
+    if not answer.stdout_bytes and answer.stderr.rstrip().endswith("enforcing status: Permission denied"):
+        return "denied"
+    raise Garbled(answer.complaint())
+
+
+MODE = Query("getenforce", parse_mode, exit_codes=(0, 1))
+
+
+def selinux(probe: Probe) -> SELinux:
+    if (mode := probe.ask(MODE)) == "denied":
+        raise probe.cannot_see("has a mode that the shell may not read: Permission denied")
+    return SELinux(mode)
+
+
+def parse_reply(pattern: str, answer: Answer) -> str | NoAnswer:
+    if not answer.exit_code:
+        # The kernel ends a context with a NUL, and no reply with a line break.
+        if not re.fullmatch(pattern, reply := answer.stdout.removesuffix("\0"), re.ASCII):
+            raise Garbled(f"expected a reply from the SELinux policy, got {quote(reply)}")
+        return reply
+    said = answer.stderr.rstrip()
+    if answer.stdout_bytes or (said and not said.endswith((": Permission denied", ": Invalid argument"))):
+        raise Garbled(answer.complaint())
+    return NoAnswer.NO_POLICY if answer.exit_code == _NO_POLICY_STATUS else NoAnswer.REJECTED
+
+
+# Shared answers tell queries apart by their parsers too, so each is made once.
+parse_context = partial(parse_reply, CONTEXT)
+parse_number = partial(parse_reply, "[1-9][0-9]{0,4}")
+parse_decision = partial(parse_reply, "[0-9a-f]{1,8}(?: [0-9a-f]{1,10}){5}")
+
+
+def _selinuxfs(name: str, request: str = "") -> str:
+    """A command that reads one of SELinux's files. A request is answered on the descriptor that took it."""
+    path = shlex.quote(f"{_SELINUXFS}/{name}")
+    read = f"exec 3<>{path} && echo -n {shlex.quote(request)} >&3 && cat <&3" if request else f"cat {path}"
+    # Opening a missing file for writing would create it.
+    return f"test -e {path} || exit {_NO_POLICY_STATUS}; {read}"
+
+
+def _context(context: str) -> Query[str | NoAnswer]:
+    return Query(_selinuxfs("context", context), parse_context, (0, 1, _NO_POLICY_STATUS))
+
+
+def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
+    """What the policy calls this type, which differs for an alias. None for an attribute or unknown name."""
+    what = f"whether the SELinux policy knows {name}"
+    reply = probe.confirm(_context(f"u:{'r' if domain else 'object_r'}:{name}:s0"), what)
+    if reply is NoAnswer.REJECTED:
+        # Every policy has this domain, so to reject it too is to refuse the question.
+        if isinstance(probe.ask(_context("u:r:kernel:s0")), NoAnswer):
+            raise probe.cannot_see(_MAY_NOT_ASK)
+        return None
+    if reply is NoAnswer.NO_POLICY:
+        probe.notes.append(f"the device has no SELinux policy to ask, so {name} may be mistyped")
+    return type_of(reply) if isinstance(reply, str) else name
+
+
+def _ask_policy(probe: Probe, command: str, parse: Callable[[Answer], str | NoAnswer]) -> str:
+    reply = probe.ask(Query(command, parse, (0, 1, _NO_POLICY_STATUS)))
+    if reply is NoAnswer.NO_POLICY:
+        raise probe.cannot_see("cannot be seen: the device has no SELinux policy that can answer")
+    if reply is NoAnswer.REJECTED:
+        raise probe.cannot_see(_MAY_NOT_ASK)
+    return reply
+
+
+def decision(probe: Probe, source: str, target: str, tclass: str) -> Decision:
+    """`source` and `target` are whole contexts. Asking logs no denial."""
+    index = _ask_policy(probe, _selinuxfs(f"class/{tclass}/index"), parse_number)
+    fields = _ask_policy(probe, _selinuxfs("access", f"{source} {target} {index}"), parse_decision).split()
+    return Decision(allowed=int(fields[0], 16), permissive=bool(int(fields[-1], 16) & 1))
+
+
+def allows(probe: Probe, source: str, target: str, tclass: str, permission: str) -> bool:
+    """Whether a rule allows it, whatever the mode."""
+    number = int(_ask_policy(probe, _selinuxfs(f"class/{tclass}/perms/{permission}"), parse_number))
+    return bool(decision(probe, source, target, tclass).allowed & (1 << (number - 1)))
+
+
+def enforced(probe: Probe, context: str) -> bool:
+    """Whether the device is enforcing, and this context's domain is not permissive."""
+    return selinux(probe).enforcing and not decision(probe, context, context, "process").permissive
+
+
+def parse_label(answer: Answer) -> str:
+    return answer.one_line(CONTEXT, "an SELinux context")
+
+
+OWN_CONTEXT = Query("id -Z", parse_label)

@@ -1,0 +1,122 @@
+"""Binder services."""
+
+import re
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+
+from adbgate._util.text import quote
+from adbgate.android.selinux import CONTEXT, OWN_CONTEXT, allows, enforced, type_of
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+
+_HEADER = re.compile(r"Found ([0-9]{1,9}) services:")
+_ROW = re.compile(r"([0-9]{1,9})\t([^\s:]+): \[(.*)\]", re.ASCII)
+_LABELLED = re.compile(rf"\s*([^\s#]\S*)\s+({CONTEXT})\s*(?:#.*)?", re.ASCII)
+_CONTEXT_FILES = [
+    f"/{partition}/etc/selinux/{'plat' if partition == 'system' else partition}_service_contexts"
+    for partition in ("system", "system_ext", "product", "vendor", "odm")
+]
+
+NAME = r"[A-Za-z0-9_./-]{1,127}"
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    registered: bool
+    descriptor: str
+    """Also empty for a service that the shell user may not call."""
+
+    def __bool__(self) -> bool:
+        return self.registered
+
+
+@dataclass(frozen=True)
+class ServiceLabels:
+    by_name: dict[str, str]
+    whole: bool
+    """False when the shell may not read one of the service_contexts files."""
+
+
+def parse_services(answer: Answer) -> dict[str, str]:
+    lines = answer.lines()
+    first = next(lines, "")
+    if not (header := _HEADER.fullmatch(first)):
+        raise Garbled(f'expected "Found N services:", got {quote(first)}')
+    services = {}
+    rows = 0
+    for line in lines:
+        row = _ROW.fullmatch(line)
+        if not row or int(row[1]) != rows:
+            raise Garbled(f"expected row {rows} of the service list, got {quote(line)}")
+        services[row[2]] = row[3]
+        rows += 1
+    if rows != int(header[1]):
+        raise Garbled(f"the header promises {header[1]} services, but {rows} are listed")
+    if not rows:
+        raise Garbled("0 services are listed, which means that servicemanager did not answer")
+    return services
+
+
+def parse_found(answer: Answer) -> bool:
+    return not answer.one_line(r"Service \S+: (not )?found", "found or not found").endswith(": not found")
+
+
+def parse_service_labels(answer: Answer) -> ServiceLabels:
+    reasons = {line.rpartition(": ")[2] for line in answer.stderr.splitlines()}
+    if bool(reasons) != bool(answer.exit_code) or reasons - {
+        "No such file or directory",
+        "Permission denied",
+    }:
+        raise Garbled(answer.complaint())
+    labels = {}
+    for line in answer.lines():
+        if entry := _LABELLED.fullmatch(line):
+            labels[entry[1]] = entry[2]
+        elif line.strip() and not line.lstrip().startswith("#"):
+            raise Garbled(f"expected a service's name and label, got {quote(line)}")
+    return ServiceLabels(labels, whole="Permission denied" not in reasons)
+
+
+def service_check(name: str) -> Query[bool]:
+    return Query(shlex.join(["service", "check", name]), parse_found)
+
+
+SERVICES = Query("service list", parse_services)
+SERVICE_LABELS = Query(shlex.join(["cat", *_CONTEXT_FILES]), parse_service_labels, (0, 1))
+PACKAGE_SERVICE_IS_UP = service_check("package")
+
+
+def service(probe: Probe, name: str) -> Service:
+    services = probe.ask(SERVICES)
+    with probe.aside():
+        return Service(name, name in services or _registered_unlisted(probe, name), services.get(name, ""))
+
+
+def _registered_unlisted(probe: Probe, name: str) -> bool:
+    """The list leaves out a service that was added with no dump priority."""
+    # servicemanager takes no other name, and `service` would read a leading dash as an option.
+    if not re.fullmatch(NAME, name) or name.startswith("-"):
+        return False
+    what = f"whether {name} is registered without being listed"
+    if probe.confirm(service_check(name), what):
+        return True
+    # "not found" is also said to a shell that may not find it. Nobody may add a name that has no label.
+    if (labels := probe.confirm(SERVICE_LABELS, what)) is None:
+        return False
+    if label := labels.by_name.get(name):
+        shell = probe.ask(OWN_CONTEXT)
+        # The doubt only stops a pass: such a service is rare, so a check that wants it fails as missing.
+        with suppress(Unobservable):
+            if not allows(probe, shell, label, "service_manager", "find") and enforced(probe, shell):
+                probe.cannot_see(
+                    f"may be registered: {name} is not listed, but the shell may not find"
+                    f" {type_of(label)}; use adb root"
+                )
+    elif not labels.whole:
+        probe.notes.append(
+            f"the shell may not read every service's label, so it may be unable to find {name}"
+        )
+    return False

@@ -1,0 +1,83 @@
+"""The settings provider: its three tables, and DeviceConfig."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+
+NAMESPACES = ("system", "secure", "global")
+_EXCEPTION = 255
+
+
+@dataclass(frozen=True)
+class Stored:
+    value: str | None
+    denial: str = ""
+
+
+def parse_stored(answer: Answer) -> Stored:
+    if answer.exit_code and (denial := re.search(r"SecurityException: (.+)", answer.stderr)):
+        return Stored(None, denial[1])
+    if answer.exit_code or answer.stderr_bytes:
+        raise Garbled(answer.complaint())
+    if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
+        raise Garbled(f"expected a whole line of text, got {quote(answer.stdout)}")
+    value = "\n".join(answer.lines())
+    return Stored(None if value == "null" else value)
+
+
+def parse_stored_names(answer: Answer) -> frozenset[str]:
+    """For a diagnosis only: a list escapes nothing, so a line of a value can pose as an entry."""
+    rows = (line.partition("=") for line in answer.lines())
+    return frozenset(name for name, equals, value in rows if equals and value != "null")
+
+
+def setting(probe: Probe, namespace: str, name: str, user: int | None = None) -> str | None:
+    """The value, or None when it is unset. By default, the current user's."""
+    if namespace not in NAMESPACES:
+        raise ValueError(f"not one of {', '.join(NAMESPACES)}: {namespace!r}")
+    whose = ["--user", "current" if user is None else f"{user:d}"]
+
+    def elsewhere(probe: Probe) -> list[str]:
+        names = {table: _names(probe, "settings", "list", *whose, table) for table in NAMESPACES}
+        others = [table for table in NAMESPACES if table != namespace and name in names[table]]
+        return [f"{name} is set in the {table} namespace" for table in others] + similar_names(
+            name, names[namespace]
+        )
+
+    value = _get(probe, "settings", "get", *whose, namespace, _word(name))
+    if value is None:
+        probe.likely_causes.append(elsewhere)
+    return value
+
+
+def device_config(probe: Probe, namespace: str, name: str) -> str | None:
+    """The value, or None when it is unset."""
+    value = _get(probe, "device_config", "get", _word(namespace), _word(name))
+    if value is None:
+        probe.likely_causes.append(
+            lambda probe: similar_names(name, _names(probe, "device_config", "list", namespace))
+        )
+    return value
+
+
+def _word(text: str) -> str:
+    if not text or text.startswith("-"):
+        raise ValueError(f"not a name: {text!r}")
+    return text
+
+
+def _get(probe: Probe, *words: str) -> str | None:
+    stored = probe.ask(Query(shlex.join(words), parse_stored, (0, _EXCEPTION)))
+    if stored.denial:
+        raise probe.cannot_see(f"may not be read by the shell: {quote(stored.denial)}")
+    return stored.value
+
+
+def _names(probe: Probe, *words: str) -> frozenset[str]:
+    return probe.ask(Query(shlex.join(words), parse_stored_names))

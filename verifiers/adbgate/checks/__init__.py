@@ -1,1 +1,0 @@
-"""Judges what the queries saw."""

@@ -1,0 +1,108 @@
+"""How each check's result moved, on devices that need not be the same ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from adbgate.model.cause import Cause
+from adbgate.model.record import Check, Record, Status
+
+NOT_RUN = "not run"
+_WORST_FIRST = ("FAIL", NOT_RUN, "SKIP", "N/A", "PASS")
+
+Kind = Literal["newly_failing", "no_longer_proven", "removed", "added", "fixed", "still_failing", "changed"]
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    id: str
+    subject: str
+    old: str | None
+    new: str | None
+    message: str
+    devices: list[str]
+    """NEW's devices on which it holds."""
+
+
+class _Results:
+    def __init__(self, record: Record) -> None:
+        self.devices = [device.name for device in record.devices]
+        self.subjects = dict.fromkeys(record.suite.required, "")
+        self.checks: dict[tuple[str, str], Check] = {}
+        for check in sorted(record.checks, key=lambda check: _WORST_FIRST.index(_state(check))):
+            key = f"run:{check.subject}" if _is_fault(check.id) else check.id
+            self.subjects[key] = self.subjects.get(key) or check.subject
+            self.checks.setdefault((key, check.device), check)
+
+    def states(self, key: str, devices: list[str]) -> dict[str, str]:
+        """A fault of the run has a line only when it happens."""
+        absent = "PASS" if _is_fault(key) else NOT_RUN
+        found = {name: self.checks.get((key, name)) for name in devices or [""]}
+        return {name: _state(check) if check else absent for name, check in found.items()}
+
+    def message(self, key: str, device: str) -> str:
+        check = self.checks.get((key, device))
+        return check.message if check else ""
+
+
+def check_changes(old_record: Record, new_record: Record) -> Iterator[Change]:
+    old, new = _Results(old_record), _Results(new_record)
+    pairs = _pairs(old.devices, new.devices)
+    for key in {**new.subjects, **old.subjects}:
+        subject = new.subjects.get(key) or old.subjects.get(key) or key
+        if key not in new.subjects and not _is_fault(key):
+            yield Change("removed", key, subject, _worst(old.states(key, old.devices)), None, "", [])
+            continue
+        moves: dict[tuple[Kind, str | None, str], list[str]] = {}
+        if key not in old.subjects and not _is_fault(key):
+            for name, state in new.states(key, new.devices).items():
+                moves.setdefault(("added", None, state), []).append(name)
+        else:
+            for before, after in [*pairs, ([""], [""])] if _is_fault(key) else pairs:
+                now = new.states(key, after)
+                for kind, was, state in _moves(old.states(key, before), now):
+                    moves.setdefault((kind, was, state), []).extend(n for n in now if now[n] == state)
+        for (kind, earlier, state), names in moves.items():
+            devices = [name for name in dict.fromkeys(names) if name]
+            yield Change(kind, key, subject, earlier, state, new.message(key, names[0]), devices)
+
+
+def _pairs(old: list[str], new: list[str]) -> list[tuple[list[str], list[str]]]:
+    """A name in both runs is compared with itself, and the other devices as two pools."""
+    both = set(old) & set(new)
+    pairs = [([name], [name]) for name in new if name in both]
+    if (others := [name for name in new if name not in both]) or not new:
+        pairs.append(([name for name in old if name not in both] or old, others))
+    return pairs
+
+
+def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind, str, str]]:
+    """Pools may differ in size, so their shares are compared."""
+    was, now = list(before.values()), list(after.values())
+    growth = {state: now.count(state) * len(was) - was.count(state) * len(now) for state in _WORST_FIRST}
+    shrunk = [state for state in _WORST_FIRST if growth[state] < 0]
+    if "FAIL" in now and growth["FAIL"] <= 0:
+        yield "still_failing", "FAIL", "FAIL"
+    for state in (state for state in _WORST_FIRST if growth[state] > 0):
+        if state == "FAIL":
+            yield "newly_failing", shrunk[-1], state
+        elif state == "PASS":
+            if "FAIL" not in now:
+                yield "fixed" if shrunk[0] == "FAIL" else "changed", shrunk[0], state
+        elif "PASS" in shrunk or state == NOT_RUN or (state == "SKIP" and "N/A" in shrunk):
+            yield "no_longer_proven", shrunk[-1], state
+        else:
+            yield "changed", shrunk[0], state
+
+
+def _state(check: Check) -> str:
+    return NOT_RUN if check.cause is Cause.NOT_RUN and check.status is not Status.FAIL else check.status.value
+
+
+def _worst(states: dict[str, str]) -> str:
+    return min(states.values(), key=_WORST_FIRST.index)
+
+
+def _is_fault(check_id: str) -> bool:
+    return check_id.startswith("run:")

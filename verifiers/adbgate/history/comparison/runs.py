@@ -1,0 +1,102 @@
+"""Compares two records, and decides whether the second is a regression."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from adbgate.history.comparison.checks import NOT_RUN, Change, check_changes
+from adbgate.model.record import Check, Record, Result, Waiver
+from adbgate.model.verdict import decide
+from adbgate.reports.wording import weaknesses
+
+
+@dataclass(frozen=True)
+class Side:
+    run_id: str
+    started_at: str
+    source: str
+    suite: str
+    result: Result
+    devices: list[str]
+    fingerprints: list[str]
+    caveats: list[str]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    what: str
+    devices: list[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: Side
+    new: Side
+    suite_changed: bool
+    checks: list[Change]
+    new_crashes: list[Sighting]
+    new_denials: list[Sighting]
+    new_waivers: list[Waiver]
+    regressions: list[str]
+    """Why NEW is worse. Empty when it is not."""
+
+
+def compare(old: Record, new: Record) -> Comparison:
+    before, after = _side(old), _side(new)
+    checks = list(check_changes(old, new))
+    crashes = _first_seen(old, new, lambda check: check.crashes)
+    denials = _first_seen(old, new, lambda check: check.denials)
+    counts = {
+        "checks newly failing": len({c.id for c in checks if c.kind == "newly_failing"}),
+        "checks no longer proven": len({c.id for c in checks if c.kind == "no_longer_proven"}),
+        "checks removed": sum(c.kind == "removed" for c in checks),
+        "added checks that fail or did not run": len(
+            {c.id for c in checks if c.kind == "added" and c.new in ("FAIL", NOT_RUN)}
+        ),
+        "new crashes": len(crashes),
+        "new denials": len(denials),
+    }
+    regressions = [*_worse_as_a_run(old, new), *(f"{what}: {n}" for what, n in counts.items() if n)]
+    best_first = [Result.PASS, Result.INCOMPLETE, Result.FAIL]
+    if not regressions and best_first.index(after.result) > best_first.index(before.result):
+        regressions.append(f"{before.result} became {after.result}: {decide(new).reasons[0]}")
+    waivers = [w for w in new.waivers if not any(_within(w, earlier) for earlier in old.waivers)]
+    changed = (old.suite.name, old.suite.files) != (new.suite.name, new.suite.files)
+    return Comparison(before, after, changed, checks, crashes, denials, waivers, regressions)
+
+
+def _side(record: Record) -> Side:
+    return Side(
+        run_id=record.run_id,
+        started_at=record.started_at,
+        source=record.source,
+        suite=record.suite.name,
+        result=decide(record).result,
+        devices=[device.name for device in record.devices],
+        fingerprints=sorted({device.fingerprint for device in record.devices} - {""}),
+        caveats=["This run did not finish."] * (record.finished_at is None) + weaknesses(record),
+    )
+
+
+def _worse_as_a_run(old: Record, new: Record) -> Iterator[str]:
+    if new.finished_at is None:
+        yield "NEW did not finish"
+    if len(new.devices) < len(old.devices):
+        yield f"NEW has fewer devices: {len(new.devices)}, from {len(old.devices)}"
+    if new.source == "fake" and old.source != "fake":
+        yield "NEW ran on a fake device, and OLD did not"
+
+
+def _first_seen(old: Record, new: Record, of: Callable[[Check], list[str]]) -> list[Sighting]:
+    known = {what for check in old.checks for what in of(check)}
+    found: dict[str, dict[str, None]] = {}
+    for check in new.checks:
+        for what in of(check):
+            if what not in known:
+                found.setdefault(what, {})[check.device] = None
+    return [Sighting(what, list(devices)) for what, devices in found.items()]
+
+
+def _within(waiver: Waiver, earlier: Waiver) -> bool:
+    """By what it covers and for how long: its id changes whenever the file is reordered."""
+    same = (waiver.process, waiver.check) == (earlier.process, earlier.check)
+    return same and set(waiver.denials) <= set(earlier.denials) and waiver.expires <= earlier.expires

@@ -1,0 +1,154 @@
+"""What a gate asks for beyond passing checks. A new demand is one function, listed in a table below."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from adbgate.history.gate.expected import ExpectedSuite
+from adbgate.history.gate.fleet import Fleet
+from adbgate.model.record import Record, Status
+from adbgate.model.verdict import waiver_of
+
+WEAKENINGS = ("since", "restarts", "waivers")
+CLOCK_SKEW = timedelta(minutes=5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demands:
+    suite: ExpectedSuite
+    now: datetime
+    devices: int = 1
+    fingerprint: str | None = None
+    max_age: timedelta | None = None
+    accept: frozenset[str] = frozenset()
+    chain: bool = False
+
+
+def unmet_by_report(record: Record, demands: Demands) -> list[str]:
+    return [why for demand in _OF_EACH_REPORT for why in demand(record, demands)]
+
+
+def unmet_by_fleet(fleet: Fleet, demands: Demands) -> list[str]:
+    return [why for demand in _OF_THE_FLEET for why in demand(fleet, demands)]
+
+
+def _real(record: Record, demands: Demands) -> Iterator[str]:
+    if record.source != "device":
+        yield f"source is a {record.source}, not a real device"
+
+
+def _finished(record: Record, demands: Demands) -> Iterator[str]:
+    if record.finished_at is None:
+        yield "the run did not finish"
+
+
+def _same_suite(record: Record, demands: Demands) -> Iterator[str]:
+    return (f"suite {why} (see --suite)" for why in demands.suite.differences(record))
+
+
+def _fresh(record: Record, demands: Demands) -> Iterator[str]:
+    times = [datetime.fromisoformat(text) for text in (record.started_at, record.finished_at) if text]
+    if max(times) - demands.now > CLOCK_SKEW:
+        yield f"evidence is dated in the future, {max(times).isoformat()}: a clock is wrong"
+    elif demands.max_age is not None and (age := demands.now - min(times)) > demands.max_age:
+        yield f"evidence is {_span(age)} old, and --max-age is {_span(demands.max_age)}"
+
+
+def _span(span: timedelta) -> str:
+    minutes, seconds = divmod(span.seconds, 60)
+    parts = {"d": span.days, "h": minutes // 60, "m": minutes % 60, "s": seconds}
+    return " ".join(f"{count}{unit}" for unit, count in parts.items() if count) or "0s"
+
+
+def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
+    options = record.options
+    waived = bool(options.waivers) or any(waiver.from_option for waiver in record.waivers)
+    for name, used, option in (
+        ("since", options.since is not None, f"--since={options.since}"),
+        ("restarts", options.allow_restarts != 0, f"--allow-restarts={options.allow_restarts}"),
+        ("waivers", waived, f"--waivers={','.join(options.waivers)}"),
+    ):
+        if used and name not in demands.accept:
+            yield f"the run was weakened by {option}; --accept={name} allows that"
+
+
+def _waivers_hold(record: Record, demands: Demands) -> Iterator[str]:
+    used = {waiver.id for check in record.checks if (waiver := waiver_of(check, record))}
+    today = demands.now.astimezone(UTC).date().isoformat()
+    for waiver in record.waivers:
+        if (waiver.covered or waiver.id in used) and waiver.expired_on(today):
+            yield f"waiver {waiver.id} expired on {waiver.expires}, and the run relies on it"
+
+
+def _known_build(record: Record, demands: Demands) -> Iterator[str]:
+    for device in record.devices:
+        if device.answered and not device.fingerprint.strip():
+            yield f"fingerprint of {device.name} is unknown"
+
+
+def _whole_chain(record: Record, demands: Demands) -> Iterator[str]:
+    # A report whose devices were all made good has none left, and does not count.
+    if not (demands.chain and record.devices):
+        return
+    if record.chain is None:
+        yield "the run has no chain, which --chain demands: run `adbgate feature verify`"
+        return
+    passed = {(check.device, check.id) for check in record.checks if check.status is Status.PASS}
+    for device in record.devices:
+        if broken := [link for link in record.chain.links() if (device.name, link) not in passed]:
+            yield f"the chain is not whole on {device.name}: {broken[0]} did not pass"
+
+
+def _one_chain(fleet: Fleet, demands: Demands) -> Iterator[str]:
+    if not demands.chain:
+        return
+    counted = [report for report in fleet.reports if fleet.standing(report).devices]
+    builds = [
+        (report.name, chain.build_id, (chain.feature, chain.sources, chain.artifacts, chain.device_paths))
+        for report in counted
+        if (chain := report.record.chain) and chain.build_id
+    ]
+    for name, *build in builds[1:]:
+        first_name, *first = builds[0]
+        if build != first:
+            yield f"builds are mixed: {build[0]} in {name} is not {first[0]} in {first_name}"
+
+
+def _enough_devices(fleet: Fleet, demands: Demands) -> Iterator[str]:
+    if len(fleet.devices) < demands.devices:
+        yield f"distinct real devices that answered: {len(fleet.devices)}, and --devices is {demands.devices}"
+
+
+def _one_build(fleet: Fleet, demands: Demands) -> Iterator[str]:
+    builds: dict[str, list[str]] = {}
+    for attempts in fleet.devices:
+        for build in dict.fromkeys(attempt.device.fingerprint for attempt in attempts):
+            if build.strip():
+                builds.setdefault(build, []).append(attempts[0].device.name)
+    for build, names in sorted(builds.items()):
+        where = names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
+        if demands.fingerprint is None and len(builds) > 1:
+            yield f"fingerprints are mixed: {build} on {where}"
+        elif demands.fingerprint not in (None, build):
+            yield f"fingerprint is {build} on {where}, not {demands.fingerprint}"
+
+
+def _same_checks(fleet: Fleet, demands: Demands) -> Iterator[str]:
+    """One Python file can make other tests on another host, so equal hashes do not settle this."""
+    alike = [report for report in fleet.reports if not any(demands.suite.differences(report.record))]
+    for report in alike[1:]:
+        if set(report.record.suite.required) != set(alike[0].record.suite.required):
+            yield f"suite required other checks in {report.name} than in {alike[0].name}"
+
+
+_OF_EACH_REPORT = (
+    _real,
+    _finished,
+    _same_suite,
+    _fresh,
+    _at_full_strength,
+    _waivers_hold,
+    _known_build,
+    _whole_chain,
+)
+_OF_THE_FLEET = (_enough_devices, _one_build, _one_chain, _same_checks)

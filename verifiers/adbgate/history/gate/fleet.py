@@ -1,0 +1,108 @@
+"""Adds reports up to one fleet: which records are one device, and which were made good later."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from adbgate.model.cause import Cause
+from adbgate.model.record import DeviceRecord, Record
+
+_Key = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    name: str
+    """Its path, as it was given."""
+    record: Record
+
+    @property
+    def started(self) -> datetime:
+        return datetime.fromisoformat(self.record.started_at)
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One real device in one report."""
+
+    report: Report
+    device: DeviceRecord
+
+
+class Fleet:
+    def __init__(self, reports: Iterable[Report]) -> None:
+        self.reports: list[Report] = []
+        """Oldest first, whatever order they came in. A run that was given twice is here once."""
+        for report in sorted(reports, key=lambda r: (r.started, r.record.run_id, r.name)):
+            if all(report.record != other.record for other in self.reports):
+                self.reports.append(report)
+        real = [report for report in self.reports if report.record.source == "device"]
+        groups = _grouped([Attempt(report, device) for report in real for device in report.record.devices])
+        self.devices = [heard for group in groups if (heard := [a for a in group if a.device.answered])]
+        """For each distinct real device, the attempts that it answered."""
+        self._made_good: dict[Report, dict[str, Report]] = defaultdict(dict)
+        for group in groups:
+            for lost in filter(_never_answered, group):
+                if later := next((a for a in group if _makes_good(a, lost)), None):
+                    self._made_good[lost.report][lost.device.name] = later.report
+
+    def made_good(self, report: Report) -> dict[str, Report]:
+        """The names in it that never answered, each with the later report in which that device did."""
+        return self._made_good[report]
+
+    def standing(self, report: Report) -> Record:
+        """Its record, without the devices that were made good."""
+        record, gone = report.record, self.made_good(report)
+        return replace(
+            record,
+            devices=[device for device in record.devices if device.name not in gone],
+            checks=[check for check in record.checks if check.device not in gone],
+            commands=[command for command in record.commands if command.device not in gone],
+        )
+
+
+def _never_answered(attempt: Attempt) -> bool:
+    """`answered` alone is not proof: a run that is killed may not have set it yet."""
+    record, device = attempt.report.record, attempt.device
+    if device.answered or record.finished_at is None:
+        return False
+    causes = {check.cause for check in record.checks if check.device == device.name}
+    return causes - {Cause.NOT_RUN} == {Cause.UNREACHABLE}
+
+
+def _makes_good(later: Attempt, lost: Attempt) -> bool:
+    finished = later.report.record.finished_at is not None
+    return later.device.answered and finished and later.report.started > lost.report.started
+
+
+def _grouped(attempts: list[Attempt]) -> list[list[Attempt]]:
+    """Attempts that share a key are one device, also by way of a third."""
+    silent = {_name_key(a.device, a.device.name) for a in attempts if not a.device.answered}
+    leaders = list(range(len(attempts)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    first_with: dict[_Key, int] = {}
+    for index, attempt in enumerate(attempts):
+        for key in _keys(attempt.device, silent):
+            leaders[leader(index)] = leader(first_with.setdefault(key, index))
+    groups = defaultdict(list)
+    for index, attempt in enumerate(attempts):
+        groups[leader(index)].append(attempt)
+    return list(groups.values())
+
+
+def _keys(device: DeviceRecord, silent: set[_Key]) -> Iterator[_Key]:
+    yield from (("boot", boot_id) for boot_id in (*device.boot_ids, device.closing_boot_id) if boot_id)
+    if device.serial:
+        yield ("serial", device.host, device.server, device.serial)
+    yield from silent & {_name_key(device, name) for name in (device.name, *device.aliases)}
+
+
+def _name_key(device: DeviceRecord, name: str) -> _Key:
+    return ("name", device.host, device.server, name)

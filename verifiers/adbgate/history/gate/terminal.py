@@ -1,0 +1,34 @@
+"""The gate's output: each report in turn, oldest first, then the fleet."""
+
+from collections.abc import Iterator
+
+from adbgate._util.console import safe_lines
+from adbgate.history.gate.fleet import Fleet
+from adbgate.history.gate.judging import Judged, Outcome
+from adbgate.model.record import Status
+from adbgate.reports import terminal
+
+
+def render(outcome: Outcome) -> str:
+    """Every line starts with words of our own, so no report can print a verdict."""
+    fleet = outcome.fleet
+    lines = [line for judged in outcome.reports for line in (*_report(judged, fleet), "")]
+    lines.append(f"fleet: {len(fleet.devices)} distinct real device(s) in {len(fleet.reports)} run(s)")
+    for attempts in fleet.devices:
+        if attempts[1:]:
+            lines.append("one device: " + ", ".join(f"{a.device.name} in {a.report.name}" for a in attempts))
+    lines += (f"SKIP  {why}" for why in outcome.unmet)
+    lines += [outcome.verdict.summary, outcome.verdict.last_line]
+    return safe_lines(lines, cut=True)
+
+
+def _report(judged: Judged, fleet: Fleet) -> Iterator[str]:
+    record, made_good = judged.report.record, fleet.made_good(judged.report)
+    yield f"report: {judged.report.name}, started {record.started_at}"
+    # The last two are that run's own SUMMARY and RESULT.
+    yield from terminal.render(judged.standing, None).splitlines()[:-2]
+    for check in record.checks:
+        if check.status is Status.FAIL and (later := made_good.get(check.device)):
+            yield f"earlier attempt: {check.subject} {check.message}"
+            yield f"      {check.device} answered later, in {later.name}"
+    yield from (f"{status:<4}  {why}" for status, why in judged.faults)

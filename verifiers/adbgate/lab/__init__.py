@@ -1,0 +1,1 @@
+"""The devices of a run: which they are, and how they are reached."""

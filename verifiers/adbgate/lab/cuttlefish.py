@@ -1,0 +1,68 @@
+"""The instances of a Cuttlefish group, as `cvd fleet` lists them."""
+
+import json
+import re
+import subprocess
+from functools import cache
+from typing import Any
+
+from adbgate._util.refusal import Refused
+from adbgate._util.text import decode, shorten
+from adbgate.adb.address import Server, Target
+
+FIRST_PORT = 6520
+PATIENCE = 60
+
+
+@cache
+def group_targets(group: str, server: Server) -> tuple[Target, ...]:
+    return parse_fleet(read_fleet(), group, server)
+
+
+def read_fleet() -> bytes:
+    try:
+        fleet = subprocess.run(
+            ["cvd", "fleet"], stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Refused(f"--cvd-group needs `cvd fleet`, which did not run: {error}") from None
+    if fleet.returncode:
+        raise Refused(f"`cvd fleet` exited {fleet.returncode}: {shorten(decode(fleet.stderr).strip())}")
+    return fleet.stdout
+
+
+def parse_fleet(listing: bytes, group: str, server: Server) -> tuple[Target, ...]:
+    try:
+        fleet = json.loads(listing) or {"groups": []}
+        groups = {entry["group_name"]: entry["instances"] for entry in fleet["groups"]}
+        targets = tuple(_target(group, instance, server) for instance in groups.get(group, ()))
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+        raise Refused(f"`cvd fleet` did not print a list of groups ({error!r})") from None
+    if group not in groups:
+        raise Refused(
+            f"no Cuttlefish group is named {group!r}; there are: {', '.join(map(str, groups)) or 'none'}"
+        )
+    if not targets or len({target.name for target in targets}) < len(targets):
+        raise Refused(f"`cvd fleet` lists no instances, or one twice, in the group {group}")
+    return targets
+
+
+def _target(group: str, instance: dict[str, Any], server: Server) -> Target:
+    """An instance that is not running stays in the fleet, as a device that is missing."""
+    name, status, port = f"{group}/{instance['instance_name']}", instance["status"], _port(instance)
+    # adb may know it under any of these, whichever one cvd prints.
+    serials = [f"{host}:{port}" for host in ("127.0.0.1", "0.0.0.0", "localhost")] if port else [name]
+    missing = (
+        ""
+        if status == "Running" and port
+        else f"cvd says that it is {status}" + ", with no port" * (not port)
+    )
+    return Target(name, serials[0], server, tuple(serials[1:]), missing)
+
+
+def _port(instance: dict[str, Any]) -> int | None:
+    if given := instance.get("adb_port") or instance.get("adb_serial", "").rpartition(":")[2]:
+        return int(given)
+    # A stopped instance shows no port. Its number gives it, so that a later run can make this device good.
+    numbered = re.search("/cvd-([0-9]{1,4})/?$", instance.get("instance_dir", ""))
+    return FIRST_PORT + int(numbered[1]) - 1 if numbered and instance["status"] != "Running" else None

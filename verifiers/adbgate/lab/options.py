@@ -1,0 +1,187 @@
+"""The options that `pytest` and `adbgate verify` share, and their validation."""
+
+import re
+from argparse import Namespace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from adbgate._util.refusal import Refused
+from adbgate.adb.address import Target, parse_target, server_from
+from adbgate.model.record import RunOptions, Source
+from adbgate.session.recording.contents import Recording
+from adbgate.session.recording.files import free_path, load
+from adbgate.timestamps import parse_epoch
+
+LONGEST_WAIT = 86_400
+MOST_DEVICES = 256
+
+# Values are taken as text and checked later: pytest would exit 4 on a failing `type=`, not 2.
+_VALUES = {
+    "--serial": ("S[,S...]", "the exact serial of each device, or SERIAL@HOST:PORT; beats ANDROID_SERIAL"),
+    "--cvd-group": ("GROUP", "verify every instance of this Cuttlefish group"),
+    "--fake-device": ("PROFILE", "verify a fake: a name from `adbgate profiles`, or a TOML file"),
+    "--record": ("FILE", "keep every device's exact answers in this new file"),
+    "--replay": ("FILE", "take the answers from a file made by --record, and ask no device"),
+    "--since": ("EPOCH", "count crashes and restarts only from this time on the device's clock"),
+    "--allow-restarts": ("N", "system_server restarts made on purpose in this boot (default 0)"),
+    "--waivers": ("FILE", "a TOML file of [[waiver]] tables"),
+    "--wait": ("SECONDS", "first wait for the device, its boot and the package service (default 0)"),
+    "--query-timeout": ("SECONDS", "total deadline of one query (default 30)"),
+    "--report-dir": ("DIR", "write the reports exactly there (default reports/<run id>/)"),
+}
+_SWITCHES = {
+    "--demo": "verify the healthy fake, as changed by the DEMO_* variables",
+    "--allow-skip": "with a fake only: exit 0 although a check was skipped",
+}
+
+NO_TARGET = """no device was named, and adbgate never picks one. Run one of:
+  {command} --serial=SERIAL
+  ANDROID_SERIAL=SERIAL {command}
+  {command} --fake-device=healthy"""
+
+
+@dataclass(frozen=True)
+class Options:
+    source: Source
+    run: RunOptions
+    targets: tuple[Target, ...]
+    """Empty for a fake, which has no address until it is started."""
+    demo: bool
+    report_dir: str | None
+    record: str | None = None
+    """An absolute path."""
+    replay: Recording | None = None
+
+
+def declare(add_option: Callable[..., object]) -> None:
+    """Takes argparse's `add_argument` or pytest's `addoption`."""
+    for flag, (metavar, text) in _VALUES.items():
+        add_option(flag, dest=_dest(flag), action="append", metavar=metavar, help=text)
+    for flag, text in _SWITCHES.items():
+        add_option(flag, dest=_dest(flag), action="store_true", help=text)
+
+
+def any_given(given: Namespace) -> bool:
+    return any(getattr(given, _dest(flag), None) for flag in (*_VALUES, *_SWITCHES))
+
+
+def report_dir_of(given: Namespace) -> str | None:
+    return _last(given, "--report-dir") or None
+
+
+def source_of(given: Namespace) -> Source:
+    if _last(given, "--replay"):
+        return "replay"
+    return "fake" if getattr(given, _dest("--demo"), False) or _last(given, "--fake-device") else "device"
+
+
+def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Options:
+    """`command` is how the user started the run, for the advice in a refusal."""
+    fake, demo = _last(given, "--fake-device"), getattr(given, _dest("--demo"))
+    serials = getattr(given, _dest("--serial")) or []
+    groups = getattr(given, _dest("--cvd-group")) or []
+    record, replay = _last(given, "--record"), _last(given, "--replay")
+    for flag in ("--serial", "--cvd-group", "--fake-device", "--demo", "--allow-skip", "--record"):
+        if replay is not None and getattr(given, _dest(flag), None):
+            raise Refused(
+                f"--replay takes its devices and answers from the file, so it cannot go with {flag}"
+            )
+    if demo and fake is not None:
+        raise Refused("--demo is the healthy fake, so it cannot go with --fake-device")
+    fake = "demo" if demo else fake
+    if fake is not None and (serials or groups):
+        flag = "--serial" if serials else "--cvd-group"
+        raise Refused(f"{flag} names a real device, so it cannot go with a fake")
+    for flag in ("--fake-device", "--report-dir", "--record", "--replay"):
+        if _last(given, flag) == "":
+            raise Refused(f"{flag} is empty")
+    run = RunOptions(
+        since=_since(_last(given, "--since")),
+        allow_restarts=_count(given, "--allow-restarts"),
+        wait=_seconds(given, "--wait", 0),
+        query_timeout=_seconds(given, "--query-timeout", RunOptions.query_timeout),
+        allow_skip=getattr(given, _dest("--allow-skip")),
+        fake_device=fake,
+        waivers=getattr(given, _dest("--waivers")) or [],
+    )
+    if not run.query_timeout:
+        raise Refused("--query-timeout must be more than 0")
+    if run.allow_skip and fake is None:
+        raise Refused("--allow-skip works only with a fake: on a real device, a skip is not a pass")
+    if replay:
+        return _replaying(replay, run, given)
+    targets = () if fake else _targets(serials, groups, environ, command)
+    return Options(source_of(given), run, targets, demo, report_dir_of(given), record and free_path(record))
+
+
+def _replaying(path: str, run: RunOptions, given: Namespace) -> Options:
+    recording = load(path)
+    if len(recording.targets) > MOST_DEVICES:
+        raise Refused(f"--replay={path} holds more than {MOST_DEVICES} devices")
+    inherited = {
+        name: getattr(recording.options, name)
+        for name in ("since", "allow_restarts", "wait")
+        if _last(given, name) is None
+    }
+    run = replace(run, replay=path, **inherited)
+    return Options("replay", run, recording.targets, False, report_dir_of(given), replay=recording)
+
+
+def _targets(
+    serials: list[str], groups: list[str], environ: Mapping[str, str], command: str
+) -> tuple[Target, ...]:
+    """Repeated options add up: keeping only the last would drop a device without a word."""
+    names = [name for listed in serials for name in listed.split(",")]
+    if not (names or groups) and "ANDROID_SERIAL" in environ:
+        names = [environ["ANDROID_SERIAL"]]
+    if not any(names) and not (groups and not names):
+        empty = "" if not names else "--serial is empty: " if serials else "ANDROID_SERIAL is empty: "
+        raise Refused(empty + NO_TARGET.format(command=command))
+    server = server_from(environ)
+    targets = [parse_target(name, server) for name in names]
+    if groups:
+        from adbgate.lab.cuttlefish import group_targets
+
+        targets += [target for group in groups for target in group_targets(group, server)]
+    distinct: dict[object, Target] = {}
+    for target in targets:
+        known = distinct.setdefault((target.serial, target.server), target)
+        if target.missing and not known.missing:
+            distinct[target.name] = target
+    if len(distinct) > MOST_DEVICES:
+        raise Refused(f"{len(distinct)} devices are named, and a run takes at most {MOST_DEVICES}")
+    return tuple(distinct.values())
+
+
+def _dest(flag: str) -> str:
+    return "adbgate_" + flag.removeprefix("--").replace("-", "_")
+
+
+def _last(given: Namespace, flag: str) -> str | None:
+    values: list[str] | None = getattr(given, _dest(flag), None)
+    return values[-1] if values else None
+
+
+def _since(text: str | None) -> str | None:
+    try:
+        if text is not None:
+            parse_epoch(text)
+    except ValueError:
+        raise Refused(f"--since={text!r} is not epoch seconds, such as 1790000000 or 1790000000.25") from None
+    return text
+
+
+def _count(given: Namespace, flag: str) -> int:
+    text = _last(given, flag)
+    if text is not None and not re.fullmatch("[0-9]{1,9}", text):
+        raise Refused(f"{flag}={text!r} is not a whole number")
+    return int(text or 0)
+
+
+def _seconds(given: Namespace, flag: str, default: float) -> float:
+    text = _last(given, flag)
+    if text is None:
+        return default
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+)?|\.[0-9]+", text) or float(text) > LONGEST_WAIT:
+        raise Refused(f"{flag}={text!r} is not a number of seconds, up to {LONGEST_WAIT}")
+    return float(text)

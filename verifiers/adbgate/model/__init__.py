@@ -1,0 +1,1 @@
+"""What a run is, and the one function that decides it."""

@@ -1,0 +1,43 @@
+"""The errors that adbgate raises."""
+
+from adbgate._util.text import visible
+from adbgate.model.cause import Cause
+
+
+class Garbled(Exception):
+    """Raised by a parser: the answer does not have the expected shape."""
+
+
+class Unobservable(Exception):
+    """The device answered, but cannot show this. Caught or not, the check is at best SKIP."""
+
+
+class QueryFailed(Exception):
+    """The device gave no usable answer. Catching this does not stop the run from ending in FAIL."""
+
+    cause = Cause.QUERY_FAILED
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.serial = ""
+        self.command = ""
+        self.stdout = ""
+        self.stderr = ""
+        self.exit_code: int | None = None
+
+    def __str__(self) -> str:
+        asked = f" (`{self.command}` on {self.serial})" if self.command else ""
+        return visible(self.reason + asked)
+
+
+class QueryTimedOut(QueryFailed):
+    """The whole answer did not arrive within the query's deadline."""
+
+    cause = Cause.TIMED_OUT
+
+
+class DeviceUnreachable(QueryFailed):
+    """The adb server, or the pinned device behind it, could not be reached."""
+
+    cause = Cause.UNREACHABLE

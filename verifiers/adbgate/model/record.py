@@ -1,0 +1,202 @@
+"""What a run found. Every report, and the verdict, is made from one Record.
+
+These are plain dataclasses, so that the process that runs the checks need not import pydantic.
+`evidence.py` validates and stores them.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from adbgate.model.cause import Cause
+
+Source = Literal["device", "fake", "replay"]
+
+NOTE = "note: "
+"""Starts a line of `Check.details` that says what a verdict could not rule out."""
+
+
+class Result(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    INCOMPLETE = "INCOMPLETE"
+
+
+class Status(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    SKIP = "SKIP"
+    NOT_APPLICABLE = "N/A"
+
+
+@dataclass(kw_only=True)
+class Command:
+    """One command sent to a device. Output that is not UTF-8 is kept as \\xNN escapes."""
+
+    id: str
+    device: str
+    command: str
+    started_at: str
+    duration_ms: int
+    status: int | None = None
+    """None when no exit packet arrived."""
+    stdout: str = ""
+    stderr: str = ""
+    output_bytes: int = 0
+    cut: bool = False
+    """Whether `stdout` or `stderr` holds only the two ends of what was received."""
+    error: str = ""
+    """Why the query failed; empty when it did not."""
+    counts: bool = True
+    """False for a poll's earlier attempts, and for a query made only to explain a failure."""
+
+
+@dataclass(kw_only=True)
+class Check:
+    """One line of the verdict: a check on one device, or a fault of the whole run."""
+
+    id: str
+    """One of `Suite.required`. A fault of the run has an id that starts with `run:`."""
+    device: str
+    """A `DeviceRecord.name`; empty for a line that concerns no one device."""
+    subject: str
+    status: Status
+    cause: Cause
+    message: str
+    """Follows the subject on the line: `sidebar service` `not registered`."""
+    expected: str = ""
+    seen: str = ""
+    repeat: str = ""
+    """A host command that asks the device again."""
+    details: list[str] = field(default_factory=list)
+    """Further lines of evidence, such as a crash's top frames or a failed assert."""
+    commands: list[str] = field(default_factory=list)
+    """The ids of the commands behind it."""
+    duration_ms: int = 0
+    label: str = ""
+    """A word that a kind puts beside the status, such as `stub`. It never changes the status."""
+    diagnosis: list[str] = field(default_factory=list)
+    """Likely causes that the device shows. They never change the status."""
+    same_cause_as: str = ""
+    """The id of the failed check, on the same device, from which this failure probably follows."""
+    screenshots: list[str] = field(default_factory=list)
+    """PNG files, in base64."""
+    crashes: list[str] = field(default_factory=list)
+    """The distinct crashes that failed it, each as `PROCESS: CAUSE`."""
+    denials: list[str] = field(default_factory=list)
+    """The denials that failed it, each as `DOMAIN TYPE:CLASS PERMISSION`."""
+
+
+@dataclass(kw_only=True)
+class Waiver:
+    """Covers exactly one of: a process's crashes, a denial, or a check's SKIP."""
+
+    id: str
+    """Its file and number."""
+    from_option: bool
+    """It came from --waivers, and is not part of the suite."""
+    reason: str
+    expires: str
+    """The last day, in UTC, on which it holds."""
+    process: str = ""
+    denials: list[str] = field(default_factory=list)
+    """`DOMAIN TYPE:CLASS PERMISSION`, one for each permission."""
+    check: str = ""
+    covered: list[str] = field(default_factory=list)
+    """What it covered in this run."""
+
+    def expired_on(self, day: str) -> bool:
+        return day[:10] > self.expires
+
+
+@dataclass(kw_only=True)
+class DeviceRecord:
+    name: str
+    """The device as the user named it; unique in a run."""
+    serial: str
+    server: str
+    """The adb server's address."""
+    host: str
+    """The machine that asked."""
+    boot_ids: list[str] = field(default_factory=list)
+    """The boot at the start, then one for each reboot made through `device`. Empty if it never answered."""
+    closing_boot_id: str = ""
+    """The boot after the last check; empty if the closing look did not finish."""
+    answered: bool = False
+    """False only when the device was unreachable before any command was sent to it."""
+    aliases: list[str] = field(default_factory=list)
+    """Other names in the run that turned out to be this device: they gave the same boot id."""
+    fingerprint: str = ""
+    build: dict[str, str] = field(default_factory=dict)
+    """A few descriptive properties, such as ro.product.model."""
+
+
+@dataclass(kw_only=True)
+class Suite:
+    """What was to be checked."""
+
+    name: str = ""
+    required: list[str] = field(default_factory=list)
+    """Every check id that must pass on every device."""
+    own: list[str] = field(default_factory=list)
+    """The required checks without the three that every suite gets."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each of its files; for a bundled file, its declared identity."""
+
+
+@dataclass(kw_only=True)
+class RunOptions:
+    """The options that bear on the verdict."""
+
+    since: str | None = None
+    allow_restarts: int = 0
+    wait: float = 0
+    query_timeout: float = 30
+    allow_skip: bool = False
+    fake_device: str | None = None
+    waivers: list[str] = field(default_factory=list)
+    """The files given to --waivers."""
+    replay: str | None = None
+    """The file given to --replay."""
+
+
+@dataclass(kw_only=True)
+class Chain:
+    """What ties a run to a source tree. Only `adbgate feature verify` makes one."""
+
+    feature: str
+    build_id: str = ""
+    """Empty when there is no successful build."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """By repository, as built: its commit, then `+` and a digest of any uncommitted changes."""
+    artifacts: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each, by its path in the tree."""
+    device_paths: dict[str, str] = field(default_factory=dict)
+    """Where an artifact lies on the device, by the same path. An image has no entry."""
+    baseline: dict[str, str] = field(default_factory=dict)
+    """By device name, its clock before the deployment changed anything."""
+    checks: list[str] = field(default_factory=list)
+    """The check ids that must pass on every device, beside the suite's."""
+
+    def links(self) -> list[str]:
+        """What `checks` holds in a whole chain."""
+        files = [f"chain:artifact:{path}" for path in self.device_paths]
+        return ["chain:repos", "chain:build", "chain:deployed", *files, "chain:restarted"]
+
+
+@dataclass(kw_only=True)
+class Record:
+    source: Source
+    checks: list[Check] = field(default_factory=list)
+    run_id: str
+    adbgate_version: str
+    started_at: str
+    """ISO 8601, in UTC, on the host's clock."""
+    finished_at: str | None = None
+    """None unless the run reached its own end."""
+    suite: Suite = field(default_factory=Suite)
+    options: RunOptions = field(default_factory=RunOptions)
+    devices: list[DeviceRecord] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
+    waivers: list[Waiver] = field(default_factory=list)
+    chain: Chain | None = None

@@ -1,0 +1,119 @@
+"""The one function that decides. Everything else prints what it says."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from adbgate.model.cause import Cause
+from adbgate.model.record import Check, Record, Result, Status, Waiver
+
+_WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    result: Result
+    reasons: tuple[str, ...]
+    """Why the result is not PASS, worst first. They may hold text from a device."""
+    passed: int
+    failed: int
+    skipped: int
+    skips_allowed: bool
+    """Only skips stand in the way, on a fake with --allow-skip. `result` is still INCOMPLETE."""
+
+    @property
+    def summary(self) -> str:
+        return f"SUMMARY PASS={self.passed} FAIL={self.failed} SKIP={self.skipped}"
+
+    @property
+    def last_line(self) -> str:
+        return "RESULT PASS (SKIP allowed)" if self.skips_allowed else f"RESULT {self.result}"
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.result is Result.PASS or self.skips_allowed else 1
+
+
+def decide(record: Record) -> Verdict:
+    """PASS needs positive proof: the absence of a failing line is not enough."""
+    counts = Counter(check.status for check in record.checks)
+    failures = _described(record, Status.FAIL) or list(_unreported_failures(record))
+    skips = _described(record, Status.SKIP)
+    gaps = list(_gaps(record))
+    result = Result.FAIL if failures else Result.INCOMPLETE if skips or gaps else Result.PASS
+    not_run = any(check.cause is Cause.NOT_RUN for check in record.checks)
+    lenient = record.options.allow_skip and record.source == "fake"
+    return Verdict(
+        result=result,
+        reasons=(*failures, *skips) or tuple(gaps),
+        passed=counts[Status.PASS],
+        failed=counts[Status.FAIL],
+        skipped=counts[Status.SKIP],
+        skips_allowed=lenient and bool(skips) and not (failures or gaps or not_run),
+    )
+
+
+def waiver_of(check: Check, record: Record) -> Waiver | None:
+    """Only a check that ran and was skipped can be waived: never a failure, or one that was left out."""
+    if check.status is not Status.SKIP or check.cause not in _WAIVABLE or check.id.startswith("run:"):
+        return None
+    if check.subject == "system_server" or (record.chain and check.id in record.chain.checks):
+        return None
+    names = {check.subject, check.id} - {""}
+    return next((w for w in record.waivers if w.check in names and not w.expired_on(record.started_at)), None)
+
+
+def describe(check: Check, record: Record) -> str:
+    """A check's line, without its status. The device is named only where there are several."""
+    where = f" [{check.device}]" if check.device and len(record.devices) > 1 else ""
+    waived = f" (waived until {waiver.expires})" if (waiver := waiver_of(check, record)) else ""
+    label = f" [{check.label}]" if check.label else ""
+    return f"{check.subject} {check.message}".strip() + label + waived + where
+
+
+def _described(record: Record, status: Status) -> list[str]:
+    """Failures that follow from another are counted on its line."""
+    checks = [check for check in record.checks if check.status is status and not waiver_of(check, record)]
+    roots = {(check.device, check.id) for check in checks if not check.same_cause_as}
+    followers = Counter((check.device, check.same_cause_as) for check in checks)
+    return [
+        describe(check, record) + (f", and {more} more with the same cause" if more else "")
+        for check in checks
+        if (check.device, check.same_cause_as) not in roots
+        for more in [followers[check.device, check.id]]
+    ]
+
+
+def _unreported_failures(record: Record) -> Iterator[str]:
+    for command in record.commands:
+        if command.counts and (command.error or command.status is None):
+            yield f"a query failed on {command.device}: {command.command}"
+    for device in record.devices:
+        if device.closing_boot_id and device.boot_ids[-1:] != [device.closing_boot_id]:
+            yield f"{device.name} rebooted during the run"
+
+
+def _gaps(record: Record) -> Iterator[str]:
+    if record.finished_at is None:
+        yield "the run did not finish"
+    if not record.devices:
+        yield "no device was asked"
+    statuses = {(check.device, check.id): check.status for check in record.checks}
+    own = set(record.suite.own)
+    proved = {
+        check.device
+        for check in record.checks
+        if check.id in own and check.status in (Status.PASS, Status.SKIP) and not waiver_of(check, record)
+    }
+    for device in record.devices:
+        if not (device.answered and device.closing_boot_id):
+            yield f"the closing look at {device.name} is missing"
+        for check_id in record.suite.required:
+            status = statuses.get((device.name, check_id))
+            if status is None or (status is Status.NOT_APPLICABLE and check_id not in own):
+                yield f"{check_id} has no result on {device.name}"
+        for check_id in record.chain.checks if record.chain else ():
+            if statuses.get((device.name, check_id)) is not Status.PASS:
+                yield f"{check_id} has no result on {device.name}"
+        if device.name not in proved:
+            yield f"no check of the suite's own ran on {device.name}"

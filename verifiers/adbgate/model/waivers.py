@@ -1,0 +1,45 @@
+"""The waivers in force in a run, and what each has covered."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from adbgate.model.record import Waiver
+
+
+@dataclass(frozen=True)
+class Covered:
+    """A ledger entry: this waiver has covered something."""
+
+    waiver: str
+    what: str
+
+
+class Waivers:
+    def __init__(self, emit: Callable[[Waiver | Covered], None]) -> None:
+        self._emit = emit
+        self._live: list[Waiver] = []
+
+    def add(self, waivers: Iterable[Waiver]) -> None:
+        today = datetime.now(UTC).date().isoformat()
+        for waiver in waivers:
+            self._emit(waiver)
+            if not waiver.expired_on(today):
+                self._live.append(waiver)
+
+    def cover_crash(self, process: str, what: str) -> bool:
+        """A native crash names its process by path."""
+        names = {process, process.rpartition("/")[2]} if process.startswith("/") else {process}
+        if "system_server" in names:
+            return False
+        return self._cover([waiver for waiver in self._live if waiver.process in names - {""}], what)
+
+    def cover_denial(self, source: str, target: str, tclass: str, permission: str) -> bool:
+        """One permission of a denial, by the bare names of its domain and type."""
+        rule = f"{source} {target}:{tclass} {permission}"
+        return self._cover([waiver for waiver in self._live if rule in waiver.denials], rule)
+
+    def _cover(self, waivers: list[Waiver], what: str) -> bool:
+        for waiver in waivers:
+            self._emit(Covered(waiver.id, what))
+        return bool(waivers)

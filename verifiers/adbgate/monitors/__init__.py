@@ -1,0 +1,1 @@
+"""What follows a device through a whole run."""

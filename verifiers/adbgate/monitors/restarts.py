@@ -1,0 +1,59 @@
+"""Is system_server running, and has it stayed up? sys.boot_completed stays 1 when it dies."""
+
+import re
+
+from adbgate._util.text import counted, quote
+from adbgate.android.likely_causes import BOOT_TROUBLE
+from adbgate.android.processes import pidof
+from adbgate.android.properties import getprop
+from adbgate.android.window import not_begun, window
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, failed, passed, skipped
+from adbgate.session.probe import Probe
+from adbgate.timestamps import MILLISECOND
+
+START_COUNT = "sys.system_server.start_count"
+START_ELAPSED = "sys.system_server.start_elapsed"
+
+_SHOW_COUNT = f"getprop {START_COUNT}"
+
+
+def system_server_stable(probe: Probe) -> Finding:
+    pids = probe.ask(pidof("system_server"))
+    if not pids:
+        probe.likely_causes += BOOT_TROUBLE
+        return failed("not running", expected="a process id", seen="none", cause=Cause.MISSING)
+    running = "pid = " + " ".join(map(str, pids))
+    count = getprop(probe, START_COUNT)
+    if not count:
+        return skipped(
+            f"{running}, but restarts cannot be seen: {START_COUNT} is not set", command=_SHOW_COUNT
+        )
+    if not re.fullmatch("[1-9][0-9]{0,8}", count):
+        return _unreadable(START_COUNT, count)
+    restarts = int(count) - 1
+    if restarts <= probe.options.allow_restarts:
+        return passed(running)
+    if (period := window(probe)).since_ns is not None:
+        elapsed = getprop(probe, START_ELAPSED)
+        if not re.fullmatch("[0-9]{1,19}", elapsed):
+            return _unreadable(START_ELAPSED, elapsed)
+        if not period.holds(period.boot_ns + int(elapsed) * MILLISECOND):
+            why = not_begun(probe)
+            return skipped(f"{running}, but its restarts cannot be placed: {why}") if why else passed(running)
+    probe.likely_causes += BOOT_TROUBLE
+    return failed(
+        f"restarted {counted(restarts, 'time')} in this boot"
+        f" (if that was on purpose, pass --allow-restarts={restarts})",
+        expected=f"{START_COUNT} at most {probe.options.allow_restarts + 1}",
+        seen=count,
+        cause=Cause.CRASHED,
+        command=_SHOW_COUNT,
+    )
+
+
+def _unreadable(name: str, value: str) -> Finding:
+    message = f"query failed: {name} is {quote(value)}"
+    return failed(
+        message, expected="a number", seen=quote(value), cause=Cause.QUERY_FAILED, command=f"getprop {name}"
+    )

@@ -1,0 +1,48 @@
+"""Waits for a device to come up. No attempt counts: the checks that follow are the last one."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from adbgate.android.clock import BOOT_ID
+from adbgate.android.properties import BOOT_COMPLETED
+from adbgate.android.services import PACKAGE_SERVICE_IS_UP
+from adbgate.model.errors import QueryFailed
+from adbgate.session.probe import Probe
+from adbgate.session.session import Session
+
+PAUSE = 0.5
+SHORTEST_ATTEMPT = 2
+
+
+def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None], old_boot: str = "") -> str:
+    """Gives "" once the device is up, on another boot than `old_boot`; or what it still lacks."""
+    started = time.monotonic()
+    deadline = started + seconds
+
+    def timeout() -> float:
+        return min(session.options.query_timeout, max(deadline - time.monotonic(), SHORTEST_ATTEMPT))
+
+    while True:
+        try:
+            lacking = _lacking(session, timeout, old_boot)
+        except QueryFailed as error:
+            lacking = f"the device ({error.reason})"
+        if not lacking:
+            return ""
+        if (waited := time.monotonic() - started) < seconds:
+            tell(lacking)
+        if not session.host.try_again("boot", waited, seconds, PAUSE):
+            return lacking
+
+
+def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> str:
+    probe = Probe(session, counts=False)
+    session.transport.pin(timeout())
+    if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout())) == old_boot:
+        return "a new boot"
+    if probe.ask(replace(BOOT_COMPLETED, timeout=timeout())) != "1":
+        return "the boot to complete"
+    if not probe.ask(replace(PACKAGE_SERVICE_IS_UP, timeout=timeout())):
+        return "the package service"
+    return ""

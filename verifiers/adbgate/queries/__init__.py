@@ -1,1 +1,0 @@
-"""What to ask a device, and how to read its answer. Nothing here judges."""

@@ -1,0 +1,61 @@
+"""The model of evidence.json. `python -m adbgate.reports.evidence` prints its JSON Schema."""
+
+import json
+from typing import Annotated
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic.dataclasses import dataclass
+from pydantic.json_schema import GenerateJsonSchema
+
+from adbgate._util.text import shorten, visible
+from adbgate.model.record import Record, Result
+from adbgate.reports.embedded import EvidenceError
+from adbgate.reports.evidence_json import FORMAT_VERSION
+
+_FAULTS_SHOWN = 3
+
+
+@dataclass(kw_only=True, config=ConfigDict(strict=True, extra="forbid", allow_inf_nan=False))
+class Evidence(Record):
+    """The record of one adbgate run, with the result that its writer drew from it."""
+
+    # Not a Literal, which would take `true` and `1.0` for 1.
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
+    result: Result
+    """What the file claims. `decide(evidence)` gives what the record proves."""
+
+
+_ADAPTER = TypeAdapter(Evidence)
+
+
+def load_evidence(text: str | bytes) -> Evidence:
+    """Reads evidence.json, refusing unknown keys and wrong types."""
+    try:
+        return _ADAPTER.validate_json(text)
+    except ValidationError as error:
+        raise EvidenceError(_explain(error)) from None
+
+
+def json_schema() -> str:
+    schema = {"$schema": GenerateJsonSchema.schema_dialect, **_ADAPTER.json_schema()}
+    return json.dumps(schema, indent=2) + "\n"
+
+
+def _explain(error: ValidationError) -> str:
+    faults = []
+    for fault in error.errors(include_url=False):
+        if fault["loc"] == ("format_version",) and fault["type"] == "less_than_equal":
+            return (
+                f"the evidence has format_version {shorten(str(fault['input']), 20)}, "
+                f"and this adbgate reads up to {FORMAT_VERSION}: upgrade adbgate"
+            )
+        place = ".".join(map(str, fault["loc"]))
+        why = "unknown key" if fault["type"] == "unexpected_keyword_argument" else fault["msg"]
+        faults.append(f"{shorten(place)}: {why}" if place else why)
+    if len(faults) > _FAULTS_SHOWN:
+        faults[_FAULTS_SHOWN:] = [f"and {len(faults) - _FAULTS_SHOWN} more"]
+    return visible("the evidence is not valid: " + "; ".join(faults))
+
+
+if __name__ == "__main__":
+    print(json_schema(), end="")

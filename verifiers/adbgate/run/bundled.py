@@ -1,0 +1,47 @@
+"""Lists the bundled suites. This module imports no pytest, so a device can be asked before pytest loads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parents[1] / "suites"
+
+
+@dataclass(frozen=True)
+class Bundled:
+    path: Path
+    description: str
+    identity: str
+    """Stands in a report where a user's file has its hash, and the gate compares it.
+
+    Change it only when the suite's meaning changes: stored reports of the suite then no longer gate.
+    A first identity is the hash that the file had in 0.1.0, which that release's reports hold.
+    """
+
+
+DEFAULT = "sidebar"
+BUNDLED = {
+    "sidebar": Bundled(
+        FOLDER / "test_sidebar.py",
+        "Boot, system_server, crashes, the sidebar service and app",
+        "c126a4b86a505c5ed3102ff1934d88dc83148e1b3e3c603599de59aafc4f830c",
+    ),
+    "appfunctions": Bundled(
+        FOLDER / "appfunctions.toml",
+        "Android's AppFunctions: service, flags, settings",
+        "34b96ffb1b73113097a43cc6463b4d533f3062eb11e8c72071c0a0862189514e",
+    ),
+    "aohp": Bundled(
+        FOLDER / "aohp.toml",
+        "The AOHP fork: its services, app, daemon and files",
+        "63a094c6e9aac88060bd083ebcdfe6a5038a764384251d7ba34540451058cbae",
+    ),
+    "aohp-security": Bundled(
+        FOLDER / "aohp-security.toml",
+        "AOHP's five security cases; leaves state in memory",
+        "aab65b21728d0a4a7aaa207b8fd0ad620acb9585182c8cefd812a3b6c8b705aa",
+    ),
+}
+BASELINE_FILE = BUNDLED[DEFAULT].path
+"""Holds the three checks that every suite gets."""
+BASELINE_IDENTITY = "c126a4b86a505c5ed3102ff1934d88dc83148e1b3e3c603599de59aafc4f830c"
+"""As `Bundled.identity`, for those three. A change to the sidebar's own checks leaves other suites alone."""

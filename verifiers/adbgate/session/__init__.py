@@ -1,0 +1,1 @@
+"""One device's questions, each kept as evidence."""

@@ -1,0 +1,86 @@
+"""What a run tells its result collector. Each can be sent to another process."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from adbgate._util.clock import now
+from adbgate.model.cause import Cause
+from adbgate.model.record import Check, Command, DeviceRecord, RunOptions, Source, Status, Suite, Waiver
+from adbgate.model.waivers import Covered
+from adbgate.session.recording.contents import Exchange, RecordTo
+
+
+@dataclass(frozen=True)
+class Setup:
+    source: Source
+    options: RunOptions
+    devices: tuple[str, ...]
+    report_dir: str | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    suite: Suite
+    subjects: dict[str, str]
+    uncollected: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Timer:
+    """A check is running under a timeout, or with `seconds` 0, no longer is."""
+
+    device: str
+    check_id: str
+    seconds: float
+    started: float = field(default_factory=now)
+    """Set by the sender: the entry may wait while the parent is busy."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    message: str
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """Why the checks that have no result did not run."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    pytest_status: int
+
+
+Event = (
+    Setup
+    | Plan
+    | Timer
+    | Refusal
+    | Stopped
+    | Finished
+    | DeviceRecord
+    | Command
+    | Check
+    | Waiver
+    | Covered
+    | RecordTo
+    | Exchange
+)
+Emit = Callable[[Event], None]
+
+
+def run_fault(
+    subject: str, message: str, status: Status = Status.SKIP, details: tuple[str, ...] = ()
+) -> Check:
+    cause = Cause.NOT_RUN if status is Status.SKIP else Cause.TEST_ERROR
+    return Check(
+        id=f"run:{subject}",
+        device="",
+        subject=subject,
+        status=status,
+        cause=cause,
+        message=message,
+        details=[*details],
+    )

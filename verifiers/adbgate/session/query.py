@@ -1,0 +1,86 @@
+"""A question for a device: a command, and the parser of its answer."""
+
+import io
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from adbgate._util.text import decode, quote, shorten
+from adbgate.adb.frames import OUTPUT_LIMIT
+from adbgate.model.errors import Garbled
+from adbgate.session.truth import ambiguous
+
+T_co = TypeVar("T_co", covariant=True)
+
+# The request's length is sent as four hex digits, and includes the name of the service.
+COMMAND_LIMIT = 60_000
+ANY_EXIT_CODE = range(256)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A command's whole output and its real exit status."""
+
+    stdout_bytes: bytes
+    stderr_bytes: bytes = b""
+    exit_code: int = 0
+
+    __bool__ = ambiguous("stdout", "exit_code")
+
+    @property
+    def stdout(self) -> str:
+        return decode(self.stdout_bytes)
+
+    @property
+    def stderr(self) -> str:
+        return decode(self.stderr_bytes)
+
+    def lines(self) -> Iterator[str]:
+        """The lines of stdout. Only \\n ends one: a log message may hold any other control character."""
+        for line in io.BytesIO(self.stdout_bytes):
+            yield decode(line.removesuffix(b"\n").removesuffix(b"\r"))
+
+    def one_line(self, pattern: str, what: str) -> str:
+        """All of stdout, which must be one line that matches `pattern`."""
+        line = decode(self.stdout_bytes.removesuffix(b"\n").removesuffix(b"\r"))
+        if not re.fullmatch(pattern, line, re.ASCII):
+            raise Garbled(f"expected {what}, got {quote(line)}")
+        return line
+
+    def complaint(self) -> str:
+        """The status, and the start of whatever the command said."""
+        said = decode((self.stderr_bytes.strip() or self.stdout_bytes.strip())[:400])
+        return f"exit status {self.exit_code}" + (f": {shorten(' '.join(said.split()))}" if said else "")
+
+
+@dataclass(frozen=True)
+class Query(Generic[T_co]):
+    command: str
+    parse: Callable[[Answer], T_co]
+    """Gives a value or raises Garbled. It never stands in `None` or an empty list for a bad answer."""
+    exit_codes: Collection[int] = (0,)
+    timeout: float | None = None
+    """In place of --query-timeout."""
+    limit: int = OUTPUT_LIMIT
+    """The most bytes that its answer may have."""
+    transcript: Callable[[Any], str] | None = None
+    """For a binary answer: turns the parsed value into the text that the evidence keeps."""
+    from_suite: bool = False
+    """The suite chose this command. Its program is then under test, and no tool of adbgate's."""
+
+    def __post_init__(self) -> None:
+        # An empty command would open an interactive shell, and adbd ends a command at a NUL.
+        if not self.command.strip() or "\0" in self.command:
+            raise ValueError(f"not a command: {self.command!r}")
+        if len(self.command.encode()) > COMMAND_LIMIT:
+            raise ValueError(f"a command may have at most {COMMAND_LIMIT} bytes")
+
+    def read(self, answer: Answer) -> T_co:
+        if answer.exit_code not in self.exit_codes:
+            raise Garbled(answer.complaint())
+        return self.parse(answer)
+
+
+def whole_answer(answer: Answer) -> Answer:
+    return answer

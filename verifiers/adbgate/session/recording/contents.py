@@ -1,0 +1,70 @@
+"""What a recording holds, and how it is gathered from a run's entries."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from adbgate.adb.address import Target
+from adbgate.model.cause import Cause
+from adbgate.model.record import RunOptions
+
+SIZE_LIMIT = 256 * 2**20
+
+Action = Literal["pin", "shell", "reboot", "poll", "token"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exchange:
+    """One thing that the run learned from a device, or from the host's clock or chance."""
+
+    device: str
+    number: int
+    """Its place among the device's exchanges, by when it began."""
+    action: Action
+    command: str = ""
+    reboots: int = 0
+    """How many reboots the run had asked for by then."""
+    closing: bool = False
+    """Whether it belongs to the look after the last check."""
+    stdout: bytes = b""
+    stderr: bytes = b""
+    status: int | None = None
+    failure: Cause | None = None
+    reason: str = ""
+    waited: float = 0
+    """For a poll: the seconds that had passed when an attempt fell short."""
+
+
+@dataclass(frozen=True)
+class RecordTo:
+    """The run is to be recorded. Each process that asks devices names its own."""
+
+    path: str
+    targets: tuple[Target, ...]
+
+
+@dataclass(frozen=True)
+class Recording:
+    targets: tuple[Target, ...]
+    options: RunOptions
+    exchanges: tuple[Exchange, ...] = field(repr=False)
+    boots: dict[str, str] = field(default_factory=dict)
+    """For a device with several names: by boot id, the name under which it was checked."""
+
+
+@dataclass
+class RecordingBuffer:
+    path: str = ""
+    targets: dict[str, Target] = field(default_factory=dict)
+    exchanges: list[Exchange] = field(default_factory=list)
+    size: int = 0
+
+    def add(self, entry: RecordTo | Exchange) -> None:
+        if isinstance(entry, RecordTo):
+            self.path = self.path or entry.path
+            self.targets |= {target.name: target for target in entry.targets}
+            return
+        self.size += len(entry.stdout) + len(entry.stderr)
+        if self.size > SIZE_LIMIT:
+            self.exchanges.clear()  # It cannot be written any more, so it need not fill the memory.
+        else:
+            self.exchanges.append(entry)

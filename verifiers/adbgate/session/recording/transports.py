@@ -1,0 +1,152 @@
+"""A line that keeps what passes over it, and one that gives it again."""
+
+import itertools
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from adbgate.adb.frames import ShellStream
+from adbgate.model.cause import Cause
+from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
+from adbgate.session.recording.contents import Action, Exchange
+from adbgate.session.session import Host, Transport
+
+_ERRORS = {error.cause: error for error in (QueryFailed, QueryTimedOut, DeviceUnreachable)}
+
+_Key = tuple[int, bool, Action, str]
+
+
+class RecordingTransport(Host):
+    def __init__(
+        self, name: str, line: Transport, closing: Callable[[], bool], emit: Callable[[Exchange], None]
+    ) -> None:
+        self._name = name
+        self._line = line
+        self._closing = closing
+        self._emit = emit
+        self._reboots = 0
+        self._numbers = itertools.count(1)
+
+    def pin(self, timeout: float) -> None:
+        with self._keeping(self._begin("pin"), ShellStream()):
+            self._line.pin(timeout)
+
+    def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
+        with self._keeping(self._begin("shell", command), stream):
+            self._line.shell(command, stream, timeout)
+
+    def reboot(self, timeout: float) -> None:
+        exchange = self._begin("reboot")
+        self._reboots += 1
+        with self._keeping(exchange, ShellStream()):
+            self._line.reboot(timeout)
+
+    def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
+        self._emit(replace(self._begin("poll", what), waited=waited))
+        return super().try_again(what, waited, seconds, pause)
+
+    def token(self) -> str:
+        token = super().token()
+        self._emit(replace(self._begin("token"), stdout=token.encode()))
+        return token
+
+    def _begin(self, action: Action, command: str = "") -> Exchange:
+        return Exchange(
+            device=self._name,
+            number=next(self._numbers),
+            action=action,
+            command=command,
+            reboots=self._reboots,
+            closing=self._closing(),
+        )
+
+    @contextmanager
+    def _keeping(self, exchange: Exchange, stream: ShellStream) -> Iterator[None]:
+        try:
+            yield
+        except QueryFailed as error:
+            exchange = replace(exchange, failure=error.cause, reason=error.reason)
+            raise
+        except BaseException:
+            # Left out, its place would go to a later answer to the same command.
+            exchange = replace(exchange, failure=Cause.QUERY_FAILED, reason="interrupted while recording")
+            raise
+        finally:
+            out, err = bytes(stream.stdout), bytes(stream.stderr)
+            self._emit(replace(exchange, stdout=out, stderr=err, status=stream.status))
+
+
+class ReplayTransport(Host):
+    """Gives each answer once, in order, and only in the part of the run that it came from."""
+
+    def __init__(self, exchanges: Iterable[Exchange], closing: Callable[[], bool]) -> None:
+        self._closing = closing
+        self._reboots = 0
+        self._left: dict[_Key, deque[Exchange]] = defaultdict(deque)
+        self._given: dict[_Key, Exchange] = {}
+        for one in sorted(exchanges, key=lambda one: one.number):
+            self._left[one.reboots, one.closing, one.action, one.command].append(one)
+        self._commands = {command for _, _, action, command in self._left if action == "shell"}
+
+    def can_answer(self, command: str) -> bool:
+        return command in self._commands
+
+    def pin(self, timeout: float) -> None:
+        if not (exchange := self._next("pin")):
+            raise DeviceUnreachable("the recording holds no further attempt to reach it")
+        _raise_failure(exchange)
+
+    def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
+        if not (exchange := self._next("shell", command)):
+            if self._key("shell", command) in self._given:
+                raise QueryFailed("asked more often than it was recorded")
+            raise QueryFailed("not in the recording" + "'s closing look" * self._closing())
+        stream.stdout += exchange.stdout
+        stream.stderr += exchange.stderr
+        stream.status = exchange.status
+        _raise_failure(exchange)
+
+    def reboot(self, timeout: float) -> None:
+        if not (exchange := self._next("reboot")):
+            raise QueryFailed("this reboot is not in the recording")
+        # A suite that asks less than the recorded one has shown the old boot's last look earlier answers.
+        stale = [
+            given.command
+            for key, given in list(self._given.items())
+            if key[0] == self._reboots and given.action == "shell" and self._left[key]
+            if _outcome(self._left[key][-1]) != _outcome(given)
+        ]
+        self._reboots += 1
+        if stale:
+            raise QueryFailed(f"the recording holds a later answer to `{stale[0]}` before this reboot")
+        _raise_failure(exchange)
+
+    def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
+        exchange = self._next("poll", what)
+        return (exchange.waited if exchange else math.inf) < seconds
+
+    def token(self) -> str:
+        exchange = self._next("token")
+        return exchange.stdout.decode() if exchange else "unrecorded"
+
+    def _key(self, action: Action, command: str) -> _Key:
+        return self._reboots, self._closing(), action, command
+
+    def _next(self, action: Action, command: str = "") -> Exchange | None:
+        key = self._key(action, command)
+        try:
+            self._given[key] = exchange = self._left[key].popleft()
+        except IndexError:
+            return None
+        return exchange
+
+
+def _outcome(exchange: Exchange) -> object:
+    return exchange.stdout, exchange.stderr, exchange.status, exchange.failure
+
+
+def _raise_failure(exchange: Exchange) -> None:
+    if exchange.failure:
+        raise _ERRORS[exchange.failure](exchange.reason)

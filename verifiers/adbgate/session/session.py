@@ -1,0 +1,151 @@
+"""Sends queries to one device, and keeps each as evidence."""
+
+import itertools
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Generic, Protocol, TypeVar
+
+from adbgate._util.text import decode, shorten
+from adbgate.adb.address import Target
+from adbgate.adb.frames import ShellStream
+from adbgate.android.crashes.own_tools import OwnCrashes, own_tool_died
+from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
+from adbgate.model.record import Command, RunOptions
+from adbgate.model.waivers import Waivers
+from adbgate.session.query import Answer, Query
+
+T = TypeVar("T")
+
+KEPT_BYTES = 32 * 1024
+
+
+class Transport(Protocol):
+    """What a session needs of a transport."""
+
+    def pin(self, timeout: float) -> None: ...
+    def shell(self, command: str, stream: ShellStream, timeout: float) -> None: ...
+    def reboot(self, timeout: float) -> None: ...
+
+
+class Host:
+    """What a run takes from the host's clock and from chance. A line that records or replays is one too."""
+
+    def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
+        """After an attempt that fell short: pauses, unless the poll's `seconds` are used up."""
+        if waited >= seconds:
+            return False
+        time.sleep(min(pause, seconds - waited))
+        return True
+
+    def can_answer(self, command: str) -> bool:
+        """A device can be asked anything. A recording holds only what its run asked."""
+        return True
+
+    def token(self) -> str:
+        """For a file name that no earlier run has used."""
+        return os.urandom(16).hex()
+
+
+@dataclass(frozen=True)
+class Reply(Generic[T]):
+    command: Command
+    outcome: T | QueryFailed | Unobservable
+
+
+class Session:
+    def __init__(
+        self, target: Target, transport: Transport, options: RunOptions, keep: Callable[[Command], None]
+    ) -> None:
+        self.target = target
+        self.transport = transport
+        self.host = transport if isinstance(transport, Host) else Host()
+        self.options = options
+        self.keep = keep
+        self.answered = False
+        self.waivers = Waivers(lambda _: None)
+        self.own_crashes = OwnCrashes()
+        self._numbers = itertools.count(1)
+
+    def send(self, query: Query[T], *, counts: bool) -> Reply[T]:
+        command = Command(
+            id=f"{self.target.name}#{next(self._numbers)}",
+            device=self.target.name,
+            command=query.command,
+            started_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            duration_ms=0,
+            counts=counts,
+        )
+        stream, started = ShellStream(query.limit), time.monotonic()
+        outcome: T | QueryFailed
+        transcript = None
+        try:
+            outcome = self._exchange(query, stream)
+            transcript = query.transcript(outcome) if query.transcript else None
+        except QueryFailed as error:
+            # The traceback would keep up to 64 MiB of output alive.
+            outcome = error.with_traceback(None)
+            outcome.__context__ = None
+            command.error = error.reason
+        except BaseException:
+            command.error, command.counts = "interrupted", False
+            raise
+        finally:
+            command.duration_ms = round((time.monotonic() - started) * 1000)
+            _keep_output(command, stream, transcript)
+            # An error's frames can hold the stream in a cycle until the next garbage collection.
+            stream.stdout.clear()
+            stream.stderr.clear()
+            self.keep(command)
+        if not isinstance(outcome, DeviceUnreachable):
+            self.answered = True
+        if isinstance(outcome, QueryFailed):
+            outcome.serial, outcome.command = self.target.serial, query.command
+            outcome.stdout, outcome.stderr, outcome.exit_code = command.stdout, command.stderr, command.status
+        if own_tool_died(query, command.status) and (why := self._own_crash(query, command)):
+            command.counts = False
+            self.keep(command)
+            return Reply(command, Unobservable(why))
+        return Reply(command, outcome)
+
+    def _own_crash(self, query: Query[Any], command: Command) -> str:
+        """Why the query's check is SKIP, or "" when the crash buffer does not show its tool crashing."""
+
+        def ask(explaining: Query[Any]) -> Any:
+            if isinstance(outcome := self.send(explaining, counts=False).outcome, Exception):
+                raise outcome
+            return outcome
+
+        try:
+            crash = self.own_crashes.claim(query, command.duration_ms, ask)
+        except QueryFailed:
+            return ""
+        return f"cannot be seen: adbgate's own tool crashed, {shorten(crash.headline, 400)}" if crash else ""
+
+    def _exchange(self, query: Query[T], stream: ShellStream) -> T:
+        try:
+            self.transport.shell(query.command, stream, query.timeout or self.options.query_timeout)
+            if stream.status is None:
+                raise QueryFailed("no exit status arrived")
+            return query.read(Answer(bytes(stream.stdout), bytes(stream.stderr), stream.status))
+        except Garbled as error:
+            raise QueryFailed(str(error)) from None
+        except MemoryError:
+            raise QueryFailed("the answer does not fit in this host's memory") from None
+
+
+def _keep_output(command: Command, stream: ShellStream, transcript: str | None) -> None:
+    stdout = stream.stdout if transcript is None else bytearray(transcript.encode())
+    command.status = stream.status
+    command.stdout, command.stderr = _ends(stdout), _ends(stream.stderr)
+    command.output_bytes = len(stream.stdout) + len(stream.stderr)
+    command.cut = max(len(stream.stdout), len(stdout), len(stream.stderr)) > KEPT_BYTES
+
+
+def _ends(output: bytearray) -> str:
+    if len(output) <= KEPT_BYTES:
+        return decode(bytes(output))
+    head, tail = bytes(output[: KEPT_BYTES // 2]), bytes(output[-KEPT_BYTES // 2 :])
+    return f"{decode(head)}\n[... {len(output) - KEPT_BYTES} bytes cut ...]\n{decode(tail)}"

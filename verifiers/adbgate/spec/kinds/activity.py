@@ -1,0 +1,50 @@
+"""[[activity]]"""
+
+from typing import Annotated
+
+from adbgate._util.text import quote
+from adbgate.android.screen.activities import COMPONENT, activity, in_full
+from adbgate.android.screen.screenshots import illustrate
+from adbgate.device import Device
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import Natural, Seconds, Text, shaped
+from adbgate.spec.kind import PresenceKind
+
+Component = Annotated[Text, shaped(COMPONENT, "a component, such as com.example/.Main")]
+
+
+class ActivityCheck(PresenceKind):
+    """An activity launches and has focus on a display."""
+
+    acts = True
+    naming = ("component",)
+
+    component: Component
+    """Its package and class, such as com.android.sidebar/.PanelActivity."""
+    display: Natural = 0
+    """The logical id of the display."""
+    lands_on: Component | None = None
+    """The activity that should have focus instead, when this one only forwards to it."""
+    timeout: Seconds | None = None
+    """For the launch, in place of --query-timeout."""
+
+    def subject(self) -> str:
+        return f"activity {self.component}" + f" on display {self.display}" * bool(self.display)
+
+    def check(self, device: Device) -> Finding:
+        seen = activity(
+            device.probe, self.component, self.display, lands_on=self.lands_on, timeout=self.timeout
+        )
+        illustrate(device.probe, self.display)
+        if seen.exists is not None and (decided := self.presence(seen.exists, "exists", "does not exist")):
+            return decided
+        if not seen.launched:
+            return failed(f"did not launch: {seen.problem}", expected="a launch", seen=seen.problem)
+        if not seen.focused:
+            holder = "no window" if seen.focus is None else quote(seen.focus)
+            wanted = quote(in_full(self.lands_on or self.component))
+            hints = ("the screen may be off or locked",) * (seen.focus in (None, "NotificationShade"))
+            return failed(f"launched, but {holder} has focus", expected=wanted, seen=holder, details=hints)
+        return passed(
+            f"launched, and {self.lands_on} has focus" if self.lands_on else "launched and has focus"
+        )

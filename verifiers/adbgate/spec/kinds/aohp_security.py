@@ -1,0 +1,134 @@
+"""[[aohp_security]]"""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+from adbgate._util.text import quote
+from adbgate.android.aohp_security import (
+    SERVICE,
+    Taint,
+    consent_state,
+    file_decision,
+    sanitized,
+    sensitive_taints,
+)
+from adbgate.device import Device
+from adbgate.model.cause import Cause
+from adbgate.model.errors import Unobservable
+from adbgate.model.finding import Finding, failed, passed, skipped
+from adbgate.session.probe import Probe
+from adbgate.spec.kind import Kind
+
+APP = "org.example.adbgate"
+ORDINARY_FILE = "/sdcard/Download/adbgate-probe.txt"
+CREDENTIAL_FILE = "/sdcard/Download/adbgate-probe.pem"
+SYSTEM_FILE = "/data/system/adbgate-probe"
+# Made up, in the two shapes that AOHP takes for sensitive.
+PHONE, CARD = "12025550100", "4111111111111111"
+EVENT = {"type": "notification_posted", "packageName": APP, "text": PHONE, "notification": {"text": CARD}}
+_UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+
+def _wrong(what: str, expected: str, seen: str) -> Finding:
+    return failed(f"{what} gave {seen}, expected {expected}", expected=expected, seen=seen)
+
+
+def _stub(message: str) -> Finding:
+    return replace(skipped(message), label="stub")
+
+
+def _sensitive_text(probe: Probe) -> Finding:
+    raise probe.cannot_see("cannot be seen over adb: only the driver app serves the filtered UI tree")
+
+
+def _ordinary_action(probe: Probe) -> Finding:
+    decision = file_decision(probe, "share", ORDINARY_FILE, APP)
+    if decision.mode != "ALLOW":
+        return _wrong("sharing a text file", '"ALLOW"', str(decision))
+    if decision.stub:
+        return _stub("is allowed by a stub, not by a policy")
+    return replace(passed("is allowed for a file share; taps and input are not probed"), label="partial")
+
+
+def _sensitive_action(probe: Probe) -> Finding:
+    decision = file_decision(probe, "share", CREDENTIAL_FILE, APP)
+    if decision.mode != "CONSENT_REQUIRED":
+        return _wrong("sharing a .pem file", '"CONSENT_REQUIRED"', str(decision))
+    if decision.stub:
+        return _stub("is held by a stub, not by a policy")
+    if not re.fullmatch(f"aohp://consent/{_UUID}", decision.consent_id):
+        return _wrong("sharing a .pem file", "a consent id", quote(decision.consent_id))
+    if (state := consent_state(probe, decision.consent_id)) != "PENDING":
+        return _wrong("the new consent", '"PENDING"', quote(state))
+    return replace(passed("needs consent for a file share; taps and input are not probed"), label="partial")
+
+
+def _unsupported_access(probe: Probe) -> Finding:
+    decisions = {action: file_decision(probe, action, SYSTEM_FILE) for action in ("read", "write")}
+    for action, decision in decisions.items():
+        # AOHP also answers DENY when its policy throws.
+        if decision.mode != "DENY" or decision.reason == "policy_exception":
+            finding = _wrong(f"a {action} of {SYSTEM_FILE}", 'a policy\'s "DENY"', str(decision))
+            return replace(finding, command=f"cmd {SERVICE} security check-file-{action} {SYSTEM_FILE}")
+    if stubs := [action for action, decision in decisions.items() if decision.stub]:
+        return _stub(f"is denied by a stub, not by a policy: file {' and '.join(stubs)}")
+    if file_decision(probe, "read", ORDINARY_FILE).mode not in ("ALLOW", "CONSENT_REQUIRED"):
+        return _stub("is denied, but so is an ordinary read, which shows no policy")
+    return replace(passed("is denied for a file read and write"), label="implemented")
+
+
+def _event_redaction(probe: Probe) -> Finding:
+    event = sanitized(probe, EVENT)
+    whole = json.dumps(event)
+    if event.get("aohpSanitizedEvent") is not True:
+        return _wrong("the sanitizer", "aohpSanitizedEvent = true", quote(whole))
+    if leaked := next((secret for secret in (PHONE, CARD) if secret in whole), None):
+        return _wrong("the sanitizer", "only vault tokens", f"the plain text {quote(leaked)}")
+    taints = {}
+    for field, holder in {"text": event, "notification.text": event.get("notification")}.items():
+        values = holder if isinstance(holder, dict) else {}
+        text, taint_id = str(values.get("text", "")), str(values.get("aohpTaintId_text", ""))
+        if not (token := re.fullmatch(rf"\[(aohp://vault/{_UUID})\]", text)):
+            return _wrong(f"the event's {field}", "a vault token", quote(text))
+        if not re.fullmatch(f"aohp://taint/{_UUID}", taint_id):
+            return _wrong(f"the event's {field}", "a taint id", quote(taint_id))
+        taints[field] = Taint(taint_id, token[1], APP)
+    tracked = sensitive_taints(probe)
+    for field, taint in taints.items():
+        if taint not in tracked:
+            return _wrong("the taint list", f"the taint of {field} with its token and app", "no such entry")
+    return replace(passed("turns sensitive text into tokens, and keeps their taint"), label="implemented")
+
+
+_CASES: dict[str, Callable[[Probe], Finding]] = {
+    "sensitive_text": _sensitive_text,
+    "ordinary_action": _ordinary_action,
+    "sensitive_action": _sensitive_action,
+    "unsupported_access": _unsupported_access,
+    "event_redaction": _event_redaction,
+}
+
+
+class AohpSecurityCheck(Kind):
+    """One of AOHP's security cases, as far as adb reaches it. It leaves state in system_server's memory."""
+
+    acts = True
+
+    case: Literal[
+        "sensitive_text", "ordinary_action", "sensitive_action", "unsupported_access", "event_redaction"
+    ]
+
+    def subject(self) -> str:
+        return f"aohp {self.case.replace('_', ' ')}"
+
+    def check(self, device: Device) -> Finding:
+        if not device.service(SERVICE).registered:
+            message = f"needs the service {SERVICE}, which is not registered"
+            return failed(message, expected="registered", seen="not registered", cause=Cause.MISSING)
+        try:
+            return _CASES[self.case](device.probe)
+        except Unobservable as error:
+            return replace(skipped(str(error)), label="unobserved")

@@ -1,0 +1,119 @@
+"""[[app_function]]"""
+
+import json
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from adbgate._util.text import quote, shorten
+from adbgate.android.app_functions import DEFAULT_TIMEOUT, SERVICE, Execution, app_functions, offers
+from adbgate.device import Device
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import Name, Pattern, Seconds, found
+from adbgate.spec.kind import PresenceKind
+
+
+def _is_json(value: Any) -> Any:
+    try:
+        text = json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ValueError("cannot hold a date, a time, inf or nan, which JSON lacks") from None
+    if len(text) > 10_000:
+        raise ValueError("is longer than 10,000 characters as JSON")
+    return value
+
+
+Id = Annotated[Name, Field(max_length=500)]
+
+
+class AppFunctionCheck(PresenceKind):
+    """A package publishes an app function. With no keys: the device can list its app functions."""
+
+    naming = ("package", "function")
+
+    package: Id | None = None
+    function: Id | None = None
+    """Its id, such as org.example.notes.Notes#create."""
+    enabled: bool = True
+    parameters: Annotated[dict[str, Any], AfterValidator(_is_json)] | None = None
+    """Execute it with these; {} for none. It must return without an error."""
+    returns: Annotated[Any, AfterValidator(_is_json)] = None
+    """The whole return value; [] for none. A single value equals a list of that one value."""
+    result_matches: Pattern | None = None
+    """A regular expression for the whole result, as one line of JSON."""
+    timeout: Seconds = DEFAULT_TIMEOUT
+    """For the execution."""
+
+    @property
+    def acts(self) -> bool:  # type: ignore[override]
+        return self.parameters is not None
+
+    @model_validator(mode="after")
+    def _keys_fit_together(self) -> Self:
+        if self.given() and not (self.package and self.function):
+            raise ValueError("needs both 'package' and 'function'")
+        if not self.acts and (keys := sorted(self.given() & {"returns", "result_matches", "timeout"})):
+            raise ValueError(f"'{keys[0]}' needs 'parameters'; for none, write 'parameters = {{}}'")
+        if self.acts and not self.enabled:
+            raise ValueError("'parameters' cannot go with 'enabled = false'")
+        return self
+
+    def subject(self) -> str:
+        return f"app function {self.package} {self.function}" if self.package else "app functions"
+
+    def check(self, device: Device) -> Finding:
+        if not device.service(SERVICE).registered:
+            why = f"the service {SERVICE} is not registered"
+            return failed(f"unavailable: {why}", expected="registered", seen=why, cause=Cause.MISSING)
+        if self.package is None or self.function is None:
+            return passed(f"listed: {sum(map(len, app_functions(device.probe).values()))} published")
+        function = device.app_function(self.package, self.function)
+        if decided := self.presence(function.published, "published", "not published"):
+            return decided
+        expected = _state(self.enabled)
+        # Android refuses to execute a disabled function, so a normal return is proof enough.
+        if (not self.acts or offers(device.probe, "is-enabled")) and function.enabled != self.enabled:
+            seen = _state(function.enabled)
+            return failed(f"{seen}, expected {expected}", expected=expected, seen=seen)
+        if self.parameters is None:
+            return passed(f"published and {expected}")
+        return self._judge(function.execute(self.parameters, self.timeout))
+
+    def _judge(self, execution: Execution) -> Finding:
+        if execution.error:
+            seen = shorten(" ".join(execution.error.split()), 300)
+            return failed(f"failed: {seen}", expected="a normal return", seen=seen)
+        seen = shorten(_json(execution.returned), 200)
+        if self.returns is not None and not _same(wanted := _as_printed(self.returns), execution.returned):
+            expected = shorten(_json(wanted), 200)
+            return failed(f"returned {seen}, expected {expected}", expected=expected, seen=seen)
+        if self.result_matches and not found(self.result_matches, whole := _json(execution.result)):
+            expected = f"a match for /{self.result_matches}/"
+            return failed(f"gave {quote(whole)}, expected {expected}", expected=expected, seen=quote(whole))
+        return passed(f"returned {seen}")
+
+
+def _state(enabled: bool) -> str:
+    return "enabled" if enabled else "disabled"
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _as_printed(value: object) -> list[object]:
+    """The device does not tell one value from a list of one, and prints both as a list."""
+    return [
+        {key: _as_printed(inner) for key, inner in item.items()} if isinstance(item, dict) else item
+        for item in (value if isinstance(value, list) else [value])
+    ]
+
+
+def _same(wanted: object, seen: object) -> bool:
+    """As ==, except that true is not 1."""
+    if isinstance(wanted, list) and isinstance(seen, list):
+        return len(wanted) == len(seen) and all(map(_same, wanted, seen))
+    if isinstance(wanted, dict) and isinstance(seen, dict):
+        return wanted.keys() == seen.keys() and all(_same(wanted[key], seen[key]) for key in wanted)
+    return wanted == seen and isinstance(wanted, bool) == isinstance(seen, bool)

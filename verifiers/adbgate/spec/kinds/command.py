@@ -1,0 +1,57 @@
+"""[[command]]"""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from adbgate._util.text import quote, shorten
+from adbgate.device import Device
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import Pattern, Seconds, Text, found, shaped
+from adbgate.spec.kind import Kind
+
+SHOWN_LINES = 10
+
+
+class CommandCheck(Kind):
+    """The status and output of a shell command."""
+
+    acts = True
+
+    run: Annotated[Text, shaped(r"(?s).*\S.*", "a command")] | Annotated[list[Text], Field(min_length=1)]
+    """A line for the device's shell, or a list of words that reach the command as they are."""
+    exit_code: Annotated[int, Field(ge=0, le=255)] = 0
+    stdout_equals: Text | None = None
+    """All of the output, less its final newline."""
+    stdout_matches: Pattern | None = None
+    stdout_lacks: Pattern | None = None
+    stderr_matches: Pattern | None = None
+    timeout: Seconds | None = None
+    """In place of --query-timeout."""
+
+    def subject(self) -> str:
+        line = self.run if isinstance(self.run, str) else " ".join(self.run)
+        return f"command `{shorten(' '.join(line.split()), 80)}`"
+
+    def check(self, device: Device) -> Finding:
+        answer = device.shell(self.run, exit_codes=None, timeout=self.timeout)
+        stdout = answer.stdout.replace("\r\n", "\n")
+        seen = quote(stdout.removesuffix("\n"))
+        details = tuple((answer.stdout + answer.stderr).split("\n", SHOWN_LINES)[:SHOWN_LINES])
+        details = tuple(shorten(line) for line in details if line)
+
+        def wrong(expected: str, seen: str) -> Finding:
+            return failed(f"gave {seen}, expected {expected}", expected=expected, seen=seen, details=details)
+
+        if answer.exit_code != self.exit_code:
+            return wrong(f"exit status {self.exit_code}", f"exit status {answer.exit_code}")
+        if self.stdout_equals is not None and stdout not in (self.stdout_equals, self.stdout_equals + "\n"):
+            return wrong(quote(self.stdout_equals), seen)
+        if self.stdout_matches and not found(self.stdout_matches, stdout):
+            return wrong(f"a match for /{self.stdout_matches}/", seen)
+        if self.stdout_lacks and found(self.stdout_lacks, stdout):
+            return wrong(f"no match for /{self.stdout_lacks}/", seen)
+        if self.stderr_matches and not found(self.stderr_matches, answer.stderr):
+            return wrong(f"a match for /{self.stderr_matches}/ on stderr", quote(answer.stderr))
+        output_checked = any(key.startswith("std") for key in self.given())
+        return passed(f"exited {answer.exit_code}" + " with the expected output" * output_checked)

@@ -1,0 +1,57 @@
+"""[[denials]]"""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+from pydantic import model_validator
+
+from adbgate._util.text import counted, shorten
+from adbgate.android.denials import NAME, OWN_DOMAINS, denials
+from adbgate.android.logs.buffers import SHOW_SYSTEM_LOG
+from adbgate.android.window import window
+from adbgate.device import Device
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import Text, shaped
+from adbgate.spec.kind import Kind
+
+SHOWN_IN_DETAIL = 20
+
+TypeName = Annotated[Text, shaped(NAME, "a bare SELinux name, such as system_server")]
+
+
+class DenialsCheck(Kind):
+    """SELinux denied nothing in the window to these domains, or on these types."""
+
+    domains: list[TypeName] = []
+    """A denial counts when its scontext has one of these."""
+    types: list[TypeName] = []
+    """A denial also counts when its tcontext has one of these."""
+
+    @model_validator(mode="after")
+    def _has_a_scope(self) -> Self:
+        if not self.domains and not self.types:
+            raise ValueError("needs a name in 'domains' or 'types'")
+        if own := OWN_DOMAINS.intersection(self.domains):
+            raise ValueError(f"adbgate's own queries run in {min(own)!r}, so its denials are left out")
+        return self
+
+    def subject(self) -> str:
+        return f"denials for {shorten(', '.join(dict.fromkeys(self.domains + self.types)), 80)}"
+
+    def check(self, device: Device) -> Finding:
+        found = denials(device.probe, self.domains, self.types)
+        period = window(device.probe)
+        if not found:
+            return passed(f"none {period}")
+        more = f"; and {len(found) - 1} more" * (len(found) > 1)
+        finding = failed(
+            f"{len(found)} {period}: {shorten(str(found[0]), 300)}{more}",
+            expected="no denial",
+            seen=counted(len(found), "denial"),
+            details=tuple(shorten(str(denial), 500) for denial in found[:SHOWN_IN_DETAIL] if more),
+            command=SHOW_SYSTEM_LOG,
+        )
+        rules = {
+            f"{d.source} {d.target}:{d.tclass} {permission}" for d in found for permission in d.permissions
+        }
+        return replace(finding, denials=tuple(sorted(rules)))

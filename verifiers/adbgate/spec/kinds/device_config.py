@@ -1,0 +1,34 @@
+"""[[device_config]]"""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from adbgate.android.settings import device_config
+from adbgate.device import Device
+from adbgate.model.finding import Finding
+from adbgate.spec.fields import Name
+from adbgate.spec.value import Value
+
+
+class DeviceConfigCheck(Value):
+    """A DeviceConfig value. For an aconfig flag, use [[flag]]."""
+
+    naming = ("namespace", "name")
+
+    namespace: Name
+    """Its namespace, such as activity_manager."""
+    name: Name
+    """Its key, such as max_cached_processes."""
+
+    @model_validator(mode="after")
+    def _not_null(self) -> Self:
+        if self.equals == "null":
+            raise ValueError("the device prints null for an unset value: write 'absent = true'")
+        return self
+
+    def subject(self) -> str:
+        return f"device_config {self.namespace} {self.name}"
+
+    def check(self, device: Device) -> Finding:
+        return self.judge(device_config(device.probe, self.namespace, self.name))

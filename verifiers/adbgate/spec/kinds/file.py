@@ -1,0 +1,81 @@
+"""[[file]]"""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from adbgate._util.stored import sha256_of
+from adbgate._util.text import visible
+from adbgate.android.files import PATH_LIMIT, File, file
+from adbgate.android.selinux import spelled_like
+from adbgate.device import Device
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import shaped
+from adbgate.spec.kind import HostPath, PresenceKind, differs
+from adbgate.spec.runs_as import Label
+
+
+class FileCheck(PresenceKind):
+    """A file is on the device. Symbolic links are followed."""
+
+    naming = ("path",)
+
+    path: Annotated[str, Field(max_length=PATH_LIMIT), shaped(r"/[^\x00]*", "an absolute path")]
+    """Taken as it is: * and $ mean nothing special."""
+    mode: Annotated[str, shaped(r"0?[0-7]{3,4}", 'an octal mode such as "0644"')] | None = None
+    """Its permissions in octal, in quotes, such as "0644"."""
+    label: Label | None = None
+    """Its SELinux type, such as system_file, or its whole context."""
+    sha256: Annotated[str, shaped(r"[0-9a-fA-F]{64}", "a SHA-256 digest: 64 hex digits")] | None = None
+    """The digest of its content."""
+    same_as: HostPath | None = None
+    """A host file with the same content, relative to the spec."""
+
+    @model_validator(mode="after")
+    def _has_one_content(self) -> Self:
+        if self.sha256 and self.same_as:
+            raise ValueError("takes only one of 'sha256' and 'same_as'")
+        return self
+
+    def subject(self) -> str:
+        return f"file {visible(self.path)}"
+
+    def check(self, device: Device) -> Finding:
+        try:
+            digest = sha256_of(Path(self.same_as)) if self.same_as else self.sha256
+        except OSError as error:
+            why = error.strerror or str(error)
+            message = f"cannot be compared with the host's {self.same_as}: {why}"
+            return failed(message, expected="a readable host file", seen=why, cause=Cause.TEST_ERROR)
+        found = file(device.probe, self.path)
+        if found.broken_link:
+            seen = "a broken symbolic link"
+            return failed(f"is {seen}", expected="not present" if self.absent else "present", seen=seen)
+        if decided := self.presence(found.present, "present", "not present"):
+            return decided
+        if self.mode and (wrong := differs("mode", f"{int(self.mode, 8):04o}", found.mode)):
+            return wrong
+        # A label that the device shows is judged first, and one that it hides last, so SKIP hides no FAIL.
+        wrong = self._wrong_label(found) if found.labelled else None
+        wrong = wrong or self._wrong_content(found, digest) or self._wrong_label(found)
+        return wrong or passed(", ".join(["present", *self._asserted()]))
+
+    def _wrong_label(self, found: File) -> Finding | None:
+        if self.label and found.label:
+            return differs("label", self.label, spelled_like(self.label, found.label))
+        return None
+
+    def _wrong_content(self, found: File, digest: str | None) -> Finding | None:
+        if digest is None or found.sha256 == digest.lower():
+            return None
+        if found.sha256 is None:
+            return failed("is not a regular file", expected="a regular file", seen="another type of file")
+        if self.same_as:
+            return failed(f"differs from the host's {self.same_as}", expected=digest, seen=found.sha256)
+        return differs("SHA-256", digest.lower(), found.sha256)
+
+    def _asserted(self) -> list[str]:
+        values = {"mode": self.mode, "label": self.label, "SHA-256": self.sha256, "same as": self.same_as}
+        return [f"{what} {value}" for what, value in values.items() if value]

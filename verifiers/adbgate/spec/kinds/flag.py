@@ -1,0 +1,44 @@
+"""[[flag]]"""
+
+from typing import Annotated, Self
+
+from pydantic import model_validator
+
+from adbgate.android.flags import flag, listings
+from adbgate.device import Device
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import shaped
+from adbgate.spec.kind import PresenceKind
+
+
+class FlagCheck(PresenceKind):
+    """An aconfig flag's value in this boot."""
+
+    name: Annotated[str, shaped(r"\w+(\.\w+)+", "a flag's full name: PACKAGE.FLAG")]
+    """The flag's package and name, such as com.android.sidebar.flags.panel."""
+    enabled: bool | None = None
+    """The value that it must have now. One that is staged for the next boot does not count."""
+
+    @model_validator(mode="after")
+    def _asserts_something(self) -> Self:
+        if self.enabled is None and not self.absent:
+            raise ValueError("needs 'enabled' or 'absent = true'")
+        return self
+
+    def subject(self) -> str:
+        return f"flag {self.name}"
+
+    def check(self, device: Device) -> Finding:
+        if decided := self.presence(bool(listings(device.probe, self.name)), "defined", "not defined"):
+            return decided
+        found = flag(device.probe, self.name)
+        seen, expected = _state(found.enabled), _state(self.enabled)
+        staged = "" if found.staged in (None, found.enabled) else f" ({_state(found.staged)} after a reboot)"
+        if seen == expected:
+            return passed(seen + staged)
+        details = ("it is read-only, so only another build changes it",) if found.read_only else ()
+        return failed(f"{seen}{staged}, expected {expected}", expected=expected, seen=seen, details=details)
+
+
+def _state(enabled: bool | None) -> str:
+    return "enabled" if enabled else "disabled"

@@ -1,0 +1,43 @@
+"""[[init_service]]"""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import model_validator
+
+from adbgate.android import properties
+from adbgate.android.init_services import init_service
+from adbgate.device import Device
+from adbgate.model.finding import Finding, passed
+from adbgate.spec import runs_as
+from adbgate.spec.fields import Text, shaped
+from adbgate.spec.kind import differs
+
+
+class InitServiceCheck(runs_as.RunsAs):
+    """A service of init is in a given state."""
+
+    name: Annotated[Text, shaped(properties.NAME, "the name of an init service")]
+    """The word after `service` in its .rc file."""
+    state: Literal["running", "stopped", "stopping", "restarting"] = "running"
+    """A one-shot service that has finished is stopped."""
+
+    @model_validator(mode="after")
+    def _has_a_process(self) -> Self:
+        if self.asserts_identity and self.state != "running":
+            raise ValueError(
+                f"'user', 'domain' and 'enforcing' need a running service, but 'state' is {self.state!r}"
+            )
+        return self
+
+    def subject(self) -> str:
+        return f"init service {self.name}"
+
+    def check(self, device: Device) -> Finding:
+        service = init_service(device.probe, self.name)
+        there = service.state or self.state
+        if decided := self.presence(service.state is not None, there, "not defined or never started"):
+            return decided
+        if wrong := differs("state", self.state, service.state):
+            return wrong
+        wrong = self.wrong_identity(device.probe, service.process) if self.asserts_identity else None
+        return wrong or passed(self.state + self.identity())

@@ -1,0 +1,66 @@
+"""[[instrumentation]]"""
+
+import shlex
+from dataclasses import replace
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from adbgate._util.text import shorten
+from adbgate.android.instrumentations import COMPONENT, TIMEOUT, CaseResult, check_arguments, instrumentation
+from adbgate.device import Device
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import Natural, Seconds, Text, shaped
+from adbgate.spec.kind import Kind
+
+
+class InstrumentationCheck(Kind):
+    """An installed test package runs: at least one test passes, and none fails."""
+
+    acts = True
+
+    component: Annotated[Text, shaped(COMPONENT, "a test package, or PACKAGE/RUNNER")]
+    """PACKAGE/RUNNER, or the package alone when it has one runner."""
+    args: dict[str, Text] = Field(default={})
+    """For the runner, each passed with -e, such as { class = "org.example.PanelTest" }."""
+    user: Natural | None = None
+    """In place of the current user."""
+    min_passed: Annotated[int, Field(ge=1)] = 1
+    """How many tests must pass. One that is ignored, or whose assumption fails, does not count."""
+    timeout: Seconds = TIMEOUT
+    """For the whole run."""
+
+    @model_validator(mode="after")
+    def _runs_tests(self) -> Self:
+        check_arguments(self.args)
+        if sum(len(shlex.join(["-e", *pair]).encode()) + 1 for pair in self.args.items()) > 40_000:
+            raise ValueError("'args' is too long for one command")
+        return self
+
+    def subject(self) -> str:
+        only = f" {shorten(self.args['class'], 80)}" if "class" in self.args else ""
+        return f"instrumentation {self.component.partition('/')[0]}{only}"
+
+    def check(self, device: Device) -> Finding:
+        run = instrumentation(
+            device.probe, self.component, args=self.args, user=self.user, timeout=self.timeout
+        )
+        failures_first = sorted(run.tests, key=lambda test: test.outcome not in ("failed", "did not finish"))
+        details = tuple(map(_line, failures_first))
+        passes, failures = len(run.passes), run.failures
+        seen = f"{passes} passed, {len(failures)} failed, {len(run.tests) - passes - len(failures)} skipped"
+        if run.error:
+            message = f"did not complete: {run.error}"
+        elif failures:
+            message = f"{seen}; the first failure is {shorten(failures[0].name)}"
+        elif passes < self.min_passed:
+            message = f"{seen}, expected at least {self.min_passed} to pass" if run.tests else "ran no tests"
+        else:
+            return replace(passed(seen), details=details)
+        expected = f"a complete run with at least {self.min_passed} passed and 0 failed"
+        return failed(message, expected=expected, seen=seen, details=details)
+
+
+def _line(test: CaseResult) -> str:
+    why = test.stack.strip().partition("\n")[0]
+    return shorten(f"{test.outcome}: {test.name}" + (f": {why}" if why else ""), 400)

@@ -1,0 +1,47 @@
+"""[[layer]]"""
+
+import re
+from functools import partial
+from typing import Self
+
+from pydantic import model_validator
+
+from adbgate.android.screen.layers import has_layer, layer
+from adbgate.android.screen.screenshots import illustrate
+from adbgate.device import Device
+from adbgate.model.finding import Finding, passed
+from adbgate.spec.fields import Line, Pattern, found
+from adbgate.spec.kind import PresenceKind
+
+
+class LayerCheck(PresenceKind):
+    """SurfaceFlinger has a layer."""
+
+    naming = ("name", "matches")
+
+    name: Line | None = None
+    """Its whole name, without the #number."""
+    matches: Pattern | None = None
+    """A regular expression, found anywhere in a layer's name."""
+
+    @model_validator(mode="after")
+    def _names_a_layer(self) -> Self:
+        if (self.name is None) == (self.matches is None):
+            raise ValueError("needs exactly one of 'name' and 'matches'")
+        if self.name and re.search(r"#[0-9]+\Z", self.name):
+            raise ValueError("'name' goes without the #number, which changes from run to run")
+        return self
+
+    def subject(self) -> str:
+        return f"layer {self.name or f'/{self.matches}/'}"
+
+    def check(self, device: Device) -> Finding:
+        present = self._is_listed(device)
+        illustrate(device.probe)
+        return self.presence(present, "present", "not present") or passed("present")
+
+    def _is_listed(self, device: Device) -> bool:
+        if self.matches is not None:
+            return has_layer(device.probe, partial(found, self.matches))
+        assert self.name is not None
+        return layer(device.probe, self.name).present

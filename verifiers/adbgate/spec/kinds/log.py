@@ -1,0 +1,63 @@
+"""[[log]]"""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from adbgate._util.text import counted, quote, shorten
+from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, joined, log
+from adbgate.android.logs.text import dump_command
+from adbgate.android.window import window
+from adbgate.device import Device
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import Line, Pattern
+from adbgate.spec.kind import Kind
+from adbgate.timestamps import format_epoch
+
+SHOWN_IN_DETAIL = 10
+
+
+class LogCheck(Kind):
+    """A line appears in the log in the window, or does not."""
+
+    matches: Pattern
+    """A regular expression, found anywhere in one line's message, which does not include the tag."""
+    tag: Line | None = None
+    """Only lines with exactly this tag count."""
+    priority: Priority = "V"
+    """Only lines at this priority or above count."""
+    buffers: Annotated[list[Buffer], Field(min_length=1)] = list(DEFAULT_BUFFERS)
+    """The buffers to read."""
+    absent: bool = False
+    """Pass only when there is no such line, and no log level could have hidden one."""
+
+    def subject(self) -> str:
+        return f"log {f'{self.tag} ' if self.tag else ''}/{shorten(self.matches, 80)}/"
+
+    def check(self, device: Device) -> Finding:
+        lines = log(device.probe, self.matches, tag=self.tag, priority=self.priority, buffers=self.buffers)
+        period, command = window(device.probe), dump_command(joined(self.buffers))
+        if not lines:
+            if self.absent:
+                return passed(f"not logged {period}, as expected")
+            return failed(
+                f"not logged {period} in {', '.join(self.buffers)}",
+                expected="a matching line",
+                seen="none",
+                cause=Cause.MISSING,
+                command=command,
+            )
+        amount = counted(len(lines), "line")
+        if not self.absent:
+            return passed(f"has {amount} {period}")
+        return failed(
+            f"has {amount} {period}, but should be absent: {quote(lines[0].message)}",
+            expected="no matching line",
+            seen=amount,
+            details=tuple(
+                f"at {format_epoch(line.time_ns)}: {line.priority} {line.tag}: {shorten(line.message)}"
+                for line in lines[:SHOWN_IN_DETAIL]
+            ),
+            command=command,
+        )

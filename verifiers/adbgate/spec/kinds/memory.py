@@ -1,0 +1,41 @@
+"""[[memory]]"""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from adbgate.android.memory import memory
+from adbgate.device import Device
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import Name, shaped
+from adbgate.spec.kind import PresenceKind
+
+
+class MemoryCheck(PresenceKind):
+    """A process's PSS is within a budget."""
+
+    naming = ("process", "max_pss_mb")
+
+    process: Annotated[Name, shaped(r"[^/]+", "a process name: leave out the directory")]
+    """The process's name. If several have it, each must be within the budget."""
+    max_pss_mb: Annotated[float, Field(gt=0, le=2**20)]
+    """The budget, in units of 1024 kB."""
+
+    @model_validator(mode="after")
+    def _not_absent(self) -> Self:
+        if self.absent:
+            raise ValueError("'absent = true' belongs in a [[process]] table")
+        return self
+
+    def subject(self) -> str:
+        return f"memory of {self.process}"
+
+    def check(self, device: Device) -> Finding:
+        used = memory(device.probe, self.process)
+        if decided := self.presence(used.running, "running", "not running"):
+            return decided
+        assert used.pss_kb is not None
+        seen, budget = f"{used.pss_kb / 1024:.1f} MB ({used.pss_kb} kB)", f"{self.max_pss_mb:.10g} MB"
+        if used.pss_kb <= self.max_pss_mb * 1024:
+            return passed(f"is {seen} of PSS, within {budget}")
+        return failed(f"is {seen} of PSS, over {budget}", expected=f"at most {budget}", seen=seen)

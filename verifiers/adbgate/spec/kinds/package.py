@@ -1,0 +1,70 @@
+"""[[package]]"""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from adbgate._util.text import quote
+from adbgate.android.packages import Package, confirm_gone
+from adbgate.device import Device
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.spec.fields import Line, Name, Natural, shaped
+from adbgate.spec.kind import PresenceKind, differs
+
+
+class PackageCheck(PresenceKind):
+    """A package is installed and enabled for a user."""
+
+    naming = ("name", "user")
+
+    name: Annotated[str, shaped(r"[A-Za-z][A-Za-z0-9_.]{0,254}", "a package name: letters, digits and _ .")]
+    user: Natural | None = None
+    """In place of the current user."""
+    enabled: bool = True
+    """False: it must be installed, and disabled."""
+    version_code: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    version_name: Line | None = None
+    privileged: bool | None = None
+    """Whether Android treats it as a privileged app."""
+    granted: Annotated[list[Name], Field(min_length=1)] | None = None
+    """Full names of permissions that it must hold. It may hold others."""
+    shadowed: bool | None = None
+    """Whether a copy in /data runs in place of the system image's."""
+
+    def subject(self) -> str:
+        return f"package {self.name}" + ("" if self.user is None else f" (user {self.user})")
+
+    def check(self, device: Device) -> Finding:
+        package = device.package(self.name, user=self.user)
+        whose = f"for user {package.user}"
+        there = f"installed {whose}" if package.enabled else f"installed but disabled {whose}"
+        if not package.installed:
+            there = f"installed {whose}"
+            if self.absent or self.if_missing == "n/a":
+                confirm_gone(device.probe, self.name, self.user)
+        if decided := self.presence(package.installed, there, f"not installed {whose}"):
+            return decided
+        if package.enabled != self.enabled:
+            expected, seen = ("enabled", "disabled") if self.enabled else ("disabled", "enabled")
+            return failed(f"is {seen} {whose}, expected {expected}", expected=expected, seen=seen)
+        return self._origin(package) or self._version(package) or self._permissions(package) or passed(there)
+
+    def _origin(self, package: Package) -> Finding | None:
+        """Judged first, because a stale copy in /data explains a wrong version."""
+        for key, wanted in (("shadowed", self.shadowed), ("privileged", self.privileged)):
+            if wanted is not None and getattr(package, key) != wanted:
+                expected, seen = (key, f"not {key}") if wanted else (f"not {key}", key)
+                return failed(f"is {seen}: it runs from {quote(package.path)}", expected=expected, seen=seen)
+        return None
+
+    def _version(self, package: Package) -> Finding | None:
+        if self.version_code is None and self.version_name is None:
+            return None
+        return differs("version code", self.version_code, package.version_code) or differs(
+            "version name", self.version_name, package.version_name or ""
+        )
+
+    def _permissions(self, package: Package) -> Finding | None:
+        if not self.granted or not (lacking := ", ".join(sorted(set(self.granted) - package.granted))):
+            return None
+        return failed(f"is not granted {lacking}", expected=f"{lacking} granted", seen="not granted")

@@ -1,0 +1,27 @@
+"""[[process]]"""
+
+from typing import Annotated
+
+from adbgate.android.processes import process
+from adbgate.device import Device
+from adbgate.model.finding import Finding, passed
+from adbgate.spec import runs_as
+from adbgate.spec.fields import Name, shaped
+
+
+class ProcessCheck(runs_as.RunsAs):
+    """A process is running."""
+
+    # Given a path, pidof may need /proc/PID/exe, and says nothing when it may not read that.
+    name: Annotated[Name, shaped(r"[^/]+", "a process name: leave out the directory")]
+    """The program's name without its directory, or an app's process name."""
+
+    def subject(self) -> str:
+        return f"process {self.name}"
+
+    def check(self, device: Device) -> Finding:
+        found = process(device.probe, self.name)
+        if decided := self.presence(found.running, "running", "not running"):
+            return decided
+        wrong = self.wrong_identity(device.probe, found) if self.asserts_identity else None
+        return wrong or passed("running" + self.identity())

@@ -1,0 +1,21 @@
+"""[[selinux]]"""
+
+from typing import Literal
+
+from adbgate.android.selinux import selinux
+from adbgate.device import Device
+from adbgate.model.finding import Finding, passed
+from adbgate.spec.kind import Kind, differs
+
+
+class SELinuxCheck(Kind):
+    """SELinux is in a given mode."""
+
+    mode: Literal["enforcing", "permissive", "disabled"]
+    """The whole device's mode. A single permissive domain does not show in it."""
+
+    def subject(self) -> str:
+        return "selinux"
+
+    def check(self, device: Device) -> Finding:
+        return differs("mode", self.mode, selinux(device.probe).mode) or passed(self.mode)

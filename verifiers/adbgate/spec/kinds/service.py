@@ -1,0 +1,30 @@
+"""[[service]]"""
+
+from typing import Annotated
+
+from adbgate.android.services import NAME
+from adbgate.device import Device
+from adbgate.model.finding import Finding, passed, skipped
+from adbgate.spec.fields import Line, shaped
+from adbgate.spec.kind import PresenceKind, differs
+
+
+class ServiceCheck(PresenceKind):
+    """A Binder service is registered."""
+
+    name: Annotated[str, shaped(NAME, "a service name: letters, digits and _ - . /")]
+    descriptor: Line | None = None
+    """Its interface, such as android.os.ISidebar."""
+
+    def subject(self) -> str:
+        return f"service {self.name}"
+
+    def check(self, device: Device) -> Finding:
+        service = device.service(self.name)
+        if self.if_missing == "n/a" and device.probe.unobservable:
+            return skipped(device.probe.unobservable[0])
+        if decided := self.presence(service.registered, "registered", "not registered"):
+            return decided
+        if self.descriptor and not service.descriptor:
+            return skipped("registered, but shows no descriptor: it has none, or the shell may not call it")
+        return differs("descriptor", self.descriptor, service.descriptor) or passed("registered")

@@ -1,0 +1,38 @@
+"""[[setting]]"""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from adbgate.android.settings import setting
+from adbgate.device import Device
+from adbgate.model.finding import Finding
+from adbgate.spec.fields import Name, Natural
+from adbgate.spec.value import Value
+
+
+class SettingCheck(Value):
+    """A value in Settings.System, Settings.Secure or Settings.Global."""
+
+    naming = ("namespace", "name", "user")
+
+    namespace: Literal["system", "secure", "global"]
+    """The table that holds it."""
+    name: Name
+    """Its key, such as screen_brightness."""
+    user: Natural | None = None
+    """Whose setting. By default, the current user's."""
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        if self.equals == "null":
+            raise ValueError("the device prints null for an unset setting: write 'absent = true'")
+        if self.namespace == "global" and self.user is not None:
+            raise ValueError("a global setting is the same for every user: leave out 'user'")
+        return self
+
+    def subject(self) -> str:
+        return f"setting {self.namespace} {self.name}" + f" of user {self.user}" * (self.user is not None)
+
+    def check(self, device: Device) -> Finding:
+        return self.judge(setting(device.probe, self.namespace, self.name, self.user))

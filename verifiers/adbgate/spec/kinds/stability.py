@@ -1,0 +1,57 @@
+"""[[stability]]"""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from adbgate._util.text import counted, shorten
+from adbgate.android.crashes.stability import SOURCES, Incident, Source, stability
+from adbgate.android.window import window
+from adbgate.device import Device
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, failed, passed
+from adbgate.model.signatures import crash_signature
+from adbgate.spec.kind import Kind
+from adbgate.timestamps import format_epoch
+
+NAMED_ON_THE_LINE = 3
+SHOWN_IN_DETAIL = 20
+
+
+class StabilityCheck(Kind):
+    """No ANR, Watchdog kill, new tombstone, dropbox crash or init crash loop in the window."""
+
+    sources: Annotated[list[Source], Field(min_length=1)] = list(SOURCES)
+    """Where to look. One that cannot be read makes the check SKIP, unless another shows a failure."""
+
+    def subject(self) -> str:
+        return "stability" if set(self.sources) == set(SOURCES) else f"stability ({', '.join(self.sources)})"
+
+    def check(self, device: Device) -> Finding:
+        incidents, period = stability(device.probe, self.sources), window(device.probe)
+        if not incidents:
+            return passed(f"clean {period}")
+        named = list(dict.fromkeys(map(str, incidents)))
+        if len(named) > NAMED_ON_THE_LINE:
+            named[NAMED_ON_THE_LINE:] = [f"and {len(named) - NAMED_ON_THE_LINE} more"]
+        amount = counted(len(incidents), "incident")
+        finding = failed(
+            f"has {amount} {period}: {'; '.join(named)}",
+            expected="no incident",
+            seen=amount,
+            cause=Cause.CRASHED,
+            details=(*map(_dated, incidents[:SHOWN_IN_DETAIL]), *device.probe.unobservable),
+            command=incidents[0].command,
+        )
+        return replace(finding, crashes=tuple(sorted(set(map(_signature, incidents)))))
+
+
+def _signature(incident: Incident) -> str:
+    """A tombstone's name is only the slot that was free."""
+    what = "tombstone" if incident.source == "tombstones" else shorten(incident.what, 500)
+    return crash_signature(incident.process, what)
+
+
+def _dated(incident: Incident) -> str:
+    return str(incident) if incident.time_ns is None else f"at {format_epoch(incident.time_ns)}: {incident}"

@@ -1,0 +1,47 @@
+"""[[ui]]"""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from adbgate._util.text import quote
+from adbgate.android.screen.screenshots import illustrate
+from adbgate.android.screen.ui import ui
+from adbgate.device import Device
+from adbgate.model.errors import Unobservable
+from adbgate.model.finding import Finding, passed
+from adbgate.spec.fields import Name, Seconds, Text
+from adbgate.spec.kind import PresenceKind
+
+
+class UiCheck(PresenceKind):
+    """A view with this id or text is shown."""
+
+    # A device takes one UiAutomation client at a time.
+    acts = True
+    naming = ("id", "text", "timeout")
+
+    id: Name | None = None
+    """Its resource id: com.android.sidebar:id/panel, or panel for that id in any package."""
+    text: Annotated[Text, Field(min_length=1)] | None = None
+    """All of its text. With `id`, one view must have both."""
+    timeout: Seconds | None = None
+    """For the dump, in place of 30 seconds or a longer --query-timeout."""
+
+    @model_validator(mode="after")
+    def _names_a_view(self) -> Self:
+        if self.id is None and self.text is None:
+            raise ValueError("needs 'id' or 'text'")
+        return self
+
+    def subject(self) -> str:
+        return " ".join(filter(None, ["ui", self.id, self.text and quote(self.text)]))
+
+    def check(self, device: Device) -> Finding:
+        try:
+            seen = ui(device.probe, id=self.id, text=self.text, timeout=self.timeout)
+        except Unobservable:
+            illustrate(device.probe)
+            raise
+        illustrate(device.probe, (seen.nodes[0].display or 0) if seen.shown else 0)
+        return self.presence(seen.shown, "shown", "not shown") or passed("shown")

@@ -1,0 +1,56 @@
+"""The keys that say whom a process runs as, and how a file is labelled."""
+
+from typing import Annotated, Literal
+
+from adbgate.android.processes import Process
+from adbgate.android.selinux import CONTEXT, TYPE, enforced, selinux, spelled_like, type_of
+from adbgate.model.finding import Finding, failed
+from adbgate.session.probe import Probe
+from adbgate.spec.fields import Name, Natural, Text, shaped
+from adbgate.spec.kind import PresenceKind, differs
+
+Label = Annotated[Text, shaped(f"{TYPE}|{CONTEXT}", "a SELinux type, or a whole context such as u:r:logd:s0")]
+
+
+class RunsAs(PresenceKind):
+    user: Name | Natural | None = None
+    """Its user's name, such as system, or its uid."""
+    domain: Label | None = None
+    """Its SELinux type, such as system_server, or its whole context."""
+    enforcing: Literal[True] | None = None
+    """SELinux enforces its policy on it: neither its domain nor the device is permissive."""
+
+    @property
+    def asserts_identity(self) -> bool:
+        return self.user is not None or self.domain is not None or self.enforcing is not None
+
+    def wrong_identity(self, probe: Probe, process: Process) -> Finding | None:
+        """Every pid must match. Users come first, so that a hidden domain does not hide a wrong user."""
+        for owner in process.owners:
+            by_number = str(self.user).isdecimal()
+            seen = str(owner.uid) if by_number else owner.user
+            if self.user is not None and (
+                wrong := differs("uid" if by_number else "user", str(self.user), seen)
+            ):
+                return wrong
+        if self.domain is not None:
+            for context in process.contexts:
+                if wrong := differs("domain", self.domain, spelled_like(self.domain, context)):
+                    return wrong
+        return _not_enforced(probe, process) if self.enforcing else None
+
+    def identity(self) -> str:
+        """The end of a passing line."""
+        user = "" if self.user is None else f" as {self.user}"
+        domain = "" if self.domain is None else f" in {self.domain}"
+        return user + domain + (", with SELinux enforcing" if self.enforcing else "")
+
+
+def _not_enforced(probe: Probe, process: Process) -> Finding | None:
+    if (mode := selinux(probe).mode) != "enforcing":
+        return failed(f"is running, but SELinux is {mode} on the device", expected="enforcing", seen=mode)
+    for context in process.contexts:
+        if not enforced(probe, context):
+            message = f"is running in {type_of(context)}, which is a permissive domain"
+            return failed(message, expected="enforcing", seen="permissive")
+    return None
