@@ -11,8 +11,7 @@ from adbgate.model.verdict import decide
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.session.query import Answer
-from adbgate.spec.judging import judge
-from fakes import served
+from fakes import line_of, served
 from faults.kind_cases import Case
 from faults.sweep import step_name
 from records import failing, passing, skipping
@@ -45,7 +44,7 @@ def answers_in(kind: str, case: Case) -> dict[str, bytes]:
 
         bench.transport.shell = shell
         bench.transport.pin(10)
-        judge(case.check(kind), "check", bench.monitored)
+        line_of(case.check(kind), bench.monitored)
     return dict(sorted(heard.items()))
 
 

@@ -18,6 +18,7 @@ from adbgate._util.text import decode
 from adbgate.adb.address import Server, Target
 from adbgate.adb.attached import parse_attached, transport_of
 from adbgate.adb.frames import ShellStream
+from adbgate.adb.transport import Transport
 from adbgate.android.screen import activities
 from adbgate.history.gate import judging, terminal
 from adbgate.history.gate.demands import Demands
@@ -29,13 +30,14 @@ from adbgate.model.record import Command, Result, RunOptions, Status
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.reports.reading import read_report
 from adbgate.session.query import Answer
-from adbgate.session.session import Host, Session
+from adbgate.session.session import Session
 from adbgate.spec import kinds
-from adbgate.spec.judging import SpecCheck, judge
+from adbgate.spec.judging import SpecCheck
 from adbgate.spec.loading import load_spec
 from adbgate_cli.agent import events
 from adbgate_cli.agent.guard import objection
 from adbgate_cli.commands.agent import hook
+from fakes import line_of
 from faults.kind_cases import CASES
 from faults.sweep import step_name
 from records import passing
@@ -85,9 +87,15 @@ def parses(parse: Callable[[Answer], object], data: bytes) -> bool:
     return True
 
 
-class Taped(Host):
+class Taped(Transport):
     def __init__(self, answers: dict[str, bytes]) -> None:
         self._answers = answers
+
+    def pin(self, timeout: float) -> None:
+        pass
+
+    def reboot(self, timeout: float) -> None:
+        raise QueryFailed("no kind reboots")
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         if (data := self._answers.get(step_name(command))) is None:
@@ -109,7 +117,7 @@ def whole_check(slots: list[tuple[SpecCheck, dict[str, bytes], str]], data: byte
     sent: list[Command] = []
     line = Taped(answers | {command: data[1:]})
     session = Session(Target("a", "a", NOWHERE), line, RunOptions(), sent.append)
-    passed = judge(check, "check", MonitoredDevice(session, lambda _: None)).status is Status.PASS
+    passed = line_of(check, MonitoredDevice(session, lambda _: None)).status is Status.PASS
     assert not (passed and any(one.error and one.counts for one in sent))
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from memory import peak_bytes
 
 from adbgate.adb.address import Server, Target
-from adbgate.adb.transport import AdbTransport
+from adbgate.adb.live import AdbTransport
 from adbgate.android.packages import package
 from adbgate.android.services import service
 from adbgate.model.record import RunOptions

@@ -1,24 +1,26 @@
 """From a profile to a served fake, and the library's way to it over a real socket."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
-from adbgate.adb.transport import AdbTransport
+from adbgate.adb.live import AdbTransport
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed
-from adbgate.model.finding import Finding, as_check, query_failed
+from adbgate.model.finding import Finding, query_failed
 from adbgate.model.record import Check, Record, RunOptions
 from adbgate.model.waivers import Waivers
-from adbgate.monitors.monitored_device import MonitoredDevice, Question
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.run.check import CheckInProgress
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Setup
-from adbgate.session.probe import Probe, SharedAnswers
+from adbgate.session.probe import Probe
 from adbgate.session.session import Session
+from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.judging import SpecCheck, judge
 from adbgate.spec.kind import Kind
 from adbgate_fake import FakeServer, Fault, profile_from
@@ -30,6 +32,18 @@ BREAKAGES = {
     "hang": Cause.TIMED_OUT,
 }
 """The ways for `Bench.break_query` to break one, and the cause that each must end in."""
+
+
+def device_with(monitored: MonitoredDevice, probe: Probe) -> Device:
+    device = Device(monitored)
+    device.probe = probe
+    return device
+
+
+def line_of(check: SpecCheck, monitored: MonitoredDevice, check_id: str = "") -> Check:
+    """The line that one table of a spec ends in, as its pytest item would give it."""
+    running = CheckInProgress(Device(monitored), check_id or check.name, check.name)
+    return running.line(judge(check, running.device))
 
 
 class TappedTransport(AdbTransport):
@@ -66,10 +80,10 @@ class Bench:
         return Probe(self.session, SharedAnswers() if shared else None)
 
     def device(self, *, shared: bool = False) -> Device:
-        return Device(self.monitored, self.probe(shared=shared))
+        return device_with(self.monitored, self.probe(shared=shared))
 
-    def open(self, ahead: Sequence[Question] = ()) -> MonitoredDevice:
-        self.monitored.open(ahead)
+    def open(self) -> MonitoredDevice:
+        self.monitored.open()
         return self.monitored
 
     def judge(self, check: Callable[[Probe], Finding], *, shared: bool = True) -> Check:
@@ -79,14 +93,14 @@ class Bench:
             finding = check(probe)
         except QueryFailed as error:
             finding = query_failed(error)
-        return as_check(finding, probe, "check", "subject")
+        return probe.as_check(finding, "check", "subject")
 
     def check(self, kind: type[Kind], **table: Any) -> Check:
         """The line that one table of a spec ends in."""
         self.transport.pin(self.session.options.query_timeout)
         self.monitored.forget_answers()
         made = kind.model_validate(table)
-        return judge(SpecCheck(made.subject(), made), "check", self.monitored)
+        return line_of(SpecCheck(made.subject(), made), self.monitored, "check")
 
     def break_query(self, pattern: str, how: str) -> None:
         """Breaks every later command that matches, in one of the BREAKAGES."""

@@ -11,6 +11,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
+from pytest_adbgate import workers
 from pytest_adbgate.fixtures import conclude, device
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
@@ -45,6 +46,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     if config.option.help or config.option.version:
         return (yield)
     verification = verification_of(config)
+    workers.join(verification)
     verification.begin_if_asked()
     status: int = pytest.ExitCode.INTERNAL_ERROR
     try:

@@ -1,6 +1,8 @@
 """Keeps every phase of every test under pytest-timeout, and notices a timeout that was swallowed."""
 
-from collections.abc import Callable, Generator
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 
 import pytest
 from pytest_timeout import Settings
@@ -8,21 +10,43 @@ from pytest_timeout import Settings
 from adbgate._util.clock import now
 from adbgate.session.events import Emit, Timer
 from pytest_adbgate.outcomes import timed_out
-from pytest_adbgate.running_check import RunningCheck
+from pytest_adbgate.running_check import RUNNING
 
 DEFAULT_SECONDS = 300
 
 
 class Deadlines:
-    def __init__(self, query_timeout: float, running: Callable[[], RunningCheck], emit: Emit) -> None:
+    _item: pytest.Item
+
+    def __init__(self, query_timeout: float, emit: Emit) -> None:
         self._default = self._seconds = max(DEFAULT_SECONDS, 4 * query_timeout)
-        self._running = running
+        self._query_timeout = query_timeout
         self._emit = emit
         self._armed_at: float | None = None
+        self._is_default = False
+
+    @contextmanager
+    def waiting(self, seconds: float) -> Iterator[None]:
+        """A wait that the suite asks for is not cut by the default limit, and uses up little of it."""
+        if not (
+            self._is_default and self._armed_at and threading.current_thread() is threading.main_thread()
+        ):
+            yield
+            return
+        began, limit, armed_at = now(), self._seconds, self._armed_at
+        left = limit - (began - armed_at)
+        self._arm(left + seconds)
+        try:
+            yield
+        finally:
+            if not self._notice_timeout():
+                # Some is used up, or a loop of such waits would never end.
+                self._arm(max(left - min(now() - began, self._query_timeout), 0.001))
+                self._armed_at, self._seconds = now() - (limit - self._seconds), limit
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_timeout_set_timer(self, settings: Settings) -> None:
-        self._armed_at, self._seconds = now(), settings.timeout
+    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Settings) -> None:
+        self._item, self._armed_at, self._seconds = item, now(), settings.timeout
         self._tell(settings.timeout)
 
     @pytest.hookimpl(tryfirst=True)
@@ -36,16 +60,21 @@ class Deadlines:
         self._notice_timeout()
         self._seconds = self._default
 
+    def _arm(self, seconds: float) -> None:
+        hook = self._item.config.hook
+        if self._armed_at is not None:
+            hook.pytest_timeout_cancel_timer(item=self._item)
+        hook.pytest_timeout_set_timer(item=self._item, settings=Settings(seconds, "signal", True, False))
+
     def _bounded(self, item: pytest.Item) -> Generator[None]:
         """pytest-timeout arms nothing by default, and leaves teardown unbounded once a test fails."""
-        ours = self._armed_at is None
-        if ours:
-            item.config.hook.pytest_timeout_set_timer(
-                item=item, settings=Settings(self._seconds, "signal", True, False)
-            )
+        if ours := self._armed_at is None:
+            self._item, self._is_default = item, self._seconds == self._default
+            self._arm(self._seconds)
         try:
             yield
         finally:
+            self._is_default = False
             if ours or self._notice_timeout():
                 item.config.hook.pytest_timeout_cancel_timer(item=item)
 
@@ -64,9 +93,9 @@ class Deadlines:
     def _notice_timeout(self) -> bool:
         late = self._armed_at is not None and now() - self._armed_at >= self._seconds
         if late:
-            self._running().record(timed_out(self._seconds))
+            self._item.stash[RUNNING].record(timed_out(self._seconds))
         return late
 
     def _tell(self, seconds: float) -> None:
-        attempt = self._running()
-        self._emit(Timer(attempt.monitored.session.target.name, attempt.identity.id, seconds))
+        running = self._item.stash[RUNNING]
+        self._emit(Timer(running.device.probe.session.target.name, running.identity.id, seconds))

@@ -15,17 +15,17 @@ if TYPE_CHECKING:
 @pytest.fixture(scope="session")
 def device(request: pytest.FixtureRequest) -> "Device":
     """The pinned Android device. Every question is asked afresh and kept as evidence."""
-    checks = verification_of(request.config).checks
-    if checks is None:
+    runner = verification_of(request.config).runner
+    if runner is None:
         pytest.fail(
             "`device` was looked up by name, so this run is no verification: pass --serial", pytrace=False
         )
-    return checks.running.device
+    return runner.running.device
 
 
 @pytest.fixture
 def conclude(request: pytest.FixtureRequest, device: "Device") -> "Callable[[Finding], None]":
     """Ends a bundled check with a finding, which words its line."""
-    checks = verification_of(request.config).checks
-    assert checks is not None
-    return checks.running.conclude
+    runner = verification_of(request.config).runner
+    assert runner is not None
+    return runner.running.conclude

@@ -5,6 +5,12 @@ from collections.abc import Sequence
 
 import pytest
 
+_ONLY_MULTIPLIED = pytest.StashKey[set[str]]()
+
+
+def is_worker(config: pytest.Config) -> bool:
+    return hasattr(config, "workerinput")
+
 
 def tags(names: Sequence[str]) -> list[str]:
     """In an item's name, a device's number stands for it: a serial may hold `]` or `::`."""
@@ -15,7 +21,15 @@ def multiply(metafunc: pytest.Metafunc, names: Sequence[str]) -> None:
     if len(names) > 1:
         if "device" not in metafunc.fixturenames:
             metafunc.fixturenames.append("device")
+            metafunc.config.stash.setdefault(_ONLY_MULTIPLIED, set()).add(metafunc.definition.nodeid)
         metafunc.parametrize("device", names, ids=tags(names), indirect=True, scope="session")
+
+
+def takes_device(item: pytest.Item) -> bool:
+    """Whether the test or one of its fixtures asks for the device. `multiply` gives it to the rest."""
+    definition = f"{item.parent.nodeid}::{getattr(item, 'originalname', '')}" if item.parent else ""
+    only_multiplied = definition in item.config.stash.get(_ONLY_MULTIPLIED, set())
+    return "device" in getattr(item, "fixturenames", ()) and not only_multiplied
 
 
 def device_of(item: pytest.Item) -> str | None:

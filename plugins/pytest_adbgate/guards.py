@@ -26,7 +26,7 @@ def require_asserts_and_timeouts(config: pytest.Config) -> None:
         raise Refused("pytest-timeout is turned off, so a test could hang for ever")
 
 
-def note_thread_errors(emit: Emit) -> None:
+def report_thread_errors(emit: Emit) -> None:
     """pytest only warns of an assert that fails in a thread, and a filter can drop the warning."""
     previous = threading.excepthook
 

@@ -19,6 +19,9 @@ class Identity:
     bundled: bool
     baseline: bool
     device_number: int
+    shares_answers: bool
+    """It is a bundled check or a spec's table. A user's Python test asks afresh."""
+    takes_device: bool
 
 
 IDENTITY = pytest.StashKey[Identity]()
@@ -49,7 +52,11 @@ class Labels:
             mark = item.get_closest_marker("adbgate")
             baseline = bool(bundled and mark and mark.kwargs.get("baseline"))
             subject = str(mark.args[0]) if mark and mark.args else check_id
-            item.stash[IDENTITY] = Identity(check_id, subject, bundled, baseline, number)
+            shares = bundled or item.path.suffix.lower() == ".toml"
+            takes_device = shares or fleet.takes_device(item)
+            item.stash[IDENTITY] = Identity(
+                check_id, subject, bundled, baseline, number, shares, takes_device
+            )
         return item.stash[IDENTITY]
 
 

@@ -95,9 +95,7 @@ class Inventory:
             items += [item for item in session.genitems(file) if identify(item).id not in collected]
         if not any(identify(item).baseline for item in self._made):
             self._add_baseline(session, items, self._labels)
-        yield
-        items.sort(key=lambda item: (identify(item).device_number, not identify(item).baseline))
-        return None
+        return (yield)
 
     def _add_baseline(self, session: pytest.Session, items: list[pytest.Item], labels: Labels) -> None:
         named = self._files is not None and bundled.BASELINE_FILE in self._files.checks

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from adbgate._util.text import shorten
+from adbgate._util.text import shorten, visible
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.model.finding import Finding, query_failed, skipped
@@ -33,6 +33,16 @@ def of_report(
     if not report.passed:
         return Finding(Status.FAIL, Cause.MISMATCH, "failed", details=tuple(report.longreprtext.splitlines()))
     return None
+
+
+def correct(report: pytest.TestReport, finding: Finding) -> None:
+    """Makes pytest's own report agree with the check, so that -x and pytest's summary do."""
+    message = visible(finding.message)
+    if finding.status is Status.FAIL and not report.failed:
+        report.outcome, report.longrepr = "failed", message
+        vars(report).pop("wasxfail", None)
+    elif finding.status is Status.SKIP and report.passed and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "skipped", (report.location[0], report.location[1] or 0, message)
 
 
 def timed_out(seconds: float) -> Finding:
@@ -77,13 +87,13 @@ def _headline(error: BaseException) -> str:
 def _where_and_why(excinfo: pytest.ExceptionInfo[BaseException]) -> list[str]:
     if isinstance(excinfo.value, pytest.FixtureLookupError):
         return []
-    frames = excinfo.traceback.filter(excinfo).filter(lambda entry: not _is_plumbing(Path(entry.path)))
+    frames = excinfo.traceback.filter(excinfo).filter(lambda entry: not is_plumbing(Path(entry.path)))
     if not frames:
         return str(excinfo.value).splitlines()
     return str(excinfo.getrepr(style="short", tbfilter=lambda _: frames, chain=False)).splitlines()
 
 
-def _is_plumbing(path: Path) -> bool:
+def is_plumbing(path: Path) -> bool:
     return path.parent.name in _PLUMBING or path.parent.parent.name in _PLUMBING
 
 

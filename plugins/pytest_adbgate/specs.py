@@ -8,6 +8,7 @@ import pytest
 from adbgate._util.text import visible
 from pytest_adbgate import fleet
 from pytest_adbgate.deadlines import DEFAULT_SECONDS
+from pytest_adbgate.running_check import RUNNING
 
 if TYPE_CHECKING:
     from adbgate.spec.judging import SpecCheck
@@ -21,24 +22,31 @@ class SpecFile(pytest.File):
         self._devices = devices
 
     def collect(self) -> Iterator["SpecItem"]:
-        for check in self._spec.checks:
+        for number, check in enumerate(self._spec.checks):
             for device, tag in zip(self._devices, fleet.tags(self._devices), strict=True):
                 name = visible(check.name) + f"[{tag}]" * (len(self._devices) > 1)
-                yield SpecItem.from_parent(self, name=name, check=check, device_name=device)
+                yield SpecItem.from_parent(self, name=name, check=check, number=number, device_name=device)
 
 
 class SpecItem(pytest.Item):
-    def __init__(self, *, check: "SpecCheck", device_name: str, **kwargs: Any) -> None:
+    def __init__(self, *, check: "SpecCheck", number: int, device_name: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.check = check
+        self.number = number
         self.device_name = device_name
         self.add_marker(pytest.mark.adbgate(check.name))
-        if asked_for := (check.kind.within or 0) + (getattr(check.kind, "timeout", None) or 0):
+        waits = (check.kind.within, getattr(check.kind, "timeout", None))
+        asked_for = sum(seconds for seconds in waits if isinstance(seconds, int | float))
+        # A project's usual limit must not cut a wait that the table asks for. One on the command line may.
+        if asked_for > 0 and self.config.getoption("timeout", None) is None:
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))
 
     def runtest(self) -> None:
+        from adbgate.spec.judging import judge  # It loads pydantic, which a run with no spec does not need.
+
         __tracebackhide__ = True
-        self.config.pluginmanager.get_plugin("adbgate-checks").report_spec_check(self)  # type: ignore[union-attr]
+        running = self.stash[RUNNING]
+        running.conclude(judge(self.check, running.device))
 
     def reportinfo(self) -> tuple[Any, int, str]:
         return self.path, 0, self.name

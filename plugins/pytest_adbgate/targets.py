@@ -7,12 +7,11 @@ from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target
 from adbgate.lab.lab import Lab
 from adbgate.lab.options import Options
-from adbgate.lab.recorded import lab_for
 from adbgate.session.events import Emit
 
 
 def make_lab(options: Options, emit: Emit, cleanup: ExitStack) -> Lab:
-    return lab_for(targets_of(options, cleanup), options, emit)
+    return Lab(targets_of(options, cleanup), options, emit)
 
 
 def targets_of(options: Options, cleanup: ExitStack) -> list[Target]:

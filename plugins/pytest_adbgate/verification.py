@@ -18,12 +18,12 @@ from adbgate.reports.publish import open_folder, publish
 from adbgate.run import bundled, suite
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Emit, Finished, Refusal, Setup, Stopped
-from pytest_adbgate import guards, supervision, workers
+from pytest_adbgate import fleet, guards, supervision
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.interrupts import Interrupts
 
 if TYPE_CHECKING:
-    from pytest_adbgate.checks import Checks
+    from pytest_adbgate.runner import CheckRunner
 
 _KEY = pytest.StashKey["Verification"]()
 
@@ -39,7 +39,7 @@ class Verification:
         self.config = config
         self.begun = False
         self.refusal = ""
-        self.checks: Checks | None = None
+        self.runner: CheckRunner | None = None
         self.files: suite.SuiteFiles | None = None
         self.labels: Labels | None = None
         self.device_names: list[str] = []
@@ -58,20 +58,12 @@ class Verification:
         self._cleanup = ExitStack()
 
     def open_reports(self, given: Namespace) -> None:
-        if not (self._parent or self._folder or workers.is_worker(self.config)):
+        if not (self._parent or self._folder or fleet.is_worker(self.config)):
             self._folder = open_folder(given)
 
     def begin_if_asked(self) -> None:
         """Otherwise the run becomes a verification only if it collects a test that uses `device`."""
         config = self.config
-        if workers.is_worker(config):
-            outbox = workers.Outbox()
-            self.emit = outbox.emit
-            config.pluginmanager.register(workers.Worker(self, outbox), "adbgate-worker")
-            if packed := config.workerinput.get(workers.KEY):  # type: ignore[attr-defined]
-                self.orders = workers.unpack(packed)
-        elif hasattr(config.hook, "pytest_configure_node"):
-            config.pluginmanager.register(workers.Controller(self), "adbgate-controller")
         paths = [config.invocation_params.dir / word.partition("::")[0] for word in config.args]
         names_ours = any(path.suffix == ".toml" or suite.is_bundled(path) for path in paths)
         if self._parent or self.orders or options.any_given(config.option) or names_ours:
@@ -94,17 +86,17 @@ class Verification:
         self.begin()
         if self.refusal:
             raise pytest.UsageError(self.refusal)
-        if self.checks and self.files is None:
+        if self.runner and self.files is None:
             try:
                 files = suite.gather(self.named, self.config.getini("python_files"))
                 labels = Labels(files, self.device_names)
-                self.checks.start(files, labels)
+                self.runner.start(files, labels)
             except Refused as error:
                 raise pytest.UsageError(str(error)) from None
             self.files, self.labels = files, labels
 
     def _prepare(self) -> None:
-        from pytest_adbgate.checks import Checks
+        from pytest_adbgate.runner import CheckRunner
         from pytest_adbgate.targets import make_lab
 
         config = self.config
@@ -118,7 +110,7 @@ class Verification:
         self.orders = replace(chosen, targets=tuple(lab.targets.values())), words
         self.emit(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
         self._interrupts.watch(self._cleanup)
-        self.checks = Checks(config, lab, chosen.run, self.emit, self.stop)
+        self.runner = CheckRunner(config, lab, chosen.run, self.emit, self.stop)
 
     def _read_orders(self) -> tuple[options.Options, list[str]]:
         config = self.config
@@ -142,15 +134,15 @@ class Verification:
     def close_devices(self) -> None:
         with self._cleanup:
             try:
-                if self.checks and not self._stopped:
-                    self.checks.lab.close()
+                if self.runner and not self._stopped:
+                    self.runner.lab.close()
             except (KeyboardInterrupt, Exception) as error:
                 self.stop_for(error)
         if self._interrupts.seen:
             self.stop("interrupted")
 
     def end(self, status: int) -> int:
-        if workers.is_worker(self.config):
+        if fleet.is_worker(self.config):
             return status
         self.close_devices()
         self.emit(Finished(int(status)))

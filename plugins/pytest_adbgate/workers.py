@@ -1,4 +1,4 @@
-"""pytest-xdist: workers run the checks and send their entries; the controller keeps the ledger.
+"""pytest-xdist: workers run the checks and send their events; the controller collects them.
 
 A result that never arrives is a check that did not run, so no way of losing one can end in PASS.
 """
@@ -7,23 +7,30 @@ import pickle
 from base64 import b64decode, b64encode
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from adbgate.session.events import Event, Plan, Setup, Stopped, Timer
 from pytest_adbgate import fleet
-
-if TYPE_CHECKING:
-    from pytest_adbgate.verification import Verification
+from pytest_adbgate.verification import Verification
 
 KEY = "adbgate"
 _FIRST_CHECK = "adbgate/suites/test_sidebar.py::"
 """In a node id, this shows that the worker has made the run a verification."""
 
 
-def is_worker(config: pytest.Config) -> bool:
-    return hasattr(config, "workerinput")
+def join(verification: Verification) -> None:
+    """Takes this process's part, if pytest-xdist gives it one."""
+    config = verification.config
+    if fleet.is_worker(config):
+        outbox = Outbox()
+        verification.emit = outbox.emit
+        config.pluginmanager.register(Worker(verification, outbox), "adbgate-worker")
+        if packed := config.workerinput.get(KEY):  # type: ignore[attr-defined]
+            verification.orders = _unpack(packed)
+    elif hasattr(config.hook, "pytest_configure_node"):
+        config.pluginmanager.register(Controller(verification), "adbgate-controller")
 
 
 def _pack(value: object) -> str:
@@ -31,12 +38,12 @@ def _pack(value: object) -> str:
     return b64encode(pickle.dumps(value)).decode()
 
 
-def unpack(text: str) -> Any:
+def _unpack(text: str) -> Any:
     return pickle.loads(b64decode(text))
 
 
 class Outbox:
-    """Holds a worker's entries until the next report leaves."""
+    """Holds a worker's events until the next report leaves."""
 
     def __init__(self) -> None:
         self._events: deque[Event] = deque()
@@ -51,7 +58,7 @@ class Outbox:
 
 
 class Worker:
-    def __init__(self, verification: "Verification", outbox: Outbox) -> None:
+    def __init__(self, verification: Verification, outbox: Outbox) -> None:
         self._verification = verification
         self._outbox = outbox
 
@@ -68,7 +75,7 @@ class Worker:
 
 
 class Controller:
-    def __init__(self, verification: "Verification") -> None:
+    def __init__(self, verification: Verification) -> None:
         self._verification = verification
         self._plan: Plan | None = None
 
@@ -99,7 +106,7 @@ class Controller:
             return
         verification = self._verification
         verification.begin_checks()
-        for event in unpack(packed):
+        for event in _unpack(packed):
             if isinstance(event, Plan):
                 self._plan = self._plan or event
                 files = verification.files

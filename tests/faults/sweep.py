@@ -13,10 +13,10 @@ from typing import Any
 from adbgate._util.background import in_background
 from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
-from adbgate.adb.transport import AdbTransport
+from adbgate.adb.live import AdbTransport
+from adbgate.adb.transport import Transport
 from adbgate.model.errors import QueryFailed
 from adbgate.model.record import Record
-from adbgate.session.session import Host
 from adbgate_fake import FakeServer, profile_from
 from faults.proxy import KINDS, Break, Proxy, Trap
 from runs import PATIENCE
@@ -44,7 +44,7 @@ def step_name(command: str) -> str:
     return re.sub("[0-9a-f]{32}", TOKEN, command)
 
 
-class Route(Host):
+class Route(Transport):
     """Sends one step through the proxy. The others get the bytes that the fake sent in the clean run,
     because a dozen more connections for each fault would take several times as long."""
 

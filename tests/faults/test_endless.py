@@ -3,7 +3,7 @@
 import pytest
 
 from adbgate._util.background import in_background
-from adbgate.adb.transport import LARGE_ANSWER
+from adbgate.adb.live import LARGE_ANSWER
 from adbgate.run.bundled import BUNDLED
 from fakes import served
 from faults.capped import CAPPED, MANY_CORES, needs_a_cap

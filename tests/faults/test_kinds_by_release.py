@@ -3,9 +3,8 @@
 import pytest
 
 from adbgate.android.screen import activities
-from adbgate.spec.judging import judge
 from adbgate_fake.releases import Release
-from fakes import served
+from fakes import line_of, served
 from faults.kind_cases import CASES
 
 RELEASES = [12, "12L", 13, 14, "14 QPR1", "14 QPR2", "14 QPR3", 15, "15 QPR1", 16, "16 QPR2", 17]
@@ -31,6 +30,6 @@ def test_healthy_and_broken_devices(kind, android, monkeypatch):
         with served(case.profile | {"android": android}) as bench:
             bench.fake.root = needs_root(kind, bench.fake.release)
             bench.transport.pin(10)
-            line = judge(case.check(kind), "check", bench.monitored)
+            line = line_of(case.check(kind), bench.monitored)
         expected = case.status if is_supported(kind, bench.fake.release) else "SKIP"
         assert line.status == expected, (case.table, line.message)

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+import fakes
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Check, Record, RunOptions, Status
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -12,7 +13,7 @@ from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Setup
 from adbgate.session.session import Session
 from adbgate.spec import kinds
-from adbgate.spec.judging import SpecCheck, judge
+from adbgate.spec.judging import SpecCheck
 from adbgate.spec.registry import bundled_kind
 from faults.kind_cases import CASES
 from faults.sweep import Route, Step, step_name, sweep
@@ -28,13 +29,8 @@ def run_alone(check: SpecCheck, route: Route) -> Record:
     collector = ResultCollector(Setup("fake", options, (route.target.name,), None))
     if route.step is None:
         route.line.pin(PATIENCE)
-    collector.add(
-        judge(
-            check,
-            "check",
-            MonitoredDevice(Session(route.target, route, options, collector.add), collector.add),
-        )
-    )
+    monitored = MonitoredDevice(Session(route.target, route, options, collector.add), collector.add)
+    collector.add(fakes.line_of(check, monitored, "check"))
     collector.add(Finished(0))
     return collector.close("run", "2026-03-01T12:00:00+00:00")
 

@@ -12,7 +12,7 @@ from adbgate.android.crashes.buffer import CRASHES
 from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.errors import QueryFailed
-from adbgate.model.finding import Finding, as_check, query_failed
+from adbgate.model.finding import Finding, query_failed
 from adbgate.model.record import Record, Result, RunOptions, Status, Suite
 from adbgate.model.verdict import decide
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -22,8 +22,9 @@ from adbgate.session.events import Finished, Plan, Setup
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 from adbgate.suites import test_sidebar
-from adbgate.suites.ahead import questions_for
+from adbgate.suites.ahead import queries_of
 from adbgate_fake import FakeServer, profile_from
+from fakes import device_with
 from faults.proxy import Break, Proxy, Trap
 from faults.sweep import PIN, Route, Step, sweep
 from runs import PATIENCE, Project
@@ -46,7 +47,7 @@ def concluded(test: Callable[..., None], device: Device) -> Finding:
 
 
 FIVE = {name: partial(concluded, test) for name, test in vars(test_sidebar).items() if name[:5] == "test_"}
-AHEAD = questions_for([BUNDLED["sidebar"].path])
+AHEAD = queries_of([BUNDLED["sidebar"].path])
 
 
 def run_five(route: Route) -> Record:
@@ -54,14 +55,15 @@ def run_five(route: Route) -> Record:
     collector = ResultCollector(Setup("fake", options, (route.target.name,), None))
     collector.add(Plan(replace(Suite(), required=[*FIVE], own=[*FIVE]), {}))
     monitored = MonitoredDevice(Session(route.target, route, options, collector.add), collector.add)
-    monitored.open(AHEAD)
+    monitored.fetch_ahead(AHEAD)
+    monitored.open()
     for name, check in FIVE.items() if monitored.reachable else ():
         probe = Probe(monitored.session, monitored.opening)
         try:
-            finding = check(Device(monitored, probe))
+            finding = check(device_with(monitored, probe))
         except QueryFailed as error:
             finding = query_failed(error)
-        collector.add(as_check(finding, probe, name, name))
+        collector.add(probe.as_check(finding, name, name))
     monitored.close()
     collector.add(Finished(0))
     return collector.close("run", "2026-03-01T12:00:00+00:00")

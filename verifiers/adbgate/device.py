@@ -10,6 +10,7 @@ from adbgate.android import likely_causes
 from adbgate.android.app_functions import app_function
 from adbgate.android.binder_calls import binder_call
 from adbgate.android.crashes.buffer import CRASHES, Crash
+from adbgate.android.crashes.own_tools import OwnCrashes
 from adbgate.android.crashes.stability import stability
 from adbgate.android.denials import denials
 from adbgate.android.files import file
@@ -38,7 +39,7 @@ T = TypeVar("T")
 
 
 def _method(observe: Callable[Concatenate[Probe, P], T]) -> Callable[Concatenate["Device", P], T]:
-    """An observer from `queries/` as a method, with its own parameters, result and docstring."""
+    """A function from `android/` as a method, with its own parameters, result and docstring."""
 
     @wraps(observe)
     def method(device: "Device", /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -51,10 +52,10 @@ def _method(observe: Callable[Concatenate[Probe, P], T]) -> Callable[Concatenate
 class Device:
     """One pinned device. When it cannot tell, a method raises QueryFailed, and the run ends in FAIL."""
 
-    def __init__(self, monitored: MonitoredDevice, probe: Probe) -> None:
-        self._monitored = monitored
-        self.probe = probe
-        """The running check's way to the device. For adbgate's own use."""
+    def __init__(self, monitored: MonitoredDevice) -> None:
+        self.monitored = monitored
+        self.probe = Probe(monitored.session)
+        """The running check's way to the device. This and `monitored` are for adbgate's own use."""
 
     def __repr__(self) -> str:
         return f"<device {self.serial}>"
@@ -124,9 +125,9 @@ class Device:
 
     def crashes(self) -> list[Crash]:
         """The crashes in the run's window, but for those of adbgate's own tools."""
-        period, own = window(self.probe), self.probe.session.own_crashes
+        period, own = window(self.probe), self.probe.session.state(OwnCrashes)
         return [c for c in self.probe.ask(CRASHES) if period.holds(c.last_ns) and c not in own]
 
     def reboot(self, *, timeout: float = 240) -> None:
         """Reboots, and waits for the new boot. Any other reboot fails the run."""
-        self._monitored.reboot(self.probe, timeout)
+        self.monitored.reboot(self.probe, timeout)

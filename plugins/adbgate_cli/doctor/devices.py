@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from adbgate._util.text import quote
 from adbgate.adb.address import Target
 from adbgate.adb.attached import Attached
-from adbgate.adb.transport import AdbTransport
+from adbgate.adb.live import AdbTransport
 from adbgate.android.clock import NOW
 from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
 from adbgate.android.properties import BOOT_COMPLETED, getprop
 from adbgate.model.errors import QueryFailed
 from adbgate.model.record import RunOptions
-from adbgate.session.probe import Probe, SharedAnswers
+from adbgate.session.probe import Probe
 from adbgate.session.session import Session
+from adbgate.session.shared_answers import SharedAnswers
 from adbgate_cli.doctor.observation import Observation, note, ok, problem
 
 SDK_LEVELS = range(31, 38)

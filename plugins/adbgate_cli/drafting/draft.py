@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adbgate._util.text import visible
+from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Status
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -61,7 +62,8 @@ def draft(monitored: MonitoredDevice, named: Sequence[Subject], before: Snapshot
 def _problem(subject: Subject, table: DraftTable, monitored: MonitoredDevice) -> str:
     if refusal := table.refusal():
         return refusal
-    line = judge(SpecCheck(str(subject), table.check()), str(subject), monitored)
-    if line.cause in LAB_CAUSES:
-        raise NotDrafted(visible(f"{subject}: {line.message}"))
-    return "" if line.status is Status.PASS else line.message
+    device = Device(monitored)
+    finding = device.probe.weigh(judge(SpecCheck(str(subject), table.check()), device))
+    if finding.cause in LAB_CAUSES:
+        raise NotDrafted(visible(f"{subject}: {finding.message}"))
+    return "" if finding.status is Status.PASS else finding.message

@@ -53,8 +53,7 @@ def look_and_write(command: str, given: argparse.Namespace, look: Callable[[Moni
 
 def _booted_device(chosen: options.Options, cleanup: ExitStack) -> MonitoredDevice:
     events: list[Event] = []
-    lab = Lab(targets_of(chosen, cleanup), chosen.run, events.append)
-    lab.open(lab.names[:1])
+    lab = Lab(targets_of(chosen, cleanup), chosen, events.append)
     monitored = lab.ready(lab.names[0])
     if faults := [event for event in events if isinstance(event, Check)]:
         raise NotDrafted(f"{faults[0].subject}: {faults[0].message}")

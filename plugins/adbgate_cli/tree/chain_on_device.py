@@ -6,12 +6,12 @@ from adbgate.adb.address import Target
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.files import file
 from adbgate.android.processes import pidof
-from adbgate.lab.lab import adb_line
+from adbgate.lab.lab import live_transport
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.model.finding import Finding, as_check, failed, passed, query_failed, skipped
+from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
 from adbgate.model.record import Check, Command, DeviceRecord, RunOptions
-from adbgate.monitors.closing import rebooted
+from adbgate.monitors.boot import rebooted
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
@@ -22,7 +22,7 @@ class DeviceLinks:
     def __init__(self, device: DeviceRecord, target: Target, options: RunOptions) -> None:
         self.commands: list[Command] = []
         self._device = device
-        self._session = Session(target, adb_line(target), options, self._keep)
+        self._session = Session(target, live_transport(target), options, self._keep)
         self._pinned = False
 
     def same_file(self, link: str, subject: str, path: str, digest: str) -> Check:
@@ -75,7 +75,7 @@ class DeviceLinks:
                 finding = rebooted(was, now)
         except QueryFailed as error:
             finding = query_failed(error)
-        return as_check(finding, probe, link, subject)
+        return probe.as_check(finding, link, subject)
 
     def _keep(self, command: Command) -> None:
         # The run's own session has used the plain numbers.

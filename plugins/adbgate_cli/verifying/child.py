@@ -14,10 +14,9 @@ from adbgate._util.background import in_background
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.lab.lab import Lab
-from adbgate.lab.recorded import lab_for
 from adbgate.run import bundled, suite
 from adbgate.session.events import Emit, Event, Setup
-from adbgate.suites.ahead import questions_for
+from adbgate.suites.ahead import queries_of
 
 # A project's ini, conftest and cache have no say in a suite that is not the project's.
 ALONE = [f"-c{os.devnull}", "--rootdir=.", "--noconftest"]
@@ -64,9 +63,10 @@ def start_asking(args: list[str], emit: Emit) -> Lab | None:
         return None
     if not chosen.targets or sys.flags.optimize:
         return None
-    lab = lab_for(chosen.targets, chosen, emit)
+    lab = Lab(chosen.targets, chosen, emit)
     emit(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
-    lab.open(lab.names, questions_for(named))
+    for name in lab.names:
+        lab.open(name).fetch_ahead(queries_of(named))
     return lab
 
 
@@ -82,12 +82,12 @@ def main(descriptor: str, *args: str) -> int:
 
     import pytest
 
-    from pytest_adbgate.guards import note_thread_errors
+    from pytest_adbgate.guards import report_thread_errors
     from pytest_adbgate.supervision import Supervision
 
     gc.freeze()
     gc.enable()
-    note_thread_errors(parent.emit)  # For a thread that outlives pytest's own hook.
+    report_thread_errors(parent.emit)  # For a thread that outlives pytest's own hook.
     ours = {"plain": PLAIN, "alone": ALONE}.get(mode, [])
     words = ["-ppytest_adbgate", "-q", "--no-header", *ours, *args]
     status = int(pytest.main(words, plugins=[Supervision(parent.emit, lab)]))

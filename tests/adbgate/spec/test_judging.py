@@ -4,13 +4,14 @@ from adbgate import Kind, Unobservable, passed
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kinds.command import CommandCheck
 from adbgate.spec.kinds.service import ServiceCheck
-from adbgate.spec.lane import Lane
 from adbgate.spec.registry import bundled_kind
+from fakes import line_of, served
+from faults.kind_cases import CASES
 
 
 @pytest.fixture(autouse=True)
 def _no_pause(monkeypatch):
-    monkeypatch.setattr("adbgate.spec.judging.PAUSE", 0.001)
+    monkeypatch.setattr("adbgate.session.probe.POLL_PAUSE", 0.001)
 
 
 @pytest.mark.parametrize(
@@ -49,15 +50,14 @@ def test_a_poll_whose_last_query_fails_is_a_failed_query(serve):
     assert [command.counts for command in bench.record().commands].count(True) == 1
 
 
-def run_lane(bench, *kinds):
+def run_tables(bench, *kinds):
     monitored = bench.open()
-    lane = Lane({str(n): SpecCheck(str(n), kind) for n, kind in enumerate(kinds)}, lambda: monitored)
-    return [line.result(30).status for line in lane.lines.values()]
+    return [line_of(SpecCheck("check", kind), monitored).status for kind in kinds]
 
 
 def test_checks_that_only_look_share_one_query(serve):
     bench = serve()
-    assert run_lane(bench, *(ServiceCheck(name=f"stock_{n}") for n in range(50))) == ["PASS"] * 50
+    assert run_tables(bench, *(ServiceCheck(name=f"stock_{n}") for n in range(50))) == ["PASS"] * 50
     assert bench.fake.commands.count("service list") == 1
 
 
@@ -65,7 +65,7 @@ def test_no_answer_from_before_a_command_is_used_after_it(serve):
     bench = serve()
     bench.transport.before_send = lambda command: command == "true" and bench.fake.services.pop("sidebar")
     sidebar = ServiceCheck(name="sidebar")
-    assert run_lane(bench, sidebar, CommandCheck(run="true"), sidebar) == ["PASS", "PASS", "FAIL"]
+    assert run_tables(bench, sidebar, CommandCheck(run="true"), sidebar) == ["PASS", "PASS", "FAIL"]
 
 
 def test_a_command_that_does_not_apply_is_not_run(serve):
@@ -98,12 +98,10 @@ def test_a_missing_thing_ends_as_its_table_says(serve, if_missing, status):
 )
 def test_a_kind_that_may_change_the_device_runs_alone(name, table):
     kind = bundled_kind(name).model_validate(table)
-    assert SpecCheck(kind.subject(), kind).runs_alone
+    assert SpecCheck(kind.subject(), kind).acts
 
 
 class Twice(Kind):
-    acts = True
-
     def subject(self):
         return "twice"
 
@@ -124,3 +122,38 @@ def test_a_kind_that_acts_gets_each_answer_afresh(serve):
 
 def test_what_a_kind_cannot_see_is_a_skip(serve):
     assert serve().check(Blind).status == "SKIP"
+
+
+class Silent(Twice):
+    def check(self, device):
+        return passed("fine")
+
+
+@pytest.mark.parametrize(
+    "table", [{}, {"within": 0.01}, {"only_if": {"property": "ro.debuggable", "equals": "1"}}]
+)
+def test_a_kind_that_asks_nothing_cannot_pass(serve, table):
+    line = serve().check(Silent, **table)
+    assert (line.status, line.message) == ("SKIP", "proves nothing: it asked the device no question")
+
+
+@pytest.mark.parametrize("kind", CASES)
+def test_what_is_fetched_ahead_is_just_what_the_check_then_uses(kind):
+    for case in CASES[kind]:
+        check = case.check(kind)
+        with served(case.profile) as bench:
+            monitored = bench.open()
+            ahead = [monitored.current.reply(bench.session, q, counts=False) for q in check.queries_ahead()]
+            if ahead:
+                assert {reply.result().command.id for reply in ahead} <= set(
+                    line_of(check, monitored).commands
+                )
+
+
+def test_an_answer_fetched_ahead_counts_only_once_a_check_uses_it(serve):
+    bench, check = serve(), SpecCheck("check", ServiceCheck(name="sidebar"))
+    bench.break_query("^service list", "error")
+    monitored = bench.open()
+    reply = monitored.current.reply(bench.session, *check.queries_ahead(), counts=False).result()
+    assert [line for line in bench.run_faults() if line.status == "FAIL"] == []
+    assert (line_of(check, monitored).cause, reply.command.counts) == ("query_failed", True)

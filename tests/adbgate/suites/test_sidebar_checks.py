@@ -2,13 +2,12 @@
 
 import pytest
 
-from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import failed, passed, skipped
 from adbgate.run.bundled import BASELINE_FILE
 from adbgate.suites import test_sidebar as suite
 from adbgate.suites.ahead import questions_for
-from fakes import BREAKAGES
+from fakes import BREAKAGES, device_with
 
 BOOT, SERVER = suite.test_boot_completed, suite.test_system_server_is_stable
 CRASHES, SERVICE = suite.test_crash_buffer_is_clean, suite.test_sidebar_service_is_registered
@@ -99,7 +98,7 @@ def test_an_app_that_the_current_user_cannot_run_is_a_skip(serve, packages, why)
 def test_a_broken_query_is_neither_present_nor_absent(serve, test, command, how):
     bench = serve({"packages": {NAME: False}}, since="200")
     bench.break_query(command, how)
-    line = bench.judge(lambda probe: conclusion(test, Device(bench.monitored, probe)))
+    line = bench.judge(lambda probe: conclusion(test, device_with(bench.monitored, probe)))
     assert (line.status, line.cause) == ("FAIL", BREAKAGES[how])
     assert line.message == f"query failed: {line.seen}"
     assert line.seen
@@ -113,6 +112,6 @@ def test_the_questions_sent_ahead_are_those_that_the_suite_asks(serve):
         question(probe)
     ahead = list(bench.fake.commands)
     for test in (SERVICE, APP):
-        conclusion(test, Device(bench.monitored, probe))
+        conclusion(test, device_with(bench.monitored, probe))
     assert bench.fake.commands == ahead
     assert questions_for([BASELINE_FILE.with_name("other.py")]) == []

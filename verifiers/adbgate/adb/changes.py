@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from adbgate._util.text import decode
-from adbgate.adb.transport import AdbTransport
+from adbgate.adb.live import AdbTransport
 from adbgate.model.errors import QueryFailed
 
 _CHUNK = 64 * 1024

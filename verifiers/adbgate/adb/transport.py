@@ -1,86 +1,38 @@
-"""The line to one device."""
+"""All that a run takes from outside itself. A recording can stand in for it."""
 
-import threading
+import os
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from abc import ABC, abstractmethod
 
-from adbgate.adb.address import Target
-from adbgate.adb.attached import parse_attached, transport_of
-from adbgate.adb.frames import CLOSE_STDIN, ShellStream
-from adbgate.adb.wire import Connection, talk
-from adbgate.model.errors import DeviceUnreachable, QueryFailed
-
-LARGE_ANSWER = 8 * 2**20
-"""Past this size answers take turns, or a device that floods every query would cost 64 MiB for each."""
+from adbgate.adb.frames import ShellStream
 
 
-class AdbTransport:
-    """Pinned to one transport id, so that a device that takes over the serial gets no command."""
+class Transport(ABC):
+    """One device's answers, and the time and chance that decide what it is asked."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._id: int | None = None
-        self._large_answer = threading.Lock()
+    closing = False
+    """Set when the closing look begins, so that a replay gives it no earlier answer."""
 
-    def pin(self, timeout: float) -> None:
-        """Finds the serial's present transport, or raises DeviceUnreachable."""
-        target = self._target
-        if target.missing:
-            raise DeviceUnreachable(target.missing)
-        try:
-            with talk(target.server, timeout) as client:
-                attached = parse_attached(client.ask_server("host:devices-l"))
-                online = {row.serial for row in attached if row.state == "device"}
-                serial = next(
-                    (s for s in (target.serial, *target.other_serials) if s in online), target.serial
-                )
-                found = transport_of(serial, attached)
-                features = client.ask_server(f"host-transport-id:{found}:features")
-        except QueryFailed as error:
-            raise DeviceUnreachable(error.reason) from None
-        if "shell_v2" not in features.strip().split(","):
-            raise DeviceUnreachable("it has no shell_v2, so exit statuses cannot be read")
-        self._id = found
+    @abstractmethod
+    def pin(self, timeout: float) -> None: ...
 
-    def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
-        """Fills `stream` up to the exit packet, or raises QueryFailed and leaves what came."""
-        deadline, received = time.monotonic() + timeout, 0
-        with talk(self._target.server, timeout) as client, ExitStack() as held:
-            connection = client.open_service(self._target.serial, self._pinned(), f"shell,v2,raw:{command}")
-            # Without this, a command that reads its input would wait. A quick one may be gone already.
-            with suppress(ConnectionError):
-                connection.conn.sendall(CLOSE_STDIN)
-            while stream.status is None:
-                chunk = connection.recv(2**18)
-                if not chunk:
-                    raise QueryFailed("the connection closed before the command's exit status arrived")
-                stream.feed(chunk)
-                if received <= LARGE_ANSWER < received + len(chunk) and stream.status is None:
-                    held.enter_context(self._turn(deadline))
-                received += len(chunk)
+    @abstractmethod
+    def shell(self, command: str, stream: ShellStream, timeout: float) -> None: ...
 
-    def reboot(self, timeout: float) -> None:
-        """Only asks. The caller learns from the boot id whether it happened."""
-        with self.service("reboot:", timeout) as connection, suppress(ConnectionError):
-            connection.recv(1024)
+    @abstractmethod
+    def reboot(self, timeout: float) -> None: ...
 
-    @contextmanager
-    def service(self, name: str, timeout: float) -> Iterator[Connection]:
-        """One of adbd's services. Whatever goes wrong on the wire comes out as a QueryFailed."""
-        with talk(self._target.server, timeout) as client:
-            yield client.open_service(self._target.serial, self._pinned(), name)
+    def can_answer(self, command: str) -> bool:
+        """A device can be asked anything. A recording holds only what its run asked."""
+        return True
 
-    @contextmanager
-    def _turn(self, deadline: float) -> Iterator[None]:
-        if not self._large_answer.acquire(timeout=max(0, deadline - time.monotonic())):
-            raise TimeoutError
-        try:
-            yield
-        finally:
-            self._large_answer.release()
+    def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
+        """After an attempt that fell short: pauses, unless the poll's `seconds` are used up."""
+        if waited >= seconds:
+            return False
+        time.sleep(min(pause, seconds - waited))
+        return True
 
-    def _pinned(self) -> int:
-        if self._id is None:
-            raise DeviceUnreachable("the device was never reached")
-        return self._id
+    def token(self) -> str:
+        """For a file name that no earlier run has used."""
+        return os.urandom(16).hex()

@@ -124,8 +124,14 @@ def parse_file_names(answer: Answer) -> list[str]:
     return list(answer.lines())
 
 
+def stat_query(path: str, *options: str) -> Query[Inode | Refusal]:
+    # With a final slash, a regular file would read as absent.
+    words = ["stat", *options, "-c", "%f %s %C", path.rstrip("/") or "/"]
+    return Query(shlex.join(words), parse_inode, (0, 1))
+
+
 def _inode(probe: Probe, path: str, *options: str) -> Inode | None:
-    found = probe.ask(Query(shlex.join(["stat", *options, "-c", "%f %s %C", path]), parse_inode, (0, 1)))
+    found = probe.ask(stat_query(path, *options))
     if found is Refusal.DENIED:
         raise probe.cannot_see("may or may not be there: Permission denied")
     return None if found is Refusal.ABSENT else found
@@ -138,7 +144,6 @@ def _siblings(probe: Probe, folder: str) -> list[str]:
 def file(probe: Probe, path: str) -> File:
     if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
         raise ValueError(f"not an absolute path: {path!r}")
-    # With a final slash, a regular file would read as absent.
     path = path.rstrip("/") or "/"
     if inode := _inode(probe, path, "-L"):
         return File(path, True, False, inode, probe)

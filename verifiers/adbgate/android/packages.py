@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
@@ -93,9 +94,14 @@ def packages(user: int | None, *, only_enabled: bool) -> Query[frozenset[str]]:
     return Query(f"pm list packages --user {whose}" + " -e" * only_enabled, parse_packages)
 
 
+def package_queries(user: int | None) -> list[Query[Any]]:
+    """What `package` asks first."""
+    enabled = packages(user, only_enabled=True)
+    return [CURRENT_USER, enabled] if user is None else [enabled]
+
+
 def package(probe: Probe, name: str, user: int | None = None) -> Package:
-    if user is None:
-        probe.ask_together(CURRENT_USER, packages(None, only_enabled=True))
+    probe.ask_together(*package_queries(user))
     number = probe.ask(CURRENT_USER) if user is None else user
     enabled = name in probe.ask(packages(user, only_enabled=True))
     installed = enabled or name in probe.ask(packages(user, only_enabled=False))

@@ -41,16 +41,15 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None = None) ->
     """The value, or None when it is unset. By default, the current user's."""
     if namespace not in NAMESPACES:
         raise ValueError(f"not one of {', '.join(NAMESPACES)}: {namespace!r}")
-    whose = ["--user", "current" if user is None else f"{user:d}"]
 
     def elsewhere(probe: Probe) -> list[str]:
-        names = {table: _names(probe, "settings", "list", *whose, table) for table in NAMESPACES}
+        names = {table: _names(probe, "settings", "list", *_whose(user), table) for table in NAMESPACES}
         others = [table for table in NAMESPACES if table != namespace and name in names[table]]
         return [f"{name} is set in the {table} namespace" for table in others] + similar_names(
             name, names[namespace]
         )
 
-    value = _get(probe, "settings", "get", *whose, namespace, _word(name))
+    value = _get(probe, setting_query(namespace, name, user))
     if value is None:
         probe.likely_causes.append(elsewhere)
     return value
@@ -58,7 +57,7 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None = None) ->
 
 def device_config(probe: Probe, namespace: str, name: str) -> str | None:
     """The value, or None when it is unset."""
-    value = _get(probe, "device_config", "get", _word(namespace), _word(name))
+    value = _get(probe, device_config_query(namespace, name))
     if value is None:
         probe.likely_causes.append(
             lambda probe: similar_names(name, _names(probe, "device_config", "list", namespace))
@@ -72,8 +71,22 @@ def _word(text: str) -> str:
     return text
 
 
-def _get(probe: Probe, *words: str) -> str | None:
-    stored = probe.ask(Query(shlex.join(words), parse_stored, (0, _EXCEPTION)))
+def _whose(user: int | None) -> list[str]:
+    return ["--user", "current" if user is None else f"{user:d}"]
+
+
+def setting_query(namespace: str, name: str, user: int | None) -> Query[Stored]:
+    words = ["settings", "get", *_whose(user), namespace, _word(name)]
+    return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
+
+
+def device_config_query(namespace: str, name: str) -> Query[Stored]:
+    words = ["device_config", "get", _word(namespace), _word(name)]
+    return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
+
+
+def _get(probe: Probe, query: Query[Stored]) -> str | None:
+    stored = probe.ask(query)
     if stored.denial:
         raise probe.cannot_see(f"may not be read by the shell: {quote(stored.denial)}")
     return stored.value

@@ -2,76 +2,77 @@
 
 import resource
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 
 from adbgate._util.background import in_background
-from adbgate._util.text import visible
+from adbgate._util.console import say
 from adbgate.adb.address import Target
-from adbgate.model.record import RunOptions
+from adbgate.adb.transport import Transport
+from adbgate.lab.options import Options
 from adbgate.model.waivers import Waivers
-from adbgate.monitors.monitored_device import MonitoredDevice, Question
+from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.events import Emit
-from adbgate.session.session import Session, Transport
+from adbgate.session.recording.contents import RecordTo
+from adbgate.session.recording.transports import RecordingTransport, ReplayTransport
+from adbgate.session.session import Session
 
 SOCKETS_PER_DEVICE = 64
 
 
-def adb_line(target: Target) -> Transport:
-    from adbgate.adb.transport import AdbTransport
+def live_transport(target: Target) -> Transport:
+    from adbgate.adb.live import AdbTransport
 
     return AdbTransport(target)
 
 
 class Lab:
-    def __init__(
-        self,
-        targets: Sequence[Target],
-        options: RunOptions,
-        emit: Emit,
-        line_to: Callable[[Target], Transport] = adb_line,
-    ) -> None:
+    def __init__(self, targets: Sequence[Target], options: Options, emit: Emit) -> None:
         self.targets = {target.name: target for target in targets}
         self.names = list(self.targets)
         self.waivers = Waivers(emit)
         self._options = options
         self._emit = emit
-        self._line_to = line_to
         self._opened: dict[str, tuple[MonitoredDevice, Future[None]]] = {}
-        self._boots: dict[str, str] = {}
+        # Which of a device's names gets checked is a race, and in a recording only the winner has answers.
+        recorded = options.replay.boots if options.replay else {}
+        self._boots = {boot: name for boot, name in recorded.items() if name in self.targets}
+        if options.record:
+            emit(RecordTo(options.record, tuple(targets)))
         _allow_open_files(256 + SOCKETS_PER_DEVICE * len(targets))
 
-    def open(self, names: Sequence[str], ahead: Sequence[Question] = ()) -> None:
-        """Starts on these devices, if it has not yet, and returns at once."""
-        for name in names:
-            if name not in self._opened:
-                target = self.targets[name]
-                session = Session(target, self._line_to(target), self._options, self._emit)
-                session.waivers = self.waivers
-                monitored = MonitoredDevice(session, self._emit)
-                self._opened[name] = monitored, in_background(partial(monitored.open, ahead, self._boots))
-
-    def reached(self, name: str) -> MonitoredDevice:
-        """Waits until the device has been reached or given up on."""
-        monitored, opening = self._opened[name]
-        opening.result()
-        return monitored
+    def open(self, name: str) -> MonitoredDevice:
+        """Starts on this device, if it has not yet, and returns at once."""
+        if name not in self._opened:
+            target = self.targets[name]
+            session = Session(target, self._transport_to(target), self._options.run, self._emit)
+            session.waivers = self.waivers
+            monitored = MonitoredDevice(session, self._emit)
+            self._opened[name] = monitored, in_background(partial(monitored.open, self._boots))
+        return self._opened[name][0]
 
     def ready(self, name: str) -> MonitoredDevice:
-        """As `reached`, and says meanwhile what --wait is waiting for."""
-        monitored, opening = self._opened[name]
-        told = ""
+        """Waits until the device has been reached or given up on, and says what --wait is waiting for."""
+        monitored, told = self.open(name), ""
+        opening = self._opened[name][1]
         while not wait([opening], timeout=0.2).done:
             if monitored.waiting_for not in (told, ""):
                 told = monitored.waiting_for
-                print(visible(f"adbgate: {name}: waiting for {told}"), file=sys.stderr, flush=True)
-        return self.reached(name)
+                say(f"adbgate: {name}: waiting for {told}", to=sys.stderr)
+        opening.result()
+        return monitored
 
     def close(self) -> None:
         for closing in [in_background(self.ready(name).close) for name in self._opened]:
             closing.result()
+
+    def _transport_to(self, target: Target) -> Transport:
+        if replay := self._options.replay:
+            return ReplayTransport(one for one in replay.exchanges if one.device == target.name)
+        live = live_transport(target)
+        return RecordingTransport(target.name, live, self._emit) if self._options.record else live
 
 
 def _allow_open_files(wanted: int) -> None:

@@ -1,10 +1,52 @@
-"""Did the device finish booting?"""
+"""Did the device finish booting, and is it still in that boot?"""
+
+from contextlib import suppress
 
 from adbgate._util.text import quote
+from adbgate.android.clock import BOOT_ID
 from adbgate.android.likely_causes import BOOT_TROUBLE
 from adbgate.android.properties import BOOT_COMPLETED
+from adbgate.model.cause import Cause
+from adbgate.model.errors import DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.monitors.monitor import Monitor
 from adbgate.session.probe import Probe
+
+
+class BootMonitor(Monitor):
+    """It starts first and finishes last, which puts every other answer inside the boot that it names."""
+
+    subject = "device"
+
+    def __init__(self) -> None:
+        self.boot_ids: list[str] = []
+        self.last_seen = ""
+        """The boot id at the latest closing look; empty if that look did not finish."""
+
+    def start(self, probe: Probe) -> None:
+        self.boot_ids.append(probe.ask(BOOT_ID))
+
+    def baseline(self, probe: Probe) -> Finding:
+        return boot_completed(probe)
+
+    def finish(self, probe: Probe) -> Finding | None:
+        was, self.last_seen = self.boot_ids[-1], ""
+        try:
+            self.last_seen = probe.ask(BOOT_ID)
+        except DeviceUnreachable:
+            # A reboot ends the transport, so only a new one can show that this is what happened.
+            explaining = Probe(probe.session, counts=False)
+            with suppress(QueryFailed):
+                probe.session.transport.pin(probe.options.query_timeout)
+                if (boot_id := explaining.ask(BOOT_ID)) != was:
+                    probe.trail = explaining.trail
+                    return rebooted(was, boot_id)
+            raise
+        return None if self.last_seen == was else rebooted(was, self.last_seen)
+
+
+def rebooted(was: str, now: str) -> Finding:
+    return failed("rebooted during the run", expected=f"boot id {was}", seen=now, cause=Cause.REBOOTED)
 
 
 def boot_completed(probe: Probe) -> Finding:

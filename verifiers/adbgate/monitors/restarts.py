@@ -5,10 +5,11 @@ import re
 from adbgate._util.text import counted, quote
 from adbgate.android.likely_causes import BOOT_TROUBLE
 from adbgate.android.processes import pidof
-from adbgate.android.properties import getprop
+from adbgate.android.properties import PROPERTIES, getprop
 from adbgate.android.window import not_begun, window
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
+from adbgate.monitors.monitor import Monitor
 from adbgate.session.probe import Probe
 from adbgate.timestamps import MILLISECOND
 
@@ -16,10 +17,41 @@ START_COUNT = "sys.system_server.start_count"
 START_ELAPSED = "sys.system_server.start_elapsed"
 
 _SHOW_COUNT = f"getprop {START_COUNT}"
+_PIDS = pidof("system_server")
+
+
+class RestartMonitor(Monitor):
+    subject = "system_server"
+    queries = (PROPERTIES, _PIDS)
+
+    def start(self, probe: Probe) -> None:
+        self._count, self._pids = getprop(probe, START_COUNT), probe.ask(_PIDS)
+
+    def baseline(self, probe: Probe) -> Finding:
+        return system_server_stable(probe)
+
+    def finish(self, probe: Probe) -> Finding | None:
+        was, count = self._count, getprop(probe, START_COUNT)
+        # A first start is no restart: the device was still booting, and another line says so.
+        if count != was and (was, count) != ("", "1"):
+            return failed(
+                "restarted during the run",
+                expected=f"{START_COUNT} still {was or 'unset'}",
+                seen=count or "unset",
+                cause=Cause.CRASHED,
+                command=_SHOW_COUNT,
+            )
+        # The count grows only once the next system_server is well under way.
+        if not self._pids or set(self._pids) & set(pids := probe.ask(_PIDS)):
+            return None
+        seen = f"pid {pids[0]}" if pids else "not running"
+        return failed(
+            "died during the run", expected=f"still pid {self._pids[0]}", seen=seen, cause=Cause.CRASHED
+        )
 
 
 def system_server_stable(probe: Probe) -> Finding:
-    pids = probe.ask(pidof("system_server"))
+    pids = probe.ask(_PIDS)
     if not pids:
         probe.likely_causes += BOOT_TROUBLE
         return failed("not running", expected="a process id", seen="none", cause=Cause.MISSING)

@@ -32,7 +32,7 @@ def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None],
             return ""
         if (waited := time.monotonic() - started) < seconds:
             tell(lacking)
-        if not session.host.try_again("boot", waited, seconds, PAUSE):
+        if not session.transport.try_again("boot", waited, seconds, PAUSE):
             return lacking
 
 

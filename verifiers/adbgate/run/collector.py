@@ -171,9 +171,13 @@ class ResultCollector:
         if devices and not self._plan.suite.required:
             return [run_fault("suite", "was not run: an option made pytest do something else")]
         own = set(self._plan.suite.own)
-        checked = {line.device for line in lines if line.id in own and line.status is Status.PASS}
+        checked = {
+            line.device for line in lines if line.id in own and line.status is Status.PASS and line.commands
+        }
         return [
-            replace(run_fault("suite", "has no check of its own that applies"), device=device)
+            replace(
+                run_fault("suite", "has no check of its own that applies and asks the device"), device=device
+            )
             for device in devices
             if device not in checked
         ]

@@ -1,31 +1,33 @@
-"""Follows the leads that a check's observations left."""
+"""Looks into the likely causes of a failure. It adds evidence, and never changes a status."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import wait
 from functools import partial
 
 from adbgate._util.background import in_background
+from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Check, Status
-from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.probe import Probe
 
 LONGEST = 10
 """Seconds that one check's diagnosis may take."""
+MOST_CAUSES = 20
 
 
-def diagnosed(check: Check, probe: Probe, monitored: MonitoredDevice) -> Check:
-    if check.status not in (Status.FAIL, Status.SKIP) or check.cause in LAB_CAUSES or not probe.likely_causes:
+def diagnosed(check: Check, device: Device) -> Check:
+    causes = device.probe.likely_causes[-MOST_CAUSES:]
+    if check.status not in (Status.FAIL, Status.SKIP) or check.cause in LAB_CAUSES or not causes:
         return check
-    explaining = Probe(monitored.session, monitored.explaining, counts=False)
-    following = [in_background(partial(_follow, lead, explaining)) for lead in probe.likely_causes[-20:]]
-    wait(following, timeout=min(LONGEST, probe.options.query_timeout))
-    # A lead that fails or is late adds nothing: the check's own finding stands.
-    found = [line for lead in following if lead.done() and not lead.exception() for line in lead.result()]
+    explaining = Probe(device.probe.session, device.monitored.explaining, counts=False)
+    looks = [in_background(partial(_look_into, cause, explaining)) for cause in causes]
+    wait(looks, timeout=min(LONGEST, explaining.options.query_timeout))
+    # A look that fails or is late adds nothing: the check's own finding stands.
+    found = [line for look in looks if look.done() and not look.exception() for line in look.result()]
     check.diagnosis = list(dict.fromkeys(found))
     check.commands += list(explaining.trail)
     return check
 
 
-def _follow(lead: Callable[[Probe], Iterable[str]], probe: Probe) -> list[str]:
-    return list(lead(probe))
+def _look_into(cause: Callable[[Probe], Iterable[str]], probe: Probe) -> list[str]:
+    return list(cause(probe))

@@ -1,33 +1,34 @@
-"""One check's way to a device: which answers it may reuse, and what it asked."""
+"""A check's way to a device: which answers it may reuse, and what it asked."""
 
-import threading
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from concurrent.futures import wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from adbgate._util.background import in_background
+from adbgate._util.clock import now
 from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.model.record import RunOptions
+from adbgate.model.finding import Finding, query_failed, skipped
+from adbgate.model.record import NOTE, Check, RunOptions, Status
 from adbgate.session.query import Query
 from adbgate.session.session import Reply, Session
+from adbgate.session.shared_answers import SharedAnswers
 
 T = TypeVar("T")
 
+POLL_PAUSE = 0.5
 
-class SharedAnswers:
-    """Each query is sent once, however many checks want it and whenever they ask."""
 
-    def __init__(self) -> None:
-        self._replies: dict[Query[Any], Future[Reply[Any]]] = {}
-        self._lock = threading.Lock()
+class Listener:
+    """What runs a check can follow its probe through this."""
 
-    def reply(self, query: Query[T], send: Callable[[], Reply[T]]) -> Future[Reply[T]]:
-        with self._lock:
-            if query not in self._replies:
-                self._replies[query] = in_background(send)
-            return self._replies[query]
+    def answered(self, reply: Reply[Any]) -> None:
+        pass
+
+    def waiting(self, seconds: float) -> AbstractContextManager[None]:
+        """Surrounds a wait for which the suite has allowed this long."""
+        return nullcontext()
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Probe:
     """None: every question goes to the device."""
     counts: bool = True
     """Whether a failed query fails the run."""
+    listener: Listener = field(default_factory=Listener)
     trail: dict[str, Reply[Any]] = field(default_factory=dict)
     """The replies that this check has used, by command id."""
     unobservable: list[str] = field(default_factory=list)
@@ -44,7 +46,7 @@ class Probe:
     """What the check's verdict could not rule out. They never change it."""
     screenshots: list[bytes] = field(default_factory=list)
     likely_causes: list[Callable[["Probe"], Iterable[str]]] = field(default_factory=list)
-    """Each is followed, for a diagnosis, if the check does not pass."""
+    """Each is looked into, for a diagnosis, if the check does not pass."""
 
     @property
     def options(self) -> RunOptions:
@@ -60,13 +62,23 @@ class Probe:
         replies = [reply for reply in list(self.trail.values()) if reply.command.counts]
         return [reply.outcome for reply in replies if isinstance(reply.outcome, QueryFailed)]
 
+    def begin_check(self) -> None:
+        """A device keeps one probe. So a value that outlives its check reports to the one that uses it."""
+        self.shared = None
+        self.trail.clear()
+        for kept in self._lists():
+            kept.clear()
+
     def ask(self, query: Query[T]) -> T:
         __tracebackhide__ = True
-        if self.shared is None:
-            reply = self.session.send(query, counts=self.counts)
-        else:
-            reply = self._shared_reply(self.shared, query).result()
+        with self.listener.waiting(query.timeout) if query.timeout else nullcontext():
+            if self.shared is None:
+                reply = self.session.send(query, counts=self.counts)
+            else:
+                reply = self.shared.reply(self.session, query, counts=self.counts).result()
         self.trail[reply.command.id] = reply
+        self._count(reply)
+        self.listener.answered(reply)
         if isinstance(reply.outcome, QueryFailed):
             raise reply.outcome
         if isinstance(reply.outcome, Unobservable):
@@ -75,7 +87,7 @@ class Probe:
 
     def can_ask(self, query: Query[Any]) -> bool:
         """False only in a replay of a recording that does not hold this question."""
-        return self.session.host.can_answer(query.command)
+        return self.session.transport.can_answer(query.command)
 
     def confirm(self, query: Query[T], what: str) -> T | None:
         """Asks a question that only hardens a check, and that an earlier release's recording may lack.
@@ -99,18 +111,70 @@ class Probe:
     def ask_together(self, *queries: Query[Any]) -> None:
         """Sends these side by side and waits for all, so that `ask` finds them answered."""
         if self.shared is not None:
-            wait([self._shared_reply(self.shared, query) for query in queries])
+            wait([self.shared.reply(self.session, query, counts=self.counts) for query in queries])
 
     def cannot_see(self, why: str) -> Unobservable:
         """An error to raise. `why` follows the subject on the check's line."""
         self.unobservable.append(why)
         return Unobservable(why)
 
-    def make_count(self) -> None:
-        """For the last attempt of a poll."""
-        for reply in self.trail.values():
-            reply.command.counts = not isinstance(reply.outcome, Unobservable)
-            self.session.keep(reply.command)
+    def poll(self, attempt: Callable[[], T], is_done: Callable[[T], bool], seconds: float) -> T:
+        """Tries until a result will do or the time is up. Only the last attempt counts, or is kept."""
+        started, counts, trail = now(), self.counts, dict(self.trail)
+        lengths = [len(kept) for kept in self._lists()]
+        try_again = self.session.transport.try_again
+        self.counts = False
+        try:
+            with self.listener.waiting(seconds):
+                while not is_done(result := attempt()) and try_again(
+                    "check", now() - started, seconds, POLL_PAUSE
+                ):
+                    self.trail.clear()
+                    self.trail.update(trail)
+                    for kept, length in zip(self._lists(), lengths, strict=True):
+                        del kept[length:]
+        finally:
+            self.counts = counts
+            for reply in list(self.trail.values()):
+                self._count(reply)
+        return result
 
-    def _shared_reply(self, shared: SharedAnswers, query: Query[T]) -> Future[Reply[T]]:
-        return shared.reply(query, lambda: self.session.send(query, counts=self.counts))
+    def weigh(self, finding: Finding) -> Finding:
+        """A failed query outranks any finding, and what could not be seen outranks a pass."""
+        if failures := self.failures:
+            return query_failed(failures[0])
+        if self.unobservable and finding.status is Status.PASS:
+            return skipped(self.unobservable[0])
+        return finding
+
+    def as_check(self, finding: Finding, check_id: str, subject: str) -> Check:
+        """The line of the record: the finding, weighed, with the evidence behind it."""
+        finding, target = self.weigh(finding), self.session.target
+        commands = [reply.command for reply in list(self.trail.values())]
+        shown_by = finding.command or next((c.command for c in reversed(commands) if c.counts), "")
+        return Check(
+            id=check_id,
+            device=target.name,
+            subject=subject,
+            status=finding.status,
+            cause=finding.cause,
+            message=finding.message,
+            expected=finding.expected,
+            seen=finding.seen,
+            repeat=target.shell_command(shown_by) if shown_by and finding.status is not Status.PASS else "",
+            details=[*finding.details, *(NOTE + note for note in dict.fromkeys(self.notes))],
+            commands=[command.id for command in commands],
+            label=finding.label,
+            crashes=list(finding.crashes),
+            denials=list(finding.denials),
+            screenshots=[b64encode(png).decode() for png in self.screenshots],
+        )
+
+    def _lists(self) -> tuple[list[Any], ...]:
+        return self.unobservable, self.notes, self.screenshots, self.likely_causes
+
+    def _count(self, reply: Reply[Any]) -> None:
+        """For an answer that was fetched ahead, or that turned out to be a poll's last."""
+        if self.counts and not reply.command.counts and not isinstance(reply.outcome, Unobservable):
+            reply.command.counts = True
+            self.session.keep(reply.command)

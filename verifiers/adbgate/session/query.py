@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -80,6 +80,9 @@ class Query(Generic[T_co]):
         if answer.exit_code not in self.exit_codes:
             raise Garbled(answer.complaint())
         return self.parse(answer)
+
+
+Queries = Sequence[Query[Any]]
 
 
 def whole_answer(answer: Answer) -> Answer:

@@ -1,17 +1,16 @@
 """Sends queries to one device, and keeps each as evidence."""
 
 import itertools
-import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
-from adbgate._util.text import decode, shorten
+from adbgate._util.text import decode
 from adbgate.adb.address import Target
 from adbgate.adb.frames import ShellStream
-from adbgate.android.crashes.own_tools import OwnCrashes, own_tool_died
+from adbgate.adb.transport import Transport
 from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
 from adbgate.model.record import Command, RunOptions
 from adbgate.model.waivers import Waivers
@@ -20,33 +19,6 @@ from adbgate.session.query import Answer, Query
 T = TypeVar("T")
 
 KEPT_BYTES = 32 * 1024
-
-
-class Transport(Protocol):
-    """What a session needs of a transport."""
-
-    def pin(self, timeout: float) -> None: ...
-    def shell(self, command: str, stream: ShellStream, timeout: float) -> None: ...
-    def reboot(self, timeout: float) -> None: ...
-
-
-class Host:
-    """What a run takes from the host's clock and from chance. A line that records or replays is one too."""
-
-    def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
-        """After an attempt that fell short: pauses, unless the poll's `seconds` are used up."""
-        if waited >= seconds:
-            return False
-        time.sleep(min(pause, seconds - waited))
-        return True
-
-    def can_answer(self, command: str) -> bool:
-        """A device can be asked anything. A recording holds only what its run asked."""
-        return True
-
-    def token(self) -> str:
-        """For a file name that no earlier run has used."""
-        return os.urandom(16).hex()
 
 
 @dataclass(frozen=True)
@@ -61,13 +33,19 @@ class Session:
     ) -> None:
         self.target = target
         self.transport = transport
-        self.host = transport if isinstance(transport, Host) else Host()
         self.options = options
         self.keep = keep
         self.answered = False
         self.waivers = Waivers(lambda _: None)
-        self.own_crashes = OwnCrashes()
+        self.excuse: Callable[[Query[Any], Command], str] = lambda query, command: ""
+        """Says why a command's end is no fault of the device, or gives "". A monitor may replace it."""
+        self._states: dict[type[Any], Any] = {}
         self._numbers = itertools.count(1)
+
+    def state(self, kind: type[T]) -> T:
+        """What one topic remembers of this device from check to check. It is made on first use."""
+        found: T = self._states.setdefault(kind, kind())
+        return found
 
     def send(self, query: Query[T], *, counts: bool) -> Reply[T]:
         command = Command(
@@ -104,25 +82,11 @@ class Session:
         if isinstance(outcome, QueryFailed):
             outcome.serial, outcome.command = self.target.serial, query.command
             outcome.stdout, outcome.stderr, outcome.exit_code = command.stdout, command.stderr, command.status
-        if own_tool_died(query, command.status) and (why := self._own_crash(query, command)):
+        if why := self.excuse(query, command):
             command.counts = False
             self.keep(command)
             return Reply(command, Unobservable(why))
         return Reply(command, outcome)
-
-    def _own_crash(self, query: Query[Any], command: Command) -> str:
-        """Why the query's check is SKIP, or "" when the crash buffer does not show its tool crashing."""
-
-        def ask(explaining: Query[Any]) -> Any:
-            if isinstance(outcome := self.send(explaining, counts=False).outcome, Exception):
-                raise outcome
-            return outcome
-
-        try:
-            crash = self.own_crashes.claim(query, command.duration_ms, ask)
-        except QueryFailed:
-            return ""
-        return f"cannot be seen: adbgate's own tool crashed, {shorten(crash.headline, 400)}" if crash else ""
 
     def _exchange(self, query: Query[T], stream: ShellStream) -> T:
         try:

@@ -1,20 +1,16 @@
-"""Runs one check of a spec on one device: its condition, its poll and its diagnosis."""
+"""Judges one table of a spec on one device: its condition, and its poll."""
 
 from dataclasses import dataclass
 
-from adbgate._util.clock import now
 from adbgate._util.text import quote
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.model.finding import Finding, as_check, query_failed, skipped
-from adbgate.model.record import Check, Status
-from adbgate.monitors.monitored_device import MonitoredDevice
-from adbgate.run.diagnosis import diagnosed
-from adbgate.session.probe import Probe, SharedAnswers
-from adbgate.spec.kind import Kind, OnlyIf
-
-PAUSE = 0.5
+from adbgate.model.finding import Finding, query_failed, skipped
+from adbgate.model.record import Status
+from adbgate.session.query import Queries
+from adbgate.session.shared_answers import SharedAnswers
+from adbgate.spec.kind import BundledKind, Kind, OnlyIf
 
 
 @dataclass(frozen=True)
@@ -24,24 +20,35 @@ class SpecCheck:
     kind: Kind
 
     @property
-    def runs_alone(self) -> bool:
-        return self.kind.acts or self.kind.within is not None
+    def acts(self) -> bool:
+        """A user's kind acts unless its class says otherwise: a wrong guess would let stale answers pass."""
+        if isinstance(self.kind, BundledKind):
+            return self.kind.acts
+        return vars(type(self.kind)).get("acts", True) is not False
+
+    @property
+    def only_looks(self) -> bool:
+        """It changes nothing and does not wait, so it shares its answers with its neighbours."""
+        return not self.acts and self.kind.within is None
+
+    def queries_ahead(self) -> Queries:
+        applies = self.only_looks and self.kind.only_if is None
+        return self.kind.first_queries() if applies and isinstance(self.kind, BundledKind) else ()
 
 
-def judge(check: SpecCheck, check_id: str, monitored: MonitoredDevice) -> Check:
-    started, kind = now(), check.kind
-    probe = Probe(monitored.session, monitored.current)
-    finding = _not_applicable(kind.only_if, Device(monitored, probe)) if kind.only_if else None
-    if finding is None and check.runs_alone:
-        finding, last = _poll(kind, monitored)
-        last.trail = probe.trail | last.trail
-        probe = last
-        monitored.forget_answers()
-    elif finding is None:
-        finding = _attempt(kind, Device(monitored, probe))
-    line = diagnosed(as_check(finding, probe, check_id, check.name), probe, monitored)
-    line.duration_ms = round((now() - started) * 1000)
-    return line
+def judge(check: SpecCheck, device: Device) -> Finding:
+    probe, condition = device.probe, check.kind.only_if
+    probe.shared = device.monitored.current
+    if condition and (finding := _not_applicable(condition, device)):
+        return finding
+    for_the_condition = dict(probe.trail)
+    probe.trail.clear()
+    finding = _attempt(check.kind, device) if check.only_looks else _alone(check, device)
+    # The condition's answer is evidence, but it is no proof for a check that asked nothing itself.
+    if probe.trail:
+        with probe.aside():
+            probe.trail.update(for_the_condition)
+    return finding
 
 
 def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
@@ -59,19 +66,20 @@ def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
     return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, why)
 
 
-def _poll(kind: Kind, monitored: MonitoredDevice) -> tuple[Finding, Probe]:
-    """Without `within`, one attempt. No attempt counts until it turns out to be the last."""
-    started = now()
-    while True:
-        probe = Probe(monitored.session, None if kind.acts else SharedAnswers(), counts=kind.within is None)
-        finding = _attempt(kind, Device(monitored, probe))
-        if finding.status is Status.PASS or kind.within is None:
-            break
-        if not monitored.session.host.try_again("check", now() - started, kind.within, PAUSE):
-            break
-    if kind.within is not None:
-        probe.make_count()
-    return finding, probe
+def _alone(check: SpecCheck, device: Device) -> Finding:
+    """For a check that acts or waits. It gets fresh answers, and so does the next one."""
+    probe, within = device.probe, check.kind.within
+
+    def attempt() -> Finding:
+        probe.shared = None if check.acts else SharedAnswers()
+        return _attempt(check.kind, device)
+
+    try:
+        if within is None:
+            return attempt()
+        return probe.poll(attempt, lambda finding: finding.status is Status.PASS, within)
+    finally:
+        device.monitored.forget_answers()
 
 
 def _attempt(kind: Kind, device: Device) -> Finding:

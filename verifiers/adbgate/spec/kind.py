@@ -11,6 +11,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.model.record import Status
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Line, Pattern, PropertyName, Seconds, Table, Text, found
 
 
@@ -42,10 +43,10 @@ class OnlyIf(Table):
 
 
 class Kind(Table):
-    """One table of a spec: its keys are the fields, and `check` is its judgement."""
+    """One table of a spec: its keys are the fields, and `check` is its judgement.
 
-    acts: ClassVar[bool] = False
-    """Whether it may change the device. It then runs alone, and no earlier answer is reused after it."""
+    It has as few names as it can, since each is one that a user's kind cannot have for a key.
+    """
 
     title: Line | None = None
     """What the check's line calls it."""
@@ -61,12 +62,21 @@ class Kind(Table):
     def check(self, device: Device) -> Finding:
         """Lets QueryFailed and Unobservable through."""
 
+
+class BundledKind(Kind):
+    acts: ClassVar[bool] = False
+    """Whether it may change the device. It then gets fresh answers, and no earlier one is reused after it."""
+
+    def first_queries(self) -> Queries:
+        """The read-only queries that `check` is sure to ask. They are sent ahead, beside its neighbours'."""
+        return ()
+
     def given(self) -> set[str]:
         """The keys of its own that the table sets."""
         return self.model_fields_set - set(Kind.model_fields)
 
 
-class PresenceKind(Kind):
+class PresenceKind(BundledKind):
     """A check of something that may not be there."""
 
     naming: ClassVar[tuple[str, ...]] = ("name",)

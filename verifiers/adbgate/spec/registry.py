@@ -29,10 +29,7 @@ def own_kind(path: Path) -> type[Kind]:
         found.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         raise Refused(f"{path}: cannot be loaded: {error!r}") from None
-    kind = _kind_in(module)
-    # Wrongly taking it to change nothing would let later checks pass on stale answers.
-    kind.acts = vars(kind).get("acts", True)
-    return kind
+    return _kind_in(module)
 
 
 def _kind_in(module: ModuleType) -> type[Kind]:

@@ -1,16 +1,14 @@
-"""What a bundled suite is going to ask, so that it can be sent beside the first three checks' queries."""
+"""What the sidebar suite is going to ask, so that it can be sent beside the baseline checks' queries."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
-from adbgate.android.packages import package
-from adbgate.android.services import service
-from adbgate.monitors.monitored_device import Question
+from adbgate.android.packages import package_queries
+from adbgate.android.services import SERVICES
 from adbgate.run.bundled import BUNDLED
+from adbgate.session.query import Query
 
 
-def questions_for(files: Iterable[Path]) -> list[Question]:
-    if BUNDLED["sidebar"].path not in files:
-        return []
-    return [partial(package, name="com.android.sidebar"), partial(service, name="sidebar")]
+def queries_of(files: Collection[Path]) -> list[Query[Any]]:
+    return [*package_queries(None), SERVICES] if BUNDLED["sidebar"].path in files else []

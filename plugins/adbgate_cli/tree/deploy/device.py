@@ -9,7 +9,7 @@ from pathlib import Path
 from adbgate._util.text import quote
 from adbgate.adb import changes
 from adbgate.adb.address import Target
-from adbgate.adb.transport import AdbTransport
+from adbgate.adb.live import AdbTransport
 from adbgate.android.clock import BOOT_ID, NOW
 from adbgate.android.files import file
 from adbgate.model.errors import QueryFailed

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate.device import Device
 from adbgate.lab import options
 from adbgate.model.errors import QueryFailed
 from adbgate.run.collector import ResultCollector
@@ -14,9 +13,9 @@ from adbgate.session.events import Setup
 from adbgate.session.probe import Probe
 from adbgate.session.recording.contents import SIZE_LIMIT
 from adbgate.session.recording.files import save
-from adbgate.spec.judging import judge
 from adbgate.spec.loading import load_spec
 from adbgate.suites import test_sidebar as sidebar
+from fakes import device_with, line_of
 from pytest_adbgate.targets import make_lab
 from runs import CHECKOUT
 from sidebar_profiles import SIDEBAR_PROFILES
@@ -37,8 +36,9 @@ def run(suite, *args, close=True):
     with ExitStack() as cleanup:
         lab = make_lab(given, collector.add, cleanup)
         collector.add(Setup(given.source, given.run, tuple(lab.names), None))
-        lab.open(lab.names)
-        seen = [suite(watch) for watch in map(lab.reached, lab.names) if watch.reachable]
+        for name in lab.names:
+            lab.open(name)
+        seen = [suite(watch) for watch in map(lab.ready, lab.names) if watch.reachable]
         if close:
             lab.close()
     record = collector.close("run", "2026-03-01T12:00:00+00:00")
@@ -52,7 +52,7 @@ def bundled(watch):
     for name, test in vars(sidebar).items():
         if name.startswith("test_"):
             try:
-                test(Device(watch, Probe(watch.session, watch.current)), found.append)
+                test(device_with(watch, Probe(watch.session, watch.current)), found.append)
             except QueryFailed as error:
                 found.append((error.cause, error.reason, error.stdout, error.stderr, error.exit_code))
     return found
@@ -60,7 +60,7 @@ def bundled(watch):
 
 def spec(path):
     def lines(watch):
-        checks = [judge(check, check.name, watch) for check in load_spec(path).checks]
+        checks = [line_of(check, watch) for check in load_spec(path).checks]
         return [{**vars(c), "duration_ms": 0, "commands": len(c.commands)} for c in checks]
 
     return lines
@@ -69,7 +69,7 @@ def spec(path):
 def shell(*commands):
     def ask(watch):
         try:
-            return [Device(watch, Probe(watch.session)).shell(command).stdout for command in commands]
+            return [device_with(watch, Probe(watch.session)).shell(command).stdout for command in commands]
         except QueryFailed as error:
             return error.reason
 
@@ -103,7 +103,7 @@ def test_a_poll_makes_the_recorded_attempts(file, tmp_path):
 
 def test_a_reboot_replays_and_cannot_be_left_out(file):
     def reboot(watch):
-        Device(watch, Probe(watch.session)).reboot()
+        device_with(watch, Probe(watch.session)).reboot()
 
     assert run(reboot, HEALTHY, f"--record={file}", "--wait=5") == ([None], [])
     assert run(reboot, f"--replay={file}") == ([None], [])

@@ -1,12 +1,16 @@
 """adbgate's own tools are not the build: tells their crashes from all others."""
 
 import threading
-from collections.abc import Callable
 from typing import Any
 
+from adbgate._util.text import shorten
 from adbgate.android.clock import NOW
 from adbgate.android.crashes.buffer import CRASHES, Crash
+from adbgate.model.errors import QueryFailed
+from adbgate.model.record import Command
+from adbgate.session.probe import Probe
 from adbgate.session.query import Query
+from adbgate.session.session import Session
 from adbgate.timestamps import MILLISECOND, SECOND
 
 UI_TOOL = "uiautomator"
@@ -41,22 +45,25 @@ class OwnCrashes:
             for crash in list(self._crashes.values())
         )
 
-    def claim(self, query: Query[Any], duration_ms: int, ask: Callable[[Query[Any]], Any]) -> Crash | None:
-        """Finds the crash of a query's tool that has just died. One death claims one crash at most."""
-        # pm, am, settings and the like are scripts around cmd.
-        programs = (_program(query.command), "cmd")
-        began_ns = ask(NOW) - duration_ms * MILLISECOND - _SLACK_NS
-        crashes: tuple[Crash, ...] = ask(CRASHES)
+    def excuse(self, session: Session, query: Query[Any], command: Command) -> str:
+        """Why a query's check is SKIP, when its tool has died and the crash buffer shows why. Or ""."""
+        program = _program(query.command)
+        if command.status not in _KILLED or query.from_suite or program in _FOUNDATION:
+            return ""
+        explaining = Probe(session, counts=False)
+        try:
+            began_ns = explaining.ask(NOW) - command.duration_ms * MILLISECOND - _SLACK_NS
+            crashes = explaining.ask(CRASHES)
+        except QueryFailed:
+            return ""
         with self._lock:
+            # One death excuses one crash. pm, am, settings and the like are scripts around cmd.
             for crash in reversed(crashes):
-                if _program(crash.process) in programs and crash.first_ns >= began_ns and crash not in self:
+                is_ours = _program(crash.process) in (program, "cmd") and crash.first_ns >= began_ns
+                if is_ours and crash not in self:
                     self._crashes[_key(crash)] = crash
-                    return crash
-        return None
-
-
-def own_tool_died(query: Query[Any], status: int | None) -> bool:
-    return status in _KILLED and not query.from_suite and _program(query.command) not in _FOUNDATION
+                    return f"cannot be seen: adbgate's own tool crashed, {shorten(crash.headline, 400)}"
+        return ""
 
 
 def _key(crash: Crash) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from adbgate._util.text import shorten, visible
 from adbgate.android.crashes import dropbox, tombstones
-from adbgate.android.crashes.own_tools import UI_TOOL, UI_TOOL_CRASHED
+from adbgate.android.crashes.own_tools import UI_TOOL, UI_TOOL_CRASHED, OwnCrashes
 from adbgate.android.logs.buffers import SHOW_SYSTEM_LOG, read_log
 from adbgate.android.logs.silencing import silenced_by
 from adbgate.android.properties import PROPERTIES, getprop
@@ -60,7 +60,7 @@ def stability(probe: Probe, sources: Collection[Source] = SOURCES) -> list[Incid
         for seen in _READERS[source](probe, period):
             if isinstance(seen, _Blind):
                 blind.append(f"{source} ({seen.why})")
-            elif probe.session.own_crashes.left(seen.process, seen.time_ns):
+            elif probe.session.state(OwnCrashes).left(seen.process, seen.time_ns):
                 probe.notes.append(f"left out the crash of adbgate's own {seen.process}")
             elif probe.session.waivers.cover_crash(seen.process, str(seen)):
                 continue

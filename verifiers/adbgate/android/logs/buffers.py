@@ -17,8 +17,12 @@ _LINES_IN_EVIDENCE = 200
 _ECHOES = ("adbd service requested ", "service requested ", "in ShellService: ")
 
 
+def log_query(buffers: str = SYSTEM_BUFFERS) -> Query[tuple[LogRecord, ...]]:
+    return Query(f"logcat -b {buffers} -d -B", _parse_binary, limit=LOG_LIMIT, transcript=_last_lines)
+
+
 def read_log(probe: Probe, buffers: str = SYSTEM_BUFFERS) -> Sequence[LogRecord]:
-    binary = Query(f"logcat -b {buffers} -d -B", _parse_binary, limit=LOG_LIMIT, transcript=_last_lines)
+    binary = log_query(buffers)
     # A recording made by 0.1.0 holds the log as text.
     return probe.ask(binary if probe.can_ask(binary) else Query(dump_command(buffers), _parse_text))
 

@@ -124,7 +124,7 @@ def _node(values: dict[str, str], display: int | None) -> Node:
 
 def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
     # A failed dump leaves an older file in place, so no path is used twice.
-    path = f"/data/local/tmp/adbgate-ui-{probe.session.host.token()}.xml"
+    path = f"/data/local/tmp/adbgate-ui-{probe.session.transport.token()}.xml"
     live, seconds = replace(probe, shared=None), timeout or max(DUMP_SECONDS, probe.options.query_timeout)
     try:
         if problem := live.ask(Query(f"{command} {path}", parse_dump_problem, timeout=seconds)):

@@ -1,4 +1,4 @@
-"""A line that keeps what passes over it, and one that gives it again."""
+"""A transport that keeps what passes over it, and one that gives it again."""
 
 import itertools
 import math
@@ -8,40 +8,37 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from adbgate.adb.frames import ShellStream
+from adbgate.adb.transport import Transport
 from adbgate.model.cause import Cause
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
 from adbgate.session.recording.contents import Action, Exchange
-from adbgate.session.session import Host, Transport
 
 _ERRORS = {error.cause: error for error in (QueryFailed, QueryTimedOut, DeviceUnreachable)}
 
 _Key = tuple[int, bool, Action, str]
 
 
-class RecordingTransport(Host):
-    def __init__(
-        self, name: str, line: Transport, closing: Callable[[], bool], emit: Callable[[Exchange], None]
-    ) -> None:
+class RecordingTransport(Transport):
+    def __init__(self, name: str, live: Transport, emit: Callable[[Exchange], None]) -> None:
         self._name = name
-        self._line = line
-        self._closing = closing
+        self._live = live
         self._emit = emit
         self._reboots = 0
         self._numbers = itertools.count(1)
 
     def pin(self, timeout: float) -> None:
         with self._keeping(self._begin("pin"), ShellStream()):
-            self._line.pin(timeout)
+            self._live.pin(timeout)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         with self._keeping(self._begin("shell", command), stream):
-            self._line.shell(command, stream, timeout)
+            self._live.shell(command, stream, timeout)
 
     def reboot(self, timeout: float) -> None:
         exchange = self._begin("reboot")
         self._reboots += 1
         with self._keeping(exchange, ShellStream()):
-            self._line.reboot(timeout)
+            self._live.reboot(timeout)
 
     def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
         self._emit(replace(self._begin("poll", what), waited=waited))
@@ -59,7 +56,7 @@ class RecordingTransport(Host):
             action=action,
             command=command,
             reboots=self._reboots,
-            closing=self._closing(),
+            closing=self.closing,
         )
 
     @contextmanager
@@ -78,11 +75,10 @@ class RecordingTransport(Host):
             self._emit(replace(exchange, stdout=out, stderr=err, status=stream.status))
 
 
-class ReplayTransport(Host):
+class ReplayTransport(Transport):
     """Gives each answer once, in order, and only in the part of the run that it came from."""
 
-    def __init__(self, exchanges: Iterable[Exchange], closing: Callable[[], bool]) -> None:
-        self._closing = closing
+    def __init__(self, exchanges: Iterable[Exchange]) -> None:
         self._reboots = 0
         self._left: dict[_Key, deque[Exchange]] = defaultdict(deque)
         self._given: dict[_Key, Exchange] = {}
@@ -102,7 +98,7 @@ class ReplayTransport(Host):
         if not (exchange := self._next("shell", command)):
             if self._key("shell", command) in self._given:
                 raise QueryFailed("asked more often than it was recorded")
-            raise QueryFailed("not in the recording" + "'s closing look" * self._closing())
+            raise QueryFailed("not in the recording" + ("'s closing look" if self.closing else ""))
         stream.stdout += exchange.stdout
         stream.stderr += exchange.stderr
         stream.status = exchange.status
@@ -132,7 +128,7 @@ class ReplayTransport(Host):
         return exchange.stdout.decode() if exchange else "unrecorded"
 
     def _key(self, action: Action, command: str) -> _Key:
-        return self._reboots, self._closing(), action, command
+        return self._reboots, self.closing, action, command
 
     def _next(self, action: Action, command: str = "") -> Exchange | None:
         key = self._key(action, command)

@@ -20,7 +20,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.errors import Unobservable
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.session.probe import Probe
-from adbgate.spec.kind import Kind
+from adbgate.spec.kind import BundledKind
 
 APP = "org.example.adbgate"
 ORDINARY_FILE = "/sdcard/Download/adbgate-probe.txt"
@@ -112,7 +112,7 @@ _CASES: dict[str, Callable[[Probe], Finding]] = {
 }
 
 
-class AohpSecurityCheck(Kind):
+class AohpSecurityCheck(BundledKind):
     """One of AOHP's security cases, as far as adb reaches it. It leaves state in system_server's memory."""
 
     acts = True

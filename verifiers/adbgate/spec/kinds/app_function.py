@@ -7,9 +7,11 @@ from pydantic import AfterValidator, Field, model_validator
 
 from adbgate._util.text import quote, shorten
 from adbgate.android.app_functions import DEFAULT_TIMEOUT, SERVICE, Execution, app_functions, offers
+from adbgate.android.services import SERVICES
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Name, Pattern, Seconds, found
 from adbgate.spec.kind import PresenceKind
 
@@ -61,6 +63,9 @@ class AppFunctionCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"app function {self.package} {self.function}" if self.package else "app functions"
+
+    def first_queries(self) -> Queries:
+        return [SERVICES]
 
     def check(self, device: Device) -> Finding:
         if not device.service(SERVICE).registered:

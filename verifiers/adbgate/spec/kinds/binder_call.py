@@ -20,7 +20,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Pattern, Table, Text, found, shaped
-from adbgate.spec.kind import Kind
+from adbgate.spec.kind import BundledKind
 
 Plain = bool | int | float | str
 Flag = bool
@@ -66,7 +66,7 @@ class Typed(Table):
         return self.pair()[1] == seen
 
 
-class BinderCallCheck(Kind):
+class BinderCallCheck(BundledKind):
     """A call to a Binder service returns, or throws a given exception."""
 
     acts = True

@@ -8,12 +8,12 @@ from adbgate._util.text import quote, shorten
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Pattern, Seconds, Text, found, shaped
-from adbgate.spec.kind import Kind
+from adbgate.spec.kind import BundledKind
 
 SHOWN_LINES = 10
 
 
-class CommandCheck(Kind):
+class CommandCheck(BundledKind):
     """The status and output of a shell command."""
 
     acts = True

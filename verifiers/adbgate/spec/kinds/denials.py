@@ -7,19 +7,20 @@ from pydantic import model_validator
 
 from adbgate._util.text import counted, shorten
 from adbgate.android.denials import NAME, OWN_DOMAINS, denials
-from adbgate.android.logs.buffers import SHOW_SYSTEM_LOG
+from adbgate.android.logs.buffers import SHOW_SYSTEM_LOG, log_query
 from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
-from adbgate.spec.kind import Kind
+from adbgate.spec.kind import BundledKind
 
 SHOWN_IN_DETAIL = 20
 
 TypeName = Annotated[Text, shaped(NAME, "a bare SELinux name, such as system_server")]
 
 
-class DenialsCheck(Kind):
+class DenialsCheck(BundledKind):
     """SELinux denied nothing in the window to these domains, or on these types."""
 
     domains: list[TypeName] = []
@@ -37,6 +38,9 @@ class DenialsCheck(Kind):
 
     def subject(self) -> str:
         return f"denials for {shorten(', '.join(dict.fromkeys(self.domains + self.types)), 80)}"
+
+    def first_queries(self) -> Queries:
+        return [log_query()]
 
     def check(self, device: Device) -> Finding:
         found = denials(device.probe, self.domains, self.types)

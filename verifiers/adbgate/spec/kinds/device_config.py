@@ -4,9 +4,10 @@ from typing import Self
 
 from pydantic import model_validator
 
-from adbgate.android.settings import device_config
+from adbgate.android.settings import device_config, device_config_query
 from adbgate.device import Device
 from adbgate.model.finding import Finding
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Name
 from adbgate.spec.value import Value
 
@@ -29,6 +30,9 @@ class DeviceConfigCheck(Value):
 
     def subject(self) -> str:
         return f"device_config {self.namespace} {self.name}"
+
+    def first_queries(self) -> Queries:
+        return [device_config_query(self.namespace, self.name)]
 
     def check(self, device: Device) -> Finding:
         return self.judge(device_config(device.probe, self.namespace, self.name))

@@ -7,11 +7,12 @@ from pydantic import Field, model_validator
 
 from adbgate._util.stored import sha256_of
 from adbgate._util.text import visible
-from adbgate.android.files import PATH_LIMIT, File, file
+from adbgate.android.files import PATH_LIMIT, File, file, stat_query
 from adbgate.android.selinux import spelled_like
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import shaped
 from adbgate.spec.kind import HostPath, PresenceKind, differs
 from adbgate.spec.runs_as import Label
@@ -41,6 +42,9 @@ class FileCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"file {visible(self.path)}"
+
+    def first_queries(self) -> Queries:
+        return [stat_query(self.path, "-L")]
 
     def check(self, device: Device) -> Finding:
         try:

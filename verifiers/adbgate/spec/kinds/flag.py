@@ -4,9 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from adbgate.android.flags import flag, listings
+from adbgate.android.flags import FLAGS, flag, listings
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import shaped
 from adbgate.spec.kind import PresenceKind
 
@@ -27,6 +28,9 @@ class FlagCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"flag {self.name}"
+
+    def first_queries(self) -> Queries:
+        return [FLAGS]
 
     def check(self, device: Device) -> Finding:
         if decided := self.presence(bool(listings(device.probe, self.name)), "defined", "not defined"):

@@ -11,10 +11,10 @@ from adbgate.android.instrumentations import COMPONENT, TIMEOUT, CaseResult, che
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Natural, Seconds, Text, shaped
-from adbgate.spec.kind import Kind
+from adbgate.spec.kind import BundledKind
 
 
-class InstrumentationCheck(Kind):
+class InstrumentationCheck(BundledKind):
     """An installed test package runs: at least one test passes, and none fails."""
 
     acts = True

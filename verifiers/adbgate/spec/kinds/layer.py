@@ -6,10 +6,11 @@ from typing import Self
 
 from pydantic import model_validator
 
-from adbgate.android.screen.layers import has_layer, layer
+from adbgate.android.screen.layers import LAYERS, has_layer, layer
 from adbgate.android.screen.screenshots import illustrate
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Line, Pattern, found
 from adbgate.spec.kind import PresenceKind
 
@@ -34,6 +35,9 @@ class LayerCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"layer {self.name or f'/{self.matches}/'}"
+
+    def first_queries(self) -> Queries:
+        return [LAYERS]
 
     def check(self, device: Device) -> Finding:
         present = self._is_listed(device)

@@ -5,20 +5,22 @@ from typing import Annotated
 from pydantic import Field
 
 from adbgate._util.text import counted, quote, shorten
+from adbgate.android.logs.buffers import log_query
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, joined, log
 from adbgate.android.logs.text import dump_command
 from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Line, Pattern
-from adbgate.spec.kind import Kind
+from adbgate.spec.kind import BundledKind
 from adbgate.timestamps import format_epoch
 
 SHOWN_IN_DETAIL = 10
 
 
-class LogCheck(Kind):
+class LogCheck(BundledKind):
     """A line appears in the log in the window, or does not."""
 
     matches: Pattern
@@ -34,6 +36,9 @@ class LogCheck(Kind):
 
     def subject(self) -> str:
         return f"log {f'{self.tag} ' if self.tag else ''}/{shorten(self.matches, 80)}/"
+
+    def first_queries(self) -> Queries:
+        return [log_query(joined(self.buffers))]
 
     def check(self, device: Device) -> Finding:
         lines = log(device.probe, self.matches, tag=self.tag, priority=self.priority, buffers=self.buffers)

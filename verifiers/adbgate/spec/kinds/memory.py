@@ -5,8 +5,10 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from adbgate.android.memory import memory
+from adbgate.android.processes import pidof
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Name, shaped
 from adbgate.spec.kind import PresenceKind
 
@@ -29,6 +31,9 @@ class MemoryCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"memory of {self.process}"
+
+    def first_queries(self) -> Queries:
+        return [pidof(self.process)]
 
     def check(self, device: Device) -> Finding:
         used = memory(device.probe, self.process)

@@ -5,9 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from adbgate._util.text import quote
-from adbgate.android.packages import Package, confirm_gone
+from adbgate.android.packages import Package, confirm_gone, package_queries
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Line, Name, Natural, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
@@ -33,6 +34,9 @@ class PackageCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"package {self.name}" + ("" if self.user is None else f" (user {self.user})")
+
+    def first_queries(self) -> Queries:
+        return package_queries(self.user)
 
     def check(self, device: Device) -> Finding:
         package = device.package(self.name, user=self.user)

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from adbgate.android.processes import process
+from adbgate.android.processes import pidof, process
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
+from adbgate.session.query import Queries
 from adbgate.spec import runs_as
 from adbgate.spec.fields import Name, shaped
 
@@ -18,6 +19,9 @@ class ProcessCheck(runs_as.RunsAs):
 
     def subject(self) -> str:
         return f"process {self.name}"
+
+    def first_queries(self) -> Queries:
+        return [pidof(self.name)]
 
     def check(self, device: Device) -> Finding:
         found = process(device.probe, self.name)

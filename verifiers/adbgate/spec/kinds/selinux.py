@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from adbgate.android.selinux import selinux
+from adbgate.android.selinux import MODE, selinux
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
-from adbgate.spec.kind import Kind, differs
+from adbgate.session.query import Queries
+from adbgate.spec.kind import BundledKind, differs
 
 
-class SELinuxCheck(Kind):
+class SELinuxCheck(BundledKind):
     """SELinux is in a given mode."""
 
     mode: Literal["enforcing", "permissive", "disabled"]
@@ -16,6 +17,9 @@ class SELinuxCheck(Kind):
 
     def subject(self) -> str:
         return "selinux"
+
+    def first_queries(self) -> Queries:
+        return [MODE]
 
     def check(self, device: Device) -> Finding:
         return differs("mode", self.mode, selinux(device.probe).mode) or passed(self.mode)

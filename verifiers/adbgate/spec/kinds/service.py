@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from adbgate.android.services import NAME
+from adbgate.android.services import NAME, SERVICES
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed, skipped
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Line, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
@@ -18,6 +19,9 @@ class ServiceCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"service {self.name}"
+
+    def first_queries(self) -> Queries:
+        return [SERVICES]
 
     def check(self, device: Device) -> Finding:
         service = device.service(self.name)

@@ -4,9 +4,10 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from adbgate.android.settings import setting
+from adbgate.android.settings import setting, setting_query
 from adbgate.device import Device
 from adbgate.model.finding import Finding
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Name, Natural
 from adbgate.spec.value import Value
 
@@ -33,6 +34,9 @@ class SettingCheck(Value):
 
     def subject(self) -> str:
         return f"setting {self.namespace} {self.name}" + f" of user {self.user}" * (self.user is not None)
+
+    def first_queries(self) -> Queries:
+        return [setting_query(self.namespace, self.name, self.user)]
 
     def check(self, device: Device) -> Finding:
         return self.judge(setting(device.probe, self.namespace, self.name, self.user))

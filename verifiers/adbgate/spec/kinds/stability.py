@@ -12,14 +12,14 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.model.signatures import crash_signature
-from adbgate.spec.kind import Kind
+from adbgate.spec.kind import BundledKind
 from adbgate.timestamps import format_epoch
 
 NAMED_ON_THE_LINE = 3
 SHOWN_IN_DETAIL = 20
 
 
-class StabilityCheck(Kind):
+class StabilityCheck(BundledKind):
     """No ANR, Watchdog kill, new tombstone, dropbox crash or init crash loop in the window."""
 
     sources: Annotated[list[Source], Field(min_length=1)] = list(SOURCES)

@@ -1,9 +1,8 @@
 """Runs pytest's items as checks on the lab's devices."""
 
 from collections.abc import Callable, Generator
-from concurrent.futures import Future
-from functools import partial
 from itertools import takewhile
+from typing import Any
 
 import pytest
 
@@ -11,25 +10,24 @@ from adbgate.device import Device
 from adbgate.lab.lab import Lab
 from adbgate.model.cause import Cause
 from adbgate.model.finding import skipped
-from adbgate.model.record import Check, RunOptions, Status
-from adbgate.monitors.monitored_device import Question
+from adbgate.model.record import RunOptions, Status
 from adbgate.run.suite import SuiteFiles
 from adbgate.session.events import Emit, Stopped, run_fault
-from adbgate.session.probe import Probe
-from adbgate.suites.ahead import questions_for
+from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards
 from pytest_adbgate.deadlines import Deadlines
 from pytest_adbgate.identity import Labels
-from pytest_adbgate.running_check import RunningCheck
+from pytest_adbgate.ordering import Ordering
+from pytest_adbgate.running_check import RUNNING, FixtureAnswers, RunningCheck
 from pytest_adbgate.specs import SpecItem
-from pytest_adbgate.workers import is_worker
 
 UNREACHABLE = "not run: the device is unreachable"
 
 
-class Checks:
+class CheckRunner:
     running: RunningCheck
     _labels: Labels
+    _deadlines: Deadlines
 
     def __init__(
         self, config: pytest.Config, lab: Lab, options: RunOptions, emit: Emit, stop: Callable[[str], bool]
@@ -39,87 +37,90 @@ class Checks:
         self._options = options
         self._emit = emit
         self._stop = stop
-        self._ahead: list[Question] = []
-        self._devices: dict[str, Device] = {}
-        self._started: set[pytest.Item] = set()
-        self._lines: dict[SpecItem, Future[Check]] = {}
-        self._items: dict[str, list[pytest.Item]] = {}
+        self._devices: dict[str, tuple[Device, FixtureAnswers]] = {}
+        self._places: dict[pytest.Item, int] = {}
+        self._fetched_for: set[pytest.Item] = set()
         self._latest: pytest.Item | None = None
 
     def start(self, files: SuiteFiles, labels: Labels) -> None:
         self.lab.waivers.add(files.waivers(self._options.waivers))
         self._labels = labels
-        self._ahead = questions_for(files.checks)
+        self._deadlines = Deadlines(self._options.query_timeout, self._emit)
         guards.quieten(self._config)
-        guards.note_thread_errors(self._emit)
-        deadlines = Deadlines(self._options.query_timeout, lambda: self.running, self._emit)
-        self._config.pluginmanager.register(deadlines, "adbgate-deadlines")
-        self._config.pluginmanager.register(self, "adbgate-checks")
+        guards.report_thread_errors(self._emit)
+        plugins = self._config.pluginmanager
+        plugins.register(Ordering(labels, self._emit), "adbgate-ordering")
+        plugins.register(self._deadlines, "adbgate-deadlines")
+        plugins.register(self, "adbgate-runner")
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         fleet.multiply(metafunc, self.lab.names)
 
-    def _number_of(self, item: pytest.Item) -> int:
-        return self._labels.identify(item).device_number
-
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         """Reaches the device here, outside the test's timeout: --wait may take much longer."""
         if self._latest is None:
-            self._set_out(item.session.items)
+            self._open_devices(item.session.items)
         self._latest = item
-        name = self.lab.names[self._number_of(item)]
-        self._start_from(item, name)
+        self._fetch_ahead_from(item)
+        name = self._device_name(item)
         monitored = self.lab.ready(name)
         if name not in self._devices:
-            self._devices[name] = Device(monitored, Probe(monitored.session))
-        self.running = RunningCheck(self._labels.identify(item), self._devices[name], monitored, self._emit)
+            self._devices[name] = Device(monitored), {}
+        identity, waiting = self._labels.identify(item), self._deadlines.waiting
+        self.running = item.stash[RUNNING] = RunningCheck(identity, *self._devices[name], self._emit, waiting)
         return (yield)
 
-    def _set_out(self, items: list[pytest.Item]) -> None:
-        for item in items:
-            self._items.setdefault(self.lab.names[self._number_of(item)], []).append(item)
+    def _device_name(self, item: pytest.Item) -> str:
+        return self.lab.names[self._labels.identify(item).device_number]
+
+    def _open_devices(self, items: list[pytest.Item]) -> None:
+        self._places = {item: place for place, item in enumerate(items)}
         # A worker learns which devices are its own only as their items come.
-        for name, queue in () if is_worker(self._config) else self._items.items():
-            self._start_from(queue[0], name)
+        if not fleet.is_worker(self._config):
+            firsts = {self._device_name(item): item for item in reversed(items)}
+            for item in reversed(firsts.values()):
+                self._fetch_ahead_from(item)
 
-    def _start_from(self, item: pytest.Item, name: str) -> None:
-        """Starts the spec checks from here up to the next Python test, which must not run beside them."""
-        self.lab.open([name], self._ahead)
-        identify = self._labels.identify
-
-        def may_overlap(other: pytest.Item) -> bool:
-            return isinstance(other, SpecItem) or identify(other).baseline
-
-        if not may_overlap(item) or item in self._started or self._config.getoption("setuponly", False):
+    def _fetch_ahead_from(self, first: pytest.Item) -> None:
+        """Sends the queries of the checks from here up to the next that may change the device, or waits."""
+        name = self._device_name(first)
+        monitored = self.lab.open(name)
+        if (
+            first in self._fetched_for
+            or first not in self._places
+            or self._config.getoption("setuponly", False)
+        ):
             return
-        items = self._items[name]
-        stretch = list(takewhile(may_overlap, items[items.index(item) :]))
-        self._started.update(stretch)
-        if specs := {one: (identify(one).id, one.check) for one in stretch if isinstance(one, SpecItem)}:
-            from adbgate.spec.lane import Lane
 
-            lane = Lane(dict(specs.values()), partial(self.lab.reached, name))
-            self._lines |= {one: lane.lines[check_id] for one, (check_id, _) in specs.items()}
+        def only_looks(item: pytest.Item) -> bool:
+            looks = (
+                item.check.only_looks if isinstance(item, SpecItem) else self._labels.identify(item).bundled
+            )
+            return looks and self._device_name(item) == name
 
-    def report_spec_check(self, item: SpecItem) -> None:
-        __tracebackhide__ = True
-        self.running.adopt(self._lines[item].result())
+        stretch = list(takewhile(only_looks, first.session.items[self._places[first] :]))
+        self._fetched_for.update(stretch)
+        queries = queries_of({item.path for item in stretch if not self._labels.identify(item).baseline})
+        queries += (q for item in stretch if isinstance(item, SpecItem) for q in item.check.queries_ahead())
+        monitored.fetch_ahead(queries)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if not self.running.monitored.reachable:
+    def pytest_runtest_setup(self) -> None:
+        if not self.running.device.monitored.reachable:
             self.running.record(skipped(UNREACHABLE, cause=Cause.NOT_RUN))
             pytest.skip(UNREACHABLE)
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
+        with self.running.setting_up(fixturedef.argname):
+            return (yield)
+
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
-        self.running.before_call(item)
-        try:
+        with self.running.calling(item):
             return (yield)
-        finally:
-            self.running.after_call(item)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(

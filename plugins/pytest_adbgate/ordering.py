@@ -1,0 +1,43 @@
+"""Keeps the order that a suite means, whatever a plugin or --ff does to pytest's list."""
+
+from collections.abc import Generator
+
+import pytest
+
+from adbgate.session.events import Emit, run_fault
+from pytest_adbgate.identity import Labels
+from pytest_adbgate.specs import SpecItem
+
+
+class Ordering:
+    """Device by device, the baseline checks first, and a spec's tables together in the file's order."""
+
+    def __init__(self, labels: Labels, emit: Emit) -> None:
+        self._identify = labels.identify
+        self._emit = emit
+        self._reached: dict[object, int] = {}
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> Generator[None]:
+        """Comes after every plugin's `pytest_collection_modifyitems`."""
+        places: dict[object, int] = {}
+        for place, item in enumerate(session.items):
+            places.setdefault(_group(item), place)
+
+        def rank(item: pytest.Item) -> tuple[int, bool, int, int]:
+            identity, table = self._identify(item), item.number if isinstance(item, SpecItem) else 0
+            return identity.device_number, not identity.baseline, places[_group(item)], table
+
+        session.items.sort(key=rank)
+        return (yield)
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        """A plugin can also run items in an order of its own."""
+        if isinstance(item, SpecItem):
+            if item.number < self._reached.get(_group(item), 0):
+                self._emit(run_fault(item.path.name, "did not run in the file's order: a plugin changed it"))
+            self._reached[_group(item)] = item.number
+
+
+def _group(item: pytest.Item) -> object:
+    return (item.path, item.device_name) if isinstance(item, SpecItem) else item

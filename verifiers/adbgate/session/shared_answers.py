@@ -1,0 +1,49 @@
+"""Answers that checks which only look may share."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from adbgate._util.background import in_background
+from adbgate.session.query import Query
+from adbgate.session.session import Reply, Session
+
+T = TypeVar("T")
+
+FETCHED_AT_ONCE = 8
+
+
+class SharedAnswers:
+    """Each query is sent once, however many checks want it and whenever they ask."""
+
+    def __init__(self) -> None:
+        self._replies: dict[Query[Any], Future[Reply[Any]]] = {}
+        self._lock = threading.Lock()
+        self._fetching = True
+
+    def reply(self, session: Session, query: Query[T], *, counts: bool) -> Future[Reply[T]]:
+        with self._lock:
+            if query not in self._replies:
+                self._replies[query] = in_background(lambda: session.send(query, counts=counts))
+            return self._replies[query]
+
+    def fetch_ahead(self, session: Session, queries: Iterable[Query[Any]]) -> None:
+        """Returns at once. An answer counts for nothing until a check asks for it."""
+        queue = deque(dict.fromkeys(queries))
+
+        def fetch() -> None:
+            with suppress(IndexError):
+                while self._fetching:
+                    self.reply(session, queue.popleft(), counts=False).result()
+
+        for _ in range(min(len(queue), FETCHED_AT_ONCE)):
+            in_background(fetch)
+
+    def stop_fetching(self) -> None:
+        self._fetching = False
+
+    def wait_for_all(self) -> None:
+        wait(list(self._replies.values()))
