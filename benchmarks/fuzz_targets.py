@@ -1,4 +1,4 @@
-"""What fuzz.py fuzzes. A new kind, or a new `parse_*` of one Answer in adbgate.queries, is found unaided."""
+"""What fuzz.py fuzzes. A new kind, or a new `parse_*` of one Answer in adbgate.android, is found unaided."""
 
 import importlib
 import inspect

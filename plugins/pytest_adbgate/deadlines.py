@@ -13,14 +13,15 @@ from pytest_adbgate.outcomes import timed_out
 from pytest_adbgate.running_check import RUNNING
 
 DEFAULT_SECONDS = 300
+QUERY_TIMEOUTS = 4
+"""A test gets this many query timeouts, if that is more."""
 
 
 class Deadlines:
     _item: pytest.Item
 
     def __init__(self, query_timeout: float, emit: Emit) -> None:
-        self._default = self._seconds = max(DEFAULT_SECONDS, 4 * query_timeout)
-        self._query_timeout = query_timeout
+        self._default = self._seconds = max(DEFAULT_SECONDS, QUERY_TIMEOUTS * query_timeout)
         self._emit = emit
         self._armed_at: float | None = None
         self._is_default = False
@@ -41,7 +42,7 @@ class Deadlines:
         finally:
             if not self._notice_timeout():
                 # Some is used up, or a loop of such waits would never end.
-                self._arm(max(left - min(now() - began, self._query_timeout), 0.001))
+                self._arm(max(left - min(now() - began, limit / 10), 0.001))
                 self._armed_at, self._seconds = now() - (limit - self._seconds), limit
 
     @pytest.hookimpl(tryfirst=True)

@@ -36,13 +36,14 @@ def of_report(
 
 
 def correct(report: pytest.TestReport, finding: Finding) -> None:
-    """Makes pytest's own report agree with the check, so that -x and pytest's summary do."""
-    message = visible(finding.message)
-    if finding.status is Status.FAIL and not report.failed:
-        report.outcome, report.longrepr = "failed", message
-        vars(report).pop("wasxfail", None)
-    elif finding.status is Status.SKIP and report.passed and not hasattr(report, "wasxfail"):
-        report.outcome, report.longrepr = "skipped", (report.location[0], report.location[1] or 0, message)
+    """Takes back a pass of pytest's that the check is not, so that -x and the summary are right."""
+    if not report.passed or hasattr(report, "wasxfail"):
+        return
+    if finding.status is Status.FAIL:
+        report.outcome, report.longrepr = "failed", visible(finding.message)
+    else:
+        report.outcome = "skipped"
+        report.longrepr = report.location[0], report.location[1] or 0, visible(finding.message)
 
 
 def timed_out(seconds: float) -> Finding:

@@ -1,7 +1,6 @@
 """One run's course: whether it is a verification, and its beginning and end."""
 
 import os
-import sys
 from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from adbgate._util.console import write
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.reports.folder import ReportFolder
@@ -148,6 +146,4 @@ class Verification:
         self.emit(Finished(int(status)))
         if self._parent:
             return 0
-        # pytest may have been stopped in the middle of a line.
-        write(sys.stdout, "" if self._collector.refusal else "\n")
-        return publish(self._collector, *filter(None, [self._folder]))
+        return publish(self._collector, *filter(None, [self._folder]), under_pytest=True)

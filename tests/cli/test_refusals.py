@@ -28,7 +28,7 @@ REFUSALS: dict[str, tuple[Env, str]] = {
 @pytest.mark.parametrize("words", REFUSALS)
 def test_verify_refuses(project: Project, words: str) -> None:
     env, message = REFUSALS[words]
-    project.write({"test_a.py": "def test_a(device): pass", "broken/conftest.py": "1 / 0"})
+    project.write({"test_a.py": "def test_a(device): device.shell('true')", "broken/conftest.py": "1 / 0"})
     project.verify("--report-dir=out", *words.split(), env=env).refused(message)
     assert project.device.commands == []
     assert project.reported("out") == "INCOMPLETE"

@@ -62,7 +62,7 @@ def test_the_baseline_comes_first_and_once(project: Project, suites: list[str]) 
             def pytest_runtest_call(self, item): print(item.name, file=open("order", "a"), flush=True)
         def pytest_configure(config): config.pluginmanager.register(Order())
     """
-    project.write({"test_a.py": "def test_a(device): pass", "conftest.py": conftest})
+    project.write({"test_a.py": "def test_a(device): device.shell('true')", "conftest.py": conftest})
     run = project.verify(*suites).ends("PASS")
     order = (project.path / "order").read_text().split()
     assert order.index("test_a") == 3
@@ -72,5 +72,5 @@ def test_the_baseline_comes_first_and_once(project: Project, suites: list[str]) 
 
 def test_a_users_suite_fails_on_the_baseline(project: Project) -> None:
     project.device.properties["sys.boot_completed"] = "0"
-    project.write({"test_a.py": "def test_a(device): pass"})
+    project.write({"test_a.py": "def test_a(device): device.shell('true')"})
     project.pytest().ends("FAIL").shows("FAIL  sys.boot_completed", "PASS  test_a.py::test_a")

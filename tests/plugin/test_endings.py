@@ -6,7 +6,7 @@ import pytest
 
 from runs import Project
 
-GOOD = "def test_good(device): pass\n"
+GOOD = "def test_good(device): device.shell('true')\n"
 BAD = "def test_bad(device): assert False\n"
 EXIT = "def test_exit(): pytest.exit('enough', returncode=0)\n"
 XDIST = ("-p", "xdist", "-n1")

@@ -78,12 +78,12 @@ def test_a_worker_behind_a_socket_gateway_gets_its_targets_from_the_controller(t
     run.ends("PASS").shows("SUMMARY PASS=10 ")
 
 
-def test_a_device_that_hangs_holds_up_no_other(tmp_path):
+def test_other_devices_are_asked_while_one_hangs_but_no_check_runs_ahead(tmp_path):
     with open_project(tmp_path, {"faults": [{"command": "boot_id", "kind": "hang"}]}, {}) as project:
-        project.write({"v.toml": SUITE["s/verify.toml"]})
+        project.write({"v.toml": '[[service]]\nname = "sidebar"\n[[command]]\nrun = "true"'})
         process = project.start(*VERIFY, "v.toml", project.all_serials)
-        wait_until(lambda: "true" in project.server.devices[1].commands)
-        assert len(project.device.commands) == 1
+        wait_until(lambda: "service list" in project.server.devices[1].commands)
+        assert (len(project.device.commands), "true" in project.server.devices[1].commands) == (1, False)
         project.device.state = "offline"
         finish(process).ends("FAIL").shows("PASS  command `true` exited 0 [fake-1]")
 

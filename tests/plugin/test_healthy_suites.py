@@ -42,7 +42,7 @@ ORDINARY = {
         @pytest.mark.timeout(30)
         def test_marks(): pass
         @unittest.mock.patch("os.getlogin")
-        def test_patched(getlogin, device): pass
+        def test_patched(getlogin, device): device.shell('true')
         @settings(max_examples=3, deadline=None, database=None)
         @given(n=strategies.integers())
         def test_property(device, n): assert device.shell(["echo", str(n)]).stdout.strip() == str(n)
@@ -94,13 +94,13 @@ def test_a_projects_own_settings_are_kept(project: Project) -> None:
         filterwarnings = error
         addopts = --strict-markers --import-mode=importlib --report-dir=out
     """
-    project.write({"pytest.ini": ini, "suite/check_a.py": "def check_it(device): pass"})
+    project.write({"pytest.ini": ini, "suite/check_a.py": "def check_it(device): device.shell('true')"})
     project.verify("suite").ends("PASS").shows("PASS  check_a.py::check_it", "SUMMARY PASS=4 ")
     assert project.reported("out") == "PASS"
 
 
 def test_a_suite_is_the_same_from_any_folder_and_through_links(project: Project) -> None:
-    test = "def test_it(device): pass"
+    test = "def test_it(device): device.shell('true')"
     project.write({"suite/test_a.py": test, "shared/one.py": test, "shared/more/test_c.py": test})
     (project.path / "suite/test_b.py").symlink_to("../shared/one.py")
     (project.path / "suite/more").symlink_to("../shared/more")

@@ -7,13 +7,13 @@ from runs import Project
 SUITE = {
     "suite/test_a.py": """
         import pytest
-        def test_one(device): pass
+        def test_one(device): device.shell('true')
         @pytest.mark.parametrize("n", [1, 2])
         def test_many(device, n): pass
         class TestPanel:
-            def test_opens(self, device): pass
+            def test_opens(self, device): device.shell('true')
     """,
-    "suite/test_b.py": "def test_two(device): pass",
+    "suite/test_b.py": "def test_two(device): device.shell('true')",
 }
 ONE, TWO = "SKIP  test_a.py::test_one not run", "SKIP  test_b.py::test_two not run"
 MANY, OPENS = "SKIP  test_a.py::test_many[2] not run", "SKIP  test_a.py::TestPanel::test_opens not run"
@@ -59,11 +59,11 @@ def test_what_a_conftest_or_a_class_hides_is_still_required(project: Project) ->
             def pytest_collection_modifyitems(items):
                 items[:] = [item for item in items if item.name != "test_many[2]"]
         """,
-        "suite/build/test_c.py": "def test_three(device): pass",
+        "suite/build/test_c.py": "def test_three(device): device.shell('true')",
         "suite/test_d.py": """
             class TestWithInit:
                 def __init__(self): pass
-                def test_four(self, device): pass
+                def test_four(self, device): device.shell('true')
         """,
         "suite/test_e.py": "import pytest\npytest.importorskip('no_such_module')\ndef test_five(): pass",
         "suite/test_f.py": "import pytest\npytest.skip('later', allow_module_level=True)",

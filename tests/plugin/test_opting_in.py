@@ -39,7 +39,7 @@ def test_a_root_conftest_opts_in(project: Project) -> None:
 
 @pytest.mark.usefixtures("older_pass")
 def test_using_the_device_with_no_target_is_refused(project: Project) -> None:
-    project.write({"test_a.py": "def test_a(device): pass"})
+    project.write({"test_a.py": "def test_a(device): device.shell('true')"})
     project.pytest(env={"ANDROID_SERIAL": None}).refused("pytest --serial=SERIAL")
     assert project.reported() == "INCOMPLETE"
 

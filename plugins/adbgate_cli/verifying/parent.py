@@ -7,10 +7,8 @@ import argparse
 import os
 import re
 import shlex
-import sys
 from pathlib import Path
 
-from adbgate._util.console import write
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.reports.folder import ReportFolder, warm_up
@@ -50,9 +48,7 @@ def supervise(args: list[str], child: Child) -> int:
     collector = follow(child, "plain" if plain else "project" if any(map(_is_python, rest)) else "alone")
     if collector.refusal == NOT_STARTED:
         collector.refusal = "\n".join([NOT_STARTED, *likely_typos(rest)])
-    if not (plain or collector.refusal):
-        write(sys.stdout, "\n")
-    return publish(collector, folder, *_folder_from_ini(collector, given, folder))
+    return publish(collector, folder, *_folder_from_ini(collector, given, folder), under_pytest=not plain)
 
 
 def follow(child: Child, mode: Mode) -> ResultCollector:

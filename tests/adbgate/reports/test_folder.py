@@ -146,7 +146,7 @@ def test_runs_side_by_side_leave_whole_files_and_no_litter():
 def test_heavy_modules_load_only_in_the_warm_up_and_pytest_never():
     script = """
 import sys
-from adbgate.record import Record
+from adbgate.model.record import Record
 from adbgate.reports.folder import ReportFolder, warm_up
 def heavy():
     print(sorted({"jinja2", "pydantic", "pytest", "_pytest"} & set(sys.modules)))

@@ -6,7 +6,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import failed, passed, skipped
 from adbgate.run.bundled import BASELINE_FILE
 from adbgate.suites import test_sidebar as suite
-from adbgate.suites.ahead import questions_for
+from adbgate.suites.ahead import queries_of
 from fakes import BREAKAGES, device_with
 
 BOOT, SERVER = suite.test_boot_completed, suite.test_system_server_is_stable
@@ -108,10 +108,10 @@ def test_a_broken_query_is_neither_present_nor_absent(serve, test, command, how)
 def test_the_questions_sent_ahead_are_those_that_the_suite_asks(serve):
     bench = serve()
     probe = bench.probe(shared=True)
-    for question in questions_for([BASELINE_FILE]):
-        question(probe)
+    for question in queries_of([BASELINE_FILE]):
+        probe.ask(question)
     ahead = list(bench.fake.commands)
     for test in (SERVICE, APP):
         conclusion(test, device_with(bench.monitored, probe))
     assert bench.fake.commands == ahead
-    assert questions_for([BASELINE_FILE.with_name("other.py")]) == []
+    assert queries_of([BASELINE_FILE.with_name("other.py")]) == []

@@ -5,8 +5,9 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from adbgate._util.console import refuse, write
+from adbgate._util.console import refuse, say, write
 from adbgate._util.refusal import Refused
+from adbgate._util.text import shorten
 from adbgate.lab.options import report_dir_of, source_of
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import decide
@@ -26,7 +27,8 @@ def open_folder(given: Namespace) -> ReportFolder:
         raise Refused(f"cannot write reports to {report_dir or 'reports'}: {error}") from None
 
 
-def publish(collector: ResultCollector, *folders: ReportFolder) -> int:
+def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bool = False) -> int:
+    """`under_pytest`: pytest has just printed a summary of its own."""
     if collector.refusal:
         return refuse(collector.refusal)
     record = collector.close(folders[0].run_id, folders[0].started_at)
@@ -41,8 +43,16 @@ def publish(collector: ResultCollector, *folders: ReportFolder) -> int:
         for folder in folders:
             with suppress(OSError):
                 folder.reset()
+    verdict = decide(record)
+    if under_pytest:
+        # pytest may have been stopped in the middle of a line.
+        write(sys.stdout, "\n")
+        if verdict.exit_code and not collector.pytest_status:
+            say(
+                f"adbgate: pytest counts only its own tests, and the run is no pass: {shorten(verdict.reasons[0])}"
+            )
     write(sys.stdout, render(record, shown, recording))
-    return decide(record).exit_code
+    return verdict.exit_code
 
 
 def _save_recording(collector: ResultCollector, record: Record) -> Path | None:

@@ -44,7 +44,7 @@ class ResultCollector:
     chain: Chain | None = None
     recording: RecordingBuffer = field(default_factory=RecordingBuffer)
     _plan: Plan = field(default_factory=lambda: Plan(Suite(), {}))
-    _pytest_status: int = 0
+    pytest_status: int = 0
     _stopped: str = ""
     _devices: dict[str, DeviceRecord] = field(default_factory=dict)
     _commands: dict[str, Command] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class ResultCollector:
             case Stopped():
                 self._stopped = self._stopped or event.reason
             case Finished():
-                self.finished, self._pytest_status = True, event.pytest_status
+                self.finished, self.pytest_status = True, event.pytest_status
             case DeviceRecord():
                 self._devices[event.name] = event
             case Command():
@@ -166,8 +166,8 @@ class ResultCollector:
     def _faults_of_a_green_run(self, lines: list[Check], devices: tuple[str, ...]) -> list[Check]:
         if self._stopped or not self.finished:
             return [run_fault("run", f"did not finish: {self._stopped or 'it ended early'}")]
-        if self._pytest_status:
-            return [run_fault("run", f"is in doubt: pytest itself ended with status {self._pytest_status}")]
+        if self.pytest_status:
+            return [run_fault("run", f"is in doubt: pytest itself ended with status {self.pytest_status}")]
         if devices and not self._plan.suite.required:
             return [run_fault("suite", "was not run: an option made pytest do something else")]
         own = set(self._plan.suite.own)

@@ -199,7 +199,7 @@ import pytest
 @pytest.mark.parametrize("n", [1, 2])
 def test_a(device, n): assert device.service("sidebar").registered
 class TestB:
-    def test_b(self, device): pass
+    def test_b(self, device): device.shell('true')
 """
 
 
@@ -270,6 +270,6 @@ def test_the_build_that_was_asked_for_is_not_called_mixed(gate):
 
 
 def test_a_suite_is_never_one_test(gate):
-    Path("test_a.py").write_text("def test_a(device): pass")
+    Path("test_a.py").write_text("def test_a(device): device.shell('true')")
     with pytest.raises(Refused, match="not one test"):
         gate(real(), "--suite=test_a.py::test_a")

@@ -135,7 +135,7 @@ def test_bad_arguments_are_refused(serve, bad):
         log(serve().probe(), "a", **bad)
 
 
-@pytest.mark.parametrize(("tag", "leads"), [(None, 0), ("Sidebar", 0), ("Sidebars", 1)])
+@pytest.mark.parametrize(("tag", "likely_causes"), [(None, 0), ("Sidebar", 0), ("Sidebars", 1)])
 def test_only_an_unseen_tag_leads_to_similar_ones(serve, tag, likely_causes):
     probe = serve({"logs": [READY]}).probe()
     assert (log(probe, "absent", tag=tag), len(probe.likely_causes)) == ([], likely_causes)

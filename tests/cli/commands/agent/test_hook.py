@@ -174,8 +174,9 @@ def test_failures_take_the_form_of_their_event(root, name):
     assert answer(["--what"], event(root, name).encode()) == block(
         "The hook's only option is --deadline=SECONDS, above 0 and below 10000.", name
     )
-    assert json.loads(without(["adbgate.model.errors"], event(root, name))) == block(
-        "The hook failed: ModuleNotFoundError: import of adbgate.errors halted; None in sys.modules", name
+    assert json.loads(without(["adbgate._util.refusal"], event(root, name))) == block(
+        "The hook failed: ModuleNotFoundError: import of adbgate._util.refusal halted; None in sys.modules",
+        name,
     )
 
 

@@ -1,0 +1,28 @@
+"""The default limit of a test does not cut a wait that the suite asks for."""
+
+SHORT_DEFAULT = (
+    "import pytest_adbgate.deadlines as deadlines\ndeadlines.DEFAULT_SECONDS, deadlines.QUERY_TIMEOUTS = 1, 0"
+)
+TESTS = """
+    import time
+    def test_long(device): device.shell("sleep 1.5", timeout=30)
+    def test_endless(device):
+        while True: device.shell("true", timeout=30)
+    def test_hangs_afterwards(device):
+        device.shell("true", timeout=600)
+        time.sleep(600)
+"""
+
+
+def test_only_the_wait_itself_is_spared(project):
+    spec = '[[command]]\nrun = "sleep 1.5"\ntimeout = 30'
+    project.write({"s/conftest.py": SHORT_DEFAULT, "s/test_a.py": TESTS, "s/verify.toml": spec})
+    project.verify("s").ends("FAIL").shows(
+        "PASS  command `sleep 1.5`", "FAIL  test_a.py::test_endless", "FAIL  test_a.py::test_hangs_afterwards"
+    ).shows("PASS  test_a.py::test_long")
+
+
+def test_a_limit_on_the_command_line_holds_for_a_table_too(project):
+    project.write({"verify.toml": '[[service]]\nname = "gone"\nwithin = 600'})
+    run = project.verify("verify.toml", "-ppytest_timeout", "--timeout=1").ends("FAIL")
+    assert "Timeout" in run.stdout or "timed out after 1 s" in run.stdout, str(run)

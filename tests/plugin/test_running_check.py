@@ -1,0 +1,99 @@
+"""What a Python check's verdict rests on, and that pytest's own view agrees."""
+
+import re
+
+import pytest
+
+from adbgate_fake import Fault
+from runs import open_project
+
+TESTS = """
+    import contextlib, adbgate, pytest
+
+    @pytest.fixture(scope="session")
+    def secret(device): return device.file("/data/secret")
+    @pytest.fixture(scope="session")
+    def gone(device): return device.service("gone")
+    @pytest.fixture(scope="session")
+    def blind(device):
+        with contextlib.suppress(adbgate.Unobservable): device.file("/data/secret").sha256
+    def demand(value): assert value
+
+    def test_first(secret): assert secret.present
+    def test_rests_on_its_fixture(secret): assert secret.present
+    def test_outliving(secret):
+        with pytest.raises(adbgate.Unobservable): secret.sha256
+    def test_blind_first(blind): pass
+    def test_blind_again(blind, device): device.shell("true")
+    def test_asks_nothing(device): assert device.serial
+    def test_host_only(): assert True
+    def test_swallows(device):
+        with contextlib.suppress(adbgate.QueryFailed): device.shell("false")
+
+    def test_by_name(device):
+        service = device.service("gone")
+        device.getprop("ro.build.id")
+        assert service.registered
+    def test_derived(device):
+        service = device.service("gone")
+        there = service.registered
+        device.getprop("ro.build.id")
+        if not there: pytest.fail("gone")
+    def test_through_a_helper(device):
+        service = device.service("gone")
+        device.getprop("ro.build.id")
+        demand(service.registered)
+    def test_from_a_fixture(gone, device):
+        device.getprop("ro.build.id")
+        assert gone.registered
+"""
+
+
+@pytest.fixture(scope="module")
+def outcome(tmp_path_factory):
+    profile = {"files": {"/data/secret": {"content": "x", "denied": "read"}}}
+    with open_project(tmp_path_factory.mktemp("run"), profile) as project:
+        project.write({"test_a.py": TESTS})
+        run = project.verify("test_a.py").ends("FAIL")
+        return run, {check["id"].partition("::")[2]: check for check in project.evidence()["checks"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        ("test_rests_on_its_fixture", "PASS"),
+        ("test_outliving", "SKIP"),
+        ("test_blind_again", "SKIP"),
+        ("test_asks_nothing", "SKIP"),
+        ("test_host_only", "PASS"),
+        ("test_swallows", "FAIL"),
+    ],
+)
+def test_a_check_rests_on_what_the_device_answered(outcome, name, status):
+    assert outcome[1][name]["status"] == status
+
+
+@pytest.mark.parametrize(
+    "name", ["test_by_name", "test_derived", "test_through_a_helper", "test_from_a_fixture"]
+)
+def test_repeat_names_the_query_behind_the_failing_line(outcome, name):
+    assert outcome[1][name]["repeat"] == "adb -s fake-0 shell 'service list'"
+
+
+def test_pytests_own_summary_agrees(outcome):
+    outcome[0].shows("SUMMARY PASS=6 FAIL=5 SKIP=4")
+    assert re.search("^5 failed, 6 passed, 4 skipped", outcome[0].stdout, re.MULTILINE), str(outcome[0])
+
+
+def test_tests_that_never_take_the_device_are_no_proof(project):
+    project.write({"test_a.py": "def test_a(): pass"})
+    project.verify("test_a.py").ends("INCOMPLETE").shows("SKIP  suite has no check of its own")
+
+
+def test_a_result_that_pytest_did_not_count_is_explained_under_its_summary(project):
+    project.write({"test_a.py": "def test_a(device): device.shell('true')"})
+    project.device.add_fault(Fault(command="^true", kind="crash"))
+    run = project.verify("test_a.py").ends("FAIL")
+    assert re.search(
+        "^4 passed.*\n+adbgate: pytest counts only .*crash buffer has 1 crash", run.stdout, re.MULTILINE
+    )
