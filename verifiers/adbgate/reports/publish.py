@@ -7,7 +7,6 @@ from pathlib import Path
 
 from adbgate._util.console import refuse, say, write
 from adbgate._util.refusal import Refused
-from adbgate._util.text import shorten
 from adbgate.lab.options import report_dir_of, source_of
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import decide
@@ -48,9 +47,7 @@ def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bo
         # pytest may have been stopped in the middle of a line.
         write(sys.stdout, "\n")
         if verdict.exit_code and not collector.pytest_status:
-            say(
-                f"adbgate: pytest counts only its own tests, and the run is no pass: {shorten(verdict.reasons[0])}"
-            )
+            say(f"adbgate: pytest counts only its tests; the run is no pass: {verdict.reasons[0]}")
     write(sys.stdout, render(record, shown, recording))
     return verdict.exit_code
 
