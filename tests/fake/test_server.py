@@ -142,7 +142,7 @@ def test_the_real_servers_port_is_refused():
 
 def test_the_fake_loads_neither_the_library_nor_a_way_to_run_commands():
     code = (
-        "import sys, adbgate_fake.tools as tools; tools._load_tools();"
+        "import sys, adbgate_fake.shell.tools as tools; tools._load_tools();"
         "print([name for name in ('adbgate', 'adbutils', 'pytest') if name in sys.modules],"
         "[name for name, module in list(sys.modules.items())"
         " if name.startswith('adbgate_fake') and 'subprocess' in vars(module)])"

@@ -17,7 +17,7 @@ from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment, Verified
 from adbgate_cli.tree.sources import sources_of
-from adbgate_fake.sections.system import File
+from adbgate_fake.android.files import File
 from fakes import served
 from runs import ADBGATE, open_project
 from trees import JAR, SOURCE, git, make_tree

@@ -13,7 +13,7 @@ from adbgate.model.errors import Garbled
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.file import FileCheck
-from adbgate_fake.sections.system import File
+from adbgate_fake.android.files import File
 from fakes import BREAKAGES
 
 PASS, FAIL, SKIP = Status.PASS, Status.FAIL, Status.SKIP
