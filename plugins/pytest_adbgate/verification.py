@@ -85,10 +85,13 @@ class Verification:
         if self.refusal:
             raise pytest.UsageError(self.refusal)
         if self.runner and self.files is None:
+            from pytest_adbgate.extras import ReportAdditions
+
             try:
                 files = suite.gather(self.named, self.config.getini("python_files"))
                 labels = Labels(files, self.device_names)
                 self.runner.start(files, labels)
+                self.config.pluginmanager.register(ReportAdditions(self.emit), "adbgate-extras")
             except Refused as error:
                 raise pytest.UsageError(str(error)) from None
             self.files, self.labels = files, labels

@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from adbgate._util.text import as_text
 from adbgate.session.events import Event, Plan, Setup, Stopped, Timer
 from pytest_adbgate import fleet
 from pytest_adbgate.verification import Verification
@@ -66,6 +67,8 @@ class Worker:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._verification.begun:
             setattr(report, KEY, self._outbox.take())
+            # A value that xdist cannot send, such as a Path, would end the worker.
+            report.user_properties = [(as_text(key), as_text(value)) for key, value in report.user_properties]
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

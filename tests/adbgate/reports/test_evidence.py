@@ -8,13 +8,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import records
-from adbgate.model.record import Record, Result, Status
+from adbgate.model.record import Property, Record, Result, Status
 from adbgate.model.verdict import decide
 from adbgate.reports.embedded import EvidenceError
 from adbgate.reports.evidence import json_schema, load_evidence
 from adbgate.reports.evidence_json import dump_evidence
 
-SCHEMA = Path(__file__).parents[2] / "docs/schemas/evidence.schema.json"
+SCHEMA = Path(__file__).parents[3] / "docs/schemas/evidence.schema.json"
 
 
 def edited(place: str, value: object) -> str:
@@ -63,7 +63,7 @@ def test_an_edited_result_changes_no_verdict_and_is_not_written_again():
         ("source", "emulator", "source: "),
         ("format_version", True, "format_version: "),
         ("format_version", 0, "format_version: "),
-        ("format_version", 2, "format_version 2, .* upgrade adbgate"),
+        ("format_version", 3, "format_version 3, .* upgrade adbgate"),
         ("checks", [1] * 10, "and 7 more$"),
     ],
 )
@@ -99,3 +99,25 @@ def test_the_schema_accepts_what_is_written_and_refuses_unknown_keys():
     validator = jsonschema.Draft202012Validator(json.loads(json_schema()))
     validator.validate(json.loads(dump_evidence(records.saying("text"))))
     assert not validator.is_valid(json.loads(edited("checks.0.extra", 1)))
+
+
+def keys_of(value: object, place: str = "") -> set[str]:
+    if isinstance(value, list):
+        return {key for item in value for key in keys_of(item, place)}
+    if not isinstance(value, dict) or place in (".suite.files", ".devices.build"):
+        return {place}
+    return {key for name, item in value.items() for key in keys_of(item, f"{place}.{name}")}
+
+
+def test_a_record_that_fills_no_later_field_has_only_the_keys_of_format_1():
+    released = json.loads((SCHEMA.parents[2] / "tests/formats/v1/evidence.json").read_bytes())
+    document = json.loads(dump_evidence(records.passing()))
+    assert document["format_version"] == 1
+    assert keys_of(document) <= keys_of(released) | {".chain"}
+
+
+def test_a_record_that_fills_a_later_field_is_of_that_format_and_comes_back():
+    record = records.passing()
+    record.checks[3].properties = [Property(name="boot_ms", value="4321")]
+    evidence = load_evidence(dump_evidence(record))
+    assert (evidence.format_version, as_record(evidence)) == (2, record)

@@ -8,12 +8,11 @@ import records
 from adbgate._util.text import visible
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
-from adbgate.model.verdict import decide
 from adbgate.reports.junit import render_junit
 
 
 def suite(record: Record) -> ElementTree.Element:
-    return ElementTree.fromstring(render_junit(record, decide(record)).encode())[0]
+    return ElementTree.fromstring(render_junit(record).encode())[0]
 
 
 def properties(record: Record) -> dict[str, str]:

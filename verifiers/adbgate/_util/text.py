@@ -6,6 +6,11 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "backslashreplace")
 
 
+def as_text(value: object) -> str:
+    """Any value as text that can be stored: strict readers refuse a lone surrogate, even an escaped one."""
+    return decode(value if isinstance(value, bytes) else str(value).encode("utf-8", "backslashreplace"))
+
+
 def visible(text: str) -> str:
     """One line, with every control, separator and direction character spelled out."""
     if text.isprintable():
@@ -28,4 +33,4 @@ def quote(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,7 +1,7 @@
 """What a run found. Every report, and the verdict, is made from one Record.
 
 These are plain dataclasses, so that the process that runs the checks need not import pydantic.
-`evidence.py` validates and stores them.
+A field that came after the first stored format says so in its metadata, as `Check.extras` does.
 """
 
 from dataclasses import dataclass, field
@@ -11,6 +11,11 @@ from typing import Literal
 from adbgate.model.cause import Cause
 
 Source = Literal["device", "fake", "replay"]
+
+FORMAT_VERSION = 2
+"""The newest stored format. A record is stored in the oldest one that holds all that it has."""
+SINCE_V2 = {"format_version": 2}
+"""The metadata of a field that format 1 lacks. Its default must be empty, and is then not stored."""
 
 NOTE = "note: "
 """Starts a line of `Check.details` that says what a verdict could not rule out."""
@@ -52,6 +57,25 @@ class Command:
 
 
 @dataclass(kw_only=True)
+class Property:
+    """What a test gave to pytest's `record_property`, as text."""
+
+    name: str
+    value: str
+
+
+@dataclass(kw_only=True)
+class Extra:
+    """One of the `extras` that a test gave to pytest-html."""
+
+    name: str
+    format: Literal["url", "text", "html", "image", "video"]
+    content: str
+    """In base64 for an image or a video."""
+    mime_type: str = ""
+
+
+@dataclass(kw_only=True)
 class Check:
     """One line of the verdict: a check on one device, or a fault of the whole run."""
 
@@ -85,6 +109,8 @@ class Check:
     """The distinct crashes that failed it, each as `PROCESS: CAUSE`."""
     denials: list[str] = field(default_factory=list)
     """The denials that failed it, each as `DOMAIN TYPE:CLASS PERMISSION`."""
+    properties: list[Property] = field(default_factory=list, metadata=SINCE_V2)
+    extras: list[Extra] = field(default_factory=list, metadata=SINCE_V2)
 
 
 @dataclass(kw_only=True)

@@ -8,9 +8,8 @@ from pydantic.dataclasses import dataclass
 from pydantic.json_schema import GenerateJsonSchema
 
 from adbgate._util.text import shorten, visible
-from adbgate.model.record import Record, Result
+from adbgate.model.record import FORMAT_VERSION, Record, Result
 from adbgate.reports.embedded import EvidenceError
-from adbgate.reports.evidence_json import FORMAT_VERSION
 
 _FAULTS_SHOWN = 3
 

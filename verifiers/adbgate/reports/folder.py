@@ -58,7 +58,7 @@ class ReportFolder:
         texts = {
             EVIDENCE: evidence,
             HTML: render_placeholder(record, evidence),
-            JUNIT: render_junit(record, decide(record)),
+            JUNIT: render_junit(record),
         }
         self.path.mkdir(parents=True, exist_ok=True)
         errors = []
@@ -89,7 +89,7 @@ class ReportFolder:
         evidence = dump_evidence(record)
         texts = {
             HTML: render_page(record, verdict, evidence),
-            JUNIT: render_junit(record, verdict),
+            JUNIT: render_junit(record),
             EVIDENCE: evidence,
         }
         # A test may have removed the folder.

@@ -1,71 +1,55 @@
-"""junit.xml. Written as text: the escaping that shows control characters also keeps the XML valid."""
+"""Writes junit.xml."""
 
-from collections import Counter
-from html import escape
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from adbgate._util.text import visible
 from adbgate.model.record import Record, Status
-from adbgate.model.verdict import Verdict
-from adbgate.reports.rows import Row, arrange, verdict_rows
+from adbgate.model.verdict import decide
+from adbgate.reports.rows import arrange, verdict_rows
 from adbgate.reports.wording import caveats
 
+_TAGS = {Status.PASS: "system-out", Status.FAIL: "failure"}
+_COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
-def render_junit(record: Record, verdict: Verdict) -> str:
+
+def render_junit(record: Record) -> str:
+    verdict = decide(record)
     rows = arrange(record)[0] + verdict_rows(verdict)
-    outcomes = Counter(map(_outcome, rows))
     name = record.suite.name or "adbgate"
-    suite = _attributes(
-        name=name if record.source == "device" else f"{name} ({record.source})",
-        tests=len(rows),
-        failures=outcomes["failure"],
-        errors=outcomes["error"],
-        skipped=outcomes["skipped"],
-        time=_seconds(sum(check.duration_ms for check in record.checks)),
-        timestamp=record.started_at,
-    )
-    properties = [
-        ("adbgate.result", verdict.result.value),
-        ("adbgate.source", record.source),
-        ("adbgate.run_id", record.run_id),
-        *(("adbgate.caveat", caveat) for caveat in caveats(record)),
-    ]
-    lines = [
-        '<?xml version="1.0" encoding="utf-8"?>',
-        '<testsuites name="adbgate">',
-        f"<testsuite {suite}>",
-        "<properties>",
-        *(f"<property {_attributes(name=key, value=value)}/>" for key, value in properties),
-        "</properties>",
-        *(_testcase(row, name, len(record.devices) > 1) for row in rows),
-        "</testsuite>",
-        "</testsuites>",
-    ]
-    return "\n".join(lines) + "\n"
+    root = Element("testsuites", name="adbgate")
+    title = name if record.source == "device" else f"{name} ({record.source})"
+    suite = _add(root, "testsuite", name=title, tests=len(rows))
+    stated = [("result", verdict.result.value), ("source", record.source), ("run_id", record.run_id)]
+    stated += [("caveat", caveat) for caveat in caveats(record)]
+    _add_properties(suite, ((f"adbgate.{key}", value) for key, value in stated))
+    for row in rows:
+        check = row.check
+        # CI servers follow a test by its name, so a lone device's serial stays out of it.
+        test = row.full_id if len(record.devices) > 1 else check.id
+        case = _add(suite, "testcase", classname=name, name=test, time=_seconds(check.duration_ms))
+        if check.properties:
+            _add_properties(case, ((each.name, each.value) for each in check.properties))
+        tag = "error" if row.is_error else _TAGS.get(check.status, "skipped")
+        why = {} if check.status is Status.PASS else {"type": check.cause.value, "message": row.line}
+        _add(case, tag, **why).text = row.log()
+    suite.attrib |= {key: str(len(suite.findall(f"testcase/{tag}"))) for key, tag in _COUNTED.items()}
+    suite.set("time", _seconds(sum(check.duration_ms for check in record.checks)))
+    suite.set("timestamp", visible(record.started_at))
+    indent(root, space="")
+    # The first release's gate looks for `"/>`. In text and values, every `>` is escaped.
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode").replace(" />", "/>")}\n'
 
 
-def _outcome(row: Row) -> str | None:
-    if row.check.status is Status.PASS:
-        return None
-    if row.check.status is Status.FAIL:
-        return "error" if row.is_error else "failure"
-    return "skipped"
+def _add(parent: Element, tag: str, /, **attributes: object) -> Element:
+    """ElementTree would write the characters that XML forbids as they are, so they are spelled out."""
+    return SubElement(parent, tag, {key: visible(str(value)) for key, value in attributes.items()})
 
 
-def _testcase(row: Row, suite: str, several_devices: bool) -> str:
-    check = row.check
-    # CI servers follow a test by its name, so a lone device's serial stays out of it.
-    name = f"{check.id}[{check.device}]" if several_devices and check.device else check.id
-    case = _attributes(classname=suite, name=name, time=_seconds(check.duration_ms))
-    log = escape(row.log(), quote=False)
-    if tag := _outcome(row):
-        body = f"<{tag} {_attributes(type=check.cause.value, message=row.line)}>{log}</{tag}>"
-    else:
-        body = f"<system-out>{log}</system-out>"
-    return f"<testcase {case}>{body}</testcase>"
-
-
-def _attributes(**values: object) -> str:
-    return " ".join(f'{name}="{escape(visible(str(value)))}"' for name, value in values.items())
+def _add_properties(parent: Element, pairs: Iterable[tuple[str, str]]) -> None:
+    properties = _add(parent, "properties")
+    for name, value in pairs:
+        _add(properties, "property", name=name, value=value)
 
 
 def _seconds(milliseconds: int) -> str:

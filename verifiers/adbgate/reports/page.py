@@ -1,5 +1,6 @@
 """report.html: a static account of the run, set into pytest-html's page ahead of its own body."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from adbgate.reports.groups import fleet_reasons, group_by_cause
 from adbgate.reports.rows import arrange, verdict_rows
 
 _TEMPLATES = Path(__file__).with_name("templates")
+# A web address or a file's path. Any other scheme, such as `javascript:`, is shown as text.
+_LINK = re.compile(r"(https?|file)://.*|[^:]*", re.IGNORECASE)
 
 
 @cache
@@ -33,6 +36,7 @@ def load_templates() -> tuple[Template, str]:
         auto_reload=False,
     )
     environment.filters.update(lines=_lines, shorten=shorten, in_words=wording.in_words)
+    environment.tests["link"] = _LINK.fullmatch
     styles = (_TEMPLATES / "report.css").read_text(encoding="utf-8")
     return environment.get_template("report.html.jinja"), styles
 

@@ -15,6 +15,7 @@ from adbgate.model.verdict import decide
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.embedded import EvidenceError, evidence_in_html, result_label
 from adbgate.reports.evidence import Evidence, load_evidence
+from adbgate.reports.evidence_json import format_version_of
 
 MOST_BYTES = 256 * 1024 * 1024
 _PIECE = 2**20
@@ -113,6 +114,8 @@ def _checked(text: str) -> Evidence:
     lost = [key for key in _NEEDED if key not in outline]
     if lost := lost or [f"options.{key}" for key in _NEEDED_OPTIONS if key not in outline["options"]]:
         raise EvidenceError(f"the evidence is not valid: {lost[0]} is missing")
+    if evidence.format_version < (needed := format_version_of(evidence)):
+        raise EvidenceError(f"the evidence is not valid: it holds keys of format_version {needed}")
     if fault := next(contradictions(evidence), None):
         raise EvidenceError(f"the evidence contradicts itself: {fault}")
     if (proved := decide(evidence).result) is not evidence.result:

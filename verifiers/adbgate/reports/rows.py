@@ -35,6 +35,10 @@ class Row:
     """The commands whose output appears under another."""
 
     @property
+    def full_id(self) -> str:
+        return f"{self.check.id}[{self.check.device}]" if self.check.device else self.check.id
+
+    @property
     def is_error(self) -> bool:
         """It failed for want of an answer. JUnit and pytest-html tell that from a wrong answer."""
         unanswered = self.check.cause in LAB_CAUSES or self.check.cause in (Cause.TEST_ERROR, Cause.NOT_RUN)
@@ -54,6 +58,10 @@ class Row:
         lines += (f"{name}: {visible(value)}" for name, value in facts.items() if value)
         lines += (f"likely: {visible(line)}" for line in check.diagnosis)
         lines += map(_indented, check.details)
+        lines += (visible(f"property: {each.name} = {each.value}") for each in check.properties)
+        for extra in check.extras:
+            lines.append(f"{extra.format}: {visible(extra.name)}")
+            lines.append("  (see report.html)" if extra.mime_type else _indented(extra.content))
         for item in self.shown:
             lines += _transcript(item)
         for item in self.shared:

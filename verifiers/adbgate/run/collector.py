@@ -24,7 +24,7 @@ from adbgate.model.verdict import waiver_of
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import without_aliases
 from adbgate.run.common_causes import with_common_causes
-from adbgate.session.events import Event, Finished, Plan, Refusal, Setup, Stopped, Timer, run_fault
+from adbgate.session.events import Additions, Event, Finished, Plan, Refusal, Setup, Stopped, Timer, run_fault
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
 from adbgate.version import __version__
 
@@ -79,6 +79,8 @@ class ResultCollector:
                 self.recording.add(event)
             case Timer():
                 self._timers[event.device, event.check_id] = (event.started, event.seconds)
+            case Additions() if line := self._checks.get((event.device, event.check_id)):
+                line.properties, line.extras = event.properties, event.extras
             case Check():
                 key = (event.device, event.id)
                 self._checks[key] = worse(self._checks.get(key, event), event)

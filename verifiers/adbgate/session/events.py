@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 
 from adbgate._util.clock import now
 from adbgate.model.cause import Cause
-from adbgate.model.record import Check, Command, DeviceRecord, RunOptions, Source, Status, Suite, Waiver
+from adbgate.model.record import (
+    Check,
+    Command,
+    DeviceRecord,
+    Extra,
+    Property,
+    RunOptions,
+    Source,
+    Status,
+    Suite,
+    Waiver,
+)
 from adbgate.model.waivers import Covered
 from adbgate.session.recording.contents import Exchange, RecordTo
 
@@ -37,6 +48,16 @@ class Timer:
 
 
 @dataclass(frozen=True)
+class Additions:
+    """What a test has added to its report. It can do so after its line was sent."""
+
+    device: str
+    check_id: str
+    properties: list[Property]
+    extras: list[Extra]
+
+
+@dataclass(frozen=True)
 class Refusal:
     message: str
 
@@ -57,6 +78,7 @@ Event = (
     Setup
     | Plan
     | Timer
+    | Additions
     | Refusal
     | Stopped
     | Finished

@@ -1,0 +1,57 @@
+"""Carries what a test adds with `record_property`, or to pytest-html's `extras`, into the record."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Generator, Mapping
+from typing import Any
+
+import pytest
+
+from adbgate._util.text import as_text
+from adbgate.model.record import Extra, Property
+from adbgate.session.events import Additions, Emit
+from pytest_adbgate.running_check import RUNNING
+
+LONGEST_EXTRA = 8 * 2**20
+"""In characters. A report that outgrew its reader's limit could not be gated."""
+
+
+class ReportAdditions:
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
+        self._reports: list[pytest.TestReport] = []
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """Registered last, so it follows pytest-html's hook, and the one that sends the check's line."""
+        report = yield
+        self._reports.append(report)
+        if report.when == "teardown":
+            properties = [Property(name=as_text(k), value=as_text(v)) for k, v in item.user_properties]
+            # pytest-html gives a test's extras to each of its subtests as well.
+            given = {id(extra): extra for each in self._reports for extra in getattr(each, "extras", ())}
+            self._reports.clear()
+            if properties or given:
+                running, extras = item.stash[RUNNING], [*map(_extra, given.values())]
+                device = running.device.probe.session.target.name
+                self._emit(Additions(device, running.identity.id, properties, extras))
+        return report
+
+
+def _extra(given: Mapping[str, Any]) -> Extra:
+    kind, content = given.get("format_type", "text"), given.get("content")
+    name, is_media = as_text(given.get("name") or kind), kind in ("image", "video")
+    if kind == "json":
+        content = json.dumps(content, indent=1, ensure_ascii=False, skipkeys=True, default=as_text)
+    text = as_text(b64encode(content) if is_media and isinstance(content, bytes) else content)
+    if len(text) > LONGEST_EXTRA:
+        return Extra(name=name, format="text", content=f"left out: larger than {LONGEST_EXTRA >> 20} MiB")
+    if not is_media:
+        return Extra(name=name, format=kind if kind in ("url", "html") else "text", content=text)
+    # In place of base64, pytest-html also takes a path or an address.
+    if not re.fullmatch(r"[A-Za-z0-9+/=\s]+", text):
+        return Extra(name=name, format="url", content=text)
+    return Extra(name=name, format=kind, content="".join(text.split()), mime_type=str(given.get("mime_type")))
