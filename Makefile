@@ -2,6 +2,8 @@ VENV ?= .venv
 PYTHON ?=
 WORKERS ?= auto
 ARGS ?=
+FILES ?= adbgate/timestamps.py
+TESTS ?= tests/adbgate/test_timestamps.py
 
 .PHONY: help demo test exhaustive lint bench growth mutate fuzz venv
 
@@ -12,7 +14,7 @@ help:
 	@echo 'make lint    run ruff, mypy and the import rules'
 	@echo 'make bench   time adbgate beside a shell script, on the rig'
 	@echo 'make growth  measure time and memory as answers grow'
-	@echo 'make mutate  run mutation testing'
+	@echo 'make mutate  mutate FILES with mutmut, and list what TESTS do not catch'
 	@echo 'make fuzz    fuzz the parsers, the kinds, the gate and the hook'
 
 demo: venv
@@ -38,7 +40,8 @@ growth: venv
 	"$(VENV)/bin/python" benchmarks/fleet.py
 
 mutate: venv
-	"$(VENV)/bin/python" benchmarks/mutate.py $(ARGS)
+	"$(VENV)/bin/python" -m pip install --quiet -r requirements-mutate.txt
+	sh benchmarks/mutate.sh "$(VENV)/bin/mutmut" '$(FILES)' $(TESTS)
 
 fuzz: venv
 	"$(VENV)/bin/python" -m pip install --quiet -r requirements-fuzz.txt

@@ -173,7 +173,7 @@ def targets(scratch: Path) -> list[Fuzzed]:
         Fuzzed("cvd_fleet", cvd_fleet, [*seeds.fleets()]),
         Fuzzed("gate", partial(gate, scratch / "report", demands), [*seeds.reports()]),
         Fuzzed("hook_event", hook_event, [*seeds.events()]),
-        Fuzzed("hook_guard", guard, seeds.texts_in("adbgate/agent/test_guard.py")),
+        Fuzzed("hook_guard", guard, seeds.texts_in("cli/agent/test_guard.py")),
         Fuzzed("spec", partial(spec, scratch / "verify.toml"), [*seeds.specs(CASES)]),
     ]
     heard: set[bytes] = set()
