@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from adbgate._util.text import shorten, visible
 from adbgate_cli.agent.read_only import adb_only_looks, cvd_only_looks
-from adbgate_cli.agent.shell import Command, Unreadable, commands_in
+from adbgate_cli.agent.simple_commands import Command, Unreadable, commands_in
 
+_UNREADABLE = "This command mentions adb or cvd, and cannot be read: {}."
+_QUOTING = re.compile(r"""\\\n|\$?['"]|\\""")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)\+?=(.*)", re.DOTALL)
 _KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "coproc"}
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
@@ -36,20 +38,18 @@ def objection(script: str) -> str | None:
     try:
         return next(_in_script(script, named=False), None)
     except RecursionError:
-        return next(_in_unreadable(script, "it is nested too deeply"), None)
-
-
-def _in_unreadable(script: str, why: str) -> Iterator[str]:
-    if re.search(r"\b(adb|cvd)\b", script):
-        yield f"This command mentions adb or cvd, and cannot be read: {why}."
+        return _UNREADABLE.format("it is nested too deeply")
 
 
 def _in_script(script: str, *, named: bool) -> Iterator[str]:
     """`named` says that an inline ANDROID_SERIAL reaches the script."""
+    # Most scripts end here, and the hook then never loads the grammar.
+    if not re.search(r"(adb|cvd)\b", _QUOTING.sub("", script)):
+        return
     try:
         commands = commands_in(script)
     except Unreadable as error:
-        yield from _in_unreadable(script, str(error))
+        yield _UNREADABLE.format(error)
         return
     for command in commands:
         yield from _in_command(command, named=named)

@@ -2,7 +2,7 @@
 
 import re
 
-from adbgate_cli.agent.shell import Unreadable, commands_in
+from adbgate_cli.agent.simple_commands import Unreadable, commands_in
 
 
 def _set(words: str) -> frozenset[str]:

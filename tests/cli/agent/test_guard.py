@@ -2,6 +2,7 @@
 
 import pytest
 
+from adbgate_cli.agent import simple_commands
 from adbgate_cli.agent.guard import objection
 
 DENIED = r"""
@@ -90,6 +91,23 @@ DENIED += [
     "sh <<'E'\nadb root\nE",
     "echo $((1 << 2))\nadb root",
 ]
+# tree-sitter-bash misreads each of these, without a syntax error.
+DENIED += [
+    "ad\\\nb root",
+    "ls\n\\adb root",
+    "a | b | c\nadb root && d > e",
+    "echo $\nadb root",
+    "0<f adb root",
+    "adb >log root",
+    "cat <<E\n  $(adb root)\nE",
+    "cat <<E\na `adb root`\nE",
+    'echo "${x:-`adb root`}"',
+    "echo `a` `adb root`",
+    "echo `echo \\`adb root\\``",
+    "adb shell '[ a > /sys/x ]'",
+    "adb shell 'ls | cat > /sys/x'",
+    "adb shell 'PATH=/data; ls'",
+]
 
 ALLOWED = r"""
 grep adb notes.txt
@@ -133,6 +151,9 @@ adb --version root
 cvd
 cvd stop -h
 cvd stop -help
+adb 2>log -s a root
+adb shell '[ -f /a ] && cat /a'
+case $tool in adb|cvd) echo root;; esac
 adbgate feature deploy
 """.strip().splitlines()
 ALLOWED += ["cat > a <<'E'\nadb root\nE", "git commit -m \"$(cat <<'E'\nDon't (\nadb root\nE\n)\"", ""]
@@ -155,7 +176,19 @@ def test_the_reason_names_the_command_and_the_cure():
     )
 
 
-@pytest.mark.parametrize("opening", ["( ", "$(", '"$('])
-def test_deep_nesting_is_unreadable(opening):
-    assert objection(opening * 2000 + "adb root").endswith("cannot be read: it is nested too deeply.")
+@pytest.mark.parametrize(("opening", "closing"), [("( ", " )"), ("$(", ")"), ('"$(', ')"')])
+def test_deep_nesting_is_unreadable(opening, closing):
+    assert objection(opening * 2000 + "adb root" + closing * 2000).endswith("it is nested too deeply.")
+    assert "cannot be read: it is not complete shell" in objection(opening * 2000 + "adb root")
     assert objection(opening * 2000 + "ls") is None
+
+
+def test_a_parse_that_runs_out_of_time_is_unreadable(monkeypatch):
+    monkeypatch.setattr(simple_commands, "PATIENCE", 0)
+    assert objection("adb -s a root").endswith("cannot be read: it takes more than 0 s to parse.")
+
+
+def test_a_long_script_with_wide_characters_is_read_whole():
+    script = "echo " + "aé😀" * 2000 + "\nadb %s root"
+    assert objection(script % "-s a") is None
+    assert objection(script % "").startswith("`adb root` may change")

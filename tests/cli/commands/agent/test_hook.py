@@ -188,11 +188,19 @@ def test_input_that_never_ends_meets_the_deadline():
 
 
 def test_no_event_needs_a_heavy_import(root):
-    heavy = ["pytest", "adbutils", "pydantic"]
+    heavy = ["pytest", "adbutils", "pydantic", "filelock", "tree_sitter"]
     assert list(json.loads(without(heavy, event(root, "SessionStart")))) == ["hookSpecificOutput"]
     edit(root)
     verify(root)
     assert [without(heavy, event(root, name)) for name in EVENTS[1:]] == ["", "", ""]
+
+
+def test_a_command_that_needs_the_missing_grammar_is_denied(root):
+    text = event(root, "PreToolUse", tool_input={"command": "adb devices"})
+    assert json.loads(without(["tree_sitter"], text)) == block(
+        "The hook failed: ModuleNotFoundError: import of tree_sitter halted; None in sys.modules",
+        "PreToolUse",
+    )
 
 
 def test_a_git_that_hangs_meets_the_deadline(root, tmp_path, monkeypatch):

@@ -1,0 +1,179 @@
+"""Lists the simple commands in shell text, from tree-sitter's parse. Nothing is expanded or run."""
+
+from __future__ import annotations
+
+import re
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+PATIENCE = 10
+SUBSTITUTED = "$(...)"
+"""Stands in a word for the output of a command."""
+
+_WORDS = ("word", "regex", "string", "simple_expansion", "command_substitution", "process_substitution")
+_OTHER_STATEMENTS = re.compile(r"(?!redirected).*_(statement|command|definition|assignment)")
+_ESCAPE = re.compile(r"\\(?:\n|(.))")
+_ESCAPE_IN_QUOTES = re.compile(r'\\(?:\n|([$`"\\]))')
+
+
+class Unreadable(Exception):
+    """The text is not complete shell, or the grammar is known to misread it."""
+
+
+@dataclass
+class Command:
+    words: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+    """The files that its output is redirected to."""
+    fed: list[str] = field(default_factory=list)
+    """Its here-documents and here-strings."""
+
+
+def commands_in(text: str) -> list[Command]:
+    """Includes those in subshells and substitutions. `if`, `for` and the like give their first word."""
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    source, deadline = text.encode("utf-8", "replace"), time.monotonic() + PATIENCE
+
+    def next_chunk(at: int, _: object) -> bytes:
+        """Some broken text takes minutes, and the hook's alarm cannot interrupt the parser itself."""
+        return source[at : at + 1024] if time.monotonic() < deadline else b""
+
+    root = Parser(Language(tree_sitter_bash.language())).parse(next_chunk).root_node
+    if time.monotonic() >= deadline:
+        raise Unreadable(f"it takes more than {PATIENCE} s to parse")
+    if root.has_error:
+        raise Unreadable("it is not complete shell, or has a rare construct")
+    reader = _Reader(source)
+    reader.read(root)
+    return [command for command in reader.found if command.words or command.writes]
+
+
+class _Reader:
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        self.found: list[Command] = []
+        self.current = Command()
+        """The latest command. The grammar hangs its redirections on the whole list or pipeline."""
+
+    def text(self, start: int, end: int) -> str:
+        return self.source[start:end].decode()
+
+    def begin(self, *words: str) -> None:
+        self.current = Command(list(words))
+        self.found.append(self.current)
+
+    def read(self, node: Node) -> None:
+        if node.type == "command":
+            self.begin()
+            self.add_words(node.children, node.start_byte)
+        elif node.type.endswith("_redirect"):
+            self.redirect(node)
+        elif node.type in _WORDS:
+            self.value(node)
+        else:
+            if _OTHER_STATEMENTS.fullmatch(node.type):
+                self.begin(self.text(node.start_byte, node.children[0].end_byte))
+            elif node.type in ("program", "redirected_statement"):
+                self.begin()
+            elif node.type == "binary_expression" and self.current.words == ["["]:
+                # Between single brackets `>` redirects, though the grammar reads a comparison.
+                self.current.writes += [child.type for child in node.children if ">" in child.type]
+            for child in node.named_children:
+                self.read(child)
+
+    def add_words(self, nodes: list[Node], end: int) -> None:
+        """The grammar can split a word, or run on past a line's end, so the text between them decides."""
+        in_word = False
+        for node in nodes:
+            own = self.text(node.start_byte, node.end_byte)
+            gap = self.text(end, node.start_byte).replace("\\\n", "") + _leading_space(own)
+            if "\n" in gap:
+                self.begin()
+            end = node.end_byte
+            is_descriptor = own.isdigit() and self.source.startswith((b"<", b">"), end)
+            if is_descriptor or node.type.endswith(("_redirect", "subshell", "comment")):
+                self.read(node)
+                in_word = False
+                continue
+            start = self.current.words.pop() if in_word and not gap else ""
+            self.current.words.append(start + self.value(node).removeprefix(_leading_space(own)))
+            in_word = True
+
+    def redirect(self, node: Node) -> None:
+        command = self.current
+        operator, *parts = (child for child in node.children if child.type != "file_descriptor")
+        if node.type == "heredoc_redirect":
+            arguments = node.children_by_field_name("argument")
+            self.add_words(arguments, parts[0].end_byte)
+            expands = not re.search("['\"\\\\]", self.text(parts[0].start_byte, parts[0].end_byte))
+            for part in parts:
+                if part.type == "heredoc_body":
+                    command.fed.append(self.value(part) if expands else self.text(*part.byte_range))
+                elif part not in arguments:
+                    self.read(part)
+            return
+        if parts and not operator.type.endswith("-"):
+            target = self.value(parts.pop(0))
+            if operator.type == "<<<":
+                command.fed.append(target)
+            elif ">" in operator.type and not (operator.type == ">&" and re.fullmatch("[0-9]+|-", target)):
+                command.writes.append(target)
+        # The grammar takes the arguments after a redirection for more of its targets.
+        self.add_words(parts, (parts[0].prev_sibling or node).end_byte if parts else 0)
+
+    def value(self, node: Node) -> str:
+        """A word without its quotes. The commands inside it are found on the way."""
+        text = self.text(*node.byte_range)
+        match node.type:
+            case "command_substitution" | "process_substitution":
+                return _leading_space(text) + self.substitution(node)
+            case "simple_expansion" | "word" if "\n" in text.strip().replace("\\\n", ""):
+                raise Unreadable("a word runs on past the end of its line")
+            case '"':
+                return _leading_space(text)
+            case "raw_string":
+                return text[1:-1]
+            case "ansi_c_string":
+                return text[2:-1].replace("\\n", "\n").replace("\\'", "'")
+        escape = _ESCAPE if node.type == "word" else _ESCAPE_IN_QUOTES
+        value, end = "", node.start_byte
+        for child in node.children:
+            value += _unescaped(self.text(end, child.start_byte), escape) + self.value(child)
+            end = child.end_byte
+        return value + _unescaped(self.text(end, node.end_byte), escape)
+
+    def substitution(self, node: Node) -> str:
+        outer, first = self.current, len(self.found)
+        text = self.text(*node.byte_range).lstrip()
+        if text.startswith("`"):
+            # The grammar does not nest backquotes, and runs two pairs together.
+            if not re.fullmatch(r"`([^`\\]|\\.)*`", text, re.DOTALL):
+                raise Unreadable("its backquotes are unclear; write $(...)")
+            self.found += commands_in(text[1:-1].replace("\\`", "`"))
+        else:
+            self.begin()
+            for child in node.named_children:
+                self.read(child)
+        self.current = outer
+        match [command.words for command in self.found[first:] if command.words]:
+            case [["which", program] | ["command", "-v", program], *_]:
+                return program
+        return SUBSTITUTED
+
+
+def _leading_space(token: str) -> str:
+    """The grammar can count the space before a token as a part of it."""
+    return token.removesuffix(token.lstrip())
+
+
+def _unescaped(text: str, escape: re.Pattern[str]) -> str:
+    # The grammar overlooks some substitutions, in a here-document and inside ${...}.
+    if re.search(r"`|\$\((?!\($)", _ESCAPE.sub("", text)):
+        raise Unreadable("a substitution in it is unclear; quote it, or move it to a variable")
+    return escape.sub(r"\1", text)
