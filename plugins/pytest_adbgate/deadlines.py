@@ -57,9 +57,12 @@ class Deadlines:
             self._armed_at = None
             self._tell(0)
 
+    def pytest_runtest_logstart(self) -> None:
+        if self._armed_at is None:
+            self._seconds = self._default
+
     def pytest_runtest_logfinish(self) -> None:
         self._notice_timeout()
-        self._seconds = self._default
 
     def _arm(self, seconds: float) -> None:
         hook = self._item.config.hook

@@ -145,6 +145,9 @@ def test_a_lost_device_does_not_hide_a_fault_of_the_whole_run(tmp_path):
     with open_project(tmp_path, {}, {"state": "absent"}) as project:
         conftest = "def pytest_sessionfinish(session):\n    session.exitstatus = 6\n"
         project.write(
-            {"test_a.py": "def test_a(device):\n    assert device.serial\n", "conftest.py": conftest}
+            {
+                "test_a.py": "def test_a(device):\n    assert device.getprop('ro.build.id')\n",
+                "conftest.py": conftest,
+            }
         )
         project.verify("test_a.py", project.all_serials).ends("FAIL").shows("SKIP  run is in doubt")

@@ -30,7 +30,10 @@ def test_a_project_that_does_not_opt_in_keeps_its_own_serial_option(project: Pro
 
 def test_a_root_conftest_opts_in(project: Project) -> None:
     project.write(
-        {"conftest.py": "pytest_plugins = ['pytest_adbgate']", "test_a.py": "def test_a(device): 1"}
+        {
+            "conftest.py": "pytest_plugins = ['pytest_adbgate']",
+            "test_a.py": "def test_a(device): device.getprop('a')",
+        }
     )
     project.run(*BARE_PYTEST, "--fake-device=java-crash").ends("FAIL").shows("FAIL  crash buffer")
     project.run(*BARE_PYTEST).ends("PASS").shows("PASS  test_a.py::test_a")

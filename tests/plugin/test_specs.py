@@ -45,7 +45,7 @@ def test_a_spec_that_proves_nothing_or_less_than_it_says_is_incomplete(project, 
 
 
 def test_a_folder_requires_its_specs_and_leaves_other_toml_alone(project):
-    test = "def test_a(device):\n    assert device.serial\n"
+    test = "def test_a(device):\n    assert device.getprop('ro.build.id')\n"
     project.write({"f/a.toml": GONE, "f/build.toml": "[[artifact]]\n", "f/test_a.py": test})
     project.pytest("f").ends("INCOMPLETE").shows("SKIP  service gone", "SUMMARY PASS=4 FAIL=0 SKIP=1")
 
