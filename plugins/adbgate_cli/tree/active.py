@@ -18,13 +18,13 @@ def active_feature(root: Path) -> Feature:
             raise Refused(f"{folder}: git cannot read it, so the feature is unknown: {head.fault}")
         if head.branch:
             return _named(root, head.branch, f"the branch of {folder}")
-    note = root / "CURRENT_FEATURE"
-    if not note.exists():
+    marker = root / "CURRENT_FEATURE"
+    if not marker.exists():
         raise Refused(
-            f"no feature is active: none of {', '.join(ANCHORS)} is on a branch, and there is no {note}; "
+            f"no feature is active: none of {', '.join(ANCHORS)} is on a branch, and there is no {marker}; "
             "run `repo start NAME PROJECT`, or write the feature's name to that file"
         )
-    return _named(root, read_text(note).removesuffix("\n"), str(note))
+    return _named(root, read_text(marker).removesuffix("\n"), str(marker))
 
 
 def root_here() -> Path:

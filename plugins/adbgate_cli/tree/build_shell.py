@@ -7,12 +7,13 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from adbgate._util.console import say
 from adbgate._util.text import decode
 
 GRACE = 5
@@ -25,14 +26,14 @@ _SCRIPT = f"""
 exec 9<&0 </dev/null
 ( (trap '' TERM; read -r _ <&9; kill -TERM 0; sleep {GRACE}; kill -KILL 0) >/dev/null 2>&1 & )
 exec 9<&-
-_adbgate_notes=$1 _adbgate_lunch=$2 _adbgate_targets=("${{@:3}}")
+_adbgate_progress=$1 _adbgate_lunch=$2 _adbgate_targets=("${{@:3}}")
 set --
-_adbgate_note() {{ printf '%s\\n%s' "$1" "$ANDROID_PRODUCT_OUT" >|"$_adbgate_notes"; }}
-_adbgate_note build/envsetup.sh
+_adbgate_step() {{ printf '%s\\n%s' "$1" "$ANDROID_PRODUCT_OUT" >|"$_adbgate_progress"; }}
+_adbgate_step build/envsetup.sh
 source ./build/envsetup.sh || exit
-_adbgate_note lunch
+_adbgate_step lunch
 lunch "$_adbgate_lunch" || exit
-_adbgate_note m
+_adbgate_step m
 m "${{_adbgate_targets[@]}}"
 """
 # The first hides the banner. The rest would carry in another tree, or the caller's shell options.
@@ -52,15 +53,16 @@ class Ending:
     stopped_by: int | None
 
 
-def run_shell(
-    root: Path, lunch: str, targets: Sequence[str], log: IO[bytes], show: Callable[[list[str]], None]
-) -> Ending:
+def run_shell(root: Path, lunch: str, targets: Sequence[str], log_path: Path) -> Ending:
+    """Prints the output as it comes, and keeps it in a new log."""
+    log_path.parent.mkdir(parents=True, exist_ok=True)
     environment = {name: value for name, value in os.environ.items() if name not in _LEFT_OUT}
     with (
-        tempfile.NamedTemporaryFile(prefix="adbgate-build-") as notes,
+        log_path.open("xb") as log,
+        tempfile.NamedTemporaryFile(prefix="adbgate-build-") as progress,
         _caught_signals() as caught,
         subprocess.Popen(
-            ["bash", "--noprofile", "--norc", "-c", _SCRIPT, "bash", notes.name, lunch, *targets],
+            ["bash", "--noprofile", "--norc", "-c", _SCRIPT, "bash", progress.name, lunch, *targets],
             cwd=root,
             env=environment,
             stdin=subprocess.PIPE,
@@ -70,7 +72,7 @@ def run_shell(
         ) as bash,
     ):
         assert bash.stdout is not None
-        output = _Output(bash.stdout.fileno(), log, show)
+        output = _Output(bash.stdout.fileno(), log)
         try:
             while not caught and bash.poll() is None:
                 if not output.copy():
@@ -83,13 +85,13 @@ def run_shell(
         finally:
             _signal_group(bash.pid, signal.SIGKILL)
         output.drain()
-        step, _, product = os.fsdecode(notes.read()).partition("\n")
+        step, _, product = os.fsdecode(progress.read()).partition("\n")
         return Ending(bash.wait(), step or "bash", product, caught[0] if caught else None)
 
 
 class _Output:
-    def __init__(self, pipe: int, log: IO[bytes], show: Callable[[list[str]], None]) -> None:
-        self._pipe, self._log, self._show = pipe, log, show
+    def __init__(self, pipe: int, log: IO[bytes]) -> None:
+        self._pipe, self._log = pipe, log
         self._pending = b""
 
     def copy(self) -> bool:
@@ -111,8 +113,7 @@ class _Output:
 
     def _emit(self, end: int) -> None:
         text, self._pending = self._pending[:end], self._pending[end:]
-        if lines := [decode(line) for line in _COLOUR.sub(b"", text).splitlines() if line]:
-            self._show(lines)
+        say(*(f"  | {decode(line).expandtabs()}" for line in _COLOUR.sub(b"", text).splitlines() if line))
 
 
 def _signal_group(group: int, number: int) -> None:
@@ -122,7 +123,7 @@ def _signal_group(group: int, number: int) -> None:
 
 @contextmanager
 def _caught_signals() -> Iterator[list[int]]:
-    """Noted and not raised, so that a second Ctrl-C cannot cut the clean-up short."""
+    """Listed and not raised, so that a second Ctrl-C cannot cut the clean-up short."""
     caught: list[int] = []
     before = {
         number: signal.signal(number, lambda number, _: caught.append(number))

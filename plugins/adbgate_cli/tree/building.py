@@ -1,31 +1,38 @@
 """Builds a feature, and records it only when every proof holds."""
 
 import os
-from collections.abc import Callable
+import signal
 from datetime import UTC, datetime
 from pathlib import Path
 
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
-from adbgate._util.text import visible
-from adbgate_cli.tree.build_proofs import BuildFailed, check_ending, check_inputs, hash_artifacts
+from adbgate._util.stored import sha256_of
 from adbgate_cli.tree.build_shell import Ending, run_shell
 from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.locks import exclusive
-from adbgate_cli.tree.recipe import load_recipe
-from adbgate_cli.tree.records import Build
-from adbgate_cli.tree.repos import require_all_ok
-from adbgate_cli.tree.sources import sources_of, write_times
+from adbgate_cli.tree.locks import lock
+from adbgate_cli.tree.recipe import Recipe, load_recipe
+from adbgate_cli.tree.records import Build, Sources, timestamp
+from adbgate_cli.tree.repos import check_repos, require_all_ok
+from adbgate_cli.tree.sources import changed, sources_of, write_times
 
-Say = Callable[[list[str]], None]
+BANNER = "#### build completed successfully"
+FAILURE_BANNER = "#### failed to build some targets"
 
 
-def build_feature(feature: Feature, full: bool, say: Say) -> Build:
+class BuildFailed(Exception):
+    def __init__(self, reason: str, status: int = 1) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+def build_feature(feature: Feature, full: bool) -> Build:
     require_all_ok(feature, f"not built: every repository must be on {feature.name}")
     if not (feature.root / "build/envsetup.sh").is_file():
         raise Refused(f"{feature.root / 'build/envsetup.sh'}: no such file")
     # One lock for all features: they share out/.
-    with exclusive(feature.root / ".adbgate/build.lock", "a build of this tree"):
+    with lock(feature.root / ".adbgate/build.lock", "a build of this tree"):
         config = config_digest(feature)
         recipe = load_recipe(feature, full)
         sources = sources_of(feature)
@@ -35,17 +42,17 @@ def build_feature(feature: Feature, full: bool, say: Say) -> Build:
         try:
             Build.withdraw(feature)
             targets = [] if full else recipe.targets
-            say([f"Building {feature.name}: lunch {recipe.lunch}, then {' '.join(['m', *targets])}"])
+            say(f"Building {feature.name}: lunch {recipe.lunch}, then {' '.join(['m', *targets])}")
             try:
-                ending = _run(feature.root, recipe.lunch, targets, log, say)
+                ending = run_shell(feature.root, recipe.lunch, targets, log)
             finally:
-                say([f"Log: {log.relative_to(feature.root)}"])
-            check_ending(ending, log)
-            artifacts = hash_artifacts(feature.root, recipe, ending.product, full)
-            check_inputs(feature, config, sources, times)
+                say(f"Log: {log.relative_to(feature.root)}")
+            _check_ending(ending, log)
+            artifacts = _hash_artifacts(feature.root, recipe, ending.product, full)
+            _check_inputs(feature, config, sources, times)
             build = Build(
                 id=name,
-                finished_at=datetime.now(UTC).isoformat(timespec="seconds"),
+                finished_at=timestamp(),
                 full=full,
                 config=config,
                 sources=sources,
@@ -56,13 +63,66 @@ def build_feature(feature: Feature, full: bool, say: Say) -> Build:
             build.save(feature)
         except OSError as error:
             raise BuildFailed(f"{error.filename or log}: {error.strerror}") from None
+        except Refused as error:
+            # The build has run, and a refusal's exit status would say that it has not.
+            raise BuildFailed(str(error)) from None
         return build
 
 
-def _run(root: Path, lunch: str, targets: list[str], log: Path, say: Say) -> Ending:
-    def show(lines: list[str]) -> None:
-        say([f"  | {visible(line.expandtabs())}" for line in lines])
+def _check_ending(ending: Ending, log: Path) -> None:
+    if ending.stopped_by:
+        raise BuildFailed(f"stopped by {signal.Signals(ending.stopped_by).name}", 128 + ending.stopped_by)
+    if ending.status < 0:
+        raise BuildFailed(f"{ending.step} was ended by signal {-ending.status}")
+    if ending.status or ending.step != "m":
+        raise BuildFailed(f"{ending.step} exited with status {ending.status}")
+    if not _holds(log, BANNER):
+        raise BuildFailed(f"m exited 0, but its log lacks `{BANNER}`")
+    if _holds(log, FAILURE_BANNER):
+        raise BuildFailed(f"m exited 0, but its log has `{FAILURE_BANNER}`")
 
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("xb") as file:
-        return run_shell(root, lunch, targets, file, show)
+
+def _holds(log: Path, banner: str) -> bool:
+    window = b""
+    with log.open("rb") as file:
+        while chunk := file.read(2**20):
+            window = window[-len(banner) :] + chunk
+            if banner.encode() in window:
+                return True
+    return False
+
+
+def _hash_artifacts(root: Path, recipe: Recipe, product: str, full: bool) -> dict[str, str]:
+    paths = [artifact.path for artifact in recipe.artifact]
+    folder = root / product
+    for path in paths:
+        # Such a file is left from a build of another product, or from before OUT_DIR was set.
+        elsewhere = not Path(os.path.realpath(root / path)).is_relative_to(os.path.realpath(folder))
+        if product and "/target/product/" in path and elsewhere:
+            raise BuildFailed(f"{path} is not in {product}, the product folder that lunch chose")
+    if full:
+        if not product:
+            raise BuildFailed("lunch did not set ANDROID_PRODUCT_OUT, so system.img cannot be found")
+        image = folder / "system.img"
+        paths.append(str(image.relative_to(root) if image.is_relative_to(root) else image))
+    for path in paths:
+        if not (root / path).is_file():
+            raise BuildFailed(f"m succeeded, but there is no file {path}")
+        if not (root / path).stat().st_size:
+            raise BuildFailed(f"m succeeded, but {path} is empty")
+    return {path: sha256_of(root / path) for path in paths}
+
+
+def _check_inputs(feature: Feature, config: str, sources: Sources, times: dict[str, int]) -> None:
+    if config_digest(feature) != config:
+        raise BuildFailed("build.toml changed during the build: build again")
+    paths = changed(sources, sources_of(feature))
+    if not paths:
+        # An edit that was undone may still have been compiled.
+        later = write_times(feature, sources)
+        paths = [path for path, time in times.items() if later.get(path) != time][:5]
+    if paths:
+        raise BuildFailed(f"the sources changed during the build, in {', '.join(paths)}: build again")
+    for row in check_repos(feature):
+        if row.status != "OK":
+            raise BuildFailed(f"a repository left its branch during the build: {row}")

@@ -13,7 +13,7 @@ from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.model.record import Chain, Check, DeviceRecord, RunOptions, Status
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Event
-from adbgate_cli.tree.chain_on_device import DeviceLinks
+from adbgate_cli.tree.device_links import judge_links, restarted, same_file
 from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment
@@ -28,7 +28,7 @@ _SUBJECTS = {
 
 
 @dataclass(frozen=True)
-class Look:
+class TreeState:
     """The tree at one moment."""
 
     on_branch: Finding
@@ -39,16 +39,18 @@ class Look:
     """Why the deployment's record cannot be read."""
 
 
-def look_at(feature: Feature) -> Look:
+def read_tree(feature: Feature) -> TreeState:
     build, fresh = _build(feature)
     try:
         deployment, damage = Deployment.load(feature), ""
     except Refused as error:
         deployment, damage = None, str(error)
-    return Look(_repos(feature), fresh, build, deployment, damage)
+    return TreeState(_repos(feature), fresh, build, deployment, damage)
 
 
-def add_chain(collector: ResultCollector, feature: Feature, before: Look, targets: Sequence[Target]) -> Chain:
+def add_chain(
+    collector: ResultCollector, feature: Feature, before: TreeState, targets: Sequence[Target]
+) -> Chain:
     """After the suite has run. `before` is from before it started."""
     record, chain = collector.close("", ""), Chain(feature=feature.name)
     if build := before.build:
@@ -63,7 +65,7 @@ def add_chain(collector: ResultCollector, feature: Feature, before: Look, target
         for device in reached
     ]
     events = [event for future in asked for event in future.result()]
-    tree = _of_the_tree(before, look_at(feature))
+    tree = _of_the_tree(before, read_tree(feature))
     for device in reached:
         events += (_line(chain, device, link, finding) for link, finding in tree.items())
         if deployed := _deployed(device, before)[0]:
@@ -101,7 +103,7 @@ def _build(feature: Feature) -> tuple[Build | None, Finding]:
     return build, passed(f"{build.id} is of the present sources")
 
 
-def _of_the_tree(before: Look, after: Look) -> dict[str, Finding]:
+def _of_the_tree(before: TreeState, after: TreeState) -> dict[str, Finding]:
     fresh = _first_fault(before.fresh, after.fresh)
     if fresh.status is Status.PASS and (before.build, before.deployment) != (after.build, after.deployment):
         message = "or its deployment was redone during the run: run `adbgate feature verify` again"
@@ -113,48 +115,52 @@ def _first_fault(before: Finding, after: Finding) -> Finding:
     return after if before.status is Status.PASS else before
 
 
-def _deployed(device: DeviceRecord, look: Look) -> tuple[dict[str, str] | None, Finding]:
-    """What the deployment noted of this device."""
-    build, deployment = look.build, look.deployment
+def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | None, Finding]:
+    """The deployment's entry for this device, and the line of chain:deployed."""
+    build, deployment = tree.build, tree.deployment
     if build is None:
         return None, _not_run("is missing: run `adbgate feature build`, then `adbgate feature deploy`")
     how = "--full --cvd-group=GROUP" if build.full else shlex.quote(f"--serial={device.name}")
     again = f"run `adbgate feature deploy {how}`"
     if deployment is None:
-        return None, _not_run(f"cannot be read: {look.damage}" if look.damage else f"is missing: {again}")
+        return None, _not_run(f"cannot be read: {tree.damage}" if tree.damage else f"is missing: {again}")
     if deployment.build_id != build.id:
         return None, failed(f"is of another build: {again}", expected=build.id, seen=deployment.build_id)
-    for noted in _notes_on(device, deployment):
-        return noted, passed(f"of {build.id} went to this device")
+    for entry in _entries_for(device, deployment):
+        return entry, passed(f"of {build.id} went to this device")
     return None, _not_run(f"did not go to this device: {again}")
 
 
-def _notes_on(device: DeviceRecord, deployment: Deployment) -> Iterator[dict[str, str]]:
+def _entries_for(device: DeviceRecord, deployment: Deployment) -> Iterator[dict[str, str]]:
     whole = {
-        name: noted
-        for name, noted in deployment.devices.items()
-        if isinstance(noted, dict) and all(isinstance(value, str) for value in noted.values())
+        name: entry
+        for name, entry in deployment.devices.items()
+        if isinstance(entry, dict) and all(isinstance(value, str) for value in entry.values())
     }
     # The boot id knows a device under any name.
-    yield from (noted for noted in whole.values() if noted.get("boot_id") in device.boot_ids)
+    yield from (entry for entry in whole.values() if entry.get("boot_id") in device.boot_ids)
     yield from (whole[name] for name in (device.name, *device.aliases) if name in whole)
 
 
 def _on_device(
-    device: DeviceRecord, target: Target, options: RunOptions, chain: Chain, look: Look
+    device: DeviceRecord, target: Target, options: RunOptions, chain: Chain, tree: TreeState
 ) -> list[Event]:
-    noted, finding = _deployed(device, look)
-    links = DeviceLinks(device, target, options)
-    lines = [_line(chain, device, "chain:deployed", finding)]
-    for path, there in chain.device_paths.items():
-        link = f"chain:artifact:{path}"
-        lines.append(links.same_file(link, _subject(chain, link), there, chain.artifacts.get(path, "")))
-    link = "chain:restarted"
-    if noted is None:
-        lines.append(_line(chain, device, link, _not_run("has no deployment to have started after")))
+    entry, finding = _deployed(device, tree)
+    events: list[Event] = [_line(chain, device, "chain:deployed", finding)]
+    judges = {
+        f"chain:artifact:{path}": partial(same_file, there, chain.artifacts.get(path, ""))
+        for path, there in chain.device_paths.items()
+    }
+    if entry is None:
+        events.append(
+            _line(chain, device, "chain:restarted", _not_run("has no deployment to have started after"))
+        )
     else:
-        lines.append(links.restarted(link, _subject(chain, link), noted, hashed=bool(chain.device_paths)))
-    return [*links.commands, *lines]
+        judges["chain:restarted"] = partial(
+            restarted, entry, device.boot_ids, hashed=bool(chain.device_paths)
+        )
+    links = [(link, _subject(chain, link), judge) for link, judge in judges.items()]
+    return [*events, *judge_links(target, options, device.closing_boot_id, links)]
 
 
 def _not_run(message: str) -> Finding:

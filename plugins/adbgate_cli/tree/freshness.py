@@ -14,7 +14,7 @@ def current_build(feature: Feature) -> Build:
     build = Build.load(feature)
     if build is None:
         raise Refused(f"{feature.name} has no successful build: run `adbgate feature build`")
-    again = f"run `adbgate feature build{' --full' * build.full}`"
+    again = "run `adbgate feature build --full`" if build.full else "run `adbgate feature build`"
     if paths := changed(build.sources, sources_of(feature)):
         raise Refused(f"the sources changed since the build, in {', '.join(paths)}: {again}")
     if config_digest(feature) != build.config:

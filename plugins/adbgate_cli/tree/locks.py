@@ -1,35 +1,47 @@
-"""A lock that dies with its process, so that a crash leaves nothing to clean up."""
+"""The locks of a build and a deployment. Each dies with its process, so a crash leaves none behind."""
 
-import fcntl
+import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import re
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from adbgate._util.refusal import Refused
+from adbgate.adb.address import Target
+
+# Not TMPDIR or the home folder, which differ between two jobs on one host.
+DEVICE_LOCKS = "/tmp/adbgate-locks"
 
 
-@contextmanager
-def exclusive(path: Path, what: str) -> Iterator[None]:
-    """Refuses at once when it is taken. `what` is the work, such as "a build of this tree"."""
+def lock(path: Path, what: str) -> AbstractContextManager[object]:
+    """Takes it now, or refuses. `what` is the work, such as "a build of this tree"."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666)
+        return FileLock(path, blocking=False, on_acquired=_write_pid).acquire()
+    except Timeout:
+        holder = path.read_bytes().strip()
+        process = f" (process {holder.decode()})" if holder.isdigit() else ""
+        raise Refused(f"{what} is already running{process}: wait for it to end") from None
     except OSError as error:
         raise Refused(f"{path}: cannot be used as a lock: {error.strerror}") from None
-    # The file stays: were it removed, two processes could each lock a file of that name.
+
+
+def lock_device(target: Target) -> AbstractContextManager[object]:
+    """One deployment at a time to a device, whichever tree, feature or user it comes from."""
+    serial = re.sub(r"^(localhost|0\.0\.0\.0):", "127.0.0.1:", target.serial)
+    name = hashlib.sha256(os.fsencode(f"{target.server} {serial}")).hexdigest()[:32]
+    path = Path(os.environ.get("ADBGATE_LOCK_DIR") or DEVICE_LOCKS, f"{name}.lock")
+    # The folder and the file stay, so the next user must be able to write to them.
+    mask = os.umask(0)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            holder = os.read(descriptor, 20).strip()
-            process = f" (process {holder.decode()})" if holder.isdigit() else ""
-            raise Refused(f"{what} is already running{process}: wait for it to end") from None
-        except OSError as error:
-            raise Refused(f"{path}: cannot be locked: {error.strerror}") from None
-        with suppress(OSError):
-            os.ftruncate(descriptor, 0)
-            os.write(descriptor, b"%d\n" % os.getpid())
-        yield
+        return lock(path, f"a deployment to {target.name}")
     finally:
-        os.close(descriptor)
+        os.umask(mask)
+
+
+def _write_pid(descriptor: int) -> None:
+    with suppress(OSError):
+        os.ftruncate(descriptor, 0)
+        os.write(descriptor, b"%d\n" % os.getpid())

@@ -4,10 +4,11 @@ import posixpath
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
+from adbgate.spec.fields import Table
 from adbgate_cli.tree.layout import Feature, inside
 
 FORMAT_VERSION = 1
@@ -30,16 +31,12 @@ def _on_device(text: str) -> str:
 _Word = Annotated[str, AfterValidator(_word)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
-
-
-class Artifact(_Table):
+class Artifact(Table):
     path: _Word
     device_path: Annotated[str, AfterValidator(_on_device)] | None = None
 
 
-class Recipe(_Table):
+class Recipe(Table):
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = 1
     lunch: _Word
     targets: list[_Word] = []

@@ -6,6 +6,7 @@ exists is of a step that succeeded, and nothing has been half redone since.
 
 import json
 from dataclasses import asdict, dataclass, fields
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar, Self, get_origin
 
@@ -19,6 +20,10 @@ LARGEST = 16 * 2**20
 
 Sources = dict[str, str]
 """By repository path: its commit, then `+` and a digest of its uncommitted changes if it has any."""
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _is_a(value: object, kind: object) -> bool:
@@ -83,6 +88,11 @@ class Build(_Stored):
     device_paths: dict[str, str]
     """Where an artifact lies on the device, by the same path. An image has no entry."""
     log: str
+
+    @property
+    def on_device(self) -> dict[str, str]:
+        """The SHA-256 of each file that a device should have, by its path there."""
+        return {there: self.artifacts.get(path, "") for path, there in self.device_paths.items()}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from adbgate.reports.reading import read_report
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Setup
 from adbgate_cli.commands import gate
-from adbgate_cli.tree.chain import add_chain, look_at
+from adbgate_cli.tree.chain import add_chain, read_tree
 from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment, Verified
@@ -118,7 +118,7 @@ def test_each_break_shows_on_its_own_link(feature, before, during, faults):
     with served() as bench:
         deploy(feature, bench.fake)
         before(feature, bench)
-        name, boot, look = bench.target.name, bench.fake.boot_id, look_at(feature)
+        name, boot, look = bench.target.name, bench.fake.boot_id, read_tree(feature)
         collector = ResultCollector(Setup("device", RunOptions(), (name,), None))
         seen = {"boot_ids": [boot], "closing_boot_id": boot, "answered": True}
         collector.add(DeviceRecord(name=name, serial=name, server="", host="", **seen))

@@ -1,4 +1,4 @@
-"""The requests that change a device. Only a deployment imports this. None of them proves its effect."""
+"""The requests that change a device. None proves its effect: their callers in android/ look afterwards."""
 
 import os
 import stat
@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from adbgate._util.text import decode
-from adbgate.adb.live import AdbTransport
+from adbgate.adb.transport import Transport
 from adbgate.model.errors import QueryFailed
 
 _CHUNK = 64 * 1024
@@ -15,22 +15,22 @@ _LONGEST_TEXT = 4096
 _HEADER = struct.Struct("<4sI")
 
 
-def ask_for_root(line: AdbTransport, timeout: float) -> str:
+def ask_for_root(transport: Transport, timeout: float) -> str:
     """What adbd said. It may be nothing, since a restart cuts the connection."""
     said = b""
-    with line.service("root:", timeout) as connection, suppress(ConnectionError):
+    with transport.service("root:", timeout) as connection, suppress(ConnectionError):
         while len(said) < _LONGEST_TEXT and (chunk := connection.recv(_LONGEST_TEXT)):
             said += chunk
     return decode(said).strip()
 
 
-def push(line: AdbTransport, file: BinaryIO, device_path: str, timeout: float) -> None:
+def push(transport: Transport, file: BinaryIO, device_path: str, timeout: float) -> None:
     """adbutils' own push drops the reason for a refusal, and does not finish a short write."""
     status = os.fstat(file.fileno())
     # The builder's umask must not decide who may read the file on the device.
     mode = stat.S_IFREG | (0o755 if status.st_mode & stat.S_IXUSR else 0o644)
     request = f"{device_path},{mode}".encode()
-    with line.service("sync:", timeout) as connection:
+    with transport.service("sync:", timeout) as connection:
         # adbd may refuse and hang up early. Its reason is then still there to read.
         with suppress(ConnectionError):
             connection.conn.sendall(_HEADER.pack(b"SEND", len(request)) + request)

@@ -3,8 +3,14 @@
 import os
 import time
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from adbgate.adb.frames import ShellStream
+from adbgate.model.errors import QueryFailed
+
+if TYPE_CHECKING:
+    from adbgate.adb.wire import Connection
 
 
 class Transport(ABC):
@@ -21,6 +27,10 @@ class Transport(ABC):
 
     @abstractmethod
     def reboot(self, timeout: float) -> None: ...
+
+    def service(self, name: str, timeout: float) -> AbstractContextManager["Connection"]:
+        """Opens one of adbd's services, for a request that changes the device."""
+        raise QueryFailed(f"`{name}` needs a live device: a recording cannot hold it")
 
     def can_answer(self, command: str) -> bool:
         """A device can be asked anything. A recording holds only what its run asked."""

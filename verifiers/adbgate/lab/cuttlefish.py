@@ -12,6 +12,7 @@ from adbgate.adb.address import Server, Target
 
 FIRST_PORT = 6520
 PATIENCE = 60
+_AT_REST = ("Stopped", "Boot Failed", "Prepare Failed", "Cancelled")
 
 
 @cache
@@ -47,16 +48,22 @@ def parse_fleet(listing: bytes, group: str, server: Server) -> tuple[Target, ...
     return targets
 
 
+def group_state(group: str, server: Server) -> tuple[tuple[Target, ...], bool]:
+    """The group's instances as they are now, and whether any is active."""
+    listing = read_fleet()
+    targets = parse_fleet(listing, group, server)
+    groups = {entry["group_name"]: entry["instances"] for entry in json.loads(listing)["groups"]}
+    return targets, any(instance["status"] not in _AT_REST for instance in groups[group])
+
+
 def _target(group: str, instance: dict[str, Any], server: Server) -> Target:
     """An instance that is not running stays in the fleet, as a device that is missing."""
     name, status, port = f"{group}/{instance['instance_name']}", instance["status"], _port(instance)
     # adb may know it under any of these, whichever one cvd prints.
     serials = [f"{host}:{port}" for host in ("127.0.0.1", "0.0.0.0", "localhost")] if port else [name]
-    missing = (
-        ""
-        if status == "Running" and port
-        else f"cvd says that it is {status}" + ", with no port" * (not port)
-    )
+    missing = "" if status == "Running" and port else f"cvd says that it is {status}"
+    if not port:
+        missing += ", with no port"
     return Target(name, serials[0], server, tuple(serials[1:]), missing)
 
 

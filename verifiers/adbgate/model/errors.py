@@ -12,6 +12,10 @@ class Unobservable(Exception):
     """The device answered, but cannot show this. Caught or not, the check is at best SKIP."""
 
 
+class ActionFailed(Exception):
+    """The device was told to change, and a look at it shows that it has not."""
+
+
 class QueryFailed(Exception):
     """The device gave no usable answer. Catching this does not stop the run from ending in FAIL."""
 

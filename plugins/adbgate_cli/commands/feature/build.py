@@ -4,8 +4,7 @@ import argparse
 
 from adbgate._util.console import say
 from adbgate_cli.tree.active import feature_here
-from adbgate_cli.tree.build_proofs import BuildFailed
-from adbgate_cli.tree.building import build_feature
+from adbgate_cli.tree.building import BuildFailed, build_feature
 
 
 def run(args: list[str]) -> int:
@@ -19,7 +18,7 @@ def run(args: list[str]) -> int:
     parser.add_argument("--full", action="store_true", help="run plain `m`, and also demand system.img")
     full = parser.parse_args(args).full
     try:
-        build = build_feature(feature_here(), full, lambda lines: say(*lines))
+        build = build_feature(feature_here(), full)
     except BuildFailed as failure:
         say(f"BUILD FAILED: {failure}")
         return failure.status

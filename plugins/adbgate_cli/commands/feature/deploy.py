@@ -3,47 +3,51 @@
 import argparse
 import os
 import shlex
-from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from functools import partial
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.lab.options import LONGEST_WAIT
+from adbgate.model.errors import ActionFailed
 from adbgate.model.record import RunOptions
 from adbgate_cli.tree.active import feature_here
+from adbgate_cli.tree.deploy.pushing import Push
+from adbgate_cli.tree.deploy.restarting import Restart
+from adbgate_cli.tree.freshness import current_build
+from adbgate_cli.tree.locks import lock_device
+from adbgate_cli.tree.records import Deployment, timestamp
+from adbgate_cli.tree.repos import require_all_ok
 
 
 def run(args: list[str]) -> int:
     given = _parser().parse_args(args)
     options = RunOptions(wait=given.wait, query_timeout=given.query_timeout)
     group = _group(given)
-    target = None if group else _target(given.serial, os.environ)
-
-    # This loads adbutils, which --help has no need of.
-    from adbgate_cli.tree.deploy import flow
-    from adbgate_cli.tree.deploy.steps import StepFailed
-
+    target = None if group else _target(given.serial)
     feature = feature_here()
-    build = flow.deployable_build(feature)
+    require_all_ok(feature, f"the repositories of {feature.name} are not in order:")
+    build = current_build(feature)
     way = (
-        flow.by_push(feature, build, target, options)
+        Push(feature, build, target, options)
         if target
-        else flow.by_restart(feature, build, group, server_from(os.environ), options)
+        else Restart(feature, build, group, server_from(os.environ), options)
     )
     if given.dry_run:
-        for line in way.plan():
-            say(f"would {line}")
-        say("Dry run: nothing was changed.")
+        say(*(f"would {line}" for line in way.plan()), "Dry run: nothing was changed.")
         return 0
     try:
-        flow.deploy(feature, build, way, say)
-    except (StepFailed, OSError) as error:
-        say(f"FAIL  {error}")
-        say("DEPLOY FAILED")
+        with ExitStack() as held:
+            # cvd can list two instances that are down under one port.
+            for each in {each.serial: each for each in way.targets}.values():
+                held.enter_context(lock_device(each))
+            Deployment(build_id=build.id, devices=way.run(), finished_at=timestamp()).save(feature)
+    except (ActionFailed, OSError) as error:
+        say(f"FAIL  {error}", "DEPLOY FAILED")
         return 1
     same = f"--serial={target.name}" if target else f"--cvd-group={group}"
-    say(f"Next: adbgate feature verify {shlex.quote(same)}")
-    say("DEPLOY OK")
+    say(f"Next: adbgate feature verify {shlex.quote(same)}", "DEPLOY OK")
     return 0
 
 
@@ -60,23 +64,21 @@ def _group(given: argparse.Namespace) -> str:
     return groups[0]
 
 
-def _target(serials: list[str], environ: Mapping[str, str]) -> Target:
-    names = [name for listed in serials or [environ.get("ANDROID_SERIAL", "")] for name in listed.split(",")]
+def _target(serials: list[str]) -> Target:
+    names = [name for listed in serials or [os.getenv("ANDROID_SERIAL", "")] for name in listed.split(",")]
     if not any(names):
         raise Refused(
             "no device was named, and adbgate never picks one: give --serial=SERIAL or ANDROID_SERIAL"
         )
     if len(names) > 1:
         raise Refused(f"a push goes to exactly one device, and {len(names)} are named")
-    return parse_target(names[0], server_from(environ))
+    return parse_target(names[0], server_from(os.environ))
 
 
 def _seconds(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < float(text) <= LONGEST_WAIT:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds, above 0 and up to {LONGEST_WAIT}")
 
 
@@ -89,27 +91,14 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add(
-        "--serial",
-        action="append",
-        default=[],
-        help="the exact serial, or SERIAL@HOST:PORT; beats ANDROID_SERIAL",
-    )
+    add_repeated = partial(add, action="append", default=[])
+    add_seconds = partial(add, type=_seconds, metavar="SECONDS")
+    add_repeated("--serial", help="the exact serial, or SERIAL@HOST:PORT; beats ANDROID_SERIAL")
     add("--full", action="store_true", help="push nothing, and restart a Cuttlefish group on a full build")
-    add("--cvd-group", action="append", default=[], metavar="GROUP", help="the group that --full restarts")
+    add_repeated("--cvd-group", metavar="GROUP", help="the group that --full restarts")
     add("--dry-run", action="store_true", help="show the steps, and change nothing")
-    add(
-        "--wait",
-        type=_seconds,
-        default=600,
-        metavar="SECONDS",
-        help="for each boot, remount or push (default 600)",
-    )
-    add(
-        "--query-timeout",
-        type=_seconds,
-        default=RunOptions.query_timeout,
-        metavar="SECONDS",
-        help="total deadline of one query (default 30)",
+    add_seconds("--wait", default=600, help="for each boot, remount or push (default 600)")
+    add_seconds(
+        "--query-timeout", default=RunOptions.query_timeout, help="total deadline of one query (default 30)"
     )
     return parser

@@ -19,7 +19,7 @@ from adbgate.session.events import Setup
 from adbgate_cli.arguments import RefusingParser, add_run_options, report_dir_only
 from adbgate_cli.targets import targets_of
 from adbgate_cli.tree.active import feature_here
-from adbgate_cli.tree.chain import add_chain, look_at
+from adbgate_cli.tree.chain import add_chain, read_tree
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.verifying.parent import follow
@@ -43,7 +43,7 @@ def run(args: list[str]) -> int:
     chosen = options.validate(_parser().parse_args(args), os.environ, _COMMAND)
     if not (feature.folder / "verify.toml").is_file():
         raise Refused(f"the active feature is {feature.name}, and it has no {feature.folder / 'verify.toml'}")
-    before = look_at(feature)
+    before = read_tree(feature)
     with ExitStack() as cleanup:
         # A fake is served from here, so that it is still there for the chain.
         targets = targets_of(chosen, cleanup)

@@ -1,60 +1,76 @@
 """Root, remount, push and reboot, on one device."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-
+from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
+from adbgate.android.clock import BOOT_ID
+from adbgate.android.push import push
+from adbgate.android.remount import remount
+from adbgate.android.root import root
 from adbgate.model.record import RunOptions
-from adbgate_cli.tree.deploy.device import Artifact, Device
-from adbgate_cli.tree.deploy.steps import Say, step
+from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Build, Deployment
 
+ROOT_PATIENCE = 60
 STALE_CACHES = (
     "Stale ART caches can stop a boot after a push. A full image replaces them: "
     "run `adbgate feature build --full`, then `adbgate feature deploy --full --cvd-group=GROUP`"
 )
 
 
-@dataclass(frozen=True)
 class Push:
-    target: Target
-    artifacts: Sequence[Artifact]
-    options: RunOptions
-
-    @property
-    def targets(self) -> tuple[Target, ...]:
-        return (self.target,)
+    def __init__(self, feature: Feature, build: Build, target: Target, options: RunOptions) -> None:
+        # Pushing the rest would leave a part of the build off the device, with nothing to show it later.
+        images = [path for path in build.artifacts if path not in build.device_paths]
+        if images or not build.device_paths:
+            first = "" if build.full else "`adbgate feature build --full`, then "
+            raise Refused(
+                f"{', '.join(images) or 'the build'} has no device_path, so it cannot be pushed: "
+                f"run {first}`adbgate feature deploy --full --cvd-group=GROUP`"
+            )
+        self.targets = (target,)
+        self._feature, self._build, self._options = feature, build, options
+        self._files = {there: feature.root / path for path, there in build.device_paths.items()}
+        self._device = device_at(target, options)
+        self._timeout = max(options.wait, options.query_timeout)
 
     def plan(self) -> list[str]:
         return [
-            f"note the baseline of {self.target.name}",
+            f"note the baseline of {self.targets[0].name}",
             "root",
             "remount (if it asks for a reboot: reboot, root and remount again)",
-            *(f"push {artifact.path} to {artifact.device_path}" for artifact in self.artifacts),
+            *(f"push {path} to {there}" for there, path in self._files.items()),
             "reboot",
-            *(f"confirm {artifact.device_path}" for artifact in self.artifacts),
+            *(f"confirm {there}" for there in self._files),
         ]
 
-    def run(self, say: Say, before_changes: Callable[[], None]) -> dict[str, dict[str, str]]:
-        device = Device(self.target, self.options, say)
-        with step(say, f"baseline of {self.target.name}"):
-            baseline, _ = device.note_baseline()
-        before_changes()
-        if not self._unlock(device, say, first=True):
-            with step(say, "reboot, which the first remount needs"):
-                device.reboot()
-            self._unlock(device, say, first=False)
-        for artifact in self.artifacts:
-            with step(say, f"push {artifact.device_path}"):
-                device.push(artifact)
-        with step(say, "reboot"):
-            pushed_in, boot_id = device.reboot(STALE_CACHES)
-        for artifact in self.artifacts:
-            with step(say, f"confirm {artifact.device_path}"):
-                device.confirm(artifact)
-        return {self.target.name: {"baseline": baseline, "pushed_boot_id": pushed_in, "boot_id": boot_id}}
+    def run(self) -> dict[str, dict[str, str]]:
+        name = self.targets[0].name
+        with step(f"baseline of {name}"):
+            baseline, _ = read_baseline(self._device)
+        Deployment.withdraw(self._feature)
+        if not self._make_writable(first=True):
+            with step("reboot, which the first remount needs"):
+                self._reboot()
+            self._make_writable(first=False)
+        for there, sha256 in self._build.on_device.items():
+            with step(f"push {there}"):
+                push(self._device.probe, self._files[there], there, sha256, self._timeout)
+        with step("reboot"):
+            pushed_in, boot_id = self._reboot(STALE_CACHES)
+        confirm_files(self._device, self._build)
+        return {name: {"baseline": baseline, "pushed_boot_id": pushed_in, "boot_id": boot_id}}
 
-    def _unlock(self, device: Device, say: Say, *, first: bool) -> bool:
-        with step(say, "root"):
-            device.become_root()
-        with step(say, "remount"):
-            return device.remount(self.artifacts, may_ask_for_reboot=first)
+    def _make_writable(self, *, first: bool) -> bool:
+        # A file's own folder may not exist yet, so its partition is what is tested.
+        partitions = sorted({"/" + there.lstrip("/").split("/")[0] for there in self._files})
+        with step("root"):
+            root(self._device.probe, min(self._options.wait, ROOT_PATIENCE))
+        with step("remount"):
+            return remount(self._device.probe, partitions, self._timeout, may_ask_for_reboot=first)
+
+    def _reboot(self, advice: str = "") -> tuple[str, str]:
+        """The boot ids before and after."""
+        old = self._device.probe.ask(BOOT_ID)
+        self._device.probe.session.transport.reboot(self._options.query_timeout)
+        return old, await_boot(self._device, old, advice)

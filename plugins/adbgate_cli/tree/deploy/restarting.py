@@ -1,99 +1,89 @@
 """A full image: stops and starts one Cuttlefish group."""
 
-import json
 import shlex
 import subprocess
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.text import decode
 from adbgate.adb.address import Server, Target
 from adbgate.android.clock import BOOT_TIME
-from adbgate.lab.cuttlefish import parse_fleet, read_fleet
-from adbgate.model.errors import QueryFailed
+from adbgate.lab.cuttlefish import group_state
+from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.record import RunOptions
 from adbgate.timestamps import format_epoch
-from adbgate_cli.tree.deploy.device import Artifact, Device
-from adbgate_cli.tree.deploy.steps import Say, StepFailed, step
+from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Build, Deployment
 
 CVD_PATIENCE = 1800
-_AT_REST = ("Stopped", "Boot Failed", "Prepare Failed", "Cancelled")
 
 
 class Restart:
     def __init__(
-        self, group: str, server: Server, artifacts: Sequence[Artifact], options: RunOptions, log: Path
+        self, feature: Feature, build: Build, group: str, server: Server, options: RunOptions
     ) -> None:
-        self._group, self._server, self._artifacts = group, server, artifacts
-        self._options, self._log = options, log
-        self.targets, self._active = self._look()
+        if not build.full:
+            raise Refused(
+                "--full needs a full image, and the last build made none: run `adbgate feature build --full`"
+            )
+        self._feature, self._build, self._options = feature, build, options
+        self._group, self._server, self._log = group, server, feature.state / "cvd.log"
+        self.targets, self._active = group_state(group, server)
 
     def plan(self) -> list[str]:
+        verbs = ["stop", "start"] if self._active else ["start"]
         return [
             *(f"note the baseline of {target.name}" for target in self.targets if not target.missing),
-            *("run " + shlex.join(self._command(verb)) for verb in ("stop", "start")[not self._active :]),
+            *(f"run {shlex.join(self._command(verb))}" for verb in verbs),
             *(f"wait for a new boot of {target.name}" for target in self.targets),
-            *(f"confirm {artifact.device_path} on each" for artifact in self._artifacts),
+            *(f"confirm {there} on each" for there in self._build.on_device),
         ]
 
-    def run(self, say: Say, before_changes: Callable[[], None]) -> dict[str, dict[str, str]]:
+    def run(self) -> dict[str, dict[str, str]]:
         before = {}
         for target in self.targets:
             # An instance that does not answer is the usual reason for a full image.
             with suppress(QueryFailed):
-                before[target.name] = Device(target, self._options, say).note_baseline()
+                before[target.name] = read_baseline(device_at(target, self._options))
                 say(f"ok    baseline of {target.name}")
-        before_changes()
+        Deployment.withdraw(self._feature)
         self._log.write_bytes(b"")
         if self._active:
-            with step(say, f"stop {self._group}"):
+            with step(f"stop {self._group}"):
                 if self._cvd("stop")[1]:
-                    raise StepFailed("`cvd fleet` still lists an active instance")
+                    raise ActionFailed("`cvd fleet` still lists an active instance")
         say(f"      starting {self._group}; cvd's output goes to {self._log}")
-        with step(say, f"start {self._group}"):
+        with step(f"start {self._group}"):
             started, _ = self._cvd("start")
             if down := [f"{target.name}: {target.missing}" for target in started if target.missing]:
-                raise StepFailed("; ".join(down))
-        return {
-            target.name: self._confirm(target, say, *before.get(target.name, ("", ""))) for target in started
-        }
+                raise ActionFailed("; ".join(down))
+        return {target.name: self._confirm(target, *before.get(target.name, ("", ""))) for target in started}
 
-    def _confirm(self, target: Target, say: Say, baseline: str, old_boot: str) -> dict[str, str]:
-        device = Device(target, self._options, say)
-        with step(say, f"new boot of {target.name}"):
-            boot_id = device.await_boot(old_boot)
+    def _confirm(self, target: Target, baseline: str, old_boot: str) -> dict[str, str]:
+        device = device_at(target, self._options)
+        with step(f"new boot of {target.name}"):
+            boot_id = await_boot(device, old_boot)
             baseline = baseline or format_epoch(device.probe.ask(BOOT_TIME))
-        for artifact in self._artifacts:
-            with step(say, f"confirm {artifact.device_path} on {target.name}"):
-                device.confirm(artifact)
+        confirm_files(device, self._build, f" on {target.name}")
         return {"baseline": baseline, "pushed_boot_id": old_boot, "boot_id": boot_id}
-
-    def _look(self) -> tuple[tuple[Target, ...], bool]:
-        """The group's instances, and whether any is active."""
-        listing = read_fleet()
-        targets = parse_fleet(listing, self._group, self._server)
-        groups = {entry["group_name"]: entry["instances"] for entry in json.loads(listing)["groups"]}
-        return targets, any(instance["status"] not in _AT_REST for instance in groups[self._group])
 
     def _command(self, verb: str) -> list[str]:
         return ["cvd", f"--group_name={self._group}", verb]
 
     def _cvd(self, verb: str) -> tuple[tuple[Target, ...], bool]:
+        """Gives the group's state afterwards."""
+        command = self._command(verb)
         try:
             # Not a pipe: the instances outlive cvd, and would hold it open.
             with self._log.open("ab") as log:
                 status = subprocess.call(
-                    self._command(verb),
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    timeout=CVD_PATIENCE,
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=CVD_PATIENCE
                 )
             if status:
                 said = " ".join(decode(self._log.read_bytes()[-300:]).split())
-                raise StepFailed(f'cvd exited {status} and said "{said}"; see {self._log}')
-            return self._look()
+                raise ActionFailed(f'cvd exited {status} and said "{said}"; see {self._log}')
+            return group_state(self._group, self._server)
         except (subprocess.TimeoutExpired, Refused) as error:
-            raise StepFailed(str(error)) from None
+            raise ActionFailed(str(error)) from None

@@ -1,22 +1,56 @@
-"""How a deployment shows its steps, and how it stops."""
+"""What both ways to deploy share. Nothing is sent to any device after a step has failed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
-from adbgate.model.errors import QueryFailed, Unobservable
-
-Say = Callable[[str], None]
-"""Takes one line, which may hold a device's text after its start."""
-
-
-class StepFailed(Exception):
-    """Nothing further is sent to any device."""
+from adbgate._util.console import say
+from adbgate.adb.address import Target
+from adbgate.android.clock import BOOT_ID, NOW
+from adbgate.android.push import confirm_file
+from adbgate.device import Device
+from adbgate.lab.lab import live_transport
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.record import RunOptions
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.monitors.waiting import wait_until_up
+from adbgate.session.session import Session
+from adbgate.timestamps import format_epoch
+from adbgate_cli.tree.records import Build
 
 
 @contextmanager
-def step(say: Say, name: str) -> Iterator[None]:
+def step(name: str) -> Iterator[None]:
     try:
         yield
-    except (StepFailed, QueryFailed, Unobservable, OSError) as error:
-        raise StepFailed(f"{name}: {error}") from None
+    except (ActionFailed, QueryFailed, Unobservable, OSError) as error:
+        raise ActionFailed(f"{name}: {error}") from None
     say(f"ok    {name}")
+
+
+def device_at(target: Target, options: RunOptions) -> Device:
+    """Its monitors are never started: a deployment judges nothing, and may be the cure for a bad boot."""
+    session = Session(target, live_transport(target), options, lambda _: None)
+    return Device(MonitoredDevice(session, lambda _: None))
+
+
+def read_baseline(device: Device) -> tuple[str, str]:
+    """Its clock and its boot id. It need not have finished booting."""
+    probe = device.probe
+    probe.session.transport.pin(probe.options.query_timeout)
+    return format_epoch(probe.ask(NOW)), probe.ask(BOOT_ID)
+
+
+def await_boot(device: Device, old_boot: str, advice: str = "") -> str:
+    """Gives the new boot's id."""
+    wait = device.probe.options.wait
+    tell_once = cache(lambda lacking: say(f"      waiting for {lacking}"))
+    if lacking := wait_until_up(device.probe.session, wait, tell_once, old_boot):
+        raise ActionFailed(f"after {wait:g} s, still waiting for {lacking}. {advice}".rstrip())
+    return device.probe.ask(BOOT_ID)
+
+
+def confirm_files(device: Device, build: Build, suffix: str = "") -> None:
+    for there, sha256 in build.on_device.items():
+        with step(f"confirm {there}{suffix}"):
+            confirm_file(device.probe, there, sha256)

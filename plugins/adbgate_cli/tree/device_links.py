@@ -1,0 +1,85 @@
+"""The links of the chain that only a device can show."""
+
+from collections.abc import Callable, Iterable
+
+from adbgate.adb.address import Target
+from adbgate.android.clock import BOOT_ID
+from adbgate.android.files import file
+from adbgate.android.processes import pidof
+from adbgate.lab.lab import live_transport
+from adbgate.model.cause import Cause
+from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
+from adbgate.model.record import Check, Command, RunOptions
+from adbgate.monitors.boot import rebooted
+from adbgate.session.probe import Probe
+from adbgate.session.session import Session
+
+Link = tuple[str, str, Callable[[Probe], Finding]]
+"""A check's id, its subject, and what judges it."""
+
+_AGAIN = "run `adbgate feature deploy`"
+
+
+def judge_links(
+    target: Target, options: RunOptions, boot_id: str, links: Iterable[Link]
+) -> list[Command | Check]:
+    """The run read `boot_id` before these answers. The same id after them puts them in that boot."""
+    commands: list[Command] = []
+
+    def keep(command: Command) -> None:
+        # The run's own session has used the plain numbers.
+        command.id = f"{command.device}#chain{len(commands) + 1}"
+        commands.append(command)
+
+    session, pinned, checks = Session(target, live_transport(target), options, keep), False, []
+    for link, subject, judge in links:
+        probe = Probe(session)
+        try:
+            if not pinned:
+                session.transport.pin(options.query_timeout)
+                pinned = True
+            try:
+                finding = judge(probe)
+            except Unobservable as error:
+                finding = skipped(str(error), command=_last_command(probe))
+            if (now := probe.ask(BOOT_ID)) != boot_id:
+                finding = rebooted(boot_id, now)
+        except QueryFailed as error:
+            finding = query_failed(error)
+        checks.append(probe.as_check(finding, link, subject))
+    return [*commands, *checks]
+
+
+def same_file(path: str, digest: str, probe: Probe) -> Finding:
+    try:
+        found = file(probe, path)
+    except ValueError as error:
+        return skipped(f"cannot be looked for ({error}): run `adbgate feature build`")
+    if found.sha256 == digest:
+        return passed(f"is the built file (SHA-256 {digest[:12]})")
+    seen = found.sha256 or ("not a regular file" if found.present else "no file")
+    return failed(
+        f"is not the built file: {_AGAIN}", expected=digest, seen=seen, command=_last_command(probe)
+    )
+
+
+def restarted(deployed: dict[str, str], boots: list[str], probe: Probe, *, hashed: bool) -> Finding:
+    """No process outlives its boot, so boot ids settle this, whatever the clocks say."""
+    pushed, after = deployed.get("pushed_boot_id"), deployed.get("boot_id")
+    if pushed in boots:
+        message = f"has not restarted since the push: {_AGAIN}"
+        return failed(message, expected=f"a later boot than {pushed}", seen="that same boot")
+    if not after or pushed in (None, after):
+        return skipped(f"may be older than the push, as the deployment saw no new boot: {_AGAIN}")
+    if after not in boots and not hashed:
+        # Nothing else tells the deployed image from one that has replaced it.
+        return skipped(f"is not in the deployment's boot, and no file can be compared: {_AGAIN}")
+    if not probe.ask(pidof("system_server")):
+        return failed("is not running", expected="a process id", seen="none", cause=Cause.MISSING)
+    which = "the deployment's boot" if after in boots else "a later boot than the deployment's"
+    return passed(f"started after the push, in {which}")
+
+
+def _last_command(probe: Probe) -> str:
+    return list(probe.trail.values())[-1].command.command

@@ -1,0 +1,33 @@
+"""Makes partitions writable."""
+
+import shlex
+from collections.abc import Sequence
+
+from adbgate.model.errors import ActionFailed
+from adbgate.session.probe import Probe
+from adbgate.session.query import ANY_EXIT_CODE, Query, whole_answer
+
+# Android 12 and 12L ask for a reboot with this status, and later releases with 0.
+MUST_REBOOT = 11
+
+
+def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_for_reboot: bool) -> bool:
+    """True once `test -w` passes on each, such as /system. False when it takes a reboot first."""
+    if not _read_only(probe, partitions):
+        return True
+    answer = probe.ask(Query("remount", whole_answer, ANY_EXIT_CODE, timeout))
+    said = answer.stdout + answer.stderr
+    if may_ask_for_reboot and "now reboot" in said.lower() and answer.exit_code in (0, MUST_REBOOT):
+        return False
+    # The verdict comes last, after any number of lines about single partitions.
+    outcome = f'remount exited {answer.exit_code} and said "{" ".join(said.split())[-300:]}"'
+    if answer.exit_code:
+        raise ActionFailed(outcome)
+    if read_only := _read_only(probe, partitions):
+        raise ActionFailed(f"{', '.join(read_only)} is still not writable; {outcome}")
+    return True
+
+
+def _read_only(probe: Probe, folders: Sequence[str]) -> list[str]:
+    tests = {name: Query(shlex.join(["test", "-w", name]), whole_answer, (0, 1)) for name in folders}
+    return [name for name, test in tests.items() if probe.ask(test).exit_code]
