@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
+from adbgate.run import bundled
+from adbgate.version import __version__
 
 
 class RefusingParser(argparse.ArgumentParser):
@@ -26,6 +28,19 @@ def add_run_options(
             parser.set_defaults(**{settings["dest"]: False if settings["action"] == "store_true" else None})
 
     options.declare(add)
+
+
+def verify_parser() -> argparse.ArgumentParser:
+    parser = RefusingParser(
+        prog="adbgate verify",
+        usage="%(prog)s [SUITE ...] [OPTIONS] [PYTEST OPTIONS]",
+        description=f"SUITE is a bundled name (default {bundled.DEFAULT}), a spec, a test file or a folder.",
+        epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"adbgate {__version__}")
+    options.declare(parser.add_argument)
+    return parser
 
 
 def report_dir_only(args: list[str]) -> argparse.Namespace:

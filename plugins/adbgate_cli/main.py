@@ -3,6 +3,8 @@
 import sys
 from importlib import import_module
 
+from adbgate._util.console import make_streams_safe, refuse, restart_if_ascii
+from adbgate._util.refusal import Refused
 from adbgate.version import __version__
 
 COMMANDS = {
@@ -39,7 +41,7 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
         print(usage, end="")
         return 0
     if name not in commands:
-        print(f"{program}: no command {name!r}\n" * bool(name) + usage, end="", file=sys.stderr)
+        print(f"{program}: no command {name!r}\n{usage}" if name else usage, end="", file=sys.stderr)
         return 2
     module = import_module(".".join(filter(None, ("adbgate_cli.commands", group, name))))
     status: int = dispatch(name, module.COMMANDS, args) if hasattr(module, "COMMANDS") else module.run(args)
@@ -47,14 +49,11 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
 
 
 def main() -> int:
+    restart_if_ascii()
+    make_streams_safe()
     try:
         return dispatch("", COMMANDS, sys.argv[1:])
     except KeyboardInterrupt:
         return INTERRUPTED
-    except Exception as error:
-        from adbgate._util.console import refuse
-        from adbgate._util.refusal import Refused
-
-        if not isinstance(error, Refused):
-            raise
+    except Refused as error:
         return refuse(str(error))

@@ -27,6 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
     """Replaces old reports before a broken conftest or an unknown option can end the run."""
     given = early_config.known_args_namespace
+    verification_of(early_config).prepare_output(given)
     # A worker of pytest-xdist cannot yet be told by anything else.
     may_be_worker = "PYTEST_XDIST_WORKER" in os.environ
     if options.any_given(given) and not (given.help or given.version or may_be_worker):
@@ -46,6 +47,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     if config.option.help or config.option.version:
         return (yield)
     verification = verification_of(config)
+    verification.prepare_output(config.option)  # A plugin that a conftest loads has missed the hook above.
     workers.join(verification)
     verification.begin_if_asked()
     status: int = pytest.ExitCode.INTERNAL_ERROR

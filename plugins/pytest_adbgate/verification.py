@@ -1,14 +1,16 @@
 """One run's course: whether it is a verification, and its beginning and end."""
 
 import os
+import sys
 from argparse import Namespace
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
+from adbgate._util.console import make_streams_safe, restart_if_ascii
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.reports.folder import ReportFolder
@@ -16,14 +18,25 @@ from adbgate.reports.publish import open_folder, publish
 from adbgate.run import bundled, suite
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Emit, Finished, Refusal, Setup, Stopped
-from pytest_adbgate import fleet, guards, supervision
+from pytest_adbgate import fleet, guards
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.interrupts import Interrupts
 
 if TYPE_CHECKING:
+    from adbgate.lab.lab import Lab
     from pytest_adbgate.runner import CheckRunner
 
 _KEY = pytest.StashKey["Verification"]()
+
+
+@dataclass(eq=False)
+class Supervision:
+    """What `adbgate verify` hands to the plugin in its child process."""
+
+    emit: Emit
+    """Sends an event to the parent, which writes the reports and prints the verdict."""
+    lab: "Lab | None"
+    """Already asking, when the child could tell what the suite needs."""
 
 
 def verification_of(config: pytest.Config) -> "Verification":
@@ -47,13 +60,22 @@ class Verification:
         """The files and folders that make the suite."""
         self.by_name: list[Path] = []
         """Those of them that were given as bundled names, which pytest is not told of."""
-        self._parent: supervision.Supervision | None = config.pluginmanager.get_plugin(supervision.NAME)
+        plugins = config.pluginmanager.get_plugins()
+        self._parent = next((plugin for plugin in plugins if isinstance(plugin, Supervision)), None)
         self._collector = ResultCollector()
         self.emit: Emit = self._parent.emit if self._parent else self._collector.add
         self._folder: ReportFolder | None = None
         self._stopped = False
         self._interrupts = Interrupts()
         self._cleanup = ExitStack()
+
+    def prepare_output(self, given: Namespace) -> None:
+        """Before pytest prints anything, a run that names a device may yet become a verification."""
+        if options.any_given(given) or "ANDROID_SERIAL" in os.environ:
+            # A program that calls `pytest.main` must not be started twice.
+            if {"pytest", "py.test"} & set(Path(sys.argv[0]).parts[-2:]):
+                restart_if_ascii()
+            make_streams_safe(lambda: self.begun)
 
     def open_reports(self, given: Namespace) -> None:
         if not (self._parent or self._folder or fleet.is_worker(self.config)):
@@ -149,4 +171,5 @@ class Verification:
         self.emit(Finished(int(status)))
         if self._parent:
             return 0
+        make_streams_safe()  # pytest may have put the original ones back.
         return publish(self._collector, *filter(None, [self._folder]), under_pytest=True)

@@ -25,9 +25,7 @@ def join(verification: Verification) -> None:
     """Takes this process's part, if pytest-xdist gives it one."""
     config = verification.config
     if fleet.is_worker(config):
-        outbox = Outbox()
-        verification.emit = outbox.emit
-        config.pluginmanager.register(Worker(verification, outbox), "adbgate-worker")
+        config.pluginmanager.register(Worker(verification), "adbgate-worker")
         if packed := config.workerinput.get(KEY):  # type: ignore[attr-defined]
             verification.orders = _unpack(packed)
     elif hasattr(config.hook, "pytest_configure_node"):
@@ -43,30 +41,26 @@ def _unpack(text: str) -> Any:
     return pickle.loads(b64decode(text))
 
 
-class Outbox:
+class Worker:
     """Holds a worker's events until the next report leaves."""
 
-    def __init__(self) -> None:
+    def __init__(self, verification: Verification) -> None:
+        self._verification = verification
         self._events: deque[Event] = deque()
+        verification.emit = self._hold
 
-    def emit(self, event: Event) -> None:
+    def _hold(self, event: Event) -> None:
         # The controller has its own Setup, and a Timer is on this machine's clock.
         if not isinstance(event, Setup | Timer):
             self._events.append(event)
 
-    def take(self) -> str:
+    def _take(self) -> str:
         return _pack([self._events.popleft() for _ in range(len(self._events))])
-
-
-class Worker:
-    def __init__(self, verification: Verification, outbox: Outbox) -> None:
-        self._verification = verification
-        self._outbox = outbox
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._verification.begun:
-            setattr(report, KEY, self._outbox.take())
+            setattr(report, KEY, self._take())
             # A value that xdist cannot send, such as a Path, would end the worker.
             report.user_properties = [(as_text(key), as_text(value)) for key, value in report.user_properties]
 
@@ -74,7 +68,7 @@ class Worker:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._verification.begun:
             self._verification.close_devices()
-            session.config.workeroutput[KEY] = self._outbox.take()  # type: ignore[attr-defined]
+            session.config.workeroutput[KEY] = self._take()  # type: ignore[attr-defined]
 
 
 class Controller:
@@ -90,10 +84,11 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        """It may be known only now that this is a verification, so the scheduler is replaced, not chosen."""
         if self._verification.begun or any(_FIRST_CHECK in nodeid for nodeid in ids):
+            from pytest_adbgate.scheduler import schedule_by_device  # It needs pytest-xdist.
+
             self._verification.begin_checks()
-            _schedule_by_device(self._verification.config, len(self._verification.device_names))
+            schedule_by_device(self._verification.config, len(self._verification.device_names))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._receive(vars(report).pop(KEY, None))
@@ -118,19 +113,3 @@ class Controller:
             if isinstance(event, Stopped):
                 verification.stop(event.reason)
             verification.emit(event)
-
-
-def _schedule_by_device(config: pytest.Config, devices: int) -> None:
-    from xdist.scheduler import LoadScopeScheduling
-
-    class ByDevice(LoadScopeScheduling):
-        by_device = True
-
-        def _split_scope(self, nodeid: str) -> str:
-            return fleet.tag_in(nodeid) if devices > 1 else ""
-
-    session: Any = config.pluginmanager.get_plugin("dsession")
-    if not hasattr(session.sched, "by_device"):
-        nodes, session.sched = session.sched.nodes, ByDevice(config, session.log)
-        for node in nodes:
-            session.sched.add_node(node)

@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from adbgate._util.text import quote
-from adbgate.reports.folder import EVIDENCE, HTML, JUNIT
+from adbgate.reports.writers import WRITERS
 from adbgate.version import __version__
 from adbgate_cli.doctor.observation import Observation, note, ok, problem
 
@@ -78,7 +78,7 @@ def added_options(text: str) -> Observation:
 def report_folder(report_dir: str | None) -> Observation:
     """Reads permissions only: a trial file would be a change."""
     name = report_dir or "reports"
-    if why := _unwritable(Path(name), files=(HTML, JUNIT, EVIDENCE) if report_dir else ()):
+    if why := _unwritable(Path(name), files=tuple(WRITERS) if report_dir else ()):
         return problem(
             "report folder", f"{name} cannot be written: {why}", "name another with --report-dir=DIR"
         )

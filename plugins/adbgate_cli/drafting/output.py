@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from adbgate._util.console import without_ci_commands
 from adbgate._util.refusal import Refused
 from adbgate._util.writing import create_file
 from adbgate_cli.drafting.errors import NotDrafted
@@ -26,7 +27,7 @@ def require_new(name: str) -> None:
 def write_new(name: str, text: str) -> None:
     try:
         if name == STDOUT:
-            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.write(without_ci_commands(text).encode())
             sys.stdout.buffer.flush()
         else:
             create_file(Path(name), text.encode())  # Half a spec would pass with fewer checks.

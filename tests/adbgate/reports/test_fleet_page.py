@@ -3,13 +3,11 @@ import re
 import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
-from adbgate.model.verdict import decide
-from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page
 
 
 def page(record):
-    return render_page(record, decide(record), dump_evidence(record))
+    return render_page(record)
 
 
 def fleet(size):

@@ -102,8 +102,8 @@ def test_one_report_that_cannot_be_written_leaves_no_pass_in_the_others(name, st
     assert results(folder.path) == ["INCOMPLETE"] * 2
 
 
-def test_a_record_that_cannot_be_rendered_is_an_os_error():
-    with pytest.raises(OSError, match="could not be made"):
+def test_a_record_that_cannot_be_rendered_leaves_no_pass():
+    with pytest.raises(ValueError, match="JSON"):
         ReportFolder.create("out").write(records.passing(options=RunOptions(wait=float("nan"))))
     assert results(Path("out")) == ["INCOMPLETE"] * 3
 
@@ -143,16 +143,17 @@ def test_runs_side_by_side_leave_whole_files_and_no_litter():
     assert len(os.listdir("reports")) == 13
 
 
-def test_heavy_modules_load_only_in_the_warm_up_and_pytest_never():
+def test_heavy_modules_load_only_for_the_final_page_and_pytest_never():
     script = """
 import sys
 from adbgate.model.record import Record
-from adbgate.reports.folder import ReportFolder, warm_up
+from adbgate.reports.folder import ReportFolder
+from adbgate_cli.startup import prepare_reports
 def heavy():
     print(sorted({"jinja2", "pydantic", "pytest", "_pytest"} & set(sys.modules)))
 folder = ReportFolder.create("out")
 heavy()
-warm_up()
+prepare_reports()
 heavy()
 before = set(sys.modules)
 folder.write(Record(source="fake", run_id="r", adbgate_version="1", started_at=""))

@@ -9,14 +9,13 @@ from hypothesis import strategies as st
 import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
-from adbgate.model.verdict import decide
 from adbgate.reports.embedded import evidence_in_html
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page
 
 
 def page(record: Record) -> str:
-    return render_page(record, decide(record), dump_evidence(record))
+    return render_page(record)
 
 
 def part(record: Record, tag: str) -> str:

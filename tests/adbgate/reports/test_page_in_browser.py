@@ -2,8 +2,6 @@ import pytest
 
 import records
 from adbgate.model.record import Record
-from adbgate.model.verdict import decide
-from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page
 from browser import ask, needs_chromium
 
@@ -16,7 +14,7 @@ MARKUP = (
 
 
 def page(record: Record) -> str:
-    return render_page(record, decide(record), dump_evidence(record))
+    return render_page(record)
 
 
 def test_with_scripts_and_styles_blocked_it_reads_verdict_then_device_then_checks():

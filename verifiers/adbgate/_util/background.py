@@ -2,17 +2,15 @@
 
 import math
 import resource
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
 
-_M_ARENA_MAX = -8
+_ARENA = 64 * 2**20
 _USUAL_STACK = 8 * 2**20
 _FEWEST_THREADS = 4
 
@@ -22,7 +20,6 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
     With no room for another thread the caller does the work. Queueing could deadlock, as work waits for work.
     """
-    _spare_address_space()
     future: Future[T] = Future()
 
     def run() -> None:
@@ -44,18 +41,8 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 @cache
 def _most_threads() -> float:
-    """Under `ulimit -v` each thread's whole stack counts, used or not. Together they get a third of it."""
+    """Under `ulimit -v` a thread's stack and its glibc arena count, used or not. All get a third of it."""
     space, stack = (resource.getrlimit(what)[0] for what in (resource.RLIMIT_AS, resource.RLIMIT_STACK))
     if space == resource.RLIM_INFINITY:
         return math.inf
-    return max(_FEWEST_THREADS, space / 3 / max(stack, _USUAL_STACK))
-
-
-@cache
-def _spare_address_space() -> None:
-    """glibc reserves 64 MiB for each thread's own arena, so a dozen queries would use up `ulimit -v` 1 GB."""
-    if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
-        with suppress(ImportError, OSError, AttributeError):  # Other C libraries have no such arenas.
-            import ctypes
-
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    return max(_FEWEST_THREADS, space / 3 / (max(stack, _USUAL_STACK) + _ARENA))

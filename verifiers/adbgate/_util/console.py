@@ -1,14 +1,77 @@
-"""Prints to a terminal. Every command imports this: keep it light."""
+"""Prints, whatever the locale and whoever reads it. Every command imports this: keep it light."""
 
+import os
+import re
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import TextIO
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
 from adbgate._util.text import shorten, visible, visible_lines
 
 REFUSED = 2
 LINE_LENGTH = 2000
+
+# The second character of `##[error]`, `##vso[`, `##teamcity[` and `::error::`, but not of `std::error::`.
+_CI_COMMAND = re.compile(
+    r"(?<=#)#(?=\w*\[)|(?:(?<=:)(?<!\w:)|(?<=\\[nr]:)):"
+    r"(?=(error|warning|notice|debug|echo|(end)?group|(add|remove|save|set|stop)-\w+)(::| ))",
+    re.IGNORECASE,
+)
+
+
+def without_ci_commands(text: str) -> str:
+    """A CI runner obeys such marks in a job's output. JSON and TOML read the escape as the same character."""
+    return _CI_COMMAND.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+class SafeStream:
+    """A text stream on which writing never fails, and gives a CI runner no command."""
+
+    def __init__(self, stream: TextIO, may_quote_a_device: Callable[[], bool] = lambda: True) -> None:
+        self._stream = stream
+        self._may_quote_a_device = may_quote_a_device
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        shown = without_ci_commands(text) if self._may_quote_a_device() else text
+        encoding = self._stream.encoding or "utf-8"
+        with self._reader_may_be_gone():
+            self._stream.write(shown.encode(encoding, "backslashreplace").decode(encoding))
+        return len(text)
+
+    def flush(self) -> None:
+        with self._reader_may_be_gone():
+            self._stream.flush()
+
+    @contextmanager
+    def _reader_may_be_gone(self) -> Iterator[None]:
+        """The exit status and the reports still tell. What is buffered must not fail again at exit."""
+        try:
+            yield
+        except (OSError, ValueError):
+            with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+
+
+def make_streams_safe(may_quote_a_device: Callable[[], bool] = lambda: True) -> None:
+    """For all that this process prints, also through `print`, argparse or pytest."""
+    # The next socket would take the number of a closed standard stream, and get what is printed.
+    while (nowhere := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(nowhere, True)
+    os.close(nowhere)
+    for number, name in enumerate(("stdout", "stderr"), 1):
+        if not isinstance(stream := getattr(sys, name), SafeStream):
+            stream = stream or os.fdopen(number, "w", encoding="utf-8", closefd=False)
+            setattr(sys, name, SafeStream(stream, may_quote_a_device))
+
+
+def restart_if_ascii() -> None:
+    """Starts this command again in UTF-8 mode. In ASCII, Python cannot name a file or a test such as `é`."""
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, "PYTHONUTF8": "1"})
 
 
 def safe_lines(lines: Iterable[str], *, cut: bool = False) -> str:
@@ -26,8 +89,4 @@ def refuse(message: str) -> int:
 
 
 def write(stream: TextIO, text: str) -> None:
-    """Works in any locale, and when the reader has gone: the exit status still tells."""
-    encoding = stream.encoding or "utf-8"
-    with suppress(OSError, ValueError):
-        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
-        stream.flush()
+    print(text, end="", file=SafeStream(stream), flush=True)

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
-from adbgate._util.deferred import deferred
 from adbgate._util.text import decode
 from adbgate.adb.address import Server
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
@@ -19,11 +18,8 @@ from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
 # Importing adbutils calls int() on this variable. The adb command reads an empty one as unset.
 _port = os.environ.pop("ANDROID_ADB_SERVER_PORT", None)
 try:
-    # Two thirds of its loading time, and only for installing from a URL and for its own screenshots.
-    with deferred("requests"), deferred("PIL.Image", annotations=("Image",)):
-        from adbutils import AdbClient, AdbDevice
-        from adbutils._adb import AdbConnection
-        from adbutils.errors import AdbError, AdbTimeout
+    from adbutils import AdbClient, AdbConnection, AdbDevice
+    from adbutils.errors import AdbError, AdbTimeout
 finally:
     if _port is not None:
         os.environ["ANDROID_ADB_SERVER_PORT"] = _port
@@ -36,7 +32,10 @@ class Connection(AdbConnection):
         super().__init__(server.host, server.port)
 
     def _safe_connect(self) -> socket.socket:
-        """The original runs `adb start-server` when the connection is refused."""
+        """The original runs `adb start-server` when the connection is refused, and has no switch.
+
+        This is the one private name of adbutils 2.x that is used. test_wire.py fails if it moves.
+        """
         server, left = self._server, self._time_left()
         try:
             if server.port:

@@ -1,7 +1,12 @@
-"""The two parts of report.html that programs read: the result tag and the evidence."""
+"""What every report.html has, also a placeholder: the result tag and the evidence, which programs read."""
 
+from html import escape
+
+from adbgate._util.text import visible
 from adbgate.model.record import Record, Result
 from adbgate.model.verdict import Verdict
+from adbgate.reports.evidence_json import dump_evidence
+from adbgate.reports.wording import caveats
 
 _OPEN = '<script type="application/json" id="adbgate-evidence">'
 _CLOSE = "</script></body></html>"
@@ -25,6 +30,21 @@ def result_tag(label: str) -> str:
 def page_ending(evidence: str) -> str:
     """The evidence ends the page, so that a file cut anywhere has lost part of this."""
     return f"{_OPEN}{evidence}{_CLOSE}"
+
+
+def render_placeholder(record: Record) -> str:
+    """The page of a run that has not ended. It is written at start-up, so it uses no template engine."""
+    paragraphs = [
+        f"Run {record.run_id} started at {record.started_at} and has no result.",
+        "It is still running, or it was refused or killed, or its reports could not be written.",
+        *caveats(record),
+    ]
+    text = "".join(f"<p>{escape(visible(paragraph))}</p>\n" for paragraph in paragraphs)
+    return (
+        f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n{result_tag(Result.INCOMPLETE)}\n'
+        "<title>adbgate: INCOMPLETE</title></head>\n"
+        f"<body><h1>INCOMPLETE</h1>\n{text}{page_ending(dump_evidence(record))}"
+    )
 
 
 def evidence_in_html(page: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""The folder that holds one run's reports. It is on the start-up path: keep its imports light."""
+"""The folder that holds one run's reports. It never leaves a reader with an older run's."""
 
 import os
 from contextlib import suppress
@@ -6,18 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from adbgate._util.writing import replace_files
+from adbgate._util.writing import replace_files, replace_link
 from adbgate.model.record import Record, Source
-from adbgate.model.verdict import decide
-from adbgate.reports.evidence_json import dump_evidence
-from adbgate.reports.files import point_link, withdraw
-from adbgate.reports.junit import render_junit
-from adbgate.reports.placeholder import render_placeholder
+from adbgate.reports.writers import PLACEHOLDER_WRITERS, WRITERS
 from adbgate.version import __version__
-
-HTML = "report.html"
-JUNIT = "junit.xml"
-EVIDENCE = "evidence.json"
 
 
 @dataclass(frozen=True)
@@ -43,63 +35,57 @@ class ReportFolder:
             folder.reset()
         except OSError:
             if report_dir is None and (latest := path.with_name("latest")).is_symlink():
-                withdraw(latest)
+                _withdraw(latest)
             raise
         if report_dir is None:
-            point_link(path.with_name("latest"), run_id)
+            _point_link(path.with_name("latest"), run_id)
         return folder
 
     def reset(self) -> None:
-        """Makes all three reports say INCOMPLETE. One that cannot is withdrawn, and OSError raised."""
+        """Makes every report say INCOMPLETE. One that cannot is withdrawn, and OSError raised."""
         record = Record(
             source=self.source, run_id=self.run_id, adbgate_version=__version__, started_at=self.started_at
         )
-        evidence = dump_evidence(record)
-        texts = {
-            EVIDENCE: evidence,
-            HTML: render_placeholder(record, evidence),
-            JUNIT: render_junit(record),
-        }
         self.path.mkdir(parents=True, exist_ok=True)
         errors = []
-        for name, text in texts.items():
+        for name, render in PLACEHOLDER_WRITERS.items():
             try:
-                replace_files(self.path, {name: text})
+                replace_files(self.path, {name: render(record)})
             except OSError as error:
-                withdraw(self.path / name)
+                _withdraw(self.path / name)
                 errors.append(OSError(error.errno, error.strerror, str(self.path / name)))
         if errors:
             raise errors[0]
 
     def write(self, record: Record) -> None:
-        """Writes the final reports. If it cannot, it leaves no PASS in any of them and raises OSError."""
+        """Writes the final reports. If it cannot, it leaves no PASS in any of them, and raises."""
         try:
-            self._write(record)
-        except BaseException as error:
+            texts = {name: render(record) for name, render in WRITERS.items()}
+            self.path.mkdir(parents=True, exist_ok=True)  # A test may have removed it.
+            replace_files(self.path, texts)
+        except BaseException:
             with suppress(OSError):
                 self.reset()
-            if isinstance(error, OSError) or not isinstance(error, Exception):
-                raise
-            raise OSError(f"the reports could not be made: {error!r}") from error
-
-    def _write(self, record: Record) -> None:
-        from adbgate.reports.page import render_page
-
-        verdict = decide(record)
-        evidence = dump_evidence(record)
-        texts = {
-            HTML: render_page(record, verdict, evidence),
-            JUNIT: render_junit(record),
-            EVIDENCE: evidence,
-        }
-        # A test may have removed the folder.
-        self.path.mkdir(parents=True, exist_ok=True)
-        replace_files(self.path, texts)
+            raise
 
 
-def warm_up() -> None:
-    """Does the slow part of `ReportFolder.write` ahead of time. A fault is left for `write` to report."""
-    with suppress(Exception):
-        from adbgate.reports.page import load_templates
+def _withdraw(path: Path) -> None:
+    """Removes a file or, in a folder that cannot be changed, empties it."""
+    try:
+        path.unlink()
+    except OSError:
+        # O_NOFOLLOW: what a link points at is not this run's to empty.
+        with suppress(OSError):
+            os.close(os.open(path, os.O_WRONLY | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK))
 
-        load_templates()
+
+def _point_link(link: Path, target: str) -> None:
+    """Makes `link` a symlink to `target`. A real file or folder of that name is moved aside."""
+    if link.exists() and not link.is_symlink():
+        with suppress(FileNotFoundError):  # Another run moved it first.
+            link.rename(link.with_name(f"{link.name}.before-{target}"))
+    try:
+        replace_link(link, target)
+    except OSError:
+        # Some file systems have no symlinks. No link will do; one to an older run will not.
+        link.unlink(missing_ok=True)

@@ -9,9 +9,10 @@ from markupsafe import Markup, escape
 
 from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.record import Record
-from adbgate.model.verdict import Verdict
+from adbgate.model.verdict import decide
 from adbgate.reports import results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
+from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.grid import lay_out
 from adbgate.reports.groups import fleet_reasons, group_by_cause
 from adbgate.reports.rows import arrange, verdict_rows
@@ -41,8 +42,8 @@ def load_templates() -> tuple[Template, str]:
     return environment.get_template("report.html.jinja"), styles
 
 
-def render_page(record: Record, verdict: Verdict, evidence: str) -> str:
-    """`evidence` is `dump_evidence(record)`."""
+def render_page(record: Record) -> str:
+    verdict, evidence = decide(record), dump_evidence(record)
     template, styles = load_templates()
     label = result_label(record, verdict)
     rows, other_commands = arrange(record)

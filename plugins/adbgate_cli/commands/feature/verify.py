@@ -13,18 +13,18 @@ from adbgate.adb.address import Target
 from adbgate.lab import options
 from adbgate.model.record import Chain
 from adbgate.reports.folder import ReportFolder
-from adbgate.reports.publish import open_folder, publish
+from adbgate.reports.publish import publish
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Setup
-from adbgate_cli.arguments import RefusingParser, add_run_options, report_dir_only
+from adbgate_cli.arguments import RefusingParser, add_run_options
 from adbgate_cli.targets import targets_of
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.chain import add_chain, read_tree
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
-from adbgate_cli.verifying.parent import follow
+from adbgate_cli.verifying.parent import open_folders
 from adbgate_cli.verifying.spawning import started
-from adbgate_cli.verifying.supervisor import Child
+from adbgate_cli.verifying.supervisor import follow
 
 _COMMAND = "adbgate feature verify"
 # A recording would not hold the chain's answers.
@@ -39,7 +39,7 @@ def run(args: list[str]) -> int:
         feature = feature_here()
         _withdraw(feature)
     finally:
-        folder = open_folder(report_dir_only(args))
+        folders = open_folders(args)
     chosen = options.validate(_parser().parse_args(args), os.environ, _COMMAND)
     if not (feature.folder / "verify.toml").is_file():
         raise Refused(f"the active feature is {feature.name}, and it has no {feature.folder / 'verify.toml'}")
@@ -54,9 +54,9 @@ def run(args: list[str]) -> int:
     weakened = chosen.run.since is not None or chosen.run.allow_restarts or chosen.run.waivers
     if weakened:
         write(sys.stderr, "adbgate: a weakened run does not mark the feature as verified\n")
-    status = publish(collector, folder)
+    status = publish(collector, *folders)
     if status == 0 and chosen.source == "device" and not weakened:
-        _save(feature, chain, folder)
+        _save(feature, chain, folders[0])
     return status
 
 
@@ -83,8 +83,8 @@ def _run_spec(
         args += [f"--allow-restarts={run.allow_restarts}", *(f"--waivers={file}" for file in run.waivers)]
         args += [f"--since={run.since}"] * (run.since is not None)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
-    with started([str(feature.folder / "verify.toml"), *args], env) as (process, line):
-        collector = follow(Child(process, line), "plain")
+    with started([str(feature.folder / "verify.toml"), *args], env) as child:
+        collector = follow(child, "plain")
     # With the child gone, Ctrl-C must end the chain's own queries.
     for number, handler in handlers.items():
         signal.signal(number, handler)

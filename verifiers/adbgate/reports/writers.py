@@ -1,0 +1,27 @@
+"""The files of a report folder, each with its writer. A new format is a function and a line here."""
+
+from collections.abc import Callable
+
+from adbgate.model.record import Record
+from adbgate.reports.embedded import render_placeholder
+from adbgate.reports.evidence_json import dump_evidence
+from adbgate.reports.junit import render_junit
+
+HTML = "report.html"
+JUNIT = "junit.xml"
+EVIDENCE = "evidence.json"
+
+
+def _render_page(record: Record) -> str:
+    from adbgate.reports.page import render_page  # Jinja is slow to load, and a run starts without it.
+
+    return render_page(record)
+
+
+WRITERS: dict[str, Callable[[Record], str]] = {
+    HTML: _render_page,
+    JUNIT: render_junit,
+    EVIDENCE: dump_evidence,
+}
+"""The evidence is the last to show a result, and the first to lose one."""
+PLACEHOLDER_WRITERS = dict(reversed((WRITERS | {HTML: render_placeholder}).items()))
