@@ -4,6 +4,7 @@ from typing import Any
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import Check, Command, DeviceRecord, Record, RunOptions, Status, Suite
+from adbgate.version import __version__
 
 SERIAL = "0.0.0.0:6520"
 BOOT_ID = "6f1c2a9e-3b7d-4c58-9a10-d2e4f6a8b0c1"
@@ -58,7 +59,7 @@ def passing(names: tuple[str, ...] = (SERIAL,), **changes: Any) -> Record:
     fields = {
         "source": "device",
         "run_id": "20260301T120000Z-0a1b2c3d",
-        "adbgate_version": "0.1.0",
+        "adbgate_version": __version__,
         "started_at": STARTED_AT,
         "finished_at": FINISHED_AT,
         "suite": Suite(name="sidebar", required=list(_SIDEBAR), own=["service", "package"], files=files),

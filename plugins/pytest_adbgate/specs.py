@@ -24,7 +24,7 @@ class SpecFile(pytest.File):
     def collect(self) -> Iterator["SpecItem"]:
         for number, check in enumerate(self._spec.checks):
             for device, tag in zip(self._devices, fleet.tags(self._devices), strict=True):
-                name = visible(check.name) + f"[{tag}]" * (len(self._devices) > 1)
+                name = visible(check.name) + (f"[{tag}]" if len(self._devices) > 1 else "")
                 yield SpecItem.from_parent(self, name=name, check=check, number=number, device_name=device)
 
 
@@ -35,8 +35,7 @@ class SpecItem(pytest.Item):
         self.number = number
         self.device_name = device_name
         self.add_marker(pytest.mark.adbgate(check.name))
-        waits = (check.kind.within, getattr(check.kind, "timeout", None))
-        asked_for = sum(seconds for seconds in waits if isinstance(seconds, int | float))
+        asked_for = check.longest_wait
         # A project's usual limit must not cut a wait that the table asks for. One on the command line may.
         if asked_for > 0 and self.config.getoption("timeout", None) is None:
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))

@@ -151,3 +151,12 @@ def test_a_lost_device_does_not_hide_a_fault_of_the_whole_run(tmp_path):
             }
         )
         project.verify("test_a.py", project.all_serials).ends("FAIL").shows("SKIP  run is in doubt")
+
+
+def test_one_boot_id_under_two_fingerprints_is_not_one_device(tmp_path):
+    with open_project(tmp_path, {}, {"properties": {"ro.build.fingerprint": "other"}}) as project:
+        project.server.devices[1].boot_id = boot = project.device.boot_id
+        project.verify(project.all_serials).ends("INCOMPLETE").shows(
+            f"SKIP  boot id {boot} is a contradiction"
+        )
+        assert [device["aliases"] for device in project.evidence()["devices"]] == [[], []]

@@ -95,3 +95,19 @@ def test_five_hundred_checks_cost_a_handful_of_queries(project):
     project.write({"v.toml": services + packages})
     project.verify("v.toml").ends("PASS").shows("SUMMARY PASS=503 ")
     assert len([c for c in project.device.commands if c.startswith(("service", "pm", "am"))]) == 3
+
+
+def test_a_far_expiry_is_pointed_out_everywhere(project):
+    project.write({"v.toml": SERVICE + waiver('process = "quiet"')})
+    texts = [project.verify("v.toml", "--report-dir=r").ends("PASS").stdout]
+    texts += [(project.path / "r" / name).read_text() for name in ("report.html", "junit.xml")]
+    for words in ("summary r", "gate r --suite=v.toml", "lint v.toml"):
+        texts.append(project.run(*ADBGATE, *words.split()).stdout)
+    assert ["expires on 2999-01-01, more than two years away" in text for text in texts] == [True] * 6
+
+
+def test_a_waiver_does_not_cover_a_baseline_check(tmp_path):
+    with open_project(tmp_path, {"extends": "logging-off"}) as project:
+        project.write({"v.toml": SERVICE + waiver('check = "crash buffer"')})
+        run = project.verify("v.toml").ends("INCOMPLETE")
+    run.shows("SKIP  crash buffer", "waiver: v.toml #1 names crash buffer, and a baseline check cannot be")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from adbgate._util.console import refuse, say, write
 from adbgate._util.refusal import Refused
+from adbgate.model.waivers import warnings_about
 from adbgate.spec.loading import load_spec
 from adbgate.spec.schema import json_schema
 
@@ -33,12 +34,12 @@ def _lint(path: Path) -> int:
         return refuse(str(error))
     if not (spec.checks or spec.waivers):
         return refuse(f"{path}: holds no check")
-    today = datetime.now(UTC).date()
-    lines = [
-        f"{path}: warning: [[waiver]] #{number} expired on {waiver.expires}, and waives nothing"
-        for number, waiver in enumerate(spec.waivers, 1)
-        if waiver.expires < today
-    ]
-    lines.append(f"{path}: OK, {len(spec.checks)} check(s) and {len(spec.waivers)} waiver(s)")
-    say(*lines)
+    today = datetime.now(UTC).date().isoformat()
+    for number, table in enumerate(spec.waivers, 1):
+        waiver = table.as_waiver(f"{path}: warning: [[waiver]] #{number}", from_option=False)
+        if waiver.expired_on(today):
+            say(f"{waiver.id} expired on {waiver.expires}, and waives nothing")
+        for warning in warnings_about(waiver, today):
+            say(warning)
+    say(f"{path}: OK, {len(spec.checks)} check(s) and {len(spec.waivers)} waiver(s)")
     return 0

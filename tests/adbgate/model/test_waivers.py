@@ -7,7 +7,7 @@ import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Status, Waiver
 from adbgate.model.verdict import decide, describe, waiver_of
-from adbgate.model.waivers import Covered, Waivers
+from adbgate.model.waivers import Covered, Waivers, warnings_about
 
 
 def waiver(**what):
@@ -93,3 +93,18 @@ def test_each_waiver_and_what_it_covered_is_on_record():
     waivers.add([by_path])
     assert waivers.cover_crash("/bin/a", "a crash")
     assert entries == [by_path, Covered("w", "a crash")]
+
+
+@pytest.mark.parametrize("name", ["crash buffer", "crashes"])
+def test_a_baseline_check_was_waived_only_in_the_first_release(name):
+    record = records.passing(waivers=[waiver(check=name)])
+    record.checks[2].status, record.checks[2].cause = Status.SKIP, Cause.UNOBSERVABLE
+    assert decide(record).result == "INCOMPLETE"
+    assert decide(replace(record, adbgate_version="0.1.0")).result == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("day", "far"), [("2025-03-01T23:00:00+00:00", False), ("2025-02-28", True), ("2024-02-29", True)]
+)
+def test_an_expiry_more_than_two_years_away_is_pointed_out(day, far):
+    assert len(list(warnings_about(waiver(process="a"), day))) == far

@@ -68,6 +68,9 @@ def test_a_bom_and_crlf_change_nothing(spec):
         ("format_version = 2\n[[later]]", "has format_version 2, and this adbgate reads up to 1"),
         ("name = ", "is not valid TOML"),
         (b"\n\xff", "v.toml:2: is not UTF-8"),
+        (SERVICE.encode("utf-16-le"), "as UTF-16 does; save the file as UTF-8"),
+        ('kinds = ["waiver.py"]', "already has a use for 'waiver'"),
+        pytest.param("".join(f"k{n} = 1\n" for n in range(200)), "and many more", id="keys"),
         pytest.param("#" * 2**20 + "\n", "larger than the limit of 1 MiB", id="large"),
         pytest.param(SERVICE * 5001, "more than the limit of 5000 checks", id="many"),
     ],
@@ -90,3 +93,26 @@ def test_the_published_schema_is_current_and_tells_good_from_bad():
     validator = jsonschema.Draft202012Validator(schema)
     assert validator.is_valid(tomllib.loads(SERVICE))
     assert not validator.is_valid(tomllib.loads(SERVICE + "descripter = 1"))
+
+
+OWN_KIND = """
+from adbgate import Kind
+class Mine(Kind):
+    {body}
+    def subject(self): return "mine"
+    def check(self, device): pass
+"""
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("key", ["timeout", "name", "absent", "acts", "given", "naming", "json", "schema"])
+def test_a_users_kind_wins_over_a_bundled_one_and_may_have_any_key(spec, key):
+    Path("layer.py").write_text(OWN_KIND.format(body=f"{key}: int"))
+    (check,) = load_spec(spec(f'kinds = ["layer.py"]\n[[layer]]\n{key} = 0')).checks
+    assert (check.name, getattr(check.kind, key), check.acts, check.longest_wait) == ("mine", 0, True, 0)
+
+
+def test_a_users_kind_may_say_that_it_only_looks_and_keeps_its_place(spec):
+    Path("my-kind.py").write_text(OWN_KIND.format(body="acts = False"))
+    checks = load_spec(spec(f'kinds = ["my-kind.py"]\n{SERVICE}[[my-kind]]')).checks
+    assert [(check.name, check.only_looks) for check in checks] == [("service sidebar", True), ("mine", True)]

@@ -9,6 +9,7 @@ from adbgate.history.comparison.runs import compare
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Waiver
 from adbgate.reports.evidence_json import dump_evidence
+from adbgate.reports.reading import read_report
 from adbgate_cli.commands.compare import run
 
 _ENDS = {
@@ -98,3 +99,13 @@ def test_the_command(tmp_path, capsys):
     assert run([str(new), str(old)]) == 0
     with pytest.raises(Refused, match="absent"):
         run([str(old), str(tmp_path / "absent")])
+
+
+@pytest.mark.parametrize(
+    ("device", "regressed"), [("--serial=fake-0", False), ("--fake-device=healthy", True)]
+)
+def test_a_replay_is_as_good_as_what_it_recorded(project, passed_reports, device, regressed):
+    project.verify(device, "--record=run.json").ends("PASS")
+    project.verify("--replay=run.json").ends("PASS")
+    old, new = read_report(passed_reports / "latest"), read_report(project.path / "reports/latest")
+    assert compare(old, new).regressions == ["NEW ran on a fake device, and OLD did not"] * regressed

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
 
 LARGEST = 2**20
+MOST_PROBLEMS = 100
 
 _PLAIN_WORDS = {
     "missing": "is required",
@@ -21,12 +22,17 @@ _PLAIN_WORDS = {
     "bool_type": "should be true or false, without quotes",
     "date_type": "should be a date such as 2027-03-01, without quotes",
 }
-# Strings and comments are matched only so that a header inside one is passed over.
-_TOKEN = re.compile(
-    r'''^[ \t]*\[\[[ \t]*["']?(\w+)["']?[ \t]*\]\]|"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}'''
-    r"""|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#[^\n]*""",
-    re.MULTILINE | re.DOTALL,
+# A string that is never closed matches too, or the search would start again at each of its quotes.
+_STRING_OR_COMMENT = (
+    r'"""(?:[^\\]|\\.?)*?(?:"{3,5}|\Z)|"(?:[^"\\\n]|\\.)*"?'
+    r"|'{3}.*?(?:'{3,5}|\Z)|'[^'\n]*'?|#[^\n]*"
 )
+_HEADER = r"""^[ \t]*\[\[[ \t]*["']?([\w-]+)["']?[ \t]*\]\]"""
+_LIMITS = {
+    # tomllib's time grows with the square of a key's parts.
+    "a key of more than the limit of 32 dotted parts": r"(?:\.[\w \t-]*+){32}",
+    "a key or number of more than the limit of 1000 characters": r"(?<![\w-])[\w-]{1001}",
+}
 
 
 def read_text(path: Path) -> str:
@@ -49,17 +55,27 @@ def read_text(path: Path) -> str:
 def parse(text: str, path: Path) -> dict[str, Any]:
     import tomllib  # The agent hook reads only text, and has 150 ms.
 
+    if "\0" in text:
+        raise Refused(f"{path}: holds NUL bytes, as UTF-16 does; save the file as UTF-8")
+    bare = re.sub(_STRING_OR_COMMENT, "", text, flags=re.DOTALL)
+    for what, pattern in _LIMITS.items():
+        if re.search(pattern, bare):
+            raise Refused(f"{path}: has {what}")
     try:
         return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise Refused(f"{path}: is not valid TOML: {error}") from None
+    except RecursionError:
+        raise Refused(f"{path}: is nested too deeply") from None
+    except ValueError as error:
+        what, at, place = str(error).rpartition(" (at ")
+        raise Refused(f"{path}: is not valid TOML: {shorten(what)}{at}{place}") from None
 
 
 def header_lines(text: str) -> dict[str, list[int]]:
     """The line of each `[[name]]`. tomllib keeps neither that nor the order between names."""
     lines: dict[str, list[int]] = {}
     line, at = 1, 0
-    for token in _TOKEN.finditer(text):
+    # Strings and comments are matched only so that a header inside one is passed over.
+    for token in re.finditer(f"{_HEADER}|{_STRING_OR_COMMENT}", text, re.MULTILINE | re.DOTALL):
         if token[1]:
             line, at = line + text.count("\n", at, token.start()), token.start()
             lines.setdefault(token[1], []).append(line)
@@ -77,14 +93,14 @@ def unknown(word: str, known: Iterable[str], what: str = "key") -> str:
     from adbgate._util.nearest import nearest
 
     known = list(known)
-    close = nearest(word, known, most=1)
+    close = nearest(shorten(word), known, most=1)
     return f"unknown {what}; " + (f"did you mean '{close[0]}'?" if close else f"valid: {', '.join(known)}")
 
 
 def problems(error: "ValidationError", model: "type[BaseModel]") -> list[str]:
     """Each as `key: what is wrong`. A mistyped key also shows as a missing one; the typo comes first."""
     found: dict[str, str] = {}
-    for fault in sorted(error.errors(), key=lambda fault: fault["type"] == "missing"):
+    for fault in sorted(error.errors(), key=lambda fault: fault["type"] == "missing")[:MOST_PROBLEMS]:
         place, keys = _follow(model, fault["loc"])
         if fault["type"] == "extra_forbidden":
             words = unknown(str(fault["loc"][-1]), keys)

@@ -120,7 +120,7 @@ def _replaying(path: str, run: RunOptions, given: Namespace) -> Options:
         raise Refused(f"--replay={path} holds more than {MOST_DEVICES} devices")
     inherited = {
         name: getattr(recording.options, name)
-        for name in ("since", "allow_restarts", "wait")
+        for name in ("since", "allow_restarts", "wait", "fake_device")
         if _last(given, name) is None
     }
     run = replace(run, replay=path, **inherited)

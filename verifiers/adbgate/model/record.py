@@ -226,3 +226,8 @@ class Record:
     commands: list[Command] = field(default_factory=list)
     waivers: list[Waiver] = field(default_factory=list)
     chain: Chain | None = None
+
+    @property
+    def on_a_fake(self) -> bool:
+        """Also true of a replay of a fake."""
+        return self.source == "fake" or self.options.fake_device is not None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import Check, Record, Result, Status, Waiver
+from adbgate.version import FIRST_RELEASE
 
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
 
@@ -54,10 +55,13 @@ def decide(record: Record) -> Verdict:
 
 
 def waiver_of(check: Check, record: Record) -> Waiver | None:
-    """Only a check that ran and was skipped can be waived: never a failure, or one that was left out."""
+    """Only a check of the suite's own that ran and was skipped can be waived."""
     if check.status is not Status.SKIP or check.cause not in _WAIVABLE or check.id.startswith("run:"):
         return None
     if check.subject == "system_server" or (record.chain and check.id in record.chain.checks):
+        return None
+    baseline = check.id in record.suite.required and check.id not in record.suite.own
+    if baseline and record.adbgate_version != FIRST_RELEASE:
         return None
     names = {check.subject, check.id} - {""}
     return next((w for w in record.waivers if w.check in names and not w.expired_on(record.started_at)), None)

@@ -1,10 +1,20 @@
 """The waivers in force in a run, and what each has covered."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from adbgate.model.record import Waiver
+
+_BASELINE_SUBJECTS = ("sys.boot_completed", "system_server", "crash buffer")
+
+
+def warnings_about(waiver: Waiver, day: str) -> Iterator[str]:
+    """What lint and every report point out. `day` starts with a date in ISO 8601."""
+    if waiver.expires > f"{int(day[:4]) + 2:04}{day[4:10]}":
+        yield f"{waiver.id} expires on {waiver.expires}, more than two years away: choose a nearer date"
+    if waiver.check in _BASELINE_SUBJECTS and not waiver.covered:
+        yield f"{waiver.id} names {waiver.check}, and a baseline check cannot be waived"
 
 
 @dataclass(frozen=True)

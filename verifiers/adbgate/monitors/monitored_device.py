@@ -99,6 +99,11 @@ class MonitoredDevice:
             self.reachable = True
             self._pinned.set_result(None)
             self._take_first_look()
+        else:
+            # Another fingerprint would show that this is no second name. An older recording has no answer.
+            with suppress(QueryFailed):
+                values = replace(probe, counts=False).ask(PROPERTIES).values
+                self._record.fingerprint = values.get("ro.build.fingerprint", "")
         self._update()
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ from adbgate._util.text import shorten
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.record import Record, Result, Status, Waiver
 from adbgate.model.verdict import Verdict
+from adbgate.model.waivers import warnings_about
 
 _REASONS_SHOWN = 10
 _BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED})
@@ -36,7 +37,7 @@ def weaknesses(record: Record) -> list[str]:
     """Each way in which the run proves less than a plain run on a real device."""
     options = record.options
     notes = []
-    if record.source == "fake":
+    if record.on_a_fake:
         profile = f" ({options.fake_device})" if options.fake_device else ""
         notes.append(f"This run used a fake device{profile}. It proves nothing about a real one.")
     if record.source == "replay":
@@ -56,7 +57,8 @@ def weaknesses(record: Record) -> list[str]:
 
 
 def waiver_accounts(record: Record) -> list[str]:
-    return [waiver_account(waiver, record.started_at) for waiver in record.waivers]
+    warnings = [text for waiver in record.waivers for text in warnings_about(waiver, record.started_at)]
+    return warnings + [waiver_account(waiver, record.started_at) for waiver in record.waivers]
 
 
 def waiver_account(waiver: Waiver, day: str) -> str:

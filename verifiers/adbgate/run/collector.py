@@ -22,7 +22,7 @@ from adbgate.model.record import (
 )
 from adbgate.model.verdict import waiver_of
 from adbgate.model.waivers import Covered
-from adbgate.run.aliases import without_aliases
+from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes
 from adbgate.session.events import Additions, Event, Finished, Plan, Refusal, Setup, Stopped, Timer, run_fault
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
@@ -112,6 +112,9 @@ class ResultCollector:
             waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
             chain=self.chain,
         )
+        record.checks += [
+            run_fault(f"boot id {boot}", why) for boot, why in contradicted_boots(known).items()
+        ]
         # A later run can make a lost device good, so its lines must not hide a fault of this run.
         lost = {line.device for line in record.checks if line.id == "run:unreachable"}
         blocking = False

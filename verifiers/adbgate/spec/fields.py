@@ -54,7 +54,7 @@ def found(pattern: str, text: str) -> bool:
 
 
 Text = Annotated[str, Field(max_length=10_000), shaped(r"[^\x00]*", "text: it holds a NUL")]
-Line = Annotated[Text, shaped(r"[^\n\r]*[^\s][^\n\r]*", "one line of text")]
+Line = Annotated[Text, shaped(r"[^\S\n\r]*\S[^\n\r]*", "one line of text")]
 Name = Annotated[Text, shaped(r"[^\s-]\S*", "a name: one word that does not start with -")]
 PropertyName = Annotated[Text, shaped(properties.NAME, "a property name")]
 Pattern = Annotated[Text, AfterValidator(_pattern)]

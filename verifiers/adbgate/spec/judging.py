@@ -31,6 +31,12 @@ class SpecCheck:
         """It changes nothing and does not wait, so it shares its answers with its neighbours."""
         return not self.acts and self.kind.within is None
 
+    @property
+    def longest_wait(self) -> float:
+        """The seconds that the table asks for. In a user's kind, `timeout` may mean anything."""
+        timeout = getattr(self.kind, "timeout", None) if isinstance(self.kind, BundledKind) else None
+        return (self.kind.within or 0) + (timeout or 0)
+
     def queries_ahead(self) -> Queries:
         applies = self.only_looks and self.kind.only_if is None
         return self.kind.first_queries() if applies and isinstance(self.kind, BundledKind) else ()

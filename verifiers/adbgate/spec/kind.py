@@ -15,8 +15,12 @@ from adbgate.session.query import Queries
 from adbgate.spec.fields import Line, Pattern, PropertyName, Seconds, Table, Text, found
 
 
-def _beside_the_spec(text: str, info: ValidationInfo) -> str:
-    return str(Path(info.context or ".", text))
+class HostFile(str):
+    """The value of a HostPath. The file is part of the suite's identity."""
+
+
+def _beside_the_spec(text: str, info: ValidationInfo) -> HostFile:
+    return HostFile(Path(info.context or ".", text))
 
 
 HostPath = Annotated[Line, AfterValidator(_beside_the_spec)]
@@ -48,6 +52,9 @@ class Kind(Table):
     It has as few names as it can, since each is one that a user's kind cannot have for a key.
     """
 
+    acts: ClassVar[bool] = True
+    """Whether it may change the device. It then gets fresh answers, and no earlier one is reused after it."""
+
     title: Line | None = None
     """What the check's line calls it."""
     within: Seconds | None = None
@@ -64,8 +71,7 @@ class Kind(Table):
 
 
 class BundledKind(Kind):
-    acts: ClassVar[bool] = False
-    """Whether it may change the device. It then gets fresh answers, and no earlier one is reused after it."""
+    acts = False
 
     def first_queries(self) -> Queries:
         """The read-only queries that `check` is sure to ask. They are sent ahead, beside its neighbours'."""

@@ -1,19 +1,21 @@
 """Reads a spec, or a file of waivers, and refuses whatever is not plainly meant."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
+from adbgate._util.text import shorten
 from adbgate.spec import kinds
 from adbgate.spec.fields import Line, Table, Text
 from adbgate.spec.judging import SpecCheck
-from adbgate.spec.kind import Kind
+from adbgate.spec.kind import BundledKind, HostFile, Kind
 from adbgate.spec.registry import bundled_kind, own_kind
 from adbgate.spec.waiver import WaiverTable
 
@@ -42,6 +44,27 @@ class Spec:
     """In the order of the file."""
     waivers: tuple[WaiverTable, ...]
     kind_files: tuple[Path, ...]
+
+    @property
+    def host_files(self) -> list[Path]:
+        """Those that keys such as `same_as` name."""
+        texts = _texts_in([check.kind for check in self.checks])
+        return [Path(text) for text in texts if isinstance(text, HostFile)]
+
+    @property
+    def texts_of_own_kinds(self) -> set[str]:
+        """Any of them may name a file that the kind reads."""
+        return set(_texts_in([c.kind for c in self.checks if not isinstance(c.kind, BundledKind)]))
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, BaseModel | dict):
+        yield from _texts_in(list(dict(value).values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts_in(item)
 
 
 def load_spec(path: Path) -> Spec:
@@ -73,7 +96,7 @@ class _Reader:
         top = {key: value for key, value in self._document.items() if key in Heading.model_fields}
         heading = self._validated(Heading, top, 0, "") or Heading()
         kind_files = tuple((self._path.parent / name).resolve() for name in heading.kinds)
-        own = {file.stem: own_kind(file) for file in kind_files}
+        own = self._own_kinds(kind_files)
         tables = {key: self._tables(key, own) for key in self._document if key not in top}
         if sum(len(found) for key, found in tables.items() if key != "waiver") > MOST_CHECKS:
             raise Refused(f"{self._path}: has more than the limit of {MOST_CHECKS} checks")
@@ -87,6 +110,15 @@ class _Reader:
         named = self._named(sorted(checks, key=lambda check: check[0]))
         self._refuse_problems()
         return Spec(heading.name or self._path.stem, named, tuple(filter(None, waivers)), kind_files)
+
+    def _own_kinds(self, files: tuple[Path, ...]) -> dict[str, type[Kind]]:
+        """One with a bundled kind's name takes its place, since a later release may bundle any name."""
+        own: dict[str, type[Kind]] = {}
+        for file in dict.fromkeys(files):
+            if file.stem in (*own, *Heading.model_fields, "waiver"):
+                raise Refused(f"{file}: {self._path} already has a use for {file.stem!r}: rename the file")
+            own[file.stem] = own_kind(file)
+        return own
 
     def _tables(self, key: str, own: dict[str, type[Kind]]) -> list[tuple[Any, int, str]]:
         value, lines = self._document[key], self._lines.get(key, [])
@@ -127,11 +159,13 @@ class _Reader:
 
     def _complain(self, line: int, place: str, problem: str) -> None:
         where = f"{self._path}:{line}" if line else str(self._path)
-        self._problems.append((line, ": ".join(filter(None, (where, place, problem)))))
+        self._problems.append((line, ": ".join(filter(None, (where, shorten(place, 80), problem)))))
+        if len(self._problems) > tomlfile.MOST_PROBLEMS:
+            self._refuse_problems(more="many")
 
-    def _refuse_problems(self) -> None:
+    def _refuse_problems(self, more: str = "") -> None:
         lines = [text for _, text in sorted(self._problems, key=lambda problem: problem[0])]
         if len(lines) > PROBLEMS_SHOWN:
-            lines[PROBLEMS_SHOWN:] = [f"and {len(lines) - PROBLEMS_SHOWN} more"]
+            lines[PROBLEMS_SHOWN:] = [f"and {more or len(lines) - PROBLEMS_SHOWN} more"]
         if lines:
             raise Refused("\n  ".join(lines))

@@ -4,13 +4,13 @@ import importlib
 import importlib.util
 import inspect
 import sys
+import warnings
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 from adbgate._util.refusal import Refused
 from adbgate.spec.kind import Kind
-from adbgate.spec.kinds import names
 
 
 @cache
@@ -19,14 +19,15 @@ def bundled_kind(name: str) -> type[Kind]:
 
 
 def own_kind(path: Path) -> type[Kind]:
-    if path.stem in names():
-        raise Refused(f"{path}: there is already a kind named {path.stem}")
     found = importlib.util.spec_from_file_location(f"adbgate_kind_{path.stem}", path)
     if found is None or found.loader is None or not path.is_file():
         raise Refused(f"{path}: is not a Python file")
     module = sys.modules[found.name] = importlib.util.module_from_spec(found)
     try:
-        found.loader.exec_module(module)
+        with warnings.catch_warnings():
+            # A key may be called `json`, `copy` or `schema`, as pydantic's deprecated methods are.
+            warnings.filterwarnings("ignore", "Field name .* shadows an attribute")
+            found.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         raise Refused(f"{path}: cannot be loaded: {error!r}") from None
     return _kind_in(module)

@@ -273,3 +273,10 @@ def test_a_suite_is_never_one_test(gate):
     Path("test_a.py").write_text("def test_a(device): device.shell('true')")
     with pytest.raises(Refused, match="not one test"):
         gate(real(), "--suite=test_a.py::test_a")
+
+
+def test_one_boot_id_under_two_fingerprints_is_not_one_device(gate):
+    clone = moved(real("b"), boot_ids=["boot-a"], closing_boot_id="boot-a", fingerprint="other")
+    lines = gate(real("a"), clone)
+    assert skips(lines)[0].startswith("boot id boot-a is a contradiction")
+    assert not [line for line in lines if line.startswith("one device")]

@@ -60,7 +60,7 @@ def compare(old: Record, new: Record) -> Comparison:
     if not regressions and best_first.index(after.result) > best_first.index(before.result):
         regressions.append(f"{before.result} became {after.result}: {decide(new).reasons[0]}")
     waivers = [w for w in new.waivers if not any(_within(w, earlier) for earlier in old.waivers)]
-    changed = (old.suite.name, old.suite.files) != (new.suite.name, new.suite.files)
+    changed = (old.suite.files, set(old.suite.required)) != (new.suite.files, set(new.suite.required))
     return Comparison(before, after, changed, checks, crashes, denials, waivers, regressions)
 
 
@@ -82,7 +82,7 @@ def _worse_as_a_run(old: Record, new: Record) -> Iterator[str]:
         yield "NEW did not finish"
     if len(new.devices) < len(old.devices):
         yield f"NEW has fewer devices: {len(new.devices)}, from {len(old.devices)}"
-    if new.source == "fake" and old.source != "fake":
+    if new.on_a_fake and not old.on_a_fake:
         yield "NEW ran on a fake device, and OLD did not"
 
 

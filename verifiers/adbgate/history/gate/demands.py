@@ -120,6 +120,7 @@ def _enough_devices(fleet: Fleet, demands: Demands) -> Iterator[str]:
 
 
 def _one_build(fleet: Fleet, demands: Demands) -> Iterator[str]:
+    yield from (f"boot id {boot} {why}" for boot, why in fleet.contradicted_boots.items())
     builds: dict[str, list[str]] = {}
     for attempts in fleet.devices:
         for build in dict.fromkeys(attempt.device.fingerprint for attempt in attempts):

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import DeviceRecord, Record
+from adbgate.run.aliases import contradicted_boots
 
 _Key = tuple[str, ...]
 
@@ -38,7 +39,9 @@ class Fleet:
             if all(report.record != other.record for other in self.reports):
                 self.reports.append(report)
         real = [report for report in self.reports if report.record.source == "device"]
-        groups = _grouped([Attempt(report, device) for report in real for device in report.record.devices])
+        attempts = [Attempt(report, device) for report in real for device in report.record.devices]
+        self.contradicted_boots = contradicted_boots(attempt.device for attempt in attempts)
+        groups = _grouped(attempts, {("boot", boot) for boot in self.contradicted_boots})
         self.devices = [heard for group in groups if (heard := [a for a in group if a.device.answered])]
         """For each distinct real device, the attempts that it answered."""
         self._made_good: dict[Report, dict[str, Report]] = defaultdict(dict)
@@ -76,7 +79,7 @@ def _makes_good(later: Attempt, lost: Attempt) -> bool:
     return later.device.answered and finished and later.report.started > lost.report.started
 
 
-def _grouped(attempts: list[Attempt]) -> list[list[Attempt]]:
+def _grouped(attempts: list[Attempt], doubtful: set[_Key]) -> list[list[Attempt]]:
     """Attempts that share a key are one device, also by way of a third."""
     silent = {_name_key(a.device, a.device.name) for a in attempts if not a.device.answered}
     leaders = list(range(len(attempts)))
@@ -89,7 +92,7 @@ def _grouped(attempts: list[Attempt]) -> list[list[Attempt]]:
 
     first_with: dict[_Key, int] = {}
     for index, attempt in enumerate(attempts):
-        for key in _keys(attempt.device, silent):
+        for key in set(_keys(attempt.device, silent)) - doubtful:
             leaders[leader(index)] = leader(first_with.setdefault(key, index))
     groups = defaultdict(list)
     for index, attempt in enumerate(attempts):

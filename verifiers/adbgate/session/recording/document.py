@@ -64,6 +64,7 @@ class _Document(_Strict):
     since: str | None
     allow_restarts: _Count
     wait: _Seconds
+    fake_device: str | None = None
     boots: dict[str, str]
     devices: Annotated[list[_Device], Field(min_length=1)]
 
@@ -82,6 +83,7 @@ def encode(recording: Recording) -> bytes:
         since=recording.options.since,
         allow_restarts=recording.options.allow_restarts,
         wait=recording.options.wait,
+        fake_device=recording.options.fake_device,
         boots=recording.boots,
         devices=[
             _Device(
@@ -125,7 +127,12 @@ def _recording(document: _Document) -> Recording:
         parse_epoch(document.since)
     return Recording(
         tuple(Target(d.name, d.serial, Server(d.server_host, d.server_port)) for d in devices),
-        RunOptions(since=document.since, allow_restarts=document.allow_restarts, wait=document.wait),
+        RunOptions(
+            since=document.since,
+            allow_restarts=document.allow_restarts,
+            wait=document.wait,
+            fake_device=document.fake_device,
+        ),
         tuple(_exchange(d.name, number, one) for d in devices for number, one in enumerate(d.exchanges, 1)),
         document.boots,
     )
