@@ -45,6 +45,8 @@ from records import passing
 NOWHERE = Server("never.invalid", 1)
 """Only named: no target opens a connection."""
 MOST_SEEDS = 40
+THROUGH_KINDS = {"parse_reply"}
+"""Parsers that take more than an answer. Their kind's target reaches them."""
 
 
 class Fuzzed(NamedTuple):
@@ -87,7 +89,7 @@ def parses(parse: Callable[[Answer], object], data: bytes) -> bool:
     return True
 
 
-class Taped(Transport):
+class CannedTransport(Transport):
     def __init__(self, answers: dict[str, bytes]) -> None:
         self._answers = answers
 
@@ -99,7 +101,7 @@ class Taped(Transport):
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         if (data := self._answers.get(step_name(command))) is None:
-            raise QueryFailed("not on the tape")
+            raise QueryFailed("not among the canned answers")
         answer = seeds.as_answer(data)
         stream.stdout += answer.stdout_bytes
         stream.stderr += answer.stderr_bytes
@@ -115,8 +117,8 @@ def whole_check(slots: list[tuple[SpecCheck, dict[str, bytes], str]], data: byte
         return
     check, answers, command = slots[data[0] % len(slots)]
     sent: list[Command] = []
-    line = Taped(answers | {command: data[1:]})
-    session = Session(Target("a", "a", NOWHERE), line, RunOptions(), sent.append)
+    transport = CannedTransport(answers | {command: data[1:]})
+    session = Session(Target("a", "a", NOWHERE), transport, RunOptions(), sent.append)
     passed = line_of(check, MonitoredDevice(session, lambda _: None)).status is Status.PASS
     assert not (passed and any(one.error and one.counts for one in sent))
 
@@ -156,8 +158,9 @@ def spec(file: Path, data: bytes) -> None:
 def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
     for found in pkgutil.walk_packages(android.__path__, "adbgate.android."):
         for name, function in inspect.getmembers(importlib.import_module(found.name), inspect.isfunction):
-            takes = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
-            if name.startswith("parse_") and function.__module__ == found.name:
+            if name.startswith("parse_") and function.__module__ == found.name and name not in THROUGH_KINDS:
+                parameters = inspect.signature(function).parameters.values()
+                takes = [each.annotation for each in parameters if each.default is each.empty]
                 assert takes == [Answer], f"{name} needs a target of its own"
                 yield name, function
 
@@ -178,8 +181,8 @@ def targets(scratch: Path) -> list[Fuzzed]:
     ]
     heard: set[bytes] = set()
     for kind in kinds.names():
-        tapes = [(case.check(kind), seeds.answers_in(kind, case)) for case in CASES[kind]]
-        slots = [(check, answers, command) for check, answers in tapes for command in answers]
+        cases = [(case.check(kind), seeds.answers_in(kind, case)) for case in CASES[kind]]
+        slots = [(check, answers, command) for check, answers in cases for command in answers]
         own = [bytes([number]) + answers[command] for number, (_, answers, command) in enumerate(slots)]
         found.append(Fuzzed(f"kind:{kind}", partial(whole_check, slots), own))
         heard |= {seed[1:] for seed in own}

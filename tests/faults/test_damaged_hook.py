@@ -9,7 +9,7 @@ from functools import cache
 
 import pytest
 
-from adbgate_cli.agent import duties
+from adbgate_cli.agent import session_checks
 from adbgate_cli.commands.agent import hook
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
@@ -24,8 +24,8 @@ class Agent:
     def __init__(self, root):
         self.root, self.feature = root, Feature(root, "dev-sidebar")
         assert list(answered(self.event("SessionStart"))) == ["hookSpecificOutput"]
-        (self.emit,) = root.glob(".adbgate/agent/*.json")
-        self.blocks = self.emit.with_suffix(".blocks")
+        (self.start,) = root.glob(".adbgate/agent/*.json")
+        self.blocks = self.start.with_suffix(".blocks")
         self.at_start = sources_of(self.feature)
         with (root / SOURCE).open("a") as file:
             file.write("// edited\n")
@@ -41,7 +41,7 @@ class Agent:
 
     def stop(self, data=None):
         """As a first Stop: the breaker gives up on a fourth, whatever the damage."""
-        for count in self.emit.parent.glob("*.blocks"):
+        for count in self.start.parent.glob("*.blocks"):
             count.unlink()
         return answered(self.event("Stop") if data is None else data)
 
@@ -74,7 +74,7 @@ def agent(tmp_path, monkeypatch):
     made = Agent(make_tree(tmp_path / "tree"))
     # No repository changes from here on, and git would be nearly all of the time.
     for name in ("active_feature", "sources_of", "check_repos"):
-        monkeypatch.setattr(duties, name, cache(getattr(duties, name)))
+        monkeypatch.setattr(session_checks, name, cache(getattr(session_checks, name)))
     return made
 
 
@@ -102,10 +102,10 @@ def test_a_cut_tool_event_is_denied(agent):
 
 
 @pytest.mark.parametrize("name", ["note", "record of other sources", "failed evidence", "evidence of a fake"])
-def test_a_damaged_file_does_not_end_the_duty(agent, name):
+def test_a_damaged_file_does_not_end_the_check(agent, name):
     present, evidence = sources_of(agent.feature), agent.root / "evidence.json"
     path, *verified = {
-        "note": (agent.emit, agent.at_start),
+        "note": (agent.start, agent.at_start),
         "record of other sources": (Verified.path(agent.feature), agent.at_start),
         "failed evidence": (evidence, present, "FAIL"),
         "evidence of a fake": (evidence, present, "PASS", "fake"),

@@ -7,12 +7,11 @@ from typing import Any
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import shorten
-from adbgate_cli.agent.notes import Notes
+from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.layout import find_root
 
 Event = dict[str, Any]
 
-MOST_BLOCKS = 3
 _SHELL_TOOLS = ("Bash", "shell", "local_shell", "exec_command")
 
 
@@ -23,36 +22,34 @@ def judge(event: Event, *, own_prefix: str) -> str:
         # Needs no tree: an agent that has left it must be able to run the command that takes it back.
         _check_tool(event)
         return ""
-    from adbgate_cli.agent import duties
+    from adbgate_cli.agent import session_checks
 
     root = _root(event)
-    with Notes(root, _text(event, "session_id")) as notes:
+    with SessionState(root, _text(event, "session_id")) as state:
         if name == "SessionStart":
-            return duties.begin(root, notes, fresh=event.get("source", "startup") in ("startup", "clear"))
+            return session_checks.start_session(
+                root, state, fresh=event.get("source", "startup") in ("startup", "clear")
+            )
         if name == "Stop":
-            duties.check_stop(root, notes)
+            session_checks.check_stop(root, state)
         else:
-            duties.check_prompt(root, notes)
-        # Codex makes a Stop's reason the next prompt. That one must not hold the breaker off.
+            session_checks.check_prompt(root, state)
+        # Codex makes a Stop's reason the next prompt. That one must not reset the count.
         if not str(event.get("prompt")).startswith(own_prefix):
-            notes.set_blocks(0)
+            state.reset_blocks()
     return ""
 
 
-def breaker_trips(event: Event) -> bool:
-    """Counts a blocked Stop."""
-    with Notes(_root(event), _text(event, "session_id")) as notes:
-        # The hook writes no other count, and damage must not end the duty early.
-        count = noted if 0 <= (noted := notes.blocks()) <= MOST_BLOCKS else 0
-        trips = count == MOST_BLOCKS
-        notes.set_blocks(0 if trips else count + 1)
-    return trips
+def count_blocked_stop(event: Event) -> bool:
+    """True when the agent has been blocked often enough, and may stop unverified."""
+    with SessionState(_root(event), _text(event, "session_id")) as state:
+        return state.count_block()
 
 
 def audit(event: Event, decision: str, reason: str) -> None:
     name, session = (shorten(str(event.get(key, ""))) for key in ("hook_event_name", "session_id"))
-    with suppress(Refused, OSError), Notes(_root(event), session) as notes:
-        notes.audit(session=session, event=name, decision=decision, reason=reason)
+    with suppress(Refused, OSError), SessionState(_root(event), session) as state:
+        state.audit(session=session, event=name, decision=decision, reason=reason)
 
 
 def _check_tool(event: Event) -> None:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from adbgate._util.text import shorten, visible
-from adbgate_cli.agent.read_only import adb_only_looks, cvd_only_looks
+from adbgate_cli.agent.read_only import CVD_ONLY_LOOKS, adb_only_looks
 from adbgate_cli.agent.simple_commands import Command, Unreadable, commands_in
 
 _UNREADABLE = "This command mentions adb or cvd, and cannot be read: {}."
@@ -144,7 +144,7 @@ def _in_cvd(words: list[str]) -> Iterator[str]:
     if {"--help", "-help", "-h"} & set(words):
         return
     _take_options(words, [f"{dash}{name}_name" for dash in ("-", "--") for name in ("group", "instance")])
-    if not words or cvd_only_looks(words[0]):
+    if not words or words[0] in CVD_ONLY_LOOKS:
         return
     if words[0] in ("reset", "clear"):
         yield f"`{shown}` acts on every group. Write `cvd --group_name=GROUP stop` for one."

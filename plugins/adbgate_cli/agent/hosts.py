@@ -1,10 +1,9 @@
 """The coding agents, and where each looks for its files in the root of a tree."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     program: str
     instructions: str
     settings: str

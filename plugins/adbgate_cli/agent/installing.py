@@ -65,11 +65,9 @@ def _settings(root: Path, host: Host, adbgate: list[str]) -> Change:
 def _skill(root: Path, host: Host, skill: str) -> Change:
     name = f"{host.skills}/{skill}/SKILL.md"
     target, old = _read(root, name)
-    if old is not None and old != sealed(b"".join(old.splitlines(keepends=True)[:-1])):
-        return Change(name, target, old, None)
-    return Change(
-        name, target, old, sealed((files("adbgate_cli.agent") / "skills" / f"{skill}.md").read_bytes())
-    )
+    edited = old is not None and old != sealed(b"".join(old.splitlines(keepends=True)[:-1]))
+    text = (files("adbgate_cli.agent") / "skills" / f"{skill}.md").read_bytes()
+    return Change(name, target, old, None if edited else sealed(text))
 
 
 def _read(root: Path, name: str) -> tuple[Path, bytes | None]:
@@ -87,9 +85,8 @@ def _read(root: Path, name: str) -> tuple[Path, bytes | None]:
 
 
 def _product_repository(root: Path, target: Path) -> Path | None:
-    if not target.is_relative_to(root):
-        return None
-    inside = target.relative_to(root)
+    inside = Path(os.path.relpath(target, root))
+    # A path that leaves the tree starts with a dot too.
     if str(inside).startswith((".", "features/")):
         return None
     return next((folder for folder in inside.parents[:-1] if (root / folder / ".git").exists()), None)

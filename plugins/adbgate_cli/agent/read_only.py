@@ -13,7 +13,7 @@ _ADB = _set(
     "devices help version get-state get-serialno get-devpath features host-features pull ls bugreport jdwp"
     " track-devices connect disconnect pair mdns keygen start-server kill-server server-status"
 )
-_CVD = _set("fleet status help version lint fetch logs")
+CVD_ONLY_LOOKS = _set("fleet status help version lint fetch logs")
 _PROGRAMS = _set(
     "cat ls getprop getenforce pidof pgrep ps top id whoami uname uptime df du free stat readlink realpath"
     " head tail wc grep egrep fgrep cut tr echo printf pwd cd which true false test [ sleep printenv file"
@@ -56,10 +56,6 @@ def adb_only_looks(words: list[str]) -> bool:
             # adb joins the words unquoted, so the device's shell reads them anew.
             return _script_only_looks(" ".join(rest))
     return words[0] in _ADB
-
-
-def cvd_only_looks(verb: str) -> bool:
-    return verb in _CVD
 
 
 def _script_only_looks(script: str) -> bool:

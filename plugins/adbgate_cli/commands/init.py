@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
+from adbgate_cli.drafting.command import STDOUT, look_and_write, parser_for
 from adbgate_cli.drafting.draft import draft
-from adbgate_cli.drafting.one_look import look_and_write, parser_for
-from adbgate_cli.drafting.output import STDOUT
 from adbgate_cli.drafting.snapshot import read_snapshot
 from adbgate_cli.drafting.tables import Subject, presence_table
 
@@ -38,7 +37,7 @@ def run(args: list[str]) -> int:
             raise Refused(f"--{subject.kind}: {refusal}")
     before = None if given.snapshot is None else read_snapshot(Path(given.snapshot))
     name = _spec_name(given.file)
-    return look_and_write("adbgate init ...", given, lambda watch: draft(watch, named, before).text(name))
+    return look_and_write("adbgate init ...", given, lambda device: draft(device, name, named, before))
 
 
 def _spec_name(file: str) -> str:

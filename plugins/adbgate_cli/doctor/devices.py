@@ -1,12 +1,16 @@
-"""One named device: can it be reached, and can it show what the checks look for?"""
+"""The adb servers, and the named devices: can each be reached, and show what the checks look for?"""
 
+import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
+from adbgate._util.background import in_background
 from adbgate._util.text import quote
-from adbgate.adb.address import Target
-from adbgate.adb.attached import Attached
+from adbgate.adb.address import DEFAULT_SERVER, Server, Target
+from adbgate.adb.attached import Attached, parse_attached
 from adbgate.adb.live import AdbTransport
+from adbgate.adb.wire import talk
 from adbgate.android.clock import NOW
 from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
 from adbgate.android.properties import BOOT_COMPLETED, getprop
@@ -28,21 +32,52 @@ _BY_STATE = {
 }
 
 
-def examine_device(target: Target, attached: list[Attached], options: RunOptions) -> list[Observation]:
-    line = AdbTransport(target)
+def examine_servers(own: Server, targets: Sequence[Target], options: RunOptions) -> Iterator[Observation]:
+    """`own` is the environment's server. It is left alone when every device is behind another."""
+    servers = dict.fromkeys(target.server for target in targets) or [own]
+    for future in [in_background(partial(_server, server, targets, options)) for server in servers]:
+        yield from future.result()
+
+
+def _server(server: Server, named: Sequence[Target], options: RunOptions) -> list[Observation]:
+    targets = [target for target in named if target.server == server]
     try:
-        line.pin(options.query_timeout)
+        with talk(server, options.query_timeout) as client:
+            attached = parse_attached(client.ask_server("host:devices-l"))
+    except QueryFailed as error:
+        why = error.reason if str(server) in error.reason else f"{server}: {error.reason}"
+        if targets:
+            why += f"; not examined: {', '.join(target.name for target in targets)}"
+        return [problem("adb server", why, _way_to_start(server))]
+    listed = ", ".join(f"{row.serial} ({row.state})" for row in attached) or "none"
+    pending = [in_background(partial(_device, target, attached, options)) for target in targets]
+    found = [observation for future in pending for observation in future.result()]
+    return [ok("adb server", f"{server} answers; attached: {listed}"), *found]
+
+
+def _device(target: Target, attached: list[Attached], options: RunOptions) -> list[Observation]:
+    session = Session(target, AdbTransport(target), options, lambda _: None)
+    try:
+        session.transport.pin(options.query_timeout)
     except QueryFailed as error:
         return [problem(target.name, error.reason, _way_to_reach(target, attached, error.reason))]
-    probe = Probe(Session(target, line, options, lambda _: None), SharedAnswers())
     found = [ok(target.name, "attached, with shell_v2")]
     try:
-        for observation in _questions(target, probe):
+        for observation in _questions(target, Probe(session, SharedAnswers())):
             found.append(observation)
     except QueryFailed as error:
         remedy = f"see what `{target.shell_command(error.command)}` does; --query-timeout allows it longer"
         found.append(problem(target.name, f"query failed: {error}", remedy))
     return found
+
+
+def _way_to_start(server: Server) -> str:
+    if server == DEFAULT_SERVER:
+        return "run `adb start-server`"
+    return (
+        f"start one at {shlex.quote(str(server))}, or correct the address: it comes from SERIAL@HOST:PORT, "
+        "ADB_SERVER_SOCKET, or ANDROID_ADB_SERVER_ADDRESS and ANDROID_ADB_SERVER_PORT"
+    )
 
 
 def _way_to_reach(target: Target, attached: list[Attached], reason: str) -> str:

@@ -5,7 +5,7 @@ import platform
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
@@ -23,7 +23,7 @@ _NARROWS = re.compile(
 _REDIRECTS = re.compile(r"--(serial|cvd-group|fake-device|demo|replay|report-dir)(=.*)?", re.DOTALL)
 
 
-def examine_host(environ: Mapping[str, str], report_dir: str | None) -> Iterator[Observation]:
+def examine_host(report_dir: str | None) -> Iterator[Observation]:
     yield ok("Python", f"{platform.python_version()}, with adbgate {__version__}")
     yield from dependencies()
     if sys.flags.optimize:
@@ -31,7 +31,7 @@ def examine_host(environ: Mapping[str, str], report_dir: str | None) -> Iterator
         yield problem("PYTHONOPTIMIZE", why, "unset PYTHONOPTIMIZE, and run Python without -O")
     else:
         yield ok("PYTHONOPTIMIZE", "asserts are on")
-    yield added_options(environ.get("PYTEST_ADDOPTS", ""))
+    yield added_options(os.getenv("PYTEST_ADDOPTS", ""))
     yield report_folder(report_dir)
 
 

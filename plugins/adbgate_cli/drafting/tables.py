@@ -1,35 +1,23 @@
 """The table that describes each kind of object as it is now."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from adbgate._util.text import visible
 from adbgate.android.files import file
 from adbgate.android.properties import getprop
 from adbgate.android.services import service
 from adbgate.model.errors import Unobservable
 from adbgate.session.probe import Probe
 from adbgate.spec.kind import Kind
-from adbgate.spec.kinds.file import FileCheck
-from adbgate.spec.kinds.init_service import InitServiceCheck
-from adbgate.spec.kinds.package import PackageCheck
-from adbgate.spec.kinds.process import ProcessCheck
-from adbgate.spec.kinds.property import PropertyCheck
-from adbgate.spec.kinds.service import ServiceCheck
-from adbgate_cli.drafting import toml_text, volatile
+from adbgate.spec.registry import bundled_kind
+from adbgate_cli.drafting import volatile
 
-_KINDS: dict[str, type[Kind]] = {
-    "service": ServiceCheck,
-    "package": PackageCheck,
-    "process": ProcessCheck,
-    "init_service": InitServiceCheck,
-    "property": PropertyCheck,
-    "file": FileCheck,
-}
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(NamedTuple):
     kind: str
     name: str
 
@@ -37,14 +25,13 @@ class Subject:
         return f"{self.kind} {self.name}"
 
 
-@dataclass(frozen=True)
-class DraftTable:
+class DraftTable(NamedTuple):
     kind: str
     keys: dict[str, str]
     remark: str = ""
 
     def check(self) -> Kind:
-        return _KINDS[self.kind].model_validate(self.keys)
+        return bundled_kind(self.kind).model_validate(self.keys)
 
     def refusal(self) -> str:
         """Why a spec could not hold it; empty if one can."""
@@ -55,12 +42,25 @@ class DraftTable:
         return ""
 
     def text(self) -> str:
-        lines = [toml_text.comment(self.remark)] if self.remark else []
-        lines += [
-            f"[[{self.kind}]]",
-            *(f"{key} = {toml_text.string(text)}" for key, text in self.keys.items()),
-        ]
-        return "\n".join(lines)
+        remarks = [toml_comment(self.remark)] if self.remark else []
+        pairs = [f"{key} = {toml_string(text)}" for key, text in self.keys.items()]
+        return "\n".join([*remarks, f"[[{self.kind}]]", *pairs])
+
+
+def toml_string(text: str) -> str:
+    """Whatever a device's text holds, it can be nothing but a value."""
+    return '"' + "".join(map(_toml_character, text)) + '"'
+
+
+def toml_comment(text: str) -> str:
+    return f"# {visible(text)}"
+
+
+def _toml_character(character: str) -> str:
+    if character in _ESCAPES or character.isprintable():
+        return _ESCAPES.get(character, character)
+    code = ord(character)
+    return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
 
 
 def presence_table(subject: Subject, remark: str = "") -> DraftTable:
@@ -80,7 +80,7 @@ def _service(probe: Probe, subject: Subject) -> DraftTable:
     if descriptor := service(probe, subject.name).descriptor:
         keys["descriptor"] = descriptor
     lazy = volatile.runs_on_demand(subject.name)
-    return DraftTable("service", keys, "A lazy service: it is not registered while idle." * lazy)
+    return DraftTable("service", keys, "A lazy service: it is not registered while idle." if lazy else "")
 
 
 def _property(probe: Probe, subject: Subject) -> DraftTable:

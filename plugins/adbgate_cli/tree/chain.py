@@ -1,8 +1,8 @@
 """The chain from a feature's sources to what a device runs, as checks of a run."""
 
 import shlex
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from adbgate._util.background import in_background
@@ -17,7 +17,7 @@ from adbgate_cli.tree.device_links import judge_links, restarted, same_file
 from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment
-from adbgate_cli.tree.repos import all_ok, check_repos
+from adbgate_cli.tree.repos import check_repos, faults
 
 _SUBJECTS = {
     "chain:repos": "repositories",
@@ -85,7 +85,7 @@ def _repos(feature: Feature) -> Finding:
         rows = check_repos(feature)
     except Refused as error:
         return failed(f"cannot be read: {error}", expected=expected, seen="")
-    if all_ok(rows):
+    if not faults(rows):
         return passed(f"on {feature.name} ({len(rows)} listed)")
     wrong = [f"{row.path}: {row.detail}" for row in rows if row.status != "OK"] or ["none is listed"]
     message = f"are not all on {feature.name}: run `adbgate feature repos`"
@@ -104,15 +104,13 @@ def _build(feature: Feature) -> tuple[Build | None, Finding]:
 
 
 def _of_the_tree(before: TreeState, after: TreeState) -> dict[str, Finding]:
-    fresh = _first_fault(before.fresh, after.fresh)
+    """Each link must hold both before and after the run. The earlier fault is the one shown."""
+    on_branch = after.on_branch if before.on_branch.status is Status.PASS else before.on_branch
+    fresh = after.fresh if before.fresh.status is Status.PASS else before.fresh
     if fresh.status is Status.PASS and (before.build, before.deployment) != (after.build, after.deployment):
         message = "or its deployment was redone during the run: run `adbgate feature verify` again"
         fresh = failed(message, expected="", seen="")
-    return {"chain:repos": _first_fault(before.on_branch, after.on_branch), "chain:build": fresh}
-
-
-def _first_fault(before: Finding, after: Finding) -> Finding:
-    return after if before.status is Status.PASS else before
+    return {"chain:repos": on_branch, "chain:build": fresh}
 
 
 def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | None, Finding]:
@@ -126,20 +124,17 @@ def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | N
         return None, _not_run(f"cannot be read: {tree.damage}" if tree.damage else f"is missing: {again}")
     if deployment.build_id != build.id:
         return None, failed(f"is of another build: {again}", expected=build.id, seen=deployment.build_id)
-    for entry in _entries_for(device, deployment):
-        return entry, passed(f"of {build.id} went to this device")
-    return None, _not_run(f"did not go to this device: {again}")
-
-
-def _entries_for(device: DeviceRecord, deployment: Deployment) -> Iterator[dict[str, str]]:
-    whole = {
+    entries = {
         name: entry
         for name, entry in deployment.devices.items()
         if isinstance(entry, dict) and all(isinstance(value, str) for value in entry.values())
     }
     # The boot id knows a device under any name.
-    yield from (entry for entry in whole.values() if entry.get("boot_id") in device.boot_ids)
-    yield from (whole[name] for name in (device.name, *device.aliases) if name in whole)
+    found = [entry for entry in entries.values() if entry.get("boot_id") in device.boot_ids]
+    found += [entries[name] for name in (device.name, *device.aliases) if name in entries]
+    if not found:
+        return None, _not_run(f"did not go to this device: {again}")
+    return found[0], passed(f"of {build.id} went to this device")
 
 
 def _on_device(
@@ -173,12 +168,14 @@ def _subject(chain: Chain, link: str) -> str:
 
 
 def _line(chain: Chain, device: DeviceRecord, link: str, finding: Finding) -> Check:
-    line = Check(
+    return Check(
         id=link,
         device=device.name,
         subject=_subject(chain, link),
         status=finding.status,
         cause=finding.cause,
         message=finding.message,
+        expected=finding.expected,
+        seen=finding.seen,
+        details=list(finding.details),
     )
-    return replace(line, expected=finding.expected, seen=finding.seen, details=list(finding.details))

@@ -28,15 +28,13 @@ def check_repos(feature: Feature) -> list[Row]:
     return [_judge(row.path, next(heads), feature) if row.status == "OK" else row for row in rows]
 
 
-def all_ok(rows: Sequence[Row]) -> bool:
-    return bool(rows) and all(row.status == "OK" for row in rows)
+def faults(rows: Sequence[Row]) -> list[str]:
+    return [str(row) for row in rows if row.status != "OK"] if rows else ["repos.tsv lists none"]
 
 
 def require_all_ok(feature: Feature, heading: str) -> None:
-    rows = check_repos(feature)
-    if not all_ok(rows):
-        faults = [str(row) for row in rows if row.status != "OK"] or ["repos.tsv lists none"]
-        raise Refused("\n  ".join([heading, *faults]))
+    if wrong := faults(check_repos(feature)):
+        raise Refused("\n  ".join([heading, *wrong]))
 
 
 def listed(feature: Feature) -> list[Row]:

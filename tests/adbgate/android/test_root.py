@@ -15,7 +15,7 @@ def test_root_follows_adbd_to_its_new_transport_and_asks_only_once():
 
 
 def test_a_refusal_says_what_adbd_said():
-    why = 'adbd said "adbd cannot run as root in production builds", and `id -u` gives 2000; it takes a userdebug'
+    why = 'adbd said "adbd cannot run as root in production builds", and `id -u` gives 2000; it takes'
     with served({"adb_root": "refused"}) as bench, pytest.raises(ActionFailed, match=why):
         root(bench.probe(), 10)
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from adbgate._util.refusal import Refused
 from adbgate_cli.commands import init, snapshot
-from adbgate_cli.drafting import toml_text, volatile
-from adbgate_cli.drafting.errors import NotDrafted
-from adbgate_cli.drafting.output import write_new
+from adbgate_cli.drafting import volatile
+from adbgate_cli.drafting.command import NotDrafted, write_new
+from adbgate_cli.drafting.tables import toml_comment, toml_string
 
 HEALTHY = "--fake-device=healthy"
 HOSTILE = 'a"b\\ $(reboot)\n[[command]]\nrun = "x"\x7f\x1b'
@@ -175,4 +175,4 @@ def test_volatile_properties(name, value, expected):
 
 @given(st.text())
 def test_any_text_stays_a_value_or_a_comment(text):
-    assert tomllib.loads(f"{toml_text.comment(text)}\nkey = {toml_text.string(text)}") == {"key": text}
+    assert tomllib.loads(f"{toml_comment(text)}\nkey = {toml_string(text)}") == {"key": text}

@@ -6,7 +6,7 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate_cli.tree.active import active_feature
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.repos import all_ok, check_repos
+from adbgate_cli.tree.repos import check_repos, faults
 from adbgate_cli.tree.sources import changed, sources_of
 from trees import SOURCE, git, make_tree
 
@@ -52,7 +52,7 @@ def test_every_row_gets_its_status(feature, tmp_path, monkeypatch):
     rows = check_repos(feature)
     assert [row[:2] for row in rows] == [*expected.items(), (BASE, "INVALID"), (BASE, "INVALID")]
     assert str(rows[1]) == "DRIFT   system/sepolicy: DETACHED, expected dev-sidebar"
-    assert (all_ok(rows[:1]), all_ok(rows), all_ok([])) == (True, False, False)
+    assert (not faults(rows[:1]), not faults(rows), not faults([])) == (True, False, False)
 
 
 def test_each_kind_of_edit_is_a_new_state(feature):

@@ -131,9 +131,9 @@ def _reason(error: BaseException) -> str:
 def _gives_up(event: dict[str, Any]) -> bool:
     try:
         with _deadline(AFTERMATH_SECONDS):
-            from adbgate_cli.agent.events import breaker_trips
+            from adbgate_cli.agent.events import count_blocked_stop
 
-            return breaker_trips(event)
+            return count_blocked_stop(event)
     except BaseException:
         # With nowhere to count, the host's word that it has blocked already is all that ends the loop.
         return event.get("stop_hook_active") is True

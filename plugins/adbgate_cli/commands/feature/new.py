@@ -4,10 +4,9 @@ import argparse
 import json
 import os
 import shlex
-import sys
 from contextlib import suppress
 
-from adbgate._util.console import write
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.writing import replace_files
 from adbgate_cli.tree.active import ANCHORS, root_here
@@ -71,8 +70,8 @@ def run(args: list[str]) -> int:
     start = shlex.join(["repo", "start", name, *paths])
     if not set(paths) & set(ANCHORS):
         start += f" && echo {name} >CURRENT_FEATURE"
-    made = "".join(f"Wrote features/{name}/{file}\n" for file in files)
-    write(sys.stdout, f"{made}Fill them in, then run this from the root: {start}\n")
+    say(*(f"Wrote features/{name}/{file}" for file in files))
+    say(f"Fill them in, then run this from the root: {start}")
     return 0
 
 

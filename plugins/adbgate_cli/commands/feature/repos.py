@@ -5,7 +5,7 @@ import sys
 
 from adbgate._util.console import say
 from adbgate_cli.tree.active import feature_here
-from adbgate_cli.tree.repos import all_ok, check_repos
+from adbgate_cli.tree.repos import check_repos, faults
 
 
 def run(args: list[str]) -> int:
@@ -20,4 +20,4 @@ def run(args: list[str]) -> int:
     say(*map(str, rows))
     if not rows:
         say(f"adbgate: features/{feature.name}/repos.tsv lists no repository", to=sys.stderr)
-    return 0 if all_ok(rows) else 1
+    return 1 if faults(rows) else 0

@@ -7,7 +7,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
-from adbgate._util.console import write
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.lab import options
@@ -53,7 +53,7 @@ def run(args: list[str]) -> int:
         chain = add_chain(collector, feature, before, targets)
     weakened = chosen.run.since is not None or chosen.run.allow_restarts or chosen.run.waivers
     if weakened:
-        write(sys.stderr, "adbgate: a weakened run does not mark the feature as verified\n")
+        say("adbgate: a weakened run does not mark the feature as verified", to=sys.stderr)
     status = publish(collector, *folders)
     if status == 0 and chosen.source == "device" and not weakened:
         _save(feature, chain, folders[0])
@@ -81,7 +81,8 @@ def _run_spec(
         args = [f"--serial={target.serial}" for target in targets]
         args += [f"--wait={run.wait:f}", f"--query-timeout={run.query_timeout:f}"]
         args += [f"--allow-restarts={run.allow_restarts}", *(f"--waivers={file}" for file in run.waivers)]
-        args += [f"--since={run.since}"] * (run.since is not None)
+        if run.since is not None:
+            args.append(f"--since={run.since}")
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
     with started([str(feature.folder / "verify.toml"), *args], env) as child:
         collector = follow(child, "plain")

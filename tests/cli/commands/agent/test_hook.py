@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from adbgate_cli.agent.duties import STEPS
+from adbgate_cli.agent.session_checks import STEPS
 from adbgate_cli.commands.agent.hook import EVENTS, answer
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
@@ -92,7 +92,7 @@ def test_the_evidence_must_still_be_a_real_pass(root):
     assert ask(root, "Stop") == block(f"{CHANGED} {evidence} is missing or damaged. {STEPS}")
 
 
-def test_a_new_prompt_resets_the_count_but_not_the_duty(root):
+def test_a_new_prompt_resets_the_count_but_not_the_check(root):
     edit(root)
     assert [ask(root, "Stop") for _ in range(2)] == [block(NO_PASS)] * 2
     assert ask(root, "UserPromptSubmit", prompt="go on") == {}

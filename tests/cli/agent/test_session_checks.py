@@ -6,8 +6,8 @@ import pytest
 from tests.trees import SOURCE, git, make_tree
 
 from adbgate._util.refusal import Refused
-from adbgate_cli.agent.duties import STEPS, begin, check_prompt, check_stop
-from adbgate_cli.agent.notes import Notes
+from adbgate_cli.agent.session_checks import STEPS, check_prompt, check_stop, start_session
+from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
@@ -27,8 +27,8 @@ def root(template, tmp_path):
 
 
 @pytest.fixture
-def notes(root):
-    with Notes(root, "s") as opened:
+def state(root):
+    with SessionState(root, "s") as opened:
         yield opened
 
 
@@ -37,30 +37,30 @@ def edit(root):
         file.write("// edited\n")
 
 
-def objection(duty, root, notes):
+def objection(check, root, state):
     try:
-        return duty(root, notes)
+        return check(root, state)
     except Refused as error:
         return str(error)
 
 
-def test_only_a_fresh_start_takes_the_sources_as_they_are(root, notes):
-    assert objection(check_stop, root, notes) == (
+def test_only_a_fresh_start_takes_the_sources_as_they_are(root, state):
+    assert objection(check_stop, root, state) == (
         "No feature was noted when this session started. Start a new session."
     )
-    begin(root, notes, fresh=False)
-    assert objection(check_stop, root, notes) == (
+    start_session(root, state, fresh=False)
+    assert objection(check_stop, root, state) == (
         f"The sources at this session's start are not known, and {NO_PASS}"
     )
-    told = begin(root, notes, fresh=True)
-    assert objection(check_stop, root, notes) is None
+    told = start_session(root, state, fresh=True)
+    assert objection(check_stop, root, state) is None
     edit(root)
-    assert begin(root, notes, fresh=False) == told
-    assert objection(check_stop, root, notes) == f"{CHANGED} {NO_PASS}"
+    assert start_session(root, state, fresh=False) == told
+    assert objection(check_stop, root, state) == f"{CHANGED} {NO_PASS}"
 
 
-def test_a_stop_needs_a_real_pass_of_the_present_sources(root, notes):
-    begin(root, notes, fresh=True)
+def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state):
+    start_session(root, state, fresh=True)
     edit(root)
     feature, evidence = Feature(root, "dev-sidebar"), root / "evidence.json"
     Verified(build_id="b", sources=sources_of(feature), report=".").save(feature)
@@ -68,7 +68,7 @@ def test_a_stop_needs_a_real_pass_of_the_present_sources(root, notes):
         f"{CHANGED} {evidence} is {what}. {STEPS}"
         for what in ("missing or damaged", "not a real device's PASS")
     )
-    assert objection(check_stop, root, notes) == damaged
+    assert objection(check_stop, root, state) == damaged
     for text, said in [
         ("{", damaged),
         (json.dumps({"result": "PASS", "source": "fake"}), unreal),
@@ -76,35 +76,35 @@ def test_a_stop_needs_a_real_pass_of_the_present_sources(root, notes):
         (json.dumps({"result": "PASS", "source": "device"}), None),
     ]:
         evidence.write_text(text)
-        assert objection(check_stop, root, notes) == said
+        assert objection(check_stop, root, state) == said
     edit(root)
-    assert objection(check_stop, root, notes) == (
+    assert objection(check_stop, root, state) == (
         f"{CHANGED} the last PASS is of other sources in frameworks/base. {STEPS}"
     )
 
 
-def test_a_session_keeps_to_its_feature_and_its_branches(root, notes):
-    begin(root, notes, fresh=True)
-    assert objection(check_prompt, root, notes) is None
+def test_a_session_keeps_to_its_feature_and_its_branches(root, state):
+    start_session(root, state, fresh=True)
+    assert objection(check_prompt, root, state) is None
     git(root / "system/sepolicy", "checkout", "--detach")
     drift = (
         "Not every repository is on the branch dev-sidebar: DRIFT   system/sepolicy: DETACHED, "
         "expected dev-sidebar. `adbgate feature repos` lists them."
     )
-    assert (objection(check_prompt, root, notes), objection(check_stop, root, notes)) == (drift, None)
+    assert (objection(check_prompt, root, state), objection(check_stop, root, state)) == (drift, None)
     edit(root)
-    assert objection(check_stop, root, notes) == drift
+    assert objection(check_stop, root, state) == drift
     git(root / "frameworks/base", "checkout", "-b", "other")
-    assert objection(check_prompt, root, notes) == (
+    assert objection(check_prompt, root, state) == (
         "This session started on the feature dev-sidebar, but the tree is now on other. "
         "Switch back, or start a new session."
     )
 
 
-def test_evidence_that_is_a_pipe_is_not_waited_for(root, notes):
-    begin(root, notes, fresh=True)
+def test_evidence_that_is_a_pipe_is_not_waited_for(root, state):
+    start_session(root, state, fresh=True)
     edit(root)
     feature = Feature(root, "dev-sidebar")
     Verified(build_id="b", sources=sources_of(feature), report=".").save(feature)
     os.mkfifo(root / "evidence.json")
-    assert "is missing or damaged" in objection(check_stop, root, notes)
+    assert "is missing or damaged" in objection(check_stop, root, state)

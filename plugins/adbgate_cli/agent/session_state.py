@@ -1,4 +1,4 @@
-"""What the hook remembers: a note and a block count for each session, and the audit log."""
+"""What the hook remembers: the start and the count of blocks of each session, and the audit log."""
 
 import hashlib
 import json
@@ -11,12 +11,13 @@ from typing import Self
 
 from adbgate._util.refusal import Refused
 
+MOST_BLOCKS = 3
 KEPT_SECONDS = 30 * 24 * 3600
 LARGEST_LOG = 2**20
 LOG = "audit.jsonl"
 
 
-class Notes:
+class SessionState:
     """Its files are opened through the folder's descriptor, so that no link is followed."""
 
     def __init__(self, root: Path, session: str) -> None:
@@ -34,7 +35,7 @@ class Notes:
     def __exit__(self, *_: object) -> None:
         os.close(self.folder)
 
-    def noted(self) -> tuple[str, dict[str, str] | None] | None:
+    def read_start(self) -> tuple[str, dict[str, str] | None] | None:
         """The feature, and the sources at the start if they are known."""
         name = f"{self.key}.json"
         if (data := self._read(name)) is None:
@@ -46,21 +47,27 @@ class Notes:
                     return feature, sources
         raise Refused(f"{self.path / name} is damaged. Start a new session.")
 
-    def note(self, feature: str, sources: dict[str, str] | None) -> None:
+    def save_start(self, feature: str, sources: dict[str, str] | None) -> None:
         self._write(f"{self.key}.json", json.dumps({"feature": feature, "sources": sources}))
 
-    def blocks(self) -> int:
-        """Kept apart from the note, so that a lost or damaged note is counted too."""
-        try:
-            return int(self._read(f"{self.key}.blocks") or 0)
-        except (ValueError, Refused):
-            return 0
+    def count_block(self) -> bool:
+        """True when the stop has been blocked MOST_BLOCKS times already. The count then starts again.
 
-    def set_blocks(self, count: int) -> None:
-        if count:
-            self._write(f"{self.key}.blocks", str(count))
-        else:
-            self._remove(f"{self.key}.blocks")
+        It is kept apart from the start, so that a session whose start is lost or damaged is counted too.
+        """
+        count = 0
+        with suppress(ValueError, Refused):
+            count = int(self._read(f"{self.key}.blocks") or 0)
+        if count == MOST_BLOCKS:
+            self.reset_blocks()
+            return True
+        # The hook writes no other count, and damage must not let the agent stop early.
+        self._write(f"{self.key}.blocks", str(count + 1 if 0 <= count < MOST_BLOCKS else 1))
+        return False
+
+    def reset_blocks(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(f"{self.key}.blocks", dir_fd=self.folder)
 
     def audit(self, **fields: str) -> None:
         with suppress(FileNotFoundError):
@@ -75,7 +82,7 @@ class Notes:
             if name.endswith((".json", ".blocks", ".tmp")) and not name.startswith(self.key):
                 with suppress(OSError):
                     if os.lstat(name, dir_fd=self.folder).st_mtime < time.time() - KEPT_SECONDS:
-                        self._remove(name)
+                        os.unlink(name, dir_fd=self.folder)
 
     def _open(self, name: str, flags: int) -> int:
         with suppress(FileNotFoundError):
@@ -94,10 +101,6 @@ class Notes:
         with open(self._open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL), "wb") as file:
             file.write(text.encode())
         os.replace(staged, name, src_dir_fd=self.folder, dst_dir_fd=self.folder)
-
-    def _remove(self, name: str) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(name, dir_fd=self.folder)
 
     @staticmethod
     def _demand_private(about: os.stat_result, path: Path, kind: int) -> None:

@@ -5,23 +5,28 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 
-from adbgate._util.console import say, write
+from adbgate._util.console import say, without_ci_commands, write
+from adbgate._util.refusal import Refused
 from adbgate._util.text import visible_lines
+from adbgate._util.writing import create_file
 from adbgate.android.properties import BOOT_COMPLETED
+from adbgate.device import Device
 from adbgate.lab import options
 from adbgate.lab.lab import Lab
 from adbgate.model.errors import QueryFailed
 from adbgate.model.record import Check
-from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.events import Event
-from adbgate.session.probe import Probe
 from adbgate_cli.arguments import add_run_options
-from adbgate_cli.drafting.errors import NotDrafted
-from adbgate_cli.drafting.output import STDOUT, require_new, write_new
 from adbgate_cli.targets import targets_of
 
+STDOUT = "-"
 _OPTIONS = ("--serial", "--fake-device", "--query-timeout")
+
+
+class NotDrafted(Exception):
+    """The device was asked, and nothing is written. Exit status 1."""
 
 
 def parser_for(command: str, description: str) -> argparse.ArgumentParser:
@@ -35,9 +40,9 @@ def parser_for(command: str, description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def look_and_write(command: str, given: argparse.Namespace, look: Callable[[MonitoredDevice], str]) -> int:
+def look_and_write(command: str, given: argparse.Namespace, look: Callable[[Device], str]) -> int:
     chosen = options.validate(given, os.environ, command)
-    require_new(given.file)
+    _require_new(given.file)
     try:
         with ExitStack() as cleanup:
             text = look(_booted_device(chosen, cleanup))
@@ -51,13 +56,37 @@ def look_and_write(command: str, given: argparse.Namespace, look: Callable[[Moni
     return 0
 
 
-def _booted_device(chosen: options.Options, cleanup: ExitStack) -> MonitoredDevice:
+def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Device:
     events: list[Event] = []
     lab = Lab(targets_of(chosen, cleanup), chosen, events.append)
-    monitored = lab.ready(lab.names[0])
+    device = Device(lab.ready(lab.names[0]))
+    device.probe.shared = device.monitored.current
     if faults := [event for event in events if isinstance(event, Check)]:
         raise NotDrafted(f"{faults[0].subject}: {faults[0].message}")
     # Whatever a booting device has yet to start would later look new.
-    if Probe(monitored.session, monitored.current).ask(BOOT_COMPLETED) != "1":
+    if device.probe.ask(BOOT_COMPLETED) != "1":
         raise NotDrafted("the device has not finished booting")
-    return monitored
+    return device
+
+
+def _require_new(name: str) -> None:
+    """Refuses early, before the device is asked. `write_new` does not rely on it."""
+    if name == STDOUT:
+        return
+    if not name:
+        raise Refused("FILE is empty")
+    if os.path.lexists(name):
+        raise Refused(f"{name} exists, and is never overwritten: remove it or name another file")
+    if not os.path.isdir(folder := os.path.dirname(name) or "."):
+        raise Refused(f"cannot write {name}: there is no folder {folder}")
+
+
+def write_new(name: str, text: str) -> None:
+    try:
+        if name == STDOUT:
+            sys.stdout.buffer.write(without_ci_commands(text).encode())
+            sys.stdout.buffer.flush()
+        else:
+            create_file(Path(name), text.encode())  # Half a spec would pass with fewer checks.
+    except OSError as error:
+        raise NotDrafted(f"cannot write {name}: {error.strerror}") from None

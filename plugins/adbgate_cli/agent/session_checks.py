@@ -5,11 +5,11 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import shorten
-from adbgate_cli.agent.notes import Notes
+from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.active import active_feature
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Sources, Verified
-from adbgate_cli.tree.repos import all_ok, check_repos
+from adbgate_cli.tree.repos import check_repos, faults
 from adbgate_cli.tree.sources import changed, sources_of
 
 STEPS = (
@@ -18,26 +18,26 @@ STEPS = (
 )
 
 
-def begin(root: Path, notes: Notes, *, fresh: bool) -> str:
+def start_session(root: Path, state: SessionState, *, fresh: bool) -> str:
     """Returns what the agent is told."""
-    notes.clear_old()
-    if not fresh and (noted := notes.noted()):
-        name = noted[0]
+    state.clear_old()
+    if not fresh and (start := state.read_start()):
+        name = start[0]
     else:
         feature = active_feature(root)
         name = feature.name
-        # A session that goes on without a note may have edited already: the present is not its start.
-        notes.note(name, sources_of(feature) if fresh else None)
+        # A session that goes on with no saved start may have edited already: the present is not its start.
+        state.save_start(name, sources_of(feature) if fresh else None)
     return f"The feature is {name}. A change to its sources needs a real device's PASS. {STEPS}"
 
 
-def check_prompt(root: Path, notes: Notes) -> None:
-    feature, _ = _same_feature(root, notes)
+def check_prompt(root: Path, state: SessionState) -> None:
+    feature, _ = _same_feature(root, state)
     _demand_branches(feature)
 
 
-def check_stop(root: Path, notes: Notes) -> None:
-    feature, start = _same_feature(root, notes)
+def check_stop(root: Path, state: SessionState) -> None:
+    feature, start = _same_feature(root, state)
     present = sources_of(feature)
     if present == start:
         return
@@ -49,10 +49,10 @@ def check_stop(root: Path, notes: Notes) -> None:
         raise Refused(f"{what}, and {lack}. {STEPS}")
 
 
-def _same_feature(root: Path, notes: Notes) -> tuple[Feature, Sources | None]:
-    if not (noted := notes.noted()):
+def _same_feature(root: Path, state: SessionState) -> tuple[Feature, Sources | None]:
+    if not (start := state.read_start()):
         raise Refused("No feature was noted when this session started. Start a new session.")
-    name, sources = noted
+    name, sources = start
     feature = active_feature(root)
     if feature.name != name:
         raise Refused(
@@ -63,11 +63,9 @@ def _same_feature(root: Path, notes: Notes) -> tuple[Feature, Sources | None]:
 
 
 def _demand_branches(feature: Feature) -> None:
-    rows = check_repos(feature)
-    if not all_ok(rows):
-        faults = "; ".join(str(row) for row in rows if not all_ok([row])) or "repos.tsv lists none"
+    if wrong := "; ".join(faults(check_repos(feature))):
         raise Refused(
-            f"Not every repository is on the branch {feature.name}: {shorten(faults, 1000)}. "
+            f"Not every repository is on the branch {feature.name}: {shorten(wrong, 1000)}. "
             "`adbgate feature repos` lists them."
         )
 
