@@ -3,8 +3,6 @@
 import sys
 from importlib import import_module
 
-from adbgate._util.console import make_streams_safe, refuse, restart_if_ascii
-from adbgate._util.refusal import Refused
 from adbgate.version import __version__
 
 COMMANDS = {
@@ -49,6 +47,13 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
 
 
 def main() -> int:
+    if sys.argv[1:3] == ["agent", "hook"]:
+        # An agent carries on when its hook crashes, so nothing that may be broken loads ahead of the hook.
+        return dispatch("", COMMANDS, sys.argv[1:])
+
+    from adbgate._util.console import make_streams_safe, refuse, restart_if_ascii
+    from adbgate._util.refusal import Refused
+
     restart_if_ascii()
     make_streams_safe()
     try:
