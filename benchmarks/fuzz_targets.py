@@ -25,7 +25,7 @@ from adbgate.history.gate.demands import Demands
 from adbgate.history.gate.expected import expected_suite
 from adbgate.history.gate.fleet import Fleet, Report
 from adbgate.lab.cuttlefish import parse_fleet
-from adbgate.model.errors import Garbled, QueryFailed
+from adbgate.model.errors import Garbled, QueryFailed, Unobservable
 from adbgate.model.record import Command, Result, RunOptions, Status
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.reports.reading import read_report
@@ -84,7 +84,7 @@ def parses(parse: Callable[[Answer], object], data: bytes) -> bool:
         value = parse(seeds.as_answer(data))
         if isinstance(value, Iterator):
             list(value)
-    except Garbled:
+    except (Garbled, Unobservable):
         return False
     return True
 

@@ -3,8 +3,9 @@ from contextlib import suppress
 import pytest
 
 from adbgate.android.clock import BOOT_ID
-from adbgate.model.errors import QueryFailed
+from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.model.finding import passed
+from adbgate.session.query import Query
 
 
 @pytest.mark.parametrize(("shared", "sent"), [(True, 1), (False, 2)])
@@ -27,3 +28,20 @@ def test_catching_a_failed_query_helps_only_if_it_does_not_count(serve, counts, 
     bench.break_query("boot_id", "error")
     line = bench.judge(careless)
     assert (line.status, line.commands) == (status, ["fake-0#1"])
+
+
+@pytest.mark.parametrize("fetched_ahead", [False, True])
+def test_a_refusal_that_a_parser_finds_is_skip_even_when_caught(serve, fetched_ahead):
+    def hidden(answer):
+        raise Unobservable("is hidden")
+
+    def careless(probe):
+        if fetched_ahead:
+            probe.shared.reply(probe.session, query, counts=False).result()
+        with suppress(Unobservable):
+            probe.ask(query)
+        return passed("fine")
+
+    query = Query("true", hidden)
+    line = serve().judge(careless)
+    assert (line.status, line.message, line.repeat.endswith("shell true")) == ("SKIP", "is hidden", True)

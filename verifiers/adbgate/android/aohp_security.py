@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from adbgate._util.text import quote
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 
@@ -77,20 +77,17 @@ def parse_taints(answer: Answer) -> list[Taint]:
     return taints
 
 
-def _if_reached(parse: Callable[[Answer], T], answer: Answer) -> T | None:
+def _if_reached(parse: Callable[[Answer], T], answer: Answer) -> T:
     if not answer.exit_code:
         return parse(answer)
     # servicemanager lists a service that SELinux does not let the shell find.
     if answer.stderr.strip() == f"cmd: Can't find service: {SERVICE}":
-        return None
+        raise Unobservable(f"cannot be probed: {SERVICE} is registered, but the shell may not reach it")
     raise Garbled(answer.complaint())
 
 
 def _ask(probe: Probe, parse: Callable[[Answer], T], *words: str) -> T:
-    found = probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), partial(_if_reached, parse), ANY_EXIT_CODE))
-    if found is None:
-        raise probe.cannot_see(f"cannot be probed: {SERVICE} is registered, but the shell may not reach it")
-    return found
+    return probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), partial(_if_reached, parse), ANY_EXIT_CODE))
 
 
 def file_decision(probe: Probe, action: str, *arguments: str) -> Decision:

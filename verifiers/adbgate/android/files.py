@@ -5,33 +5,24 @@ import posixpath
 import shlex
 import stat
 from dataclasses import dataclass, field
-from enum import Enum
 from functools import cached_property
 
 from adbgate._util.nearest import similar_names
 from adbgate.android.selinux import context_in
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 PATH_LIMIT = 4095
 _DIGEST_OF_NOTHING = hashlib.sha256().hexdigest()
-
-
-class Refusal(Enum):
-    ABSENT = "absent"
-    DENIED = "denied"
-
-
-_REASONS = {
-    "No such file or directory": Refusal.ABSENT,
-    "Not a directory": Refusal.ABSENT,
-    # bionic and glibc word a loop of links differently.
-    "Too many symbolic links encountered": Refusal.ABSENT,
-    "Too many levels of symbolic links": Refusal.ABSENT,
-    "Permission denied": Refusal.DENIED,
-    "Operation not permitted": Refusal.DENIED,
-}
+# bionic and glibc word a loop of links differently.
+_ABSENT = (
+    "No such file or directory",
+    "Not a directory",
+    "Too many symbolic links encountered",
+    "Too many levels of symbolic links",
+)
+_DENIED = ("Permission denied", "Operation not permitted")
 
 
 @dataclass(frozen=True)
@@ -49,7 +40,7 @@ class File:
     path: str
     present: bool
     broken_link: bool
-    """The path is a symbolic link that leads nowhere, so `present` is false."""
+    """The path is a symbolic link whose target is missing, so `present` is false."""
     _inode: Inode | None = field(repr=False)
     _probe: Probe = field(repr=False, compare=False)
 
@@ -86,35 +77,37 @@ class File:
         if not self.regular:
             return None
         digest = self._probe.ask(Query(shlex.join(["sha256sum", "-b", self.path]), parse_digest, (0, 1)))
-        if digest is Refusal.DENIED:
-            raise self._probe.cannot_see("is present, but the shell may not read it: Permission denied")
-        if digest is Refusal.ABSENT:
-            raise self._probe.cannot_see("was present, but went away before it was read")
         # toybox takes a failed read for the end of the file, and exits 0.
         if digest == _DIGEST_OF_NOTHING and self.size:
             raise self._probe.cannot_see(f"has {self.size} bytes, but sha256sum could read none of them")
         return digest
 
 
-def _refusal(answer: Answer, program: str) -> Refusal:
+def _is_denied(answer: Answer, program: str) -> bool:
+    """Why a program failed: True when the shell may not see the file, False when it is not there."""
     # The message repeats the path, which may hold anything, so only its end is read.
     start, _, reason = answer.stderr.rstrip("\r\n").rpartition(": ")
-    if answer.stdout_bytes or not start.startswith(f"{program}: ") or reason not in _REASONS:
+    if answer.stdout_bytes or not start.startswith(f"{program}: ") or reason not in _ABSENT + _DENIED:
         raise Garbled(answer.complaint())
-    return _REASONS[reason]
+    return reason in _DENIED
 
 
-def parse_inode(answer: Answer) -> Inode | Refusal:
+def parse_inode(answer: Answer) -> Inode | None:
+    """None when stat says that there is no such file."""
     if answer.exit_code:
-        return _refusal(answer, "stat")
+        if _is_denied(answer, "stat"):
+            raise Unobservable("may or may not be there: Permission denied")
+        return None
     line = answer.one_line("[0-9a-f]{3,4} [0-9]{1,19} [ -~]*", "a mode, a size and a label")
     mode, size, label = line.split(" ", 2)
     return Inode(int(mode, 16), int(size), context_in(label))
 
 
-def parse_digest(answer: Answer) -> str | Refusal:
+def parse_digest(answer: Answer) -> str:
     if answer.exit_code:
-        return _refusal(answer, "sha256sum")
+        if _is_denied(answer, "sha256sum"):
+            raise Unobservable("is present, but the shell may not read it: Permission denied")
+        raise Unobservable("was present, but went away before it was read")
     if answer.stderr_bytes.startswith(b"sha256sum: "):
         raise Garbled(answer.complaint())
     return answer.one_line("[0-9a-f]{64}", "a SHA-256 digest")
@@ -124,17 +117,10 @@ def parse_file_names(answer: Answer) -> list[str]:
     return list(answer.lines())
 
 
-def stat_query(path: str, *options: str) -> Query[Inode | Refusal]:
+def stat_query(path: str, *options: str) -> Query[Inode | None]:
     # With a final slash, a regular file would read as absent.
     words = ["stat", *options, "-c", "%f %s %C", path.rstrip("/") or "/"]
     return Query(shlex.join(words), parse_inode, (0, 1))
-
-
-def _inode(probe: Probe, path: str, *options: str) -> Inode | None:
-    found = probe.ask(stat_query(path, *options))
-    if found is Refusal.DENIED:
-        raise probe.cannot_see("may or may not be there: Permission denied")
-    return None if found is Refusal.ABSENT else found
 
 
 def _siblings(probe: Probe, folder: str) -> list[str]:
@@ -145,9 +131,9 @@ def file(probe: Probe, path: str) -> File:
     if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
         raise ValueError(f"not an absolute path: {path!r}")
     path = path.rstrip("/") or "/"
-    if inode := _inode(probe, path, "-L"):
+    if inode := probe.ask(stat_query(path, "-L")):
         return File(path, True, False, inode, probe)
-    if itself := _inode(probe, path):
+    if itself := probe.ask(stat_query(path)):
         link = stat.S_ISLNK(itself.mode)
         return File(path, not link, link, None if link else itself, probe)
     folder, name = posixpath.split(path)

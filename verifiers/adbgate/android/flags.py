@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -34,20 +34,13 @@ class Flag:
     __bool__ = ambiguous("exists", "enabled")
 
 
-@dataclass(frozen=True)
-class Flags:
-    by_name: dict[str, list[Flag]]
-    """More than one container may hold a flag of the same name."""
-    hidden: str = ""
-    """Why the device lists none."""
-
-
-def parse_flags(answer: Answer) -> Flags:
+def parse_flags(answer: Answer) -> dict[str, list[Flag]]:
+    """The rows of each flag. More than one container may hold a flag of the same name."""
     if answer.exit_code == _NOT_FOUND and b"not found" in answer.stderr_bytes:
-        return Flags({}, "the device has no aflags, which came with Android 14 QPR3")
+        raise Unobservable("cannot be read: the device has no aflags, which came with Android 14 QPR3")
     # Without root, 15.0 fails to open the flags' files and exits 0. Later releases refuse to start.
     if refusal := _NEEDS_ROOT.match(answer.stdout + answer.stderr):
-        return Flags({}, f"aflags needs `adb root` on this build: {quote(refusal[0])}")
+        raise Unobservable(f"cannot be read: aflags needs `adb root` on this build: {quote(refusal[0])}")
     if answer.exit_code:
         raise Garbled(answer.complaint())
     by_name: dict[str, list[Flag]] = {}
@@ -60,7 +53,7 @@ def parse_flags(answer: Answer) -> Flags:
         by_name.setdefault(listed.name, []).append(listed)
     if not by_name or not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled("the list of flags is " + ("cut short" if by_name else "empty"))
-    return Flags(by_name)
+    return by_name
 
 
 FLAGS = Query("aflags list", parse_flags, (0, 1, _NOT_FOUND))
@@ -69,11 +62,9 @@ FLAGS = Query("aflags list", parse_flags, (0, 1, _NOT_FOUND))
 def listings(probe: Probe, name: str) -> list[Flag]:
     """The flag's rows. There are none when the build does not define it."""
     flags = probe.ask(FLAGS)
-    if flags.hidden:
-        raise probe.cannot_see(f"cannot be read: {flags.hidden}")
-    if name not in flags.by_name:
-        probe.likely_causes.append(lambda _: similar_names(name, flags.by_name))
-    return flags.by_name.get(name, [])
+    if name not in flags:
+        probe.likely_causes.append(lambda _: similar_names(name, flags))
+    return flags.get(name, [])
 
 
 def flag(probe: Probe, name: str) -> Flag:

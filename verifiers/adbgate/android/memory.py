@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adbgate._util.text import quote
 from adbgate.android.dumpsys import whole_dump
 from adbgate.android.processes import process
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -29,39 +29,30 @@ class Memory:
         return self.pid is not None
 
 
-@dataclass(frozen=True)
-class Meminfo:
-    pss_kb: int
-    hidden: str = ""
-    """Why there is no figure."""
-
-
-def parse_meminfo(answer: Answer) -> Meminfo:
+def parse_meminfo(answer: Answer) -> int:
+    """The total PSS, in kB."""
     totals = []
     for line in whole_dump(answer):
         if line.startswith(("No process found for: ", "Permission Denial: ")):
-            return Meminfo(0, f"meminfo says {quote(line)}")
+            raise Unobservable(f"cannot be measured: meminfo says {quote(line)}")
         if total := _TOTAL.fullmatch(line):
             totals.append(int(total[1]))
     if len(totals) != 1:
         raise Garbled(f"expected one TOTAL PSS, got {len(totals)}; {answer.complaint()}")
     if not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled("the dump is cut short")
-    return Meminfo(totals[0], "" if totals[0] else "meminfo shows 0 kB, so it could not read the process")
+    if not totals[0]:
+        raise Unobservable("cannot be measured: meminfo shows 0 kB, so it could not read the process")
+    return totals[0]
 
 
-def meminfo(pid: int) -> Query[Meminfo]:
+def meminfo(pid: int) -> Query[int]:
     """Without --local, the dump calls into an app, which collects its garbage or, if frozen, times out."""
     return Query(f"dumpsys meminfo --local {pid:d}", parse_meminfo)
 
 
 def memory(probe: Probe, name: str) -> Memory:
-    sizes = {}
-    for pid in process(probe, name).pids:
-        info = probe.ask(meminfo(pid))
-        if info.hidden:
-            raise probe.cannot_see(f"cannot be measured: {info.hidden}")
-        sizes[pid] = info.pss_kb
+    sizes = {pid: probe.ask(meminfo(pid)) for pid in process(probe, name).pids}
     if not sizes:
         return Memory(name, None, None)
     largest = max(sizes, key=sizes.__getitem__)

@@ -8,7 +8,7 @@ from enum import Enum
 from functools import partial
 
 from adbgate._util.text import quote
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -62,12 +62,11 @@ def spelled_like(expected: str, context: str) -> str:
     return context if ":" in expected else type_of(context)
 
 
-def parse_mode(answer: Answer) -> str:
-    """The mode, or "denied"."""
+def parse_mode(answer: Answer) -> SELinux:
     if not answer.exit_code:
-        return answer.one_line("Enforcing|Permissive|Disabled", "a SELinux mode").lower()
+        return SELinux(answer.one_line("Enforcing|Permissive|Disabled", "a SELinux mode").lower())
     if not answer.stdout_bytes and answer.stderr.rstrip().endswith("enforcing status: Permission denied"):
-        return "denied"
+        raise Unobservable("has a mode that the shell may not read: Permission denied")
     raise Garbled(answer.complaint())
 
 
@@ -75,9 +74,7 @@ MODE = Query("getenforce", parse_mode, exit_codes=(0, 1))
 
 
 def selinux(probe: Probe) -> SELinux:
-    if (mode := probe.ask(MODE)) == "denied":
-        raise probe.cannot_see("has a mode that the shell may not read: Permission denied")
-    return SELinux(mode)
+    return probe.ask(MODE)
 
 
 def parse_reply(pattern: str, answer: Answer) -> str | NoAnswer:

@@ -2,11 +2,10 @@
 
 import re
 import shlex
-from dataclasses import dataclass
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
@@ -14,21 +13,16 @@ NAMESPACES = ("system", "secure", "global")
 _EXCEPTION = 255
 
 
-@dataclass(frozen=True)
-class Stored:
-    value: str | None
-    denial: str = ""
-
-
-def parse_stored(answer: Answer) -> Stored:
+def parse_stored(answer: Answer) -> str | None:
+    """The value, or None when the device prints null for an unset one."""
     if answer.exit_code and (denial := re.search(r"SecurityException: (.+)", answer.stderr)):
-        return Stored(None, denial[1])
+        raise Unobservable(f"may not be read by the shell: {quote(denial[1])}")
     if answer.exit_code or answer.stderr_bytes:
         raise Garbled(answer.complaint())
     if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
         raise Garbled(f"expected a whole line of text, got {quote(answer.stdout)}")
     value = "\n".join(answer.lines())
-    return Stored(None if value == "null" else value)
+    return None if value == "null" else value
 
 
 def parse_stored_names(answer: Answer) -> frozenset[str]:
@@ -45,11 +39,10 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None = None) ->
     def elsewhere(probe: Probe) -> list[str]:
         names = {table: _names(probe, "settings", "list", *_whose(user), table) for table in NAMESPACES}
         others = [table for table in NAMESPACES if table != namespace and name in names[table]]
-        return [f"{name} is set in the {table} namespace" for table in others] + similar_names(
-            name, names[namespace]
-        )
+        misplaced = [f"{name} is set in the {table} namespace" for table in others]
+        return misplaced + similar_names(name, names[namespace])
 
-    value = _get(probe, setting_query(namespace, name, user))
+    value = probe.ask(setting_query(namespace, name, user))
     if value is None:
         probe.likely_causes.append(elsewhere)
     return value
@@ -57,7 +50,7 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None = None) ->
 
 def device_config(probe: Probe, namespace: str, name: str) -> str | None:
     """The value, or None when it is unset."""
-    value = _get(probe, device_config_query(namespace, name))
+    value = probe.ask(device_config_query(namespace, name))
     if value is None:
         probe.likely_causes.append(
             lambda probe: similar_names(name, _names(probe, "device_config", "list", namespace))
@@ -75,21 +68,14 @@ def _whose(user: int | None) -> list[str]:
     return ["--user", "current" if user is None else f"{user:d}"]
 
 
-def setting_query(namespace: str, name: str, user: int | None) -> Query[Stored]:
+def setting_query(namespace: str, name: str, user: int | None) -> Query[str | None]:
     words = ["settings", "get", *_whose(user), namespace, _word(name)]
     return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
 
 
-def device_config_query(namespace: str, name: str) -> Query[Stored]:
+def device_config_query(namespace: str, name: str) -> Query[str | None]:
     words = ["device_config", "get", _word(namespace), _word(name)]
     return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
-
-
-def _get(probe: Probe, query: Query[Stored]) -> str | None:
-    stored = probe.ask(query)
-    if stored.denial:
-        raise probe.cannot_see(f"may not be read by the shell: {quote(stored.denial)}")
-    return stored.value
 
 
 def _names(probe: Probe, *words: str) -> frozenset[str]:

@@ -175,6 +175,6 @@ class Probe:
 
     def _count(self, reply: Reply[Any]) -> None:
         """For an answer that was fetched ahead, or that turned out to be a poll's last."""
-        if self.counts and not reply.command.counts and not isinstance(reply.outcome, Unobservable):
+        if self.counts and not reply.command.counts and not reply.excused:
             reply.command.counts = True
             self.session.keep(reply.command)

@@ -58,7 +58,7 @@ class Answer:
 class Query(Generic[T_co]):
     command: str
     parse: Callable[[Answer], T_co]
-    """Gives a value or raises Garbled. It never stands in `None` or an empty list for a bad answer."""
+    """Gives a value, or raises Garbled for a bad answer and Unobservable for a refusal to show it."""
     exit_codes: Collection[int] = (0,)
     timeout: float | None = None
     """In place of --query-timeout."""

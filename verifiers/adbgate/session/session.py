@@ -25,6 +25,8 @@ KEPT_BYTES = 32 * 1024
 class Reply(Generic[T]):
     command: Command
     outcome: T | QueryFailed | Unobservable
+    excused: bool = False
+    """The command's end was no fault of the device, so it never counts."""
 
 
 class Session:
@@ -57,7 +59,7 @@ class Session:
             counts=counts,
         )
         stream, started = ShellStream(query.limit), time.monotonic()
-        outcome: T | QueryFailed
+        outcome: T | QueryFailed | Unobservable
         transcript = None
         try:
             outcome = self._exchange(query, stream)
@@ -67,6 +69,8 @@ class Session:
             outcome = error.with_traceback(None)
             outcome.__context__ = None
             command.error = error.reason
+        except Unobservable as error:
+            outcome = Unobservable(str(error))
         except BaseException:
             command.error, command.counts = "interrupted", False
             raise
@@ -85,7 +89,7 @@ class Session:
         if why := self.excuse(query, command):
             command.counts = False
             self.keep(command)
-            return Reply(command, Unobservable(why))
+            return Reply(command, Unobservable(why), excused=True)
         return Reply(command, outcome)
 
     def _exchange(self, query: Query[T], stream: ShellStream) -> T:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from adbgate._util.nearest import similar_names
 from adbgate.android.files import file, parse_digest, parse_file_names, parse_inode
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.file import FileCheck
@@ -138,7 +138,7 @@ def test_refusals(table):
 @pytest.mark.parametrize("parse", [parse_inode, parse_digest, parse_file_names])
 @given(stdout=st.binary() | st.text("81a ?\n").map(str.encode), stderr=st.binary(), status=st.integers(0, 1))
 def test_a_parser_gives_a_value_or_garbled(parse, stdout, stderr, status):
-    with contextlib.suppress(Garbled):
+    with contextlib.suppress(Garbled, Unobservable):
         parse(Answer(stdout, stderr, status))
 
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from adbgate.android.flags import Flag, flag, parse_flags
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.flag import FlagCheck
@@ -79,8 +79,8 @@ def test_the_observer(serve):
 
 @given(st.integers(0, len(ROW)), st.binary())
 def test_any_answer_is_a_list_or_garbled(cut, noise):
-    with suppress(Garbled):
-        assert parse_flags(Answer(ROW.encode()[:cut] + noise)).by_name
+    with suppress(Garbled, Unobservable):
+        assert parse_flags(Answer(ROW.encode()[:cut] + noise))
 
 
 @pytest.mark.parametrize(

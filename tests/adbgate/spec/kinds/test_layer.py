@@ -142,7 +142,7 @@ def test_refusals(table):
     st.sampled_from([b"", b"\x89PNG\r\n\x1a\n", b"RequestedLayerState{", b"mBaseDisplayInfo="]), st.binary()
 )
 def test_parsers_give_a_value_or_garbled(parse, start, rest):
-    with suppress(Garbled):
+    with suppress(Garbled, Unobservable):
         parse(Answer(start + rest))
 
 

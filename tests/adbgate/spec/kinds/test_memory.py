@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.memory import Meminfo, Memory, memory, parse_meminfo
+from adbgate.android.memory import Memory, memory, parse_meminfo
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.memory import MemoryCheck
@@ -78,6 +78,6 @@ def test_the_observer_gives_the_largest_of_several(serve):
 
 @given(st.sampled_from(["TOTAL", "TOTAL PSS"]), st.integers(1, 10**9), st.binary())
 def test_the_total_is_read_and_anything_else_is_garbled(label, pss, noise):
-    assert parse_meminfo(Answer(f"  {label}: {pss:8}  TOTAL SWAP PSS: 7\n".encode())) == Meminfo(pss)
-    with suppress(Garbled):
+    assert parse_meminfo(Answer(f"  {label}: {pss:8}  TOTAL SWAP PSS: 7\n".encode())) == pss
+    with suppress(Garbled, Unobservable):
         parse_meminfo(Answer(noise))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from adbgate.android.selinux import SELinux, parse_mode, selinux
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.selinux import SELinuxCheck
@@ -51,5 +51,5 @@ def test_refusals(table):
 
 @given(st.binary(), st.binary(), st.integers(0, 1))
 def test_the_parser_gives_a_mode_or_garbled(stdout, stderr, status):
-    with contextlib.suppress(Garbled):
-        assert parse_mode(Answer(stdout, stderr, status)) in ("enforcing", "permissive", "disabled", "denied")
+    with contextlib.suppress(Garbled, Unobservable):
+        assert parse_mode(Answer(stdout, stderr, status)).mode in ("enforcing", "permissive", "disabled")

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.settings import Stored, parse_stored, parse_stored_names, setting
-from adbgate.model.errors import Garbled
+from adbgate.android.settings import parse_stored, parse_stored_names, setting
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.setting import SettingCheck
@@ -83,11 +83,11 @@ def test_the_observer_follows_the_current_user_and_finds_the_right_namespace(ser
 
 @given(st.text("nul =x\n").filter(lambda text: text != "null"))
 def test_a_value_is_read_back(value):
-    assert parse_stored(Answer(f"{value}\n".encode())) == Stored(value)
+    assert parse_stored(Answer(f"{value}\n".encode())) == value
 
 
 @given(st.builds(Answer, st.binary(), st.binary(), st.sampled_from([0, 255])))
 def test_any_answer_is_a_value_or_garbled(answer):
     parse_stored_names(answer)
-    with suppress(Garbled):
+    with suppress(Garbled, Unobservable):
         parse_stored(answer)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android.dumpsys import whole_dump
-from adbgate.model.errors import Garbled
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 
@@ -35,10 +35,9 @@ class ListedLayer:
     """From Android 15 the list also has layers that left the screen. They hang under no display."""
 
 
-def parse_layers(answer: Answer) -> tuple[ListedLayer, ...] | None:
-    """None when the shell may not dump them."""
+def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
     if answer.stdout_bytes.startswith(b"Permission Denial"):
-        return None
+        raise Unobservable("cannot be seen: the shell may not dump SurfaceFlinger")
     if answer.stderr_bytes.strip():
         raise Garbled(answer.complaint())
     rows: list[tuple[str, str]] = []
@@ -55,6 +54,9 @@ def parse_layers(answer: Answer) -> tuple[ListedLayer, ...] | None:
             children.setdefault(parent, []).append(number)
         elif wrapped and not _DISPLAY.fullmatch(_CHANGING.sub("", name)):
             loose.append(number)
+    if not rows:
+        raise Unobservable("cannot be seen: SurfaceFlinger lists no layers, as 14 QPR2 and QPR3 may do")
+    # The list grows while it is walked, so it ends up with every descendant of a loose layer.
     for number in loose:
         loose += children.pop(number, [])
     doubtful = set(loose)
@@ -77,18 +79,9 @@ LAYERS = Query("dumpsys SurfaceFlinger --list", parse_layers)
 HIERARCHIES = Query("dumpsys SurfaceFlinger --frontend", parse_hierarchies, ANY_EXIT_CODE)
 
 
-def _listed(probe: Probe) -> tuple[ListedLayer, ...]:
-    listed = probe.ask(LAYERS)
-    if listed is None:
-        raise probe.cannot_see("cannot be seen: the shell may not dump SurfaceFlinger")
-    if not listed:
-        raise probe.cannot_see("cannot be seen: SurfaceFlinger lists no layers, as 14 QPR2 and QPR3 may do")
-    return listed
-
-
 def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
     """Whether a layer whose name fits is part of a screen."""
-    fitting = [one for one in _listed(probe) if fits(one.name)]
+    fitting = [one for one in probe.ask(LAYERS) if fits(one.name)]
     if not fitting or not all(one.may_be_detached for one in fitting):
         return bool(fitting)
     # A native program's layer, such as the boot animation's, is on screen and has no parent either.
@@ -103,14 +96,14 @@ def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
     return False
 
 
+def _steady_names(probe: Probe) -> set[str]:
+    return {_CHANGING.sub("", one.name) for one in probe.ask(LAYERS)}
+
+
 def layer(probe: Probe, name: str) -> Layer:
     """`name` goes without the #number and the window's leading hash, which change from run to run."""
     if not name or re.search(r"#[0-9]+\Z", name):
         raise ValueError(f"not a layer's name without its #number: {name!r}")
     if not (present := has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)))):
-        probe.likely_causes.append(
-            lambda probe: similar_names(
-                name, {_CHANGING.sub("", one.name) for one in _listed(probe)} - {name}
-            )
-        )
+        probe.likely_causes.append(lambda probe: similar_names(name, _steady_names(probe)))
     return Layer(name, present)
