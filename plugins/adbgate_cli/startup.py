@@ -26,7 +26,10 @@ NO_AUTOLOAD = ["--disable-plugin-autoload", "-ppytest_timeout"]
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Modules are never garbage, so the collector neither runs while they load nor looks at them later."""
+    """Modules are never garbage, so the collector neither runs while they load nor looks at them later.
+
+    The agent's hook, which is little more than loading, runs whole inside this.
+    """
     gc.disable()
     try:
         yield

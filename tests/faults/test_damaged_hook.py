@@ -1,5 +1,6 @@
 """Damage to an event or a stored file never lets the hook allow a Stop. `-s` prints the counts."""
 
+import gc
 import io
 import json
 import sys
@@ -40,7 +41,7 @@ class Agent:
         (self.root / "evidence.json").write_text(json.dumps({"result": result, "source": source}))
 
     def stop(self, data=None):
-        """As a first Stop: the breaker gives up on a fourth, whatever the damage."""
+        """As a first Stop: the hook gives up on a fourth, whatever the damage."""
         for count in self.start.parent.glob("*.blocks"):
             count.unlink()
         return answered(self.event("Stop") if data is None else data)
@@ -51,7 +52,7 @@ def answered(data):
     with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as printed:
         patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
         # Freezing would keep all of this test process's garbage for ever.
-        patch.setattr(hook.gc, "freeze", lambda: None)
+        patch.setattr(gc, "freeze", lambda: None)
         assert hook.run([]) == 0
     return json.loads(printed.getvalue() or "{}")
 
@@ -123,7 +124,7 @@ def test_a_damaged_file_does_not_end_the_check(agent, name):
         assert "damaged" in reason_of(ask(nested))
 
 
-def test_a_damaged_count_does_not_trip_the_breaker(agent):
+def test_a_damaged_count_does_not_let_the_agent_stop(agent):
     before = reason_of(agent.stop())
     assert agent.blocks.read_bytes() == b"1"
     for data in (b"", b"\0", b"\xff", b"11", b"9", b"-1", b"1" * 5000):

@@ -1,9 +1,8 @@
 """`adbgate agent hook`. Both hosts carry on when a hook fails, so every failure is answered as a block.
 
-adbgate's own modules are imported inside the handlers, where a broken installation is caught too.
+All that it needs to judge is imported inside the handlers, where a broken installation is caught too.
 """
 
-import gc
 import json
 import re
 import signal
@@ -11,6 +10,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+
+from adbgate_cli.startup import loading
 
 HELP = """\
 usage: adbgate agent hook [--deadline=SECONDS]
@@ -45,11 +46,8 @@ def run(args: list[str]) -> int:
     if args in (["-h"], ["--help"]):
         print(HELP, end="")
         return 0
-    # Collecting garbage, on the way and at exit, only slows a process this short-lived.
-    gc.disable()
-    output = answer(args)
-    gc.freeze()
-    gc.enable()
+    with loading():
+        output = answer(args)
     if output:
         with suppress(OSError):
             print(json.dumps(output), flush=True)

@@ -103,7 +103,7 @@ def test_a_new_prompt_resets_the_count_but_not_the_check(root):
     assert ask(root, "Stop") == block(NO_PASS)
 
 
-def test_the_breaker_covers_errors(root, tmp_path):
+def test_a_block_for_an_error_counts_towards_the_three(root, tmp_path):
     assert [ask(root, "Stop", session_id="other") for _ in range(4)] == [
         *[block(NO_NOTE)] * 3,
         {"systemMessage": UNVERIFIED + NO_NOTE},
