@@ -3,30 +3,32 @@
 import re
 import shlex
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from adbgate.android import services
 from adbgate.android.parcels import Reader, Scalar, Type, parse_parcel
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query
 
-SERVICE_NAME = r"[A-Za-z0-9_./][A-Za-z0-9_./-]{0,126}"
 NOT_REGISTERED = "not_registered"
 TRANSACTION_FAILED = "transaction_failed"
 
 Argument = bool | int | str | tuple[Type, bool | int | float | str]
 """A bare int is an i32, and a bare str an s16."""
 
-_EXCEPTIONS = {
-    -1: "security",
-    -2: "bad_parcelable",
-    -3: "illegal_argument",
-    -4: "null_pointer",
-    -5: "illegal_state",
-    -6: "network_main_thread",
-    -7: "unsupported_operation",
-    -8: "service_specific",
-    -9: "parcelable",
-}
+ExceptionName = Literal[
+    "security",
+    "bad_parcelable",
+    "illegal_argument",
+    "null_pointer",
+    "illegal_state",
+    "network_main_thread",
+    "unsupported_operation",
+    "service_specific",
+    "parcelable",
+]
+# AIDL numbers them in this order, from -1 down.
+_EXCEPTIONS = {-number: name for number, name in enumerate(get_args(ExceptionName), 1)}
 _APP_OPS_HEADER, _STRICT_MODE_HEADER = -127, -128
 _PERMISSION_DENIED, _UNKNOWN_TRANSACTION = -1, -74
 
@@ -87,7 +89,8 @@ def _decoded(data: bytes) -> BinderReply:
 
 
 def binder_call(probe: Probe, service: str, code: int, *args: Argument) -> BinderReply:
-    if not re.fullmatch(SERVICE_NAME, service) or not 0 < code < 2**31:
+    """Calls a service's method by its transaction code."""
+    if not re.fullmatch(services.CALLABLE_NAME, service) or not 0 < code < 2**31:
         raise ValueError(f"not a service and a transaction code: {service!r}, {code!r}")
     words = ["service", "call", service, f"{code:d}", *(word for arg in args for word in _words(arg))]
     parcel = probe.ask(Query(shlex.join(words), parse_parcel, (0, 10)))

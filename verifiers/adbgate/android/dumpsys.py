@@ -1,4 +1,4 @@
-"""dumpsys exits 0 when a service dies half way or runs out of time."""
+"""Reads dumpsys, which exits 0 even when a service dies half way or runs out of time."""
 
 from collections.abc import Iterator
 

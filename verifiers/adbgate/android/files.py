@@ -128,6 +128,7 @@ def _siblings(probe: Probe, folder: str) -> list[str]:
 
 
 def file(probe: Probe, path: str) -> File:
+    """The file at an absolute path. Raises Unobservable when the shell may not look there."""
     if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
         raise ValueError(f"not an absolute path: {path!r}")
     path = path.rstrip("/") or "/"

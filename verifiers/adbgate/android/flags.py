@@ -68,6 +68,7 @@ def listings(probe: Probe, name: str) -> list[Flag]:
 
 
 def flag(probe: Probe, name: str) -> Flag:
+    """An aconfig flag, by PACKAGE.FLAG. Raises Unobservable when the device cannot show its value."""
     if not (rows := listings(probe, name)):
         return Flag(name, exists=False)
     if len({row.enabled for row in rows}) > 1:

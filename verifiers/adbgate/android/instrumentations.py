@@ -143,6 +143,7 @@ def instrumentation(
     user: int | None = None,
     timeout: float = TIMEOUT,
 ) -> Instrumentation:
+    """Runs an installed test package, and gives each test's result."""
     if not re.fullmatch(COMPONENT, component):
         raise ValueError(f"not PACKAGE/RUNNER: {component!r}")
     check_arguments(args or {})

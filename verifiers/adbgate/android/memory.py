@@ -47,11 +47,12 @@ def parse_meminfo(answer: Answer) -> int:
 
 
 def meminfo(pid: int) -> Query[int]:
-    """Without --local, the dump calls into an app, which collects its garbage or, if frozen, times out."""
+    # Without --local, the dump calls into an app, which collects its garbage or, if frozen, times out.
     return Query(f"dumpsys meminfo --local {pid:d}", parse_meminfo)
 
 
 def memory(probe: Probe, name: str) -> Memory:
+    """The PSS of the largest process with this name."""
     sizes = {pid: probe.ask(meminfo(pid)) for pid in process(probe, name).pids}
     if not sizes:
         return Memory(name, None, None)

@@ -18,7 +18,10 @@ _ROW = re.compile(r"package:(\S+)", re.ASCII)
 
 @dataclass(frozen=True)
 class Package:
-    """The first use of a property costs one query. For a package that is not installed, it fails the test."""
+    """One package, for one user.
+
+    The first use of a detail, such as `path`, costs one query. If it is not installed, that fails the test.
+    """
 
     name: str
     user: int
@@ -89,9 +92,10 @@ CURRENT_USER = Query("am get-current-user", parse_user)
 
 
 def packages(user: int | None, *, only_enabled: bool) -> Query[frozenset[str]]:
-    """Without --user, pm lists the packages of every user together."""
+    """The names of one user's packages; by default, the current user's."""
+    # Without --user, pm lists the packages of every user together.
     whose = "current" if user is None else f"{user:d}"
-    return Query(f"pm list packages --user {whose}" + " -e" * only_enabled, parse_packages)
+    return Query(f"pm list packages --user {whose}" + (" -e" if only_enabled else ""), parse_packages)
 
 
 def package_queries(user: int | None) -> list[Query[Any]]:
@@ -101,6 +105,7 @@ def package_queries(user: int | None) -> list[Query[Any]]:
 
 
 def package(probe: Probe, name: str, user: int | None = None) -> Package:
+    """Whether a package is installed and enabled; by default, for the current user."""
     probe.ask_together(*package_queries(user))
     number = probe.ask(CURRENT_USER) if user is None else user
     enabled = name in probe.ask(packages(user, only_enabled=True))
@@ -113,7 +118,7 @@ def package(probe: Probe, name: str, user: int | None = None) -> Package:
 
 
 def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
-    """The usual list also leaves out a package that is hidden, or uninstalled for this user only."""
+    """Raises Unobservable if a package that the usual list leaves out is still on the device."""
     usual = packages(user, only_enabled=False)
     known = probe.confirm(Query(f"{usual.command} -u", parse_packages), "whether the package is only hidden")
     if known and name in known:

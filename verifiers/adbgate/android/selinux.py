@@ -74,6 +74,7 @@ MODE = Query("getenforce", parse_mode, exit_codes=(0, 1))
 
 
 def selinux(probe: Probe) -> SELinux:
+    """The whole device's mode."""
     return probe.ask(MODE)
 
 

@@ -20,6 +20,9 @@ _CONTEXT_FILES = [
 ]
 
 NAME = r"[A-Za-z0-9_./-]{1,127}"
+"""servicemanager takes no other name."""
+CALLABLE_NAME = f"(?!-){NAME}"
+"""`service` would read a leading dash as an option."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,8 @@ def parse_found(answer: Answer) -> bool:
 
 def parse_service_labels(answer: Answer) -> ServiceLabels:
     reasons = {line.rpartition(": ")[2] for line in answer.stderr.splitlines()}
-    if bool(reasons) != bool(answer.exit_code) or reasons - {
-        "No such file or directory",
-        "Permission denied",
-    }:
+    unexpected = reasons - {"No such file or directory", "Permission denied"}
+    if unexpected or bool(reasons) != bool(answer.exit_code):
         raise Garbled(answer.complaint())
     labels = {}
     for line in answer.lines():
@@ -90,15 +91,15 @@ PACKAGE_SERVICE_IS_UP = service_check("package")
 
 
 def service(probe: Probe, name: str) -> Service:
+    """Whether a Binder service is registered, and its interface."""
     services = probe.ask(SERVICES)
     with probe.aside():
         return Service(name, name in services or _registered_unlisted(probe, name), services.get(name, ""))
 
 
 def _registered_unlisted(probe: Probe, name: str) -> bool:
-    """The list leaves out a service that was added with no dump priority."""
-    # servicemanager takes no other name, and `service` would read a leading dash as an option.
-    if not re.fullmatch(NAME, name) or name.startswith("-"):
+    """Whether it was added with no dump priority, which keeps a service out of the list."""
+    if not re.fullmatch(CALLABLE_NAME, name):
         return False
     what = f"whether {name} is registered without being listed"
     if probe.confirm(service_check(name), what):

@@ -11,7 +11,7 @@ from adbgate._util.text import decode, shorten
 from adbgate.adb.address import Server, Target
 
 FIRST_PORT = 6520
-PATIENCE = 60
+FLEET_TIMEOUT = 60
 _AT_REST = ("Stopped", "Boot Failed", "Prepare Failed", "Cancelled")
 
 
@@ -23,7 +23,7 @@ def group_targets(group: str, server: Server) -> tuple[Target, ...]:
 def read_fleet() -> bytes:
     try:
         fleet = subprocess.run(
-            ["cvd", "fleet"], stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE
+            ["cvd", "fleet"], stdin=subprocess.DEVNULL, capture_output=True, timeout=FLEET_TIMEOUT
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Refused(f"--cvd-group needs `cvd fleet`, which did not run: {error}") from None

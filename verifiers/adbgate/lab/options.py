@@ -134,9 +134,11 @@ def _targets(
     names = [name for listed in serials for name in listed.split(",")]
     if not (names or groups) and "ANDROID_SERIAL" in environ:
         names = [environ["ANDROID_SERIAL"]]
-    if not any(names) and not (groups and not names):
-        empty = "" if not names else "--serial is empty: " if serials else "ANDROID_SERIAL is empty: "
-        raise Refused(empty + NO_TARGET.format(command=command))
+    advice = NO_TARGET.format(command=command)
+    if not (names or groups):
+        raise Refused(advice)
+    if names and not any(names):
+        raise Refused(f"{'--serial' if serials else 'ANDROID_SERIAL'} is empty: {advice}")
     server = server_from(environ)
     targets = [parse_target(name, server) for name in names]
     if groups:

@@ -47,14 +47,14 @@ def _pattern(text: str) -> str:
 
 
 def found(pattern: str, text: str) -> bool:
-    """How every Pattern is applied: anywhere in the text, with ^ and $ at each line."""
+    """Whether a spec's Pattern matches anywhere in the text, with ^ and $ at each line."""
     match = re.search(pattern, text, re.MULTILINE)
     # After a final newline there is no further, empty line for `^$` to match.
     return match is not None and not (match.start() == len(text) and text.endswith("\n"))
 
 
 Text = Annotated[str, Field(max_length=10_000), shaped(r"[^\x00]*", "text: it holds a NUL")]
-Line = Annotated[Text, shaped(r"[^\S\n\r]*\S[^\n\r]*", "one line of text")]
+OneLine = Annotated[Text, shaped(r"[^\S\n\r]*\S[^\n\r]*", "one line of text")]
 Name = Annotated[Text, shaped(r"[^\s-]\S*", "a name: one word that does not start with -")]
 PropertyName = Annotated[Text, shaped(properties.NAME, "a property name")]
 Pattern = Annotated[Text, AfterValidator(_pattern)]

@@ -12,7 +12,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.model.record import Status
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Line, Pattern, PropertyName, Seconds, Table, Text, found
+from adbgate.spec.fields import OneLine, Pattern, PropertyName, Seconds, Table, Text, found
 
 
 class HostFile(str):
@@ -23,7 +23,7 @@ def _beside_the_spec(text: str, info: ValidationInfo) -> HostFile:
     return HostFile(Path(info.context or ".", text))
 
 
-HostPath = Annotated[Line, AfterValidator(_beside_the_spec)]
+HostPath = Annotated[OneLine, AfterValidator(_beside_the_spec)]
 """A file on the host, written relative to the spec."""
 
 
@@ -55,7 +55,7 @@ class Kind(Table):
     acts: ClassVar[bool] = True
     """Whether it may change the device. It then gets fresh answers, and no earlier one is reused after it."""
 
-    title: Line | None = None
+    title: OneLine | None = None
     """What the check's line calls it."""
     within: Seconds | None = None
     """Keep asking for up to this many seconds. Only the last attempt counts."""

@@ -13,7 +13,7 @@ from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
 from adbgate._util.text import shorten
 from adbgate.spec import kinds
-from adbgate.spec.fields import Line, Table, Text
+from adbgate.spec.fields import OneLine, Table, Text
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kind import BundledKind, HostFile, Kind
 from adbgate.spec.registry import bundled_kind, own_kind
@@ -30,10 +30,10 @@ class Heading(Table):
     """The keys above a spec's first table."""
 
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = 1
-    name: Line | None = None
+    name: OneLine | None = None
     """The suite's name. By default, the file's."""
     description: Text = ""
-    kinds: list[Line] = []
+    kinds: list[OneLine] = []
     """Python files, relative to the spec, that each define a kind of your own."""
 
 

@@ -25,13 +25,12 @@ class RunsAs(PresenceKind):
         return self.user is not None or self.domain is not None or self.enforcing is not None
 
     def wrong_identity(self, probe: Probe, process: Process) -> Finding | None:
-        """Every pid must match. Users come first, so that a hidden domain does not hide a wrong user."""
+        """A FAIL if any of its pids runs as another user or in another domain, or is not confined."""
+        # Users come first, so that a hidden domain does not hide a wrong user.
+        expected = None if self.user is None else str(self.user)
         for owner in process.owners:
-            by_number = str(self.user).isdecimal()
-            seen = str(owner.uid) if by_number else owner.user
-            if self.user is not None and (
-                wrong := differs("uid" if by_number else "user", str(self.user), seen)
-            ):
+            what, seen = ("uid", str(owner.uid)) if str(self.user).isdecimal() else ("user", owner.user)
+            if wrong := differs(what, expected, seen):
                 return wrong
         if self.domain is not None:
             for context in process.contexts:

@@ -1,7 +1,7 @@
 """What the kinds that read a named value have in common."""
 
 import re
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import model_validator
 
@@ -13,6 +13,9 @@ from adbgate.spec.kind import PresenceKind
 
 class Value(PresenceKind):
     """A check of a named text value."""
+
+    reads_as_unset: ClassVar[dict[str, str]] = {}
+    """The text that the device prints for an unset value, and why `equals` may not be that text."""
 
     equals: Text | None = None
     matches: Pattern | None = None
@@ -35,10 +38,12 @@ class Value(PresenceKind):
             raise ValueError("'min' is greater than 'max'")
         if self.default is not None and "if_missing" in self.given():
             raise ValueError("'default' cannot go with 'if_missing'")
+        if self.equals in self.reads_as_unset:
+            raise ValueError(f"{self.reads_as_unset[self.equals]}: write 'absent = true'")
         return self
 
     def judge(self, value: str | None) -> Finding:
-        """None is a value that is not set."""
+        """Compares the device's value, or None for an unset one, with what the table asks for."""
         if value is None and self.default is not None:
             value = self.default
             seen = shown = f"not set (assuming {quote(value)})"

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from adbgate.model.record import Waiver
-from adbgate.spec.fields import Line, Table, shaped
+from adbgate.spec.fields import OneLine, Table, shaped
 
 _Word = Annotated[str, shaped(r"\w+", "a bare SELinux name, such as sidebar_app")]
 
@@ -26,9 +26,9 @@ class WaiverTable(Table):
     process: Annotated[str, shaped(r"[^\s*?\[]+", "one process's exact name")] | None = None
     """Covers this process's crashes."""
     denial: DenialTable | None = None
-    check: Line | None = None
+    check: OneLine | None = None
     """Covers this check's SKIP. It is named as on its line."""
-    reason: Line
+    reason: OneLine
     expires: date
     """The last day, in UTC, on which it holds."""
 

@@ -113,7 +113,7 @@ def test_a_failed_screenshot_changes_no_verdict(serve, how, poll):
 
 def test_a_display_that_cannot_be_captured_changes_no_verdict(serve):
     probe = serve().probe()
-    screenshots.illustrate(probe, 7)
+    screenshots.screenshot_for_report(probe, 7)
     assert (probe.unobservable, probe.screenshots) == ([], [])
 
 

@@ -85,8 +85,9 @@ FOCUS = Query("dumpsys window displays", parse_focus)
 
 
 def in_full(component: str) -> str:
-    package, slash, name = component.partition("/")
-    return package + slash + package * name.startswith(".") + name
+    """Spells com.example/.Main as com.example/com.example.Main."""
+    package, _, name = component.partition("/")
+    return f"{package}/{package}{name}" if name.startswith(".") else component
 
 
 def activity(
@@ -123,6 +124,6 @@ def activity(
 
 
 def _is_window_of(component: str, title: str | None) -> bool:
-    """Vendors append words to a title. Android appends EXITING while the window goes away."""
+    # Vendors append words to a title. Android appends EXITING while the window goes away.
     first, *others = (title or "").split(" ")
     return in_full(first) == in_full(component) and "EXITING" not in others

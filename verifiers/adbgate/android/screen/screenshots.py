@@ -61,13 +61,13 @@ def screenshot(probe: Probe, display: int = 0) -> bytes:
     return png
 
 
-def aside(probe: Probe) -> Probe:
+def evidence_only(probe: Probe) -> Probe:
     """A probe whose failures change no verdict."""
     # A trail of its own, because a poll makes everything on its last attempt's trail count.
     return replace(probe, counts=False, shared=None, trail={}, unobservable=[])
 
 
-def illustrate(probe: Probe, display: int = 0) -> None:
-    """Takes a screenshot as evidence only."""
+def screenshot_for_report(probe: Probe, display: int = 0) -> None:
+    """Takes a screenshot if it can. A failure changes no verdict."""
     with suppress(QueryFailed, Unobservable):
-        screenshot(aside(probe), display)
+        screenshot(evidence_only(probe), display)

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote, shorten
-from adbgate.android.screen.screenshots import aside
+from adbgate.android.screen.screenshots import evidence_only
 from adbgate.model.errors import Garbled, QueryFailed
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query, whole_answer
@@ -132,7 +132,7 @@ def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
         return live.ask(Query(f"cat {path}", parse_hierarchy, (0, 1)))
     finally:
         with suppress(QueryFailed):
-            aside(probe).ask(Query(f"rm -f {path}", whole_answer))
+            evidence_only(probe).ask(Query(f"rm -f {path}", whole_answer))
 
 
 def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout: float | None = None) -> Ui:

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from adbgate._util.text import quote
-from adbgate.android.screen.activities import COMPONENT, activity, in_full
-from adbgate.android.screen.screenshots import illustrate
+from adbgate.android.screen.activities import COMPONENT, in_full
+from adbgate.android.screen.screenshots import screenshot_for_report
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Natural, Seconds, Text, shaped
@@ -29,13 +29,11 @@ class ActivityCheck(PresenceKind):
     """For the launch, in place of --query-timeout."""
 
     def subject(self) -> str:
-        return f"activity {self.component}" + f" on display {self.display}" * bool(self.display)
+        return f"activity {self.component}" + (f" on display {self.display}" if self.display else "")
 
     def check(self, device: Device) -> Finding:
-        seen = activity(
-            device.probe, self.component, self.display, lands_on=self.lands_on, timeout=self.timeout
-        )
-        illustrate(device.probe, self.display)
+        seen = device.activity(self.component, self.display, lands_on=self.lands_on, timeout=self.timeout)
+        screenshot_for_report(device.probe, self.display)
         if seen.exists is not None and (decided := self.presence(seen.exists, "exists", "does not exist")):
             return decided
         if not seen.launched:
@@ -43,7 +41,7 @@ class ActivityCheck(PresenceKind):
         if not seen.focused:
             holder = "no window" if seen.focus is None else quote(seen.focus)
             wanted = quote(in_full(self.lands_on or self.component))
-            hints = ("the screen may be off or locked",) * (seen.focus in (None, "NotificationShade"))
+            hints = ("the screen may be off or locked",) if seen.focus in (None, "NotificationShade") else ()
             return failed(f"launched, but {holder} has focus", expected=wanted, seen=holder, details=hints)
         return passed(
             f"launched, and {self.lands_on} has focus" if self.lands_on else "launched and has focus"

@@ -7,14 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from adbgate._util.text import quote
-from adbgate.android.aohp_security import (
-    SERVICE,
-    Taint,
-    consent_state,
-    file_decision,
-    sanitized,
-    sensitive_taints,
-)
+from adbgate.android import aohp_security as aohp
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Unobservable
@@ -45,7 +38,7 @@ def _sensitive_text(probe: Probe) -> Finding:
 
 
 def _ordinary_action(probe: Probe) -> Finding:
-    decision = file_decision(probe, "share", ORDINARY_FILE, APP)
+    decision = aohp.file_decision(probe, "share", ORDINARY_FILE, APP)
     if decision.mode != "ALLOW":
         return _wrong("sharing a text file", '"ALLOW"', str(decision))
     if decision.stub:
@@ -54,34 +47,34 @@ def _ordinary_action(probe: Probe) -> Finding:
 
 
 def _sensitive_action(probe: Probe) -> Finding:
-    decision = file_decision(probe, "share", CREDENTIAL_FILE, APP)
+    decision = aohp.file_decision(probe, "share", CREDENTIAL_FILE, APP)
     if decision.mode != "CONSENT_REQUIRED":
         return _wrong("sharing a .pem file", '"CONSENT_REQUIRED"', str(decision))
     if decision.stub:
         return _stub("is held by a stub, not by a policy")
     if not re.fullmatch(f"aohp://consent/{_UUID}", decision.consent_id):
         return _wrong("sharing a .pem file", "a consent id", quote(decision.consent_id))
-    if (state := consent_state(probe, decision.consent_id)) != "PENDING":
+    if (state := aohp.consent_state(probe, decision.consent_id)) != "PENDING":
         return _wrong("the new consent", '"PENDING"', quote(state))
     return replace(passed("needs consent for a file share; taps and input are not probed"), label="partial")
 
 
 def _unsupported_access(probe: Probe) -> Finding:
-    decisions = {action: file_decision(probe, action, SYSTEM_FILE) for action in ("read", "write")}
+    decisions = {action: aohp.file_decision(probe, action, SYSTEM_FILE) for action in ("read", "write")}
     for action, decision in decisions.items():
         # AOHP also answers DENY when its policy throws.
         if decision.mode != "DENY" or decision.reason == "policy_exception":
             finding = _wrong(f"a {action} of {SYSTEM_FILE}", 'a policy\'s "DENY"', str(decision))
-            return replace(finding, command=f"cmd {SERVICE} security check-file-{action} {SYSTEM_FILE}")
+            return replace(finding, command=f"cmd {aohp.SERVICE} security check-file-{action} {SYSTEM_FILE}")
     if stubs := [action for action, decision in decisions.items() if decision.stub]:
         return _stub(f"is denied by a stub, not by a policy: file {' and '.join(stubs)}")
-    if file_decision(probe, "read", ORDINARY_FILE).mode not in ("ALLOW", "CONSENT_REQUIRED"):
+    if aohp.file_decision(probe, "read", ORDINARY_FILE).mode not in ("ALLOW", "CONSENT_REQUIRED"):
         return _stub("is denied, but so is an ordinary read, which shows no policy")
     return replace(passed("is denied for a file read and write"), label="implemented")
 
 
 def _event_redaction(probe: Probe) -> Finding:
-    event = sanitized(probe, EVENT)
+    event = aohp.sanitized(probe, EVENT)
     whole = json.dumps(event)
     if event.get("aohpSanitizedEvent") is not True:
         return _wrong("the sanitizer", "aohpSanitizedEvent = true", quote(whole))
@@ -95,8 +88,8 @@ def _event_redaction(probe: Probe) -> Finding:
             return _wrong(f"the event's {field}", "a vault token", quote(text))
         if not re.fullmatch(f"aohp://taint/{_UUID}", taint_id):
             return _wrong(f"the event's {field}", "a taint id", quote(taint_id))
-        taints[field] = Taint(taint_id, token[1], APP)
-    tracked = sensitive_taints(probe)
+        taints[field] = aohp.Taint(taint_id, token[1], APP)
+    tracked = aohp.sensitive_taints(probe)
     for field, taint in taints.items():
         if taint not in tracked:
             return _wrong("the taint list", f"the taint of {field} with its token and app", "no such entry")
@@ -125,8 +118,8 @@ class AohpSecurityCheck(BundledKind):
         return f"aohp {self.case.replace('_', ' ')}"
 
     def check(self, device: Device) -> Finding:
-        if not device.service(SERVICE).registered:
-            message = f"needs the service {SERVICE}, which is not registered"
+        if not device.service(aohp.SERVICE).registered:
+            message = f"needs the service {aohp.SERVICE}, which is not registered"
             return failed(message, expected="registered", seen="not registered", cause=Cause.MISSING)
         try:
             return _CASES[self.case](device.probe)

@@ -3,19 +3,14 @@
 import json
 import struct
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self, get_args
 
 from pydantic import Field, model_validator
 
 from adbgate._util.text import quote, shorten
-from adbgate.android.binder_calls import (
-    NOT_REGISTERED,
-    SERVICE_NAME,
-    TRANSACTION_FAILED,
-    BinderReply,
-    binder_call,
-)
+from adbgate.android.binder_calls import NOT_REGISTERED, TRANSACTION_FAILED, BinderReply, ExceptionName
 from adbgate.android.parcels import Scalar, Type
+from adbgate.android.services import CALLABLE_NAME
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
@@ -23,24 +18,14 @@ from adbgate.spec.fields import Pattern, Table, Text, found, shaped
 from adbgate.spec.kind import BundledKind
 
 Plain = bool | int | float | str
-Flag = bool
-ExceptionName = Literal[
-    "security",
-    "bad_parcelable",
-    "illegal_argument",
-    "null_pointer",
-    "illegal_state",
-    "network_main_thread",
-    "unsupported_operation",
-    "service_specific",
-    "parcelable",
-]
+Bool = bool
+"""Inside `Typed`, the name `bool` is a key."""
 
 
 class Typed(Table):
     """One value under the name of its type, such as { i32 = 1 }."""
 
-    bool: Flag | None = None
+    bool: Bool | None = None
     i32: Annotated[int, Field(ge=-(2**31), lt=2**31)] | None = None
     i64: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
     f: Annotated[float, Field(ge=-3.4e38, le=3.4e38)] | None = None
@@ -57,10 +42,9 @@ class Typed(Table):
         return self
 
     def pair(self) -> tuple[Type, Plain]:
-        kinds: tuple[Type, ...] = ("bool", "i32", "i64", "f", "d", "s16")
-        return next((kind, value) for kind in kinds if (value := getattr(self, kind)) is not None)
+        return next((kind, value) for kind in get_args(Type) if (value := getattr(self, kind)) is not None)
 
-    def equals(self, seen: Scalar) -> Flag:
+    def equals(self, seen: Scalar) -> Bool:
         if self.f is not None:
             return struct.unpack("f", struct.pack("f", self.f)) == (seen,)
         return self.pair()[1] == seen
@@ -71,7 +55,7 @@ class BinderCallCheck(BundledKind):
 
     acts = True
 
-    service: Annotated[str, shaped(SERVICE_NAME, "a service name: letters, digits and _ - . /")]
+    service: Annotated[str, shaped(CALLABLE_NAME, "a service name: letters, digits and _ - . /")]
     code: Annotated[int, Field(ge=1, lt=2**31)]
     """The transaction code. Unless the AIDL file numbers its methods, the first is 1."""
     args: list[Typed] = Field(default=[])
@@ -96,7 +80,7 @@ class BinderCallCheck(BundledKind):
         return f"binder call {self.service} {self.code}" + (f" ({_listed(self.args)})" if self.args else "")
 
     def check(self, device: Device) -> Finding:
-        reply = binder_call(device.probe, self.service, self.code, *(arg.pair() for arg in self.args))
+        reply = device.binder_call(self.service, self.code, *(arg.pair() for arg in self.args))
         expected = f"the exception {self.exception}" if self.exception else "a normal return"
         if reply.error == NOT_REGISTERED:
             why = "the service is not registered"

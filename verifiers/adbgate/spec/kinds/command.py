@@ -54,4 +54,4 @@ class CommandCheck(BundledKind):
         if self.stderr_matches and not found(self.stderr_matches, answer.stderr):
             return wrong(f"a match for /{self.stderr_matches}/ on stderr", quote(answer.stderr))
         output_checked = any(key.startswith("std") for key in self.given())
-        return passed(f"exited {answer.exit_code}" + " with the expected output" * output_checked)
+        return passed(f"exited {answer.exit_code}" + (" with the expected output" if output_checked else ""))

@@ -1,9 +1,5 @@
 """[[device_config]]"""
 
-from typing import Self
-
-from pydantic import model_validator
-
 from adbgate.android.settings import device_config, device_config_query
 from adbgate.device import Device
 from adbgate.model.finding import Finding
@@ -16,17 +12,12 @@ class DeviceConfigCheck(Value):
     """A DeviceConfig value. For an aconfig flag, use [[flag]]."""
 
     naming = ("namespace", "name")
+    reads_as_unset = {"null": "the device prints null for an unset value"}
 
     namespace: Name
     """Its namespace, such as activity_manager."""
     name: Name
     """Its key, such as max_cached_processes."""
-
-    @model_validator(mode="after")
-    def _not_null(self) -> Self:
-        if self.equals == "null":
-            raise ValueError("the device prints null for an unset value: write 'absent = true'")
-        return self
 
     def subject(self) -> str:
         return f"device_config {self.namespace} {self.name}"

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from adbgate._util.text import shorten
-from adbgate.android.instrumentations import COMPONENT, TIMEOUT, CaseResult, check_arguments, instrumentation
+from adbgate.android.instrumentations import COMPONENT, TIMEOUT, CaseResult, check_arguments
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Natural, Seconds, Text, shaped
@@ -42,9 +42,7 @@ class InstrumentationCheck(BundledKind):
         return f"instrumentation {self.component.partition('/')[0]}{only}"
 
     def check(self, device: Device) -> Finding:
-        run = instrumentation(
-            device.probe, self.component, args=self.args, user=self.user, timeout=self.timeout
-        )
+        run = device.instrumentation(self.component, args=self.args, user=self.user, timeout=self.timeout)
         failures_first = sorted(run.tests, key=lambda test: test.outcome not in ("failed", "did not finish"))
         details = tuple(map(_line, failures_first))
         passes, failures = len(run.passes), run.failures

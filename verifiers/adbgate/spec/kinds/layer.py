@@ -6,12 +6,12 @@ from typing import Self
 
 from pydantic import model_validator
 
-from adbgate.android.screen.layers import LAYERS, has_layer, layer
-from adbgate.android.screen.screenshots import illustrate
+from adbgate.android.screen.layers import LAYERS, has_layer
+from adbgate.android.screen.screenshots import screenshot_for_report
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Line, Pattern, found
+from adbgate.spec.fields import OneLine, Pattern, found
 from adbgate.spec.kind import PresenceKind
 
 
@@ -20,7 +20,7 @@ class LayerCheck(PresenceKind):
 
     naming = ("name", "matches")
 
-    name: Line | None = None
+    name: OneLine | None = None
     """Its whole name, without the #number."""
     matches: Pattern | None = None
     """A regular expression, found anywhere in a layer's name."""
@@ -40,12 +40,10 @@ class LayerCheck(PresenceKind):
         return [LAYERS]
 
     def check(self, device: Device) -> Finding:
-        present = self._is_listed(device)
-        illustrate(device.probe)
-        return self.presence(present, "present", "not present") or passed("present")
-
-    def _is_listed(self, device: Device) -> bool:
         if self.matches is not None:
-            return has_layer(device.probe, partial(found, self.matches))
-        assert self.name is not None
-        return layer(device.probe, self.name).present
+            present = has_layer(device.probe, partial(found, self.matches))
+        else:
+            assert self.name is not None
+            present = device.layer(self.name).present
+        screenshot_for_report(device.probe)
+        return self.presence(present, "present", "not present") or passed("present")

@@ -13,7 +13,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Line, Pattern
+from adbgate.spec.fields import OneLine, Pattern
 from adbgate.spec.kind import BundledKind
 from adbgate.timestamps import format_epoch
 
@@ -25,7 +25,7 @@ class LogCheck(BundledKind):
 
     matches: Pattern
     """A regular expression, found anywhere in one line's message, which does not include the tag."""
-    tag: Line | None = None
+    tag: OneLine | None = None
     """Only lines with exactly this tag count."""
     priority: Priority = "V"
     """Only lines at this priority or above count."""

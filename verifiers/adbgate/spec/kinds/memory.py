@@ -4,7 +4,6 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from adbgate.android.memory import memory
 from adbgate.android.processes import pidof
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
@@ -36,7 +35,7 @@ class MemoryCheck(PresenceKind):
         return [pidof(self.process)]
 
     def check(self, device: Device) -> Finding:
-        used = memory(device.probe, self.process)
+        used = device.memory(self.process)
         if decided := self.presence(used.running, "running", "not running"):
             return decided
         assert used.pss_kb is not None

@@ -9,7 +9,7 @@ from adbgate.android.packages import Package, confirm_gone, package_queries
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Line, Name, Natural, shaped
+from adbgate.spec.fields import Name, Natural, OneLine, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
 
@@ -24,7 +24,7 @@ class PackageCheck(PresenceKind):
     enabled: bool = True
     """False: it must be installed, and disabled."""
     version_code: Annotated[int, Field(ge=0, lt=2**63)] | None = None
-    version_name: Line | None = None
+    version_name: OneLine | None = None
     privileged: bool | None = None
     """Whether Android treats it as a privileged app."""
     granted: Annotated[list[Name], Field(min_length=1)] | None = None
@@ -64,9 +64,8 @@ class PackageCheck(PresenceKind):
     def _version(self, package: Package) -> Finding | None:
         if self.version_code is None and self.version_name is None:
             return None
-        return differs("version code", self.version_code, package.version_code) or differs(
-            "version name", self.version_name, package.version_name or ""
-        )
+        wrong_code = differs("version code", self.version_code, package.version_code)
+        return wrong_code or differs("version name", self.version_name, package.version_name or "")
 
     def _permissions(self, package: Package) -> Finding | None:
         if not self.granted or not (lacking := ", ".join(sorted(set(self.granted) - package.granted))):

@@ -1,9 +1,5 @@
 """[[property]]"""
 
-from typing import Self
-
-from pydantic import model_validator
-
 from adbgate.android.properties import PROPERTIES
 from adbgate.device import Device
 from adbgate.model.finding import Finding
@@ -15,13 +11,9 @@ from adbgate.spec.value import Value
 class PropertyCheck(Value):
     """A system property's value."""
 
-    name: PropertyName
+    reads_as_unset = {"": "an empty property is an unset one"}
 
-    @model_validator(mode="after")
-    def _not_empty(self) -> Self:
-        if self.equals == "":
-            raise ValueError("an empty property is an unset one: write 'absent = true'")
-        return self
+    name: PropertyName
 
     def subject(self) -> str:
         return f"property {self.name}"

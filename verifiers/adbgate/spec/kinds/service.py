@@ -6,7 +6,7 @@ from adbgate.android.services import NAME, SERVICES
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed, skipped
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Line, shaped
+from adbgate.spec.fields import OneLine, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
 
@@ -14,7 +14,7 @@ class ServiceCheck(PresenceKind):
     """A Binder service is registered."""
 
     name: Annotated[str, shaped(NAME, "a service name: letters, digits and _ - . /")]
-    descriptor: Line | None = None
+    descriptor: OneLine | None = None
     """Its interface, such as android.os.ISidebar."""
 
     def subject(self) -> str:

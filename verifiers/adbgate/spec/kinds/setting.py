@@ -16,6 +16,7 @@ class SettingCheck(Value):
     """A value in Settings.System, Settings.Secure or Settings.Global."""
 
     naming = ("namespace", "name", "user")
+    reads_as_unset = {"null": "the device prints null for an unset setting"}
 
     namespace: Literal["system", "secure", "global"]
     """The table that holds it."""
@@ -26,14 +27,13 @@ class SettingCheck(Value):
 
     @model_validator(mode="after")
     def _can_hold(self) -> Self:
-        if self.equals == "null":
-            raise ValueError("the device prints null for an unset setting: write 'absent = true'")
         if self.namespace == "global" and self.user is not None:
             raise ValueError("a global setting is the same for every user: leave out 'user'")
         return self
 
     def subject(self) -> str:
-        return f"setting {self.namespace} {self.name}" + f" of user {self.user}" * (self.user is not None)
+        whose = "" if self.user is None else f" of user {self.user}"
+        return f"setting {self.namespace} {self.name}{whose}"
 
     def first_queries(self) -> Queries:
         return [setting_query(self.namespace, self.name, self.user)]

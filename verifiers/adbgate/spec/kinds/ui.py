@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from adbgate._util.text import quote
-from adbgate.android.screen.screenshots import illustrate
+from adbgate.android.screen.screenshots import screenshot_for_report
 from adbgate.android.screen.ui import ui
 from adbgate.device import Device
 from adbgate.model.errors import Unobservable
@@ -41,7 +41,7 @@ class UiCheck(PresenceKind):
         try:
             seen = ui(device.probe, id=self.id, text=self.text, timeout=self.timeout)
         except Unobservable:
-            illustrate(device.probe)
+            screenshot_for_report(device.probe)
             raise
-        illustrate(device.probe, (seen.nodes[0].display or 0) if seen.shown else 0)
+        screenshot_for_report(device.probe, (seen.nodes[0].display or 0) if seen.shown else 0)
         return self.presence(seen.shown, "shown", "not shown") or passed("shown")
