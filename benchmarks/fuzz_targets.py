@@ -22,7 +22,7 @@ from adbgate.adb.transport import Transport
 from adbgate.android.screen import activities
 from adbgate.history.gate import judging, terminal
 from adbgate.history.gate.demands import Demands
-from adbgate.history.gate.expected import expected_suite
+from adbgate.history.gate.expected import expected_suites
 from adbgate.history.gate.fleet import Fleet, Report
 from adbgate.lab.cuttlefish import parse_fleet
 from adbgate.model.errors import Garbled, QueryFailed, Unobservable
@@ -168,7 +168,7 @@ def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
 def targets(scratch: Path) -> list[Fuzzed]:
     activities.FOCUS_PAUSE = 0
     demands = Demands(
-        suite=expected_suite([], scratch), now=datetime.now(UTC), max_age=timedelta(days=1), chain=True
+        suite=expected_suites([], scratch), now=datetime.now(UTC), max_age=timedelta(days=1), chain=True
     )
     found = [
         Fuzzed("frames", frames, [b"\1\2\0\0\0ok\2\1\0\0\0!\3\1\0\0\0\0"]),

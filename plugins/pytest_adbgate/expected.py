@@ -8,14 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from adbgate.run.source_tests import defined_in
+from adbgate.run.source_tests import defined_in, parse
+from adbgate.run.suite import SuiteFiles, is_bundled
 
 
 def in_module(module: pytest.Module) -> Iterator[str]:
     """Names such as `TestPanel::test_opens`, inherited and imported ones too."""
     own_only = not module.config.getini("collect_imported_tests")
+    written = dict(defined_in(parse(module.path).body))
     for name, value in list(vars(module.obj).items()):
-        if not own_only or getattr(value, "__module__", None) == module.obj.__name__:
+        if value is None and name in written:
+            yield name  # Its decorator returns nothing.
+        elif not own_only or getattr(value, "__module__", None) == module.obj.__name__:
             yield from _tests_in(name, value, module, depth=0)
 
 
@@ -32,14 +36,23 @@ def _tests_in(name: str, value: object, module: pytest.Module, depth: int) -> It
                 yield from (f"{name}::{test}" for test in found)
     elif name.startswith("test") or module.funcnamefilter(name):
         function = value.__func__ if isinstance(value, staticmethod | classmethod) else value
-        # A fixture is an object, not a function.
-        if inspect.isfunction(function) and getattr(function, "__test__", True):
+        # pytest only warns of a callable that is no function. Its fixtures are such objects too.
+        is_test = callable(function) and not type(function).__module__.startswith(
+            ("_pytest.", "unittest.mock")
+        )
+        if is_test and getattr(function, "__test__", True):
             yield name
 
 
-def in_source(path: Path) -> list[str]:
-    """For a file that was never imported."""
-    try:
-        return [name for name, _ in defined_in(ast.parse(path.read_bytes()).body)]
-    except (OSError, SyntaxError, ValueError):
-        return []
+def needs_no_check(path: Path, files: SuiteFiles, named: bool) -> bool:
+    """A file of waivers, or a helper. In a folder, a file of values may also be called `test_data.py`."""
+    if path in files.specs:
+        return bool(files.specs[path].waivers)
+    if path in files.inputs.imported or path.name in ("conftest.py", "__init__.py") or is_bundled(path):
+        return True
+    body = files.inputs.code[path].body
+    has_values = any(isinstance(node, ast.Assign | ast.AnnAssign | ast.ClassDef) for node in body)
+    takes_device = any(
+        isinstance(node, ast.arg) and node.arg == "device" for node in ast.walk(files.inputs.code[path])
+    )
+    return has_values and not (named or takes_device)

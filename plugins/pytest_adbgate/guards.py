@@ -40,6 +40,18 @@ def report_thread_errors(emit: Emit) -> None:
     threading.excepthook = hook
 
 
+def report_unraisable_asserts(emit: Emit) -> None:
+    """Nor does pytest fail a test for an assert in `__del__`, or in a generator that is closed late."""
+    previous = sys.unraisablehook
+
+    def hook(args: "sys.UnraisableHookArgs") -> None:
+        if isinstance(args.exc_value, AssertionError):
+            emit(run_fault("finalizer", f"raised {summarize(args.exc_value)}", Status.FAIL))
+        previous(args)
+
+    sys.unraisablehook = hook
+
+
 def describe_stop(error: BaseException) -> str:
     if isinstance(error, pytest.Session.Interrupted):
         return f"pytest stopped ({error})"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from adbgate.run import bundled
+from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles, is_bundled, label
 from pytest_adbgate import fleet
 
@@ -52,7 +53,7 @@ class Labels:
             mark = item.get_closest_marker("adbgate")
             baseline = bool(bundled and mark and mark.kwargs.get("baseline"))
             subject = str(mark.args[0]) if mark and mark.args else check_id
-            shares = bundled or item.path.suffix.lower() == ".toml"
+            shares = bundled or is_toml(item.path)
             takes_device = shares or fleet.takes_device(item)
             item.stash[IDENTITY] = Identity(
                 check_id, subject, bundled, baseline, number, shares, takes_device

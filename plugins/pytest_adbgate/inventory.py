@@ -1,19 +1,21 @@
 """Works out which checks the suite requires, by watching collection from before anything narrows it."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
+from warnings import WarningMessage
 
 import pytest
 
 from adbgate._util.text import visible
 from adbgate.model.record import Suite
 from adbgate.run import bundled, suite
-from adbgate.session.events import Plan, run_fault
+from adbgate.run.folders import is_toml
+from adbgate.run.source_tests import defined_in, lost_checks, parse
+from adbgate.session.events import Plan, Written, run_fault
 from pytest_adbgate import expected, outcomes
 from pytest_adbgate.identity import Labels, bundled_module
+from pytest_adbgate.overrides import taken_away
 from pytest_adbgate.verification import Verification
-
-NAMING_SETTINGS = ("python_files", "python_classes", "python_functions", "collect_imported_tests")
 
 
 class Inventory:
@@ -46,7 +48,7 @@ class Inventory:
         return made
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-        if self._files and file_path.suffix == ".toml":
+        if self._files and is_toml(file_path):
             for path in {file_path, file_path.resolve()} & self._files.specs.keys():
                 return self._spec_file(path, parent, self._files)
         return None
@@ -73,7 +75,7 @@ class Inventory:
             why = f"it calls sys.exit({error.code!r}) when it is imported"
             report = pytest.CollectReport(collector.nodeid, "failed", why, [])
         self._reports.append((collector, report))
-        if collector.path.suffix == ".toml":
+        if is_toml(collector.path):
             self._made |= dict.fromkeys(node for node in report.result if isinstance(node, pytest.Item))
         return report
 
@@ -138,7 +140,10 @@ class Inventory:
         own = [check_id for check_id in required if check_id not in baseline]
         planned = Suite(name=files.name, required=required, own=own, files=files.hashes)
         self._verification.emit(Plan(planned, subjects, frozenset(uncollected)))
-        self._note_faults(labels)
+        self._note_faults(files, labels)
+        # A suite that is all empty is told so as a whole.
+        for name in self._empty_members(files, labels, own) if own else ():
+            self._verification.emit(run_fault(name, "holds no check"))
 
     def _expected(self, files: suite.SuiteFiles, labels: Labels) -> list[str]:
         read: dict[str, list[str]] = {}
@@ -154,27 +159,47 @@ class Inventory:
             if path in files.specs:
                 tests = [visible(check.name) for check in files.specs[path].checks]
             else:
-                tests = read[file] if file in read else expected.in_source(path)
+                tests = read[file] if file in read else [n for n, _ in defined_in(parse(path).body)]
             names += [f"{file}::{test}" for test in tests] or [file] * (file not in tried)
         return names
 
-    def _note_faults(self, labels: Labels) -> None:
-        emit, config = self._verification.emit, self._verification.config
+    def _note_faults(self, files: suite.SuiteFiles, labels: Labels) -> None:
+        emit = self._verification.emit
         for collector, report in self._reports:
             if not report.passed:
                 emit(outcomes.of_collection(labels.of(collector.path)[0], report))
-        for setting in _overridden_naming(config.getoption("override_ini") or [], config.inipath):
-            emit(run_fault("suite", f"may have more tests: -o replaces the project's own {setting}"))
+        for path, tree in sorted(files.inputs.code.items()):
+            for line, why in lost_checks(tree):
+                emit(run_fault(f"{suite.label(path, files.root)}:{line}", why))
+        modules = [
+            node.obj for node, report in self._reports if isinstance(node, pytest.Module) and report.passed
+        ]
+        # A conftest that cannot be imported has a line of its own.
+        failed = any(report.failed for _, report in self._reports)
+        if not failed and (lost := "; ".join(taken_away(self._verification.config, files, modules))):
+            emit(run_fault("suite", f"may have more checks: {lost}"))
 
+    def _empty_members(self, files: suite.SuiteFiles, labels: Labels, own: list[str]) -> Iterator[str]:
+        named = [path.resolve() for path in self._verification.named]
+        accounted = {check_id.partition("::")[0] for check_id in own}
+        accounted |= {labels.of(node.path)[0] for node, report in self._reports if not report.passed}
+        for path, name in files.checks.items():
+            if name not in accounted and not expected.needs_no_check(path, files, path in named):
+                yield name
+        paths = {*files.checks, *(item.path.resolve() for item in self._made)}
+        for folder in filter(Path.is_dir, named):
+            if not any(folder in path.parents for path in paths):
+                yield f"{suite.label(folder, files.root)}/"
 
-def _overridden_naming(overrides: list[str], ini: Path | None) -> set[str]:
-    """The usual names are always required. A project's own are lost once -o replaces them."""
-    settings = {override.partition("=")[0] for override in overrides} & set(NAMING_SETTINGS)
-    return {
-        setting
-        for setting in settings
-        if ini and ini.is_file() and setting in ini.read_text(errors="replace")
-    }
+    def pytest_warning_recorded(self, warning_message: WarningMessage) -> None:
+        path, text = Path(warning_message.filename), str(warning_message.message)
+        if self._files and path in self._files.inputs.code and text.endswith("was never awaited"):
+            place = f"{suite.label(path, self._files.root)}:{warning_message.lineno}"
+            self._verification.emit(run_fault(place, f"has a call that did not run: {text}"))
+
+    def pytest_sessionfinish(self) -> None:
+        if self._files and (written := self._files.written()):
+            self._verification.emit(Written(written))
 
 
 def _without_parameters(check_id: str) -> str:

@@ -48,6 +48,7 @@ class CheckRunner:
         self._deadlines = Deadlines(self._options.query_timeout, self._emit)
         guards.quieten(self._config)
         guards.report_thread_errors(self._emit)
+        guards.report_unraisable_asserts(self._emit)
         plugins = self._config.pluginmanager
         plugins.register(Ordering(labels, self._emit), "adbgate-ordering")
         plugins.register(self._deadlines, "adbgate-deadlines")

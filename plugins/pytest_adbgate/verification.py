@@ -17,6 +17,7 @@ from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import open_folder, publish
 from adbgate.run import bundled, suite
 from adbgate.run.collector import ResultCollector
+from adbgate.run.folders import is_toml
 from adbgate.session.events import Emit, Finished, Refusal, Setup, Stopped
 from pytest_adbgate import fleet, guards
 from pytest_adbgate.identity import Labels
@@ -85,7 +86,7 @@ class Verification:
         """Otherwise the run becomes a verification only if it collects a test that uses `device`."""
         config = self.config
         paths = [config.invocation_params.dir / word.partition("::")[0] for word in config.args]
-        names_ours = any(path.suffix == ".toml" or suite.is_bundled(path) for path in paths)
+        names_ours = any(is_toml(path) or suite.is_bundled(path) for path in paths)
         if self._parent or self.orders or options.any_given(config.option) or names_ours:
             self.begin()
 

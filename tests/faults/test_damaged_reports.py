@@ -7,7 +7,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.history.gate.demands import Demands
-from adbgate.history.gate.expected import expected_suite
+from adbgate.history.gate.expected import expected_suites
 from adbgate.history.gate.fleet import Fleet, Report
 from adbgate.history.gate.judging import judge
 from adbgate.history.gate.terminal import render
@@ -42,7 +42,7 @@ def test_damage_never_betters_a_verdict(tmp_path, run):
     profile, options, ran, true = RUNS[run]
     with open_project(tmp_path, {"extends": profile, "stock_services": 3, "stock_packages": 3}) as project:
         project.verify("--report-dir=out", *options).ends(ran)
-    demands = Demands(suite=expected_suite([], tmp_path), now=datetime.now(UTC))
+    demands = Demands(suite=expected_suites([], tmp_path), now=datetime.now(UTC))
     for seed, name in enumerate(["evidence.json", "report.html"]):
         path, seen = tmp_path / "out" / name, Counter()
         whole = path.read_bytes()

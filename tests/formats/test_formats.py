@@ -1,5 +1,6 @@
 """What earlier releases stored must still open. A sample is never edited: a new format gets a new folder."""
 
+import json
 import os
 import re
 import shutil
@@ -142,6 +143,16 @@ def test_a_report_of_a_bundled_suite_meets_the_gate(capsys, name):
     gate.run([str(stored), f"--suite={name}"])
     said = capsys.readouterr().out
     assert (said.splitlines()[-1], "(see --suite)" in said) == (f"RESULT {read_report(stored).result}", False)
+
+
+def test_a_report_of_a_folder_meets_the_gate_by_the_rule_of_its_release(project, capsys):
+    """That release waived a baseline check, passed over a mistyped spec, and hashed all Python but no data."""
+    files = json.loads((RUNS / "folder.files.json").read_text())
+    project.write({f"folder/{name}": text for name, text in files.items()})
+    words = RUNS / "folder.evidence.json", f"--suite={project.path / 'folder'}"
+    assert gated(capsys, *words) == (0, "RESULT PASS")
+    project.write({"folder/unused.py": ""})
+    assert gated(capsys, *words) == (1, "RESULT INCOMPLETE")
 
 
 def test_a_suite_with_a_new_meaning_does_not_take_old_reports(capsys, monkeypatch):

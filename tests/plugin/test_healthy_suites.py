@@ -1,6 +1,6 @@
 """Strictness must not fail the suites that people really write."""
 
-from runs import CHECKOUT, Project
+from runs import ADBGATE, CHECKOUT, Project
 
 ORDINARY = {
     "suite/conftest.py": """
@@ -121,3 +121,22 @@ def test_a_project_has_no_say_in_the_bundled_suite(project: Project) -> None:
 def test_the_bundled_suite_passes_by_its_path(project: Project) -> None:
     path = CHECKOUT / "verifiers/adbgate/suites/test_sidebar.py"
     project.verify(str(path), "-p", "no:cacheprovider").ends("PASS").shows("SUMMARY PASS=5 ")
+
+
+def test_a_good_run_gates_in_another_checkout_until_what_it_read_changes(project: Project) -> None:
+    test = """
+        from pathlib import Path
+        def test_it(device):
+            Path(__file__).with_name("seen.txt").write_text(device.getprop("ro.build.id"))
+            assert Path(__file__).with_name("wanted.txt").read_text()
+    """
+    files = {"check_a.py": test, "wanted.txt": "a", "Panel.TOML": 'service = [{ name = "sidebar" }]'}
+    for job in ("one", "two"):
+        project.write({f"{job}/{name}": text for name, text in files.items()})
+    words = ["-o", "python_files=check_*.py", "--record=run.json", "--report-dir=r"]
+    project.verify(".", *words, cwd="one").ends("PASS").shows("SUMMARY PASS=5 ")
+    project.run(*ADBGATE, "gate", "one/r", "--suite=one").ends("PASS")
+    project.run(*ADBGATE, "gate", "one/r", "--suite=two").ends("PASS")
+    project.write({"two/wanted.txt": "b"})
+    gated = project.run(*ADBGATE, "gate", "one/r", "--suite=two").ends("INCOMPLETE")
+    gated.shows("SKIP  suite has changed since the run: wanted.txt (")

@@ -105,3 +105,87 @@ def test_plain_pytest_is_as_strict(project: Project) -> None:
     project.write(SUITE)
     project.pytest("suite", "--ignore=suite/test_b.py").ends("INCOMPLETE").shows(TWO)
     assert project.reported() == "INCOMPLETE"
+
+
+ASKS = "def test_a(device): device.shell('true')\n"
+PROJECT = {
+    "pytest.ini": "[pytest]\naddopts = -p first\npythonpath = .\nfilterwarnings = error\nlog_level = INFO",
+    "conftest.py": "pytest_plugins = ['second']",
+    "first.py": "",
+    "second.py": "",
+    "other.ini": "[pytest]",
+    "suite/conftest.py": "",
+    "suite/test_a.py": ASKS,
+}
+
+
+@pytest.mark.parametrize(
+    ("words", "lost"),
+    [
+        ("--noconftest", "../conftest.py was not loaded; conftest.py was not loaded"),
+        ("--confcutdir=suite", "../conftest.py was not loaded"),
+        ("-c other.ini -o pythonpath=.", "pytest did not read the project's own pytest.ini"),
+        ("-o addopts=", "-o replaces the project's own addopts"),
+        ("-p no:first -p no:second", "-p no:first removes a plugin that it uses; -p no:second"),
+        ("-p no:warnings", "-p no:warnings"),
+    ],
+)
+def test_an_option_that_takes_a_part_of_the_project_away_is_incomplete(project, words, lost):
+    project.write(PROJECT)
+    project.verify("suite", *words.split()).ends("INCOMPLETE").shows(
+        f"SKIP  suite may have more checks: {lost}"
+    )
+
+
+def test_options_that_take_nothing_away_pass(project):
+    project.write(PROJECT)
+    words = "-c pytest.ini -o log_level=DEBUG -o filterwarnings=error -o timeout=50 -p no:cacheprovider"
+    project.verify("suite", *words.split()).ends("PASS")
+
+
+def test_a_conftest_is_required_in_a_project_without_an_ini_file(project):
+    project.write({"conftest.py": "", "suite/test_a.py": ASKS})
+    project.verify("suite", "--rootdir=suite").ends("INCOMPLETE").shows("SKIP  suite may have more checks")
+    project.verify(".", cwd="suite").ends("PASS")
+
+
+def test_each_member_must_hold_a_check(project):
+    empty = ["s/verify.toml", "s/test_empty.py", "t/README.md", "empty.toml"]
+    typo = "LIMIT = 1\ndef tset_a(device): assert False"
+    helpers = {"s/test_a.py": "import test_utils\n" + ASKS, "s/test_utils.py": "def ask(device): pass"}
+    project.write(dict.fromkeys(empty, "") | helpers | {"s/test_typo.py": typo, "values.py": "A = 1"})
+    run = project.verify("s", "t", "empty.toml", "values.py").ends("INCOMPLETE")
+    names = ["s/test_empty.py", "s/test_typo.py", "s/verify.toml", "empty.toml", "values.py", "t/"]
+    assert run.checks[4:] == [f"SKIP  {name} holds no check" for name in names]
+
+
+def test_what_pytest_only_warns_of_or_never_notices_is_no_pass(project):
+    source = """\
+        import pytest, helpers
+        def test_twice(device): assert False
+        def test_twice(device): device.shell("true")
+        class Callable:
+            def __call__(self): assert False
+        test_object = Callable()
+        @(lambda test: None)
+        def test_decorated(): assert False
+        @pytest.mark.usefixture("strict")
+        def test_marked(device): device.shell("true")
+        async def check(): assert False
+        def test_unawaited(device): device.shell("true"); check()
+    """
+    project.write({"test_a.py": source, "helpers.py": "def sure(a):\n    assert (a, 'why')"})
+    project.verify("test_a.py", "--assert=plain").ends("INCOMPLETE").shows(
+        "SKIP  helpers.py:2 asserts a tuple",
+        "SKIP  test_a.py:2 never runs: line 3 defines test_twice again",
+        "SKIP  test_a.py::test_object not run",
+        "SKIP  test_a.py::test_decorated not run",
+        "SKIP  test_a.py:9 has a mark that pytest ignores",
+        "SKIP  test_a.py:12 has a call that did not run",
+    )
+
+
+def test_an_assert_in_a_finalizer_fails_the_run(project):
+    source = "class A:\n  def __del__(self): assert False\ndef test_a(device): A(); device.shell('true')"
+    project.write({"test_a.py": source})
+    project.verify("test_a.py").ends("FAIL").shows("FAIL  finalizer raised AssertionError")

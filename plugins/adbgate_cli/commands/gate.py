@@ -10,7 +10,7 @@ from adbgate._util.console import write
 from adbgate._util.refusal import Refused
 from adbgate._util.text import quote, visible
 from adbgate.history.gate.demands import WEAKENINGS, Demands
-from adbgate.history.gate.expected import expected_suite
+from adbgate.history.gate.expected import expected_suites
 from adbgate.history.gate.fleet import Fleet, Report
 from adbgate.history.gate.judging import judge
 from adbgate.history.gate.terminal import render
@@ -24,7 +24,7 @@ def run(args: list[str]) -> int:
     if "" in given.reports:
         raise Refused("a REPORT is empty: name a report.html, an evidence.json or their folder")
     demands = Demands(
-        suite=expected_suite(given.suite, Path.cwd()),
+        suite=expected_suites(given.suite, Path.cwd()),
         now=datetime.now(UTC),
         devices=_devices(_once("--devices", given.devices)),
         fingerprint=_once("--fingerprint", given.fingerprint),

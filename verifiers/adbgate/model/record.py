@@ -20,6 +20,9 @@ SINCE_V2 = {"format_version": 2}
 NOTE = "note: "
 """Starts a line of `Check.details` that says what a verdict could not rule out."""
 
+WRITTEN = "written by the run"
+"""In `Suite.files`, it stands for the hash of a file that turned out to be a test's output."""
+
 
 class Result(StrEnum):
     PASS = "PASS"

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from adbgate._util.clock import now
 from adbgate.model.cause import Cause
 from adbgate.model.record import (
+    WRITTEN,
     Chain,
     Check,
     Command,
@@ -24,7 +25,18 @@ from adbgate.model.verdict import waiver_of
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes
-from adbgate.session.events import Additions, Event, Finished, Plan, Refusal, Setup, Stopped, Timer, run_fault
+from adbgate.session.events import (
+    Additions,
+    Event,
+    Finished,
+    Plan,
+    Refusal,
+    Setup,
+    Stopped,
+    Timer,
+    Written,
+    run_fault,
+)
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
 from adbgate.version import __version__
 
@@ -59,6 +71,9 @@ class ResultCollector:
                 self.setup = event
             case Plan():
                 self._plan = event
+            case Written():
+                files = self._plan.suite.files | dict.fromkeys(sorted(event.labels), WRITTEN)
+                self._plan = replace(self._plan, suite=replace(self._plan.suite, files=files))
             case Refusal() if self._commands:
                 self.add(Stopped(event.message))
             case Refusal():

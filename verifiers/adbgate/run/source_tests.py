@@ -1,9 +1,22 @@
-"""The tests that a Python file shows in its source, with nothing imported."""
+"""What a Python file shows in its source, with nothing imported."""
 
 import ast
+import warnings
 from collections.abc import Iterator
+from pathlib import Path
+
+from adbgate._util.stored import open_regular
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def parse(file: Path) -> ast.Module:
+    """Empty for a file that cannot be parsed: importing it fails, and that says why."""
+    try:
+        with open_regular(file) as content, warnings.catch_warnings(action="ignore"):
+            return ast.parse(content.read())
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
 
 
 def defined_in(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, _Function]]:
@@ -16,3 +29,26 @@ def defined_in(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, _F
 
 def decorated(function: _Function, text: str) -> bool:
     return any(text in ast.unparse(decorator) for decorator in function.decorator_list)
+
+
+def lost_checks(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    """The lines that check less than they seem to. pytest warns of some, but not once a file is cached."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assert(ast.Tuple([first, *_])) if not isinstance(first, ast.Starred):
+                yield node.lineno, "asserts a tuple, which is always true: remove the parentheses"
+            case ast.Assert(ast.GeneratorExp() | ast.Lambda() | ast.JoinedStr() | ast.List([_, _, *_])):
+                yield node.lineno, "has an assert that is always true"
+            case ast.Attribute(ast.Attribute(attr="mark"), "usefixture" | "use_fixture" | "use_fixtures"):
+                yield node.lineno, "has a mark that pytest ignores: write usefixtures"
+            case ast.Module(body=body) | ast.ClassDef(body=body):
+                yield from _replaced(body)
+
+
+def _replaced(body: list[ast.stmt]) -> Iterator[tuple[int, str]]:
+    lines: dict[str, int] = {}
+    for node in body:
+        if isinstance(node, _Function | ast.ClassDef) and any(defined_in([node])):
+            if node.name in lines:
+                yield lines[node.name], f"never runs: line {node.lineno} defines {node.name} again"
+            lines[node.name] = node.lineno

@@ -1,37 +1,44 @@
 """Which files a suite is made of. Worked out from the names given, and not from what pytest collects."""
 
+import hashlib
+import json
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from adbgate._util.refusal import Refused
-from adbgate._util.stored import open_regular, sha256_of
+from adbgate._util.stored import sha256_of
 from adbgate.model.record import Waiver
 from adbgate.run import bundled
-from adbgate.spec import kinds
+from adbgate.run.folders import files_in, is_spec, is_toml, resembles_spec
+from adbgate.run.inputs import Inputs
+from adbgate.run.project import Project, project_around
 
 if TYPE_CHECKING:
     from adbgate.spec.loading import Spec
 
-T = TypeVar("T")
-
 TEST_FILES = ("test_*.py", "*_test.py")
-_PIECE = 2**20
 
 
 @dataclass(frozen=True)
 class SuiteFiles:
     name: str
+    root: Path
     checks: dict[Path, str]
     """Each file that holds checks, in order, with its label: a name that is the same on any machine."""
     hashes: dict[str, str]
-    """By label. Also covers the Python files that those checks can load from beside them."""
+    """The suite's identity: by label, each file that decides the verdict."""
     specs: dict[Path, "Spec"]
+    inputs: Inputs
+    project: Project = field(default_factory=Project)
+
+    def written(self) -> frozenset[str]:
+        """The labels of the data that has changed since it was gathered: a test's output, not its input."""
+        now = {label(file, self.root): _hash_of_data(file) for file in self.inputs.data()}
+        return frozenset(name for name, digest in now.items() if digest != self.hashes.get(name))
 
     def waivers(self, files: Sequence[str]) -> list[Waiver]:
         """Those of its specs, and those in the files given to --waivers."""
@@ -60,7 +67,7 @@ def locate(word: str, cwd: Path) -> Path:
         raise Refused(f"no suite {word!r}: it is not a file, a folder or one of {', '.join(bundled.BUNDLED)}")
     if not (path.is_dir() or path.is_file()):
         raise Refused(f"{word}: is not a file or a folder")
-    if not path.is_dir() and path.suffix not in (".py", ".toml"):
+    if not (path.is_dir() or path.suffix == ".py" or is_toml(path)):
         raise Refused(f"{word} is not a suite: expected a .toml spec, a .py file or a folder")
     return path
 
@@ -69,52 +76,106 @@ def is_bundled(path: Path) -> bool:
     return path.resolve().is_relative_to(bundled.FOLDER)
 
 
-def gather(named: Sequence[Path], patterns: Sequence[str] = ()) -> SuiteFiles:
-    """`patterns` widen the usual names of test files. Nothing narrows them."""
+def gather(
+    named: Sequence[Path], patterns: Sequence[str] = (), test_labels: Collection[str] = ()
+) -> SuiteFiles:
+    """`patterns` and `test_labels` add to the usual names of test files. Nothing narrows those."""
+    project = project_around([path for path in named if not (is_bundled(path) or is_toml(path))])
+    patterns = [*patterns, *project.words("python_files")]
+    named, root = resolved(named)
+    found = [file for path in named for file in (files_in(path, set()) if path.is_dir() else [path])]
+    checks = {
+        file
+        for file in found
+        if file in named
+        or (
+            is_spec(file)
+            if is_toml(file)
+            else holds_tests(file, patterns) or label(file, root) in test_labels
+        )
+    }
+    specs = load_specs(file for file in found if file in checks)
+    tests = [file for file in checks if not (file in specs or is_bundled(file))]
+    if not tests:
+        project = Project()  # A spec's tables take no fixture and no setting.
+    conftests = [file.parent.resolve() / file.name for file in project.conftests]
+    inputs = _inputs(
+        root, [*tests, *conftests, *(f for f in found if f.name == "conftest.py")], specs, project
+    )
+    data = inputs.data()
+    host_files = {file: path.parent for path, spec in specs.items() for file in spec.host_files}
+    others = set(filter(is_toml, found)) - checks - data - {Path(os.path.normpath(f)) for f in host_files}
+    specs |= load_specs(filter(resembles_spec, sorted(others)))
+
+    made = made_of(
+        named, root, [file for file in found if file in checks or file in specs], specs, inputs.code
+    )
+    hashes = {label(file, root): _hash_of_data(file) for file in sorted(data)} | made.hashes
+    for file, folder in host_files.items():
+        # An absolute path stays one: its way from the suite depends on where the checkout lies.
+        hashes[label(file, root) if file.is_relative_to(folder) else str(file)] = _hash_of_data(file)
+    if project.ini and project.settings:
+        # Only pytest's own section counts: a pyproject.toml also changes with each release.
+        settings = json.dumps(project.settings, sort_keys=True, default=str).encode()
+        hashes[f"{project.ini.name} [pytest]"] = hashlib.sha256(settings).hexdigest()
+    return replace(made, hashes=hashes, inputs=inputs, project=project)
+
+
+def _inputs(root: Path, code: list[Path], specs: dict[Path, "Spec"], project: Project) -> Inputs:
+    # pytest puts the folder of each test file and conftest on the import path.
+    inputs = Inputs(root, [*(file.parent for file in code), *map(Path.resolve, project.import_folders())])
+    kinds = [file for spec in specs.values() for file in spec.kind_files]
+    inputs.imported.update(kinds)
+    inputs.add_code([*code, *kinds], project.plugins())
+    for path, spec in specs.items():
+        inputs.add_data(path.parent, spec.texts_of_own_kinds)
+    return inputs
+
+
+def resolved(named: Sequence[Path]) -> tuple[list[Path], Path]:
+    """Each path once, and the folder that labels are relative to."""
     named = list(dict.fromkeys(path.resolve() for path in named))
     own = [path if path.is_dir() else path.parent for path in named if not is_bundled(path)]
-    root = Path(os.path.commonpath(own)) if own else bundled.FOLDER
-    checks: list[Path] = []
-    others: list[Path] = []
-    for path in named:
-        if path.is_dir():
-            files = list(_files(path, set()))
-            checks += [
-                file for file in files if _holds_tests(file, (*TEST_FILES, *patterns)) or _is_spec(file)
-            ]
-            others += [file for file in files if file.suffix == ".py"]
-        else:
-            checks.append(path)
-            conftest = path.with_name("conftest.py")
-            others += [conftest] * (path.suffix == ".py" and conftest.is_file())
-    specs = {file: _load(file) for file in checks if file.suffix == ".toml"}
-    others += [file for spec in specs.values() for file in spec.kind_files]
+    return named, Path(os.path.commonpath(own)) if own else bundled.FOLDER
+
+
+def made_of(
+    named: Sequence[Path], root: Path, checks: list[Path], specs: dict[Path, "Spec"], code: Iterable[Path]
+) -> SuiteFiles:
+    hashes = {label(file, root): _hash_of_code(file) for file in sorted({*checks, *code})}
     return SuiteFiles(
         name="+".join(specs[path].name if path in specs else _name(path) for path in named),
+        root=root,
         checks={file: label(file, root) for file in checks},
-        hashes={label(bundled.BASELINE_FILE, root): bundled.BASELINE_IDENTITY}
-        | {label(file, root): _identity(file) for file in sorted({*checks, *others})},
+        hashes={label(bundled.BASELINE_FILE, root): bundled.BASELINE_IDENTITY} | hashes,
         specs=specs,
+        inputs=Inputs(root, ()),
     )
 
 
-def _identity(file: Path) -> str:
+def _hash_of_code(file: Path) -> str:
     declared = {suite.path: suite.identity for suite in bundled.BUNDLED.values()}
-    return declared.get(file) or _read(sha256_of, file)
+    try:
+        return declared.get(file) or sha256_of(file)
+    except OSError as error:
+        raise Refused(f"cannot read {file}: {error.strerror or error}") from None
 
 
-def _load(path: Path) -> "Spec":
-    from adbgate.spec.loading import load_spec
+def _hash_of_data(file: Path) -> str:
+    """A check that needs the file says why it cannot be read."""
+    try:
+        return sha256_of(file)
+    except OSError:
+        return "unreadable"
 
-    return load_spec(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
+def load_specs(files: Iterable[Path]) -> dict[Path, "Spec"]:
+    specs = {}
+    for file in filter(is_toml, files):
+        from adbgate.spec.loading import load_spec
 
-def _is_spec(file: Path) -> bool:
-    """In a folder, specs lie among other TOML files: fake profiles, build.toml, pyproject.toml."""
-    if file.suffix != ".toml":
-        return False
-    header = rf"^[^#\w\n]{{0,40}}\[\[\W{{0,9}}({'|'.join(kinds.names())})\W{{0,9}}\]\]"
-    return file.name.startswith("verify") or _read(partial(_holds, header), file)
+        specs[file] = load_spec(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
+    return specs
 
 
 def label(file: Path, root: Path) -> str:
@@ -128,35 +189,11 @@ def _name(path: Path) -> str:
     return known[0] if known else path.name if path.is_dir() else path.stem
 
 
-def _holds_tests(file: Path, patterns: Sequence[str]) -> bool:
-    return any(fnmatch(str(file), f"*/{p}") if "/" in p else fnmatch(file.name, p) for p in patterns)
-
-
-def _files(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """Passes over hidden folders and virtual environments only: `build/` may well hold tests."""
-    visited.add(folder.resolve())
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError as error:
-        raise Refused(f"cannot read {folder}: {error.strerror}") from None
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name == "node_modules":
-            continue
-        if not entry.is_dir():
-            yield from [entry] * (entry.suffix in (".py", ".toml"))
-        elif entry.resolve() not in visited and not (entry / "pyvenv.cfg").exists():
-            yield from _files(entry, visited)
-
-
-def _holds(pattern: str, file: Path) -> bool:
-    """Looks at all of it: a spec that is too large must be refused, and not left out."""
-    with open_regular(file) as content:
-        pieces = iter(lambda: content.read(_PIECE) + content.readline(_PIECE), b"")
-        return any(re.search(pattern.encode(), piece, re.MULTILINE) for piece in pieces)
-
-
-def _read(how: Callable[[Path], T], file: Path) -> T:
-    try:
-        return how(file)
-    except OSError as error:
-        raise Refused(f"cannot read {file}: {error.strerror or error}") from None
+def holds_tests(file: Path, patterns: Sequence[str]) -> bool:
+    """pytest passes over `test_a.PY`, which is then a test that did not run."""
+    if file.suffix.lower() != ".py":
+        return False
+    path = file.with_suffix(".py")
+    return any(
+        fnmatch(str(path), f"*/{p}") if "/" in p else fnmatch(path.name, p) for p in (*TEST_FILES, *patterns)
+    )

@@ -37,6 +37,13 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class Written:
+    """The labels of files that were taken for the suite's data, and that the run itself changed."""
+
+    labels: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Timer:
     """A check is running under a timeout, or with `seconds` 0, no longer is."""
 
@@ -77,6 +84,7 @@ class Finished:
 Event = (
     Setup
     | Plan
+    | Written
     | Timer
     | Additions
     | Refusal

@@ -27,7 +27,7 @@ LATER = {"started_at": "2026-03-01T12:00:01+00:00"}
 
 
 def demands(**changes):
-    return Demands(**{"suite": SUITE, "now": END, **changes})
+    return Demands(**{"suite": lambda _: SUITE, "now": END, **changes})
 
 
 def fleet(*runs):

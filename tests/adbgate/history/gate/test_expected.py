@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from tests import records
 
-from adbgate.history.gate.expected import expected_suite
+from adbgate.history.gate.expected import expected_suites
 from adbgate.model.record import Suite
 
 SPEC = """
@@ -35,7 +35,7 @@ A, B, SERVICE = "test_mine.py::test_a", "test_mine.py::TestB::test_b", "verify.t
 def suite(tmp_path):
     (tmp_path / "verify.toml").write_text(SPEC)
     (tmp_path / "test_mine.py").write_text(TESTS)
-    return expected_suite(["."], tmp_path)
+    return expected_suites(["."], tmp_path)(records.passing())
 
 
 def differences(suite, *ids, waivers=(), **changes):
@@ -45,14 +45,14 @@ def differences(suite, *ids, waivers=(), **changes):
 
 def test_the_checks_are_read_from_the_files(suite, tmp_path):
     assert (len(suite.baseline), suite.own, suite.open_files) == (3, (A, B, SERVICE), {"test_mine.py"})
-    bundled = expected_suite([], tmp_path)
+    bundled = expected_suites([], tmp_path)(records.passing())
     assert (len(bundled.own), bundled.open_files) == (2, set())
 
 
 @pytest.mark.parametrize("text", ["__test__ = False", "from abc import abstractmethod", "def (", "\0"])
 def test_a_file_that_only_an_import_can_read_names_no_checks(tmp_path, text):
     (tmp_path / "test_mine.py").write_text(TESTS + text)
-    assert expected_suite(["test_mine.py"], tmp_path).own == ()
+    assert expected_suites(["test_mine.py"], tmp_path)(records.passing()).own == ()
 
 
 def test_only_a_users_python_file_may_make_more_checks(suite):

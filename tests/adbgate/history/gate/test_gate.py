@@ -9,14 +9,14 @@ from tests import records
 from tests.runs import open_project
 
 from adbgate._util.refusal import Refused
-from adbgate.history.gate.expected import expected_suite
+from adbgate.history.gate.expected import expected_suites
 from adbgate.model.cause import Cause
 from adbgate.model.record import RunOptions, Status, Suite, Waiver
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.reading import read_report
 from adbgate_cli.commands.gate import run
 
-SIDEBAR = expected_suite([], Path())
+SIDEBAR = expected_suites([], Path())(records.passing())
 PASS, FAIL, INCOMPLETE = "RESULT PASS", "RESULT FAIL", "RESULT INCOMPLETE"
 
 

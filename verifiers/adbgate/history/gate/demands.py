@@ -1,6 +1,6 @@
 """What a gate asks for beyond passing checks. A new demand is one function, listed in a table below."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -15,7 +15,7 @@ CLOCK_SKEW = timedelta(minutes=5)
 
 @dataclass(frozen=True, kw_only=True)
 class Demands:
-    suite: ExpectedSuite
+    suite: Callable[[Record], ExpectedSuite]
     now: datetime
     devices: int = 1
     fingerprint: str | None = None
@@ -43,7 +43,7 @@ def _finished(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _same_suite(record: Record, demands: Demands) -> Iterator[str]:
-    return (f"suite {why} (see --suite)" for why in demands.suite.differences(record))
+    return (f"suite {why} (see --suite)" for why in demands.suite(record).differences(record))
 
 
 def _fresh(record: Record, demands: Demands) -> Iterator[str]:
@@ -136,7 +136,7 @@ def _one_build(fleet: Fleet, demands: Demands) -> Iterator[str]:
 
 def _same_checks(fleet: Fleet, demands: Demands) -> Iterator[str]:
     """One Python file can make other tests on another host, so equal hashes do not settle this."""
-    alike = [report for report in fleet.reports if not any(demands.suite.differences(report.record))]
+    alike = [report for report in fleet.reports if not any(_same_suite(report.record, demands))]
     for report in alike[1:]:
         if set(report.record.suite.required) != set(alike[0].record.suite.required):
             yield f"suite required other checks in {report.name} than in {alike[0].name}"

@@ -1,15 +1,17 @@
 """The suite that a gate asks for, worked out from its files. No test is imported, and so no pytest."""
 
-import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
-from adbgate.model.record import Record, Waiver
+from adbgate.history.gate import first_release
+from adbgate.model.record import WRITTEN, Record, Waiver
 from adbgate.run import bundled, suite
-from adbgate.run.source_tests import decorated, defined_in
+from adbgate.run.source_tests import decorated, defined_in, parse
+from adbgate.version import FIRST_RELEASE
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,17 @@ class ExpectedSuite:
     open_files: frozenset[str]
     """The labels of users' Python files, which may make more tests than their source shows."""
     waivers: tuple[Waiver, ...]
+    any_name: bool = False
+    """It is named after a folder, which another checkout may call something else."""
 
     def differences(self, record: Record) -> Iterator[str]:
         ran = record.suite
-        if ran.name != self.name:
+        differing = {label for label, _ in ran.files.items() ^ self.hashes.items()}
+        changed = sorted(label for label in differing if ran.files.get(label) != WRITTEN)
+        shares_checks = any(check_id in self.own for check_id in map(_without_parameters, ran.own))
+        if ran.name != self.name and not (self.any_name and (shares_checks or not changed)):
             yield f"is {ran.name or 'unknown'}, not {self.name}"
-        elif changed := sorted({label for label, _ in ran.files.items() ^ self.hashes.items()}):
+        elif changed:
             yield f"has changed since the run: {_some(changed)}"
         else:
             yield from self._other_checks(record)
@@ -47,15 +54,30 @@ class ExpectedSuite:
             yield "has other checks of its own than the run says"
 
 
-def expected_suite(words: Sequence[str], cwd: Path) -> ExpectedSuite:
-    """`words` are as `adbgate verify` takes them. None means the default suite."""
+def expected_suites(words: Sequence[str], cwd: Path) -> Callable[[Record], ExpectedSuite]:
+    """Gives the suite that a record is held to. `words` are as `adbgate verify` takes them."""
     if narrowed := [word for word in words if "::" in word]:
         raise Refused(visible(f"--suite takes a whole suite, not one test: {narrowed[0]}"))
-    files = suite.gather(
-        [suite.locate(word, cwd) for word in words] or [bundled.BUNDLED[bundled.DEFAULT].path]
-    )
+    named = [suite.locate(word, cwd) for word in words] or [bundled.BUNDLED[bundled.DEFAULT].path]
+
+    @cache
+    def gathered(version: str, test_labels: frozenset[str]) -> ExpectedSuite:
+        if version == FIRST_RELEASE:
+            return _expected(first_release.gather(named, test_labels))
+        files = suite.gather(named, test_labels=test_labels)
+        return replace(_expected(files), any_name=any(path.is_dir() for path in named))
+
+    def for_record(record: Record) -> ExpectedSuite:
+        # An option may have added test files, by names that the project's settings do not give.
+        labels = (check_id.partition("::")[0] for check_id in record.suite.own)
+        return gathered(record.adbgate_version, frozenset(label for label in labels if label.endswith(".py")))
+
+    return for_record
+
+
+def _expected(files: suite.SuiteFiles) -> ExpectedSuite:
     opening = suite.label(bundled.BASELINE_FILE, bundled.FOLDER)
-    tests = defined_in(ast.parse(bundled.BASELINE_FILE.read_bytes()).body)
+    tests = defined_in(parse(bundled.BASELINE_FILE).body)
     baseline = tuple(f"{opening}::{name}" for name, test in tests if decorated(test, "baseline=True"))
     checks = []
     for path, label in files.checks.items():
@@ -81,10 +103,7 @@ def _in_source(path: Path) -> list[str]:
     # With these, only an import can tell which of its functions are tests.
     if b"__test__" in source or b"abstractmethod" in source:
         return []
-    try:
-        return [name for name, _ in defined_in(ast.parse(source).body)]
-    except (SyntaxError, ValueError):
-        return []  # No run of this file can have passed.
+    return [name for name, _ in defined_in(parse(path).body)]
 
 
 def _without_parameters(check_id: str) -> str:

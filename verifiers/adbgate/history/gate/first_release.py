@@ -1,0 +1,43 @@
+"""Which files made a suite in 0.1.0, and so stand in that release's reports. This rule never changes."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from adbgate.run import suite
+from adbgate.run.folders import files_in, holds
+
+_KINDS = (
+    "activity|aohp_security|app_function|binder_call|command|denials|device_config|file|flag|init_service|"
+    "instrumentation|layer|log|memory|package|process|property|selinux|service|setting|stability|ui"
+)
+_HEADER = rf"^[^#\w\n]{{0,40}}\[\[\W{{0,9}}({_KINDS})\W{{0,9}}\]\]"
+
+
+def gather(named: Sequence[Path], test_labels: Collection[str]) -> suite.SuiteFiles:
+    named, root = suite.resolved(named)
+    checks: list[Path] = []
+    others: list[Path] = []
+    for path in named:
+        if path.is_dir():
+            files = [file for file in files_in(path, set()) if file.suffix in (".py", ".toml")]
+            checks += [
+                file
+                for file in files
+                if suite.holds_tests(file, ()) or suite.label(file, root) in test_labels or _is_spec(file)
+            ]
+            others += [file for file in files if file.suffix == ".py"]
+        else:
+            checks.append(path)
+            if path.suffix == ".py" and (conftest := path.with_name("conftest.py")).is_file():
+                others.append(conftest)
+    specs = suite.load_specs(checks)
+    others += [file for spec in specs.values() for file in spec.kind_files]
+    return suite.made_of(named, root, checks, specs, others)
+
+
+def _is_spec(file: Path) -> bool:
+    if file.suffix != ".toml":
+        return False
+    return file.name.startswith("verify") or (
+        not holds(file, r"\A(\xff\xfe|\xfe\xff)") and holds(file, _HEADER)
+    )

@@ -1,0 +1,109 @@
+"""What a suite's folder holds. Its specs lie among other TOML files: profiles, waivers and settings."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from adbgate._util import tomlfile
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import open_regular
+from adbgate.spec import kinds
+
+_PIECE = 2**20
+_OF_A_REPORT = ("evidence.json", "report.html", "junit.xml", "attachments")
+_OF_OTHER_TOOLS = re.compile(r"(build|cargo|clippy|pylock.*|pyproject|pytest|ruff|rustfmt|uv)\.toml", re.I)
+_ONLY_IN_PROFILES = {"extends", "faults", "message", "stdout", "stderr", "status"}
+
+
+def files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Passes over only what is hidden or generated: `build/` may well hold tests."""
+    visited.add(folder.resolve())
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise Refused(f"cannot read {folder}: {error.strerror}") from None
+    for entry in entries:
+        if entry.name.startswith(".") or is_generated(entry):
+            continue
+        if not entry.is_dir():
+            yield entry
+        elif entry.resolve() not in visited:
+            yield from files_in(entry, visited)
+
+
+def is_generated(path: Path) -> bool:
+    """A cache, installed packages, or a part of a report."""
+    if path.name in _OF_A_REPORT:
+        return all(path.with_name(name).exists() for name in _OF_A_REPORT[:2])
+    return path.name in ("node_modules", "__pycache__") or os.path.exists(path / "pyvenv.cfg")
+
+
+def is_toml(file: Path) -> bool:
+    """Notepad adds `.txt` to a name, and Windows hides it."""
+    return file.name.lower().endswith((".toml", ".toml.txt"))
+
+
+def is_spec(file: Path) -> bool:
+    """Its name or its tables say so beyond doubt."""
+    if file.name.lower().startswith("verify"):
+        return True
+    if (document := _document(file)) is None:
+        # A spec that cannot be read must be refused, and not left out.
+        name = rf"\W{{0,9}}({'|'.join(kinds.names())})"
+        starts = rf"\[\[{name}\w{{0,2}}\W{{0,9}}\]\]|{name}\W{{0,3}}= *\[\s*\{{|kinds *= *\["
+        return holds(file, rf"(?i)^[^#\w\n]{{0,40}}({starts})")
+    own_kinds = document.get("kinds")
+    if isinstance(own_kinds, list) and any(str(name).endswith(".py") for name in own_kinds):
+        return True
+    return any(isinstance(document.get(name), list) and _tables(document[name]) for name in kinds.names())
+
+
+def resembles_spec(file: Path) -> bool:
+    """It was probably meant as a spec: it is empty, or has a table that is nearly a check."""
+    document = _document(file)
+    if document is None or _OF_OTHER_TOOLS.fullmatch(file.name) or document.keys() & _ONLY_IN_PROFILES:
+        return False
+    if document.keys() <= {"name", "kinds"} or document.keys() == {"name", "description"}:
+        return True
+    return any(_resembles_check(key, value, file.parent) for key, value in document.items())
+
+
+def _resembles_check(key: str, value: object, folder: Path) -> bool:
+    from adbgate._util.nearest import nearest
+    from adbgate.spec.registry import bundled_kind
+
+    if (
+        not (tables := _tables(value))
+        or (keys := {name for table in tables for name in table}) & _ONLY_IN_PROFILES
+    ):
+        return False
+    if isinstance(value, list) and f"{key}.py" in (file.name for file in folder.iterdir()):
+        return True  # A user's kind, without the `kinds` line.
+    for name in [key] if key in kinds.names() else nearest(key[:100], kinds.names()):
+        fields = set(bundled_kind(name).model_fields)
+        if (keys & fields or not keys) if isinstance(value, list) else (keys and keys <= fields):
+            return True
+    return False
+
+
+def _tables(value: object) -> list[dict[str, Any]]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+
+
+def _document(file: Path) -> dict[str, Any] | None:
+    try:
+        return tomlfile.parse(tomlfile.read_text(file), file)
+    except Refused:
+        return None
+
+
+def holds(file: Path, pattern: str) -> bool:
+    """Searches a file of any size. Without its NUL bytes, UTF-16 reads as ASCII."""
+    try:
+        with open_regular(file) as content:
+            pieces = iter(lambda: content.read(_PIECE) + content.readline(_PIECE), b"")
+            return any(re.search(pattern.encode(), piece.replace(b"\0", b""), re.M) for piece in pieces)
+    except OSError as error:
+        raise Refused(f"cannot read {file}: {error.strerror or error}") from None
