@@ -59,7 +59,7 @@ class Case:
         return SpecCheck(kind, bundled_kind(kind).model_validate(self.table))
 
 
-def _thing(there: dict, gone: dict, changes: dict | None = None, **asserted: Any) -> list[Case]:
+def _presence(there: dict, gone: dict, changes: dict | None = None, **asserted: Any) -> list[Case]:
     """Present and absent, each both rightly and wrongly expected."""
     return [
         Case("PASS", there | asserted, changes or {}),
@@ -72,7 +72,7 @@ def _thing(there: dict, gone: dict, changes: dict | None = None, **asserted: Any
 GONE = {"name": "gone"}
 CASES: dict[str, list[Case]] = {
     "activity": [
-        *_thing({"component": PANEL}, {"component": f"{SIDEBAR}/.Gone"}),
+        *_presence({"component": PANEL}, {"component": f"{SIDEBAR}/.Gone"}),
         Case("PASS", {"component": PANEL, "display": 2}),
     ],
     "aohp_security": [
@@ -82,7 +82,7 @@ CASES: dict[str, list[Case]] = {
         Case("SKIP", {"case": "unsupported_access"}, AOHP),
         Case("FAIL", {"case": "event_redaction"}, AOHP | {"extends": "aohp-security/taint-lost"}),
     ],
-    "app_function": _thing(NOTES, {"function": "gone"}, FUNCTIONS, parameters={}, result_matches="Milk"),
+    "app_function": _presence(NOTES, {"function": "gone"}, FUNCTIONS, parameters={}, result_matches="Milk"),
     "binder_call": [
         Case("PASS", {"service": "sidebar", "code": 2, "returns": [{"i32": 7}, {"s16": "left"}]}),
         Case("PASS", {"service": "sidebar", "code": 3, "exception": "security"}),
@@ -99,27 +99,29 @@ CASES: dict[str, list[Case]] = {
         Case("FAIL", {"domains": ["sidebar_app"]}, TROUBLED),
         Case("SKIP", {"domains": ["sidebar_ap"]}, {"selinux_domains": ["sidebar_app"]}),
     ],
-    "device_config": _thing({"namespace": "sidebar", "name": "width"}, GONE, equals="64"),
-    "file": _thing({"path": CONF}, {"path": f"{CONF}x"}, sha256=hashlib.sha256(b"width=64\n").hexdigest()),
-    "flag": _thing({"name": f"{SIDEBAR}.flags.panel"}, {"name": f"{SIDEBAR}.flags.gone"}, enabled=True),
-    "init_service": _thing(
+    "device_config": _presence({"namespace": "sidebar", "name": "width"}, GONE, equals="64"),
+    "file": _presence({"path": CONF}, {"path": f"{CONF}x"}, sha256=hashlib.sha256(b"width=64\n").hexdigest()),
+    "flag": _presence({"name": f"{SIDEBAR}.flags.panel"}, {"name": f"{SIDEBAR}.flags.gone"}, enabled=True),
+    "init_service": _presence(
         {"name": "logd"}, GONE, {"properties": {"init.svc_debug_pid.logd": "212"}}, domain="logd"
     ),
     "instrumentation": [
         Case("PASS", {"component": TESTS}),
         Case("FAIL", {"component": TESTS}, TROUBLED),
     ],
-    "layer": _thing({"name": "Sidebar"}, GONE),
-    "log": _thing({"matches": "ready", "tag": "Sidebar"}, {"matches": "gone"}),
+    "layer": _presence({"name": "Sidebar"}, GONE),
+    "log": _presence({"matches": "ready", "tag": "Sidebar"}, {"matches": "gone"}),
     "memory": [
         Case("PASS", {"process": "system_server", "max_pss_mb": 80}),
         Case("FAIL", {"process": "system_server", "max_pss_mb": 1}),
         Case("FAIL", {"process": "gone", "max_pss_mb": 80}),
     ],
-    "package": _thing({"name": SIDEBAR}, GONE, shadowed=False, granted=["android.permission.MANAGE_SIDEBAR"]),
-    "process": _thing({"name": "system_server"}, GONE, user="system", enforcing=True),
+    "package": _presence(
+        {"name": SIDEBAR}, GONE, shadowed=False, granted=["android.permission.MANAGE_SIDEBAR"]
+    ),
+    "process": _presence({"name": "system_server"}, GONE, user="system", enforcing=True),
     "property": [
-        *_thing({"name": "ro.debuggable"}, GONE, equals="1"),
+        *_presence({"name": "ro.debuggable"}, GONE, equals="1"),
         Case("PASS", {"name": "gone", "default": "1", "equals": "1"}),
     ],
     "selinux": [
@@ -128,17 +130,17 @@ CASES: dict[str, list[Case]] = {
         Case("N/A", {"mode": "permissive", "only_if": {"property": "ro.build.type", "equals": "eng"}}),
     ],
     "service": [
-        *_thing({"name": "sidebar"}, GONE, descriptor="android.os.ISidebar"),
+        *_presence({"name": "sidebar"}, GONE, descriptor="android.os.ISidebar"),
         Case("N/A", GONE | {"if_missing": "n/a"}),
     ],
     "setting": [
-        *_thing({"namespace": "secure", "name": "sidebar_side"}, GONE, equals="left"),
+        *_presence({"namespace": "secure", "name": "sidebar_side"}, GONE, equals="left"),
         Case("PASS", {"namespace": "global", "name": "sidebar_enabled", "min": 1}),
         Case("PASS", {"namespace": "global", "name": "gone", "absent": True, "within": 5}),
     ],
     "stability": [Case("PASS", {}), Case("FAIL", {}, TROUBLED)],
     "ui": [
-        *_thing({"id": "panel"}, {"id": "gone"}),
+        *_presence({"id": "panel"}, {"id": "gone"}),
         Case("PASS", {"id": "panel"}, {"uiautomator": "no_windows"}),
     ],
 }

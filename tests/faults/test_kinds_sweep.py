@@ -55,7 +55,6 @@ def judge_line(record: Record, clean: Record, step: Step) -> None:
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", kinds.names())
 def test_no_fault_in_any_connection_passes(kind):
-    assert kind in CASES, "add its cases to kind_cases.py"
     cases, total = CASES[kind], Counter()
     assert {"PASS", "FAIL"} <= {case.status for case in cases}
     # [[memory]] inherits the key, and refuses it.

@@ -8,6 +8,7 @@ from adbgate.android.crashes import buffer
 from adbgate.android.crashes.buffer import CRASHES, Crash
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
+from answers import check_good_answer, why_garbled
 
 S = 10**9
 BANNER = " ".join(["***"] * 16)
@@ -203,3 +204,8 @@ def test_a_shell_tool_is_named_by_its_stack_or_its_thread():
     thread = "FATAL EXCEPTION: UiAutomation"
     assert headlines(java(thread, "PID: 40", "java.lang.Error")) == ["uiautomator: java.lang.Error"]
     assert headlines(java(thread, "Process: app, PID: 40", "java.lang.Error")) == ["app: java.lang.Error"]
+
+
+def test_an_empty_buffer_is_told_from_a_failed_read():
+    check_good_answer(CRASHES, "--------- beginning of crash\n", ())
+    assert why_garbled(CRASHES, "read failure\n") == 'expected a log record, got "read failure"'

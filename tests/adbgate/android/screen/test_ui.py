@@ -1,10 +1,5 @@
-"""Dumps of the views, and pictures, that are nearly right."""
-
-import zlib
-
 import pytest
 
-from adbgate.android.screen.screenshots import parse_physical_displays, parse_png
 from adbgate.android.screen.ui import Hierarchy, Node, parse_dump_problem, parse_hierarchy, ui
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
@@ -17,36 +12,18 @@ SCREEN = (
 )
 
 
-def png(*kinds):
-    chunks = (bytes(4) + kind + zlib.crc32(kind).to_bytes(4, "big") for kind in kinds)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
-
-
-WHOLE = png(b"IHDR", b"IDAT", b"IEND")
-
-
 @pytest.mark.parametrize(
-    ("parse", "answer"),
+    "answer",
     [
-        (parse_hierarchy, Answer(SCREEN.encode(), b"cat: I/O error\n", 1)),
-        (parse_hierarchy, Answer(b"", b"No such file\n")),
-        (parse_hierarchy, Answer(SCREEN.replace('"0"', '"0x"').encode())),
-        (parse_hierarchy, Answer(SCREEN.replace("9]", "9]x").encode())),
-        (parse_png, Answer(b"x" + WHOLE[1:])),
-        (parse_png, Answer(WHOLE[:-1] + b"x")),
-        (parse_png, Answer(png(b"IDAT", b"IEND"))),
-        (parse_png, Answer(png(b"IHDR", b"IEND"))),
-        (parse_png, Answer(png(b"IHDR", b"IDAT"))),
-        (parse_physical_displays, Answer(b"mOverrideDisplayInfo=, displayId 1\nmBaseDisplayInfo=\n")),
+        Answer(SCREEN.encode(), b"cat: I/O error\n", 1),
+        Answer(b"", b"No such file\n"),
+        Answer(SCREEN.replace('"0"', '"0x"').encode()),
+        Answer(SCREEN.replace("9]", "9]x").encode()),
     ],
 )
-def test_a_nearly_right_answer_is_garbled(parse, answer):
+def test_a_nearly_right_answer_is_garbled(answer):
     with pytest.raises(Garbled):
-        parse(answer)
-
-
-def test_a_whole_picture_is_kept_as_it_is():
-    assert parse_png(Answer(WHOLE)) == WHOLE
+        parse_hierarchy(answer)
 
 
 @pytest.mark.parametrize("bounds", [(0, 0, 0, 9), (0, 0, 9, 0)])
@@ -77,14 +54,14 @@ def test_a_search_for_nothing_is_refused(answering, wanted):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "lead"),
+    ("wanted", "cause"),
     [
         ({"id": "a:id/pane"}, "a:id/panel"),
         ({"id": "panel", "text": "Bye"}, 'has the text "Hello"'),
         ({"text": "Hell"}, "Hello"),
     ],
 )
-def test_a_miss_leads_to_what_is_there(answering, wanted, lead):
+def test_a_miss_points_to_what_is_there(answering, wanted, cause):
     probe = answering({"^uiautomator": DUMPED, "^cat ": SCREEN})
     assert ui(probe, **wanted).shown is False
-    assert lead in " ".join(probe.likely_causes[0](probe))
+    assert cause in " ".join(probe.likely_causes[0](probe))

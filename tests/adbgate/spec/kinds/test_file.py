@@ -96,7 +96,7 @@ def test_the_observer_asks_only_for_what_is_read(serve):
     assert (len(probe.trail), jar.sha256, len(probe.trail)) == (1, HI, 2)
     gone = file(probe, "/s/a.jaz")
     assert (gone.present, gone.mode, gone.label, gone.sha256) == (False, None, None, None)
-    assert [list(lead(probe)) for lead in probe.likely_causes] == [list(similar_names("a.jaz", ["a.jar"]))]
+    assert [list(why(probe)) for why in probe.likely_causes] == [list(similar_names("a.jaz", ["a.jar"]))]
     with pytest.raises(ValueError, match="not an absolute path"):
         file(probe, "-L")
 

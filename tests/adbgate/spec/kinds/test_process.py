@@ -121,7 +121,7 @@ def test_the_observer_asks_only_for_what_is_read(serve):
     missing = process(probe, "logdd")
     assert (missing.user, missing.domain, len(probe.trail)) == (None, None, 4)
     assert process_names(probe) == ("init", "logd", "surfaceflinger", "system_server")
-    assert [list(lead(probe)) for lead in probe.likely_causes] == [list(similar_names("logdd", ["logd"]))]
+    assert [list(why(probe)) for why in probe.likely_causes] == [list(similar_names("logdd", ["logd"]))]
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

@@ -98,10 +98,10 @@ def test_parsers_give_a_value_or_garbled(parse, parts):
         parse(Answer(b"".join(parts)))
 
 
-def test_a_mistyped_id_leaves_a_lead(serve):
+def test_a_mistyped_id_suggests_the_nearest(serve):
     probe = serve().probe()
     assert not ui(probe, id="pannel").shown
-    assert [list(lead(probe)) for lead in probe.likely_causes] == [["the nearest names on the device: panel"]]
+    assert [list(why(probe)) for why in probe.likely_causes] == [["the nearest names on the device: panel"]]
 
 
 @pytest.mark.parametrize(

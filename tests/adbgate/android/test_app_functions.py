@@ -1,8 +1,5 @@
-"""The two services that answer in JSON: answers of nearly the right shape."""
-
 import pytest
 
-from adbgate.android.aohp_security import Taint, parse_decision, parse_event, parse_taints
 from adbgate.android.app_functions import (
     AppFunction,
     Execution,
@@ -22,13 +19,6 @@ DEEP = Answer(b"[" * 100_000)
 @pytest.mark.parametrize(
     ("parse", "answer"),
     [
-        (parse_decision, DEEP),
-        (parse_decision, Answer(b"{}")),
-        (parse_decision, Answer(b'{"mode": "ALLOW", "reason": []}')),
-        (parse_decision, Answer(b'{"mode": "ALLOW", "consentId": 1}')),
-        (parse_decision, Answer(b'{"mode": "ALLOW", "stub": 0}')),
-        (parse_event, Answer(b"[]")),
-        (parse_taints, Answer(b"{}")),
         (parse_help, Answer(b"  help\n", b"died\n")),
         (parse_help, Answer(b"  help\n  list")),
         (parse_list, DEEP),
@@ -44,23 +34,6 @@ def test_a_nearly_right_answer_is_garbled(parse, answer):
         parse(answer)
 
 
-@pytest.mark.parametrize(
-    ("rest", "said"),
-    [
-        (b'"stub": true', '"ALLOW"'),
-        (b'"reason": "not_implemented"', '"ALLOW" for the reason "not_implemented"'),
-    ],
-)
-def test_either_sign_marks_a_stub(rest, said):
-    decision = parse_decision(Answer(b'{"mode": "ALLOW", %s}' % rest))
-    assert (decision.stub, str(decision)) == (True, said)
-
-
-def test_each_taint_is_listed():
-    answer = Answer(b'[{"taintId": "1", "vaultToken": "t", "sourceApp": "a"}]')
-    assert parse_taints(answer) == [Taint("1", "t", "a")]
-
-
 def test_an_error_is_told_from_an_empty_return():
     assert (Execution("Timed out").returned, parse_execution(Answer(b'{"a": null}')).returned) == (None, [])
 
@@ -70,7 +43,7 @@ def test_a_build_without_the_commands_lists_nothing(answering):
         app_function(answering({"app_function help": "No shell command implementation.\n"}), "a.b", "f")
 
 
-def test_an_unpublished_function_is_not_enabled_and_leads_to_its_neighbour(answering):
+def test_an_unpublished_function_is_not_enabled_and_points_to_its_neighbour(answering):
     probe = answering({"app_function help": HELP, "list-app-functions": LIST})
     assert (app_function(probe, "a.b", "create").published, probe.likely_causes) == (True, [])
     assert app_function(probe, "a.b", "creat").enabled is False

@@ -1,0 +1,54 @@
+import pytest
+
+from adbgate.android.files import Inode, file, parse_digest, parse_inode
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.query import Answer
+
+GONE = ("", "stat: '/a': No such file or directory\n", 1)
+LABEL = "u:object_r:a_file:s0"
+
+
+@pytest.mark.parametrize(
+    ("parse", "answer"),
+    [
+        (parse_inode, Answer(b"81a4 1 ?\n", GONE[1].encode(), 1)),
+        (parse_digest, Answer(b"0" * 64 + b"\n", b"sha256sum: /a: I/O error\n")),
+    ],
+)
+def test_a_nearly_right_answer_is_garbled(parse, answer):
+    with pytest.raises(Garbled):
+        parse(answer)
+
+
+@pytest.mark.parametrize("name", ["/a\0", "/" * 4096], ids=["NUL", "too long"])
+def test_a_bad_name_is_not_sent(answering, name):
+    with pytest.raises(ValueError, match=r"^not an absolute path"):
+        file(answering({}), name)
+
+
+def test_the_longest_path_of_slashes_is_the_root(answering):
+    assert file(answering({"stat": "41ed 0 ?\n"}), "/" * 4095).path == "/"
+
+
+@pytest.mark.parametrize(
+    ("itself", "expected"),
+    [
+        (GONE, (False, False, None, False)),
+        (f"a1ff 3 {LABEL}\n", (False, True, None, False)),
+        (f"81a4 3 {LABEL}\n", (True, False, 3, True)),
+    ],
+    ids=["absent", "broken link", "made between the two looks"],
+)
+def test_a_path_with_nothing_behind_it_gets_a_second_look(answering, itself, expected):
+    found = file(answering({"stat -L": GONE, "stat -c": itself}), "/a")
+    assert (found.present, found.broken_link, found.size, found.labelled) == expected
+
+
+def test_a_file_that_goes_away_has_no_digest(answering):
+    gone = ("", "sha256sum: /a: No such file or directory\n", 1)
+    with pytest.raises(Unobservable, match="went away"):
+        _ = file(answering({"stat": "81a4 3 ?\n", "sha256sum": gone}), "/a").sha256
+
+
+def test_words_in_place_of_a_label_are_no_label():
+    assert parse_inode(Answer(b"81a4 3 no label\n")) == Inode(0o100644, 3, None)

@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adbgate.android.packages import CURRENT_USER, Package, package, packages
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.query import Answer
+from answers import NAMES, check_good_answer, read, why_garbled
+
+PACKAGES = packages(0, only_enabled=False)
+DUMP = """Packages:
+  Package [a.b] (1f):
+    codePath=/system/app/B
+    versionCode=3 minSdk=1
+    versionName=null
+    flags=[ SYSTEM ]
+    User 0: installed=true
+"""
+LIST = "package:android\npackage:a.b\n"
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "value"),
+    [(CURRENT_USER, "10\n", 10), (PACKAGES, "package:a.b\npackage:android\n", {"a.b", "android"})],
+)
+def test_a_good_answer_is_read_only_when_it_is_whole(query, text, value):
+    check_good_answer(query, text, value)
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "why"),
+    [
+        *[(CURRENT_USER, t, f'expected a user id, got "{t}"') for t in ("", "-1", "0\n0", "\u0661")],
+        (PACKAGES, "", "the list lacks package:android, which every user has"),
+        (PACKAGES, "package:android.x\n", "the list lacks package:android, which every user has"),
+        (PACKAGES, "package:android\npackage:a b\n", 'expected "package:NAME", got "package:a b"'),
+    ],
+)
+def test_a_bad_answer_is_refused_with_the_reason(query, text, why):
+    assert why_garbled(query, text) == why
+
+
+def test_an_empty_package_list_repeats_what_pm_said():
+    with pytest.raises(Garbled, match=r"every user has; exit status 0: SecurityException$"):
+        PACKAGES.read(Answer(b"", b"SecurityException\n"))
+
+
+@given(st.sets(NAMES, max_size=5))
+def test_packages_are_read_back(names):
+    names = names | {"android"}
+    assert read(PACKAGES, "".join(f"package:{name}\n" for name in names)) == names
+
+
+@pytest.mark.parametrize(
+    ("dump", "why"), [(DUMP, "no permissions for user 10"), (DUMP.replace("a.b", "c"), "another name")]
+)
+def test_a_dump_of_another_user_or_package_shows_no_grants(answering, dump, why):
+    with pytest.raises(Unobservable, match=why):
+        _ = package(answering({"pm list": LIST, "dumpsys package": dump}), "a.b", 10).granted
+
+
+def test_a_package_made_by_hand_has_no_details():
+    with pytest.raises(AssertionError, match="is not installed"):
+        _ = Package("a.b", 0, installed=True, enabled=True).path
+
+
+def test_only_a_missing_package_points_to_a_disabled_neighbour(answering):
+    probe = answering({"pm list.* -e$": "package:android\n", "pm list.* 0$": LIST})
+    package(probe, "a.b", 0)
+    package(probe, "a.bb", 0)
+    (cause,) = probe.likely_causes
+    assert "a.b" in " ".join(cause(probe))

@@ -1,0 +1,41 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("line", "answer"),
+    [
+        ("echo 'a  b' \"c \\\"d\\\"\" e\\ f ''", ('a  b c "d" e f \n', "", 0)),
+        ("echo '$(reboot); *'", ("$(reboot); *\n", "", 0)),
+        ("false; echo $? \"$?\" '$?'", ("1 1 $?\n", "", 0)),
+        ("false && echo no || echo yes", ("yes\n", "", 0)),
+        ("true || echo no && echo yes", ("yes\n", "", 0)),
+        ("echo a\nfalse # comment", ("a\n", "", 1)),
+        ("exit 7; echo no", ("", "", 7)),
+        ("echo a >/dev/null; echo b >&2", ("", "b\n", 0)),
+        ("cat /x 2>&1 >/dev/null", ("cat: /x: No such file or directory\n", "", 1)),
+        ("cat /x > /dev/null 2>&1", ("", "", 1)),
+        ("frob", ("", "/system/bin/sh: frob: inaccessible or not found\n", 127)),
+    ],
+)
+def test_modelled_syntax_behaves_like_a_shell(serve, line, answer):
+    assert serve().shell(line) == answer
+
+
+def test_the_hosts_files_are_out_of_reach(serve, tmp_path):
+    (tmp_path / "private").write_text("text")
+    client = serve()
+    assert client.shell(f"cat {tmp_path}/private")[::2] == ("", 1)
+    assert client.shell(f"touch {tmp_path}/made")[2] == 127
+    assert client.shell(f"echo a >{tmp_path}/made")[2] == 99
+    assert not (tmp_path / "made").exists()
+
+
+def test_commands_are_kept_as_received(serve):
+    client = serve()
+    client.shell("echo  'a'; true")
+    assert client.device.commands == ["echo  'a'; true"]
+
+
+@pytest.mark.parametrize("line", ["pm list packages --user x", "logcat", "logcat -d -T 1", "cmd sidebar x"])
+def test_arguments_that_are_not_modelled_fail(serve, line):
+    assert serve().shell(line) == ("", f"fake device: not modelled: {line}\n", 99)
