@@ -25,7 +25,6 @@ SAVING = {
     "loading": "startup.loading = contextlib.nullcontext",
     "LEAN_PYTEST": "startup.LEAN_PYTEST = []",
     "NO_AUTOLOAD": "startup.NO_AUTOLOAD = []",
-    "exit_at_once": "startup.exit_at_once = lambda status: None",
 }
 OVERLAPPING = {
     "nothing": "",
@@ -47,9 +46,9 @@ def cpu_seconds(process: subprocess.Popen) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def cpu_round(scratch: Path) -> dict[str, float]:
+def cpu_round(scratch: Path, *suite: str) -> dict[str, float]:
     pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-    running = {name: start([*pinned, *VERIFY], scratch / name) for name in SAVING}
+    running = {name: start([*pinned, *VERIFY, *suite], scratch / name) for name in SAVING}
     running["(a bare Python)"] = start([*pinned, sys.executable, "-Ic", ""], scratch)
     return {name: cpu_seconds(process) for name, process in running.items()}
 
@@ -85,6 +84,9 @@ def main() -> None:
             (scratch / name / "sitecustomize.py").write_text(PRELUDE + code)
         cpu_round(scratch)  # It writes the bytecode.
         show("CPU time", [cpu_round(scratch) for _ in rounds])
+        tables = (f'[[service]]\nname = "sidebar"\ntitle = "{number}"\n' for number in range(500))
+        (spec := scratch / "verify.toml").write_text("".join(tables))
+        show("CPU, 500 checks", [cpu_round(scratch, str(spec)) for _ in rounds])
         show("Elapsed time", [elapsed_round(scratch) for _ in rounds])
     print(f"\nLoad {os.getloadavg()[0]:.1f}")
 

@@ -1,6 +1,7 @@
 """Picks the sub-command, and imports only that one."""
 
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 from adbgate.version import __version__
@@ -46,16 +47,24 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
     return status
 
 
+def _prepare_output() -> None:
+    from adbgate._util import console
+
+    console.restart_if_ascii()
+    console.make_streams_safe()
+
+
 def main() -> int:
     if sys.argv[1:3] == ["agent", "hook"]:
-        # An agent carries on when its hook crashes, so nothing that may be broken loads ahead of the hook.
+        # An agent carries on when its hook crashes, so nothing that may be broken can stop it from starting.
+        with suppress(Exception):
+            _prepare_output()
         return dispatch("", COMMANDS, sys.argv[1:])
 
-    from adbgate._util.console import make_streams_safe, refuse, restart_if_ascii
+    from adbgate._util.console import refuse
     from adbgate._util.refusal import Refused
 
-    restart_if_ascii()
-    make_streams_safe()
+    _prepare_output()
     try:
         return dispatch("", COMMANDS, sys.argv[1:])
     except KeyboardInterrupt:

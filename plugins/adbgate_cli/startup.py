@@ -74,9 +74,3 @@ def prepare_reports() -> None:
         from adbgate.reports.page import load_templates
 
         load_templates()
-
-
-def exit_at_once(status: int) -> None:
-    """Skips the interpreter's slow teardown, where no test of the user's can need it."""
-    sys.stderr.flush()
-    os._exit(status)

@@ -53,6 +53,7 @@ def test_the_other_commands_keep_their_status(project: Project, stdout):
         "--help",
         "gate --help",
         "suites",
+        "agent hook",
         "gate reports/latest",
         "summary reports/latest",
     ):

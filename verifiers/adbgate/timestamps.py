@@ -1,6 +1,7 @@
 """Times on a device's clock, as integer nanoseconds. A float would lose the last digits."""
 
 import re
+from datetime import UTC, datetime
 
 SECOND = 1_000_000_000
 MILLISECOND = 1_000_000
@@ -20,3 +21,11 @@ def parse_epoch(text: str) -> int:
 def format_epoch(nanoseconds: int) -> str:
     seconds, fraction = divmod(nanoseconds, SECOND)
     return f"{seconds}.{fraction:09d}".rstrip("0").rstrip(".")
+
+
+def readable_date(epoch: str) -> str:
+    """`SECONDS[.FRACTION]` as a date, to the second."""
+    try:
+        return f"{datetime.fromtimestamp(parse_epoch(epoch) // SECOND, UTC):%Y-%m-%d %H:%M:%S} UTC"
+    except (ValueError, OverflowError, OSError):
+        return "no date"

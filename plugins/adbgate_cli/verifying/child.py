@@ -60,10 +60,7 @@ def main(descriptor: str, *args: str) -> int:
     report_thread_errors(parent.emit)  # For a thread that outlives pytest's own hook.
     ours = {"plain": PLAIN, "alone": ALONE}.get(parent.mode, [])
     words = ["-ppytest_adbgate", "-q", "--no-header", *ours, *args]
-    status = int(pytest.main(words, plugins=[Supervision(parent.emit, lab)]))
-    if parent.mode == "plain":
-        startup.exit_at_once(status)
-    return status
+    return int(pytest.main(words, plugins=[Supervision(parent.emit, lab)]))
 
 
 if __name__ == "__main__":

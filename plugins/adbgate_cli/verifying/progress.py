@@ -23,7 +23,7 @@ class Progress:
         self._failing: set[str] = set()
         self._drawn_at = 0.0
 
-    def add(self, event: Event) -> None:
+    def show(self, event: Event | None) -> None:
         match event:
             case Setup():
                 self._devices = event.devices
@@ -32,19 +32,20 @@ class Progress:
             case DeviceRecord() if event.answered:
                 self._answered.add(event.name)
             case Check():
-                self._done |= set() if event.id.startswith("run:") else {(event.device, event.id)}
-                self._failing |= {event.device} if event.status is Status.FAIL else set()
-
-    def draw(self) -> None:
-        if len(self._devices) < 2 or not self._stream.isatty() or now() - self._drawn_at < REDRAW_SECONDS:
+                if not event.id.startswith("run:"):
+                    self._done.add((event.device, event.id))
+                if event.status is Status.FAIL:
+                    self._failing.add(event.device)
+        total = len(self._devices)
+        if total < 2 or now() - self._drawn_at < REDRAW_SECONDS or not self._stream.isatty():
             return
         self._drawn_at = now()
-        total = len(self._devices)
         line = f"{len(self._answered)}/{total} devices answered"
         line += f", {len(self._done)}/{total * self._required} checks"
-        line += f", {len(self._failing)} failing" * bool(self._failing)
-        silent = [name for name in self._devices if name not in self._answered | self._failing]
-        line += f"; waiting for {', '.join(silent[:3])}" * bool(silent)
+        if self._failing:
+            line += f", {len(self._failing)} failing"
+        if silent := [name for name in self._devices if name not in self._answered | self._failing]:
+            line += f"; waiting for {', '.join(silent[:3])}"
         write(self._stream, CLEAR + visible(line)[: shutil.get_terminal_size().columns - 1])
 
     def clear(self) -> None:

@@ -45,8 +45,7 @@ def follow(child: Child, mode: Mode) -> ResultCollector:
     for event in _events(child):
         if event:
             collector.add(event)
-            progress.add(event)
-        progress.draw()
+        progress.show(event)
         if collector.finished or interrupted:
             ending_since = ending_since or now()
         hangs = not event and collector.overdue(GRACE) and not _may_be_debugging()

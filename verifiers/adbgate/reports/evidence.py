@@ -10,8 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from adbgate._util.text import shorten, visible
 from adbgate.model.record import FORMAT_VERSION, Record, Result
 from adbgate.reports.embedded import EvidenceError
-
-_FAULTS_SHOWN = 3
+from adbgate.reports.wording import first_few
 
 
 @dataclass(kw_only=True, config=ConfigDict(strict=True, extra="forbid", allow_inf_nan=False))
@@ -51,9 +50,7 @@ def _explain(error: ValidationError) -> str:
         place = ".".join(map(str, fault["loc"]))
         why = "unknown key" if fault["type"] == "unexpected_keyword_argument" else fault["msg"]
         faults.append(f"{shorten(place)}: {why}" if place else why)
-    if len(faults) > _FAULTS_SHOWN:
-        faults[_FAULTS_SHOWN:] = [f"and {len(faults) - _FAULTS_SHOWN} more"]
-    return visible("the evidence is not valid: " + "; ".join(faults))
+    return visible("the evidence is not valid: " + "; ".join(first_few(faults, 3)))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,12 @@
 """A run in Markdown, for a CI job's summary."""
 
 import re
-from collections.abc import Iterator
 
 from adbgate._util.text import shorten, visible
 from adbgate.model.record import Check, Record, Status
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
-from adbgate.reports.wording import caveats, headline, suspects
+from adbgate.reports.wording import caveats, dates_of, dates_of_the_window, first_few, headline, suspects
 
 # Together these keep the page under the 1 MiB past which GitHub drops a summary.
 MOST_ITEMS = 25
@@ -35,6 +34,7 @@ def render_markdown(record: Record) -> str:
     blocks += _section(
         "Not passed", [_item(check, record) for check in open_checks] or [*map(code, verdict.reasons)]
     )
+    blocks += _section("Times", dates_of_the_window(record))
     blocks += _section("Devices", devices)
     return "\n\n".join(blocks) + "\n"
 
@@ -49,14 +49,11 @@ def code(text: str) -> str:
 
 def _item(check: Check, record: Record) -> str:
     facts = [("expected", check.expected), ("seen", check.seen), ("repeat", check.repeat)]
-    facts += [("likely", line) for line in check.diagnosis[:2]]
+    facts += [("likely", line) for line in check.diagnosis[:2]] + [("time", line) for line in dates_of(check)]
     below = "".join(f"\n  - {name}: {code(text)}" for name, text in facts if text)
     return f"**{check.status}** {code(describe(check, record))}{below}"
 
 
-def _section(title: str, items: list[str]) -> Iterator[str]:
-    if items:
-        more = len(items) - MOST_ITEMS
-        shown = items[:MOST_ITEMS] + [f"and {more} more in the report"] * (more > 0)
-        yield f"### {title}"
-        yield "\n".join(f"- {item}" for item in shown)
+def _section(title: str, items: list[str]) -> list[str]:
+    listed = "\n".join(f"- {item}" for item in first_few(items, MOST_ITEMS, " in the report"))
+    return [f"### {title}", listed] if items else []

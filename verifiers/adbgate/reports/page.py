@@ -1,4 +1,4 @@
-"""report.html: a static account of the run, set into pytest-html's page ahead of its own body."""
+"""Writes report.html: a static account of the run, set into pytest-html's page ahead of its own body."""
 
 import re
 from functools import cache
@@ -8,14 +8,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from adbgate._util.text import shorten, visible, visible_lines
-from adbgate.model.record import Record
+from adbgate.model.record import Record, Result
 from adbgate.model.verdict import decide
-from adbgate.reports import results_table, wording
+from adbgate.reports import fleet, results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.evidence_json import dump_evidence
-from adbgate.reports.grid import lay_out
-from adbgate.reports.groups import fleet_reasons, group_by_cause
 from adbgate.reports.rows import arrange, verdict_rows
+from adbgate.timestamps import readable_date
 
 _TEMPLATES = Path(__file__).with_name("templates")
 # A web address or a file's path. Any other scheme, such as `javascript:`, is shown as text.
@@ -23,8 +22,8 @@ _LINK = re.compile(r"(https?|file)://.*|[^:]*", re.IGNORECASE)
 
 
 @cache
-def load_templates() -> tuple[Template, str]:
-    """Our template and stylesheet. pytest-html's are loaded too."""
+def load_templates() -> Template:
+    """Gives ours. pytest-html's is loaded too."""
     results_table.load_template()
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
@@ -33,47 +32,37 @@ def load_templates() -> tuple[Template, str]:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,
-        auto_reload=False,
     )
-    environment.filters.update(lines=_lines, shorten=shorten, in_words=wording.in_words)
+    environment.filters.update(lines=_lines, shorten=shorten, date=readable_date)
     environment.tests["link"] = _LINK.fullmatch
-    styles = (_TEMPLATES / "report.css").read_text(encoding="utf-8")
-    return environment.get_template("report.html.jinja"), styles
+    return environment.get_template("report.html.jinja", globals={"fleet": fleet, "wording": wording})
 
 
 def render_page(record: Record) -> str:
-    verdict, evidence = decide(record), dump_evidence(record)
-    template, styles = load_templates()
+    verdict = decide(record)
     label = result_label(record, verdict)
     rows, other_commands = arrange(record)
-    fleet = len(record.devices) > 1
-    groups = group_by_cause(record) if fleet else []
-    account = template.render(
+    groups = fleet.group_by_cause(record) if len(record.devices) > 1 else []
+    grouped = groups and (verdict.failed or verdict.result is not Result.FAIL)
+    account = load_templates().render(
         record=record,
         verdict=verdict,
         label=label,
-        headline=wording.headline(verdict),
-        reasons=fleet_reasons(verdict, groups),
-        grid=lay_out(record) if fleet else None,
+        reasons=[group.reason for group in groups] if grouped else verdict.reasons,
         groups=groups,
         repeats={place for group in groups for place in list(group.places.values())[1:]},
-        caveats=wording.caveats(record),
-        suspects=wording.suspects(record),
         rows=rows,
         other_commands=other_commands,
     )
     title = visible(f"{label}: {record.suite.name or 'adbgate'}")
-    page = results_table.render_results(record, verdict, rows + verdict_rows(verdict), title)
-    # Its template has no blocks to extend. Every `<` from the record is escaped, so these tags are its own.
-    head, rest = page.split("</head>")
-    results = rest.split("<body>")[1].split("</body>")[0]
+    head, results = results_table.render_results(record, verdict, rows + verdict_rows(verdict), title)
+    styles = (_TEMPLATES / "report.css").read_text(encoding="utf-8")
     return (
         f"{head}{result_tag(label)}\n"
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<style>\n{styles}</style>\n</head>\n<body>\n{account}\n"
         # Without its script and styles that body is an empty frame which claims that tests are still running.
-        f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(evidence)}'
+        f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(dump_evidence(record))}'
     )
 
 

@@ -1,10 +1,12 @@
-"""pytest-html's own page, rendered from its installed files with rows made from the record.
+"""pytest-html's table to sort and filter, with rows made from the record.
 
-Only its resources are used: its Python modules import pytest.
+Its public hooks cannot keep the verdict strict: they write the page before a late error, leave out a test
+that never ran, and end with a killed pytest. So its template is filled in here, the one place that knows
+pytest-html 4's private files. test_page.py and test_page_in_browser.py fail if they change.
 """
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -19,79 +21,58 @@ from adbgate.reports.rows import Row
 
 _RESOURCES = Path(pytest_html.__file__).with_name("resources")
 _COLUMNS = {"result": "Result", "testId": "Check", "duration": "Duration"}
+_RESULTS = {Status.PASS: "Passed", Status.FAIL: "Failed"}
 # Its script looks for a checkbox of each of these, used or not.
-_FILTERS = {
-    "failed": "Failed",
-    "passed": "Passed",
-    "skipped": "Skipped",
-    "xfailed": "Expected failures",
-    "xpassed": "Unexpected passes",
-    "error": "Errors",
-    "rerun": "Reruns",
-}
+_FILTERS = ("failed", "passed", "skipped", "error", "xfailed", "xpassed", "rerun")
 
 
 @cache
 def load_template() -> Template:
-    environment = Environment(loader=FileSystemLoader(_RESOURCES), autoescape=True, auto_reload=False)
+    environment = Environment(loader=FileSystemLoader(_RESOURCES), autoescape=True)
     environment.get_template("app.js")
-    styles = (_RESOURCES / "style.css").read_text(encoding="utf-8")
-    return environment.get_template("index.jinja2", globals={"styles": styles})
+    return environment.get_template("index.jinja2")
 
 
-def render_results(record: Record, verdict: Verdict, rows: list[Row], title: str) -> str:
+def render_results(record: Record, verdict: Verdict, rows: list[Row], title: str) -> tuple[str, str]:
+    """The page up to the end of its head, and what is in its body."""
     counts = Counter(_result(row).lower() for row in rows)
-    tests: dict[str, list[dict[str, object]]] = {}
+    tests = defaultdict(list)
     for row in rows:
-        test_id = _text(f"{row.check.id}[{row.check.device}]" if row.check.device else row.check.id)
-        tests.setdefault(test_id, []).append(_test(row, test_id))
-    data = {
-        "environment": {"adbgate": _text(record.adbgate_version), "Source": record.source},
-        "tests": tests,
-        "renderCollapsed": ["passed"],
-        "initialSort": "result",
-        "title": title,
-    }
+        tests[visible(row.full_id)].append(_test(row))
+    # The script assigns cells, logs and environment values to innerHTML.
+    about = {"adbgate": escape(visible(record.adbgate_version)), "Source": record.source}
+    data = {"environment": about, "tests": tests, "renderCollapsed": ["passed"], "initialSort": "result"}
     date, _, time = visible(record.finished_at or record.started_at).partition("T")
-    return load_template().render(
+    page = load_template().render(
         title=title,
         date=date,
         time=f"{time[:8]} UTC",
         version=pytest_html.__version__,
+        styles=(_RESOURCES / "style.css").read_text(encoding="utf-8"),
         self_contained=True,
         run_count=verdict.summary,
         running_state="finished",
-        outcomes={name: {"label": label, "value": counts[name]} for name, label in _FILTERS.items()},
-        test_data=json.dumps(data),
+        outcomes={name: {"label": name.capitalize(), "value": counts[name]} for name in _FILTERS},
+        test_data=json.dumps(data | {"title": title}),
         table_head=[f'<th class="sortable" data-column-type="{k}">{v}</th>' for k, v in _COLUMNS.items()],
         additional_summary={"prefix": [], "summary": [], "postfix": []},
     )
+    # The template has no blocks to extend. Every `<` from the record is escaped, so these tags are its own.
+    head, rest = page.split("</head>")
+    return head, rest.split("<body>")[1].split("</body>")[0]
 
 
-def _test(row: Row, test_id: str) -> dict[str, object]:
-    result = _result(row)
-    duration = f"{row.check.duration_ms} ms"
-    return {
+def _test(row: Row) -> dict[str, object]:
+    test_id = escape(visible(row.full_id))
+    cells = {"result": _result(row), "testId": test_id, "duration": f"{row.check.duration_ms} ms"}
+    return cells | {
         # The script makes this an element's id. The prefix keeps it clear of the ids that it looks up.
         "testId": f"check:{test_id}",
-        "result": result,
-        "duration": duration,
-        "resultsTableRow": [
-            f'<td class="col-result">{result}</td>',
-            f'<td class="col-testId">{test_id}</td>',
-            f'<td class="col-duration">{duration}</td>',
-        ],
+        "resultsTableRow": [f'<td class="col-{name}">{text}</td>' for name, text in cells.items()],
         "log": escape(row.log()),
         "extras": [],
     }
 
 
 def _result(row: Row) -> str:
-    if row.check.status is Status.FAIL:
-        return "Error" if row.is_error else "Failed"
-    return "Passed" if row.check.status is Status.PASS else "Skipped"
-
-
-def _text(value: str) -> str:
-    """The script assigns cells, logs and environment values to innerHTML."""
-    return escape(visible(value))
+    return "Error" if row.is_error else _RESULTS.get(row.check.status, "Skipped")

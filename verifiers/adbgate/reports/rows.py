@@ -7,7 +7,7 @@ from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.record import Check, Command, Record, Result, Status
 from adbgate.model.verdict import Verdict, describe
-from adbgate.reports.wording import headline, in_words, main_reasons
+from adbgate.reports.wording import dates_of, first_few, headline, in_words
 
 
 @dataclass
@@ -57,6 +57,7 @@ class Row:
         lines = [visible(self.line)]
         lines += (f"{name}: {visible(value)}" for name, value in facts.items() if value)
         lines += (f"likely: {visible(line)}" for line in check.diagnosis)
+        lines += (f"time: {line}" for line in dates_of(check))
         lines += map(_indented, check.details)
         lines += (visible(f"property: {each.name} = {each.value}") for each in check.properties)
         for extra in check.extras:
@@ -96,7 +97,7 @@ def verdict_rows(verdict: Verdict) -> list[Row]:
     """One failing row when the result is not PASS and no check failed: viewers show only their rows."""
     if verdict.result is Result.PASS or verdict.failed:
         return []
-    reasons = main_reasons(verdict)
+    reasons = first_few(verdict.reasons)
     check = Check(
         id="run:verdict",
         device="",

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from adbgate._util.console import safe_lines
-from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import NOTE, Check, DeviceRecord, Record, Status
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
-from adbgate.reports.wording import waiver_accounts
+from adbgate.reports.wording import dates, dates_of_the_window, may_be_the_lab, waiver_accounts
 
 DETAIL_LINES = 40
 DEVICE_LINES = 5
@@ -26,7 +25,7 @@ def render(record: Record, folder: Path | None, recording: Path | None = None) -
             lines.append(f"{check.status:<4}  {describe(check, record)} (same cause as {root.subject})")
         else:
             lines.append(f"{check.status:<4}  {describe(check, record)}")
-            lines += _explanation(check)
+            lines += _explanation(check, record)
     lines += [verdict.summary, verdict.last_line]
     return safe_lines(lines, cut=True)
 
@@ -40,6 +39,7 @@ def _header(record: Record, folder: Path | None, recording: Path | None) -> Iter
     if record.chain:
         yield f"chain: feature {record.chain.feature}, build {record.chain.build_id or '(none)'}"
     yield from _devices(record.devices)
+    yield from (f"time: {line}" for line in dates_of_the_window(record))
     if recording:
         yield f"recording: {_nearby(recording)}"
     if folder:
@@ -65,21 +65,16 @@ def _nearby(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def _explanation(check: Check) -> Iterator[str]:
+def _explanation(check: Check, record: Record) -> Iterator[str]:
     if check.status is Status.PASS:
         yield from (f"      {line}" for line in check.details if line.startswith(NOTE))
         return
-    lab = f"{check.cause} (this may be the lab, not the build)" if check.cause in LAB_CAUSES else ""
-    for name, text in (
-        ("expected", check.expected),
-        ("seen", check.seen),
-        ("cause", lab),
-        ("repeat", check.repeat),
-    ):
-        if text:
-            yield f"      {name + ':':<9} {text}"
-    for line in check.diagnosis:
-        yield f"      {'likely:':<9} {line}"
+    lab = f"{check.cause} (this may be the lab, not the build)" if may_be_the_lab(check, record) else ""
+    facts = [("expected", check.expected), ("seen", check.seen), ("cause", lab), ("repeat", check.repeat)]
+    facts += [("likely", line) for line in check.diagnosis] + [
+        ("time", line) for line in dates(check.details)
+    ]
+    yield from (f"      {name + ':':<9} {text}" for name, text in facts if text)
     for line in check.details[:DETAIL_LINES]:
         yield f"      | {line}"
     if len(check.details) > DETAIL_LINES:

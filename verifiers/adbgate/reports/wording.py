@@ -1,32 +1,31 @@
 """What a reader must know beside the verdict, in the same words in every report."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from adbgate._util.text import shorten
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import Record, Result, Status, Waiver
+from adbgate.model.record import Check, Record, Result, Status, Waiver
 from adbgate.model.verdict import Verdict
 from adbgate.model.waivers import warnings_about
+from adbgate.timestamps import readable_date
 
-_REASONS_SHOWN = 10
 _BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED})
+_LAB = "Possibly the lab, not the build: no usable answer came"
+# The ways in which a check's message and details give a time on the device's clock.
+_EPOCH = re.compile(r"(?:(btime )|since[ =]|clock \(|^at (?=[0-9.]+[:, ].*: ))([0-9]+(?:\.[0-9]+)?)\b")
 
 
 def headline(verdict: Verdict) -> str:
     if verdict.result is Result.PASS:
-        return "Every required check ran and passed" + " or was waived" * bool(verdict.skipped) + "."
+        return f"Every required check ran and passed{' or was waived' if verdict.skipped else ''}."
     if verdict.result is Result.FAIL:
         return "Verification failed."
     return "Nothing failed, but not every required check ran. This is not a pass."
 
 
-def main_reasons(verdict: Verdict) -> list[str]:
-    return first_reasons(verdict.reasons)
-
-
-def first_reasons(reasons: Sequence[str]) -> list[str]:
-    more = len(reasons) - _REASONS_SHOWN
-    return [*reasons[:_REASONS_SHOWN], *([f"and {more} more"] if more > 0 else [])]
+def first_few(texts: Sequence[str], most: int = 10, where: str = "") -> list[str]:
+    return [*texts] if len(texts) <= most else [*texts[:most], f"and {len(texts) - most} more{where}"]
 
 
 def caveats(record: Record) -> list[str]:
@@ -74,14 +73,50 @@ def waiver_account(waiver: Waiver, day: str) -> str:
 
 
 def suspects(record: Record) -> list[str]:
-    """Where the failures point: at the build, possibly at the lab, or at the suite."""
-    causes = {check.cause for check in record.checks if check.status is Status.FAIL}
-    groups = (
-        ("Points at the build", causes & _BUILD_CAUSES),
-        ("Possibly the lab, not the build: no usable answer came", causes & LAB_CAUSES),
-        ("Points at the suite: a test itself broke", causes & {Cause.TEST_ERROR}),
-    )
-    return [f"{text} ({', '.join(sorted(map(in_words, found)))})." for text, found in groups if found]
+    """Where the failures point: at the build, at a command, possibly at the lab, or at the suite."""
+    failed = [check for check in record.checks if check.status is Status.FAIL]
+    causes: dict[str, set[str]] = {}
+    for check in failed:
+        causes.setdefault(_suspect(check, record), set()).add(in_words(check.cause))
+    return [f"{text} ({', '.join(sorted(found))})." for text, found in causes.items()]
+
+
+def may_be_the_lab(check: Check, record: Record) -> bool:
+    return _suspect(check, record) == _LAB
+
+
+def _suspect(check: Check, record: Record) -> str:
+    if check.cause not in LAB_CAUSES:
+        return (
+            "Points at the build"
+            if check.cause in _BUILD_CAUSES
+            else "Points at the suite: a test itself broke"
+        )
+    ids = set(check.commands)
+    broken = next((each for each in record.commands if each.id in ids and each.error and each.counts), None)
+    # A dropped connection or a timeout leaves no exit status. Android's tools often complain and exit 0.
+    if broken and broken.status is not None and (broken.status or broken.stderr):
+        return "A command ran to its end and failed: see what it said"
+    unanswered = broken is None or broken.status is None
+    if record.source == "replay" and unanswered and re.search(r"\brecord(ing|ed)\b", check.message):
+        return "Points at the recording: it does not hold a question of this suite"
+    return _LAB
+
+
+def dates(texts: Iterable[str]) -> list[str]:
+    """A line for each of the first epoch times in these texts. They keep the number, which --since takes."""
+    found = dict.fromkeys(match for text in texts for match in _EPOCH.findall(text))
+    lines = [f"{name}{epoch} is {readable_date(epoch)} on the device's clock" for name, epoch in found]
+    return lines[:3]
+
+
+def dates_of(check: Check) -> list[str]:
+    return dates([check.message, check.expected, *check.details])
+
+
+def dates_of_the_window(record: Record) -> list[str]:
+    """When the devices booted, or --since began, as the run's lines give it."""
+    return dates([f"since={record.options.since}", *(check.message for check in record.checks)])
 
 
 def in_words(cause: Cause) -> str:

@@ -1,0 +1,112 @@
+"""The two views of a run on several devices: checks by device, and failures by cause."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from adbgate._util.text import counted
+from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.record import Check, DeviceRecord, Record, Status
+from adbgate.model.signatures import steady
+from adbgate.model.verdict import waiver_of
+from adbgate.reports.rows import roots_of
+
+_WORST_FIRST = ("FAIL", "none", "SKIP", "waived", "N/A", "PASS", "")
+
+
+class Cell(NamedTuple):
+    word: str
+    place: int | None = None
+    """Of its check in the record."""
+
+    @property
+    def rank(self) -> int:
+        return _WORST_FIRST.index(self.word)
+
+
+class DeviceRow(NamedTuple):
+    device: DeviceRecord
+    cells: list[Cell]
+
+    @property
+    def worst(self) -> int:
+        return min((cell.rank for cell in self.cells), default=0)
+
+    @property
+    def troubled(self) -> bool:
+        return self.worst <= _WORST_FIRST.index("SKIP") or not self.device.closing_boot_id
+
+
+def checks_by_device(record: Record) -> tuple[list[str], list[DeviceRow]]:
+    """The columns' titles, and the rows, worst first. Faults of the run share a last column."""
+    required = dict.fromkeys(record.suite.required)
+    subjects: dict[str, str] = {}
+    cells: dict[tuple[str, str], Cell] = {}
+    for place, check in enumerate(record.checks):
+        if check.device:
+            column = check.id if check.id in required else ""
+            subjects.setdefault(column, (check.subject or check.id) if column else "the run")
+            cell = Cell("waived" if waiver_of(check, record) else check.status.value, place)
+            if cell.rank < cells.setdefault((check.device, column), cell).rank:
+                cells[check.device, column] = cell
+    columns = [*required, ""] if "" in subjects else [*required]
+    rows = [
+        DeviceRow(device, [cells.get((device.name, c), Cell("none" if c else "")) for c in columns])
+        for device in record.devices
+    ]
+    rows.sort(key=lambda row: row.worst if row.troubled else len(_WORST_FIRST))
+    return [subjects.get(column, column) for column in columns], rows
+
+
+@dataclass
+class Group:
+    """A failure or a skip, said once however many devices share it."""
+
+    checks: list[Check] = field(default_factory=list)
+    places: dict[str, int] = field(default_factory=dict)
+    """For each device, the place in the record of its first check here."""
+    followers: int = 0
+
+    @property
+    def line(self) -> str:
+        """The first device's words."""
+        first, others = self.checks[0], len({check.subject for check in self.checks}) - 1
+        more = f" (and {counted(others, 'more check')})" if others else ""
+        return f"{first.subject}{more} {first.message}".strip()
+
+    @property
+    def alike_only(self) -> bool:
+        return len({check.message for check in self.checks}) > 1
+
+    @property
+    def reason(self) -> str:
+        device, *others = self.places
+        text = f"{self.line} [{device}]" if device else self.line
+        if others:
+            how = "alike" if self.alike_only else "the same"
+            text += f", and {how} on {counted(len(others), 'more device')}"
+        return f"{text}; {self.followers} more with the same cause" if self.followers else text
+
+
+def group_by_cause(record: Record) -> list[Group]:
+    """Failures before skips, and the most widespread first."""
+    roots = roots_of(record)
+    groups: dict[object, Group] = {}
+    for place, check in enumerate(record.checks):
+        if check.status not in (Status.FAIL, Status.SKIP) or waiver_of(check, record):
+            continue
+        root = roots.get((check.device, check.id))
+        if root and root.status is check.status and not root.same_cause_as:
+            groups.setdefault(_key(root), Group()).followers += 1
+        else:
+            group = groups.setdefault(_key(check), Group())
+            group.checks.append(check)
+            group.places.setdefault(check.device, place)
+    found = [group for group in groups.values() if group.checks]
+    return sorted(found, key=lambda group: (group.checks[0].status is not Status.FAIL, -len(group.places)))
+
+
+def _key(check: Check) -> object:
+    what = frozenset(check.crashes + check.denials) or steady(check.message.replace(check.device, ""))
+    # A lost device fails every check, for one reason.
+    whole_device = check.cause in LAB_CAUSES or check.cause is Cause.NOT_RUN
+    return check.status, check.cause, "" if whole_device else check.subject, what, bool(check.device)
