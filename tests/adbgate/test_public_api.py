@@ -1,17 +1,24 @@
 """A name that is added here is a promise, and one that is removed breaks it."""
 
+import inspect
+import subprocess
+import sys
+from typing import get_args, get_origin, get_type_hints
+
 import adbgate
 from runs import CHECKOUT
 
 NAMES = """Answer Device DeviceUnreachable Finding Garbled Kind QueryFailed QueryTimedOut Unobservable
 __version__ failed passed skipped"""
+TYPES = """Activity AppFunction BinderReply CaseResult Crash Denial Execution File Flag Incident
+InitService Instrumentation Layer LogRecord Memory Node Owner Package Process SELinux Service Ui"""
 CALLS = """activity app_function ask binder_call crashes denials device_config file flag getprop init_service
 instrumentation layer log memory package process reboot screenshot selinux serial service setting shell
 stability ui"""
 
 
 def test_the_package_offers_exactly_these_names():
-    assert adbgate.__all__ == NAMES.split()
+    assert adbgate.__all__ == sorted([*NAMES.split(), *TYPES.split()])
     assert all(getattr(adbgate, name) for name in adbgate.__all__)
 
 
@@ -21,3 +28,36 @@ def test_the_device_offers_exactly_these_calls_and_the_manual_has_each():
     assert [
         name for name in CALLS.split() if f"device.{name}" not in manual and f"`{name}" not in manual
     ] == []
+
+
+def types_behind(owner: type, found: set[type]) -> set[type]:
+    """adbgate's own types that the public calls and attributes of `owner` give, and so on from those."""
+    hints = [hint for name, hint in get_type_hints(owner).items() if not name.startswith("_")]
+    for name, member in inspect.getmembers(owner):
+        function = getattr(member, "fget", None) or getattr(member, "func", member)
+        if inspect.isfunction(function) and not name.startswith("_"):
+            hints.append(get_type_hints(function)["return"])
+    while hints:
+        hints += get_args(hint := hints.pop())
+        kind = get_origin(hint) or hint
+        if isinstance(kind, type) and kind.__module__.startswith("adbgate") and kind not in found:
+            found.add(kind)
+            types_behind(kind, found)
+    return found
+
+
+def test_every_type_that_the_device_gives_can_be_imported_and_is_in_the_manual():
+    given = types_behind(adbgate.Device, set())
+    assert {"Answer", "Crash", "Node"} <= {kind.__name__ for kind in given}
+    assert [kind for kind in given if getattr(adbgate, kind.__name__, None) is not kind] == []
+    manual = (CHECKOUT / "docs/api.md").read_text(encoding="utf-8")
+    assert [name for name in TYPES.split() if f"`{name}`" not in manual] == []
+
+
+def test_importing_the_package_loads_nothing_and_a_type_loads_no_pydantic():
+    script = """import sys, adbgate
+print(sorted(name for name in sys.modules if name.startswith("adbgate.")))
+from adbgate import Service
+print({"pydantic", "adbutils", "pytest"} & set(sys.modules))"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.splitlines() == ["['adbgate.version']", "set()"]

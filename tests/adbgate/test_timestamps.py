@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.timestamps import format_epoch, parse_epoch
+from adbgate.timestamps import format_epoch, parse_epoch, readable_date
 
 TIMES = st.integers(0, 10**28 - 1)
 
@@ -39,3 +39,15 @@ def test_formatting_loses_nothing(time):
 @given(st.integers(0, 10**19 - 1), st.text("0123456789", min_size=1, max_size=9))
 def test_a_fraction_is_scaled_by_its_length(seconds, digits):
     assert parse_epoch(f"{seconds}.{digits}") == seconds * 10**9 + int(digits) * 10 ** (9 - len(digits))
+
+
+@pytest.mark.parametrize(
+    ("epoch", "date"),
+    [
+        ("100", "1970-01-01 00:01:40 UTC"),
+        ("1790000000.999999999", "2026-09-21 14:13:20 UTC"),
+        ("9" * 19, "no date"),
+    ],
+)
+def test_a_time_reads_as_a_date(epoch, date):
+    assert readable_date(epoch) == date

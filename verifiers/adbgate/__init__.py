@@ -5,44 +5,20 @@ The names in `__all__` are the public API. Every module below this one is intern
 
 from importlib import import_module
 
-from adbgate.version import __version__
+from adbgate.version import __version__ as __version__
 
 TYPE_CHECKING = False  # As in `typing`, which is slow to import.
 if TYPE_CHECKING:
-    from adbgate.device import Device
-    from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, QueryTimedOut, Unobservable
-    from adbgate.model.finding import Finding, failed, passed, skipped
-    from adbgate.session.query import Answer
-    from adbgate.spec.kind import Kind
+    from adbgate.api import *  # noqa: F403
+    from adbgate.spec.kind import Kind as Kind
 else:
-    # Loaded on first use: every command starts by importing this package.
-    _HOMES = {
-        "device": ("Device",),
-        "model.errors": ("DeviceUnreachable", "Garbled", "QueryFailed", "QueryTimedOut", "Unobservable"),
-        "model.finding": ("Finding", "failed", "passed", "skipped"),
-        "session.query": ("Answer",),
-        "spec.kind": ("Kind",),
-    }
-
+    # Loaded on first use: every command, and the agent's hook, starts by importing this package.
     def __getattr__(name):
-        for module, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(f"adbgate.{module}"), name)
+        if name == "Kind":
+            return import_module("adbgate.spec.kind").Kind
+        if name == "__all__":
+            return sorted([*import_module("adbgate.api").__all__, "Kind", "__version__"])
+        # `from adbgate import MODULE` asks here first, and must not load the whole library.
+        if name[0].isupper() or name in ("failed", "passed", "skipped"):
+            return getattr(import_module("adbgate.api"), name)
         raise AttributeError(f"module 'adbgate' has no attribute {name!r}")
-
-
-__all__ = [
-    "Answer",
-    "Device",
-    "DeviceUnreachable",
-    "Finding",
-    "Garbled",
-    "Kind",
-    "QueryFailed",
-    "QueryTimedOut",
-    "Unobservable",
-    "__version__",
-    "failed",
-    "passed",
-    "skipped",
-]

@@ -1,14 +1,17 @@
 import json
 import re
 from html import unescape
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from jinja2 import meta
 
 import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
+from adbgate.reports import results_table
 from adbgate.reports.embedded import evidence_in_html
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.page import render_page
@@ -133,3 +136,11 @@ def test_no_text_changes_the_markup_or_hides_in_it(text):
     for row in table_rows(html):
         assert "<" not in row["log"]
         assert "".join(row["resultsTableRow"]).count("<") == 6
+
+
+def test_pytest_htmls_private_template_takes_exactly_what_is_given_to_it():
+    template = results_table.load_template()
+    source = template.environment.parse(Path(template.filename).read_text(encoding="utf-8"))
+    given = """additional_summary date outcomes run_count running_state self_contained styles table_head
+    test_data time title version"""
+    assert sorted(meta.find_undeclared_variables(source)) == given.split()

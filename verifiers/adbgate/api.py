@@ -1,0 +1,60 @@
+"""The public names, but for `Kind`, which loads pydantic. `adbgate` imports them from here on first use."""
+
+from adbgate.android.app_functions import AppFunction, Execution
+from adbgate.android.binder_calls import BinderReply
+from adbgate.android.crashes.buffer import Crash
+from adbgate.android.crashes.stability import Incident
+from adbgate.android.denials import Denial
+from adbgate.android.files import File
+from adbgate.android.flags import Flag
+from adbgate.android.init_services import InitService
+from adbgate.android.instrumentations import CaseResult, Instrumentation
+from adbgate.android.logs.text import LogRecord
+from adbgate.android.memory import Memory
+from adbgate.android.packages import Package
+from adbgate.android.processes import Owner, Process
+from adbgate.android.screen.activities import Activity
+from adbgate.android.screen.layers import Layer
+from adbgate.android.screen.ui import Node, Ui
+from adbgate.android.selinux import SELinux
+from adbgate.android.services import Service
+from adbgate.device import Device
+from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, QueryTimedOut, Unobservable
+from adbgate.model.finding import Finding, failed, passed, skipped
+from adbgate.session.query import Answer
+
+__all__ = [
+    "Activity",
+    "Answer",
+    "AppFunction",
+    "BinderReply",
+    "CaseResult",
+    "Crash",
+    "Denial",
+    "Device",
+    "DeviceUnreachable",
+    "Execution",
+    "File",
+    "Finding",
+    "Flag",
+    "Garbled",
+    "Incident",
+    "InitService",
+    "Instrumentation",
+    "Layer",
+    "LogRecord",
+    "Memory",
+    "Node",
+    "Owner",
+    "Package",
+    "Process",
+    "QueryFailed",
+    "QueryTimedOut",
+    "SELinux",
+    "Service",
+    "Ui",
+    "Unobservable",
+    "failed",
+    "passed",
+    "skipped",
+]
