@@ -27,8 +27,8 @@ def test_a_low_or_garbled_answer_fails(tmp_path, stdout, cause):
     assert (line.status, line.cause) == ("FAIL", cause)
 
 
-def test_it_runs_alone_unless_it_says_that_it_only_looks():
-    assert load_spec(EXAMPLE / "verify.toml").checks[0].runs_alone
+def test_it_acts_unless_it_says_that_it_only_looks():
+    assert load_spec(EXAMPLE / "verify.toml").checks[0].acts
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_a_file_past_its_limit_is_refused(project, name, form):
     capped(project, *command, cwd="tree" if name == TABLE else ".").refused(f"{path.name}: {why}")
 
 
-@pytest.mark.parametrize("name", ["other.toml", "helper.py"])
+@pytest.mark.parametrize("name", ["other.toml", "test_other.py"])
 def test_a_pipe_in_a_folder_of_checks_is_refused(project, name):
     project.write({"checks/verify.toml": '[[service]]\nname = "sidebar"\n'})
     os.mkfifo(project.path / "checks" / name)
