@@ -146,7 +146,7 @@ def test_a_report_of_a_bundled_suite_meets_the_gate(capsys, name):
 
 
 def test_a_report_of_a_folder_meets_the_gate_by_the_rule_of_its_release(project, capsys):
-    """That release waived a baseline check, passed over a mistyped spec, and hashed all Python but no data."""
+    """That release waived a baseline check, passed over a mistyped spec, and hashed only Python and specs."""
     files = json.loads((RUNS / "folder.files.json").read_text())
     project.write({f"folder/{name}": text for name, text in files.items()})
     words = RUNS / "folder.evidence.json", f"--suite={project.path / 'folder'}"
