@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from adbgate._util.refusal import Refused
 from adbgate.run import inputs
 from adbgate.run.suite import gather
 
@@ -114,3 +115,10 @@ def test_it_covers_pytests_settings_and_what_they_load_in_any_checkout(tmp_path,
     assert gather([other / "s"]).hashes == hashes
     write(other, {name: text + "\ntimeout = 2"})
     assert gather([other / "s"]).hashes != hashes
+
+
+@pytest.mark.parametrize(("name", "text"), [("pyproject.toml", "tool = 1"), ("pytest.ini", "[pytest")])
+def test_settings_that_cannot_be_read_are_refused(tmp_path, name, text):
+    write(tmp_path, {name: text})
+    with pytest.raises(Refused, match="pytest's settings cannot be read"):
+        gather([tmp_path])

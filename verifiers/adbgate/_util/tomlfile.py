@@ -1,13 +1,14 @@
 """Reads the TOML files that users write, and says what is wrong with one and where."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most, refuse_newer
-from adbgate._util.text import shorten
+from adbgate._util.text import quote, shorten
 
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
@@ -36,7 +37,7 @@ _LIMITS = {
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, with or without a BOM, and with either kind of line end."""
+    """UTF-8, with or without a BOM, and with any kind of line end."""
     try:
         content = read_at_most(path, LARGEST)
     except (FileNotFoundError, NotADirectoryError):
@@ -46,7 +47,7 @@ def read_text(path: Path) -> str:
     except ValueError as error:
         raise Refused(f"{path}: {error}") from None
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
+        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise Refused(f"{path}:{line}: is not UTF-8; save the file as UTF-8") from None
@@ -67,7 +68,17 @@ def parse(text: str, path: Path) -> dict[str, Any]:
         raise Refused(f"{path}: is nested too deeply") from None
     except ValueError as error:
         what, at, place = str(error).rpartition(" (at ")
-        raise Refused(f"{path}: is not valid TOML: {shorten(what)}{at}{place}") from None
+        raise Refused(f"{path}: is not valid TOML: {shorten(what)}{at}{place}{_seen(text, place)}") from None
+
+
+def _seen(text: str, place: str) -> str:
+    """What stands at tomllib's place. Pasted text may hold look-alikes of quotes and spaces."""
+    if not (found := re.match(r"line (\d+), column (\d+)", place)):
+        return ""
+    rest = text.split("\n")[int(found[1]) - 1][int(found[2]) - 1 :]
+    if rest[:1].isascii():
+        return f": found {quote(rest[:40])}" if rest else ""
+    return f": found a {unicodedata.name(rest[0], 'control character').lower()}"
 
 
 def header_lines(text: str) -> dict[str, list[int]]:

@@ -51,9 +51,9 @@ def is_spec(file: Path) -> bool:
         return True
     if (document := _document(file)) is None:
         # A spec that cannot be read must be refused, and not left out.
-        name = rf"\W{{0,9}}({'|'.join(kinds.names())})"
-        starts = rf"\[\[{name}\w{{0,2}}\W{{0,9}}\]\]|{name}\W{{0,3}}= *\[\s*\{{|kinds *= *\["
-        return holds(file, rf"(?i)^[^#\w\n]{{0,40}}({starts})")
+        name = rf"\W{{0,9}}({'|'.join(kinds.names())})\w{{0,2}}\W{{0,9}}?"
+        starts = rf"\[\[{name}\]|\[{name}\]\]|{name}= *\[\s*\{{|kinds *= *\["
+        return holds(file, rf"(?i)(^|\r)[^#\w\n]{{0,40}}({starts})")
     own_kinds = document.get("kinds")
     if isinstance(own_kinds, list) and any(str(name).endswith(".py") for name in own_kinds):
         return True

@@ -66,18 +66,16 @@ def _conftests(folders: list[Path], top: Path | None) -> tuple[Path, ...]:
 
 def _settings_in(file: Path) -> dict[str, Any] | None:
     """None for a file that pytest passes over."""
-    section: Any
-    if file.suffix == ".toml":
-        document = tomlfile.parse(tomlfile.read_text(file), file)
-        section = (document.get("tool", {}) if file.name == "pyproject.toml" else document).get("pytest")
-        section = section.get("ini_options", section) if section else None
-    else:
-        import iniconfig
+    import iniconfig
 
-        try:
-            section = iniconfig.IniConfig(file).sections.get(
-                "tool:pytest" if file.suffix == ".cfg" else "pytest"
-            )
-        except (iniconfig.ParseError, OSError, ValueError) as error:
-            raise Refused(f"{file}: cannot be read: {error}") from None
-    return dict(section or {}) if section is not None or file.name in _ONLY_FOR_PYTEST else None
+    try:
+        if file.suffix == ".toml":
+            document = tomlfile.parse(tomlfile.read_text(file), file)
+            table = (document.get("tool", {}) if file.name == "pyproject.toml" else document).get("pytest")
+            section = table.get("ini_options", table) if table else None
+        else:
+            name = "tool:pytest" if file.suffix == ".cfg" else "pytest"
+            section = iniconfig.IniConfig(file).sections.get(name)
+        return dict(section or {}) if section is not None or file.name in _ONLY_FOR_PYTEST else None
+    except (iniconfig.ParseError, OSError, ValueError, AttributeError, TypeError) as error:
+        raise Refused(f"{file}: pytest's settings cannot be read: {error}") from None
