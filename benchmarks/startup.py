@@ -1,8 +1,8 @@
 """Measures what each start-up measure of `adbgate verify` is worth, by switching it off. For Linux.
 
-The five checks run on a fake whose `pm` and `service` take 300 ms. A measure that saves work is judged by CPU
-time: all variants run at once on one core, so that they take turns and a drift in its speed hits them alike.
-A measure that overlaps work is judged by the time elapsed, one run after another, and needs an idle machine.
+The five checks, and a spec of 500, run on a fake whose `pm` and `service` take 300 ms. A measure that saves
+work is judged by CPU time: all variants run at once on one core, so that they take turns and a drift in its
+speed hits them alike. One that overlaps work is judged by the time elapsed, and needs an idle machine.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from adbgate_fake import FakeServer, profile_from
 VERIFY = [str(Path(sys.executable).with_name("adbgate")), "verify"]
 SLOW = {"faults": [{"command": "^(pm|service) ", "kind": "delay", "delay": 0.3}]}
 # The code that switches a measure off is run as `sitecustomize`, so in both processes.
-PRELUDE = "import contextlib\nfrom adbgate_cli import startup\n"
+PRELUDE = "import contextlib, sys\nfrom adbgate_cli import startup\n"
 SAVING = {
     "nothing": "",
     "loading": "startup.loading = contextlib.nullcontext",
@@ -29,6 +29,7 @@ SAVING = {
 OVERLAPPING = {
     "nothing": "",
     "ask_early": "startup.ask_early = lambda args, emit: None",
+    "the child first": "if '-m' not in sys.orig_argv: import adbgate_cli.verifying.parent",
     "prepare_reports": "startup.prepare_reports = lambda: None",
 }
 

@@ -1,7 +1,7 @@
 """The measures that make `adbgate verify` start sooner. None changes what a run does.
 
-Each stays only while `benchmarks/startup.py` shows it to be worth 5% of a run. Two more are in the order of
-things: the child is started before the parent loads, and pydantic is imported only where a file is read.
+Each stays only while `benchmarks/startup.py` shows it to be worth 5% of a run. One more is in the order of
+things: the child is started before the parent loads.
 """
 
 import gc
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _UNUSED_PLUGINS = "unraisableexception threadexception junitxml doctest pastebin logging"
 
 LEAN_PYTEST = ["--assert=plain", "--capture=no", *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split())]
-"""Bundled checks and specs need none of these, and the first plugin collects garbage at the end."""
+"""Bundled checks and specs need none of these, and each costs a little for every check."""
 
 NO_AUTOLOAD = ["--disable-plugin-autoload", "-ppytest_timeout"]
 """Nor do they use any other plugin that happens to be installed."""

@@ -9,7 +9,7 @@ import pytest
 from runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, Project
 
 BOTH = pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
-ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "ascii"}
+ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": None}
 MARKS = "##[error]a ##vso[task.complete] ##teamcity[b] \n::error::c"
 GONE = """import os, sys
 r, w = os.pipe(); os.close(r); os.dup2(w, 1); os.dup2(w, {}); os.execv(sys.argv[1], sys.argv[1:])"""
@@ -29,6 +29,12 @@ def test_an_ascii_locale_changes_no_verdict(project: Project, command):
     run = project.run(*command, "é", "-s", "--report-dir=ü", env=ASCII).ends("PASS")
     assert run.stdout.isascii()
     project.run(*ADBGATE, "gate", "ü", "--suite=é", env=ASCII).ends("PASS")
+
+
+@BOTH
+def test_nor_does_an_ascii_stream(project: Project, command):
+    project.write({"test_a.py": PRINTS})
+    project.run(*command, "test_a.py", "-s", env={"PYTHONIOENCODING": "ascii"}).ends("PASS").shows("\\xe9")
 
 
 @BOTH

@@ -71,7 +71,8 @@ def make_streams_safe(may_quote_a_device: Callable[[], bool] = lambda: True) -> 
 def restart_if_ascii() -> None:
     """Starts this command again in UTF-8 mode. In ASCII, Python cannot name a file or a test such as `é`."""
     if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, "PYTHONUTF8": "1"})
+        env = {"PYTHONIOENCODING": "ascii:backslashreplace", **os.environ, "PYTHONUTF8": "1"}
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], env)
 
 
 def safe_lines(lines: Iterable[str], *, cut: bool = False) -> str:
