@@ -41,6 +41,7 @@ class CheckRunner:
         self._places: dict[pytest.Item, int] = {}
         self._fetched_for: set[pytest.Item] = set()
         self._latest: pytest.Item | None = None
+        self._follows_log = False
 
     def start(self, files: SuiteFiles, labels: Labels) -> None:
         self.lab.waivers.add(files.waivers(self._options.waivers))
@@ -67,6 +68,7 @@ class CheckRunner:
         self._fetch_ahead_from(item)
         name = self._device_name(item)
         monitored = self.lab.ready(name)
+        monitored.wait_for_log()
         if name not in self._devices:
             self._devices[name] = Device(monitored), {}
         identity, waiting = self._labels.identify(item), self._deadlines.waiting
@@ -78,16 +80,25 @@ class CheckRunner:
 
     def _open_devices(self, items: list[pytest.Item]) -> None:
         self._places = {item: place for place, item in enumerate(items)}
+        self._follows_log = any(map(self._may_read_log, items))
         # A worker learns which devices are its own only as their items come.
         if not fleet.is_worker(self._config):
             firsts = {self._device_name(item): item for item in reversed(items)}
             for item in reversed(firsts.values()):
                 self._fetch_ahead_from(item)
 
+    def _may_read_log(self, item: pytest.Item) -> bool:
+        if isinstance(item, SpecItem):
+            return item.check.may_read_log
+        identity = self._labels.identify(item)
+        return identity.takes_device and not identity.bundled
+
     def _fetch_ahead_from(self, first: pytest.Item) -> None:
         """Sends the queries of the checks from here up to the next that may change the device, or waits."""
         name = self._device_name(first)
         monitored = self.lab.open(name)
+        if self._follows_log:
+            monitored.follow_log()
         if (
             first in self._fetched_for
             or first not in self._places

@@ -9,8 +9,7 @@ from adbgate._util.nearest import similar_names
 from adbgate.android import likely_causes
 from adbgate.android.app_functions import app_function
 from adbgate.android.binder_calls import binder_call
-from adbgate.android.crashes.buffer import CRASHES, Crash
-from adbgate.android.crashes.own_tools import OwnCrashes
+from adbgate.android.crashes.in_window import crashes
 from adbgate.android.crashes.stability import stability
 from adbgate.android.denials import denials
 from adbgate.android.files import file
@@ -18,6 +17,7 @@ from adbgate.android.flags import flag
 from adbgate.android.init_services import init_service
 from adbgate.android.instrumentations import instrumentation
 from adbgate.android.logs.lines import log
+from adbgate.android.logs.reading import mark
 from adbgate.android.memory import memory
 from adbgate.android.packages import package
 from adbgate.android.processes import process
@@ -29,7 +29,6 @@ from adbgate.android.screen.ui import ui
 from adbgate.android.selinux import selinux
 from adbgate.android.services import SERVICES, Service, service
 from adbgate.android.settings import device_config, setting
-from adbgate.android.window import window
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
@@ -122,11 +121,8 @@ class Device:
     screenshot = _method(screenshot)
     memory = _method(memory)
     instrumentation = _method(instrumentation)
-
-    def crashes(self) -> list[Crash]:
-        """The crashes in the run's window, but for those of adbgate's own tools."""
-        period, own = window(self.probe), self.probe.session.state(OwnCrashes)
-        return [c for c in self.probe.ask(CRASHES) if period.holds(c.last_ns) and c not in own]
+    crashes = _method(crashes)
+    mark = _method(mark)
 
     def reboot(self, *, timeout: float = 240) -> None:
         """Reboots, and waits for the new boot. Any other reboot fails the run."""

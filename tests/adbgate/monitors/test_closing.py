@@ -84,6 +84,6 @@ def test_a_broken_closing_query_fails(serve, command, how):
 
 
 def test_a_query_that_failed_at_the_start_is_not_sent_again_and_still_fails(serve):
-    bench = serve({"faults": [{"command": "^logcat", "kind": "error", "times": 1}]})
+    bench = serve({"faults": [{"command": "^logcat -b crash", "kind": "error", "times": 1}]})
     assert [line[:2] for line in closing_lines(bench, lambda fake: None)] == [("FAIL", "query_failed")]
-    assert sum(command.startswith("logcat") for command in bench.fake.commands) == 1
+    assert sum(command.startswith("logcat -b crash") for command in bench.fake.commands) == 1

@@ -31,11 +31,11 @@ def test_the_queries_of_a_look_go_side_by_side(serve):
         bench.transport.before_send = lambda command: command == BOOT_ID.command or barrier.wait()
 
     bench = serve()
-    meet(5)
+    meet(10)
     bench.open()
-    meet(3)
+    meet(8)
     bench.monitored.close()
-    assert [command.error for command in bench.record().commands] == [""] * 10
+    assert [command.error for command in bench.record().commands] == [""] * 20
 
 
 def test_an_unreachable_device_is_one_line_that_lists_the_others(serve):

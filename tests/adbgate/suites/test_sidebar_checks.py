@@ -23,12 +23,12 @@ def conclusion(test, device):
     return finding
 
 
-def test_a_healthy_device_passes_all_five_on_eight_queries(serve):
+def test_a_healthy_device_passes_all_five_on_thirteen_queries(serve):
     bench = serve()
     device = bench.device(shared=True)
     messages = ["= 1", "pid = 1423", "clean since boot (btime 100)", "registered", "installed"]
     assert [conclusion(test, device) for test in FIVE] == [passed(message) for message in messages]
-    assert len(bench.fake.commands) == 8
+    assert len(bench.fake.commands) == 13
 
 
 def test_each_has_its_subject_and_three_open_every_suite():

@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from adbgate.adb.address import Target
 from adbgate.adb.attached import parse_attached, transport_of
 from adbgate.adb.frames import CLOSE_STDIN, ShellStream
-from adbgate.adb.transport import Transport
+from adbgate.adb.spool import SpooledStream
+from adbgate.adb.transport import Stream, Transport
 from adbgate.adb.wire import Connection, talk
 from adbgate.model.errors import DeviceUnreachable, QueryFailed
 
@@ -47,11 +48,7 @@ class AdbTransport(Transport):
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         """Fills `stream` up to the exit packet, or raises QueryFailed and leaves what came."""
         deadline, received = time.monotonic() + timeout, 0
-        with talk(self._target.server, timeout) as client, ExitStack() as held:
-            connection = client.open_service(self._target.serial, self._pinned(), f"shell,v2,raw:{command}")
-            # Without this, a command that reads its input would wait. A quick one may be gone already.
-            with suppress(ConnectionError):
-                connection.conn.sendall(CLOSE_STDIN)
+        with self._started(command, timeout) as connection, ExitStack() as held:
             while stream.status is None:
                 chunk = connection.recv(2**18)
                 if not chunk:
@@ -60,6 +57,10 @@ class AdbTransport(Transport):
                 if received <= LARGE_ANSWER < received + len(chunk) and stream.status is None:
                     held.enter_context(self._turn(deadline))
                 received += len(chunk)
+
+    def follow(self, command: str, timeout: float) -> Stream:
+        with self._started(command, timeout) as connection:
+            return SpooledStream(connection.conn.dup())
 
     def reboot(self, timeout: float) -> None:
         """Only asks. The caller learns from the boot id whether it happened."""
@@ -71,6 +72,14 @@ class AdbTransport(Transport):
         """One of adbd's services. Whatever goes wrong on the wire comes out as a QueryFailed."""
         with talk(self._target.server, timeout) as client:
             yield client.open_service(self._target.serial, self._pinned(), name)
+
+    @contextmanager
+    def _started(self, command: str, timeout: float) -> Iterator[Connection]:
+        with self.service(f"shell,v2,raw:{command}", timeout) as connection:
+            # Without this, a command that reads its input would wait. A quick one may be gone already.
+            with suppress(ConnectionError):
+                connection.conn.sendall(CLOSE_STDIN)
+            yield connection
 
     @contextmanager
     def _turn(self, deadline: float) -> Iterator[None]:

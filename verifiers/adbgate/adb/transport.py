@@ -4,13 +4,34 @@ import os
 import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from adbgate.adb.frames import ShellStream
 from adbgate.model.errors import QueryFailed
 
 if TYPE_CHECKING:
     from adbgate.adb.wire import Connection
+
+
+class Piece(NamedTuple):
+    """Some of the output of a command that keeps running."""
+
+    data: bytes
+    arrived: float = 0
+    """When its last byte reached the host, in seconds since the command began."""
+    end: str = ""
+    """How the command ended. Such a piece is the last, and has no data."""
+
+
+class Stream(ABC):
+    """A command that keeps running."""
+
+    @abstractmethod
+    def read(self, seconds: float) -> Piece:
+        """The next piece, which is empty if none comes in time. Raises QueryFailed past a limit."""
+
+    @abstractmethod
+    def close(self) -> None: ...
 
 
 class Transport(ABC):
@@ -24,6 +45,10 @@ class Transport(ABC):
 
     @abstractmethod
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None: ...
+
+    @abstractmethod
+    def follow(self, command: str, timeout: float) -> Stream:
+        """Only the start has to be within `timeout`."""
 
     @abstractmethod
     def reboot(self, timeout: float) -> None: ...

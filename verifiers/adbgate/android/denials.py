@@ -8,13 +8,15 @@ from dataclasses import dataclass, field, replace
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote, shorten, visible
-from adbgate.android.logs.buffers import read_log
+from adbgate.android.logs import audit
+from adbgate.android.logs.reading import SYSTEM_BUFFERS, Gap, Log, read_log, weigh_gap
+from adbgate.android.logs.search import Search
 from adbgate.android.logs.silencing import silenced_by
 from adbgate.android.logs.text import LogRecord
 from adbgate.android.processes import OWNERS
 from adbgate.android.properties import getprop
 from adbgate.android.selinux import policy_name, type_of
-from adbgate.android.window import not_begun, window
+from adbgate.android.window import Since, not_begun, window
 from adbgate.model.errors import Unobservable
 from adbgate.session.probe import Probe
 
@@ -30,6 +32,7 @@ _HANDED_OVER = {
     "binder": {"call", "transfer"},
 }
 _DENIED = re.compile(r"avc: +denied +\{([^{}]*)")
+_DENIALS = Search(SYSTEM_BUFFERS, (b"avc: ",), _DENIED)
 _FIELD = re.compile(r'(?<!\S)([a-z]+)=("[^"]*"|\S*)')
 _CONTEXT = re.compile(rf"[^:]+:[^:]+:({NAME})(?::.*)?")
 _OBJECT_KEYS = ("path", "name", "service", "property", "interface")
@@ -57,11 +60,18 @@ class Denial:
         return visible(f"{self.source} was denied {what}" + (f" ({', '.join(notes)})" if notes else ""))
 
 
-def denials(probe: Probe, domains: Collection[str] = (), types: Collection[str] = ()) -> list[Denial]:
+def denials(
+    probe: Probe,
+    domains: Collection[str] = (),
+    types: Collection[str] = (),
+    *,
+    since: Since = "boot",
+    allow_gaps: bool = False,
+) -> list[Denial]:
     """The window's unwaived denials of one of `domains` or on one of `types`. With neither, all."""
     _validate(domains, types)
-    period = window(probe)
-    counts, unreadable = _merge(record for record in read_log(probe) if period.holds(record.time_ns))
+    log = read_log(probe, period := window(probe, since))
+    counts, unreadable = log.once(_DENIALS, lambda: _merge(log.find(_DENIALS)))
     found = []
     logged = {name for denial in counts for name in (denial.source, denial.target)}
     earlier_doubts = len(probe.unobservable)
@@ -75,12 +85,23 @@ def denials(probe: Probe, domains: Collection[str] = (), types: Collection[str] 
             probe.cannot_see(f"cannot be judged: {denial}, which a query such as dumpsys or cmd causes")
         else:
             found.append(replace(denial, permissions=left, count=count))
-    if why := _hidden(probe) or not_begun(probe) or unreadable:
+    if why := _hidden(probe) or not_begun(probe, period) or unreadable:
         probe.cannot_see(f"cannot be seen: {why}")
+    else:
+        weigh_gap(probe, _gap(probe, log), allow_gaps)
     # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
     if not found and (doubts := probe.unobservable[earlier_doubts:]):
         raise Unobservable(doubts[0])
     return found
+
+
+def _gap(probe: Probe, log: Log) -> Gap | None:
+    """A denial is logged twice, so one whole buffer is enough, unless logd is set to leave that one out."""
+    kept_in = [name for name in ("events", "main") if getprop(probe, f"ro.logd.auditd.{name}") not in _OFF]
+    if all(gaps := [log.gap_in(buffer) for buffer in kept_in]):
+        return gaps[0]
+    rate = int(text) if (text := getprop(probe, audit.RATE)).isdecimal() else audit.STOCK_RATE
+    return log.once((audit.RATE, rate), lambda: audit.dropped_by_the_kernel(log, rate))
 
 
 def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> str:

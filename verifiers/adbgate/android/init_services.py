@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from adbgate._util.nearest import similar_names
-from adbgate.android.processes import Process
+from adbgate.android.processes import Process, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
 from adbgate.session.probe import Probe
 from adbgate.session.truth import ambiguous
@@ -51,6 +51,14 @@ class InitService:
     @property
     def enforcing(self) -> bool | None:
         return self.process.enforcing
+
+
+def likely_process(probe: Probe, service: InitService) -> Process:
+    """A running service's process. init hides its pid from the shell, which then goes by the name."""
+    if getprop(probe, _PID + service.name) or not (named := process(probe, service.name)):
+        return service.process
+    probe.notes.append(f"init shows its pid only to root, so the process named {service.name} stood for it")
+    return named
 
 
 def init_service_names(probe: Probe) -> list[str]:

@@ -12,10 +12,14 @@ from adbgate.android.selinux import context_in, enforced, type_of
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
+from adbgate.timestamps import SECOND, parse_epoch
 
 _OWNER = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S++) *+(.*)")
 _NAMES = re.compile(r"([0-9]{1,10}) ++(\S) ?(.{0,64}) *+(.*)")
 _COMM_LIMIT = 15
+_UPTIME = re.compile(r"([0-9]{1,12}\.[0-9]{2}) [0-9.]+")
+_STAT = re.compile(r"([0-9]{1,10}) \((.*)\) (\S) (?:\S+ ){18}([0-9]{1,19}) .*")
+_TICK_NS = SECOND // 100
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,20 @@ class Names:
     """The kernel's name for it: its program's, cut to 15 characters, unless it has set another."""
     shown: str
     """Its argv[0] without the directory. A kernel thread has none, and shows its comm in brackets."""
+
+
+@dataclass(frozen=True)
+class Start:
+    comm: str
+    started_ns: int
+    """Since the boot, which no step of the clock affects."""
+
+
+@dataclass(frozen=True)
+class Lifetimes:
+    uptime_ns: int
+    processes: dict[int, Start]
+    """By pid. One that has ended is left out."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +163,20 @@ def parse_process_names(answer: Answer) -> list[Names]:
     """Without zombies, which have ended."""
     rows = _rows(answer, "PID S CMD NAME", _NAMES)
     return [Names(int(row[1]), row[3].rstrip(" "), row[4]) for row in rows if row[2] not in "ZX"]
+
+
+def parse_lifetimes(answer: Answer) -> Lifetimes:
+    """/proc/uptime, and then the stat file of each process that is still there."""
+    lines = answer.lines()
+    if not (uptime := _UPTIME.fullmatch(next(lines, ""))) or not answer.stdout_bytes.endswith(b"\n"):
+        raise Garbled(f"expected the uptime, got {answer.complaint()}")
+    rows = (row for row in map(_STAT.fullmatch, lines) if row and row[3] not in "ZX")
+    return Lifetimes(parse_epoch(uptime[1]), {int(r[1]): Start(r[2], int(r[4]) * _TICK_NS) for r in rows})
+
+
+def lifetimes_of(pids: Iterable[int]) -> Query[Lifetimes]:
+    files = "".join(f" /proc/{pid}/stat" for pid in pids)
+    return Query(f"cat /proc/uptime{files}", parse_lifetimes, exit_codes=(0, 1))
 
 
 # Two lists, because a label may be blank and a name may hold spaces. ps cuts a value at its column's width.

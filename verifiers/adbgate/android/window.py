@@ -1,10 +1,44 @@
-"""The stretch of a device's time that a run looks at."""
+"""The stretch of a device's time that a check looks at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from adbgate.android.clock import BOOT_TIME, NOW
+from adbgate.model.record import SINCE_NOW
 from adbgate.session.probe import Probe
-from adbgate.timestamps import format_epoch, parse_epoch
+from adbgate.session.session import Session
+from adbgate.session.shared_answers import SharedAnswers
+from adbgate.session.truth import ambiguous
+from adbgate.timestamps import SECOND, format_epoch, parse_epoch
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A moment of a run, on one device."""
+
+    time_ns: int
+    """On the device's clock."""
+    _boot_ns: int = field(repr=False)
+    _session: Session = field(repr=False)
+    _look: object = field(repr=False)
+
+    __bool__ = ambiguous("time_ns")
+
+
+Since = Literal["boot", "run"] | Mark
+
+
+@dataclass
+class Timeline:
+    """The moments of a run at which a window can open. Kept in `Session.state`."""
+
+    first_answers: SharedAnswers = field(default_factory=SharedAnswers)
+    """Those of the first look, in the first boot."""
+    rebooted: bool = False
+    steps: dict[object, Mark] = field(default_factory=dict)
+    """By a spec's table that acts: the moment before it."""
+    step: Mark | None = None
+    """The one that `since = "step"` means for the table that is running."""
 
 
 @dataclass(frozen=True)
@@ -12,13 +46,18 @@ class Window:
     boot_ns: int
     since_ns: int | None
     """None for the whole boot. Records made before the clock was set have stamps older than btime."""
+    opens_with_the_run: bool = False
+    look: object = None
+    """For a mark: its place in the log, where order counts and the clock does not."""
+    set_back_ns: int = 0
+    """How far the clock has been set back since the window opened."""
 
     def holds(self, time_ns: int) -> bool:
-        return self.since_ns is None or time_ns >= self.since_ns
+        return self.since_ns is None or time_ns >= self.since_ns - self.set_back_ns
 
     def holds_stored(self, time_ns: int) -> bool:
         """For what outlives a reboot, such as a file."""
-        return time_ns >= (self.since_ns or self.boot_ns)
+        return self.holds(time_ns) if self.since_ns else time_ns >= self.boot_ns
 
     def __str__(self) -> str:
         if self.since_ns is None:
@@ -26,15 +65,35 @@ class Window:
         return f"since {format_epoch(self.since_ns)}"
 
 
-def window(probe: Probe) -> Window:
+def run_answers(probe: Probe) -> Probe:
+    """The same check, asking what the run's first look was told."""
+    return replace(probe, shared=probe.session.state(Timeline).first_answers)
+
+
+def window(probe: Probe, since: Since = "boot") -> Window:
+    if not isinstance(since, Mark) and since not in ("boot", "run"):
+        raise ValueError(f'since takes "boot", "run" or what device.mark() gave, not {since!r}')
     boot_ns = probe.ask(BOOT_TIME)
-    since_ns = parse_epoch(probe.options.since or "0")
+    if isinstance(since, Mark):
+        if since._session is not probe.session:
+            raise ValueError("this mark was made on another device")
+        return Window(boot_ns, since.time_ns, False, since._look, _set_back(since._boot_ns, boot_ns))
+    is_now = probe.options.since == SINCE_NOW
+    if since == "run" or (is_now and not probe.session.state(Timeline).rebooted):
+        first = run_answers(probe)
+        return Window(boot_ns, first.ask(NOW), True, None, _set_back(first.ask(BOOT_TIME), boot_ns))
+    since_ns = 0 if is_now else parse_epoch(probe.options.since or "0")
     return Window(boot_ns, since_ns if since_ns > boot_ns else None)
 
 
-def not_begun(probe: Probe) -> str:
+def _set_back(old_boot_ns: int, boot_ns: int) -> int:
+    """btime moves with the clock. Being rounded, it also flickers by a second."""
+    return old_boot_ns - boot_ns + SECOND if old_boot_ns - boot_ns > SECOND else 0
+
+
+def not_begun(probe: Probe, period: Window) -> str:
     """Why nothing can be in the window yet, or ""."""
-    since_ns = window(probe).since_ns
-    if since_ns is None or since_ns <= (now := probe.ask(NOW)):
+    since_ns = period.since_ns
+    if since_ns is None or period.opens_with_the_run or period.look or since_ns <= (now := probe.ask(NOW)):
         return ""
     return f"--since {format_epoch(since_ns)} is ahead of the device's clock ({format_epoch(now)})"

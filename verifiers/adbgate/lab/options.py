@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target, parse_target, server_from
-from adbgate.model.record import RunOptions, Source
+from adbgate.model.record import SINCE_NOW, RunOptions, Source
 from adbgate.session.recording.contents import Recording
 from adbgate.session.recording.files import free_path, load
 from adbgate.timestamps import parse_epoch
@@ -22,7 +22,7 @@ _VALUES = {
     "--fake-device": ("PROFILE", "verify a fake: a name from `adbgate profiles`, or a TOML file"),
     "--record": ("FILE", "keep every device's exact answers in this new file"),
     "--replay": ("FILE", "take the answers from a file made by --record, and ask no device"),
-    "--since": ("EPOCH", "count crashes and restarts only from this time on the device's clock"),
+    "--since": ("EPOCH|now", "open the window at this time on the device's clock, or at the first look"),
     "--allow-restarts": ("N", "system_server restarts made on purpose in this boot (default 0)"),
     "--waivers": ("FILE", "a TOML file of [[waiver]] tables"),
     "--wait": ("SECONDS", "first wait for the device, its boot and the package service (default 0)"),
@@ -166,10 +166,10 @@ def _last(given: Namespace, flag: str) -> str | None:
 
 def _since(text: str | None) -> str | None:
     try:
-        if text is not None:
+        if text is not None and text != SINCE_NOW:
             parse_epoch(text)
     except ValueError:
-        raise Refused(f"--since={text!r} is not epoch seconds, such as 1790000000 or 1790000000.25") from None
+        raise Refused(f"--since={text!r} is not epoch seconds, such as 1790000000.25, or now") from None
     return text
 
 

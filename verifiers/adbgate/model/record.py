@@ -17,6 +17,9 @@ FORMAT_VERSION = 2
 SINCE_V2 = {"format_version": 2}
 """The metadata of a field that format 1 lacks. Its default must be empty, and is then not stored."""
 
+SINCE_NOW = "now"
+"""As `RunOptions.since`: the window opens at the first look at each device."""
+
 NOTE = "note: "
 """Starts a line of `Check.details` that says what a verdict could not rule out."""
 

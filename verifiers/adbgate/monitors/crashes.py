@@ -2,44 +2,93 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from adbgate._util.text import shorten
+from adbgate.android.clock import BOOT_TIME
 from adbgate.android.crashes.buffer import CRASHES, Crash
+from adbgate.android.crashes.in_window import crashes_in
 from adbgate.android.crashes.own_tools import UI_TOOL, UI_TOOL_CRASHED, OwnCrashes
+from adbgate.android.crashes.witnesses import COUNTS, SIZES, Told, Witnesses, hear_witnesses, witness_queries
 from adbgate.android.likely_causes import permissions_to_allow
+from adbgate.android.logs.logd import LOGD_START
+from adbgate.android.logs.losses import earlier_loss
+from adbgate.android.logs.reading import read_log
 from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
+from adbgate.android.logs.stream import DeviceLog
 from adbgate.android.properties import PROPERTIES
-from adbgate.android.window import not_begun, window
+from adbgate.android.window import Window, not_begun, window
 from adbgate.model.cause import Cause
+from adbgate.model.errors import QueryFailed
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.model.signatures import crash_signature
 from adbgate.monitors.monitor import Monitor
 from adbgate.session.probe import Probe
+from adbgate.session.query import Queries
 from adbgate.timestamps import format_epoch
 
 NAMED_ON_THE_LINE = 3
 SHOWN_IN_DETAIL = 10
 
+_DURING_THE_RUN = "during the run"
+
 
 class CrashMonitor(Monitor):
     subject = "crash buffer"
-    queries = (CRASHES, PROPERTIES)
+
+    def queries(self, probe: Probe) -> Queries:
+        return CRASHES, PROPERTIES, *witness_queries(probe)
 
     def start(self, probe: Probe) -> None:
         self._known = Counter(probe.ask(CRASHES))
         self._was_silenced = bool(silenced_by(probe, CRASH_TAGS))
+        self._witnesses = hear_witnesses(probe)
 
     def baseline(self, probe: Probe) -> Finding:
         return crash_buffer_clean(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
         """Compares records, not times: the device's clock may have been set back."""
-        new = _not_our_own((Counter(probe.ask(CRASHES)) - self._known).elements(), probe)
-        if finding := _objection(unwaived(new, probe), "during the run"):
+        new = list((Counter(probe.ask(CRASHES)) - self._known).elements())
+        streamed, stream_is_whole = _streamed(probe)
+        in_the_buffer = {(crash.pid, crash.first_ns) for crash in (*self._known, *new)}
+        new += (crash for crash in streamed if (crash.pid, crash.first_ns) not in in_the_buffer)
+        if finding := _objection(unwaived(_not_our_own(new, probe), probe), _DURING_THE_RUN):
             return finding
-        setting = "" if self._was_silenced else silenced_by(probe, CRASH_TAGS)
-        return crashes_hidden(setting) if setting else None
+        before, after = self._witnesses, hear_witnesses(probe)
+        if before and after and (after.events, after.entries) != (before.events, before.entries):
+            this_boot = Window(probe.ask(BOOT_TIME), None)
+            told = after.crashes(probe, this_boot, [*self._known, *new], before)
+            if finding := _testimony(list(told), probe, _DURING_THE_RUN):
+                return finding
+        if setting := "" if self._was_silenced else silenced_by(probe, CRASH_TAGS):
+            return crashes_hidden(setting)
+        if before and after and not stream_is_whole and (why := _lost_between(before, after, bool(new))):
+            return skipped(f"cannot show crashes: {why} {_DURING_THE_RUN}", command=_shown_by(after))
+        return None
+
+
+def _streamed(probe: Probe) -> tuple[Sequence[Crash], bool]:
+    """The crashes that the log stream, if there is one, has brought in this boot, and whether that is all."""
+    if looks := probe.session.state(DeviceLog).looks_in_this_boot():
+        # A suite that never read the log does not fail for the want of it.
+        with suppress(QueryFailed):
+            log = read_log(Probe(probe.session, counts=False), Window(0, None, look=looks[0]))
+            return crashes_in(log), log.gap_in("crash") is None
+    return (), False
+
+
+def _lost_between(before: Witnesses, after: Witnesses, has_new_records: bool) -> str:
+    if after.logd.is_later_than(before.logd):
+        return "logd was restarted"
+    if before.counts and after.counts:
+        lost = (
+            after.counts.written > before.counts.written and after.counts.discarded > before.counts.discarded
+        )
+    else:
+        lost = not before.size.consumed and after.size.consumed > 0 and not has_new_records
+    return "it got records and lost them" if lost else ""
 
 
 def crash_buffer_clean(probe: Probe) -> Finding:
@@ -48,11 +97,42 @@ def crash_buffer_clean(probe: Probe) -> Finding:
     if finding := _objection(unwaived(recent, probe), str(period)):
         probe.likely_causes.append(permissions_to_allow)
         return finding
+    witnesses = hear_witnesses(probe)
+    told = list(witnesses.crashes(probe, period, crashes)) if witnesses else []
+    if finding := _testimony(told, probe, str(period)):
+        return finding
     if setting := silenced_by(probe, CRASH_TAGS):
         return crashes_hidden(setting)
-    if why := not_begun(probe):
+    if why := not_begun(probe, period):
         return skipped(f"cannot show crashes: {why}")
-    return passed(f"clean {period}" + (f", but for {len(recent)} waived" if recent else ""))
+    if not witnesses:
+        probe.notes.append("the recording does not show whether the crash buffer lost records")
+    elif not period.opens_with_the_run:
+        oldest_ns = crashes[0].first_ns if crashes else None
+        loss = earlier_loss(
+            "crash", oldest_ns, witnesses.counts, witnesses.size, witnesses.logd, period.boot_ns
+        )
+        if loss and loss.reaches(period.since_ns):
+            message = (
+                f"has lost records, so a crash {period} may be gone: {loss.why}; reboot, or pass --since=now"
+            )
+            return skipped(message, command=_shown_by(witnesses))
+        probe.notes += witnesses.doubts(bool(crashes))
+    waived = len(recent) + len(told)
+    return passed(f"clean {period}" + (f", but for {waived} waived" if waived else ""))
+
+
+def _shown_by(witnesses: Witnesses) -> str:
+    return (LOGD_START if witnesses.logd.is_a_restart else COUNTS if witnesses.counts else SIZES).command
+
+
+def _testimony(told: Sequence[Told], probe: Probe, when: str) -> Finding | None:
+    """The objection to crashes that are not in the buffer."""
+    own = probe.session.state(OwnCrashes)
+    crashes = {one.as_crash(): one for one in told if not own.left(one.process, one.time_ns)}
+    left = unwaived(crashes, probe)
+    finding = _objection(left, when)
+    return finding and replace(finding, command=crashes[left[0]].command)
 
 
 def _not_our_own(crashes: Iterable[Crash], probe: Probe) -> list[Crash]:

@@ -1,11 +1,11 @@
 """The interface of whatever follows a device through a run."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from adbgate.model.finding import Finding
 from adbgate.session.probe import Probe
-from adbgate.session.query import Query
+from adbgate.session.query import Queries
 
 
 class Monitor(ABC):
@@ -13,8 +13,10 @@ class Monitor(ABC):
 
     subject: ClassVar[str]
     """Starts the line of what it finds."""
-    queries: ClassVar[tuple[Query[Any], ...]] = ()
-    """What it asks at both looks. Those of all monitors are sent side by side."""
+
+    def queries(self, probe: Probe) -> Queries:
+        """What it asks at both looks. Those of all monitors are sent side by side."""
+        return ()
 
     @abstractmethod
     def start(self, probe: Probe) -> None:

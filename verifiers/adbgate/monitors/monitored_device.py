@@ -9,13 +9,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from adbgate.android.clock import BOOT_ID, BOOT_TIME
+from adbgate.android.clock import BOOT_ID, BOOT_TIME, NOW
 from adbgate.android.crashes.own_tools import OwnCrashes
+from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.android.properties import BOOT_COMPLETED, PROPERTIES
+from adbgate.android.window import Timeline
 from adbgate.model.cause import Cause
 from adbgate.model.errors import DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed, query_failed
-from adbgate.model.record import Check, DeviceRecord, Status
+from adbgate.model.record import SINCE_NOW, Check, DeviceRecord, Status
 from adbgate.monitors.boot import BootMonitor
 from adbgate.monitors.crashes import CrashMonitor
 from adbgate.monitors.monitor import Monitor
@@ -23,7 +25,7 @@ from adbgate.monitors.restarts import RestartMonitor
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.events import Emit
 from adbgate.session.probe import Probe
-from adbgate.session.query import Query
+from adbgate.session.query import Question
 from adbgate.session.session import Session
 from adbgate.session.shared_answers import SharedAnswers
 
@@ -64,13 +66,27 @@ class MonitoredDevice:
             host=socket.gethostname(),
             boot_ids=self._boot.boot_ids,
         )
+        self._follows_log = False
+        session.state(Timeline).first_answers = self.opening
         session.excuse = partial(session.state(OwnCrashes).excuse, session)
         self._update()
 
-    def fetch_ahead(self, queries: Iterable[Query[Any]]) -> None:
+    def fetch_ahead(self, queries: Iterable[Question[Any]]) -> None:
         """Sends read-only queries that the next checks will ask, as soon as the boot id is known."""
         answers = self.current
         self._pinned.add_done_callback(lambda _: answers.fetch_ahead(self.session, queries))
+
+    def follow_log(self) -> None:
+        """Opens the log stream in the background. Each later boot gets one at its first look."""
+        if not self._follows_log:
+            self._follows_log = True
+            self.fetch_ahead([CAUGHT_UP, NOW])
+
+    def wait_for_log(self) -> None:
+        """No check may act before the stream is open. If it cannot be, the checks that read it say so."""
+        probe = Probe(self.session, self.opening)
+        if self._follows_log and self.reachable and probe.can_ask(CAUGHT_UP):
+            probe.ask_together(CAUGHT_UP, NOW)
 
     def forget_answers(self) -> None:
         """Something may have changed the device."""
@@ -112,6 +128,7 @@ class MonitoredDevice:
         if self.reachable:
             self._record.closing_boot_id = self._take_closing_look()
             self._update()
+        self.session.state(DeviceLog).close()
 
     def reboot(self, probe: Probe, timeout: float) -> None:
         """The old boot gets its closing look, and the new one the checks that the old one got first."""
@@ -127,9 +144,12 @@ class MonitoredDevice:
             self._emit(Probe(self.session).as_check(query_failed(error), "run:reboot", "reboot"))
             raise
         self._boot.start(fresh)
+        self.session.state(DeviceLog).end_boot()
+        self.session.state(Timeline).rebooted = True
         self.forget_answers()
         self.opening = self.current
         self._take_first_look()
+        self.wait_for_log()
         self._update()
         for monitor in (kind() for kind in MONITORS):
             subject = f"after the reboot, {monitor.subject}"
@@ -138,12 +158,16 @@ class MonitoredDevice:
 
     def _take_first_look(self) -> None:
         probe = Probe(self.session, self.opening)
-        probe.ask_together(BOOT_COMPLETED, *(query for kind in MONITORS for query in kind.queries), BOOT_TIME)
-        self._monitors = []
-        for kind in MONITORS:
+        monitors, self._monitors = [kind() for kind in MONITORS], []
+        if self.session.options.since == SINCE_NOW:
+            probe.ask_together(NOW)
+        probe.ask_together(
+            BOOT_COMPLETED, *(query for one in monitors for query in one.queries(probe)), BOOT_TIME
+        )
+        for monitor in monitors:
             # The baseline check reports the failure. The closing look then has nothing to compare with.
             with suppress(QueryFailed):
-                (monitor := kind()).start(probe)
+                monitor.start(probe)
                 self._monitors.append(monitor)
         with suppress(QueryFailed):
             values = probe.ask(PROPERTIES).values
@@ -155,7 +179,8 @@ class MonitoredDevice:
         if not self._boot.boot_ids:
             return ""
         answers = SharedAnswers()
-        Probe(self.session, answers).ask_together(*(q for monitor in self._monitors for q in monitor.queries))
+        probe = Probe(self.session, answers)
+        probe.ask_together(*(query for monitor in self._monitors for query in monitor.queries(probe)))
         lines = [self._look(one.finish, answers, one.subject, "closing look") for one in self._monitors]
         # In another boot, what the others saw means nothing.
         if line := self._look(self._boot.finish, None, self._boot.subject, "closing look"):

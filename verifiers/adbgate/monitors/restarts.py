@@ -11,6 +11,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.monitors.monitor import Monitor
 from adbgate.session.probe import Probe
+from adbgate.session.query import Queries
 from adbgate.timestamps import MILLISECOND
 
 START_COUNT = "sys.system_server.start_count"
@@ -22,7 +23,9 @@ _PIDS = pidof("system_server")
 
 class RestartMonitor(Monitor):
     subject = "system_server"
-    queries = (PROPERTIES, _PIDS)
+
+    def queries(self, probe: Probe) -> Queries:
+        return PROPERTIES, _PIDS
 
     def start(self, probe: Probe) -> None:
         self._count, self._pids = getprop(probe, START_COUNT), probe.ask(_PIDS)
@@ -71,7 +74,7 @@ def system_server_stable(probe: Probe) -> Finding:
         if not re.fullmatch("[0-9]{1,19}", elapsed):
             return _unreadable(START_ELAPSED, elapsed)
         if not period.holds(period.boot_ns + int(elapsed) * MILLISECOND):
-            why = not_begun(probe)
+            why = not_begun(probe, period)
             return skipped(f"{running}, but its restarts cannot be placed: {why}") if why else passed(running)
     probe.likely_causes += BOOT_TROUBLE
     return failed(

@@ -11,7 +11,7 @@ from adbgate._util.clock import now
 from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.model.finding import Finding, query_failed, skipped
 from adbgate.model.record import NOTE, Check, RunOptions, Status
-from adbgate.session.query import Query
+from adbgate.session.query import Query, Question
 from adbgate.session.session import Reply, Session
 from adbgate.session.shared_answers import SharedAnswers
 
@@ -44,6 +44,8 @@ class Probe:
     unobservable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What the check's verdict could not rule out. They never change it."""
+    caveats: list[str] = field(default_factory=list)
+    """What the suite has chosen to overlook. Each ends the check's line."""
     screenshots: list[bytes] = field(default_factory=list)
     likely_causes: list[Callable[["Probe"], Iterable[str]]] = field(default_factory=list)
     """Each is looked into, for a diagnosis, if the check does not pass."""
@@ -69,9 +71,10 @@ class Probe:
         for kept in self._lists():
             kept.clear()
 
-    def ask(self, query: Query[T]) -> T:
+    def ask(self, query: Question[T]) -> T:
         __tracebackhide__ = True
-        with self.listener.waiting(query.timeout) if query.timeout else nullcontext():
+        timeout = query.timeout if isinstance(query, Query) else None
+        with self.listener.waiting(timeout) if timeout else nullcontext():
             if self.shared is None:
                 reply = self.session.send(query, counts=self.counts)
             else:
@@ -85,7 +88,7 @@ class Probe:
             raise self.cannot_see(str(reply.outcome))
         return reply.outcome
 
-    def can_ask(self, query: Query[Any]) -> bool:
+    def can_ask(self, query: Question[Any]) -> bool:
         """False only in a replay of a recording that does not hold this question."""
         return self.session.transport.can_answer(query.command)
 
@@ -108,10 +111,10 @@ class Probe:
         for command_id in earlier:
             self.trail[command_id] = self.trail.pop(command_id)
 
-    def ask_together(self, *queries: Query[Any]) -> None:
-        """Sends these side by side and waits for all, so that `ask` finds them answered."""
+    def ask_together(self, *queries: Question[Any]) -> None:
+        """Sends these side by side and waits for all. Each counts once `ask` has used its answer."""
         if self.shared is not None:
-            wait([self.shared.reply(self.session, query, counts=self.counts) for query in queries])
+            wait([self.shared.reply(self.session, query, counts=False) for query in queries])
 
     def cannot_see(self, why: str) -> Unobservable:
         """An error to raise. `why` follows the subject on the check's line."""
@@ -150,15 +153,17 @@ class Probe:
     def as_check(self, finding: Finding, check_id: str, subject: str) -> Check:
         """The line of the record: the finding, weighed, with the evidence behind it."""
         finding, target = self.weigh(finding), self.session.target
-        commands = [reply.command for reply in list(self.trail.values())]
+        replies = list(self.trail.values())
+        commands = [reply.command for reply in replies]
         shown_by = finding.command or next((c.command for c in reversed(commands) if c.counts), "")
+        shown_by = next((r.to_repeat for r in replies if r.command.command == shown_by), "") or shown_by
         return Check(
             id=check_id,
             device=target.name,
             subject=subject,
             status=finding.status,
             cause=finding.cause,
-            message=finding.message,
+            message="; ".join(filter(None, (finding.message, *dict.fromkeys(self.caveats)))),
             expected=finding.expected,
             seen=finding.seen,
             repeat=target.shell_command(shown_by) if shown_by and finding.status is not Status.PASS else "",
@@ -171,7 +176,7 @@ class Probe:
         )
 
     def _lists(self) -> tuple[list[Any], ...]:
-        return self.unobservable, self.notes, self.screenshots, self.likely_causes
+        return self.unobservable, self.notes, self.caveats, self.screenshots, self.likely_causes
 
     def _count(self, reply: Reply[Any]) -> None:
         """For an answer that was fetched ahead, or that turned out to be a poll's last."""

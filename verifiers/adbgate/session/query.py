@@ -4,12 +4,15 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from adbgate._util.text import decode, quote, shorten
 from adbgate.adb.frames import OUTPUT_LIMIT
 from adbgate.model.errors import Garbled
 from adbgate.session.truth import ambiguous
+
+if TYPE_CHECKING:
+    from adbgate.session.session import Session
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -82,7 +85,21 @@ class Query(Generic[T_co]):
         return self.parse(answer)
 
 
-Queries = Sequence[Query[Any]]
+@dataclass(frozen=True)
+class Procedure(Generic[T_co]):
+    """A question whose answer takes several exchanges. Checks share it, and it counts, as one query."""
+
+    command: str
+    """What the evidence calls it."""
+    run: Callable[["Session"], T_co]
+    """Gives a value or raises QueryFailed."""
+    transcript: Callable[[Any], str]
+    to_repeat: str
+    """A command that shows a person the same."""
+
+
+Question = Query[T_co] | Procedure[T_co]
+Queries = Sequence[Question[Any]]
 
 
 def whole_answer(answer: Answer) -> Answer:

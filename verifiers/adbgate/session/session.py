@@ -14,7 +14,7 @@ from adbgate.adb.transport import Transport
 from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
 from adbgate.model.record import Command, RunOptions
 from adbgate.model.waivers import Waivers
-from adbgate.session.query import Answer, Query
+from adbgate.session.query import Answer, Procedure, Query, Question
 
 T = TypeVar("T")
 
@@ -27,6 +27,8 @@ class Reply(Generic[T]):
     outcome: T | QueryFailed | Unobservable
     excused: bool = False
     """The command's end was no fault of the device, so it never counts."""
+    to_repeat: str = ""
+    """What a person should run in place of the command, if anything."""
 
 
 class Session:
@@ -46,10 +48,10 @@ class Session:
 
     def state(self, kind: type[T]) -> T:
         """What one topic remembers of this device from check to check. It is made on first use."""
-        found: T = self._states.setdefault(kind, kind())
+        found: T = self._states.get(kind) or self._states.setdefault(kind, kind())
         return found
 
-    def send(self, query: Query[T], *, counts: bool) -> Reply[T]:
+    def send(self, query: Question[T], *, counts: bool) -> Reply[T]:
         command = Command(
             id=f"{self.target.name}#{next(self._numbers)}",
             device=self.target.name,
@@ -58,11 +60,14 @@ class Session:
             duration_ms=0,
             counts=counts,
         )
-        stream, started = ShellStream(query.limit), time.monotonic()
+        stream, started = ShellStream(query.limit if isinstance(query, Query) else 0), time.monotonic()
         outcome: T | QueryFailed | Unobservable
         transcript = None
         try:
-            outcome = self._exchange(query, stream)
+            if isinstance(query, Query):
+                outcome = self._exchange(query, stream)
+            else:
+                outcome, stream.status = query.run(self), 0
             transcript = query.transcript(outcome) if query.transcript else None
         except QueryFailed as error:
             # The traceback would keep up to 64 MiB of output alive.
@@ -86,6 +91,8 @@ class Session:
         if isinstance(outcome, QueryFailed):
             outcome.serial, outcome.command = self.target.serial, query.command
             outcome.stdout, outcome.stderr, outcome.exit_code = command.stdout, command.stderr, command.status
+        if isinstance(query, Procedure):
+            return Reply(command, outcome, to_repeat=query.to_repeat)
         if why := self.excuse(query, command):
             command.counts = False
             self.keep(command)

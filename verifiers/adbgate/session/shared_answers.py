@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from adbgate._util.background import in_background
-from adbgate.session.query import Query
+from adbgate.session.query import Question
 from adbgate.session.session import Reply, Session
 
 T = TypeVar("T")
@@ -20,19 +20,21 @@ class SharedAnswers:
     """Each query is sent once, however many checks want it and whenever they ask."""
 
     def __init__(self) -> None:
-        self._replies: dict[Query[Any], Future[Reply[Any]]] = {}
+        self._replies: dict[Question[Any], Future[Reply[Any]]] = {}
         self._lock = threading.Lock()
         self._fetching = True
 
-    def reply(self, session: Session, query: Query[T], *, counts: bool) -> Future[Reply[T]]:
+    def reply(self, session: Session, query: Question[T], *, counts: bool) -> Future[Reply[T]]:
         with self._lock:
             if query not in self._replies:
                 self._replies[query] = in_background(lambda: session.send(query, counts=counts))
             return self._replies[query]
 
-    def fetch_ahead(self, session: Session, queries: Iterable[Query[Any]]) -> None:
+    def fetch_ahead(self, session: Session, queries: Iterable[Question[Any]]) -> None:
         """Returns at once. An answer counts for nothing until a check asks for it."""
-        queue = deque(dict.fromkeys(queries))
+        queue = deque(
+            query for query in dict.fromkeys(queries) if session.transport.can_answer(query.command)
+        )
 
         def fetch() -> None:
             with suppress(IndexError):

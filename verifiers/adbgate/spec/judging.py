@@ -3,21 +3,30 @@
 from dataclasses import dataclass
 
 from adbgate._util.text import quote
+from adbgate.android.logs.reading import mark
+from adbgate.android.window import Timeline
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.model.finding import Finding, query_failed, skipped
 from adbgate.model.record import Status
+from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.kind import BundledKind, Kind, OnlyIf
+from adbgate.spec.stable_for import StableFor
+from adbgate.spec.windowed import Windowed
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class SpecCheck:
     name: str
     """Unique in its spec, and the subject of its line."""
     kind: Kind
+    is_step: bool = False
+    """A later table's window opens just before this one."""
+    step: "SpecCheck | None" = None
+    """The table before which this one's window opens."""
 
     @property
     def acts(self) -> bool:
@@ -29,7 +38,12 @@ class SpecCheck:
     @property
     def only_looks(self) -> bool:
         """It changes nothing and does not wait, so it shares its answers with its neighbours."""
-        return not self.acts and self.kind.within is None
+        waits = self.kind.within or (isinstance(self.kind, StableFor) and self.kind.stable_for)
+        return not self.acts and not waits
+
+    @property
+    def may_read_log(self) -> bool:
+        return isinstance(self.kind, Windowed) or not isinstance(self.kind, BundledKind)
 
     @property
     def longest_wait(self) -> float:
@@ -45,6 +59,16 @@ class SpecCheck:
 def judge(check: SpecCheck, device: Device) -> Finding:
     probe, condition = device.probe, check.kind.only_if
     probe.shared = device.monitored.current
+    timeline = probe.session.state(Timeline)
+    timeline.step = timeline.steps.get(check.step)
+    if check.is_step:
+        # The log as it is now, not as the checks before this one saw it.
+        fresh = Probe(probe.session)
+        try:
+            timeline.steps[check] = mark(fresh)
+        except QueryFailed as error:
+            probe.trail.update(fresh.trail)
+            return query_failed(error)
     if condition and (finding := _not_applicable(condition, device)):
         return finding
     for_the_condition = dict(probe.trail)

@@ -18,6 +18,7 @@ from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kind import BundledKind, HostFile, Kind
 from adbgate.spec.registry import bundled_kind, own_kind
 from adbgate.spec.waiver import WaiverTable
+from adbgate.spec.windowed import Windowed
 
 T = TypeVar("T", bound=Table)
 
@@ -145,6 +146,7 @@ class _Reader:
     def _named(self, checks: list[tuple[int, str, Kind]]) -> tuple[SpecCheck, ...]:
         named: dict[str, SpecCheck] = {}
         uses: Counter[str] = Counter()
+        step: SpecCheck | None = None
         for line, place, kind in checks:
             name = kind.title or kind.subject()
             uses[name] += 1
@@ -154,7 +156,15 @@ class _Reader:
                 self._complain(
                     line, place, f"another check is already called {name!r}: give it another title"
                 )
-            named[name] = SpecCheck(name, kind)
+            named[name] = check = SpecCheck(name, kind)
+            if isinstance(kind, Windowed) and kind.since == "step":
+                if step:
+                    check.step, step.is_step = step, True
+                else:
+                    self._complain(
+                        line, place, 'since = "step" needs an earlier table that acts, such as a [[command]]'
+                    )
+            step = check if check.acts else step
         return tuple(named.values())
 
     def _complain(self, line: int, place: str, problem: str) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 from adbgate.android.packages import package_queries
 from adbgate.android.services import SERVICES
 from adbgate.run.bundled import BUNDLED
-from adbgate.session.query import Query
+from adbgate.session.query import Question
 
 
-def queries_of(files: Collection[Path]) -> list[Query[Any]]:
+def queries_of(files: Collection[Path]) -> list[Question[Any]]:
     return [*package_queries(None), SERVICES] if BUNDLED["sidebar"].path in files else []

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.android.logs.binary import parse_binary_log, parse_event_names
+from adbgate.android.logs.binary import lines_of, parse_event_names, parse_whole_records
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
 
@@ -17,7 +17,7 @@ def record(payload, buffer=MAIN, header=28):
 
 
 def parse(data):
-    return list(parse_binary_log(Answer(data)))
+    return [line for one in parse_whole_records(Answer(data)).as_list() for line in lines_of(one)]
 
 
 def string(text):

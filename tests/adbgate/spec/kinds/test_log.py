@@ -4,6 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from adbgate.android.logs.lines import log
+from adbgate.android.logs.stream import DeviceLog
 from adbgate.model.record import Status
 from adbgate.spec.kinds.log import LogCheck
 from fakes import BREAKAGES
@@ -109,9 +110,7 @@ def test_a_log_may_be_longer_than_other_answers(serve):
     noise = READY | {"message": "x" * 4000, "repeat": 17_000}
     bench = serve({"logs": [noise, READY]}, query_timeout=60)
     assert bench.check(LogCheck, matches="ready").status is Status.PASS
-    read = next(command for command in bench.record().commands if command.command.startswith("logcat"))
-    assert read.output_bytes > 64 * 2**20
-    assert read.stdout.endswith("300 4321 I Sidebar: panel ready\n")
+    assert bench.session.state(DeviceLog).boots[0].store.count == 17_001
 
 
 @pytest.mark.parametrize(
@@ -138,7 +137,8 @@ def test_bad_arguments_are_refused(serve, bad):
 @pytest.mark.parametrize(("tag", "likely_causes"), [(None, 0), ("Sidebar", 0), ("Sidebars", 1)])
 def test_only_an_unseen_tag_leads_to_similar_ones(serve, tag, likely_causes):
     probe = serve({"logs": [READY]}).probe()
-    assert (log(probe, "absent", tag=tag), len(probe.likely_causes)) == ([], likely_causes)
+    assert log(probe, "absent", tag=tag) == []
+    assert len([line for cause in probe.likely_causes for line in cause(probe)]) == likely_causes
 
 
 @pytest.mark.parametrize("record", [{"tag": "adbd"}, {"message": "service requested 'ready'"}])

@@ -1,6 +1,7 @@
 """Groups the crash buffer's records into crashes. Every record ends up in one."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -132,10 +133,14 @@ def _kind_begun_by(record: LogRecord) -> Kind | None:
 
 
 def parse_crashes(answer: Answer) -> tuple[Crash, ...]:
+    return group_crashes(parse_records(answer))
+
+
+def group_crashes(records: Iterable[LogRecord]) -> tuple[Crash, ...]:
     drafts: list[_Draft] = []
     by_writer: dict[tuple[int, str], _Draft] = {}
     by_pid: dict[int, list[_Draft]] = {}
-    for record in parse_records(answer):
+    for record in records:
         writer, kind = (record.pid, record.tag), _kind_begun_by(record)
         last = by_writer.get(writer) if record.pid else None
         if last and (kind, last.kind, record.tag) == ("native", "other", "libc"):

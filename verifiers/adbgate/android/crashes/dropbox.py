@@ -2,12 +2,14 @@
 
 import re
 import shlex
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from adbgate._util.text import quote
 from adbgate.android.crashes.buffer import java_tool_in
 from adbgate.android.crashes.tombstones import crash_time, parse_victim
+from adbgate.android.window import Window
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -18,6 +20,12 @@ _ENTRY = re.compile(r"([0-9]{4}-[0-9-]{5} [0-9:]{8}) (.+) \([^()]{1,60}\)")
 _FILE = re.compile(r"    /.*@([0-9]{1,16})\.[a-z.]{1,10}")
 _REFUSALS = ("Can't find service: dropbox", "Permission Denial", "Can't initialize: ")
 _RULE = b"=" * 40
+_CLOCK_IS_SET_NS = 10**9 * SECOND
+
+CRASH_TAG = re.compile(r"(system_server|system_app|data_app)_(native_)?crash|SYSTEM_TOMBSTONE")
+HANG_TAG = re.compile(r"(system_server|system_app|data_app)_(anr|watchdog)")
+NAMED_LIMIT = 100
+"""Naming the process of an entry costs a query. Later ones stay unnamed, and so unwaived."""
 
 
 class Entry(NamedTuple):
@@ -84,6 +92,42 @@ UTC_OFFSET = Query("date +%z", parse_utc_offset)
 
 def contents_of(tag: str, local_time: str) -> Query[tuple[Contents, ...]]:
     return Query(shlex.join(["dumpsys", "dropbox", "--print", local_time, tag]), parse_contents)
+
+
+class Filed(NamedTuple):
+    tag: str
+    process: str
+    time_ns: int
+    command: str
+    """Prints the entry."""
+
+
+def filed_in(probe: Probe, entries: Iterable[Entry], period: Window) -> Iterator[Filed]:
+    """Those of the entries whose crash or hang lies in the window."""
+    by_second: dict[tuple[str, str], list[int]] = {}
+    for entry in entries:
+        by_second.setdefault((entry.tag, entry.local_time), []).append(time_of(probe, entry))
+    recent = [(key, times) for key, times in by_second.items() if any(map(period.holds_stored, times))]
+    for turn, ((tag, local_time), times) in enumerate(recent):
+        query = contents_of(tag, local_time)
+        # Of system_server's entries, only a Java crash can be another's. Older recordings do not hold one.
+        worth_reading = probe.can_ask(query) if tag == "system_server_crash" else "system_server" not in tag
+        read = probe.ask(query) if worth_reading and turn < NAMED_LIMIT else ()
+        if len(read) != len(times):
+            read = (Contents(),) * len(times)
+        for contents, filed_ns in zip(read, times, strict=True):
+            time_ns = _when_it_crashed(tag, contents, filed_ns)
+            if period.holds_stored(time_ns):
+                process = (contents.tool or "system_server") if "system_server" in tag else contents.process
+                yield Filed(tag, process, time_ns, query.command)
+
+
+def _when_it_crashed(tag: str, contents: Contents, filed_ns: int) -> int:
+    crashed_ns = contents.crashed_ns if tag == "SYSTEM_TOMBSTONE" else None
+    # A crash from before the clock was set is dated 1970, and would look older than the boot.
+    if crashed_ns is None or crashed_ns < _CLOCK_IS_SET_NS <= filed_ns:
+        return filed_ns
+    return min(crashed_ns, filed_ns)
 
 
 def time_of(probe: Probe, entry: Entry) -> int:

@@ -1,32 +1,44 @@
 """What went wrong on a device that the crash buffer may not show."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from adbgate._util.text import shorten, visible
 from adbgate.android.crashes import dropbox, tombstones
 from adbgate.android.crashes.own_tools import UI_TOOL, UI_TOOL_CRASHED, OwnCrashes
-from adbgate.android.logs.buffers import SHOW_SYSTEM_LOG, read_log
+from adbgate.android.logs.binary import event_needle
+from adbgate.android.logs.reading import (
+    SHOW_SYSTEM_LOG,
+    SYSTEM_BUFFERS,
+    Gap,
+    Log,
+    is_streamed,
+    read_log,
+    weigh_gap,
+)
+from adbgate.android.logs.search import Search
 from adbgate.android.logs.silencing import silenced_by
+from adbgate.android.logs.text import dump_command
 from adbgate.android.properties import PROPERTIES, getprop
-from adbgate.android.window import Window, not_begun, window
+from adbgate.android.window import Since, Window, not_begun, window
 from adbgate.session.probe import Probe
-from adbgate.timestamps import SECOND
 
 Source = Literal["anr", "watchdog", "tombstones", "dropbox", "init"]
 SOURCES: tuple[Source, ...] = ("anr", "watchdog", "tombstones", "dropbox", "init")
 
-NAMED_LIMIT = 100
-"""Naming the process of a dropbox entry costs a query. Later ones stay unnamed, and so unwaived."""
-
-_CLOCK_IS_SET_NS = 10**9 * SECOND
 _ANR = re.compile(r"\[-?[0-9]+,[0-9]+,([^,]+),-?[0-9]+,(.*?)\]?")
 _KILL = "*** WATCHDOG KILLING SYSTEM PROCESS: "
-_CRASH_TAG = re.compile(
-    r"(system_server|system_app|data_app)_(crash|native_crash|anr|watchdog)|SYSTEM_TOMBSTONE"
+_EXIT = re.compile(
+    r"^Service '([^']+)' \(pid [0-9]+\) (exited with status [1-9][0-9]*|received signal (?!9$|15$)[0-9]+)$"
 )
+_EXITS_OF_A_LOOP = 3
+_ANRS = Search(SYSTEM_BUFFERS, (event_needle("am_anr"), b"am_anr"))
+_KILLS = Search(SYSTEM_BUFFERS, (event_needle("watchdog"), b"watchdog", _KILL.encode()))
+_EXITS = Search(("kernel",), (b"Service '",), _EXIT)
 
 
 @dataclass(frozen=True)
@@ -47,18 +59,32 @@ class _Blind:
     why: str
 
 
-_Reading = Iterator[Incident | _Blind]
+@dataclass
+class _Scope:
+    probe: Probe
+    period: Window
+
+    @cached_property
+    def log(self) -> Log:
+        return read_log(self.probe, self.period)
 
 
-def stability(probe: Probe, sources: Collection[Source] = SOURCES) -> list[Incident]:
+_Reading = Iterator[Incident | _Blind | Gap]
+
+
+def stability(
+    probe: Probe, sources: Collection[Source] = SOURCES, *, since: Since = "boot", allow_gaps: bool = False
+) -> list[Incident]:
     """The window's unwaived incidents. Empty only if every source was read."""
     if not sources or not set(sources) <= set(SOURCES):
         raise ValueError(f"not a list of sources from {', '.join(SOURCES)}: {sources!r}")
-    period = window(probe)
-    incidents, blind = [], []
+    scope = _Scope(probe, window(probe, since))
+    incidents, blind, gap = [], [], None
     for source in dict.fromkeys(sources):
-        for seen in _READERS[source](probe, period):
-            if isinstance(seen, _Blind):
+        for seen in _READERS[source](probe, scope):
+            if isinstance(seen, Gap):
+                gap = gap or seen
+            elif isinstance(seen, _Blind):
                 blind.append(f"{source} ({seen.why})")
             elif probe.session.state(OwnCrashes).left(seen.process, seen.time_ns):
                 probe.notes.append(f"left out the crash of adbgate's own {seen.process}")
@@ -68,85 +94,83 @@ def stability(probe: Probe, sources: Collection[Source] = SOURCES) -> list[Incid
                 blind.append(f"{source} ({UI_TOOL_CRASHED})")
             else:
                 incidents.append(seen)
-    if why := not_begun(probe):
+    if why := not_begun(probe, scope.period):
         blind.append(f"the window ({why})")
-    if blind:
-        # Noted even when some are found: the caller may pass on what the list lacks.
-        error = probe.cannot_see(f"cannot see {'; '.join(blind)}")
-        if not incidents:
-            raise error
+    error = probe.cannot_see(f"cannot see {'; '.join(blind)}") if blind else weigh_gap(probe, gap, allow_gaps)
+    # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
+    if error and not incidents:
+        raise error
     return incidents
 
 
-def _anrs(probe: Probe, period: Window) -> _Reading:
-    for record in read_log(probe):
-        if record.tag == "am_anr" and period.holds(record.time_ns):
+def _anrs(probe: Probe, scope: _Scope) -> _Reading:
+    for record in scope.log.find(_ANRS):
+        if record.tag == "am_anr":
             fields = _ANR.fullmatch(record.message)
             process, reason = fields.groups() if fields else ("", record.message)
             yield Incident("anr", process, f"ANR, {reason}", record.time_ns, SHOW_SYSTEM_LOG)
     if setting := silenced_by(probe, {"am_anr": "I"}):
         yield _Blind(f"{setting} hides them")
+    elif gap := scope.log.gap_in("events"):
+        yield gap
 
 
-def _watchdog_kills(probe: Probe, period: Window) -> _Reading:
+def _watchdog_kills(probe: Probe, scope: _Scope) -> _Reading:
+    """One kill is both an event and a line, from the same process. Either is enough."""
     kills: dict[int, Incident] = {}
-    for record in read_log(probe):
+    for record in scope.log.find(_KILLS):
         _, kill, subject = record.message.partition(_KILL)
         # A record has no tag when only its time could be read.
-        is_kill = record.tag == "watchdog" or (kill and record.tag in ("Watchdog", ""))
-        if is_kill and period.holds(record.time_ns):
+        if record.tag == "watchdog" or (kill and record.tag in ("Watchdog", "")):
             what = f"Watchdog kill, {subject or record.message}"
-            # One kill is both an event and a line, from the same process.
             kills[record.pid] = Incident("watchdog", "system_server", what, record.time_ns, SHOW_SYSTEM_LOG)
     yield from kills.values()
-    if silenced_by(probe, {"watchdog": "I"}) and (setting := silenced_by(probe, {"Watchdog": "W"})):
-        yield _Blind(f"{setting} hides it")
+    hidden = {
+        "events": silenced_by(probe, {"watchdog": "I"}),
+        "system": silenced_by(probe, {"Watchdog": "W"}),
+    }
+    gaps = [scope.log.gap_in(buffer) for buffer, setting in hidden.items() if not setting]
+    if not gaps:
+        yield _Blind(f"{hidden['system']} hides it")
+    elif all(gaps):
+        yield from filter(None, gaps)
 
 
-def _tombstones(probe: Probe, period: Window) -> _Reading:
+def _tombstones(probe: Probe, scope: _Scope) -> _Reading:
     listed = probe.ask(tombstones.TOMBSTONES)
     if isinstance(listed, str):
         yield _Blind(f"{tombstones.FOLDER}: {listed}")
         return
     for name, time_ns in listed.items():
-        if period.holds_stored(time_ns):
+        if scope.period.holds_stored(time_ns):
             process = probe.ask(tombstones.victim_of(name))
             yield Incident("tombstones", process, f"new {name}", time_ns, tombstones.TOMBSTONES.command)
 
 
-def _dropbox(probe: Probe, period: Window) -> _Reading:
+def _dropbox(probe: Probe, scope: _Scope) -> _Reading:
     listed = probe.ask(dropbox.DROPBOX)
     if isinstance(listed, str):
         yield _Blind(listed)
         return
-    by_second: dict[tuple[str, str], list[int]] = {}
-    for entry in listed:
-        if _CRASH_TAG.fullmatch(entry.tag):
-            by_second.setdefault((entry.tag, entry.local_time), []).append(dropbox.time_of(probe, entry))
-    recent = [(key, times) for key, times in by_second.items() if any(map(period.holds_stored, times))]
-    for turn, ((tag, local_time), times) in enumerate(recent):
-        query = dropbox.contents_of(tag, local_time)
-        # Of system_server's entries, only a Java crash can be another's. Older recordings do not hold one.
-        worth_reading = probe.can_ask(query) if tag == "system_server_crash" else "system_server" not in tag
-        read = probe.ask(query) if worth_reading and turn < NAMED_LIMIT else ()
-        if len(read) != len(times):
-            read = (dropbox.Contents(),) * len(times)
-        for contents, filed_ns in zip(read, times, strict=True):
-            time_ns = _when_it_crashed(tag, contents, filed_ns)
-            if period.holds_stored(time_ns):
-                process = (contents.tool or "system_server") if "system_server" in tag else contents.process
-                yield Incident("dropbox", process, f"dropbox entry {tag}", time_ns, query.command)
+    entries = (e for e in listed if dropbox.CRASH_TAG.fullmatch(e.tag) or dropbox.HANG_TAG.fullmatch(e.tag))
+    for filed in dropbox.filed_in(probe, entries, scope.period):
+        yield Incident("dropbox", filed.process, f"dropbox entry {filed.tag}", filed.time_ns, filed.command)
 
 
-def _when_it_crashed(tag: str, contents: dropbox.Contents, filed_ns: int) -> int:
-    crashed_ns = contents.crashed_ns if tag == "SYSTEM_TOMBSTONE" else None
-    # A crash from before the clock was set is dated 1970, and would look older than the boot.
-    if crashed_ns is None or crashed_ns < _CLOCK_IS_SET_NS <= filed_ns:
-        return filed_ns
-    return min(crashed_ns, filed_ns)
+def _repeated_exits(scope: _Scope) -> dict[str, Incident]:
+    """By service. init tells only the kernel's log, which logd keeps on a debuggable build."""
+    exits, loops = Counter[str](), {}
+    for line in scope.log.find(_EXITS) if is_streamed(scope.probe) else ():
+        if line.tag == "init" and (told := _EXIT.match(line.message)):
+            exits[name := told[1]] += 1
+            if exits[name] >= _EXITS_OF_A_LOOP:
+                what = f"init keeps restarting it, and it last {told[2]}"
+                loops[name] = Incident("init", name, what, line.time_ns, dump_command("kernel"))
+    return loops
 
 
-def _crash_loops(probe: Probe, period: Window) -> _Reading:
+def _crash_loops(probe: Probe, scope: _Scope) -> _Reading:
+    loops = _repeated_exits(scope)
     states = probe.ask(PROPERTIES).values
     doubts = {
         # A service with a restart_period also waits in this state.
@@ -156,16 +180,17 @@ def _crash_loops(probe: Probe, period: Window) -> _Reading:
     }
     if getprop(probe, "sys.init.updatable_crashing") == "1":
         name = getprop(probe, "sys.init.updatable_crashing_process_name")
-        if doubts.pop(name, "") or period.since_ns is None:
-            yield Incident("init", name, "init reports a crash loop", None, PROPERTIES.command)
+        if doubts.pop(name, "") or scope.period.since_ns is None:
+            loops[name] = Incident("init", name, "init reports a crash loop", None, PROPERTIES.command)
         else:
             doubts[name] = "was in a crash loop, and init does not say when"
+    yield from loops.values()
     for name, doubt in doubts.items():
-        if not probe.session.waivers.cover_crash(name, f"{name} {doubt}"):
+        if name not in loops and not probe.session.waivers.cover_crash(name, f"{name} {doubt}"):
             yield _Blind(f"{name or 'a service'} {doubt}")
 
 
-_READERS: dict[Source, Callable[[Probe, Window], _Reading]] = {
+_READERS: dict[Source, Callable[[Probe, _Scope], _Reading]] = {
     "anr": _anrs,
     "watchdog": _watchdog_kills,
     "tombstones": _tombstones,

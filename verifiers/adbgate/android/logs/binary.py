@@ -2,7 +2,10 @@
 
 import re
 import struct
-from collections.abc import Iterator, Mapping
+from array import array
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from adbgate._util.text import decode, quote
 from adbgate.android.logs.text import LogRecord
@@ -18,7 +21,11 @@ KNOWN_EVENTS = {1003: "auditd", 1006: "liblog", 2802: "watchdog", 30008: "am_anr
 
 # The payload's length, the header's length, pid, tid, seconds, nanoseconds, buffer and uid.
 _HEADER = struct.Struct("<HHiIIIII")
+_OUTLINE = struct.Struct("<HH16xI")
+_STAMP = struct.Struct("<12xII")
+HEADER_SIZE = _HEADER.size
 _LONGEST_HEADER = 100
+_BUFFER_COUNT = len(BUFFERS)
 _EVENTS = BUFFERS.index("events")
 _PRIORITIES = "??VDIWEFS"
 _NUMBERS = {0: struct.Struct("<i"), 1: struct.Struct("<q"), 4: struct.Struct("<f")}
@@ -26,21 +33,91 @@ _STRING, _LIST = 2, 3
 _DEEPEST_LIST = 16
 
 
-def parse_binary_log(answer: Answer) -> Iterator[LogRecord]:
-    """An event that is not among the known ones has its number for a tag, as in `[2718]`."""
-    data, at = answer.stdout_bytes, 0
-    while at < len(data):
-        if len(data) - at < _HEADER.size:
-            raise Garbled(f"expected a log record, got {quote(decode(data[at:]))}")
-        length, header, pid, _, seconds, nanoseconds, buffer, _ = _HEADER.unpack_from(data, at)
-        if not (_HEADER.size <= header <= _LONGEST_HEADER and buffer < len(BUFFERS)):
+@dataclass(frozen=True)
+class Records:
+    """Whole records, end to end. Only their headers have been read."""
+
+    data: bytes
+    starts: "array[int]"
+    buffers: bytes
+    """The number of each record's buffer."""
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: int) -> bytes:
+        start = self.starts[index]
+        length, header, _ = _OUTLINE.unpack_from(self.data, start)
+        return self.data[start : start + header + length]
+
+    def as_list(self) -> list[bytes]:
+        return [self[index] for index in range(len(self))]
+
+    def holding(self, needles: Collection[bytes]) -> Sequence[int]:
+        """The indexes of the records that hold one of these. With none given, all."""
+        if not needles:
+            return range(len(self))
+        found = set()
+        for needle in needles:
+            at = self.data.find(needle)
+            while at >= 0:
+                found.add(bisect_right(self.starts, at) - 1)
+                at = self.data.find(needle, at + 1)
+        return sorted(found)
+
+    def index_of(self, beginning: bytes) -> int | None:
+        """The first record that begins so."""
+        at = self.data.find(beginning)
+        while at >= 0:
+            if self.starts[index := bisect_right(self.starts, at) - 1] == at:
+                return index
+            at = self.data.find(beginning, at + 1)
+        return None
+
+
+def split_records(data: bytes) -> tuple[Records, bytes]:
+    """The whole records, and the start of one that is cut short."""
+    starts, buffers, at, size = array("I"), bytearray(), 0, len(data)
+    while at + HEADER_SIZE <= size:
+        length, header, buffer = _OUTLINE.unpack_from(data, at)
+        if not (HEADER_SIZE <= header <= _LONGEST_HEADER and buffer < _BUFFER_COUNT):
             raise Garbled(f"expected a log record, got {quote(decode(data[at : at + 120]))}")
-        start, at = at + header, at + header + length
-        if at > len(data):
-            raise Garbled("the log ends in the middle of a record")
-        priority, tag, message = (_event if buffer == _EVENTS else _text)(data[start:at])
-        for line in message.removesuffix("\n").split("\n"):
-            yield LogRecord(seconds * SECOND + nanoseconds, pid, priority, tag, line)
+        if (end := at + header + length) > size:
+            break
+        starts.append(at)
+        buffers.append(buffer)
+        at = end
+    return Records(data[:at], starts, bytes(buffers)), data[at:]
+
+
+def parse_whole_records(answer: Answer) -> Records:
+    records, rest = split_records(answer.stdout_bytes)
+    if rest:
+        raise Garbled(f"the log ends in the middle of a record: {quote(decode(rest[:120]))}")
+    return records
+
+
+def buffer_of(record: bytes) -> str:
+    """This and `time_of` need only the header."""
+    return BUFFERS[_OUTLINE.unpack_from(record)[2]]
+
+
+def time_of(record: bytes) -> int:
+    seconds, nanoseconds = _STAMP.unpack_from(record)
+    return int(seconds * SECOND + nanoseconds)
+
+
+def event_needle(name: str) -> bytes:
+    """What every record of a known event holds."""
+    return next(number for number, known in KNOWN_EVENTS.items() if known == name).to_bytes(4, "little")
+
+
+def lines_of(record: bytes) -> Iterator[LogRecord]:
+    """An event that is not among the known ones has its number for a tag, as in `[2718]`."""
+    _, header, pid, _, seconds, nanoseconds, buffer, _ = _HEADER.unpack_from(record)
+    priority, tag, message = (_event if buffer == _EVENTS else _text)(record[header:])
+    for line in message.removesuffix("\n").split("\n"):
+        yield LogRecord(seconds * SECOND + nanoseconds, pid, priority, tag, line)
 
 
 def _text(payload: bytes) -> tuple[str, str, str]:
@@ -78,7 +155,7 @@ def _value(payload: bytes, at: int, depth: int) -> tuple[str, int]:
 
 
 def parse_event_names(answer: Answer) -> Mapping[str, str]:
-    """By the tag that `parse_binary_log` gives an event, its name."""
+    """By the tag that `lines_of` gives an event, its name."""
     rows = (re.match(r"([0-9]{1,10})\s+(\w+)", line) for line in answer.lines())
     names = {f"[{row[1]}]": row[2] for row in rows if row}
     if not names or not answer.stdout_bytes.endswith(b"\n"):

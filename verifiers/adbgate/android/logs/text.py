@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adbgate._util.text import quote
+from adbgate._util.text import quote, visible
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
-from adbgate.timestamps import parse_epoch
+from adbgate.timestamps import format_epoch, parse_epoch
 
 TAG_WIDTH = 8
 """liblog pads a shorter tag to this, so a colon that comes earlier is part of the tag."""
@@ -28,6 +28,12 @@ class LogRecord(NamedTuple):
     priority: str
     tag: str
     message: str
+
+
+def printed(line: LogRecord) -> str:
+    return visible(
+        f"{format_epoch(line.time_ns):<20} {line.pid:>5} {line.priority} {line.tag}: {line.message}"
+    )
 
 
 def dump_command(buffers: str) -> str:

@@ -9,7 +9,7 @@ from adbgate.model.record import RunOptions
 
 SIZE_LIMIT = 256 * 2**20
 
-Action = Literal["pin", "shell", "reboot", "poll", "token"]
+Action = Literal["pin", "shell", "reboot", "poll", "token", "follow", "read"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ class Exchange:
     failure: Cause | None = None
     reason: str = ""
     waited: float = 0
-    """For a poll: the seconds that had passed when an attempt fell short."""
+    """For a poll: the seconds that had passed when an attempt fell short. For a read: its arrival."""
 
 
 @dataclass(frozen=True)

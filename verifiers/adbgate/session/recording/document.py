@@ -10,13 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from adbgate._util.stored import refuse_newer
 from adbgate.adb.address import Server, Target
 from adbgate.model.cause import Cause
-from adbgate.model.record import RunOptions
+from adbgate.model.record import SINCE_NOW, RunOptions
 from adbgate.session.recording.contents import Action, Exchange, Recording
 from adbgate.timestamps import parse_epoch
 from adbgate.version import __version__
 
 FORMAT = "adbgate-recording"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""It adds the log stream and `since = "now"`. A recording with neither is stored as version 1."""
 
 _Count = Annotated[int, Field(ge=0)]
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -76,9 +77,10 @@ def encode(recording: Recording) -> bytes:
         values["failure"] = one.failure and one.failure.value
         del values["device"], values["number"]
         exchanges[one.device].append(_Exchange(**values))
+    follows = any(one.action == "follow" for one in recording.exchanges)
     document = _Document(
         format=FORMAT,
-        format_version=FORMAT_VERSION,
+        format_version=2 if follows or recording.options.since == SINCE_NOW else 1,
         adbgate_version=__version__,
         since=recording.options.since,
         allow_restarts=recording.options.allow_restarts,
@@ -119,11 +121,11 @@ def decode(data: bytes) -> Recording:
 
 def _recording(document: _Document) -> Recording:
     devices = document.devices
-    if document.format_version != FORMAT_VERSION:
+    if document.format_version < 1:
         raise ValueError(f"there is no format_version {document.format_version}")
     if len({device.name for device in devices}) < len(devices):
         raise ValueError("two devices have one name")
-    if document.since is not None:
+    if document.since is not None and document.since != SINCE_NOW:
         parse_epoch(document.since)
     return Recording(
         tuple(Target(d.name, d.serial, Server(d.server_host, d.server_port)) for d in devices),

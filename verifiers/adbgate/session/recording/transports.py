@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from adbgate.adb.frames import ShellStream
-from adbgate.adb.transport import Transport
+from adbgate.adb.transport import Piece, Stream, Transport
 from adbgate.model.cause import Cause
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
 from adbgate.session.recording.contents import Action, Exchange
@@ -16,6 +16,17 @@ from adbgate.session.recording.contents import Action, Exchange
 _ERRORS = {error.cause: error for error in (QueryFailed, QueryTimedOut, DeviceUnreachable)}
 
 _Key = tuple[int, bool, Action, str]
+
+
+class _Relay(Stream):
+    def __init__(self, read: Callable[[float], Piece], close: Callable[[], None]) -> None:
+        self._read, self._close = read, close
+
+    def read(self, seconds: float) -> Piece:
+        return self._read(seconds)
+
+    def close(self) -> None:
+        self._close()
 
 
 class RecordingTransport(Transport):
@@ -33,6 +44,22 @@ class RecordingTransport(Transport):
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         with self._keeping(self._begin("shell", command), stream):
             self._live.shell(command, stream, timeout)
+
+    def follow(self, command: str, timeout: float) -> Stream:
+        with self._keeping(self._begin("follow", command), ShellStream()):
+            live = self._live.follow(command, timeout)
+
+        def read(seconds: float) -> Piece:
+            exchange = self._begin("read")
+            try:
+                piece = live.read(seconds)
+            except QueryFailed as error:
+                self._emit(replace(exchange, failure=error.cause, reason=error.reason))
+                raise
+            self._emit(replace(exchange, stdout=piece.data, waited=piece.arrived, reason=piece.end))
+            return piece
+
+        return _Relay(read, live.close)
 
     def reboot(self, timeout: float) -> None:
         exchange = self._begin("reboot")
@@ -84,7 +111,7 @@ class ReplayTransport(Transport):
         self._given: dict[_Key, Exchange] = {}
         for one in sorted(exchanges, key=lambda one: one.number):
             self._left[one.reboots, one.closing, one.action, one.command].append(one)
-        self._commands = {command for _, _, action, command in self._left if action == "shell"}
+        self._commands = {command for _, _, action, command in self._left if action in ("shell", "follow")}
 
     def can_answer(self, command: str) -> bool:
         return command in self._commands
@@ -103,6 +130,15 @@ class ReplayTransport(Transport):
         stream.stderr += exchange.stderr
         stream.status = exchange.status
         _raise_failure(exchange)
+
+    def follow(self, command: str, timeout: float) -> Stream:
+        self._recorded("follow", command)
+
+        def read(seconds: float) -> Piece:
+            exchange = self._recorded("read")
+            return Piece(exchange.stdout, exchange.waited, exchange.reason)
+
+        return _Relay(read, lambda: None)
 
     def reboot(self, timeout: float) -> None:
         if not (exchange := self._next("reboot")):
@@ -126,6 +162,12 @@ class ReplayTransport(Transport):
     def token(self) -> str:
         exchange = self._next("token")
         return exchange.stdout.decode() if exchange else "unrecorded"
+
+    def _recorded(self, action: Action, command: str = "") -> Exchange:
+        if not (exchange := self._next(action, command)):
+            raise QueryFailed("this much of the log is not in the recording")
+        _raise_failure(exchange)
+        return exchange
 
     def _key(self, action: Action, command: str) -> _Key:
         return self._reboots, self.closing, action, command

@@ -7,20 +7,19 @@ from pydantic import model_validator
 
 from adbgate._util.text import counted, shorten
 from adbgate.android.denials import NAME, OWN_DOMAINS, denials
-from adbgate.android.logs.buffers import SHOW_SYSTEM_LOG, log_query
+from adbgate.android.logs.reading import SHOW_SYSTEM_LOG
 from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
-from adbgate.spec.kind import BundledKind
+from adbgate.spec.windowed import Windowed
 
 SHOWN_IN_DETAIL = 20
 
 TypeName = Annotated[Text, shaped(NAME, "a bare SELinux name, such as system_server")]
 
 
-class DenialsCheck(BundledKind):
+class DenialsCheck(Windowed):
     """SELinux denied nothing in the window to these domains, or on these types."""
 
     domains: list[TypeName] = []
@@ -39,15 +38,13 @@ class DenialsCheck(BundledKind):
     def subject(self) -> str:
         return f"denials for {shorten(', '.join(dict.fromkeys(self.domains + self.types)), 80)}"
 
-    def first_queries(self) -> Queries:
-        return [log_query()]
-
     def check(self, device: Device) -> Finding:
-        found = denials(device.probe, self.domains, self.types)
-        period = window(device.probe)
+        since = self.opening(device.probe)
+        found = denials(device.probe, self.domains, self.types, since=since, allow_gaps=self.allow_gaps)
+        period = window(device.probe, since)
         if not found:
             return passed(f"none {period}")
-        more = f"; and {len(found) - 1} more" * (len(found) > 1)
+        more = f"; and {len(found) - 1} more" if len(found) > 1 else ""
         finding = failed(
             f"{len(found)} {period}: {shorten(str(found[0]), 300)}{more}",
             expected="no denial",

@@ -5,15 +5,15 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from adbgate.android import properties
-from adbgate.android.init_services import init_service
+from adbgate.android.init_services import init_service, likely_process
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
-from adbgate.spec import runs_as
+from adbgate.spec import stable_for
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.kind import differs
 
 
-class InitServiceCheck(runs_as.RunsAs):
+class InitServiceCheck(stable_for.StableFor):
     """A service of init is in a given state."""
 
     name: Annotated[Text, shaped(properties.NAME, "the name of an init service")]
@@ -27,6 +27,8 @@ class InitServiceCheck(runs_as.RunsAs):
             raise ValueError(
                 f"'user', 'domain' and 'enforcing' need a running service, but 'state' is {self.state!r}"
             )
+        if self.stable_for and self.state != "running":
+            raise ValueError(f"'stable_for' needs a running service, but 'state' is {self.state!r}")
         return self
 
     def subject(self) -> str:
@@ -40,4 +42,6 @@ class InitServiceCheck(runs_as.RunsAs):
         if wrong := differs("state", self.state, service.state):
             return wrong
         wrong = self.wrong_identity(device.probe, service.process) if self.asserts_identity else None
-        return wrong or passed(self.state + self.identity())
+        if self.stable_for and not wrong:
+            wrong = self.too_young(device.probe, likely_process(device.probe, service))
+        return wrong or passed(self.state + self.identity() + self.stability())

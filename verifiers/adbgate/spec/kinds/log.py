@@ -1,26 +1,25 @@
 """[[log]]"""
 
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 
 from adbgate._util.text import counted, quote, shorten
-from adbgate.android.logs.buffers import log_query
-from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, joined, log
+from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, joined, matching_lines
 from adbgate.android.logs.text import dump_command
 from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import OneLine, Pattern
-from adbgate.spec.kind import BundledKind
+from adbgate.spec.windowed import Windowed
 from adbgate.timestamps import format_epoch
 
 SHOWN_IN_DETAIL = 10
 
 
-class LogCheck(BundledKind):
+class LogCheck(Windowed):
     """A line appears in the log in the window, or does not."""
 
     matches: Pattern
@@ -37,12 +36,13 @@ class LogCheck(BundledKind):
     def subject(self) -> str:
         return f"log {f'{self.tag} ' if self.tag else ''}/{shorten(self.matches, 80)}/"
 
-    def first_queries(self) -> Queries:
-        return [log_query(joined(self.buffers))]
-
     def check(self, device: Device) -> Finding:
-        lines = log(device.probe, self.matches, tag=self.tag, priority=self.priority, buffers=self.buffers)
-        period, command = window(device.probe), dump_command(joined(self.buffers))
+        probe, since = device.probe, self.opening(device.probe)
+        found = matching_lines(
+            probe, self.matches, self.tag, self.priority, self.buffers, since, self.allow_gaps
+        )
+        lines = list(islice(found, SHOWN_IN_DETAIL))
+        period, command = window(probe, since), dump_command(joined(self.buffers))
         if not lines:
             if self.absent:
                 return passed(f"not logged {period}, as expected")
@@ -53,7 +53,7 @@ class LogCheck(BundledKind):
                 cause=Cause.MISSING,
                 command=command,
             )
-        amount = counted(len(lines), "line")
+        amount = counted(len(lines) + sum(1 for _ in found), "line")
         if not self.absent:
             return passed(f"has {amount} {period}")
         return failed(
@@ -62,7 +62,7 @@ class LogCheck(BundledKind):
             seen=amount,
             details=tuple(
                 f"at {format_epoch(line.time_ns)}: {line.priority} {line.tag}: {shorten(line.message)}"
-                for line in lines[:SHOWN_IN_DETAIL]
+                for line in lines
             ),
             command=command,
         )

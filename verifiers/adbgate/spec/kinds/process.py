@@ -6,11 +6,11 @@ from adbgate.android.processes import pidof, process
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.session.query import Queries
-from adbgate.spec import runs_as
+from adbgate.spec import stable_for
 from adbgate.spec.fields import Name, shaped
 
 
-class ProcessCheck(runs_as.RunsAs):
+class ProcessCheck(stable_for.StableFor):
     """A process is running."""
 
     # Given a path, pidof may need /proc/PID/exe, and says nothing when it may not read that.
@@ -28,4 +28,8 @@ class ProcessCheck(runs_as.RunsAs):
         if decided := self.presence(found.running, "running", "not running"):
             return decided
         wrong = self.wrong_identity(device.probe, found) if self.asserts_identity else None
-        return wrong or passed("running" + self.identity())
+        return (
+            wrong
+            or self.too_young(device.probe, found)
+            or passed("running" + self.identity() + self.stability())
+        )

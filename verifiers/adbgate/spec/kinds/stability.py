@@ -12,14 +12,14 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.model.signatures import crash_signature
-from adbgate.spec.kind import BundledKind
+from adbgate.spec.windowed import Windowed
 from adbgate.timestamps import format_epoch
 
 NAMED_ON_THE_LINE = 3
 SHOWN_IN_DETAIL = 20
 
 
-class StabilityCheck(BundledKind):
+class StabilityCheck(Windowed):
     """No ANR, Watchdog kill, new tombstone, dropbox crash or init crash loop in the window."""
 
     sources: Annotated[list[Source], Field(min_length=1)] = list(SOURCES)
@@ -29,7 +29,9 @@ class StabilityCheck(BundledKind):
         return "stability" if set(self.sources) == set(SOURCES) else f"stability ({', '.join(self.sources)})"
 
     def check(self, device: Device) -> Finding:
-        incidents, period = stability(device.probe, self.sources), window(device.probe)
+        since = self.opening(device.probe)
+        incidents = stability(device.probe, self.sources, since=since, allow_gaps=self.allow_gaps)
+        period = window(device.probe, since)
         if not incidents:
             return passed(f"clean {period}")
         named = list(dict.fromkeys(map(str, incidents)))

@@ -1,0 +1,123 @@
+"""Takes in a running command's output as fast as it comes, and keeps it on disk until it is read."""
+
+import os
+import socket
+import tempfile
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+
+from adbgate._util.text import decode, shorten
+from adbgate.adb.frames import ShellStream
+from adbgate.adb.transport import Piece, Stream
+from adbgate.model.errors import QueryFailed
+
+STREAM_LIMIT = 2**30
+
+_LARGEST_PIECE = 2**20
+_PIECE_SECONDS = 0.05
+_KEPT_STDERR = 400
+
+
+def no_room(error: OSError) -> str:
+    folder = tempfile.tempdir or "a temporary folder"
+    return f"the log cannot be kept in {folder} ({error.strerror}): make room, or set TMPDIR"
+
+
+@dataclass
+class _Unread:
+    size: int
+    began: float
+    arrived: float
+
+
+class SpooledStream(Stream):
+    """Its thread does nothing but copy. logd drops what a slow reader has not taken, and leaves no mark."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        """Takes over a connection on which a shell v2 command has just been started."""
+        try:
+            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed by `close`)
+        except OSError as error:
+            connection.close()
+            raise QueryFailed(no_room(error)) from None
+        connection.settimeout(None)
+        self._connection = connection
+        self._began = time.monotonic()
+        self._changed = threading.Condition()
+        self._unread: deque[_Unread] = deque()
+        self._read_at = 0
+        self._end: str | QueryFailed = ""
+        self._thread = threading.Thread(target=self._copy, name="adbgate", daemon=True)
+        self._thread.start()
+
+    def read(self, seconds: float) -> Piece:
+        with self._changed:
+            self._changed.wait_for(lambda: self._unread or self._end, seconds)
+            if not self._unread:
+                if isinstance(self._end, QueryFailed):
+                    raise QueryFailed(self._end.reason)
+                return Piece(b"", end=self._end)
+            piece = self._unread.popleft()
+            data = os.pread(self._file.fileno(), piece.size, self._read_at)
+            self._read_at += piece.size
+            if not self._unread:
+                self._read_at = self._file.seek(0)
+                self._file.truncate()
+            return Piece(data, piece.arrived)
+
+    def close(self) -> None:
+        """adbd then ends the command."""
+        self._hang_up()
+        self._thread.join()
+        self._connection.close()
+        self._file.close()
+
+    def _hang_up(self) -> None:
+        with suppress(OSError):
+            self._connection.shutdown(socket.SHUT_RDWR)
+
+    def _copy(self) -> None:
+        end: str | QueryFailed
+        try:
+            end = self._copy_until_the_end()
+        except QueryFailed as error:
+            end = error
+        self._hang_up()
+        with self._changed:
+            self._end = end
+            self._changed.notify_all()
+
+    def _copy_until_the_end(self) -> str:
+        frames = ShellStream(STREAM_LIMIT)
+        while frames.status is None:
+            try:
+                chunk = self._connection.recv(2**18)
+            except OSError as error:
+                return f"the connection broke ({error.strerror or error})"
+            if not chunk:
+                return "the connection closed"
+            frames.feed(chunk)
+            del frames.stderr[_KEPT_STDERR:]
+            if frames.stdout:
+                self._keep(frames.stdout)
+        said = shorten(" ".join(decode(bytes(frames.stderr)).split()))
+        return f"exit status {frames.status}" + (f": {said}" if said else "")
+
+    def _keep(self, output: bytearray) -> None:
+        """Moves the output to the file."""
+        arrived, size = time.monotonic() - self._began, len(output)
+        with self._changed:
+            try:
+                while output:
+                    del output[: self._file.write(output)]
+            except OSError as error:
+                raise QueryFailed(no_room(error)) from None
+            last = self._unread[-1] if self._unread else None
+            if last and last.size + size <= _LARGEST_PIECE and arrived - last.began <= _PIECE_SECONDS:
+                last.size, last.arrived = last.size + size, arrived
+            else:
+                self._unread.append(_Unread(size, arrived, arrived))
+            self._changed.notify_all()

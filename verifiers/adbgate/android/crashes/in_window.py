@@ -1,0 +1,26 @@
+"""The crashes of a window, from the log stream."""
+
+from adbgate.android.crashes.buffer import CRASHES, Crash, group_crashes
+from adbgate.android.crashes.own_tools import OwnCrashes
+from adbgate.android.logs.reading import Log, is_streamed, read_log, weigh_gap
+from adbgate.android.logs.search import Search
+from adbgate.android.window import Since, window
+from adbgate.session.probe import Probe
+
+_CRASH_BUFFER = Search(("crash",))
+
+
+def crashes_in(log: Log) -> tuple[Crash, ...]:
+    return log.once(_CRASH_BUFFER, lambda: group_crashes(log.find(_CRASH_BUFFER)))
+
+
+def crashes(probe: Probe, *, since: Since = "boot", allow_gaps: bool = False) -> list[Crash]:
+    """The crashes in the window, but for those of adbgate's own tools. Empty only if none was lost."""
+    period, own = window(probe, since), probe.session.state(OwnCrashes)
+    if not is_streamed(probe):
+        return [crash for crash in probe.ask(CRASHES) if period.holds(crash.last_ns) and crash not in own]
+    log = read_log(probe, period)
+    found = [crash for crash in crashes_in(log) if crash not in own]
+    if (error := weigh_gap(probe, log.gap_in("crash"), allow_gaps)) and not found:
+        raise error
+    return found

@@ -1,0 +1,157 @@
+"""Follows one boot's log into a store, and catches up with logd on demand."""
+
+from collections import Counter
+from contextlib import suppress
+from itertools import count
+
+from adbgate._util.text import counted
+from adbgate.adb.transport import Piece, Stream
+from adbgate.android.logs.binary import Records, buffer_of, parse_whole_records, split_records, time_of
+from adbgate.android.logs.logd import FOLLOWED, OLDEST
+from adbgate.android.logs.pace import Pace
+from adbgate.android.logs.store import RecordStore
+from adbgate.model.errors import QueryFailed, QueryTimedOut
+from adbgate.session.probe import Probe
+from adbgate.session.query import Query
+
+FOLLOW = f"logcat -b {','.join(FOLLOWED)} -B"
+
+_TAIL_RECORDS = 200
+"""More than fit in the 4 KiB that logcat may hold back: in Android 13 and early 14, -B does not flush."""
+_TAIL = Query(
+    f"logcat -B -t {_TAIL_RECORDS} -b {','.join(FOLLOWED)}",
+    parse_whole_records,
+    transcript=lambda records: counted(len(records), "record"),
+)
+
+_QUIET = 0.1
+_QUIET_AMONG_REPEATS = 1.0
+_STALLED = 5.0
+_PIECES = 32
+
+
+class Follower:
+    """To catch up, it asks logd for its last records, and reads until the stream has brought those."""
+
+    def __init__(self) -> None:
+        self.store = RecordStore()
+        self.pace = Pace()
+        self._stream: Stream | None = None
+        self._rest = b""
+        self._ahead: Counter[bytes] = Counter()
+        """Records that were stored from a tail, and that the stream is still to bring."""
+        self._repeating: dict[str, bytes] = {}
+        """A reopened stream starts over. By buffer, the last of the records that are stored already."""
+        self._last_tail: set[bytes] = set()
+        self._pieces_taken = 0
+
+    def catch_up(self, probe: Probe) -> None:
+        """Afterwards the store has what logd held at the call. Raises QueryFailed when it cannot."""
+        openings, idle = 0, 0.0
+        for turn in count():
+            if self._stream is None:
+                if openings == 2:
+                    raise QueryFailed(f"the log stream keeps ending: {self.pace.interruption}")
+                self._open(probe)
+                openings, idle = openings + 1, 0
+            tail, taken, patience = probe.ask(_TAIL).as_list(), self._pieces_taken, max(idle, _QUIET)
+            # logd may discard the tail before the stream brings it, so a new one is taken now and then.
+            if self._read_up_to(tail, patience, _PIECES * 2 ** min(turn, 6)):
+                self._last_tail = set(tail)
+                return
+            idle = idle + patience if self._stream and self._pieces_taken == taken else 0
+            if openings and idle >= probe.options.query_timeout:
+                raise QueryTimedOut(f"the log stream brought nothing for {probe.options.query_timeout:g} s")
+            if not openings and idle >= min(_STALLED, probe.options.query_timeout):
+                self._end("it stalled")
+
+    def linger(self) -> None:
+        """Takes in what is on its way. Records that logd has discarded are in no tail."""
+        for _ in range(_PIECES):
+            if self._take(_QUIET) is None:
+                return
+
+    def stop(self) -> None:
+        """Keeps what has arrived, and ends the stream."""
+        with suppress(QueryFailed):
+            while self._take(0) is not None:
+                pass
+        self.hang_up()
+
+    def hang_up(self) -> None:
+        if self._stream:
+            self._stream.close()
+        self._stream, self._rest = None, b""
+
+    def _open(self, probe: Probe) -> None:
+        if self.store.count:
+            oldest = probe.ask(OLDEST)
+            held = [buffer for buffer in oldest if self.store.count_before(oldest[buffer]) is not None]
+            self._repeating = {buffer: self.store.newest[buffer] for buffer in held}
+            self._ahead.clear()
+        self._stream = probe.session.transport.follow(FOLLOW, probe.options.query_timeout)
+
+    def _end(self, why: str) -> None:
+        self.hang_up()
+        self.pace.interrupt(why)
+
+    def _read_up_to(self, tail: list[bytes], patience: float, most_pieces: int) -> bool:
+        """Whether the store now has the tail."""
+        last = tail[-1] if tail else b""
+        # Where records are alike to the nanosecond, only a silence shows that the last of them has come.
+        alike = tail.count(last) > 1 and last not in self._last_tail
+        if (reached := not last or self._is_stored(last)) and not alike:
+            self._take(0)  # It may have ended.
+            return self._stream is not None
+        for _ in range(most_pieces):
+            if (new := self._take(_QUIET_AMONG_REPEATS if alike else patience)) is None:
+                return self._stream is not None and (reached or self._take_rest_of(tail))
+            reached = reached or new.index_of(last) is not None
+            if reached and not alike:
+                return True
+        return False
+
+    def _is_stored(self, record: bytes) -> bool:
+        """For a record of a tail. It is enough that the answer is right for the last such record."""
+        if record in self._last_tail:
+            return True
+        return self.store.newest.get(buffer_of(record)) == record
+
+    def _take(self, patience: float) -> Records | None:
+        """Stores the next piece, and gives its new records. None if the stream is quiet, or has ended."""
+        piece = self._stream.read(patience) if self._stream else Piece(b"")
+        if piece.end:
+            self._end(piece.end)
+        if not piece.data:
+            return None
+        self._pieces_taken += 1
+        records, self._rest = split_records(self._rest + piece.data)
+        self.pace.add(piece.arrived, records)
+        if self._ahead or self._repeating:
+            records = split_records(b"".join(one for one in records.as_list() if self._is_new(one)))[0]
+        self.store.add(records)
+        return records
+
+    def _is_new(self, record: bytes) -> bool:
+        if last := self._repeating.get(buffer := buffer_of(record)):
+            # logd may have discarded `last` just as the stream was reopened.
+            is_past = time_of(record) > time_of(last) and self.store.count_before(record) is None
+            if record == last or is_past:
+                del self._repeating[buffer]
+            return is_past
+        if record not in self._ahead:
+            return True
+        self._ahead -= Counter([record])
+        return False
+
+    def _take_rest_of(self, tail: list[bytes]) -> bool:
+        """Stores the records that a quiet stream has not brought, if the tail has all of them."""
+        stored = [number for number, record in enumerate(tail) if self._is_stored(record)]
+        if not stored and len(tail) >= _TAIL_RECORDS:
+            return False
+        rest = tail[stored[-1] + 1 :] if stored else tail
+        records = split_records(b"".join(rest))[0]
+        self._ahead.update(rest)
+        self.pace.add_undelivered(records)
+        self.store.add(records)
+        return True

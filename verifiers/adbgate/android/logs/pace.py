@@ -1,0 +1,61 @@
+"""How far a stream has been behind logd. A wrap costs it nothing until it is a whole buffer behind."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from adbgate.android.logs.binary import BUFFERS, Records, time_of
+from adbgate.timestamps import MILLISECOND, SECOND
+
+_KERNEL = BUFFERS.index("kernel")
+_MARGIN_NS = 50 * MILLISECOND
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    arrived_ns: int
+    size: int
+    first_ns: int
+    last_ns: int
+
+
+@dataclass
+class Pace:
+    """For one stretch of a stream."""
+
+    interruption: str = ""
+    """Why the stream was not there all along, or ""."""
+    _arrivals: list[_Arrival] = field(default_factory=list)
+    _undelivered: int = 0
+
+    def interrupt(self, why: str) -> None:
+        self.interruption = why
+
+    def add(self, arrived: float, records: Records) -> None:
+        if not records:
+            return
+        # The kernel's records are stamped by another clock.
+        kernel = bytes([_KERNEL])
+        first = min(len(records) - len(records.buffers.lstrip(kernel)), len(records) - 1)
+        last = max(len(records.buffers.rstrip(kernel)) - 1, first)
+        stamps = time_of(records[first]), time_of(records[last])
+        self._arrivals.append(_Arrival(round(arrived * SECOND), len(records.data), *stamps))
+
+    def add_undelivered(self, records: Records) -> None:
+        """Records that had to be fetched another way."""
+        self._undelivered += len(records.data)
+
+    def most_behind(self) -> int:
+        """At worst, the bytes that the device had logged and the host not yet received.
+
+        The record that came most promptly ties the device's clock to the host's.
+        """
+        arrivals = self._arrivals
+        offset = max((one.last_ns - one.arrived_ns for one in arrivals), default=0) + _MARGIN_NS
+        received = [0, *accumulate(one.size for one in arrivals)]
+        begun = [*accumulate((one.first_ns for one in reversed(arrivals)), min)][::-1]
+        behind = (
+            received[max(bisect_right(begun, one.arrived_ns + offset), n + 1)] - received[n]
+            for n, one in enumerate(arrivals)
+        )
+        return max(behind, default=0) + self._undelivered

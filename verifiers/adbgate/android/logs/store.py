@@ -1,0 +1,79 @@
+"""The records that one boot has logged, kept on disk. A record's position is its number, from 0."""
+
+import os
+import tempfile
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from adbgate.adb.spool import no_room
+from adbgate.android.logs.binary import BUFFERS, Records, buffer_of
+from adbgate.model.errors import Garbled, QueryFailed
+
+
+@dataclass(frozen=True)
+class Block:
+    """Records that were added together."""
+
+    first: int
+    count: int
+    offset: int
+    size: int
+
+
+class RecordStore:
+    def __init__(self) -> None:
+        self.count = 0
+        self.counts: Counter[str] = Counter()
+        """By buffer, as are `first` and `newest`."""
+        self.first: dict[str, bytes] = {}
+        self.newest: dict[str, bytes] = {}
+        self._blocks: list[tuple[Block, Counter[str]]] = []
+        """Each with the counts before it."""
+        try:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
+        except OSError as error:
+            raise QueryFailed(no_room(error)) from None
+
+    def add(self, records: Records) -> None:
+        """Raises Garbled when the disk is full: the store then lacks records for good."""
+        if not records:
+            return
+        block = Block(self.count, len(records), self._file.tell(), len(records.data))
+        try:
+            self._file.writelines((records.data, records.starts, records.buffers))
+            self._file.flush()
+        except OSError as error:
+            raise Garbled(no_room(error)) from None
+        self._blocks.append((block, self.counts.copy()))
+        self.count += len(records)
+        for number in set(records.buffers):
+            self.counts[BUFFERS[number]] += records.buffers.count(number)
+            self.first.setdefault(BUFFERS[number], records[records.buffers.find(number)])
+            self.newest[BUFFERS[number]] = records[records.buffers.rfind(number)]
+
+    def blocks(self, start: int, end: int) -> Iterator[Block]:
+        """Those that hold a record from position `start` up to `end`."""
+        return (b for b, _ in list(self._blocks) if b.first < end and start < b.first + b.count)
+
+    def read(self, block: Block) -> Records:
+        starts, descriptor = array("I"), self._file.fileno()
+        index = os.pread(descriptor, block.count * (starts.itemsize + 1), block.offset + block.size)
+        starts.frombytes(index[: -block.count])
+        return Records(os.pread(descriptor, block.size, block.offset), starts, index[-block.count :])
+
+    def count_before(self, header: bytes) -> int | None:
+        """How many records of its buffer came before the one with this header. None if it is not here."""
+        buffer = buffer_of(header)
+        if self.first.get(buffer, b"").startswith(header):
+            return 0
+        for block, before in reversed(self._blocks):
+            records = self.read(block)
+            if (index := records.index_of(header)) is not None:
+                return before[buffer] + records.buffers.count(BUFFERS.index(buffer), 0, index)
+        return None
+
+    def close(self) -> None:
+        # With the disk full, closing would try to write the rest again.
+        self._file.raw.close()

@@ -1,0 +1,26 @@
+"""The keys that say which stretch of the log a check looks at."""
+
+from typing import Literal
+
+from adbgate.android.logs.stream import CAUGHT_UP
+from adbgate.android.window import Since, Timeline
+from adbgate.session.probe import Probe
+from adbgate.session.query import Queries
+from adbgate.spec.kind import BundledKind
+
+
+class Windowed(BundledKind):
+    since: Literal["boot", "run", "step"] = "boot"
+    """It opens at --since or the boot, at the run's first look, or before the last table that acts."""
+    allow_gaps: bool = False
+    """Judge what was seen, though records in the window were lost."""
+
+    def first_queries(self) -> Queries:
+        return [CAUGHT_UP]
+
+    def opening(self, probe: Probe) -> Since:
+        if self.since != "step":
+            return self.since
+        if (step := probe.session.state(Timeline).step) is not None:
+            return step
+        raise probe.cannot_see("cannot be seen: the step before it did not run")
