@@ -11,9 +11,9 @@ from runs import CHECKOUT
 NAMES = """Answer Device DeviceUnreachable Finding Garbled Kind QueryFailed QueryTimedOut Unobservable
 __version__ failed passed skipped"""
 TYPES = """Activity AppFunction BinderReply CaseResult Crash Denial Execution File Flag Incident
-InitService Instrumentation Layer LogRecord Memory Node Owner Package Process SELinux Service Ui"""
+InitService Instrumentation Layer LogRecord Mark Memory Node Owner Package Process SELinux Service Ui"""
 CALLS = """activity app_function ask binder_call crashes denials device_config file flag getprop init_service
-instrumentation layer log memory package process reboot screenshot selinux serial service setting shell
+instrumentation layer log mark memory package process reboot screenshot selinux serial service setting shell
 stability ui"""
 
 

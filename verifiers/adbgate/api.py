@@ -18,6 +18,7 @@ from adbgate.android.screen.layers import Layer
 from adbgate.android.screen.ui import Node, Ui
 from adbgate.android.selinux import SELinux
 from adbgate.android.services import Service
+from adbgate.android.window import Mark
 from adbgate.device import Device
 from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, QueryTimedOut, Unobservable
 from adbgate.model.finding import Finding, failed, passed, skipped
@@ -43,6 +44,7 @@ __all__ = [
     "Instrumentation",
     "Layer",
     "LogRecord",
+    "Mark",
     "Memory",
     "Node",
     "Owner",
