@@ -38,6 +38,7 @@ bench: venv
 growth: venv
 	"$(VENV)/bin/python" benchmarks/growth.py $(ARGS)
 	"$(VENV)/bin/python" benchmarks/fleet.py
+	"$(VENV)/bin/python" benchmarks/logs.py
 
 mutate: venv
 	"$(VENV)/bin/python" -m pip install --quiet -r requirements-mutate.txt

@@ -10,7 +10,7 @@ PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 INTERVAL_S = 0.002
 
 
-def peak_bytes(process: subprocess.Popen) -> int:
+def peak_bytes(process: subprocess.Popen, interval: float = INTERVAL_S) -> int:
     """Waits for the process. Resident sizes are summed, so a page that two processes share counts twice."""
     tree, peak = {process.pid}, 0
     while process.poll() is None:
@@ -18,7 +18,7 @@ def peak_bytes(process: subprocess.Popen) -> int:
         while born := {pid for pid, (parent, _) in table.items() if parent in tree} - tree:
             tree |= born
         peak = max(peak, sum(table[pid][1] for pid in tree & table.keys()))
-        time.sleep(INTERVAL_S)
+        time.sleep(interval)
     return peak
 
 

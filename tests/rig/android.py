@@ -7,12 +7,18 @@ import sys
 import time
 
 STATE = "/rig/state.json"
+JOURNAL = "/rig/journal"
 PRIORITIES = "??VDIWEFS"
 BUFFERS = ("main", "radio", "events", "system", "crash", "stats", "security", "kernel")
 EVENT_TAGS = {"auditd": 1003, "watchdog": 2802, "am_anr": 30008, "am_crash": 30039}
 HIDDEN_PROPERTIES = ("vendor.", "persist.vendor.", "init.svc.vendor.", "init.svc_debug_pid.")
 HIDDEN_LABEL = "u:object_r:vendor_default_prop:s0"
 PUBLIC_LABEL = "u:object_r:default_prop:s0"
+
+
+def read_state() -> dict:
+    with open(STATE) as file:
+        return json.load(file)
 
 
 def fail(message: str, status: int = 1) -> int:
@@ -37,6 +43,15 @@ def getprop(state: dict, args: list[str]) -> int:
         print(props.get(args[0]) or (args[1] if len(args) > 1 else ""))
     else:
         print("\n".join(f"[{name}]: [{props[name]}]" for name in sorted(props)))
+    return 0
+
+
+def dumpsys(state: dict, args: list[str]) -> int:
+    if args and not args[0].startswith("-") and args[0] not in state["services"]:
+        return fail(f"Can't find service: {args[0]}", 0)
+    if args[:1] != ["dropbox"]:
+        return unmodelled("dumpsys", *args)
+    print("Drop box contents: 0 entries\nMax entries: 1000\n\n(No entries found.)")
     return 0
 
 
@@ -112,54 +127,82 @@ def kept_by_logd(props: dict, record: dict) -> bool:
     return True
 
 
-def as_binary(record: dict, text: bytes) -> bytes:
-    """The record as `logcat -B` prints it."""
+def write_journal(entry: dict) -> None:
+    with open(JOURNAL, "a") as file:
+        file.write(json.dumps(entry) + "\n")
 
+
+def log(state: dict, args: list[str]) -> int:
+    import getopt
+
+    options, words = getopt.getopt(args, "b:p:t:")
+    given = dict(options)
+    seconds, fraction = divmod(time.time_ns(), 10**9)
+    write_journal(
+        {
+            "buffer": given.get("-b", "main"),
+            "priority": given.get("-p", "i").upper(),
+            "tag": given.get("-t", "log"),
+            "pid": os.getpid(),
+            "at": f"{seconds}.{fraction:09}",
+            "message": " ".join(words),
+        }
+    )
+    return 0
+
+
+def records_written(state: dict) -> list[dict]:
+    """Every record since boot, each with an `id`, and with `cleared` where logcat -c has removed it."""
+    with open(JOURNAL) as file:
+        journal = [json.loads(line) for line in file if line.endswith("\n")]
+    records = []
+    for number, entry in (*enumerate(state["logs"]), *enumerate(journal, start=10**6)):
+        if "clear" in entry:
+            records = [
+                record | {"cleared": True} if record["buffer"] in entry["clear"] else record
+                for record in records
+            ]
+        else:
+            records.append(entry | {"id": number})
+    return records
+
+
+def message_of(record: dict) -> bytes:
+    return record["message"].encode() + bytes.fromhex(record.get("then_hex", ""))
+
+
+def as_binary(record: dict) -> bytes:
     def event_value(text: bytes) -> bytes:
         return struct.pack("<Bi", 0, int(text)) if text.isdigit() else struct.pack("<Bi", 2, len(text)) + text
 
+    text = message_of(record)
     if record["buffer"] == "events":
         items = text[1:-1].split(b",", 4) if text.startswith(b"[") else []
         value = bytes([3, len(items)]) + b"".join(map(event_value, items)) if items else event_value(text)
         payload = struct.pack("<i", EVENT_TAGS[record["tag"]]) + value
     else:
-        payload = b"%c%s\0%s\0" % (PRIORITIES.index(record["priority"]), record["tag"].encode(), text)
-    pid, stamp, buffer = (
-        record["pid"],
-        divmod(nanoseconds(record["at"]), 10**9),
-        BUFFERS.index(record["buffer"]),
+        payload = (
+            bytes([PRIORITIES.index(record["priority"])]) + record["tag"].encode() + b"\0" + text + b"\0"
+        )
+    return (
+        struct.pack(
+            "<HHiIIIII",
+            len(payload),
+            28,
+            record["pid"],
+            record["pid"],
+            *divmod(nanoseconds(record["at"]), 10**9),
+            BUFFERS.index(record["buffer"]),
+            1000,
+        )
+        + payload
     )
-    return struct.pack("<HHiIIIII", len(payload), 28, pid, pid, *stamp, buffer, 1000) + payload
 
 
-def logcat(state: dict, args: list[str]) -> int:
-    """Selects records as logd does, and prints them with Android's own liblog."""
+def text_printer(formats: list[str], rules: list[str], dividers: bool):
+    """A function that gives a record's lines, made by Android's own liblog."""
     import ctypes as c
-    import getopt
     import glob
-
-    try:
-        options, filters = getopt.gnu_getopt(args, "b:dv:T:gsqB", ["buffer=", "format=", "dump"])
-    except getopt.GetoptError:
-        return unmodelled("logcat", *args)
-    flags = {flag for flag, _ in options}
-
-    def values(*names: str) -> list[str]:
-        return [word for flag, value in options if flag in names for word in value.split(",")]
-
-    if state["props"].get("init.svc.logd") != "running":
-        return fail("Failed to wait for logd.ready to become true. logd not running?")
-    buffers = values("-b", "--buffer") or ["main", "system", "crash"]
-    if "-g" in flags:
-        for name in buffers:
-            print(
-                f"{name}: ring buffer is 256 KiB (0 B consumed, 0 B readable), "
-                "max entry is 5120 B, max payload is 4068 B"
-            )
-        return 0
-    since = values("-T")
-    if not flags & {"-d", "--dump"} or (since and "." not in since[0]):
-        return unmodelled("logcat", *args)
 
     class Entry(c.Structure):
         _fields_ = [
@@ -178,45 +221,125 @@ def logcat(state: dict, args: list[str]) -> int:
     liblog = c.CDLL(glob.glob("/usr/lib/*/android/liblog.so.0")[0])
     liblog.android_log_format_new.restype = liblog.android_log_formatLogLine.restype = c.c_void_p
     form = c.c_void_p(liblog.android_log_format_new())
-    for word in [state["default_log_format"], *values("-v", "--format")]:
+    for word in formats:
         if not (code := liblog.android_log_formatFromString(word.encode())):
-            return fail(f"Invalid parameter '{word}' to -v.")
+            sys.exit(f"Invalid parameter '{word}' to -v.")
         liblog.android_log_setPrintFormat(form, code)
-    rules = ["*:S"] * ("-s" in flags) + (filters or os.environ.get("ANDROID_LOG_TAGS", "").split())
     for rule in rules:
         liblog.android_log_addFilterString(form, rule.encode())
-
     announced = set()
-    for record in state["logs"]:
-        at, tag = nanoseconds(record["at"]), record["tag"].encode()
-        priority = PRIORITIES.index(record["priority"])
-        wanted = record["buffer"] in buffers or "all" in buffers
-        if not wanted or (since and at <= nanoseconds(since[0])):
-            continue
-        if not kept_by_logd(state["props"], record) or not liblog.android_log_shouldPrintLine(
-            form, tag, priority
-        ):
-            continue
-        text = record["message"].encode() + bytes.fromhex(record.get("then_hex", ""))
-        if "-B" in flags:
-            sys.stdout.buffer.write(as_binary(record, text) * record.get("repeat", 1))
-            continue
-        if record["buffer"] not in announced and "-q" not in flags:
+
+    def as_text(record: dict) -> bytes:
+        tag, text, priority = record["tag"].encode(), message_of(record), PRIORITIES.index(record["priority"])
+        if not liblog.android_log_shouldPrintLine(form, tag, priority):
+            return b""
+        if dividers and record["buffer"] not in announced:
             announced.add(record["buffer"])
             sys.stdout.buffer.write(f"--------- beginning of {record['buffer']}\n".encode())
         entry = Entry(
-            *divmod(at, 10**9), priority, 1000, record["pid"], record["pid"], tag, len(tag), len(text), text
+            *divmod(nanoseconds(record["at"]), 10**9),
+            priority,
+            1000,
+            record["pid"],
+            record["pid"],
+            tag,
+            len(tag),
+            len(text),
+            text,
         )
         length = c.c_size_t()
         lines = liblog.android_log_formatLogLine(form, None, c.c_size_t(0), c.byref(entry), c.byref(length))
-        sys.stdout.buffer.write(c.string_at(lines, length.value) * record.get("repeat", 1))
-    return 0
+        return c.string_at(lines, length.value)
+
+    return as_text
 
 
-TOOLS = {tool.__name__: tool for tool in (am, cmd, getenforce, getprop, logcat, pm, service)}
+def print_statistics(state: dict, buffers: list[str]) -> None:
+    def row(title: str, records: list[dict], blank_when_empty: bool) -> str:
+        columns = [[record for record in records if record["buffer"] == name] for name in buffers]
+        cells = [
+            f"{sum(len(as_binary(record)) - 28 for record in column)}/{len(column)}"
+            for column in (*columns, sum(columns, []))
+        ]
+        shown = ["" if blank_when_empty and cell == "0/0" else cell for cell in cells[:-1]]
+        return title.ljust(9) + "".join(cell.ljust(19) for cell in shown) + cells[-1]
+
+    if state["props"].get("logd.statistics") == "true":
+        written = records_written(state)
+        held = [
+            record for record in written if "cleared" not in record and kept_by_logd(state["props"], record)
+        ]
+        print("size/num " + "".join(name.ljust(19) for name in buffers) + "Total")
+        print(row("Total", written, False), row("Now", held, True), sep="\n")
+    print()
+
+
+def logcat(state: dict, args: list[str]) -> int:
+    """Selects records as logd does. Buffers never wrap, and a slow reader loses nothing."""
+    import getopt
+
+    try:
+        options, filters = getopt.gnu_getopt(
+            args, "b:dv:T:t:gsqcBS", ["buffer=", "format=", "dump", "binary"]
+        )
+    except getopt.GetoptError:
+        return unmodelled("logcat", *args)
+    flags = {flag for flag, _ in options}
+
+    def values(*names: str) -> list[str]:
+        return [word for flag, value in options if flag in names for word in value.split(",")]
+
+    if state["props"].get("init.svc.logd") != "running":
+        return fail("Failed to wait for logd.ready to become true. logd not running?")
+    named = values("-b", "--buffer") or ["main", "system", "crash", "kernel"]
+    buffers = [name for name in BUFFERS if name in named or "all" in named]
+    if "-c" in flags:
+        write_journal({"clear": buffers})
+    elif "-S" in flags:
+        print_statistics(state, buffers)
+    elif "-g" in flags:
+        used = {record["buffer"] for record in records_written(state) if kept_by_logd(state["props"], record)}
+        for name in buffers:
+            print(
+                f"{name}: ring buffer is 256 KiB ({'64 KiB' if name in used else '0 B'} consumed, 0 B readable), "
+                "max entry is 5120 B, max payload is 4068 B"
+            )
+    if flags & {"-c", "-S", "-g"}:
+        return 0
+
+    rules = (["*:S"] if "-s" in flags else []) + (filters or os.environ.get("ANDROID_LOG_TAGS", "").split())
+    formats = [state["default_log_format"], *values("-v", "--format")]
+    render = as_binary if flags & {"-B", "--binary"} else text_printer(formats, rules, "-q" not in flags)
+    start = next(iter(values("-T", "-t")), "0.0")
+    seen: set[int] = set()
+    first_pass = True
+    while True:
+        new = [
+            record
+            for record in records_written(state)
+            if record["buffer"] in buffers and record["id"] not in seen
+        ]
+        seen |= {record["id"] for record in new}
+        new = [record for record in new if kept_by_logd(state["props"], record)]
+        if first_pass:
+            new = [record for record in new if "cleared" not in record]
+            new = (
+                [record for record in new if nanoseconds(record["at"]) > nanoseconds(start)]
+                if "." in start
+                else new[-int(start) :]
+            )
+        for record in new:
+            sys.stdout.buffer.write(render(record) * record.get("repeat", 1))
+        if flags & {"-d", "--dump", "-t"}:
+            return 0
+        sys.stdout.buffer.flush()
+        time.sleep(0.05)
+        state, first_pass = read_state(), False
+
+
+TOOLS = {tool.__name__: tool for tool in (am, cmd, dumpsys, getenforce, getprop, log, logcat, pm, service)}
 
 if __name__ == "__main__":
-    with open(STATE) as file:
-        device = json.load(file)
+    device = read_state()
     time.sleep(device["delay_ms"].get(sys.argv[1], 0) / 1000)
     sys.exit(TOOLS[sys.argv[1]](device, sys.argv[2:]))

@@ -39,7 +39,12 @@ def lay_out(root: Path, state: dict) -> None:
     for toy in {"toybox", *subprocess.check_output(["toybox"], text=True).split()} - {"sh", *programs}:
         (root / "system/bin" / toy).symlink_to("/usr/bin/toybox")
     files = {f"/rig/before/{name}": script for name, script in state["before"].items()} | state["files"]
-    files |= {"/rig/state.json": json.dumps(state), "/rig/calls": "", "/rig/boot_id": f"{uuid.uuid4()}\n"}
+    files |= {
+        "/rig/state.json": json.dumps(state),
+        "/rig/calls": "",
+        "/rig/journal": "",
+        "/rig/boot_id": f"{uuid.uuid4()}\n",
+    }
     files["/system/etc/event-log-tags"] = "".join(f"{number} {tag}\n" for tag, number in EVENT_TAGS.items())
     files |= {f"/dev/{name}": "" for name in DEVICE_NODES}
     files |= {f"/dev/__properties__/{label}": "" for label in (PUBLIC_LABEL, HIDDEN_LABEL)}

@@ -30,6 +30,7 @@ def healthy() -> dict:
         },
         "processes": {"system_server": True, "surfaceflinger": True, "logd": True},
         "services": {
+            "dropbox": "com.android.internal.os.IDropBoxManagerService",
             "activity": "android.app.IActivityManager",
             "package": "android.content.pm.IPackageManager",
             "DockObserver": "",
