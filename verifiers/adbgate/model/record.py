@@ -4,6 +4,8 @@ These are plain dataclasses, so that the process that runs the checks need not i
 A field that came after the first stored format says so in its metadata, as `Check.extras` does.
 """
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -25,6 +27,12 @@ NOTE = "note: "
 
 WRITTEN = "written by the run"
 """In `Suite.files`, it stands for the hash of a file that turned out to be a test's output."""
+
+ATTACHMENTS = "attachments"
+"""The folder, in a report's folder, that holds every attachment."""
+AttachmentKind = Literal["log", "tombstone", "anr", "dropbox", "screenshot", "bugreport", "file"]
+"""`file` is what a test gave to `device.attach`."""
+_ATTACHMENT_PATH = re.compile(rf"{ATTACHMENTS}(/[A-Za-z0-9_][A-Za-z0-9_.-]*)+")
 
 
 class Result(StrEnum):
@@ -81,6 +89,24 @@ class Extra:
     mime_type: str = ""
 
 
+@dataclass(kw_only=True, frozen=True)
+class Attachment:
+    """A file beside the reports. Several checks may name the same one."""
+
+    path: str
+    """Relative to the report's folder, and always under `attachments/`."""
+    sha256: str
+    size: int
+    kind: AttachmentKind
+    title: str
+    """What it is, for a person: `the log since boot`, or the name that a test gave it."""
+
+    def __post_init__(self) -> None:
+        # So a stored path is safe as a link and as a file's name, whoever wrote the record.
+        if not _ATTACHMENT_PATH.fullmatch(self.path):
+            raise ValueError(f"not a plain path under {ATTACHMENTS}/: {self.path!r}")
+
+
 @dataclass(kw_only=True)
 class Check:
     """One line of the verdict: a check on one device, or a fault of the whole run."""
@@ -117,6 +143,11 @@ class Check:
     """The denials that failed it, each as `DOMAIN TYPE:CLASS PERMISSION`."""
     properties: list[Property] = field(default_factory=list, metadata=SINCE_V2)
     extras: list[Extra] = field(default_factory=list, metadata=SINCE_V2)
+    attachments: list[Attachment] = field(default_factory=list, metadata=SINCE_V2)
+    left_out: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    """What was not attached, or only in part, each as `WHAT: WHY`."""
+    log_excerpt: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    """The log's lines around the failure: those of the failing process, where one is known."""
 
 
 @dataclass(kw_only=True)
@@ -161,6 +192,10 @@ class DeviceRecord:
     fingerprint: str = ""
     build: dict[str, str] = field(default_factory=dict)
     """A few descriptive properties, such as ro.product.model."""
+    attachments: list[Attachment] = field(default_factory=list, metadata=SINCE_V2)
+    """What belongs to no one check, such as a bugreport."""
+    left_out: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    """What was not attached, each as `WHAT: WHY`."""
 
 
 @dataclass(kw_only=True)
@@ -237,3 +272,8 @@ class Record:
     def on_a_fake(self) -> bool:
         """Also true of a replay of a fake."""
         return self.source == "fake" or self.options.fake_device is not None
+
+    def all_attachments(self) -> Iterator[Attachment]:
+        """Every attachment of the checks and the devices, each file once."""
+        owners: list[Check | DeviceRecord] = [*self.checks, *self.devices]
+        yield from {each.path: each for owner in owners for each in owner.attachments}.values()
