@@ -259,7 +259,7 @@ def print_statistics(state: dict, buffers: list[str]) -> None:
         columns = [[record for record in records if record["buffer"] == name] for name in buffers]
         cells = [
             f"{sum(len(as_binary(record)) - 28 for record in column)}/{len(column)}"
-            for column in (*columns, sum(columns, []))
+            for column in (*columns, [record for column in columns for record in column])
         ]
         shown = ["" if blank_when_empty and cell == "0/0" else cell for cell in cells[:-1]]
         return title.ljust(9) + "".join(cell.ljust(19) for cell in shown) + cells[-1]
@@ -301,7 +301,8 @@ def logcat(state: dict, args: list[str]) -> int:
         used = {record["buffer"] for record in records_written(state) if kept_by_logd(state["props"], record)}
         for name in buffers:
             print(
-                f"{name}: ring buffer is 256 KiB ({'64 KiB' if name in used else '0 B'} consumed, 0 B readable), "
+                f"{name}: ring buffer is 256 KiB "
+                f"({'64 KiB' if name in used else '0 B'} consumed, 0 B readable), "
                 "max entry is 5120 B, max payload is 4068 B"
             )
     if flags & {"-c", "-S", "-g"}:

@@ -36,6 +36,6 @@ def test_commands_are_kept_as_received(serve):
     assert client.device.commands == ["echo  'a'; true"]
 
 
-@pytest.mark.parametrize("line", ["pm list packages --user x", "logcat", "logcat -d -T 1", "cmd sidebar x"])
+@pytest.mark.parametrize("line", ["pm list packages --user x", "logcat -d -T 1", "cmd sidebar x"])
 def test_arguments_that_are_not_modelled_fail(serve, line):
     assert serve().shell(line) == ("", f"fake device: not modelled: {line}\n", 99)

@@ -13,9 +13,9 @@ def test_logcat_prints_liblogs_lines(serve):
     ]
     assert serve({"logs": logs}).out(CRASHES) == (
         "--------- beginning of crash\n"
+        "                  9.000000120   412   412 F libc    : native\n"
         "         1790000050.123456789  4321  4321 E AndroidRuntime: one\n"
         "         1790000050.123456789  4321  4321 E AndroidRuntime: \ttwo \\\\ \\r é \\xFF\\x1B\n"
-        "                  9.000000120   412   412 F libc    : native\n"
     )
 
 

@@ -17,7 +17,7 @@ from adbgate.session.query import Query
 FOLLOW = f"logcat -b {','.join(FOLLOWED)} -B"
 
 _TAIL_RECORDS = 200
-"""More than fit in the 4 KiB that logcat may hold back: in Android 13 and early 14, -B does not flush."""
+"""More than fit in the 4 KiB that logcat may hold back: in Android 13, -B does not flush."""
 _TAIL = Query(
     f"logcat -B -t {_TAIL_RECORDS} -b {','.join(FOLLOWED)}",
     parse_whole_records,
