@@ -108,10 +108,14 @@ def _context(context: str) -> Query[str | NoAnswer]:
     return Query(_selinuxfs("context", context), parse_context, (0, 1, _NO_POLICY_STATUS))
 
 
+def name_query(name: str, *, domain: bool) -> Query[str | NoAnswer]:
+    return _context(f"u:{'r' if domain else 'object_r'}:{name}:s0")
+
+
 def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
     """What the policy calls this type, which differs for an alias. None for an attribute or unknown name."""
     what = f"whether the SELinux policy knows {name}"
-    reply = probe.confirm(_context(f"u:{'r' if domain else 'object_r'}:{name}:s0"), what)
+    reply = probe.confirm(name_query(name, domain=domain), what)
     if reply is NoAnswer.REJECTED:
         # Every policy has this domain, so to reject it too is to refuse the question.
         if isinstance(probe.ask(_context("u:r:kernel:s0")), NoAnswer):

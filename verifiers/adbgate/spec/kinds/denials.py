@@ -8,9 +8,11 @@ from pydantic import model_validator
 from adbgate._util.text import counted, shorten
 from adbgate.android.denials import NAME, OWN_DOMAINS, denials
 from adbgate.android.logs.reading import SHOW_SYSTEM_LOG
+from adbgate.android.selinux import name_query
 from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.windowed import Windowed
 
@@ -37,6 +39,13 @@ class DenialsCheck(Windowed):
 
     def subject(self) -> str:
         return f"denials for {shorten(', '.join(dict.fromkeys(self.domains + self.types)), 80)}"
+
+    def first_queries(self) -> Queries:
+        return [
+            *super().first_queries(),
+            *(name_query(name, domain=True) for name in self.domains),
+            *(name_query(name, domain=False) for name in self.types),
+        ]
 
     def check(self, device: Device) -> Finding:
         since = self.opening(device.probe)
