@@ -14,6 +14,7 @@ COMMANDS = {
     "gate": "check stored reports again, and give one verdict for a build",
     "compare": "say what changed between two reports",
     "summary": "print a report as Markdown, for a CI job's summary",
+    "handoff": "pack a report, and all that it takes to repeat the run, in one zip",
     "feature": "build, deploy and verify a feature in a source tree",
     "agent": "hold a coding agent to the verdict",
     "doctor": "say what stands between this host and a verdict",

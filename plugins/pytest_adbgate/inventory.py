@@ -139,7 +139,8 @@ class Inventory:
         required = sorted(subjects, key=lambda check_id: check_id not in baseline)
         own = [check_id for check_id in required if check_id not in baseline]
         planned = Suite(name=files.name, required=required, own=own, files=files.hashes)
-        self._verification.emit(Plan(planned, subjects, frozenset(uncollected)))
+        named = tuple(str(path.resolve()) for path in self._verification.named)
+        self._verification.emit(Plan(planned, subjects, frozenset(uncollected), named))
         self._note_faults(files, labels)
         # A suite that is all empty is told so as a whole.
         for name in self._empty_members(files, labels, own) if own else ():

@@ -7,7 +7,7 @@ from pathlib import Path
 from adbgate._util.console import write
 from adbgate.history.comparison.output import as_json, as_text
 from adbgate.history.comparison.runs import compare
-from adbgate.reports.reading import read_report
+from adbgate.reports.reading import A_REPORT, read_report
 
 
 def run(args: list[str]) -> int:
@@ -16,7 +16,7 @@ def run(args: list[str]) -> int:
         description="Says what changed between two runs: checks, crashes, denials, waivers and builds.",
         epilog="Exits 1 on a regression or a removed check, 2 if a report cannot be read, and otherwise 0.",
     )
-    parser.add_argument("old", metavar="OLD", type=Path, help="report.html, evidence.json or their folder")
+    parser.add_argument("old", metavar="OLD", type=Path, help=A_REPORT)
     parser.add_argument("new", metavar="NEW", type=Path, help="the same, of the later run")
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
     given = parser.parse_args(args)

@@ -14,7 +14,7 @@ from adbgate.history.gate.expected import expected_suites
 from adbgate.history.gate.fleet import Fleet, Report
 from adbgate.history.gate.judging import judge
 from adbgate.history.gate.terminal import render
-from adbgate.reports.reading import read_report
+from adbgate.reports.reading import A_REPORT, read_report
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -22,7 +22,9 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 def run(args: list[str]) -> int:
     given = _parser().parse_intermixed_args(args)
     if "" in given.reports:
-        raise Refused("a REPORT is empty: name a report.html, an evidence.json or their folder")
+        raise Refused(
+            "a REPORT is empty: name a report.html, an evidence.json, their folder or a handoff's zip"
+        )
     demands = Demands(
         suite=expected_suites(given.suite, Path.cwd()),
         now=datetime.now(UTC),
@@ -44,9 +46,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exits 0 for PASS, 1 for FAIL or INCOMPLETE, and 2 for a damaged report or a bad option.",
         allow_abbrev=False,
     )
-    parser.add_argument(
-        "reports", metavar="REPORT", nargs="+", help="report.html, evidence.json or their folder"
-    )
+    parser.add_argument("reports", metavar="REPORT", nargs="+", help=A_REPORT)
     for option, value, text in (
         (
             "--suite",

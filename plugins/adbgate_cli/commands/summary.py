@@ -6,7 +6,7 @@ from pathlib import Path
 
 from adbgate._util.console import write
 from adbgate.reports.markdown import render_markdown
-from adbgate.reports.reading import read_report
+from adbgate.reports.reading import A_REPORT, read_report
 
 
 def run(args: list[str]) -> int:
@@ -16,8 +16,6 @@ def run(args: list[str]) -> int:
         epilog="Exit status: 0 when it is printed, whatever the result; 2 when the report is refused.",
         allow_abbrev=False,
     )
-    parser.add_argument(
-        "report", metavar="REPORT", type=Path, help="report.html, evidence.json or their folder"
-    )
+    parser.add_argument("report", metavar="REPORT", type=Path, help=A_REPORT)
     write(sys.stdout, render_markdown(read_report(parser.parse_args(args).report)))
     return 0

@@ -20,8 +20,15 @@ def replace_files(folder: Path, texts: dict[str, str]) -> None:
 
 def create_file(path: Path, data: bytes) -> None:
     """Raises FileExistsError rather than replace anything."""
-    with _beside(path) as staged:
+    with creating(path) as staged:
         _write(staged, data)
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[Path]:
+    """As `create_file`, for a file that the block writes under the temporary name that this gives."""
+    with _beside(path) as staged:
+        yield staged
         try:
             os.link(staged, path)  # Unlike a rename, this spares a file that has just appeared.
         except OSError:

@@ -11,6 +11,7 @@ from adbgate.lab.options import report_dir_of, source_of
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import decide
 from adbgate.reports.folder import ReportFolder
+from adbgate.reports.origin import save_origin
 from adbgate.reports.terminal import render
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import run_fault
@@ -36,6 +37,7 @@ def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bo
     try:
         for folder in folders:
             folder.write(record)
+            save_origin(folder.path, record, collector.suite_paths, recording)
     except Exception as error:
         record.checks.append(run_fault("reports", f"could not be written: {error}", Status.FAIL))
         shown = None

@@ -4,6 +4,8 @@ import codecs
 import json
 import mmap
 import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -12,12 +14,16 @@ from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most, without_repeats
 from adbgate._util.text import quote, visible
 from adbgate.model.verdict import decide
+from adbgate.reports.archive import is_zip, open_zipped_folder
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.embedded import EvidenceError, evidence_in_html, result_label
 from adbgate.reports.evidence import Evidence, load_evidence
 from adbgate.reports.evidence_json import format_version_of
+from adbgate.reports.writers import EVIDENCE, HTML, JUNIT
 
+A_REPORT = "report.html, evidence.json, their folder or a handoff's zip"
 MOST_BYTES = 256 * 1024 * 1024
+_NAMES = (EVIDENCE, HTML, JUNIT)
 _PIECE = 2**20
 _BYTES_PER_VALUE = 120
 """What reading one costs at the peak, beside its text. Measured on records of many short checks."""
@@ -36,32 +42,53 @@ _MARKED = rb'<header id="verdict" data-result="([^"<]*)"'
 
 
 def read_report(path: Path) -> Evidence:
-    """`path` is a report.html, an evidence.json or their folder. Its `result` is what `decide` gives."""
+    """`path` is a report.html, an evidence.json, their folder or a zip. `decide` gives its `result`."""
     try:
-        return _read_folder(path) if path.is_dir() else _read_file(path)
+        if path.is_dir():
+            there = [name for name in _NAMES if _is_there(path / name)]
+            return _read_folder(path, there, lambda name: read_at_most(path / name, MOST_BYTES))
+        if is_zip(path):
+            with _refusing(path), open_zipped_folder(path, _NAMES) as folder:
+                return _read_folder(path, folder.files, lambda name: folder.read(name, MOST_BYTES), "zip")
+        with _refusing(path):
+            return evidence_in(read_at_most(path, MOST_BYTES))
     except OSError as error:
         raise Refused(visible(f"cannot read {error.filename or path}: {error.strerror}")) from None
     except MemoryError:
         raise Refused(visible(f"{path}: does not fit in the memory that this process may use")) from None
 
 
-def _read_folder(folder: Path) -> Evidence:
-    files = [file for file in (folder / "evidence.json", folder / "report.html") if _is_there(file)]
-    if not files:
-        raise Refused(visible(f"{folder}: the folder holds no evidence.json and no report.html"))
-    evidence, *others = map(_read_file, files)
-    if any(other != evidence for other in others):
+def _read_folder(
+    folder: Path, there: Collection[str], read: Callable[[str], bytes], what: str = "folder"
+) -> Evidence:
+    names = [name for name in (EVIDENCE, HTML) if name in there]
+    if not names:
+        raise Refused(visible(f"{folder}: the {what} holds no evidence.json and no report.html"))
+    records = []
+    for name in names:
+        with _refusing(folder / name):
+            records.append(evidence_in(read(name)))
+    if records[0] != records[-1]:
         raise Refused(visible(f"{folder}: evidence.json and report.html do not hold the same record"))
-    if _is_there(junit := folder / "junit.xml") and not _agrees(_bytes_of(junit), evidence):
-        raise Refused(visible(f"{folder}: junit.xml is cut short, or does not agree with {files[0].name}"))
-    return evidence
+    with _refusing(folder / JUNIT):
+        if JUNIT in there and not junit_agrees(_as_utf8(read(JUNIT)), records[0]):
+            raise Refused(visible(f"{folder}: junit.xml is cut short, or does not agree with {names[0]}"))
+    return records[0]
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (EvidenceError, Unusable) as error:
+        raise Refused(visible(f"{path}: {error}")) from None
 
 
 def _is_there(file: Path) -> bool:
     return file.is_symlink() or file.exists()
 
 
-def _agrees(junit: bytes, evidence: Evidence) -> bool:
+def junit_agrees(junit: bytes, evidence: Evidence) -> bool:
     stated = {"result": evidence.result.value, "source": evidence.source, "run_id": evidence.run_id}
     return junit.rstrip().endswith(b"</testsuites>") and all(
         f'<property name="adbgate.{key}" value="{escape(visible(value))}"/>'.encode() in junit
@@ -69,29 +96,24 @@ def _agrees(junit: bytes, evidence: Evidence) -> bool:
     )
 
 
-def _read_file(path: Path) -> Evidence:
-    try:
-        text, shown = _evidence_and_labels(_bytes_of(path))
-        evidence = _checked(text)
-        _check_labels(shown, result_label(evidence, decide(evidence)))
-    except EvidenceError as error:
-        raise Refused(visible(f"{path}: {error}")) from None
+def evidence_in(data: bytes) -> Evidence:
+    """`data` is all of a report.html or an evidence.json. Raises EvidenceError."""
+    text, shown = _evidence_and_labels(_as_utf8(data))
+    del data  # The record takes several times its room.
+    evidence = _checked(text)
+    _check_labels(shown, result_label(evidence, decide(evidence)))
     return evidence
 
 
-def _bytes_of(path: Path) -> bytes:
+def _as_utf8(data: bytes) -> bytes:
     """Never decoded whole: one emoji in a page would make its text take four bytes a character."""
-    try:
-        data = read_at_most(path, MOST_BYTES)
-    except Unusable as error:
-        raise Refused(visible(f"{path}: {error}")) from None
     at = 0
     try:
         while at < len(data):
             at += codecs.utf_8_decode(data[at : at + _PIECE], "strict", at + _PIECE >= len(data))[1]
     except UnicodeDecodeError as error:
         why = f"byte {at + error.start} is not UTF-8"
-        raise Refused(visible(f"{path}: damaged, or not a report: {why}")) from None
+        raise EvidenceError(f"damaged, or not a report: {why}") from None
     return data.removeprefix(codecs.BOM_UTF8)
 
 

@@ -100,6 +100,10 @@ class ResultCollector:
                 key = (event.device, event.id)
                 self._checks[key] = worse(self._checks.get(key, event), event)
 
+    @property
+    def suite_paths(self) -> tuple[str, ...]:
+        return self._plan.named
+
     def overdue(self, grace: float) -> bool:
         """Whether a check has outlived its timeout by `grace` seconds."""
         return any(

@@ -3,6 +3,8 @@
 The gate needs both without pytest, and a run needs them to tell what its options took away.
 """
 
+import hashlib
+import json
 import os
 import shlex
 from collections.abc import Sequence
@@ -25,6 +27,13 @@ class Project:
     settings: dict[str, Any] = field(default_factory=dict)
     conftests: tuple[Path, ...] = ()
     """Those in and above the named folders."""
+
+    def identity(self) -> dict[str, str]:
+        """Its part of a suite's. Only pytest's section counts: a pyproject.toml changes with each release."""
+        if not (self.ini and self.settings):
+            return {}
+        settings = json.dumps(self.settings, sort_keys=True, default=str).encode()
+        return {f"{self.ini.name} [pytest]": hashlib.sha256(settings).hexdigest()}
 
     def words(self, setting: str) -> list[str]:
         value = self.settings.get(setting, [])

@@ -1,7 +1,5 @@
 """Which files a suite is made of. Worked out from the names given, and not from what pytest collects."""
 
-import hashlib
-import json
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -114,11 +112,7 @@ def gather(
     for file, folder in host_files.items():
         # An absolute path stays one: its way from the suite depends on where the checkout lies.
         hashes[label(file, root) if file.is_relative_to(folder) else str(file)] = _hash_of_data(file)
-    if project.ini and project.settings:
-        # Only pytest's own section counts: a pyproject.toml also changes with each release.
-        settings = json.dumps(project.settings, sort_keys=True, default=str).encode()
-        hashes[f"{project.ini.name} [pytest]"] = hashlib.sha256(settings).hexdigest()
-    return replace(made, hashes=hashes, inputs=inputs, project=project)
+    return replace(made, hashes=hashes | project.identity(), inputs=inputs, project=project)
 
 
 def _inputs(root: Path, code: list[Path], specs: dict[Path, "Spec"], project: Project) -> Inputs:

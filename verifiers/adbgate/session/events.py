@@ -34,6 +34,8 @@ class Plan:
     suite: Suite
     subjects: dict[str, str]
     uncollected: frozenset[str] = frozenset()
+    named: tuple[str, ...] = field(default=(), compare=False)
+    """The absolute paths of the files and folders that make the suite. A worker's may be others."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,56 @@
+"""Writes a handoff's zip. It appears whole, or not at all."""
+
+import hashlib
+import os
+import stat
+import time
+import zipfile
+from pathlib import Path
+
+from adbgate._util.console import safe_lines
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import open_regular
+from adbgate._util.text import visible
+from adbgate._util.writing import creating
+from adbgate.history.handoff.contents import NOTES, PAGE, Handoff, HashedFile
+from adbgate.history.handoff.page import render_page
+
+_PIECE = 2**20
+_PACKED_ALREADY = (".zip", ".gz", ".png", ".jpg", ".mp4", ".apk", ".jar")
+
+
+def write_zip(handoff: Handoff, output: Path) -> None:
+    members = {PAGE: render_page(handoff).encode(), **handoff.members}
+    if handoff.notes:
+        members[NOTES] = safe_lines(handoff.notes).encode()
+    try:
+        with creating(output) as staged, zipfile.ZipFile(staged, "x") as archive:
+            for name, content in members.items():
+                if isinstance(content, bytes):
+                    archive.writestr(_entry(name), content)
+                else:
+                    _copy(content, archive, name)
+    except OSError as error:
+        raise Refused(visible(f"{output} was not written: {error.strerror or error}")) from None
+
+
+def _entry(name: str, executable: bool = False) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(name, max(time.localtime()[:6], (1980, 1, 1, 0, 0, 0)))
+    entry.external_attr = (stat.S_IFREG | (0o755 if executable else 0o644)) << 16
+    entry.compress_type = zipfile.ZIP_STORED if name.endswith(_PACKED_ALREADY) else zipfile.ZIP_DEFLATED
+    return entry
+
+
+def _copy(file: HashedFile, archive: zipfile.ZipFile, name: str) -> None:
+    """Hashes what it copies: another run may have replaced the file since it was checked."""
+    digest = hashlib.sha256()
+    with open_regular(file.path) as source:
+        about = os.fstat(source.fileno())
+        entry = _entry(name, executable=bool(about.st_mode & stat.S_IXUSR))
+        entry.file_size = about.st_size  # From this, zipfile decides whether it needs ZIP64.
+        with archive.open(entry, "w") as target:
+            while piece := source.read(_PIECE):
+                digest.update(piece)
+                target.write(piece)
+    if digest.hexdigest() != file.sha256:
+        raise OSError(f"{file.path} changed while it was being packed")

@@ -1,0 +1,175 @@
+"""HANDOFF.md: one page, however many checks failed on however many devices."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from adbgate._util.text import counted, shorten
+from adbgate.history.handoff import contents
+from adbgate.history.handoff.contents import Handoff
+from adbgate.history.handoff.privacy import WARNING, private_data
+from adbgate.history.handoff.repeating import repeat_commands
+from adbgate.model.record import ATTACHMENTS, NOTE, Check, Record, Result, Status
+from adbgate.model.verdict import decide, waiver_of
+from adbgate.reports.markdown import code
+from adbgate.reports.rows import roots_of
+from adbgate.reports.wording import first_few, headline, suspects, weaknesses
+
+MOST_FAILURES = 4
+MOST_OF_A_LIST = 3
+TEXT_LENGTH = 160
+_IN_THE_REPORT = " in `report.html`"
+_PARTS = {
+    ATTACHMENTS: "logs and other evidence",
+    contents.SUITE: "the checks",
+    contents.RECORDING: "the devices' answers",
+    contents.PROFILES: "the fake's profile",
+    contents.WAIVERS: "the run's waivers",
+    contents.CHAIN: "sources and artifacts",
+    contents.BUILD_LOG: "the end of the build's log",
+}
+
+
+def render_page(handoff: Handoff) -> str:
+    record = handoff.record
+    verdict = decide(record)
+    problems = _problems(record)
+    run = (
+        f"{headline(verdict)} Suite {_text(record.suite.name or '(not collected)', 60)}: "
+        f"{verdict.passed} passed, {verdict.failed} failed, {verdict.skipped} skipped. "
+        f"Run {_text(record.run_id, 40)}, started {_text(record.started_at, 40)}, "
+        f"by adbgate {_text(record.adbgate_version, 20)}."
+    )
+    failed = [_problem(checks, record) for checks in problems] or list(map(_text, verdict.reasons))
+    sections = {
+        "What failed": _list(first_few(failed, MOST_FAILURES, _IN_THE_REPORT) or ["Nothing."]),
+        "Build and device": _list(list(_builds(record, problems))),
+        "Likely cause": _list(_causes(record, problems)) if verdict.result is not Result.PASS else "",
+        "Already ruled out": _list(list(_ruled_out(record, problems)) or ["Nothing."]),
+        "Repeat it": _repeat(handoff),
+        "In this zip": _contents(handoff),
+        "Private data": f"{WARNING}\n{_list(private_data(handoff))}",
+    }
+    source = "" if record.source == "device" else f" ({record.source})"
+    blocks = [f"## {title}\n{text}" for title, text in sections.items() if text]
+    return "\n\n".join([f"# Handoff: {verdict.result}{source}\n{run}", *blocks]) + "\n"
+
+
+def _text(text: str, length: int = TEXT_LENGTH) -> str:
+    return code(shorten(text, length))
+
+
+def _list(items: list[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _problems(record: Record) -> list[list[Check]]:
+    """Each check that stands in the way of PASS, with its lines on all devices. Causes come first."""
+    roots = roots_of(record)
+    lines = [c for c in record.checks if c.status in (Status.FAIL, Status.SKIP) and not waiver_of(c, record)]
+    lines.sort(key=lambda check: (check.status is Status.SKIP, (check.device, check.id) in roots))
+    by_check = defaultdict(list)
+    for check in lines:
+        by_check[check.id, check.status].append(check)
+    return list(by_check.values())
+
+
+def _problem(checks: list[Check], record: Record) -> str:
+    check = checks[0]
+    line = f"**{check.status}** {_text(f'{check.subject} {check.message}')}"
+    if check.device and len(record.devices) > 1:
+        others = (
+            f", and on {len(checks) - 1} more of {len(record.devices)} devices" if checks[1:] else " only"
+        )
+        line += f" on {_text(check.device, 40)}{others}"
+    facts = [
+        f"{name} {_text(text, 80)}"
+        for name, text in (("expected", check.expected), ("seen", check.seen))
+        if text
+    ]
+    return f"{line}: {', '.join(facts)}" if facts else line
+
+
+def _builds(record: Record, problems: list[list[Check]]) -> Iterator[str]:
+    troubled = {check.device for checks in problems for check in checks}
+    builds = defaultdict(list)
+    for device in sorted(record.devices, key=lambda device: device.name not in troubled):
+        builds[device.fingerprint].append(device)
+    lines = []
+    for fingerprint, devices in builds.items():
+        names = ", ".join(first_few([_text(device.name, 40) for device in devices], 2))
+        model = devices[0].build.get("ro.product.model")
+        build = _text(fingerprint) if fingerprint else "An unknown build"
+        lines.append(f"{build} on {names}" + (f" ({_text(model, 40)})" if model else ""))
+    yield from first_few(lines, 2, _IN_THE_REPORT) or ["No device was asked."]
+    if chain := record.chain:
+        yield f"Feature {_text(chain.feature, 60)}, build {_text(chain.build_id or '(none)', 60)}"
+    if weak := weaknesses(record):
+        yield " ".join(first_few(list(map(_text, weak)), MOST_OF_A_LIST, _IN_THE_REPORT))
+
+
+def _causes(record: Record, problems: list[list[Check]]) -> list[str]:
+    """The first line of each diagnosis comes before the second of any."""
+    found = [checks[0].diagnosis or checks[0].crashes or checks[0].denials for checks in problems]
+    lines = dict.fromkeys(each[n] for n in range(MOST_OF_A_LIST) for each in found if each[n:])
+    shown = first_few([_text(line, 240) for line in lines], MOST_OF_A_LIST, _IN_THE_REPORT)
+    return [" ".join([*suspects(record), *([] if shown else ["The device showed no likely cause."])]), *shown]
+
+
+def _ruled_out(record: Record, problems: list[list[Check]]) -> Iterator[str]:
+    """Only what the record proves, on every device that has a problem."""
+    troubled = {check.device for checks in problems for check in checks}
+    devices = [device for device in record.devices if device.name in troubled] or record.devices
+    names = {device.name for device in devices}
+    asked = [command for command in record.commands if command.device in names and command.counts]
+    if asked and all(device.closing_boot_id for device in devices):
+        if all(command.status is not None and not command.error for command in asked):
+            yield "A failed query: each one was answered."
+        if all(device.boot_ids == [device.closing_boot_id] for device in devices):
+            yield "A reboot: the run ended in the boot that it began in."
+    waived = any(waiver.covered for waiver in record.waivers)
+    passes = defaultdict(list)
+    for check in record.checks:
+        # A note says what a PASS could not rule out.
+        doubted = any(line.startswith(NOTE) for line in check.details)
+        if check.status is Status.PASS and check.device in names and check.commands and not doubted:
+            passes[check.id].append(check)
+    passed = [checks[0] for checks in passes.values() if len(checks) == len(devices)]
+    if passed:
+        where = " on each device with a problem" if len(record.devices) > len(devices) or devices[1:] else ""
+        lines = first_few([_text(f"{check.subject} {check.message}", 80) for check in passed], 5)
+        how = ", with the help of waivers" if waived else ""
+        yield f"Passed{where if problems else ''}{how}: {', '.join(lines)}"
+    if problems and (healthy := _healthy_twins(record, troubled)):
+        yield f"A fault on every device of this build: the whole suite passed on {counted(healthy, 'other')}."
+
+
+def _healthy_twins(record: Record, troubled: set[str]) -> int:
+    """How many devices passed everything, if they have the one build that the troubled ones have."""
+    builds = {device.fingerprint for device in record.devices if device.name in troubled}
+    if len(builds) != 1 or "" in builds or "" in troubled or not record.finished_at:
+        return 0
+    return sum(device.name not in troubled and device.fingerprint in builds for device in record.devices)
+
+
+def _repeat(handoff: Handoff) -> str:
+    record = handoff.record
+    lines = ["From the unpacked zip, with adbgate installed. It runs the suite's Python, so read that first."]
+    if not handoff.suite:
+        lines.append("The zip lacks the suite: put in its path for `SUITE`.")
+    elif not handoff.suite_is_whole:
+        lines.append("First put back the suite's files that are left out.")
+    if record.chain:
+        lines.append("These leave out the chain, which takes `adbgate feature verify` in the source tree.")
+    script = "".join(f"# {where}\n{command}\n" for where, command in repeat_commands(handoff).items())
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", script))])
+    return f"{' '.join(lines)}\n{fence}sh\n{script}{fence}"
+
+
+def _contents(handoff: Handoff) -> str:
+    parts = ["`report.html` (start here)", "`evidence.json`", "`junit.xml`"]
+    for name, text in _PARTS.items():
+        if name in handoff.members or handoff.holds(name):
+            parts.append(f"`{name}{'/' if handoff.holds(name) else ''}` ({text})")
+    notes = first_few(list(map(_text, handoff.notes)), MOST_OF_A_LIST, f" in `{contents.NOTES}`")
+    return "\n".join([", ".join(parts) + ".", *(f"- {note}" for note in notes)])

@@ -1,0 +1,170 @@
+"""Finds a run's suite, and lays it out in the zip so that it runs there under the same identity.
+
+No spec is loaded, since that would run its own kinds: the record lists the files.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from adbgate._util.refusal import Refused
+from adbgate._util.text import visible
+from adbgate.history.handoff.contents import SUITE, Handoff, HashedFile
+from adbgate.history.handoff.restating import settings_as_file
+from adbgate.model.record import WRITTEN, Record
+from adbgate.reports.origin import Origin
+from adbgate.run import bundled, suite
+from adbgate.run.folders import is_toml
+from adbgate.run.project import Project, project_around
+
+MOST_FOLDERS_SEARCHED = 5000
+_BUNDLED = {suite.label(each.path, bundled.FOLDER): name for name, each in bundled.BUNDLED.items()}
+_SETTINGS = " [pytest]"
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where the suite may lie."""
+
+    root: Path
+    """The folder that the record's labels are relative to."""
+    named: list[Path | str]
+    """The suite's members, in order. A bundled one is its name."""
+    cwd: Path
+
+
+def add_suite(handoff: Handoff, words: list[str], folder: Path, origin: Origin | None) -> None:
+    record = handoff.record
+    files = _own_files(record)
+    if not files:
+        handoff.suite = [name for name in record.suite.name.split("+") if name in bundled.BUNDLED]
+        return
+    if words:
+        places = [_place_of([suite.locate(word, Path.cwd()) for word in words], Path.cwd())]
+    else:
+        places = list(_noted_places(origin, folder)) if origin and origin.suite else []
+    place = _best(places, files)
+    if words and not place:
+        raise Refused(visible(f"--suite={words[0]} is not this run's suite: no file of it is as it was then"))
+    if place := place or _best(list(_nearby_places(record, folder)), files) or next(iter(places), None):
+        _add_files(handoff, place, files)
+    else:
+        handoff.notes.append(f"left out: the suite {record.suite.name} was not found; name it with --suite")
+
+
+def _own_files(record: Record) -> dict[str, str]:
+    """By label, the hash of each file that the suite needs and that adbgate does not bring."""
+    return {
+        label: digest
+        for label, digest in record.suite.files.items()
+        if not (label in _BUNDLED or label.endswith(_SETTINGS) or digest in (WRITTEN, "unreadable"))
+    }
+
+
+def _best(places: list[_Place], files: dict[str, str]) -> _Place | None:
+    """The first of those where most files are as they were."""
+
+    def unchanged(place: _Place) -> int:
+        inside = (label for label in files if not label.startswith(("../", "/")))
+        return sum(not HashedFile(place.root / label, files[label]).fault() for label in islice(inside, 100))
+
+    scores = [unchanged(place) for place in places]
+    return places[scores.index(max(scores))] if any(scores) else None
+
+
+def _place_of(paths: list[Path], cwd: Path) -> _Place:
+    # A bundled file is known by the end of its path, since the run may have had another installation.
+    named = [_BUNDLED.get("/".join(path.parts[-3:])) or path.resolve() for path in paths]
+    own = [path for path in named if isinstance(path, Path)]
+    folders = [path.parent if _is_file(path) else path for path in own]
+    return _Place(Path(os.path.commonpath(folders or [cwd])), named, cwd)
+
+
+def _is_file(path: Path) -> bool:
+    """Also of a member that is gone."""
+    return not os.path.isdir(path) and (path.suffix == ".py" or is_toml(path))
+
+
+def _noted_places(origin: Origin, folder: Path) -> Iterator[_Place]:
+    for which in (0, -1):
+        cwd, *paths = (origin.places(path, folder)[which] for path in (origin.cwd, *origin.suite))
+        yield _place_of(paths, cwd)
+
+
+def _nearby_places(record: Record, folder: Path) -> Iterator[_Place]:
+    """For a report that has come without its note: the folders near the report, and near the user."""
+    labels = list(dict.fromkeys(check_id.partition("::")[0] for check_id in record.suite.own))
+    starts = dict.fromkeys([Path.cwd(), folder, *folder.parents[:2]])
+    below = (
+        each for pattern in ("*/", "*/*/") for start in (Path.cwd(), folder) for each in start.glob(pattern)
+    )
+    for root in (*starts, *islice(below, MOST_FOLDERS_SEARCHED)):
+        named: list[Path | str] = [_BUNDLED.get(label) or _joined(root, label) for label in labels]
+        # A suite that was named as a folder is called after it.
+        yield _Place(root, [root] if root.name == record.suite.name else named, Path.cwd())
+
+
+def _joined(root: Path, label: str) -> Path:
+    return Path(os.path.normpath(root / label))
+
+
+def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
+    record = handoff.record
+    for label in filter(os.path.isabs, files):
+        handoff.notes.append(f"left out: {label}, which the suite names by an absolute path")
+        handoff.suite_is_whole = False
+    paths = {
+        _joined(place.root, label): digest for label, digest in files.items() if not os.path.isabs(label)
+    }
+    members = [path for path in place.named if isinstance(path, Path)]
+    tests = {check_id.partition("::")[0] for check_id in record.suite.own} - _BUNDLED.keys()
+    has_tests = any(label.endswith(".py") for label in tests)
+    project = _project(members) if has_tests else Project()
+
+    folders = [place.root, *(path.parent for path in (*paths, *members))]
+    folders += [
+        path.parent.parent for path in paths if path.name == "__init__.py"
+    ]  # A package's name counts.
+    folders += [project.top] if project.top else []
+    # Python may open its data by a path from the working folder.
+    reads_data = any(path.suffix == ".py" for path in paths) and any(
+        path.suffix != ".py" and os.path.relpath(path, place.root) not in tests for path in paths
+    )
+    from_cwd = reads_data and place.root.is_relative_to(place.cwd)
+    top = Path(os.path.commonpath([*folders, place.cwd] if from_cwd else folders))
+
+    def in_zip(path: Path) -> str:
+        return (SUITE / path.relative_to(top)).as_posix()
+
+    for path, digest in paths.items():
+        handoff.suite_is_whole &= handoff.add(in_zip(path), HashedFile(path, digest))
+    if has_tests:
+        _add_settings(handoff, project, in_zip(project.top or top))
+    handoff.suite = [in_zip(member) if isinstance(member, Path) else member for member in place.named]
+    if from_cwd and handoff.holds(in_zip(place.cwd)):
+        handoff.cwd = in_zip(place.cwd)
+
+
+def _project(members: list[Path]) -> Project:
+    try:
+        return project_around(members)
+    except Refused:
+        return Project()  # If the run had settings, their absence gets a note.
+
+
+def _add_settings(handoff: Handoff, project: Project, folder: str) -> None:
+    """Even an empty ini file serves: it keeps pytest from reading what lies above the unpacked zip."""
+    name, settings = "pytest.ini", {}
+    for label, digest in handoff.record.suite.files.items():
+        if not label.endswith(_SETTINGS):
+            continue
+        if project.ini and project.identity() == {label: digest}:
+            name, settings = project.ini.name, project.settings
+        else:
+            handoff.notes.append(
+                f"left out: the settings of {label} are missing or have changed since the run"
+            )
+            handoff.suite_is_whole = False
+    handoff.members.setdefault(f"{folder}/{name}", settings_as_file(name, settings).encode())
