@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+from collections.abc import Mapping
 from html import unescape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -29,7 +30,7 @@ function inspect(page) {
 </script>
 <iframe src="/report.html" width="1200" height="900" onload="inspect(this.contentDocument)"></iframe>
 """
-_BLOCK_SCRIPTS_AND_STYLES = "sandbox allow-same-origin; default-src 'none'"
+_BLOCK_SCRIPTS_AND_STYLES = "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self'"
 
 
 def chromium_command(profile: str) -> list[str]:
@@ -50,16 +51,25 @@ def chromium_command(profile: str) -> list[str]:
     ]
 
 
-def ask(html: str, probe: str, *, blocked: bool = False) -> Any:
+def ask(
+    html: str, probe: str, *, blocked: bool = False, files: Mapping[str, bytes | None] | None = None
+) -> Any:
     """What the JavaScript function body `probe` returns. It can use `page`, `all()` and `texts()`.
 
-    `blocked` forbids the page's scripts and styles, as Jenkins does. The page must load nothing else.
+    `blocked` forbids the page's scripts and styles, as Jenkins does. The page must load nothing but `files`,
+    which are PNGs by path, or None for one that is gone.
     """
     pages = {"/": _HARNESS.replace("PROBE", probe), "/report.html": html, "/favicon.ico": ""}
     strays = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
+            if (name := self.path[1:]) in (files or {}):
+                self.send_response(200 if files[name] else 404)
+                self.send_header("Content-Type", "image/png")
+                self.end_headers()
+                self.wfile.write(files[name] or b"")
+                return
             if self.path not in pages:
                 strays.append(self.path)
             self.send_response(200)

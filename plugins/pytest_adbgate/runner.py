@@ -8,9 +8,11 @@ import pytest
 
 from adbgate.device import Device
 from adbgate.lab.lab import Lab
+from adbgate.lab.options import Options
 from adbgate.model.cause import Cause
 from adbgate.model.finding import skipped
-from adbgate.model.record import RunOptions, Status
+from adbgate.model.record import Status
+from adbgate.run.collecting import due
 from adbgate.run.suite import SuiteFiles
 from adbgate.session.events import Emit, Stopped, run_fault
 from adbgate.suites.ahead import queries_of
@@ -30,11 +32,12 @@ class CheckRunner:
     _deadlines: Deadlines
 
     def __init__(
-        self, config: pytest.Config, lab: Lab, options: RunOptions, emit: Emit, stop: Callable[[str], bool]
+        self, config: pytest.Config, lab: Lab, options: Options, emit: Emit, stop: Callable[[str], bool]
     ) -> None:
         self.lab = lab
         self._config = config
-        self._options = options
+        self._options = options.run
+        self._bugreport = options.bugreport
         self._emit = emit
         self._stop = stop
         self._devices: dict[str, tuple[Device, FixtureAnswers]] = {}
@@ -142,6 +145,15 @@ class CheckRunner:
         report = yield
         self.running.judge(report, call.excinfo or excinfo)
         return report
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_exception_interact(self, node: pytest.Item | pytest.Collector) -> None:
+        """By now pytest-timeout has stopped the test's timer, and no fixture has been torn down."""
+        if running := node.stash.get(RUNNING, None):
+            due.at_the_failure(running.device.probe.session, running.identity.id, self._emit)
+
+    def close_devices(self) -> None:
+        self.lab.close(lambda monitored: due.after_the_closing_look(monitored, self._bugreport, self._emit))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """After -x the device still gets its closing look, so this is noted and is no `stop`."""

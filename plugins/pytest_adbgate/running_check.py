@@ -13,9 +13,10 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, passed
 from adbgate.model.record import Status
 from adbgate.run.check import CheckInProgress
-from adbgate.session.events import Emit
+from adbgate.session.events import Collected, Emit
 from adbgate.session.probe import Listener, Probe
 from adbgate.session.session import Reply
+from adbgate.session.staging import Staged
 from pytest_adbgate import outcomes
 from pytest_adbgate.body import Body
 from pytest_adbgate.failing_query import Origins
@@ -61,6 +62,9 @@ class RunningCheck(Listener):
 
     def waiting(self, seconds: float) -> AbstractContextManager[None]:
         return self._waiting(seconds)
+
+    def attached(self, files: tuple[Staged, ...], left_out: tuple[str, ...]) -> None:
+        self._emit(Collected(self.device.probe.session.target.name, (self.identity.id,), files, left_out))
 
     @contextmanager
     def setting_up(self, fixture: str) -> Iterator[None]:

@@ -134,7 +134,7 @@ class Verification:
         self.orders = replace(chosen, targets=tuple(lab.targets.values())), words
         self.emit(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
         self._interrupts.watch(self._cleanup)
-        self.runner = CheckRunner(config, lab, chosen.run, self.emit, self.stop)
+        self.runner = CheckRunner(config, lab, chosen, self.emit, self.stop)
 
     def _read_orders(self) -> tuple[options.Options, list[str]]:
         config = self.config
@@ -159,7 +159,7 @@ class Verification:
         with self._cleanup:
             try:
                 if self.runner and not self._stopped:
-                    self.runner.lab.close()
+                    self.runner.close_devices()
             except (KeyboardInterrupt, Exception) as error:
                 self.stop_for(error)
         if self._interrupts.seen:

@@ -12,9 +12,9 @@ NAMES = """Answer Device DeviceUnreachable Finding Garbled Kind QueryFailed Quer
 __version__ failed passed skipped"""
 TYPES = """Activity AppFunction BinderReply CaseResult Crash Denial Execution File Flag Incident
 InitService Instrumentation Layer LogRecord Mark Memory Node Owner Package Process SELinux Service Ui"""
-CALLS = """activity app_function ask binder_call crashes denials device_config file flag getprop init_service
-instrumentation layer log mark memory package process reboot screenshot selinux serial service setting shell
-stability ui"""
+CALLS = """activity app_function ask attach binder_call crashes denials device_config file flag getprop
+init_service instrumentation layer log mark memory package process reboot screenshot selinux serial service
+setting shell stability ui"""
 
 
 def test_the_package_offers_exactly_these_names():

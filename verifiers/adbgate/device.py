@@ -30,6 +30,8 @@ from adbgate.android.selinux import selinux
 from adbgate.android.services import SERVICES, Service, service
 from adbgate.android.settings import device_config, setting
 from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.session.attaching import attach
+from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
 
@@ -94,6 +96,7 @@ class Device:
     def service(self, name: str) -> Service:
         found = service(self.probe, name)
         if not found.registered:
+            self.probe.suspects.append(Suspect(name))
             self.probe.likely_causes += [
                 partial(likely_causes.denials_that_mention, name),
                 partial(likely_causes.crashes_that_mention, name),
@@ -123,6 +126,7 @@ class Device:
     instrumentation = _method(instrumentation)
     crashes = _method(crashes)
     mark = _method(mark)
+    attach = _method(attach)
 
     def reboot(self, *, timeout: float = 240) -> None:
         """Reboots, and waits for the new boot. Any other reboot fails the run."""

@@ -80,7 +80,7 @@ def test_a_long_list_of_reasons_is_cut_and_says_so():
 def test_the_suite_and_the_limit_are_stated():
     account = part(records.passing(), "main")
     assert f"test_sidebar.py <small>SHA-256 <code>{'5e' * 32}" in account
-    assert "<code>logcat -c</code> looks clean" in account
+    assert "Anything that no check asked about" in account
 
 
 def test_shared_output_appears_once_and_under_the_failure():

@@ -51,6 +51,14 @@ def replace_keeping_mode(path: Path, data: bytes) -> None:
         staged.replace(path)
 
 
+def copy_file(source: Path, path: Path) -> None:
+    import shutil
+
+    with _beside(path) as staged:
+        shutil.copyfile(source, staged)
+        staged.replace(path)
+
+
 def replace_link(link: Path, target: str) -> None:
     """When this fails, the old link stays."""
     with _beside(link) as staged:

@@ -57,6 +57,10 @@ class Transport(ABC):
         """Opens one of adbd's services, for a request that changes the device."""
         raise QueryFailed(f"`{name}` needs a live device: a recording cannot hold it")
 
+    def unrecorded(self) -> "Transport | None":
+        """The way to the device itself, past any recording. None in a replay."""
+        return self
+
     def can_answer(self, command: str) -> bool:
         """A device can be asked anything. A recording holds only what its run asked."""
         return True

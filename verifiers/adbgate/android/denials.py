@@ -18,6 +18,7 @@ from adbgate.android.properties import getprop
 from adbgate.android.selinux import policy_name, type_of
 from adbgate.android.window import Since, not_begun, window
 from adbgate.model.errors import Unobservable
+from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 
 NAME = r"[A-Za-z][A-Za-z0-9_.-]*"
@@ -85,6 +86,7 @@ def denials(
             probe.cannot_see(f"cannot be judged: {denial}, which a query such as dumpsys or cmd causes")
         else:
             found.append(replace(denial, permissions=left, count=count))
+            probe.suspects.append(Suspect(words=f"scontext=u:r:{denial.source}:"))
     if why := _hidden(probe) or not_begun(probe, period) or unreadable:
         probe.cannot_see(f"cannot be seen: {why}")
     else:

@@ -7,6 +7,7 @@ from functools import cached_property
 from adbgate._util.nearest import similar_names
 from adbgate.android.processes import Process, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
+from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.truth import ambiguous
 
@@ -68,6 +69,7 @@ def init_service_names(probe: Probe) -> list[str]:
 def init_service(probe: Probe, name: str) -> InitService:
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not the name of an init service: {name!r}")
+    probe.suspects.append(Suspect(name))
     if not (state := getprop(probe, _STATE + name)):
         probe.likely_causes.append(lambda probe: similar_names(name, init_service_names(probe)))
         with probe.aside():

@@ -9,6 +9,7 @@ from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android.package_dump import PackageDump, package_dump
 from adbgate.model.errors import Garbled
+from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -111,6 +112,7 @@ def package(probe: Probe, name: str, user: int | None = None) -> Package:
     enabled = name in probe.ask(packages(user, only_enabled=True))
     installed = enabled or name in probe.ask(packages(user, only_enabled=False))
     if not installed:
+        probe.suspects.append(Suspect(name))
         probe.likely_causes.append(
             lambda probe: similar_names(name, probe.ask(packages(user, only_enabled=False)))
         )

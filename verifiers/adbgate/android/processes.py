@@ -10,6 +10,7 @@ from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android.selinux import context_in, enforced, type_of
 from adbgate.model.errors import Garbled
+from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.timestamps import SECOND, parse_epoch
@@ -218,6 +219,7 @@ def process(probe: Probe, name: str) -> Process:
     pids = probe.ask(pidof(name))
     with probe.aside():
         pids = pids or _pids_by_comm(probe, name)
+    probe.suspects.append(Suspect(name, pids[0] if pids else 0))
     if not pids:
         probe.likely_causes.append(lambda probe: similar_names(name, process_names(probe)))
     return Process(name, pids, probe)

@@ -2,7 +2,7 @@
 
 import resource
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
@@ -64,8 +64,8 @@ class Lab:
         opening.result()
         return monitored
 
-    def close(self) -> None:
-        for closing in [in_background(self.ready(name).close) for name in self._opened]:
+    def close(self, afterwards: Callable[[MonitoredDevice], None] = lambda _: None) -> None:
+        for closing in [in_background(partial(self.ready(name).close, afterwards)) for name in self._opened]:
             closing.result()
 
     def _transport_to(self, target: Target) -> Transport:

@@ -4,6 +4,7 @@ import re
 from argparse import Namespace
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Literal, cast, get_args
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target, parse_target, server_from
@@ -14,6 +15,8 @@ from adbgate.timestamps import parse_epoch
 
 LONGEST_WAIT = 86_400
 MOST_DEVICES = 256
+
+Bugreport = Literal["never", "on-failure", "always"]
 
 # Values are taken as text and checked later: pytest would exit 4 on a failing `type=`, not 2.
 _VALUES = {
@@ -27,6 +30,7 @@ _VALUES = {
     "--waivers": ("FILE", "a TOML file of [[waiver]] tables"),
     "--wait": ("SECONDS", "first wait for the device, its boot and the package service (default 0)"),
     "--query-timeout": ("SECONDS", "total deadline of one query (default 30)"),
+    "--bugreport": ("never|on-failure|always", "when to attach a device's bugreport (default never)"),
     "--report-dir": ("DIR", "write the reports exactly there (default reports/<run id>/)"),
 }
 _SWITCHES = {
@@ -51,6 +55,7 @@ class Options:
     record: str | None = None
     """An absolute path."""
     replay: Recording | None = None
+    bugreport: Bugreport = "never"
 
 
 def declare(add_option: Callable[..., object]) -> None:
@@ -108,10 +113,12 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
         raise Refused("--query-timeout must be more than 0")
     if run.allow_skip and fake is None:
         raise Refused("--allow-skip works only with a fake: on a real device, a skip is not a pass")
+    bugreport = _bugreport(_last(given, "--bugreport"))
     if replay:
-        return _replaying(replay, run, given)
+        return replace(_replaying(replay, run, given), bugreport=bugreport)
     targets = () if fake else _targets(serials, groups, environ, command)
-    return Options(source_of(given), run, targets, demo, report_dir_of(given), record and free_path(record))
+    record = record and free_path(record)
+    return Options(source_of(given), run, targets, demo, report_dir_of(given), record, bugreport=bugreport)
 
 
 def _replaying(path: str, run: RunOptions, given: Namespace) -> Options:
@@ -171,6 +178,12 @@ def _since(text: str | None) -> str | None:
     except ValueError:
         raise Refused(f"--since={text!r} is not epoch seconds, such as 1790000000.25, or now") from None
     return text
+
+
+def _bugreport(text: str | None) -> Bugreport:
+    if text is not None and text not in get_args(Bugreport):
+        raise Refused(f"--bugreport={text!r} is not never, on-failure or always")
+    return cast(Bugreport, text or "never")
 
 
 def _count(given: Namespace, flag: str) -> int:

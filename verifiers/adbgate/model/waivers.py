@@ -49,6 +49,10 @@ class Waivers:
         rule = f"{source} {target}:{tclass} {permission}"
         return self._cover([waiver for waiver in self._live if rule in waiver.denials], rule)
 
+    def name_check(self, check_id: str, subject: str) -> bool:
+        """Whether one is meant for a SKIP of this check."""
+        return any(waiver.check in {check_id, subject} - {""} for waiver in self._live)
+
     def _cover(self, waivers: list[Waiver], what: str) -> bool:
         for waiver in waivers:
             self._emit(Covered(waiver.id, what))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from adbgate._util.text import shorten
 from adbgate.android.clock import BOOT_TIME
 from adbgate.android.crashes.buffer import CRASHES, Crash
-from adbgate.android.crashes.in_window import crashes_in
+from adbgate.android.crashes.in_window import MOST_SUSPECTS, crashes_in, suspect_in
 from adbgate.android.crashes.own_tools import UI_TOOL, UI_TOOL_CRASHED, OwnCrashes
 from adbgate.android.crashes.witnesses import COUNTS, SIZES, Told, Witnesses, hear_witnesses, witness_queries
 from adbgate.android.likely_causes import permissions_to_allow
@@ -151,9 +151,9 @@ def _objection(crashes: Sequence[Crash], when: str) -> Finding | None:
 
 
 def unwaived(crashes: Iterable[Crash], probe: Probe) -> list[Crash]:
-    return [
-        crash for crash in crashes if not probe.session.waivers.cover_crash(crash.process, crash.headline)
-    ]
+    left = [one for one in crashes if not probe.session.waivers.cover_crash(one.process, one.headline)]
+    probe.suspects += map(suspect_in, left[:MOST_SUSPECTS])
+    return left
 
 
 def crashes_hidden(setting: str) -> Finding:

@@ -122,12 +122,18 @@ class MonitoredDevice:
                 self._record.fingerprint = values.get("ro.build.fingerprint", "")
         self._update()
 
-    def close(self) -> None:
+    @property
+    def answered_at_the_end(self) -> bool:
+        return bool(self._record.closing_boot_id)
+
+    def close(self, afterwards: Callable[["MonitoredDevice"], None] = lambda _: None) -> None:
+        """`afterwards` follows the closing look, and can still read the log stream."""
         self.forget_answers()
         self.session.transport.closing = True
         if self.reachable:
             self._record.closing_boot_id = self._take_closing_look()
             self._update()
+        afterwards(self)
         self.session.state(DeviceLog).close()
 
     def reboot(self, probe: Probe, timeout: float) -> None:

@@ -10,6 +10,7 @@ from adbgate.android.window import not_begun, window
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.monitors.monitor import Monitor
+from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.timestamps import MILLISECOND
@@ -19,6 +20,7 @@ START_ELAPSED = "sys.system_server.start_elapsed"
 
 _SHOW_COUNT = f"getprop {START_COUNT}"
 _PIDS = pidof("system_server")
+_SUSPECT = Suspect("system_server")
 
 
 class RestartMonitor(Monitor):
@@ -34,6 +36,7 @@ class RestartMonitor(Monitor):
         return system_server_stable(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
+        probe.suspects.append(_SUSPECT)
         was, count = self._count, getprop(probe, START_COUNT)
         # A first start is no restart: the device was still booting, and another line says so.
         if count != was and (was, count) != ("", "1"):
@@ -54,6 +57,7 @@ class RestartMonitor(Monitor):
 
 
 def system_server_stable(probe: Probe) -> Finding:
+    probe.suspects.append(_SUSPECT)
     pids = probe.ask(_PIDS)
     if not pids:
         probe.likely_causes += BOOT_TROUBLE

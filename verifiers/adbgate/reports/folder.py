@@ -8,6 +8,7 @@ from pathlib import Path
 
 from adbgate._util.writing import replace_files, replace_link
 from adbgate.model.record import Record, Source
+from adbgate.reports.attachments import remove_attachments
 from adbgate.reports.writers import PLACEHOLDER_WRITERS, WRITERS
 from adbgate.version import __version__
 
@@ -54,6 +55,7 @@ class ReportFolder:
             except OSError as error:
                 _withdraw(self.path / name)
                 errors.append(OSError(error.errno, error.strerror, str(self.path / name)))
+        remove_attachments(self.path, but_for=record)
         if errors:
             raise errors[0]
 
@@ -62,6 +64,7 @@ class ReportFolder:
         try:
             texts = {name: render(record) for name, render in WRITERS.items()}
             self.path.mkdir(parents=True, exist_ok=True)  # A test may have removed it.
+            remove_attachments(self.path, but_for=record)
             replace_files(self.path, texts)
         except BaseException:
             with suppress(OSError):

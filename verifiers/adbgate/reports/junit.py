@@ -22,6 +22,7 @@ def render_junit(record: Record) -> str:
     suite = _add(root, "testsuite", name=title, tests=len(rows))
     stated = [("result", verdict.result.value), ("source", record.source), ("run_id", record.run_id)]
     stated += [("caveat", caveat) for caveat in caveats(record)]
+    stated += [("attachment", each.path) for device in record.devices for each in device.attachments]
     _add_properties(suite, ((f"adbgate.{key}", value) for key, value in stated))
     for row in rows:
         check = row.check
@@ -37,8 +38,11 @@ def render_junit(record: Record) -> str:
     suite.set("time", _seconds(sum(check.duration_ms for check in record.checks)))
     suite.set("timestamp", visible(record.started_at))
     indent(root, space="")
+    text = tostring(root, "unicode")
+    # Jenkins and GitLab would publish any file of the host that a device names in this way.
+    text = text.replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
     # The first release's gate looks for `"/>`. In text and values, every `>` is escaped.
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode").replace(" />", "/>")}\n'
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text.replace(" />", "/>")}\n'
 
 
 def _add(parent: Element, tag: str, /, **attributes: object) -> Element:

@@ -1,6 +1,11 @@
 """Writes report.html: a static account of the run, set into pytest-html's page ahead of its own body."""
 
+import hashlib
+import math
 import re
+from base64 import b64decode
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -8,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from adbgate._util.text import shorten, visible, visible_lines
-from adbgate.model.record import Record, Result
+from adbgate.model.record import Attachment, Record, Result
 from adbgate.model.verdict import decide
 from adbgate.reports import fleet, results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
@@ -19,6 +24,7 @@ from adbgate.timestamps import readable_date
 _TEMPLATES = Path(__file__).with_name("templates")
 # A web address or a file's path. Any other scheme, such as `javascript:`, is shown as text.
 _LINK = re.compile(r"(https?|file)://.*|[^:]*", re.IGNORECASE)
+_PICTURE = re.compile(r".*\.(png|jpe?g|gif|webp|svg)", re.IGNORECASE)
 
 
 @cache
@@ -33,8 +39,10 @@ def load_templates() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(lines=_lines, shorten=shorten, date=readable_date)
-    environment.tests["link"] = _LINK.fullmatch
+    environment.filters.update(
+        lines=_lines, shorten=shorten, date=readable_date, size=_size, file_among=_file_among
+    )
+    environment.tests.update(link=_LINK.fullmatch, picture=_PICTURE.fullmatch)
     return environment.get_template("report.html.jinja", globals={"fleet": fleet, "wording": wording})
 
 
@@ -69,6 +77,18 @@ def render_page(record: Record) -> str:
 def _one_line(value: object) -> object:
     """Runs on every value that the template prints, so that none can be forgotten."""
     return value if isinstance(value, Markup) else visible(str(value))
+
+
+def _size(size: int) -> str:
+    return f"{size / 2**20:.1f} MiB" if size >= 2**20 else f"{math.ceil(size / 2**10)} KiB"
+
+
+def _file_among(picture: str, attachments: Sequence[Attachment]) -> str:
+    """The path of the file that holds the same as this base64, or ""."""
+    with suppress(ValueError):
+        digest = hashlib.sha256(b64decode(picture)).hexdigest() if attachments else ""
+        return next((each.path for each in attachments if each.sha256 == digest), "")
+    return ""
 
 
 def _lines(text: str) -> Markup:

@@ -1,7 +1,9 @@
 """Ends a run: writes the reports, prints the verdict and gives the exit status."""
 
+import errno
 import sys
 from argparse import Namespace
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from adbgate._util.refusal import Refused
 from adbgate.lab.options import report_dir_of, source_of
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import decide
+from adbgate.reports.attachments import add_attachments, give_up_attachments, pictures_of, remove_attachments
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.origin import save_origin
 from adbgate.reports.terminal import render
@@ -29,15 +32,20 @@ def open_folder(given: Namespace) -> ReportFolder:
 
 def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bool = False) -> int:
     """`under_pytest`: pytest has just printed a summary of its own."""
-    if collector.refusal:
-        return refuse(collector.refusal)
+    try:
+        return refuse(collector.refusal) if collector.refusal else _publish(collector, folders, under_pytest)
+    finally:
+        _discard_files(collector)
+
+
+def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_pytest: bool) -> int:
     record = collector.close(folders[0].run_id, folders[0].started_at)
     recording = _save_recording(collector, record)
+    collector.collected += [*collector.uncollected(record), *pictures_of(record)]
+    add_attachments(record, collector.collected, [folder.path for folder in folders])
     shown: Path | None = folders[-1].path
     try:
-        for folder in folders:
-            folder.write(record)
-            save_origin(folder.path, record, collector.suite_paths, recording)
+        _write(record, folders, lambda path: save_origin(path, record, collector.suite_paths, recording))
     except Exception as error:
         record.checks.append(run_fault("reports", f"could not be written: {error}", Status.FAIL))
         shown = None
@@ -54,12 +62,39 @@ def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bo
     return verdict.exit_code
 
 
+def _write(record: Record, folders: Sequence[ReportFolder], add_origin: Callable[[Path], None]) -> None:
+    try:
+        for folder in folders:
+            folder.write(record)
+            add_origin(folder.path)
+    except OSError as error:
+        if not any(record.all_attachments()):
+            raise
+        # On a full disk the attachments make way, or they would have changed the verdict.
+        give_up_attachments(record, f"the reports could not be written beside it ({error.strerror})")
+        for folder in folders:
+            remove_attachments(folder.path, but_for=record)
+        _write(record, folders, add_origin)
+
+
+def _discard_files(collector: ResultCollector) -> None:
+    for each in collector.collected:
+        for file in each.files:
+            file.discard()
+
+
 def _save_recording(collector: ResultCollector, record: Record) -> Path | None:
     """Comes before the reports, which must show its failure."""
     if not collector.recording.path:
         return None
     try:
-        save(collector.recording, record)
+        try:
+            save(collector.recording, record)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            _discard_files(collector)  # They may lie on the same disk.
+            save(collector.recording, record)
     except Exception as error:
         record.checks.append(run_fault("recording", f"could not be written: {error}", Status.FAIL))
         return None

@@ -63,6 +63,10 @@ class Row:
         for extra in check.extras:
             lines.append(f"{extra.format}: {visible(extra.name)}")
             lines.append("  (see report.html)" if extra.mime_type else _indented(extra.content))
+        lines += (visible(f"attachment: {each.path} ({each.title})") for each in check.attachments)
+        lines += (f"left out: {visible(reason)}" for reason in check.left_out)
+        if check.log_excerpt:
+            lines += ["log:", *map(_indented, check.log_excerpt)]
         for item in self.shown:
             lines += _transcript(item)
         for item in self.shared:

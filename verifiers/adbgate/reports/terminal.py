@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from adbgate._util.console import safe_lines
-from adbgate.model.record import NOTE, Check, DeviceRecord, Record, Status
+from adbgate._util.text import counted
+from adbgate.model.record import ATTACHMENTS, NOTE, Check, DeviceRecord, Record, Status
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import dates, dates_of_the_window, may_be_the_lab, waiver_accounts
@@ -43,6 +44,9 @@ def _header(record: Record, folder: Path | None, recording: Path | None) -> Iter
     if recording:
         yield f"recording: {_nearby(recording)}"
     if folder:
+        if files := len(list(record.all_attachments())):
+            yield f"attachments: {_nearby(folder / ATTACHMENTS)} ({counted(files, 'file')})"
+        yield from (f"left out: {one.name}: {reason}" for one in record.devices for reason in one.left_out)
         yield f"report: {_nearby(folder / 'report.html')}"
 
 

@@ -27,6 +27,7 @@ from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes
 from adbgate.session.events import (
     Additions,
+    Collected,
     Event,
     Finished,
     Plan,
@@ -55,6 +56,8 @@ class ResultCollector:
     finished: bool = False
     chain: Chain | None = None
     recording: RecordingBuffer = field(default_factory=RecordingBuffer)
+    collected: list[Collected] = field(default_factory=list)
+    """It joins the record when the reports are written."""
     _plan: Plan = field(default_factory=lambda: Plan(Suite(), {}))
     pytest_status: int = 0
     _stopped: str = ""
@@ -96,6 +99,8 @@ class ResultCollector:
                 self._timers[event.device, event.check_id] = (event.started, event.seconds)
             case Additions() if line := self._checks.get((event.device, event.check_id)):
                 line.properties, line.extras = event.properties, event.extras
+            case Collected():
+                self.collected.append(event)
             case Check():
                 key = (event.device, event.id)
                 self._checks[key] = worse(self._checks.get(key, event), event)
@@ -103,6 +108,15 @@ class ResultCollector:
     @property
     def suite_paths(self) -> tuple[str, ...]:
         return self._plan.named
+
+    def uncollected(self, record: Record) -> list[Collected]:
+        """Says so for each failure whose device never got to the end of the run."""
+        closed = {one.name for one in record.devices if one.closing_boot_id or not one.boot_ids}
+        return [
+            Collected(line.device, (line.id,), left_out=("the log: the run ended before it was collected",))
+            for line in ([] if record.finished_at else record.checks)
+            if line.status is Status.FAIL and line.device not in {"", *closed}
+        ]
 
     def overdue(self, grace: float) -> bool:
         """Whether a check has outlived its timeout by `grace` seconds."""

@@ -19,6 +19,7 @@ from adbgate.model.record import (
 )
 from adbgate.model.waivers import Covered
 from adbgate.session.recording.contents import Exchange, RecordTo
+from adbgate.session.staging import Staged
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,17 @@ class Additions:
 
 
 @dataclass(frozen=True)
+class Collected:
+    """Evidence for some of a device's checks or, with no ids, for the device as a whole."""
+
+    device: str
+    check_ids: tuple[str, ...]
+    files: tuple[Staged, ...] = ()
+    left_out: tuple[str, ...] = ()
+    excerpt: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Refusal:
     message: str
 
@@ -89,6 +101,7 @@ Event = (
     | Written
     | Timer
     | Additions
+    | Collected
     | Refusal
     | Stopped
     | Finished

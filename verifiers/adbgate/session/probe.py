@@ -11,9 +11,11 @@ from adbgate._util.clock import now
 from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.model.finding import Finding, query_failed, skipped
 from adbgate.model.record import NOTE, Check, RunOptions, Status
+from adbgate.session.failures import Failure, Failures, Suspect
 from adbgate.session.query import Query, Question
 from adbgate.session.session import Reply, Session
 from adbgate.session.shared_answers import SharedAnswers
+from adbgate.session.staging import Staged
 
 T = TypeVar("T")
 
@@ -29,6 +31,11 @@ class Listener:
     def waiting(self, seconds: float) -> AbstractContextManager[None]:
         """Surrounds a wait for which the suite has allowed this long."""
         return nullcontext()
+
+    def attached(self, files: tuple[Staged, ...], left_out: tuple[str, ...]) -> None:
+        """Takes over what the check has attached."""
+        for file in files:
+            file.discard()
 
 
 @dataclass
@@ -49,6 +56,10 @@ class Probe:
     screenshots: list[bytes] = field(default_factory=list)
     likely_causes: list[Callable[["Probe"], Iterable[str]]] = field(default_factory=list)
     """Each is looked into, for a diagnosis, if the check does not pass."""
+    suspects: list[Suspect] = field(default_factory=list)
+    """Whose log lines and traces to collect, if the check does not pass."""
+    displays: list[int] = field(default_factory=list)
+    """Those that the check has looked at."""
 
     @property
     def options(self) -> RunOptions:
@@ -151,13 +162,16 @@ class Probe:
         return finding
 
     def as_check(self, finding: Finding, check_id: str, subject: str) -> Check:
-        """The line of the record: the finding, weighed, with the evidence behind it."""
+        """The line of the record: the finding, weighed, with the evidence behind it.
+
+        One that does not pass is noted, so that more evidence can be collected for it.
+        """
         finding, target = self.weigh(finding), self.session.target
         replies = list(self.trail.values())
         commands = [reply.command for reply in replies]
         shown_by = finding.command or next((c.command for c in reversed(commands) if c.counts), "")
         shown_by = next((r.to_repeat for r in replies if r.command.command == shown_by), "") or shown_by
-        return Check(
+        check = Check(
             id=check_id,
             device=target.name,
             subject=subject,
@@ -174,9 +188,14 @@ class Probe:
             denials=list(finding.denials),
             screenshots=[b64encode(png).decode() for png in self.screenshots],
         )
+        if check.status in (Status.FAIL, Status.SKIP):
+            display = self.displays[-1] if self.displays else None
+            self.session.state(Failures).note(Failure(check, tuple(self.suspects), display))
+        return check
 
     def _lists(self) -> tuple[list[Any], ...]:
-        return self.unobservable, self.notes, self.caveats, self.screenshots, self.likely_causes
+        for_a_failure = self.likely_causes, self.suspects, self.displays
+        return self.unobservable, self.notes, self.caveats, self.screenshots, *for_a_failure
 
     def _count(self, reply: Reply[Any]) -> None:
         """For an answer that was fetched ahead, or that turned out to be a poll's last."""

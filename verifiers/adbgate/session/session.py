@@ -48,7 +48,7 @@ class Session:
 
     def state(self, kind: type[T]) -> T:
         """What one topic remembers of this device from check to check. It is made on first use."""
-        found: T = self._states.get(kind) or self._states.setdefault(kind, kind())
+        found: T = self._states[kind] if kind in self._states else self._states.setdefault(kind, kind())
         return found
 
     def send(self, query: Question[T], *, counts: bool) -> Reply[T]:

@@ -5,9 +5,17 @@ from adbgate.android.crashes.own_tools import OwnCrashes
 from adbgate.android.logs.reading import Log, is_streamed, read_log, weigh_gap
 from adbgate.android.logs.search import Search
 from adbgate.android.window import Since, window
+from adbgate.session.failures import Suspect, Trace
 from adbgate.session.probe import Probe
 
+MOST_SUSPECTS = 1000
+
 _CRASH_BUFFER = Search(("crash",))
+
+
+def suspect_in(crash: Crash) -> Suspect:
+    trace: Trace = "tombstone" if crash.kind == "native" else "dropbox"
+    return Suspect(crash.process, crash.pid, crash.first_ns, trace)
 
 
 def crashes_in(log: Log) -> tuple[Crash, ...]:
@@ -21,6 +29,7 @@ def crashes(probe: Probe, *, since: Since = "boot", allow_gaps: bool = False) ->
         return [crash for crash in probe.ask(CRASHES) if period.holds(crash.last_ns) and crash not in own]
     log = read_log(probe, period)
     found = [crash for crash in crashes_in(log) if crash not in own]
+    probe.suspects += map(suspect_in, found[:MOST_SUSPECTS])
     if (error := weigh_gap(probe, log.gap_in("crash"), allow_gaps)) and not found:
         raise error
     return found

@@ -25,6 +25,7 @@ from adbgate.android.logs.silencing import silenced_by
 from adbgate.android.logs.text import dump_command
 from adbgate.android.properties import PROPERTIES, getprop
 from adbgate.android.window import Since, Window, not_begun, window
+from adbgate.session.failures import Suspect, Trace
 from adbgate.session.probe import Probe
 
 Source = Literal["anr", "watchdog", "tombstones", "dropbox", "init"]
@@ -36,6 +37,7 @@ _EXIT = re.compile(
     r"^Service '([^']+)' \(pid [0-9]+\) (exited with status [1-9][0-9]*|received signal (?!9$|15$)[0-9]+)$"
 )
 _EXITS_OF_A_LOOP = 3
+_TRACES: dict[Source, Trace] = {"anr": "anr", "watchdog": "anr", "tombstones": "tombstone"}
 _ANRS = Search(SYSTEM_BUFFERS, (event_needle("am_anr"), b"am_anr"))
 _KILLS = Search(SYSTEM_BUFFERS, (event_needle("watchdog"), b"watchdog", _KILL.encode()))
 _EXITS = Search(("kernel",), (b"Service '",), _EXIT)
@@ -94,6 +96,7 @@ def stability(
                 blind.append(f"{source} ({UI_TOOL_CRASHED})")
             else:
                 incidents.append(seen)
+                probe.suspects.append(Suspect(seen.process, 0, seen.time_ns, _trace_of(seen)))
     if why := not_begun(probe, scope.period):
         blind.append(f"the window ({why})")
     error = probe.cannot_see(f"cannot see {'; '.join(blind)}") if blind else weigh_gap(probe, gap, allow_gaps)
@@ -101,6 +104,12 @@ def stability(
     if error and not incidents:
         raise error
     return incidents
+
+
+def _trace_of(incident: Incident) -> Trace | None:
+    if incident.source == "dropbox":
+        return "anr" if dropbox.HANG_TAG.search(incident.what) else "dropbox"
+    return _TRACES.get(incident.source)
 
 
 def _anrs(probe: Probe, scope: _Scope) -> _Reading:

@@ -41,6 +41,8 @@ class BootLog:
         self.store = self._follower.store
         self._finder = LossFinder(self._follower)
         self.looks: list[Look] = []
+        self.is_behind = False
+        """The latest attempt to catch up has failed."""
         self._damage: QueryFailed | None = None
         self._without_hits: set[tuple[Search, Block]] = set()
         self._first_since: dict[int, tuple[int, bool]] = {}
@@ -49,7 +51,9 @@ class BootLog:
         if self._damage:
             raise QueryFailed(self._damage.reason)
         try:
+            self.is_behind = True
             self._follower.catch_up(probe)
+            self.is_behind = False
             interruption = self._follower.pace.interruption
             losses = self._finder.next_look(probe) if self.looks else self._finder.first_look(probe)
         except Garbled as error:

@@ -9,6 +9,7 @@ from typing import Literal
 from adbgate._util.text import quote, shorten
 from adbgate.android.dumpsys import whole_dump
 from adbgate.model.errors import Garbled
+from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 from adbgate.session.truth import ambiguous
@@ -101,6 +102,8 @@ def activity(
     """Starts it, and waits about three seconds for its window, or that of `lands_on`, to get focus."""
     if not re.fullmatch(COMPONENT, component):
         raise ValueError(f"not a component, such as com.example/.Main: {component!r}")
+    probe.displays.append(display)
+    probe.suspects.append(Suspect(component.partition("/")[0]))
     live = replace(probe, shared=None)
     # am reports a missing display as a permission denial, which would read as "could not tell".
     if display != 0 and display not in (displays := live.ask(FOCUS)):

@@ -81,6 +81,7 @@ HIERARCHIES = Query("dumpsys SurfaceFlinger --frontend", parse_hierarchies, ANY_
 
 def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
     """Whether a layer whose name fits is part of a screen."""
+    probe.displays.append(0)
     fitting = [one for one in probe.ask(LAYERS) if fits(one.name)]
     if not fitting or not all(one.may_be_detached for one in fitting):
         return bool(fitting)

@@ -139,6 +139,7 @@ def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout:
     """The nodes, on any display, that have all that is given. `id` may leave out `package:id/`."""
     if (not id and not text) or "" in (id, text):
         raise ValueError("needs an id or a text, and neither may be empty")
+    probe.displays.append(0)
     # Only --windows shows panels that take no focus. A build that lacks the option ignores it.
     screen = _dump(probe, "uiautomator dump --windows", timeout)
     if not screen.nodes:

@@ -76,6 +76,9 @@ class RecordingTransport(Transport):
         self._emit(replace(self._begin("token"), stdout=token.encode()))
         return token
 
+    def unrecorded(self) -> Transport:
+        return self._live
+
     def _begin(self, action: Action, command: str = "") -> Exchange:
         return Exchange(
             device=self._name,
@@ -112,6 +115,9 @@ class ReplayTransport(Transport):
         for one in sorted(exchanges, key=lambda one: one.number):
             self._left[one.reboots, one.closing, one.action, one.command].append(one)
         self._commands = {command for _, _, action, command in self._left if action in ("shell", "follow")}
+
+    def unrecorded(self) -> None:
+        return None
 
     def can_answer(self, command: str) -> bool:
         return command in self._commands

@@ -12,6 +12,7 @@ from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.session.failures import Suspect
 from adbgate.spec.fields import OneLine, Pattern
 from adbgate.spec.windowed import Windowed
 from adbgate.timestamps import format_epoch
@@ -56,6 +57,7 @@ class LogCheck(Windowed):
         amount = counted(len(lines) + sum(1 for _ in found), "line")
         if not self.absent:
             return passed(f"has {amount} {period}")
+        probe.suspects.append(Suspect(pid=lines[0].pid, time_ns=lines[0].time_ns))
         return failed(
             f"has {amount} {period}, but should be absent: {quote(lines[0].message)}",
             expected="no matching line",

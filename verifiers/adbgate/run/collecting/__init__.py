@@ -1,0 +1,1 @@
+"""Collects the evidence for failures. Nothing here can change a verdict."""

@@ -1,0 +1,74 @@
+"""Questions that are asked only for attachments: they count for nothing, and no recording holds them."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from adbgate._util.clock import now
+from adbgate.android.crashes.own_tools import OwnCrashes
+from adbgate.model.errors import Garbled, QueryFailed, Unobservable
+from adbgate.session.probe import Probe
+from adbgate.session.query import Query
+from adbgate.session.session import Session
+from adbgate.session.staging import LeftOut
+
+T = TypeVar("T")
+
+
+class Asker:
+    """Has one deadline for all of its questions. Each raises LeftOut when it gets no answer."""
+
+    def __init__(self, session: Session, seconds: float, gone: str = "") -> None:
+        """`gone` says why the device is not to be asked at all."""
+        live = session.transport.unrecorded()
+        self._gone = gone if live else "a replay asks no device"
+        self._seconds, self._deadline = seconds, now() + seconds
+        self._session = Session(session.target, live or session.transport, session.options, lambda _: None)
+        self._session.excuse = partial(session.state(OwnCrashes).excuse, self._session)
+
+    @property
+    def is_late(self) -> bool:
+        return now() >= self._deadline
+
+    @property
+    def too_late(self) -> str:
+        return f"collecting reached its limit of {self._seconds:g} s"
+
+    def ask(self, query: Query[T]) -> T:
+        with _as_left_out():
+            return self.probe().ask(replace(query, timeout=self._patience(query.timeout)))
+
+    def probe(self) -> Probe:
+        self._patience()
+        return Probe(self._session, counts=False)
+
+    def output_of(self, command: str) -> Iterator[bytes]:
+        """As it comes, by way of the disk. Raises at its end unless the command succeeded."""
+        with _as_left_out(), closing(self._session.transport.follow(command, self._patience())) as stream:
+            while not (piece := stream.read(patience := self._patience())).end:
+                if not piece.data:
+                    raise LeftOut(self.too_late if self.is_late else f"nothing came for {patience:g} s")
+                yield piece.data
+        if piece.end.partition(":")[0] != "exit status 0":
+            raise LeftOut(piece.end)
+
+    def _patience(self, seconds: float | None = None) -> float:
+        if self._gone or (left := self._deadline - now()) <= 0:
+            raise LeftOut(self._gone or self.too_late)
+        return min(seconds or self._session.options.query_timeout, left)
+
+
+@contextmanager
+def _as_left_out() -> Iterator[None]:
+    try:
+        yield
+    except (QueryFailed, Garbled, Unobservable) as error:
+        raise LeftOut(why_not(error)) from None
+
+
+def why_not(error: Exception) -> str:
+    if isinstance(error, QueryFailed):
+        return error.reason
+    return str(error) if isinstance(error, LeftOut | Garbled | Unobservable) else repr(error)

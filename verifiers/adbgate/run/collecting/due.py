@@ -1,0 +1,38 @@
+"""Decides what is to be collected. A run in which all passes loads none of the code that does it."""
+
+from adbgate.lab.options import Bugreport
+from adbgate.model.cause import Cause
+from adbgate.model.record import Status
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.session.events import Collected, Emit
+from adbgate.session.failures import Failure, Failures
+from adbgate.session.session import Session
+
+_SKIPS_OF_THE_DEVICE = (Cause.MISSING, Cause.UNOBSERVABLE)
+
+
+def at_the_failure(session: Session, check_id: str, emit: Emit) -> None:
+    """Comes before the check's teardown."""
+    if (failure := session.state(Failures).get(check_id)) and _needs_evidence(failure, session):
+        from adbgate.run.collecting.screen import collect_screenshot
+
+        collect_screenshot(session, failure, emit)
+
+
+def after_the_closing_look(monitored: MonitoredDevice, wanted: Bugreport, emit: Emit) -> None:
+    session = monitored.session
+    failures = [one for one in session.state(Failures).values() if _needs_evidence(one, session)]
+    if not monitored.reachable:
+        if wanted != "never" and failures:
+            emit(Collected(session.target.name, (), left_out=("the bugreport: the device is unreachable",)))
+    elif failures or wanted == "always":
+        from adbgate.run.collecting.closing import collect
+
+        collect(monitored, failures, wanted, emit)
+
+
+def _needs_evidence(failure: Failure, session: Session) -> bool:
+    """A waived skip does not: its run passes."""
+    check = failure.check
+    is_open = check.cause in _SKIPS_OF_THE_DEVICE and not session.waivers.name_check(check.id, check.subject)
+    return check.status is Status.FAIL or is_open

@@ -1,0 +1,25 @@
+"""The screenshot of a failed check of the screen. Unlike all other evidence, it cannot wait."""
+
+from adbgate.android.screen.screenshots import screenshot
+from adbgate.model.cause import LAB_CAUSES
+from adbgate.run.collecting.asking import Asker, why_not
+from adbgate.session.events import Collected, Emit
+from adbgate.session.failures import Failure
+from adbgate.session.session import Session
+from adbgate.session.staging import stage
+
+LARGEST = 32 * 2**20
+
+
+def collect_screenshot(session: Session, failure: Failure, emit: Emit) -> None:
+    """For a check that has not taken one itself."""
+    check = failure.check
+    if failure.display is None or check.screenshots or check.cause in LAB_CAUSES:
+        return
+    try:
+        png = screenshot(Asker(session, session.options.query_timeout).probe(), failure.display)
+        file = stage([png], "screenshot.png", "screenshot", "the screen at the failure", LARGEST)
+    except Exception as error:
+        emit(Collected(check.device, (check.id,), left_out=(f"the screenshot: {why_not(error)}",)))
+    else:
+        emit(Collected(check.device, (check.id,), (file,)))

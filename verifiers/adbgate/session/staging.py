@@ -1,0 +1,54 @@
+"""Keeps an attachment in a temporary file, until the process that writes the reports takes it over."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from adbgate._util.stored import too_large
+from adbgate.model.record import AttachmentKind
+
+PIECE = 2**20
+
+
+class LeftOut(Exception):
+    """Why something is not attached."""
+
+
+@dataclass(frozen=True)
+class Staged:
+    path: str
+    name: str
+    """What its file is to be called, as it was given."""
+    kind: AttachmentKind
+    title: str
+    sha256: str
+    size: int
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            os.unlink(self.path)
+
+
+def stage(pieces: Iterable[bytes], name: str, kind: AttachmentKind, title: str, limit: int) -> Staged:
+    """Raises LeftOut past the limit or on a full disk. Whatever goes wrong, no file stays behind."""
+    import tempfile
+
+    digest, size, path = hashlib.sha256(), 0, ""
+    try:
+        descriptor, path = tempfile.mkstemp(prefix="adbgate-attachment-")
+        with open(descriptor, "wb") as file:
+            for piece in pieces:
+                if (size := size + len(piece)) > limit:
+                    raise LeftOut(f"it {too_large(limit)}")
+                digest.update(piece)
+                file.write(piece)
+    except BaseException as error:
+        if path:
+            Path(path).unlink(missing_ok=True)
+        if isinstance(error, OSError):
+            raise LeftOut(f"it could not be copied to a temporary file ({error.strerror})") from None
+        raise
+    return Staged(path, name, kind, title, digest.hexdigest(), size)
