@@ -6,7 +6,7 @@ import struct
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from adbgate._util.background import in_background
 from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.live import AdbTransport
-from adbgate.adb.transport import Transport
+from adbgate.adb.transport import Stream, Transport
 from adbgate.model.errors import QueryFailed
 from adbgate.model.record import Record
 from adbgate_fake import FakeServer, profile_from
@@ -48,9 +48,10 @@ class Route(Transport):
     """Sends one step through the proxy. The others get the bytes that the fake sent in the clean run,
     because a dozen more connections for each fault would take several times as long."""
 
-    def __init__(self, target: Target, proxy: Proxy, recording: dict[Step, list[bytearray]]) -> None:
-        self.target, self.proxy, self.recording = target, proxy, recording
-        self.line = AdbTransport(target)
+    def __init__(self, fake: Target, proxy: Proxy) -> None:
+        self.target, self.proxy = replace(fake, server=Server("127.0.0.1", proxy.port)), proxy
+        self.recording: dict[Step, list[bytearray]] = {}
+        self.line, self._past_the_proxy = AdbTransport(self.target), AdbTransport(fake)
         self.aim(None, Trap(), PATIENCE)
 
     def aim(self, step: Step | None, trap: Trap, deadline: float) -> None:
@@ -66,6 +67,11 @@ class Route(Transport):
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         if taped := self._take(step_name(command), partial(self.line.shell, command, stream)):
             stream.feed(bytes(taped[0][len(OPENING) :]))
+
+    def follow(self, command: str, timeout: float) -> Stream:
+        """A stream that breaks is reopened and fails nothing, so it has tests of its own."""
+        self._past_the_proxy.pin(timeout)
+        return self._past_the_proxy.follow(command, timeout)
 
     def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
         """A poll's first attempt is its last, and so the one that counts."""
@@ -117,7 +123,7 @@ def sweep(run_on: Runner, judge: Judge, profile: dict[str, Any], *, samples: int
     """Breaks each connection in each way, at each boundary, the last byte and `samples` other offsets."""
     with FakeServer([profile_from(profile)]) as server, Proxy(server.port) as proxy:
         serial = server.serials[0]
-        route = Route(Target(serial, serial, Server("127.0.0.1", proxy.port)), proxy, {})
+        route = Route(Target(serial, serial, Server("127.0.0.1", server.port)), proxy)
 
         def run() -> Record:
             return in_background(lambda: run_on(route)).result(PATIENCE)

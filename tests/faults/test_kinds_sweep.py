@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 import fakes
+from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Check, Record, RunOptions, Status
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -31,6 +32,7 @@ def run_alone(check: SpecCheck, route: Route) -> Record:
         route.line.pin(PATIENCE)
     monitored = MonitoredDevice(Session(route.target, route, options, collector.add), collector.add)
     collector.add(fakes.line_of(check, monitored, "check"))
+    monitored.session.state(DeviceLog).close()
     collector.add(Finished(0))
     return collector.close("run", "2026-03-01T12:00:00+00:00")
 
@@ -41,8 +43,11 @@ def line_of(record: Record) -> Check:
 
 def judge_line(record: Record, clean: Record, step: Step) -> None:
     line, before = line_of(record), line_of(clean)
-    (broken,) = [command for command in record.commands if command.error]
-    assert step_name(broken.command) == step[0]
+    first, *others = [command for command in record.commands if command.error]
+    assert step_name(first.command) == step[0]
+    # A look at the log fails as one query, when any of its own does.
+    assert [command.command for command in others] in ([], [CAUGHT_UP.command])
+    broken = [first, *others][-1]
     if broken.counts:
         assert (line.status, line.cause in LAB_CAUSES) == (Status.FAIL, True), line
         assert broken.error in line.message
