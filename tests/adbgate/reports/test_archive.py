@@ -114,6 +114,13 @@ def test_a_cut_zip_is_not_taken_for_the_zip_inside_it(zipped):
             read_report(path)
 
 
+def test_a_damaged_name_does_not_hide_a_report_that_disagrees(zipped):
+    path = zipped((PASSED | {"junit.xml": FAILED["junit.xml"]}).items())
+    path.write_bytes(b"junit.xmm".join(path.read_bytes().rsplit(b"junit.xml", 1)))
+    with pytest.raises(Refused, match="damaged zip"):
+        read_report(path)
+
+
 def test_a_changed_byte_gives_a_refusal_or_the_same_record(zipped):
     path = zipped([("evidence.json", FAILED["evidence.json"]), ("junit.xml", FAILED["junit.xml"])])
     whole, record, chance = path.read_bytes(), read_report(path), random.Random(1)

@@ -38,6 +38,10 @@ class ZippedFolder:
         self.files = {
             name: members[path] for name in wanted if (path := posixpath.join(top, name)) in members
         }
+        if 0 < len(self.files) < len(wanted):
+            # Damage to a name must not hide a file. Each is stored twice, and opening compares the two.
+            for member in archive.infolist():
+                archive.open(member).close()
 
     def read(self, name: str, limit: int) -> bytes:
         member = self.files[name]
@@ -68,7 +72,6 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     for member in listed:
         if member.flag_bits & 1:
             raise Unusable("is encrypted")
-        archive.open(member).close()  # Each name is stored twice, and this compares the two.
         written = member.filename.replace("\\", "/")
         path = posixpath.normpath(written)
         if path.startswith("/") or ".." in written.split("/"):

@@ -113,7 +113,7 @@ def _causes(record: Record, problems: list[list[Check]]) -> list[str]:
     found = [checks[0].diagnosis or checks[0].crashes or checks[0].denials for checks in problems]
     lines = dict.fromkeys(each[n] for n in range(MOST_OF_A_LIST) for each in found if each[n:])
     shown = first_few([_text(line, 240) for line in lines], MOST_OF_A_LIST, _IN_THE_REPORT)
-    return [" ".join([*suspects(record), *([] if shown else ["The device showed no likely cause."])]), *shown]
+    return [" ".join([*suspects(record), *([] if shown else ["No diagnosis was found."])]), *shown]
 
 
 def _ruled_out(record: Record, problems: list[list[Check]]) -> Iterator[str]:
