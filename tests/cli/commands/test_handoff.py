@@ -104,6 +104,10 @@ def test_a_failure_repeats_from_the_zip_alone(project):
     assert "left out" not in run.stdout
     assert "recording: every answer" in run.stdout
     assert not list(project.path.glob("unpacked/**/private.key"))
+    attached = {each.path: each.sha256 for each in read_report(project.path / "a.zip").all_attachments()}
+    assert (
+        attached == {path: sha256((project.path / "unpacked" / path).read_bytes()) for path in attached} != {}
+    )
     repeats(project, "--replay", "--serial")
     again = repeated(project, "--serial")
     assert (again.options.since, again.options.wait, again.waivers[0].covered) == ("5", 0.5, ["package a.b"])
