@@ -91,7 +91,7 @@ def test_a_failure_repeats_from_the_zip_alone(project):
     project.write(
         {
             "work/my checks/verify.toml": FAILS + '[[file]]\npath = "/a"\nsame_as = "../out/a.jar"\n'
-            '[[package]]\nname = "a.b"\nif_missing = "skip"\n',
+            '[[command]]\nrun = "log -t Panel starting"\n[[package]]\nname = "a.b"\nif_missing = "skip"\n',
             "work/out/a.jar": "jar",
             "work/out/private.key": "key",
             "work/w.toml": '[[waiver]]\ncheck = "package a.b"\nreason = "r"\nexpires = 9999-01-01\n',
