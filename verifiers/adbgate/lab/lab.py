@@ -65,8 +65,10 @@ class Lab:
         return monitored
 
     def close(self, afterwards: Callable[[MonitoredDevice], None] = lambda _: None) -> None:
-        for closing in [in_background(partial(self.ready(name).close, afterwards)) for name in self._opened]:
-            closing.result()
+        """`afterwards` can still read the log. It waits for all closing looks, as it might slow one down."""
+        for step in (MonitoredDevice.look_last, afterwards, MonitoredDevice.close_log):
+            for work in [in_background(partial(step, self.ready(name))) for name in self._opened]:
+                work.result()
 
     def _transport_to(self, target: Target) -> Transport:
         if replay := self._options.replay:

@@ -126,14 +126,18 @@ class MonitoredDevice:
     def answered_at_the_end(self) -> bool:
         return bool(self._record.closing_boot_id)
 
-    def close(self, afterwards: Callable[["MonitoredDevice"], None] = lambda _: None) -> None:
-        """`afterwards` follows the closing look, and can still read the log stream."""
+    def close(self) -> None:
+        self.look_last()
+        self.close_log()
+
+    def look_last(self) -> None:
         self.forget_answers()
         self.session.transport.closing = True
         if self.reachable:
             self._record.closing_boot_id = self._take_closing_look()
             self._update()
-        afterwards(self)
+
+    def close_log(self) -> None:
         self.session.state(DeviceLog).close()
 
     def reboot(self, probe: Probe, timeout: float) -> None:

@@ -34,7 +34,9 @@ class Outcome:
         monitored, events = bench.open(), []
         self.line = bench.check(kind, **table)
         then()
-        monitored.close(lambda device: due.after_the_closing_look(device, wanted, events.append))
+        monitored.look_last()
+        due.after_the_closing_look(monitored, wanted, events.append)
+        monitored.close_log()
         self.record = bench.record()
         self.left_out = [why for event in events for why in event.left_out]
         self.excerpt = [
