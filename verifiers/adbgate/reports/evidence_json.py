@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any
 
 from adbgate._util.text import as_text
@@ -17,6 +18,8 @@ def dump_evidence(record: Record) -> str:
 
 def format_version_of(value: Any) -> int:
     """The oldest format that holds all of a record, or of a part of one."""
+    if isinstance(value, str | int):
+        return 1
     if isinstance(value, list | dict):
         parts = value.values() if isinstance(value, dict) else value
         return max(map(format_version_of, parts), default=1)
@@ -26,10 +29,15 @@ def format_version_of(value: Any) -> int:
 
 def _stored_fields(part: Any) -> list[tuple[str, Any, int]]:
     """Each field's name, value and first format. An empty field of a later format is left out."""
-    # Record's fields only: evidence that was loaded brings a stored result, which is never copied.
-    known = fields(Record if isinstance(part, Record) else part)
-    found = [(each.name, getattr(part, each.name), each.metadata.get("format_version", 1)) for each in known]
+    found = [(name, getattr(part, name), version) for name, version in _first_formats(part.__class__)]
     return [(name, value, version) for name, value, version in found if value or version == 1]
+
+
+@cache
+def _first_formats(kind: Any) -> list[tuple[str, int]]:
+    # Record's fields only: evidence that was loaded brings a stored result, which is never copied.
+    known = fields(Record if issubclass(kind, Record) else kind)
+    return [(each.name, each.metadata.get("format_version", 1)) for each in known]
 
 
 def _plain(value: Any) -> Any:

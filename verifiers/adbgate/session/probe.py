@@ -122,6 +122,12 @@ class Probe:
         for command_id in earlier:
             self.trail[command_id] = self.trail.pop(command_id)
 
+    def point_to(self, query: Question[Any]) -> None:
+        """Makes a question that was asked earlier the one that a line tells the user to repeat."""
+        for command_id, reply in list(self.trail.items()):
+            if reply.command.command == query.command:
+                self.trail[command_id] = self.trail.pop(command_id)
+
     def ask_together(self, *queries: Question[Any]) -> None:
         """Sends these side by side and waits for all. Each counts once `ask` has used its answer."""
         if self.shared is not None:

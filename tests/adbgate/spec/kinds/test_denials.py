@@ -159,3 +159,10 @@ def test_a_damaged_denial_is_read_or_reported(at, cut, junk):
 def test_denials_are_recorded_one_permission_each(serve):
     line = serve({"logs": [avc(), avc()]}).check(DenialsCheck, domains=["demod"])
     assert line.denials == ["demod demo_file:file open", "demod demo_file:file read"]
+
+
+def test_a_gap_points_to_the_log_and_not_to_the_last_query(serve):
+    bench = serve({"logs": [avc("other")]})
+    bench.device().shell("logcat -b all -c")
+    line = bench.check(DenialsCheck, domains=["demod"])
+    assert (line.status, "logcat -d" in line.repeat) == (Status.SKIP, True)

@@ -171,4 +171,5 @@ def weigh_gap(probe: Probe, gap: Gap | None, allow_gaps: bool) -> Unobservable |
     if allow_gaps:
         probe.caveats.append(f"with allow_gaps, though {gap.why}")
         return None
+    probe.point_to(CAUGHT_UP)
     return probe.cannot_see(f"cannot be seen whole: {gap.why}; {gap.remedy}, or set allow_gaps = true")
