@@ -1,8 +1,6 @@
 """The locks of a build and a deployment. Each dies with its process, so a crash leaves none behind."""
 
-import hashlib
 import os
-import re
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
@@ -10,9 +8,7 @@ from filelock import FileLock, Timeout
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
-
-# Not TMPDIR or the home folder, which differ between two jobs on one host.
-DEVICE_LOCKS = "/tmp/adbgate-locks"
+from adbgate.adb.shared_files import shared_file
 
 
 def lock(path: Path, what: str) -> AbstractContextManager[object]:
@@ -30,9 +26,7 @@ def lock(path: Path, what: str) -> AbstractContextManager[object]:
 
 def lock_device(target: Target) -> AbstractContextManager[object]:
     """One deployment at a time to a device, whichever tree, feature or user it comes from."""
-    serial = re.sub(r"^(localhost|0\.0\.0\.0):", "127.0.0.1:", target.serial)
-    name = hashlib.sha256(os.fsencode(f"{target.server} {serial}")).hexdigest()[:32]
-    path = Path(os.environ.get("ADBGATE_LOCK_DIR") or DEVICE_LOCKS, f"{name}.lock")
+    path = shared_file(target, ".lock")
     # The folder and the file stay, so the next user must be able to write to them.
     mask = os.umask(0)
     try:
