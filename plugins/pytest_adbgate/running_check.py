@@ -39,6 +39,8 @@ class RunningCheck(Listener):
     ) -> None:
         self.identity = identity
         self.device = device
+        self.devices = [device]
+        """Every device that this check is given, in the run's order."""
         self._fixtures = fixtures
         self._emit = emit
         self._waiting = waiting
