@@ -165,4 +165,4 @@ def test_a_gap_points_to_the_log_and_not_to_the_last_query(serve):
     bench = serve({"logs": [avc("other"), avc("other", buffer="events", tag="auditd")]})
     bench.device().shell("logcat -b all -c")
     line = bench.check(DenialsCheck, domains=["demod"])
-    assert (line.status, "logcat -d" in line.repeat) == (Status.SKIP, True)
+    assert (line.status, "logcat -b all -d" in line.repeat) == (Status.SKIP, True)
