@@ -42,8 +42,9 @@ def device_with(monitored: MonitoredDevice, probe: Probe) -> Device:
 
 def line_of(check: SpecCheck, monitored: MonitoredDevice, check_id: str = "") -> Check:
     """The line that one table of a spec ends in, as its pytest item would give it."""
-    running = CheckInProgress(Device(monitored), check_id or check.name, check.name)
-    return running.line(judge(check, running.device))
+    device = Device(monitored)
+    running = CheckInProgress([device], check_id or check.name, check.name)
+    return running.lines(judge(check, device))[0]
 
 
 class TappedTransport(AdbTransport):

@@ -12,14 +12,15 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from pytest_adbgate import workers
-from pytest_adbgate.fixtures import conclude, device
+from pytest_adbgate.fixtures import DevicesFixture, conclude, device
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
 
 __all__ = ["conclude", "device"]
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    DevicesFixture.offer(pluginmanager)
     options.declare(parser.getgroup("adbgate", "verifying an Android device").addoption)
 
 

@@ -53,6 +53,7 @@ def needs_no_check(path: Path, files: SuiteFiles, named: bool) -> bool:
     body = files.inputs.code[path].body
     has_values = any(isinstance(node, ast.Assign | ast.AnnAssign | ast.ClassDef) for node in body)
     takes_device = any(
-        isinstance(node, ast.arg) and node.arg == "device" for node in ast.walk(files.inputs.code[path])
+        isinstance(node, ast.arg) and node.arg in ("device", "devices")
+        for node in ast.walk(files.inputs.code[path])
     )
     return has_values and not (named or takes_device)

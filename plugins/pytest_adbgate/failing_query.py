@@ -4,11 +4,12 @@ import ast
 import inspect
 import linecache
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pytest
 
+from adbgate.model.record import Command
 from adbgate.session.probe import Probe
 from pytest_adbgate.outcomes import is_plumbing
 
@@ -19,30 +20,37 @@ class Origins:
     def __init__(self) -> None:
         self.fixtures: dict[str, set[str]] = {}
         self._by_line: dict[tuple[str, int], set[str]] = defaultdict(set)
+        self._order: dict[str, int] = {}
 
     def add(self, command_id: str) -> None:
+        self._order.setdefault(command_id, len(self._order))
         frame = inspect.currentframe()
         while frame:
             self._by_line[frame.f_code.co_filename, frame.f_lineno].add(command_id)
             frame = frame.f_back
 
-    def failing_command(self, excinfo: pytest.ExceptionInfo[BaseException], probe: Probe) -> str:
-        """Empty when the code does not show one."""
+    def failing_command(
+        self, excinfo: pytest.ExceptionInfo[BaseException], probes: Sequence[Probe]
+    ) -> Command | None:
+        """None when the code does not show one."""
         for entry in reversed(excinfo.traceback):
             file = entry.frame.code.raw.co_filename
             found = set() if is_plumbing(Path(file)) else self._behind(file, entry.lineno + 1)
-            for command_id, reply in reversed(probe.trail.items()):
-                if command_id in found and reply.command.counts:
-                    return reply.command.command
-        return ""
+            if command := self.latest(probes, among=found):
+                return command
+        return None
+
+    def latest(self, probes: Sequence[Probe], among: set[str] | None = None) -> Command | None:
+        """The last command that counts, on whichever device."""
+        lasts = []
+        for probe in probes:
+            commands = [reply.command for reply in list(probe.trail.values())]
+            lasts += [each for each in commands if each.counts and (among is None or each.id in among)][-1:]
+        return max(lasts, key=lambda command: self._order.get(command.id, -1), default=None)
 
     def _behind(self, file: str, line: int) -> set[str]:
         """The commands of this line, or else of the nearest lines that gave its names their values."""
-        try:
-            tree = ast.parse("".join(linecache.getlines(file)))
-        except (SyntaxError, ValueError):
-            return set()
-        around = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and line in _lines(node)]
+        around = statements_around(file, line)
         functions = [node for node in around if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
         if not functions:
             return set()
@@ -54,14 +62,23 @@ class Origins:
         ]
         while nodes:
             names = {name.id for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name)}
-            asked = [self._by_line.get((file, at), set()) for node in nodes for at in _lines(node)]
+            asked = [self._by_line.get((file, at), set()) for node in nodes for at in lines_of(node)]
             if found := set().union(*asked) or set().union(*(self.fixtures.get(name, ()) for name in names)):
                 return found
             nodes = [values.pop(name) for name in names & values.keys()]
         return set()
 
 
-def _lines(node: ast.stmt | ast.expr) -> range:
+def statements_around(file: str, line: int) -> list[ast.stmt]:
+    """The outermost first."""
+    try:
+        tree = ast.parse("".join(linecache.getlines(file)))
+    except (SyntaxError, ValueError):
+        return []
+    return [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and line in lines_of(node)]
+
+
+def lines_of(node: ast.stmt | ast.expr) -> range:
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 

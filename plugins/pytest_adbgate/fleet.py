@@ -1,9 +1,13 @@
-"""With several devices, each check is one pytest item for each."""
+"""With several devices, each check is one pytest item for each, unless it takes them all."""
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import pytest
+
+ALL = "@all"
+"""The tag of a test that takes `devices`."""
 
 _ONLY_MULTIPLIED = pytest.StashKey[set[str]]()
 
@@ -22,7 +26,41 @@ def multiply(metafunc: pytest.Metafunc, names: Sequence[str]) -> None:
         if "device" not in metafunc.fixturenames:
             metafunc.fixturenames.append("device")
             metafunc.config.stash.setdefault(_ONLY_MULTIPLIED, set()).add(metafunc.definition.nodeid)
-        metafunc.parametrize("device", names, ids=tags(names), indirect=True, scope="session")
+        given, ids = (names[:1], [ALL]) if takes_all(metafunc.definition) else (names, tags(names))
+        metafunc.parametrize("device", given, ids=ids, indirect=True, scope="session")
+
+
+def _definitions(item: pytest.Item, fixture: str) -> Sequence[pytest.FixtureDef[Any]]:
+    """The one that hides the others comes last. pytest has no public way to them."""
+    info = getattr(item, "_fixtureinfo", None)
+    return info.name2fixturedefs.get(fixture, ()) if info else ()
+
+
+def uses_ours(item: pytest.Item, fixture: str) -> bool:
+    """A project may have a fixture of the same name, which hides ours unless it asks for it."""
+    for definition in reversed(_definitions(item, fixture)):
+        if definition.func.__module__ == "pytest_adbgate.fixtures":
+            return True
+        if fixture not in definition.argnames:
+            break
+    return False
+
+
+def keep_devices_from(metafunc: pytest.Metafunc) -> None:
+    """A bundled check is of one device, so it goes without a project's autouse fixtures that take all."""
+    item = metafunc.definition
+    needing = {"devices"} if uses_ours(item, "devices") else set()
+    while needing & set(metafunc.fixturenames):
+        metafunc.fixturenames[:] = [name for name in metafunc.fixturenames if name not in needing]
+        needing = {
+            name
+            for name in metafunc.fixturenames
+            if any(needing.intersection(each.argnames) for each in _definitions(item, name))
+        }
+
+
+def takes_all(item: pytest.Item) -> bool:
+    return "devices" in getattr(item, "fixturenames", ()) and uses_ours(item, "devices")
 
 
 def takes_device(item: pytest.Item) -> bool:
@@ -46,6 +84,6 @@ def without_tag(name: str, tag: str) -> str:
 
 
 def tag_in(nodeid: str) -> str:
-    """An item without one runs on the first device."""
-    found: list[str] = re.findall(r"(?<=[-\[])@[0-9]+(?=[-\]])", nodeid)
-    return found[-1] if found else "@0"
+    """An item without one, such as a unittest method, may take `devices` through a fixture."""
+    found: list[str] = re.findall(rf"(?<=[-\[])(?:@[0-9]+|{ALL})(?=[-\]])", nodeid)
+    return found[-1] if found else ALL

@@ -23,6 +23,8 @@ class Identity:
     shares_answers: bool
     """It is a bundled check or a spec's table. A user's Python test asks afresh."""
     takes_device: bool
+    takes_all: bool
+    """It takes `devices`, so it runs once, and has a line on each."""
 
 
 IDENTITY = pytest.StashKey[Identity]()
@@ -47,16 +49,17 @@ class Labels:
             file, bundled = self.of(item.path)
             names = [node.name for node in item.listchain() if not _is_place(node)]
             number = self._numbers.get(fleet.device_of(item) or "", 0)
+            takes_all = fleet.takes_all(item)
             if len(self._tags) > 1:
-                names[-1] = fleet.without_tag(names[-1], self._tags[number])
+                names[-1] = fleet.without_tag(names[-1], fleet.ALL if takes_all else self._tags[number])
             check_id = "::".join([file, *names])
             mark = item.get_closest_marker("adbgate")
             baseline = bool(bundled and mark and mark.kwargs.get("baseline"))
             subject = str(mark.args[0]) if mark and mark.args else check_id
             shares = bundled or is_toml(item.path)
-            takes_device = shares or fleet.takes_device(item)
+            takes_device = shares or takes_all or fleet.takes_device(item)
             item.stash[IDENTITY] = Identity(
-                check_id, subject, bundled, baseline, number, shares, takes_device
+                check_id, subject, bundled, baseline, number, shares, takes_device, takes_all
             )
         return item.stash[IDENTITY]
 

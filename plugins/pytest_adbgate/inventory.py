@@ -12,7 +12,7 @@ from adbgate.run import bundled, suite
 from adbgate.run.folders import is_toml
 from adbgate.run.source_tests import defined_in, lost_checks, parse
 from adbgate.session.events import Plan, Written, run_fault
-from pytest_adbgate import expected, outcomes
+from pytest_adbgate import expected, fleet, outcomes
 from pytest_adbgate.identity import Labels, bundled_module
 from pytest_adbgate.overrides import taken_away
 from pytest_adbgate.verification import Verification
@@ -208,11 +208,4 @@ def _without_parameters(check_id: str) -> str:
 
 
 def _uses_our_device(item: pytest.Item) -> bool:
-    """A project may have a `device` fixture of its own, which hides ours unless it asks for it."""
-    info = getattr(item, "_fixtureinfo", None)
-    for definition in reversed(info.name2fixturedefs.get("device", ()) if info else ()):
-        if definition.func.__module__ == "pytest_adbgate.fixtures":
-            return True
-        if "device" not in definition.argnames:
-            break
-    return False
+    return fleet.uses_ours(item, "device") or fleet.uses_ours(item, "devices")

@@ -10,7 +10,10 @@ from pytest_adbgate.specs import SpecItem
 
 
 class Ordering:
-    """Device by device, the baseline checks first, and a spec's tables together in the file's order."""
+    """Device by device, the baseline checks first, and a spec's tables together in the file's order.
+
+    The tests that take `devices` come last.
+    """
 
     def __init__(self, labels: Labels, emit: Emit) -> None:
         self._identify = labels.identify
@@ -24,9 +27,15 @@ class Ordering:
         for place, item in enumerate(session.items):
             places.setdefault(_group(item), place)
 
-        def rank(item: pytest.Item) -> tuple[int, bool, int, int]:
+        def rank(item: pytest.Item) -> tuple[bool, int, bool, int, int]:
             identity, table = self._identify(item), item.number if isinstance(item, SpecItem) else 0
-            return identity.device_number, not identity.baseline, places[_group(item)], table
+            return (
+                identity.takes_all,
+                identity.device_number,
+                not identity.baseline,
+                places[_group(item)],
+                table,
+            )
 
         session.items.sort(key=rank)
         return (yield)

@@ -12,18 +12,18 @@ from adbgate.lab.options import Options
 from adbgate.model.cause import Cause
 from adbgate.model.finding import skipped
 from adbgate.model.record import Status
+from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
 from adbgate.run.suite import SuiteFiles
 from adbgate.session.events import Emit, Stopped, run_fault
 from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards
 from pytest_adbgate.deadlines import Deadlines
+from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.ordering import Ordering
 from pytest_adbgate.running_check import RUNNING, FixtureAnswers, RunningCheck
 from pytest_adbgate.specs import SpecItem
-
-UNREACHABLE = "not run: the device is unreachable"
 
 
 class CheckRunner:
@@ -40,7 +40,9 @@ class CheckRunner:
         self._bugreport = options.bugreport
         self._emit = emit
         self._stop = stop
-        self._devices: dict[str, tuple[Device, FixtureAnswers]] = {}
+        self._devices: dict[str, Device] = {}
+        self._fixtures: FixtureAnswers = {}
+        self._all_devices: DeviceTuple | None = None
         self._places: dict[pytest.Item, int] = {}
         self._fetched_for: set[pytest.Item] = set()
         self._latest: pytest.Item | None = None
@@ -60,6 +62,8 @@ class CheckRunner:
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if self._labels.of(metafunc.definition.path)[1]:
+            fleet.keep_devices_from(metafunc)
         fleet.multiply(metafunc, self.lab.names)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -69,14 +73,37 @@ class CheckRunner:
             self._open_devices(item.session.items)
         self._latest = item
         self._fetch_ahead_from(item)
-        name = self._device_name(item)
+        identity, waiting = self._labels.identify(item), self._deadlines.waiting
+        devices = self.all_devices() if identity.takes_all else [self._ready(self._device_name(item))]
+        self.running = item.stash[RUNNING] = RunningCheck(
+            identity, devices, self._fixtures, self._emit, waiting
+        )
+        return (yield)
+
+    def all_devices(self) -> DeviceTuple:
+        """A device with two names stands once, in the place of the first."""
+        if self._all_devices is None:
+            names = self.lab.names
+            for name in names:
+                self._open(name)
+            distinct = dict.fromkeys(self.lab.ready(name).same_as or name for name in names)
+            self._all_devices = DeviceTuple.of(
+                map(self._ready, distinct), len(names), lambda why: self.running.lacks_devices(why)
+            )
+        return self._all_devices
+
+    def _open(self, name: str) -> MonitoredDevice:
+        monitored = self.lab.open(name)
+        if self._follows_log:
+            monitored.follow_log()
+        return monitored
+
+    def _ready(self, name: str) -> Device:
         monitored = self.lab.ready(name)
         monitored.wait_for_log()
         if name not in self._devices:
-            self._devices[name] = Device(monitored), {}
-        identity, waiting = self._labels.identify(item), self._deadlines.waiting
-        self.running = item.stash[RUNNING] = RunningCheck(identity, *self._devices[name], self._emit, waiting)
-        return (yield)
+            self._devices[name] = Device(monitored)
+        return self._devices[name]
 
     def _device_name(self, item: pytest.Item) -> str:
         return self.lab.names[self._labels.identify(item).device_number]
@@ -99,9 +126,7 @@ class CheckRunner:
     def _fetch_ahead_from(self, first: pytest.Item) -> None:
         """Sends the queries of the checks from here up to the next that may change the device, or waits."""
         name = self._device_name(first)
-        monitored = self.lab.open(name)
-        if self._follows_log:
-            monitored.follow_log()
+        monitored = self._open(name)
         if (
             first in self._fetched_for
             or first not in self._places
@@ -123,9 +148,11 @@ class CheckRunner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self) -> None:
-        if not self.running.device.monitored.reachable:
-            self.running.record(skipped(UNREACHABLE, cause=Cause.NOT_RUN))
-            pytest.skip(UNREACHABLE)
+        devices = self.running.devices
+        if lost := [each.probe.session.target.name for each in devices if not each.monitored.reachable]:
+            why = f"not run: {lost[0] if devices[1:] else 'the device'} is unreachable"
+            self.running.record(skipped(why, cause=Cause.NOT_RUN))
+            pytest.skip(why)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
@@ -150,7 +177,8 @@ class CheckRunner:
     def pytest_exception_interact(self, node: pytest.Item | pytest.Collector) -> None:
         """By now pytest-timeout has stopped the test's timer, and no fixture has been torn down."""
         if running := node.stash.get(RUNNING, None):
-            due.at_the_failure(running.device.probe.session, running.identity.id, self._emit)
+            for device in running.devices:
+                due.at_the_failure(device.probe.session, running.identity.id, self._emit)
 
     def close_devices(self) -> None:
         self.lab.close(lambda monitored: due.after_the_closing_look(monitored, self._bugreport, self._emit))

@@ -88,7 +88,7 @@ class Controller:
             from pytest_adbgate.scheduler import schedule_by_device  # It needs pytest-xdist.
 
             self._verification.begin_checks()
-            schedule_by_device(self._verification.config, len(self._verification.device_names))
+            schedule_by_device(self._verification.config, len(self._verification.device_names), ids)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._receive(vars(report).pop(KEY, None))

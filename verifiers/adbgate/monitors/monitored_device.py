@@ -47,6 +47,8 @@ class MonitoredDevice:
     def __init__(self, session: Session, emit: Emit) -> None:
         self.session = session
         self.reachable = False
+        self.same_as = ""
+        """The name under which this device is checked, when it turned out to have two."""
         self.waiting_for = ""
         self.opening = SharedAnswers()
         """The answers from before any check ran."""
@@ -116,6 +118,7 @@ class MonitoredDevice:
             self._pinned.set_result(None)
             self._take_first_look()
         else:
+            self.same_as = boots[self._boot.boot_ids[0]]
             # Another fingerprint would show that this is no second name. An older recording has no answer.
             with suppress(QueryFailed):
                 values = replace(probe, counts=False).ask(PROPERTIES).values

@@ -1,36 +1,88 @@
-"""One check on one device, whether a table of a spec or a Python test."""
+"""One check, whether a table of a spec or a Python test, and its line on each device that it is given."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 from adbgate._util.clock import now
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.finding import Finding, skipped
+from adbgate.model.finding import Finding, query_failed, skipped
 from adbgate.model.record import Check, Status
 from adbgate.run.diagnosis import diagnosed
+from adbgate.session.probe import Probe
+
+_NOT_ASKED = Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, "asked this device no question")
 
 
 class CheckInProgress:
-    def __init__(self, device: Device, check_id: str, subject: str, *, takes_device: bool = True) -> None:
-        self.device = device
+    def __init__(
+        self, devices: Sequence[Device], check_id: str, subject: str, *, takes_device: bool = True
+    ) -> None:
         self.id = check_id
+        self._devices = devices
         self._subject = subject
         self._takes_device = takes_device
         self._started = now()
-        device.probe.begin_check()
+        self.probes = [device.probe for device in devices]
+        self.unasked: list[Probe] = []
+        """Those whose answers, such as a teardown's, are no proof of the check."""
+        for probe in self.probes:
+            probe.begin_check()
 
     def weigh(self, finding: Finding) -> Finding:
-        """What a finding is worth, given what the device has answered."""
-        probe = self.device.probe
-        finding = probe.weigh(finding)
-        if finding.status is not Status.PASS or probe.trail:
+        """What a finding is worth, given what every device has answered."""
+        if failures := [failure for probe in self.probes for failure in probe.failures]:
+            return query_failed(failures[0])
+        for probe in self.probes:
+            finding = probe.weigh(finding)
+        if finding.status is not Status.PASS or any(map(self._was_asked, self.probes)):
             return finding
         if self._takes_device:
             return skipped("proves nothing: it asked the device no question", cause=Cause.NOT_RUN)
-        probe.notes.append("it does not take the device, so it is no proof of the build")
+        self.probes[0].notes.append("it does not take the device, so it is no proof of the build")
         return finding
 
-    def line(self, finding: Finding) -> Check:
-        """The check's line in the record, with a diagnosis if it does not pass."""
-        probe = self.device.probe
-        check = diagnosed(probe.as_check(self.weigh(finding), self.id, self._subject), self.device)
-        check.duration_ms = round((now() - self._started) * 1000)
-        return check
+    def lines(self, finding: Finding, shown_by: Probe | None = None) -> list[Check]:
+        """A line for each device, on that device's own answers. A FAIL rests on `shown_by`."""
+        finding = self.weigh(finding)
+        at_fault = self._at_fault(finding, shown_by or self.probes[0])
+        lines = []
+        for device, probe in zip(self._devices, self.probes, strict=True):
+            if not at_fault:
+                applies = (
+                    finding.status is not Status.PASS or self._was_asked(probe) or not self._takes_device
+                )
+                line = diagnosed(self._line(probe, finding if applies else _NOT_ASKED), device)
+            elif _is_among(probe, at_fault):
+                line = diagnosed(self._line(probe, finding), device)
+            else:
+                line = replace(self._line(probe, _not_proven(finding, at_fault[0])), repeat="")
+            line.duration_ms = round((now() - self._started) * 1000)
+            lines.append(line)
+        return lines
+
+    def _line(self, probe: Probe, finding: Finding) -> Check:
+        return probe.as_check(finding, self.id, self._subject)
+
+    def _was_asked(self, probe: Probe) -> bool:
+        return bool(probe.trail) and not _is_among(probe, self.unasked)
+
+    def _at_fault(self, finding: Finding, shown_by: Probe) -> list[Probe]:
+        """Empty for a finding that holds for all of them alike."""
+        if finding.status is Status.FAIL:
+            return [probe for probe in self.probes if probe.failures] or [shown_by]
+        if finding.cause is Cause.UNOBSERVABLE:
+            return [probe for probe in self.probes if finding.message in probe.unobservable]
+        return []
+
+
+def _is_among(probe: Probe, probes: Sequence[Probe]) -> bool:
+    return any(probe is each for each in probes)
+
+
+def _not_proven(finding: Finding, at_fault: Probe) -> Finding:
+    """A waiver that covers the skip on one device covers it on the others. None covers a failure."""
+    name = at_fault.session.target.name
+    if finding.status is Status.FAIL:
+        return skipped(f"not proven: it failed on {name}", cause=Cause.NOT_RUN)
+    return skipped(f"not proven: it was skipped on {name}", cause=Cause.SKIPPED)
