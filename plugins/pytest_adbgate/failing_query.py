@@ -36,16 +36,16 @@ class Origins:
         for entry in reversed(excinfo.traceback):
             file = entry.frame.code.raw.co_filename
             found = set() if is_plumbing(Path(file)) else self._behind(file, entry.lineno + 1)
-            if command := self.latest(probes, among=found):
+            if command := self._latest(probes, found):
                 return command
         return None
 
-    def latest(self, probes: Sequence[Probe], among: set[str] | None = None) -> Command | None:
-        """The last command that counts, on whichever device."""
+    def _latest(self, probes: Sequence[Probe], among: set[str]) -> Command | None:
+        """The last of these commands that counts, on whichever device."""
         lasts = []
         for probe in probes:
             commands = [reply.command for reply in list(probe.trail.values())]
-            lasts += [each for each in commands if each.counts and (among is None or each.id in among)][-1:]
+            lasts += [each for each in commands if each.counts and each.id in among][-1:]
         return max(lasts, key=lambda command: self._order.get(command.id, -1), default=None)
 
     def _behind(self, file: str, line: int) -> set[str]:

@@ -37,9 +37,13 @@ class DeviceListener(Listener):
 
     name: str
     check_id: str
+    on_question: Callable[[str], None]
     on_answer: Callable[[Reply[Any]], None]
     emit: Emit
     on_wait: Waiting
+
+    def asking(self) -> None:
+        self.on_question(self.name)
 
     def answered(self, reply: Reply[Any]) -> None:
         self.on_answer(reply)
@@ -66,6 +70,9 @@ class RunningCheck:
         self.device = self.devices[0]
         self._given = devices
         self._probes = {device.probe.session.target.name: device.probe for device in self.devices}
+        self._asked_last = next(iter(self._probes))
+        self._unanswered = False
+        """The last question has no reply, as when a timeout has cut it short."""
         self._fixtures = fixtures
         self._emit = emit
         self._check = CheckInProgress(
@@ -77,11 +84,15 @@ class RunningCheck:
         self._called = False
         self._worst: Status | None = None
         for name, probe in self._probes.items():
-            probe.listener = DeviceListener(name, identity.id, self._answered, emit, waiting)
+            probe.listener = DeviceListener(name, identity.id, self._asking, self._answered, emit, waiting)
         if not identity.shares_answers:
             self._forget_answers()
 
+    def _asking(self, name: str) -> None:
+        self._asked_last, self._unanswered = name, True
+
     def _answered(self, reply: Reply[Any]) -> None:
+        self._unanswered = False
         # Only a bundled check's or a table's own body shares answers. Anything else may change a device.
         if not self.device.probe.shares_answers:
             self._forget_answers()
@@ -155,7 +166,7 @@ class RunningCheck:
             self.lacks_devices(why)
             return
         if finding := outcomes.of_report(report, excinfo):
-            if excinfo and not finding.command:
+            if excinfo and not (finding.command or self._unanswered):
                 command = self._origins.failing_command(excinfo, self._check.probes)
                 finding = replace(finding, command=command.command if command else "")
         elif not (finding := self._unnoticed()):
@@ -177,9 +188,9 @@ class RunningCheck:
         return None if finding.status in (Status.PASS, self._worst) or self._worst is Status.FAIL else finding
 
     def record(self, finding: Finding, shown_by: Command | None = None) -> None:
-        """A failure is of the device of the command that shows it, or else of the one that answered last."""
-        command = shown_by or self._origins.latest(self._check.probes)
-        for line in self._check.lines(finding, self._probes[command.device] if command else None):
+        """A failure is of the device of the command that shows it, or else of the one asked last."""
+        probe = self._probes[shown_by.device if shown_by else self._asked_last]
+        for line in self._check.lines(finding, probe):
             if line.status is not Status.PASS and self._worst is not Status.FAIL:
                 self._worst = line.status
             self._emit(line)

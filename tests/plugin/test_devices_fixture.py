@@ -102,6 +102,10 @@ FAULTS = """
     def test_both_queries(devices):
         for each in devices:
             with contextlib.suppress(adbgate.QueryFailed): each.shell("false")
+    @pytest.mark.timeout(2)
+    def test_hangs(devices):
+        devices[0].shell("true")
+        devices[1].shell("echo never")
     def test_blind(blind): pass
     def test_blind_again(blind): pass
     def test_asks_nothing(devices): assert len(devices) == 2
@@ -115,7 +119,9 @@ FAULTS = """
 
 def test_a_fault_is_told_on_its_own_device_and_proves_no_other(tmp_path):
     secret = {"files": {"/data/secret": {"content": "x", "denied": "read"}}}
-    with open_project(tmp_path, {}, NO_SIDEBAR | secret) as project:
+    logs = {"logs": [{"buffer": "main", "tag": "Panel", "message": "started"}]}
+    hang = {"faults": [{"command": "^echo never", "kind": "hang"}]}
+    with open_project(tmp_path, logs, NO_SIDEBAR | secret | logs | hang) as project:
         project.write({"test_a.py": FAULTS})
         run = project.verify("test_a.py", project.all_serials).ends("FAIL")
         run.shows("SKIP  test_a.py::test_loop not proven: it failed on fake-1 [fake-0]")
@@ -124,6 +130,7 @@ def test_a_fault_is_told_on_its_own_device_and_proves_no_other(tmp_path):
             "test_loop": ["SKIP", "FAIL"],
             "test_caught_query": ["SKIP", "FAIL"],
             "test_both_queries": ["FAIL", "FAIL"],
+            "test_hangs": ["SKIP", "FAIL"],
             "test_blind": ["SKIP", "SKIP"],
             "test_blind_again": ["SKIP", "SKIP"],
             "test_asks_nothing": ["SKIP", "SKIP"],

@@ -25,6 +25,9 @@ POLL_PAUSE = 0.5
 class Listener:
     """What runs a check can follow its probe through this."""
 
+    def asking(self) -> None:
+        """Comes before each question, also one that is never answered."""
+
     def answered(self, reply: Reply[Any]) -> None:
         pass
 
@@ -84,6 +87,7 @@ class Probe:
 
     def ask(self, query: Question[T]) -> T:
         __tracebackhide__ = True
+        self.listener.asking()
         timeout = query.timeout if isinstance(query, Query) else None
         with self.listener.waiting(timeout) if timeout else nullcontext():
             if self.shared is None:
