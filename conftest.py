@@ -1,6 +1,9 @@
 """Wires the checkout: `testpaths` names the sidebar suite, and this keeps `tests/` off real devices."""
 
 import os
+import shutil
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -23,6 +26,8 @@ def pytest_configure(config: pytest.Config) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # No server can listen below /dev/null, so a test that names none of its own reaches none.
     os.environ["ADB_SERVER_SOCKET"] = f"localfilesystem:{os.devnull}/adb"
+    os.environ["ADBGATE_LOCK_DIR"] = locks = tempfile.mkdtemp(prefix="adbgate-locks-")
+    config.add_cleanup(partial(shutil.rmtree, locks, ignore_errors=True))
     config.pluginmanager.import_plugin("no_skips")
 
 

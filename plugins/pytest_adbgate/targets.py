@@ -2,12 +2,28 @@
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
+
+import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target
 from adbgate.lab.lab import Lab
 from adbgate.lab.options import Options
 from adbgate.session.events import Emit
+from pytest_adbgate import fleet
+
+
+def leased(options: Options, config: pytest.Config, cleanup: ExitStack, *, acts: bool) -> Options:
+    """With the devices that the run got. pytest-xdist's controller holds the lease for its workers."""
+    if options.source != "device" or fleet.is_worker(config):
+        return options
+    if config.option.collectonly:
+        return replace(options, targets=options.targets[: options.take])
+
+    from adbgate.lab.leases import lease_for_run
+
+    return replace(options, targets=tuple(lease_for_run(options, cleanup, acts=acts)))
 
 
 def make_lab(options: Options, emit: Emit, cleanup: ExitStack) -> Lab:

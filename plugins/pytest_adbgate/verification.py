@@ -13,12 +13,13 @@ import pytest
 from adbgate._util.console import make_streams_safe, restart_if_ascii
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
+from adbgate.model.errors import NoLease
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import open_folder, publish
 from adbgate.run import bundled, suite
 from adbgate.run.collector import ResultCollector
 from adbgate.run.folders import is_toml
-from adbgate.session.events import Emit, Finished, Refusal, Setup, Stopped
+from adbgate.session.events import Emit, Finished, Refusal, Setup, Stopped, run_fault
 from pytest_adbgate import fleet, guards
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.interrupts import Interrupts
@@ -107,34 +108,50 @@ class Verification:
         self.begin()
         if self.refusal:
             raise pytest.UsageError(self.refusal)
-        if self.runner and self.files is None:
+        if self.orders and self.files is None and not self._stopped:
             from pytest_adbgate.extras import ReportAdditions
 
             try:
                 files = suite.gather(self.named, self.config.getini("python_files"))
+                self.runner = self._make_runner(*self.orders, files)
                 labels = Labels(files, self.device_names)
                 self.runner.start(files, labels)
                 self.config.pluginmanager.register(ReportAdditions(self.emit), "adbgate-extras")
             except Refused as error:
                 raise pytest.UsageError(str(error)) from None
+            except NoLease as error:
+                self.emit(run_fault("lease", f"not granted: {error}"))
+                self.stop("it got no lease")
+                pytest.exit("no lease")
             self.files, self.labels = files, labels
 
     def _prepare(self) -> None:
-        from pytest_adbgate.runner import CheckRunner
-        from pytest_adbgate.targets import make_lab
-
         config = self.config
         chosen, words = self.orders or self._read_orders()
         guards.require_asserts_and_timeouts(config)
         self.named = [suite.locate(word, config.invocation_params.dir) for word in words]
         self.by_name = [bundled.BUNDLED[word].path for word in words if word in bundled.BUNDLED]
         config.args = [word for word in words if word not in bundled.BUNDLED]
-        lab = (self._parent and self._parent.lab) or make_lab(chosen, self.emit, self._cleanup)
+        self.orders = chosen, words
+        if not (self._parent and self._parent.lab):
+            self.emit(Setup(chosen.source, chosen.run, (), chosen.report_dir))
+        self._interrupts.watch(self._cleanup)
+
+    def _make_runner(
+        self, chosen: options.Options, words: list[str], files: suite.SuiteFiles
+    ) -> "CheckRunner":
+        """Queues for the devices, which stay leased until `close_devices` has ended."""
+        from pytest_adbgate.runner import CheckRunner
+        from pytest_adbgate.targets import leased, make_lab
+
+        if not (lab := self._parent and self._parent.lab):
+            files.waivers(chosen.run.waivers)  # A bad file is refused before the wait.
+            chosen = leased(chosen, self.config, self._cleanup, acts=files.may_act)
+            lab = make_lab(chosen, self.emit, self._cleanup)
         self.device_names = lab.names
         self.orders = replace(chosen, targets=tuple(lab.targets.values())), words
         self.emit(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
-        self._interrupts.watch(self._cleanup)
-        self.runner = CheckRunner(config, lab, chosen, self.emit, self.stop)
+        return CheckRunner(self.config, lab, chosen, self.emit, self.stop)
 
     def _read_orders(self) -> tuple[options.Options, list[str]]:
         config = self.config

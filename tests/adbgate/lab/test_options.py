@@ -25,6 +25,12 @@ def test_values_reach_the_run():
     assert run.allow_skip
 
 
+def test_a_pool_beats_the_variable_and_adds_up():
+    chosen = validate("--pool=a,b --pool=c", ANDROID_SERIAL="d")
+    assert [target.serial for target in chosen.targets] == ["a", "b", "c"]
+    assert (chosen.take, chosen.lease_wait) == (1, 600)
+
+
 def test_an_empty_serial_does_not_fall_back_to_the_variable():
     with pytest.raises(Refused, match="--serial is empty"):
         validate("--serial=", ANDROID_SERIAL="b")
@@ -43,6 +49,18 @@ def test_an_empty_serial_does_not_fall_back_to_the_variable():
         ("--demo --allow-restarts=-1", "not a whole number"),
         ("--demo --wait=nan", "not a number of seconds"),
         ("--demo --query-timeout=0", "more than 0"),
+        ("--pool=a,b --take=3", "not from 1 to 2"),
+        ("--pool=a,b --take=0", "not from 1 to 2"),
+        ("--pool=a,a,localhost:1,127.0.0.1:1 --take=3", "not from 1 to 2"),
+        ("--pool=a,b --take=all", "not a whole number"),
+        ("--serial=a --take=1", "needs --pool"),
+        ("--pool=a --serial=b", "cannot go with --serial"),
+        ("--pool=a --cvd-group=g", "cannot go with --cvd-group"),
+        ("--pool=a --demo", "cannot go with --demo"),
+        ("--pool=a --replay=file", "cannot go with --replay"),
+        ("--pool=", "--pool is empty"),
+        ("--pool=a,,b", "not a serial"),
+        ("--serial=a --lease-wait=-1", "not a number of seconds"),
     ],
 )
 def test_a_bad_option_is_refused_with_the_reason(line, why):

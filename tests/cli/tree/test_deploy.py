@@ -13,7 +13,7 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment
 from adbgate_cli.tree.sources import sources_of
 from adbgate_fake import FakeServer, Fault, profile_from
-from runs import ADBGATE, Project, wait_until
+from runs import ADBGATE, Project, finish, wait_until
 from trees import JAR, SOURCE, git, make_tree
 
 ON_DEVICE = "/system/framework/services.jar"
@@ -208,6 +208,41 @@ def test_the_lock_holds_across_trees_and_dies_with_its_process(built, serve, tmp
     finally:
         other.close()
     assert deploy.run([]) == 0
+
+
+def test_a_deployment_queues_behind_a_run_and_then_reads_the_tree_again(feature, serve):
+    server = serve()
+    device = server.devices[0]
+    device.add_fault(Fault(command="^service list", kind="hang", times=1))
+    project = Project(feature.root, server)
+    try:
+        holder = project.start(*ADBGATE, "verify")
+        wait_until(lambda: "service list" in device.commands)
+        with pytest.raises(Refused, match="no lease: fake-0 is held by a run that only looks"):
+            deploy.run(["--lease-wait=0"])
+        waiter = project.start(*ADBGATE, "feature", "deploy")
+        assert "waiting up to 600 s" in waiter.stderr.readline()
+        with pytest.raises(Refused, match=rf"already waiting \(process {waiter.pid}\)"):
+            deploy.run([])
+        run = project.run(*ADBGATE, "feature", "verify", "--lease-wait=0").ends("INCOMPLETE")
+        run.shows("SKIP  lease not granted: fake-0 goes first to a deployment")
+        assert project.reported() == "INCOMPLETE"
+        Build.path(feature).unlink()
+        holder.kill()
+        finish(waiter).refused("adbgate feature build")
+        assert device.steps == []
+    finally:
+        project.close()
+
+
+def test_a_test_may_deploy_to_its_own_device(feature, serve, tmp_path):
+    project = Project(feature.root, server := serve())
+    command = [*ADBGATE, "feature", "deploy", "--lease-wait=0"]
+    (test := tmp_path / "test_deploys.py").write_text(
+        f"import subprocess\ndef test_it(device):\n    subprocess.run({command})\n"
+    )
+    project.verify(str(test))
+    assert PUSH in server.devices[0].steps
 
 
 @pytest.mark.parametrize("android", [12, "12L", 13, 14])

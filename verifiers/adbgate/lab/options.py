@@ -8,6 +8,7 @@ from typing import Literal, cast, get_args
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target, parse_target, server_from
+from adbgate.adb.shared_files import shared_file
 from adbgate.model.record import SINCE_NOW, RunOptions, Source
 from adbgate.session.recording.contents import Recording
 from adbgate.session.recording.files import free_path, load
@@ -15,6 +16,7 @@ from adbgate.timestamps import parse_epoch
 
 LONGEST_WAIT = 86_400
 MOST_DEVICES = 256
+LEASE_WAIT = 600
 
 Bugreport = Literal["never", "on-failure", "always"]
 
@@ -22,6 +24,9 @@ Bugreport = Literal["never", "on-failure", "always"]
 _VALUES = {
     "--serial": ("S[,S...]", "the exact serial of each device, or SERIAL@HOST:PORT; beats ANDROID_SERIAL"),
     "--cvd-group": ("GROUP", "verify every instance of this Cuttlefish group"),
+    "--pool": ("S,S...", "verify on whichever of these devices is free first; beats ANDROID_SERIAL"),
+    "--take": ("N", "how many devices of the pool to lease (default 1)"),
+    "--lease-wait": ("SECONDS", f"how long to queue for a device that is in use (default {LEASE_WAIT})"),
     "--fake-device": ("PROFILE", "verify a fake: a name from `adbgate profiles`, or a TOML file"),
     "--record": ("FILE", "keep every device's exact answers in this new file"),
     "--replay": ("FILE", "take the answers from a file made by --record, and ask no device"),
@@ -56,6 +61,9 @@ class Options:
     """An absolute path."""
     replay: Recording | None = None
     bugreport: Bugreport = "never"
+    take: int | None = None
+    """Set when `targets` is a pool."""
+    lease_wait: float = LEASE_WAIT
 
 
 def declare(add_option: Callable[..., object]) -> None:
@@ -86,6 +94,7 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
     serials = getattr(given, _dest("--serial")) or []
     groups = getattr(given, _dest("--cvd-group")) or []
     record, replay = _last(given, "--record"), _last(given, "--replay")
+    pool, lease_wait = _pool(given), _seconds(given, "--lease-wait", LEASE_WAIT)
     for flag in ("--serial", "--cvd-group", "--fake-device", "--demo", "--allow-skip", "--record"):
         if replay is not None and getattr(given, _dest(flag), None):
             raise Refused(
@@ -116,9 +125,31 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
     bugreport = _bugreport(_last(given, "--bugreport"))
     if replay:
         return replace(_replaying(replay, run, given), bugreport=bugreport)
-    targets = () if fake else _targets(serials, groups, environ, command)
+    targets = () if fake else _targets(pool or serials, groups, environ, command)
+    take = _take(given, targets) if pool else None
     record = record and free_path(record)
-    return Options(source_of(given), run, targets, demo, report_dir_of(given), record, bugreport=bugreport)
+    chosen = Options(source_of(given), run, targets, demo, report_dir_of(given), record, bugreport=bugreport)
+    return replace(chosen, take=take, lease_wait=lease_wait)
+
+
+def _pool(given: Namespace) -> list[str]:
+    pool: list[str] = getattr(given, _dest("--pool")) or []
+    if not pool and _last(given, "--take") is not None:
+        raise Refused("--take counts the devices of a pool, so it needs --pool")
+    for flag in ("--serial", "--cvd-group", "--fake-device", "--demo", "--replay"):
+        if pool and getattr(given, _dest(flag)):
+            raise Refused(f"--pool names the devices to choose from, so it cannot go with {flag}")
+    if any(not listed.strip(",") for listed in pool):
+        raise Refused("--pool is empty")
+    return pool
+
+
+def _take(given: Namespace, pool: tuple[Target, ...]) -> int:
+    take = 1 if _last(given, "--take") is None else _count(given, "--take")
+    size = len({shared_file(target, "") for target in pool})  # Two names may be one device.
+    if not 1 <= take <= size:
+        raise Refused(f"--take={take} is not from 1 to {size}, the number of devices in the pool")
+    return take
 
 
 def _replaying(path: str, run: RunOptions, given: Namespace) -> Options:

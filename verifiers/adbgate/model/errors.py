@@ -45,3 +45,7 @@ class DeviceUnreachable(QueryFailed):
     """The adb server, or the pinned device behind it, could not be reached."""
 
     cause = Cause.UNREACHABLE
+
+
+class NoLease(Exception):
+    """The devices could not be leased, so none was asked anything."""

@@ -33,6 +33,12 @@ class SuiteFiles:
     inputs: Inputs
     project: Project = field(default_factory=Project)
 
+    @property
+    def may_act(self) -> bool:
+        """Nothing tells what a user's Python test does."""
+        has_python = any(not (path in self.specs or is_bundled(path)) for path in self.checks)
+        return has_python or any(check.acts for spec in self.specs.values() for check in spec.checks)
+
     def written(self) -> frozenset[str]:
         """The labels of the data that has changed since it was gathered: a test's output, not its input."""
         now = {label(file, self.root): _hash_of_data(file) for file in self.inputs.data()}

@@ -9,15 +9,15 @@ from functools import partial
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target, parse_target, server_from
-from adbgate.lab.options import LONGEST_WAIT
+from adbgate.lab.options import LEASE_WAIT, LONGEST_WAIT
 from adbgate.model.errors import ActionFailed
 from adbgate.model.record import RunOptions
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.deploy.pushing import Push
 from adbgate_cli.tree.deploy.restarting import Restart
 from adbgate_cli.tree.freshness import current_build
-from adbgate_cli.tree.locks import lock_device
-from adbgate_cli.tree.records import Deployment, timestamp
+from adbgate_cli.tree.locks import lease_for_deployment
+from adbgate_cli.tree.records import Build, Deployment, timestamp
 from adbgate_cli.tree.repos import require_all_ok
 
 
@@ -27,21 +27,22 @@ def run(args: list[str]) -> int:
     group = _group(given)
     target = None if group else _target(given.serial)
     feature = feature_here()
-    require_all_ok(feature, f"the repositories of {feature.name} are not in order:")
-    build = current_build(feature)
-    way = (
-        Push(feature, build, target, options)
-        if target
-        else Restart(feature, build, group, server_from(os.environ), options)
-    )
+
+    def plan() -> tuple[Build, Push | Restart]:
+        require_all_ok(feature, f"the repositories of {feature.name} are not in order:")
+        build = current_build(feature)
+        if target:
+            return build, Push(feature, build, target, options)
+        return build, Restart(feature, build, group, server_from(os.environ), options)
+
+    build, way = plan()
     if given.dry_run:
         say(*(f"would {line}" for line in way.plan()), "Dry run: nothing was changed.")
         return 0
     try:
         with ExitStack() as held:
-            # cvd can list two instances that are down under one port.
-            for each in {each.serial: each for each in way.targets}.values():
-                held.enter_context(lock_device(each))
+            if lease_for_deployment(way.targets, given.lease_wait, held):
+                build, way = plan()  # The tree or the group may have changed during the wait.
             Deployment(build_id=build.id, devices=way.run(), finished_at=timestamp()).save(feature)
     except (ActionFailed, OSError) as error:
         say(f"FAIL  {error}", "DEPLOY FAILED")
@@ -82,6 +83,13 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds, above 0 and up to {LONGEST_WAIT}")
 
 
+def _seconds_or_zero(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= LONGEST_WAIT:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds, up to {LONGEST_WAIT}")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="adbgate feature deploy",
@@ -100,5 +108,10 @@ def _parser() -> argparse.ArgumentParser:
     add_seconds("--wait", default=600, help="for each boot, remount or push (default 600)")
     add_seconds(
         "--query-timeout", default=RunOptions.query_timeout, help="total deadline of one query (default 30)"
+    )
+    add_seconds(
+        "--lease-wait",
+        type=_seconds_or_zero,
+        help=f"how long to queue for the device (default {LEASE_WAIT}, and not behind another deployment)",
     )
     return parser

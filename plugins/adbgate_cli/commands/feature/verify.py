@@ -11,11 +11,14 @@ from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.lab import options
+from adbgate.lab.leases import lease_for_run
+from adbgate.model.errors import NoLease
 from adbgate.model.record import Chain
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import publish
+from adbgate.run import suite
 from adbgate.run.collector import ResultCollector
-from adbgate.session.events import Setup
+from adbgate.session.events import Setup, run_fault
 from adbgate_cli.arguments import RefusingParser, add_run_options
 from adbgate_cli.targets import targets_of
 from adbgate_cli.tree.active import feature_here
@@ -27,8 +30,8 @@ from adbgate_cli.verifying.spawning import started
 from adbgate_cli.verifying.supervisor import follow
 
 _COMMAND = "adbgate feature verify"
-# A recording would not hold the chain's answers.
-_NOT_TAKEN = ("--record", "--replay")
+# A recording would not hold the chain's answers, and a deployment goes to no pool.
+_NOT_TAKEN = ("--record", "--replay", "--pool", "--take")
 
 
 def run(args: list[str]) -> int:
@@ -43,8 +46,10 @@ def run(args: list[str]) -> int:
     chosen = options.validate(_parser().parse_args(args), os.environ, _COMMAND)
     if not (feature.folder / "verify.toml").is_file():
         raise Refused(f"the active feature is {feature.name}, and it has no {feature.folder / 'verify.toml'}")
-    before = read_tree(feature)
     with ExitStack() as cleanup:
+        if without_lease := _lease(feature, chosen, cleanup):
+            return publish(without_lease, *folders)
+        before = read_tree(feature)
         # A fake is served from here, so that it is still there for the chain.
         targets = targets_of(chosen, cleanup)
         collector = _run_spec(feature, args, chosen, targets)
@@ -69,6 +74,19 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_run_options(parser, lambda flag: flag not in _NOT_TAKEN)
     return parser
+
+
+def _lease(feature: Feature, chosen: options.Options, cleanup: ExitStack) -> ResultCollector | None:
+    """It is held here, since the chain asks after the child has gone. Without it, gives the whole run."""
+    files = suite.gather([feature.folder / "verify.toml"])
+    files.waivers(chosen.run.waivers)  # A bad file is refused before the wait.
+    try:
+        lease_for_run(chosen, cleanup, acts=files.may_act)
+    except (NoLease, KeyboardInterrupt) as error:
+        collector = ResultCollector(Setup(chosen.source, chosen.run, (), chosen.report_dir))
+        collector.add(run_fault("lease", f"not granted: {str(error) or 'interrupted'}"))
+        return collector
+    return None
 
 
 def _run_spec(

@@ -1,0 +1,16 @@
+"""Names processes, so that a run knows who started it even when its environment was cleared."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+
+def lineage() -> Iterator[str]:
+    """This process, its parent and so on, as far as /proc shows. Containers reuse pids, hence the start."""
+    pid = os.getpid()
+    with suppress(OSError):
+        while pid:
+            after_name = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+            yield f"{pid}@{int(after_name[19])}"
+            pid = int(after_name[1])

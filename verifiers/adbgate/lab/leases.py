@@ -1,0 +1,189 @@
+"""Leases devices among all the runs and deployments of this host, and queues for them."""
+
+import os
+import pwd
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+
+from adbgate._util.clock import now
+from adbgate._util.console import say
+from adbgate.adb.address import Target
+from adbgate.adb.shared_files import shared_file
+from adbgate.lab import ancestry, tickets, turns
+from adbgate.lab.options import Options
+from adbgate.lab.tickets import Ticket, TicketFile, Use
+from adbgate.model.errors import NoLease
+
+INHERITED = "ADBGATE_LEASES"
+"""The ids of the tickets of the runs that started this process."""
+
+POLL_SECONDS = 0.2
+FOLDER_SECONDS = 5
+"""The least patience with the folder's lock, which another process holds for a moment at a time."""
+
+_NAMES = {"look": "a run that only looks", "act": "a run that may act", "deploy": "a deployment"}
+_MOST_NAMED = 3
+
+
+def lease_for_run(options: Options, cleanup: ExitStack, *, acts: bool) -> list[Target]:
+    """The run's devices, which are its own until `cleanup` closes."""
+    if options.source != "device":
+        return list(options.targets)
+    lease = Lease(options.targets, "act" if acts else "look", options.take)
+    return lease.acquire(options.lease_wait, cleanup)
+
+
+class Lease:
+    def __init__(self, targets: Sequence[Target], use: Use, take: int | None = None) -> None:
+        """With `take`, the targets are a pool."""
+        self.waited = False
+        self._targets = targets
+        self._devices = {shared_file(target, "").name: target for target in targets}
+        self._folder = shared_file(targets[0], "").parent
+        self._is_pool = take is not None
+        self._take = take or len(self._devices)
+        self._down: dict[str, str] = {}
+        self._file: TicketFile | None = None
+        process, *self._ancestors = list(ancestry.lineage()) or [""]
+        self._ticket = Ticket(os.urandom(12).hex(), use, os.getpid(), _user(), process, time.time())
+
+    def acquire(
+        self,
+        seconds: float,
+        cleanup: ExitStack,
+        before_waiting: Callable[[Target, Ticket], None] = lambda target, rival: None,
+    ) -> list[Target]:
+        """Waits up to `seconds`, or raises NoLease. `before_waiting` sees each rival, and may raise."""
+        self._ticket.gives_up_at = now() + seconds
+        with ExitStack() as held:
+            try:
+                self._queue(seconds, held, before_waiting)
+            except TimeoutError:
+                raise NoLease(f"another process keeps {self._folder} locked; it may be suspended") from None
+            except OSError as error:
+                held.close()
+                self._do_without(error)
+            else:
+                _hand_down(self._ticket.id, held)
+            cleanup.push(held.pop_all())
+        if not self._is_pool:
+            return list(self._targets)
+        taken = [target for device, target in self._devices.items() if device in self._ticket.held]
+        for device, why in self._down.items():
+            if device not in self._ticket.held:
+                _tell(f"passed over {self._devices[device].name}: {why}")
+        _tell(f"took {', '.join(target.name for target in taken)} from the pool")
+        return taken
+
+    def _queue(
+        self, seconds: float, held: ExitStack, before_waiting: Callable[[Target, Ticket], None]
+    ) -> None:
+        told = ""
+        while rivals := self._try(held):
+            for device, theirs in rivals.items():
+                for rival in theirs:
+                    before_waiting(self._devices[device], rival)
+            why = self._describe(rivals)
+            if (left := self._ticket.gives_up_at - now()) <= 0:
+                raise NoLease(f"{why} (--lease-wait={seconds:g})")
+            if why != told:
+                _tell(f"waiting up to {left:.0f} s for a lease: {why}")
+            self.waited, told = True, why
+            time.sleep(min(POLL_SECONDS, left))
+
+    def _try(self, held: ExitStack) -> dict[str, list[Ticket]]:
+        """Takes the devices, or else gives who is in the way of each."""
+        mine = self._ticket
+        if self._is_pool:
+            from adbgate.lab.pool import down  # It loads adbutils.
+
+            reasons = down(self._devices.values())
+            self._down = {device: reasons[one] for device, one in self._devices.items() if one in reasons}
+        with tickets.locked(self._folder, max(mine.gives_up_at, now() + FOLDER_SECONDS)):
+            live = [ticket for ticket in tickets.live_tickets(self._folder) if ticket.id != mine.id]
+            if self._file is None:
+                mine.number = 1 + max((ticket.number for ticket in live), default=0)
+                self._file = TicketFile(self._folder, mine.id)
+                held.callback(self._file.remove)
+            strangers = [ticket for ticket in live if not self._started_by(ticket)]
+            mine.depth = len(live) - len(strangers)
+            others = [ticket for ticket in strangers if ticket.held or ticket.gives_up_at > now()]
+            others += self._deployments_without_ticket(live)
+            mine.wanted = turns.worth_waiting_for(list(self._devices), self._take, self._down, others)
+            mine.held = turns.pick(mine, self._take, others)
+            if mine.held:
+                mine.since = time.time()
+            self._file.write(mine)
+        rivals = {device: turns.in_the_way(mine, device, others) for device in mine.wanted}
+        return {} if mine.held else {device: theirs for device, theirs in rivals.items() if theirs}
+
+    def _started_by(self, ticket: Ticket) -> bool:
+        return ticket.id in os.environ.get(INHERITED, "").split() or ticket.process in self._ancestors
+
+    def _deployments_without_ticket(self, live: Sequence[Ticket]) -> list[Ticket]:
+        """A deployment of 0.1.0 only locks the device's `.lock`, and writes its pid there."""
+        known = {device for ticket in live if ticket.use == "deploy" for device in ticket.held}
+        found = []
+        for device in self._devices.keys() - known:
+            path = shared_file(self._devices[device], ".lock")
+            with suppress(FileNotFoundError, PermissionError):
+                if (text := tickets.text_if_locked(path)) is not None:
+                    pid = int(text) if text.strip().isdigit() else 0
+                    found.append(Ticket("", "deploy", pid, since=path.stat().st_mtime, held=[device]))
+        return found
+
+    def _do_without(self, error: OSError) -> None:
+        why = f"{self._folder} cannot be used for leases ({error.strerror or error})"
+        why += "; set ADBGATE_LOCK_DIR to a folder that every run can write to"
+        if self._ticket.use != "look":
+            raise NoLease(why) from None
+        _tell(f"looking without a lease: {why}")
+        self._ticket.held = turns.worth_waiting_for(list(self._devices), self._take, self._down, ())[
+            : self._take
+        ]
+
+    def _describe(self, rivals: dict[str, list[Ticket]]) -> str:
+        parts = []
+        for device, (first, *rest) in list(rivals.items())[:_MOST_NAMED]:
+            more = f", with {len(rest)} more ahead of this one" if rest else ""
+            state = "is held by" if first.held else "goes first to"
+            parts.append(f"{self._devices[device].name} {state} {_who(first)}{more}")
+        if len(rivals) > _MOST_NAMED:
+            parts.append(f"{len(rivals) - _MOST_NAMED} more are in use")
+        if down := [self._devices[device].name for device in self._down if device not in self._ticket.wanted]:
+            parts.append(f"passed over as down: {', '.join(down)}")
+        return "; ".join(parts)
+
+
+def _who(ticket: Ticket) -> str:
+    user = f"user {ticket.user}, " if ticket.user else ""
+    since = datetime.fromtimestamp(ticket.since, UTC).isoformat(timespec="seconds")
+    name = _NAMES.get(ticket.use, "a run")
+    return (
+        f"{name} ({user}process {ticket.pid or 'unknown'}) {'' if ticket.held else 'waiting '}since {since}"
+    )
+
+
+def _user() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # A container may run under a uid that has no name.
+        return str(os.getuid())
+
+
+def _hand_down(ticket_id: str, held: ExitStack) -> None:
+    """A run that this one starts must not wait for this one."""
+
+    def take_back() -> None:
+        if rest := [word for word in os.environ.pop(INHERITED, "").split() if word != ticket_id]:
+            os.environ[INHERITED] = " ".join(rest)
+
+    os.environ[INHERITED] = " ".join([*os.environ.get(INHERITED, "").split(), ticket_id])
+    held.callback(take_back)
+
+
+def _tell(message: str) -> None:
+    say(f"adbgate: {message}", to=sys.stderr)

@@ -1,0 +1,140 @@
+"""The files behind leases. Each run has one ticket, which counts for as long as its process locks it.
+
+The locks are on descriptors of our own. A `FileLock` needs to write to its file, and refuses another user's
+in a sticky folder.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from time import sleep
+from typing import Literal
+
+from filelock import lock_descriptor, unlock_descriptor
+
+from adbgate._util.clock import now
+
+Use = Literal["look", "act", "deploy"]
+
+_SUFFIX = ".ticket"
+_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+
+
+@dataclass
+class Ticket:
+    """Other releases read it: add keys with a default, and change none."""
+
+    id: str
+    use: Use
+    pid: int
+    user: str = ""
+    process: str = ""
+    """As `ancestry.py` names it."""
+    since: float = 0
+    """When it began to wait, or else to hold, in epoch seconds."""
+    gives_up_at: float = 0
+    """On the clock of `now`. A waiter that is suspended past this no longer keeps others waiting."""
+    number: int = 0
+    depth: int = 0
+    """How many holders of a lease it was started by."""
+    wanted: list[str] = field(default_factory=list)
+    held: list[str] = field(default_factory=list)
+
+
+class TicketFile:
+    """Made and written only while the folder is locked, so nobody reads half of one."""
+
+    def __init__(self, folder: Path, ticket_id: str) -> None:
+        self._path = folder / (ticket_id + _SUFFIX)
+        self._descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+        _OPEN.add(self)
+        os.fchmod(self._descriptor, 0o644)
+        lock_descriptor(self._descriptor)
+
+    def write(self, ticket: Ticket) -> None:
+        with open(self._descriptor, "w", encoding="ascii", closefd=False) as file:
+            file.seek(0)
+            json.dump(asdict(ticket), file)
+            file.truncate()
+
+    def remove(self) -> None:
+        if self in _OPEN:
+            with suppress(OSError):
+                self._path.unlink()
+            self.close()
+
+    def close(self) -> None:
+        _OPEN.remove(self)
+        os.close(self._descriptor)
+
+
+_OPEN: set[TicketFile] = set()
+
+
+def _close_after_fork() -> None:
+    """A forked child would keep the lock alive after its parent was killed."""
+    for file in list(_OPEN):
+        file.close()
+
+
+os.register_at_fork(after_in_child=_close_after_fork)
+
+
+@contextmanager
+def open_to_all() -> Iterator[None]:
+    """What is made in here stays, so the next user must be able to write to it."""
+    mask = os.umask(0)
+    try:
+        yield
+    finally:
+        os.umask(mask)
+
+
+@contextmanager
+def locked(folder: Path, until: float) -> Iterator[None]:
+    """One process at a time reads the tickets and changes its own. Raises TimeoutError after `until`."""
+    if not folder.is_dir():
+        with open_to_all():
+            folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        while not lock_descriptor(descriptor, blocking=False):
+            if now() > until:
+                raise TimeoutError
+            sleep(0.005)
+        yield
+        unlock_descriptor(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def live_tickets(folder: Path) -> list[Ticket]:
+    """Removes those of dead processes, where this user may."""
+    tickets = []
+    for path in folder.glob("*" + _SUFFIX):
+        # A live ticket can be read by all, and its owner may remove it at any moment.
+        with suppress(FileNotFoundError, PermissionError):
+            if (text := text_if_locked(path)) is None:
+                path.unlink()
+            else:
+                tickets.append(_parse(text, path))
+    return tickets
+
+
+def text_if_locked(path: Path) -> bytes | None:
+    descriptor = os.open(path, _READ)
+    try:
+        return None if lock_descriptor(descriptor, blocking=False) else os.read(descriptor, 2**20)
+    finally:
+        os.close(descriptor)
+
+
+def _parse(text: bytes, path: Path) -> Ticket:
+    try:
+        stored = json.loads(text)
+        return Ticket(**{key.name: stored[key.name] for key in fields(Ticket) if key.name in stored})
+    except (ValueError, TypeError):
+        raise OSError(f"{path.name} is in use, and is not a ticket") from None
