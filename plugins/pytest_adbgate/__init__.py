@@ -11,8 +11,8 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
-from pytest_adbgate import workers
-from pytest_adbgate.fixtures import DevicesFixture, conclude, device
+from pytest_adbgate import devices_fixture, workers
+from pytest_adbgate.fixtures import conclude, device
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
 
@@ -20,7 +20,7 @@ __all__ = ["conclude", "device"]
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
-    DevicesFixture.offer(pluginmanager)
+    devices_fixture.offer(pluginmanager)
     options.declare(parser.getgroup("adbgate", "verifying an Android device").addoption)
 
 

@@ -39,7 +39,7 @@ def _definitions(item: pytest.Item, fixture: str) -> Sequence[pytest.FixtureDef[
 def uses_ours(item: pytest.Item, fixture: str) -> bool:
     """A project may have a fixture of the same name, which hides ours unless it asks for it."""
     for definition in reversed(_definitions(item, fixture)):
-        if definition.func.__module__ == "pytest_adbgate.fixtures":
+        if definition.func.__module__.startswith("pytest_adbgate."):
             return True
         if fixture not in definition.argnames:
             break

@@ -63,7 +63,9 @@ def gate(project, *words):
 def test_it_runs_once_and_last_and_proves_the_devices_that_it_asked(tmp_path, command):
     with open_project(tmp_path, {}, {}) as project:
         project.write({"test_a.py": HEALTHY})
-        project.run(*command, "test_a.py", "--serial=fake-1,fake-0").ends("PASS")
+        project.run(*command, "test_a.py", "--serial=fake-1,fake-0", "-Werror::pytest.PytestWarning").ends(
+            "PASS"
+        )
         for name in ("test_order", "test_each", "test_through_a_fixture", "test_through_it_again"):
             assert statuses(project, name) == ["PASS", "PASS"]
         for word in ("@0", "@1"):
