@@ -1,4 +1,4 @@
-"""Carries what a test adds with `record_property`, or to pytest-html's `extras`, into the record."""
+"""Carries a test's measurements, its `record_property` and its pytest-html `extras` into the record."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import pytest
 
 from adbgate._util.text import as_text
 from adbgate.model.record import Extra, Property
-from adbgate.session.events import Additions, Emit
+from adbgate.session.events import Additions, Emit, Measured
 from pytest_adbgate.running_check import RUNNING
 
 LONGEST_EXTRA = 8 * 2**20
@@ -30,12 +30,16 @@ class ReportAdditions:
         report = yield
         self._reports.append(report)
         if report.when == "teardown":
+            running = item.stash[RUNNING]
+            for probe in (device.probe for device in running.devices if device.probe.samples):
+                self._emit(Measured(probe.session.target.name, running.identity.id, tuple(probe.samples)))
+                probe.samples.clear()
             properties = [Property(name=as_text(k), value=as_text(v)) for k, v in item.user_properties]
             # pytest-html gives a test's extras to each of its subtests as well.
             given = {id(extra): extra for each in self._reports for extra in getattr(each, "extras", ())}
             self._reports.clear()
             if properties or given:
-                running, extras = item.stash[RUNNING], [*map(_extra, given.values())]
+                extras = [*map(_extra, given.values())]
                 device = running.device.probe.session.target.name
                 self._emit(Additions(device, running.identity.id, properties, extras))
         return report

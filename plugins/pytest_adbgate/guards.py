@@ -26,6 +26,12 @@ def require_asserts_and_timeouts(config: pytest.Config) -> None:
         raise Refused("pytest-timeout is turned off, so a test could hang for ever")
 
 
+def refuse_workers(config: pytest.Config) -> None:
+    """pytest-xdist hands each item out once."""
+    if config.getoption("numprocesses", None) or config.getoption("tx", None):
+        raise Refused("a soak runs in one process, so it cannot go with pytest-xdist: pass -n0")
+
+
 def report_thread_errors(emit: Emit) -> None:
     """pytest only warns of an assert that fails in a thread, and a filter can drop the warning."""
     previous = threading.excepthook

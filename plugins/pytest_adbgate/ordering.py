@@ -40,6 +40,9 @@ class Ordering:
         session.items.sort(key=rank)
         return (yield)
 
+    def start_over(self) -> None:
+        self._reached.clear()
+
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         """A plugin can also run items in an order of its own."""
         if isinstance(item, SpecItem):

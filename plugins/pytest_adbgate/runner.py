@@ -23,6 +23,7 @@ from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.ordering import Ordering
 from pytest_adbgate.running_check import RUNNING, FixtureAnswers, RunningCheck
+from pytest_adbgate.soak import SoakLoop
 from pytest_adbgate.specs import SpecItem
 
 
@@ -30,6 +31,7 @@ class CheckRunner:
     running: RunningCheck
     _labels: Labels
     _deadlines: Deadlines
+    _ordering: Ordering
 
     def __init__(
         self, config: pytest.Config, lab: Lab, options: Options, emit: Emit, stop: Callable[[str], bool]
@@ -56,9 +58,17 @@ class CheckRunner:
         guards.report_thread_errors(self._emit)
         guards.report_unraisable_asserts(self._emit)
         plugins = self._config.pluginmanager
-        plugins.register(Ordering(labels, self._emit), "adbgate-ordering")
+        self._ordering = Ordering(labels, self._emit)
+        plugins.register(self._ordering, "adbgate-ordering")
         plugins.register(self._deadlines, "adbgate-deadlines")
         plugins.register(self, "adbgate-runner")
+        if self._options.soaks:
+            soak = SoakLoop(self.lab, labels, self._options, self._emit, self._start_over)
+            plugins.register(soak, "adbgate-soak")
+
+    def _start_over(self) -> None:
+        self._ordering.start_over()
+        self._fetched_for.clear()
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
@@ -110,7 +120,8 @@ class CheckRunner:
 
     def _open_devices(self, items: list[pytest.Item]) -> None:
         self._places = {item: place for place, item in enumerate(items)}
-        self._follows_log = any(map(self._may_read_log, items))
+        # By the end of a soak, the device no longer has the log of the round that failed.
+        self._follows_log = self._options.soaks or any(map(self._may_read_log, items))
         # A worker learns which devices are its own only as their items come.
         if not fleet.is_worker(self._config):
             firsts = {self._device_name(item): item for item in reversed(items)}

@@ -15,6 +15,7 @@ from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.model.errors import NoLease
 from adbgate.reports.folder import ReportFolder
+from adbgate.reports.progress import SoakProgress
 from adbgate.reports.publish import open_folder, publish
 from adbgate.run import bundled, suite
 from adbgate.run.collector import ResultCollector
@@ -64,7 +65,7 @@ class Verification:
         """Those of them that were given as bundled names, which pytest is not told of."""
         plugins = config.pluginmanager.get_plugins()
         self._parent = next((plugin for plugin in plugins if isinstance(plugin, Supervision)), None)
-        self._collector = ResultCollector()
+        self._collector = ResultCollector(after_round=SoakProgress())
         self.emit: Emit = self._parent.emit if self._parent else self._collector.add
         self._folder: ReportFolder | None = None
         self._stopped = False
@@ -129,6 +130,8 @@ class Verification:
         config = self.config
         chosen, words = self.orders or self._read_orders()
         guards.require_asserts_and_timeouts(config)
+        if chosen.run.soaks:
+            guards.refuse_workers(config)
         self.named = [suite.locate(word, config.invocation_params.dir) for word in words]
         self.by_name = [bundled.BUNDLED[word].path for word in words if word in bundled.BUNDLED]
         config.args = [word for word in words if word not in bundled.BUNDLED]

@@ -32,6 +32,7 @@ from adbgate.android.settings import device_config, setting
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.attaching import attach
 from adbgate.session.failures import Suspect
+from adbgate.session.measuring import measure
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
 
@@ -127,6 +128,7 @@ class Device:
     crashes = _method(crashes)
     mark = _method(mark)
     attach = _method(attach)
+    measure = _method(measure)
 
     def reboot(self, *, timeout: float = 240) -> None:
         """Reboots, and waits for the new boot. Any other reboot fails the run."""

@@ -26,7 +26,8 @@ class Progress:
     def show(self, event: Event | None) -> None:
         match event:
             case Setup():
-                self._devices = event.devices
+                # A soak has lines of its own.
+                self._devices = () if event.options.soaks else event.devices
             case Plan():
                 self._required = len(event.suite.required)
             case DeviceRecord() if event.answered:

@@ -9,6 +9,7 @@ from subprocess import TimeoutExpired
 from typing import Literal
 
 from adbgate._util.clock import now
+from adbgate.reports.progress import SoakProgress
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Event, Refusal, Stopped
 from adbgate_cli import startup
@@ -27,7 +28,7 @@ NOT_STARTED = "pytest could not start; its message is above"
 
 def follow(child: Child, mode: Mode) -> ResultCollector:
     """The child does nothing but load until it is told its mode."""
-    collector, progress = ResultCollector(), Progress(sys.stderr)
+    collector, progress = ResultCollector(after_round=SoakProgress()), Progress(sys.stderr)
     interrupted, ending_since = False, None
 
     def pass_on(number: int, frame: object) -> None:
@@ -68,13 +69,14 @@ def follow(child: Child, mode: Mode) -> ResultCollector:
 
 def _events(child: Child) -> Iterator[Event | None]:
     """Each is a four-byte length and a pickle, over a private socket. None marks a moment of silence."""
-    received = bytearray()
+    # `recv` would allocate the whole size each time and shrink it, which fragments the heap over a soak.
+    received, chunk = bytearray(), memoryview(bytearray(2**16))
     child.channel.settimeout(0.2)
     while True:
         try:
-            if not (chunk := child.channel.recv(2**20)):
+            if not (size := child.channel.recv_into(chunk)):
                 return
-            received += chunk
+            received += chunk[:size]
         except ConnectionResetError:  # It died before it read its mode.
             return
         except TimeoutError:

@@ -32,5 +32,12 @@ def quote(text: str) -> str:
     return f'"{shorten(text, 120)}"'
 
 
+def duration(seconds: float) -> str:
+    """Such as `1h 30m`, in whole seconds."""
+    whole = int(seconds)
+    parts = {"d": whole // 86_400, "h": whole // 3600 % 24, "m": whole // 60 % 60, "s": whole % 60}
+    return " ".join(f"{count}{unit}" for unit, count in parts.items() if count) or "0s"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"

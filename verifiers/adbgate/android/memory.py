@@ -7,7 +7,7 @@ from adbgate._util.text import quote
 from adbgate.android.dumpsys import whole_dump
 from adbgate.android.processes import process
 from adbgate.model.errors import Garbled, Unobservable
-from adbgate.session.probe import Probe
+from adbgate.session.probe import Probe, Sample
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
 
@@ -57,4 +57,5 @@ def memory(probe: Probe, name: str) -> Memory:
     if not sizes:
         return Memory(name, None, None)
     largest = max(sizes, key=sizes.__getitem__)
+    probe.samples.append(Sample(f"PSS of {name}", float(sizes[largest]), "kB"))
     return Memory(name, largest, sizes[largest])

@@ -36,12 +36,17 @@ _VALUES = {
     "--wait": ("SECONDS", "first wait for the device, its boot and the package service (default 0)"),
     "--query-timeout": ("SECONDS", "total deadline of one query (default 30)"),
     "--bugreport": ("never|on-failure|always", "when to attach a device's bugreport (default never)"),
+    "--repeat": ("N", "soak: run the suite N times, with one verdict"),
+    "--repeat-for": ("TIME", "soak: run the suite again and again for this long, such as 90s, 30m, 8h or 2d"),
     "--report-dir": ("DIR", "write the reports exactly there (default reports/<run id>/)"),
 }
 _SWITCHES = {
     "--demo": "verify the healthy fake, as changed by the DEMO_* variables",
     "--allow-skip": "with a fake only: exit 0 although a check was skipped",
 }
+
+_SOAK = ("--repeat", "--repeat-for")
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 NO_TARGET = """no device was named, and adbgate never picks one. Run one of:
   {command} --serial=SERIAL
@@ -95,7 +100,7 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
     groups = getattr(given, _dest("--cvd-group")) or []
     record, replay = _last(given, "--record"), _last(given, "--replay")
     pool, lease_wait = _pool(given), _seconds(given, "--lease-wait", LEASE_WAIT)
-    for flag in ("--serial", "--cvd-group", "--fake-device", "--demo", "--allow-skip", "--record"):
+    for flag in ("--serial", "--cvd-group", "--fake-device", "--demo", "--allow-skip", "--record", *_SOAK):
         if replay is not None and getattr(given, _dest(flag), None):
             raise Refused(
                 f"--replay takes its devices and answers from the file, so it cannot go with {flag}"
@@ -117,7 +122,10 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
         allow_skip=getattr(given, _dest("--allow-skip")),
         fake_device=fake,
         waivers=getattr(given, _dest("--waivers")) or [],
+        repeat=_count(given, "--repeat"),
+        repeat_for=_time(given, "--repeat-for"),
     )
+    _check_soak(run, given)
     if not run.query_timeout:
         raise Refused("--query-timeout must be more than 0")
     if run.allow_skip and fake is None:
@@ -150,6 +158,24 @@ def _take(given: Namespace, pool: tuple[Target, ...]) -> int:
     if not 1 <= take <= size:
         raise Refused(f"--take={take} is not from 1 to {size}, the number of devices in the pool")
     return take
+
+
+def soak_words(run: RunOptions) -> list[str]:
+    """The options that ask for the same soak again."""
+    if run.repeat_for:
+        unit = next(unit for unit in "dhms" if run.repeat_for % _SECONDS_IN[unit] == 0)
+        return [f"--repeat-for={run.repeat_for // _SECONDS_IN[unit]}{unit}"]
+    return [f"--repeat={run.repeat}"] if run.repeat else []
+
+
+def _check_soak(run: RunOptions, given: Namespace) -> None:
+    flags = [flag for flag in _SOAK if _last(given, flag) is not None]
+    if len(flags) > 1:
+        raise Refused("--repeat and --repeat-for each say when a soak ends: give one of them")
+    if flags and not run.soaks:
+        raise Refused(f"{flags[0]} must be more than 0")
+    if flags and _last(given, "--record"):
+        raise Refused(f"--record would keep every answer of every round, so it cannot go with {flags[0]}")
 
 
 def _replaying(path: str, run: RunOptions, given: Namespace) -> Options:
@@ -222,6 +248,14 @@ def _count(given: Namespace, flag: str) -> int:
     if text is not None and not re.fullmatch("[0-9]{1,9}", text):
         raise Refused(f"{flag}={text!r} is not a whole number")
     return int(text or 0)
+
+
+def _time(given: Namespace, flag: str) -> int:
+    if (text := _last(given, flag)) is None:
+        return 0
+    if not re.fullmatch("[0-9]{1,6}[smhd]", text):
+        raise Refused(f"{flag}={text!r} is not a whole number with a unit, such as 90s, 30m, 8h or 2d")
+    return int(text[:-1]) * _SECONDS_IN[text[-1]]
 
 
 def _seconds(given: Namespace, flag: str, default: float) -> float:

@@ -108,6 +108,20 @@ class Attachment:
 
 
 @dataclass(kw_only=True)
+class Tally:
+    """In how many rounds of a soak a check ended in each way."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    not_applicable: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.passed + self.failed + self.skipped + self.not_applicable
+
+
+@dataclass(kw_only=True)
 class Check:
     """One line of the verdict: a check on one device, or a fault of the whole run."""
 
@@ -148,6 +162,9 @@ class Check:
     """What was not attached, or only in part, each as `WHAT: WHY`."""
     log_excerpt: list[str] = field(default_factory=list, metadata=SINCE_V2)
     """The log's lines around the failure: those of the failing process, where one is known."""
+    round: int = field(default=0, metadata=SINCE_V2)
+    """In a soak, the round that this line is from: the first in which the check did worst."""
+    tally: Tally | None = field(default=None, metadata=SINCE_V2)
 
 
 @dataclass(kw_only=True)
@@ -225,6 +242,14 @@ class RunOptions:
     """The files given to --waivers."""
     replay: str | None = None
     """The file given to --replay."""
+    repeat: int = field(default=0, metadata=SINCE_V2)
+    """The rounds that a soak was to run."""
+    repeat_for: int = field(default=0, metadata=SINCE_V2)
+    """The seconds for which a soak was to run."""
+
+    @property
+    def soaks(self) -> bool:
+        return bool(self.repeat or self.repeat_for)
 
 
 @dataclass(kw_only=True)
@@ -252,6 +277,62 @@ class Chain:
 
 
 @dataclass(kw_only=True)
+class Point:
+    """A measurement's values in one round, or in several neighbouring rounds of a long soak."""
+
+    first_round: int
+    last_round: int
+    count: int
+    least: float
+    mean: float
+    most: float
+
+
+@dataclass(kw_only=True)
+class Measurement:
+    """All the values that one check gave one name on one device."""
+
+    device: str
+    check: str
+    """A `Check.id`."""
+    name: str
+    unit: str
+    count: int
+    least: float
+    mean: float
+    most: float
+    points: list[Point]
+    """In the order of the rounds. A run that is no soak is round 1."""
+
+
+@dataclass(kw_only=True)
+class Round:
+    """One round of a soak, whole."""
+
+    number: int
+    checks: list[Check] = field(default_factory=list)
+    commands: list[str] = field(default_factory=list)
+    """The ids of all that it sent, in the order in which they ended."""
+
+
+@dataclass(kw_only=True)
+class Soak:
+    """How far a soak got. `RunOptions` has how far it was to go, and each check has its own tally."""
+
+    rounds: int = 0
+    """Those that ran to their end."""
+    seconds: float = 0
+    """From the start of the first round to the end of the last of them."""
+    passed: int = 0
+    failed: int = 0
+    """It may include a last round that did not run to its end."""
+    failed_rounds: list[int] = field(default_factory=list)
+    """The numbers of the first hundred."""
+    first_failing: Round | None = None
+    """The first round with a FAIL or, if there is none, with a SKIP that is not waived."""
+
+
+@dataclass(kw_only=True)
 class Record:
     source: Source
     checks: list[Check] = field(default_factory=list)
@@ -267,6 +348,8 @@ class Record:
     commands: list[Command] = field(default_factory=list)
     waivers: list[Waiver] = field(default_factory=list)
     chain: Chain | None = None
+    soak: Soak | None = field(default=None, metadata=SINCE_V2)
+    measurements: list[Measurement] = field(default_factory=list, metadata=SINCE_V2)
 
     @property
     def on_a_fake(self) -> bool:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from adbgate._util.text import counted, duration
 from adbgate.model.cause import Cause
-from adbgate.model.record import Check, Record, Result, Status, Waiver
+from adbgate.model.record import Check, Record, Result, RunOptions, Soak, Status, Waiver
 from adbgate.version import FIRST_RELEASE
 
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
@@ -40,7 +41,7 @@ def decide(record: Record) -> Verdict:
     counts = Counter(check.status for check in record.checks)
     failures = _described(record, Status.FAIL) or list(_unreported_failures(record))
     skips = _described(record, Status.SKIP)
-    gaps = list(_gaps(record))
+    gaps = [*_gaps(record), *_gaps_of_a_soak(record)]
     result = Result.FAIL if failures else Result.INCOMPLETE if skips or gaps else Result.PASS
     not_run = any(check.cause is Cause.NOT_RUN for check in record.checks)
     lenient = record.options.allow_skip and record.source == "fake"
@@ -72,7 +73,29 @@ def describe(check: Check, record: Record) -> str:
     where = f" [{check.device}]" if check.device and len(record.devices) > 1 else ""
     waived = f" (waived until {waiver.expires})" if (waiver := waiver_of(check, record)) else ""
     label = f" [{check.label}]" if check.label else ""
-    return f"{check.subject} {check.message}".strip() + label + waived + where
+    return f"{check.subject} {check.message}".strip() + label + waived + _over_the_rounds(check) + where
+
+
+def how_far(soak: Soak, options: RunOptions) -> str:
+    """Such as `37 of 100 rounds in 2m 10s`."""
+    if options.repeat_for:
+        return (
+            f"{counted(soak.rounds, 'round')} in {duration(soak.seconds)} of {duration(options.repeat_for)}"
+        )
+    return f"{soak.rounds} of {counted(options.repeat, 'round')} in {duration(soak.seconds)}"
+
+
+def is_cut_short(soak: Soak, options: RunOptions) -> bool:
+    return soak.rounds < options.repeat or soak.seconds < options.repeat_for
+
+
+def _over_the_rounds(check: Check) -> str:
+    if (tally := check.tally) is None:
+        return ""
+    where = f"round {check.round}; " if check.round and check.status is not Status.PASS else ""
+    if check.id.startswith("run:"):
+        return f" ({where}seen in {counted(tally.total, 'round')})"
+    return f" ({where}passed {tally.passed} of {counted(tally.total, 'round')})"
 
 
 def _described(record: Record, status: Status) -> list[str]:
@@ -92,9 +115,27 @@ def _unreported_failures(record: Record) -> Iterator[str]:
     for command in record.commands:
         if command.counts and (command.error or command.status is None):
             yield f"a query failed on {command.device}: {command.command}"
+    for check in record.checks:
+        if check.tally and check.tally.failed:
+            yield f"{check.id} failed in {counted(check.tally.failed, 'round')} on {check.device}"
     for device in record.devices:
         if device.closing_boot_id and device.boot_ids[-1:] != [device.closing_boot_id]:
             yield f"{device.name} rebooted during the run"
+
+
+def _gaps_of_a_soak(record: Record) -> Iterator[str]:
+    """Each required check needs proof from every round."""
+    if not (record.soak or record.options.soaks):
+        return
+    soak, required = record.soak or Soak(), set(record.suite.required)
+    if is_cut_short(soak, record.options) or not soak.rounds:
+        yield f"the soak was cut short after {how_far(soak, record.options)}"
+    for check in record.checks:
+        tally = check.tally
+        # The line of a check that was skipped speaks for those rounds.
+        proved = tally.total - (0 if check.status is Status.SKIP else tally.skipped) if tally else 0
+        if check.id in required and proved < soak.rounds:
+            yield f"{check.id} has a result in only {proved} of {soak.rounds} rounds on {check.device}"
 
 
 def _gaps(record: Record) -> Iterator[str]:

@@ -140,6 +140,15 @@ class MonitoredDevice:
             self._record.closing_boot_id = self._take_closing_look()
             self._update()
 
+    def look_again(self) -> bool:
+        """A closing look after which the run may go on. Gives whether the device is in the same boot."""
+        self.forget_answers()
+        boot_id = self._take_closing_look()
+        # One lost answer is a failure, but is not yet a lost device.
+        with suppress(QueryFailed):
+            boot_id = boot_id or Probe(self.session, counts=False).ask(BOOT_ID)
+        return [boot_id] == self._boot.boot_ids[-1:]
+
     def close_log(self) -> None:
         self.session.state(DeviceLog).close()
 

@@ -25,6 +25,7 @@ def contradictions(record: Record) -> Iterator[str]:
     yield from _checks(record)
     yield from _devices(record)
     yield from _chain(record)
+    yield from _soak(record)
 
 
 def _dates(record: Record) -> Iterator[str]:
@@ -96,6 +97,22 @@ def _chain(record: Record) -> Iterator[str]:
                 yield f"check {quote(check.id)} passed, but the chain has no build"
             if check.id.startswith(("chain:artifact:", "chain:restarted")) and not check.commands:
                 yield f"check {quote(check.id)} passed, but rests on no command"
+
+
+def _soak(record: Record) -> Iterator[str]:
+    if (soak := record.soak) is None:
+        return
+    if not record.options.soaks:
+        yield "it holds a soak, but its options ask for none"
+    has_failed = any(check.status is Status.FAIL for check in record.checks)
+    if (soak.failed or soak.failed_rounds) and not has_failed:
+        yield "a round of its soak failed, but no check did"
+    if (
+        soak.passed < soak.rounds
+        and not has_failed
+        and all(c.status is not Status.SKIP for c in record.checks)
+    ):
+        yield "a round of its soak did not pass, but every check did"
 
 
 def _devices(record: Record) -> Iterator[str]:

@@ -7,7 +7,7 @@ from adbgate._util.text import visible
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import decide
 from adbgate.reports.rows import arrange, verdict_rows
-from adbgate.reports.wording import caveats
+from adbgate.reports.wording import caveats, measurements, soak_account
 
 _TAGS = {Status.PASS: "system-out", Status.FAIL: "failure"}
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -22,6 +22,8 @@ def render_junit(record: Record) -> str:
     suite = _add(root, "testsuite", name=title, tests=len(rows))
     stated = [("result", verdict.result.value), ("source", record.source), ("run_id", record.run_id)]
     stated += [("caveat", caveat) for caveat in caveats(record)]
+    stated += [("soak", soak_account(record.soak, record.options))] if record.soak else []
+    stated += [("measured", line) for line in measurements(record)]
     stated += [("attachment", each.path) for device in record.devices for each in device.attachments]
     _add_properties(suite, ((f"adbgate.{key}", value) for key, value in stated))
     for row in rows:

@@ -6,7 +6,16 @@ from adbgate._util.text import shorten, visible
 from adbgate.model.record import Check, Record, Status
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
-from adbgate.reports.wording import caveats, dates_of, dates_of_the_window, first_few, headline, suspects
+from adbgate.reports.wording import (
+    caveats,
+    dates_of,
+    dates_of_the_window,
+    first_few,
+    headline,
+    measurements,
+    soak_account,
+    suspects,
+)
 
 # Together these keep the page under the 1 MiB past which GitHub drops a summary.
 MOST_ITEMS = 25
@@ -24,6 +33,8 @@ def render_markdown(record: Record) -> str:
     ]
     if chain := record.chain:
         blocks.append(f"Chain: feature {code(chain.feature)}, build {code(chain.build_id or '(none)')}.")
+    if record.soak:
+        blocks.append(f"Soak: {soak_account(record.soak, record.options)}.")
     roots = roots_of(record)
     open_checks = [
         check for status in (Status.FAIL, Status.SKIP) for check in record.checks if check.status is status
@@ -34,6 +45,7 @@ def render_markdown(record: Record) -> str:
     blocks += _section(
         "Not passed", [_item(check, record) for check in open_checks] or [*map(code, verdict.reasons)]
     )
+    blocks += _section("Measurements", list(map(code, measurements(record))))
     blocks += _section("Times", dates_of_the_window(record))
     blocks += _section("Devices", devices)
     return "\n\n".join(blocks) + "\n"

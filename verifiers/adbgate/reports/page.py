@@ -15,10 +15,10 @@ from markupsafe import Markup, escape
 from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.record import Attachment, Record, Result
 from adbgate.model.verdict import decide
-from adbgate.reports import fleet, results_table, wording
+from adbgate.reports import fleet, plots, results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.evidence_json import dump_evidence
-from adbgate.reports.rows import arrange, verdict_rows
+from adbgate.reports.rows import arrange, commands_of_the_failing_round, verdict_rows
 from adbgate.timestamps import readable_date
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -43,7 +43,9 @@ def load_templates() -> Template:
         lines=_lines, shorten=shorten, date=readable_date, size=_size, file_among=_file_among
     )
     environment.tests.update(link=_LINK.fullmatch, picture=_PICTURE.fullmatch)
-    return environment.get_template("report.html.jinja", globals={"fleet": fleet, "wording": wording})
+    return environment.get_template(
+        "report.html.jinja", globals={"fleet": fleet, "plots": plots, "wording": wording}
+    )
 
 
 def render_page(record: Record) -> str:
@@ -60,6 +62,7 @@ def render_page(record: Record) -> str:
         groups=groups,
         repeats={place for group in groups for place in list(group.places.values())[1:]},
         rows=rows,
+        round_commands=commands_of_the_failing_round(record),
         other_commands=other_commands,
     )
     title = visible(f"{label}: {record.suite.name or 'adbgate'}")

@@ -90,6 +90,11 @@ def arrange(record: Record) -> tuple[list[Row], list[Numbered]]:
     return rows, [item for item in numbered if item.number not in placed]
 
 
+def commands_of_the_failing_round(record: Record) -> list[Numbered]:
+    ids = set(record.soak.first_failing.commands if record.soak and record.soak.first_failing else ())
+    return [Numbered(number, command) for number, command in enumerate(record.commands) if command.id in ids]
+
+
 def roots_of(record: Record) -> dict[tuple[str, str], Check]:
     """By device and id, the failure from which a check's own probably follows."""
     checks = {(check.device, check.id): check for check in record.checks}

@@ -9,7 +9,15 @@ from adbgate._util.text import counted
 from adbgate.model.record import ATTACHMENTS, NOTE, Check, DeviceRecord, Record, Status
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
-from adbgate.reports.wording import dates, dates_of_the_window, may_be_the_lab, waiver_accounts
+from adbgate.reports.wording import (
+    dates,
+    dates_of_the_window,
+    first_few,
+    may_be_the_lab,
+    measurements,
+    soak_account,
+    waiver_accounts,
+)
 
 DETAIL_LINES = 40
 DEVICE_LINES = 5
@@ -41,6 +49,9 @@ def _header(record: Record, folder: Path | None, recording: Path | None) -> Iter
         yield f"chain: feature {record.chain.feature}, build {record.chain.build_id or '(none)'}"
     yield from _devices(record.devices)
     yield from (f"time: {line}" for line in dates_of_the_window(record))
+    if record.soak:
+        yield f"soak: {soak_account(record.soak, record.options)}"
+    yield from (f"measured: {line}" for line in first_few(measurements(record), 20, " in the report"))
     if recording:
         yield f"recording: {_nearby(recording)}"
     if folder:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from adbgate._util.text import shorten
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import Check, Record, Result, Status, Waiver
-from adbgate.model.verdict import Verdict
+from adbgate.model.record import Check, Measurement, Record, Result, RunOptions, Soak, Status, Waiver
+from adbgate.model.verdict import Verdict, how_far
 from adbgate.model.waivers import warnings_about
 from adbgate.timestamps import readable_date
 
@@ -26,6 +26,30 @@ def headline(verdict: Verdict) -> str:
 
 def first_few(texts: Sequence[str], most: int = 10, where: str = "") -> list[str]:
     return [*texts] if len(texts) <= most else [*texts[:most], f"and {len(texts) - most} more{where}"]
+
+
+def soak_account(soak: Soak, options: RunOptions) -> str:
+    first = f", first in round {soak.failed_rounds[0]}" if soak.failed_rounds else ""
+    others = soak.rounds - soak.passed - soak.failed
+    incomplete = f", {others} incomplete" if others > 0 else ""
+    return f"{how_far(soak, options)}: {soak.passed} passed{incomplete}, {soak.failed} failed{first}"
+
+
+def number(value: float) -> str:
+    """Six digits, but a count of bytes or nanoseconds keeps all of its own."""
+    return f"{value:.0f}" if 10**5 <= abs(value) < 10**15 else f"{value:.6g}"
+
+
+def measured(measurement: Measurement) -> str:
+    value = f"{measurement.name} = {number(measurement.mean)} {measurement.unit}".rstrip()
+    if measurement.count == 1:
+        return value
+    return f"{value} (mean of {measurement.count}, {number(measurement.least)} to {number(measurement.most)})"
+
+
+def measurements(record: Record) -> list[str]:
+    several = len(record.devices) > 1
+    return [measured(each) + (f" [{each.device}]" if several else "") for each in record.measurements]
 
 
 def caveats(record: Record) -> list[str]:

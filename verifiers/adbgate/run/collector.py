@@ -4,6 +4,7 @@ Entries may come from another process, and may stop coming at any point. Whateve
 has no result is then a line of its own.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -17,21 +18,27 @@ from adbgate.model.record import (
     DeviceRecord,
     Record,
     RunOptions,
+    Soak,
     Status,
     Suite,
     Waiver,
 )
-from adbgate.model.verdict import waiver_of
+from adbgate.model.verdict import how_far, is_cut_short, waiver_of
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes
+from adbgate.run.measurements import Measurements
+from adbgate.run.rounds import Key, Rounds, worse
 from adbgate.session.events import (
     Additions,
     Collected,
     Event,
     Finished,
+    Measured,
     Plan,
     Refusal,
+    RoundBegan,
+    RoundEnded,
     Setup,
     Stopped,
     Timer,
@@ -40,13 +47,6 @@ from adbgate.session.events import (
 )
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
 from adbgate.version import __version__
-
-_SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.SKIP: 2, Status.FAIL: 3}
-
-
-def worse(first: Check, later: Check) -> Check:
-    """No later report clears an earlier failure."""
-    return later if _SEVERITY[later.status] > _SEVERITY[first.status] else first
 
 
 @dataclass
@@ -58,6 +58,7 @@ class ResultCollector:
     recording: RecordingBuffer = field(default_factory=RecordingBuffer)
     collected: list[Collected] = field(default_factory=list)
     """It joins the record when the reports are written."""
+    after_round: Callable[[Soak, RunOptions], None] = lambda soak, options: None
     _plan: Plan = field(default_factory=lambda: Plan(Suite(), {}))
     pytest_status: int = 0
     _stopped: str = ""
@@ -67,6 +68,11 @@ class ResultCollector:
     _waivers: dict[str, Waiver] = field(default_factory=dict)
     _covered: dict[str, dict[str, None]] = field(default_factory=dict)
     _timers: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+    _measurements: Measurements = field(default_factory=Measurements)
+    _rounds: Rounds = field(default_factory=Rounds)
+    """In a soak it takes over the lines, the commands and what was collected, at the end of each round."""
+    _round: RoundBegan | None = None
+    """The one that is running."""
 
     def add(self, event: Event) -> None:
         match event:
@@ -77,7 +83,7 @@ class ResultCollector:
             case Written():
                 files = self._plan.suite.files | dict.fromkeys(sorted(event.labels), WRITTEN)
                 self._plan = replace(self._plan, suite=replace(self._plan.suite, files=files))
-            case Refusal() if self._commands:
+            case Refusal() if self._commands or self._rounds.soak.rounds:
                 self.add(Stopped(event.message))
             case Refusal():
                 self.refusal = self.refusal or event.message
@@ -101,6 +107,12 @@ class ResultCollector:
                 line.properties, line.extras = event.properties, event.extras
             case Collected():
                 self.collected.append(event)
+            case Measured():
+                self._measurements.add(event, self._round.number if self._round else 1)
+            case RoundBegan():
+                self._round = event
+            case RoundEnded():
+                self._end_round(event)
             case Check():
                 key = (event.device, event.id)
                 self._checks[key] = worse(self._checks.get(key, event), event)
@@ -125,15 +137,17 @@ class ResultCollector:
         )
 
     def close(self, run_id: str, started_at: str) -> Record:
-        setup = self.setup or Setup("device", RunOptions(), (), None)
-        whole = self.finished and not self._stopped
-        commands = list(self._commands.values())
+        setup, whole = self._setup, self.finished and not self._stopped
+        self._end_round(RoundEnded(0, whole=False))
+        checks = self._rounds.lines(self._checks)
+        commands = list((self._rounds.commands(checks.values()) | self._commands).values())
+        self.collected = list(dict.fromkeys([*self._rounds.collected(), *self.collected]))
         known = [self._devices[name] for name in setup.devices if name in self._devices]
-        devices, dropped = without_aliases(known, list(self._checks.values()), commands)
+        devices, dropped = without_aliases(known, list(checks.values()), commands)
         names = tuple(name for name in setup.devices if name not in dropped)
         record = Record(
             source=setup.source,
-            checks=[line for line in self._lines(names) if line.device not in dropped],
+            checks=[line for line in self._lines(checks, names) if line.device not in dropped],
             run_id=run_id,
             adbgate_version=__version__,
             started_at=started_at,
@@ -144,7 +158,13 @@ class ResultCollector:
             commands=[command for command in commands if command.device not in dropped],
             waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
             chain=self.chain,
+            soak=self._rounds.close(dropped) if setup.options.soaks else None,
+            measurements=self._measurements.of(device.name for device in devices),
         )
+        if record.soak and is_cut_short(record.soak, setup.options):
+            why = self._stopped or ("no round could follow" if self.finished else "the run ended early")
+            message = f"was cut short after {how_far(record.soak, setup.options)}: {why}"
+            record.checks.append(run_fault("soak", message))
         record.checks += [
             run_fault(f"boot id {boot}", why) for boot, why in contradicted_boots(known).items()
         ]
@@ -161,8 +181,51 @@ class ResultCollector:
         record.checks = with_common_causes(record)
         return record
 
-    def _lines(self, devices: tuple[str, ...]) -> list[Check]:
-        checks = dict(self._checks)
+    @property
+    def _setup(self) -> Setup:
+        return self.setup or Setup("device", RunOptions(), (), None)
+
+    def _end_round(self, ended: RoundEnded) -> None:
+        if self._round is None:
+            return
+        lines = self._lines(self._checks, self._setup.devices)
+        if not ended.whole:
+            lines = [
+                one for one in lines if (one.device, one.id) in self._checks or one.status is Status.FAIL
+            ]
+        commands, self._commands = self._commands, {}
+        status, soak = self._status_of_a_round(lines), self._rounds.soak
+        self._rounds.add(self._round.number, status, lines, list(commands.values()), self.collected)
+        self._checks, self.collected, self._round = {}, [], None
+        if ended.whole:
+            soak.rounds, soak.seconds = soak.rounds + 1, ended.seconds
+            soak.passed += status is Status.PASS
+            self.after_round(soak, self._setup.options)
+
+    def _status_of_a_round(self, lines: list[Check]) -> Status:
+        if any(line.status is Status.FAIL for line in lines):
+            return Status.FAIL
+        so_far = Record(
+            source=self._setup.source,
+            run_id="",
+            adbgate_version=__version__,
+            started_at=datetime.now(UTC).isoformat(),
+            suite=self._plan.suite,
+            waivers=list(self._waivers.values()),
+        )
+        aliases = self._second_names(lines)
+        skips = (line for line in lines if line.status is Status.SKIP and line.device not in aliases)
+        return Status.PASS if all(waiver_of(line, so_far) for line in skips) else Status.SKIP
+
+    def _second_names(self, lines: list[Check]) -> set[str]:
+        """Nothing runs under a name whose boot another name has claimed."""
+        busy = {line.device for line in lines if line.cause is not Cause.NOT_RUN}
+        boots = {name: one.boot_ids[0] for name, one in list(self._devices.items()) if one.boot_ids}
+        claimed = {boot for name, boot in boots.items() if name in busy}
+        return {name for name, boot in boots.items() if name not in busy and boot in claimed}
+
+    def _lines(self, found: dict[Key, Check], devices: tuple[str, ...]) -> list[Check]:
+        checks = dict(found)
         lines = [
             checks.pop((device, check_id))
             if (device, check_id) in checks
@@ -178,6 +241,8 @@ class ResultCollector:
         why = self._stopped or ("it was left out of the run" if self.finished else "the run ended early")
         if check_id in self._plan.uncollected and not self._stopped:
             why = "pytest did not collect it"
+        if self._round and device in self._round.without:
+            why = "the device was lost"
         line = replace(
             run_fault(self._plan.subjects.get(check_id, check_id), f"not run: {why}"),
             id=check_id,

@@ -15,13 +15,18 @@ from adbgate.session.staging import PIECE, LeftOut, stage
 LARGEST_FILE = 256 * 2**20
 MOST_FILES = 1000
 MOST_BYTES = 2**30
-"""This and `MOST_FILES` are for one device's run."""
+"""This and `MOST_FILES` are for one device's run, or for one round of a soak."""
 
 
 @dataclass
-class _Used:
+class Allowance:
+    """What tests have used of it. Kept in `Session.state`."""
+
     files: int = 0
     size: int = 0
+
+    def renew(self) -> None:
+        self.files = self.size = 0
 
 
 def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[str]) -> None:
@@ -31,7 +36,7 @@ def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[
         raise TypeError(f"an attachment's name is a str, not {type(name).__name__}")
     if not name.strip():
         raise ValueError("an attachment needs a name, such as 'state.txt'")
-    title, used = shorten(as_text(name)), probe.session.state(_Used)
+    title, used = shorten(as_text(name)), probe.session.state(Allowance)
     with ExitStack() as opened:
         pieces = _pieces_of(data, opened)
         try:

@@ -18,6 +18,7 @@ from adbgate.model.record import (
     Waiver,
 )
 from adbgate.model.waivers import Covered
+from adbgate.session.probe import Sample
 from adbgate.session.recording.contents import Exchange, RecordTo
 from adbgate.session.staging import Staged
 
@@ -79,6 +80,27 @@ class Collected:
 
 
 @dataclass(frozen=True)
+class Measured:
+    device: str
+    check_id: str
+    samples: tuple[Sample, ...]
+
+
+@dataclass(frozen=True)
+class RoundBegan:
+    number: int
+    without: tuple[str, ...] = ()
+    """The devices that an earlier round lost, or never reached."""
+
+
+@dataclass(frozen=True)
+class RoundEnded:
+    seconds: float
+    """Since the soak began."""
+    whole: bool = True
+
+
+@dataclass(frozen=True)
 class Refusal:
     message: str
 
@@ -102,6 +124,9 @@ Event = (
     | Timer
     | Additions
     | Collected
+    | Measured
+    | RoundBegan
+    | RoundEnded
     | Refusal
     | Stopped
     | Finished

@@ -22,6 +22,15 @@ T = TypeVar("T")
 POLL_PAUSE = 0.5
 
 
+@dataclass(frozen=True)
+class Sample:
+    """One value of a measurement."""
+
+    name: str
+    value: float
+    unit: str
+
+
 class Listener:
     """What runs a check can follow its probe through this."""
 
@@ -57,6 +66,7 @@ class Probe:
     caveats: list[str] = field(default_factory=list)
     """What the suite has chosen to overlook. Each ends the check's line."""
     screenshots: list[bytes] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
     likely_causes: list[Callable[["Probe"], Iterable[str]]] = field(default_factory=list)
     """Each is looked into, for a diagnosis, if the check does not pass."""
     suspects: list[Suspect] = field(default_factory=list)
@@ -205,7 +215,7 @@ class Probe:
 
     def _lists(self) -> tuple[list[Any], ...]:
         for_a_failure = self.likely_causes, self.suspects, self.displays
-        return self.unobservable, self.notes, self.caveats, self.screenshots, *for_a_failure
+        return self.unobservable, self.notes, self.caveats, self.screenshots, self.samples, *for_a_failure
 
     def _count(self, reply: Reply[Any]) -> None:
         """For an answer that was fetched ahead, or that turned out to be a poll's last."""

@@ -100,6 +100,7 @@ def _run_spec(
         args += [f"--wait={run.wait:f}", f"--query-timeout={run.query_timeout:f}"]
         args += [f"--allow-restarts={run.allow_restarts}", *(f"--waivers={file}" for file in run.waivers)]
         args.append(f"--bugreport={chosen.bugreport}")
+        args += options.soak_words(run)
         if run.since is not None:
             args.append(f"--since={run.since}")
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}

@@ -142,21 +142,25 @@ def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUF
     return _Streamed(tuple(stretches), look, device)
 
 
-def _end_of(log: BootLog, look: Look) -> tuple[int, int]:
-    """The position and the number of looks at which a check that took this look stops reading."""
-    return (look.position, look.number + 1) if log is look.log else (log.store.count, len(log.looks))
+def _end_of(log: BootLog, look: Look) -> tuple[int, tuple[Look, ...]]:
+    """The position at which a check that took this look stops reading, and the looks up to there."""
+    if log is look.log:
+        return look.position, tuple(one for one in log.looks if one.number <= look.number)
+    return log.store.count, tuple(log.looks)
 
 
 def _after(opened: Look, look: Look) -> _Stretch:
     end, looks = _end_of(opened.log, look)
-    return _Stretch(opened.log, opened.position, end, tuple(opened.log.looks[opened.number + 1 : looks]))
+    return _Stretch(
+        opened.log, opened.position, end, tuple(one for one in looks if one.number > opened.number)
+    )
 
 
 def _since(since_ns: int | None, log: BootLog, look: Look) -> _Stretch:
     """What came during the run is in the window, whatever the clock did."""
     end, looks = _end_of(log, look)
     start = 0 if since_ns is None else min(log.first_since(since_ns), log.looks[0].position)
-    return _Stretch(log, start, end, tuple(log.looks[:looks]), since_ns)
+    return _Stretch(log, start, end, looks, since_ns)
 
 
 def mark(probe: Probe) -> Mark:

@@ -6,10 +6,14 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from adbgate.adb.spool import no_room
-from adbgate.android.logs.binary import BUFFERS, Records, buffer_of
+from adbgate.android.logs.binary import BUFFERS, Records, buffer_of, split_records
 from adbgate.model.errors import Garbled, QueryFailed
+
+_JOINED_AT_ONCE = 200
+_LARGEST_JOINED = 2**20
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class RecordStore:
         self.newest: dict[str, bytes] = {}
         self._blocks: list[tuple[Block, Counter[str]]] = []
         """Each with the counts before it."""
+        self._joined = 0
+        """How many of the first blocks have been through `join_blocks`."""
         try:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
         except OSError as error:
@@ -40,18 +46,39 @@ class RecordStore:
         """Raises Garbled when the disk is full: the store then lacks records for good."""
         if not records:
             return
-        block = Block(self.count, len(records), self._file.tell(), len(records.data))
         try:
-            self._file.writelines((records.data, records.starts, records.buffers))
-            self._file.flush()
+            self._blocks.append((self._write(records, self.count), self.counts.copy()))
         except OSError as error:
             raise Garbled(no_room(error)) from None
-        self._blocks.append((block, self.counts.copy()))
         self.count += len(records)
         for number in set(records.buffers):
             self.counts[BUFFERS[number]] += records.buffers.count(number)
             self.first.setdefault(BUFFERS[number], records[records.buffers.find(number)])
             self.newest[BUFFERS[number]] = records[records.buffers.rfind(number)]
+
+    def _write(self, records: Records, first: int) -> Block:
+        block = Block(first, len(records), self._file.tell(), len(records.data))
+        self._file.writelines((records.data, records.starts, records.buffers))
+        self._file.flush()
+        return block
+
+    def join_blocks(self) -> bool:
+        """Writes many small blocks again as a few large ones. Gives whether there were enough to do so."""
+        if len(self._blocks) - self._joined < _JOINED_AT_ONCE:
+            return False
+        blocks = self._blocks[: self._joined]
+        later = self._blocks[self._joined :]
+        try:
+            for _, listed in groupby(later, lambda each: each[0].offset // _LARGEST_JOINED):
+                (block, before), *others = group = list(listed)
+                if others:
+                    data = b"".join(self.read(one).data for one, _ in group)
+                    block = self._write(split_records(data)[0], block.first)
+                blocks.append((block, before))
+        except OSError:  # On a full disk the small blocks still serve.
+            return False
+        self._blocks, self._joined = blocks, len(blocks)
+        return True
 
     def blocks(self, start: int, end: int) -> Iterator[Block]:
         """Those that hold a record from position `start` up to `end`."""

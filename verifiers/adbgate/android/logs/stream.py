@@ -18,6 +18,7 @@ from adbgate.session.query import Procedure
 from adbgate.session.session import Session
 
 _LINES_IN_EVIDENCE = 100
+_MOST_SEARCHED_BLOCKS = 50_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class BootLog:
         self.store = self._follower.store
         self._finder = LossFinder(self._follower)
         self.looks: list[Look] = []
+        """The first, the latest, and those that tell of a loss or an interruption."""
         self.is_behind = False
         """The latest attempt to catch up has failed."""
         self._damage: QueryFailed | None = None
@@ -60,9 +62,16 @@ class BootLog:
             self._follower.hang_up()
             self._damage = QueryFailed(str(error))
             raise QueryFailed(str(error)) from None
-        began_at = self.looks[-1].position if self.looks else 0
-        self.looks.append(Look(self, len(self.looks), began_at, self.store.count, losses, interruption))
+        number, began_at = (self.looks[-1].number + 1, self.looks[-1].position) if self.looks else (0, 0)
+        kept = [one for one in self.looks if not one.number or one.losses or one.interruption]
+        self.looks = [*kept, Look(self, number, began_at, self.store.count, losses, interruption)]
         return self.looks[-1]
+
+    def tidy(self) -> None:
+        if self.store.join_blocks() or len(self._without_hits) > _MOST_SEARCHED_BLOCKS:
+            blocks = set(self.store.blocks(0, self.store.count))
+            still = {pair for pair in self._without_hits if pair[1] in blocks}
+            self._without_hits = still if len(still) <= _MOST_SEARCHED_BLOCKS else set()
 
     def find(self, search: Search, start: int, end: int) -> Iterator[LogRecord]:
         """A block is searched once if it has no hit, so that a poll reads only what is new."""
@@ -118,6 +127,13 @@ class DeviceLog:
 
     def looks_in_this_boot(self) -> list[Look]:
         return self._current.looks if self._current else []
+
+    def tidy(self) -> None:
+        """Lets go of what a soak would pile up from round to round. No record is lost."""
+        with self._lock:
+            self.conclusions.clear()
+            if self._current:
+                self._current.tidy()
 
     def end_boot(self) -> None:
         with self._lock:

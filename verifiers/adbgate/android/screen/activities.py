@@ -10,7 +10,7 @@ from adbgate._util.text import quote, shorten
 from adbgate.android.dumpsys import whole_dump
 from adbgate.model.errors import Garbled
 from adbgate.session.failures import Suspect
-from adbgate.session.probe import Probe
+from adbgate.session.probe import Probe, Sample
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 from adbgate.session.truth import ambiguous
 
@@ -20,6 +20,7 @@ FOCUS_PAUSE = 0.4
 
 _DISPLAY = re.compile(r"Display: mDisplayId=([0-9]{1,9})\b")
 _FOCUS = re.compile(r"mCurrentFocus=(?:null|Window\{[0-9a-f]+ u[0-9]+ (.*)\})")
+_TOTAL_TIME = re.compile(r"TotalTime: ([0-9]{1,9})")
 # With these warnings am prints "Status: ok", although nothing came to the front.
 _HELD_BACK = ("is being kept for the user", "should be handled by the caller")
 
@@ -28,6 +29,8 @@ _HELD_BACK = ("is being kept for the user", "should be handled by the caller")
 class Launch:
     outcome: Literal["ok", "slow", "missing", "denied", "refused"]
     reason: str = ""
+    total_ms: int = 0
+    """Until its first frame. 0 when it was in front already, so that nothing was launched."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ def parse_launch(answer: Answer) -> Launch:
             return Launch("refused", shorten(line))
     if answer.exit_code == 0 and "Complete" in lines:
         if "Status: ok" in lines:
-            return Launch("ok")
+            times = (int(found[1]) for line in lines if (found := _TOTAL_TIME.fullmatch(line)))
+            return Launch("ok", total_ms=next(times, 0))
         if "Status: timeout" in lines:
             return Launch("slow", "the system gave up waiting for it to draw (Status: timeout)")
     raise Garbled(f"expected the result of the launch, got {answer.complaint()}")
@@ -117,6 +121,8 @@ def activity(
     slow = launch.outcome == "slow" and probe.can_ask(FOCUS)
     if launch.outcome != "ok" and not slow:
         return Activity(component, display, launch.outcome != "missing", False, launch.reason)
+    if launch.total_ms:
+        probe.samples.append(Sample(f"launch time of {component}", float(launch.total_ms), "ms"))
     for look in range(FOCUS_LOOKS):
         # Focus can arrive after the first frame, which is all that am waits for.
         time.sleep(FOCUS_PAUSE if look else 0)

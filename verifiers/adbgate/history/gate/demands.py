@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from adbgate._util.text import duration
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.history.gate.fleet import Fleet
 from adbgate.model.record import Record, Status
@@ -51,13 +52,8 @@ def _fresh(record: Record, demands: Demands) -> Iterator[str]:
     if max(times) - demands.now > CLOCK_SKEW:
         yield f"evidence is dated in the future, {max(times).isoformat()}: a clock is wrong"
     elif demands.max_age is not None and (age := demands.now - min(times)) > demands.max_age:
-        yield f"evidence is {_span(age)} old, and --max-age is {_span(demands.max_age)}"
-
-
-def _span(span: timedelta) -> str:
-    minutes, seconds = divmod(span.seconds, 60)
-    parts = {"d": span.days, "h": minutes // 60, "m": minutes % 60, "s": seconds}
-    return " ".join(f"{count}{unit}" for unit, count in parts.items() if count) or "0s"
+        old, most = duration(age.total_seconds()), duration(demands.max_age.total_seconds())
+        yield f"evidence is {old} old, and --max-age is {most}"
 
 
 def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:

@@ -5,6 +5,7 @@ import shlex
 
 from adbgate._util.text import visible
 from adbgate.history.handoff.contents import PROFILES, RECORDING, SUITE, WAIVERS, Handoff
+from adbgate.lab.options import soak_words
 from adbgate.model.record import Record, RunOptions, Status
 
 
@@ -51,7 +52,7 @@ def _options(handoff: Handoff) -> list[str]:
         words.append(f"--query-timeout={_seconds(options.query_timeout)}")
     if WAIVERS in handoff.members:
         words.append(f"--waivers={_path(handoff, WAIVERS)}")
-    return words
+    return words + soak_words(options)
 
 
 def _seconds(seconds: float) -> str:

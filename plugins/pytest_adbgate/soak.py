@@ -1,0 +1,102 @@
+"""--repeat and --repeat-for: runs pytest's items again and again, each round as if it were the first."""
+
+from collections.abc import Callable, Generator
+from functools import partial
+from itertools import count
+from typing import Any
+
+import pytest
+
+from adbgate._util.background import in_background
+from adbgate._util.clock import now
+from adbgate.lab.lab import Lab
+from adbgate.model.record import RunOptions
+from adbgate.monitors.between_rounds import begin_round, end_round
+from adbgate.session.events import Emit, RoundBegan, RoundEnded
+from pytest_adbgate.identity import Labels
+
+
+class SoakLoop:
+    def __init__(
+        self, lab: Lab, labels: Labels, options: RunOptions, emit: Emit, start_over: Callable[[], None]
+    ) -> None:
+        """`start_over` makes the rest of the plugin forget which items have run."""
+        self._lab = lab
+        self._identify = labels.identify
+        self._options = options
+        self._emit = emit
+        self._start_over = start_over
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        """Leaves a run in which no test would be called to pytest's own loop."""
+        option = session.config.option
+        broken = session.testsfailed and not option.continue_on_collection_errors
+        if broken or option.collectonly or getattr(option, "setuponly", False) or not session.items:
+            return None
+        if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):
+            reporter.showfspath = False
+        markers = {item: list(item.own_markers) for item in session.items}
+        properties = {item: list(item.user_properties) for item in session.items}
+        names, items, began = self._lab.names, session.items, now()
+        for number in count(1):
+            self._emit(RoundBegan(number, tuple(name for name in self._lab.names if name not in names)))
+            whole = False
+            try:
+                _run(items, session)
+                names, whole = self._still_there(names), True
+            finally:
+                self._emit(RoundEnded(seconds := round(now() - began, 3), whole))
+                if reporter:
+                    _drop_repeated_reports(reporter)
+            items = [item for item in items if self._lab.names[self._identify(item).device_number] in names]
+            if not items or (number >= self._options.repeat and seconds >= self._options.repeat_for):
+                break
+            for item in items:
+                item.own_markers[:], item.user_properties = markers[item], list(properties[item])
+                _forget_last_run(item)
+            self._start_over()
+            for name in names:
+                begin_round(self._lab.ready(name))
+        return True
+
+    def _still_there(self, names: list[str]) -> list[str]:
+        """Gives each device its closing look, so that a crash is told in the round that caused it."""
+        looks = {name: in_background(partial(end_round, self._lab.ready(name))) for name in names}
+        return [name for name, look in looks.items() if look.result()]
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_report_teststatus(self, config: pytest.Config) -> Generator[None, Any, Any]:
+        """The soak's own progress stands in for a dot from each test of each round."""
+        status = yield
+        return status if config.get_verbosity() > 0 or not status else (status[0], "", "")
+
+
+def _run(items: list[pytest.Item], session: pytest.Session) -> None:
+    """With no next item, pytest tears down the fixtures of every scope, and with them what they learned."""
+    for item, following in zip(items, [*items[1:], None], strict=True):
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        if session.shouldfail:
+            raise session.Failed(session.shouldfail)
+        if session.shouldstop:
+            raise session.Interrupted(session.shouldstop)
+
+
+def _drop_repeated_reports(reporter: pytest.TerminalReporter) -> None:
+    """pytest keeps every report for its summary. One of each test's outcomes is enough."""
+    for reports in reporter.stats.values():
+        firsts: dict[object, object] = {}
+        for report in reports:
+            firsts.setdefault(getattr(report, "nodeid", id(report)), report)
+        reports[:] = firsts.values()
+
+
+def _forget_last_run(item: pytest.Item) -> None:
+    """pytest has no public way to drop an item's captured output, or its instance of a test class.
+
+    These are private names of pytest 9. test_soak.py fails if they move.
+    """
+    item._report_sections.clear()
+    if isinstance(item, pytest.Function) and item.cls:
+        vars(item).pop("_instance", None)
+        item._obj = None
