@@ -49,7 +49,7 @@ class SoakLoop:
                 self._emit(RoundEnded(seconds := round(now() - began, 3), whole))
                 if reporter:
                     _drop_repeated_reports(reporter)
-            items = [item for item in items if self._lab.names[self._identify(item).device_number] in names]
+            items = [item for item in items if self._runs_on_any(item, names)]
             if not items or (number >= self._options.repeat and seconds >= self._options.repeat_for):
                 break
             for item in items:
@@ -59,6 +59,10 @@ class SoakLoop:
             for name in names:
                 begin_round(self._lab.ready(name))
         return True
+
+    def _runs_on_any(self, item: pytest.Item, names: list[str]) -> bool:
+        identity = self._identify(item)
+        return bool(names) if identity.takes_all else self._lab.names[identity.device_number] in names
 
     def _still_there(self, names: list[str]) -> list[str]:
         """Gives each device its closing look, so that a crash is told in the round that caused it."""
