@@ -127,6 +127,8 @@ class Verification:
             self.files, self.labels = files, labels
 
     def _prepare(self) -> None:
+        from pytest_adbgate.targets import targets_of
+
         config = self.config
         chosen, words = self.orders or self._read_orders()
         guards.require_asserts_and_timeouts(config)
@@ -135,9 +137,10 @@ class Verification:
         self.named = [suite.locate(word, config.invocation_params.dir) for word in words]
         self.by_name = [bundled.BUNDLED[word].path for word in words if word in bundled.BUNDLED]
         config.args = [word for word in words if word not in bundled.BUNDLED]
-        self.orders = chosen, words
+        targets = tuple(targets_of(chosen, self._cleanup))
+        self.orders = replace(chosen, targets=targets), words
         if not (self._parent and self._parent.lab):
-            self.emit(Setup(chosen.source, chosen.run, (), chosen.report_dir))
+            self.emit(Setup(chosen.source, chosen.run, tuple(one.name for one in targets), chosen.report_dir))
         self._interrupts.watch(self._cleanup)
 
     def _make_runner(

@@ -70,7 +70,7 @@ def queue(lab, *command, env=None):
     """Starts a run, and gives it once it says that it waits."""
     waiter = lab.start(*command, env=env)
     said = waiter.stderr.readline()
-    assert re.match(r"adbgate: waiting up to \d+ s for a lease: .* since 20", said), said
+    assert re.match(r"adbgate: waiting up to \d+ s for a lease: .* since \w+ 20", said), said
     return waiter
 
 
@@ -91,6 +91,7 @@ def test_a_run_with_no_lease_names_the_holder_and_asks_nothing(lab, command):
     )
     assert lab.reported() == "INCOMPLETE"
     assert not lab.server.devices[1].commands
+    assert "device's clock" not in run.stdout
     assert lab.run(*ADBGATE, "summary", "reports/latest").status != 2
 
 
@@ -176,6 +177,14 @@ def test_a_pool_waits_for_healthy_devices_and_takes_others_only_when_too_few_are
 @pytest.mark.parametrize("workers", [(), XDIST])
 def test_a_test_may_start_a_run_on_its_own_device(lab, workers):
     lab.verify("test_nests.py", *workers).ends("PASS")
+
+
+@pytest.mark.parametrize("command", [VERIFY, PYTEST, (*PYTEST, *XDIST)])
+def test_the_lease_lasts_until_the_attachments_are_collected(lab, command):
+    lab.device.add_fault(Fault(command="bugreportz", kind="hang"))
+    lab.start(*command, "acts.toml", "--bugreport=always", "--report-dir=holder")
+    wait_until(lambda: any("bugreportz" in asked for asked in lab.device.commands))
+    lab.verify(NOW).ends("INCOMPLETE").shows("SKIP  lease not granted: A is held by")
 
 
 def test_what_asks_no_real_device_does_not_queue(lab):

@@ -93,6 +93,8 @@ class Lease:
                 _tell(f"waiting up to {left:.0f} s for a lease: {why}")
             self.waited, told = True, why
             time.sleep(min(POLL_SECONDS, left))
+        if self.waited:
+            _tell("got the lease")
 
     def _try(self, held: ExitStack) -> dict[str, list[Ticket]]:
         """Takes the devices, or else gives who is in the way of each."""
@@ -160,7 +162,8 @@ class Lease:
 
 def _who(ticket: Ticket) -> str:
     user = f"user {ticket.user}, " if ticket.user else ""
-    since = datetime.fromtimestamp(ticket.since, UTC).isoformat(timespec="seconds")
+    # The reports read a number after "since" as a time on the device's clock.
+    since = f"{datetime.fromtimestamp(ticket.since, UTC):%a %Y-%m-%d %H:%M:%S} UTC"
     name = _NAMES.get(ticket.use, "a run")
     return (
         f"{name} ({user}process {ticket.pid or 'unknown'}) {'' if ticket.held else 'waiting '}since {since}"
