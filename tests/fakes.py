@@ -40,6 +40,11 @@ def device_with(monitored: MonitoredDevice, probe: Probe) -> Device:
     return device
 
 
+def opened_device(bench: "Bench") -> Device:
+    """As a Python test gets it: after the first look."""
+    return Device(bench.open())
+
+
 def line_of(check: SpecCheck, monitored: MonitoredDevice, check_id: str = "") -> Check:
     """The line that one table of a spec ends in, as its pytest item would give it."""
     device = Device(monitored)

@@ -138,7 +138,13 @@ class Inventory:
         baseline = {identity.id for identity in identities if identity.baseline}
         required = sorted(subjects, key=lambda check_id: check_id not in baseline)
         own = [check_id for check_id in required if check_id not in baseline]
-        planned = Suite(name=files.name, required=required, own=own, files=files.hashes)
+        actions = [
+            f"{files.checks[path]}::{visible(check.name)}"
+            for path, spec in files.specs.items()
+            for check in spec.checks
+            if check.is_action
+        ]
+        planned = Suite(name=files.name, required=required, own=own, files=files.hashes, actions=actions)
         named = tuple(str(path.resolve()) for path in self._verification.named)
         self._verification.emit(Plan(planned, subjects, frozenset(uncollected), named))
         self._note_faults(files, labels)

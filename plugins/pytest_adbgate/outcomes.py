@@ -2,14 +2,15 @@
 
 import re
 import unittest
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from adbgate._util.text import shorten, visible
 from adbgate.model.cause import Cause
-from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.model.finding import Finding, query_failed, skipped
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.finding import Finding, action_failed, query_failed, skipped
 from adbgate.model.record import Check, Status
 from adbgate.session.events import run_fault
 from pytest_adbgate.guards import summarize
@@ -54,6 +55,8 @@ def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseE
     error = excinfo.value
     if isinstance(error, QueryFailed):
         return query_failed(error)
+    if isinstance(error, ActionFailed):
+        return replace(action_failed(error), details=tuple(_where_and_why(excinfo)[-KEPT_LINES:]))
     if isinstance(error, Unobservable):
         return skipped(str(error))
     if isinstance(error, pytest.skip.Exception | unittest.SkipTest):

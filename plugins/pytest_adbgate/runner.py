@@ -22,6 +22,7 @@ from pytest_adbgate.deadlines import Deadlines
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.ordering import Ordering
+from pytest_adbgate.restoring import Restoring
 from pytest_adbgate.running_check import RUNNING, FixtureAnswers, RunningCheck
 from pytest_adbgate.soak import SoakLoop
 from pytest_adbgate.specs import SpecItem
@@ -60,6 +61,7 @@ class CheckRunner:
         plugins = self._config.pluginmanager
         self._ordering = Ordering(labels, self._emit)
         plugins.register(self._ordering, "adbgate-ordering")
+        plugins.register(Restoring(), "adbgate-restoring")
         plugins.register(self._deadlines, "adbgate-deadlines")
         plugins.register(self, "adbgate-runner")
         if self._options.soaks:

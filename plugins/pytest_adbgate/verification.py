@@ -181,6 +181,8 @@ class Verification:
     def close_devices(self) -> None:
         with self._cleanup:
             try:
+                if self.runner:
+                    self.runner.lab.put_values_back()
                 if self.runner and not self._stopped:
                     self.runner.close_devices()
             except (KeyboardInterrupt, Exception) as error:

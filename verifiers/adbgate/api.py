@@ -20,11 +20,19 @@ from adbgate.android.selinux import SELinux
 from adbgate.android.services import Service
 from adbgate.android.window import Mark
 from adbgate.device import Device
-from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, QueryTimedOut, Unobservable
+from adbgate.model.errors import (
+    ActionFailed,
+    DeviceUnreachable,
+    Garbled,
+    QueryFailed,
+    QueryTimedOut,
+    Unobservable,
+)
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.session.query import Answer
 
 __all__ = [
+    "ActionFailed",
     "Activity",
     "Answer",
     "AppFunction",

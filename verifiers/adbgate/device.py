@@ -6,6 +6,7 @@ from functools import partial, wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from adbgate._util.nearest import similar_names
+from adbgate.actions import Actions
 from adbgate.android import likely_causes
 from adbgate.android.app_functions import app_function
 from adbgate.android.binder_calls import binder_call
@@ -51,7 +52,7 @@ def _method(observe: Callable[Concatenate[Probe, P], T]) -> Callable[Concatenate
     return method
 
 
-class Device:
+class Device(Actions):
     """One pinned device. When it cannot tell, a method raises QueryFailed, and the run ends in FAIL."""
 
     def __init__(self, monitored: MonitoredDevice) -> None:
@@ -129,7 +130,3 @@ class Device:
     mark = _method(mark)
     attach = _method(attach)
     measure = _method(measure)
-
-    def reboot(self, *, timeout: float = 240) -> None:
-        """Reboots, and waits for the new boot. Any other reboot fails the run."""
-        self.monitored.reboot(self.probe, timeout)

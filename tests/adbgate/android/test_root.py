@@ -1,29 +1,68 @@
 import pytest
 
-from adbgate.android.root import USER_ID, root
-from adbgate.model.errors import ActionFailed, QueryFailed
-from adbgate.session.recording.transports import RecordingTransport
-from fakes import served
+from adbgate import ActionFailed, DeviceUnreachable
+from fakes import opened_device
+
+NETWORK = {"serial": "192.0.2.7:5555", "adb_reconnects": False}
 
 
-def test_root_follows_adbd_to_its_new_transport_and_asks_only_once():
-    with served() as bench:
-        probe = bench.probe()
-        root(probe, 10)
-        root(probe, 10)
-        assert (probe.ask(USER_ID), probe.failures, bench.fake.steps) == ("0", [], ["root"])
+def test_root_follows_adbd_to_its_new_transport_and_asks_only_once(serve):
+    device = opened_device(bench := serve())
+    device.root()
+    device.root()
+    assert (device.shell("id -u").stdout, device.probe.failures, bench.fake.steps) == ("0\n", [], ["root"])
+    bench.monitored.close()
+    assert bench.run_faults() == []
 
 
-def test_a_refusal_says_what_adbd_said():
-    why = 'adbd said "adbd cannot run as root in production builds", and `id -u` gives 2000; it takes'
-    with served({"adb_root": "refused"}) as bench, pytest.raises(ActionFailed, match=why):
-        root(bench.probe(), 10)
+def test_root_outlives_a_reboot_until_unroot(serve):
+    device = opened_device(bench := serve())
+    device.root()
+    device.reboot()
+    assert bench.fake.root
+    device.unroot()
+    device.reboot()
+    assert bench.fake.steps == ["root", "reboot", "root", "unroot", "reboot"]
+    assert [change.action for change in bench.record().changes] == ["root", "reboot", "unroot", "reboot"]
 
 
-def test_a_run_that_is_recorded_changes_nothing():
-    with served() as bench:
-        probe = bench.probe()
-        bench.session.transport = RecordingTransport("a", bench.transport, lambda _: None)
-        with pytest.raises(QueryFailed, match="`root:` needs a live device"):
-            root(probe, 10)
-        assert bench.fake.steps == []
+def test_a_user_build_says_plainly_that_it_has_no_root(serve):
+    why = 'root: adbd said "adbd cannot run as root in production builds", and `id -u` gives 2000; it takes'
+    with pytest.raises(ActionFailed, match=why):
+        opened_device(serve({"properties": {"ro.build.type": "user"}})).root()
+
+
+def test_root_does_not_excuse_a_reboot(serve):
+    device = opened_device(bench := serve())
+    bench.add_fault(command="boot_id", kind="silent-reboot", times=1)
+    with pytest.raises(ActionFailed, match="came back in another boot"):
+        device.root()
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "is_another"),
+    [
+        ({"ro.serialno": "A"}, {"ro.serialno": "B"}, True),
+        ({}, {"ro.build.fingerprint": "other"}, True),
+        ({"ro.serialno": "A"}, {"ro.build.fingerprint": "updated"}, False),
+    ],
+)
+def test_another_device_behind_the_serial_gets_no_further_command(serve, was, now, is_another):
+    device = opened_device(bench := serve({"properties": was}))
+    device.root()
+    bench.transport.before_send = lambda _: "reboot" in bench.fake.steps and bench.fake.properties.update(now)
+    if not is_another:
+        device.reboot()
+        assert bench.fake.root
+        return
+    with pytest.raises(ActionFailed, match="another device came back"):
+        device.reboot()
+    sent = len(bench.fake.commands)
+    with pytest.raises(DeviceUnreachable, match="another device has taken its serial"):
+        device.shell("true")
+    assert (len(bench.fake.commands), bench.fake.root) == (sent, False)
+
+
+def test_a_network_device_that_stays_away_names_the_option(serve):
+    with pytest.raises(ActionFailed, match=r"has not come back.*--connect"):
+        opened_device(serve(NETWORK)).root(timeout=0)

@@ -37,6 +37,14 @@ def creating(path: Path) -> Iterator[Path]:
             staged.rename(path)  # Some file systems have no hard links.
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a temporary name for the block to write. Only if the block succeeds is `path` replaced."""
+    with _beside(path) as staged:
+        yield staged
+        staged.replace(path)
+
+
 def replace_keeping_mode(path: Path, data: bytes) -> None:
     """For a file of the user's. It can hold keys, so no copy may have a wider mode."""
     mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None

@@ -42,6 +42,12 @@ class Target:
     """Further spellings that cvd's instance may be attached under."""
     missing: str = ""
     """Why it is known not to be there."""
+    connect: bool = False
+    """Whether adbgate may ask the server to connect to it."""
+
+    @property
+    def on_the_network(self) -> bool:
+        return re.fullmatch(".+:[0-9]{1,5}", self.serial) is not None
 
     def adb_command(self, *words: str) -> str:
         """What a person types to reach the same server."""

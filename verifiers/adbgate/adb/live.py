@@ -4,17 +4,22 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import BinaryIO, Literal
 
+from adbgate._util.text import decode, quote
+from adbgate.adb import sync
 from adbgate.adb.address import Target
-from adbgate.adb.attached import parse_attached, transport_of
+from adbgate.adb.attached import Attached, parse_attached, transport_of
 from adbgate.adb.frames import CLOSE_STDIN, ShellStream
 from adbgate.adb.spool import SpooledStream
 from adbgate.adb.transport import Stream, Transport
-from adbgate.adb.wire import Connection, talk
+from adbgate.adb.wire import Client, Connection, talk
 from adbgate.model.errors import DeviceUnreachable, QueryFailed
 
 LARGE_ANSWER = 8 * 2**20
 """Past this size answers take turns, or a device that floods every query would cost 64 MiB for each."""
+_LONGEST_TEXT = 4096
 
 
 class AdbTransport(Transport):
@@ -32,7 +37,7 @@ class AdbTransport(Transport):
             raise DeviceUnreachable(target.missing)
         try:
             with talk(target.server, timeout) as client:
-                attached = parse_attached(client.ask_server("host:devices-l"))
+                attached = self._attached(client)
                 online = {row.serial for row in attached if row.state == "device"}
                 serial = next(
                     (s for s in (target.serial, *target.other_serials) if s in online), target.serial
@@ -44,6 +49,24 @@ class AdbTransport(Transport):
         if "shell_v2" not in features.strip().split(","):
             raise DeviceUnreachable("it has no shell_v2, so exit statuses cannot be read")
         self._id = found
+
+    def give_up(self, why: str) -> None:
+        self._target, self._id = replace(self._target, missing=why), None
+
+    def _attached(self, client: Client) -> list[Attached]:
+        """With --connect, a network device that is not online is connected first."""
+        serial, attached = self._target.serial, parse_attached(client.ask_server("host:devices-l"))
+        states = {row.state for row in attached if row.serial in (serial, *self._target.other_serials)}
+        if not (self._target.connect and self._target.on_the_network and states <= {"offline"}):
+            return attached
+        if any(row.serial == serial for row in attached):
+            # Or the server would only say that it is connected already.
+            client.ask_server(f"host:disconnect:{serial}")
+        said = client.ask_server(f"host:connect:{serial}").strip()
+        attached = parse_attached(client.ask_server("host:devices-l"))
+        if all(row.serial != serial for row in attached):
+            raise DeviceUnreachable(f"adb connect said {quote(said)}")
+        return attached
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         """Fills `stream` up to the exit packet, or raises QueryFailed and leaves what came."""
@@ -66,6 +89,21 @@ class AdbTransport(Transport):
         """Only asks. The caller learns from the boot id whether it happened."""
         with self.service("reboot:", timeout) as connection, suppress(ConnectionError):
             connection.recv(1024)
+
+    def restart_adbd(self, service: Literal["root", "unroot"], timeout: float) -> str:
+        said = b""
+        with self.service(f"{service}:", timeout) as connection, suppress(ConnectionError):
+            while len(said) < _LONGEST_TEXT and (chunk := connection.recv(_LONGEST_TEXT)):
+                said += chunk
+        return decode(said).strip()
+
+    def push(self, file: BinaryIO, remote: str, mode: int, timeout: float) -> str:
+        with self.service("sync:", timeout) as connection:
+            return sync.send(connection, file, remote, mode, timeout)
+
+    def pull(self, remote: str, file: BinaryIO, timeout: float) -> str:
+        with self.service("sync:", timeout) as connection:
+            return sync.receive(connection, remote, file, timeout)
 
     @contextmanager
     def service(self, name: str, timeout: float) -> Iterator[Connection]:
@@ -92,5 +130,5 @@ class AdbTransport(Transport):
 
     def _pinned(self) -> int:
         if self._id is None:
-            raise DeviceUnreachable("the device was never reached")
+            raise DeviceUnreachable(self._target.missing or "the device was never reached")
         return self._id

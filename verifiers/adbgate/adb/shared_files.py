@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from adbgate.adb.address import Target
@@ -16,3 +17,10 @@ def shared_file(target: Target, suffix: str) -> Path:
     serial = re.sub(r"^(localhost|0\.0\.0\.0):", "127.0.0.1:", target.serial)
     name = hashlib.sha256(os.fsencode(f"{target.server} {serial}")).hexdigest()[:32]
     return Path(os.environ.get("ADBGATE_LOCK_DIR") or FOLDER, name + suffix)
+
+
+def make_folder(folder: Path) -> None:
+    """Open to every user, and not sticky: the next run must be able to replace a dead one's files."""
+    with suppress(FileExistsError):
+        folder.mkdir(parents=True)
+        folder.chmod(0o777)

@@ -3,14 +3,9 @@
 import os
 import time
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 from adbgate.adb.frames import ShellStream
-from adbgate.model.errors import QueryFailed
-
-if TYPE_CHECKING:
-    from adbgate.adb.wire import Connection
 
 
 class Piece(NamedTuple):
@@ -53,13 +48,24 @@ class Transport(ABC):
     @abstractmethod
     def reboot(self, timeout: float) -> None: ...
 
-    def service(self, name: str, timeout: float) -> AbstractContextManager["Connection"]:
-        """Opens one of adbd's services, for a request that changes the device."""
-        raise QueryFailed(f"`{name}` needs a live device: a recording cannot hold it")
+    @abstractmethod
+    def restart_adbd(self, service: Literal["root", "unroot"], timeout: float) -> str:
+        """What adbd said. It may be nothing, since a restart cuts the connection."""
+
+    @abstractmethod
+    def push(self, file: BinaryIO, remote: str, mode: int, timeout: float) -> str:
+        """Gives adbd's reason for a refusal, or "". `timeout` is for a stall."""
+
+    @abstractmethod
+    def pull(self, remote: str, file: BinaryIO, timeout: float) -> str:
+        """As `push`."""
 
     def unrecorded(self) -> "Transport | None":
         """The way to the device itself, past any recording. None in a replay."""
         return self
+
+    def give_up(self, why: str) -> None:  # noqa: B027  (A recording has nothing to let go of.)
+        """From now on the device is unreachable, whatever answers to its serial."""
 
     def can_answer(self, command: str) -> bool:
         """A device can be asked anything. A recording holds only what its run asked."""

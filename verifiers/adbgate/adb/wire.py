@@ -50,6 +50,10 @@ class Connection(AdbConnection):
             ) from None
         return self._socket
 
+    def renew(self, seconds: float) -> None:
+        """Moves the deadline, for a transfer that is making progress."""
+        self._deadline = time.monotonic() + seconds
+
     def _time_left(self) -> float:
         left = self._deadline - time.monotonic()
         if left <= 0:

@@ -3,12 +3,16 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from adbgate._util.nearest import similar_names
 from adbgate.android.processes import Process, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
+from adbgate.android.root import root_advice
+from adbgate.model.errors import ActionFailed
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
+from adbgate.session.query import tell
 from adbgate.session.truth import ambiguous
 
 _STATE = "init.svc."
@@ -66,9 +70,13 @@ def init_service_names(probe: Probe) -> list[str]:
     return [name.removeprefix(_STATE) for name in probe.ask(PROPERTIES).values if name.startswith(_STATE)]
 
 
-def init_service(probe: Probe, name: str) -> InitService:
+def check_service_name(name: str) -> None:
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not the name of an init service: {name!r}")
+
+
+def init_service(probe: Probe, name: str) -> InitService:
+    check_service_name(name)
     probe.suspects.append(Suspect(name))
     if not (state := getprop(probe, _STATE + name)):
         probe.likely_causes.append(lambda probe: similar_names(name, init_service_names(probe)))
@@ -77,3 +85,16 @@ def init_service(probe: Probe, name: str) -> InitService:
         if not confirmed and name.startswith(_MAY_BE_HIDDEN):
             raise probe.cannot_see(f"shows no state: {_STATE}{name} is unset, or hidden from the shell")
     return InitService(name, state or None, probe)
+
+
+def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: float) -> None:
+    """Returns once init shows the new state."""
+    wanted = "running" if verb == "start" else "stopped"
+    answer = probe.ask(tell(verb, name))
+    patience = 0 if answer.exit_code else timeout
+    state = probe.poll(lambda: init_service(probe, name).state, lambda state: state == wanted, patience)
+    if state != wanted:
+        seen = f"its state is {state}" if state else "init shows no such service"
+        with probe.aside():
+            advice = root_advice(probe)
+        raise ActionFailed(f"{seen}, after {answer.complaint()}{advice}")

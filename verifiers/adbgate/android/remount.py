@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from adbgate.model.errors import ActionFailed
 from adbgate.session.probe import Probe
-from adbgate.session.query import ANY_EXIT_CODE, Query, whole_answer
+from adbgate.session.query import Query, tell, whole_answer
 
 # Android 12 and 12L ask for a reboot with this status, and later releases with 0.
 MUST_REBOOT = 11
@@ -15,7 +15,7 @@ def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_
     """True once `test -w` passes on each, such as /system. False when it takes a reboot first."""
     if not _read_only(probe, partitions):
         return True
-    answer = probe.ask(Query("remount", whole_answer, ANY_EXIT_CODE, timeout))
+    answer = probe.ask(tell("remount", timeout=timeout))
     said = answer.stdout + answer.stderr
     if may_ask_for_reboot and "now reboot" in said.lower() and answer.exit_code in (0, MUST_REBOOT):
         return False

@@ -1,34 +1,52 @@
-"""Makes adbd run as root."""
+"""Makes adbd run as root, or no longer."""
 
 from functools import partial
+from typing import Literal
 
 from adbgate._util.text import quote
-from adbgate.adb import changes
 from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.session.probe import Probe
-from adbgate.session.query import Query
+from adbgate.session.query import Procedure, Query
 
 USER_ID = Query("id -u", lambda answer: answer.one_line("[0-9]{1,10}", "a user id"))
 
 
-def root(probe: Probe, timeout: float) -> None:
-    """Returns once `id -u` gives 0. adbd's own answer is no proof: it can report success in vain."""
-    if probe.ask(USER_ID) == "0":
+def is_root(probe: Probe) -> bool:
+    return probe.ask(USER_ID) == "0"
+
+
+def root_advice(probe: Probe) -> str:
+    """Ends the message of an action that failed, and that root might have been allowed."""
+    return "" if is_root(probe) else "; the shell may not be allowed this, so try root first"
+
+
+def set_root(probe: Probe, wanted: bool, timeout: float) -> None:
+    """Returns once `id -u` agrees. adbd's own answer is no proof: it can report success in vain."""
+    if is_root(probe) == wanted:
         return
-    said = changes.ask_for_root(probe.session.transport, probe.options.query_timeout)
+    service: Literal["root", "unroot"] = "root" if wanted else "unroot"
+    seconds = probe.options.query_timeout
+    said = probe.ask(
+        Procedure(
+            f"adb {service}", lambda session: session.transport.restart_adbd(service, seconds), str, "id -u"
+        )
+    )
     restarts = not said or "restarting" in said
-    if fault := probe.poll(
-        partial(_why_not_root, probe), lambda fault: not fault, timeout if restarts else 0
-    ):
-        advice = "" if restarts else "; it takes a userdebug or eng build"
+    attempt = partial(_why_not_yet, probe, wanted)
+    if fault := probe.poll(attempt, lambda fault: not fault, timeout if restarts else 0):
+        advice = "; it takes a userdebug or eng build" if wanted and not restarts else ""
         raise ActionFailed(f"adbd said {quote(said)}, and {fault}{advice}")
 
 
-def _why_not_root(probe: Probe) -> str:
+def _why_not_yet(probe: Probe, wanted: bool) -> str:
     try:
         # A restarted adbd comes back on a new transport.
         probe.session.transport.pin(probe.options.query_timeout)
         user = probe.ask(USER_ID)
     except QueryFailed as error:
-        return f"the device has not come back: {error.reason}"
-    return "" if user == "0" else f"`id -u` gives {user}"
+        target = probe.session.target
+        advice = (
+            " (--connect would connect to it again)" if target.on_the_network and not target.connect else ""
+        )
+        return f"the device has not come back: {error.reason}{advice}"
+    return "" if (user == "0") == wanted else f"`id -u` gives {user}"

@@ -37,7 +37,7 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None = None) ->
         raise ValueError(f"not one of {', '.join(NAMESPACES)}: {namespace!r}")
 
     def elsewhere(probe: Probe) -> list[str]:
-        names = {table: _names(probe, "settings", "list", *_whose(user), table) for table in NAMESPACES}
+        names = {table: _names(probe, "settings", "list", *whose(user), table) for table in NAMESPACES}
         others = [table for table in NAMESPACES if table != namespace and name in names[table]]
         misplaced = [f"{name} is set in the {table} namespace" for table in others]
         return misplaced + similar_names(name, names[namespace])
@@ -64,12 +64,12 @@ def _word(text: str) -> str:
     return text
 
 
-def _whose(user: int | None) -> list[str]:
+def whose(user: int | None) -> list[str]:
     return ["--user", "current" if user is None else f"{user:d}"]
 
 
 def setting_query(namespace: str, name: str, user: int | None) -> Query[str | None]:
-    words = ["settings", "get", *_whose(user), namespace, _word(name)]
+    words = ["settings", "get", *whose(user), namespace, _word(name)]
     return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
 
 

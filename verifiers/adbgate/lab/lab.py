@@ -64,6 +64,11 @@ class Lab:
         opening.result()
         return monitored
 
+    def put_values_back(self) -> None:
+        """Also for a run that was stopped, and so gets no closing look."""
+        for work in [in_background(monitored.restorer.close) for monitored, _ in self._opened.values()]:
+            work.result()
+
     def close(self, afterwards: Callable[[MonitoredDevice], None] = lambda _: None) -> None:
         """`afterwards` can still read the log. It waits for all closing looks, as it might slow one down."""
         for step in (MonitoredDevice.look_last, afterwards, MonitoredDevice.close_log):

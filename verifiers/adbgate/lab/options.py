@@ -42,6 +42,7 @@ _VALUES = {
 }
 _SWITCHES = {
     "--demo": "verify the healthy fake, as changed by the DEMO_* variables",
+    "--connect": "adb connect each HOST:PORT serial, at the start and after root or a reboot",
     "--allow-skip": "with a fake only: exit 0 although a check was skipped",
 }
 
@@ -136,6 +137,8 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
     targets = () if fake else _targets(pool or serials, groups, environ, command)
     take = _take(given, targets) if pool else None
     record = record and free_path(record)
+    if getattr(given, _dest("--connect")):
+        targets = tuple(replace(target, connect=True) for target in targets)
     chosen = Options(source_of(given), run, targets, demo, report_dir_of(given), record, bugreport=bugreport)
     return replace(chosen, take=take, lease_wait=lease_wait)
 

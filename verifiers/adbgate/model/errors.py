@@ -13,7 +13,11 @@ class Unobservable(Exception):
 
 
 class ActionFailed(Exception):
-    """The device was told to change, and a look at it shows that it has not."""
+    """The device did not change as it was told to. Caught or not, the check is FAIL."""
+
+    def __init__(self, why: str, action: str = "") -> None:
+        super().__init__(visible(f"{action}: {why}" if action else why))
+        self.why = why
 
 
 class QueryFailed(Exception):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from adbgate.model.cause import Cause
-from adbgate.model.errors import QueryFailed
+from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.record import Status
 
 
@@ -40,6 +40,10 @@ def failed(
 
 def skipped(message: str, *, cause: Cause = Cause.UNOBSERVABLE, command: str = "") -> Finding:
     return Finding(Status.SKIP, cause, message, command=command)
+
+
+def action_failed(error: ActionFailed) -> Finding:
+    return Finding(Status.FAIL, Cause.MISMATCH, f"failed: {error}")
 
 
 def query_failed(error: QueryFailed) -> Finding:

@@ -167,6 +167,26 @@ class Check:
     tally: Tally | None = field(default=None, metadata=SINCE_V2)
 
 
+Outcome = Literal["begun", "failed", "done", "to put back", "put back", "not put back"]
+
+
+@dataclass(kw_only=True)
+class Change:
+    """One thing that the run did to a device."""
+
+    id: str
+    device: str
+    check: str
+    """The id of the check or `[[do]]` that did it. Empty for what an earlier run had left."""
+    action: str
+    """The name of the call, such as `set_property`."""
+    what: str
+    """Follows the action: `persist.a = "1", which was unset`."""
+    outcome: Outcome = "begun"
+    commands: list[str] = field(default_factory=list)
+    """The ids of the commands that made and confirmed it, and of those that put it back."""
+
+
 @dataclass(kw_only=True)
 class Waiver:
     """Covers exactly one of: a process's crashes, a denial, or a check's SKIP."""
@@ -226,6 +246,8 @@ class Suite:
     """The required checks without the three that every suite gets."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each of its files; for a bundled file, its declared identity."""
+    actions: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    """The ids in `own` of `[[do]]` tables. They must succeed, but are no checks and prove nothing."""
 
 
 @dataclass(kw_only=True)
@@ -350,6 +372,7 @@ class Record:
     chain: Chain | None = None
     soak: Soak | None = field(default=None, metadata=SINCE_V2)
     measurements: list[Measurement] = field(default_factory=list, metadata=SINCE_V2)
+    changes: list[Change] = field(default_factory=list, metadata=SINCE_V2)
 
     @property
     def on_a_fake(self) -> bool:

@@ -38,7 +38,7 @@ class Verdict:
 
 def decide(record: Record) -> Verdict:
     """PASS needs positive proof: the absence of a failing line is not enough."""
-    counts = Counter(check.status for check in record.checks)
+    counts = Counter(check.status for check in record.checks if not is_done(check, record))
     failures = _described(record, Status.FAIL) or list(_unreported_failures(record))
     skips = _described(record, Status.SKIP)
     gaps = [*_gaps(record), *_gaps_of_a_soak(record)]
@@ -55,9 +55,20 @@ def decide(record: Record) -> Verdict:
     )
 
 
+def is_done(check: Check, record: Record) -> bool:
+    """Whether it is the line of an action that succeeded."""
+    return check.status is Status.PASS and check.id in record.suite.actions
+
+
+def has_remounted(record: Record) -> bool:
+    return any(change.action == "remount" for change in record.changes)
+
+
 def waiver_of(check: Check, record: Record) -> Waiver | None:
     """Only a check of the suite's own that ran and was skipped can be waived."""
     if check.status is not Status.SKIP or check.cause not in _WAIVABLE or check.id.startswith("run:"):
+        return None
+    if check.id in record.suite.actions:
         return None
     if check.subject == "system_server" or (record.chain and check.id in record.chain.checks):
         return None
@@ -121,6 +132,9 @@ def _unreported_failures(record: Record) -> Iterator[str]:
     for device in record.devices:
         if device.closing_boot_id and device.boot_ids[-1:] != [device.closing_boot_id]:
             yield f"{device.name} rebooted during the run"
+    for change in record.changes:
+        if change.check and change.outcome == "not put back":
+            yield f"a value was not put back on {change.device}: {change.what}"
 
 
 def _gaps_of_a_soak(record: Record) -> Iterator[str]:
@@ -148,7 +162,8 @@ def _gaps(record: Record) -> Iterator[str]:
     proved = {
         check.device
         for check in record.checks
-        if check.id in own and check.status in (Status.PASS, Status.SKIP) and not waiver_of(check, record)
+        if check.id in own and check.id not in record.suite.actions
+        if check.status in (Status.PASS, Status.SKIP) and not waiver_of(check, record)
     }
     for device in record.devices:
         if not (device.answered and device.closing_boot_id):

@@ -8,8 +8,8 @@ from dataclasses import replace
 from adbgate._util.text import shorten
 from adbgate.android.clock import BOOT_TIME
 from adbgate.android.crashes.buffer import CRASHES, Crash
+from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED, ExcusedCrashes
 from adbgate.android.crashes.in_window import MOST_SUSPECTS, crashes_in, suspect_in
-from adbgate.android.crashes.own_tools import UI_TOOL, UI_TOOL_CRASHED, OwnCrashes
 from adbgate.android.crashes.witnesses import COUNTS, SIZES, Told, Witnesses, hear_witnesses, witness_queries
 from adbgate.android.likely_causes import permissions_to_allow
 from adbgate.android.logs.logd import LOGD_START
@@ -128,7 +128,7 @@ def _shown_by(witnesses: Witnesses) -> str:
 
 def _testimony(told: Sequence[Told], probe: Probe, when: str) -> Finding | None:
     """The objection to crashes that are not in the buffer."""
-    own = probe.session.state(OwnCrashes)
+    own = probe.session.state(ExcusedCrashes)
     crashes = {one.as_crash(): one for one in told if not own.left(one.process, one.time_ns)}
     left = unwaived(crashes, probe)
     finding = _objection(left, when)
@@ -138,7 +138,7 @@ def _testimony(told: Sequence[Told], probe: Probe, when: str) -> Finding | None:
 def _not_our_own(crashes: Iterable[Crash], probe: Probe) -> list[Crash]:
     if (found := list(crashes)) and probe.shared:
         probe.shared.wait_for_all()  # A query that was sent beside this one may yet turn out to have crashed.
-    return [crash for crash in found if crash not in probe.session.state(OwnCrashes)]
+    return [crash for crash in found if crash not in probe.session.state(ExcusedCrashes)]
 
 
 def _objection(crashes: Sequence[Crash], when: str) -> Finding | None:

@@ -10,18 +10,23 @@ from functools import partial
 from typing import Any
 
 from adbgate.android.clock import BOOT_ID, BOOT_TIME, NOW
-from adbgate.android.crashes.own_tools import OwnCrashes
+from adbgate.android.crashes.excused import ExcusedCrashes
+from adbgate.android.identity import Identity, identity
 from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.android.properties import BOOT_COMPLETED, PROPERTIES
+from adbgate.android.root import set_root
 from adbgate.android.window import Timeline
+from adbgate.changes.account import ChangeAccount
+from adbgate.changes.leftovers import put_back_leftovers
+from adbgate.changes.restoring import Restorer
 from adbgate.model.cause import Cause
-from adbgate.model.errors import DeviceUnreachable, QueryFailed
+from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed, query_failed
 from adbgate.model.record import SINCE_NOW, Check, DeviceRecord, Status
 from adbgate.monitors.boot import BootMonitor
 from adbgate.monitors.crashes import CrashMonitor
 from adbgate.monitors.monitor import Monitor
-from adbgate.monitors.restarts import RestartMonitor
+from adbgate.monitors.restarts import ExpectedRestarts, RestartMonitor, ServerState
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.events import Emit
 from adbgate.session.probe import Probe
@@ -31,6 +36,9 @@ from adbgate.session.shared_answers import SharedAnswers
 
 MONITORS: tuple[type[Monitor], ...] = (RestartMonitor, CrashMonitor)
 """Those that run inside the boot monitor. Each boot gets new ones."""
+
+ROOT_SECONDS = 60
+REBOOT_SECONDS = 240
 
 BUILD_PROPERTIES = (
     "ro.product.model",
@@ -69,8 +77,12 @@ class MonitoredDevice:
             boot_ids=self._boot.boot_ids,
         )
         self._follows_log = False
+        self._identity: Identity | None = None
+        self._keeps_root = False
+        self.changes = ChangeAccount(target.name, emit)
+        self.restorer = Restorer(session, self.changes, self, emit)
         session.state(Timeline).first_answers = self.opening
-        session.excuse = partial(session.state(OwnCrashes).excuse, session)
+        session.excuse = partial(session.state(ExcusedCrashes).excuse, session)
         self._update()
 
     def fetch_ahead(self, queries: Iterable[Question[Any]]) -> None:
@@ -115,6 +127,7 @@ class MonitoredDevice:
         name = self._record.name
         if boots is None or all(boots.setdefault(boot, name) == name for boot in self._boot.boot_ids):
             self.reachable = True
+            put_back_leftovers(self.session, self.changes, self._emit)
             self._pinned.set_result(None)
             self._take_first_look()
         else:
@@ -152,8 +165,58 @@ class MonitoredDevice:
     def close_log(self) -> None:
         self.session.state(DeviceLog).close()
 
-    def reboot(self, probe: Probe, timeout: float) -> None:
+    @property
+    def boots(self) -> int:
+        return len(self._boot.boot_ids)
+
+    def excuse_restart(self, before: ServerState, after: ServerState) -> None:
+        for monitor in self._monitors:
+            if isinstance(monitor, RestartMonitor):
+                monitor.excuse(before, after)
+
+    def set_root(self, probe: Probe, wanted: bool, timeout: float = ROOT_SECONDS) -> None:
+        """adbd comes back on a new transport. Its boot id shows that the device behind it is the same."""
+        __tracebackhide__ = True
+        self.forget_answers()
+        with self.changes.making(probe, "root" if wanted else "unroot"):
+            self._catch_up_with_the_log()
+            set_root(probe, wanted, timeout)
+            self._keeps_root = wanted
+            with probe.aside():
+                self._confirm_boot(probe)
+            self._catch_up_with_the_log()
+
+    def reach_again(self, probe: Probe) -> None:
+        """After the transport was lost, which has failed the run already."""
+        self.session.transport.pin(self.session.options.query_timeout)
+        self._confirm_identity(probe)
+
+    def reboot(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
         """The old boot gets its closing look, and the new one the checks that the old one got first."""
+        __tracebackhide__ = True
+        with self.changes.making(probe, "reboot"):
+            self._reboot(probe, timeout)
+
+    def _confirm_boot(self, probe: Probe) -> None:
+        if (boot_id := probe.ask(BOOT_ID)) not in self._boot.boot_ids[-1:] and self._boot.boot_ids:
+            self._confirm_identity(probe)
+            raise ActionFailed(f"the device came back in another boot, {boot_id}")
+
+    def _confirm_identity(self, probe: Probe) -> None:
+        """Another device gets no further command."""
+        was = self._identity
+        if was and not was.is_same_device(now := identity(probe)):
+            self.reachable = False
+            self.session.transport.give_up(f"another device has taken its serial, with {now}")
+            raise ActionFailed(f"another device came back: it has {now}, and the run's had {was}")
+
+    def _catch_up_with_the_log(self) -> None:
+        """The stream ends with adbd. A look on each side of that keeps the gap short."""
+        if self.session.state(DeviceLog).looks_in_this_boot():
+            with suppress(QueryFailed):
+                Probe(self.session, counts=False).ask(CAUGHT_UP)
+
+    def _reboot(self, probe: Probe, timeout: float) -> None:
         fresh = replace(probe, shared=None)
         old_boot = self._take_closing_look() or fresh.ask(BOOT_ID)
         try:
@@ -167,9 +230,16 @@ class MonitoredDevice:
             raise
         self._boot.start(fresh)
         self.session.state(DeviceLog).end_boot()
+        self.session.state(ExpectedRestarts).in_this_boot = 0
         self.session.state(Timeline).rebooted = True
         self.forget_answers()
+        if self._keeps_root:
+            self._confirm_identity(fresh)
+            set_root(fresh, True, ROOT_SECONDS)
+            self._confirm_boot(fresh)
         self.opening = self.current
+        with suppress(QueryFailed):
+            self._confirm_identity(Probe(self.session, self.opening))
         self._take_first_look()
         self.wait_for_log()
         self._update()
@@ -192,8 +262,8 @@ class MonitoredDevice:
                 monitor.start(probe)
                 self._monitors.append(monitor)
         with suppress(QueryFailed):
-            values = probe.ask(PROPERTIES).values
-            self._record.fingerprint = values.get("ro.build.fingerprint", "")
+            values, self._identity = probe.ask(PROPERTIES).values, identity(probe)
+            self._record.fingerprint = self._identity.fingerprint
             self._record.build = {name: values[name] for name in BUILD_PROPERTIES if name in values}
 
     def _take_closing_look(self) -> str:

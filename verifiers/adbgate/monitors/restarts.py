@@ -1,6 +1,7 @@
 """Is system_server running, and has it stayed up? sys.boot_completed stays 1 when it dies."""
 
 import re
+from dataclasses import dataclass
 
 from adbgate._util.text import counted, quote
 from adbgate.android.likely_causes import BOOT_TROUBLE
@@ -23,6 +24,21 @@ _PIDS = pidof("system_server")
 _SUSPECT = Suspect("system_server")
 
 
+ServerState = tuple[str, tuple[int, ...]]
+"""The count of starts, and the pids."""
+
+
+def state_of_system_server(probe: Probe) -> ServerState:
+    return getprop(probe, START_COUNT), probe.ask(_PIDS)
+
+
+@dataclass
+class ExpectedRestarts:
+    """Kept in `Session.state`."""
+
+    in_this_boot: int = 0
+
+
 class RestartMonitor(Monitor):
     subject = "system_server"
 
@@ -30,7 +46,12 @@ class RestartMonitor(Monitor):
         return PROPERTIES, _PIDS
 
     def start(self, probe: Probe) -> None:
-        self._count, self._pids = getprop(probe, START_COUNT), probe.ask(_PIDS)
+        self._count, self._pids = state_of_system_server(probe)
+
+    def excuse(self, before: ServerState, after: ServerState) -> None:
+        """A restart that came earlier stays unexcused."""
+        if before[0] == self._count and set(before[1]) & set(self._pids):
+            self._count, self._pids = after
 
     def baseline(self, probe: Probe) -> Finding:
         return system_server_stable(probe)
@@ -70,7 +91,7 @@ def system_server_stable(probe: Probe) -> Finding:
         )
     if not re.fullmatch("[1-9][0-9]{0,8}", count):
         return _unreadable(START_COUNT, count)
-    restarts = int(count) - 1
+    restarts = int(count) - 1 - probe.session.state(ExpectedRestarts).in_this_boot
     if restarts <= probe.options.allow_restarts:
         return passed(running)
     if (period := window(probe)).since_ns is not None:

@@ -10,17 +10,20 @@ from adbgate.model.record import ATTACHMENTS, NOTE, Check, DeviceRecord, Record,
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
+    change_account,
     dates,
     dates_of_the_window,
     first_few,
     may_be_the_lab,
     measurements,
     soak_account,
+    status_word,
     waiver_accounts,
 )
 
 DETAIL_LINES = 40
 DEVICE_LINES = 5
+CHANGE_LINES = 20
 
 
 def render(record: Record, folder: Path | None, recording: Path | None = None) -> str:
@@ -28,12 +31,14 @@ def render(record: Record, folder: Path | None, recording: Path | None = None) -
     verdict = decide(record)
     lines = list(_header(record, folder, recording))
     lines += (f"waiver: {account}" for account in waiver_accounts(record))
+    changes = dict.fromkeys(change_account(change, record) for change in record.changes)
+    lines += (f"changed: {account}" for account in first_few([*changes], CHANGE_LINES, " in the report"))
     roots = roots_of(record)
     for check in record.checks:
         if root := roots.get((check.device, check.id)):
             lines.append(f"{check.status:<4}  {describe(check, record)} (same cause as {root.subject})")
         else:
-            lines.append(f"{check.status:<4}  {describe(check, record)}")
+            lines.append(f"{status_word(check, record):<4}  {describe(check, record)}")
             lines += _explanation(check, record)
     lines += [verdict.summary, verdict.last_line]
     return safe_lines(lines, cut=True)

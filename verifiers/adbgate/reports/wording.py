@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from adbgate._util.text import shorten
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import Check, Measurement, Record, Result, RunOptions, Soak, Status, Waiver
-from adbgate.model.verdict import Verdict, how_far
+from adbgate.model.record import Change, Check, Measurement, Record, Result, RunOptions, Soak, Status, Waiver
+from adbgate.model.verdict import Verdict, has_remounted, how_far, is_done
 from adbgate.model.waivers import warnings_about
 from adbgate.timestamps import readable_date
 
@@ -76,7 +76,23 @@ def weaknesses(record: Record) -> list[str]:
         notes.append("Weakened by --allow-skip: the command can exit 0 although a check was skipped.")
     if options.waivers:
         notes.append(f"Weakened by --waivers={', '.join(options.waivers)}.")
+    if has_remounted(record):
+        notes.append("Weakened by a remount: the device's partitions may no longer be those of the build.")
     return notes
+
+
+def status_word(check: Check, record: Record) -> str:
+    return "DONE" if is_done(check, record) else check.status
+
+
+def change_account(change: Change, record: Record) -> str:
+    where = f" [{change.device}]" if len(record.devices) > 1 else ""
+    return f"{change.action} {change.what}".strip() + f": {outcome_in_words(change)}{where}"
+
+
+def outcome_in_words(change: Change) -> str:
+    words = {"begun": "begun, and not confirmed", "to put back": "NOT put back, as the run ended first"}
+    return words.get(change.outcome, change.outcome.replace("not", "NOT"))
 
 
 def waiver_accounts(record: Record) -> list[str]:

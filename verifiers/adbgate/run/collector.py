@@ -13,6 +13,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import (
     WRITTEN,
     Chain,
+    Change,
     Check,
     Command,
     DeviceRecord,
@@ -64,6 +65,7 @@ class ResultCollector:
     _stopped: str = ""
     _devices: dict[str, DeviceRecord] = field(default_factory=dict)
     _commands: dict[str, Command] = field(default_factory=dict)
+    _changes: dict[str, Change] = field(default_factory=dict)
     _checks: dict[tuple[str, str], Check] = field(default_factory=dict)
     _waivers: dict[str, Waiver] = field(default_factory=dict)
     _covered: dict[str, dict[str, None]] = field(default_factory=dict)
@@ -95,6 +97,8 @@ class ResultCollector:
                 self._devices[event.name] = event
             case Command():
                 self._commands[event.id] = event
+            case Change():
+                self._changes[event.id] = event
             case Waiver():
                 self._waivers.setdefault(event.id, event)
             case Covered():
@@ -160,6 +164,7 @@ class ResultCollector:
             chain=self.chain,
             soak=self._rounds.close(dropped) if setup.options.soaks else None,
             measurements=self._measurements.of(device.name for device in devices),
+            changes=list(self._changes.values()),
         )
         if record.soak and is_cut_short(record.soak, setup.options):
             why = self._stopped or ("no round could follow" if self.finished else "the run ended early")
@@ -273,7 +278,7 @@ class ResultCollector:
             return [run_fault("run", f"is in doubt: pytest itself ended with status {self.pytest_status}")]
         if devices and not self._plan.suite.required:
             return [run_fault("suite", "was not run: an option made pytest do something else")]
-        own = set(self._plan.suite.own)
+        own = set(self._plan.suite.own) - set(self._plan.suite.actions)
         checked = {
             line.device for line in lines if line.id in own and line.status is Status.PASS and line.commands
         }

@@ -57,7 +57,9 @@ def is_spec(file: Path) -> bool:
     own_kinds = document.get("kinds")
     if isinstance(own_kinds, list) and any(str(name).endswith(".py") for name in own_kinds):
         return True
-    return any(isinstance(document.get(name), list) and _tables(document[name]) for name in kinds.names())
+    return any(
+        isinstance(document.get(name), list) and _tables(document[name]) for name in (*kinds.names(), "do")
+    )
 
 
 def resembles_spec(file: Path) -> bool:

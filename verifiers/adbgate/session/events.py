@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from adbgate._util.clock import now
 from adbgate.model.cause import Cause
 from adbgate.model.record import (
+    Change,
     Check,
     Command,
     DeviceRecord,
@@ -132,6 +133,7 @@ Event = (
     | Finished
     | DeviceRecord
     | Command
+    | Change
     | Check
     | Waiver
     | Covered

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from adbgate._util.clock import now
-from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.model.finding import Finding, query_failed, skipped
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.finding import Finding, action_failed, query_failed, skipped
 from adbgate.model.record import NOTE, Check, RunOptions, Status
 from adbgate.session.failures import Failure, Failures, Suspect
 from adbgate.session.query import Query, Question
@@ -61,6 +61,7 @@ class Probe:
     trail: dict[str, Reply[Any]] = field(default_factory=dict)
     """The replies that this check has used, by command id."""
     unobservable: list[str] = field(default_factory=list)
+    failed_actions: list[ActionFailed] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What the check's verdict could not rule out. They never change it."""
     caveats: list[str] = field(default_factory=list)
@@ -174,9 +175,11 @@ class Probe:
         return result
 
     def weigh(self, finding: Finding) -> Finding:
-        """A failed query outranks any finding, and what could not be seen outranks a pass."""
+        """A failed query or action outranks any finding, and what could not be seen outranks a pass."""
         if failures := self.failures:
             return query_failed(failures[0])
+        if self.failed_actions and finding.status is not Status.FAIL:
+            return action_failed(self.failed_actions[0])
         if self.unobservable and finding.status is Status.PASS:
             return skipped(self.unobservable[0])
         return finding
@@ -215,7 +218,8 @@ class Probe:
 
     def _lists(self) -> tuple[list[Any], ...]:
         for_a_failure = self.likely_causes, self.suspects, self.displays
-        return self.unobservable, self.notes, self.caveats, self.screenshots, self.samples, *for_a_failure
+        for_the_verdict = self.unobservable, self.failed_actions
+        return *for_the_verdict, self.notes, self.caveats, self.screenshots, self.samples, *for_a_failure
 
     def _count(self, reply: Reply[Any]) -> None:
         """For an answer that was fetched ahead, or that turned out to be a poll's last."""

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -104,3 +105,8 @@ Queries = Sequence[Question[Any]]
 
 def whole_answer(answer: Answer) -> Answer:
     return answer
+
+
+def tell(*words: str, timeout: float | None = None) -> Query[Answer]:
+    """A command that changes the device. Its status proves nothing, so the caller looks afterwards."""
+    return Query(shlex.join(words), whole_answer, ANY_EXIT_CODE, timeout)

@@ -2,7 +2,8 @@
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
@@ -45,6 +46,20 @@ class Session:
         """Says why a command's end is no fault of the device, or gives "". A monitor may replace it."""
         self._states: dict[type[Any], Any] = {}
         self._numbers = itertools.count(1)
+
+    @property
+    def is_lasting(self) -> bool:
+        """False for a replay, and for a fake that ends with the run."""
+        return self.options.fake_device is None and self.options.replay is None
+
+    @contextmanager
+    def past_any_recording(self) -> Iterator[None]:
+        """For questions that a replay will not ask. Nothing else may be asking meanwhile."""
+        recorded, self.transport = self.transport, self.transport.unrecorded() or self.transport
+        try:
+            yield
+        finally:
+            self.transport = recorded
 
     def state(self, kind: type[T]) -> T:
         """What one topic remembers of this device from check to check. It is made on first use."""

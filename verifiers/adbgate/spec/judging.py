@@ -7,12 +7,13 @@ from adbgate.android.logs.reading import mark
 from adbgate.android.window import Timeline
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.model.finding import Finding, query_failed, skipped
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.finding import Finding, action_failed, query_failed, skipped
 from adbgate.model.record import Status
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.session.shared_answers import SharedAnswers
+from adbgate.spec.do import Do
 from adbgate.spec.kind import BundledKind, Kind, OnlyIf
 from adbgate.spec.stable_for import StableFor
 from adbgate.spec.windowed import Windowed
@@ -27,6 +28,12 @@ class SpecCheck:
     """A later table's window opens just before this one."""
     step: "SpecCheck | None" = None
     """The table before which this one's window opens."""
+    after: "SpecCheck | None" = None
+    """The nearest earlier [[do]], which must have succeeded."""
+
+    @property
+    def is_action(self) -> bool:
+        return isinstance(self.kind, Do)
 
     @property
     def acts(self) -> bool:
@@ -43,7 +50,7 @@ class SpecCheck:
 
     @property
     def may_read_log(self) -> bool:
-        return isinstance(self.kind, Windowed) or not isinstance(self.kind, BundledKind)
+        return isinstance(self.kind, Windowed | Do) or not isinstance(self.kind, BundledKind)
 
     @property
     def longest_wait(self) -> float:
@@ -56,7 +63,24 @@ class SpecCheck:
         return self.kind.first_queries() if applies and isinstance(self.kind, BundledKind) else ()
 
 
+class _Obstacles(dict[SpecCheck, str]):
+    """By [[do]], why the tables after it cannot run, or "". Kept in `Session.state`."""
+
+
 def judge(check: SpecCheck, device: Device) -> Finding:
+    obstacles = device.probe.session.state(_Obstacles)
+    obstacle = obstacles.get(check.after, f"{check.after.name} did not run") if check.after else ""
+    if check.is_action:
+        obstacles[check] = obstacle or f"{check.name} did not succeed"
+    if obstacle:
+        return skipped(f"not run: {obstacle}", cause=Cause.NOT_RUN)
+    finding = _judge(check, device)
+    if check.is_action and device.probe.weigh(finding).status in (Status.PASS, Status.NOT_APPLICABLE):
+        obstacles[check] = ""
+    return finding
+
+
+def _judge(check: SpecCheck, device: Device) -> Finding:
     probe, condition = device.probe, check.kind.only_if
     probe.shared = device.monitored.current
     timeline = probe.session.state(Timeline)
@@ -117,5 +141,8 @@ def _attempt(kind: Kind, device: Device) -> Finding:
         return kind.check(device)
     except QueryFailed as error:
         return query_failed(error)
+    except ActionFailed as error:
+        # The line starts with the action's name already.
+        return action_failed(ActionFailed(error.why) if isinstance(kind, Do) else error)
     except Unobservable as error:
         return skipped(str(error))

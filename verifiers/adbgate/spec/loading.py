@@ -12,11 +12,10 @@ from pydantic import BaseModel, Field, ValidationError
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
 from adbgate._util.text import shorten
-from adbgate.spec import kinds
 from adbgate.spec.fields import OneLine, Table, Text
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kind import BundledKind, HostFile, Kind
-from adbgate.spec.registry import bundled_kind, own_kind
+from adbgate.spec.registry import own_kind, table_model, table_names
 from adbgate.spec.waiver import WaiverTable
 from adbgate.spec.windowed import Windowed
 
@@ -106,10 +105,12 @@ class _Reader:
             (line, place, kind)
             for key, found in tables.items()
             for table, line, place in found
-            if (kind := self._validated(own.get(key) or bundled_kind(key), table, line, place))
+            if (kind := self._validated(own.get(key) or table_model(key), table, line, place))
         ]
         named = self._named(sorted(checks, key=lambda check: check[0]))
         self._refuse_problems()
+        if named and all(check.is_action for check in named):
+            raise Refused(f"{self._path}: holds only [[do]], which is no check: add what must then be true")
         return Spec(heading.name or self._path.stem, named, tuple(filter(None, waivers)), kind_files)
 
     def _own_kinds(self, files: tuple[Path, ...]) -> dict[str, type[Kind]]:
@@ -123,7 +124,7 @@ class _Reader:
 
     def _tables(self, key: str, own: dict[str, type[Kind]]) -> list[tuple[Any, int, str]]:
         value, lines = self._document[key], self._lines.get(key, [])
-        known = [*kinds.names(), *own, "waiver"]
+        known = [*table_names(), *own, "waiver"]
         if key not in known:
             self._complain(
                 lines[0] if lines else 0, key, tomlfile.unknown(key, [*known, *Heading.model_fields])
@@ -147,6 +148,7 @@ class _Reader:
         named: dict[str, SpecCheck] = {}
         uses: Counter[str] = Counter()
         step: SpecCheck | None = None
+        action: SpecCheck | None = None
         for line, place, kind in checks:
             name = kind.title or kind.subject()
             uses[name] += 1
@@ -156,15 +158,16 @@ class _Reader:
                 self._complain(
                     line, place, f"another check is already called {name!r}: give it another title"
                 )
-            named[name] = check = SpecCheck(name, kind)
+            named[name] = check = SpecCheck(name, kind, after=action)
             if isinstance(kind, Windowed) and kind.since == "step":
                 if step:
                     check.step, step.is_step = step, True
                 else:
                     self._complain(
-                        line, place, 'since = "step" needs an earlier table that acts, such as a [[command]]'
+                        line, place, 'since = "step" needs an earlier table that acts, such as a [[do]]'
                     )
             step = check if check.acts else step
+            action = check if check.is_action else action
         return tuple(named.values())
 
     def _complain(self, line: int, place: str, problem: str) -> None:

@@ -10,12 +10,22 @@ from pathlib import Path
 from types import ModuleType
 
 from adbgate._util.refusal import Refused
+from adbgate.spec import kinds
+from adbgate.spec.do import Do
 from adbgate.spec.kind import Kind
 
 
 @cache
 def bundled_kind(name: str) -> type[Kind]:
     return _kind_in(importlib.import_module(f"adbgate.spec.kinds.{name}"))
+
+
+def table_names() -> list[str]:
+    return [*kinds.names(), "do"]
+
+
+def table_model(name: str) -> type[Kind]:
+    return Do if name == "do" else bundled_kind(name)
 
 
 def own_kind(path: Path) -> type[Kind]:

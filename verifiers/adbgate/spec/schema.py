@@ -6,14 +6,13 @@ from typing import Any
 from pydantic import create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from adbgate.spec import kinds
 from adbgate.spec.loading import Heading
-from adbgate.spec.registry import bundled_kind
+from adbgate.spec.registry import table_model, table_names
 from adbgate.spec.waiver import WaiverTable
 
 
 def json_schema() -> str:
-    models = {name: bundled_kind(name) for name in kinds.names()} | {"waiver": WaiverTable}
+    models = {name: table_model(name) for name in table_names()} | {"waiver": WaiverTable}
     tables: dict[str, Any] = {name: (list[model], []) for name, model in models.items()}  # type: ignore[valid-type]
     spec = create_model("Spec", __base__=Heading, __doc__="An adbgate spec: a feature's checks.", **tables)
     return (

@@ -3,9 +3,9 @@
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.android.clock import BOOT_ID
-from adbgate.android.push import push
 from adbgate.android.remount import remount
-from adbgate.android.root import root
+from adbgate.android.root import set_root
+from adbgate.android.transfers import push
 from adbgate.model.record import RunOptions
 from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
 from adbgate_cli.tree.layout import Feature
@@ -55,7 +55,7 @@ class Push:
             self._make_writable(first=False)
         for there, sha256 in self._build.on_device.items():
             with step(f"push {there}"):
-                push(self._device.probe, self._files[there], there, sha256, self._timeout)
+                push(self._device.probe, self._files[there], there, sha256=sha256)
         with step("reboot"):
             pushed_in, boot_id = self._reboot(STALE_CACHES)
         confirm_files(self._device, self._build)
@@ -65,7 +65,7 @@ class Push:
         # A file's own folder may not exist yet, so its partition is what is tested.
         partitions = sorted({"/" + there.lstrip("/").split("/")[0] for there in self._files})
         with step("root"):
-            root(self._device.probe, min(self._options.wait, ROOT_PATIENCE))
+            set_root(self._device.probe, True, min(self._options.wait, ROOT_PATIENCE))
         with step("remount"):
             return remount(self._device.probe, partitions, self._timeout, may_ask_for_reboot=first)
 

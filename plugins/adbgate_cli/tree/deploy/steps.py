@@ -7,7 +7,7 @@ from functools import cache
 from adbgate._util.console import say
 from adbgate.adb.address import Target
 from adbgate.android.clock import BOOT_ID, NOW
-from adbgate.android.push import confirm_file
+from adbgate.android.transfers import confirm_file
 from adbgate.device import Device
 from adbgate.lab.lab import live_transport
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable

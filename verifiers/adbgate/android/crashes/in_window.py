@@ -1,7 +1,7 @@
 """The crashes of a window, from the log stream."""
 
 from adbgate.android.crashes.buffer import CRASHES, Crash, group_crashes
-from adbgate.android.crashes.own_tools import OwnCrashes
+from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.android.logs.reading import Log, is_streamed, read_log, weigh_gap
 from adbgate.android.logs.search import Search
 from adbgate.android.window import Since, window
@@ -23,8 +23,8 @@ def crashes_in(log: Log) -> tuple[Crash, ...]:
 
 
 def crashes(probe: Probe, *, since: Since = "boot", allow_gaps: bool = False) -> list[Crash]:
-    """The crashes in the window, but for those of adbgate's own tools. Empty only if none was lost."""
-    period, own = window(probe, since), probe.session.state(OwnCrashes)
+    """The crashes in the window, but for those that the run caused. Empty only if none was lost."""
+    period, own = window(probe, since), probe.session.state(ExcusedCrashes)
     if not is_streamed(probe):
         return [crash for crash in probe.ask(CRASHES) if period.holds(crash.last_ns) and crash not in own]
     log = read_log(probe, period)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from adbgate._util.text import shorten, visible
 from adbgate.android.crashes import dropbox, tombstones
-from adbgate.android.crashes.own_tools import UI_TOOL, UI_TOOL_CRASHED, OwnCrashes
+from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED, ExcusedCrashes
 from adbgate.android.logs.binary import event_needle
 from adbgate.android.logs.reading import (
     SHOW_SYSTEM_LOG,
@@ -88,8 +88,8 @@ def stability(
                 gap = gap or seen
             elif isinstance(seen, _Blind):
                 blind.append(f"{source} ({seen.why})")
-            elif probe.session.state(OwnCrashes).left(seen.process, seen.time_ns):
-                probe.notes.append(f"left out the crash of adbgate's own {seen.process}")
+            elif probe.session.state(ExcusedCrashes).left(seen.process, seen.time_ns):
+                probe.notes.append(f"left out a crash of {seen.process}, which the run itself caused")
             elif probe.session.waivers.cover_crash(seen.process, str(seen)):
                 continue
             elif seen.process == UI_TOOL:

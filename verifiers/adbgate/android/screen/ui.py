@@ -135,10 +135,14 @@ def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
             evidence_only(probe).ask(Query(f"rm -f {path}", whole_answer))
 
 
-def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout: float | None = None) -> Ui:
-    """The nodes, on any display, that have all that is given. `id` may leave out `package:id/`."""
+def check_selector(id: str | None, text: str | None) -> None:
     if (not id and not text) or "" in (id, text):
         raise ValueError("needs an id or a text, and neither may be empty")
+
+
+def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout: float | None = None) -> Ui:
+    """The nodes, on any display, that have all that is given. `id` may leave out `package:id/`."""
+    check_selector(id, text)
     probe.displays.append(0)
     # Only --windows shows panels that take no focus. A build that lacks the option ignores it.
     screen = _dump(probe, "uiautomator dump --windows", timeout)

@@ -8,9 +8,9 @@ from adbgate._util.text import duration
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.history.gate.fleet import Fleet
 from adbgate.model.record import Record, Status
-from adbgate.model.verdict import waiver_of
+from adbgate.model.verdict import has_remounted, waiver_of
 
-WEAKENINGS = ("since", "restarts", "waivers")
+WEAKENINGS = ("since", "restarts", "waivers", "remount")
 CLOCK_SKEW = timedelta(minutes=5)
 
 
@@ -63,6 +63,7 @@ def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
         ("since", options.since is not None, f"--since={options.since}"),
         ("restarts", options.allow_restarts != 0, f"--allow-restarts={options.allow_restarts}"),
         ("waivers", waived, f"--waivers={','.join(options.waivers)}"),
+        ("remount", has_remounted(record), "a remount, after which the device may not be the build"),
     ):
         if used and name not in demands.accept:
             yield f"the run was weakened by {option}; --accept={name} allows that"

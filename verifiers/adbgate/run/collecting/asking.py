@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from adbgate._util.clock import now
-from adbgate.android.crashes.own_tools import OwnCrashes
+from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.model.errors import Garbled, QueryFailed, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query
@@ -26,7 +26,7 @@ class Asker:
         self._gone = gone if live else "a replay asks no device"
         self._seconds, self._deadline = seconds, now() + seconds
         self._session = Session(session.target, live or session.transport, session.options, lambda _: None)
-        self._session.excuse = partial(session.state(OwnCrashes).excuse, self._session)
+        self._session.excuse = partial(session.state(ExcusedCrashes).excuse, self._session)
 
     @property
     def is_late(self) -> bool:

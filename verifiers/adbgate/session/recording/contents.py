@@ -9,7 +9,11 @@ from adbgate.model.record import RunOptions
 
 SIZE_LIMIT = 256 * 2**20
 
-Action = Literal["pin", "shell", "reboot", "poll", "token", "follow", "read"]
+Action = Literal[
+    "pin", "shell", "reboot", "poll", "token", "follow", "read", "root", "unroot", "push", "pull"
+]
+FIRST_ACTIONS = ("pin", "shell", "reboot", "poll", "token")
+"""Those of format 1."""
 
 
 @dataclass(frozen=True, kw_only=True)

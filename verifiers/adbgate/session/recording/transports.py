@@ -6,12 +6,14 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import BinaryIO, Literal
 
+from adbgate._util.text import decode
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Piece, Stream, Transport
 from adbgate.model.cause import Cause
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
-from adbgate.session.recording.contents import Action, Exchange
+from adbgate.session.recording.contents import SIZE_LIMIT, Action, Exchange
 
 _ERRORS = {error.cause: error for error in (QueryFailed, QueryTimedOut, DeviceUnreachable)}
 
@@ -67,6 +69,23 @@ class RecordingTransport(Transport):
         with self._keeping(exchange, ShellStream()):
             self._live.reboot(timeout)
 
+    def restart_adbd(self, service: Literal["root", "unroot"], timeout: float) -> str:
+        with self._keeping(self._begin(service), kept := ShellStream()):
+            kept.stderr += (said := self._live.restart_adbd(service, timeout)).encode()
+        return said
+
+    def push(self, file: BinaryIO, remote: str, mode: int, timeout: float) -> str:
+        with self._keeping(self._begin("push", remote), kept := ShellStream()):
+            kept.stderr += (refusal := self._live.push(file, remote, mode, timeout)).encode()
+        return refusal
+
+    def pull(self, remote: str, file: BinaryIO, timeout: float) -> str:
+        with self._keeping(self._begin("pull", remote), kept := ShellStream()):
+            kept.stderr += (refusal := self._live.pull(remote, file, timeout)).encode()
+            file.seek(0)
+            kept.stdout += file.read(SIZE_LIMIT + 1)
+        return refusal
+
     def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
         self._emit(replace(self._begin("poll", what), waited=waited))
         return super().try_again(what, waited, seconds, pause)
@@ -75,6 +94,9 @@ class RecordingTransport(Transport):
         token = super().token()
         self._emit(replace(self._begin("token"), stdout=token.encode()))
         return token
+
+    def give_up(self, why: str) -> None:
+        self._live.give_up(why)
 
     def unrecorded(self) -> Transport:
         return self._live
@@ -161,6 +183,16 @@ class ReplayTransport(Transport):
             raise QueryFailed(f"the recording holds a later answer to `{stale[0]}` before this reboot")
         _raise_failure(exchange)
 
+    def restart_adbd(self, service: Literal["root", "unroot"], timeout: float) -> str:
+        return decode(self._recorded(service).stderr)
+
+    def push(self, file: BinaryIO, remote: str, mode: int, timeout: float) -> str:
+        return decode(self._recorded("push", remote).stderr)
+
+    def pull(self, remote: str, file: BinaryIO, timeout: float) -> str:
+        file.write((exchange := self._recorded("pull", remote)).stdout)
+        return decode(exchange.stderr)
+
     def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
         exchange = self._next("poll", what)
         return (exchange.waited if exchange else math.inf) < seconds
@@ -171,7 +203,8 @@ class ReplayTransport(Transport):
 
     def _recorded(self, action: Action, command: str = "") -> Exchange:
         if not (exchange := self._next(action, command)):
-            raise QueryFailed("this much of the log is not in the recording")
+            what = "much of the log" if action in ("follow", "read") else action
+            raise QueryFailed(f"this {what} is not in the recording")
         _raise_failure(exchange)
         return exchange
 

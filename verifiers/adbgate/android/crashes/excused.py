@@ -1,4 +1,4 @@
-"""adbgate's own tools are not the build: tells their crashes from all others."""
+"""The crashes that are no fault of the build: those of adbgate's tools, and those that a suite expects."""
 
 import threading
 from typing import Any
@@ -27,8 +27,8 @@ _SLACK_NS = 5 * SECOND
 _FILED_WITHIN_NS = 60 * SECOND
 
 
-class OwnCrashes:
-    """The crashes that adbgate's queries have caused on one device."""
+class ExcusedCrashes:
+    """Those of one device."""
 
     def __init__(self) -> None:
         self._crashes: dict[tuple[int, int], Crash] = {}
@@ -36,6 +36,9 @@ class OwnCrashes:
 
     def __contains__(self, crash: Crash) -> bool:
         return _key(crash) in self._crashes
+
+    def add(self, crash: Crash) -> None:
+        self._crashes[_key(crash)] = crash
 
     def left(self, process: str, time_ns: int | None) -> bool:
         """Whether a tombstone or dropbox entry of this process and time comes from one of them."""
@@ -61,7 +64,7 @@ class OwnCrashes:
             for crash in reversed(crashes):
                 is_ours = _program(crash.process) in (program, "cmd") and crash.first_ns >= began_ns
                 if is_ours and crash not in self:
-                    self._crashes[_key(crash)] = crash
+                    self.add(crash)
                     return f"cannot be seen: adbgate's own tool crashed, {shorten(crash.headline, 400)}"
         return ""
 

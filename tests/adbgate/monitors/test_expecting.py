@@ -1,0 +1,118 @@
+from contextlib import nullcontext
+
+import pytest
+
+from adbgate import ActionFailed
+from adbgate.model.record import Status
+from adbgate.monitors.restarts import system_server_stable
+from fakes import opened_device
+
+DAEMONS = {
+    "processes": {"sidebard": 611, "otherd": 612},
+    "properties": {"init.svc.sidebard": "running", "init.svc.otherd": "running"},
+}
+
+
+@pytest.fixture
+def bench(serve):
+    return serve(DAEMONS)
+
+
+@pytest.fixture
+def device(bench):
+    (device := opened_device(bench)).root()
+    return device
+
+
+def kill(device, name, signal="ABRT"):
+    device.shell(f"kill -{signal} $(pidof {name})")
+
+
+def faults_at_the_end(bench):
+    bench.monitored.close()
+    return [f"{line.subject} {line.message}" for line in bench.run_faults() if line.status is Status.FAIL]
+
+
+def test_an_expected_crash_fails_nothing_each_time(bench, device):
+    for _ in range(2):
+        with device.expect_crash("sidebard"):
+            kill(device, "sidebard")
+    assert (device.crashes(), faults_at_the_end(bench)) == ([], [])
+
+
+def test_a_clear_inside_the_block_hides_nothing(bench, device):
+    with device.expect_crash("sidebard"):
+        kill(device, "sidebard")
+        device.mark()
+        device.shell("logcat -b crash -c")
+    assert faults_at_the_end(bench) == []
+
+
+@pytest.mark.parametrize("when", ["before", "inside", "after"])
+@pytest.mark.parametrize("victim", ["sidebard", "otherd"])
+def test_any_other_crash_still_fails_the_run(bench, device, when, victim):
+    def crash_at(moment):
+        if moment == when:
+            kill(device, victim)
+
+    crash_at("before")
+    is_twice = (when, victim) == ("inside", "sidebard")
+    with (
+        pytest.raises(ActionFailed, match="crashed 2 times") if is_twice else nullcontext(),
+        device.expect_crash("sidebard"),
+    ):
+        kill(device, "sidebard")
+        crash_at("inside")
+    crash_at("after")
+    (fault,) = faults_at_the_end(bench)
+    assert f"{victim}: SIGABRT" in fault
+
+
+def test_a_crash_that_does_not_come_is_a_failure(device):
+    kill(device, "sidebard")
+    with (
+        pytest.raises(ActionFailed, match=r"did not crash.*SIGKILL"),
+        device.expect_crash("sidebard", timeout=0),
+    ):
+        kill(device, "sidebard", "KILL")
+
+
+def test_an_expected_restart_fails_nothing_now_or_later(bench, device):
+    with device.expect_restart():
+        kill(device, "system_server", "KILL")
+    assert bench.judge(system_server_stable).status is Status.PASS
+    assert faults_at_the_end(bench) == []
+
+
+@pytest.mark.parametrize(("times", "why"), [(0, "did not restart"), (2, "restarted 2 times")])
+def test_a_restart_must_happen_once(bench, device, times, why):
+    def restart():
+        for _ in range(times):
+            bench.fake.restart_system_server()
+
+    with pytest.raises(ActionFailed, match=why), device.expect_restart(timeout=0):
+        restart()
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_another_restart_still_fails_the_run(bench, device, when):
+    if when == "before":
+        bench.fake.restart_system_server()
+    with device.expect_restart():
+        bench.fake.restart_system_server()
+    if when == "after":
+        bench.fake.restart_system_server()
+    assert faults_at_the_end(bench) == ["system_server restarted during the run"]
+
+
+def test_a_restart_does_not_excuse_the_crash_behind_it(bench, device):
+    with device.expect_restart():
+        kill(device, "system_server")
+    (fault,) = faults_at_the_end(bench)
+    assert "system_server: SIGABRT" in fault
+
+
+def test_the_two_can_be_nested(bench, device):
+    with device.expect_restart(), device.expect_crash("system_server"):
+        kill(device, "system_server")
+    assert faults_at_the_end(bench) == []

@@ -1,0 +1,192 @@
+"""The calls of the `device` fixture that change the device. Each refuses bad input before it touches it."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from adbgate._util.text import quote
+from adbgate.android import init_services, installing, transfers
+from adbgate.android.flags import flag
+from adbgate.android.packages import CURRENT_USER
+from adbgate.android.remount import remount
+from adbgate.android.root import is_root
+from adbgate.android.screen import input as screen_input
+from adbgate.android.screen.keys import key_word
+from adbgate.android.screen.ui import check_selector
+from adbgate.android.stored_values import (
+    DeviceConfigValue,
+    FlagValue,
+    PropertyValue,
+    SettingValue,
+    StoredValue,
+    flag_state,
+)
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.record import Change
+from adbgate.monitors.expecting import expected_crash, expected_restart
+from adbgate.monitors.monitored_device import REBOOT_SECONDS, ROOT_SECONDS, MonitoredDevice
+from adbgate.session.probe import Probe
+
+T = TypeVar("T")
+HostPath = str | os.PathLike[str]
+
+LONGEST_WAIT = 86_400
+_NOT_YET = (QueryFailed, Unobservable, ActionFailed, AssertionError)
+
+
+class Actions:
+    """Each looks at the device afterwards. When that shows no change, it raises ActionFailed."""
+
+    monitored: MonitoredDevice
+    probe: Probe
+
+    def root(self, *, timeout: float = ROOT_SECONDS) -> None:
+        """Restarts adbd as root, and again after each `reboot`."""
+        self.monitored.set_root(self.probe, True, _seconds(timeout))
+
+    def unroot(self, *, timeout: float = ROOT_SECONDS) -> None:
+        self.monitored.set_root(self.probe, False, _seconds(timeout))
+
+    def reboot(self, *, timeout: float = REBOOT_SECONDS) -> None:
+        """Reboots, and waits for the new boot. Any other reboot fails the run."""
+        self.monitored.reboot(self.probe, timeout)
+
+    def remount(self, *, timeout: float = REBOOT_SECONDS) -> None:
+        """Makes /system writable until the next reboot. The first time on a build, that takes a reboot."""
+        _seconds(timeout)
+        with self._making("remount"):
+            if not is_root(self.probe):
+                raise ActionFailed("it takes root first")
+            if not remount(self.probe, ["/system"], timeout, may_ask_for_reboot=True):
+                self.root()  # It may have been root before the run, which a reboot would end.
+                self.reboot(timeout=timeout)
+                remount(self.probe, ["/system"], timeout, may_ask_for_reboot=False)
+
+    def push(self, local: HostPath, remote: str, mode: int | str | None = None) -> None:
+        """Copies one file. By default its mode is 0755 if the host's is executable, and else 0644."""
+        bits = None if mode is None else transfers.permission_bits(mode)
+        transfers.check_remote(remote)
+        transfers.check_local(Path(local))
+        with self._making("push", f"{Path(local).name} to {remote}"):
+            transfers.push(self.probe, Path(local), remote, bits)
+
+    def pull(self, remote: str, local: HostPath) -> None:
+        """Copies one file, and replaces any that the host has there."""
+        transfers.check_remote(remote)
+        transfers.check_destination(Path(local))
+        with self._making("pull", f"{remote} to the host"):
+            transfers.pull(self.probe, remote, Path(local))
+
+    def install(self, *apks: HostPath) -> str:
+        """Installs or replaces one app, from its APK and any splits. Gives its package's name."""
+        installing.check_apks(paths := [Path(apk) for apk in apks])
+        with self._making("install", ", ".join(path.name for path in paths)) as change:
+            name = installing.install(self.probe, paths)
+            change.what += f" as {name}"
+        return name
+
+    def uninstall(self, package: str) -> None:
+        installing.check_package_name(package)
+        with self._making("uninstall", package):
+            installing.uninstall(self.probe, package)
+
+    def set_property(self, name: str, value: str | None, *, keep: bool = False) -> None:
+        """Unless `keep`, this and the other values are put back when the test ends. None unsets."""
+        PropertyValue(name).check(value, keep=keep)
+        self._set(PropertyValue(name), value or None, keep)
+
+    def set_setting(self, namespace: str, name: str, value: str | None, *, keep: bool = False) -> None:
+        """For the current user."""
+        SettingValue(namespace, name).check(value, keep=keep)
+        self._set(SettingValue(namespace, name, self.probe.ask(CURRENT_USER)), value, keep)
+
+    def set_device_config(self, namespace: str, name: str, value: str | None, *, keep: bool = False) -> None:
+        DeviceConfigValue(namespace, name).check(value, keep=keep)
+        self._set(DeviceConfigValue(namespace, name), value, keep)
+
+    def set_flag(self, name: str, enabled: bool, *, keep: bool = False) -> None:
+        """Where aflags can only stage a value, this reboots, and so does putting it back."""
+        if not isinstance(enabled, bool):
+            raise ValueError(f"enabled is True or False, not {enabled!r}")
+        FlagValue(name).check(flag_state(enabled), keep=keep)
+        self._set(FlagValue(name, flag(self.probe, name).source == "local"), flag_state(enabled), keep)
+
+    def start_service(self, name: str, *, timeout: float = 10) -> None:
+        init_services.check_service_name(name)
+        _seconds(timeout)
+        with self._making("start_service", name):
+            init_services.control(self.probe, "start", name, timeout)
+
+    def stop_service(self, name: str, *, timeout: float = 10) -> None:
+        init_services.check_service_name(name)
+        _seconds(timeout)
+        with self._making("stop_service", name):
+            init_services.control(self.probe, "stop", name, timeout)
+
+    def tap(self, *, id: str | None = None, text: str | None = None) -> None:
+        """Taps the one node that `ui` finds for the same arguments."""
+        check_selector(id, text)
+        with self._making("tap", " ".join(filter(None, (id, text and quote(text))))):
+            screen_input.tap(self.probe, id=id, text=text)
+
+    def press(self, key: str | int) -> None:
+        """A name such as HOME or KEYCODE_BACK, or a key code."""
+        with self._making("press", key_word(key)):
+            screen_input.press(self.probe, key)
+
+    def type_text(self, text: str) -> None:
+        """Types ASCII into whatever has the focus."""
+        screen_input.check_text(text)
+        with self._making("type_text", quote(text)):
+            screen_input.type_text(self.probe, text)
+
+    def wait_until(self, condition: Callable[[], T], timeout: float = 30, message: str = "") -> T:
+        """Gives the first true value of `condition()`. Only the last attempt counts, or raises."""
+        __tracebackhide__ = True
+        if not callable(condition):
+            raise TypeError("wait_until takes a function, such as: lambda: device.service(name)")
+
+        def attempt() -> tuple[bool, T | Exception]:
+            try:
+                return bool(value := condition()), value
+            except _NOT_YET as error:
+                return False, error
+
+        is_true, outcome = self.probe.poll(attempt, lambda last: last[0], _seconds(timeout))
+        if isinstance(outcome, Exception):
+            raise outcome
+        if not is_true:
+            raise AssertionError(f"{message or f'the condition still gave {outcome!r}'}, after {timeout:g} s")
+        return outcome
+
+    @contextmanager
+    def expect_crash(self, process: str, *, timeout: float = 30) -> Iterator[None]:
+        """This process must crash once in the block. At its end, waits for the crash's record."""
+        __tracebackhide__ = True
+        if not isinstance(process, str) or not process.strip():
+            raise ValueError(f"not a process name: {process!r}")
+        _seconds(timeout)
+        with self._making("expect_crash", process), expected_crash(self.probe, process, timeout):
+            yield
+
+    @contextmanager
+    def expect_restart(self, *, timeout: float = 120) -> Iterator[None]:
+        """system_server must restart once in the block. At its end, waits for it to be back."""
+        __tracebackhide__ = True
+        _seconds(timeout)
+        with self._making("expect_restart"), expected_restart(self.monitored, self.probe, timeout):
+            yield
+
+    def _making(self, action: str, what: str = "") -> AbstractContextManager[Change]:
+        return self.monitored.changes.making(self.probe, action, what)
+
+    def _set(self, place: StoredValue, value: str | None, keep: bool) -> None:
+        self.monitored.restorer.set(self.probe, place, value, keep=keep)
+
+
+def _seconds(timeout: float) -> float:
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 <= timeout <= LONGEST_WAIT:
+        raise ValueError(f"timeout is a number of seconds, up to {LONGEST_WAIT}, not {timeout!r}")
+    return timeout

@@ -1,0 +1,89 @@
+"""Installs and uninstalls apps."""
+
+import re
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.stored import sha256_of
+from adbgate._util.text import quote
+from adbgate.android.packages import packages
+from adbgate.android.transfers import check_local, digest_of, push, seconds_for
+from adbgate.model.errors import ActionFailed, Garbled, QueryFailed
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query, tell
+
+INSTALL_SECONDS = 180
+"""The device may compile the app before it answers."""
+
+# The path holds `=` too, but the name does not.
+_ROW = re.compile(r"package:(.*)=([^\s=]+)")
+_INSTALLED = ("/data/", "/mnt/expand/")
+
+
+def parse_paths(answer: Answer) -> dict[str, str]:
+    """Each package's base APK."""
+    paths = {}
+    for line in answer.lines():
+        if not (row := _ROW.fullmatch(line)):
+            raise Garbled(f'expected "package:PATH=NAME", got {quote(line)}')
+        paths[row[2]] = row[1]
+    if "android" not in paths:
+        raise Garbled("the list lacks the package android, which every user has")
+    return paths
+
+
+PATHS = Query("pm list packages -f --user current", parse_paths)
+
+
+def check_apks(apks: Sequence[Path]) -> None:
+    if not apks:
+        raise ValueError("install needs an APK")
+    for apk in apks:
+        check_local(apk)
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(apk) as archive:
+            if "AndroidManifest.xml" in archive.namelist():
+                continue
+        raise ValueError(f"{apk} is not an APK: it is no zip with an AndroidManifest.xml")
+
+
+def check_package_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][\w.]*", name, re.ASCII):
+        raise ValueError(f"not a package name: {name!r}")
+
+
+def install(probe: Probe, apks: Sequence[Path]) -> str:
+    """One app, with any splits. Gives its package, which the list shows at a new path with one APK's hash."""
+    before, token = probe.ask(PATHS), probe.session.transport.token()
+    copies = {f"/data/local/tmp/adbgate-{token}-{number}.apk": apk for number, apk in enumerate(apks)}
+    digests = {remote: sha256_of(apk) for remote, apk in copies.items()}
+    try:
+        for remote, apk in copies.items():
+            push(probe, apk, remote, sha256=digests[remote])
+        seconds = INSTALL_SECONDS + seconds_for(probe, sum(apk.stat().st_size for apk in apks))
+        answer = probe.ask(tell("pm", "install", "-r", "-t", *copies, timeout=seconds))
+    finally:
+        for remote in copies:
+            with suppress(QueryFailed):
+                replace(probe, counts=False).ask(tell("rm", "-f", remote))
+    for name, path in probe.ask(PATHS).items():
+        if before.get(name) != path and digest_of(probe, path) in digests.values():
+            return name
+    advice = "; several APKs must be the splits of one app" if len(apks) > 1 else ""
+    raise ActionFailed(f"the package list does not show it, after {answer.complaint()}{advice}")
+
+
+def uninstall(probe: Probe, name: str) -> None:
+    """Returns once the package has left the list or, for an update of a system app, the update has."""
+    if name not in (listed := probe.ask(packages(None, only_enabled=False))):
+        raise ActionFailed("; ".join(["it is not installed", *similar_names(name, listed)]))
+    was = probe.ask(PATHS).get(name, "")
+    answer = probe.ask(tell("pm", "uninstall", name, timeout=INSTALL_SECONDS))
+    if (path := probe.ask(PATHS).get(name)) is None:
+        return
+    if path.startswith(_INSTALLED) or path == was:
+        raise ActionFailed(f"the package list still shows it, after {answer.complaint()}")
+    probe.notes.append(f"the update of {name} was removed, and the system image's copy stays")

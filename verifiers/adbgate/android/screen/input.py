@@ -1,0 +1,49 @@
+"""Taps, keys and text. Android tells only that it took an event, so what follows needs a check."""
+
+import re
+
+from adbgate.android.screen.keys import key_word
+from adbgate.android.screen.ui import ui
+from adbgate.model.errors import ActionFailed
+from adbgate.session.probe import Probe
+from adbgate.session.query import tell
+
+LONGEST_TEXT = 1000
+_NODES_NAMED = 3
+
+
+def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
+    """Taps the middle of the one node that matches."""
+    nodes = ui(probe, id=id, text=text).nodes
+    if not nodes:
+        raise ActionFailed("no node on the screen matches")
+    if len(nodes) > 1:
+        named = ", ".join(f"{node.id or 'no id'} {node.text!r}" for node in nodes[:_NODES_NAMED])
+        raise ActionFailed(f"{len(nodes)} nodes match, so nothing was tapped: {named}")
+    left, top, right, bottom = nodes[0].bounds
+    display = ["-d", str(nodes[0].display)] if nodes[0].display else []
+    _inject(probe, *display, "tap", str((left + right) // 2), str((top + bottom) // 2))
+
+
+def press(probe: Probe, key: str | int) -> None:
+    _inject(probe, "keyevent", key_word(key))
+
+
+def check_text(text: str) -> None:
+    if not isinstance(text, str) or not 0 < len(text) <= LONGEST_TEXT:
+        raise ValueError(f"type_text takes from 1 to {LONGEST_TEXT} characters")
+    if other := re.search(r"[^ -~\t\n]", text):
+        raise ValueError(f"Android's virtual keyboard has no key for {other[0]!r}: it types only ASCII")
+
+
+def type_text(probe: Probe, text: str) -> None:
+    # `input text` turns %s into a space, and has no escape for it.
+    for piece in re.split("(?<=%)(?=s)", text):
+        _inject(probe, "text", piece)
+
+
+def _inject(probe: Probe, *words: str) -> None:
+    """`input` is silent when it works."""
+    answer = probe.ask(tell("input", *words))
+    if answer.exit_code or answer.stdout_bytes or answer.stderr_bytes:
+        raise ActionFailed(f"input gave {answer.complaint()}")

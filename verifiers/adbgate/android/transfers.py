@@ -1,0 +1,111 @@
+"""Copies a file to the device or from it, and compares the hashes."""
+
+import hashlib
+import re
+import shlex
+import stat
+from pathlib import Path
+
+from adbgate._util.stored import open_regular, sha256_of
+from adbgate._util.writing import replacing
+from adbgate.android.files import file, parse_digest, stat_query
+from adbgate.model.errors import ActionFailed
+from adbgate.session.probe import Probe
+from adbgate.session.query import Procedure, Query, tell
+
+LONGEST_PATH = 1000
+"""adbd takes 1,024 bytes, with the mode."""
+_SLOWEST_BYTES_A_SECOND = 2**20
+
+
+def check_remote(remote: str) -> str:
+    if not isinstance(remote, str) or not remote.startswith("/") or "\0" in remote or remote.endswith("/"):
+        raise ValueError(f"{remote!r} is not the absolute path of a file on the device")
+    if len(remote.encode()) > LONGEST_PATH:
+        raise ValueError(f"a path on the device may have at most {LONGEST_PATH} bytes")
+    return remote
+
+
+def check_local(local: Path) -> None:
+    try:
+        open_regular(local).close()
+    except OSError as error:
+        raise ValueError(f"the host's {local} cannot be read: {error.strerror or error}") from None
+
+
+def check_destination(local: Path) -> None:
+    if local.exists() and not local.is_file():
+        raise ValueError(f"the host's {local} is not a regular file: name the file to write")
+
+
+def permission_bits(mode: int | str) -> int:
+    if isinstance(mode, str) and re.fullmatch("0?[0-7]{3}", mode):
+        return int(mode, 8)
+    # 644 and 755, written without 0o, are past this limit.
+    if type(mode) is int and 0 <= mode <= 0o777:
+        return mode
+    raise ValueError(f'{mode!r} is not a mode, such as 0o644 or "0644"')
+
+
+def seconds_for(probe: Probe, size: int) -> float:
+    return probe.options.query_timeout + size // _SLOWEST_BYTES_A_SECOND
+
+
+def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256: str = "") -> None:
+    """Returns once the device's copy has the hash, by default the host file's, and any mode that is given."""
+    status, patience = local.stat(), probe.options.query_timeout
+    # The builder's umask must not decide who may read the file on the device.
+    bits = mode if mode is not None else 0o755 if status.st_mode & stat.S_IXUSR else 0o644
+    with probe.listener.waiting(seconds_for(probe, status.st_size)), open_regular(local) as content:
+        sha256 = sha256 or sha256_of(local)
+        transfer = Procedure(
+            shlex.join(["adb", "push", local.name, remote]),
+            lambda session: session.transport.push(content, remote, bits, patience),
+            str,
+            shlex.join(["ls", "-l", remote]),
+        )
+        if refusal := probe.ask(transfer):
+            raise ActionFailed(f"the device said: {refusal}")
+    confirm_file(probe, remote, sha256)
+    if mode is not None and file(probe, remote).mode != f"{mode:04o}":
+        # adbd gives the group and others the owner's bits.
+        probe.ask(tell("chmod", f"{mode:04o}", remote))
+        if (seen := file(probe, remote).mode) != f"{mode:04o}":
+            raise ActionFailed(f"the copy has the mode {seen}, not {mode:04o}")
+
+
+def pull(probe: Probe, remote: str, local: Path) -> None:
+    """The host's file is replaced only by a whole copy."""
+    inode, patience = probe.ask(stat_query(remote, "-L")), probe.options.query_timeout
+    if not (inode and stat.S_ISREG(inode.mode)):
+        raise ActionFailed("it is not a regular file" if inode else "the device has no such file")
+    try:
+        local.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(local) as staged, staged.open("x+b") as copy:
+            transfer = Procedure(
+                shlex.join(["adb", "pull", remote]),
+                lambda session: session.transport.pull(remote, copy, patience),
+                str,
+                shlex.join(["ls", "-l", remote]),
+            )
+            with probe.listener.waiting(seconds_for(probe, inode.size)):
+                if refusal := probe.ask(transfer):
+                    raise ActionFailed(f"the device said: {refusal}")
+            copy.seek(0)
+            confirm_file(probe, remote, hashlib.file_digest(copy, "sha256").hexdigest())
+    except OSError as error:
+        raise ActionFailed(f"the host's {local} cannot be written: {error.strerror}") from None
+
+
+def digest_of(probe: Probe, remote: str) -> str | None:
+    """None when there is no such regular file. A large one gets the time that it needs."""
+    if not (found := file(probe, remote)).regular:
+        return None
+    seconds = seconds_for(probe, found.size or 0)
+    return probe.ask(Query(shlex.join(["sha256sum", "-b", remote]), parse_digest, (0, 1), seconds))
+
+
+def confirm_file(probe: Probe, remote: str, sha256: str) -> None:
+    if (seen := digest_of(probe, remote)) != sha256:
+        there = f"SHA-256 {seen}" if seen else "no such file"
+        raise ActionFailed(f"the device has {there}, and the host has {sha256}")

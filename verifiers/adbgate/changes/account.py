@@ -1,0 +1,51 @@
+"""Keeps each change to one device in the record, from before it is made."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+
+from adbgate._util.text import shorten
+from adbgate.model.errors import ActionFailed
+from adbgate.model.record import Change, Outcome
+from adbgate.session.events import Emit
+from adbgate.session.probe import Probe
+
+
+class ChangeAccount:
+    def __init__(self, device: str, emit: Emit) -> None:
+        self.check_id = ""
+        """The check that is running."""
+        self._device = device
+        self._emit = emit
+        self._numbers = itertools.count(1)
+
+    def begin(self, action: str, what: str) -> Change:
+        change_id = f"{self._device}#change{next(self._numbers)}"
+        change = Change(id=change_id, device=self._device, check=self.check_id, action=action, what=what)
+        self.settle(change, "begun")
+        return change
+
+    def settle(self, change: Change, outcome: Outcome, probe: Probe | None = None) -> None:
+        """Everything that `probe` has asked belongs to the change."""
+        change.outcome, change.what = outcome, shorten(change.what, 500)
+        change.commands += probe.trail if probe else ()
+        self._emit(deepcopy(change))
+
+    @contextmanager
+    def making(self, probe: Probe, action: str, what: str = "") -> Iterator[Change]:
+        """Surrounds an action. An ActionFailed gets the action's name, and fails the check, caught or not."""
+        __tracebackhide__ = True
+        change, earlier = self.begin(action, what), set(probe.trail)
+        outcome: Outcome = "begun"
+        try:
+            yield change
+            outcome = "done" if change.outcome == "begun" else change.outcome
+        except ActionFailed as error:
+            outcome = "failed"
+            if error not in probe.failed_actions:
+                probe.failed_actions.append(ActionFailed(error.why, f"{action} {what}".strip()))
+            raise probe.failed_actions[-1] from None
+        finally:
+            change.commands += (command for command in probe.trail if command not in earlier)
+            self.settle(change, outcome)

@@ -1,0 +1,80 @@
+"""A crash or a restart that a suite causes on purpose. Each must happen once, and excuses only itself."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from adbgate._util.text import counted, shorten
+from adbgate.android.crashes.buffer import Crash
+from adbgate.android.crashes.excused import ExcusedCrashes
+from adbgate.android.crashes.in_window import crashes_in, suspect_in
+from adbgate.android.logs.reading import mark, read_log, weigh_gap
+from adbgate.android.services import PACKAGE_SERVICE_IS_UP
+from adbgate.android.window import window
+from adbgate.model.errors import ActionFailed, QueryFailed
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.monitors.restarts import START_COUNT, ExpectedRestarts, state_of_system_server
+from adbgate.session.probe import Probe
+
+DEATH_SECONDS = 10
+"""How long after its block system_server may take to die."""
+
+
+@contextmanager
+def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]:
+    __tracebackhide__ = True
+    start, excused = mark(probe), probe.session.state(ExcusedCrashes)
+    # The dump of a crash from before the block may still be on its way.
+    earlier = {crash.pid for crash in crashes_in(read_log(probe, window(probe))) if crash.kind == "native"}
+    yield
+
+    def new_crashes() -> list[Crash]:
+        found = crashes_in(read_log(probe, window(probe, start)))
+        return [crash for crash in found if crash not in excused and crash.pid not in earlier]
+
+    def named(found: list[Crash]) -> list[Crash]:
+        return [crash for crash in found if process in (crash.process, crash.process.rpartition("/")[2])]
+
+    found = probe.poll(new_crashes, lambda found: bool(named(found)), timeout)
+    if len(ours := named(found)) == 1:
+        excused.add(ours[0])
+        return
+    probe.suspects += map(suspect_in, found[:1])
+    if ours:
+        raise ActionFailed(f"it crashed {len(ours)} times, and once was expected")
+    if error := weigh_gap(probe, read_log(probe, window(probe, start)).gap_in("crash"), False):
+        raise error
+    hint = (
+        f"{shorten(found[0].headline)} is another process" if found else "SIGKILL and SIGTERM leave no record"
+    )
+    raise ActionFailed(f"it did not crash within {timeout:g} s; {hint}")
+
+
+@contextmanager
+def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -> Iterator[None]:
+    __tracebackhide__ = True
+    before, boots = state_of_system_server(probe), monitored.boots
+    if not before[0].isdecimal():
+        raise probe.cannot_see(f"cannot count restarts: {START_COUNT} is not set")
+    yield
+    if monitored.boots != boots:
+        raise ActionFailed("the device was rebooted, which is no restart of system_server")
+    patience = min(DEATH_SECONDS, timeout)
+    if probe.poll(lambda: state_of_system_server(probe), lambda now: now != before, patience) == before:
+        raise ActionFailed("system_server did not restart")
+
+    def lacking() -> str:
+        try:
+            count, pids = state_of_system_server(probe)
+            if count == before[0] or not pids:
+                return "system_server"
+            return "" if probe.ask(PACKAGE_SERVICE_IS_UP) else "the package service"
+        except QueryFailed as error:
+            return f"the device ({error.reason})"
+
+    if missing := probe.poll(lacking, lambda missing: not missing, timeout):
+        raise ActionFailed(f"after {timeout:g} s, still waiting for {missing} to come back")
+    after = state_of_system_server(probe)
+    if (restarts := int(after[0]) - int(before[0]) if after[0].isdecimal() else 0) != 1:
+        raise ActionFailed(f"system_server restarted {counted(restarts, 'time')}, and once was expected")
+    probe.session.state(ExpectedRestarts).in_this_boot += 1
+    monitored.excuse_restart(before, after)

@@ -1,0 +1,265 @@
+"""[[do]]: one action, named and keyed as in Python."""
+
+import shlex
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+
+from adbgate._util.text import shorten
+from adbgate.android import installing, transfers
+from adbgate.android.screen.input import check_text
+from adbgate.android.screen.keys import key_word
+from adbgate.android.screen.ui import check_selector
+from adbgate.android.stored_values import DeviceConfigValue, FlagValue, PropertyValue, SettingValue
+from adbgate.device import Device
+from adbgate.model.errors import ActionFailed
+from adbgate.model.finding import Finding, passed
+from adbgate.spec.fields import Name, OneLine, PropertyName, Seconds, Table, Text, shaped
+from adbgate.spec.kind import BundledKind, HostPath
+
+Remote = Annotated[Text, AfterValidator(transfers.check_remote)]
+Destination = Annotated[OneLine, AfterValidator(lambda text, info: _beside_the_spec(text, info))]
+
+
+def _beside_the_spec(text: str, info: ValidationInfo) -> str:
+    """Unlike a HostPath, a file that the run writes is no part of the suite's identity."""
+    transfers.check_destination(path := Path(info.context or ".", text))
+    return str(path)
+
+
+class Arguments(Table):
+    """An action's keys, which are its arguments in Python."""
+
+    @model_validator(mode="after")
+    def _can_be_done(self) -> Self:
+        self.refuse_bad_input()
+        return self
+
+    def refuse_bad_input(self) -> None:
+        """Raises ValueError for what the call would refuse, so that no earlier table has run by then."""
+
+    def subject(self) -> str:
+        return str(next(iter(self.given().values()), ""))
+
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in self if key in self.model_fields_set}
+
+    def call(self, method: Callable[..., object]) -> object:
+        return method(**self.given())
+
+
+class Timed(Arguments):
+    timeout: Seconds | None = None
+
+    def subject(self) -> str:
+        return ""
+
+
+class Push(Arguments):
+    local: HostPath
+    remote: Remote
+    mode: Annotated[str, shaped("0?[0-7]{3}", 'a mode, such as "0644"')] | None = None
+
+    def refuse_bad_input(self) -> None:
+        transfers.check_local(Path(self.local))
+
+    def subject(self) -> str:
+        return self.remote
+
+
+class Pull(Arguments):
+    remote: Remote
+    local: Destination
+
+
+class Install(Arguments):
+    apks: Annotated[
+        list[HostPath], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+    ]
+
+    def refuse_bad_input(self) -> None:
+        installing.check_apks([Path(apk) for apk in self.apks])
+
+    def subject(self) -> str:
+        return Path(self.apks[0]).name
+
+    def call(self, method: Callable[..., object]) -> object:
+        return method(*self.apks)
+
+
+class Uninstall(Arguments):
+    package: Text
+
+    def refuse_bad_input(self) -> None:
+        installing.check_package_name(self.package)
+
+
+class SetProperty(Arguments):
+    name: PropertyName
+    value: Text
+    keep: bool = False
+
+    def refuse_bad_input(self) -> None:
+        PropertyValue(self.name).check(self.value, keep=self.keep)
+
+
+class SetSetting(Arguments):
+    namespace: Literal["system", "secure", "global"]
+    name: Name
+    value: Text
+    keep: bool = False
+
+    def refuse_bad_input(self) -> None:
+        SettingValue(self.namespace, self.name).check(self.value, keep=self.keep)
+
+    def subject(self) -> str:
+        return f"{self.namespace} {self.name}"
+
+
+class SetDeviceConfig(Arguments):
+    namespace: Name
+    name: Name
+    value: Text
+    keep: bool = False
+
+    def refuse_bad_input(self) -> None:
+        DeviceConfigValue(self.namespace, self.name).check(self.value, keep=self.keep)
+
+    def subject(self) -> str:
+        return f"{self.namespace} {self.name}"
+
+
+class SetFlag(Arguments):
+    name: Name
+    enabled: bool
+    keep: bool = False
+
+    def refuse_bad_input(self) -> None:
+        FlagValue(self.name).check(None, keep=self.keep)
+
+
+class InitService(Arguments):
+    name: PropertyName
+    timeout: Seconds | None = None
+
+
+class Tap(Arguments):
+    id: Text | None = None
+    text: Text | None = None
+
+    def refuse_bad_input(self) -> None:
+        check_selector(self.id, self.text)
+
+
+class Press(Arguments):
+    key: str | int
+
+    def refuse_bad_input(self) -> None:
+        key_word(self.key)
+
+
+class TypeText(Arguments):
+    text: Text
+
+    def refuse_bad_input(self) -> None:
+        check_text(self.text)
+
+
+class ExpectCrash(Arguments):
+    process: OneLine
+    timeout: Seconds | None = None
+
+
+def _short_for(key: str) -> BeforeValidator:
+    """`press = "HOME"` stands for `press = { key = "HOME" }`."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict) else {key: value}, json_schema_input_type=Any
+    )
+
+
+def _switch(value: object) -> object:
+    if value is not True and not isinstance(value, dict):
+        raise ValueError("takes true, or a table such as { timeout = 60 }")
+    return {} if value is True else value
+
+
+Switch = Annotated[Timed, BeforeValidator(_switch, json_schema_input_type=Literal[True] | Timed)]
+_NO_ACTIONS = {"expect_crash", "expect_restart", "timeout"}
+
+
+class Do(BundledKind):
+    """One action. It is no check: when it fails, the run is FAIL and the tables after it are SKIP."""
+
+    acts = True
+
+    root: Switch | None = None
+    unroot: Switch | None = None
+    remount: Switch | None = None
+    reboot: Switch | None = None
+    push: Push | None = None
+    pull: Pull | None = None
+    install: Annotated[Install, _short_for("apks")] | None = None
+    uninstall: Annotated[Uninstall, _short_for("package")] | None = None
+    set_property: SetProperty | None = None
+    set_setting: SetSetting | None = None
+    set_device_config: SetDeviceConfig | None = None
+    set_flag: SetFlag | None = None
+    start_service: Annotated[InitService, _short_for("name")] | None = None
+    stop_service: Annotated[InitService, _short_for("name")] | None = None
+    tap: Tap | None = None
+    press: Annotated[Press, _short_for("key")] | None = None
+    type_text: Annotated[TypeText, _short_for("text")] | None = None
+    run: (
+        Annotated[Text, shaped(r"(?s).*\S.*", "a command")]
+        | Annotated[list[Text], Field(min_length=1)]
+        | None
+    ) = None
+    """A line for the device's shell, or a list of words. It must exit 0."""
+    timeout: Seconds | None = None
+    """For `run`, in place of --query-timeout."""
+    expect_crash: Annotated[ExpectCrash, _short_for("process")] | None = None
+    """The action must make this process crash, once."""
+    expect_restart: Switch | None = None
+    """The action must make system_server restart, once."""
+
+    @model_validator(mode="after")
+    def _holds_one_action(self) -> Self:
+        if len(actions := sorted(self.given() - _NO_ACTIONS)) != 1:
+            has = f"has {' and '.join(actions)}" if actions else "has none"
+            raise ValueError(f"needs exactly one action, such as 'run' or 'set_property', and {has}")
+        if self.timeout and self.run is None:
+            raise ValueError("'timeout' goes with 'run'; an action that waits takes its own")
+        return self
+
+    @property
+    def action(self) -> str:
+        return min(self.given() - _NO_ACTIONS)
+
+    def subject(self) -> str:
+        if self.run is not None:
+            return f"run `{shorten(' '.join(self._line().split()), 80)}`"
+        return f"{self.action} {shorten(' '.join(getattr(self, self.action).subject().split()), 80)}".strip()
+
+    def check(self, device: Device) -> Finding:
+        with ExitStack() as expecting:
+            for name in ("expect_restart", "expect_crash"):
+                if arguments := getattr(self, name):
+                    expecting.enter_context(arguments.call(getattr(device, name)))
+            if self.run is None:
+                getattr(self, self.action).call(getattr(device, self.action))
+            else:
+                self._run(device)
+        crashed = [f"crashed {self.expect_crash.process}"] if self.expect_crash else []
+        effects = crashed + (["restarted system_server"] if self.expect_restart else [])
+        return passed(" and ".join(effects) + (", as expected" if effects else ""))
+
+    def _line(self) -> str:
+        return self.run if isinstance(self.run, str) else shlex.join(self.run or ())
+
+    def _run(self, device: Device) -> None:
+        with device.monitored.changes.making(device.probe, "run", f"`{shorten(self._line())}`"):
+            if (answer := device.shell(self._line(), exit_codes=None, timeout=self.timeout)).exit_code:
+                raise ActionFailed(answer.complaint())
