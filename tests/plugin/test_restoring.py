@@ -66,12 +66,12 @@ def test_a_value_lasts_as_long_as_the_test_or_fixture_that_set_it(project):
     """
     project.write({"test_a.py": tests})
     run = project.verify("test_a.py").ends("FAIL")
-    assert [line[:4] for line in run.checks[3:]] == ["FAIL", "PASS", "PASS"]
+    run.shows("FAIL  test_a.py::TestShared::test_fails failed: assert 'test'", "SUMMARY PASS=5 FAIL=1 SKIP=0")
     run.shows('changed: set_setting global a = "fixture", which was unset: put back')
 
 
 def test_a_value_goes_back_after_a_timeout(project):
-    finish(started(project, "--timeout=3")).ends("FAIL")
+    finish(started(project, "-ppytest_timeout", "--timeout=3")).ends("FAIL")
     assert settings(project) == {}
 
 

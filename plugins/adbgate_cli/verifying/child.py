@@ -8,6 +8,7 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from adbgate._util.background import start_thread
 from adbgate._util.console import make_streams_safe
 from adbgate_cli import startup
 
@@ -26,7 +27,7 @@ class Parent:
         self._lock = threading.Lock()
         self.mode = self._socket.recv(64).decode()
         """Comes once the old reports are replaced. Empty if the parent has gone."""
-        threading.Thread(target=self._end_with_it, daemon=True).start()
+        start_thread(self._end_with_it)
 
     def emit(self, event: "Event") -> None:
         data = pickle.dumps(event)

@@ -21,6 +21,8 @@ Mode = Literal["plain", "alone", "project"]
 
 GRACE = 10
 """How long a child may linger once it has finished, been told to stop, or outlived a test's timeout."""
+GRACE_TO_PUT_BACK = 300
+"""Putting a value back can take a reboot. A second Ctrl-C gives that up."""
 
 PYTEST_USAGE_ERROR = 4
 NOT_STARTED = "pytest could not start; its message is above"
@@ -49,8 +51,9 @@ def follow(child: Child, mode: Mode) -> ResultCollector:
         progress.show(event)
         if collector.finished or interrupted:
             ending_since = ending_since or now()
+        grace = GRACE_TO_PUT_BACK if ending_since and collector.has_values_to_put_back() else GRACE
         hangs = not event and collector.overdue(GRACE) and not _may_be_debugging()
-        if hangs or (ending_since and now() - ending_since > GRACE):
+        if hangs or (ending_since and now() - ending_since > grace):
             collector.add(Stopped("pytest would not end, and was killed"))
             child.process.kill()
     progress.clear()

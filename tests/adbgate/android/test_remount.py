@@ -1,13 +1,13 @@
 import pytest
 
 from adbgate.android.remount import remount
-from adbgate.android.root import root
+from adbgate.android.root import set_root
 from adbgate.model.errors import ActionFailed
 from fakes import served
 
 
 def remounted(bench, *, may_ask_for_reboot=True):
-    root(probe := bench.probe(), 10)
+    set_root(probe := bench.probe(), True, 10)
     return remount(probe, ["/system"], 10, may_ask_for_reboot=may_ask_for_reboot)
 
 

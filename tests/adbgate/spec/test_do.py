@@ -48,7 +48,7 @@ def test_every_action_runs_is_reported_and_replays(project):
     assert all(change["commands"] for change in changes)
     assert "What the run changed" in (project.path / "r/report.html").read_text()
     gate = (*ADBGATE, "gate", "r", "--suite=verify.toml")
-    assert "--accept=remount" in project.run(*gate).ends("FAIL").stdout
+    assert "--accept=remount" in project.run(*gate).ends("INCOMPLETE").stdout
     project.run(*gate, "--accept=remount").ends("PASS")
     (project.path / "out/a").unlink()
     assert project.verify("verify.toml", "--replay=a.json").ends("PASS").checks == run.checks
@@ -67,7 +67,7 @@ def test_after_a_failed_action_the_rest_of_its_spec_is_skipped_and_values_go_bac
         "FAIL  run `false` failed: exit status 1",
         "SKIP  run `echo later` not run: run `false` did not succeed",
         "SKIP  service sidebar not run: run `false` did not succeed",
-        "PASS  setting global a is not set, as expected",
+        "PASS  setting global a not set, as expected",
     ]
     assert "echo later" not in project.device.commands
 

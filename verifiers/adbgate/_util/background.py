@@ -2,6 +2,7 @@
 
 import math
 import resource
+import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -29,7 +30,7 @@ def in_background(work: Callable[[], T]) -> Future[T]:
             future.set_exception(error)
 
     if threading.active_count() < _most_threads():
-        threading.Thread(target=run, name="adbgate", daemon=True).start()
+        start_thread(run)
         return future
     # Not `run`: an interrupt is meant for the caller.
     try:
@@ -37,6 +38,17 @@ def in_background(work: Callable[[], T]) -> Future[T]:
     except Exception as error:
         future.set_exception(error)
     return future
+
+
+def start_thread(work: Callable[[], object]) -> threading.Thread:
+    """A daemon that takes no signal. One that it took would leave the main thread asleep, and deaf to it."""
+    thread = threading.Thread(target=work, name="adbgate", daemon=True)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGALRM))
+    try:
+        thread.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    return thread
 
 
 @cache

@@ -9,6 +9,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
+from adbgate._util.background import start_thread
 from adbgate._util.text import decode, shorten
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Piece, Stream
@@ -50,8 +51,7 @@ class SpooledStream(Stream):
         self._unread: deque[_Unread] = deque()
         self._read_at = 0
         self._end: str | QueryFailed = ""
-        self._thread = threading.Thread(target=self._copy, name="adbgate", daemon=True)
-        self._thread.start()
+        self._thread = start_thread(self._copy)
 
     def read(self, seconds: float) -> Piece:
         with self._changed:

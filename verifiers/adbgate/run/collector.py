@@ -134,6 +134,9 @@ class ResultCollector:
             if line.status is Status.FAIL and line.device not in {"", *closed}
         ]
 
+    def has_values_to_put_back(self) -> bool:
+        return any(change.outcome == "to put back" for change in self._changes.values())
+
     def overdue(self, grace: float) -> bool:
         """Whether a check has outlived its timeout by `grace` seconds."""
         return any(
