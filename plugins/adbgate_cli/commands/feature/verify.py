@@ -6,6 +6,7 @@ import signal
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
@@ -52,7 +53,7 @@ def run(args: list[str]) -> int:
         before = read_tree(feature)
         # A fake is served from here, so that it is still there for the chain.
         targets = targets_of(chosen, cleanup)
-        collector = _run_spec(feature, args, chosen, targets)
+        collector = _run_spec(feature, args, chosen, targets, cleanup)
         if collector.refusal:
             raise Refused(collector.refusal)
         chain = add_chain(collector, feature, before, targets)
@@ -90,12 +91,14 @@ def _lease(feature: Feature, chosen: options.Options, cleanup: ExitStack) -> Res
 
 
 def _run_spec(
-    feature: Feature, args: list[str], chosen: options.Options, targets: list[Target]
+    feature: Feature, args: list[str], chosen: options.Options, targets: list[Target], cleanup: ExitStack
 ) -> ResultCollector:
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     if chosen.source == "fake":
         run = chosen.run
         env["ADB_SERVER_SOCKET"] = str(targets[0].server)
+        # The child takes the fake for a device, but shares it with no other run.
+        env["ADBGATE_LOCK_DIR"] = cleanup.enter_context(TemporaryDirectory())
         args = [f"--serial={target.serial}" for target in targets]
         args += [f"--wait={run.wait:f}", f"--query-timeout={run.query_timeout:f}"]
         args += [f"--allow-restarts={run.allow_restarts}", *(f"--waivers={file}" for file in run.waivers)]
