@@ -198,7 +198,7 @@ class CheckRunner:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """After -x the device still gets its closing look, so this is noted and is no `stop`."""
-        if session.shouldfail and self._latest not in session.items[-1:]:
+        if session.shouldfail and (self._options.soaks or self._latest not in session.items[-1:]):
             self._emit(Stopped(f"pytest stopped ({session.shouldfail})"))
 
     @pytest.hookimpl(tryfirst=True)

@@ -170,7 +170,9 @@ class ResultCollector:
             changes=list(self._changes.values()),
         )
         if record.soak and is_cut_short(record.soak, setup.options):
-            why = self._stopped or ("no round could follow" if self.finished else "the run ended early")
+            why = self._stopped or (
+                "no device was left" if self.finished and record.soak.rounds else "the run ended early"
+            )
             message = f"was cut short after {how_far(record.soak, setup.options)}: {why}"
             record.checks.append(run_fault("soak", message))
         record.checks += [
