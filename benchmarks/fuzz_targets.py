@@ -96,8 +96,10 @@ class CannedTransport(Transport):
     def pin(self, timeout: float) -> None:
         pass
 
-    def reboot(self, timeout: float) -> None:
-        raise QueryFailed("no kind reboots")
+    def _refuse(self, *args: object) -> NoReturn:
+        raise QueryFailed("a canned device only runs shell commands")
+
+    follow = reboot = restart_adbd = push = pull = _refuse
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         if (data := self._answers.get(step_name(command))) is None:

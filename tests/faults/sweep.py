@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from adbgate._util.background import in_background
 from adbgate.adb.address import Server, Target
@@ -77,8 +77,10 @@ class Route(Transport):
         """A poll's first attempt is its last, and so the one that counts."""
         return False
 
-    def reboot(self, timeout: float) -> None:
+    def _change(self, *args: object) -> NoReturn:
         raise NotImplementedError("a tape cannot follow a device that changes")
+
+    reboot = restart_adbd = push = pull = _change
 
     def _take(self, name: str, send: Callable[[float], None]) -> list[bytearray] | None:
         with self._lock:

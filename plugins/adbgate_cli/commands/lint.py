@@ -41,5 +41,7 @@ def _lint(path: Path) -> int:
             say(f"{waiver.id} expired on {waiver.expires}, and waives nothing")
         for warning in warnings_about(waiver, today):
             say(warning)
-    say(f"{path}: OK, {len(spec.checks)} check(s) and {len(spec.waivers)} waiver(s)")
+    actions = sum(check.is_action for check in spec.checks)
+    counts = f"{len(spec.checks) - actions} check(s)" + (f", {actions} action(s)" if actions else "")
+    say(f"{path}: OK, {counts} and {len(spec.waivers)} waiver(s)")
     return 0
