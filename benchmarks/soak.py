@@ -1,4 +1,4 @@
-"""Soaks a served fake, and prints the report's size, the gate's answer and each process's memory.
+"""Soaks a served fake with a suite that acts, and prints the report's size, the gate's answer and each process's memory.
 
 Usage: python benchmarks/soak.py [ROUNDS]
 """
@@ -31,6 +31,8 @@ def test_everything_that_could_pile_up(device, record_property):
     device.attach("state.txt", f"round {number}")
     device.measure("round", number)
     assert device.memory("system_server").running
+    device.set_property("debug.soak.round", str(number))
+    device.set_setting("global", "soak", "1")
     start = device.mark()
     device.shell(["log", "-t", "Soak", f"round {number}"])
     assert device.log(f"round {number}$", tag="Soak", since=start)

@@ -7,7 +7,7 @@ import pytest
 
 import records
 from adbgate.model.cause import Cause
-from adbgate.model.record import Result, RunOptions, Status, Waiver
+from adbgate.model.record import Change, Result, RunOptions, Status, Waiver
 from adbgate.model.verdict import decide
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.evidence import load_evidence
@@ -52,6 +52,7 @@ def test_what_is_held_does_not_grow_with_the_rounds_even_when_all_fail():
     def more(number):
         yield Measured(records.SERIAL, "boot", (Sample("t", number, "ms"),))
         yield run_fault(f"thread {number}", "raised", Status.FAIL)
+        yield setting(number, f"a = {number}")
 
     short, long = (collected(rounds, more=more) for rounds in (500, 2000))
     for each in (short, long):
@@ -118,3 +119,23 @@ def test_a_record_that_has_lost_its_soak_or_its_failure_is_no_pass():
     assert decide(replace(record, soak=None)).result is Result.INCOMPLETE
     record.soak.failed = 1
     assert list(contradictions(record)) == ["a round of its soak failed, but no check did"]
+
+
+def setting(number, what, outcome="put back"):
+    where = {"id": f"{what} {number}", "device": records.SERIAL, "check": "boot"}
+    return Change(**where, action="set_setting", what=what, outcome=outcome, commands=[f"boot {number}"])
+
+
+def test_changes_are_summed_up_and_point_to_the_commands_of_the_failing_round():
+    def more(number):
+        yield setting(number, "a = 1")
+        yield setting(number, f"b = {number}", "not put back" if number in (70, 80) else "put back")
+
+    changes = stored(collected(100, {(50, "boot"): FAILED}, more)).changes
+    by_what = {change.what: (change.outcome, change.times, change.commands) for change in changes}
+    assert by_what["a = 1"] == ("put back", 100, ["boot 50"])
+    assert by_what["b = 1"] == ("put back", 1, [])
+    assert by_what["b = 50"] == ("put back", 1, ["boot 50"])
+    assert by_what["b = 70"] == by_what["b = 80"] == ("not put back", 1, [])
+    assert by_what["others, and last b = 100"] == ("put back", 78, [])
+    assert (len(changes), sum(change.times for change in changes)) == (24, 200)

@@ -185,6 +185,8 @@ class Change:
     outcome: Outcome = "begun"
     commands: list[str] = field(default_factory=list)
     """The ids of the commands that made and confirmed it, and of those that put it back."""
+    times: int = 1
+    """How often a soak made it. `commands` are those of one time, if the report keeps that round."""
 
 
 @dataclass(kw_only=True)

@@ -50,8 +50,11 @@ class CrashMonitor(Monitor):
 
     def finish(self, probe: Probe) -> Finding | None:
         """Compares records, not times: the device's clock may have been set back."""
-        new = list((Counter(probe.ask(CRASHES)) - self._known).elements())
+        held = probe.ask(CRASHES)
         streamed, stream_is_whole = _streamed(probe)
+        new = list((Counter(held) - self._known).elements())
+        if stream_is_whole:
+            new = _without_remains(new, streamed)
         in_the_buffer = {(crash.pid, crash.first_ns) for crash in (*self._known, *new)}
         new += (crash for crash in streamed if (crash.pid, crash.first_ns) not in in_the_buffer)
         if finding := _objection(unwaived(_not_our_own(new, probe), probe), _DURING_THE_RUN):
@@ -79,6 +82,26 @@ def _streamed(probe: Probe) -> tuple[Sequence[Crash], bool]:
     return (), False
 
 
+def _without_remains(held: Iterable[Crash], streamed: Sequence[Crash]) -> list[Crash]:
+    """A full buffer drops the first records of its oldest crash, and the rest would pass for another."""
+    starts = {(crash.pid, crash.first_ns) for crash in streamed}
+    return [
+        crash
+        for crash in held
+        if (crash.pid, crash.first_ns) in starts
+        or not any(whole.first_ns <= crash.first_ns and crash.last_ns <= whole.last_ns for whole in streamed)
+    ]
+
+
+def _followed_through_a_soak(probe: Probe, period: Window) -> Sequence[Crash] | None:
+    """The window's crashes, if the log stream has them all. Expected ones soon overflow the buffer."""
+    if probe.options.soaks and probe.session.state(DeviceLog).looks_in_this_boot():
+        with suppress(QueryFailed):
+            log = read_log(Probe(probe.session, counts=False), period)
+            return None if log.gap_in("crash") else crashes_in(log)
+    return None
+
+
 def _lost_between(before: Witnesses, after: Witnesses, has_new_records: bool) -> str:
     if after.logd.is_later_than(before.logd):
         return "logd was restarted"
@@ -93,12 +116,17 @@ def _lost_between(before: Witnesses, after: Witnesses, has_new_records: bool) ->
 
 def crash_buffer_clean(probe: Probe) -> Finding:
     crashes, period = probe.ask(CRASHES), window(probe)
-    recent = _not_our_own((crash for crash in crashes if period.holds(crash.last_ns)), probe)
+    in_the_window = [crash for crash in crashes if period.holds(crash.last_ns)]
+    if (followed := _followed_through_a_soak(probe, period)) is not None:
+        in_the_buffer = {(crash.pid, crash.first_ns) for crash in in_the_window}
+        in_the_window = _without_remains(in_the_window, followed)
+        in_the_window += (crash for crash in followed if (crash.pid, crash.first_ns) not in in_the_buffer)
+    recent = _not_our_own(in_the_window, probe)
     if finding := _objection(unwaived(recent, probe), str(period)):
         probe.likely_causes.append(permissions_to_allow)
         return finding
     witnesses = hear_witnesses(probe)
-    told = list(witnesses.crashes(probe, period, crashes)) if witnesses else []
+    told = list(witnesses.crashes(probe, period, [*crashes, *in_the_window])) if witnesses else []
     if finding := _testimony(told, probe, str(period)):
         return finding
     if setting := silenced_by(probe, CRASH_TAGS):
@@ -107,7 +135,7 @@ def crash_buffer_clean(probe: Probe) -> Finding:
         return skipped(f"cannot show crashes: {why}")
     if not witnesses:
         probe.notes.append("the recording does not show whether the crash buffer lost records")
-    elif not period.opens_with_the_run:
+    elif followed is None and not period.opens_with_the_run:
         oldest_ns = crashes[0].first_ns if crashes else None
         loss = earlier_loss(
             "crash", oldest_ns, witnesses.counts, witnesses.size, witnesses.logd, period.boot_ns

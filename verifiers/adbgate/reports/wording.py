@@ -92,7 +92,8 @@ def change_account(change: Change, record: Record) -> str:
 
 def outcome_in_words(change: Change) -> str:
     words = {"begun": "begun, and not confirmed", "to put back": "NOT put back, as the run ended first"}
-    return words.get(change.outcome, change.outcome.replace("not", "NOT"))
+    outcome = words.get(change.outcome, change.outcome.replace("not", "NOT"))
+    return f"{outcome} ({change.times} times)" if change.times > 1 else outcome
 
 
 def waiver_accounts(record: Record) -> list[str]:

@@ -72,7 +72,7 @@ class ResultCollector:
     _timers: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
     _measurements: Measurements = field(default_factory=Measurements)
     _rounds: Rounds = field(default_factory=Rounds)
-    """In a soak it takes over the lines, the commands and what was collected, at the end of each round."""
+    """In a soak it takes over the lines, commands, changes and what was collected, after each round."""
     _round: RoundBegan | None = None
     """The one that is running."""
 
@@ -167,7 +167,7 @@ class ResultCollector:
             chain=self.chain,
             soak=self._rounds.close(dropped) if setup.options.soaks else None,
             measurements=self._measurements.of(device.name for device in devices),
-            changes=list(self._changes.values()),
+            changes=self._changes_with(commands),
         )
         if record.soak and is_cut_short(record.soak, setup.options):
             why = self._stopped or (
@@ -195,6 +195,11 @@ class ResultCollector:
     def _setup(self) -> Setup:
         return self.setup or Setup("device", RunOptions(), (), None)
 
+    def _changes_with(self, commands: list[Command]) -> list[Change]:
+        kept = {command.id for command in commands}
+        changes = {change.id: change for change in self._rounds.changes} | self._changes
+        return [replace(one, commands=[c for c in one.commands if c in kept]) for one in changes.values()]
+
     def _end_round(self, ended: RoundEnded) -> None:
         if self._round is None:
             return
@@ -205,7 +210,11 @@ class ResultCollector:
             ]
         commands, self._commands = self._commands, {}
         status, soak = self._status_of_a_round(lines), self._rounds.soak
-        self._rounds.add(self._round.number, status, lines, list(commands.values()), self.collected)
+        # The values of a round that was cut short are put back after it.
+        settled = [one for one in self._changes.values() if ended.whole and one.outcome != "to put back"]
+        for change in settled:
+            del self._changes[change.id]
+        self._rounds.add(self._round.number, status, lines, list(commands.values()), self.collected, settled)
         self._checks, self.collected, self._round = {}, [], None
         if ended.whole:
             soak.rounds, soak.seconds = soak.rounds + 1, ended.seconds

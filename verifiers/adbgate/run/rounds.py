@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import Check, Command, Round, Soak, Status, Tally
+from adbgate.model.record import Change, Check, Command, Round, Soak, Status, Tally
+from adbgate.run.change_totals import ChangeTotals
 from adbgate.session.events import Collected
 
 MOST_FAULTS = 100
@@ -38,6 +39,7 @@ class Rounds:
 
     def __init__(self) -> None:
         self.soak = Soak()
+        self.changes = ChangeTotals()
         self._lines: dict[Key, Check] = {}
         self._tallies: dict[Key, Tally] = {}
         self._collected: dict[Key, list[Collected]] = {}
@@ -54,6 +56,7 @@ class Rounds:
         lines: list[Check],
         commands: list[Command],
         collected: list[Collected],
+        changes: list[Change],
     ) -> None:
         known = {command.id for command in commands} | self._commands.keys()
         lines = [
@@ -65,6 +68,7 @@ class Rounds:
         if is_whole:
             self._whole = Round(number=number, checks=lines, commands=[command.id for command in commands])
             self._whole_status, self._whole_collected = status, collected
+        self.changes.add(changes, is_kept_whole=is_whole)
         needed: set[str] = set()
         for line in filter(self._has_room, lines):
             key, counter = (line.device, line.id), _COUNTERS[line.status]

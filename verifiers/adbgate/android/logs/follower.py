@@ -33,8 +33,8 @@ _PIECES = 32
 class Follower:
     """To catch up, it asks logd for its last records, and reads until the stream has brought those."""
 
-    def __init__(self) -> None:
-        self.store = RecordStore()
+    def __init__(self, store: RecordStore) -> None:
+        self.store = store
         self.pace = Pace()
         self._stream: Stream | None = None
         self._rest = b""
@@ -77,6 +77,7 @@ class Follower:
             while self._take(0) is not None:
                 pass
         self.hang_up()
+        self._last_tail = set()
 
     def hang_up(self) -> None:
         if self._stream:

@@ -6,6 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BufferedRandom
 from itertools import groupby
 
 from adbgate.adb.spool import no_room
@@ -27,7 +28,8 @@ class Block:
 
 
 class RecordStore:
-    def __init__(self) -> None:
+    def __init__(self, earlier: "RecordStore | None" = None) -> None:
+        """It goes on in the file of an `earlier` boot's store, as a process may open only so many."""
         self.count = 0
         self.counts: Counter[str] = Counter()
         """By buffer, as are `first` and `newest`."""
@@ -37,8 +39,9 @@ class RecordStore:
         """Each with the counts before it."""
         self._joined = 0
         """How many of the first blocks have been through `join_blocks`."""
+        self._file: BufferedRandom
         try:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
+            self._file = earlier._file if earlier else tempfile.TemporaryFile()  # noqa: SIM115 (see `close`)
         except OSError as error:
             raise QueryFailed(no_room(error)) from None
 

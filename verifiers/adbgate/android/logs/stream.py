@@ -10,7 +10,7 @@ from adbgate.android.logs.binary import BUFFERS, time_of
 from adbgate.android.logs.follower import FOLLOW, Follower
 from adbgate.android.logs.losses import Loss, LossFinder
 from adbgate.android.logs.search import Search
-from adbgate.android.logs.store import Block
+from adbgate.android.logs.store import Block, RecordStore
 from adbgate.android.logs.text import LogRecord, dump_command, printed
 from adbgate.model.errors import Garbled, QueryFailed
 from adbgate.session.probe import Probe
@@ -37,9 +37,9 @@ class Look:
 
 
 class BootLog:
-    def __init__(self) -> None:
-        self._follower = Follower()
-        self.store = self._follower.store
+    def __init__(self, earlier: "BootLog | None" = None) -> None:
+        self.store: RecordStore = RecordStore(earlier.store if earlier else None)
+        self._follower = Follower(self.store)
         self._finder = LossFinder(self._follower)
         self.looks: list[Look] = []
         """The first, the latest, and those that tell of a loss or an interruption."""
@@ -121,7 +121,7 @@ class DeviceLog:
     def look(self, session: Session) -> Look:
         with self._lock:
             if self._current is None:
-                self.boots.append(log := BootLog())
+                self.boots.append(log := BootLog(self.boots[-1] if self.boots else None))
                 self._current = log
             return self._current.look(Probe(session, counts=False))
 
