@@ -1,4 +1,4 @@
-"""Soaks a served fake with a suite that acts, and prints the report's size, the gate's answer and each process's memory.
+"""Soaks a fake with a suite that acts. Prints the report's size, the gate's answer and each process's memory.
 
 Usage: python benchmarks/soak.py [ROUNDS]
 """

@@ -47,7 +47,9 @@ def test_a_plot_is_drawn_with_scripts_and_styles_blocked_and_its_name_stays_text
     record = records.failing(
         measurements=measured([10, 30, 20], name), soak=soak, options=RunOptions(repeat=3)
     )
-    probe = """const line = page.querySelector(".plot polyline"), drawn = page.defaultView.getComputedStyle(line);
-        return [texts(".plot b"), line.getBBox().height, drawn.stroke, drawn.fill, all(".failed-rounds").length]"""
+    probe = """const line = page.querySelector(".plot polyline");
+        const drawn = page.defaultView.getComputedStyle(line);
+        const marks = all(".failed-rounds").length;
+        return [texts(".plot b"), line.getBBox().height, drawn.stroke, drawn.fill, marks]"""
     height = plots.BOTTOM - plots.TOP
     assert ask(render_page(record), probe, blocked=True) == [[name], height, "rgb(11, 92, 173)", "none", 1]

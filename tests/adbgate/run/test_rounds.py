@@ -137,5 +137,5 @@ def test_changes_are_summed_up_and_point_to_the_commands_of_the_failing_round():
     assert by_what["b = 1"] == ("put back", 1, [])
     assert by_what["b = 50"] == ("put back", 1, ["boot 50"])
     assert by_what["b = 70"] == by_what["b = 80"] == ("not put back", 1, [])
-    assert by_what["others, and last b = 100"] == ("put back", 78, [])
-    assert (len(changes), sum(change.times for change in changes)) == (24, 200)
+    assert by_what["others, and last b = 100"] == ("put back", 93, [])
+    assert (len(changes), sum(change.times for change in changes)) == (9, 200)

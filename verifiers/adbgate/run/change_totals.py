@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from adbgate.model.record import Change
 
-MOST_VARIANTS = 20
+MOST_VARIANTS = 5
 """Of one check's action with one outcome, such as a property that gets another value in each round."""
 
 _Kind = tuple[str, str, str, str]
