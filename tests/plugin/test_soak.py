@@ -112,7 +112,7 @@ def test_an_interrupted_soak_is_incomplete(project):
 
 
 def test_x_stops_at_the_first_failure(project):
-    write_test(project, "assert n != 2")
+    write_test(project, "device.shell('log ready')", "assert n != 2")
     run = project.verify("test_a.py", "--repeat=9", "-x").ends("FAIL")
     assert "pytest stopped" in line(project, "soak")["message"], str(run)
     assert "echo round 3" not in project.device.commands
@@ -157,6 +157,7 @@ def test_a_spec_keeps_its_order_and_a_step_needs_a_line_from_each_round(project)
         matches = "ready"
         since = "step"
         [[denials]]
+        domains = ["sidebard"]
         since = "run"
         [[memory]]
         process = "system_server"
