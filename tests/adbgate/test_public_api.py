@@ -8,13 +8,15 @@ from typing import get_args, get_origin, get_type_hints
 import adbgate
 from runs import CHECKOUT
 
-NAMES = """Answer Device DeviceUnreachable Finding Garbled Kind QueryFailed QueryTimedOut Unobservable
-__version__ failed passed skipped"""
+NAMES = """ActionFailed Answer Device DeviceUnreachable Finding Garbled Kind QueryFailed QueryTimedOut
+Unobservable __version__ failed passed skipped"""
 TYPES = """Activity AppFunction BinderReply CaseResult Crash Denial Execution File Flag Incident
 InitService Instrumentation Layer LogRecord Mark Memory Node Owner Package Process SELinux Service Ui"""
 CALLS = """activity app_function ask attach binder_call crashes denials device_config file flag getprop
 init_service instrumentation layer log mark memory package process reboot screenshot selinux serial service
 setting shell stability ui"""
+ACTIONS = """expect_crash expect_restart install measure press pull push remount root set_device_config
+set_flag set_property set_setting start_service stop_service tap type_text uninstall unroot wait_until"""
 
 
 def test_the_package_offers_exactly_these_names():
@@ -23,16 +25,16 @@ def test_the_package_offers_exactly_these_names():
 
 
 def test_the_device_offers_exactly_these_calls_and_the_manual_has_each():
-    assert [name for name in dir(adbgate.Device) if not name.startswith("_")] == CALLS.split()
+    calls = sorted([*CALLS.split(), *ACTIONS.split()])
+    assert [name for name in dir(adbgate.Device) if not name.startswith("_")] == calls
     manual = "".join(page.read_text() for page in (CHECKOUT / "docs").rglob("*.md"))
-    assert [
-        name for name in CALLS.split() if f"device.{name}" not in manual and f"`{name}" not in manual
-    ] == []
+    assert [name for name in calls if f"device.{name}" not in manual and f"`{name}" not in manual] == []
 
 
 def types_behind(owner: type, found: set[type]) -> set[type]:
     """adbgate's own types that the public calls and attributes of `owner` give, and so on from those."""
-    hints = [hint for name, hint in get_type_hints(owner).items() if not name.startswith("_")]
+    internal = {"monitored", "probe"} if owner is adbgate.Device else set()
+    hints = [hint for name, hint in get_type_hints(owner).items() if name[0] != "_" and name not in internal]
     for name, member in inspect.getmembers(owner):
         function = getattr(member, "fget", None) or getattr(member, "func", member)
         if inspect.isfunction(function) and not name.startswith("_"):
