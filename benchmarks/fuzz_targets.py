@@ -1,7 +1,8 @@
-"""What fuzz.py fuzzes. A new kind, or a new `parse_*` of one Answer in adbgate.android, is found unaided."""
+"""What fuzz.py fuzzes. A new kind, or a new `parse_*` of one Answer there or in android, is found unaided."""
 
 import importlib
 import inspect
+import itertools
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -19,7 +20,6 @@ from adbgate.adb.address import Server, Target
 from adbgate.adb.attached import parse_attached, transport_of
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
-from adbgate.android.screen import activities
 from adbgate.history.gate import judging, terminal
 from adbgate.history.gate.demands import Demands
 from adbgate.history.gate.expected import expected_suites
@@ -33,6 +33,7 @@ from adbgate.session.query import Answer
 from adbgate.session.session import Session
 from adbgate.spec import kinds
 from adbgate.spec.judging import SpecCheck
+from adbgate.spec.kinds import activity
 from adbgate.spec.loading import load_spec
 from adbgate_cli.agent import events
 from adbgate_cli.agent.guard import objection
@@ -158,7 +159,8 @@ def spec(file: Path, data: bytes) -> None:
 
 
 def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
-    for found in pkgutil.walk_packages(android.__path__, "adbgate.android."):
+    packages = (pkgutil.walk_packages(one.__path__, f"{one.__name__}.") for one in (android, kinds))
+    for found in itertools.chain(*packages):
         for name, function in inspect.getmembers(importlib.import_module(found.name), inspect.isfunction):
             if name.startswith("parse_") and function.__module__ == found.name and name not in THROUGH_KINDS:
                 parameters = inspect.signature(function).parameters.values()
@@ -168,7 +170,7 @@ def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
 
 
 def targets(scratch: Path) -> list[Fuzzed]:
-    activities.FOCUS_PAUSE = 0
+    activity.FOCUS_PAUSE = 0
     demands = Demands(
         suite=expected_suites([], scratch), now=datetime.now(UTC), max_age=timedelta(days=1), chain=True
     )

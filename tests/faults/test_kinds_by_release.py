@@ -2,7 +2,6 @@
 
 import pytest
 
-from adbgate.android.screen import activities
 from adbgate.spec import kinds
 from adbgate_fake.releases import Release
 from fakes import line_of, served
@@ -26,7 +25,7 @@ def needs_root(kind: str, release: Release) -> bool:
 @pytest.mark.parametrize("android", RELEASES)
 @pytest.mark.parametrize("kind", kinds.names())
 def test_healthy_and_broken_devices(kind, android, monkeypatch):
-    monkeypatch.setattr(activities, "FOCUS_PAUSE", 0)
+    monkeypatch.setattr("adbgate.spec.kinds.activity.FOCUS_PAUSE", 0)
     assert kind in CASES, "add its cases to kind_cases.py"
     for case in CASES[kind]:
         with served(case.profile | {"android": android}) as bench:

@@ -1,20 +1,14 @@
-"""The public names, but for `Kind`, which loads pydantic. `adbgate` imports them from here on first use."""
+"""The public names that need no pydantic. `adbgate` imports them from here on first use."""
 
-from adbgate.android.app_functions import AppFunction, Execution
-from adbgate.android.binder_calls import BinderReply
 from adbgate.android.crashes.buffer import Crash
 from adbgate.android.crashes.stability import Incident
 from adbgate.android.denials import Denial
 from adbgate.android.files import File
 from adbgate.android.flags import Flag
 from adbgate.android.init_services import InitService
-from adbgate.android.instrumentations import CaseResult, Instrumentation
 from adbgate.android.logs.text import LogRecord
-from adbgate.android.memory import Memory
 from adbgate.android.packages import Package
 from adbgate.android.processes import Owner, Process
-from adbgate.android.screen.activities import Activity
-from adbgate.android.screen.layers import Layer
 from adbgate.android.screen.ui import Node, Ui
 from adbgate.android.selinux import SELinux
 from adbgate.android.services import Service
@@ -33,27 +27,19 @@ from adbgate.session.query import Answer
 
 __all__ = [
     "ActionFailed",
-    "Activity",
     "Answer",
-    "AppFunction",
-    "BinderReply",
-    "CaseResult",
     "Crash",
     "Denial",
     "Device",
     "DeviceUnreachable",
-    "Execution",
     "File",
     "Finding",
     "Flag",
     "Garbled",
     "Incident",
     "InitService",
-    "Instrumentation",
-    "Layer",
     "LogRecord",
     "Mark",
-    "Memory",
     "Node",
     "Owner",
     "Package",

@@ -3,28 +3,23 @@
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from functools import partial, wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
 from adbgate._util.nearest import similar_names
 from adbgate.actions import Actions
 from adbgate.android import likely_causes
-from adbgate.android.app_functions import app_function
-from adbgate.android.binder_calls import binder_call
 from adbgate.android.crashes.in_window import crashes
 from adbgate.android.crashes.stability import stability
 from adbgate.android.denials import denials
 from adbgate.android.files import file
 from adbgate.android.flags import flag
 from adbgate.android.init_services import init_service
-from adbgate.android.instrumentations import instrumentation
 from adbgate.android.logs.lines import log
 from adbgate.android.logs.reading import mark
-from adbgate.android.memory import memory
 from adbgate.android.packages import package
 from adbgate.android.processes import process
 from adbgate.android.properties import visible_property
-from adbgate.android.screen.activities import activity
-from adbgate.android.screen.layers import layer
 from adbgate.android.screen.screenshots import screenshot
 from adbgate.android.screen.ui import ui
 from adbgate.android.selinux import selinux
@@ -37,12 +32,20 @@ from adbgate.session.measuring import measure
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
 
+if TYPE_CHECKING:
+    from adbgate.spec.kinds.activity import activity
+    from adbgate.spec.kinds.app_function import app_function
+    from adbgate.spec.kinds.binder_call import binder_call
+    from adbgate.spec.kinds.instrumentation import instrumentation
+    from adbgate.spec.kinds.layer import layer
+    from adbgate.spec.kinds.memory import memory
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
 def _method(observe: Callable[Concatenate[Probe, P], T]) -> Callable[Concatenate["Device", P], T]:
-    """A function from `android/` as a method, with its own parameters, result and docstring."""
+    """A function of a probe as a method, with its own parameters, result and docstring."""
 
     @wraps(observe)
     def method(device: "Device", /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -50,6 +53,24 @@ def _method(observe: Callable[Concatenate[Probe, P], T]) -> Callable[Concatenate
         return observe(device.probe, *args, **kwargs)
 
     return method
+
+
+class _KindCall:
+    """`device.NAME` is the function NAME in spec/kinds/NAME.py. It is imported on first use."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, device: "Device | None", owner: type) -> Any:
+        function = getattr(import_module(f"adbgate.spec.kinds.{self._name}"), self._name)
+        return _method(function).__get__(device, owner)
+
+
+def _of_kind(
+    typed: Callable[[], Callable[Concatenate[Probe, P], T]],
+) -> Callable[Concatenate["Device", P], T]:
+    """`typed` is never called. It gives type checkers and editors the call's signature."""
+    return cast(Callable[Concatenate["Device", P], T], _KindCall())
 
 
 class Device(Actions):
@@ -112,21 +133,22 @@ class Device(Actions):
     flag = _method(flag)
     process = _method(process)
     init_service = _method(init_service)
-    binder_call = _method(binder_call)
-    app_function = _method(app_function)
     package = _method(package)
     file = _method(file)
     selinux = _method(selinux)
     denials = _method(denials)
     stability = _method(stability)
     log = _method(log)
-    activity = _method(activity)
     ui = _method(ui)
-    layer = _method(layer)
     screenshot = _method(screenshot)
-    memory = _method(memory)
-    instrumentation = _method(instrumentation)
     crashes = _method(crashes)
     mark = _method(mark)
     attach = _method(attach)
     measure = _method(measure)
+
+    activity = _of_kind(lambda: activity)
+    app_function = _of_kind(lambda: app_function)
+    binder_call = _of_kind(lambda: binder_call)
+    instrumentation = _of_kind(lambda: instrumentation)
+    layer = _of_kind(lambda: layer)
+    memory = _of_kind(lambda: memory)

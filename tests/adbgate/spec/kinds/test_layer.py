@@ -6,14 +6,36 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from adbgate.android.screen import screenshots
-from adbgate.android.screen.layers import Layer, layer, parse_layers
 from adbgate.android.screen.screenshots import parse_physical_displays, parse_png, screenshot
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.layer import LayerCheck
+from adbgate.spec.kinds.layer import Layer, LayerCheck, layer, parse_layers
 from fakes import BREAKAGES
+
+DIED = b"Error with service 'x' while dumping: DEAD_OBJECT\n"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [Answer(b"a#1\n", DIED), Answer(b"1\n"), Answer(b"a#1x\n"), Answer(b"RequestedLayerState{a#12\n")],
+)
+def test_a_nearly_right_answer_is_garbled(answer):
+    with pytest.raises(Garbled):
+        parse_layers(answer)
+
+
+def test_a_layer_may_be_named_with_its_hash(answering):
+    probe = answering({"SurfaceFlinger": "RequestedLayerState{1f2e3d Bar#1 parentId=1}\n"})
+    assert (layer(probe, "1f2e3d Bar").present, probe.likely_causes) == (True, [])
+    assert (layer(probe, "Barr").present, len(probe.likely_causes)) == (False, 1)
+
+
+@pytest.mark.parametrize("name", ["", "a#1"])
+def test_a_name_that_no_layer_can_have_is_refused(answering, name):
+    with pytest.raises(ValueError, match=r"^not a "):
+        layer(answering({}), name)
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,117 @@
-"""[[aohp_security]]"""
+"""[[aohp_security]]: `cmd aohp_security_cmd` exits 0 whatever it decides, so only its JSON tells."""
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Literal
+import shlex
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal, TypeVar
 
 from adbgate._util.text import quote
-from adbgate.android import aohp_security as aohp
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Unobservable
+from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.session.probe import Probe
+from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 from adbgate.spec.kind import BundledKind
+
+T = TypeVar("T")
+
+SERVICE = "aohp_security_cmd"
+
+
+@dataclass(frozen=True)
+class Decision:
+    mode: str
+    reason: str
+    stub: bool
+    consent_id: str
+
+    def __str__(self) -> str:
+        return quote(self.mode) + (f" for the reason {quote(self.reason)}" if self.reason else "")
+
+
+@dataclass(frozen=True)
+class Taint:
+    id: str
+    token: str
+    source_app: str
+
+
+def _json(answer: Answer) -> Any:
+    try:
+        return json.loads(answer.stdout)
+    except (ValueError, RecursionError):
+        raise Garbled(f"expected JSON, got {quote(answer.stdout.strip())}") from None
+
+
+def parse_decision(answer: Answer) -> Decision:
+    match _json(answer):
+        case {"mode": str(mode), **rest}:
+            reason, consent_id = rest.get("reason", ""), rest.get("consentId", "")
+            stub = rest.get("stub", False)
+            if isinstance(reason, str) and isinstance(consent_id, str) and isinstance(stub, bool):
+                return Decision(mode, reason, stub or "not_implemented" in reason, consent_id)
+    raise Garbled(f"expected a decision with a mode, got {quote(answer.stdout.strip())}")
+
+
+def parse_consent_state(answer: Answer) -> str:
+    return answer.one_line("PENDING|APPROVED|DENIED|UNKNOWN", "the state of a consent")
+
+
+def parse_event(answer: Answer) -> dict[str, Any]:
+    if not isinstance(event := _json(answer), dict):
+        raise Garbled(f"expected an event, got {quote(answer.stdout.strip())}")
+    return event
+
+
+def parse_taints(answer: Answer) -> list[Taint]:
+    wrong = Garbled(f"expected a list of taints, got {quote(answer.stdout.strip())}")
+    if not isinstance(rows := _json(answer), list):
+        raise wrong
+    taints = []
+    for row in rows:
+        match row:
+            case {"taintId": str(taint_id), "vaultToken": str(token), "sourceApp": str(app)}:
+                taints.append(Taint(taint_id, token, app))
+            case _:
+                raise wrong
+    return taints
+
+
+def _if_reached(parse: Callable[[Answer], T], answer: Answer) -> T:
+    if not answer.exit_code:
+        return parse(answer)
+    # servicemanager lists a service that SELinux does not let the shell find.
+    if answer.stderr.strip() == f"cmd: Can't find service: {SERVICE}":
+        raise Unobservable(f"cannot be probed: {SERVICE} is registered, but the shell may not reach it")
+    raise Garbled(answer.complaint())
+
+
+def _ask(probe: Probe, parse: Callable[[Answer], T], *words: str) -> T:
+    return probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), partial(_if_reached, parse), ANY_EXIT_CODE))
+
+
+def file_decision(probe: Probe, action: str, *arguments: str) -> Decision:
+    """`action` is read, write or share. The path is only classified: no file is touched."""
+    return _ask(probe, parse_decision, "security", f"check-file-{action}", *arguments)
+
+
+def consent_state(probe: Probe, consent_id: str) -> str:
+    return _ask(probe, parse_consent_state, "consent", "state", consent_id)
+
+
+def sanitized(probe: Probe, event: Mapping[str, object]) -> dict[str, Any]:
+    encoded = b64encode(json.dumps(event).encode()).decode()
+    return _ask(probe, parse_event, "security", "sanitize-event-b64", encoded)
+
+
+def sensitive_taints(probe: Probe) -> list[Taint]:
+    return _ask(probe, parse_taints, "taint", "sensitive")
+
 
 APP = "org.example.adbgate"
 ORDINARY_FILE = "/sdcard/Download/adbgate-probe.txt"
@@ -38,7 +136,7 @@ def _sensitive_text(probe: Probe) -> Finding:
 
 
 def _ordinary_action(probe: Probe) -> Finding:
-    decision = aohp.file_decision(probe, "share", ORDINARY_FILE, APP)
+    decision = file_decision(probe, "share", ORDINARY_FILE, APP)
     if decision.mode != "ALLOW":
         return _wrong("sharing a text file", '"ALLOW"', str(decision))
     if decision.stub:
@@ -47,34 +145,34 @@ def _ordinary_action(probe: Probe) -> Finding:
 
 
 def _sensitive_action(probe: Probe) -> Finding:
-    decision = aohp.file_decision(probe, "share", CREDENTIAL_FILE, APP)
+    decision = file_decision(probe, "share", CREDENTIAL_FILE, APP)
     if decision.mode != "CONSENT_REQUIRED":
         return _wrong("sharing a .pem file", '"CONSENT_REQUIRED"', str(decision))
     if decision.stub:
         return _stub("is held by a stub, not by a policy")
     if not re.fullmatch(f"aohp://consent/{_UUID}", decision.consent_id):
         return _wrong("sharing a .pem file", "a consent id", quote(decision.consent_id))
-    if (state := aohp.consent_state(probe, decision.consent_id)) != "PENDING":
+    if (state := consent_state(probe, decision.consent_id)) != "PENDING":
         return _wrong("the new consent", '"PENDING"', quote(state))
     return replace(passed("needs consent for a file share; taps and input are not probed"), label="partial")
 
 
 def _unsupported_access(probe: Probe) -> Finding:
-    decisions = {action: aohp.file_decision(probe, action, SYSTEM_FILE) for action in ("read", "write")}
+    decisions = {action: file_decision(probe, action, SYSTEM_FILE) for action in ("read", "write")}
     for action, decision in decisions.items():
         # AOHP also answers DENY when its policy throws.
         if decision.mode != "DENY" or decision.reason == "policy_exception":
             finding = _wrong(f"a {action} of {SYSTEM_FILE}", 'a policy\'s "DENY"', str(decision))
-            return replace(finding, command=f"cmd {aohp.SERVICE} security check-file-{action} {SYSTEM_FILE}")
+            return replace(finding, command=f"cmd {SERVICE} security check-file-{action} {SYSTEM_FILE}")
     if stubs := [action for action, decision in decisions.items() if decision.stub]:
         return _stub(f"is denied by a stub, not by a policy: file {' and '.join(stubs)}")
-    if aohp.file_decision(probe, "read", ORDINARY_FILE).mode not in ("ALLOW", "CONSENT_REQUIRED"):
+    if file_decision(probe, "read", ORDINARY_FILE).mode not in ("ALLOW", "CONSENT_REQUIRED"):
         return _stub("is denied, but so is an ordinary read, which shows no policy")
     return replace(passed("is denied for a file read and write"), label="implemented")
 
 
 def _event_redaction(probe: Probe) -> Finding:
-    event = aohp.sanitized(probe, EVENT)
+    event = sanitized(probe, EVENT)
     whole = json.dumps(event)
     if event.get("aohpSanitizedEvent") is not True:
         return _wrong("the sanitizer", "aohpSanitizedEvent = true", quote(whole))
@@ -88,8 +186,8 @@ def _event_redaction(probe: Probe) -> Finding:
             return _wrong(f"the event's {field}", "a vault token", quote(text))
         if not re.fullmatch(f"aohp://taint/{_UUID}", taint_id):
             return _wrong(f"the event's {field}", "a taint id", quote(taint_id))
-        taints[field] = aohp.Taint(taint_id, token[1], APP)
-    tracked = aohp.sensitive_taints(probe)
+        taints[field] = Taint(taint_id, token[1], APP)
+    tracked = sensitive_taints(probe)
     for field, taint in taints.items():
         if taint not in tracked:
             return _wrong("the taint list", f"the taint of {field} with its token and app", "no such entry")
@@ -118,8 +216,8 @@ class AohpSecurityCheck(BundledKind):
         return f"aohp {self.case.replace('_', ' ')}"
 
     def check(self, device: Device) -> Finding:
-        if not device.service(aohp.SERVICE).registered:
-            message = f"needs the service {aohp.SERVICE}, which is not registered"
+        if not device.service(SERVICE).registered:
+            message = f"needs the service {SERVICE}, which is not registered"
             return failed(message, expected="registered", seen="not registered", cause=Cause.MISSING)
         try:
             return _CASES[self.case](device.probe)

@@ -1,0 +1,19 @@
+"""The public types that stand in the files of the kinds, which load pydantic."""
+
+from adbgate.spec.kinds.activity import Activity
+from adbgate.spec.kinds.app_function import AppFunction, Execution
+from adbgate.spec.kinds.binder_call import BinderReply
+from adbgate.spec.kinds.instrumentation import CaseResult, Instrumentation
+from adbgate.spec.kinds.layer import Layer
+from adbgate.spec.kinds.memory import Memory
+
+__all__ = [
+    "Activity",
+    "AppFunction",
+    "BinderReply",
+    "CaseResult",
+    "Execution",
+    "Instrumentation",
+    "Layer",
+    "Memory",
+]
