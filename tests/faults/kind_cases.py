@@ -82,6 +82,7 @@ CASES: dict[str, list[Case]] = {
         Case("SKIP", {"case": "unsupported_access"}, AOHP),
         Case("FAIL", {"case": "event_redaction"}, AOHP | {"extends": "aohp-security/taint-lost"}),
     ],
+    "apex": _presence({"name": "com.android.art"}, GONE, version=1, factory=True),
     "app_function": _presence(NOTES, {"function": "gone"}, FUNCTIONS, parameters={}, result_matches="Milk"),
     "binder_call": [
         Case("PASS", {"service": "sidebar", "code": 2, "returns": [{"i32": 7}, {"s16": "left"}]}),
@@ -100,6 +101,7 @@ CASES: dict[str, list[Case]] = {
         Case("SKIP", {"domains": ["sidebar_ap"]}, {"selinux_domains": ["sidebar_app"]}),
     ],
     "device_config": _presence({"namespace": "sidebar", "name": "width"}, GONE, equals="64"),
+    "feature": _presence({"name": "android.hardware.vulkan.level"}, GONE, version=1),
     "file": _presence({"path": CONF}, {"path": f"{CONF}x"}, sha256=hashlib.sha256(b"width=64\n").hexdigest()),
     "flag": _presence({"name": f"{SIDEBAR}.flags.panel"}, {"name": f"{SIDEBAR}.flags.gone"}, enabled=True),
     "init_service": _presence(
@@ -115,6 +117,10 @@ CASES: dict[str, list[Case]] = {
         Case("PASS", {"process": "system_server", "max_pss_mb": 80}),
         Case("FAIL", {"process": "system_server", "max_pss_mb": 1}),
         Case("FAIL", {"process": "gone", "max_pss_mb": 80}),
+    ],
+    "overlay": [
+        *_presence({"name": "a.skin"}, GONE, {"overlays": {"a.skin": {}}}, target="android"),
+        Case("FAIL", {"name": "a.skin"}, {"overlays": {"a.skin": {"state": "no_idmap"}}}),
     ],
     "package": _presence(
         {"name": SIDEBAR}, GONE, shadowed=False, granted=["android.permission.MANAGE_SIDEBAR"]

@@ -1,19 +1,25 @@
 """The public types that stand in the files of the kinds, which load pydantic."""
 
 from adbgate.spec.kinds.activity import Activity
+from adbgate.spec.kinds.apex import Apex
 from adbgate.spec.kinds.app_function import AppFunction, Execution
 from adbgate.spec.kinds.binder_call import BinderReply
+from adbgate.spec.kinds.feature import Feature
 from adbgate.spec.kinds.instrumentation import CaseResult, Instrumentation
 from adbgate.spec.kinds.layer import Layer
 from adbgate.spec.kinds.memory import Memory
+from adbgate.spec.kinds.overlay import Overlay
 
 __all__ = [
     "Activity",
+    "Apex",
     "AppFunction",
     "BinderReply",
     "CaseResult",
     "Execution",
+    "Feature",
     "Instrumentation",
     "Layer",
     "Memory",
+    "Overlay",
 ]

@@ -34,11 +34,14 @@ from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
 
 if TYPE_CHECKING:
     from adbgate.spec.kinds.activity import activity
+    from adbgate.spec.kinds.apex import apex
     from adbgate.spec.kinds.app_function import app_function
     from adbgate.spec.kinds.binder_call import binder_call
+    from adbgate.spec.kinds.feature import feature
     from adbgate.spec.kinds.instrumentation import instrumentation
     from adbgate.spec.kinds.layer import layer
     from adbgate.spec.kinds.memory import memory
+    from adbgate.spec.kinds.overlay import overlay
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -147,8 +150,11 @@ class Device(Actions):
     measure = _method(measure)
 
     activity = _of_kind(lambda: activity)
+    apex = _of_kind(lambda: apex)
     app_function = _of_kind(lambda: app_function)
     binder_call = _of_kind(lambda: binder_call)
+    feature = _of_kind(lambda: feature)
     instrumentation = _of_kind(lambda: instrumentation)
     layer = _of_kind(lambda: layer)
     memory = _of_kind(lambda: memory)
+    overlay = _of_kind(lambda: overlay)

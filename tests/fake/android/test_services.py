@@ -1,7 +1,7 @@
 def test_the_service_list_counts_and_numbers_its_rows(serve):
     client = serve()
     header, *rows = client.out("service list").splitlines()
-    assert (header, len(rows)) == ("Found 291 services:", 291)
+    assert (header, len(rows)) == ("Found 292 services:", 292)
     assert (rows[0], rows[9]) == ("0\tDockObserver: []", "9\tsidebar: [android.os.ISidebar]")
     assert (
         client.out("service check sidebar; service check x")
