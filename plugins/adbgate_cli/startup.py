@@ -61,9 +61,9 @@ def ask_early(args: list[str], emit: "Emit") -> "Lab | None":
     try:
         chosen = options.validate(given, os.environ, "adbgate verify")
         named = [suite.locate(word, Path.cwd()) for word in words or [bundled.DEFAULT]]
-        if chosen.run.waivers or any(path.suffix == ".toml" for path in named):
+        if chosen.run.waivers or chosen.run.tags or any(path.suffix == ".toml" for path in named):
             # A bad file is refused before any device is asked.
-            files = suite.gather(named)
+            files = suite.gather(named).tagged(chosen.run.tags)
             files.waivers(chosen.run.waivers)
             acts = files.may_act
     except Refused:

@@ -39,6 +39,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "adbgate(subject): what a check's line calls it, in place of its name")
+    config.addinivalue_line("markers", "tags(*tags): --tags runs the checks that have one of those given")
     config.pluginmanager.register(Inventory(verification_of(config)), "adbgate-inventory")
 
 

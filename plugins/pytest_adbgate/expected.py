@@ -45,9 +45,9 @@ def _tests_in(name: str, value: object, module: pytest.Module, depth: int) -> It
 
 
 def needs_no_check(path: Path, files: SuiteFiles, named: bool) -> bool:
-    """A file of waivers, or a helper. In a folder, a file of values may also be called `test_data.py`."""
+    """A file of waivers, a spec that --tags has emptied, a helper, or values in a folder's `test_data.py`."""
     if path in files.specs:
-        return bool(files.specs[path].waivers)
+        return bool(files.specs[path].waivers or files.tags)
     if path in files.inputs.imported or path.name in ("conftest.py", "__init__.py") or is_bundled(path):
         return True
     body = files.inputs.code[path].body

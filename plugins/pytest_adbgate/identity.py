@@ -25,6 +25,7 @@ class Identity:
     takes_device: bool
     takes_all: bool
     """It takes `devices`, so it runs once, and has a line on each."""
+    is_action: bool
 
 
 IDENTITY = pytest.StashKey[Identity]()
@@ -58,8 +59,9 @@ class Labels:
             subject = str(mark.args[0]) if mark and mark.args else check_id
             shares = bundled or is_toml(item.path)
             takes_device = shares or takes_all or fleet.takes_device(item)
+            is_action = bool(is_toml(item.path) and mark and mark.kwargs.get("action"))
             item.stash[IDENTITY] = Identity(
-                check_id, subject, bundled, baseline, number, shares, takes_device, takes_all
+                check_id, subject, bundled, baseline, number, shares, takes_device, takes_all, is_action
             )
         return item.stash[IDENTITY]
 

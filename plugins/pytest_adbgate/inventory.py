@@ -6,7 +6,6 @@ from warnings import WarningMessage
 
 import pytest
 
-from adbgate._util.text import visible
 from adbgate.model.record import Suite
 from adbgate.run import bundled, suite
 from adbgate.run.folders import is_toml
@@ -15,6 +14,7 @@ from adbgate.session.events import Plan, Written, run_fault
 from pytest_adbgate import expected, fleet, outcomes
 from pytest_adbgate.identity import Labels, bundled_module
 from pytest_adbgate.overrides import taken_away
+from pytest_adbgate.tagging import untagged
 from pytest_adbgate.verification import Verification
 
 
@@ -24,6 +24,7 @@ class Inventory:
     def __init__(self, verification: Verification) -> None:
         self._verification = verification
         self._made: dict[pytest.Item, None] = {}
+        self._untagged: set[pytest.Item] = set()
         self._reports: list[tuple[pytest.Collector, pytest.CollectReport]] = []
 
     @property
@@ -97,7 +98,14 @@ class Inventory:
             items += [item for item in session.genitems(file) if identify(item).id not in collected]
         if not any(identify(item).baseline for item in self._made):
             self._add_baseline(session, items, self._labels)
-        return (yield)
+        yield
+        # After the other hooks, since a conftest may add marks.
+        if self._files.tags:
+            has_all = all(report.passed for _, report in self._reports)
+            self._untagged = untagged(self._made, self._files, self._labels, has_all=has_all)
+            session.config.hook.pytest_deselected(items=[item for item in items if item in self._untagged])
+            items[:] = [item for item in items if item not in self._untagged]
+        return None
 
     def _add_baseline(self, session: pytest.Session, items: list[pytest.Item], labels: Labels) -> None:
         named = self._files is not None and bundled.BASELINE_FILE in self._files.checks
@@ -134,12 +142,14 @@ class Inventory:
         }
         covered |= subjects.keys()
         uncollected = [name for name in self._expected(files, labels) if name not in covered]
+        untagged_ids = {labels.identify(item).id for item in self._untagged}
+        subjects = {key: subject for key, subject in subjects.items() if key not in untagged_ids}
         subjects |= {name: name for name in uncollected}
         baseline = {identity.id for identity in identities if identity.baseline}
         required = sorted(subjects, key=lambda check_id: check_id not in baseline)
         own = [check_id for check_id in required if check_id not in baseline]
         actions = [
-            f"{files.checks[path]}::{visible(check.name)}"
+            f"{files.checks[path]}::{check.key}"
             for path, spec in files.specs.items()
             for check in spec.checks
             if check.is_action
@@ -149,7 +159,7 @@ class Inventory:
         self._verification.emit(Plan(planned, subjects, frozenset(uncollected), named))
         self._note_faults(files, labels)
         # A suite that is all empty is told so as a whole.
-        for name in self._empty_members(files, labels, own) if own else ():
+        for name in self._empty_members(files, labels, [*own, *untagged_ids]) if own else ():
             self._verification.emit(run_fault(name, "holds no check"))
 
     def _expected(self, files: suite.SuiteFiles, labels: Labels) -> list[str]:
@@ -164,7 +174,7 @@ class Inventory:
         for path in files.checks:
             file = labels.of(path)[0]
             if path in files.specs:
-                tests = [visible(check.name) for check in files.specs[path].checks]
+                tests = [check.key for check in files.specs[path].checks]
             else:
                 tests = read[file] if file in read else [n for n, _ in defined_in(parse(path).body)]
             names += [f"{file}::{test}" for test in tests] or [file] * (file not in tried)

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from adbgate._util.text import shorten, visible
+from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
-from adbgate.model.finding import Finding, action_failed, query_failed, skipped
+from adbgate.model.finding import Finding, action_failed, does_not_apply, query_failed, skipped
 from adbgate.model.record import Check, Status
 from adbgate.session.events import run_fault
 from pytest_adbgate.guards import summarize
@@ -37,7 +38,9 @@ def of_report(
 
 
 def correct(report: pytest.TestReport, finding: Finding) -> None:
-    """Takes back a pass of pytest's that the check is not, so that -x and the summary are right."""
+    """Makes pytest's outcome the check's, so that -x and the summary are right."""
+    if finding.status is Status.KNOWN:
+        report.outcome, report.wasxfail = "skipped", visible(finding.message)
     if not report.passed or hasattr(report, "wasxfail"):
         return
     if finding.status is Status.FAIL:
@@ -59,6 +62,8 @@ def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseE
         return replace(action_failed(error), details=tuple(_where_and_why(excinfo)[-KEPT_LINES:]))
     if isinstance(error, Unobservable):
         return skipped(str(error))
+    if isinstance(error, NotApplicable):
+        return does_not_apply(str(error))
     if isinstance(error, pytest.skip.Exception | unittest.SkipTest):
         return skipped(f"skipped: {error}".removesuffix(": "), cause=Cause.SKIPPED)
     if isinstance(error, pytest.xfail.Exception):

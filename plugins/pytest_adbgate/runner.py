@@ -9,6 +9,7 @@ import pytest
 from adbgate.device import Device
 from adbgate.lab.lab import Lab
 from adbgate.lab.options import Options
+from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.finding import skipped
 from adbgate.model.record import Status
@@ -183,7 +184,9 @@ class CheckRunner:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         excinfo = call.excinfo
         report = yield
-        self.running.judge(report, call.excinfo or excinfo)
+        # pytest has by now put a plain skip in the place of one that says more.
+        is_ours = excinfo and excinfo.errisinstance(NotApplicable)
+        self.running.judge(report, excinfo if is_ours else call.excinfo or excinfo)
         return report
 
     @pytest.hookimpl(trylast=True)

@@ -76,7 +76,11 @@ class RunningCheck:
         self._fixtures = fixtures
         self._emit = emit
         self._check = CheckInProgress(
-            self.devices, identity.id, identity.subject, takes_device=identity.takes_device
+            self.devices,
+            identity.id,
+            identity.subject,
+            takes_device=identity.takes_device,
+            waivable=not (identity.baseline or identity.is_action),
         )
         self._origins = Origins()
         self._body = Body()
@@ -149,6 +153,8 @@ class RunningCheck:
             self.record(finding)
             if finding.status is Status.FAIL:
                 pytest.fail(visible(finding.message), pytrace=False)
+            if finding.status is Status.KNOWN:
+                pytest.xfail(visible(finding.message))
             pytest.skip(visible(finding.message))
 
     def judge(self, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None) -> None:

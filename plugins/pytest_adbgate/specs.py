@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from adbgate._util.text import visible
 from pytest_adbgate import fleet
 from pytest_adbgate.deadlines import DEFAULT_SECONDS
 from pytest_adbgate.running_check import RUNNING
@@ -24,7 +23,7 @@ class SpecFile(pytest.File):
     def collect(self) -> Iterator["SpecItem"]:
         for number, check in enumerate(self._spec.checks):
             for device, tag in zip(self._devices, fleet.tags(self._devices), strict=True):
-                name = visible(check.name) + (f"[{tag}]" if len(self._devices) > 1 else "")
+                name = check.key + (f"[{tag}]" if len(self._devices) > 1 else "")
                 yield SpecItem.from_parent(self, name=name, check=check, number=number, device_name=device)
 
 
@@ -34,7 +33,7 @@ class SpecItem(pytest.Item):
         self.check = check
         self.number = number
         self.device_name = device_name
-        self.add_marker(pytest.mark.adbgate(check.name))
+        self.add_marker(pytest.mark.adbgate(check.name, action=check.is_action))
         asked_for = check.longest_wait
         # A project's usual limit must not cut a wait that the table asks for. One on the command line may.
         if asked_for > 0 and self.config.getoption("timeout", None) is None:

@@ -114,6 +114,7 @@ class Verification:
 
             try:
                 files = suite.gather(self.named, self.config.getini("python_files"))
+                files = files.tagged(self.orders[0].run.tags)
                 self.runner = self._make_runner(*self.orders, files)
                 labels = Labels(files, self.device_names)
                 self.runner.start(files, labels)

@@ -9,7 +9,7 @@ import adbgate
 from runs import CHECKOUT
 
 NAMES = """ActionFailed Answer Device DeviceUnreachable Finding Garbled Kind QueryFailed QueryTimedOut
-Unobservable __version__ failed passed skipped"""
+Unobservable __version__ failed not_applicable passed skipped"""
 TYPES = """Activity Apex AppFunction BinderReply CaseResult Crash Denial Execution Feature File Flag
 Incident InitService Instrumentation Layer LogRecord Mark Memory Node Overlay Owner Package Process SELinux
 Service Ui"""

@@ -50,7 +50,7 @@ def outcomes(record):
 def test_a_spec_opens():
     spec = load_spec(V1 / "verify.toml")
     assert spec.name == "dev-sidebar"
-    assert [(w.process, w.reason, w.expires) for w in spec.waivers] == [
+    assert [(w.process, w.reason, w.expires) for w in spec.waivers.values()] == [
         ("org.example.noisy", "a known crash", date(9999, 12, 31))
     ]
     assert [check.name for check in spec.checks] == [

@@ -23,7 +23,7 @@ else:
                 [*(public for module in modules for public in module.__all__), "Kind", "__version__"]
             )
         # `from adbgate import MODULE` asks here first, and must not load the whole library.
-        if name[0].isupper() or name in ("failed", "passed", "skipped"):
+        if name[0].isupper() or name in ("failed", "not_applicable", "passed", "skipped"):
             for module in modules:
                 if name in module.__all__:
                     return getattr(module, name)

@@ -14,6 +14,7 @@ from adbgate.android.selinux import SELinux
 from adbgate.android.services import Service
 from adbgate.android.window import Mark
 from adbgate.device import Device
+from adbgate.model.applicability import not_applicable
 from adbgate.model.errors import (
     ActionFailed,
     DeviceUnreachable,
@@ -51,6 +52,7 @@ __all__ = [
     "Ui",
     "Unobservable",
     "failed",
+    "not_applicable",
     "passed",
     "skipped",
 ]

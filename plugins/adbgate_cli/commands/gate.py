@@ -14,6 +14,7 @@ from adbgate.history.gate.expected import expected_suites
 from adbgate.history.gate.fleet import Fleet, Report
 from adbgate.history.gate.judging import judge
 from adbgate.history.gate.terminal import render
+from adbgate.model.tags import parse_tags
 from adbgate.reports.reading import A_REPORT, read_report
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -26,7 +27,7 @@ def run(args: list[str]) -> int:
             "a REPORT is empty: name a report.html, an evidence.json, their folder or a handoff's zip"
         )
     demands = Demands(
-        suite=expected_suites(given.suite, Path.cwd()),
+        suite=expected_suites(given.suite, Path.cwd(), parse_tags(given.tags)),
         now=datetime.now(UTC),
         devices=_devices(_once("--devices", given.devices)),
         fingerprint=_once("--fingerprint", given.fingerprint),
@@ -53,6 +54,7 @@ def _parser() -> argparse.ArgumentParser:
             "SUITE",
             "a bundled name, spec, test file or folder; repeat it for several (default: sidebar)",
         ),
+        ("--tags", "LIST", "the --tags that the runs had (default: none, the whole suite)"),
         ("--devices", "N", "the fewest distinct real devices (default: 1)"),
         ("--fingerprint", "TEXT", "the ro.build.fingerprint of every device (default: any one)"),
         ("--max-age", "AGE", "the oldest evidence allowed, such as 90m, 24h or 7d (default: no limit)"),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from adbgate._util.console import refuse, say, write
 from adbgate._util.refusal import Refused
+from adbgate._util.text import visible
 from adbgate.model.waivers import warnings_about
 from adbgate.spec.loading import load_spec
 from adbgate.spec.schema import json_schema
@@ -35,8 +36,11 @@ def _lint(path: Path) -> int:
     if not (spec.checks or spec.waivers):
         return refuse(f"{path}: holds no check")
     today = datetime.now(UTC).date().isoformat()
-    for number, table in enumerate(spec.waivers, 1):
-        waiver = table.as_waiver(f"{path}: warning: [[waiver]] #{number}", from_option=False)
+    names = {name for check in spec.checks if not check.is_action for name in (check.name, check.id)}
+    for place, table in spec.waivers.items():
+        waiver = table.as_waiver(f"{path}: warning: [[waiver]] {place}", from_option=False)
+        if names and waiver.known_failure and waiver.known_failure not in names:
+            say(visible(f"{waiver.id} names {waiver.known_failure}, which is no check of this spec"))
         if waiver.expired_on(today):
             say(f"{waiver.id} expired on {waiver.expires}, and waives nothing")
         for warning in warnings_about(waiver, today):

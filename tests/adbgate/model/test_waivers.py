@@ -108,3 +108,22 @@ def test_a_baseline_check_was_waived_only_in_the_first_release(name):
 )
 def test_an_expiry_more_than_two_years_away_is_pointed_out(day, far):
     assert len(list(warnings_about(waiver(process="a"), day))) == far
+
+
+@pytest.mark.parametrize(
+    ("text", "changes", "is_known"),
+    [
+        ("not installed", {}, True),
+        ("com.android.sidebar not installed", {}, True),
+        ("com.android", {}, False),
+        ("not installed", {"cause": Cause.QUERY_FAILED}, False),
+        ("not installed", {"cause": Cause.TEST_ERROR}, False),
+        ("not installed", {"denials": ["a b:file not installed", "a b:file write"]}, False),
+        ("not installed", {"crashes": ["system_server: not installed"]}, False),
+    ],
+)
+def test_a_stored_known_failure_counts_only_with_a_waiver_that_declares_it(text, changes, is_known):
+    record = records.ending_in(Status.KNOWN, Cause.MISSING, "not installed")
+    record.checks[-1] = replace(record.checks[-1], **changes)
+    record.waivers = [waiver(known_failure="package", fails_with=text)]
+    assert decide(record).result == ("PASS" if is_known else "FAIL")

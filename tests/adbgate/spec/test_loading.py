@@ -61,7 +61,7 @@ def test_a_bom_and_crlf_change_nothing(spec):
         ('[[command]]\nrun = " "', "is not a command"),
         ('[[waiver]]\nprocess = "a"\nreason = "r"', "expires: is required"),
         ('[[waiver]]\nprocess = "a"\nreason = " "\nexpires = 2027-03-01', "reason: ' ' is not one line"),
-        (WAIVER, "needs exactly one of 'process', 'denial' and 'check'"),
+        (WAIVER, "needs exactly one of 'process', 'denial', 'check' and 'known_failure'"),
         (WAIVER + 'process = "system_server"', "system_server cannot be waived"),
         (WAIVER + 'check = "system_server"', "system_server cannot be waived"),
         (WAIVER + 'process = "com.*"', "is not one process's exact name"),

@@ -108,13 +108,13 @@ def unknown(word: str, known: Iterable[str], what: str = "key") -> str:
     return f"unknown {what}; " + (f"did you mean '{close[0]}'?" if close else f"valid: {', '.join(known)}")
 
 
-def problems(error: "ValidationError", model: "type[BaseModel]") -> list[str]:
+def problems(error: "ValidationError", model: "type[BaseModel]", more_keys: Iterable[str] = ()) -> list[str]:
     """Each as `key: what is wrong`. A mistyped key also shows as a missing one; the typo comes first."""
     found: dict[str, str] = {}
     for fault in sorted(error.errors(), key=lambda fault: fault["type"] == "missing")[:MOST_PROBLEMS]:
         place, keys = _follow(model, fault["loc"])
         if fault["type"] == "extra_forbidden":
-            words = unknown(str(fault["loc"][-1]), keys)
+            words = unknown(str(fault["loc"][-1]), keys if place else [*keys, *more_keys])
             place = [*place, str(fault["loc"][-1])]
         else:
             said = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")

@@ -10,6 +10,7 @@ from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.adb.shared_files import shared_file
 from adbgate.model.record import SINCE_NOW, RunOptions, Source
+from adbgate.model.tags import parse_tags
 from adbgate.session.recording.contents import Recording
 from adbgate.session.recording.files import free_path, load
 from adbgate.timestamps import parse_epoch
@@ -33,6 +34,7 @@ _VALUES = {
     "--since": ("EPOCH|now", "open the window at this time on the device's clock, or at the first look"),
     "--allow-restarts": ("N", "system_server restarts made on purpose in this boot (default 0)"),
     "--waivers": ("FILE", "a TOML file of [[waiver]] tables"),
+    "--tags": ("TAG[,TAG...]", "run only the checks that have one of these tags"),
     "--wait": ("SECONDS", "first wait for the device, its boot and the package service (default 0)"),
     "--query-timeout": ("SECONDS", "total deadline of one query (default 30)"),
     "--bugreport": ("never|on-failure|always", "when to attach a device's bugreport (default never)"),
@@ -123,6 +125,7 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
         allow_skip=getattr(given, _dest("--allow-skip")),
         fake_device=fake,
         waivers=getattr(given, _dest("--waivers")) or [],
+        tags=parse_tags(getattr(given, _dest("--tags")) or []),
         repeat=_count(given, "--repeat"),
         repeat_for=_time(given, "--repeat-for"),
     )

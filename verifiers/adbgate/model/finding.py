@@ -42,6 +42,10 @@ def skipped(message: str, *, cause: Cause = Cause.UNOBSERVABLE, command: str = "
     return Finding(Status.SKIP, cause, message, command=command)
 
 
+def does_not_apply(why: str) -> Finding:
+    return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, f"does not apply: {why}")
+
+
 def action_failed(error: ActionFailed) -> Finding:
     return Finding(Status.FAIL, Cause.MISMATCH, f"failed: {error}")
 

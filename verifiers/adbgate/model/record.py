@@ -46,6 +46,8 @@ class Status(StrEnum):
     FAIL = "FAIL"
     SKIP = "SKIP"
     NOT_APPLICABLE = "N/A"
+    KNOWN = "KNOWN"
+    """It failed, in the way that a waiver declares. Only format 2 has it."""
 
 
 @dataclass(kw_only=True)
@@ -115,10 +117,11 @@ class Tally:
     failed: int = 0
     skipped: int = 0
     not_applicable: int = 0
+    known: int = 0
 
     @property
     def total(self) -> int:
-        return self.passed + self.failed + self.skipped + self.not_applicable
+        return self.passed + self.failed + self.skipped + self.not_applicable + self.known
 
 
 @dataclass(kw_only=True)
@@ -191,7 +194,7 @@ class Change:
 
 @dataclass(kw_only=True)
 class Waiver:
-    """Covers exactly one of: a process's crashes, a denial, or a check's SKIP."""
+    """Covers exactly one of: a process's crashes, a denial, a check's SKIP, or a check's known failure."""
 
     id: str
     """Its file and number."""
@@ -206,6 +209,8 @@ class Waiver:
     check: str = ""
     covered: list[str] = field(default_factory=list)
     """What it covered in this run."""
+    known_failure: str = field(default="", metadata=SINCE_V2)
+    fails_with: str = field(default="", metadata=SINCE_V2)
 
     def expired_on(self, day: str) -> bool:
         return day[:10] > self.expires
@@ -270,6 +275,8 @@ class RunOptions:
     """The rounds that a soak was to run."""
     repeat_for: int = field(default=0, metadata=SINCE_V2)
     """The seconds for which a soak was to run."""
+    tags: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    """Those of --tags, sorted. They are part of the suite's identity."""
 
     @property
     def soaks(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from adbgate._util.text import counted, duration
 from adbgate.model.cause import Cause
 from adbgate.model.record import Check, Record, Result, RunOptions, Soak, Status, Waiver
+from adbgate.model.waivers import declares, names_of
 from adbgate.version import FIRST_RELEASE
 
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
@@ -22,6 +23,8 @@ class Verdict:
     skipped: int
     skips_allowed: bool
     """Only skips stand in the way, on a fake with --allow-skip. `result` is still INCOMPLETE."""
+    known: int = 0
+    """Known failures. Like N/A, they are in none of SUMMARY's counts."""
 
     @property
     def summary(self) -> str:
@@ -52,6 +55,7 @@ def decide(record: Record) -> Verdict:
         failed=counts[Status.FAIL],
         skipped=counts[Status.SKIP],
         skips_allowed=lenient and bool(skips) and not (failures or gaps or not_run),
+        known=counts[Status.KNOWN],
     )
 
 
@@ -65,7 +69,14 @@ def has_remounted(record: Record) -> bool:
 
 
 def waiver_of(check: Check, record: Record) -> Waiver | None:
-    """Only a check of the suite's own that ran and was skipped can be waived."""
+    """Only a check of the suite's own that ran, and was skipped or failed as declared, can be waived."""
+    live = [waiver for waiver in record.waivers if not waiver.expired_on(record.started_at)]
+    if (
+        live
+        and check.status is Status.KNOWN
+        and check.id in set(record.suite.own) - set(record.suite.actions)
+    ):
+        return next((waiver for waiver in live if declares(waiver, check.id, check.subject, check)), None)
     if check.status is not Status.SKIP or check.cause not in _WAIVABLE or check.id.startswith("run:"):
         return None
     if check.id in record.suite.actions:
@@ -75,14 +86,18 @@ def waiver_of(check: Check, record: Record) -> Waiver | None:
     baseline = check.id in record.suite.required and check.id not in record.suite.own
     if baseline and record.adbgate_version != FIRST_RELEASE:
         return None
-    names = {check.subject, check.id} - {""}
-    return next((w for w in record.waivers if w.check in names and not w.expired_on(record.started_at)), None)
+    return next((waiver for waiver in live if waiver.check in names_of(check.id, check.subject)), None)
+
+
+def has_known_failures(record: Record) -> bool:
+    return any(check.status is Status.KNOWN or (check.tally and check.tally.known) for check in record.checks)
 
 
 def describe(check: Check, record: Record) -> str:
     """A check's line, without its status. The device is named only where there are several."""
     where = f" [{check.device}]" if check.device and len(record.devices) > 1 else ""
-    waived = f" (waived until {waiver.expires})" if (waiver := waiver_of(check, record)) else ""
+    word = "known failure" if check.status is Status.KNOWN else "waived"
+    waived = f" ({word} until {waiver.expires})" if (waiver := waiver_of(check, record)) else ""
     label = f" [{check.label}]" if check.label else ""
     return f"{check.subject} {check.message}".strip() + label + waived + _over_the_rounds(check) + where
 
@@ -127,6 +142,8 @@ def _unreported_failures(record: Record) -> Iterator[str]:
         if command.counts and (command.error or command.status is None):
             yield f"a query failed on {command.device}: {command.command}"
     for check in record.checks:
+        if check.status is Status.KNOWN and not waiver_of(check, record):
+            yield f"{check.id} failed on {check.device}, and no waiver declares that failure"
         if check.tally and check.tally.failed:
             yield f"{check.id} failed in {counted(check.tally.failed, 'round')} on {check.device}"
     for device in record.devices:

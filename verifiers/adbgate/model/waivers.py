@@ -4,17 +4,48 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from adbgate.model.record import Waiver
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding
+from adbgate.model.record import Check, Waiver
 
 _BASELINE_SUBJECTS = ("sys.boot_completed", "system_server", "crash buffer")
+
+
+KNOWABLE = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED})
+"""A fault of the lab or of the test itself is never a known failure."""
+
+
+def names_of(check_id: str, subject: str) -> set[str]:
+    """What a waiver may call a check: its line's subject, its id in the record, or its id in a spec."""
+    file, _, key = check_id.partition("::")
+    return {subject, check_id, "" if file.endswith(".py") else key} - {""}
+
+
+def is_meant_for(waiver: Waiver, check_id: str, subject: str) -> bool:
+    """Whether it declares a failure of this check. A Python test may also be named without its file."""
+    return waiver.known_failure in {*names_of(check_id, subject), check_id.partition("::")[2]} - {""}
+
+
+def declares(waiver: Waiver, check_id: str, subject: str, failure: Check | Finding) -> bool:
+    """Whether this is the failure that the waiver knows, with no other crash or denial beside it."""
+    text, incidents = waiver.fails_with, [*failure.crashes, *failure.denials]
+    # Text that only repeats the subject would fit every failure of the check.
+    is_in_line = text in failure.message or (text in f"{subject} {failure.message}" and text not in subject)
+    return (
+        is_meant_for(waiver, check_id, subject)
+        and failure.cause in KNOWABLE
+        and bool(text and is_in_line)
+        and (len(incidents) < 2 or all(text in incident for incident in incidents))
+        and not any("system_server" in crash.partition(": ")[0] for crash in failure.crashes)
+    )
 
 
 def warnings_about(waiver: Waiver, day: str) -> Iterator[str]:
     """What lint and every report point out. `day` starts with a date in ISO 8601."""
     if waiver.expires > f"{int(day[:4]) + 2:04}{day[4:10]}":
         yield f"{waiver.id} expires on {waiver.expires}, more than two years away: choose a nearer date"
-    if waiver.check in _BASELINE_SUBJECTS and not waiver.covered:
-        yield f"{waiver.id} names {waiver.check}, and a baseline check cannot be waived"
+    if (name := waiver.check or waiver.known_failure) in _BASELINE_SUBJECTS and not waiver.covered:
+        yield f"{waiver.id} names {name}, and a baseline check cannot be waived"
 
 
 @dataclass(frozen=True)
@@ -51,7 +82,10 @@ class Waivers:
 
     def name_check(self, check_id: str, subject: str) -> bool:
         """Whether one is meant for a SKIP of this check."""
-        return any(waiver.check in {check_id, subject} - {""} for waiver in self._live)
+        return any(waiver.check in names_of(check_id, subject) for waiver in self._live)
+
+    def know_failure(self, check_id: str, subject: str, failure: Finding) -> bool:
+        return self._cover([w for w in self._live if declares(w, check_id, subject, failure)], subject)
 
     def _cover(self, waivers: list[Waiver], what: str) -> bool:
         for waiver in waivers:

@@ -7,12 +7,14 @@ from datetime import date, datetime
 from adbgate._util.text import quote
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.record import Record, Status
+from adbgate.model.waivers import KNOWABLE
 
 _FAULTS = {Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED, Cause.TEST_ERROR}
 _CAUSES = {
     Status.PASS: {Cause.OK},
     Status.FAIL: _FAULTS | LAB_CAUSES,
     Status.SKIP: {Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED, Cause.NOT_RUN},
+    Status.KNOWN: set(KNOWABLE),
     Status.NOT_APPLICABLE: {Cause.NOT_APPLICABLE},
 }
 

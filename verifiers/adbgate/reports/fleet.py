@@ -10,7 +10,7 @@ from adbgate.model.signatures import steady
 from adbgate.model.verdict import waiver_of
 from adbgate.reports.rows import roots_of
 
-_WORST_FIRST = ("FAIL", "none", "SKIP", "waived", "N/A", "PASS", "")
+_WORST_FIRST = ("FAIL", "none", "SKIP", "KNOWN", "waived", "N/A", "PASS", "")
 
 
 class Cell(NamedTuple):
@@ -45,7 +45,10 @@ def checks_by_device(record: Record) -> tuple[list[str], list[DeviceRow]]:
         if check.device:
             column = check.id if check.id in required else ""
             subjects.setdefault(column, (check.subject or check.id) if column else "the run")
-            cell = Cell("waived" if waiver_of(check, record) else check.status.value, place)
+            cell = Cell(
+                "waived" if check.status is Status.SKIP and waiver_of(check, record) else check.status.value,
+                place,
+            )
             if cell.rank < cells.setdefault((check.device, column), cell).rank:
                 cells[check.device, column] = cell
     columns = [*required, ""] if "" in subjects else [*required]

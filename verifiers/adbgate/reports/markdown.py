@@ -37,7 +37,10 @@ def render_markdown(record: Record) -> str:
         blocks.append(f"Soak: {soak_account(record.soak, record.options)}.")
     roots = roots_of(record)
     open_checks = [
-        check for status in (Status.FAIL, Status.SKIP) for check in record.checks if check.status is status
+        check
+        for status in (Status.FAIL, Status.SKIP, Status.KNOWN)
+        for check in record.checks
+        if check.status is status
     ]
     open_checks.sort(key=lambda check: (check.device, check.id) in roots)
     devices = [code(f"{device.name} {device.fingerprint}".rstrip()) for device in record.devices]

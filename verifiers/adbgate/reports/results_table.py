@@ -21,7 +21,7 @@ from adbgate.reports.rows import Row
 
 _RESOURCES = Path(pytest_html.__file__).with_name("resources")
 _COLUMNS = {"result": "Result", "testId": "Check", "duration": "Duration"}
-_RESULTS = {Status.PASS: "Passed", Status.FAIL: "Failed"}
+_RESULTS = {Status.PASS: "Passed", Status.FAIL: "Failed", Status.KNOWN: "XFailed"}
 # Its script looks for a checkbox of each of these, used or not.
 _FILTERS = ("failed", "passed", "skipped", "error", "xfailed", "xpassed", "rerun")
 

@@ -46,6 +46,8 @@ def render(record: Record, folder: Path | None, recording: Path | None = None) -
 
 def _header(record: Record, folder: Path | None, recording: Path | None) -> Iterator[str]:
     yield f"adbgate {record.adbgate_version}: suite {record.suite.name or '(not collected)'}"
+    if record.options.tags:
+        yield f"tags: {', '.join(record.options.tags)}; the suite's other checks were not run"
     if record.source == "fake":
         yield f"source: FAKE device ({record.options.fake_device}); no real device was asked"
     if record.source == "replay":

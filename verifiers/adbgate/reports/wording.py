@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from adbgate._util.text import shorten
+from adbgate._util.text import counted, quote, shorten
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.record import Change, Check, Measurement, Record, Result, RunOptions, Soak, Status, Waiver
 from adbgate.model.verdict import Verdict, has_remounted, how_far, is_done
-from adbgate.model.waivers import warnings_about
+from adbgate.model.waivers import is_meant_for, warnings_about
 from adbgate.timestamps import readable_date
 
 _BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED})
@@ -18,7 +18,9 @@ _EPOCH = re.compile(r"(?:(btime )|since[ =]|clock \(|^at (?=[0-9.]+[:, ].*: ))([
 
 def headline(verdict: Verdict) -> str:
     if verdict.result is Result.PASS:
-        return f"Every required check ran and passed{' or was waived' if verdict.skipped else ''}."
+        waived = " or was waived" if verdict.skipped else ""
+        known = f", but for {counted(verdict.known, 'known failure')}" if verdict.known else ""
+        return f"Every required check ran and passed{waived}{known}."
     if verdict.result is Result.FAIL:
         return "Verification failed."
     return "Nothing failed, but not every required check ran. This is not a pass."
@@ -76,6 +78,8 @@ def weaknesses(record: Record) -> list[str]:
         notes.append("Weakened by --allow-skip: the command can exit 0 although a check was skipped.")
     if options.waivers:
         notes.append(f"Weakened by --waivers={', '.join(options.waivers)}.")
+    if options.tags:
+        notes.append(f"Only the checks tagged {' or '.join(options.tags)} ran.")
     if has_remounted(record):
         notes.append("Weakened by a remount: the device's partitions may no longer be those of the build.")
     return notes
@@ -98,19 +102,34 @@ def outcome_in_words(change: Change) -> str:
 
 def waiver_accounts(record: Record) -> list[str]:
     warnings = [text for waiver in record.waivers for text in warnings_about(waiver, record.started_at)]
-    return warnings + [waiver_account(waiver, record.started_at) for waiver in record.waivers]
+    return warnings + [waiver_account(waiver, record.started_at, record.checks) for waiver in record.waivers]
 
 
-def waiver_account(waiver: Waiver, day: str) -> str:
-    what = f"crashes of {waiver.process}" if waiver.process else f"a SKIP of {waiver.check}"
-    what = f"denials of {', '.join(waiver.denials)}" if waiver.denials else what
-    if waiver.expired_on(day):
+def waived_thing(waiver: Waiver) -> str:
+    if waiver.known_failure:
+        return f"the known failure of {waiver.known_failure} with {quote(waiver.fails_with)}"
+    if waiver.denials:
+        return f"denials of {', '.join(waiver.denials)}"
+    return f"crashes of {waiver.process}" if waiver.process else f"a SKIP of {waiver.check}"
+
+
+def waiver_account(waiver: Waiver, day: str, checks: Sequence[Check] = ()) -> str:
+    lines = [c for c in checks if is_meant_for(waiver, c.id, c.subject)] if waiver.known_failure else []
+    passing = [line.device for line in lines if line.status is Status.PASS]
+    if lines and len(passing) == len(lines):
+        state = "the check PASSES now, so remove the waiver"
+    elif waiver.expired_on(day):
         state = "EXPIRED, so it waives nothing"
     elif waiver.covered:
         state = "covered " + shorten("; ".join(waiver.covered), 300)
+        state += f"; the check PASSES on {', '.join(first_few(passing, 3))}" if passing else ""
+    elif any(line.status is Status.FAIL for line in lines):
+        state = "not applied, as the check failed in another way"
+    elif waiver.known_failure and checks and not lines:
+        state = "unused, as no check of this run has that id"
     else:
         state = "unused in this run; remove it if it is no longer needed"
-    return f"{waiver.id}, for {what} until {waiver.expires} ({waiver.reason}): {state}"
+    return f"{waiver.id}, for {waived_thing(waiver)} until {waiver.expires} ({waiver.reason}): {state}"
 
 
 def suspects(record: Record) -> list[str]:

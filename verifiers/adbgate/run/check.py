@@ -16,12 +16,19 @@ _NOT_ASKED = Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, "asked this de
 
 class CheckInProgress:
     def __init__(
-        self, devices: Sequence[Device], check_id: str, subject: str, *, takes_device: bool = True
+        self,
+        devices: Sequence[Device],
+        check_id: str,
+        subject: str,
+        *,
+        takes_device: bool = True,
+        waivable: bool = True,
     ) -> None:
         self.id = check_id
         self._devices = devices
         self._subject = subject
         self._takes_device = takes_device
+        self._waivable = waivable
         self._started = now()
         self.probes = [device.probe for device in devices]
         self.unasked: list[Probe] = []
@@ -35,6 +42,8 @@ class CheckInProgress:
             return query_failed(failures[0])
         for probe in self.probes:
             finding = probe.weigh(finding)
+        if finding.status is Status.FAIL and self._is_known(finding):
+            return replace(finding, status=Status.KNOWN)
         if finding.status is not Status.PASS or any(map(self._was_asked, self.probes)):
             return finding
         if self._takes_device:
@@ -60,6 +69,11 @@ class CheckInProgress:
             line.duration_ms = round((now() - self._started) * 1000)
             lines.append(line)
         return lines
+
+    def _is_known(self, failure: Finding) -> bool:
+        if not self._waivable or any(probe.failed_actions for probe in self.probes):
+            return False
+        return self.probes[0].session.waivers.know_failure(self.id, self._subject, failure)
 
     def _line(self, probe: Probe, finding: Finding) -> Check:
         return probe.as_check(finding, self.id, self._subject)

@@ -10,6 +10,7 @@ from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import open_regular
 from adbgate.spec import kinds
+from adbgate.spec.including import names_in
 
 _PIECE = 2**20
 _OF_A_REPORT = ("evidence.json", "report.html", "junit.xml", "attachments")
@@ -54,12 +55,21 @@ def is_spec(file: Path) -> bool:
         name = rf"\W{{0,9}}({'|'.join(kinds.names())})\w{{0,2}}\W{{0,9}}?"
         starts = rf"\[\[{name}\]|\[{name}\]\]|{name}= *\[\s*\{{|kinds *= *\["
         return holds(file, rf"(?i)(^|\r)[^#\w\n]{{0,40}}({starts})")
+    if included_by(file):
+        return True
     own_kinds = document.get("kinds")
     if isinstance(own_kinds, list) and any(str(name).endswith(".py") for name in own_kinds):
         return True
     return any(
         isinstance(document.get(name), list) and _tables(document[name]) for name in (*kinds.names(), "do")
     )
+
+
+def included_by(file: Path) -> set[Path]:
+    """Other tools' settings have an `include` too, of patterns."""
+    names = [] if _OF_OTHER_TOOLS.fullmatch(file.name) else names_in(_document(file) or {})
+    is_ours = all(is_toml(Path(name)) and not {"*", "\0"} & set(name) for name in names)
+    return {Path(os.path.realpath(file.parent / name)) for name in names if is_ours}
 
 
 def resembles_spec(file: Path) -> bool:

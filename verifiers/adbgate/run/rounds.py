@@ -15,10 +15,11 @@ MOST_FAILED_ROUNDS = 100
 Key = tuple[str, str]
 """A line's device and id."""
 
-_SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.SKIP: 2, Status.FAIL: 3}
+_SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.KNOWN: 2, Status.SKIP: 3, Status.FAIL: 4}
 _COUNTERS = {
     Status.PASS: "passed",
     Status.NOT_APPLICABLE: "not_applicable",
+    Status.KNOWN: "known",
     Status.SKIP: "skipped",
     Status.FAIL: "failed",
 }

@@ -27,6 +27,29 @@ def defined_in(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, _F
             yield prefix + node.name, node
 
 
+def tags_in(
+    body: list[ast.stmt], inherited: frozenset[str] = frozenset()
+) -> Iterator[tuple[str, frozenset[str]]]:
+    """Each test, with the tags that are written out on it, on its class or in a `pytestmark`."""
+    for node in body:
+        match node:
+            case ast.Assign([ast.Name("pytestmark")], marks):
+                inherited |= _tags(marks.elts if isinstance(marks, ast.List | ast.Tuple) else [marks])
+    for node in body:
+        if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
+            found = tags_in(node.body, inherited | _tags(node.decorator_list))
+            yield from ((f"{node.name}::{name}", tags) for name, tags in found)
+        else:
+            yield from ((name, inherited | _tags(test.decorator_list)) for name, test in defined_in([node]))
+
+
+def _tags(marks: list[ast.expr]) -> frozenset[str]:
+    calls = [
+        mark for mark in marks if isinstance(mark, ast.Call) and ast.unparse(mark.func).endswith("mark.tags")
+    ]
+    return frozenset(str(arg.value) for call in calls for arg in call.args if isinstance(arg, ast.Constant))
+
+
 def decorated(function: _Function, text: str) -> bool:
     return any(text in ast.unparse(decorator) for decorator in function.decorator_list)
 

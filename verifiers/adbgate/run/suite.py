@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
 from adbgate.model.record import Waiver
+from adbgate.model.tags import refuse_unknown
 from adbgate.run import bundled
-from adbgate.run.folders import files_in, is_spec, is_toml, resembles_spec
+from adbgate.run.folders import files_in, included_by, is_spec, is_toml, resembles_spec
 from adbgate.run.inputs import Inputs
 from adbgate.run.project import Project, project_around
 
@@ -32,12 +33,30 @@ class SuiteFiles:
     specs: dict[Path, "Spec"]
     inputs: Inputs
     project: Project = field(default_factory=Project)
+    tags: frozenset[str] = frozenset()
+    """Those of --tags. `specs` then holds only the checks that they choose."""
+    tags_of_specs: dict[str, str] = field(default_factory=dict)
+    """With --tags: for each tag of any spec, the file and line of a check that has it."""
+
+    @property
+    def has_python(self) -> bool:
+        return any(not (path in self.specs or is_bundled(path)) for path in self.checks)
 
     @property
     def may_act(self) -> bool:
         """Nothing tells what a user's Python test does."""
-        has_python = any(not (path in self.specs or is_bundled(path)) for path in self.checks)
-        return has_python or any(check.acts for spec in self.specs.values() for check in spec.checks)
+        return self.has_python or any(check.acts for spec in self.specs.values() for check in spec.checks)
+
+    def tagged(self, tags: Collection[str]) -> "SuiteFiles":
+        """The tags of Python tests are known only once pytest has collected them."""
+        if not tags:
+            return self
+        checks = [check for spec in self.specs.values() for check in spec.checks if not check.is_action]
+        known = {tag: check.place for check in reversed(checks) for tag in check.tags}
+        if not self.has_python:
+            refuse_unknown(tags, known, self.checks.values())
+        specs = {path: spec.tagged(tags) for path, spec in self.specs.items()}
+        return replace(self, specs=specs, tags=frozenset(tags), tags_of_specs=known)
 
     def written(self) -> frozenset[str]:
         """The labels of the data that has changed since it was gathered: a test's output, not its input."""
@@ -52,9 +71,9 @@ class SuiteFiles:
 
             sources += [(f"--waivers={file}", load_waivers(Path(file)), True) for file in files]
         return [
-            table.as_waiver(f"{origin} #{number}", from_option=from_option)
+            table.as_waiver(f"{origin} {place}", from_option=from_option)
             for origin, tables, from_option in sources
-            for number, table in enumerate(tables, 1)
+            for place, table in tables.items()
         ]
 
 
@@ -98,7 +117,9 @@ def gather(
             else holds_tests(file, patterns) or label(file, root) in test_labels
         )
     }
-    specs = load_specs(file for file in found if file in checks)
+    specs = _outermost_specs([file for file in found if file in checks and is_toml(file)], named)
+    checks = {file for file in checks if file in specs or not is_toml(file)}
+    _refuse_repeated_ids(specs.values())
     tests = [file for file in checks if not (file in specs or is_bundled(file))]
     if not tests:
         project = Project()  # A spec's tables take no fixture and no setting.
@@ -108,7 +129,8 @@ def gather(
     )
     data = inputs.data()
     host_files = {file: path.parent for path, spec in specs.items() for file in spec.host_files}
-    others = set(filter(is_toml, found)) - checks - data - {Path(os.path.normpath(f)) for f in host_files}
+    spoken_for = checks | data | {Path(os.path.normpath(file)) for file in host_files}
+    others = set(filter(is_toml, found)) - spoken_for
     specs |= load_specs(filter(resembles_spec, sorted(others)))
 
     made = made_of(
@@ -119,6 +141,23 @@ def gather(
         # An absolute path stays one: its way from the suite depends on where the checkout lies.
         hashes[label(file, root) if file.is_relative_to(folder) else str(file)] = _hash_of_data(file)
     return replace(made, hashes=hashes | project.identity(), inputs=inputs, project=project)
+
+
+def _outermost_specs(files: list[Path], named: Sequence[Path]) -> dict[Path, "Spec"]:
+    """A file of a folder that another includes runs there, and not also by itself."""
+    inner = {path for file in files for path in included_by(file)} if files[1:] else set()
+    specs = load_specs(file for file in files if file in named or file.resolve() not in inner)
+    reached = {path.resolve() for spec in specs.values() for path in spec.included}
+    # What is left includes itself by some way, and loading it says how.
+    return specs | load_specs(file for file in files if file not in specs and file.resolve() not in reached)
+
+
+def _refuse_repeated_ids(specs: Iterable["Spec"]) -> None:
+    """Two specs may include one file, whose checks then stand in both."""
+    places: dict[str, str] = {}
+    for check in (check for spec in specs for check in spec.checks if check.id):
+        if os.path.abspath(first := places.setdefault(check.id, check.place)) != os.path.abspath(check.place):
+            raise Refused(f"{check.place}: id: {check.id!r} already names the check at {first}")
 
 
 def _inputs(root: Path, code: list[Path], specs: dict[Path, "Spec"], project: Project) -> Inputs:

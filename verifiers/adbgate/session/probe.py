@@ -180,7 +180,7 @@ class Probe:
             return query_failed(failures[0])
         if self.failed_actions and finding.status is not Status.FAIL:
             return action_failed(self.failed_actions[0])
-        if self.unobservable and finding.status is Status.PASS:
+        if self.unobservable and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
             return skipped(self.unobservable[0])
         return finding
 

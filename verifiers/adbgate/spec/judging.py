@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from adbgate._util.text import quote
+from adbgate._util.text import quote, visible
 from adbgate.android.logs.reading import mark
 from adbgate.android.window import Timeline
 from adbgate.device import Device
+from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
-from adbgate.model.finding import Finding, action_failed, query_failed, skipped
+from adbgate.model.finding import Finding, action_failed, does_not_apply, query_failed, skipped
 from adbgate.model.record import Status
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
@@ -24,12 +25,21 @@ class SpecCheck:
     name: str
     """Unique in its spec, and the subject of its line."""
     kind: Kind
+    id: str = ""
+    tags: frozenset[str] = frozenset()
+    place: str = ""
+    """Its file and line."""
     is_step: bool = False
     """A later table's window opens just before this one."""
     step: "SpecCheck | None" = None
     """The table before which this one's window opens."""
     after: "SpecCheck | None" = None
     """The nearest earlier [[do]], which must have succeeded."""
+
+    @property
+    def key(self) -> str:
+        """What follows the spec's label in its id in the record."""
+        return self.id or visible(self.name)
 
     @property
     def is_action(self) -> bool:
@@ -116,8 +126,7 @@ def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
         return skipped(f"may or may not apply: {condition.property} is not set, and only_if has no default")
     if condition.holds_for(value):
         return None
-    why = f"does not apply: {condition.property} = {quote(value)}"
-    return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, why)
+    return does_not_apply(f"{condition.property} = {quote(value)}")
 
 
 def _alone(check: SpecCheck, device: Device) -> Finding:
@@ -146,3 +155,5 @@ def _attempt(kind: Kind, device: Device) -> Finding:
         return action_failed(ActionFailed(error.why) if isinstance(kind, Do) else error)
     except Unobservable as error:
         return skipped(str(error))
+    except NotApplicable as error:
+        return does_not_apply(str(error))

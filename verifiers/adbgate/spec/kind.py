@@ -9,8 +9,7 @@ from pydantic import AfterValidator, ValidationInfo, model_validator
 from adbgate._util.text import quote
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.finding import Finding, failed, passed, skipped
-from adbgate.model.record import Status
+from adbgate.model.finding import Finding, does_not_apply, failed, passed, skipped
 from adbgate.session.query import Queries
 from adbgate.spec.fields import OneLine, Pattern, PropertyName, Seconds, Table, Text, found
 
@@ -110,7 +109,7 @@ class PresenceKind(BundledKind):
         if self.if_missing == "skip":
             return skipped(not_there, cause=Cause.MISSING)
         if self.if_missing == "n/a":
-            return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, f"does not apply: {not_there}")
+            return does_not_apply(not_there)
         return failed(not_there, expected=there, seen=not_there, cause=Cause.MISSING)
 
 

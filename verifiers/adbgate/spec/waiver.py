@@ -28,15 +28,21 @@ class WaiverTable(Table):
     denial: DenialTable | None = None
     check: OneLine | None = None
     """Covers this check's SKIP. It is named as on its line."""
+    known_failure: OneLine | None = None
+    """The id of a check that is known to fail. A check without one is named as on its line."""
+    fails_with: OneLine | None = None
+    """Text in the line of the known failure. Any other failure of that check stays one."""
     reason: OneLine
     expires: date
     """The last day, in UTC, on which it holds."""
 
     @model_validator(mode="after")
     def _is_narrow(self) -> Self:
-        if [self.process, self.denial, self.check].count(None) != 2:
-            raise ValueError("needs exactly one of 'process', 'denial' and 'check'")
-        if "system_server" in ((self.process or "").rpartition("/")[2], self.check):
+        if [self.process, self.denial, self.check, self.known_failure].count(None) != 3:
+            raise ValueError("needs exactly one of 'process', 'denial', 'check' and 'known_failure'")
+        if (self.known_failure is None) != (self.fails_with is None):
+            raise ValueError("'known_failure' and 'fails_with', the text of its line, go together")
+        if "system_server" in ((self.process or "").rpartition("/")[2], self.check, self.known_failure):
             raise ValueError("system_server cannot be waived")
         return self
 
@@ -52,4 +58,6 @@ class WaiverTable(Table):
             if denial
             else [],
             check=self.check or "",
+            known_failure=self.known_failure or "",
+            fails_with=self.fails_with or "",
         )

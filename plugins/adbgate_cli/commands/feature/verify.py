@@ -57,7 +57,8 @@ def run(args: list[str]) -> int:
         if collector.refusal:
             raise Refused(collector.refusal)
         chain = add_chain(collector, feature, before, targets)
-    weakened = chosen.run.since is not None or chosen.run.allow_restarts or chosen.run.waivers
+    given = chosen.run
+    weakened = given.since is not None or given.allow_restarts or given.waivers or given.tags
     if weakened:
         say("adbgate: a weakened run does not mark the feature as verified", to=sys.stderr)
     status = publish(collector, *folders)
@@ -102,6 +103,7 @@ def _run_spec(
         args = [f"--serial={target.serial}" for target in targets]
         args += [f"--wait={run.wait:f}", f"--query-timeout={run.query_timeout:f}"]
         args += [f"--allow-restarts={run.allow_restarts}", *(f"--waivers={file}" for file in run.waivers)]
+        args += [f"--tags={tag}" for tag in run.tags]
         args.append(f"--bugreport={chosen.bugreport}")
         args += options.soak_words(run)
         if run.since is not None:

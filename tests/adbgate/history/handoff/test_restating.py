@@ -11,7 +11,9 @@ def test_waivers_read_back_the_same(tmp_path):
     covered = [{"process": "a.b"}, {"check": "c d"}, {"denials": ["a b:file read", "a b:file open"]}]
     waivers = [Waiver(**common, **what) for what in covered]
     (tmp_path / "w.toml").write_text(waivers_as_toml(waivers), "utf-8")
-    assert [table.as_waiver("w", from_option=True) for table in load_waivers(tmp_path / "w.toml")] == waivers
+    assert [
+        table.as_waiver("w", from_option=True) for table in load_waivers(tmp_path / "w.toml").values()
+    ] == waivers
 
 
 @pytest.mark.parametrize(

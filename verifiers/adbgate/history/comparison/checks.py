@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import Check, Record, Status
+from adbgate.run.folders import is_toml
 
 NOT_RUN = "not run"
-_WORST_FIRST = ("FAIL", NOT_RUN, "SKIP", "N/A", "PASS")
+_WORST_FIRST = ("FAIL", NOT_RUN, "SKIP", "KNOWN", "N/A", "PASS")
 
 Kind = Literal["newly_failing", "no_longer_proven", "removed", "added", "fixed", "still_failing", "changed"]
 
@@ -35,6 +37,20 @@ class _Results:
             self.subjects[key] = self.subjects.get(key) or check.subject
             self.checks.setdefault((key, check.device), check)
 
+    def follow_new_ids(self, new: "_Results") -> None:
+        """A table that has been given an `id`, or has lost it, is still known by its file and its subject."""
+        added = {
+            (k.partition("::")[0], s): k for k, s in new.subjects.items() if s and k not in self.subjects
+        }
+        gone = {
+            key: (key.partition("::")[0], s) for key, s in self.subjects.items() if key not in new.subjects
+        }
+        renamed = {
+            key: added[place] for key, place in gone.items() if place in added and is_toml(Path(place[0]))
+        }
+        self.subjects = {renamed.get(key, key): subject for key, subject in self.subjects.items()}
+        self.checks = {(renamed.get(key, key), name): check for (key, name), check in self.checks.items()}
+
     def states(self, key: str, devices: list[str]) -> dict[str, str]:
         """A fault of the run has a line only when it happens."""
         absent = "PASS" if _is_fault(key) else NOT_RUN
@@ -48,6 +64,7 @@ class _Results:
 
 def check_changes(old_record: Record, new_record: Record) -> Iterator[Change]:
     old, new = _Results(old_record), _Results(new_record)
+    old.follow_new_ids(new)
     pairs = _pairs(old.devices, new.devices)
     for key in {**new.subjects, **old.subjects}:
         subject = new.subjects.get(key) or old.subjects.get(key) or key
@@ -89,7 +106,7 @@ def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind
             yield "newly_failing", shrunk[-1], state
         elif state == "PASS":
             if "FAIL" not in now:
-                yield "fixed" if shrunk[0] == "FAIL" else "changed", shrunk[0], state
+                yield "fixed" if shrunk[0] in ("FAIL", "KNOWN") else "changed", shrunk[0], state
         elif "PASS" in shrunk or state == NOT_RUN or (state == "SKIP" and "N/A" in shrunk):
             yield "no_longer_proven", shrunk[-1], state
         else:

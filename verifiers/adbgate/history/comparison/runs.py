@@ -96,7 +96,10 @@ def _first_seen(old: Record, new: Record, of: Callable[[Check], list[str]]) -> l
     return [Sighting(what, list(devices)) for what, devices in found.items()]
 
 
+_WHAT_IS_WAIVED = ("process", "check", "known_failure", "fails_with")
+
+
 def _within(waiver: Waiver, earlier: Waiver) -> bool:
     """By what it covers and for how long: its id changes whenever the file is reordered."""
-    same = (waiver.process, waiver.check) == (earlier.process, earlier.check)
+    same = all(getattr(waiver, key) == getattr(earlier, key) for key in _WHAT_IS_WAIVED)
     return same and set(waiver.denials) <= set(earlier.denials) and waiver.expires <= earlier.expires

@@ -8,9 +8,9 @@ from adbgate._util.text import duration
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.history.gate.fleet import Fleet
 from adbgate.model.record import Record, Status
-from adbgate.model.verdict import has_remounted, waiver_of
+from adbgate.model.verdict import has_known_failures, has_remounted, waiver_of
 
-WEAKENINGS = ("since", "restarts", "waivers", "remount")
+WEAKENINGS = ("since", "restarts", "waivers", "remount", "known-failures")
 CLOCK_SKEW = timedelta(minutes=5)
 
 
@@ -44,7 +44,14 @@ def _finished(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _same_suite(record: Record, demands: Demands) -> Iterator[str]:
-    return (f"suite {why} (see --suite)" for why in demands.suite(record).differences(record))
+    expected = demands.suite(record)
+    if record.options.tags != expected.tags:
+        ran, wanted = (
+            f"--tags={','.join(t)}" if t else "no --tags" for t in (record.options.tags, expected.tags)
+        )
+        yield f"suite ran with {ran}, and the gate has {wanted}"
+    else:
+        yield from (f"suite {why} (see --suite)" for why in expected.differences(record))
 
 
 def _fresh(record: Record, demands: Demands) -> Iterator[str]:
@@ -64,6 +71,7 @@ def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
         ("restarts", options.allow_restarts != 0, f"--allow-restarts={options.allow_restarts}"),
         ("waivers", waived, f"--waivers={','.join(options.waivers)}"),
         ("remount", has_remounted(record), "a remount, after which the device may not be the build"),
+        ("known-failures", has_known_failures(record), "a known failure"),
     ):
         if used and name not in demands.accept:
             yield f"the run was weakened by {option}; --accept={name} allows that"

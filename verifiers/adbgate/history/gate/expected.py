@@ -10,7 +10,7 @@ from adbgate._util.text import visible
 from adbgate.history.gate import first_release
 from adbgate.model.record import WRITTEN, Record, Waiver
 from adbgate.run import bundled, suite
-from adbgate.run.source_tests import decorated, defined_in, parse
+from adbgate.run.source_tests import decorated, defined_in, parse, tags_in
 from adbgate.version import FIRST_RELEASE
 
 
@@ -24,6 +24,7 @@ class ExpectedSuite:
     open_files: frozenset[str]
     """The labels of users' Python files, which may make more tests than their source shows."""
     waivers: tuple[Waiver, ...]
+    tags: list[str]
     any_name: bool = False
     """It is named after a folder, which another checkout may call something else."""
 
@@ -54,7 +55,9 @@ class ExpectedSuite:
             yield "has other checks of its own than the run says"
 
 
-def expected_suites(words: Sequence[str], cwd: Path) -> Callable[[Record], ExpectedSuite]:
+def expected_suites(
+    words: Sequence[str], cwd: Path, tags: Sequence[str] = ()
+) -> Callable[[Record], ExpectedSuite]:
     """Gives the suite that a record is held to. `words` are as `adbgate verify` takes them."""
     if narrowed := [word for word in words if "::" in word]:
         raise Refused(visible(f"--suite takes a whole suite, not one test: {narrowed[0]}"))
@@ -63,8 +66,8 @@ def expected_suites(words: Sequence[str], cwd: Path) -> Callable[[Record], Expec
     @cache
     def gathered(version: str, test_labels: frozenset[str]) -> ExpectedSuite:
         if version == FIRST_RELEASE:
-            return _expected(first_release.gather(named, test_labels))
-        files = suite.gather(named, test_labels=test_labels)
+            return _expected(first_release.gather(named, test_labels).tagged(tags))
+        files = suite.gather(named, test_labels=test_labels).tagged(tags)
         return replace(_expected(files), any_name=any(path.is_dir() for path in named))
 
     def for_record(record: Record) -> ExpectedSuite:
@@ -82,7 +85,7 @@ def _expected(files: suite.SuiteFiles) -> ExpectedSuite:
     checks = []
     for path, label in files.checks.items():
         spec = files.specs.get(path)
-        names = [visible(check.name) for check in spec.checks] if spec else _in_source(path)
+        names = [check.key for check in spec.checks] if spec else _in_source(path, files.tags)
         checks += [f"{label}::{name}" for name in names]
     return ExpectedSuite(
         name=files.name,
@@ -95,15 +98,16 @@ def _expected(files: suite.SuiteFiles) -> ExpectedSuite:
             if not (path in files.specs or suite.is_bundled(path))
         ),
         waivers=tuple(files.waivers(())),
+        tags=sorted(files.tags),
     )
 
 
-def _in_source(path: Path) -> list[str]:
+def _in_source(path: Path, tags: frozenset[str]) -> list[str]:
     source = path.read_bytes()
     # With these, only an import can tell which of its functions are tests.
     if b"__test__" in source or b"abstractmethod" in source:
         return []
-    return [name for name, _ in defined_in(parse(path).body)]
+    return [name for name, marked in tags_in(parse(path).body) if not tags or tags & marked]
 
 
 def _without_parameters(check_id: str) -> str:

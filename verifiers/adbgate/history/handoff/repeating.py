@@ -52,6 +52,8 @@ def _options(handoff: Handoff) -> list[str]:
         words.append(f"--query-timeout={_seconds(options.query_timeout)}")
     if WAIVERS in handoff.members:
         words.append(f"--waivers={_path(handoff, WAIVERS)}")
+    if options.tags:
+        words.append(f"--tags={','.join(options.tags)}")
     return words + soak_words(options)
 
 

@@ -12,6 +12,7 @@ def waivers_as_toml(waivers: Iterable[Waiver]) -> str:
     tables = []
     for waiver in waivers:
         keys: dict[str, Any] = {"process": waiver.process, "check": waiver.check, "reason": waiver.reason}
+        keys |= {"known_failure": waiver.known_failure, "fails_with": waiver.fails_with}
         if waiver.denials:
             domain, kind, tclass, *_ = [*waiver.denials[0].replace(":", " ").split(), "", "", ""]
             permissions = [denial.rpartition(" ")[2] for denial in waiver.denials]

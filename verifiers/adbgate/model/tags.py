@@ -1,0 +1,31 @@
+"""Tags, which name a part of a suite."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from adbgate._util.refusal import Refused
+from adbgate._util.text import quote, visible
+
+TAG = r"\w[\w.:/-]{0,99}"
+TAG_IN_WORDS = "a tag: one word of letters, digits and _ . : / -"
+_NAMED = 10
+
+
+def parse_tags(lists: Iterable[str]) -> list[str]:
+    """From the values of --tags, which add up. Their order means nothing."""
+    tags = sorted({tag.strip() for listed in lists for tag in listed.split(",")})
+    for tag in tags:
+        if not re.fullmatch(TAG, tag, re.ASCII):
+            raise Refused(visible(f"--tags: {quote(tag)} is not {TAG_IN_WORDS}"))
+    return tags
+
+
+def refuse_unknown(wanted: Iterable[str], known: Mapping[str, str], files: Iterable[str]) -> None:
+    """`known` gives, for each tag, the file and line of a check that has it."""
+    for tag in sorted(set(wanted) - known.keys()):
+        from adbgate._util.nearest import nearest
+
+        close = nearest(tag, list(known), most=1)
+        listed = ", ".join(f"{quote(name)} ({known[name]})" for name in close or sorted(known)[:_NAMED])
+        hint = f"did you mean {listed}?" if close else f"its tags: {listed}" if known else "it has no tags"
+        raise Refused(visible(f"--tags: no check of {', '.join(files)} has the tag {quote(tag)}; {hint}"))

@@ -1,0 +1,124 @@
+"""Validates the tables of one file of a spec, and says what is wrong with them and where."""
+
+from collections.abc import Collection
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, ValidationError
+
+from adbgate._util import tomlfile
+from adbgate._util.refusal import Refused
+from adbgate._util.text import shorten
+from adbgate.spec.fields import OneLine, Table, Text
+from adbgate.spec.including import Source
+from adbgate.spec.judging import SpecCheck
+from adbgate.spec.kind import Kind
+from adbgate.spec.labels import Labels, label_keys, take_labels
+from adbgate.spec.registry import own_kind, table_model, table_names
+from adbgate.spec.waiver import WaiverTable
+
+T = TypeVar("T", bound=Table)
+
+FORMAT_VERSION = 1
+MOST_CHECKS = 5000
+PROBLEMS_SHOWN = 10
+
+
+class Heading(Table):
+    """The keys above a spec's first table."""
+
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = 1
+    name: OneLine | None = None
+    """The suite's name. By default, the file's."""
+    description: Text = ""
+    kinds: list[OneLine] = []
+    """Python files, relative to the spec, that each define a kind of your own."""
+    include: list[OneLine] = []
+    """Other specs, relative to this one. Their tables come first, and their waivers and kinds hold here."""
+
+
+class SpecReader:
+    """One file's own tables."""
+
+    def __init__(self, source: Source, earlier: list["SpecReader"]) -> None:
+        self.source, self.path = source, source.path
+        self._document = source.document()
+        self._lines = tomlfile.header_lines(source.text)
+        self._problems: list[tuple[int, str]] = []
+        tomlfile.check_format_version(self._document, self.path, FORMAT_VERSION)
+        top = {key: value for key, value in self._document.items() if key in Heading.model_fields}
+        self.heading = self._validated(Heading, top, 0, "") or Heading()
+        self.kind_files = tuple((self.path.parent / name).resolve() for name in self.heading.kinds)
+        self.own_kinds: dict[str, type[Kind]] = {}
+        for reader in earlier:
+            self.own_kinds |= reader.own_kinds if source.includes(reader.source) else {}
+        self.own_kinds |= self._own_kinds()
+        tables = {key: self._tables(key) for key in self._document if key not in top}
+        waivers = [self._validated(WaiverTable, *table) for table in tables.pop("waiver", [])]
+        self.waivers = list(filter(None, waivers))
+        if sum(map(len, tables.values())) + sum(len(reader.checks) for reader in earlier) > MOST_CHECKS:
+            raise Refused(f"{source.shown}: has more than the limit of {MOST_CHECKS} checks")
+        found = [(key, *table) for key, listed in tables.items() for table in listed]
+        self.checks: dict[SpecCheck, tuple[int, str]] = {
+            check: (line, place)
+            for key, table, line, place in sorted(found, key=lambda each: each[2])
+            if (check := self._check(self.own_kinds.get(key) or table_model(key), table, line, place))
+        }
+
+    def _own_kinds(self) -> dict[str, type[Kind]]:
+        """One with a bundled kind's name takes its place, since a later release may bundle any name."""
+        own: dict[str, type[Kind]] = {}
+        for file in dict.fromkeys(self.kind_files):
+            if file.stem in (*own, *Heading.model_fields, "waiver"):
+                raise Refused(f"{file}: {self.path} already has a use for {file.stem!r}: rename the file")
+            own[file.stem] = own_kind(file)
+        return own
+
+    def _tables(self, key: str) -> list[tuple[Any, int, str]]:
+        value, lines = self._document[key], self._lines.get(key, [])
+        known = [*table_names(), *self.own_kinds, "waiver"]
+        if key not in known:
+            self.complain(
+                lines[0] if lines else 0, key, tomlfile.unknown(key, [*known, *Heading.model_fields])
+            )
+        elif not isinstance(value, list):
+            self.complain(0, key, f"each check is a table with double brackets: [[{key}]]")
+        else:
+            lines = lines if len(lines) == len(value) else [0] * len(value)
+            return [(table, lines[n], f"[[{key}]] #{n + 1}") for n, table in enumerate(value)]
+        return []
+
+    def _check(self, model: type[Kind], table: Any, line: int, place: str) -> SpecCheck | None:
+        given, rest = take_labels(table, model)
+        labels = self._validated(Labels, given, line, place)
+        kind = self._validated(model, rest, line, place, label_keys(model))
+        if not (labels and kind):
+            return None
+        name = kind.title or kind.subject()
+        return SpecCheck(name, kind, labels.id or "", frozenset(labels.tags), self._where(line))
+
+    def _validated(
+        self, model: type[T], table: Any, line: int, place: str, more_keys: Collection[str] = ()
+    ) -> T | None:
+        try:
+            return model.model_validate(table, context=self.path.absolute().parent)
+        except ValidationError as error:
+            for problem in tomlfile.problems(error, model, more_keys):
+                self.complain(line, place, problem)
+            return None
+
+    def _where(self, line: int) -> str:
+        return f"{self.source.shown}:{line}" if line else self.source.shown
+
+    def complain(self, line: int, place: str, problem: str) -> None:
+        self._problems.append(
+            (line, ": ".join(filter(None, (self._where(line), shorten(place, 80), problem))))
+        )
+        if len(self._problems) > tomlfile.MOST_PROBLEMS:
+            self.refuse_problems(more="many")
+
+    def refuse_problems(self, more: str = "") -> None:
+        lines = [text for _, text in sorted(self._problems, key=lambda problem: problem[0])]
+        if len(lines) > PROBLEMS_SHOWN:
+            lines[PROBLEMS_SHOWN:] = [f"and {more or len(lines) - PROBLEMS_SHOWN} more"]
+        if lines:
+            raise Refused("\n  ".join(lines))
