@@ -80,6 +80,27 @@ def test_a_service_is_stopped_and_started(serve):
     assert device.process("sidebard").pids != (611,)
 
 
+def test_a_one_shot_service_that_ends_at_once_was_started_each_time(serve):
+    device = opened_device(bench := serve({"one_shot_services": ["setup"]}))
+    device.root()
+    device.start_service("setup", timeout=0)
+    device.start_service("setup", timeout=0)
+    assert "setup was started, and had ended by the first look" in device.probe.notes
+    bench.add_fault(command="^start", kind="error", status=0, stderr="")
+    with pytest.raises(ActionFailed, match="its state is stopped"):
+        device.start_service("setup", timeout=0)
+
+
+def test_a_build_with_no_remount_says_which_builds_have_it(serve):
+    device = opened_device(bench := serve())
+    device.root()
+    bench.add_fault(
+        command="^remount", kind="error", status=127, stderr="sh: remount: inaccessible or not found"
+    )
+    with pytest.raises(ActionFailed, match="not found.*userdebug or eng"):
+        device.remount()
+
+
 def test_the_first_remount_reboots_and_keeps_root(serve):
     device = opened_device(bench := serve())
     device.root()

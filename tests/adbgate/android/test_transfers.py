@@ -22,6 +22,14 @@ def test_a_file_goes_there_and_back_whole(serve, local, tmp_path, mode, seen):
     assert ((tmp_path / "new/copy").read_bytes(), device.file(REMOTE).mode) == (CONTENT, seen)
 
 
+def test_a_file_that_its_owner_may_not_read_is_hashed_before_it_gets_that_mode(serve, local):
+    device = opened_device(bench := serve())
+    device.push(local, REMOTE, 0o200)
+    programs = [command.split()[0] for command in bench.fake.commands]
+    assert programs.index("sha256sum") < programs.index("chmod")
+    assert device.file(REMOTE).mode == "0200"
+
+
 @pytest.mark.parametrize(
     ("profile", "remote", "why"),
     [

@@ -1,14 +1,23 @@
+import threading
+import time
 from contextlib import nullcontext
 
 import pytest
 
 from adbgate import ActionFailed
+from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.model.record import Status
 from adbgate.monitors.restarts import system_server_stable
+from adbgate_fake.android.logs.records import LogRecord
 from fakes import opened_device
 
 DAEMONS = {
-    "processes": {"sidebard": 611, "otherd": 612},
+    "processes": {
+        "sidebard": 611,
+        "otherd": 612,
+        "mediametrics": {"pid": 613, "argv0": "media.metrics"},
+        "a_program_with_a_long_name": 614,
+    },
     "properties": {"init.svc.sidebard": "running", "init.svc.otherd": "running"},
 }
 
@@ -38,6 +47,32 @@ def test_an_expected_crash_fails_nothing_each_time(bench, device):
         with device.expect_crash("sidebard"):
             kill(device, "sidebard")
     assert (device.crashes(), faults_at_the_end(bench)) == ([], [])
+
+
+@pytest.mark.parametrize("name", ["mediametrics", "media.metrics"])
+def test_a_program_that_changes_its_argv0_may_be_expected_by_either_name(bench, device, name):
+    with device.expect_crash(name, timeout=0):
+        kill(device, "media.metrics")
+    assert faults_at_the_end(bench) == []
+
+
+def test_a_name_that_the_kernel_cut_is_not_that_of_the_program(device):
+    with (
+        pytest.raises(ActionFailed, match="another process"),
+        device.expect_crash("a_program_with_", timeout=0),
+    ):
+        kill(device, "a_program_with_a_long_name")
+
+
+def test_a_late_dump_names_the_crash_whose_tombstone_is_excused(bench, device):
+    signal = b"Fatal signal 6 (SIGABRT), code 0 (SI_USER) in tid 613 (mediametrics), pid 613 (mediametrics)"
+    dump = b"*** *** *** *** *** ***\npid: 613, tid: 613, name: mediametrics  >>> media.metrics <<<"
+    with device.expect_crash("mediametrics"):
+        bench.fake.log(LogRecord(message=signal, tag="libc", priority="F", pid=613))
+        threading.Timer(
+            0.3, lambda: bench.fake.log(LogRecord(message=dump, tag="DEBUG", priority="F", pid=9))
+        ).start()
+    assert device.probe.session.state(ExcusedCrashes).left("media.metrics", time.time_ns())
 
 
 def test_a_clear_inside_the_block_hides_nothing(bench, device):

@@ -12,11 +12,12 @@ from adbgate.android.root import root_advice
 from adbgate.model.errors import ActionFailed
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
-from adbgate.session.query import tell
+from adbgate.session.query import Query, tell, whole_answer
 from adbgate.session.truth import ambiguous
 
 _STATE = "init.svc."
 _PID = "init.svc_debug_pid."
+_KERNEL_LOG = Query("dmesg", whole_answer, (0, 1))
 # AOSP hides their state from the shell, which is all there is to go by when a recording has no label.
 _MAY_BE_HIDDEN = ("vendor.", "odm.")
 
@@ -88,13 +89,30 @@ def init_service(probe: Probe, name: str) -> InitService:
 
 
 def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: float) -> None:
-    """Returns once init shows the new state."""
+    """Returns once init shows the new state, or shows that a one-shot service has run."""
     wanted = "running" if verb == "start" else "stopped"
+    was = getprop(probe, _STATE + name) if verb == "start" else None
+    earlier_start = _last_start(probe, name) if was == "stopped" else ""
     answer = probe.ask(tell(verb, name))
-    patience = 0 if answer.exit_code else timeout
-    state = probe.poll(lambda: init_service(probe, name).state, lambda state: state == wanted, patience)
-    if state != wanted:
-        seen = f"its state is {state}" if state else "init shows no such service"
+
+    def look() -> tuple[str | None, bool]:
+        state = init_service(probe, name).state
+        if state == wanted or state != "stopped" or answer.exit_code:
+            return state, state == wanted
+        # A one-shot service may end before it is seen. Any other that ends is `restarting`.
+        return state, was == "" or (was == "stopped" and _last_start(probe, name) not in ("", earlier_start))
+
+    state, is_done = probe.poll(look, lambda last: last[1], 0 if answer.exit_code else timeout)
+    if not is_done:
+        seen = f"its state is {state}" if state else "init shows no state for it"
         with probe.aside():
             advice = root_advice(probe)
         raise ActionFailed(f"{seen}, after {answer.complaint()}{advice}")
+    if state != wanted:
+        probe.notes.append(f"{name} was started, and had ended by the first look")
+
+
+def _last_start(probe: Probe, name: str) -> str:
+    """init's newest line in the kernel's log about starting it, with its time. Or "", if none can be read."""
+    lines = probe.ask(_KERNEL_LOG).stdout.splitlines()
+    return next((line for line in reversed(lines) if f"init: starting service '{name}'" in line), "")

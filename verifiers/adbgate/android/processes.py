@@ -17,7 +17,7 @@ from adbgate.timestamps import SECOND, parse_epoch
 
 _OWNER = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S++) *+(.*)")
 _NAMES = re.compile(r"([0-9]{1,10}) ++(\S) ?(.{0,64}) *+(.*)")
-_COMM_LIMIT = 15
+COMM_LIMIT = 15
 _UPTIME = re.compile(r"([0-9]{1,12}\.[0-9]{2}) [0-9.]+")
 _STAT = re.compile(r"([0-9]{1,10}) \((.*)\) (\S) (?:\S+ ){18}([0-9]{1,19}) .*")
 _TICK_NS = SECOND // 100
@@ -199,7 +199,7 @@ def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
     listed = probe.confirm(PROCESS_NAMES, f"whether {name} runs under another name") or []
     pids, doubtful = [], []
     for other in listed:
-        may_be_cut = len(other.comm.encode()) == _COMM_LIMIT
+        may_be_cut = len(other.comm.encode()) == COMM_LIMIT
         kernel_thread = other.shown == f"[{other.comm}]"
         if other.comm == name != other.shown and (kernel_thread or not may_be_cut):
             pids.append(other.pid)

@@ -9,6 +9,7 @@ from adbgate.session.query import Query, tell, whole_answer
 
 # Android 12 and 12L ask for a reboot with this status, and later releases with 0.
 MUST_REBOOT = 11
+NO_SUCH_TOOL = 127
 
 
 def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_for_reboot: bool) -> bool:
@@ -21,6 +22,8 @@ def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_
         return False
     # The verdict comes last, after any number of lines about single partitions.
     outcome = f'remount exited {answer.exit_code} and said "{" ".join(said.split())[-300:]}"'
+    if answer.exit_code == NO_SUCH_TOOL:
+        raise ActionFailed(f"{outcome}; it takes a userdebug or eng build")
     if answer.exit_code:
         raise ActionFailed(outcome)
     if read_only := _read_only(probe, partitions):

@@ -52,26 +52,35 @@ def seconds_for(probe: Probe, size: int) -> float:
 
 
 def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256: str = "") -> None:
-    """Returns once the device's copy has the hash, by default the host file's, and any mode that is given."""
+    """Returns once the device's copy has the hash, by default the host file's, and its mode.
+
+    With no mode given, a file outside /data keeps the one that adbd gives it from the build's own table.
+    """
     status, patience = local.stat(), probe.options.query_timeout
     # The builder's umask must not decide who may read the file on the device.
     bits = mode if mode is not None else 0o755 if status.st_mode & stat.S_IXUSR else 0o644
     with probe.listener.waiting(seconds_for(probe, status.st_size)), open_regular(local) as content:
         sha256 = sha256 or sha256_of(local)
+        # Its owner must be able to read it until it has been hashed.
         transfer = Procedure(
             shlex.join(["adb", "push", local.name, remote]),
-            lambda session: session.transport.push(content, remote, bits, patience),
+            lambda session: session.transport.push(content, remote, bits | stat.S_IRUSR, patience),
             str,
             shlex.join(["ls", "-l", remote]),
         )
         if refusal := probe.ask(transfer):
             raise ActionFailed(f"the device said: {refusal}")
     confirm_file(probe, remote, sha256)
-    if mode is not None and file(probe, remote).mode != f"{mode:04o}":
-        # adbd gives the group and others the owner's bits.
-        probe.ask(tell("chmod", f"{mode:04o}", remote))
-        if (seen := file(probe, remote).mode) != f"{mode:04o}":
-            raise ActionFailed(f"the copy has the mode {seen}, not {mode:04o}")
+    if mode is not None or remote.startswith("/data/"):
+        _set_mode(probe, remote, f"{bits:04o}")
+
+
+def _set_mode(probe: Probe, remote: str, mode: str) -> None:
+    """adbd gives the group and others the owner's bits, so that 0644 arrives as 0666."""
+    if file(probe, remote).mode != mode:
+        probe.ask(tell("chmod", mode, remote))
+        if (seen := file(probe, remote).mode) != mode:
+            raise ActionFailed(f"the copy has the mode {seen}, not {mode}")
 
 
 def pull(probe: Probe, remote: str, local: Path) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from adbgate._util.text import counted, shorten
-from adbgate.android.crashes.buffer import Crash
+from adbgate.android.crashes.buffer import Crash, awaits_dump, is_of
 from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.android.crashes.in_window import crashes_in, suspect_in
 from adbgate.android.logs.reading import mark, read_log, weigh_gap
@@ -15,6 +15,8 @@ from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.monitors.restarts import START_COUNT, ExpectedRestarts, state_of_system_server
 from adbgate.session.probe import Probe
 
+DUMP_SECONDS = 10
+"""How long a native crash's dump may take to follow its first record. None may come."""
 DEATH_SECONDS = 10
 """How long after its block system_server may take to die."""
 
@@ -32,9 +34,13 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
         return [crash for crash in found if crash not in excused and crash.pid not in earlier]
 
     def named(found: list[Crash]) -> list[Crash]:
-        return [crash for crash in found if process in (crash.process, crash.process.rpartition("/")[2])]
+        return [crash for crash in found if is_of(crash, process)]
 
     found = probe.poll(new_crashes, lambda found: bool(named(found)), timeout)
+    if any(map(awaits_dump, named(found))):
+        # Its tombstone will bear the name that the dump gives.
+        patience = min(DUMP_SECONDS, timeout)
+        found = probe.poll(new_crashes, lambda found: not any(map(awaits_dump, named(found))), patience)
     if len(ours := named(found)) == 1:
         excused.add(ours[0])
         return

@@ -7,6 +7,7 @@ from typing import Literal
 
 from adbgate._util.text import shorten
 from adbgate.android.logs.text import LogRecord, dump_command, parse_records
+from adbgate.android.processes import COMM_LIMIT
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer, Query
 from adbgate.timestamps import SECOND
@@ -40,6 +41,8 @@ class Crash:
     first_ns: int
     last_ns: int
     records: int
+    _comm: str = field(default="", repr=False, compare=False)
+    _dumped: bool = field(default=False, repr=False, compare=False)
 
     @property
     def headline(self) -> str:
@@ -55,6 +58,7 @@ class _Draft:
     last_ns: int
     cause: str
     process: str = ""
+    comm: str = ""
     records: int = 0
     explained: bool = False
     dumped: bool = False
@@ -85,7 +89,7 @@ class _Draft:
         if not self.explained and (signal := _SIGNAL.match(message)):
             self.cause, self.explained = signal[1], True
             if victim := _VICTIM.search(message):
-                self.pid, self.process = int(victim[1]), victim[2]
+                self.pid, self.process, self.comm = int(victim[1]), victim[2], victim[2]
         elif dumped := _DUMPED.fullmatch(message):
             self.pid, self.process, self.dumped = int(dumped[1]), dumped[2], True
         elif message.startswith("Abort message: "):
@@ -110,9 +114,21 @@ class _Draft:
     def finish(self) -> Crash:
         frames = tuple(self.frames)
         cause = f"{self.cause}, {self.abort_message}" if self.abort_message else self.cause
+        span = self.first_ns, self.last_ns
         return Crash(
-            self.kind, self.process, self.pid, cause, frames, self.first_ns, self.last_ns, self.records
+            self.kind, self.process, self.pid, cause, frames, *span, self.records, self.comm, self.dumped
         )
+
+
+def is_of(crash: Crash, name: str) -> bool:
+    """A program may change its argv[0], as mediametrics does. Its comm names it too, unless that was cut."""
+    is_its_comm = name == crash._comm and len(name.encode()) < COMM_LIMIT
+    return is_its_comm or name in (crash.process, crash.process.rpartition("/")[2])
+
+
+def awaits_dump(crash: Crash) -> bool:
+    """Until the dump comes, a native crash has only the kernel's name for its process."""
+    return crash.kind == "native" and not crash._dumped
 
 
 def java_tool_in(frame: str) -> str:
@@ -181,7 +197,7 @@ def _join_dumps(drafts: list[_Draft]) -> list[_Draft]:
         first = announced.pop(draft.pid, None) if draft.kind == "native" else None
         if first and draft.dumped and (draft.cause == first.cause or not draft.explained):
             # The announcement has only the last 15 characters of the name.
-            first.process = draft.process or first.process
+            first.process, first.dumped = draft.process or first.process, True
             first.abort_message, first.frames = draft.abort_message or first.abort_message, draft.frames
             first.first_ns = min(first.first_ns, draft.first_ns)
             first.last_ns = max(first.last_ns, draft.last_ns)
