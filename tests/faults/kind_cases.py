@@ -40,6 +40,13 @@ TROUBLED = {
     "dropbox_entries": [{}],
     "instrumentations": {TESTS: {"passed": ["T#a"], "failed": ["T#b"]}},
 }
+KERNEL = {
+    "kernel_config": {"CONFIG_A": "y", "CONFIG_B": "n"},
+    "kernel_modules": {"panel": "loaded", "loop": "built_in"},
+    "mounts": [{"path": "/vendor", "type": "erofs"}],
+    "selinux_rules": ["app sidebar_service:service_manager find"],
+}
+FIND = {"source": "app", "target": "sidebar_service", "tclass": "service_manager", "permission": "find"}
 FUNCTIONS = {"extends": "appfunctions/healthy"}
 AOHP = {"extends": "aohp-security/healthy", "commands": []}
 
@@ -111,6 +118,15 @@ CASES: dict[str, list[Case]] = {
         Case("PASS", {"component": TESTS}),
         Case("FAIL", {"component": TESTS}, TROUBLED),
     ],
+    "kernel_config": [
+        *_presence({"name": "CONFIG_A"}, {"name": "CONFIG_B"}, KERNEL, equals="y"),
+        Case("SKIP", {"name": "CONFIG_C", "absent": True}, KERNEL),
+    ],
+    "kernel_module": [
+        *_presence({"name": "panel", "built_in": False}, GONE, KERNEL),
+        Case("PASS", {"name": "loop"}, KERNEL),
+        Case("SKIP", GONE | {"absent": True}, KERNEL),
+    ],
     "layer": _presence({"name": "Sidebar"}, GONE),
     "log": _presence({"matches": "ready", "tag": "Sidebar"}, {"matches": "gone"}),
     "memory": [
@@ -122,6 +138,7 @@ CASES: dict[str, list[Case]] = {
         *_presence({"name": "a.skin"}, GONE, {"overlays": {"a.skin": {}}}, target="android"),
         Case("FAIL", {"name": "a.skin"}, {"overlays": {"a.skin": {"state": "no_idmap"}}}),
     ],
+    "mount": _presence({"path": "/vendor"}, {"path": "/system"}, KERNEL, type="erofs", options=["ro"]),
     "package": _presence(
         {"name": SIDEBAR}, GONE, shadowed=False, granted=["android.permission.MANAGE_SIDEBAR"]
     ),
@@ -134,6 +151,13 @@ CASES: dict[str, list[Case]] = {
         Case("PASS", {"mode": "enforcing"}),
         Case("FAIL", {"mode": "permissive"}),
         Case("N/A", {"mode": "permissive", "only_if": {"property": "ro.build.type", "equals": "eng"}}),
+    ],
+    "selinux_access": [
+        Case("PASS", FIND, KERNEL),
+        Case("FAIL", FIND | {"allowed": False}, KERNEL),
+        Case("FAIL", FIND | {"permission": "add"}, KERNEL),
+        Case("PASS", FIND | {"permission": "add", "allowed": False}, KERNEL),
+        Case("SKIP", FIND | {"permission": "fnid", "allowed": False}, KERNEL),
     ],
     "service": [
         *_presence({"name": "sidebar"}, GONE, descriptor="android.os.ISidebar"),

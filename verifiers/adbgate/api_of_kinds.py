@@ -6,9 +6,13 @@ from adbgate.spec.kinds.app_function import AppFunction, Execution
 from adbgate.spec.kinds.binder_call import BinderReply
 from adbgate.spec.kinds.feature import Feature
 from adbgate.spec.kinds.instrumentation import CaseResult, Instrumentation
+from adbgate.spec.kinds.kernel_config import KernelConfig
+from adbgate.spec.kinds.kernel_module import KernelModule
 from adbgate.spec.kinds.layer import Layer
 from adbgate.spec.kinds.memory import Memory
+from adbgate.spec.kinds.mount import Mount
 from adbgate.spec.kinds.overlay import Overlay
+from adbgate.spec.kinds.selinux_access import SELinuxAccess
 
 __all__ = [
     "Activity",
@@ -19,7 +23,11 @@ __all__ = [
     "Execution",
     "Feature",
     "Instrumentation",
+    "KernelConfig",
+    "KernelModule",
     "Layer",
     "Memory",
+    "Mount",
     "Overlay",
+    "SELinuxAccess",
 ]

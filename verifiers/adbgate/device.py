@@ -39,9 +39,13 @@ if TYPE_CHECKING:
     from adbgate.spec.kinds.binder_call import binder_call
     from adbgate.spec.kinds.feature import feature
     from adbgate.spec.kinds.instrumentation import instrumentation
+    from adbgate.spec.kinds.kernel_config import kernel_config
+    from adbgate.spec.kinds.kernel_module import kernel_module
     from adbgate.spec.kinds.layer import layer
     from adbgate.spec.kinds.memory import memory
+    from adbgate.spec.kinds.mount import mount
     from adbgate.spec.kinds.overlay import overlay
+    from adbgate.spec.kinds.selinux_access import selinux_access
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -155,6 +159,10 @@ class Device(Actions):
     binder_call = _of_kind(lambda: binder_call)
     feature = _of_kind(lambda: feature)
     instrumentation = _of_kind(lambda: instrumentation)
+    kernel_config = _of_kind(lambda: kernel_config)
+    kernel_module = _of_kind(lambda: kernel_module)
     layer = _of_kind(lambda: layer)
     memory = _of_kind(lambda: memory)
+    mount = _of_kind(lambda: mount)
+    selinux_access = _of_kind(lambda: selinux_access)
     overlay = _of_kind(lambda: overlay)

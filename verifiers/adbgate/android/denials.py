@@ -15,7 +15,7 @@ from adbgate.android.logs.silencing import silenced_by
 from adbgate.android.logs.text import LogRecord
 from adbgate.android.processes import OWNERS
 from adbgate.android.properties import getprop
-from adbgate.android.selinux import policy_name, type_of
+from adbgate.android.selinux import policy_name, rule_as_lead, type_of
 from adbgate.android.window import Since, not_begun, window
 from adbgate.model.errors import Unobservable
 from adbgate.session.failures import Suspect
@@ -38,6 +38,7 @@ _FIELD = re.compile(r'(?<!\S)([a-z]+)=("[^"]*"|\S*)')
 _CONTEXT = re.compile(rf"[^:]+:[^:]+:({NAME})(?::.*)?")
 _OBJECT_KEYS = ("path", "name", "service", "property", "interface")
 _TAGS = {"auditd": "I", "SELinux": "E"}
+_RULES_SHOWN = 5
 _OFF = ("false", "0", "n", "no", "off")
 
 
@@ -87,6 +88,8 @@ def denials(
         else:
             found.append(replace(denial, permissions=left, count=count))
             probe.suspects.append(Suspect(words=f"scontext=u:r:{denial.source}:"))
+    if found:
+        probe.likely_causes.append(lambda probe: _rules_for(found))
     if why := _hidden(probe) or not_begun(probe, period) or unreadable:
         probe.cannot_see(f"cannot be seen: {why}")
     else:
@@ -95,6 +98,13 @@ def denials(
     if not found and (doubts := probe.unobservable[earlier_doubts:]):
         raise Unobservable(doubts[0])
     return found
+
+
+def _rules_for(found: Iterable[Denial]) -> list[str]:
+    wanted: dict[tuple[str, str, str], set[str]] = {}
+    for denial in found:
+        wanted.setdefault((denial.source, denial.target, denial.tclass), set()).update(denial.permissions)
+    return [rule_as_lead(*key, sorted(wanted[key])) for key in list(wanted)[:_RULES_SHOWN]]
 
 
 def _gap(probe: Probe, log: Log) -> Gap | None:

@@ -14,6 +14,7 @@ from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 PATH_LIMIT = 4095
+TEXT_LIMIT = 4 * 2**20
 _DIGEST_OF_NOTHING = hashlib.sha256().hexdigest()
 # bionic and glibc word a loop of links differently.
 _ABSENT = (
@@ -23,6 +24,8 @@ _ABSENT = (
     "Too many levels of symbolic links",
 )
 _DENIED = ("Permission denied", "Operation not permitted")
+_MAY_NOT_READ = "is present, but the shell may not read it: Permission denied; use adb root"
+_WENT_AWAY = "was present, but went away before it was read"
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,22 @@ class Inode:
     """With the bits that give its type."""
     size: int
     context: str | None
+
+
+@dataclass(frozen=True)
+class Ownership:
+    uid: int
+    gid: int
+    owner: str
+    group: str
+
+
+@dataclass(frozen=True)
+class Content:
+    text: str
+    """Empty when the file could not be opened."""
+    denied: bool = False
+    missing: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,6 +101,39 @@ class File:
             raise self._probe.cannot_see(f"has {self.size} bytes, but sha256sum could read none of them")
         return digest
 
+    @cached_property
+    def text(self) -> str | None:
+        """Its content. Also None for what is not a regular file."""
+        if not self.regular:
+            return None
+        if (self.size or 0) > TEXT_LIMIT:
+            raise self._probe.cannot_see(f"has {self.size} bytes, and at most {TEXT_LIMIT} are read as text")
+        content = self._probe.ask(content_query(self.path))
+        if content.denied or content.missing:
+            raise self._probe.cannot_see(_MAY_NOT_READ if content.denied else _WENT_AWAY)
+        return content.text
+
+    @cached_property
+    def _ownership(self) -> Ownership | None:
+        command = shlex.join(["stat", "-L", "-c", "%u %g %U %G", self.path])
+        return self._probe.ask(Query(command, parse_ownership, (0, 1))) if self.present else None
+
+    @property
+    def owner(self) -> str | None:
+        return self._ownership.owner if self._ownership else None
+
+    @property
+    def group(self) -> str | None:
+        return self._ownership.group if self._ownership else None
+
+    @property
+    def uid(self) -> int | None:
+        return self._ownership.uid if self._ownership else None
+
+    @property
+    def gid(self) -> int | None:
+        return self._ownership.gid if self._ownership else None
+
 
 def _is_denied(answer: Answer, program: str) -> bool:
     """Why a program failed: True when the shell may not see the file, False when it is not there."""
@@ -96,7 +148,7 @@ def parse_inode(answer: Answer) -> Inode | None:
     """None when stat says that there is no such file."""
     if answer.exit_code:
         if _is_denied(answer, "stat"):
-            raise Unobservable("may or may not be there: Permission denied")
+            raise Unobservable("may or may not be there: Permission denied; use adb root")
         return None
     line = answer.one_line("[0-9a-f]{3,4} [0-9]{1,19} [ -~]*", "a mode, a size and a label")
     mode, size, label = line.split(" ", 2)
@@ -106,11 +158,32 @@ def parse_inode(answer: Answer) -> Inode | None:
 def parse_digest(answer: Answer) -> str:
     if answer.exit_code:
         if _is_denied(answer, "sha256sum"):
-            raise Unobservable("is present, but the shell may not read it: Permission denied")
-        raise Unobservable("was present, but went away before it was read")
+            raise Unobservable(_MAY_NOT_READ)
+        raise Unobservable(_WENT_AWAY)
     if answer.stderr_bytes.startswith(b"sha256sum: "):
         raise Garbled(answer.complaint())
     return answer.one_line("[0-9a-f]{64}", "a SHA-256 digest")
+
+
+def parse_ownership(answer: Answer) -> Ownership:
+    if answer.exit_code:
+        raise Unobservable(_MAY_NOT_READ if _is_denied(answer, "stat") else _WENT_AWAY)
+    pattern = r" *[0-9]{1,10} +[0-9]{1,10} +[!-~]+ +[!-~]+"
+    uid, gid, owner, group = answer.one_line(pattern, "an owner and a group").split()
+    return Ownership(int(uid), int(gid), owner, group)
+
+
+def parse_content(answer: Answer) -> Content:
+    if answer.exit_code:
+        denied = _is_denied(answer, "cat")
+        return Content("", denied, not denied)
+    if answer.stderr_bytes.startswith(b"cat: "):
+        raise Garbled(answer.complaint())
+    return Content(answer.stdout)
+
+
+def content_query(path: str) -> Query[Content]:
+    return Query(shlex.join(["cat", path]), parse_content, (0, 1))
 
 
 def parse_file_names(answer: Answer) -> list[str]:
@@ -123,7 +196,7 @@ def stat_query(path: str, *options: str) -> Query[Inode | None]:
     return Query(shlex.join(words), parse_inode, (0, 1))
 
 
-def _siblings(probe: Probe, folder: str) -> list[str]:
+def names_in(probe: Probe, folder: str) -> list[str]:
     return probe.ask(Query(shlex.join(["ls", "-A", folder.rstrip("/") + "/"]), parse_file_names))
 
 
@@ -138,5 +211,5 @@ def file(probe: Probe, path: str) -> File:
         link = stat.S_ISLNK(itself.mode)
         return File(path, not link, link, None if link else itself, probe)
     folder, name = posixpath.split(path)
-    probe.likely_causes.append(lambda probe: similar_names(name, _siblings(probe, folder)))
+    probe.likely_causes.append(lambda probe: similar_names(name, names_in(probe, folder)))
     return File(path, False, False, None, probe)

@@ -2,12 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 
-from adbgate._util.text import quote
+from adbgate._util.text import quote, visible
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -17,6 +17,7 @@ TYPE = r"[\w.-]+"
 CONTEXT = rf"{TYPE}:{TYPE}:{TYPE}:s[0-9][\w.,:-]*"
 
 _SELINUXFS = "/sys/fs/selinux"
+CLASSES = f"{_SELINUXFS}/class"
 _NO_POLICY_STATUS = 3
 _MAY_NOT_ASK = "cannot be seen: the shell may not ask the SELinux policy; use adb root"
 
@@ -133,6 +134,30 @@ def _ask_policy(probe: Probe, command: str, parse: Callable[[Answer], str | NoAn
     if reply is NoAnswer.REJECTED:
         raise probe.cannot_see(_MAY_NOT_ASK)
     return reply
+
+
+def known_context(probe: Probe, context: str) -> str | None:
+    """The context as the policy spells it, or None when the policy does not accept it."""
+    if isinstance(reply := probe.ask(_context(context)), str):
+        return reply
+    with probe.aside():
+        _ask_policy(probe, _selinuxfs("context", "u:r:kernel:s0"), parse_context)
+    return None
+
+
+def class_number(probe: Probe, name: str) -> int | None:
+    """The number in a file below `CLASSES`, or None when there is no such file."""
+    reply = probe.ask(Query(_selinuxfs(f"class/{name}"), parse_number, (0, 1, _NO_POLICY_STATUS)))
+    if reply is NoAnswer.REJECTED:
+        raise probe.cannot_see(_MAY_NOT_ASK)
+    return int(reply) if isinstance(reply, str) else None
+
+
+def rule_as_lead(source: str, target: str, tclass: str, permissions: Sequence[str]) -> str:
+    """A line of diagnosis."""
+    what = permissions[0] if len(permissions) == 1 else f"{{ {' '.join(permissions)} }}"
+    rule = f"allow {source} {'self' if target == source else target}:{tclass} {what};"
+    return visible(f"a lead, not advice, since the label or the access may be what is wrong: {rule}")
 
 
 def decision(probe: Probe, source: str, target: str, tclass: str) -> Decision:

@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Literal, get_args
 
 from adbgate._util.nearest import similar_names
 from adbgate.android.logs.binary import EVENT_NAMES
-from adbgate.android.logs.reading import read_log, weigh_gap
+from adbgate.android.logs.reading import Gap, Log, read_log, weigh_gap
 from adbgate.android.logs.search import Search, needles_for
 from adbgate.android.logs.silencing import any_tag_silenced_by, silenced_by
 from adbgate.android.logs.text import LogRecord
-from adbgate.android.window import Since, not_begun, window
+from adbgate.android.window import Since, Window, not_begun, window
 from adbgate.session.probe import Probe
 
-Buffer = Literal["main", "system", "crash", "events", "radio"]
+Buffer = Literal["main", "system", "crash", "events", "radio", "kernel"]
 Priority = Literal["V", "D", "I", "W", "E", "F"]
 DEFAULT_BUFFERS: tuple[Buffer, ...] = ("main", "system", "crash")
+
+_KERNEL_BANNER = Search(("kernel",), (b"Linux version ",))
 
 
 def joined(buffers: Collection[Buffer]) -> str:
@@ -81,5 +84,29 @@ def matching_lines(
         raise probe.cannot_see(f"cannot be seen: {why}")
     if unreadable:
         raise probe.cannot_see("cannot be seen: a line matches, but its tag and priority are unreadable")
-    if error := weigh_gap(probe, read.gap_in_any(chosen), allow_gaps):
+    kernel_gap = _kernel_gap(probe, read, period, search, tag) if "kernel" in chosen else None
+    # The kernel's lines do not pass through liblog, which drops records of its own.
+    gap = read.gap_in("kernel") if chosen == ("kernel",) else read.gap_in_any(chosen)
+    if error := weigh_gap(probe, gap or kernel_gap, allow_gaps):
         raise error
+
+
+def _kernel_gap(probe: Probe, read: Log, period: Window, search: Search, tag: str | None) -> Gap | None:
+    """Raises when logd does not keep the kernel's log at all."""
+    if not any(read.find(Search(("kernel",)), from_the_boot=True)):
+        raise probe.cannot_see(
+            "cannot be seen: logd holds no line of the kernel's; build with ro.logd.kernel=true,"
+            " or use adb root and run dmesg in a [[command]]"
+        )
+    if period.opens_with_the_run or period.look is not None:
+        return None
+    if period.since_ns is None:
+        if any(read.find(_KERNEL_BANNER, from_the_boot=True)):
+            return None
+        return Gap('the kernel\'s log has lost its start, with "Linux version"', 'use since = "run"')
+    # The window opens at a record of another buffer, so a kernel line can fall just short of it.
+    inside = set(read.find(search))
+    for line in read.find(replace(search, buffers=("kernel",)), from_the_boot=True):
+        if line.time_ns >= period.since_ns and tag in (None, line.tag) and line not in inside:
+            return Gap("a kernel line that matches may be from just after --since", 'use since = "run"')
+    return None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from adbgate.android.logs.binary import BUFFERS, Records, lines_of
 from adbgate.android.logs.text import LogRecord
 
+_KERNEL = BUFFERS.index("kernel")
 _ECHOES = ("adbd service requested ", "service requested ", "in ShellService: ")
 _PLAIN_START = re.compile(r"\^?((?:[A-Za-z0-9 _:=,/-](?![?*{]))*)")
 
@@ -26,25 +27,30 @@ class Search:
         numbers = {BUFFERS.index(buffer) for buffer in self.buffers}
         for index in records.holding(self.needles):
             if records.buffers[index] in numbers:
-                for line in self.among(lines_of(records[index])):
+                for line in self.among(lines_of(records[index]), kernel=records.buffers[index] == _KERNEL):
                     yield index, line
 
-    def among(self, lines: Iterable[LogRecord]) -> Iterator[LogRecord]:
+    def among(self, lines: Iterable[LogRecord], *, kernel: bool = False) -> Iterator[LogRecord]:
         """Leaves out adbd's account of each command, where a check would find its own words."""
         echo = None
         for line in lines:
             # The further lines of a command share the stamp of its first.
             if line.tag == "adbd" and ((line.time_ns, line.pid) == echo or line.message.startswith(_ECHOES)):
                 echo = line.time_ns, line.pid
-            elif (not self.pattern or self.pattern.search(line.message)) and (
-                not self.pids or line.pid in self.pids
-            ):
+            elif self._matches(line, kernel) and (not self.pids or line.pid in self.pids):
                 yield line
+
+    def _matches(self, line: LogRecord, kernel: bool) -> bool:
+        if not self.pattern or self.pattern.search(line.message):
+            return True
+        # logd makes a tag of the words before a kernel line's colon, as in "BUG: scheduling while atomic".
+        return bool(kernel and line.tag and self.pattern.search(f"{line.tag}: {line.message}"))
 
 
 def needles_for(pattern: str, tag: str | None, buffers: Collection[str]) -> tuple[bytes, ...]:
     """The tag, or the plain words with which every match starts, whichever is longer."""
-    if "events" in buffers:  # An event holds its tag and its numbers in binary.
+    # An event holds its tag and its numbers in binary, and a kernel line is cut in two at its colon.
+    if "events" in buffers or "kernel" in buffers:
         return ()
     start = _PLAIN_START.match(pattern)
     words = start[1] if start and "|" not in pattern else ""

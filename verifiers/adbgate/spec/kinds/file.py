@@ -6,14 +6,15 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from adbgate._util.stored import sha256_of
-from adbgate._util.text import visible
+from adbgate._util.text import quote, shorten, visible
 from adbgate.android.files import PATH_LIMIT, File, file, stat_query
 from adbgate.android.selinux import spelled_like
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import shaped
+from adbgate.spec.fields import Name, Natural, Pattern, shaped
+from adbgate.spec.fields import found as is_found
 from adbgate.spec.kind import HostPath, PresenceKind, differs
 from adbgate.spec.runs_as import Label
 
@@ -33,6 +34,12 @@ class FileCheck(PresenceKind):
     """The digest of its content."""
     same_as: HostPath | None = None
     """A host file with the same content, relative to the spec."""
+    matches: Pattern | None = None
+    """A regular expression, found anywhere in its text. ^ and $ match at each line."""
+    owner: Name | Natural | None = None
+    """Its owner's name, such as system, or its uid."""
+    group: Name | Natural | None = None
+    """Its group's name, or its gid."""
 
     @model_validator(mode="after")
     def _has_one_content(self) -> Self:
@@ -61,10 +68,38 @@ class FileCheck(PresenceKind):
             return decided
         if self.mode and (wrong := differs("mode", f"{int(self.mode, 8):04o}", found.mode)):
             return wrong
+        if wrong := self._wrong_ownership(found):
+            return wrong
         # A label that the device shows is judged first, and one that it hides last, so SKIP hides no FAIL.
         wrong = self._wrong_label(found) if found.labelled else None
-        wrong = wrong or self._wrong_content(found, digest) or self._wrong_label(found)
+        wrong = wrong or self._wrong_content(found, digest) or self._wrong_text(found)
+        wrong = wrong or self._wrong_label(found)
         return wrong or passed(", ".join(["present", *self._asserted()]))
+
+    def _wrong_ownership(self, found: File) -> Finding | None:
+        if self.owner is None and self.group is None:
+            return None
+        for what, given, name, number in (
+            ("owner", self.owner, found.owner, found.uid),
+            ("group", self.group, found.group, found.gid),
+        ):
+            seen = str(number) if str(given).isdecimal() else name
+            if given is not None and (wrong := differs(what, str(given), seen)):
+                return wrong
+        return None
+
+    def _wrong_text(self, found: File) -> Finding | None:
+        if self.matches is None:
+            return None
+        if found.text is None:
+            return failed("is not a regular file", expected="a regular file", seen="another type of file")
+        if is_found(self.matches, found.text):
+            return None
+        pattern = f"/{shorten(self.matches, 80)}/"
+        why = ""
+        if is_found(self.matches, found.text.replace("\r\n", "\n").removeprefix("\ufeff")):
+            why = ", only because it has Windows line endings or a byte order mark"
+        return failed(f"has no match for {pattern}{why}", expected=pattern, seen=quote(found.text))
 
     def _wrong_label(self, found: File) -> Finding | None:
         if self.label and found.label:
@@ -82,4 +117,6 @@ class FileCheck(PresenceKind):
 
     def _asserted(self) -> list[str]:
         values = {"mode": self.mode, "label": self.label, "SHA-256": self.sha256, "same as": self.same_as}
-        return [f"{what} {value}" for what, value in values.items() if value]
+        more = {"owner": self.owner, "group": self.group}
+        matching = [f"matches /{shorten(self.matches, 80)}/"] if self.matches else []
+        return [f"{what} {value}" for what, value in (values | more).items() if value is not None] + matching
