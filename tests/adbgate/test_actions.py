@@ -97,7 +97,7 @@ def test_a_build_with_no_remount_says_which_builds_have_it(serve):
     bench.add_fault(
         command="^remount", kind="error", status=127, stderr="sh: remount: inaccessible or not found"
     )
-    with pytest.raises(ActionFailed, match="not found.*userdebug or eng"):
+    with pytest.raises(ActionFailed, match=r"not found.*userdebug or eng"):
         device.remount()
 
 

@@ -46,6 +46,8 @@ KERNEL = {
     "mounts": [{"path": "/vendor", "type": "erofs"}],
     "selinux_rules": ["app sidebar_service:service_manager find"],
 }
+LIGHTS = "android.hardware.light.ILights/default"
+HIDL = "vendor.acme.panel@1.0::IPanel/default"
 FIND = {"source": "app", "target": "sidebar_service", "tclass": "service_manager", "permission": "find"}
 FUNCTIONS = {"extends": "appfunctions/healthy"}
 AOHP = {"extends": "aohp-security/healthy", "commands": []}
@@ -111,6 +113,13 @@ CASES: dict[str, list[Case]] = {
     "feature": _presence({"name": "android.hardware.vulkan.level"}, GONE, version=1),
     "file": _presence({"path": CONF}, {"path": f"{CONF}x"}, sha256=hashlib.sha256(b"width=64\n").hexdigest()),
     "flag": _presence({"name": f"{SIDEBAR}.flags.panel"}, {"name": f"{SIDEBAR}.flags.gone"}, enabled=True),
+    "hal": [
+        *_presence({"name": LIGHTS}, {"name": "a.IGone/default"}, version=2),
+        Case("FAIL", {"name": LIGHTS}, {"services": {LIGHTS: False}}),
+        *_presence(
+            {"name": HIDL}, {"name": "a@1.0::IGone/default"}, {"hals": {HIDL: {}}, "hidl_services": [HIDL]}
+        ),
+    ],
     "init_service": _presence(
         {"name": "logd"}, GONE, {"properties": {"init.svc_debug_pid.logd": "212"}}, domain="logd"
     ),

@@ -65,7 +65,7 @@ class Actions:
                 remount(self.probe, ["/system"], timeout, may_ask_for_reboot=False)
 
     def push(self, local: HostPath, remote: str, mode: int | str | None = None) -> None:
-        """Copies one file. Under /data, its default mode is 0755 if the host's is executable, and else 0644."""
+        """Copies one file. Under /data, its default mode is 0644, or 0755 if the host's is executable."""
         bits = None if mode is None else transfers.permission_bits(mode)
         transfers.check_remote(remote)
         transfers.check_local(Path(local))

@@ -5,6 +5,7 @@ from adbgate.spec.kinds.apex import Apex
 from adbgate.spec.kinds.app_function import AppFunction, Execution
 from adbgate.spec.kinds.binder_call import BinderReply
 from adbgate.spec.kinds.feature import Feature
+from adbgate.spec.kinds.hal import Hal
 from adbgate.spec.kinds.instrumentation import CaseResult, Instrumentation
 from adbgate.spec.kinds.kernel_config import KernelConfig
 from adbgate.spec.kinds.kernel_module import KernelModule
@@ -22,6 +23,7 @@ __all__ = [
     "CaseResult",
     "Execution",
     "Feature",
+    "Hal",
     "Instrumentation",
     "KernelConfig",
     "KernelModule",

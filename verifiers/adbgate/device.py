@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
 from adbgate._util.nearest import similar_names
 from adbgate.actions import Actions
-from adbgate.android import likely_causes
+from adbgate.android import likely_causes, start_failures
 from adbgate.android.crashes.in_window import crashes
 from adbgate.android.crashes.stability import stability
 from adbgate.android.denials import denials
@@ -18,7 +18,7 @@ from adbgate.android.init_services import init_service
 from adbgate.android.logs.lines import log
 from adbgate.android.logs.reading import mark
 from adbgate.android.packages import package
-from adbgate.android.processes import process
+from adbgate.android.processes import Process, process
 from adbgate.android.properties import visible_property
 from adbgate.android.screen.screenshots import screenshot
 from adbgate.android.screen.ui import ui
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from adbgate.spec.kinds.app_function import app_function
     from adbgate.spec.kinds.binder_call import binder_call
     from adbgate.spec.kinds.feature import feature
+    from adbgate.spec.kinds.hal import hal
     from adbgate.spec.kinds.instrumentation import instrumentation
     from adbgate.spec.kinds.kernel_config import kernel_config
     from adbgate.spec.kinds.kernel_module import kernel_module
@@ -128,17 +129,23 @@ class Device(Actions):
         if not found.registered:
             self.probe.suspects.append(Suspect(name))
             self.probe.likely_causes += [
+                partial(start_failures.of_interface, name),
                 partial(likely_causes.denials_that_mention, name),
                 partial(likely_causes.crashes_that_mention, name),
                 lambda probe: similar_names(name, probe.ask(SERVICES)),
             ]
         return found
 
+    def process(self, name: str) -> Process:
+        """By the program's name without its directory, or by an app's process name."""
+        __tracebackhide__ = True
+        self.probe.likely_causes.append(partial(start_failures.of_process, name))
+        return process(self.probe, name)
+
     getprop = _method(visible_property)
     setting = _method(setting)
     device_config = _method(device_config)
     flag = _method(flag)
-    process = _method(process)
     init_service = _method(init_service)
     package = _method(package)
     file = _method(file)
@@ -158,11 +165,12 @@ class Device(Actions):
     app_function = _of_kind(lambda: app_function)
     binder_call = _of_kind(lambda: binder_call)
     feature = _of_kind(lambda: feature)
+    hal = _of_kind(lambda: hal)
     instrumentation = _of_kind(lambda: instrumentation)
     kernel_config = _of_kind(lambda: kernel_config)
     kernel_module = _of_kind(lambda: kernel_module)
     layer = _of_kind(lambda: layer)
     memory = _of_kind(lambda: memory)
     mount = _of_kind(lambda: mount)
-    selinux_access = _of_kind(lambda: selinux_access)
     overlay = _of_kind(lambda: overlay)
+    selinux_access = _of_kind(lambda: selinux_access)

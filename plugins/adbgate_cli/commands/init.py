@@ -2,14 +2,15 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from adbgate._util.refusal import Refused
 from adbgate_cli.drafting.command import STDOUT, look_and_write, parser_for
+from adbgate_cli.drafting.describing import FORMS, bare_table
 from adbgate_cli.drafting.draft import draft
 from adbgate_cli.drafting.snapshot import read_snapshot
-from adbgate_cli.drafting.tables import Subject, presence_table
+from adbgate_cli.drafting.tables import Subject
 
-_NAMED = {"service": "NAME", "package": "NAME", "process": "NAME", "property": "NAME", "file": "PATH"}
 _DEFAULT = "verify"
 
 
@@ -22,22 +23,28 @@ def run(args: list[str]) -> int:
         default=f"{_DEFAULT}.toml",
         help="default %(default)s; - for stdout",
     )
-    for kind, metavar in _NAMED.items():
-        text = f"check this {kind}; may be repeated"
-        parser.add_argument(f"--{kind}", dest=f"named_{kind}", action="append", metavar=metavar, help=text)
     parser.add_argument("--snapshot", metavar="FILE", help="check what is new since `adbgate snapshot FILE`")
-    given = parser.parse_args(args)
-    named = [Subject(kind, name) for kind in _NAMED for name in getattr(given, f"named_{kind}") or ()]
-    if not named and given.snapshot is None:
-        raise Refused(
-            f"nothing to draft from: give {', '.join(f'--{kind}' for kind in _NAMED)} or --snapshot"
+    things = parser.add_argument_group("things to check; each option may be repeated")
+    for kind, form in FORMS.items():
+        how: dict[str, Any] = {"metavar": form.name} if form.name else {"const": ""}
+        action = "append" if form.name else "append_const"
+        things.add_argument(
+            _option(kind), dest=f"named_{kind}", action=action, help=f"a [[{kind}]] table", **how
         )
+    given = parser.parse_args(args)
+    named = [Subject(kind, name) for kind in FORMS for name in getattr(given, f"named_{kind}") or ()]
+    if not named and given.snapshot is None:
+        raise Refused("nothing to draft from: give --snapshot=FILE, or name things, as in --service=NAME")
     for subject in named:
-        if refusal := presence_table(subject).refusal():
-            raise Refused(f"--{subject.kind}: {refusal}")
+        if refusal := bare_table(subject).refusal():
+            raise Refused(f"{_option(subject.kind)}: {refusal}; give {FORMS[subject.kind].name}")
     before = None if given.snapshot is None else read_snapshot(Path(given.snapshot))
     name = _spec_name(given.file)
     return look_and_write("adbgate init ...", given, lambda device: draft(device, name, named, before))
+
+
+def _option(kind: str) -> str:
+    return "--" + kind.replace("_", "-")
 
 
 def _spec_name(file: str) -> str:

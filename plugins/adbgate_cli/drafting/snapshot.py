@@ -11,11 +11,14 @@ from adbgate._util.stored import Unusable, read_at_most, refuse_newer
 from adbgate._util.text import visible
 from adbgate.android.packages import packages
 from adbgate.android.properties import PROPERTIES
+from adbgate.android.root import is_root
 from adbgate.android.services import SERVICES
+from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.spec.fields import Table
+from adbgate_cli.drafting.listing import LISTINGS, Listing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SIZE_LIMIT = 64 * 2**20
 
 _INIT_STATE = "init.svc."
@@ -30,6 +33,12 @@ class Snapshot(Table):
     properties: dict[str, str]
     init_services: dict[str, str]
     """Each one's state."""
+    root: bool | None = None
+    """Whether adbd ran as root. This and the keys below came with version 2."""
+    kinds: dict[str, Listing] = {}
+    """What the other kinds list."""
+    unlisted: dict[str, str] = {}
+    """The kinds that could not be listed, and why."""
 
     def text(self) -> str:
         return self.model_dump_json(indent=2) + "\n"
@@ -39,6 +48,7 @@ def take_snapshot(probe: Probe) -> Snapshot:
     installed = packages(None, only_enabled=False)
     probe.ask_together(SERVICES, installed, PROPERTIES)
     values = probe.ask(PROPERTIES).values
+    kinds, unlisted = _list_kinds(probe)
     return Snapshot(
         format_version=FORMAT_VERSION,
         services=probe.ask(SERVICES),
@@ -49,7 +59,23 @@ def take_snapshot(probe: Probe) -> Snapshot:
             for name, value in values.items()
             if name.startswith(_INIT_STATE)
         },
+        root=is_root(probe),
+        kinds=kinds,
+        unlisted=unlisted,
     )
+
+
+def _list_kinds(probe: Probe) -> tuple[dict[str, Listing], dict[str, str]]:
+    """A device need not have every tool, or show the shell every list."""
+    kinds, unlisted = {}, {}
+    for kind, list_all in LISTINGS.items():
+        try:
+            kinds[kind] = list_all(probe)
+        except (QueryTimedOut, DeviceUnreachable):
+            raise
+        except (QueryFailed, Unobservable) as error:
+            unlisted[kind] = str(error)
+    return kinds, unlisted
 
 
 def read_snapshot(path: Path) -> Snapshot:
@@ -69,4 +95,4 @@ def _parse(data: bytes) -> Snapshot:
     if first["loc"] == ("format_version",):
         refuse_newer(first["input"], FORMAT_VERSION)
     why = ": ".join([*map(str, first["loc"]), first["msg"]])
-    raise Unusable(f"is not an adbgate snapshot with format_version {FORMAT_VERSION}: {why}")
+    raise Unusable(f"is not an adbgate snapshot with format_version 1 or {FORMAT_VERSION}: {why}")

@@ -1,18 +1,15 @@
-"""The table that describes each kind of object as it is now."""
+"""A table of a draft, and its text."""
 
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from adbgate._util.text import visible
-from adbgate.android.files import file
-from adbgate.android.properties import getprop
-from adbgate.android.services import service
-from adbgate.model.errors import Unobservable
-from adbgate.session.probe import Probe
 from adbgate.spec.kind import Kind
 from adbgate.spec.registry import bundled_kind
-from adbgate_cli.drafting import volatile
+
+Value = str | int | bool | list[str]
+Keys = dict[str, Value]
 
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 
@@ -22,12 +19,12 @@ class Subject(NamedTuple):
     name: str
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.name}"
+        return f"{self.kind} {self.name}".rstrip()
 
 
 class DraftTable(NamedTuple):
     kind: str
-    keys: dict[str, str]
+    keys: Keys
     remark: str = ""
 
     def check(self) -> Kind:
@@ -43,8 +40,14 @@ class DraftTable(NamedTuple):
 
     def text(self) -> str:
         remarks = [toml_comment(self.remark)] if self.remark else []
-        pairs = [f"{key} = {toml_string(text)}" for key, text in self.keys.items()]
+        pairs = [f"{key} = {_toml_value(value)}" for key, value in self.keys.items()]
         return "\n".join([*remarks, f"[[{self.kind}]]", *pairs])
+
+
+def _toml_value(value: Value) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_string, value))}]"
+    return toml_string(value) if isinstance(value, str) else str(value).lower()
 
 
 def toml_string(text: str) -> str:
@@ -61,45 +64,3 @@ def _toml_character(character: str) -> str:
         return _ESCAPES.get(character, character)
     code = ord(character)
     return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
-
-
-def presence_table(subject: Subject, remark: str = "") -> DraftTable:
-    """Asserts only that it is there."""
-    keys = {"path" if subject.kind == "file" else "name": subject.name}
-    return DraftTable(subject.kind, keys | ({"matches": "."} if subject.kind == "property" else {}), remark)
-
-
-def describe(probe: Probe, subject: Subject) -> DraftTable:
-    """What is missing gets a table too, which then does not pass."""
-    describer = {"service": _service, "property": _property, "file": _file}.get(subject.kind)
-    return describer(probe, subject) if describer else presence_table(subject)
-
-
-def _service(probe: Probe, subject: Subject) -> DraftTable:
-    keys = {"name": subject.name}
-    if descriptor := service(probe, subject.name).descriptor:
-        keys["descriptor"] = descriptor
-    lazy = volatile.runs_on_demand(subject.name)
-    return DraftTable("service", keys, "A lazy service: it is not registered while idle." if lazy else "")
-
-
-def _property(probe: Probe, subject: Subject) -> DraftTable:
-    value = getprop(probe, subject.name)
-    if not value or volatile.is_volatile_property(subject.name, value):
-        return presence_table(subject, "Its value looks volatile, so it only has to be set.")
-    return DraftTable("property", {"name": subject.name, "equals": value})
-
-
-def _file(probe: Probe, subject: Subject) -> DraftTable:
-    keys = {"path": subject.name}
-    try:
-        found = file(probe, subject.name)
-        if found.mode:
-            keys["mode"] = found.mode
-        if found.regular and volatile.has_volatile_content(subject.name):
-            return DraftTable("file", keys, "No sha256: files here change while the device runs.")
-        if found.sha256:
-            keys["sha256"] = found.sha256
-    except Unobservable as error:
-        return DraftTable("file", keys, f"No sha256: it {error}.")
-    return DraftTable("file", keys)

@@ -23,6 +23,7 @@ _ON_DEMAND = re.compile(
     r"|dumpstate[zd]?|bugreportd|bootanim|media\.transcoding|virtualizationservice"
     r"|android\.system\.(virtualization\w+|composd)|android\.hardware\.(dumpstate|cas)\..*|.*[-._/]lazy\b.*"
 )
+_PASSING_MOUNT = re.compile(r"/(apex|bootstrap-apex|data|data_mirror|storage|mnt/(?!vendor|product)\w+)/")
 _WRITABLE = re.compile(r"/+(data|data_mirror|proc|sys|dev|cache|metadata|mnt|sdcard|storage|tmp)/")
 
 
@@ -38,3 +39,25 @@ def runs_on_demand(service: str) -> bool:
 
 def has_volatile_content(path: str) -> bool:
     return _WRITABLE.match(posixpath.normpath(path)) is not None
+
+
+def is_app_user(user: str) -> bool:
+    return re.fullmatch(r"u[0-9]+_[a-z]+[0-9]+", user) is not None
+
+
+def comes_and_goes(user: str, domain: str) -> bool:
+    """Whether a process is an app's, or one of adb's own commands."""
+    return is_app_user(user) or domain.endswith("_app") or domain in ("shell", "su") or user == "shell"
+
+
+def why_left_out(kind: str, name: str, state: str) -> str:
+    """Why a thing that is new since a snapshot does not belong in a draft. Empty if it does."""
+    if kind in ("service", "init_service", "process") and runs_on_demand(name):
+        return "it runs on demand"
+    if kind in ("property", "setting", "device_config") and is_volatile_property(name, state):
+        return "it looks volatile"
+    if kind == "mount" and _PASSING_MOUNT.match(name):
+        return "Android mounts it for one user, app or APEX version"
+    if kind == "kernel_config" and name.endswith(("_VERSION", "_VERSION_TEXT")):
+        return "it follows the compiler"
+    return ""

@@ -8,12 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbgate._util.refusal import Refused
+from adbgate.spec import kinds
+from adbgate.spec.loading import load_spec
+from adbgate.spec.registry import bundled_kind
 from adbgate_cli.commands import init, snapshot
 from adbgate_cli.drafting import volatile
 from adbgate_cli.drafting.command import NotDrafted, write_new
+from adbgate_cli.drafting.describing import FORMS
+from adbgate_cli.drafting.listing import LISTINGS
 from adbgate_cli.drafting.tables import toml_comment, toml_string
+from fakes import line_of
 
 HEALTHY = "--fake-device=healthy"
+LOGD = {"name": "logd", "user": "system", "domain": "logd"}
 HOSTILE = 'a"b\\ $(reboot)\n[[command]]\nrun = "x"\x7f\x1b'
 
 
@@ -48,8 +55,8 @@ def test_named_objects(device):
     assert drafted() == {
         "name": "verify",
         "service": [{"name": "sidebar", "descriptor": "android.os.ISidebar"}],
-        "package": [{"name": "com.android.sidebar"}],
-        "process": [{"name": "logd"}],
+        "package": [{"name": "com.android.sidebar", "privileged": True}],
+        "process": [LOGD],
         "property": [{"name": "my.text", "equals": HOSTILE}, {"name": "sys.boot.reason", "matches": "."}],
         "file": [
             {"path": "/system/a'b", "mode": "0644", "sha256": hashlib.sha256(b"x").hexdigest()},
@@ -69,11 +76,72 @@ def test_what_is_new_since_a_snapshot(device):
     assert drafted() == {
         "name": "verify",
         "service": [{"name": "mine"}],
-        "package": [{"name": "my.app"}],
+        "package": [{"name": "my.app", "privileged": True}],
         "init_service": [{"name": "myd"}],
         "property": [{"name": "my.on", "equals": "1"}],
     }
     assert Path("verify.toml").read_text().count("# Left out: ") == 4
+
+
+BEFORE = {
+    "extends": "appfunctions/healthy",
+    "packages": {"my.app": {"privileged": False}},
+    "processes": {"myd": {"pid": 70, "label": "u:r:init:s0"}},
+    "kernel_config": {"CONFIG_MY": "n"},
+    "selinux": "Permissive",
+}
+AFTER = BEFORE | {
+    "packages": {"my.app": {"privileged": True}},
+    "processes": {"myd": 70, "an.app": {"pid": 71, "user": "u0_a5"}},
+    "kernel_config": {"CONFIG_MY": "m"},
+    "selinux": "Enforcing",
+    "files": {"/vendor/etc/my.conf": {}},
+    "settings": {"secure.my_side": "left"},
+    "device_config": {"my.width": "64"},
+    "flags": {"my.flags.on": {}},
+    "app_functions": {"my.app/f": {}},
+    "system_features": {"my.feature": 2},
+    "apexes": {"my.apex": {}},
+    "overlays": {"my.skin": {}},
+    "hals": {"my.hal.IMy/default": {"version": "3"}},
+    "services": {"my.hal.IMy/default": ""},
+    "kernel_modules": {"my": "loaded"},
+    "mounts": [{"path": "/mnt/vendor/my"}, {"path": "/storage/emulated"}],
+    "layers": ["My"],
+}
+
+
+def test_each_table_of_a_draft_passes_after_the_change_and_fails_before_it(device):
+    before = device(BEFORE).open()
+    assert snapshot.run(["before.json"]) == 0
+    after = device(AFTER).open()
+    assert init.run(["--snapshot=before.json"]) == 0
+
+    checks = load_spec(Path("verify.toml")).checks
+    assert set(drafted()) == {"name", "service", *LISTINGS}
+    assert len(checks) == len(LISTINGS) + 1
+    assert [line for check in checks if (line := line_of(check, after)).status != "PASS"] == []
+    assert [line for check in checks if (line := line_of(check, before)).status != "FAIL"] == []
+
+
+def test_every_kind_that_only_looks_can_be_named(device):
+    assert set(FORMS) == {name for name in kinds.names() if bundled_kind(name).acts is not True}
+    device(AFTER | {"logs": [{"buffer": "main", "message": "ready"}]})
+    args = ["--memory=system_server", "--selinux", "--stability", "--denials=myd,logd", "--log=ready"]
+    assert init.run([*args, "--selinux-access=myd/my_file/file/read", "--init-service=logd"]) == 0
+    assert drafted()["denials"] == [{"domains": ["myd", "logd"]}]
+    assert drafted()["selinux_access"][0]["allowed"] is True
+    assert len(load_spec(Path("verify.toml")).checks) == 7
+
+
+def test_a_kind_that_could_not_be_listed_is_named_and_nothing_of_it_looks_new(device):
+    device({"aflags": "root_only"})
+    assert snapshot.run(["before.json"]) == 0
+    device({"aflags": "root_only", "services": {"mine": ""}}).fake.root = True
+    assert init.run(["--snapshot=before.json"]) == 0
+    assert "flag" not in drafted()
+    assert "# Note: no flag was compared: " in Path("verify.toml").read_text()
+    assert "# Note: the snapshot was taken without root" in Path("verify.toml").read_text()
 
 
 def test_nothing_new_is_no_spec(capsys):
@@ -85,7 +153,7 @@ def test_nothing_new_is_no_spec(capsys):
 
 def test_stdout_holds_only_the_document(capsys):
     assert init.run(["-", "--process=logd", HEALTHY]) == 0
-    assert tomllib.loads(capsys.readouterr().out) == {"name": "verify", "process": [{"name": "logd"}]}
+    assert tomllib.loads(capsys.readouterr().out) == {"name": "verify", "process": [LOGD]}
     assert snapshot.run(["-", HEALTHY]) == 0
     assert json.loads(capsys.readouterr().out)["init_services"]["logd"] == "running"
     assert not list(Path().iterdir())
@@ -137,6 +205,7 @@ def test_nothing_is_overwritten():
         (["--process=logd"], "no device was named"),
         (["--file=relative", HEALTHY], "--file: 'relative' is not an absolute path"),
         (["--file=/\udcff", HEALTHY], "--file: "),
+        (["--setting=my_side", HEALTHY], "--setting: .*; give NAMESPACE/NAME"),
         (["--snapshot=none.json", HEALTHY], "cannot read the snapshot"),
         (["no/spec.toml", "--process=logd", HEALTHY], "no folder no"),
     ],
@@ -152,7 +221,7 @@ def test_refusals(args, why):
 def test_a_snapshot_is_validated(change):
     valid = {"format_version": 1, "services": {}, "packages": [], "properties": {}, "init_services": {}}
     Path("s.json").write_text(json.dumps(valid | change) if change else "{")
-    with pytest.raises(Refused, match=f"format_version 1: {next(iter(change or ['Invalid JSON']))}"):
+    with pytest.raises(Refused, match=f"format_version 1 or 2: {next(iter(change or ['Invalid JSON']))}"):
         init.run(["--snapshot=s.json", HEALTHY])
 
 

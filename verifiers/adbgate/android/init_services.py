@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 from adbgate._util.nearest import similar_names
+from adbgate.android import start_failures
 from adbgate.android.processes import Process, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
 from adbgate.android.root import root_advice
@@ -79,6 +80,7 @@ def check_service_name(name: str) -> None:
 def init_service(probe: Probe, name: str) -> InitService:
     check_service_name(name)
     probe.suspects.append(Suspect(name))
+    probe.likely_causes.append(partial(start_failures.of_init_service, name))
     if not (state := getprop(probe, _STATE + name)):
         probe.likely_causes.append(lambda probe: similar_names(name, init_service_names(probe)))
         with probe.aside():

@@ -73,11 +73,6 @@ CONFIG = Query("cat /proc/config.gz", parse_config, (0, 1), transcript=_transcri
 _UNLISTED = "is not in the kernel's configuration: it is mistyped, or depends on an option that is off"
 
 
-def kernel_configs(probe: Probe) -> list[KernelConfig]:
-    """Every option that the configuration names, set or not."""
-    return [KernelConfig(name, value) for name, value in sorted(probe.ask(CONFIG).items())]
-
-
 def _listed(probe: Probe, name: str) -> KernelConfig | None:
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not a kernel option, with its CONFIG_: {name!r}")

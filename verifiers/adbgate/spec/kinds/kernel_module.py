@@ -74,11 +74,6 @@ def parse_modules(answer: Answer) -> dict[str, str]:
 MODULES = Query("cat /proc/modules", parse_modules, (0, 1))
 
 
-def kernel_modules(probe: Probe) -> list[KernelModule]:
-    """Those in /proc/modules, which leaves out the built-in ones."""
-    return [KernelModule(name, state) for name, state in sorted(probe.ask(MODULES).items())]
-
-
 def kernel_module(probe: Probe, name: str, *, loadable: bool = False) -> KernelModule:
     """Raises Unobservable for a module that may be built in unseen. `loadable` says that it is a .ko file."""
     if not re.fullmatch(NAME, name):

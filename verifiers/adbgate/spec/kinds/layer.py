@@ -106,7 +106,7 @@ def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
     return False
 
 
-def _steady_names(probe: Probe) -> set[str]:
+def steady_names(probe: Probe) -> set[str]:
     return {_CHANGING.sub("", one.name) for one in probe.ask(LAYERS)}
 
 
@@ -115,7 +115,7 @@ def layer(probe: Probe, name: str) -> Layer:
     if not name or re.search(r"#[0-9]+\Z", name):
         raise ValueError(f"not a layer's name without its #number: {name!r}")
     if not (present := has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)))):
-        probe.likely_causes.append(lambda probe: similar_names(name, _steady_names(probe)))
+        probe.likely_causes.append(lambda probe: similar_names(name, steady_names(probe)))
     return Layer(name, present)
 
 

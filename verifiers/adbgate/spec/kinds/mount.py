@@ -90,11 +90,6 @@ def parse_real_path(answer: Answer) -> str:
 MOUNTS = Query("cat /proc/self/mountinfo", parse_mounts)
 
 
-def mounts(probe: Probe) -> list[Mount]:
-    """Those that no other mount covers."""
-    return [each for _, each in sorted(probe.ask(MOUNTS).items())]
-
-
 def _look_up(probe: Probe, path: str) -> Mount | None:
     """None when there is no such path."""
     if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from adbgate.android.processes import pidof, process
+from adbgate.android.processes import pidof
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.session.query import Queries
@@ -24,7 +24,7 @@ class ProcessCheck(stable_for.StableFor):
         return [pidof(self.name)]
 
     def check(self, device: Device) -> Finding:
-        found = process(device.probe, self.name)
+        found = device.process(self.name)
         if decided := self.presence(found.running, "running", "not running"):
             return decided
         wrong = self.wrong_identity(device.probe, found) if self.asserts_identity else None

@@ -1,0 +1,200 @@
+"""For each kind that only looks: how a thing is named, and the table that describes it as it is now."""
+
+import math
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from adbgate.device import Device
+from adbgate.model.errors import Unobservable
+from adbgate_cli.drafting import volatile
+from adbgate_cli.drafting.tables import DraftTable, Keys, Subject
+
+MEMORY_HEADROOM = 1.5
+_LASTING_MOUNT_OPTIONS = ("ro", "rw", "nosuid", "nodev", "noexec")
+
+Details = Callable[[Device, Keys], str | None]
+"""Adds what the device shows to a table's keys, and may give a remark for above the table."""
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str = "NAME"
+    """How the command line names one. Each word in capitals stands for the key of that name."""
+    details: Details | None = None
+    stand_ins: Keys = field(default_factory=dict)
+    """What makes a table valid until the device has been asked."""
+
+
+def _seen(keys: Keys, thing: object, *attributes: str) -> None:
+    """Adds each attribute that the device shows."""
+    for attribute in attributes:
+        with suppress(Unobservable):
+            if (value := getattr(thing, attribute)) is not None:
+                keys[attribute] = value
+
+
+def _text(keys: Keys, key: str = "name") -> str:
+    return str(keys[key])
+
+
+def _value(keys: Keys, value: str | None) -> str:
+    if not value or volatile.is_volatile_property(_text(keys), value):
+        return "Its value looks volatile, so it only has to be set."
+    del keys["matches"]
+    keys["equals"] = value
+    return ""
+
+
+def _property(device: Device, keys: Keys) -> str:
+    return _value(keys, device.getprop(_text(keys)))
+
+
+def _setting(device: Device, keys: Keys) -> str:
+    return _value(keys, device.setting(_text(keys, "namespace"), _text(keys)))
+
+
+def _device_config(device: Device, keys: Keys) -> str:
+    return _value(keys, device.device_config(_text(keys, "namespace"), _text(keys)))
+
+
+def _flag(device: Device, keys: Keys) -> None:
+    _seen(keys, device.flag(_text(keys)), "enabled")
+
+
+def _service(device: Device, keys: Keys) -> str:
+    if descriptor := device.service(_text(keys)).descriptor:
+        keys["descriptor"] = descriptor
+    return "A lazy service: it is not registered while idle." if volatile.runs_on_demand(_text(keys)) else ""
+
+
+def _package(device: Device, keys: Keys) -> None:
+    if (package := device.package(_text(keys))).installed:
+        _seen(keys, package, "privileged")
+
+
+def _process(device: Device, keys: Keys) -> None:
+    _seen(keys, device.process(_text(keys)), "user", "domain")
+    # An app's user name holds an id that depends on the order of installation.
+    if volatile.is_app_user(str(keys.get("user"))):
+        del keys["user"]
+
+
+def _memory(device: Device, keys: Keys) -> str:
+    used = (device.memory(_text(keys, "process")).pss_kb or 0) / 1024
+    keys["max_pss_mb"] = max(math.ceil(used * MEMORY_HEADROOM), 1)
+    return f"It used {used:.1f} MB. Put your own budget here."
+
+
+def _file(device: Device, keys: Keys) -> str:
+    found = device.file(_text(keys, "path"))
+    _seen(keys, found, "mode")
+    if found.regular and volatile.has_volatile_content(found.path):
+        return "No sha256: files here change while the device runs."
+    try:
+        if found.sha256:
+            keys["sha256"] = found.sha256
+    except Unobservable as error:
+        return f"No sha256: it {error}."
+    return ""
+
+
+def _feature(device: Device, keys: Keys) -> None:
+    if version := device.feature(_text(keys)).version:
+        keys["version"] = version
+
+
+def _apex(device: Device, keys: Keys) -> None:
+    _seen(keys, device.apex(_text(keys)), "version", "factory")
+
+
+def _overlay(device: Device, keys: Keys) -> None:
+    _seen(keys, device.overlay(_text(keys)), "target", "enabled")
+
+
+def _hal(device: Device, keys: Keys) -> None:
+    if version := device.hal(_text(keys)).version:
+        keys["version"] = int(version) if version.isdecimal() else version
+
+
+def _kernel_module(device: Device, keys: Keys) -> None:
+    if module := device.kernel_module(_text(keys)):
+        keys["built_in"] = module.built_in
+
+
+def _kernel_config(device: Device, keys: Keys) -> None:
+    keys["equals"] = device.kernel_config(_text(keys)).value
+
+
+def _mount(device: Device, keys: Keys) -> None:
+    found = device.mount(_text(keys, "path"))
+    _seen(keys, found, "type")
+    keys["options"] = [option for option in found.options if option in _LASTING_MOUNT_OPTIONS]
+
+
+def _selinux(device: Device, keys: Keys) -> None:
+    keys["mode"] = device.selinux().mode
+
+
+def _selinux_access(device: Device, keys: Keys) -> None:
+    names = (_text(keys, key) for key in ("source", "target", "tclass", "permission"))
+    keys["allowed"] = device.selinux_access(*names).allowed
+
+
+def _app_function(device: Device, keys: Keys) -> None:
+    if (found := device.app_function(_text(keys, "package"), _text(keys, "function"))).published:
+        _seen(keys, found, "enabled")
+
+
+def _layer(device: Device, keys: Keys) -> str:
+    return "It is there only while its window is on a screen."
+
+
+_IS_SET: Keys = {"matches": "."}
+FORMS = {
+    "service": Form("NAME", _service),
+    "package": Form("NAME", _package),
+    "process": Form("NAME", _process),
+    "property": Form("NAME", _property, _IS_SET),
+    "file": Form("PATH", _file),
+    "init_service": Form("NAME"),
+    "setting": Form("NAMESPACE/NAME", _setting, _IS_SET),
+    "device_config": Form("NAMESPACE/NAME", _device_config, _IS_SET),
+    "flag": Form("NAME", _flag, {"enabled": True}),
+    "app_function": Form("PACKAGE/FUNCTION", _app_function),
+    "feature": Form("NAME", _feature),
+    "apex": Form("NAME", _apex),
+    "overlay": Form("NAME", _overlay),
+    "hal": Form("NAME", _hal),
+    "kernel_module": Form("NAME", _kernel_module),
+    "kernel_config": Form("NAME", _kernel_config),
+    "mount": Form("PATH", _mount),
+    "layer": Form("NAME", _layer),
+    "memory": Form("PROCESS", _memory, {"max_pss_mb": 1}),
+    "selinux": Form("", _selinux, {"mode": "enforcing"}),
+    "selinux_access": Form("SOURCE/TARGET/TCLASS/PERMISSION", _selinux_access),
+    "denials": Form("DOMAINS"),
+    "log": Form("MATCHES"),
+    "stability": Form(""),
+}
+
+
+def bare_table(subject: Subject) -> DraftTable:
+    """Names the thing. A part of the name that is left out is empty, which its kind refuses."""
+    form = FORMS[subject.kind]
+    names = re.findall("[a-z]+", form.name.lower())
+    parts = subject.name.split("/", len(names) - 1) + [""] * len(names)
+    keys: Keys = {
+        name: part.split(",") if name == "domains" else part for name, part in zip(names, parts, strict=False)
+    }
+    return DraftTable(subject.kind, keys | form.stand_ins)
+
+
+def describe(device: Device, subject: Subject) -> DraftTable:
+    """What is missing or hidden gets a table too, which then does not pass."""
+    keys, remark = bare_table(subject).keys, None
+    if details := FORMS[subject.kind].details:
+        with suppress(Unobservable):
+            remark = details(device, keys)
+    return DraftTable(subject.kind, keys, remark or "")
