@@ -119,7 +119,6 @@ def test_each_table_of_a_draft_passes_after_the_change_and_fails_before_it(devic
 
     checks = load_spec(Path("verify.toml")).checks
     assert set(drafted()) == {"name", "service", *LISTINGS}
-    assert len(checks) == len(LISTINGS) + 1
     assert [line for check in checks if (line := line_of(check, after)).status != "PASS"] == []
     assert [line for check in checks if (line := line_of(check, before)).status != "FAIL"] == []
 

@@ -145,3 +145,26 @@ def test_a_parser_gives_a_value_or_garbled(parse, stdout, stderr, status):
 def test_same_as_is_relative_to_the_spec(tmp_path):
     check = FileCheck.model_validate({"path": "/a", "same_as": "out/a"}, context=tmp_path)
     assert check.same_as == str(tmp_path / "out/a")
+
+
+@pytest.mark.parametrize(
+    ("file", "table", "status", "words"),
+    [
+        ({"content": "a=1\nmode=fast\n"}, {"matches": "^mode=fast$"}, "PASS", "matches /^mode=fast$/"),
+        ({"content": "mode=faster\n"}, {"matches": "^mode=fast$"}, "FAIL", "has no match"),
+        ({"content": "mode=fast\r\n"}, {"matches": "^mode=fast$"}, "FAIL", "Windows line endings"),
+        ({"denied": "read"}, {"matches": "a"}, "SKIP", "use adb root"),
+        ({"directory": True}, {"matches": "a"}, "FAIL", "not a regular file"),
+        (
+            {"owner": "system", "group": "log"},
+            {"owner": 1000, "group": "log"},
+            "PASS",
+            "owner 1000, group log",
+        ),
+        ({"owner": "system"}, {"owner": 0}, "FAIL", 'has owner "1000"'),
+        ({}, {"group": "system"}, "FAIL", 'has group "root"'),
+    ],
+)
+def test_its_text_owner_and_group(serve, file, table, status, words):
+    line = serve({"files": {"/vendor/a": file}}).check(FileCheck, path="/vendor/a", **table)
+    assert (line.status, words in line.message) == (status, True), line

@@ -148,3 +148,16 @@ def test_only_adbds_account_of_a_command_is_left_out(serve, record):
 
 def test_by_default_the_line_must_be_there(serve):
     assert serve().check(LogCheck, matches="ready").status is Status.FAIL
+
+
+BANNER = {"buffer": "kernel", "tag": "", "message": "Linux version 6.1"}
+BUG = {"buffer": "kernel", "tag": "BUG", "message": "scheduling while atomic"}
+
+
+@pytest.mark.parametrize(
+    ("logs", "status"),
+    [([BANNER], "PASS"), ([BANNER, BUG], "FAIL"), ([], "SKIP"), ([BUG | {"tag": "a"}], "SKIP")],
+)
+def test_a_kernel_line_is_absent_only_from_a_whole_kernel_log(serve, logs, status):
+    table = {"matches": "BUG: scheduling", "buffers": ["kernel"], "absent": True}
+    assert serve({"logs": logs}).check(LogCheck, **table).status == status

@@ -1,0 +1,44 @@
+import gzip
+
+import pytest
+
+from adbgate.model.errors import Garbled
+from adbgate.session.query import Answer
+from adbgate.spec.kinds.kernel_config import LARGEST, KernelConfigCheck, parse_config
+
+OPTIONS = {"CONFIG_M": "m", "CONFIG_OFF": "n", "CONFIG_HEX": "0x10", "CONFIG_TEXT": r'"a \"b\""'}
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "status"),
+    [
+        ("M", {}, "PASS"),
+        ("M", {"equals": "y"}, "FAIL"),
+        ("M", {"equals": "n"}, "FAIL"),
+        ("M", {"absent": True}, "FAIL"),
+        ("OFF", {}, "FAIL"),
+        ("OFF", {"equals": "n"}, "PASS"),
+        ("OFF", {"absent": True}, "PASS"),
+        ("HEX", {"equals": 16}, "PASS"),
+        ("HEX", {"equals": 10}, "FAIL"),
+        ("TEXT", {"equals": 'a "b"'}, "PASS"),
+        ("TYPO", {}, "FAIL"),
+        ("TYPO", {"equals": "n"}, "SKIP"),
+    ],
+)
+def test_verdicts(serve, name, table, status):
+    assert (
+        serve({"kernel_config": OPTIONS}).check(KernelConfigCheck, name=f"CONFIG_{name}", **table).status
+        == status
+    )
+
+
+def test_a_kernel_without_the_file_is_skip(serve):
+    line = serve().check(KernelConfigCheck, name="CONFIG_A", absent=True)
+    assert (line.status, line.message.endswith("CONFIG_IKCONFIG_PROC")) == ("SKIP", True)
+
+
+@pytest.mark.parametrize("text", [b"", b"CONFIG_A=y\nwhat\n", b"#" * (LARGEST + 1)], ids=len)
+def test_an_empty_strange_or_huge_file_is_garbled(text):
+    with pytest.raises(Garbled):
+        parse_config(Answer(gzip.compress(text)))

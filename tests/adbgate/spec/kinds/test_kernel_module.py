@@ -1,0 +1,34 @@
+import pytest
+
+from adbgate.model.errors import Garbled
+from adbgate.session.query import Answer
+from adbgate.spec.kinds.kernel_module import KernelModuleCheck, parse_modules
+
+MODULES = {"a-b": "loaded", "loop": "built_in", "slow": "loading", "idle": "not_loaded"}
+
+
+@pytest.mark.parametrize(
+    ("table", "status", "words"),
+    [
+        ({"name": "a-b"}, "PASS", "loaded"),
+        ({"name": "a_b", "built_in": True}, "FAIL", "is loaded, expected built in"),
+        ({"name": "loop"}, "PASS", "built in"),
+        ({"name": "loop", "built_in": False}, "FAIL", "is built in, expected loaded"),
+        ({"name": "loop", "absent": True}, "FAIL", "should be absent"),
+        ({"name": "slow"}, "FAIL", "is loading"),
+        ({"name": "idle"}, "FAIL", "not loaded"),
+        ({"name": "idle", "absent": True}, "PASS", "as expected"),
+        ({"name": "other"}, "SKIP", "may be built in"),
+        ({"name": "other", "absent": True}, "SKIP", "may be built in"),
+        ({"name": "other", "absent": True, "built_in": False}, "PASS", "as expected"),
+    ],
+)
+def test_verdicts(serve, table, status, words):
+    line = serve({"kernel_modules": MODULES}).check(KernelModuleCheck, **table)
+    assert (line.status, words in line.message) == (status, True), line
+
+
+@pytest.mark.parametrize("text", [b"a 1 0 - Live 0x0", b"a 1 0\n"])
+def test_a_cut_list_is_garbled(text):
+    with pytest.raises(Garbled):
+        parse_modules(Answer(text))

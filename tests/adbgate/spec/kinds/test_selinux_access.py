@@ -1,0 +1,32 @@
+import pytest
+
+from adbgate.spec.kinds.selinux_access import SELinuxAccessCheck
+
+POLICY = {
+    "selinux_domains": ["kernel", "shell", "app", "lax"],
+    "selinux_types": ["conf"],
+    "selinux_rules": ["app conf:file read write", "app lax:process transition"],
+    "permissive_domains": ["lax"],
+}
+READ = {"source": "app", "target": "conf", "tclass": "file", "permission": "read"}
+
+
+@pytest.mark.parametrize(
+    ("table", "status", "words"),
+    [
+        ({}, "PASS", "allowed"),
+        ({"allowed": False}, "FAIL", "should not be"),
+        ({"permission": "execute"}, "FAIL", "allow app conf:file execute;"),
+        ({"permission": "execute", "allowed": False}, "PASS", "as expected"),
+        ({"source": "lax", "allowed": False}, "PASS", "the domain is permissive"),
+        ({"target": "lax", "tclass": "process", "permission": "transition"}, "PASS", "allowed"),
+        ({"source": "u:r:app:s0:c1", "permission": "write"}, "FAIL", "MLS levels"),
+        ({"target": "cnof"}, "FAIL", "no type cnof"),
+        ({"target": "cnof", "allowed": False}, "SKIP", "no type cnof"),
+        ({"source": "conf", "allowed": False}, "SKIP", "no domain conf"),
+        ({"tclass": "fiel", "allowed": False}, "SKIP", "no class fiel"),
+    ],
+)
+def test_verdicts(serve, table, status, words):
+    line = serve(POLICY).check(SELinuxAccessCheck, **READ | table)
+    assert (line.status, words in "\n".join([line.message, *line.diagnosis])) == (status, True), line
