@@ -39,6 +39,7 @@ growth: venv
 	"$(VENV)/bin/python" benchmarks/growth.py $(ARGS)
 	"$(VENV)/bin/python" benchmarks/fleet.py
 	"$(VENV)/bin/python" benchmarks/logs.py
+	"$(VENV)/bin/python" benchmarks/history.py
 
 mutate: venv
 	"$(VENV)/bin/python" -m pip install --quiet -r requirements-mutate.txt

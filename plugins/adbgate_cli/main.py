@@ -8,10 +8,11 @@ from adbgate.version import __version__
 
 COMMANDS = {
     "verify": "run a suite on a device, and end in RESULT PASS, FAIL or INCOMPLETE",
-    "lint": "check a spec, with no device",
+    "lint": "check a spec or a release policy, with no device",
     "init": "draft a spec from a live device",
     "snapshot": "note what a device has, for a later `init`",
-    "gate": "check stored reports again, and give one verdict for a build",
+    "gate": "check stored reports again, and give one verdict for a build or a release",
+    "history": "show checks, crashes and measurements across the builds of stored reports",
     "compare": "say what changed between two reports",
     "summary": "print a report as Markdown, for a CI job's summary",
     "handoff": "pack a report, and all that it takes to repeat the run, in one zip",

@@ -66,10 +66,12 @@ class Reader:
             assert run.status == 0, f"{command}: {run}"
         self._printed += run.stdout
         words = re.split("[ =]", command)
+        read = [self.project.path / name for name in self.unused if name in words]
+        included = [name for path in read for name in re.findall(r'include = \["(.+?)"', path.read_text())]
         self.unused -= {
             name
             for name in self.unused
-            if name in words or (name.endswith("/build.toml") and "build" in words)
+            if name in words or name in included or (name.endswith("/build.toml") and "build" in words)
         }
 
     def _spec(self, text: str) -> None:

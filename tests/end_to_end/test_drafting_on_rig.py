@@ -22,10 +22,12 @@ def test_the_draft_holds_what_is_new_and_what_is_named(tmp_path):
     run = run_on_rig([*ADBGATE, "init", "--snapshot=s.json", *named], cwd=tmp_path)
 
     assert run.returncode == 0, run.stderr
-    assert tomllib.loads((tmp_path / "verify.toml").read_text()) == {
+    assert "com.android.sidebar is drafted without 'privileged'" in run.stderr  # The rig has no dumpsys.
+    drafted = tomllib.loads((tmp_path / "verify.toml").read_text())
+    assert drafted.pop("process")[0]["name"] == "system_server"
+    assert drafted == {
         "name": "verify",
         "service": [{"name": "sidebar", "descriptor": "android.os.ISidebar"}],
         "package": [{"name": "com.android.sidebar"}],
-        "process": [{"name": "system_server"}],
         "file": [{"path": "/proc/version", "mode": "0444"}],
     }

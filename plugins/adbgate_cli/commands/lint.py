@@ -8,6 +8,7 @@ from pathlib import Path
 from adbgate._util.console import refuse, say, write
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
+from adbgate.history.release import policy
 from adbgate.model.waivers import warnings_about
 from adbgate.spec.loading import load_spec
 from adbgate.spec.schema import json_schema
@@ -15,21 +16,30 @@ from adbgate.spec.schema import json_schema
 
 def run(args: list[str]) -> int:
     description = (
-        "Checks specs and waiver files, with no device. Exits 2 if `adbgate verify` would refuse one."
+        "Checks specs, waiver files and release policies, with no device. Exits 2 if one has a mistake."
     )
     parser = argparse.ArgumentParser(prog="adbgate lint", description=description)
-    parser.add_argument("specs", metavar="SPEC", nargs="*", type=Path)
-    parser.add_argument("--schema", action="store_true", help="print the JSON Schema of a spec, for editors")
+    parser.add_argument("specs", metavar="FILE", nargs="*", type=Path)
+    parser.add_argument(
+        "--schema",
+        nargs="?",
+        const="spec",
+        choices=("spec", "policy"),
+        help="print the JSON Schema of a spec, or of a policy, for editors",
+    )
     given = parser.parse_args(args)
-    if given.schema == bool(given.specs):
-        parser.error("give either SPEC or --schema")
+    if bool(given.schema) == bool(given.specs):
+        parser.error("give either FILE or --schema")
     if given.schema:
-        write(sys.stdout, json_schema())
+        write(sys.stdout, policy.json_schema() if given.schema == "policy" else json_schema())
     return max(map(_lint, given.specs), default=0)
 
 
 def _lint(path: Path) -> int:
     try:
+        if policy.is_policy(path):
+            say(f"{path}: OK, {len(policy.load_policy(path, datetime.now(UTC))[1])} cell(s)")
+            return 0
         spec = load_spec(path)
     except Refused as error:
         return refuse(str(error))

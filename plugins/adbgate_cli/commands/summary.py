@@ -5,8 +5,12 @@ import sys
 from pathlib import Path
 
 from adbgate._util.console import write
+from adbgate.history.release.folder import read_release
+from adbgate.history.release.markdown import render_release
+from adbgate.reports.embedded import is_summary_page
 from adbgate.reports.markdown import render_markdown
 from adbgate.reports.reading import A_REPORT, read_report
+from adbgate.reports.writers import HTML
 
 
 def run(args: list[str]) -> int:
@@ -16,6 +20,12 @@ def run(args: list[str]) -> int:
         epilog="Exit status: 0 when it is printed, whatever the result; 2 when the report is refused.",
         allow_abbrev=False,
     )
-    parser.add_argument("report", metavar="REPORT", type=Path, help=A_REPORT)
-    write(sys.stdout, render_markdown(read_report(parser.parse_args(args).report)))
+    parser.add_argument(
+        "report", metavar="REPORT", type=Path, help=f"{A_REPORT}; or a release page or its folder"
+    )
+    path = parser.parse_args(args).report
+    if is_summary_page(page := path / HTML if path.is_dir() else path):
+        write(sys.stdout, render_release(read_release(page)))
+    else:
+        write(sys.stdout, render_markdown(read_report(path)))
     return 0

@@ -2,12 +2,14 @@
 
 import math
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from adbgate._util.console import say
 from adbgate.device import Device
-from adbgate.model.errors import Unobservable
+from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut, Unobservable
 from adbgate_cli.drafting import volatile
 from adbgate_cli.drafting.tables import DraftTable, Keys, Subject
 
@@ -30,9 +32,16 @@ class Form:
 def _seen(keys: Keys, thing: object, *attributes: str) -> None:
     """Adds each attribute that the device shows."""
     for attribute in attributes:
-        with suppress(Unobservable):
+        try:
             if (value := getattr(thing, attribute)) is not None:
                 keys[attribute] = value
+        except (QueryTimedOut, DeviceUnreachable):
+            raise
+        except (QueryFailed, Unobservable) as error:
+            say(
+                f"adbgate: warning: {keys.get('name', '')} is drafted without '{attribute}': {error}",
+                to=sys.stderr,
+            )
 
 
 def _text(keys: Keys, key: str = "name") -> str:

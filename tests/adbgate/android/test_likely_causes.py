@@ -42,7 +42,8 @@ def test_a_missing_service_gives_the_denial_the_crash_and_the_nearest_name(serve
         {"message": "FATAL EXCEPTION: main\nProcess: b, PID: 2\nUnrelated"},
     ]
     bench = serve({"services": {"sidebar": False, "side_bar": ""}, "logs": logs})
-    denial, *rest = bench.check(ServiceCheck, name="sidebar").diagnosis
+    label, denial, *rest = bench.check(ServiceCheck, name="sidebar").diagnosis
+    assert label == "sidebar has no entry in service_contexts, so it may not register"
     assert denial.startswith("a denial mentions it: ")
     assert "default_android_service" in denial
     assert rest == ["a crash mentions it: a: Oops", "the nearest names on the device: side_bar"]

@@ -14,6 +14,7 @@ CAUSES = {
     Status.PASS: "ok",
     Status.FAIL: "mismatch missing crashed rebooted query_failed timed_out unreachable test_error",
     Status.SKIP: "missing unobservable skipped not_run",
+    Status.KNOWN: "mismatch missing crashed",
     Status.NOT_APPLICABLE: "not_applicable",
 }
 

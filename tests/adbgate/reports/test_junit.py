@@ -69,5 +69,5 @@ def test_each_of_several_devices_has_its_own_cases():
 @example("]]></failure>\"'&\0\x1b\r\ud800\uffff")
 def test_any_text_leaves_valid_xml(text):
     root = suite(records.saying(text))
-    assert len(root.findall("testcase")) == 4
+    assert len(root.findall("testcase")) == len(Status)
     assert f"\nseen: {visible(text)}\n" in root.find("testcase/failure").text

@@ -19,8 +19,8 @@ set_property = { name = "persist.a", value = "1" }
 set_setting = { namespace = "secure", name = "b", value = "2", keep = true }
 set_device_config = { namespace = "c", name = "d", value = "3" }
 set_flag = { name = "com.android.sidebar.flags.panel", enabled = false }
-stop_service = "logd"
-start_service = { name = "logd" }
+stop_service = "demod"
+start_service = { name = "demod" }
 tap = { id = "title" }
 press = "HOME"
 type_text = "a b"
@@ -36,6 +36,7 @@ def tables(*actions):
 
 def test_every_action_runs_is_reported_and_replays(project):
     write_apk(project.path / "app.apk", "org.demo")
+    project.device.properties["init.svc.demod"] = "running"
     project.write({"verify.toml": tables(*EVERY_ACTION) + '[[property]]\nname = "persist.a"\nequals = "1"\n'})
     run = project.verify("verify.toml", "--record=a.json", "--report-dir=r").ends("PASS")
     run.shows("DONE  set_property persist.a", "SUMMARY PASS=4 FAIL=0 SKIP=0")

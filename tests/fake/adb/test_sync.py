@@ -12,7 +12,7 @@ def test_a_push_needs_a_writable_place_and_stat_gives_what_was_sent(tmp_path):
             connection.conn.sendall(b"STAT\x13\0\0\0/data/local/tmp/a,b")
             assert struct.unpack("<4sIII", connection.read(16)) == (
                 b"STAT",
-                0o100755,
+                0o100777,  # adbd copies the owner's bits.
                 3,
                 int(path.stat().st_mtime),
             )

@@ -139,3 +139,13 @@ def _table_in(annotation: Any) -> Any:
     if hasattr(annotation, "model_fields"):
         return annotation
     return next(filter(None, map(_table_in, get_args(annotation))), None)
+
+
+def key_line(text: str, key: str, table_line: int) -> int:
+    """The line of a key in the table that starts at `table_line`, or 0 for the top. Else the table's own."""
+    for number, line in enumerate(text.split("\n")[table_line:], table_line + 1):
+        if re.match(rf"""\s*\[*["']?{re.escape(key)}["']?\s*[=.\]]""", line):
+            return number
+        if table_line and re.match(_HEADER, line):
+            break
+    return table_line

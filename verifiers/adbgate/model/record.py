@@ -241,6 +241,11 @@ class DeviceRecord:
     left_out: list[str] = field(default_factory=list, metadata=SINCE_V2)
     """What was not attached, each as `WHAT: WHY`."""
 
+    @property
+    def product(self) -> str:
+        """ro.product.name. A report of 0.1.0 has it only in the fingerprint, as BRAND/PRODUCT/DEVICE:..."""
+        return self.build.get("ro.product.name") or "".join(self.fingerprint.split("/")[1:2])
+
 
 @dataclass(kw_only=True)
 class Suite:

@@ -41,6 +41,7 @@ ROOT_SECONDS = 60
 REBOOT_SECONDS = 240
 
 BUILD_PROPERTIES = (
+    "ro.product.name",
     "ro.product.model",
     "ro.product.device",
     "ro.build.id",

@@ -1,7 +1,10 @@
 """What every report.html has, also a placeholder: the result tag and the evidence, which programs read."""
 
+from contextlib import suppress
 from html import escape
+from pathlib import Path
 
+from adbgate._util.stored import open_regular
 from adbgate._util.text import visible
 from adbgate.model.record import Record, Result
 from adbgate.model.verdict import Verdict
@@ -10,6 +13,8 @@ from adbgate.reports.wording import caveats
 
 _OPEN = '<script type="application/json" id="adbgate-evidence">'
 _CLOSE = "</script></body></html>"
+SUMMARY_PAGE = '<meta name="adbgate-page"'
+"""Near the top of a release page or a history page."""
 
 
 class EvidenceError(ValueError):
@@ -52,6 +57,8 @@ def evidence_in_html(page: bytes) -> bytes:
     opening, closing = _OPEN.encode(), _CLOSE.encode()
     if page.count(opening) > 1:
         raise EvidenceError("the report holds more than one block of evidence")
+    if SUMMARY_PAGE.encode() in page[:1024]:
+        raise EvidenceError("it is a page about other reports, and not the report of a run")
     if (start := page.find(opening)) < 0:
         raise EvidenceError("the report holds no evidence: it is cut short, or adbgate did not write it")
     if (end := page.find(closing, start)) < 0:
@@ -59,3 +66,9 @@ def evidence_in_html(page: bytes) -> bytes:
     if page[end + len(closing) :].strip():
         raise EvidenceError("the report goes on after its end")
     return page[start + len(opening) : end]
+
+
+def is_summary_page(path: Path) -> bool:
+    with suppress(OSError), open_regular(path) as file:
+        return SUMMARY_PAGE.encode() in file.read(1024)
+    return False

@@ -99,16 +99,17 @@ def group_by_cause(record: Record) -> list[Group]:
             continue
         root = roots.get((check.device, check.id))
         if root and root.status is check.status and not root.same_cause_as:
-            groups.setdefault(_key(root), Group()).followers += 1
+            groups.setdefault(cause_key(root), Group()).followers += 1
         else:
-            group = groups.setdefault(_key(check), Group())
+            group = groups.setdefault(cause_key(check), Group())
             group.checks.append(check)
             group.places.setdefault(check.device, place)
     found = [group for group in groups.values() if group.checks]
     return sorted(found, key=lambda group: (group.checks[0].status is not Status.FAIL, -len(group.places)))
 
 
-def _key(check: Check) -> object:
+def cause_key(check: Check) -> object:
+    """It is equal for failures that have one cause."""
     what = frozenset(check.crashes + check.denials) or steady(check.message.replace(check.device, ""))
     # A lost device fails every check, for one reason.
     whole_device = check.cause in LAB_CAUSES or check.cause is Cause.NOT_RUN

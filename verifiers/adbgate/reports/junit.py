@@ -19,26 +19,33 @@ def render_junit(record: Record) -> str:
     name = record.suite.name or "adbgate"
     root = Element("testsuites", name="adbgate")
     title = name if record.source == "device" else f"{name} ({record.source})"
-    suite = _add(root, "testsuite", name=title, tests=len(rows))
+    suite = add_element(root, "testsuite", name=title)
     stated = [("result", verdict.result.value), ("source", record.source), ("run_id", record.run_id)]
     stated += [("caveat", caveat) for caveat in caveats(record)]
     stated += [("soak", soak_account(record.soak, record.options))] if record.soak else []
     stated += [("measured", line) for line in measurements(record)]
     stated += [("attachment", each.path) for device in record.devices for each in device.attachments]
-    _add_properties(suite, ((f"adbgate.{key}", value) for key, value in stated))
+    add_properties(suite, ((f"adbgate.{key}", value) for key, value in stated))
     for row in rows:
         check = row.check
         # CI servers follow a test by its name, so a lone device's serial stays out of it.
         test = row.full_id if len(record.devices) > 1 else check.id
-        case = _add(suite, "testcase", classname=name, name=test, time=_seconds(check.duration_ms))
+        case = add_element(suite, "testcase", classname=name, name=test, time=_seconds(check.duration_ms))
         if check.properties:
-            _add_properties(case, ((each.name, each.value) for each in check.properties))
+            add_properties(case, ((each.name, each.value) for each in check.properties))
         tag = "error" if row.is_error else _TAGS.get(check.status, "skipped")
         why = {} if check.status is Status.PASS else {"type": check.cause.value, "message": row.line}
-        _add(case, tag, **why).text = row.log()
-    suite.attrib |= {key: str(len(suite.findall(f"testcase/{tag}"))) for key, tag in _COUNTED.items()}
+        add_element(case, tag, **why).text = row.log()
     suite.set("time", _seconds(sum(check.duration_ms for check in record.checks)))
     suite.set("timestamp", visible(record.started_at))
+    return junit_text(root)
+
+
+def junit_text(root: Element) -> str:
+    """Counts each suite's cases, and gives the file."""
+    for suite in root:
+        suite.set("tests", str(len(suite.findall("testcase"))))
+        suite.attrib |= {key: str(len(suite.findall(f"testcase/{tag}"))) for key, tag in _COUNTED.items()}
     indent(root, space="")
     text = tostring(root, "unicode")
     # Jenkins and GitLab would publish any file of the host that a device names in this way.
@@ -47,15 +54,15 @@ def render_junit(record: Record) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text.replace(" />", "/>")}\n'
 
 
-def _add(parent: Element, tag: str, /, **attributes: object) -> Element:
+def add_element(parent: Element, tag: str, /, **attributes: object) -> Element:
     """ElementTree would write the characters that XML forbids as they are, so they are spelled out."""
     return SubElement(parent, tag, {key: visible(str(value)) for key, value in attributes.items()})
 
 
-def _add_properties(parent: Element, pairs: Iterable[tuple[str, str]]) -> None:
-    properties = _add(parent, "properties")
+def add_properties(parent: Element, pairs: Iterable[tuple[str, str]]) -> None:
+    properties = add_element(parent, "properties")
     for name, value in pairs:
-        _add(properties, "property", name=name, value=value)
+        add_element(properties, "property", name=name, value=value)
 
 
 def _seconds(milliseconds: int) -> str:

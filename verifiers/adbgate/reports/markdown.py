@@ -44,13 +44,13 @@ def render_markdown(record: Record) -> str:
     ]
     open_checks.sort(key=lambda check: (check.device, check.id) in roots)
     devices = [code(f"{device.name} {device.fingerprint}".rstrip()) for device in record.devices]
-    blocks += _section("Caveats", list(map(code, caveats(record))))
-    blocks += _section(
+    blocks += section("Caveats", list(map(code, caveats(record))))
+    blocks += section(
         "Not passed", [_item(check, record) for check in open_checks] or [*map(code, verdict.reasons)]
     )
-    blocks += _section("Measurements", list(map(code, measurements(record))))
-    blocks += _section("Times", dates_of_the_window(record))
-    blocks += _section("Devices", devices)
+    blocks += section("Measurements", list(map(code, measurements(record))))
+    blocks += section("Times", dates_of_the_window(record))
+    blocks += section("Devices", devices)
     return "\n\n".join(blocks) + "\n"
 
 
@@ -69,6 +69,6 @@ def _item(check: Check, record: Record) -> str:
     return f"**{check.status}** {code(describe(check, record))}{below}"
 
 
-def _section(title: str, items: list[str]) -> list[str]:
+def section(title: str, items: list[str]) -> list[str]:
     listed = "\n".join(f"- {item}" for item in first_few(items, MOST_ITEMS, " in the report"))
     return [f"### {title}", listed] if items else []

@@ -7,21 +7,20 @@ from base64 import b64decode
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Template
 from markupsafe import Markup, escape
 
-from adbgate._util.text import shorten, visible, visible_lines
+from adbgate._util.text import visible, visible_lines
 from adbgate.model.record import Attachment, Record, Result
 from adbgate.model.verdict import decide
 from adbgate.reports import fleet, plots, results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.rows import arrange, commands_of_the_failing_round, verdict_rows
+from adbgate.reports.templating import environment, stylesheet
 from adbgate.timestamps import readable_date
 
-_TEMPLATES = Path(__file__).with_name("templates")
 # A web address or a file's path. Any other scheme, such as `javascript:`, is shown as text.
 _LINK = re.compile(r"(https?|file)://.*|[^:]*", re.IGNORECASE)
 _PICTURE = re.compile(r".*\.(png|jpe?g|gif|webp|svg)", re.IGNORECASE)
@@ -31,19 +30,10 @@ _PICTURE = re.compile(r".*\.(png|jpe?g|gif|webp|svg)", re.IGNORECASE)
 def load_templates() -> Template:
     """Gives ours. pytest-html's is loaded too."""
     results_table.load_template()
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        finalize=_one_line,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        lines=_lines, shorten=shorten, date=readable_date, size=_size, file_among=_file_among
-    )
-    environment.tests.update(link=_LINK.fullmatch, picture=_PICTURE.fullmatch)
-    return environment.get_template(
+    engine = environment()
+    engine.filters.update(lines=_lines, date=readable_date, size=_size, file_among=_file_among)
+    engine.tests.update(link=_LINK.fullmatch, picture=_PICTURE.fullmatch)
+    return engine.get_template(
         "report.html.jinja", globals={"fleet": fleet, "plots": plots, "wording": wording}
     )
 
@@ -67,19 +57,13 @@ def render_page(record: Record) -> str:
     )
     title = visible(f"{label}: {record.suite.name or 'adbgate'}")
     head, results = results_table.render_results(record, verdict, rows + verdict_rows(verdict), title)
-    styles = (_TEMPLATES / "report.css").read_text(encoding="utf-8")
     return (
         f"{head}{result_tag(label)}\n"
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<style>\n{styles}</style>\n</head>\n<body>\n{account}\n"
+        f"<style>\n{stylesheet()}</style>\n</head>\n<body>\n{account}\n"
         # Without its script and styles that body is an empty frame which claims that tests are still running.
         f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(dump_evidence(record))}'
     )
-
-
-def _one_line(value: object) -> object:
-    """Runs on every value that the template prints, so that none can be forgotten."""
-    return value if isinstance(value, Markup) else visible(str(value))
 
 
 def _size(size: int) -> str:

@@ -58,6 +58,17 @@ def read_report(path: Path) -> Evidence:
         raise Refused(visible(f"{path}: does not fit in the memory that this process may use")) from None
 
 
+def skim_report(path: Path) -> Evidence:
+    """For reading thousands. It checks the record itself, but not that a folder's three reports agree."""
+    if path.suffix != ".json":
+        return read_report(path)
+    try:
+        with _refusing(path):
+            return _coherent(load_evidence(read_at_most(path, MOST_BYTES).removeprefix(codecs.BOM_UTF8)))
+    except OSError as error:
+        raise Refused(visible(f"cannot read {path}: {error.strerror}")) from None
+
+
 def _read_folder(
     folder: Path, there: Collection[str], read: Callable[[str], bytes], what: str = "folder"
 ) -> Evidence:
@@ -138,6 +149,10 @@ def _checked(text: str) -> Evidence:
         raise EvidenceError(f"the evidence is not valid: {lost[0]} is missing")
     if evidence.format_version < (needed := format_version_of(evidence)):
         raise EvidenceError(f"the evidence is not valid: it holds keys of format_version {needed}")
+    return _coherent(evidence)
+
+
+def _coherent(evidence: Evidence) -> Evidence:
     if fault := next(contradictions(evidence), None):
         raise EvidenceError(f"the evidence contradicts itself: {fault}")
     if (proved := decide(evidence).result) is not evidence.result:

@@ -113,7 +113,16 @@ def waived_thing(waiver: Waiver) -> str:
     return f"crashes of {waiver.process}" if waiver.process else f"a SKIP of {waiver.check}"
 
 
+def expiry_in_words(expires: str, days_left: int) -> str:
+    return f"{expires}, " + ("EXPIRED" if days_left < 0 else f"{days_left} day(s) left")
+
+
 def waiver_account(waiver: Waiver, day: str, checks: Sequence[Check] = ()) -> str:
+    state = waiver_state(waiver, day, checks)
+    return f"{waiver.id}, for {waived_thing(waiver)} until {waiver.expires} ({waiver.reason}): {state}"
+
+
+def waiver_state(waiver: Waiver, day: str, checks: Sequence[Check]) -> str:
     lines = [c for c in checks if is_meant_for(waiver, c.id, c.subject)] if waiver.known_failure else []
     passing = [line.device for line in lines if line.status is Status.PASS]
     if lines and len(passing) == len(lines):
@@ -129,7 +138,7 @@ def waiver_account(waiver: Waiver, day: str, checks: Sequence[Check] = ()) -> st
         state = "unused, as no check of this run has that id"
     else:
         state = "unused in this run; remove it if it is no longer needed"
-    return f"{waiver.id}, for {waived_thing(waiver)} until {waiver.expires} ({waiver.reason}): {state}"
+    return state
 
 
 def suspects(record: Record) -> list[str]:

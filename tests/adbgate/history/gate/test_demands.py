@@ -20,6 +20,7 @@ SUITE = ExpectedSuite(
     own=("service", "package"),
     open_files=frozenset({"mine.py"}),
     waivers=(),
+    tags=[],
 )
 CHAIN = Chain(feature="f", build_id="b1", sources={"r": "1"})
 CHAIN.checks = CHAIN.links()

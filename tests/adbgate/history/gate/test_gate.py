@@ -9,39 +9,13 @@ from tests import records
 from tests.runs import open_project
 
 from adbgate._util.refusal import Refused
-from adbgate.history.gate.expected import expected_suites
-from adbgate.model.cause import Cause
-from adbgate.model.record import RunOptions, Status, Suite, Waiver
+from adbgate.model.record import RunOptions, Waiver
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.reading import read_report
 from adbgate_cli.commands.gate import run
+from stored_runs import real
 
-SIDEBAR = expected_suites([], Path())(records.passing())
 PASS, FAIL, INCOMPLETE = "RESULT PASS", "RESULT FAIL", "RESULT INCOMPLETE"
-
-
-def real(*names, ago=60, lost=(), make=records.passing, **changes):
-    """A run of the bundled suite that started `ago` minutes ago."""
-    when = (datetime.now(UTC) - timedelta(minutes=ago)).isoformat()
-    record = make(**{"names": names or ("a",), "started_at": when, "finished_at": when, **changes})
-    ids = dict(zip(record.suite.required, (*SIDEBAR.baseline, *SIDEBAR.own), strict=True))
-    record.suite = Suite(
-        name="sidebar", required=[*ids.values()], own=[*SIDEBAR.own], files={**SIDEBAR.hashes}
-    )
-    for check in record.checks:
-        check.id = ids[check.id]
-        if check.device in lost:
-            check.status, check.cause, check.commands = Status.SKIP, Cause.NOT_RUN, []
-    record.commands = [command for command in record.commands if command.device not in lost]
-    for device in record.devices:
-        device.boot_ids, device.closing_boot_id = [f"boot-{device.name}"], f"boot-{device.name}"
-        if device.name in lost:
-            device.boot_ids, device.closing_boot_id, device.answered, device.fingerprint = [], "", False, ""
-            fault = {"status": Status.FAIL, "cause": Cause.UNREACHABLE, "message": "unreachable"}
-            record.checks.append(
-                records.check(id="run:unreachable", device=device.name, subject="it is", **fault)
-            )
-    return record
 
 
 def moved(record, **changes):

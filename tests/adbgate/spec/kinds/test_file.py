@@ -47,12 +47,16 @@ DEVICE = {
         ({"path": "/s", "sha256": EMPTY}, FAIL, "is not a regular file"),
         ({"path": "/s/broken"}, FAIL, "is a broken symbolic link"),
         ({"path": "/s/loop", "absent": True}, FAIL, "is a broken symbolic link"),
-        ({"path": "/locked/x", "absent": True}, SKIP, "may or may not be there: Permission denied"),
+        (
+            {"path": "/locked/x", "absent": True},
+            SKIP,
+            "may or may not be there: Permission denied; use adb root",
+        ),
         ({"path": "/s/secret"}, PASS, "present"),
         (
             {"path": "/s/secret", "sha256": HI},
             SKIP,
-            "is present, but the shell may not read it: Permission denied",
+            "is present, but the shell may not read it: Permission denied; use adb root",
         ),
         ({"path": "/s/secret", "label": "x", "sha256": HI}, FAIL, 'has label "system_file", expected "x"'),
         ({"path": "/s/bare", "label": "x"}, SKIP, "is present, but the device shows no SELinux label for it"),

@@ -24,7 +24,9 @@ MODULES = {"a-b": "loaded", "loop": "built_in", "slow": "loading", "idle": "not_
     ],
 )
 def test_verdicts(serve, table, status, words):
-    line = serve({"kernel_modules": MODULES}).check(KernelModuleCheck, **table)
+    bench = serve({"kernel_modules": MODULES})
+    bench.fake.root = True
+    line = bench.check(KernelModuleCheck, **table)
     assert (line.status, words in line.message) == (status, True), line
 
 

@@ -11,6 +11,9 @@ from adbgate.model.record import Record, Status
 from adbgate.model.verdict import has_known_failures, has_remounted, waiver_of
 
 WEAKENINGS = ("since", "restarts", "waivers", "remount", "known-failures")
+AGE = "[1-9][0-9]{0,7}[smhd]"
+AN_AGE = "an age such as 30s, 90m, 24h or 7d"
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 CLOCK_SKEW = timedelta(minutes=5)
 
 
@@ -23,6 +26,12 @@ class Demands:
     max_age: timedelta | None = None
     accept: frozenset[str] = frozenset()
     chain: bool = False
+    product: str | None = None
+
+
+def parse_age(text: str) -> timedelta:
+    """`text` matches AGE."""
+    return timedelta(seconds=int(text[:-1]) * _SECONDS[text[-1]])
 
 
 def unmet_by_report(record: Record, demands: Demands) -> list[str]:
@@ -91,6 +100,12 @@ def _known_build(record: Record, demands: Demands) -> Iterator[str]:
             yield f"fingerprint of {device.name} is unknown"
 
 
+def _one_product(record: Record, demands: Demands) -> Iterator[str]:
+    for device in record.devices:
+        if device.answered and demands.product not in (None, device.product):
+            yield f"{device.name} is of the product {device.product or '(unknown)'}, not {demands.product}"
+
+
 def _whole_chain(record: Record, demands: Demands) -> Iterator[str]:
     # A report whose devices were all made good has none left, and does not count.
     if not (demands.chain and record.devices):
@@ -155,6 +170,7 @@ _OF_EACH_REPORT = (
     _at_full_strength,
     _waivers_hold,
     _known_build,
+    _one_product,
     _whole_chain,
 )
 _OF_THE_FLEET = (_enough_devices, _one_build, _one_chain, _same_checks)

@@ -28,14 +28,22 @@ class ExpectedSuite:
     any_name: bool = False
     """It is named after a folder, which another checkout may call something else."""
 
-    def differences(self, record: Record) -> Iterator[str]:
+    def is_suite_of(self, record: Record) -> bool:
+        """Whether the run was of this suite, if perhaps of another version of it."""
         ran = record.suite
-        differing = {label for label, _ in ran.files.items() ^ self.hashes.items()}
-        changed = sorted(label for label in differing if ran.files.get(label) != WRITTEN)
         shares_checks = any(check_id in self.own for check_id in map(_without_parameters, ran.own))
-        if ran.name != self.name and not (self.any_name and (shares_checks or not changed)):
-            yield f"is {ran.name or 'unknown'}, not {self.name}"
-        elif changed:
+        return ran.name == self.name or (self.any_name and (shares_checks or not self._changed(record)))
+
+    def _changed(self, record: Record) -> list[str]:
+        files = record.suite.files
+        return sorted(
+            {label for label, _ in files.items() ^ self.hashes.items() if files.get(label) != WRITTEN}
+        )
+
+    def differences(self, record: Record) -> Iterator[str]:
+        if not self.is_suite_of(record):
+            yield f"is {record.suite.name or 'unknown'}, not {self.name}"
+        elif changed := self._changed(record):
             yield f"has changed since the run: {_some(changed)}"
         else:
             yield from self._other_checks(record)

@@ -35,8 +35,10 @@ class Fleet:
     def __init__(self, reports: Iterable[Report]) -> None:
         self.reports: list[Report] = []
         """Oldest first, whatever order they came in. A run that was given twice is here once."""
+        seen: dict[tuple[str, str], list[Record]] = defaultdict(list)
         for report in sorted(reports, key=lambda r: (r.started, r.record.run_id, r.name)):
-            if all(report.record != other.record for other in self.reports):
+            if report.record not in (same_run := seen[report.record.run_id, report.record.started_at]):
+                same_run.append(report.record)
                 self.reports.append(report)
         real = [report for report in self.reports if report.record.source == "device"]
         attempts = [Attempt(report, device) for report in real for device in report.record.devices]

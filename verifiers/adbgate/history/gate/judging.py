@@ -1,5 +1,6 @@
 """Gives `decide` each report again, and adds a line for each demand that is not met."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adbgate.history.gate.demands import Demands, unmet_by_fleet, unmet_by_report
@@ -27,9 +28,9 @@ class Outcome:
     verdict: Verdict
 
 
-def judge(fleet: Fleet, demands: Demands) -> Outcome:
+def judge(fleet: Fleet, demands: Demands, also_unmet: Sequence[str] = ()) -> Outcome:
     reports = [_judge_report(report, fleet, demands) for report in fleet.reports]
-    unmet = unmet_by_fleet(fleet, demands)
+    unmet = [*also_unmet, *unmet_by_fleet(fleet, demands)]
     faults = [fault for judged in reports for fault in judged.faults] + [(Status.SKIP, why) for why in unmet]
     verdicts = [judged.verdict for judged in reports]
     failed = sum(v.failed for v in verdicts) + sum(status is Status.FAIL for status, _ in faults)

@@ -10,16 +10,19 @@ from adbgate.reports import terminal
 
 
 def render(outcome: Outcome) -> str:
+    return safe_lines([*account(outcome), outcome.verdict.summary, outcome.verdict.last_line], cut=True)
+
+
+def account(outcome: Outcome) -> Iterator[str]:
     """Every line starts with words of our own, so no report can print a verdict."""
     fleet = outcome.fleet
-    lines = [line for judged in outcome.reports for line in (*_report(judged, fleet), "")]
-    lines.append(f"fleet: {len(fleet.devices)} distinct real device(s) in {len(fleet.reports)} run(s)")
+    for judged in outcome.reports:
+        yield from (*_report(judged, fleet), "")
+    yield f"fleet: {len(fleet.devices)} distinct real device(s) in {len(fleet.reports)} run(s)"
     for attempts in fleet.devices:
         if attempts[1:]:
-            lines.append("one device: " + ", ".join(f"{a.device.name} in {a.report.name}" for a in attempts))
-    lines += (f"SKIP  {why}" for why in outcome.unmet)
-    lines += [outcome.verdict.summary, outcome.verdict.last_line]
-    return safe_lines(lines, cut=True)
+            yield "one device: " + ", ".join(f"{a.device.name} in {a.report.name}" for a in attempts)
+    yield from (f"SKIP  {why}" for why in outcome.unmet)
 
 
 def _report(judged: Judged, fleet: Fleet) -> Iterator[str]:

@@ -1,0 +1,70 @@
+"""`adbgate history`"""
+
+import argparse
+import gc
+import json
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+from adbgate._util.console import say, write
+from adbgate._util.progress import with_progress
+from adbgate._util.refusal import Refused
+from adbgate._util.text import visible
+from adbgate._util.writing import replace_files
+from adbgate.history.trends import output
+from adbgate.history.trends.counting import Counts
+from adbgate.history.trends.finding import find_reports
+from adbgate.history.trends.trends import History, history_of
+from adbgate.reports.reading import skim_report
+from adbgate.reports.wording import first_few
+
+
+def run(args: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="adbgate history",
+        description="Shows checks, crashes and measurements across the builds of stored reports.",
+        epilog="It gives no verdict. Exit status: 0, or 2 when it finds no report or cannot write the page.",
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "reports", metavar="REPORTS", nargs="+", help="reports, or folders to search for them"
+    )
+    parser.add_argument("--report-dir", metavar="DIR", help=f"write {output.PAGE} here")
+    parser.add_argument("--json", action="store_true", help="print all of it as JSON")
+    given = parser.parse_intermixed_args(args)
+    if given.report_dir == "":
+        raise Refused("--report-dir is empty")
+    # Each report makes hundreds of objects and no cycle, and collecting would take a fifth of the time.
+    gc.set_threshold(1_000_000)
+    history = _read(find_reports(given.reports))
+    say(*(f"adbgate: left out: {why}" for why in first_few(history.damaged, 20)), to=sys.stderr)
+    if given.json:
+        write(sys.stdout, json.dumps(history, default=vars, indent=1) + "\n")
+    else:
+        say(*output.lines(history))
+    if given.report_dir:
+        page = _write_page(history, Path(given.report_dir))
+        say(f"history page: {page}", to=sys.stderr if given.json else sys.stdout)
+    return 0
+
+
+def _read(names: list[str]) -> History:
+    counts, damaged = Counts(), []
+    for name in with_progress(names, "report"):
+        try:
+            counts.add(name, skim_report(Path(name)))
+        except Refused as error:
+            damaged.append(str(error))
+    return history_of(counts, damaged, datetime.now(UTC).date())
+
+
+def _write_page(history: History, folder: Path) -> Path:
+    if output.lacks_plots(history):
+        say(f"adbgate: {output.NO_PLOTS}", to=sys.stderr)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        replace_files(folder, {output.PAGE: output.render_page(history, folder)})
+    except OSError as error:
+        raise Refused(visible(f"cannot write the history page to {folder}: {error.strerror}")) from None
+    return folder / output.PAGE

@@ -1,0 +1,87 @@
+"""Writes a release's report.html and junit.xml, and reads the page back."""
+
+import json
+import os
+from datetime import datetime
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from markupsafe import Markup
+from pydantic import ValidationError
+
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import Unusable, read_at_most, refuse_newer
+from adbgate._util.text import visible
+from adbgate._util.writing import replace_files
+from adbgate.history.release.overview import FORMAT_VERSION, Overview
+from adbgate.model.record import Result
+from adbgate.reports.embedded import is_summary_page
+from adbgate.reports.junit import add_element, add_properties, junit_text
+from adbgate.reports.reading import MOST_BYTES
+from adbgate.reports.templating import environment, stylesheet
+from adbgate.reports.writers import EVIDENCE, HTML, JUNIT
+
+_OPEN = '<script type="application/json" id="adbgate-release">'
+_CLOSE = "</script></body></html>"
+
+
+def open_release_folder(folder: Path, now: datetime) -> None:
+    """Comes before anything can be refused, so that no older PASS is left behind."""
+    if os.path.lexists(folder / EVIDENCE) or (
+        (folder / HTML).exists() and not is_summary_page(folder / HTML)
+    ):
+        raise Refused(
+            visible(f"--report-dir: {folder} holds another report, which would be lost: name a new folder")
+        )
+    write_release(
+        folder,
+        Overview(name="release", judged_at=now.isoformat(timespec="seconds"), result=Result.INCOMPLETE),
+    )
+
+
+def write_release(folder: Path, overview: Overview) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        replace_files(folder, {JUNIT: _junit(overview), HTML: _page(overview)})
+    except OSError as error:
+        raise Refused(visible(f"cannot write the release page to {folder}: {error.strerror}")) from None
+
+
+def read_release(page: Path) -> Overview:
+    try:
+        _, opened, rest = read_at_most(page, MOST_BYTES).decode().rpartition(_OPEN)
+        if not opened or not rest.rstrip().endswith(_CLOSE):
+            raise Unusable("is cut short, or is no release page")
+        document = json.loads(rest.rstrip().removesuffix(_CLOSE))
+        refuse_newer(document["format_version"], FORMAT_VERSION)
+        return Overview.model_validate(document)
+    except Unusable as error:
+        raise Refused(visible(f"{page}: {error}")) from None
+    except (ValidationError, ValueError, LookupError, TypeError):
+        raise Refused(visible(f"{page}: the release page is damaged; run `adbgate gate` again")) from None
+
+
+def _page(overview: Overview) -> str:
+    data = json.dumps(overview.model_dump(), separators=(",", ":")).replace("<", "\\u003c")
+    template = environment().get_template("release.html.jinja")
+    return template.render(release=overview, styles=stylesheet(), ending=Markup(_OPEN + data + _CLOSE))
+
+
+def _junit(overview: Overview) -> str:
+    """One case for each cell. It holds a failure or an error unless the result is PASS."""
+    root = Element("testsuites", name="adbgate")
+    suite = add_element(root, "testsuite", name=overview.name, timestamp=overview.judged_at)
+    add_properties(suite, [("adbgate.result", overview.result.value)])
+    for cell in overview.cells:
+        case = add_element(suite, "testcase", classname=cell.product, name=cell.suite)
+        if cell.result is not Result.PASS:
+            tag = "failure" if cell.result is Result.FAIL else "error"
+            fault = add_element(case, tag, type=cell.result, message=cell.reasons[0])
+            fault.text = "\n".join(map(visible, cell.reasons))
+    for report in overview.unplaced:
+        case = add_element(suite, "testcase", classname="fits no cell", name=report.name)
+        add_element(case, "skipped", message="; ".join([report.result, *report.reasons]))
+    if not overview.cells:
+        case = add_element(suite, "testcase", classname=overview.name, name="verdict")
+        add_element(case, "error", message=overview.headline)
+    return junit_text(root)

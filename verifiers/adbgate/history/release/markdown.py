@@ -1,0 +1,42 @@
+"""A release in Markdown, for a CI job's summary."""
+
+from adbgate.history.release.overview import Blocker, Overview
+from adbgate.reports.markdown import code, section
+from adbgate.reports.wording import first_few
+
+MOST_CELLS = 200
+
+
+def render_release(overview: Overview) -> str:
+    blocks = [f"## adbgate: {overview.result}", f"Release {code(overview.name)}. {overview.headline}"]
+    cells = sorted(overview.cells, key=lambda cell: cell.result == "PASS")
+    rows = [
+        f"| **{cell.result}** | {_in_table(cell.product)} | {_in_table(cell.suite)} "
+        f"| {cell.devices} of {cell.devices_needed} |"
+        for cell in cells
+    ]
+    if rows:
+        header = ["| Result | Product | Suite | Devices |", "|---|---|---|---|"]
+        blocks.append("\n".join([*header, *first_few(rows, MOST_CELLS, " on the page")]))
+    blocks += section("What blocks the release", [_blocker(one, overview) for one in overview.blockers])
+    blocks += section(
+        "Waivers and known failures",
+        [f"{code(one.what)}, until {code(one.expiry)}: {code(one.reason)}" for one in overview.waivers],
+    )
+    blocks += section(
+        "Reports that fit no cell",
+        [" ".join(map(code, [one.result, one.name, *one.reasons[:1]])) for one in overview.unplaced],
+    )
+    return "\n\n".join(blocks) + "\n"
+
+
+def _in_table(text: str) -> str:
+    """A bar ends a table's cell even inside a code span."""
+    return code(text.replace("|", "\\x7c"))
+
+
+def _blocker(blocker: Blocker, overview: Overview) -> str:
+    cells = {place.cell for place in blocker.places}
+    titles = [code(cell.title) for index, cell in enumerate(overview.cells) if index in cells]
+    likely = "".join(f"\n  - likely: {code(line)}" for line in blocker.likely[:2])
+    return f"**{blocker.status}** {code(blocker.line)}\n  - in {', '.join(first_few(titles, 5))}{likely}"

@@ -1,0 +1,106 @@
+"""Sorts reports into a release's cells, and gives each cell to the gate."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from adbgate.history.gate.fleet import Attempt, Fleet, Report
+from adbgate.history.gate.judging import Outcome, judge
+from adbgate.history.release.policy import Cell
+from adbgate.model.record import Record, Result
+from adbgate.model.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Matrix:
+    outcomes: dict[Cell, Outcome]
+    unplaced: list[Report]
+    """Those that fit no cell. They are shown, and decide nothing."""
+
+    @property
+    def verdict(self) -> Verdict:
+        """The release passes when every cell does."""
+        each = [outcome.verdict for outcome in self.outcomes.values()]
+        results = {verdict.result for verdict in each}
+        return Verdict(
+            result=next(one for one in (Result.FAIL, Result.INCOMPLETE, Result.PASS) if one in results),
+            reasons=tuple(dict.fromkeys(why for verdict in each for why in verdict.reasons)),
+            passed=sum(verdict.passed for verdict in each),
+            failed=sum(verdict.failed for verdict in each),
+            skipped=sum(verdict.skipped for verdict in each),
+            skips_allowed=False,
+        )
+
+
+def judge_matrix(cells: Sequence[Cell], reports: Iterable[Report]) -> Matrix:
+    everything, placed, unplaced = Fleet(reports), defaultdict(list), []
+    for report in everything.reports:
+        fitting = _cells_for(report, cells, everything)
+        for cell in fitting:
+            placed[cell].append(report)
+        if not fitting:
+            unplaced.append(report)
+    in_cells = Fleet(dict.fromkeys(report for own in placed.values() for report in own))
+    outcomes = {}
+    for cell in cells:
+        fleet = Fleet(placed[cell])
+        outcomes[cell] = judge(fleet, cell.demands, list(_shared_devices(cell, fleet, in_cells)))
+        if not fleet.reports:
+            why = (
+                f"{cell.demands.product} has no report of {cell.suite}; to fill the cell, run: {cell.command}"
+            )
+            verdict = replace(outcomes[cell].verdict, reasons=(why,))
+            outcomes[cell] = replace(outcomes[cell], unmet=[why], verdict=verdict)
+    return Matrix(outcomes, unplaced)
+
+
+def _cells_for(report: Report, cells: Sequence[Cell], everything: Fleet) -> list[Cell]:
+    """A report that is wrong for its cell still goes there, so that the gate objects to it."""
+    record = report.record
+    devices = [device for device in record.devices if device.answered]
+    # A device that never answered has no product. It is known by the run in which it did.
+    for name, later in everything.made_good(report).items():
+        devices += [one for one in later.record.devices if name in (one.name, *one.aliases)]
+    products, builds = {one.product for one in devices}, {one.fingerprint for one in devices}
+    fitting = [cell for cell in cells if cell.demands.product in products and _is_its_suite(cell, record)]
+    for product in products:
+        rivals = [cell for cell in fitting if cell.demands.product == product]
+        # Two suites may have one name, and one product may have several builds.
+        best = [cell for cell in rivals if not any(cell.demands.suite(record).differences(record))] or rivals
+        best = [cell for cell in best if cell.demands.fingerprint in (None, *builds)] or best
+        fitting = [cell for cell in fitting if cell in best or cell not in rivals]
+    return fitting
+
+
+def _is_its_suite(cell: Cell, record: Record) -> bool:
+    return record.options.tags == cell.tags and cell.demands.suite(record).is_suite_of(record)
+
+
+def _shared_devices(cell: Cell, fleet: Fleet, in_cells: Fleet) -> Iterator[str]:
+    """A device that also stands for another product does not count towards this cell's devices."""
+    own = [attempt for attempts in fleet.devices for attempt in attempts]
+    boots = {boot for attempt in own for boot in attempt.device.boot_ids}
+    for boot, why in in_cells.contradicted_boots.items():
+        if boot in boots and boot not in fleet.contradicted_boots:
+            yield f"boot id {boot} {why}"
+    reports = set(fleet.reports)
+    shared = [
+        (next(one for one in attempts if one.report in reports), other)
+        for attempts in in_cells.devices
+        if any(one.report in reports for one in attempts)
+        if (other := _as_another_product(cell, attempts, boots))
+    ]
+    if len(fleet.devices) - len(shared) < cell.demands.devices:
+        for here, there in shared:
+            remedy = "" if boots & set(there.device.boot_ids) else '; accept = ["reflashed"] allows that'
+            yield (
+                f"{here.device.name} also stands for {there.device.product}, in {there.report.name},"
+                f" and one device cannot fill two products' cells{remedy}"
+            )
+
+
+def _as_another_product(cell: Cell, attempts: list[Attempt], boots: set[str]) -> Attempt | None:
+    others = [one for one in attempts if one.device.product != cell.demands.product]
+    if "reflashed" in cell.demands.accept:
+        others = [one for one in others if boots & set(one.device.boot_ids)]
+    return next(iter(others), None)

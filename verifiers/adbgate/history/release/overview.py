@@ -1,0 +1,201 @@
+"""What the release page shows. The page carries it as JSON, from which `adbgate summary` reads it again."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from adbgate.history.gate.fleet import Report
+from adbgate.history.gate.judging import Outcome
+from adbgate.history.release.matrix import Matrix
+from adbgate.history.release.policy import Cell
+from adbgate.model.record import Record, Result, Status
+from adbgate.model.signatures import steady
+from adbgate.model.verdict import decide
+from adbgate.reports.embedded import result_label
+from adbgate.reports.fleet import cause_key, group_by_cause
+from adbgate.reports.links import link_to
+from adbgate.reports.wording import expiry_in_words, first_few, waived_thing, waiver_state, weaknesses
+
+FORMAT_VERSION = 1
+_UNKNOWN = "(unknown)"
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class ReportRow(_Part):
+    name: str
+    link: str
+    result: str
+    """The run's own, such as PASS or PASS-FAKE."""
+    started_at: str
+    product: str
+    suite: str
+    devices: list[str]
+    caveats: list[str]
+    reasons: list[str]
+
+
+class CellRow(_Part):
+    product: str
+    suite: str
+    result: Result
+    devices: int
+    devices_needed: int
+    builds: list[str]
+    reasons: list[str]
+    reports: list[ReportRow]
+
+    @property
+    def title(self) -> str:
+        return f"{self.product}: {self.suite}"
+
+
+class Place(_Part):
+    cell: int
+    """Its index."""
+    report: str = ""
+    link: str = ""
+    device: str = ""
+
+
+class Blocker(_Part):
+    """One cause, and everywhere that it stands in the way."""
+
+    status: Status
+    line: str
+    likely: list[str] = []
+    places: list[Place] = []
+
+
+class WaiverRow(_Part):
+    id: str
+    what: str
+    reason: str
+    expires: str
+    days_left: int
+    states: list[str] = []
+    cells: list[int] = []
+
+    @property
+    def expiry(self) -> str:
+        return expiry_in_words(self.expires, self.days_left)
+
+
+class Overview(_Part):
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
+    name: str
+    judged_at: str
+    result: Result
+    cells: list[CellRow] = []
+    blockers: list[Blocker] = []
+    waivers: list[WaiverRow] = []
+    unplaced: list[ReportRow] = []
+
+    @property
+    def headline(self) -> str:
+        if not self.cells:
+            return "The gate has given no verdict: it is still running, or it was refused or killed."
+        passed = sum(cell.result is Result.PASS for cell in self.cells)
+        ending = "Nothing failed, but this is not a pass." if self.result is Result.INCOMPLETE else ""
+        return f"Cells that pass: {passed} of {len(self.cells)}. {ending}".strip()
+
+
+def overview_of(name: str, matrix: Matrix, now: datetime, folder: Path) -> Overview:
+    """Links lead from `folder`."""
+    outcomes = list(matrix.outcomes.values())
+    reports = [*(report for outcome in outcomes for report in outcome.fleet.reports), *matrix.unplaced]
+    rows = {report: _report_row(report, folder) for report in reports}
+    return Overview(
+        name=name,
+        judged_at=now.isoformat(timespec="seconds"),
+        result=matrix.verdict.result,
+        cells=[_cell_row(cell, outcome, rows) for cell, outcome in matrix.outcomes.items()],
+        blockers=_blockers(outcomes, rows),
+        waivers=_waivers(outcomes, now.date()),
+        unplaced=sorted((rows[report] for report in matrix.unplaced), key=lambda row: row.result != "FAIL"),
+    )
+
+
+def _products(record: Record) -> set[str]:
+    return {device.product for device in record.devices} - {""}
+
+
+def _report_row(report: Report, folder: Path) -> ReportRow:
+    record, verdict = report.record, decide(report.record)
+    tags = f" (tags {','.join(record.options.tags)})" if record.options.tags else ""
+    return ReportRow(
+        name=report.name,
+        link=link_to(Path(report.name), folder),
+        result=result_label(record, verdict),
+        started_at=record.started_at,
+        product=", ".join(sorted(_products(record))) or _UNKNOWN,
+        suite=(record.suite.name or _UNKNOWN) + tags,
+        devices=[device.name for device in record.devices],
+        caveats=weaknesses(record),
+        reasons=first_few(verdict.reasons, 3),
+    )
+
+
+def _cell_row(cell: Cell, outcome: Outcome, rows: dict[Report, ReportRow]) -> CellRow:
+    records = [report.record for report in outcome.fleet.reports]
+    seen = ", ".join(sorted({product for record in records for product in _products(record)}))
+    return CellRow(
+        product=cell.demands.product or seen or _UNKNOWN,
+        suite=cell.suite,
+        result=outcome.verdict.result,
+        devices=len(outcome.fleet.devices),
+        devices_needed=cell.demands.devices,
+        builds=sorted({device.fingerprint for record in records for device in record.devices} - {""}),
+        reasons=first_few(outcome.verdict.reasons, 25),
+        reports=[rows[report] for report in outcome.fleet.reports],
+    )
+
+
+def _blockers(outcomes: list[Outcome], rows: dict[Report, ReportRow]) -> list[Blocker]:
+    """Failures first, and the most widespread first."""
+    found: dict[object, Blocker] = {}
+    for index, outcome in enumerate(outcomes):
+        for key, blocker in _blockers_of(index, outcome, rows):
+            if (known := found.setdefault(key, blocker)) is not blocker:
+                known.places += blocker.places
+    return sorted(found.values(), key=lambda one: (one.status is not Status.FAIL, -len(one.places)))
+
+
+def _blockers_of(
+    cell: int, outcome: Outcome, rows: dict[Report, ReportRow]
+) -> Iterator[tuple[object, Blocker]]:
+    for why in outcome.unmet:
+        yield why, Blocker(status=Status.SKIP, line=why, places=[Place(cell=cell)])
+    for judged in outcome.reports:
+        place = Place(cell=cell, report=judged.report.name, link=rows[judged.report].link)
+        for status, why in judged.faults:
+            yield steady(why), Blocker(status=status, line=why, places=[place])
+        for group in group_by_cause(judged.standing):
+            first = group.checks[0]
+            places = [place.model_copy(update={"device": device}) for device in group.places]
+            yield (
+                cause_key(first),
+                Blocker(status=first.status, line=group.line, likely=first.diagnosis, places=places),
+            )
+
+
+def _waivers(outcomes: list[Outcome], today: date) -> list[WaiverRow]:
+    """The first to expire comes first."""
+    found: dict[tuple[str, ...], WaiverRow] = {}
+    for index, outcome in enumerate(outcomes):
+        for record in (report.record for report in outcome.fleet.reports):
+            for waiver in record.waivers:
+                what, left = waived_thing(waiver), (date.fromisoformat(waiver.expires) - today).days
+                new = WaiverRow(
+                    id=waiver.id, what=what, reason=waiver.reason, expires=waiver.expires, days_left=left
+                )
+                row = found.setdefault((waiver.expires, waiver.id, what, waiver.reason), new)
+                state = waiver_state(waiver, record.started_at, record.checks)
+                row.states = list(dict.fromkeys([*row.states, state]))[:3]
+                row.cells = list(dict.fromkeys([*row.cells, index]))
+    return [found[key] for key in sorted(found)]

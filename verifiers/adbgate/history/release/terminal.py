@@ -1,0 +1,22 @@
+"""The output of a gate with a policy: each cell's account, the reports that fit none, then the matrix."""
+
+from collections.abc import Iterator
+
+from adbgate._util.console import safe_lines
+from adbgate.history.gate.terminal import account
+from adbgate.history.release.matrix import Matrix
+from adbgate.history.release.overview import Overview
+
+
+def render(matrix: Matrix, overview: Overview) -> str:
+    return safe_lines([*_lines(matrix, overview), matrix.verdict.summary, matrix.verdict.last_line], cut=True)
+
+
+def _lines(matrix: Matrix, overview: Overview) -> Iterator[str]:
+    for cell, outcome in zip(overview.cells, matrix.outcomes.values(), strict=True):
+        yield from (f"cell: {cell.title}", *account(outcome), "")
+    for report in overview.unplaced:
+        yield f"fits no cell: {report.name} is {report.result}, for {report.suite} on {report.product}"
+        yield from (f"      | {reason}" for reason in report.reasons)
+    for cell in overview.cells:
+        yield f"matrix: {cell.result:<10} {cell.title}, on {cell.devices} of {cell.devices_needed} device(s)"

@@ -1,0 +1,1 @@
+"""What stored reports show across builds. It gives no verdict."""

@@ -1,0 +1,141 @@
+"""Adds up runs by build, and keeps none of them, so that memory does not grow with their size."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.record import Check, DeviceRecord, Measurement, Record, Status, Waiver
+from adbgate.model.signatures import steady
+
+UNKNOWN = "(unknown)"
+
+
+class SeriesKey(NamedTuple):
+    source: str
+    """device, fake or replay. They are never added up."""
+    product: str
+    suite: str
+
+
+@dataclass
+class Values:
+    count: int = 0
+    total: float = 0
+    least: float = float("inf")
+    most: float = float("-inf")
+
+    def add(self, measured: Measurement) -> None:
+        self.count += measured.count
+        self.total += measured.mean * measured.count
+        self.least, self.most = min(self.least, measured.least), max(self.most, measured.most)
+
+
+@dataclass
+class BuildCounts:
+    started: datetime
+    """Of its earliest run, which gives the builds their order."""
+    report: str
+    """Its first failing report or, with none, its first."""
+    has_failed: bool = False
+    runs: int = 0
+    results: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    """By check, device and status."""
+    lab_faults: Counter[str] = field(default_factory=Counter)
+    """By check: the failures in which the device gave no usable answer."""
+    incidents: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By kind and text: on how many devices of how many runs it was seen."""
+    values: dict[tuple[str, str, str], Values] = field(default_factory=lambda: defaultdict(Values))
+    """By check, name and unit."""
+
+
+@dataclass
+class SeriesCounts:
+    builds: dict[str, BuildCounts] = field(default_factory=dict)
+    subjects: dict[str, str] = field(default_factory=dict)
+    newest: datetime | None = None
+    waivers: list[Waiver] = field(default_factory=list)
+    """Those of the newest run."""
+
+
+class Counts:
+    def __init__(self) -> None:
+        self.series: dict[SeriesKey, SeriesCounts] = defaultdict(SeriesCounts)
+        self.runs: set[tuple[str, str]] = set()
+
+    def add(self, name: str, record: Record) -> None:
+        """A run that is stored twice counts once."""
+        if (run := (record.run_id, record.started_at)) in self.runs:
+            return
+        self.runs.add(run)
+        started = datetime.fromisoformat(record.started_at)
+        by_device = defaultdict(list)
+        for check in record.checks:
+            by_device[check.device].append(check)
+        counted: set[tuple[SeriesKey, str]] = set()
+        for device in record.devices or [DeviceRecord(name="", serial="", server="", host="")]:
+            key, label = _series_key(record, device), _build_of(record, device)
+            series = self.series[key]
+            build = series.builds.get(label) or series.builds.setdefault(label, BuildCounts(started, name))
+            checks = by_device[device.name]
+            if (key, label) not in counted:
+                counted.add((key, label))
+                build.runs += 1
+                checks = [*checks, *by_device[""]] if device.name else checks
+                build.incidents.update(_waived_incidents(record))
+            if is_newest := series.newest is None or started >= series.newest:
+                series.newest, series.waivers = started, record.waivers
+            for check in checks:
+                if is_newest or _key(check) not in series.subjects:
+                    series.subjects[_key(check)] = check.subject
+            _count(build, checks, f"{device.name} at {device.host}")
+            for measured in record.measurements:
+                if measured.device == device.name:
+                    build.values[measured.check, measured.name, measured.unit].add(measured)
+            failed = any(check.status is Status.FAIL for check in checks)
+            if (failed, build.started) > (build.has_failed, started):
+                build.report, build.has_failed = name, failed
+            build.started = min(build.started, started)
+
+
+def _series_key(record: Record, device: DeviceRecord) -> SeriesKey:
+    tags = f" (tags {','.join(record.options.tags)})" if record.options.tags else ""
+    return SeriesKey(record.source, device.product or UNKNOWN, (record.suite.name or UNKNOWN) + tags)
+
+
+def _build_of(record: Record, device: DeviceRecord) -> str:
+    """A pushed file leaves the fingerprint as it was, so a source tree's build counts too."""
+    pushed = f" + {record.chain.build_id}" if record.chain and record.chain.build_id else ""
+    return (device.fingerprint or UNKNOWN) + pushed
+
+
+def _key(check: Check) -> str:
+    """A fault of the run has an id of its own each time."""
+    return f"run:{check.subject}" if check.id.startswith("run:") else check.id
+
+
+def _count(build: BuildCounts, checks: list[Check], device: str) -> None:
+    incidents: set[tuple[str, str]] = set()
+    for check in checks:
+        key = _key(check)
+        if tally := check.tally:
+            rounds = (tally.passed, tally.failed, tally.skipped, tally.not_applicable, tally.known)
+            build.results.update({(key, device, s): n for s, n in zip(Status, rounds, strict=True) if n})
+        elif check.cause is not Cause.NOT_RUN:
+            build.results[key, device, check.status] += 1
+        if check.status is not Status.PASS:
+            build.lab_faults[key] += check.cause in LAB_CAUSES
+            incidents.update(("crash", text) for text in check.crashes)
+            incidents.update(("denial", text) for text in check.denials)
+    if incidents:
+        build.incidents.update(incidents)
+
+
+def _waived_incidents(record: Record) -> set[tuple[str, str]]:
+    return {
+        ("waived denial", text) if waiver.denials else ("waived crash", steady(text))
+        for waiver in record.waivers
+        if waiver.process or waiver.denials
+        for text in waiver.covered
+    }

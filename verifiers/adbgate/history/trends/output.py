@@ -1,0 +1,94 @@
+"""The history as a page, and as a few lines for a terminal."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+
+from adbgate._util.text import counted
+from adbgate.history.trends.steps import WINDOW
+from adbgate.history.trends.trends import Flake, History, MeasurementTrend
+from adbgate.reports.links import link_to
+from adbgate.reports.templating import environment, stylesheet
+from adbgate.reports.wording import expiry_in_words, number
+
+PAGE = "history.html"
+NO_PLOTS = "Plots need matplotlib: install adbgate with its `plots` extra, or run `pip install matplotlib`."
+
+
+def lacks_plots(history: History) -> bool:
+    return any(series.measurements for series in history.series) and find_spec("matplotlib") is None
+
+
+def render_page(history: History, folder: Path) -> str:
+    # matplotlib takes half a second to load, so it is loaded only for a plot.
+    has_plots = any(series.measurements for series in history.series) and not lacks_plots(history)
+    return (
+        environment()
+        .get_template("history.html.jinja")
+        .render(
+            history=history,
+            styles=stylesheet(),
+            plot=import_module("adbgate.history.trends.plotting").plot if has_plots else None,
+            no_plots=NO_PLOTS,
+            link_to=lambda report: link_to(Path(report), folder),
+            short=short_name,
+            flake_account=flake_account,
+            drift=drift,
+            change=_change,
+            number=number,
+            expiry=expiry_in_words,
+        )
+    )
+
+
+def short_name(build: str) -> str:
+    """The ID/INCREMENTAL of a fingerprint, which is BRAND/PRODUCT/DEVICE:RELEASE/ID/INCREMENTAL:TYPE/TAGS."""
+    fingerprint, plus, pushed = build.partition(" + ")
+    parts = fingerprint.split(":")
+    return (parts[1].partition("/")[2] if len(parts) == 3 else fingerprint) + plus + pushed
+
+
+def flake_account(flake: Flake) -> str:
+    lab = f" ({flake.lab_faults} with no usable answer, which may be the lab)" if flake.lab_faults else ""
+    counts = f"passed {flake.passed}, failed {flake.failed}{lab}"
+    if flake.follows_device:
+        return f"follows one device, {flake.follows_device}: {counts}"
+    return f"flaky on {counted(len(flake.failed_on), 'device')}: {counts}"
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.4g}")
+
+
+def _change(before: float, after: float, unit: str) -> str:
+    share = f" ({(after - before) / abs(before):+.0%})" if before else ""
+    return f"from {number(_rounded(before))} to {number(_rounded(after))} {unit}".rstrip() + share
+
+
+def drift(trend: MeasurementTrend) -> str:
+    """Between the first few builds and the last few, which shows a creep that has no step."""
+    means = [point.mean for point in trend.points]
+    few = min(WINDOW, max(len(means) // 2, 1))
+    return _change(median(means[:few]), median(means[-few:]), trend.unit)
+
+
+def lines(history: History) -> Iterator[str]:
+    yield f"history: {counted(history.runs, 'run')}; {len(history.damaged)} damaged and left out"
+    for series in history.series:
+        source = "" if series.source == "device" else f" ({series.source.upper()}, not a device)"
+        builds = counted(len(series.builds), "build")
+        yield f"product {series.product}, suite {series.suite}{source}: {builds}"
+        for check in series.checks:
+            if check.failing_since:
+                yield f"  failing: {check.subject}, since {short_name(check.failing_since)}"
+        for flake in {flake.id: flake for flake in series.flaky}.values():
+            build = short_name(flake.build)
+            yield f"  passed and failed: {flake.subject}, last in {build}; {flake_account(flake)}"
+        for trend in series.measurements:
+            for step in trend.steps:
+                change = _change(step.before, step.after, trend.unit)
+                yield f"  step: {trend.name} went {change} in {short_name(step.build)}"
+        for waiver in series.expiring_waivers:
+            yield f"  waiver: {waiver.what}, until {expiry_in_words(waiver.expires, waiver.days_left)}"

@@ -1,0 +1,216 @@
+"""What the counts show: first failures, flaky checks, incidents, steps and waivers that will soon expire.
+
+These classes are also the output of `adbgate history --json`. A build is named by its fingerprint.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from adbgate.history.trends.counting import BuildCounts, Counts, SeriesCounts, SeriesKey
+from adbgate.history.trends.steps import levels_around, step_changes
+from adbgate.reports.wording import waived_thing
+
+FORMAT_VERSION = 1
+DAYS_OF_WARNING = 30
+FAILURES_OF_A_SICK_DEVICE = 3
+
+Builds = dict[str, BuildCounts]
+
+
+@dataclass
+class Build:
+    name: str
+    first_run: str
+    runs: int
+    report: str
+
+
+@dataclass
+class CheckTrend:
+    id: str
+    subject: str
+    by_build: dict[str, dict[str, int]]
+    """How often it ended in each status."""
+    first_failed: str | None
+    failing_since: str | None
+    """The first of the builds in which it has failed without a break, up to the last that judged it."""
+
+
+@dataclass
+class Flake:
+    """A check that both passed and failed on one build."""
+
+    id: str
+    subject: str
+    build: str
+    passed: int
+    failed: int
+    lab_faults: int
+    failed_on: list[str]
+    follows_device: str | None
+    """The one device on which it fails while others pass."""
+
+
+@dataclass
+class Incident:
+    kind: str
+    what: str
+    first_build: str
+    last_build: str
+    count: int
+
+
+@dataclass
+class Point:
+    build: str
+    mean: float
+    least: float
+    most: float
+    count: int
+
+
+@dataclass
+class Step:
+    build: str
+    before: float
+    after: float
+
+
+@dataclass
+class MeasurementTrend:
+    check: str
+    name: str
+    unit: str
+    points: list[Point]
+    steps: list[Step]
+
+
+@dataclass
+class ExpiringWaiver:
+    id: str
+    what: str
+    reason: str
+    expires: str
+    days_left: int
+
+
+@dataclass
+class Series:
+    source: str
+    product: str
+    suite: str
+    builds: list[Build]
+    checks: list[CheckTrend]
+    flaky: list[Flake]
+    incidents: list[Incident]
+    measurements: list[MeasurementTrend]
+    expiring_waivers: list[ExpiringWaiver]
+
+
+@dataclass
+class History:
+    format_version: int
+    runs: int
+    damaged: list[str]
+    """For each report that is left out, its name and why."""
+    series: list[Series]
+
+
+def history_of(counts: Counts, damaged: list[str], today: date) -> History:
+    series = [_series(key, counts.series[key], today) for key in sorted(counts.series)]
+    return History(FORMAT_VERSION, len(counts.runs), damaged, series)
+
+
+def _series(key: SeriesKey, counts: SeriesCounts, today: date) -> Series:
+    builds = dict(sorted(counts.builds.items(), key=lambda item: (item[1].started, item[0])))
+    waivers = [
+        ExpiringWaiver(one.id, waived_thing(one), one.reason, one.expires, left)
+        for one in sorted(counts.waivers, key=lambda one: one.expires)
+        if (left := (date.fromisoformat(one.expires) - today).days) <= DAYS_OF_WARNING
+    ]
+    return Series(
+        *key,
+        builds=[Build(name, one.started.isoformat(), one.runs, one.report) for name, one in builds.items()],
+        checks=list(_checks(builds, counts.subjects)),
+        flaky=list(_flakes(builds, counts.subjects)),
+        incidents=_incidents(builds),
+        measurements=list(_measurements(builds)),
+        expiring_waivers=waivers,
+    )
+
+
+def _checks(builds: Builds, subjects: dict[str, str]) -> Iterator[CheckTrend]:
+    results: dict[str, dict[str, dict[str, int]]] = {key: {} for key in subjects}
+    for name, build in builds.items():
+        for (key, _, status), times in build.results.items():
+            statuses = results[key].setdefault(name, {})
+            statuses[status] = statuses.get(status, 0) + times
+    for key, by_build in results.items():
+        first = since = None
+        for name in builds:
+            # A fault of the run has a line only when it happens.
+            statuses = by_build.get(name, {"PASS": 1} if key.startswith("run:") else {})
+            if "FAIL" in statuses or "KNOWN" in statuses:
+                first, since = first or name, since or name
+            elif "PASS" in statuses:
+                since = None
+        yield CheckTrend(key, subjects[key], by_build, first, since)
+
+
+def _flakes(builds: Builds, subjects: dict[str, str]) -> Iterator[Flake]:
+    for name, build in builds.items():
+        failures: dict[str, Counter[str]] = defaultdict(Counter)
+        passes: dict[str, Counter[str]] = defaultdict(Counter)
+        for (key, device, status), times in build.results.items():
+            if status in ("FAIL", "KNOWN"):
+                failures[key][device] += times
+        for (key, device, status), times in build.results.items() if failures else ():
+            if status == "PASS" and key in failures:
+                passes[key][device] += times
+        for key, passed in passes.items():
+            failed = failures[key]
+            sick = _sick_device(passed, failed)
+            yield Flake(
+                key,
+                subjects[key],
+                name,
+                passed.total(),
+                failed.total(),
+                build.lab_faults[key],
+                sorted(failed),
+                sick,
+            )
+
+
+def _sick_device(passed: Counter[str], failed: Counter[str]) -> str | None:
+    """One that fails alone. If it passes too, the others must have passed often enough to tell."""
+    if len(failed) > 1:
+        return None
+    (device,) = failed
+    others = passed.total() - passed[device]
+    is_telling = min(failed[device], others) >= FAILURES_OF_A_SICK_DEVICE
+    return device if not passed[device] or is_telling else None
+
+
+def _incidents(builds: Builds) -> list[Incident]:
+    """The most recently seen comes first."""
+    found: dict[tuple[str, str], Incident] = {}
+    for name, build in builds.items():
+        for key, times in sorted(build.incidents.items()):
+            earlier = found.pop(key, Incident(*key, name, name, 0))
+            found[key] = Incident(*key, earlier.first_build, name, earlier.count + times)
+    return list(reversed(found.values()))
+
+
+def _measurements(builds: Builds) -> Iterator[MeasurementTrend]:
+    points = defaultdict(list)
+    for name, build in builds.items():
+        for key, one in build.values.items():
+            if one.count:
+                points[key].append(Point(name, one.total / one.count, one.least, one.most, one.count))
+    for key, own in points.items():
+        means = [point.mean for point in own]
+        steps = [Step(own[index].build, *levels_around(means, index)) for index in step_changes(means)]
+        yield MeasurementTrend(*key, own, steps)

@@ -1,0 +1,34 @@
+"""The template engine of every page. Whatever a template prints is text, unless it is marked as markup."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from adbgate._util.text import counted, shorten, visible
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@cache
+def environment() -> Environment:
+    engine = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_one_line,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    engine.filters.update(shorten=shorten, counted=counted)
+    return engine
+
+
+def stylesheet() -> Markup:
+    return Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
+
+
+def _one_line(value: object) -> object:
+    """Runs on every value that a template prints, so that none can be forgotten."""
+    return value if isinstance(value, Markup) else visible(str(value))
