@@ -1,7 +1,9 @@
 """The adbgate commands of each recipe, through a shell, against a fake that is named as a device."""
 
+import os
 import re
 import shlex
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,16 @@ def test_a_failure_reaches_the_summary_and_the_gate(tmp_path: Path) -> None:
         assert step(project, commands["summary"]).status == 0
         step(project, commands["gate"]).ends("FAIL")
     assert "- **FAIL** `sidebar service not registered`" in (tmp_path / "summary.md").read_text().splitlines()
+
+
+def test_the_nightly_script_gates_a_release_and_keeps_its_history(tmp_path: Path) -> None:
+    car = {"serial": "car", "properties": {"ro.product.name": "auto"}}
+    with open_project(tmp_path, {"serial": "phone"}, car) as project:
+        project.write({"r.toml": '[[require]]\nproduct = "fake_phone"\n[[require]]\nproduct = "auto"\n'})
+        env = {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+        night = (str(CHECKOUT / "examples/ci/nightly.sh"), "r.toml", "store", "sidebar=phone", "sidebar=car")
+        assert project.run(*night, env=env).status == 0
+        del project.device.services["sidebar"]
+        run = project.run(*night, env=env).shows("history: 4 runs; 0 damaged", "  failing: sidebar service")
+    assert run.status == 1
+    assert (tmp_path / "store/latest/release/summary.md").read_text().startswith("## adbgate: FAIL")

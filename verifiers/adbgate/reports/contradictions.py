@@ -62,7 +62,8 @@ def _names(record: Record) -> Iterator[str]:
 
 
 def _repeated(what: str, names: Iterable[str]) -> Iterator[str]:
-    return (f"{what} {quote(name)} appears {n} times" for name, n in Counter(names).items() if n > 1)
+    if len(listed := list(names)) > len(set(listed)):
+        yield from (f"{what} {quote(name)} appears {n} times" for name, n in Counter(listed).items() if n > 1)
 
 
 def _checks(record: Record) -> Iterator[str]:

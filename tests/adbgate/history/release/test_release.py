@@ -102,7 +102,9 @@ def test_two_builds_of_one_product_each_have_their_cell(release):
 
 
 def test_suites_of_one_name_are_told_apart_and_paths_are_relative_to_the_policy(tmp_path):
-    policy = 'product = "fake_phone"\n[[require]]\nsuite = "../a/verify.toml"\n[[require]]\nsuite = "../b/verify.toml"'
+    policy = 'product = "fake_phone"\n' + "".join(
+        f'[[require]]\nsuite = "../{n}/verify.toml"\n' for n in "ab"
+    )
     with open_project(tmp_path) as project:
         project.write(
             {
@@ -123,7 +125,7 @@ def test_a_report_of_the_first_release_has_its_product_in_its_fingerprint(releas
     shutil.copy(old / "verify.toml", ".")
     Path("runs/old").mkdir(parents=True)
     shutil.copy(old / "evidence.json", "runs/old")
-    printed = release('[[require]]\nproduct = "fake_phone"\nsuite = "verify.toml"', "INCOMPLETE")
+    printed = release('[[require]]\nproduct = "fake_phone"\nsuite = "verify.toml"', "FAIL")
     assert ("report: runs/old" in printed, "fits no cell" in printed) == (True, False)
 
 
@@ -185,5 +187,10 @@ def test_the_page_reads_with_styles_blocked_and_text_stays_text(release):
     probe = """return [all(".planted").length, texts(".matrix .status"), texts("#causes td > b:not(.status)"),
         page.body.innerText.includes("2020-01-01, EXPIRED"), all("a").map((a) => a.getAttribute("href"))]"""
     *seen, links = ask(Path("out/report.html").read_text(), probe, blocked=True)
-    assert seen == [0, ["FAIL", "FAIL"], [f"crash buffer {MARKUP}"], True]
+    assert seen == [
+        0,
+        ["FAIL", "FAIL"],
+        [f"crash buffer {MARKUP}", "suite does not hold the waiver w (see --suite)"],
+        True,
+    ]
     assert "../runs/1%20%23" in links

@@ -12,7 +12,7 @@ def render_release(overview: Overview) -> str:
     cells = sorted(overview.cells, key=lambda cell: cell.result == "PASS")
     rows = [
         f"| **{cell.result}** | {_in_table(cell.product)} | {_in_table(cell.suite)} "
-        f"| {cell.devices} of {cell.devices_needed} |"
+        f"| {cell.devices} ({cell.devices_needed} needed) |"
         for cell in cells
     ]
     if rows:

@@ -170,7 +170,9 @@ def _blockers_of(
     cell: int, outcome: Outcome, rows: dict[Report, ReportRow]
 ) -> Iterator[tuple[object, Blocker]]:
     for why in outcome.unmet:
-        yield why, Blocker(status=Status.SKIP, line=why, places=[Place(cell=cell)])
+        # The gate has a line for each of several builds, and they are one cause.
+        key = why.partition(": ")[0] if why.startswith("fingerprints are mixed") else why
+        yield key, Blocker(status=Status.SKIP, line=why, places=[Place(cell=cell)])
     for judged in outcome.reports:
         place = Place(cell=cell, report=judged.report.name, link=rows[judged.report].link)
         for status, why in judged.faults:
