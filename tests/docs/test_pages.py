@@ -17,7 +17,7 @@ NOT_RUN = {
     "pip install .": "end_to_end/test_packaging.py installs the distribution",
     "examples/mini-tree/walk.sh": "examples/test_mini_tree.py runs it",
     "adbgate fake healthy": "it serves until Ctrl-C; walk.sh runs it",
-    "examples/ci/nightly.sh release.toml /srv/adbgate sidebar=PHONE1,PHONE2 sidebar=CAR1": "see test_ci_recipes.py",
+    "examples/ci/nightly.sh release.toml STORE sidebar=PHONE1,PHONE2 sidebar=CAR1": "test_ci_recipes.py",
     "adb start-server": "it would leave a real server running",
     "repo start dev-sidebar frameworks/base system/sepolicy": "it needs a real AOSP tree",
     "adbgate agent run codex": "it needs Codex",

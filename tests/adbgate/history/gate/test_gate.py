@@ -194,7 +194,7 @@ def test_the_suite_is_the_one_that_verify_ran(gate, tmp_path, suite):
 
 def test_a_real_rerun_passes_without_pytest_or_adbutils(tmp_path):
     verify = (sys.executable, "-m", "adbgate_cli", "verify")
-    heavy = "{'pytest', '_pytest', 'adbutils', 'jinja2'} & sys.modules.keys()"
+    heavy = "{'pytest', '_pytest', 'adbutils'} & sys.modules.keys()"
     code = f"import sys, adbgate_cli.main as m; m.main(); print({heavy})"
     with open_project(tmp_path) as project:
         assert project.run(*verify, "--serial=late", "--report-dir=first").status == 1

@@ -19,4 +19,5 @@ def _lines(matrix: Matrix, overview: Overview) -> Iterator[str]:
         yield f"fits no cell: {report.name} is {report.result}, for {report.suite} on {report.product}"
         yield from (f"      | {reason}" for reason in report.reasons)
     for cell in overview.cells:
-        yield f"matrix: {cell.result:<10} {cell.title}; devices: {cell.devices}, needed: {cell.devices_needed}"
+        devices = f"devices: {cell.devices}, needed: {cell.devices_needed}"
+        yield f"matrix: {cell.result:<10} {cell.title}; {devices}"
