@@ -9,7 +9,7 @@ sh "$here/make-tree.sh" "$scratch/tree"
 cd "$scratch/tree"
 
 mkfifo "$scratch/served"
-adbgate fake healthy >"$scratch/served" &
+adbgate fake "$here/device.toml" >"$scratch/served" &
 fake=$!
 { read -r _ && read -r _ socket serial; } <"$scratch/served"
 export "${socket?}" "${serial?}" ADBGATE_LOCK_DIR=$scratch/locks
@@ -46,3 +46,27 @@ adbgate gate reports/latest --suite=features/dev-sidebar/verify.toml --chain
 
 step "It tries to stop again"
 stop allowed
+
+step "A system app: the change lands in no artifact, so it is not proven"
+echo 'class Panel { int width = 64; }' >frameworks/base/packages/SystemUI/Panel.java
+printf '\n[[package]]\nname = "com.android.systemui"\nshadowed = false\n' >>features/dev-sidebar/verify.toml
+adbgate feature build
+adbgate feature deploy
+adbgate feature verify && exit 1
+
+step "With a drafted build.toml, it is"
+adbgate feature build --draft >"$scratch/build.toml"
+mv "$scratch/build.toml" features/dev-sidebar/build.toml
+adbgate feature build
+adbgate feature deploy
+adbgate feature verify
+adbgate agent status
+
+step "A native daemon, in a feature of its own: a build fails, and then passes"
+git -C hardware/panel checkout --quiet -b dev/paneld
+echo '#error serve() is not declared' >>hardware/panel/paneld.cpp
+adbgate feature build --feature=dev/paneld && exit 1
+echo 'int serve(); int main() { return serve(); }' >hardware/panel/paneld.cpp
+for command in build deploy verify lessons; do
+  adbgate feature "$command" --feature=dev/paneld
+done

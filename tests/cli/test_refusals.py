@@ -1,5 +1,7 @@
 """Exit 2: a message, no question to the device, and no older PASS left in place."""
 
+import sys
+
 import pytest
 
 from runs import Env, Project
@@ -50,3 +52,13 @@ def test_reports_that_cannot_be_written_at_the_end_mean_no_pass(project: Project
     test = "import os, shutil\ndef test_a(device): shutil.rmtree('out'); os.symlink(os.devnull, 'out')"
     project.write({"test_a.py": test})
     project.verify("test_a.py", "--report-dir=out").ends("FAIL").shows("FAIL  reports could not be written")
+
+
+@pytest.mark.usefixtures("older_pass")
+def test_a_sandbox_without_sockets_is_explained_in_one_line(project):
+    forbid = "import socket\ndef no(): raise PermissionError(1, 'no')\nsocket.socketpair = no\n"
+    run = project.run(
+        sys.executable, "-Pc", f"{forbid}import adbgate_cli.main as m; exit(m.main())", "verify"
+    )
+    assert len(run.refused("network_access = true").stderr.splitlines()) == 1
+    assert project.reported() == "INCOMPLETE"

@@ -1,18 +1,22 @@
 """Judges one hook event. Only the event at hand loads what it needs."""
 
+import fcntl
+import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from adbgate._util.refusal import Refused
+from adbgate._util.stored import open_regular
 from adbgate._util.text import shorten
 from adbgate_cli.agent.session_state import SessionState
-from adbgate_cli.tree.layout import find_root
+from adbgate_cli.tree.layout import BUILD_LOCK, find_root
 
 Event = dict[str, Any]
 
 _SHELL_TOOLS = ("Bash", "shell", "local_shell", "exec_command")
+_BUILD_COMMAND = re.compile(r"adbgate feature (build|deploy|verify)|(^|[;&|] *)(m|mm|mma|make)( |$)")
 
 
 def judge(event: Event, *, own_prefix: str) -> str:
@@ -44,6 +48,21 @@ def count_blocked_stop(event: Event) -> bool:
     """True when the agent has been blocked often enough, and may stop unverified."""
     with SessionState(_root(event), _text(event, "session_id")) as state:
         return state.count_block()
+
+
+def is_building(event: Event) -> bool:
+    """Whether a build is under way, by its lock or by Claude Code's list of background tasks."""
+    tasks = event.get("background_tasks")
+    for task in tasks if isinstance(tasks, list) else ():
+        is_running = isinstance(task, dict) and task.get("status", "running") == "running"
+        if is_running and _BUILD_COMMAND.search(str(task.get("command", task.get("description")))):
+            return True
+    with suppress(Refused, OSError), open_regular(_root(event) / BUILD_LOCK) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def audit(event: Event, decision: str, reason: str) -> None:

@@ -128,7 +128,14 @@ def _in_adb(words: list[str], *, named: bool) -> Iterator[str]:
         named = bool(targets[-1].strip())
     elif {"-d", "-e"} & set(options):
         named = False  # With these, adb does not read ANDROID_SERIAL.
-    if not (named or {"--help", "--version"} & set(options) or adb_only_looks(words)):
+    if {"--help", "--version"} & set(options):
+        return
+    if words[:1] == ["kill-server"] or (words[:1] == ["disconnect"] and not "".join(words[1:]).strip()):
+        yield (
+            f"`{shown}` cuts off every device of the adb server, with or without -s. "
+            "For one, write `adb -s SERIAL reconnect` or `adb disconnect HOST:PORT`."
+        )
+    elif not (named or adb_only_looks(words)):
         yield (
             f"`{shown}` may change a device, and does not name one. "
             "Write `adb -s SERIAL ...`; `adb devices` lists the serials."

@@ -14,7 +14,7 @@ from adbgate._util.writing import replace_keeping_mode
 from adbgate_cli.agent import settings
 from adbgate_cli.agent.hosts import Host
 
-SKILLS = ("adbgate-services", "adbgate-sepolicy")
+SKILLS = ("adbgate-services", "adbgate-sepolicy", "adbgate-native", "adbgate-app")
 
 
 @dataclass(frozen=True)

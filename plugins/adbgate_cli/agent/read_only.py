@@ -11,9 +11,9 @@ def _set(words: str) -> frozenset[str]:
 
 _ADB = _set(
     "devices help version get-state get-serialno get-devpath features host-features pull ls bugreport jdwp"
-    " track-devices connect disconnect pair mdns keygen start-server kill-server server-status"
+    " track-devices connect disconnect pair mdns keygen start-server server-status"
 )
-CVD_ONLY_LOOKS = _set("fleet status help version lint fetch logs")
+CVD_ONLY_LOOKS = _set("fleet ps status help version lint fetch logs")
 _PROGRAMS = _set(
     "cat ls getprop getenforce pidof pgrep ps top id whoami uname uptime df du free stat readlink realpath"
     " head tail wc grep egrep fgrep cut tr echo printf pwd cd which true false test [ sleep printenv file"

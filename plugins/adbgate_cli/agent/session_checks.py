@@ -1,13 +1,16 @@
 """Holds a session to its feature, and changed sources to a real device's PASS."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import shorten
+from adbgate_cli.agent.latest import Latest
 from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.active import active_feature
 from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.lessons import PREFACE, recurring
 from adbgate_cli.tree.records import Sources, Verified
 from adbgate_cli.tree.repos import check_repos, faults
 from adbgate_cli.tree.sources import changed, sources_of
@@ -27,8 +30,17 @@ def start_session(root: Path, state: SessionState, *, fresh: bool) -> str:
         feature = active_feature(root)
         name = feature.name
         # A session that goes on with no saved start may have edited already: the present is not its start.
-        state.save_start(name, sources_of(feature) if fresh else None)
-    return f"The feature is {name}. A change to its sources needs a real device's PASS. {STEPS}"
+        sources = sources_of(feature) if fresh else None
+        state.save_start(name, sources)
+        Latest.begin(state, name, sources, hooks_fired=True)
+    Latest.note_hook(state)
+    told = f"The feature is {name}. A change to its sources needs a real device's PASS. {STEPS}"
+    with suppress(Refused):
+        if lessons := recurring(Feature(root, name)):
+            told += "".join(
+                ["\nThese failures keep coming back. ", PREFACE, *(f"\n- {one}" for one in lessons)]
+            )
+    return told
 
 
 def check_prompt(root: Path, state: SessionState) -> None:
@@ -39,14 +51,20 @@ def check_prompt(root: Path, state: SessionState) -> None:
 def check_stop(root: Path, state: SessionState) -> None:
     feature, start = _same_feature(root, state)
     present = sources_of(feature)
-    if present == start:
-        return
-    if lack := _lack_of_proof(feature, present):
+    why = why_unverified(feature, start, present)
+    Latest.note_hook(state, present if why else None)
+    if why:
         _demand_branches(feature)  # Or the first of the steps would be refused.
-        what = "The sources at this session's start are not known"
-        if start is not None:
-            what = f"The sources changed in {_listed(changed(start, present))}"
-        raise Refused(f"{what}, and {lack}. {STEPS}")
+        raise Refused(f"{why}. {STEPS}")
+
+
+def why_unverified(feature: Feature, start: Sources | None, present: Sources) -> str:
+    """Empty when the sources are as at the start, or have a real device's PASS."""
+    if present == start or not (lack := lack_of_proof(feature, present)):
+        return ""
+    if start is None:
+        return f"The sources at this session's start are not known, and {lack}"
+    return f"The sources changed in {_listed(changed(start, present))}, and {lack}"
 
 
 def _same_feature(root: Path, state: SessionState) -> tuple[Feature, Sources | None]:
@@ -70,7 +88,7 @@ def _demand_branches(feature: Feature) -> None:
         )
 
 
-def _lack_of_proof(feature: Feature, present: Sources) -> str | None:
+def lack_of_proof(feature: Feature, present: Sources) -> str | None:
     verified = Verified.load(feature)
     if verified is None:
         return "no real device has passed them"

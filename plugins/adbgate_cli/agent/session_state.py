@@ -38,7 +38,7 @@ class SessionState:
     def read_start(self) -> tuple[str, dict[str, str] | None] | None:
         """The feature, and the sources at the start if they are known."""
         name = f"{self.key}.json"
-        if (data := self._read(name)) is None:
+        if (data := self.read(name)) is None:
             return None
         with suppress(ValueError, RecursionError):
             match json.loads(data):
@@ -48,7 +48,7 @@ class SessionState:
         raise Refused(f"{self.path / name} is damaged. Start a new session.")
 
     def save_start(self, feature: str, sources: dict[str, str] | None) -> None:
-        self._write(f"{self.key}.json", json.dumps({"feature": feature, "sources": sources}))
+        self.write(f"{self.key}.json", json.dumps({"feature": feature, "sources": sources}))
 
     def count_block(self) -> bool:
         """True when the stop has been blocked MOST_BLOCKS times already. The count then starts again.
@@ -57,12 +57,12 @@ class SessionState:
         """
         count = 0
         with suppress(ValueError, Refused):
-            count = int(self._read(f"{self.key}.blocks") or 0)
+            count = int(self.read(f"{self.key}.blocks") or 0)
         if count == MOST_BLOCKS:
             self.reset_blocks()
             return True
         # The hook writes no other count, and damage must not let the agent stop early.
-        self._write(f"{self.key}.blocks", str(count + 1 if 0 <= count < MOST_BLOCKS else 1))
+        self.write(f"{self.key}.blocks", str(count + 1 if 0 <= count < MOST_BLOCKS else 1))
         return False
 
     def reset_blocks(self) -> None:
@@ -89,14 +89,14 @@ class SessionState:
             self._demand_private(os.lstat(name, dir_fd=self.folder), self.path / name, stat.S_IFREG)
         return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=self.folder)
 
-    def _read(self, name: str) -> bytes | None:
+    def read(self, name: str) -> bytes | None:
         try:
             with open(self._open(name, os.O_RDONLY), "rb") as file:
                 return file.read()
         except FileNotFoundError:
             return None
 
-    def _write(self, name: str, text: str) -> None:
+    def write(self, name: str, text: str) -> None:
         staged = f"{os.urandom(8).hex()}.tmp"
         with open(self._open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL), "wb") as file:
             file.write(text.encode())

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from adbgate._util.console import say, without_ci_commands, write
 from adbgate._util.refusal import Refused
+from adbgate._util.sockets import demand_sockets
 from adbgate._util.text import visible_lines
 from adbgate._util.writing import create_file
 from adbgate.android.properties import BOOT_COMPLETED
@@ -43,6 +44,7 @@ def parser_for(command: str, description: str) -> argparse.ArgumentParser:
 def look_and_write(command: str, given: argparse.Namespace, look: Callable[[Device], str]) -> int:
     chosen = options.validate(given, os.environ, command)
     _require_new(given.file)
+    demand_sockets()
     try:
         with ExitStack() as cleanup:
             text = look(_booted_device(chosen, cleanup))

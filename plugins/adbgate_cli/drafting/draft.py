@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from adbgate._util.text import visible
+from adbgate._util.tomltext import toml_comment, toml_string
 from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Status
@@ -12,7 +13,7 @@ from adbgate_cli.drafting.changes import blind_spots, whats_new
 from adbgate_cli.drafting.command import NotDrafted
 from adbgate_cli.drafting.describing import bare_table, describe
 from adbgate_cli.drafting.snapshot import Snapshot, take_snapshot
-from adbgate_cli.drafting.tables import DraftTable, Subject, toml_comment, toml_string
+from adbgate_cli.drafting.tables import DraftTable, Subject
 
 MOST_CHANGES = 1000
 _HEADER = "Drafted by `adbgate init` from what one device showed. Keep what your feature needs."

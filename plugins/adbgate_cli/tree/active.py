@@ -1,11 +1,13 @@
 """Finds the feature that a tree is on. The hook imports this: keep it to the standard library."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.tomlfile import read_text
 from adbgate_cli.tree import git
-from adbgate_cli.tree.layout import Feature, find_root
+from adbgate_cli.tree.layout import Feature, find_root, name_of_branch
+from adbgate_cli.tree.repos import check_repos
 
 ANCHORS = ("frameworks/base", "frameworks/native", "frameworks/av", "system/core")
 
@@ -19,12 +21,31 @@ def active_feature(root: Path) -> Feature:
         if head.branch:
             return _named(root, head.branch, f"the branch of {folder}")
     marker = root / "CURRENT_FEATURE"
-    if not marker.exists():
+    if marker.exists():
+        return _named(root, read_text(marker).removesuffix("\n"), str(marker))
+    started = _started_features(root)
+    if len(started) == 1:
+        return started[0]
+    if started:
         raise Refused(
-            f"no feature is active: none of {', '.join(ANCHORS)} is on a branch, and there is no {marker}; "
-            "run `repo start NAME PROJECT`, or write the feature's name to that file"
+            f"several features are on their branches: {', '.join(feature.name for feature in started)}; "
+            f"give --feature=NAME, or write one name to {marker}"
         )
-    return _named(root, read_text(marker).removesuffix("\n"), str(marker))
+    raise Refused(
+        f"no feature is active: no repository of a feature is on its branch, and there is no {marker}; "
+        "run `repo start NAME PROJECT`, or write the feature's name to that file"
+    )
+
+
+def _started_features(root: Path) -> list[Feature]:
+    """Those that list a repository which is on their branch."""
+    started = []
+    for table in sorted(root.glob("features/*/repos.tsv")):
+        with suppress(Refused):  # One feature's broken folder does not hide the others.
+            feature = Feature(root, table.parent.name)
+            if any(row.status == "OK" for row in check_repos(feature)):
+                started.append(feature)
+    return started
 
 
 def root_here() -> Path:
@@ -34,12 +55,13 @@ def root_here() -> Path:
         raise Refused(f"the current folder cannot be read: {error.strerror}") from None
 
 
-def feature_here() -> Feature:
-    return active_feature(root_here())
+def feature_here(name: str | None = None) -> Feature:
+    """`name` is what --feature gave."""
+    return active_feature(root_here()) if name is None else _named(root_here(), name, "--feature")
 
 
 def _named(root: Path, name: str, origin: str) -> Feature:
     try:
-        return Feature(root, name)
+        return Feature(root, name_of_branch(name))
     except Refused as error:
         raise Refused(f"{origin}: {error}") from None

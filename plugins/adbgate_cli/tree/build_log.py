@@ -1,7 +1,9 @@
-"""Finds the log of the build that a stored report's chain names."""
+"""The logs of a feature's builds."""
 
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,6 +12,32 @@ from adbgate.model.record import Chain
 from adbgate_cli.tree.layout import NAME, Feature, inside
 
 MOST_BYTES = 256 * 1024
+LOGS_KEPT = 20
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_ERROR = re.compile(r"\b(error|ERROR)\b[: ]|neverallow|undefined (reference|symbol)")
+
+
+def prune_logs(feature: Feature) -> None:
+    """Makes room for one more. Their names start with their times."""
+    for log in sorted((feature.state / "logs").glob("build-*.log"))[: 1 - LOGS_KEPT]:
+        with suppress(OSError):
+            log.unlink()
+
+
+def first_error(log: Path) -> str:
+    """The first complaint of the first step that ninja says has FAILED; or else the first of all, or ""."""
+    first = failed = ""
+    with suppress(OSError), log.open(encoding="utf-8", errors="replace") as lines:
+        for line in (_COLOUR.sub("", line[:1000]).strip() for line in lines):
+            if line.startswith("FAILED: "):
+                failed = failed or line
+            # ninja repeats the step's command, which may have an option such as -Werror.
+            elif _ERROR.search(line) and not line.startswith(("/bin/bash -c", "PWD=")):
+                if failed:
+                    return line
+                first = first or line
+    return failed or first
 
 
 def end_of_build_log(chain: Chain, run_started: datetime, starts: Iterable[Path]) -> bytes | None:

@@ -8,9 +8,14 @@ from pathlib import Path
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
+from adbgate_cli.tree.build_log import first_error, prune_logs
 from adbgate_cli.tree.build_shell import Ending, run_shell
+from adbgate_cli.tree.contents import edits_of
 from adbgate_cli.tree.freshness import config_digest
-from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.image import image_files
+from adbgate_cli.tree.landing import reference_of, with_landing
+from adbgate_cli.tree.layout import BUILD_LOCK, Feature, artifact_file
+from adbgate_cli.tree.learning import note_failures, note_success
 from adbgate_cli.tree.locks import lock
 from adbgate_cli.tree.recipe import Recipe, load_recipe
 from adbgate_cli.tree.records import Build, Sources, timestamp
@@ -32,23 +37,32 @@ def build_feature(feature: Feature, full: bool) -> Build:
     if not (feature.root / "build/envsetup.sh").is_file():
         raise Refused(f"{feature.root / 'build/envsetup.sh'}: no such file")
     # One lock for all features: they share out/.
-    with lock(feature.root / ".adbgate/build.lock", "a build of this tree"):
+    with lock(feature.root / BUILD_LOCK, "a build of this tree"):
         config = config_digest(feature)
         recipe = load_recipe(feature, full)
         sources = sources_of(feature)
-        times = write_times(feature, sources)
+        times, reference = write_times(feature, sources), reference_of(feature)
         name = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(4).hex()}"
         log = feature.state / "logs" / f"build-{name}.log"
         try:
+            edits = edits_of(feature.root, sources)
             Build.withdraw(feature)
+            prune_logs(feature)
             targets = [] if full else recipe.targets
             say(f"Building {feature.name}: lunch {recipe.lunch}, then {' '.join(['m', *targets])}")
             try:
                 ending = run_shell(feature.root, recipe.lunch, targets, log)
             finally:
                 say(f"Log: {log.relative_to(feature.root)}")
-            _check_ending(ending, log)
-            artifacts = _hash_artifacts(feature.root, recipe, ending.product, full)
+            try:
+                _check_ending(ending, log)
+            except BuildFailed as failure:
+                if ending.status > 0 and not ending.stopped_by:
+                    note_failures(feature, "build", [first_error(log) or str(failure)], sources, edits)
+                raise
+            out_dir = _out_dir(feature.root, ending.product)
+            artifacts = _hash_artifacts(feature.root, out_dir, recipe, ending.product, full)
+            product = feature.root / ending.product
             _check_inputs(feature, config, sources, times)
             build = Build(
                 id=name,
@@ -59,8 +73,13 @@ def build_feature(feature: Feature, full: bool) -> Build:
                 artifacts=artifacts,
                 device_paths={each.path: each.device_path for each in recipe.artifact if each.device_path},
                 log=str(log.relative_to(feature.root)),
+                out_dir=out_dir,
+                edits=edits,
+                image_files=image_files(product) if full else {},
             )
+            build = with_landing(feature, build, reference, recipe, product)
             build.save(feature)
+            note_success(feature, "build", sources, edits)
         except OSError as error:
             raise BuildFailed(f"{error.filename or log}: {error.strerror}") from None
         except Refused as error:
@@ -92,25 +111,34 @@ def _holds(log: Path, banner: str) -> bool:
     return False
 
 
-def _hash_artifacts(root: Path, recipe: Recipe, product: str, full: bool) -> dict[str, str]:
-    paths = [artifact.path for artifact in recipe.artifact]
+def _out_dir(root: Path, product: str) -> str:
+    """lunch knows best, since a tree's own files can set OUT_DIR too."""
+    out, found, _ = os.path.normpath(root / product).rpartition("/target/product/")
+    if not found or os.path.realpath(out) == os.path.realpath(root / "out"):
+        return "out"
+    return str(Path(out).relative_to(root)) if Path(out).is_relative_to(root) else out
+
+
+def _hash_artifacts(root: Path, out_dir: str, recipe: Recipe, product: str, full: bool) -> dict[str, str]:
+    files = {artifact.path: artifact_file(root, out_dir, artifact.path) for artifact in recipe.artifact}
     folder = root / product
-    for path in paths:
+    for path, file in files.items():
         # Such a file is left from a build of another product, or from before OUT_DIR was set.
-        elsewhere = not Path(os.path.realpath(root / path)).is_relative_to(os.path.realpath(folder))
+        elsewhere = not Path(os.path.realpath(file)).is_relative_to(os.path.realpath(folder))
         if product and "/target/product/" in path and elsewhere:
             raise BuildFailed(f"{path} is not in {product}, the product folder that lunch chose")
     if full:
         if not product:
             raise BuildFailed("lunch did not set ANDROID_PRODUCT_OUT, so system.img cannot be found")
         image = folder / "system.img"
-        paths.append(str(image.relative_to(root) if image.is_relative_to(root) else image))
-    for path in paths:
-        if not (root / path).is_file():
+        in_out = image.is_relative_to(root / out_dir)
+        files[f"out/{image.relative_to(root / out_dir)}" if in_out else str(image)] = image
+    for path, file in files.items():
+        if not file.is_file():
             raise BuildFailed(f"m succeeded, but there is no file {path}")
-        if not (root / path).stat().st_size:
+        if not file.stat().st_size:
             raise BuildFailed(f"m succeeded, but {path} is empty")
-    return {path: sha256_of(root / path) for path in paths}
+    return {path: sha256_of(file) for path, file in files.items()}
 
 
 def _check_inputs(feature: Feature, config: str, sources: Sources, times: dict[str, int]) -> None:

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from adbgate._util.background import in_background
@@ -10,13 +10,13 @@ from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
-from adbgate.model.record import Chain, Check, DeviceRecord, RunOptions, Status
+from adbgate.model.record import NOTE, Chain, Check, DeviceRecord, RunOptions, Status
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Event
 from adbgate_cli.tree.device_links import judge_links, restarted, same_file
 from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.records import Build, Deployment
+from adbgate_cli.tree.records import IMAGE_PROVEN, Build, Deployment
 from adbgate_cli.tree.repos import check_repos, faults
 
 _SUBJECTS = {
@@ -100,7 +100,10 @@ def _build(feature: Feature) -> tuple[Build | None, Finding]:
         build = current_build(feature)
     except Refused as error:
         return build, failed(f"is not current: {error}", expected="", seen="")
-    return build, passed(f"{build.id} is of the present sources")
+    notes = tuple(NOTE + warning for warning in build.warnings)
+    if build.unproven:
+        return build, replace(_not_run(f"does not prove the change: {build.unproven}"), details=notes)
+    return build, replace(passed(f"{build.id} is of the present sources"), details=notes)
 
 
 def _of_the_tree(before: TreeState, after: TreeState) -> dict[str, Finding]:
@@ -134,6 +137,12 @@ def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | N
     found += [entries[name] for name in (device.name, *device.aliases) if name in entries]
     if not found:
         return None, _not_run(f"did not go to this device: {again}")
+    # A deployment of 0.1.0 has no `image`, and compared only the artifacts.
+    image = found[0].get("image", IMAGE_PROVEN if build.device_paths else "no file of it was compared")
+    if image != IMAGE_PROVEN:
+        return found[0], _not_run(
+            f"may have booted an older image, as {image}: give an [[artifact]] a device_path"
+        )
     return found[0], passed(f"of {build.id} went to this device")
 
 

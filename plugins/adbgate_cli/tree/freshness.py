@@ -20,7 +20,7 @@ def current_build(feature: Feature) -> Build:
     if config_digest(feature) != build.config:
         raise Refused(f"build.toml changed since the build: {again}")
     for path, digest in build.artifacts.items():
-        file = feature.root / path
+        file = build.file(feature, path)
         try:
             if not file.is_file():
                 raise Refused(f"{path} is gone since the build: {again}")

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ class Head(NamedTuple):
 
     branch: str = ""
     fault: str = ""
+    rebasing: bool = False
 
 
 def is_repository(folder: Path) -> bool:
@@ -75,13 +76,32 @@ def ask(questions: Sequence[tuple[Path, Sequence[str]]]) -> list[Reply]:
     return replies
 
 
+def output(folder: Path, *words: str) -> bytes | None:
+    """None when git fails."""
+    (reply,) = ask([(folder, words)])
+    return None if reply.status else reply.output
+
+
 def heads(folders: Sequence[Path]) -> list[Head]:
-    return [_head(reply) for reply in ask([(f, ("symbolic-ref", "--quiet", "HEAD")) for f in folders])]
+    replies = ask([(folder, ("symbolic-ref", "--quiet", "HEAD")) for folder in folders])
+    return [_head(folder, reply) for folder, reply in zip(folders, replies, strict=True)]
 
 
-def _head(reply: Reply) -> Head:
+def _head(folder: Path, reply: Reply) -> Head:
     if reply.status == 0 and reply.output.startswith(b"refs/heads/"):
         return Head(branch=decode(reply.output).removeprefix("refs/heads/").removesuffix("\n"))
     if reply.status == 1:
-        return Head()
+        return _head_of_a_rebase(folder)
     return Head(fault=reply.complaint or "HEAD names no branch or commit")
+
+
+def _head_of_a_rebase(folder: Path) -> Head:
+    """A rebase detaches HEAD, and notes the branch that it will go back to."""
+    metadata = folder / ".git"
+    with suppress(OSError):
+        if metadata.is_file():
+            metadata = folder / os.fsdecode(metadata.read_bytes().removeprefix(b"gitdir:").strip())
+        for note in (metadata / "rebase-merge/head-name", metadata / "rebase-apply/head-name"):
+            if note.is_file() and (name := decode(note.read_bytes()).strip()).startswith("refs/heads/"):
+                return Head(name.removeprefix("refs/heads/"), rebasing=True)
+    return Head()

@@ -8,6 +8,7 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+BUILD_LOCK = ".adbgate/build.lock"
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Feature:
 
 def find_root(start: Path) -> Path:
     for folder in (start, *start.parents):
-        if (folder / ".repo").is_dir() or (folder / "build/envsetup.sh").is_file():
+        if (folder / ".repo").is_dir() or (_has_envsetup(folder) and not _is_a_project(folder)):
             return folder
     for folder in (start, *start.parents):
         if (folder / "CURRENT_FEATURE").is_file() or any(folder.glob("features/*/repos.tsv")):
@@ -41,8 +42,33 @@ def find_root(start: Path) -> Path:
     raise Refused(f"{start} is not in a source tree: no folder above it has .repo/ or build/envsetup.sh")
 
 
+def _has_envsetup(folder: Path) -> bool:
+    return (folder / "build/envsetup.sh").is_file()
+
+
+def _is_a_project(folder: Path) -> bool:
+    """A project of a tree may have a build/envsetup.sh of its own, as vendor/lineage does."""
+    return not (folder / "features").is_dir() and any(map(_has_envsetup, folder.parents))
+
+
+def name_of_branch(branch: str) -> str:
+    """The feature of the branch dev/sidebar is dev-sidebar."""
+    return branch.replace("/", "-")
+
+
 def inside(root: Path, path: str) -> bool:
     """Whether a path from the root stays below it, also after following links."""
     if "\0" in path or os.path.isabs(path) or ".." in path.split("/"):
         return False
     return Path(os.path.realpath(root)) in Path(os.path.realpath(root / path)).parents
+
+
+def configured_out_dir(root: Path) -> str:
+    """Where the build writes, as the environment sets it: from the root, or absolute."""
+    common = os.environ.get("OUT_DIR_COMMON_BASE")
+    return os.environ.get("OUT_DIR") or (os.path.join(common, root.name) if common else "out")
+
+
+def artifact_file(root: Path, out_dir: str, artifact: str) -> Path:
+    """`out/` stands for the build's output folder wherever that is, so one build.toml suits every host."""
+    return root / out_dir / artifact.removeprefix("out/") if artifact.startswith("out/") else root / artifact

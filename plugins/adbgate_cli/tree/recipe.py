@@ -1,5 +1,6 @@
 """Reads a feature's build.toml."""
 
+import os
 import posixpath
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +9,9 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
-from adbgate.spec.fields import Table
-from adbgate_cli.tree.layout import Feature, inside
+from adbgate.android.selinux import CONTEXT
+from adbgate.spec.fields import Table, shaped
+from adbgate_cli.tree.layout import Feature, configured_out_dir, inside
 
 FORMAT_VERSION = 1
 
@@ -29,11 +31,16 @@ def _on_device(text: str) -> str:
 
 
 _Word = Annotated[str, AfterValidator(_word)]
+_Id = Annotated[str, shaped(r"\w+", "a name or a number")]
 
 
 class Artifact(Table):
     path: _Word
     device_path: Annotated[str, AfterValidator(_on_device)] | None = None
+    mode: Annotated[str, shaped("0?[0-7]{3}", 'a mode in octal, such as "0755"')] | None = None
+    owner: _Id | None = None
+    group: _Id | None = None
+    label: Annotated[str, shaped(CONTEXT, "a whole context, such as u:object_r:system_file:s0")] | None = None
 
 
 class Recipe(Table):
@@ -41,6 +48,8 @@ class Recipe(Table):
     lunch: _Word
     targets: list[_Word] = []
     artifact: list[Artifact] = []
+    not_built: list[_Word] = []
+    """Patterns of source files, from the root, that are not meant to change any artifact."""
 
 
 def load_recipe(feature: Feature, full: bool) -> Recipe:
@@ -57,7 +66,9 @@ def load_recipe(feature: Feature, full: bool) -> Recipe:
     for number, artifact in enumerate(recipe.artifact, 1):
         place = f"{file}: artifact #{number}"
         if not _in_tree(feature.root, artifact.path):
-            raise Refused(f"{place}.path: should be a relative path that stays inside the tree")
+            raise Refused(
+                f"{place}.path: should be a relative path that stays inside the tree; out/ stands for OUT_DIR"
+            )
         for path in filter(None, (posixpath.normpath(artifact.path), artifact.device_path)):
             if path in seen:
                 raise Refused(f"{place}: {path} is listed twice")
@@ -67,4 +78,6 @@ def load_recipe(feature: Feature, full: bool) -> Recipe:
 
 def _in_tree(root: Path, path: str) -> bool:
     # out/ is often a link to a larger disk.
-    return inside(root, path) or (path.startswith("out/") and inside(root / "out", path[4:]))
+    out = root / configured_out_dir(root)
+    in_out = path.removeprefix("out/") if path.startswith("out/") else os.path.relpath(root / path, out)
+    return inside(root, path) or inside(out, in_out)

@@ -5,7 +5,7 @@ exists is of a step that succeeded, and nothing has been half redone since.
 """
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar, Self, get_origin
@@ -13,13 +13,15 @@ from typing import ClassVar, Self, get_origin
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most, refuse_newer
 from adbgate._util.writing import replace_files
-from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.layout import Feature, artifact_file
 
-FORMAT_VERSION = 1
+IMAGE_PROVEN = "proven"
 LARGEST = 16 * 2**20
 
 Sources = dict[str, str]
 """By repository path: its commit, then `+` and a digest of its uncommitted changes if it has any."""
+Edits = dict[str, str]
+"""By a file's path from the root: the mode and blob id that git would give it, or "" if it is deleted."""
 
 
 def timestamp() -> str:
@@ -34,6 +36,7 @@ def _is_a(value: object, kind: object) -> bool:
 
 class _Stored:
     step: ClassVar[str]
+    format_version: ClassVar[int] = 1
 
     @classmethod
     def path(cls, feature: Feature) -> Path:
@@ -46,24 +49,25 @@ class _Stored:
         try:
             stored = json.loads(read_at_most(path, LARGEST))
             version = stored.pop("format_version")
-            refuse_newer(version, FORMAT_VERSION)
+            refuse_newer(version, cls.format_version)
             if type(version) is not int or version < 1:
                 raise ValueError("its format_version is not valid")
             record = cls(**stored)
-            for field in fields(record):  # type: ignore[arg-type]
-                if not _is_a(getattr(record, field.name), field.type):
-                    raise TypeError(f"{field.name} has the wrong type")
+            for each in fields(record):  # type: ignore[arg-type]
+                if not _is_a(getattr(record, each.name), each.type):
+                    raise TypeError(f"{each.name} has the wrong type")
         except FileNotFoundError:
             return None
         except Unusable as error:
             raise Refused(f"{path}: {error}") from None
         except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            raise Refused(f"{path}: is damaged ({error}); run `adbgate feature {cls.step}` again") from None
+            remedy = f"run `adbgate feature {cls.step}` again" if cls in _STEPS else "delete it"
+            raise Refused(f"{path}: is damaged ({error}); {remedy}") from None
         return record
 
     def save(self, feature: Feature) -> None:
         feature.state.mkdir(parents=True, exist_ok=True)
-        document = {"format_version": FORMAT_VERSION, **asdict(self)}  # type: ignore[call-overload]
+        document = {"format_version": self.format_version, **asdict(self)}  # type: ignore[call-overload]
         replace_files(feature.state, {self.path(feature).name: json.dumps(document, indent=1) + "\n"})
 
     @classmethod
@@ -76,6 +80,7 @@ class _Stored:
 @dataclass(frozen=True, kw_only=True)
 class Build(_Stored):
     step = "build"
+    format_version = 2
 
     id: str
     finished_at: str
@@ -88,6 +93,17 @@ class Build(_Stored):
     device_paths: dict[str, str]
     """Where an artifact lies on the device, by the same path. An image has no entry."""
     log: str
+    out_dir: str = "out"
+    """What `out` stands for at the start of an artifact's path. This and the rest came with version 2."""
+    edits: Edits = field(default_factory=dict)
+    image_files: dict[str, str] = field(default_factory=dict)
+    """Of a full build: the SHA-256 of the newest files in its images, by their paths on a device."""
+    unproven: str = ""
+    """Why its artifacts cannot show the change to the sources."""
+    warnings: list[str] = field(default_factory=list)
+
+    def file(self, feature: Feature, artifact: str) -> Path:
+        return artifact_file(feature.root, self.out_dir, artifact)
 
     @property
     def on_device(self) -> dict[str, str]:
@@ -103,7 +119,8 @@ class Deployment(_Stored):
     finished_at: str
     devices: dict[str, dict[str, str]]
     """By device name: `baseline` (its clock before anything changed), `pushed_boot_id` (the boot that
-    the files were pushed in, or that a full image replaced; may be empty) and `boot_id` (the boot after)."""
+    the files were pushed in, or that a full image replaced; may be empty) and `boot_id` (the boot after).
+    After a full image also `image`, which is IMAGE_PROVEN or says why it is not."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +133,40 @@ class Verified(_Stored):
     sources: Sources
     report: str
     """The folder of its reports, from the root or absolute."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference(_Stored):
+    """The build that a new one is held against. No step withdraws it.
+
+    It is the last that was verified or, before any was, the last whose files differed from those before it.
+    """
+
+    step = "reference"
+
+    build_id: str
+    verified: bool
+    sources: Sources
+    edits: Edits
+    on_device: dict[str, str]
+    """The SHA-256 of each file by which a device can be told to run it."""
+
+    @classmethod
+    def of(cls, build: Build, *, verified: bool) -> Self:
+        files = build.image_files | build.on_device
+        return cls(
+            build_id=build.id, verified=verified, sources=build.sources, edits=build.edits, on_device=files
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenFailures(_Stored):
+    """Those that no success has followed yet."""
+
+    step = "failures"
+
+    failures: dict[str, dict[str, dict[str, str]]]
+    """By a step and a cause, with a space between: the `sources`, `edits` and `own` files of that moment."""
 
 
 _STEPS: tuple[type[_Stored], ...] = (Build, Deployment, Verified)

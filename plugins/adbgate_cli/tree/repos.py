@@ -1,5 +1,6 @@
 """Checks repos.tsv against the tree. The hook imports this: keep it to the standard library."""
 
+import csv
 import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -8,9 +9,10 @@ from adbgate._util.refusal import Refused
 from adbgate._util.text import quote, shorten, visible
 from adbgate._util.tomlfile import read_text
 from adbgate_cli.tree import git
-from adbgate_cli.tree.layout import Feature, inside
+from adbgate_cli.tree.layout import Feature, inside, name_of_branch
 
 MOST_ROWS = 5000
+_LONGEST_LINE = 100_000  # csv refuses a longer cell, and only a description can be that long.
 
 
 class Row(NamedTuple):
@@ -41,28 +43,35 @@ def listed(feature: Feature) -> list[Row]:
     """The rows, without asking git: OK says only that a repository is there."""
     if not os.path.isdir(feature.folder):
         raise Refused(
-            f"the active feature is {feature.name}, and there is no {feature.folder}: "
+            f"the feature is {feature.name}, and there is no {feature.folder}: "
             f"switch branches, or run `adbgate feature new {feature.name}`"
         )
     table = feature.folder / "repos.tsv"
     lines = [
-        (number, line)
+        (number, cells)
         for number, line in enumerate(read_text(table).split("\n"), 1)
-        if line.strip() and not line.lstrip().startswith("#")
+        if (cells := _cells(line)) and not cells[0].startswith("#")
     ]
     if len(lines) > MOST_ROWS:
         raise Refused(f"{table}: has more than {MOST_ROWS:,} rows")
-    return [_read(number, line, feature) for number, line in lines]
+    return [_read(number, cells, feature) for number, cells in lines]
 
 
-def _read(number: int, line: str, feature: Feature) -> Row:
-    fields = line.split("\t")
+def _cells(line: str) -> list[str]:
+    """A line at a time, so that a quote which is never closed cannot swallow the rows after it."""
+    cells = [cell.strip() for cell in next(csv.reader([line[:_LONGEST_LINE]], "excel-tab"), [])]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _read(number: int, fields: list[str], feature: Feature) -> Row:
     path = fields[0]
-    if len(fields) != 3 or not all(field.strip() for field in fields):
+    if len(fields) != 3 or not all(fields):
         return Row(path, "INVALID", f"line {number} needs a path, a feature and a description, between tabs")
     if not inside(feature.root, path):
         return Row(path, "INVALID", f"line {number} needs a relative path that stays inside the tree")
-    if fields[1] != feature.name:
+    if name_of_branch(fields[1]) != feature.name:
         return Row(path, "INVALID", f"line {number} is for {quote(fields[1])}, not {feature.name}")
     if not git.is_repository(feature.root / path):
         return Row(path, "MISSING", "no git repository there")
@@ -72,7 +81,7 @@ def _read(number: int, line: str, feature: Feature) -> Row:
 def _judge(path: str, head: git.Head, feature: Feature) -> Row:
     if head.fault:
         return Row(path, "INVALID", f"git cannot read it: {head.fault}")
-    if head.branch == feature.name:
-        return Row(path, "OK", f"on {feature.name}")
+    if name_of_branch(head.branch) == feature.name:
+        return Row(path, "OK", f"on {head.branch}" + (", in a rebase" if head.rebasing else ""))
     found = f"on {head.branch}" if head.branch else "DETACHED"
     return Row(path, "DRIFT", f"{found}, expected {feature.name}")

@@ -59,7 +59,12 @@ def _states(folders: Sequence[Path]) -> list[str]:
     return [_state(*asked) for asked in zip(folders, replies[::2], replies[1::2], strict=True)]
 
 
-def _state(folder: Path, status: git.Reply, index: git.Reply) -> str:
+def edited_files(folder: Path) -> set[bytes]:
+    """The files of a repository that may differ from its commit."""
+    return _commit_and_edits(folder, *git.ask([(folder, _STATUS), (folder, _INDEX)]))[1]
+
+
+def _commit_and_edits(folder: Path, status: git.Reply, index: git.Reply) -> tuple[str, set[bytes]]:
     for reply in (status, index):
         # git only warns about a folder that it cannot list.
         if reply.status or "could not open directory" in reply.complaint:
@@ -74,16 +79,21 @@ def _state(folder: Path, status: git.Reply, index: git.Reply) -> str:
             names.add(entry.split(b" ", fields)[fields])
     if not commit:
         raise Refused(f"{folder}: git named no commit")
+    return commit, names
+
+
+def _state(folder: Path, status: git.Reply, index: git.Reply) -> str:
+    commit, names = _commit_and_edits(folder, status, index)
     if not names:
         return commit
     # What is on disk is what gets built, so `git add` alone changes nothing.
     digest = hashlib.sha256()
     for name in sorted(names):
-        digest.update(name + b"\0" + os.fsencode(_content(folder / os.fsdecode(name))) + b"\0")
+        digest.update(name + b"\0" + os.fsencode(content_of(folder / os.fsdecode(name))) + b"\0")
     return f"{commit}+{digest.hexdigest()}"
 
 
-def _content(path: Path) -> str:
+def content_of(path: Path) -> str:
     try:
         mode = path.lstat().st_mode
         if stat.S_ISLNK(mode):

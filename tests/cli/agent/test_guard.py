@@ -192,3 +192,17 @@ def test_a_long_script_with_wide_characters_is_read_whole():
     script = "echo " + "aé😀" * 2000 + "\nadb %s root"
     assert objection(script % "-s a") is None
     assert objection(script % "").startswith("`adb root` may change")
+
+
+@pytest.mark.parametrize(
+    ("script", "is_denied"),
+    [
+        ("cvd ps", False),
+        ("adb disconnect 127.0.0.1:6520", False),
+        ("adb disconnect", True),
+        ("adb -s a disconnect ''", True),
+        ("ANDROID_SERIAL=a adb kill-server", True),
+    ],
+)
+def test_what_hits_every_device_is_denied_even_with_a_serial(script, is_denied):
+    assert (objection(script) is not None) == is_denied

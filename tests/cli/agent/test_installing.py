@@ -33,16 +33,19 @@ def files(root: Path) -> dict[str, int]:
     [("codex", ".codex/hooks.json", ".agents/skills"), ("claude", SETTINGS, ".claude/skills")],
 )
 def test_a_second_install_writes_nothing(root: Path, agent: str, settings: str, skills: str) -> None:
-    assert outcomes(root, agent) == ["created"] * 3
+    assert outcomes(root, agent) == ["created"] * 5
     first = files(root)
-    assert set(first) == {settings, *(f"{skills}/adbgate-{n}/SKILL.md" for n in ("services", "sepolicy"))}
+    assert set(first) == {
+        settings,
+        *(f"{skills}/adbgate-{n}/SKILL.md" for n in ("services", "sepolicy", "native", "app")),
+    }
     assert json.loads((root / settings).read_text())["hooks"] == {
         "SessionStart": [{"hooks": [OURS]}],
         "UserPromptSubmit": [{"hooks": [OURS]}],
         "PreToolUse": [{"matcher": "Bash", "hooks": [OURS]}],
         "Stop": [{"hooks": [OURS]}],
     }
-    assert (outcomes(root, agent), files(root)) == (["unchanged"] * 3, first)
+    assert (outcomes(root, agent), files(root)) == (["unchanged"] * 5, first)
 
 
 def test_replaces_only_its_own_entries_and_keeps_link_and_mode(root: Path) -> None:
@@ -53,7 +56,7 @@ def test_replaces_only_its_own_entries_and_keeps_link_and_mode(root: Path) -> No
     real.write_text(json.dumps({"env": {"A": "é\ud800"}, "hooks": {"Stop": stop}}))
     real.chmod(0o640)
     (root / SETTINGS).symlink_to("../mine.json")
-    assert outcomes(root) == ["updated", "created", "created"]
+    assert outcomes(root) == ["updated", *["created"] * 4]
     found = json.loads(real.read_text())
     assert found["hooks"]["Stop"] == [{"hooks": [OURS]}, {"hooks": [theirs]}, stop[2]]
     assert found["env"] == {"A": "é\ud800"}

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbgate._util.refusal import Refused
+from adbgate._util.tomltext import toml_comment, toml_string
 from adbgate.spec import kinds
 from adbgate.spec.loading import load_spec
 from adbgate.spec.registry import bundled_kind
@@ -16,7 +17,6 @@ from adbgate_cli.drafting import volatile
 from adbgate_cli.drafting.command import NotDrafted, write_new
 from adbgate_cli.drafting.describing import FORMS
 from adbgate_cli.drafting.listing import LISTINGS
-from adbgate_cli.drafting.tables import toml_comment, toml_string
 from fakes import line_of
 
 HEALTHY = "--fake-device=healthy"

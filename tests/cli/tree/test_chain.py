@@ -96,7 +96,7 @@ def nothing(feature, bench):
         ),
         (lambda f, b: b.break_query("sha256sum", "garbled"), nothing, {FILE_LINK: "FAIL"}),
         (no_restart, nothing, {"chain:restarted": "FAIL"}),
-        (image_in_another_boot, nothing, {"chain:restarted": "SKIP"}),
+        (image_in_another_boot, nothing, {"chain:deployed": "SKIP", "chain:restarted": "SKIP"}),
         (
             lambda f, b: deploy(f, b.fake, "b0"),
             nothing,

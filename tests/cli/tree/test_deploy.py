@@ -1,3 +1,4 @@
+import hashlib
 import os
 import shutil
 from dataclasses import replace
@@ -256,3 +257,46 @@ def test_the_next_command_quotes_a_serial_with_a_space(feature, serve, capsys):
     serve(serial="adb-X1 (2)._adb-tls-connect._tcp")
     assert deploy.run([]) == 0
     assert "verify '--serial=adb-X1 (2)._adb-tls-connect._tcp'" in capsys.readouterr().out
+
+
+POLICY = "/system/etc/selinux/plat_sepolicy.cil"
+
+
+@pytest.mark.parametrize(
+    ("there", "status", "image"),
+    [
+        ({"content": "new"}, 0, "proven"),
+        ({"content": "old"}, 1, None),
+        (None, 0, f"the build has {POLICY}, which is missing on the device"),
+        ({"denied": "read"}, 0, f"the build has {POLICY}, which is hidden on the device"),
+    ],
+)
+def test_an_image_is_proven_by_its_newest_files(feature, serve, there, status, image):
+    device = serve(**INSTANCE | {"files": {POLICY: there} if there else {}}).devices[0]
+    rebuilt(device_paths={}, image_files={POLICY: hashlib.sha256(b"new").hexdigest()})(feature)
+    assert deploy.run(list(FULL)) == status
+    deployment = Deployment.load(feature)
+    assert (deployment and deployment.devices["mini/1"]["image"], device.root) == (image, False)
+
+
+def test_a_group_starts_again_with_its_flags(feature, serve, capsys):
+    serve(**INSTANCE)
+    assert deploy.run([*FULL, "--dry-run"]) == 0
+    assert "are not known" in capsys.readouterr().err
+    assert (deploy.run([*FULL, "--cvd-flags=--cpus=2 '--a=b c'"]), deploy.run(list(FULL))) == (0, 0)
+    (feature.root / "assembly").mkdir()
+    logged = "assemble_cvd D 1 1 assemble_cvd.cc:598] received flags: --cpus=8 --daemon=true --x=a b\n"
+    (feature.root / "assembly/assemble_cvd.log").write_text(logged)
+    assert deploy.run(list(FULL)) == 0
+    starts = [line.partition("start ")[2] for line in cvd_changes(feature) if "start" in line]
+    assert starts == ["--cpus=2 --a=b c", "--cpus=2 --a=b c", "--cpus=8 --x=a b"]
+
+
+def test_a_pushed_file_keeps_the_owner_and_mode_of_the_one_that_it_replaces(feature, serve, capsys):
+    old = {"owner": "system", "group": "shell", "mode": "0750", "label": "u:object_r:my_exec:s0"}
+    device = serve(files={ON_DEVICE: old}).devices[0]
+    assert deploy.run([]) == 0
+    assert device.profile.files[ON_DEVICE].model_dump(include=set(old)) == old
+    device.add_fault(Fault(command="^chown", kind="error", status=0))
+    assert deploy.run([]) == 1
+    assert "its owner is root, not system" in capsys.readouterr().out

@@ -1,11 +1,12 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate_cli.tree.active import active_feature
-from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.layout import Feature, find_root
 from adbgate_cli.tree.repos import check_repos, faults
 from adbgate_cli.tree.sources import changed, sources_of
 from trees import SOURCE, git, make_tree
@@ -21,12 +22,13 @@ def feature(tmp_path):
 def test_the_first_branch_decides_and_only_then_the_file(feature):
     (feature.root / "CURRENT_FEATURE").write_bytes(b"\xef\xbb\xbfother\r\n")
     assert active_feature(feature.root) == feature
-    git(feature.root / BASE, "checkout", "-b", "a/b")
-    with pytest.raises(Refused, match="'a/b' is not a feature's name"):
+    git(feature.root / BASE, "checkout", "-b", "a+b")
+    with pytest.raises(Refused, match=r"'a\+b' is not a feature's name"):
         active_feature(feature.root)
     git(feature.root / BASE, "checkout", "--detach")
     assert active_feature(feature.root).name == "other"
     (feature.root / "CURRENT_FEATURE").unlink()
+    git(feature.root / "system/sepolicy", "checkout", "--detach")
     with pytest.raises(Refused, match="no feature is active"):
         active_feature(feature.root)
 
@@ -99,3 +101,44 @@ def test_an_unreadable_repository_has_no_state(feature):
     shutil.rmtree(feature.root / BASE / ".git")
     with pytest.raises(Refused, match="MISSING frameworks/base"):
         sources_of(feature)
+
+
+def test_a_branch_with_a_slash_and_a_feature_outside_the_usual_repositories(feature):
+    git(feature.root / BASE, "checkout", "-b", "dev/sidebar")
+    assert (active_feature(feature.root), faults(check_repos(feature))) == (feature, [])
+    git(feature.root / BASE, "checkout", "--detach")
+    git(feature.root / "hardware/panel", "checkout", "-b", "dev/paneld")
+    with pytest.raises(Refused, match="several features are on their branches: dev-paneld, dev-sidebar"):
+        active_feature(feature.root)
+    git(feature.root / "system/sepolicy", "checkout", "--detach")
+    assert active_feature(feature.root).name == "dev-paneld"
+
+
+@pytest.mark.parametrize("way", ["--merge", "--apply"])
+def test_a_rebase_conflict_is_no_drift(feature, way):
+    for branch in (["-b", "upstream"], ["dev-sidebar"]):
+        git(feature.root / BASE, "checkout", *branch)
+        (feature.root / SOURCE).write_text(branch[-1])
+        git(feature.root / BASE, "commit", "-am", "Edit")
+    with pytest.raises(subprocess.CalledProcessError):
+        git(feature.root / BASE, "rebase", way, "upstream")
+    assert str(check_repos(active_feature(feature.root))[0]).endswith("on dev-sidebar, in a rebase")
+    assert sources_of(feature)[BASE].count("+") == 1
+
+
+def test_a_project_with_an_envsetup_is_no_root(feature):
+    (feature.root / "vendor/lineage/build").mkdir(parents=True)
+    (feature.root / "vendor/lineage/build/envsetup.sh").touch()
+    assert find_root(feature.root / "vendor/lineage/build") == feature.root
+
+
+def test_a_spreadsheets_rows_read_as_clean_ones(feature):
+    clean = check_repos(feature)
+    rows = [
+        '"# Path, feature"\t\t',
+        "\t\t",
+        f'"{BASE}"\t"dev-sidebar"\t"never closed',
+        'system/sepolicy \tdev/sidebar\t"a ""b"""\t',
+    ]
+    (feature.folder / "repos.tsv").write_text("\r\n".join(rows))
+    assert check_repos(feature) == clean

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from adbgate._util.refusal import Refused
@@ -52,8 +53,17 @@ def group_state(group: str, server: Server) -> tuple[tuple[Target, ...], bool]:
     """The group's instances as they are now, and whether any is active."""
     listing = read_fleet()
     targets = parse_fleet(listing, group, server)
-    groups = {entry["group_name"]: entry["instances"] for entry in json.loads(listing)["groups"]}
-    return targets, any(instance["status"] not in _AT_REST for instance in groups[group])
+    return targets, any(instance["status"] not in _AT_REST for instance in _instances(listing, group))
+
+
+def assembly_folders(group: str) -> list[Path]:
+    """Of a group that `group_state` has found."""
+    return [Path(one["assembly_dir"]) for one in _instances(read_fleet(), group) if one.get("assembly_dir")]
+
+
+def _instances(listing: bytes, group: str) -> list[dict[str, Any]]:
+    groups = json.loads(listing)["groups"]
+    return [instance for entry in groups if entry["group_name"] == group for instance in entry["instances"]]
 
 
 def _target(group: str, instance: dict[str, Any], server: Server) -> Target:

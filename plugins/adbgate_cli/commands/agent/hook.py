@@ -73,8 +73,11 @@ def answer(args: list[str], data: bytes | None = None) -> dict[str, Any]:
     except BaseException as error:
         decision, text = "block", _reason(error)
 
-    if decision == "block" and event.get("hook_event_name") == "Stop" and _gives_up(event):
-        decision = "unverified"
+    if decision == "block" and event.get("hook_event_name") == "Stop":
+        if _is_building(event):
+            text = f"A build is still running: wait for it to end, then go on. {text}"
+        elif _gives_up(event):
+            decision = "unverified"
     with suppress(BaseException), _deadline(AFTERMATH_SECONDS):
         from adbgate_cli.agent.events import audit
 
@@ -124,6 +127,15 @@ def _reason(error: BaseException) -> str:
     except Exception:
         return ascii(text)[1:-1][:2000]
     return shorten(visible(text), 2000)
+
+
+def _is_building(event: dict[str, Any]) -> bool:
+    """A block then does not count, since the agent can only wait."""
+    with suppress(BaseException), _deadline(AFTERMATH_SECONDS):
+        from adbgate_cli.agent.events import is_building
+
+        return is_building(event)
+    return False
 
 
 def _gives_up(event: dict[str, Any]) -> bool:

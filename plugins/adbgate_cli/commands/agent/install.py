@@ -5,6 +5,7 @@ import shlex
 import shutil
 
 from adbgate._util.console import say
+from adbgate._util.sockets import CODEX_SETTING
 from adbgate_cli.agent import settings
 from adbgate_cli.agent.hosts import HOSTS
 from adbgate_cli.agent.installing import install
@@ -14,7 +15,7 @@ from adbgate_cli.tree.active import root_here
 def run(args: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="adbgate agent install",
-        description="Adds adbgate's hooks and its two skills to the root of this source tree."
+        description="Adds adbgate's hooks and its skills to the root of this source tree."
         " Your own settings, hooks and edited skills stay. Run it again after moving or upgrading adbgate.",
         epilog="Exit status: 0 when they are in place, 2 when a file is refused.",
         allow_abbrev=False,
@@ -24,6 +25,8 @@ def run(args: list[str]) -> int:
     root = root_here()
     adbgate = settings.this_adbgate()
     remaining = [host.trust]
+    if host.program == "codex":
+        remaining.append(f"{CODEX_SETTING}. Without it, Codex's sandbox keeps adbgate from every device")
     say(f"Tree: {root}")
     for change in install(root, host, adbgate):
         linked = f" -> {change.target}" if change.target != root / change.name else ""
@@ -32,7 +35,9 @@ def run(args: list[str]) -> int:
         if change.name == host.settings and settings.parse(change.new or b"").get("disableAllHooks"):
             remaining.append(f"remove disableAllHooks from {host.settings}. No hook runs while it is set")
     if not shutil.which("adbgate"):
-        remaining.append(f"put adbgate on PATH, where the skills look for it. It is {shlex.join(adbgate)}")
+        remaining.append(
+            f"put adbgate on PATH, or use `adbgate agent run`, which does. It is {shlex.join(adbgate)}"
+        )
     for step in remaining:
         say(f"To do: {step}.")
     say(f"Start the agent with `adbgate agent run {host.program}`.")

@@ -4,12 +4,11 @@ import argparse
 import os
 import shlex
 import shutil
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
@@ -17,9 +16,15 @@ from adbgate._util.text import visible
 from adbgate._util.writing import replace_link
 from adbgate_cli.agent import settings
 from adbgate_cli.agent.hosts import HOSTS, Host
+from adbgate_cli.agent.latest import Latest
+from adbgate_cli.agent.launching import arguments_for, start, wait_for
+from adbgate_cli.agent.session_state import SessionState
+from adbgate_cli.agent.status import Standing, standing
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Sources
 from adbgate_cli.tree.repos import check_repos, faults
+from adbgate_cli.tree.sources import sources_of
 
 
 def run(args: list[str]) -> int:
@@ -49,12 +54,48 @@ def run(args: list[str]) -> int:
         say(
             f"Warning: adbgate's hooks in {host.settings} are missing or cannot run: {advice}.", to=sys.stderr
         )
-    with _instructions_linked(feature, host) as target:
-        say(f"Linked: {host.instructions} -> {target}", to=out)
-        if program and not given.dry_run:
-            _become(program, passed, feature.root)
-    say(f"Would run in {feature.root}: {shlex.join([program or host.program, *passed])}", to=out)
-    return 0
+    command = [program or host.program, *arguments_for(host, passed, feature.root)]
+    try:
+        with _instructions_linked(feature, host) as target:
+            say(f"Linked: {host.instructions} -> {target}", to=out)
+            if given.dry_run:
+                say(f"Would run in {feature.root}: {shlex.join(command)}", to=out)
+                return 0
+            # Asking for the agent's help or version is no session.
+            begun = None if passed[:1] in (["--help"], ["-h"], ["--version"]) else _begin(feature)
+            agent = start(command, feature.root)
+    except OSError as error:
+        raise Refused(visible(f"cannot start {command[0]}: {error.strerror}")) from None
+    status = wait_for(agent)
+    if begun is None:
+        return status
+    found = _end(feature, begun)
+    say(*found.lines, to=sys.stderr)
+    return status or found.exit_code
+
+
+def _begin(feature: Feature) -> Latest:
+    with SessionState(feature.root, "") as state:
+        return Latest.begin(state, feature.name, _sources(feature), hooks_fired=False)
+
+
+def _end(feature: Feature, begun: Latest) -> Standing:
+    """Judges from the start of the whole run, since the agent may have begun several sessions in it."""
+    try:
+        with SessionState(feature.root, "") as state:
+            noted = Latest.load(state)
+            latest = replace(begun, hooks_fired=noted is not None and noted.hooks_fired)
+            present = _sources(feature)
+            replace(latest, unverified=None if present == begun.sources else present).save(state)
+    except (Refused, OSError) as error:
+        return Standing("UNVERIFIED", f"The session's notes cannot be used: {error}")
+    return standing(feature.root, latest)
+
+
+def _sources(feature: Feature) -> Sources | None:
+    with suppress(Refused):
+        return sources_of(feature)
+    return None
 
 
 def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
@@ -63,7 +104,8 @@ def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
         usage="%(prog)s {codex,claude} [--dry-run] [--] [ARGS ...]",
         description="Checks the active feature's repositories, links its instructions into the tree's root,"
         " and starts the agent there. ARGS go to the agent as they are.",
-        epilog="Exit status: the agent's own; 1 when a repository is not OK; 2 when the start is refused.",
+        epilog="Exit status: the agent's own, unless that is 0 and its work is UNVERIFIED; then 1, as when a"
+        " repository is not OK. 2 when the start is refused.",
         allow_abbrev=False,
     )
     parser.add_argument("agent", choices=HOSTS)
@@ -109,15 +151,3 @@ def _instructions_linked(feature: Feature, host: Host) -> Iterator[str]:
             else:
                 replace_link(link, old)
         raise
-
-
-def _become(program: str, args: list[str], root: Path) -> NoReturn:
-    # Python ignores these two, and an ignored signal stays ignored in all that the agent runs.
-    before = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGPIPE, signal.SIGXFSZ)}
-    try:
-        os.chdir(root)
-        os.execve(program, [program, *args], {**os.environ, "PWD": str(root)})
-    except OSError as error:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-        raise Refused(visible(f"cannot start {program}: {error.strerror}")) from None

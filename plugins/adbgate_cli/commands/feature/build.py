@@ -1,10 +1,13 @@
 """`adbgate feature build`"""
 
 import argparse
+import sys
 
-from adbgate._util.console import say
+from adbgate._util.console import say, write
+from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.building import BuildFailed, build_feature
+from adbgate_cli.tree.recipe_draft import draft_recipe
 
 
 def run(args: list[str]) -> int:
@@ -16,11 +19,23 @@ def run(args: list[str]) -> int:
         allow_abbrev=False,
     )
     parser.add_argument("--full", action="store_true", help="run plain `m`, and also demand system.img")
-    full = parser.parse_args(args).full
+    parser.add_argument(
+        "--draft", action="store_true", help="build nothing, and print a build.toml for the changed files"
+    )
+    add_feature_option(parser)
+    given = parser.parse_args(args)
+    feature = feature_here(given.feature)
+    if given.draft:
+        write(sys.stdout, draft_recipe(feature))
+        return 0
     try:
-        build = build_feature(feature_here(), full)
+        build = build_feature(feature, given.full)
     except BuildFailed as failure:
         say(f"BUILD FAILED: {failure}")
         return failure.status
-    say(*(f"Built {path} (sha256 {digest[:12]})" for path, digest in build.artifacts.items()), "BUILD OK")
+    say(*(f"Built {path} (sha256 {digest[:12]})" for path, digest in build.artifacts.items()))
+    say(*(f"Warning: {warning}" for warning in build.warnings))
+    if build.unproven:
+        say(f"Warning: this build cannot be verified: {build.unproven}")
+    say("BUILD OK")
     return 0

@@ -8,10 +8,12 @@ from functools import partial
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
+from adbgate._util.sockets import demand_sockets
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.lab.options import LEASE_WAIT, LONGEST_WAIT
 from adbgate.model.errors import ActionFailed
 from adbgate.model.record import RunOptions
+from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.deploy.pushing import Push
 from adbgate_cli.tree.deploy.restarting import Restart
@@ -26,14 +28,16 @@ def run(args: list[str]) -> int:
     options = RunOptions(wait=given.wait, query_timeout=given.query_timeout)
     group = _group(given)
     target = None if group else _target(given.serial)
-    feature = feature_here()
+    feature = feature_here(given.feature)
+    if not given.dry_run:
+        demand_sockets()
 
     def plan() -> tuple[Build, Push | Restart]:
         require_all_ok(feature, f"the repositories of {feature.name} are not in order:")
         build = current_build(feature)
         if target:
             return build, Push(feature, build, target, options)
-        return build, Restart(feature, build, group, server_from(os.environ), options)
+        return build, Restart(feature, build, group, server_from(os.environ), options, given.cvd_flags)
 
     build, way = plan()
     if given.dry_run:
@@ -48,13 +52,16 @@ def run(args: list[str]) -> int:
         say(f"FAIL  {error}", "DEPLOY FAILED")
         return 1
     same = f"--serial={target.name}" if target else f"--cvd-group={group}"
-    say(f"Next: adbgate feature verify {shlex.quote(same)}", "DEPLOY OK")
+    named = "" if given.feature is None else f" --feature={feature.name}"
+    say(f"Next: adbgate feature verify{named} {shlex.quote(same)}", "DEPLOY OK")
     return 0
 
 
 def _group(given: argparse.Namespace) -> str:
     groups: list[str] = given.cvd_group
     if not given.full:
+        if given.cvd_flags is not None:
+            raise Refused("--cvd-flags needs --full")
         if groups:
             raise Refused("--cvd-group restarts a group, so it needs --full; to push, use --serial=SERIAL")
         return ""
@@ -104,6 +111,12 @@ def _parser() -> argparse.ArgumentParser:
     add_repeated("--serial", help="the exact serial, or SERIAL@HOST:PORT; beats ANDROID_SERIAL")
     add("--full", action="store_true", help="push nothing, and restart a Cuttlefish group on a full build")
     add_repeated("--cvd-group", metavar="GROUP", help="the group that --full restarts")
+    add(
+        "--cvd-flags",
+        metavar="FLAGS",
+        help="for `cvd start`, in place of those that the group was launched with",
+    )
+    add_feature_option(parser)
     add("--dry-run", action="store_true", help="show the steps, and change nothing")
     add_seconds("--wait", default=600, help="for each boot, remount or push (default 600)")
     add_seconds(

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 from contextlib import suppress
 
@@ -10,18 +11,20 @@ from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.writing import replace_files
 from adbgate_cli.tree.active import ANCHORS, root_here
-from adbgate_cli.tree.layout import Feature, inside
+from adbgate_cli.tree.layout import Feature, inside, name_of_branch
+from adbgate_cli.tree.recipe_draft import USUAL_LUNCH
 
 _AGENTS = """# {name}
 
 Say here what the feature does, and what must stay as it is.
 
-Edit only the repositories in `features/{name}/repos.tsv`, each on the branch `{name}`.
+Edit only the repositories in `features/{name}/repos.tsv`, each on the branch `{branch}`.
 The work is done when these end in `RESULT PASS`, with `ANDROID_SERIAL` naming the device:
 
     adbgate feature build && adbgate feature deploy && adbgate feature verify
 """
-_BUILD = """lunch = "aosp_cf_x86_64_phone-trunk_staging-userdebug"
+_BUILD = f"""# Once you have made your change, `adbgate feature build --draft` suggests what to build.
+lunch = "{USUAL_LUNCH}"
 targets = ["services"]
 
 [[artifact]]
@@ -43,7 +46,10 @@ def run(args: list[str]) -> int:
         "It overwrites nothing, and changes no repository.",
         allow_abbrev=False,
     )
-    parser.add_argument("name", metavar="NAME", help="the feature, and the branch of its repositories")
+    parser.add_argument(
+        "name", metavar="NAME", nargs="?", help="the feature, and the branch of its repositories"
+    )
+    parser.add_argument("--feature", metavar="NAME", help="the same as NAME")
     parser.add_argument(
         "--repo",
         metavar="PATH",
@@ -51,24 +57,27 @@ def run(args: list[str]) -> int:
         help="a repository's path from the root; may be repeated (default: frameworks/base)",
     )
     given = parser.parse_args(args)
-    feature = Feature(root_here(), given.name)
+    if len(names := {given.name, given.feature} - {None}) != 1:
+        parser.error("give one NAME")
+    (branch,) = names
+    feature = Feature(root_here(), name_of_branch(branch))
     name = feature.name
-    if ".." in name or name.endswith((".", ".lock")) or name == "HEAD":
-        raise Refused(f"{name!r} cannot be the name of a git branch")
+    if ".." in branch or branch == "HEAD" or re.search(r"/[./]|(\.lock)(/|$)|[./]$", branch):
+        raise Refused(f"{branch!r} cannot be the name of a git branch")
     paths = list(dict.fromkeys(map(os.path.normpath, given.repo or ["frameworks/base"])))
     for path in paths:
         if not path.isprintable() or path.lstrip().startswith("#") or not inside(feature.root, path):
             raise Refused(f"--repo={path!r}: should be a relative path that stays inside the tree")
     rows = "".join(f"{path}\t{name}\tWhat changes here\n" for path in paths)
     files = {
-        "AGENTS.md": _AGENTS.format(name=name),
+        "AGENTS.md": _AGENTS.format(name=name, branch=branch),
         "repos.tsv": "# Path, feature and description, between tabs.\n" + rows,
         "build.toml": _BUILD,
         "verify.toml": _VERIFY.format(name=json.dumps(name)),
     }
     _create(feature, files)
-    start = shlex.join(["repo", "start", name, *paths])
-    if not set(paths) & set(ANCHORS):
+    start = shlex.join(["repo", "start", branch, *paths])
+    if not set(paths) & set(ANCHORS) and (feature.root / "CURRENT_FEATURE").exists():
         start += f" && echo {name} >CURRENT_FEATURE"
     say(*(f"Wrote features/{name}/{file}" for file in files))
     say(f"Fill them in, then run this from the root: {start}")

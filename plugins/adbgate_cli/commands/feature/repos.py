@@ -4,18 +4,20 @@ import argparse
 import sys
 
 from adbgate._util.console import say
+from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.repos import check_repos, faults
 
 
 def run(args: list[str]) -> int:
-    argparse.ArgumentParser(
+    parser = argparse.ArgumentParser(
         prog="adbgate feature repos",
         description="Says of each row of the active feature's repos.tsv: OK, MISSING, DRIFT or INVALID.",
         epilog="Exit status: 0 when there is a row and every row is OK; otherwise 1; "
         "2 when the tree, the feature or its repos.tsv cannot be read.",
-    ).parse_args(args)
-    feature = feature_here()
+    )
+    add_feature_option(parser)
+    feature = feature_here(parser.parse_args(args).feature)
     rows = check_repos(feature)
     say(*map(str, rows))
     if not rows:

@@ -1,5 +1,6 @@
 """Root, remount, push and reboot, on one device."""
 
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.android.clock import BOOT_ID
@@ -7,11 +8,13 @@ from adbgate.android.remount import remount
 from adbgate.android.root import set_root
 from adbgate.android.transfers import push
 from adbgate.model.record import RunOptions
+from adbgate_cli.tree.deploy.attributes import attributes_of, confirm_attributes, described, give_attributes
 from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
+from adbgate_cli.tree.image import ROOT_PATIENCE
 from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.recipe import load_recipe
 from adbgate_cli.tree.records import Build, Deployment
 
-ROOT_PATIENCE = 60
 STALE_CACHES = (
     "Stale ART caches can stop a boot after a push. A full image replaces them: "
     "run `adbgate feature build --full`, then `adbgate feature deploy --full --cvd-group=GROUP`"
@@ -30,7 +33,8 @@ class Push:
             )
         self.targets = (target,)
         self._feature, self._build, self._options = feature, build, options
-        self._files = {there: feature.root / path for path, there in build.device_paths.items()}
+        self._files = {there: build.file(feature, path) for path, there in build.device_paths.items()}
+        self._artifacts = {each.device_path: each for each in load_recipe(feature, build.full).artifact}
         self._device = device_at(target, options)
         self._timeout = max(options.wait, options.query_timeout)
 
@@ -53,12 +57,21 @@ class Push:
             with step("reboot, which the first remount needs"):
                 self._reboot()
             self._make_writable(first=False)
+        probe, wanted = self._device.probe, {}
         for there, sha256 in self._build.on_device.items():
             with step(f"push {there}"):
-                push(self._device.probe, self._files[there], there, sha256=sha256)
+                replaced = attributes_of(probe, there)
+                push(probe, self._files[there], there, sha256=sha256)
+                wanted[there] = give_attributes(
+                    probe, there, self._files[there], replaced, self._artifacts.get(there)
+                )
+            say(f"      {there} has {described(wanted[there])}")
         with step("reboot"):
             pushed_in, boot_id = self._reboot(STALE_CACHES)
         confirm_files(self._device, self._build)
+        for there, attributes in wanted.items():
+            with step(f"confirm the owner, mode and label of {there}"):
+                confirm_attributes(probe, there, attributes)
         return {name: {"baseline": baseline, "pushed_boot_id": pushed_in, "boot_id": boot_id}}
 
     def _make_writable(self, *, first: bool) -> bool:

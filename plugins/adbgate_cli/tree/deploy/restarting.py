@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+import sys
 from contextlib import suppress
 
 from adbgate._util.console import say
@@ -13,16 +14,24 @@ from adbgate.lab.cuttlefish import group_state
 from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.record import RunOptions
 from adbgate.timestamps import format_epoch
+from adbgate_cli.tree.deploy.launch_flags import launch_flags, remember
 from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
+from adbgate_cli.tree.image import prove_image
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.records import Build, Deployment
+from adbgate_cli.tree.records import IMAGE_PROVEN, Build, Deployment
 
 CVD_PATIENCE = 1800
 
 
 class Restart:
     def __init__(
-        self, feature: Feature, build: Build, group: str, server: Server, options: RunOptions
+        self,
+        feature: Feature,
+        build: Build,
+        group: str,
+        server: Server,
+        options: RunOptions,
+        flags: str | None,
     ) -> None:
         if not build.full:
             raise Refused(
@@ -31,6 +40,13 @@ class Restart:
         self._feature, self._build, self._options = feature, build, options
         self._group, self._server, self._log = group, server, feature.state / "cvd.log"
         self.targets, self._active = group_state(group, server)
+        self._flags = launch_flags(feature.root, group, flags)
+        if self._flags is None:
+            say(
+                f"adbgate: warning: the flags that {group} was launched with are not known, so it starts with"
+                " cvd's defaults; give them once with --cvd-flags='...'",
+                to=sys.stderr,
+            )
 
     def plan(self) -> list[str]:
         verbs = ["stop", "start"] if self._active else ["start"]
@@ -39,6 +55,7 @@ class Restart:
             *(f"run {shlex.join(self._command(verb))}" for verb in verbs),
             *(f"wait for a new boot of {target.name}" for target in self.targets),
             *(f"confirm {there} on each" for there in self._build.on_device),
+            f"compare the image's {len(self._build.image_files)} newest files on each",
         ]
 
     def run(self) -> dict[str, dict[str, str]]:
@@ -50,6 +67,8 @@ class Restart:
                 say(f"ok    baseline of {target.name}")
         Deployment.withdraw(self._feature)
         self._log.write_bytes(b"")
+        if self._flags is not None:
+            remember(self._feature.root, self._group, self._flags)
         if self._active:
             with step(f"stop {self._group}"):
                 if self._cvd("stop")[1]:
@@ -67,10 +86,14 @@ class Restart:
             boot_id = await_boot(device, old_boot)
             baseline = baseline or format_epoch(device.probe.ask(BOOT_TIME))
         confirm_files(device, self._build, f" on {target.name}")
-        return {"baseline": baseline, "pushed_boot_id": old_boot, "boot_id": boot_id}
+        with step(f"compare the image on {target.name}"):
+            image = prove_image(device.probe, self._build)
+        if image != IMAGE_PROVEN:
+            say(f"Warning: {target.name} may have booted an older image, so it cannot pass: {image}")
+        return {"baseline": baseline, "pushed_boot_id": old_boot, "boot_id": boot_id, "image": image}
 
     def _command(self, verb: str) -> list[str]:
-        return ["cvd", f"--group_name={self._group}", verb]
+        return ["cvd", f"--group_name={self._group}", verb, *(self._flags or [] if verb == "start" else [])]
 
     def _cvd(self, verb: str) -> tuple[tuple[Target, ...], bool]:
         """Gives the group's state afterwards."""

@@ -7,6 +7,7 @@ from functools import cache
 from adbgate._util.console import say
 from adbgate.adb.address import Target
 from adbgate.android.clock import BOOT_ID, NOW
+from adbgate.android.root import set_root
 from adbgate.android.transfers import confirm_file
 from adbgate.device import Device
 from adbgate.lab.lab import live_transport
@@ -16,6 +17,7 @@ from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.session import Session
 from adbgate.timestamps import format_epoch
+from adbgate_cli.tree.image import ROOT_PATIENCE
 from adbgate_cli.tree.records import Build
 
 
@@ -53,4 +55,9 @@ def await_boot(device: Device, old_boot: str, advice: str = "") -> str:
 def confirm_files(device: Device, build: Build, suffix: str = "") -> None:
     for there, sha256 in build.on_device.items():
         with step(f"confirm {there}{suffix}"):
-            confirm_file(device.probe, there, sha256)
+            try:
+                confirm_file(device.probe, there, sha256)
+            except Unobservable:
+                # The shell may not read most daemons. adbd stays root, as the chain needs that too.
+                set_root(device.probe, True, ROOT_PATIENCE)
+                confirm_file(device.probe, there, sha256)

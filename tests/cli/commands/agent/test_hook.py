@@ -3,12 +3,14 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
 
 from adbgate_cli.agent.session_checks import STEPS
 from adbgate_cli.commands.agent.hook import EVENTS, answer
-from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.layout import BUILD_LOCK, Feature
+from adbgate_cli.tree.locks import lock
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
 from runs import ADBGATE, PATIENCE
@@ -144,7 +146,7 @@ def test_state_is_private_and_old_state_goes(root):
     ask(root, "SessionStart", session_id="../../a\0\ud800")
     (new,) = folder.glob("*.json")
     assert (len(new.stem), old.exists()) == (64, False)
-    assert [path.stat().st_mode & 0o777 for path in (folder, *folder.iterdir())] == [0o700, 0o600, 0o600]
+    assert [path.stat().st_mode & 0o777 for path in (folder, *folder.iterdir())] == [0o700, *[0o600] * 3]
     old.symlink_to(new)
     assert ask(root, "UserPromptSubmit") == block(
         f"{old} is a link, or is not private to you. Remove it, and start a new session."
@@ -210,3 +212,18 @@ def test_a_git_that_hangs_meets_the_deadline(root, tmp_path, monkeypatch):
     assert answer(["--deadline=0.2"], event(root, "Stop").encode()) == block(
         "The hook had no answer after 0.2 s."
     )
+
+
+@pytest.mark.parametrize("told_by", ["lock", "event"])
+def test_a_running_build_does_not_use_up_the_blocks(root, told_by):
+    ask(root, "SessionStart")
+    edit(root)
+    task = {"type": "shell", "status": "running", "command": "cd . && adbgate feature build"}
+    with lock(root / BUILD_LOCK, "a build") if told_by == "lock" else nullcontext():
+        answers = [ask(root, "Stop", background_tasks=[task] * (told_by == "event")) for _ in range(5)]
+    assert answers == [block(f"A build is still running: wait for it to end, then go on. {NO_PASS}")] * 5
+    tail = [task | {"command": "adb logcat"}]
+    assert [ask(root, "Stop", background_tasks=tail).get("decision") for _ in range(4)] == [
+        *["block"] * 3,
+        None,
+    ]

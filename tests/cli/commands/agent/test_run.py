@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from adbgate import __version__
 from runs import ADBGATE, PATIENCE, Run
-from trees import git, make_tree
+from trees import SOURCE, git, make_tree
 
 TARGET = "features/dev-sidebar/AGENTS.md"
 
@@ -85,3 +86,45 @@ def test_never_replaces_a_regular_file(root: Path) -> None:
     (root / "CLAUDE.md").write_text("mine")
     agent(root, "run", "claude").refused("is not a link")
     assert (root / "CLAUDE.md").read_text() == "mine"
+
+
+def scripted(root: Path, *lines: str) -> None:
+    """A stand-in agent. `hook EVENT` fires a hook, as its host would."""
+    event = '{"hook_event_name": "%s", "session_id": "s", "cwd": "%s"}'
+    hook = f"""hook() {{ printf '{event}' "$1" "$PWD" | adbgate agent hook >/dev/null; }}"""
+    (root.parent / "bin/codex").write_text("\n".join(["#!/bin/sh", hook, *lines, "exit 0\n"]))
+
+
+EDIT = f"echo edit >>{SOURCE}"
+
+
+@pytest.mark.parametrize(
+    ("script", "word", "why"),
+    [
+        ([], "UNVERIFIED", "hooks never fired"),
+        (["hook SessionStart", "hook Stop"], "UNCHANGED", "as they were"),
+        (["hook SessionStart", EDIT, *["hook Stop"] * 4], "UNVERIFIED", "no real device has passed them"),
+        (["hook SessionStart", EDIT, "hook SessionStart"], "UNVERIFIED", "changed in frameworks/base"),
+    ],
+)
+def test_a_run_and_a_later_status_say_how_the_work_stands(root: Path, script, word, why) -> None:
+    assert agent(root, "status").lines[-1] == "AGENT UNVERIFIED"
+    scripted(root, *script)
+    run, status = agent(root, "run", "codex"), agent(root, "status")
+    assert (run.status, status.status) == (word == "UNVERIFIED",) * 2
+    assert run.stderr.splitlines()[-2:] == status.lines
+    assert (why in status.lines[0], status.lines[1]) == (True, f"AGENT {word}")
+
+
+def test_starting_again_does_not_verify_what_was_left_unverified(root: Path) -> None:
+    for script in ([EDIT], [], []):
+        scripted(root, "hook SessionStart", *script, "hook Stop")
+        assert agent(root, "run", "codex").status == 1
+
+
+def test_codex_exec_works_in_a_root_and_a_login_shell_finds_adbgate(root: Path) -> None:
+    scripted(root, 'echo "$@"', "PATH=/nowhere /bin/bash -c 'adbgate --version'")
+    assert agent(root, "run", "codex", "exec", "go").lines == [
+        "exec --skip-git-repo-check go",
+        f"adbgate {__version__}",
+    ]

@@ -145,4 +145,4 @@ def test_a_new_feature_builds_and_is_never_overwritten(feature):
     for args in (["next"], ["../x"], ["a..b"], ["x", "--repo=../y"]):
         with pytest.raises(Refused):
             new.run(args)
-    assert sorted(os.listdir("features")) == ["dev-sidebar", "next"]
+    assert sorted(os.listdir("features")) == ["dev-paneld", "dev-sidebar", "next"]

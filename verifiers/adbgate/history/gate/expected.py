@@ -72,16 +72,20 @@ def expected_suites(
     named = [suite.locate(word, cwd) for word in words] or [bundled.BUNDLED[bundled.DEFAULT].path]
 
     @cache
-    def gathered(version: str, test_labels: frozenset[str]) -> ExpectedSuite:
+    def gathered(version: str, test_labels: frozenset[str], has_chain: bool) -> ExpectedSuite:
         if version == FIRST_RELEASE:
             return _expected(first_release.gather(named, test_labels).tagged(tags))
-        files = suite.gather(named, test_labels=test_labels).tagged(tags)
-        return replace(_expected(files), any_name=any(path.is_dir() for path in named))
+        # `feature verify` runs the tests beside verify.toml, and so takes their folder for the suite.
+        is_a_feature = has_chain and test_labels and [path.name for path in named] == ["verify.toml"]
+        paths = [named[0].parent] if is_a_feature else named
+        files = suite.gather(paths, test_labels=test_labels).tagged(tags)
+        return replace(_expected(files), any_name=any(path.is_dir() for path in paths))
 
     def for_record(record: Record) -> ExpectedSuite:
         # An option may have added test files, by names that the project's settings do not give.
         labels = (check_id.partition("::")[0] for check_id in record.suite.own)
-        return gathered(record.adbgate_version, frozenset(label for label in labels if label.endswith(".py")))
+        tests = frozenset(label for label in labels if label.endswith(".py"))
+        return gathered(record.adbgate_version, tests, record.chain is not None)
 
     return for_record
 

@@ -1,0 +1,79 @@
+"""Whether a change to the sources lands in what was built."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from adbgate._util.refusal import Refused
+from adbgate.reports.wording import first_few
+from adbgate_cli.tree import modules
+from adbgate_cli.tree.contents import changed_files, changes_of_the_feature
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.recipe import Recipe
+from adbgate_cli.tree.records import Build, Reference, Verified
+
+
+def reference_of(feature: Feature) -> Reference | None:
+    """Call it before a new build withdraws the old records: in a tree of 0.1.0, they are all there is."""
+    if (reference := Reference.load(feature)) is None:
+        with suppress(Refused):
+            if build := Build.load(feature):
+                verified = Verified.load(feature)
+                reference = Reference.of(build, verified=bool(verified and verified.build_id == build.id))
+                reference.save(feature)
+    return reference
+
+
+def with_landing(
+    feature: Feature, build: Build, reference: Reference | None, recipe: Recipe, product: Path
+) -> Build:
+    """Adds to a new build what it cannot prove, and what its targets and artifacts seem to miss."""
+
+    def built(paths: list[str]) -> list[str]:
+        return [path for path in paths if not any(fnmatchcase(path, each) for each in recipe.not_built)]
+
+    own, since, unproven = Reference.of(build, verified=False), [], ""
+    if reference:
+        since = built(
+            changed_files(feature.root, (reference.sources, reference.edits), (own.sources, own.edits))
+        )
+        if since and own.on_device and own.on_device.items() <= reference.on_device.items():
+            which = "the last verified build" if reference.verified else f"the build {reference.build_id}"
+            unproven = (
+                f"{_listed(since)} changed since {which}, and no artifact did. In build.toml, add the"
+                " target and [[artifact]] that hold the change (`adbgate feature build --draft` suggests"
+                " them), or list in not_built what is meant to change nothing"
+            )
+    if not unproven and not (reference and reference.verified):
+        own.save(feature)
+    paths = sorted({*since, *built(changes_of_the_feature(feature.root, build.sources))})
+    warnings = [] if build.full else first_few(list(_missed(paths, build, recipe, product / modules.NAME)))
+    return replace(build, unproven=unproven, warnings=warnings)
+
+
+def _missed(paths: list[str], build: Build, recipe: Recipe, module_info: Path) -> Iterator[str]:
+    if not paths or not module_info.exists():
+        return
+    try:
+        known = modules.Modules(module_info)
+    except Refused as error:
+        yield str(error)
+        return
+    by_carriers = defaultdict(list)
+    for path in paths:
+        by_carriers[frozenset(known.carriers(path))].append(path)
+    built, pushed = known.built_by(recipe.targets), set(build.on_device)
+    for carriers, own in by_carriers.items():
+        installed = {each.device_path for name in carriers for each in known.installed.get(name, ())}
+        about = f"{_listed(own)}: the change is in {_listed(sorted(carriers))}"
+        if carriers and not carriers & built:
+            yield f"{about}, which `targets` do not build"
+        elif installed and not installed & pushed:
+            yield f"{about}, and no [[artifact]] is {_listed(sorted(installed))}"
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(first_few(names, 3))

@@ -1,0 +1,70 @@
+"""Remembers a step's failures until it passes, and then makes lessons of them. It never changes a result."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from adbgate._util.console import say
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import sha256_of
+from adbgate._util.text import as_text, shorten
+from adbgate.model.signatures import steady
+from adbgate_cli.tree.contents import changed_files
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.lessons import CAUSE_LENGTH, PREFACE, add_lesson, read_lessons
+from adbgate_cli.tree.records import Edits, OpenFailures, Sources, timestamp
+
+MOST_OPEN = 20
+MOST_OF_ONE_RUN = 3
+_FOLDERS_BEFORE_A_LINE = re.compile(r"\S*/(?=[^/\s]+:[0-9]+)")
+
+
+def note_failures(feature: Feature, step: str, texts: Iterable[str], sources: Sources, edits: Edits) -> None:
+    """Prints the lesson of each cause that is known."""
+    causes = list(dict.fromkeys(map(_cause, texts)))[:MOST_OF_ONE_RUN]
+    with _only_a_warning():
+        earlier = OpenFailures.load(feature) or OpenFailures(failures={})
+        # The latest failure with a cause is the one that the cure is told from.
+        kept = {key: state for key, state in earlier.failures.items() if key not in _keys(step, causes)}
+        state = {"sources": sources, "edits": edits, "own": _own_files(feature)}
+        failures = [*kept.items(), *((key, state) for key in _keys(step, causes))]
+        OpenFailures(failures=dict(failures[-MOST_OPEN:])).save(feature)
+        if known := [one for one in read_lessons(feature) if one.step == step and one.cause in causes]:
+            say(*(f"lesson: {lesson}" for lesson in known), f"lesson: {PREFACE}")
+
+
+def note_success(feature: Feature, step: str, sources: Sources, edits: Edits) -> None:
+    with _only_a_warning():
+        if (earlier := OpenFailures.load(feature)) is None:
+            return
+        cured = {key: state for key, state in earlier.failures.items() if key.startswith(f"{step} ")}
+        replace(earlier, failures={k: v for k, v in earlier.failures.items() if k not in cured}).save(feature)
+        for key, state in cured.items():
+            files = changed_files(feature.root, (state["sources"], state["edits"]), (sources, edits))
+            files += sorted({path for path, _ in state["own"].items() ^ _own_files(feature).items()})
+            add_lesson(feature, step, key.partition(" ")[2], list(map(as_text, files)), timestamp()[:10])
+
+
+def _cause(text: str) -> str:
+    """Without the numbers and the folders that differ between two sightings of it."""
+    return shorten(steady(_FOLDERS_BEFORE_A_LINE.sub("", as_text(text))), CAUSE_LENGTH)
+
+
+def _keys(step: str, causes: list[str]) -> list[str]:
+    return [f"{step} {cause}" for cause in causes]
+
+
+def _own_files(feature: Feature) -> dict[str, str]:
+    """A cure may lie in the feature's recipe or its checks."""
+    files = [*feature.folder.glob("*.toml"), *feature.folder.glob("*.py")]
+    return {str(file.relative_to(feature.root)): sha256_of(file) for file in files}
+
+
+@contextmanager
+def _only_a_warning() -> Iterator[None]:
+    try:
+        yield
+    except (Refused, OSError, LookupError, TypeError, AttributeError) as error:
+        say(f"adbgate: warning: lessons are not kept: {error}", to=sys.stderr)

@@ -1,0 +1,63 @@
+"""Drafts a build.toml for the files that a feature has changed."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from adbgate._util.refusal import Refused
+from adbgate._util.tomltext import toml_comment, toml_string, toml_value
+from adbgate_cli.tree import modules
+from adbgate_cli.tree.contents import changed_files, changes_of_the_feature, edits_of
+from adbgate_cli.tree.layout import Feature, configured_out_dir
+from adbgate_cli.tree.recipe import load_recipe
+from adbgate_cli.tree.records import Reference
+from adbgate_cli.tree.sources import sources_of
+
+USUAL_LUNCH = "aosp_cf_x86_64_phone-trunk_staging-userdebug"
+
+
+def draft_recipe(feature: Feature) -> str:
+    """It keeps the present targets and artifacts, since earlier changes may be in those."""
+    known, sources = modules.Modules(_module_info(feature.root)), sources_of(feature)
+    paths = changes_of_the_feature(feature.root, sources)
+    if reference := Reference.load(feature):
+        now = sources, edits_of(feature.root, sources)
+        paths += changed_files(feature.root, (reference.sources, reference.edits), now)
+    carriers = {path: known.carriers(path) for path in sorted(paths)}
+    targets = sorted(set().union(*carriers.values()))
+    if not targets:
+        raise Refused(f"no module owns a changed file of {feature.name}: make your change first")
+    top: dict[str, str | list[str]] = {"lunch": USUAL_LUNCH, "targets": targets}
+    artifacts = {
+        each.device_path: {"path": each.artifact, "device_path": each.device_path}
+        for name in targets
+        for each in sorted(known.installed.get(name, ()))
+    }
+    with suppress(Refused):
+        old = load_recipe(feature, full=True)
+        top |= {"lunch": old.lunch, "targets": list(dict.fromkeys([*old.targets, *targets]))}
+        top |= {"not_built": old.not_built} if old.not_built else {}
+        artifacts |= {
+            each.device_path or each.path: each.model_dump(exclude_none=True) for each in old.artifact
+        }
+    lines = [
+        toml_comment(
+            f"Drafted from {modules.NAME}. A folder may hold several modules: keep those that you changed."
+        )
+    ]
+    lines += [
+        toml_comment(f"No module for a device owns {path}") for path, own in carriers.items() if not own
+    ]
+    lines += [f"{key} = {toml_value(value)}" for key, value in top.items()]
+    for keys in artifacts.values():
+        lines += ["", "[[artifact]]", *(f"{key} = {toml_string(value)}" for key, value in keys.items())]
+    return "\n".join(lines) + "\n"
+
+
+def _module_info(root: Path) -> Path:
+    """That of the product which lunch chose in this shell, or else the newest."""
+    found = list((root / configured_out_dir(root)).glob(f"target/product/*/{modules.NAME}"))
+    if not found:
+        raise Refused(f"there is no {modules.NAME} in {configured_out_dir(root)}: run `m module-info` once")
+    chosen = Path(os.environ.get("ANDROID_PRODUCT_OUT", "")).name
+    return max(found, key=lambda file: (file.parent.name == chosen, file.stat().st_mtime))
