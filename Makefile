@@ -5,7 +5,7 @@ ARGS ?=
 FILES ?= adbgate/timestamps.py
 TESTS ?= tests/adbgate/test_timestamps.py
 
-.PHONY: help demo test exhaustive lint bench growth mutate fuzz venv
+.PHONY: help demo test exhaustive lint bench growth mutate fuzz agents venv
 
 help:
 	@echo 'make demo    verify the healthy fake device'
@@ -16,6 +16,7 @@ help:
 	@echo 'make growth  measure time and memory as answers grow'
 	@echo 'make mutate  mutate FILES with mutmut, and list what TESTS do not catch'
 	@echo 'make fuzz    fuzz the parsers, the kinds, the gate and the hook'
+	@echo 'make agents  test the hooks with the real Codex and Claude Code, from npm'
 
 demo: venv
 	"$(VENV)/bin/adbgate" verify --demo $(ARGS)
@@ -48,6 +49,9 @@ mutate: venv
 fuzz: venv
 	"$(VENV)/bin/python" -m pip install --quiet -r requirements-fuzz.txt
 	"$(VENV)/bin/python" benchmarks/fuzz.py $(ARGS)
+
+agents: venv
+	tests/real_agents/run "$(VENV)/bin/pytest" $(ARGS)
 
 # Not a file target: make cannot name a file whose path has a space.
 venv:

@@ -1,3 +1,4 @@
+import os
 import shutil
 import signal
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from hypothesis import HealthCheck, settings
 
 from fakes import served
 from runs import Project, open_project
+
+collect_ignore = [] if os.environ.get("ADBGATE_AGENTS") else ["real_agents"]
 
 settings.register_profile(
     "seeded",
