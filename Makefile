@@ -12,7 +12,7 @@ help:
 	@echo "make test    run the project's own tests"
 	@echo 'make exhaustive  run the rest of them: the fault sweeps and every rig case'
 	@echo 'make lint    run ruff, mypy and the import rules'
-	@echo 'make bench   time adbgate beside a shell script, on the rig'
+	@echo 'make bench   time adbgate beside a shell script and Mobly, on the rig'
 	@echo 'make growth  measure time and memory as answers grow'
 	@echo 'make mutate  mutate FILES with mutmut, and list what TESTS do not catch'
 	@echo 'make fuzz    fuzz the parsers, the kinds, the gate and the hook'
@@ -34,6 +34,7 @@ lint: venv
 	"$(VENV)/bin/lint-imports" --no-cache --no-logo
 
 bench: venv
+	"$(VENV)/bin/python" -m pip install --quiet -r requirements-bench.txt
 	"$(VENV)/bin/python" benchmarks/speed.py $(ARGS)
 
 growth: venv

@@ -22,7 +22,6 @@ def run(contender: Contender, watch: Callable[[subprocess.Popen], int]) -> tuple
         stdout, command = Path(folder, "stdout"), contender.command
         for name, value in (("{serials}", os.environ["RIG_SERIALS"]), ("{reports}", f"{folder}/reports")):
             command = [word.replace(name, value) for word in command]
-        command = [word.replace("{serial}", os.environ["RIG_SERIAL"]) for word in command]
         with stdout.open("wb") as file:
             started = time.perf_counter()
             process = subprocess.Popen(command, cwd=CHECKOUT, stdout=file)

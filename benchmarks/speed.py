@@ -1,4 +1,4 @@
-"""Times adbgate beside a shell script on the rig. Exits 1 when over a target, 2 when it cannot measure."""
+"""Times adbgate beside a script and Mobly on the rig. Exits 1 when over a goal, 2 when it cannot measure."""
 
 import argparse
 import json
@@ -8,7 +8,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from scenarios import CHECKOUT, SCENARIOS, Scenario
+from scenarios import CHECKOUT, DEVICE, SCENARIOS, Scenario
 
 sys.path.append(str(CHECKOUT / "tests"))
 
@@ -30,7 +30,7 @@ def measure_on_rig(name: str, rounds: int) -> dict:
     scenario = SCENARIOS[name]
     run = run_on_rig(
         [sys.executable, Path(__file__).resolve().with_name("measure.py"), name, str(rounds)],
-        state=scenario.state,
+        state=DEVICE,
         devices=scenario.devices,
         # An installed copy has its bytecode; the warm-up must be free to write the checkout's.
         env={"PYTHONDONTWRITEBYTECODE": None},
@@ -42,9 +42,9 @@ def measure_on_rig(name: str, rounds: int) -> dict:
 
 
 def report(scenario: Scenario, figures: dict, options: argparse.Namespace) -> list[str]:
-    """Prints the scenario's table, and returns the targets that it misses."""
+    """Prints the scenario's table, and returns the goals that it misses."""
     medians = {name: statistics.median(seconds) for name, seconds in figures["seconds"].items()}
-    ratios = {name: median / medians[scenario.baseline.name] for name, median in medians.items()}
+    ratios = {name: medians[scenario.subject.name] / median for name, median in medians.items()}
     print(f"\n{scenario.title}\n  {'':<20}{'median':>9}{'fastest':>10}{'slowest':>10}{'ratio':>8}")
     for name, seconds in figures["seconds"].items():
         print(
@@ -52,9 +52,11 @@ def report(scenario: Scenario, figures: dict, options: argparse.Namespace) -> li
         )
     subject, megabytes = scenario.subject.name, figures["peak_bytes"] / 1e6
     print(f"  {subject} peaks at {megabytes:.0f} MB, resident, summed over its processes", flush=True)
-    misses = []
-    if scenario.highest_ratio and ratios[subject] > scenario.highest_ratio:
-        misses.append(f"{scenario.title}: ratio {ratios[subject]:.3f} is over {scenario.highest_ratio:g}")
+    misses = [
+        f"{scenario.title}: {ratios[peer.name]:.2f} times {peer.name} is over {goal:g}"
+        for peer, goal in scenario.peers
+        if goal and ratios[peer.name] > goal
+    ]
     if megabytes > options.memory_target:
         misses.append(f"{scenario.title}: {megabytes:.1f} MB is over {options.memory_target:g} MB")
     return misses
