@@ -3,7 +3,7 @@
 import sys
 import sysconfig
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -41,7 +41,11 @@ def large_spec() -> str:
     tables += [f'[[property]]\nname = "ro.build.id"\nmatches = "^RIG|{n}"' for n in range(30)]
     tables += [f'[[file]]\npath = "/system/bin/{name}"' for name in TOOLS.split()]
     tables += [f'[[process]]\nname = "{name}"' for name in ("system_server", "surfaceflinger", "logd")]
-    tables += ['[[init_service]]\nname = "logd"', '[[selinux]]\nmode = "enforcing"', '[[mount]]\npath = "/proc"']
+    tables += [
+        '[[init_service]]\nname = "logd"',
+        '[[selinux]]\nmode = "enforcing"',
+        '[[mount]]\npath = "/proc"',
+    ]
     path = CHECKOUT / "reports/benchmark-200.toml"
     path.parent.mkdir(exist_ok=True)
     path.write_text("\n".join(tables))
@@ -56,7 +60,9 @@ OPTIONS = ["--serial={serials}", "--report-dir={reports}"]
 SCRIPT = Contender("sequential.sh", ["sh", str(CHECKOUT / "benchmarks/sequential.sh")], last_line="")
 AT_ONCE = 'for s in $(echo {serials} | tr , " "); do ANDROID_SERIAL=$s sh "$0" & done; wait'
 SCRIPTS_AT_ONCE = Contender("20 x sequential.sh", ["sh", "-c", AT_ONCE, SCRIPT.command[1]], last_line="")
-MOBLY = Contender("Mobly", [sys.executable, str(CHECKOUT / "benchmarks/mobly_peer.py"), "{serials}", "{reports}"])
+MOBLY = Contender(
+    "Mobly", [sys.executable, str(CHECKOUT / "benchmarks/mobly_peer.py"), "{serials}", "{reports}"]
+)
 VERIFY = Contender("adbgate verify", [str(SCRIPTS / "adbgate"), "verify", *OPTIONS])
 PYTEST = Contender("pytest --serial", [str(SCRIPTS / "pytest"), *OPTIONS])
 LARGE_SPEC = Contender("200-check spec", [*VERIFY.command, large_spec()])

@@ -64,6 +64,7 @@ class TappedTransport(AdbTransport):
         self.deadlines.append((command, timeout))
         # Only a query that is meant to hang gets a short deadline, so a busy host fails no other.
         hangs = any(re.search(pattern, command) for pattern in self.hanging)
+        stream.batch = None if self.hanging else stream.batch
         super().shell(command, stream, 0.03 if hangs else timeout)
 
 

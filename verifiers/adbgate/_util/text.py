@@ -20,6 +20,8 @@ def visible(text: str) -> str:
 
 def visible_lines(text: str) -> str:
     """As `visible`, but keeping newlines and tabs: for a block of output in a report."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
     return "\n".join("\t".join(map(visible, line.split("\t"))) for line in text.split("\n"))
 
 

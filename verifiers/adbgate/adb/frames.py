@@ -1,8 +1,12 @@
 """Reads the shell v2 stream: frames of one id byte, a little-endian length and a payload."""
 
 import struct
+from typing import TYPE_CHECKING
 
 from adbgate.model.errors import QueryFailed
+
+if TYPE_CHECKING:
+    from adbgate.adb.batch import Batch
 
 OUTPUT_LIMIT = 64 * 2**20
 CLOSE_STDIN = b"\x04\0\0\0\0"
@@ -14,7 +18,9 @@ _STDOUT, _STDERR, _EXIT = 1, 2, 3
 class ShellStream:
     """What has arrived so far. The answer is whole only once `status` is set."""
 
-    def __init__(self, limit: int = OUTPUT_LIMIT) -> None:
+    def __init__(self, limit: int = OUTPUT_LIMIT, batch: "Batch | None" = None) -> None:
+        self.batch = batch
+        """The round trip that its command shares with others, if a live device is asked."""
         self.stdout = bytearray()
         self.stderr = bytearray()
         self.status: int | None = None
@@ -22,6 +28,10 @@ class ShellStream:
         self._header = b""
         self._kind = 0
         self._left = 0
+
+    def has_moved_on(self) -> bool:
+        """Whether a further command has begun since the last call. Only a batch has several."""
+        return False
 
     def feed(self, chunk: bytes) -> None:
         at = 0

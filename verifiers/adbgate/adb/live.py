@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import BinaryIO, Literal
 
 from adbgate._util.text import decode, quote
@@ -70,6 +71,11 @@ class AdbTransport(Transport):
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         """Fills `stream` up to the exit packet, or raises QueryFailed and leaves what came."""
+        send = partial(self._send, timeout=timeout)
+        if not (stream.batch and stream.batch.fill(command, stream, send)):
+            send(command, stream)
+
+    def _send(self, command: str, stream: ShellStream, timeout: float) -> None:
         deadline, received = time.monotonic() + timeout, 0
         with self._started(command, timeout) as connection, ExitStack() as held:
             while stream.status is None:
@@ -77,6 +83,9 @@ class AdbTransport(Transport):
                 if not chunk:
                     raise QueryFailed("the connection closed before the command's exit status arrived")
                 stream.feed(chunk)
+                if stream.has_moved_on():
+                    connection.renew(timeout)
+                    deadline = time.monotonic() + timeout
                 if received <= LARGE_ANSWER < received + len(chunk) and stream.status is None:
                     held.enter_context(self._turn(deadline))
                 received += len(chunk)

@@ -53,7 +53,7 @@ class Lab:
             target = self.targets[name]
             session = Session(target, self._transport_to(target), self._options.run, self._emit)
             session.waivers = self.waivers
-            monitored = MonitoredDevice(session, self._emit)
+            monitored = MonitoredDevice(session, self._emit, len(self.names))
             self._opened[name] = monitored, in_background(partial(monitored.open, self._boots))
         return self._opened[name][0]
 

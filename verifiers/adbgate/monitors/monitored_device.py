@@ -51,10 +51,16 @@ BUILD_PROPERTIES = (
     "ro.build.version.incremental",
 )
 
+MOST_TRIPS = 5
+TRIPS_AT_ONCE = 20
+"""A look at one device ends soonest in several round trips side by side. A fleet is bound by the host."""
+
 
 class MonitoredDevice:
-    def __init__(self, session: Session, emit: Emit) -> None:
+    def __init__(self, session: Session, emit: Emit, devices: int = 1) -> None:
+        """`devices` is how many the run has."""
         self.session = session
+        self._trips = max(1, min(MOST_TRIPS, TRIPS_AT_ONCE // devices))
         self.reachable = False
         self.same_as = ""
         """The name under which this device is checked, when it turned out to have two."""
@@ -254,9 +260,9 @@ class MonitoredDevice:
         monitors, self._monitors = [kind() for kind in MONITORS], []
         if self.session.options.since == SINCE_NOW:
             probe.ask_together(NOW)
-        probe.ask_together(
-            BOOT_COMPLETED, *(query for one in monitors for query in one.queries(probe)), BOOT_TIME
-        )
+        queries = [BOOT_COMPLETED, BOOT_TIME, *(query for one in monitors for query in one.queries(probe))]
+        # The checks' own queries are under way meanwhile, so this look can take half as many trips.
+        self.opening.fetch_in_batches(self.session, queries, max(1, self._trips // 2))
         for monitor in monitors:
             # The baseline check reports the failure. The closing look then has nothing to compare with.
             with suppress(QueryFailed):
@@ -273,7 +279,8 @@ class MonitoredDevice:
             return ""
         answers = SharedAnswers()
         probe = Probe(self.session, answers)
-        probe.ask_together(*(query for monitor in self._monitors for query in monitor.queries(probe)))
+        queries = [query for monitor in self._monitors for query in monitor.queries(probe)]
+        answers.fetch_in_batches(self.session, queries, self._trips)
         lines = [self._look(one.finish, answers, one.subject, "closing look") for one in self._monitors]
         # In another boot, what the others saw means nothing.
         if line := self._look(self._boot.finish, None, self._boot.subject, "closing look"):

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from adbgate._util.text import decode
 from adbgate.adb.address import Target
+from adbgate.adb.batch import Batch
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
 from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
@@ -66,7 +67,7 @@ class Session:
         found: T = self._states[kind] if kind in self._states else self._states.setdefault(kind, kind())
         return found
 
-    def send(self, query: Question[T], *, counts: bool) -> Reply[T]:
+    def send(self, query: Question[T], *, counts: bool, batch: Batch | None = None) -> Reply[T]:
         command = Command(
             id=f"{self.target.name}#{next(self._numbers)}",
             device=self.target.name,
@@ -75,7 +76,8 @@ class Session:
             duration_ms=0,
             counts=counts,
         )
-        stream, started = ShellStream(query.limit if isinstance(query, Query) else 0), time.monotonic()
+        stream = ShellStream(query.limit if isinstance(query, Query) else 0, batch)
+        started = time.monotonic()
         outcome: T | QueryFailed | Unobservable
         transcript = None
         try:

@@ -5,10 +5,12 @@ from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from adbgate._util.background import in_background
-from adbgate.session.query import Question
+from adbgate.adb.batch import Batch
+from adbgate.session.query import Query, Question
 from adbgate.session.session import Reply, Session
 
 T = TypeVar("T")
@@ -29,6 +31,18 @@ class SharedAnswers:
             if query not in self._replies:
                 self._replies[query] = in_background(lambda: session.send(query, counts=counts))
             return self._replies[query]
+
+    def fetch_in_batches(self, session: Session, queries: Iterable[Question[Any]], trips: int) -> None:
+        """Deals them out to this many round trips, and waits. An answer counts once a check asks for it."""
+        wanted = list(dict.fromkeys(queries))
+        with self._lock:
+            new = [query for query in wanted if isinstance(query, Query) and query not in self._replies]
+            for share in (new[first::trips] for first in range(trips)):
+                batch = Batch([query.command for query in share])
+                for query in share:
+                    send = partial(session.send, query, counts=False, batch=batch)
+                    self._replies[query] = in_background(send)
+        wait([self.reply(session, query, counts=False) for query in wanted])
 
     def fetch_ahead(self, session: Session, queries: Iterable[Question[Any]]) -> None:
         """Returns at once. An answer counts for nothing until a check asks for it."""
