@@ -5,7 +5,7 @@ ARGS ?=
 FILES ?= adbgate/timestamps.py
 TESTS ?= tests/adbgate/test_timestamps.py
 
-.PHONY: help demo test exhaustive lint bench growth mutate fuzz agents venv
+.PHONY: help demo test exhaustive lint bench growth mutate fuzz agents docs venv
 
 help:
 	@echo 'make demo    verify the healthy fake device'
@@ -17,6 +17,7 @@ help:
 	@echo 'make mutate  mutate FILES with mutmut, and list what TESTS do not catch'
 	@echo 'make fuzz    fuzz the parsers, the kinds, the gate and the hook'
 	@echo 'make agents  test the hooks with the real Codex and Claude Code, from npm'
+	@echo 'make docs    renew the schemas, and the parts of the manual that are made from the code'
 
 demo: venv
 	"$(VENV)/bin/adbgate" verify --demo $(ARGS)
@@ -53,6 +54,12 @@ fuzz: venv
 
 agents: venv
 	tests/real_agents/run "$(VENV)/bin/pytest" $(ARGS)
+
+docs: venv
+	PYTHONPATH=tests "$(VENV)/bin/python" -m docs.generated
+	"$(VENV)/bin/python" -m adbgate.reports.evidence >docs/schemas/evidence.schema.json
+	"$(VENV)/bin/adbgate" lint --schema=spec >docs/schemas/spec.schema.json
+	"$(VENV)/bin/adbgate" lint --schema=policy >docs/schemas/policy.schema.json
 
 # Not a file target: make cannot name a file whose path has a space.
 venv:

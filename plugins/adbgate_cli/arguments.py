@@ -34,7 +34,8 @@ def verify_parser() -> argparse.ArgumentParser:
     parser = RefusingParser(
         prog="adbgate verify",
         usage="%(prog)s [SUITE ...] [OPTIONS] [PYTEST OPTIONS]",
-        description=f"SUITE is a bundled name (default {bundled.DEFAULT}), a spec, a test file or a folder.",
+        description="Runs a suite of checks on the device that --serial names, and ends in one verdict. "
+        f"SUITE is a spec in TOML, a test file, a folder, or a bundled name (default {bundled.DEFAULT}).",
         epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
         allow_abbrev=False,
     )

@@ -34,6 +34,8 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
     usage = (
         f"usage: {program} COMMAND [ARGUMENTS]\n\ncommands:\n{rows}\n`{program} COMMAND --help` says more.\n"
     )
+    if not group:
+        usage += "To see a run with no device, try `adbgate verify --fake-device=healthy`.\n"
     name, *args = words or [""]
     if name == "--version" or (name in commands and args == ["--version"]):
         print(f"adbgate {__version__}")
@@ -42,7 +44,10 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
         print(usage, end="")
         return 0
     if name not in commands:
-        print(f"{program}: no command {name!r}\n{usage}" if name else usage, end="", file=sys.stderr)
+        from adbgate._util.nearest import nearest
+
+        advice = "".join(f"; did you mean {close}?" for close in nearest(name, commands, most=1))
+        print(f"{program}: no command {name!r}{advice}\n{usage}" if name else usage, end="", file=sys.stderr)
         return 2
     module = import_module(".".join(filter(None, ("adbgate_cli.commands", group, name))))
     status: int = dispatch(name, module.COMMANDS, args) if hasattr(module, "COMMANDS") else module.run(args)

@@ -71,7 +71,9 @@ class Reader:
         self.unused -= {
             name
             for name in self.unused
-            if name in words or name in included or (name.endswith("/build.toml") and "build" in words)
+            if name in words
+            or name in included
+            or (name.startswith("features/") and Path(name).stem in words)
         }
 
     def _spec(self, text: str) -> None:

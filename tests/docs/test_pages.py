@@ -13,6 +13,8 @@ from trees import make_tree
 
 NOT_RUN = {
     "make demo": ".ci/run runs it",
+    "make docs": "test_reference.py checks what it writes",
+    ". .venv/bin/activate": "the test sets PATH itself",
     "make test": "it runs this test",
     "pip install .": "end_to_end/test_packaging.py installs the distribution",
     "examples/mini-tree/walk.sh": "examples/test_mini_tree.py runs it",
@@ -54,9 +56,10 @@ def in_a_tree_with_no_feature(project: Project) -> None:
 PLACES = {
     "README.md": in_the_checkout,
     "CONTRIBUTING.md": in_the_checkout,
-    "docs/source-trees.md": in_a_tree_with_no_feature,
-    "docs/deploying.md": in_a_tree,
-    "docs/agents.md": in_a_tree,
+    "docs/guides/source-tree.md": in_a_tree_with_no_feature,
+    "docs/guides/coding-agent.md": in_a_tree,
+    "docs/reference/source-trees.md": in_a_tree,
+    "docs/reference/agents.md": in_a_tree,
 }
 
 

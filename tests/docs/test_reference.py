@@ -13,15 +13,12 @@ import pytest
 
 from adbgate.spec.schema import json_schema
 from adbgate_cli import main
-from adbgate_cli.commands import agent, feature
 from adbgate_fake import Profile
-from docs.pages import PAGES, anchors, commands, links, spans
+from docs import generated
+from docs.generated import COMMANDS, GROUPS
+from docs.pages import PAGES, anchors, commands, links, spans, text_of
 from docs.test_pages import NOT_RUN
 from runs import CHECKOUT
-
-GROUPS = {"agent": agent.COMMANDS, "feature": feature.COMMANDS}
-COMMANDS = [name for name in main.COMMANDS if name not in GROUPS]
-COMMANDS += [f"{group} {name}" for group, names in GROUPS.items() for name in names]
 
 
 def dispatch(words: list[str]) -> int:
@@ -45,12 +42,9 @@ def options_of(command: str) -> set[str]:
     return options_in(" ".join(re.findall(r"^  (--\S+)", printed.getvalue(), re.MULTILINE)))
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_a_command_and_each_of_its_options_are_documented_together(command):
-    pages = [code for code in map(code_of, PAGES) if f"adbgate {command}" in code]
-    assert pages
-    shared = options_of("verify") if command == "feature verify" else set()
-    assert options_of(command) - shared - options_in("\n".join(pages)) == set()
+@pytest.mark.parametrize("name", generated.PAGES)
+def test_the_generated_parts_are_current(name):
+    assert text_of(f"docs/reference/{name}.md") == generated.renewed(name), "run `make docs`"
 
 
 def test_commands_within_a_line_exist_and_have_those_options():

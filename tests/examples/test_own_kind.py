@@ -17,7 +17,7 @@ def test_one_file_is_a_whole_kind_and_part_of_the_suites_identity(project):
 
 
 def test_the_manual_shows_the_example_as_it_is():
-    assert (EXAMPLE / "battery.py").read_text() in (CHECKOUT / "docs/api.md").read_text()
+    assert (EXAMPLE / "battery.py").read_text() in (CHECKOUT / "docs/guides/extend.md").read_text()
 
 
 @pytest.mark.parametrize(("stdout", "cause"), [("  level: 5\\n", "mismatch"), ("", "query_failed")])

@@ -22,7 +22,9 @@ def needs_root(kind: str, release: Release) -> bool:
     return {"flag": release >= Release(15), "stability": release < Release(14, 3)}.get(kind, False)
 
 
-@pytest.mark.parametrize("android", RELEASES)
+@pytest.mark.parametrize(
+    "android", [12, *(pytest.param(one, marks=pytest.mark.exhaustive) for one in RELEASES[1:])]
+)
 @pytest.mark.parametrize("kind", kinds.names())
 def test_healthy_and_broken_devices(kind, android, monkeypatch):
     monkeypatch.setattr("adbgate.spec.kinds.activity.FOCUS_PAUSE", 0)

@@ -90,7 +90,7 @@ def _cell_of_options(given: argparse.Namespace, now: datetime) -> Cell:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="adbgate gate",
-        description="Works out the verdict again from stored reports, which add up to one fleet.",
+        description="Gives one verdict for a build or a release from stored reports, and asks no device.",
         epilog="Exits 0 for PASS, 1 for FAIL or INCOMPLETE, and 2 for a damaged report or a bad option.",
         allow_abbrev=False,
     )

@@ -15,13 +15,15 @@ _DEFAULT = "verify"
 
 
 def run(args: list[str]) -> int:
-    parser = parser_for("init", "Drafts a spec from a device, and never overwrites a file.")
+    parser = parser_for(
+        "init", "Drafts a spec from a device: of what is new since a snapshot, or of what you name."
+    )
     parser.add_argument(
         "file",
         metavar="FILE",
         nargs="?",
         default=f"{_DEFAULT}.toml",
-        help="default %(default)s; - for stdout",
+        help="a new file (default %(default)s), or - for stdout",
     )
     parser.add_argument("--snapshot", metavar="FILE", help="check what is new since `adbgate snapshot FILE`")
     things = parser.add_argument_group("things to check; each option may be repeated")
@@ -29,7 +31,7 @@ def run(args: list[str]) -> int:
         how: dict[str, Any] = {"metavar": form.name} if form.name else {"const": ""}
         action = "append" if form.name else "append_const"
         things.add_argument(
-            _option(kind), dest=f"named_{kind}", action=action, help=f"a [[{kind}]] table", **how
+            _option(kind), dest=f"named_{kind}", action=action, help=f"draft a [[{kind}]] table", **how
         )
     given = parser.parse_args(args)
     named = [Subject(kind, name) for kind in FORMS for name in getattr(given, f"named_{kind}") or ()]

@@ -19,7 +19,7 @@ def run(args: list[str]) -> int:
         "Checks specs, waiver files and release policies, with no device. Exits 2 if one has a mistake."
     )
     parser = argparse.ArgumentParser(prog="adbgate lint", description=description)
-    parser.add_argument("specs", metavar="FILE", nargs="*", type=Path)
+    parser.add_argument("specs", metavar="FILE", nargs="*", type=Path, help="a TOML file to check")
     parser.add_argument(
         "--schema",
         nargs="?",
@@ -44,7 +44,7 @@ def _lint(path: Path) -> int:
     except Refused as error:
         return refuse(str(error))
     if not (spec.checks or spec.waivers):
-        return refuse(f"{path}: holds no check")
+        return refuse(f"{path}: holds no check: add a table such as [[service]], or use `adbgate init`")
     today = datetime.now(UTC).date().isoformat()
     names = {name for check in spec.checks if not check.is_action for name in (check.name, check.id)}
     for place, table in spec.waivers.items():

@@ -39,7 +39,10 @@ def find_root(start: Path) -> Path:
     for folder in (start, *start.parents):
         if (folder / "CURRENT_FEATURE").is_file() or any(folder.glob("features/*/repos.tsv")):
             return folder
-    raise Refused(f"{start} is not in a source tree: no folder above it has .repo/ or build/envsetup.sh")
+    raise Refused(
+        f"{start} is not in a source tree: no folder above it has .repo/ or build/envsetup.sh; "
+        "run this inside one"
+    )
 
 
 def _has_envsetup(folder: Path) -> bool:

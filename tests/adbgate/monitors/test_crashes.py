@@ -74,9 +74,9 @@ def test_a_window_in_the_future_proves_nothing(judge):
 )
 def test_a_silenced_buffer_proves_nothing(judge, setting):
     name, value = setting.split("=", 1)
-    assert judge(properties={name: value}) == skipped(
-        f"cannot show crashes: {setting} hides them", command=f"getprop {name}"
-    )
+    expected = skipped(f"cannot show crashes: {setting} hides them", command=f"getprop {name}")
+    advice = (f"unset {name} on the device, and reboot it",)
+    assert judge(properties={name: value}) == replace(expected, details=advice)
 
 
 @pytest.mark.parametrize(

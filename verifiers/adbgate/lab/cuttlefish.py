@@ -27,7 +27,9 @@ def read_fleet() -> bytes:
             ["cvd", "fleet"], stdin=subprocess.DEVNULL, capture_output=True, timeout=FLEET_TIMEOUT
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Refused(f"--cvd-group needs `cvd fleet`, which did not run: {error}") from None
+        raise Refused(
+            f"--cvd-group needs `cvd fleet`, which did not run: {error}; put cvd on PATH, or use --serial"
+        ) from None
     if fleet.returncode:
         raise Refused(f"`cvd fleet` exited {fleet.returncode}: {shorten(decode(fleet.stderr).strip())}")
     return fleet.stdout

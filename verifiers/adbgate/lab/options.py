@@ -31,7 +31,10 @@ _VALUES = {
     "--fake-device": ("PROFILE", "verify a fake: a name from `adbgate profiles`, or a TOML file"),
     "--record": ("FILE", "keep every device's exact answers in this new file"),
     "--replay": ("FILE", "take the answers from a file made by --record, and ask no device"),
-    "--since": ("EPOCH|now", "open the window at this time on the device's clock, or at the first look"),
+    "--since": (
+        "EPOCH|now",
+        "ignore crashes and log lines from before this time on the device's clock, or from before the run",
+    ),
     "--allow-restarts": ("N", "system_server restarts made on purpose in this boot (default 0)"),
     "--waivers": ("FILE", "a TOML file of [[waiver]] tables"),
     "--tags": ("TAG[,TAG...]", "run only the checks that have one of these tags"),

@@ -185,7 +185,9 @@ def unwaived(crashes: Iterable[Crash], probe: Probe) -> list[Crash]:
 
 
 def crashes_hidden(setting: str) -> Finding:
-    return skipped(f"cannot show crashes: {setting} hides them", command=f"getprop {setting.split('=')[0]}")
+    name = setting.partition("=")[0]
+    finding = skipped(f"cannot show crashes: {setting} hides them", command=f"getprop {name}")
+    return replace(finding, details=(f"unset {name} on the device, and reboot it",))
 
 
 def crashed(crashes: Sequence[Crash], when: str) -> Finding:

@@ -316,6 +316,9 @@ class MonitoredDevice:
         )
         check = Probe(self.session).as_check(finding, "run:unreachable", f"device {target.name}")
         check.repeat = target.adb_command("devices", "-l")
+        check.details.append(
+            "`adbgate doctor`, with the same --serial, says what is in the way and how to remove it"
+        )
         self._emit(check)
         self._update()
 

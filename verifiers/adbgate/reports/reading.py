@@ -24,6 +24,7 @@ from adbgate.reports.writers import EVIDENCE, HTML, JUNIT
 A_REPORT = "report.html, evidence.json, their folder or a handoff's zip"
 MOST_BYTES = 256 * 1024 * 1024
 _NAMES = (EVIDENCE, HTML, JUNIT)
+_ONE_RUN = "name the reports of one run, such as reports/latest"
 _PIECE = 2**20
 _BYTES_PER_VALUE = 120
 """What reading one costs at the peak, beside its text. Measured on records of many short checks."""
@@ -74,7 +75,7 @@ def _read_folder(
 ) -> Evidence:
     names = [name for name in (EVIDENCE, HTML) if name in there]
     if not names:
-        raise Refused(visible(f"{folder}: the {what} holds no evidence.json and no report.html"))
+        raise Refused(visible(f"{folder}: the {what} holds no evidence.json and no report.html; {_ONE_RUN}"))
     records = []
     for name in names:
         with _refusing(folder / name):

@@ -298,7 +298,8 @@ class ResultCollector:
         }
         return [
             replace(
-                run_fault("suite", "has no check of its own that applies and asks the device"), device=device
+                run_fault("suite", "has no check of its own that applies and asks the device: add one"),
+                device=device,
             )
             for device in devices
             if device not in checked

@@ -20,7 +20,7 @@ def run(args: list[str]) -> int:
         epilog="Exit status: 0 when they are in place, 2 when a file is refused.",
         allow_abbrev=False,
     )
-    parser.add_argument("agent", choices=HOSTS)
+    parser.add_argument("agent", choices=HOSTS, help="the agent to set up")
     host = HOSTS[parser.parse_args(args).agent]
     root = root_here()
     adbgate = settings.this_adbgate()

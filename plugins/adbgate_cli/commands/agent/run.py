@@ -108,7 +108,7 @@ def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
         " repository is not OK. 2 when the start is refused.",
         allow_abbrev=False,
     )
-    parser.add_argument("agent", choices=HOSTS)
+    parser.add_argument("agent", choices=HOSTS, help="the agent to start")
     parser.add_argument("--dry-run", action="store_true", help="do all but the start; the link does change")
     end = next((at + 1 for at, word in enumerate(args) if word in HOSTS), len(args))
     while end < len(args) and args[end] in ("--dry-run", "-h", "--help"):
