@@ -53,7 +53,7 @@ def test_every_type_that_the_device_gives_can_be_imported_and_is_in_the_manual()
     given = types_behind(adbgate.Device, set())
     assert {"Answer", "Crash", "Node"} <= {kind.__name__ for kind in given}
     assert [kind for kind in given if getattr(adbgate, kind.__name__, None) is not kind] == []
-    manual = (CHECKOUT / "docs/reference/promises.md").read_text(encoding="utf-8")
+    manual = (CHECKOUT / "docs/api.md").read_text(encoding="utf-8")
     assert [name for name in TYPES.split() if f"`{name}`" not in manual] == []
 
 
