@@ -40,7 +40,7 @@ bench: venv
 
 growth: venv
 	"$(VENV)/bin/python" benchmarks/growth.py $(ARGS)
-	"$(VENV)/bin/python" benchmarks/fleet.py
+	"$(VENV)/bin/python" benchmarks/scale.py
 	"$(VENV)/bin/python" benchmarks/logs.py
 	"$(VENV)/bin/python" benchmarks/history.py
 

@@ -40,7 +40,8 @@ def _row(*cells: str) -> str:
 
 
 def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """A program's name keeps its spelling."""
+    return text if text.startswith(("adb", "system_server")) else text[:1].upper() + text[1:]
 
 
 def _commands() -> Iterator[str]:

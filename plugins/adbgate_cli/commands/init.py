@@ -31,7 +31,7 @@ def run(args: list[str]) -> int:
         how: dict[str, Any] = {"metavar": form.name} if form.name else {"const": ""}
         action = "append" if form.name else "append_const"
         things.add_argument(
-            _option(kind), dest=f"named_{kind}", action=action, help=f"draft a [[{kind}]] table", **how
+            _option(kind), dest=f"named_{kind}", action=action, help=f"draft its [[{kind}]] table", **how
         )
     given = parser.parse_args(args)
     named = [Subject(kind, name) for kind in FORMS for name in getattr(given, f"named_{kind}") or ()]
