@@ -52,6 +52,16 @@ def test_moves(old, new, kinds, regressed, prefix):
     assert ([change.kind for change in found.checks], bool(found.regressions)) == (kinds, regressed)
 
 
+@pytest.mark.parametrize(
+    ("file", "kinds"), [("verify.toml", ["newly_failing"]), ("test_a.py", ["added", "removed"])]
+)
+def test_a_table_that_was_given_an_id_is_the_same_check(file, kinds):
+    old, new = fleet("P"), fleet("F")
+    for record, key in ((old, "package a"), (new, "app")):
+        record.checks[4].id = record.suite.required[4] = record.suite.own[-1] = f"{file}::{key}"
+    assert [change.kind for change in compare(old, new).checks] == kinds
+
+
 def test_a_failure_that_moves_or_spreads():
     assert compare(fleet("FP"), fleet("PF")).regressions == ["checks newly failing: 1"]
     assert compare(fleet("FP"), fleet("PF", "b")).regressions == []

@@ -1,5 +1,7 @@
 """Puts values into messages. Text from a device or a user stays harmless, wherever it is shown."""
 
+SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+
 
 def decode(data: bytes) -> str:
     """Bytes as text, with whatever is not UTF-8 spelled out as \\xNN."""

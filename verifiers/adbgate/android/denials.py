@@ -57,7 +57,8 @@ class Denial:
 
     def __str__(self) -> str:
         named = f" {quote(self.name)}" if self.name else ""
-        notes = ["permissive"] * self.permissive + [f"{self.count} times"] * (self.count > 1)
+        notes = ["permissive"] if self.permissive else []
+        notes += [f"{self.count} times"] if self.count > 1 else []
         what = f"{{ {' '.join(self.permissions)} }} on {self.target}:{self.tclass}{named}"
         return visible(f"{self.source} was denied {what}" + (f" ({', '.join(notes)})" if notes else ""))
 

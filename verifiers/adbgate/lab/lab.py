@@ -20,8 +20,6 @@ from adbgate.session.recording.transports import RecordingTransport, ReplayTrans
 from adbgate.session.session import Session
 
 SOCKETS_PER_DEVICE = 64
-FILES_OF_A_SOAK = 10_240
-"""The log of each boot is an open file, and a soak may reboot in every round. macOS allows no more."""
 
 
 def live_transport(target: Target) -> Transport:
@@ -43,9 +41,7 @@ class Lab:
         self._boots = {boot: name for boot, name in recorded.items() if name in self.targets}
         if options.record:
             emit(RecordTo(options.record, tuple(targets)))
-        _allow_open_files(
-            max(256 + SOCKETS_PER_DEVICE * len(targets), FILES_OF_A_SOAK if options.run.soaks else 0)
-        )
+        _allow_open_files(256 + SOCKETS_PER_DEVICE * len(targets))
 
     def open(self, name: str) -> MonitoredDevice:
         """Starts on this device, if it has not yet, and returns at once."""

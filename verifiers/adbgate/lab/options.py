@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, cast, get_args
 
 from adbgate._util.refusal import Refused
+from adbgate._util.text import SECONDS_IN
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.adb.shared_files import shared_file
 from adbgate.model.record import SINCE_NOW, RunOptions, Source
@@ -52,7 +53,6 @@ _SWITCHES = {
 }
 
 _SOAK = ("--repeat", "--repeat-for")
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 NO_TARGET = """no device was named, and adbgate never picks one. Run one of:
   {command} --serial=SERIAL
@@ -172,8 +172,8 @@ def _take(given: Namespace, pool: tuple[Target, ...]) -> int:
 def soak_words(run: RunOptions) -> list[str]:
     """The options that ask for the same soak again."""
     if run.repeat_for:
-        unit = next(unit for unit in "dhms" if run.repeat_for % _SECONDS_IN[unit] == 0)
-        return [f"--repeat-for={run.repeat_for // _SECONDS_IN[unit]}{unit}"]
+        unit = next(unit for unit in "dhms" if run.repeat_for % SECONDS_IN[unit] == 0)
+        return [f"--repeat-for={run.repeat_for // SECONDS_IN[unit]}{unit}"]
     return [f"--repeat={run.repeat}"] if run.repeat else []
 
 
@@ -264,7 +264,7 @@ def _time(given: Namespace, flag: str) -> int:
         return 0
     if not re.fullmatch("[0-9]{1,6}[smhd]", text):
         raise Refused(f"{flag}={text!r} is not a whole number with a unit, such as 90s, 30m, 8h or 2d")
-    return int(text[:-1]) * _SECONDS_IN[text[-1]]
+    return int(text[:-1]) * SECONDS_IN[text[-1]]
 
 
 def _seconds(given: Namespace, flag: str, default: float) -> float:

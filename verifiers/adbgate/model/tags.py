@@ -1,7 +1,7 @@
 """Tags, which name a part of a suite."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import quote, visible
@@ -29,3 +29,8 @@ def refuse_unknown(wanted: Iterable[str], known: Mapping[str, str], files: Itera
         listed = ", ".join(f"{quote(name)} ({known[name]})" for name in close or sorted(known)[:_NAMED])
         hint = f"did you mean {listed}?" if close else f"its tags: {listed}" if known else "it has no tags"
         raise Refused(visible(f"--tags: no check of {', '.join(files)} has the tag {quote(tag)}; {hint}"))
+
+
+def with_tags(suite: str, tags: Sequence[str]) -> str:
+    """What a page calls a suite of which only these tags ran."""
+    return f"{suite} (tags {','.join(tags)})" if tags else suite

@@ -2,7 +2,7 @@
 
 from string import ascii_uppercase, digits
 
-from adbgate._util.nearest import similar_names
+from adbgate._util.nearest import nearest
 
 _FAMILIES = {
     "": """3D_MODE 11 12 ALL_APPS APOSTROPHE APP_SWITCH ASSIST AT AVR_INPUT AVR_POWER BACK BACKSLASH BOOKMARK
@@ -50,5 +50,6 @@ def key_word(key: str | int) -> str:
         return str(key)
     if (name := str(key).upper().removeprefix("KEYCODE_")) in _NAMES and isinstance(key, str):
         return f"KEYCODE_{name}"
-    hints = similar_names(name, _NAMES) or ["give any other key by its number"]
-    raise ValueError(f"{key!r} is not the name of a key, such as HOME or KEYCODE_BACK; {hints[0]}")
+    close = nearest(name, _NAMES)
+    hint = f"did you mean {' or '.join(close)}?" if close else "give any other key by its number"
+    raise ValueError(f"{key!r} is not the name of a key, such as HOME or KEYCODE_BACK; {hint}")

@@ -57,4 +57,4 @@ def _where(devices: list[str], side: Side) -> str:
     if len(devices) == len(side.devices):
         return f" [all {len(devices)} devices]"
     more = len(devices) - _DEVICES_NAMED
-    return f" [{', '.join(devices[:_DEVICES_NAMED])}" + f" and {more} more" * (more > 0) + "]"
+    return f" [{', '.join(devices[:_DEVICES_NAMED])}" + (f" and {more} more]" if more > 0 else "]")

@@ -73,7 +73,7 @@ def _side(record: Record) -> Side:
         result=decide(record).result,
         devices=[device.name for device in record.devices],
         fingerprints=sorted({device.fingerprint for device in record.devices} - {""}),
-        caveats=["This run did not finish."] * (record.finished_at is None) + weaknesses(record),
+        caveats=([] if record.finished_at else ["This run did not finish."]) + weaknesses(record),
     )
 
 

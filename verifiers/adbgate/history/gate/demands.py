@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from adbgate._util.text import duration
+from adbgate._util.text import SECONDS_IN, duration
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.history.gate.fleet import Fleet
 from adbgate.model.record import Record, Status
@@ -13,7 +13,6 @@ from adbgate.model.verdict import has_known_failures, has_remounted, waiver_of
 WEAKENINGS = ("since", "restarts", "waivers", "remount", "known-failures")
 AGE = "[1-9][0-9]{0,7}[smhd]"
 AN_AGE = "an age such as 30s, 90m, 24h or 7d"
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 CLOCK_SKEW = timedelta(minutes=5)
 
 
@@ -31,7 +30,7 @@ class Demands:
 
 def parse_age(text: str) -> timedelta:
     """`text` matches AGE."""
-    return timedelta(seconds=int(text[:-1]) * _SECONDS[text[-1]])
+    return timedelta(seconds=int(text[:-1]) * SECONDS_IN[text[-1]])
 
 
 def unmet_by_report(record: Record, demands: Demands) -> list[str]:

@@ -13,6 +13,7 @@ from adbgate.history.release.matrix import Matrix
 from adbgate.history.release.policy import Cell
 from adbgate.model.record import Record, Result, Status
 from adbgate.model.signatures import steady
+from adbgate.model.tags import with_tags
 from adbgate.model.verdict import decide
 from adbgate.reports.embedded import result_label
 from adbgate.reports.fleet import cause_key, group_by_cause
@@ -127,14 +128,13 @@ def _products(record: Record) -> set[str]:
 
 def _report_row(report: Report, folder: Path) -> ReportRow:
     record, verdict = report.record, decide(report.record)
-    tags = f" (tags {','.join(record.options.tags)})" if record.options.tags else ""
     return ReportRow(
         name=report.name,
         link=link_to(Path(report.name), folder),
         result=result_label(record, verdict),
         started_at=record.started_at,
         product=", ".join(sorted(_products(record))) or _UNKNOWN,
-        suite=(record.suite.name or _UNKNOWN) + tags,
+        suite=with_tags(record.suite.name or _UNKNOWN, record.options.tags),
         devices=[device.name for device in record.devices],
         caveats=weaknesses(record),
         reasons=first_few(verdict.reasons, 3),

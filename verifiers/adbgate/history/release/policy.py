@@ -18,7 +18,7 @@ from adbgate._util.text import visible
 from adbgate.history.gate.demands import AGE, AN_AGE, Demands, parse_age
 from adbgate.history.gate.expected import expected_suites
 from adbgate.model.record import Record
-from adbgate.model.tags import TAG, TAG_IN_WORDS
+from adbgate.model.tags import TAG, TAG_IN_WORDS, with_tags
 from adbgate.run.bundled import BUNDLED, DEFAULT
 from adbgate.spec.fields import OneLine, Table, shaped
 from adbgate.version import __version__
@@ -70,7 +70,7 @@ class Cell:
 
     @property
     def suite(self) -> str:
-        return " ".join(self.suites or [DEFAULT]) + (f" (tags {','.join(self.tags)})" if self.tags else "")
+        return with_tags(" ".join(self.suites or [DEFAULT]), self.tags)
 
     @property
     def command(self) -> str:

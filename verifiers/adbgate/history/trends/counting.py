@@ -8,6 +8,7 @@ from typing import NamedTuple
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.record import Check, DeviceRecord, Measurement, Record, Status, Waiver
 from adbgate.model.signatures import steady
+from adbgate.model.tags import with_tags
 
 UNKNOWN = "(unknown)"
 
@@ -100,8 +101,9 @@ class Counts:
 
 
 def _series_key(record: Record, device: DeviceRecord) -> SeriesKey:
-    tags = f" (tags {','.join(record.options.tags)})" if record.options.tags else ""
-    return SeriesKey(record.source, device.product or UNKNOWN, (record.suite.name or UNKNOWN) + tags)
+    return SeriesKey(
+        record.source, device.product or UNKNOWN, with_tags(record.suite.name or UNKNOWN, record.options.tags)
+    )
 
 
 def _build_of(record: Record, device: DeviceRecord) -> str:

@@ -25,8 +25,6 @@ class ServiceCheck(PresenceKind):
 
     def check(self, device: Device) -> Finding:
         service = device.service(self.name)
-        if self.if_missing == "n/a" and device.probe.unobservable:
-            return skipped(device.probe.unobservable[0])
         if decided := self.presence(service.registered, "registered", "not registered"):
             return decided
         if self.descriptor and not service.descriptor:
