@@ -22,7 +22,7 @@ from faults.proxy import KINDS, Break, Proxy, Trap
 from runs import PATIENCE
 
 Step = tuple[str, int]
-"""A shell command or PIN, and how many times the run has sent it before."""
+"""A shell command, a batch of them or PIN, and how many times the run has sent it before."""
 
 PIN = "<device list and features>"
 TOKEN = "<token>"
@@ -41,7 +41,7 @@ class Swept:
 
 def step_name(command: str) -> str:
     """The same in every run."""
-    return re.sub("[0-9a-f]{32}", TOKEN, command)
+    return re.sub("[0-9a-f]{32}|(?<=adbgate-)[0-9a-f]{16}", TOKEN, command)
 
 
 class Route(Transport):
@@ -65,6 +65,10 @@ class Route(Transport):
         self._take(PIN, self.line.pin)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
+        if not (stream.batch and stream.batch.fill(command, stream, self._send)):
+            self._send(command, stream)
+
+    def _send(self, command: str, stream: ShellStream) -> None:
         if taped := self._take(step_name(command), partial(self.line.shell, command, stream)):
             stream.feed(bytes(taped[0][len(OPENING) :]))
 
@@ -93,7 +97,7 @@ class Route(Transport):
                 except BaseException as error:
                     self.errors.append(error)
                     raise
-            # A file of the run's own is there only if the fake has run the command that writes it.
+            # A tape has another batch's marks, and writes no file of the run's own.
             elif self.step and step in self.recording and TOKEN not in name:
                 return self.recording[step]
             else:

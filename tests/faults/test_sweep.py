@@ -73,7 +73,7 @@ def judge_five(record: Record, clean: Record, step: Step) -> None:
     assert decide(record).result is Result.FAIL, record.checks
     assert any(line.cause in LAB_CAUSES for line in record.checks) or decide(clean).failed, record.checks
     broken = [command for command in record.commands if command.error]
-    assert [command.command for command in broken] == [step[0]] * (step[0] != PIN), broken
+    assert [command.command in step[0] for command in broken] == ([] if step[0] == PIN else [True]), broken
     may_pass = {line.id for line in clean.checks if line.status is Status.PASS}
     for line in record.checks:
         if line.status is Status.PASS:
@@ -89,7 +89,8 @@ def test_no_fault_in_any_connection_passes(name):
         run_five, judge_five, {"extends": name, **SMALL}, samples=samples, seed=[*DEVICES].index(name)
     )
     assert (len(FIVE), decide(swept.clean).result) == (5, result)
-    assert {(PIN, 0), (BOOT_ID.command, 1), (CRASHES.command, 1)} <= {*swept.steps}
+    assert {(PIN, 0), (BOOT_ID.command, 1)} <= {*swept.steps}
+    assert sum(CRASHES.command in command for command, _ in swept.steps) == 2
     print(f"\n{name}: {swept.faults.total()} faults in {len(swept.steps) + 1} connections", end="")
     assert swept.faults.total() >= at_least
 
