@@ -2,8 +2,8 @@ VENV ?= .venv
 PYTHON ?=
 WORKERS ?= auto
 ARGS ?=
-FILES ?= adbgate/timestamps.py
-TESTS ?= tests/adbgate/test_timestamps.py
+FILES ?= adbgate/model/verdict.py
+TESTS ?= tests/adbgate/model
 
 .PHONY: help demo test exhaustive lint bench growth mutate fuzz agents docs venv
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 import records
 from adbgate.model.cause import Cause
-from adbgate.model.record import Chain, Result, RunOptions, Status
-from adbgate.model.verdict import Verdict, decide, describe
+from adbgate.model.record import Chain, Change, Result, RunOptions, Status
+from adbgate.model.verdict import Verdict, decide, describe, has_remounted
 from records import SERIAL
 
 LENIENT = {"source": "fake", "options": RunOptions(allow_skip=True)}
@@ -150,3 +150,24 @@ def test_a_failure_that_follows_from_another_is_counted_on_its_line():
         "sys.boot_completed = 1 [stub], and 1 more with the same cause",
         "crash buffer clean since boot (btime 100)",
     )
+
+
+@pytest.mark.parametrize(
+    ("check", "outcome", "result"),
+    [("package", "not put back", "FAIL"), ("package", "put back", "PASS"), ("", "not put back", "PASS")],
+)
+def test_only_a_value_that_this_run_left_fails_it(check, outcome, result):
+    change = Change(id="1", device=SERIAL, check=check, action="set_property", what="a", outcome=outcome)
+    assert decide(records.passing(changes=[change])).result == result
+
+
+@pytest.mark.parametrize("action", ["remount", "root"])
+def test_a_remount_is_told_from_other_changes(action):
+    change = Change(id="1", device=SERIAL, check="package", action=action, what="")
+    assert has_remounted(records.passing(changes=[change])) == (action == "remount")
+
+
+def test_an_action_that_succeeded_is_not_counted_as_a_check():
+    record = records.passing()
+    record.suite.actions = ["package"]
+    assert ending(record) == ("SUMMARY PASS=4 FAIL=0 SKIP=0", "RESULT PASS", 0)
