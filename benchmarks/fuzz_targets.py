@@ -48,6 +48,8 @@ NOWHERE = Server("never.invalid", 1)
 MOST_SEEDS = 40
 THROUGH_KINDS = {"parse_reply"}
 """Parsers that take more than an answer. Their kind's target reaches them."""
+OF_BUFFERS = {"parse_counts", "parse_sizes"}
+"""Parsers that first take the buffers which were asked about."""
 
 
 class Fuzzed(NamedTuple):
@@ -163,10 +165,11 @@ def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
     for found in itertools.chain(*packages):
         for name, function in inspect.getmembers(importlib.import_module(found.name), inspect.isfunction):
             if name.startswith("parse_") and function.__module__ == found.name and name not in THROUGH_KINDS:
-                parameters = inspect.signature(function).parameters.values()
+                parse = partial(function, ["crash"]) if name in OF_BUFFERS else function
+                parameters = inspect.signature(parse).parameters.values()
                 takes = [each.annotation for each in parameters if each.default is each.empty]
                 assert takes == [Answer], f"{name} needs a target of its own"
-                yield name, function
+                yield name, parse
 
 
 def targets(scratch: Path) -> list[Fuzzed]:

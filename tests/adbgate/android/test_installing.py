@@ -1,6 +1,7 @@
 import pytest
 
-from adbgate import ActionFailed
+from adbgate import ActionFailed, Answer, Garbled
+from adbgate.android.installing import parse_paths
 from apks import write_apk
 from fakes import opened_device
 
@@ -47,3 +48,10 @@ def test_two_apps_are_not_taken_for_splits(serve, tmp_path):
 def test_a_mistyped_package_is_not_taken_as_uninstalled(serve):
     with pytest.raises(ActionFailed, match=r"not installed.*com.android.sidebar"):
         opened_device(serve()).uninstall("com.android.sidebr")
+
+
+def test_the_list_of_paths_is_read_only_when_it_is_whole():
+    listed = b"package:/data/app/~~a==/b==/base.apk=org.demo\npackage:/system/framework-res.apk=android\n"
+    assert parse_paths(Answer(listed))["org.demo"] == "/data/app/~~a==/b==/base.apk"
+    with pytest.raises(Garbled, match="lacks the package android"):
+        parse_paths(Answer(listed.splitlines()[0]))
