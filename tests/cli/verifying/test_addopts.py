@@ -68,3 +68,10 @@ def test_a_later_run_replaces_the_reports_unless_it_names_another_folder(
     ReportFolder.create(str(project.path / "r")).write(passing())
     assert project.verify(*args, env={"PYTEST_ADDOPTS": added}).status
     assert project.reported("r") == result
+
+
+def test_an_ini_file_that_pytest_refuses_still_names_its_reports(tmp_path, monkeypatch):
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = -q\naddopts = --report-dir=out\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
+    assert report_dir([]) == "out"

@@ -16,7 +16,7 @@ from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
 
 _ONLY_FOR_PYTEST = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
-INI_NAMES = (*_ONLY_FOR_PYTEST, "pyproject.toml", "tox.ini", "setup.cfg")
+_INI_NAMES = (*_ONLY_FOR_PYTEST, "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def project_around(named: Sequence[Path]) -> Project:
     """Like pytest, it looks above a link and not above the link's target."""
     folders = [Path(os.path.abspath(path if path.is_dir() else path.parent)) for path in named]
     for start in [Path(os.path.commonpath(folders)), *folders] if folders else []:
-        for file in _found_above(start, *INI_NAMES):
-            if (settings := settings_in(file)) is not None:
+        for file in _found_above(start, *_INI_NAMES):
+            if (settings := _settings_in(file)) is not None:
                 return Project(file.parent, file, settings, _conftests(folders, file.parent))
         for file in _found_above(start, "pyproject.toml") + _found_above(start, "setup.py"):
             return Project(file.parent, conftests=_conftests(folders, file.parent))
@@ -73,14 +73,14 @@ def _conftests(folders: list[Path], top: Path | None) -> tuple[Path, ...]:
     return tuple(file for file in files if not (top and file.parent in top.parents))
 
 
-def settings_in(file: Path) -> dict[str, Any] | None:
+def _settings_in(file: Path) -> dict[str, Any] | None:
     """None for a file that pytest passes over."""
     import iniconfig
 
     try:
         if file.suffix == ".toml":
             document = tomlfile.parse(tomlfile.read_text(file), file)
-            table = (document if file.name in _ONLY_FOR_PYTEST else document.get("tool", {})).get("pytest")
+            table = (document.get("tool", {}) if file.name == "pyproject.toml" else document).get("pytest")
             section = table.get("ini_options", table) if table else None
         else:
             name = "tool:pytest" if file.suffix == ".cfg" else "pytest"
