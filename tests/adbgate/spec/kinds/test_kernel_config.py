@@ -5,6 +5,7 @@ import pytest
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.kernel_config import LARGEST, KernelConfigCheck, parse_config
+from fakes import BREAKAGES
 
 OPTIONS = {"CONFIG_M": "m", "CONFIG_OFF": "n", "CONFIG_HEX": "0x10", "CONFIG_TEXT": r'"a \"b\""'}
 
@@ -42,3 +43,11 @@ def test_a_kernel_without_the_file_is_skip(serve):
 def test_an_empty_strange_or_huge_file_is_garbled(text):
     with pytest.raises(Garbled):
         parse_config(Answer(gzip.compress(text)))
+
+
+@pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
+def test_a_broken_query_fails(serve, how, cause):
+    bench = serve()
+    bench.break_query("config.gz", how)
+    line = bench.check(KernelConfigCheck, name="CONFIG_A", absent=True)
+    assert (line.status, line.cause) == ("FAIL", cause)

@@ -3,6 +3,7 @@ import pytest
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.kernel_module import KernelModuleCheck, parse_modules
+from fakes import BREAKAGES
 
 MODULES = {"a-b": "loaded", "loop": "built_in", "slow": "loading", "idle": "not_loaded"}
 
@@ -34,3 +35,11 @@ def test_verdicts(serve, table, status, words):
 def test_a_cut_list_is_garbled(text):
     with pytest.raises(Garbled):
         parse_modules(Answer(text))
+
+
+@pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
+def test_a_broken_query_fails(serve, how, cause):
+    bench = serve()
+    bench.break_query("/proc/modules", how)
+    line = bench.check(KernelModuleCheck, name="a", built_in=False, absent=True)
+    assert (line.status, line.cause) == ("FAIL", cause)

@@ -1,6 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.mount import MountCheck
+from fakes import BREAKAGES
 
 PROFILE = {
     "mounts": [
@@ -29,3 +30,11 @@ PROFILE = {
 def test_verdicts(serve, table, status, words):
     line = serve(PROFILE).check(MountCheck, **table)
     assert (line.status, words in line.message) == (status, True), line
+
+
+@pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
+def test_a_broken_query_fails(serve, how, cause):
+    bench = serve(PROFILE)
+    bench.break_query("mountinfo", how)
+    line = bench.check(MountCheck, path="/vendor", absent=True)
+    assert (line.status, line.cause) == ("FAIL", cause)

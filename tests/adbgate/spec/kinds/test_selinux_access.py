@@ -1,6 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.selinux_access import SELinuxAccessCheck
+from fakes import BREAKAGES
 
 POLICY = {
     "selinux_domains": ["kernel", "shell", "app", "lax"],
@@ -30,3 +31,11 @@ READ = {"source": "app", "target": "conf", "tclass": "file", "permission": "read
 def test_verdicts(serve, table, status, words):
     line = serve(POLICY).check(SELinuxAccessCheck, **READ | table)
     assert (line.status, words in "\n".join([line.message, *line.diagnosis])) == (status, True), line
+
+
+@pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
+def test_a_broken_query_fails(serve, how, cause):
+    bench = serve(POLICY)
+    bench.break_query("selinux/access", how)
+    line = bench.check(SELinuxAccessCheck, **READ, allowed=False)
+    assert (line.status, line.cause) == ("FAIL", cause)
