@@ -44,6 +44,9 @@ def run(args: list[str]) -> int:
         name, matrix = cell.suite, Matrix({cell: outcome}, [])
     else:
         parser.error("name at least one REPORT")
+    if not (policy or folder):
+        write(sys.stdout, render(outcome))
+        return outcome.verdict.exit_code
     overview = overview_of(name, matrix, now, folder or Path())
     if folder:
         write_release(folder, overview)

@@ -49,8 +49,10 @@ def with_landing(
             )
     if not unproven and not (reference and reference.verified):
         own.save(feature)
+    if build.full:
+        return replace(build, unproven=unproven)
     paths = sorted({*since, *built(changes_of_the_feature(feature.root, build.sources))})
-    warnings = [] if build.full else first_few(list(_missed(paths, build, recipe, product / modules.NAME)))
+    warnings = first_few(list(_missed(paths, build, recipe, product / modules.NAME)))
     return replace(build, unproven=unproven, warnings=warnings)
 
 

@@ -200,10 +200,14 @@ def names_in(probe: Probe, folder: str) -> list[str]:
     return probe.ask(Query(shlex.join(["ls", "-A", folder.rstrip("/") + "/"]), parse_file_names))
 
 
-def file(probe: Probe, path: str) -> File:
-    """The file at an absolute path. Raises Unobservable when the shell may not look there."""
+def check_path(path: str) -> None:
     if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
         raise ValueError(f"not an absolute path: {path!r}")
+
+
+def file(probe: Probe, path: str) -> File:
+    """The file at an absolute path. Raises Unobservable when the shell may not look there."""
+    check_path(path)
     path = path.rstrip("/") or "/"
     if inode := probe.ask(stat_query(path, "-L")):
         return File(path, True, False, inode, probe)

@@ -36,6 +36,10 @@ class Decision:
     permissive: bool
     """The source's domain is permissive, so its denials are only logged."""
 
+    def grants(self, permission: int) -> bool:
+        """By the permission's number in its class, which counts from 1."""
+        return bool(self.allowed >> (permission - 1) & 1)
+
 
 @dataclass(frozen=True)
 class SELinux:
@@ -170,7 +174,7 @@ def decision(probe: Probe, source: str, target: str, tclass: str) -> Decision:
 def allows(probe: Probe, source: str, target: str, tclass: str, permission: str) -> bool:
     """Whether a rule allows it, whatever the mode."""
     number = int(_ask_policy(probe, _selinuxfs(f"class/{tclass}/perms/{permission}"), parse_number))
-    return bool(decision(probe, source, target, tclass).allowed & (1 << (number - 1)))
+    return decision(probe, source, target, tclass).grants(number)
 
 
 def enforced(probe: Probe, context: str) -> bool:

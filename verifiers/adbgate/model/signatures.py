@@ -2,6 +2,8 @@
 
 import re
 
+from adbgate.model.record import Check
+
 _VARYING = re.compile(
     r"""
       \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b  # a UUID
@@ -23,3 +25,8 @@ def steady(text: str) -> str:
 
 def crash_signature(process: str, cause: str) -> str:
     return f"{process or 'an unnamed process'}: {steady(cause)}"
+
+
+def lasting_id(check: Check) -> str:
+    """A fault of the run has an id of its own each time, so it goes by its subject."""
+    return f"run:{check.subject}" if check.id.startswith("run:") else check.id

@@ -7,6 +7,7 @@ from typing import Literal
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import Check, Record, Status
+from adbgate.model.signatures import lasting_id
 from adbgate.run.folders import is_toml
 
 NOT_RUN = "not run"
@@ -33,7 +34,7 @@ class _Results:
         self.subjects = dict.fromkeys(record.suite.required, "")
         self.checks: dict[tuple[str, str], Check] = {}
         for check in sorted(record.checks, key=lambda check: _WORST_FIRST.index(_state(check))):
-            key = f"run:{check.subject}" if _is_fault(check.id) else check.id
+            key = lasting_id(check)
             self.subjects[key] = self.subjects.get(key) or check.subject
             self.checks.setdefault((key, check.device), check)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.record import Check, DeviceRecord, Measurement, Record, Status, Waiver
-from adbgate.model.signatures import steady
+from adbgate.model.signatures import lasting_id, steady
 from adbgate.model.tags import with_tags
 
 UNKNOWN = "(unknown)"
@@ -88,8 +88,8 @@ class Counts:
             if is_newest := series.newest is None or started >= series.newest:
                 series.newest, series.waivers = started, record.waivers
             for check in checks:
-                if is_newest or _key(check) not in series.subjects:
-                    series.subjects[_key(check)] = check.subject
+                if is_newest or lasting_id(check) not in series.subjects:
+                    series.subjects[lasting_id(check)] = check.subject
             _count(build, checks, f"{device.name} at {device.host}")
             for measured in record.measurements:
                 if measured.device == device.name:
@@ -112,15 +112,10 @@ def _build_of(record: Record, device: DeviceRecord) -> str:
     return (device.fingerprint or UNKNOWN) + pushed
 
 
-def _key(check: Check) -> str:
-    """A fault of the run has an id of its own each time."""
-    return f"run:{check.subject}" if check.id.startswith("run:") else check.id
-
-
 def _count(build: BuildCounts, checks: list[Check], device: str) -> None:
     incidents: set[tuple[str, str]] = set()
     for check in checks:
-        key = _key(check)
+        key = lasting_id(check)
         if tally := check.tally:
             rounds = (tally.passed, tally.failed, tally.skipped, tally.not_applicable, tally.known)
             build.results.update({(key, device, s): n for s, n in zip(Status, rounds, strict=True) if n})

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote, visible
-from adbgate.android.files import PATH_LIMIT, file
+from adbgate.android.files import PATH_LIMIT, check_path, file
 from adbgate.device import Device
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.finding import Finding, failed, passed
@@ -92,8 +92,7 @@ MOUNTS = Query("cat /proc/self/mountinfo", parse_mounts)
 
 def _look_up(probe: Probe, path: str) -> Mount | None:
     """None when there is no such path."""
-    if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
-        raise ValueError(f"not an absolute path: {path!r}")
+    check_path(path)
     if found := (table := probe.ask(MOUNTS)).get(path.rstrip("/") or "/"):
         return found
     with probe.aside():

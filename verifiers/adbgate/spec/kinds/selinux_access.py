@@ -61,7 +61,7 @@ def _look_up(probe: Probe, source: str, target: str, tclass: str, permission: st
         probe.likely_causes.append(lambda probe: similar_names(permission, names_in(probe, folder)))
         return f"the class {tclass} has no permission {permission}"
     decision = selinux.decision(probe, scontext, tcontext, tclass)
-    return SELinuxAccess(bool(decision.allowed >> (number - 1) & 1), decision.permissive)
+    return SELinuxAccess(decision.grants(number), decision.permissive)
 
 
 def _context(probe: Probe, label: str, role: str) -> str | None:
