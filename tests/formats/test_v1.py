@@ -1,4 +1,4 @@
-"""What earlier releases stored must still open. A sample is never edited: a new format gets a new folder."""
+"""What 0.1.0 stored must still open. A sample is never edited: a new format gets a new folder."""
 
 import json
 import os
