@@ -27,6 +27,14 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True)
+def lock_folder(monkeypatch) -> Path:
+    """Each test's own, since a run reads every journal that it finds there. The first run makes it."""
+    folder = Path(os.environ["ADBGATE_LOCK_DIR"], os.urandom(8).hex())
+    monkeypatch.setenv("ADBGATE_LOCK_DIR", str(folder))
+    return folder
+
+
 @pytest.fixture
 def serve():
     """`fakes.served`, until the test ends."""

@@ -83,7 +83,7 @@ class Bench:
 
     def probe(self, *, shared: bool = False) -> Probe:
         """Pins the device as it is now. A shared probe asks each question once, as bundled checks do."""
-        self.transport.pin(self.session.options.query_timeout)
+        self.transport.pin(self.session.options.query_timeout, anew=True)
         return Probe(self.session, SharedAnswers() if shared else None)
 
     def device(self, *, shared: bool = False) -> Device:
@@ -104,7 +104,7 @@ class Bench:
 
     def check(self, kind: type[Kind], **table: Any) -> Check:
         """The line that one table of a spec ends in."""
-        self.transport.pin(self.session.options.query_timeout)
+        self.transport.pin(self.session.options.query_timeout, anew=True)
         self.monitored.forget_answers()
         made = kind.model_validate(table)
         return line_of(SpecCheck(made.subject(), made), self.monitored, "check")

@@ -18,6 +18,7 @@ COMMANDS = {
     "handoff": "pack a report, and all that it takes to repeat the run, in one zip",
     "feature": "build, deploy and verify a feature in a source tree",
     "agent": "hold a coding agent to the verdict",
+    "restore": "put back the values that a killed run left on a device",
     "doctor": "say what stands between this host and a verdict",
     "suites": "list the bundled suites",
     "profiles": "list the bundled fake devices",
@@ -68,13 +69,23 @@ def main() -> int:
             _prepare_output()
         return dispatch("", COMMANDS, sys.argv[1:])
 
-    from adbgate._util.console import refuse
-    from adbgate._util.refusal import Refused
+    from adbgate._util.console import final_status
 
     _prepare_output()
+    return final_status(_run(sys.argv[1:]))
+
+
+def _run(words: list[str]) -> int:
+    from adbgate._util.console import refuse
+    from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
+
     try:
-        return dispatch("", COMMANDS, sys.argv[1:])
+        return dispatch("", COMMANDS, words)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except Refused as error:
-        return refuse(str(error))
+    except SystemExit as ending:  # As argparse does after --help.
+        if ending.code:
+            raise
+        return 0
+    except (Refused, OSError) as error:
+        return refuse(str(error) if has_working_folder() else f"{FOLDER_IS_GONE}: `cd` to one that exists")

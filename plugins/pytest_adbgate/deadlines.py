@@ -1,11 +1,11 @@
 """Keeps every phase of every test under pytest-timeout, and notices a timeout that was swallowed."""
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 
 import pytest
-from pytest_timeout import Settings
+from pytest_timeout import Settings, is_debugging, timeout_timer
 
 from adbgate._util.clock import now
 from adbgate.session.events import Emit, Timer
@@ -20,7 +20,9 @@ QUERY_TIMEOUTS = 4
 class Deadlines:
     _item: pytest.Item
 
-    def __init__(self, query_timeout: float, emit: Emit) -> None:
+    def __init__(self, query_timeout: float, emit: Emit, put_values_back: Callable[[], None]) -> None:
+        self._put_values_back = put_values_back
+        self._timer: threading.Timer | None = None
         self._default = self._seconds = max(DEFAULT_SECONDS, QUERY_TIMEOUTS * query_timeout)
         self._emit = emit
         self._armed_at: float | None = None
@@ -46,12 +48,30 @@ class Deadlines:
                 self._armed_at, self._seconds = now() - (limit - self._seconds), limit
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Settings) -> None:
+    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Settings) -> bool | None:
+        """Take over the thread method, which would end the process with the test's values still set."""
         self._item, self._armed_at, self._seconds = item, now(), settings.timeout
         self._tell(settings.timeout)
+        if settings.method == "signal" and threading.current_thread() is threading.main_thread():
+            return None
+        self._timer = threading.Timer(settings.timeout, self._expire, (item, settings))
+        self._timer.start()
+        return True
+
+    def _expire(self, item: pytest.Item, settings: Settings) -> None:
+        if settings.disable_debugger_detection or not is_debugging():
+            try:
+                item.stash[RUNNING].record(timed_out(settings.timeout))
+                self._put_values_back()
+            finally:
+                timeout_timer(item, settings)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_cancel_timer(self) -> None:
+        if timer := self._timer:
+            self._timer = None
+            timer.cancel()
+            timer.join()
         if self._armed_at is not None:
             self._notice_timeout()
             self._armed_at = None

@@ -16,6 +16,11 @@ def is_worker(config: pytest.Config) -> bool:
     return hasattr(config, "workerinput")
 
 
+def worker_id(config: pytest.Config) -> str:
+    """Return pytest-xdist's name for this process, or "" if it is no worker."""
+    return str(getattr(config, "workerinput", {}).get("workerid", ""))
+
+
 def tags(names: Sequence[str]) -> list[str]:
     """In an item's name, a device's number stands for it: a serial may hold `]` or `::`."""
     return [f"@{number}" for number in range(len(names))]

@@ -6,7 +6,8 @@ import traceback
 
 import pytest
 
-from adbgate._util.refusal import Refused
+from adbgate._util.masking import Masks
+from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 from adbgate._util.text import visible
 from adbgate.model.record import Status
 from adbgate.session.events import Emit, run_fault
@@ -65,6 +66,8 @@ def describe_stop(error: BaseException) -> str:
         return "interrupted"
     if isinstance(error, pytest.exit.Exception):
         return f"pytest.exit() was called ({error.msg})"
+    if isinstance(error, OSError) and not has_working_folder():
+        return FOLDER_IS_GONE
     return f"pytest ended with {summarize(error)}"
 
 
@@ -73,6 +76,14 @@ def defuse_exit(error: BaseException) -> None:
     if isinstance(error, pytest.exit.Exception):
         error.msg = visible(error.msg)
         error.args = (error.msg,)
+
+
+def mask_report(report: pytest.TestReport, masks: Masks) -> None:
+    """Keep what was typed out of pytest's own tracebacks and reports, which show a call's arguments."""
+    if masks:
+        report.sections = [(title, masks.apply(text)) for title, text in report.sections]
+        if report.failed and (masked := masks.apply(report.longreprtext)) != report.longreprtext:
+            report.longrepr = masked
 
 
 def summarize(error: BaseException) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 
+from adbgate._util.masking import Masks
 from adbgate.device import Device
 from adbgate.lab.lab import Lab
 from adbgate.lab.options import Options
@@ -55,7 +56,7 @@ class CheckRunner:
     def start(self, files: SuiteFiles, labels: Labels) -> None:
         self.lab.waivers.add(files.waivers(self._options.waivers))
         self._labels = labels
-        self._deadlines = Deadlines(self._options.query_timeout, self._emit)
+        self._deadlines = Deadlines(self._options.query_timeout, self._emit, self.lab.put_values_back)
         guards.quieten(self._config)
         guards.report_thread_errors(self._emit)
         guards.report_unraisable_asserts(self._emit)
@@ -187,6 +188,8 @@ class CheckRunner:
         # pytest has by now put a plain skip in the place of one that says more.
         is_ours = excinfo and excinfo.errisinstance(NotApplicable)
         self.running.judge(report, excinfo if is_ours else call.excinfo or excinfo)
+        for device in self.running.devices:
+            guards.mask_report(report, device.probe.session.state(Masks))
         return report
 
     @pytest.hookimpl(trylast=True)

@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from adbgate._util.console import make_streams_safe, restart_if_ascii
+from adbgate._util.console import final_status, make_streams_safe, restart_if_ascii
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.model.errors import NoLease
@@ -69,7 +70,9 @@ class Verification:
         self.emit: Emit = self._parent.emit if self._parent else self._collector.add
         self._folder: ReportFolder | None = None
         self._stopped = False
-        self._interrupts = Interrupts()
+        self.interrupts = Interrupts()
+        self.end_workers: Callable[[], None] = lambda: None
+        """Set in pytest-xdist's controller."""
         self._cleanup = ExitStack()
 
     def prepare_output(self, given: Namespace) -> None:
@@ -142,7 +145,7 @@ class Verification:
         self.orders = replace(chosen, targets=targets), words
         if not (self._parent and self._parent.lab):
             self.emit(Setup(chosen.source, chosen.run, tuple(one.name for one in targets), chosen.report_dir))
-        self._interrupts.watch(self._cleanup)
+        self.interrupts.watch(self._cleanup)
 
     def _make_runner(
         self, chosen: options.Options, words: list[str], files: suite.SuiteFiles
@@ -154,7 +157,7 @@ class Verification:
         if not (lab := self._parent and self._parent.lab):
             files.waivers(chosen.run.waivers)  # A bad file is refused before the wait.
             chosen = leased(chosen, self.config, self._cleanup, acts=files.may_act)
-            lab = make_lab(chosen, self.emit, self._cleanup)
+            lab = make_lab(chosen, self.emit, self._cleanup, fleet.worker_id(self.config))
         self.device_names = lab.names
         self.orders = replace(chosen, targets=tuple(lab.targets.values())), words
         self.emit(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
@@ -182,13 +185,15 @@ class Verification:
     def close_devices(self) -> None:
         with self._cleanup:
             try:
-                if self.runner:
-                    self.runner.lab.put_values_back()
-                if self.runner and not self._stopped:
+                with self.interrupts.held_off():
+                    self.end_workers()
+                    if self.runner:
+                        self.runner.lab.put_values_back()
+                if self.runner and not (self._stopped or self.interrupts.seen):
                     self.runner.close_devices()
             except (KeyboardInterrupt, Exception) as error:
                 self.stop_for(error)
-        if self._interrupts.seen:
+        if self.interrupts.seen:
             self.stop("interrupted")
 
     def end(self, status: int) -> int:
@@ -199,4 +204,4 @@ class Verification:
         if self._parent:
             return 0
         make_streams_safe()  # pytest may have put the original ones back.
-        return publish(self._collector, *filter(None, [self._folder]), under_pytest=True)
+        return final_status(publish(self._collector, *filter(None, [self._folder]), under_pytest=True))

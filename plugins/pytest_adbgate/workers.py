@@ -3,15 +3,21 @@
 A result that never arrives is a check that did not run, so no way of losing one can end in PASS.
 """
 
+import os
 import pickle
-from base64 import b64decode, b64encode
+import threading
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pytest
 
+from adbgate._util.clock import now
+from adbgate._util.signals import GRACE, GRACE_TO_PUT_BACK
 from adbgate._util.text import as_text
+from adbgate.model.record import Change
 from adbgate.session.events import Event, Plan, Setup, Stopped, Timer
 from pytest_adbgate import fleet
 from pytest_adbgate.verification import Verification
@@ -24,63 +30,75 @@ _FIRST_CHECK = "adbgate/suites/test_sidebar.py::"
 def join(verification: Verification) -> None:
     """Takes this process's part, if pytest-xdist gives it one."""
     config = verification.config
-    if fleet.is_worker(config):
-        config.pluginmanager.register(Worker(verification), "adbgate-worker")
-        if packed := config.workerinput.get(KEY):  # type: ignore[attr-defined]
-            verification.orders = _unpack(packed)
-    elif hasattr(config.hook, "pytest_configure_node"):
+    if KEY in getattr(config, "workerinput", ()):
+        channel, orders = config.workerinput[KEY]  # type: ignore[attr-defined]
+        verification.orders = pickle.loads(orders)
+        config.pluginmanager.register(worker := Worker(verification, channel), "adbgate-worker")
+        config.add_cleanup(worker.finish)  # pytest leaves out `sessionfinish` when its folder has gone.
+    elif not fleet.is_worker(config) and hasattr(config.hook, "pytest_configure_node"):
         config.pluginmanager.register(Controller(verification), "adbgate-controller")
 
 
-def _pack(value: object) -> str:
-    """A pickle is no new trust: xdist's controller and workers already run each other's code."""
-    return b64encode(pickle.dumps(value)).decode()
-
-
-def _unpack(text: str) -> Any:
-    return pickle.loads(b64decode(text))
-
-
 class Worker:
-    """Holds a worker's events until the next report leaves."""
+    """Sends each event as it happens, so that a worker which is killed has lost none."""
 
-    def __init__(self, verification: Verification) -> None:
+    def __init__(self, verification: Verification, channel: Any) -> None:
         self._verification = verification
-        self._events: deque[Event] = deque()
-        verification.emit = self._hold
+        self._channel = channel
+        self._is_done = False
+        verification.emit = self._send
+        channel.setcallback(self._obey, endmarker=None)
 
-    def _hold(self, event: Event) -> None:
+    def _send(self, event: Event) -> None:
         # The controller has its own Setup, and a Timer is on this machine's clock.
         if not isinstance(event, Setup | Timer):
-            self._events.append(event)
+            with suppress(OSError):
+                self._channel.send(pickle.dumps(event))
 
-    def _take(self) -> str:
-        return _pack([self._events.popleft() for _ in range(len(self._events))])
+    def _obey(self, order: str | None) -> None:
+        """Runs in execnet's thread. None means that the controller has gone, and with it the lease."""
+        if self._is_done or not self._verification.begun:
+            return
+        if order is None:
+            os._exit(1)
+        self._verification.interrupts.stop_main_thread()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._verification.begun:
-            setattr(report, KEY, self._take())
             # A value that xdist cannot send, such as a Path, would end the worker.
             report.user_properties = [(as_text(key), as_text(value)) for key, value in report.user_properties]
 
     @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._verification.begun:
+    def pytest_sessionfinish(self) -> None:
+        self.finish()
+
+    def finish(self) -> None:
+        if self._verification.begun and not self._is_done:
             self._verification.close_devices()
-            session.config.workeroutput[KEY] = self._take()  # type: ignore[attr-defined]
+        self._is_done = True
+        with suppress(OSError):
+            self._channel.close()
 
 
 class Controller:
     def __init__(self, verification: Verification) -> None:
         self._verification = verification
         self._plan: Plan | None = None
+        self._plans: deque[Plan] = deque()
+        self._has_heard = self._has_ended = False
+        self._workers: list[tuple[Any, threading.Event]] = []
+        """Each one's channel, and whether that has closed."""
+        self._to_put_back: set[str] = set()
+        verification.end_workers = self._end_workers
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         """A worker on another machine has another environment, and must not start a fake of its own."""
-        if orders := self._verification.orders:
-            node.workerinput[KEY] = _pack(orders)
+        channel, closed = node.gateway.newchannel(), threading.Event()
+        channel.setcallback(partial(self._receive, closed), endmarker=None)
+        self._workers.append((channel, closed))
+        node.workerinput[KEY] = channel, pickle.dumps(self._verification.orders)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
@@ -90,26 +108,59 @@ class Controller:
             self._verification.begin_checks()
             schedule_by_device(self._verification.config, len(self._verification.device_names), ids)
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._receive(vars(report).pop(KEY, None))
+    def pytest_runtest_logreport(self) -> None:
+        self._compare_plans()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
-        self._receive(getattr(node, "workeroutput", {}).pop(KEY, None))
+        self._compare_plans()
         if error and self._verification.begun:
             self._verification.stop(f"the worker {node.gateway.id} died")
 
-    def _receive(self, packed: str | None) -> None:
-        if packed is None:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        """Comes before pytest-xdist's own, which cuts its workers off."""
+        with self._verification.interrupts.held_off():
+            self._end_workers()
+
+    def _end_workers(self) -> None:
+        """Stop those that still run, and wait for their values to go back."""
+        if self._has_ended or not self._has_heard:
             return
+        self._has_ended, began = True, now()
+        for channel, _ in self._workers:
+            with suppress(OSError):
+                channel.send("stop")
+        for _, closed in self._workers:
+            while not closed.wait(0.05) and now() - began < (
+                GRACE_TO_PUT_BACK if self._to_put_back else GRACE / 2
+            ):
+                pass
+
+    def _receive(self, closed: threading.Event, data: bytes | None) -> None:
+        """Runs in execnet's thread, which goes on while the main one is being interrupted."""
+        if data is None:
+            closed.set()
+            return
+        # A pickle is no new trust: xdist's controller and workers already run each other's code.
+        self._has_heard, event = True, pickle.loads(data)
+        match event:
+            case Plan():
+                self._plans.append(event)
+            case Stopped():
+                self._verification.stop(event.reason)
+            case Change(outcome="to put back"):
+                self._to_put_back.add(event.id)
+            case Change():
+                self._to_put_back.discard(event.id)
+        self._verification.emit(event)
+
+    def _compare_plans(self) -> None:
         verification = self._verification
-        verification.begin_checks()
-        for event in _unpack(packed):
-            if isinstance(event, Plan):
-                self._plan = self._plan or event
-                files = verification.files
-                if event != self._plan or (files and event.suite.files != files.hashes):
-                    verification.stop("a worker has another version of the suite")
-            if isinstance(event, Stopped):
-                verification.stop(event.reason)
-            verification.emit(event)
+        if self._has_heard:
+            verification.begin_checks()
+        while self._plans:
+            plan = self._plans.popleft()
+            self._plan, files = self._plan or plan, verification.files
+            if plan != self._plan or (files and plan.suite.files != files.hashes):
+                verification.stop("a worker has another version of the suite")

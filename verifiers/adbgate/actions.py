@@ -137,9 +137,10 @@ class Actions:
             screen_input.press(self.probe, key)
 
     def type_text(self, text: str) -> None:
-        """Types ASCII into whatever has the focus."""
+        """Types ASCII into whatever has the focus. No report gives the text."""
         screen_input.check_text(text)
-        with self._making("type_text", quote(text)):
+        self.monitored.changes.hide(screen_input.traces_of_typing(text))
+        with self._making("type_text"):
             screen_input.type_text(self.probe, text)
 
     def wait_until(self, condition: Callable[[], T], timeout: float = 30, message: str = "") -> T:

@@ -88,8 +88,7 @@ def _add_build_log(handoff: Handoff, folder: Path) -> None:
             f"left out: no build log of {record.chain.feature} was found; run this in its tree"
         )
         return
-    handoff.members[BUILD_LOG] = log
-    if not record.chain.build_id:
+    if handoff.add(BUILD_LOG, log) and not record.chain.build_id:
         handoff.notes.append(
             f"unproven: the run had no build, so {BUILD_LOG} is of the last attempt before it"
         )

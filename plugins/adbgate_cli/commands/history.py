@@ -11,12 +11,12 @@ from adbgate._util.console import say, write
 from adbgate._util.progress import with_progress
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
-from adbgate._util.writing import replace_files
 from adbgate.history.trends import output
 from adbgate.history.trends.counting import Counts
 from adbgate.history.trends.finding import find_reports
 from adbgate.history.trends.trends import History, history_of
 from adbgate.reports.reading import skim_report
+from adbgate.reports.replacing import replace_reports
 from adbgate.reports.wording import first_few
 
 
@@ -63,8 +63,7 @@ def _write_page(history: History, folder: Path) -> Path:
     if output.lacks_plots(history):
         say(f"adbgate: {output.NO_PLOTS}", to=sys.stderr)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        replace_files(folder, {output.PAGE: output.render_page(history, folder)})
+        replace_reports(folder, {output.PAGE: output.render_page(history, folder)})
     except OSError as error:
         raise Refused(visible(f"cannot write the history page to {folder}: {error.strerror}")) from None
     return folder / output.PAGE

@@ -76,7 +76,9 @@ def _settings(probe: Probe) -> Listing:
     return {
         f"{namespace}/{name}": value
         for namespace in NAMESPACES
-        for name, value in probe.ask(Query(f"settings list --user current {namespace}", _parse_pairs)).items()
+        for name, value in probe.ask(
+            Query(f"settings list --user current {namespace}", _parse_pairs, private=True)
+        ).items()
     }
 
 
@@ -100,7 +102,7 @@ LISTINGS: dict[str, Callable[[Probe], Listing]] = {
     "process": _processes,
     "file": _files,
     "setting": _settings,
-    "device_config": lambda probe: probe.ask(Query("device_config list", _parse_pairs)),
+    "device_config": lambda probe: probe.ask(Query("device_config list", _parse_pairs, private=True)),
     "flag": lambda probe: {name: str(rows[0].enabled) for name, rows in probe.ask(FLAGS).items()},
     "app_function": _app_functions,
     "feature": lambda probe: {name: str(version) for name, version in probe.ask(feature.FEATURES).items()},

@@ -3,6 +3,8 @@
 import posixpath
 import re
 
+from adbgate._util.credentials import may_be_private
+
 _PROPERTY_FAMILIES = re.compile(
     r"(cache_key|init|ctl|net|gsm|dhcp|selinux|logd|dev\.mnt|apex|apexd|vold|service\.(adb|bootanim)"
     r"|sys\.(usb|user|init|lmk|system_server)|debug\.(tracing|atrace)|persist\.(adb|device_config)"
@@ -56,6 +58,8 @@ def why_left_out(kind: str, name: str, state: str) -> str:
         return "it runs on demand"
     if kind in ("property", "setting", "device_config") and is_volatile_property(name, state):
         return "it looks volatile"
+    if kind in ("property", "setting", "device_config") and may_be_private(name, state):
+        return f"its value may be private; --{kind.replace('_', '-')} with this name drafts it"
     if kind == "mount" and _PASSING_MOUNT.match(name):
         return "Android mounts it for one user, app or APEX version"
     if kind == "kernel_config" and name.endswith(("_VERSION", "_VERSION_TEXT")):

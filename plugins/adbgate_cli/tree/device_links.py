@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 
 from adbgate.adb.address import Target
+from adbgate.adb.identity import Identity
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.files import file
 from adbgate.android.processes import pidof
 from adbgate.lab.lab import live_transport
 from adbgate.model.cause import Cause
-from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.model.errors import AnotherDevice, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
 from adbgate.model.record import Check, Command, RunOptions
 from adbgate.monitors.boot import rebooted
@@ -33,6 +34,7 @@ def judge_links(
         commands.append(command)
 
     session, pinned, checks = Session(target, live_transport(target), options, keep), False, []
+    session.transport.remember(Identity(boot_id))
     for link, subject, judge in links:
         probe = Probe(session)
         try:
@@ -45,6 +47,8 @@ def judge_links(
                 finding = skipped(str(error), command=_last_command(probe))
             if (now := probe.ask(BOOT_ID)) != boot_id:
                 finding = rebooted(boot_id, now)
+        except AnotherDevice as error:
+            finding = rebooted(boot_id, error.boot_id) if error.boot_id else query_failed(error)
         except QueryFailed as error:
             finding = query_failed(error)
         checks.append(probe.as_check(finding, link, subject))

@@ -35,32 +35,45 @@ def of_environment() -> list[str]:
 
 def report_dir(args: list[str]) -> str | None:
     """From PYTEST_ADDOPTS, or else from the file of `-c`, or the ini file nearest to a suite or to here."""
-    parser = RefusingParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("-c", "--config-file", nargs="?")
-    given, words = parser.parse_known_args(args)
-    places = [Path(path) for word in [*words, "."] if os.path.exists(path := word.partition("::")[0])]
-    added = [_of_file(Path(given.config_file)) or []] if given.config_file else [*map(_nearest, places)]
+    added = [next((w for w in map(_of_file, files) if w is not None), []) for files in _candidates(args)]
     with suppress(Refused):
         added.insert(0, of_environment())
     return next(filter(None, (report_dir_of(report_dir_only(words)) for words in added)), None)
 
 
-def _nearest(place: Path) -> list[str]:
-    place = Path(os.path.abspath(place))
-    found = (_of_file(folder / name) for folder in (place, *place.parents) for name in _FILES)
-    return next((words for words in found if words is not None), [])
+def not_in_utf_8(args: list[str]) -> str:
+    """Return why the first file of settings that is not UTF-8 cannot be read, or "" if there is none."""
+    for file in (file for files in _candidates(args) for file in files if os.path.isfile(file)):
+        try:
+            file.read_text(encoding="utf-8")
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            return f"{file}:{line}: pytest's settings are not UTF-8: save the file as UTF-8"
+    return ""
+
+
+def _candidates(args: list[str]) -> list[list[Path]]:
+    """For each suite and for here, list the files in which pytest looks for its settings, nearest first."""
+    parser = RefusingParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("-c", "--config-file", nargs="?")
+    given, words = parser.parse_known_args(args)
+    if given.config_file:
+        return [[Path(given.config_file)]]
+    names = (word.partition("::")[0] for word in [*words, "."])
+    places = [Path(os.path.abspath(name)) for name in names if os.path.exists(name)]
+    return [[folder / name for folder in (place, *place.parents) for name in _FILES] for place in places]
 
 
 def _of_file(path: Path) -> list[str] | None:
     """None unless the file holds pytest's settings.
 
-    Unlike adbgate.run.project, it reads past a repeated key: pytest refuses that file, and the reports that
-    it names must still be replaced.
+    Unlike adbgate.run.project, it reads past a repeated key or a bad byte: pytest refuses that file, and the
+    reports that it names must still be replaced.
     """
     if not os.path.isfile(path):
         return None
     with suppress(OSError, ValueError, TypeError, AttributeError, configparser.Error):
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
         if path.suffix == ".toml":
             document = tomllib.loads(text)
             section = document.get("tool", document).get("pytest")

@@ -61,7 +61,16 @@ def main(descriptor: str, *args: str) -> int:
     report_thread_errors(parent.emit)  # For a thread that outlives pytest's own hook.
     ours = {"plain": PLAIN, "alone": ALONE}.get(parent.mode, [])
     words = ["-ppytest_adbgate", "-q", "--no-header", *ours, *args]
-    return int(pytest.main(words, plugins=[Supervision(parent.emit, lab)]))
+    try:
+        return int(pytest.main(words, plugins=[Supervision(parent.emit, lab)]))
+    except UnicodeDecodeError:
+        from adbgate.session.events import Refusal
+        from adbgate_cli.verifying.addopts import not_in_utf_8
+
+        if not (why := not_in_utf_8(list(args))):
+            raise
+        parent.emit(Refusal(why))
+        return 0
 
 
 if __name__ == "__main__":

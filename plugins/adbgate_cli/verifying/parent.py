@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from adbgate._util.refusal import Refused
+from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 from adbgate.lab import options
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import open_folder, publish
@@ -27,6 +27,8 @@ def supervise(args: list[str], child: Child) -> int:
         open_folders(args)
         raise
     folders, mode = open_folders(args), _mode(rest)
+    if not has_working_folder():
+        raise Refused(FOLDER_IS_GONE)
     collector = follow(child, mode)
     if collector.refusal == NOT_STARTED:
         collector.refusal = "\n".join([NOT_STARTED, *likely_typos(rest)])

@@ -9,6 +9,7 @@ from subprocess import TimeoutExpired
 from typing import Literal
 
 from adbgate._util.clock import now
+from adbgate._util.signals import GRACE, GRACE_TO_PUT_BACK, STOPPING
 from adbgate.reports.progress import SoakProgress
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Event, Refusal, Stopped
@@ -18,11 +19,6 @@ from adbgate_cli.verifying.spawning import Child
 
 Mode = Literal["plain", "alone", "project"]
 """plain: bundled checks and no pytest options. alone: no Python suite of the user's. project: the rest."""
-
-GRACE = 10
-"""How long a child may linger once it has finished, been told to stop, or outlived a test's timeout."""
-GRACE_TO_PUT_BACK = 300
-"""Putting a value back can take a reboot. A second Ctrl-C gives that up."""
 
 PYTEST_USAGE_ERROR = 4
 NOT_STARTED = "pytest could not start; its message is above"
@@ -35,11 +31,11 @@ def follow(child: Child, mode: Mode) -> ResultCollector:
 
     def pass_on(number: int, frame: object) -> None:
         nonlocal interrupted
-        interrupted = True
         collector.add(Stopped("interrupted"))
-        child.process.terminate()
+        child.process.send_signal(number if interrupted and number == signal.SIGINT else signal.SIGTERM)
+        interrupted = True
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOPPING:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, pass_on)
     with suppress(BrokenPipeError):
@@ -51,8 +47,8 @@ def follow(child: Child, mode: Mode) -> ResultCollector:
         progress.show(event)
         if collector.finished or interrupted:
             ending_since = ending_since or now()
-        grace = GRACE_TO_PUT_BACK if ending_since and collector.has_values_to_put_back() else GRACE
-        hangs = not event and collector.overdue(GRACE) and not _may_be_debugging()
+        grace = GRACE_TO_PUT_BACK if collector.has_values_to_put_back() else GRACE
+        hangs = not event and collector.overdue(grace) and not _may_be_debugging()
         if hangs or (ending_since and now() - ending_since > grace):
             collector.add(Stopped("pytest would not end, and was killed"))
             child.process.kill()

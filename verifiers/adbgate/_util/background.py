@@ -9,6 +9,8 @@ from concurrent.futures import Future
 from functools import cache
 from typing import TypeVar
 
+from adbgate._util.signals import STOPPING
+
 T = TypeVar("T")
 
 _ARENA = 64 * 2**20
@@ -43,7 +45,7 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 def start_thread(work: Callable[[], object]) -> threading.Thread:
     """A daemon that takes no signal. One that it took would leave the main thread asleep, and deaf to it."""
     thread = threading.Thread(target=work, name="adbgate", daemon=True)
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGALRM))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, (*STOPPING, signal.SIGALRM))
     try:
         thread.start()
     finally:

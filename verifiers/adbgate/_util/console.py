@@ -1,5 +1,6 @@
 """Prints, whatever the locale and whoever reads it. Every command imports this: keep it light."""
 
+import errno
 import os
 import re
 import sys
@@ -11,6 +12,10 @@ from adbgate._util.text import shorten, visible, visible_lines
 
 REFUSED = 2
 LINE_LENGTH = 2000
+
+_NO_READER = (errno.EPIPE, errno.EBADF, errno.ECONNRESET, errno.EIO, None)
+"""Whoever would have read the output has left, as `head` or a closed terminal does."""
+_LOSSES: list[OSError] = []
 
 # The second character of `##[error]`, `##vso[`, `##teamcity[` and `::error::`, but not of `std::error::`.
 _CI_COMMAND = re.compile(
@@ -51,7 +56,9 @@ class SafeStream:
         """The exit status and the reports still tell. What is buffered must not fail again at exit."""
         try:
             yield
-        except (OSError, ValueError):
+        except (OSError, ValueError) as error:
+            if isinstance(error, OSError) and error.errno not in _NO_READER:
+                _LOSSES.append(error)
             with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
 
@@ -66,6 +73,14 @@ def make_streams_safe(may_quote_a_device: Callable[[], bool] = lambda: True) -> 
         if not isinstance(stream := getattr(sys, name), SafeStream):
             stream = stream or os.fdopen(number, "w", encoding="utf-8", closefd=False)
             setattr(sys, name, SafeStream(stream, may_quote_a_device))
+
+
+def final_status(status: int) -> int:
+    """Return the status to exit with, which is never 0 when output was lost, as on a full disk."""
+    SafeStream(sys.stdout).flush()
+    if _LOSSES:
+        refuse(f"some of the output was lost: {_LOSSES[0].strerror}")
+    return status or (REFUSED if _LOSSES else 0)
 
 
 def restart_if_ascii() -> None:

@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import BufferedRandom
 from pathlib import Path
 
 
@@ -13,22 +14,24 @@ def replace_files(folder: Path, texts: dict[str, str]) -> None:
     with ExitStack() as cleanup:
         staged = {name: cleanup.enter_context(_beside(folder / name)) for name in texts}
         for name, path in staged.items():
-            _write(path, texts[name].encode())
+            with _new_file(path, 0o666) as file:
+                file.write(texts[name].encode())
         for name, path in staged.items():
             path.replace(folder / name)
 
 
 def create_file(path: Path, data: bytes) -> None:
     """Raises FileExistsError rather than replace anything."""
-    with creating(path) as staged:
-        _write(staged, data)
+    with creating(path) as file:
+        file.write(data)
 
 
 @contextmanager
-def creating(path: Path) -> Iterator[Path]:
-    """As `create_file`, for a file that the block writes under the temporary name that this gives."""
+def creating(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
+    """As `create_file`, for a file that the block writes."""
     with _beside(path) as staged:
-        yield staged
+        with _new_file(staged, mode) as file:
+            yield file
         try:
             os.link(staged, path)  # Unlike a rename, this spares a file that has just appeared.
         except OSError:
@@ -38,33 +41,41 @@ def creating(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a temporary name for the block to write. Only if the block succeeds is `path` replaced."""
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
+    """Give a new file to write, with no more than `mode`. Only if the block succeeds is `path` replaced."""
     with _beside(path) as staged:
-        yield staged
+        with _new_file(staged, mode) as file:
+            yield file
         staged.replace(path)
+
+
+@contextmanager
+def replacing_in_kind(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
+    """As `replacing`, for a file of the user's. It can hold keys, so one that exists keeps its mode."""
+    kept = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+    with replacing(path, mode if kept is None else 0o600) as file:
+        yield file
+        file.flush()
+        if kept is not None:
+            os.fchmod(file.fileno(), kept)
+        os.fsync(file.fileno())
 
 
 def replace_keeping_mode(path: Path, data: bytes) -> None:
-    """For a file of the user's. It can hold keys, so no copy may have a wider mode."""
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
-    with _beside(path) as staged:
-        descriptor = os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            if mode is not None:
-                os.fchmod(descriptor, mode)
-            os.fsync(descriptor)
-        staged.replace(path)
+    with replacing_in_kind(path) as file:
+        file.write(data)
 
 
-def copy_file(source: Path, path: Path) -> None:
+def copy_file(source: Path, path: Path, mode: int) -> None:
     import shutil
 
-    with _beside(path) as staged:
-        shutil.copyfile(source, staged)
-        staged.replace(path)
+    with source.open("rb") as original, replacing(path, mode) as copy:
+        shutil.copyfileobj(original, copy)
+
+
+def no_wider_than(mode: int) -> int:
+    """Return the mode for the copy of a file: who may not read the original gets nothing."""
+    return 0o600 | (0o060 if mode & stat.S_IRGRP else 0) | (0o006 if mode & stat.S_IROTH else 0)
 
 
 def replace_link(link: Path, target: str) -> None:
@@ -74,10 +85,9 @@ def replace_link(link: Path, target: str) -> None:
         staged.replace(link)
 
 
-def _write(path: Path, data: bytes) -> None:
+def _new_file(path: Path, mode: int) -> BufferedRandom:
     # Not mkstemp, whose files only their owner can read.
-    with path.open("xb") as file:
-        file.write(data)
+    return open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode), "w+b")
 
 
 @contextmanager

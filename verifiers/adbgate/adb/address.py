@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from adbgate._util.console import without_ci_commands
 from adbgate._util.refusal import Refused
 
 # mDNS adds " (2)" to a name that is taken.
@@ -55,10 +56,21 @@ class Target:
         return shlex.join(["adb", *elsewhere, *words])
 
     def shell_command(self, command: str) -> str:
-        start = self.adb_command("-s", self.serial, "shell")
-        # shlex would spell each inner quote '"'"', which nobody can read.
-        readable = "'" in command and not re.search(r'["$`\\!]', command)
-        return f'{start} "{command}"' if readable else f"{start} {shlex.quote(command)}"
+        """Return one line that runs exactly this on the device, when it is pasted into a POSIX shell."""
+        return f"{self.adb_command('-s', self.serial, 'shell')} {_as_one_word(command)}"
+
+
+def _as_one_word(text: str) -> str:
+    # A report spells out control characters and the marks that CI servers obey, and a page joins spaces.
+    if not text.isprintable() or without_ci_commands(text) != text or re.search(r"  |\[\[ATTACHMENT", text):
+        escaped = re.sub(rb"[^ -~]|(?<= ) |[\\'!#:|]", _for_printf, text.encode(errors="surrogateescape"))
+        return f"\"$(printf %b '{escaped.decode()}')\""
+    # shlex would spell each inner quote '"'"', which nobody can read.
+    return f'"{text}"' if "'" in text and not re.search(r'["$`\\!]', text) else shlex.quote(text)
+
+
+def _for_printf(found: re.Match[bytes]) -> bytes:
+    return {b"\n": rb"\n", b"\t": rb"\t"}.get(found[0], rb"\0%03o" % found[0][0])
 
 
 def server_from(environ: Mapping[str, str]) -> Server:

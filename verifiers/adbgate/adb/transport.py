@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from typing import BinaryIO, Literal, NamedTuple
 
 from adbgate.adb.frames import ShellStream
+from adbgate.adb.identity import Identity
+from adbgate.model.errors import QueryFailed
 
 
 class Piece(NamedTuple):
@@ -36,7 +38,12 @@ class Transport(ABC):
     """Set when the closing look begins, so that a replay gives it no earlier answer."""
 
     @abstractmethod
-    def pin(self, timeout: float) -> None: ...
+    def pin(self, timeout: float, *, anew: bool = False) -> None:
+        """Find the device by its serial, or raise DeviceUnreachable.
+
+        After the first time, it must prove to be the same device. `anew` takes whichever has the serial, and
+        is only for waiting before a run begins.
+        """
 
     @abstractmethod
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None: ...
@@ -64,8 +71,12 @@ class Transport(ABC):
         """The way to the device itself, past any recording. None in a replay."""
         return self
 
-    def give_up(self, why: str) -> None:  # noqa: B027  (A recording has nothing to let go of.)
-        """From now on the device is unreachable, whatever answers to its serial."""
+    def remember(self, identity: Identity) -> None:  # noqa: B027  (A recording holds how each `pin` ended.)
+        """Note who the device is, from answers that the run has anyway."""
+
+    def identify(self, timeout: float) -> Identity:
+        """Ask the device who it is, past any recording, and remember that."""
+        raise QueryFailed("a replay asks no device")
 
     def can_answer(self, command: str) -> bool:
         """A device can be asked anything. A recording holds only what its run asked."""

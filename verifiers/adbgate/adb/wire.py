@@ -70,6 +70,17 @@ class Connection(AdbConnection):
         request = cmd.encode()
         self.conn.sendall(b"%04x%b" % (len(request), request))
 
+    def request(self, text: str) -> None:
+        """Send a request, and raise unless it is granted."""
+        self.send_command(text)
+        AdbConnection.check_okay(self)
+
+    def more_output(self) -> bytes:
+        """Return the next bytes from a command that has not ended."""
+        if not (chunk := self.recv(2**18)):
+            raise QueryFailed("the connection closed before the command's exit status arrived")
+        return chunk
+
     def read(self, n: int) -> bytes:
         """The original returns whatever came before the connection closed."""
         return self.read_exact(n)
@@ -97,20 +108,18 @@ class Client(AdbClient):
         return self.connections[-1]
 
     def ask_server(self, request: str) -> str:
-        connection: AdbConnection = self.make_connection()
-        connection.send_command(request)
-        connection.check_okay()
+        connection = self.make_connection()
+        connection.request(request)
         return connection.read_string_block()
 
-    def open_service(self, serial: str, transport_id: int, service: str) -> Connection:
+    def select_transport(self, serial: str, transport_id: int) -> Connection:
+        """Open a connection whose next request goes to the device. Only `pinning.py` may call this."""
         try:
             connection: AdbConnection = AdbDevice(self, serial, transport_id).open_transport()
         except AdbTimeout:
             raise
         except AdbError as error:
             raise DeviceUnreachable(f"the connection to the device was lost: {error}") from None
-        connection.send_command(service)
-        connection.check_okay()
         return cast(Connection, connection)
 
 

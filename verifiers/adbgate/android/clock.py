@@ -2,13 +2,14 @@
 
 import re
 
+from adbgate.adb.identity import BOOT_ID_FILE, BOOT_ID_FORM
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer, Query
 from adbgate.timestamps import parse_epoch
 
 
 def parse_boot_id(answer: Answer) -> str:
-    return answer.one_line(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "a boot id")
+    return answer.one_line(BOOT_ID_FORM, "a boot id")
 
 
 def parse_boot_time(answer: Answer) -> int:
@@ -23,6 +24,6 @@ def parse_now(answer: Answer) -> int:
     return parse_epoch(answer.one_line(r"[0-9]{1,19}\.[0-9]{9}", "the time in seconds and nanoseconds"))
 
 
-BOOT_ID = Query("cat /proc/sys/kernel/random/boot_id", parse_boot_id)
+BOOT_ID = Query(f"cat {BOOT_ID_FILE}", parse_boot_id)
 BOOT_TIME = Query("cat /proc/stat", parse_boot_time)
 NOW = Query("date +%s.%N", parse_now)

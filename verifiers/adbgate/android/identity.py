@@ -1,24 +1,54 @@
-"""Which device this is, across a reboot."""
+"""Who a device is, by the answers of a run."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
 
+from adbgate._util.background import in_background
+from adbgate._util.clock import wall_time
+from adbgate.adb.frames import ShellStream
+from adbgate.adb.identity import FINGERPRINT, SERIAL_NUMBER, Identity
+from adbgate.adb.transport import Transport
 from adbgate.android.properties import PROPERTIES
+from adbgate.model.errors import QueryFailed
 from adbgate.session.probe import Probe
+from adbgate.session.session import Session
 
 
-@dataclass(frozen=True)
-class Identity:
-    serial_number: str
-    fingerprint: str
-
-    def __str__(self) -> str:
-        return f"serial number {self.serial_number}" if self.serial_number else f"build {self.fingerprint}"
-
-    def is_same_device(self, other: "Identity") -> bool:
-        """A device with a serial number stays itself through an update."""
-        return str(self) == str(other)
-
-
-def identity(probe: Probe) -> Identity:
+def identity(probe: Probe, boot_id: str | None) -> Identity:
+    """Read the identity from the list of properties, which a look has asked for anyway."""
+    seen_at = wall_time()
     values = probe.ask(PROPERTIES).values
-    return Identity(values.get("ro.serialno", ""), values.get("ro.build.fingerprint", ""))
+    return Identity(boot_id, values.get(SERIAL_NUMBER, ""), values.get(FINGERPRINT, ""), seen_at)
+
+
+def first_on_the_same_device(session: Session, others: Sequence[Session]) -> Session | None:
+    """Return the first of `others` that can see a shell which is started through `session`.
+
+    Nothing less proves two names to be one device. Containers share a boot id, and copies of a snapshot
+    share a serial number too.
+    """
+    if not others:
+        return None
+    word, timeout = os.urandom(16).hex(), session.options.query_timeout
+    # With `true` at its end, the shell stays, and keeps the word in its command line.
+    waiting = f"echo adbgate-{word}; sleep {timeout:g}; true"
+    with suppress(QueryFailed), closing(_live(session).follow(waiting, timeout)) as shell:
+        if shell.read(timeout).data:
+            searches = [in_background(partial(_finds, other, word)) for other in others]
+            return next((one for one, found in zip(others, searches, strict=True) if found.result()), None)
+    return None
+
+
+def _finds(session: Session, word: str) -> bool:
+    pids = ShellStream(2**20)
+    with suppress(QueryFailed):
+        # The brackets keep the search from finding itself.
+        _live(session).shell(f"pgrep -f 'adbgate[-]{word}'", pids, session.options.query_timeout)
+    return pids.status == 0 and b"".join(pids.stdout.split()).isdigit()
+
+
+def _live(session: Session) -> Transport:
+    """Return the way past any recording, which keeps only the outcome."""
+    return session.transport.unrecorded() or session.transport

@@ -36,7 +36,7 @@ def parse_paths(answer: Answer) -> dict[str, str]:
     return paths
 
 
-PATHS = Query("pm list packages -f --user current", parse_paths)
+PATHS = Query("pm list packages -f --user current", parse_paths, private=True)
 
 
 def check_apks(apks: Sequence[Path]) -> None:
@@ -64,7 +64,8 @@ def install(probe: Probe, apks: Sequence[Path]) -> str:
         for remote, apk in copies.items():
             push(probe, apk, remote, sha256=digests[remote])
         seconds = INSTALL_SECONDS + seconds_for(probe, sum(apk.stat().st_size for apk in apks))
-        answer = probe.ask(tell("pm", "install", "-r", "-t", *copies, timeout=seconds))
+        installing = tell("pm", "install", "-r", "-t", *copies, timeout=seconds)
+        answer = probe.ask(replace(installing, to_repeat=PATHS.command))  # The copies will be gone.
     finally:
         for remote in copies:
             with suppress(QueryFailed):

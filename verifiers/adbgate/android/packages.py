@@ -96,7 +96,9 @@ def packages(user: int | None, *, only_enabled: bool) -> Query[frozenset[str]]:
     """The names of one user's packages; by default, the current user's."""
     # Without --user, pm lists the packages of every user together.
     whose = "current" if user is None else f"{user:d}"
-    return Query(f"pm list packages --user {whose}" + (" -e" if only_enabled else ""), parse_packages)
+    return Query(
+        f"pm list packages --user {whose}" + (" -e" if only_enabled else ""), parse_packages, private=True
+    )
 
 
 def package_queries(user: int | None) -> list[Query[Any]]:
@@ -122,7 +124,9 @@ def package(probe: Probe, name: str, user: int | None = None) -> Package:
 def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
     """Raises Unobservable if a package that the usual list leaves out is still on the device."""
     usual = packages(user, only_enabled=False)
-    known = probe.confirm(Query(f"{usual.command} -u", parse_packages), "whether the package is only hidden")
+    known = probe.confirm(
+        Query(f"{usual.command} -u", parse_packages, private=True), "whether the package is only hidden"
+    )
     if known and name in known:
         raise probe.cannot_see(
             "is still on the device: it is hidden, uninstalled for this user only, or its data was kept"

@@ -49,7 +49,7 @@ def parse_property(answer: Answer) -> str:
     return "\n".join(answer.lines())
 
 
-PROPERTIES = Query("getprop", parse_properties)
+PROPERTIES = Query("getprop", parse_properties, private=True)
 
 
 def one_property(name: str) -> Query[str]:

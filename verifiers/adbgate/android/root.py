@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal
 
 from adbgate._util.text import quote
-from adbgate.model.errors import ActionFailed, QueryFailed
+from adbgate.model.errors import ActionFailed, AnotherDevice, QueryFailed
 from adbgate.session.probe import Probe
 from adbgate.session.query import Procedure, Query
 
@@ -43,6 +43,8 @@ def _why_not_yet(probe: Probe, wanted: bool) -> str:
         # A restarted adbd comes back on a new transport.
         probe.session.transport.pin(probe.options.query_timeout)
         user = probe.ask(USER_ID)
+    except AnotherDevice:
+        raise
     except QueryFailed as error:
         target = probe.session.target
         advice = (

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from urllib.parse import quote as quote_in_url
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
@@ -78,5 +79,23 @@ def device_config_query(namespace: str, name: str) -> Query[str | None]:
     return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
 
 
+def is_the_text_null(probe: Probe, namespace: str, name: str, user: int | None) -> bool:
+    """For a setting that reads as unset. `settings` prints the text "null" and no value alike."""
+    if not lists_as_null(probe, name, "settings", "list", *whose(user), namespace):
+        return False
+    uri = f"content://settings/{namespace}/{quote_in_url(name, safe='')}"
+    words = ["content", "query", "--user", f"{user or 0:d}", "--uri", uri, "--projection", "value"]
+    return probe.ask(Query(shlex.join(words), _parse_is_text))
+
+
+def _parse_is_text(answer: Answer) -> bool:
+    return answer.one_line(r"Row: 0 value=(null|NULL)|No result found\.", "one row").endswith("null")
+
+
+def lists_as_null(probe: Probe, name: str, *words: str) -> bool:
+    query = Query(shlex.join(words), lambda answer: f"{name}=null" in answer.lines(), private=True)
+    return probe.can_ask(query) and probe.ask(query)
+
+
 def _names(probe: Probe, *words: str) -> frozenset[str]:
-    return probe.ask(Query(shlex.join(words), parse_stored_names))
+    return probe.ask(Query(shlex.join(words), parse_stored_names, private=True))

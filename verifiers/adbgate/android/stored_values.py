@@ -3,53 +3,109 @@
 import re
 import shlex
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
+from adbgate._util.masking import Masks
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android import properties, settings
 from adbgate.android.flags import FLAGS, Flag, flag
 from adbgate.android.root import root_advice
-from adbgate.model.errors import ActionFailed
+from adbgate.model.errors import ActionFailed, Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query, tell
 
 LONGEST_PROPERTY = 91
+OLD_VALUE = "OLD-VALUE"
 _REQUESTS = ("ctl.", "sys.powerctl")
 
 
 class StoredValue(ABC):
-    """One place on the device. None stands for unset."""
+    """One place on the device. None stands for unset.
+
+    What the place held before is not the suite's to pass on, so no message and no evidence gives it.
+    """
 
     action: ClassVar[str]
 
+    @property
+    def key(self) -> str:
+        return f"{self.action} {self}"
+
+    @property
+    def outlives_reboot(self) -> bool:
+        return True
+
     @abstractmethod
-    def read(self, probe: Probe) -> str | None: ...
+    def query(self) -> Query[Any]:
+        """Return the query that shows it."""
 
     @abstractmethod
     def command(self, value: str | None) -> list[str]:
-        """The words that write it."""
+        """Return the words that write it."""
+
+    @abstractmethod
+    def read(self, probe: Probe) -> str | None:
+        """Return its exact value. A byte that is not UTF-8 comes as a lone surrogate."""
+
+    def values_in_force(self, probe: Probe) -> set[str | None]:
+        """Return what it has now, and what it will have after a reboot."""
+        return {self.read(probe)}
 
     def check(self, value: str | None, *, keep: bool) -> None:
-        """Raises ValueError for a value that could not be set, confirmed or put back."""
+        """Raise ValueError for a value that could not be set, confirmed or put back."""
         if value is not None and not (isinstance(value, str) and "\0" not in value):
             raise ValueError(f'a value is text, such as "1" or "true", and {value!r} is not')
+        if re.search(r"[\ud800-\udfff]", value or ""):
+            raise ValueError("Android stores only UTF-8")
         Query(shlex.join(self.command(value)), str)
 
+    def check_old(self, probe: Probe, old: str | None) -> None:
+        """Raise ValueError unless `old`, which it has just read, can be written back exactly."""
+        self.check(old, keep=False)
+
     def write(self, probe: Probe, value: str | None) -> bool:
-        """Reads it back, since these commands can fail with status 0. True when it takes a reboot."""
-        answer = probe.ask(tell(*self.command(value)))
-        if (seen := self.read(probe)) != value:
-            raise _not_taken(probe, f"it reads back {in_words(seen)}", answer)
+        """Write it, and return whether it takes a reboot. These commands can fail with status 0."""
+        self._confirm(probe, value, probe.ask(tell(*self.command(value))))
         return False
 
     def put_back(self, probe: Probe, old: str | None) -> bool:
-        return self.read(probe) != old and self.write(probe, old)
+        if self.read(probe) != old:
+            shown = shlex.join(self.command(old and OLD_VALUE))
+            query = replace(
+                tell(*self.command(old)), private=True, shown=shown, to_repeat=self.query().command
+            )
+            answer = probe.ask(query)
+            # The complaint is cut short later, when a part of the value could no longer be recognised.
+            said = probe.session.state(Masks).apply_to_bytes(answer.stderr_bytes)
+            self._confirm(probe, old, Answer(b"", said, answer.exit_code))
+        return False
+
+    def traces_of(self, old: str | None) -> dict[str, str]:
+        """Return the texts in which putting `old` back may be logged or refused, each with its stand-in."""
+        return {shlex.join(self.command(old)): shlex.join(self.command(OLD_VALUE))} if old else {}
+
+    def _confirm(self, probe: Probe, value: str | None, answer: Answer) -> None:
+        if (seen := self.read(probe)) != value:
+            raise _not_taken(probe, f"it reads back {'unset' if seen is None else 'another value'}", answer)
 
 
 def in_words(value: str | None) -> str:
     return "unset" if value is None else quote(value)
+
+
+def _read_exactly(probe: Probe, query: Query[Any]) -> str:
+    """Ask with a parser that leaves line ends and bytes as they are."""
+
+    def parse(answer: Answer) -> str:
+        if answer.exit_code or answer.stderr_bytes:
+            query.parse(replace(answer, stdout_bytes=b""))  # It raises, and tells a refusal from a fault.
+        if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
+            raise Garbled("expected a whole line of text")
+        return answer.stdout_bytes[:-1].decode(errors="surrogateescape")
+
+    return probe.ask(Query(query.command, parse, query.exit_codes, private=True))
 
 
 def _not_taken(probe: Probe, seen: str, answer: Answer) -> ActionFailed:
@@ -68,8 +124,22 @@ class PropertyValue(StoredValue):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def outlives_reboot(self) -> bool:
+        return self.name.startswith(("persist.", "next_boot."))
+
+    def query(self) -> Query[str]:
+        return properties.one_property(self.name)
+
     def read(self, probe: Probe) -> str | None:
-        return properties.visible_property(probe, self.name) or None
+        if not (value := _read_exactly(probe, self.query())):
+            with probe.aside():
+                properties.confirm_unset(probe, self.name)
+        return value or None
+
+    def traces_of(self, old: str | None) -> dict[str, str]:
+        refusal = {f"'{self.name}' to '{old}'": f"'{self.name}' to '{OLD_VALUE}'"} if old else {}
+        return super().traces_of(old) | refusal
 
     def command(self, value: str | None) -> list[str]:
         return ["setprop", self.name, value or ""]
@@ -88,6 +158,15 @@ class PropertyValue(StoredValue):
 
 
 class _ProviderValue(StoredValue):
+    def read(self, probe: Probe) -> str | None:
+        return None if (value := _read_exactly(probe, self.query())) == "null" else value
+
+    def check_old(self, probe: Probe, old: str | None) -> None:
+        self.check("null" if old is None and self._may_be_the_text_null(probe) else old, keep=False)
+
+    @abstractmethod
+    def _may_be_the_text_null(self, probe: Probe) -> bool: ...
+
     def check(self, value: str | None, *, keep: bool) -> None:
         super().check(value, keep=keep)
         if value == "null":
@@ -105,8 +184,11 @@ class SettingValue(_ProviderValue):
     def __str__(self) -> str:
         return f"{self.namespace} {self.name}" + (f" of user {self.user}" if self.user else "")
 
-    def read(self, probe: Probe) -> str | None:
-        return probe.ask(settings.setting_query(self.namespace, self.name, self.user))
+    def query(self) -> Query[str | None]:
+        return settings.setting_query(self.namespace, self.name, self.user)
+
+    def _may_be_the_text_null(self, probe: Probe) -> bool:
+        return settings.is_the_text_null(probe, self.namespace, self.name, self.user)
 
     def command(self, value: str | None) -> list[str]:
         verb, values = ("delete", []) if value is None else ("put", [value])
@@ -115,7 +197,7 @@ class SettingValue(_ProviderValue):
     def check(self, value: str | None, *, keep: bool) -> None:
         if self.namespace not in settings.NAMESPACES:
             raise ValueError(f"not one of {', '.join(settings.NAMESPACES)}: {self.namespace!r}")
-        settings.setting_query(self.namespace, self.name, self.user)
+        self.query()
         super().check(value, keep=keep)
 
 
@@ -128,15 +210,18 @@ class DeviceConfigValue(_ProviderValue):
     def __str__(self) -> str:
         return f"{self.namespace} {self.name}"
 
-    def read(self, probe: Probe) -> str | None:
-        return probe.ask(settings.device_config_query(self.namespace, self.name))
+    def query(self) -> Query[str | None]:
+        return settings.device_config_query(self.namespace, self.name)
+
+    def _may_be_the_text_null(self, probe: Probe) -> bool:
+        return settings.lists_as_null(probe, self.name, "device_config", "list", self.namespace)
 
     def command(self, value: str | None) -> list[str]:
         verb, values = ("delete", []) if value is None else ("put", [value])
         return ["device_config", verb, self.namespace, self.name, *values]
 
     def check(self, value: str | None, *, keep: bool) -> None:
-        settings.device_config_query(self.namespace, self.name)
+        self.query()
         super().check(value, keep=keep)
 
 
@@ -154,6 +239,16 @@ class FlagValue(StoredValue):
     def read(self, probe: Probe) -> str:
         row = self.row(probe)
         return flag_state(row.enabled if row.staged is None else row.staged)
+
+    def query(self) -> Query[Any]:
+        return FLAGS
+
+    def values_in_force(self, probe: Probe) -> set[str | None]:
+        row = flag(probe, self.name)
+        return {flag_state(state) for state in (row.enabled, row.staged) if state is not None}
+
+    def traces_of(self, old: str | None) -> dict[str, str]:
+        return {}
 
     def row(self, probe: Probe) -> Flag:
         if not (row := flag(probe, self.name)).exists:

@@ -7,7 +7,7 @@ import stat
 from pathlib import Path
 
 from adbgate._util.stored import open_regular, sha256_of
-from adbgate._util.writing import replacing
+from adbgate._util.writing import no_wider_than, replacing_in_kind
 from adbgate.android.files import file, parse_digest, stat_query
 from adbgate.model.errors import ActionFailed
 from adbgate.session.probe import Probe
@@ -84,13 +84,13 @@ def _set_mode(probe: Probe, remote: str, mode: str) -> None:
 
 
 def pull(probe: Probe, remote: str, local: Path) -> None:
-    """The host's file is replaced only by a whole copy."""
+    """Only a whole copy replaces the host's file, whose mode it keeps. A new one follows the device's."""
     inode, patience = probe.ask(stat_query(remote, "-L")), probe.options.query_timeout
     if not (inode and stat.S_ISREG(inode.mode)):
         raise ActionFailed("it is not a regular file" if inode else "the device has no such file")
     try:
         local.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(local) as staged, staged.open("x+b") as copy:
+        with replacing_in_kind(local, no_wider_than(inode.mode)) as copy:
             transfer = Procedure(
                 shlex.join(["adb", "pull", remote]),
                 lambda session: session.transport.pull(remote, copy, patience),

@@ -5,24 +5,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 
+from adbgate._util.masking import Masks
 from adbgate._util.text import shorten
 from adbgate.model.errors import ActionFailed
 from adbgate.model.record import Change, Outcome
-from adbgate.session.events import Emit
+from adbgate.session.events import Emit, Secret
 from adbgate.session.probe import Probe
+from adbgate.session.session import Session
 
 
 class ChangeAccount:
-    def __init__(self, device: str, emit: Emit) -> None:
+    def __init__(self, session: Session, emit: Emit) -> None:
         self.check_id = ""
         """The check that is running."""
-        self._device = device
+        self._session = session
         self._emit = emit
         self._numbers = itertools.count(1)
 
     def begin(self, action: str, what: str) -> Change:
-        change_id = f"{self._device}#change{next(self._numbers)}"
-        change = Change(id=change_id, device=self._device, check=self.check_id, action=action, what=what)
+        change_id = f"{self._session.id_prefix}change{next(self._numbers)}"
+        change = Change(
+            id=change_id, device=self._session.target.name, check=self.check_id, action=action, what=what
+        )
         self.settle(change, "begun")
         return change
 
@@ -32,15 +36,21 @@ class ChangeAccount:
         change.commands += probe.trail if probe else ()
         self._emit(deepcopy(change))
 
+    def hide(self, stand_ins: dict[str, str]) -> None:
+        """Keep these texts out of the reports and attachments. A device may log or show what it is sent."""
+        for text, stand_in in stand_ins.items():
+            self._session.state(Masks).add(text, stand_in)
+            self._emit(Secret(text, stand_in))
+
     @contextmanager
     def making(self, probe: Probe, action: str, what: str = "") -> Iterator[Change]:
         """Surrounds an action. An ActionFailed gets the action's name, and fails the check, caught or not."""
         __tracebackhide__ = True
         change, earlier = self.begin(action, what), set(probe.trail)
-        outcome: Outcome = "begun"
+        outcome: Outcome | None = None
         try:
             yield change
-            outcome = "done" if change.outcome == "begun" else change.outcome
+            outcome = "done" if change.outcome == "begun" else None
         except ActionFailed as error:
             outcome = "failed"
             if error not in probe.failed_actions:
@@ -48,4 +58,4 @@ class ChangeAccount:
             raise probe.failed_actions[-1] from None
         finally:
             change.commands += (command for command in probe.trail if command not in earlier)
-            self.settle(change, outcome)
+            self.settle(change, outcome or change.outcome)

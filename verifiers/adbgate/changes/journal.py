@@ -1,39 +1,56 @@
-"""A file on the host that lists the values which a run has yet to put back. It outlives a `kill -9`."""
+"""Files on the host that list the values which a run has yet to put back. They outlive a `kill -9`.
 
+The `.json` is open to all users: each place, its device, and salted hashes of what the run put there.
+The `.old` has the old values, and only its owner may read it. The `.lock` is held while the run lives.
+A later run adds an empty `.done` for each place that it settles, because in a sticky folder it cannot
+change another user's files.
+"""
+
+import fcntl
+import hashlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from adbgate._util.ancestry import lineage
 from adbgate._util.stored import read_at_most, refuse_newer
 from adbgate._util.writing import replacing
 from adbgate.adb.address import Target
+from adbgate.adb.identity import Identity
 from adbgate.adb.shared_files import make_folder, shared_file
-from adbgate.android.identity import Identity
 from adbgate.android.stored_values import BY_ACTION, StoredValue
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 is one file, with the old and new values in plain text, and an entry for each change."""
 _LARGEST = 16 * 2**20
 
 
-@dataclass
+@dataclass(frozen=True)
 class Pending:
-    """A value that was set, and what it was before."""
+    """One place that a run has set, once or several times."""
 
     place: StoredValue
     old: str | None
-    new: str | None
+    hashes: frozenset[str]
+    """Of each value that the run put there, by `Journal.hash_of`."""
     as_root: bool
     device: Identity
+    knows_old: bool = True
+    """False when only another user may read it."""
 
 
 class Journal:
-    """One run's, for one device. Its lock shows that the run is alive."""
+    """One run's, for one device."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.process = ""
+        """The run's, as `lineage` names it. Known after `read`."""
+        self._is_public = False
         self._held: ExitStack | None = None
 
     @classmethod
@@ -41,57 +58,82 @@ class Journal:
         return cls(shared_file(target, f".left-{os.urandom(8).hex()}.json"))
 
     @classmethod
-    def abandoned(cls, target: Target) -> Iterator["Journal"]:
-        """Those of runs that have ended, newest first. Each is held until `release`."""
-        pattern, found = shared_file(target, ".left-*.json"), []
-        for path in pattern.parent.glob(pattern.name):
-            with suppress(OSError):
-                found.append((path.stat().st_mtime_ns, path))
-        for journal in (cls(path) for _, path in sorted(found, reverse=True)):
+    def on_this_host(cls, target: Target) -> list["Journal"]:
+        """Return those of every device, since one device may have several names."""
+        return [cls(path) for path in sorted(shared_file(target, "").parent.glob("*.left-*.json"))]
+
+    def is_named_for(self, target: Target) -> bool:
+        return self.path.name.startswith(shared_file(target, ".").name)
+
+    def hash_of(self, value: str | None) -> str:
+        salt = self.path.name.partition(".")[2]
+        return hashlib.sha256(json.dumps([salt, value]).encode()).hexdigest()
+
+    def is_alive(self) -> bool:
+        """Return whether its run still holds it. Those who ask share the lock, or they would count too."""
+        with suppress(OSError), self._with_ending(".lock").open("rb") as lock:
             try:
-                journal._hold()
-            except TimeoutError:
-                continue
-            except OSError:
-                pass  # Reading it gives the reason.
-            yield journal
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
 
     def read(self) -> list[Pending]:
-        """Raises OSError or ValueError."""
-        if not self.path.exists():
+        """Return what is not yet settled. Raises OSError or ValueError."""
+        if self._mark(None).exists():
             return []
         try:
+            written_at = self.path.stat().st_mtime
             document = json.loads(read_at_most(self.path, _LARGEST))
             refuse_newer(document["format_version"], FORMAT_VERSION)
-            return [_pending(**entry) for entry in document["values"]]
-        except (KeyError, TypeError, RecursionError) as error:
+            self._is_public = document["format_version"] == 1
+            if self._is_public:
+                values = self._merged(self._of_version_1(one, written_at) for one in document["values"])
+            else:
+                self.process, olds = document["process"], self._old_values()
+                values = [_pending(entry, olds) for entry in document["values"]]
+        except FileNotFoundError:
+            return []
+        except (KeyError, TypeError, AttributeError, RecursionError) as error:
             raise ValueError(f"is damaged: {error!r}") from None
+        return [one for one in values if not self._mark(one.place).exists()]
 
     def write(self, values: Sequence[Pending]) -> None:
-        """Raises OSError. With no values, the file goes."""
-        if not values:
-            self.path.unlink(missing_ok=True)
-            return
-        self._hold()
-        entries = [
-            vars(one) | {"action": one.place.action, "place": vars(one.place), "device": vars(one.device)}
-            for one in values
-        ]
-        with replacing(self.path) as staged:
-            staged.write_text(json.dumps({"format_version": FORMAT_VERSION, "values": entries}, indent=1))
-            staged.chmod(0o644)
+        """List these, oldest first. With none, the files go. Raises OSError."""
+        if values:
+            self._hold()
+            self._store(self._merged(values))
+        else:
+            self._remove()
+
+    def settle(self, place: StoredValue | None) -> None:
+        """Mark one place, or with None the whole journal, as no longer to be put back. Raises OSError."""
+        with suppress(FileExistsError):
+            self._mark(place).touch(exist_ok=False)
+
+    def tidy(self) -> None:
+        """For a run that has ended: remove what is settled, and hide what version 1 left open to all."""
+        with suppress(OSError, ValueError):
+            if not (left := self.read()):
+                self._remove()
+                for path in list(self.path.parent.glob(f"{self.path.stem}.*")):
+                    path.unlink(missing_ok=True)
+            elif self._is_public and self.path.stat().st_uid == os.geteuid():
+                self._store(left)
 
     def release(self) -> None:
         if self._held:
             if not self.path.exists():
                 with suppress(OSError):
-                    self._lock_path.unlink()
+                    self._with_ending(".lock").unlink()
             self._held.close()
         self._held = None
 
-    @property
-    def _lock_path(self) -> Path:
-        return self.path.with_suffix(".lock")
+    def _with_ending(self, ending: str) -> Path:
+        return self.path.with_suffix(ending)
+
+    def _mark(self, place: StoredValue | None) -> Path:
+        return self._with_ending(f".{self.hash_of(place.key)[:16] if place else 'all'}.done")
 
     def _hold(self) -> None:
         from filelock import FileLock  # It is slow to load, and most runs change nothing.
@@ -99,20 +141,62 @@ class Journal:
         if not self._held:
             make_folder(self.path.parent)
             held = ExitStack()
-            held.enter_context(FileLock(self._lock_path, blocking=False, mode=0o666, thread_local=False))
+            held.enter_context(
+                FileLock(self._with_ending(".lock"), blocking=False, mode=0o666, thread_local=False)
+            )
             self._held = held
 
+    def _store(self, values: Sequence[Pending]) -> None:
+        entries = [
+            {
+                "action": one.place.action,
+                "place": vars(one.place),
+                "hashes": sorted(one.hashes),
+                "as_root": one.as_root,
+                "device": asdict(one.device),
+            }
+            for one in values
+        ]
+        public = {"format_version": FORMAT_VERSION, "process": next(lineage(), ""), "values": entries}
+        olds = {one.place.key: one.old for one in values}
+        for path, mode, document in ((self._with_ending(".old"), 0o600, olds), (self.path, 0o644, public)):
+            with replacing(path, mode) as file:
+                file.write(json.dumps(document, indent=1).encode())
+                os.fchmod(file.fileno(), mode)
 
-def _pending(
-    action: str,
-    place: dict[str, object],
-    old: str | None,
-    new: str | None,
-    as_root: bool,
-    device: dict[str, str],
-) -> Pending:
+    def _remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+        self._with_ending(".old").unlink(missing_ok=True)
+
+    def _old_values(self) -> dict[str, str | None]:
+        with suppress(PermissionError, FileNotFoundError):
+            return dict(json.loads(read_at_most(self._with_ending(".old"), _LARGEST)))
+        return {}
+
+    def _merged(self, values: Iterable[Pending]) -> list[Pending]:
+        """Return one for each place, with the value from before the first change."""
+        by_place: dict[str, Pending] = {}
+        for one in values:
+            first = by_place.get(one.place.key, one)
+            hashes = (first.hashes | one.hashes) - {self.hash_of(first.old)}
+            as_root = first.as_root or one.as_root
+            by_place[one.place.key] = replace(first, hashes=hashes, as_root=as_root, device=one.device)
+        return [one for one in by_place.values() if one.hashes]
+
+    def _of_version_1(self, entry: dict[str, Any], written_at: float) -> Pending:
+        device = entry["device"] | {"seen_at": written_at}
+        entry = entry | {"hashes": [self.hash_of(entry["new"])], "device": device}
+        return _pending(entry, {_place(entry).key: entry["old"]})
+
+
+def _place(entry: dict[str, Any]) -> StoredValue:
+    return BY_ACTION[entry["action"]](**entry["place"])
+
+
+def _pending(entry: dict[str, Any], olds: dict[str, str | None]) -> Pending:
     """Any user of the host can write such a file, so it gets the checks that a suite's values get."""
-    stored = BY_ACTION[action](**place)
-    stored.check(old, keep=False)
-    stored.command(old)
-    return Pending(stored, old, new, as_root, Identity(**device))
+    place, device = _place(entry), Identity(**entry["device"])
+    place.check(old := olds.get(place.key), keep=False)
+    place.command(old)
+    device = replace(device, seen_at=float(device.seen_at))
+    return Pending(place, old, frozenset(entry["hashes"]), entry["as_root"], device, place.key in olds)

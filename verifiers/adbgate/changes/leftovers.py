@@ -1,52 +1,138 @@
-"""Puts back what an earlier run on this host left on a device. It comes before the first look."""
+"""Puts back what earlier runs on this host left on a device. It comes before the first look."""
 
 from contextlib import suppress
+from dataclasses import replace
 
-from adbgate.android.identity import identity
-from adbgate.android.stored_values import in_words
+from adbgate._util.ancestry import lineage, user_name
+from adbgate.adb.identity import Identity
 from adbgate.changes.account import ChangeAccount
 from adbgate.changes.journal import Journal, Pending
-from adbgate.changes.restoring import FAULTS, not_put_back
+from adbgate.changes.restoring import FAULTS, Disruptions, not_put_back, way_out, write_old
+from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.finding import skipped
 from adbgate.session.events import Emit
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
 
-def put_back_leftovers(session: Session, account: ChangeAccount, emit: Emit) -> None:
+class Leftovers:
     """A value that stays is SKIP: the build is not at fault, but the checks would not see it as it is."""
-    for journal in Journal.abandoned(session.target) if session.is_lasting else ():
+
+    def __init__(
+        self,
+        session: Session,
+        account: ChangeAccount,
+        emit: Emit,
+        *,
+        insist: Disruptions | None = None,
+        forget: bool = False,
+    ) -> None:
+        """With `insist` it takes root, reboots and overlooks doubts. With `forget` it gives up what stays."""
+        self._session = session
+        self._account = account
+        self._emit = emit
+        self._insist = insist
+        self._forget = forget
+
+    def settle(self) -> None:
+        journals = Journal.on_this_host(self._session.target) if self._session.is_lasting else []
+        ended = [journal for journal in journals if not journal.is_alive()]
+        left = [(one, journal) for journal in journals for one in self._read(journal, journal in ended)]
+        if left:
+            with self._session.past_any_recording():
+                self._settle_all(sorted(left, key=lambda pair: pair[0].device.seen_at, reverse=True), ended)
+        for journal in ended:
+            journal.tidy()
+
+    def _read(self, journal: Journal, has_ended: bool) -> list[Pending]:
+        is_of_this_name = journal.is_named_for(self._session.target)
         try:
-            with session.past_any_recording():
-                left = [
-                    one for one in reversed(journal.read()) if not _is_settled(session, account, one, emit)
-                ]
-            journal.write(left[::-1])
+            values = journal.read()
         except (OSError, ValueError) as error:
-            finding = skipped(
-                f"may have left values: {journal.path}: {error}; remove it once you have looked"
+            if is_of_this_name:
+                self._give_up(journal, None, f"{journal.path}: {error}")
+            return []
+        # A run that a test has started is meant to see that test's values.
+        is_an_orphan = is_of_this_name and journal.process not in ("", *lineage())
+        return values[::-1] if has_ended or is_an_orphan else []
+
+    def _settle_all(self, left: list[tuple[Pending, Journal]], ended: list[Journal]) -> None:
+        try:
+            device = self._session.transport.identify(self._session.options.query_timeout)
+        except QueryFailed as error:
+            if any(journal.is_named_for(self._session.target) for _, journal in left):
+                self._say_unknown(f"the device did not say who it is: {error.reason}")
+            return
+        # Under a later run's value, an earlier one's cannot be judged.
+        covered: set[str] = set()
+        for pending, journal in left:
+            if pending.place.key in covered or not self._may_be_on(device, pending, journal):
+                continue
+            if not self._is_off(device, pending, journal, journal in ended):
+                covered.add(pending.place.key)
+
+    def _may_be_on(self, device: Identity, pending: Pending, journal: Journal) -> bool:
+        known = pending.device
+        if journal.is_named_for(self._session.target):
+            return not known.is_another(device)
+        return not known.objection_to(device) and bool(known.serial_number or known.boot_id == device.boot_id)
+
+    def _is_off(self, device: Identity, pending: Pending, journal: Journal, has_ended: bool) -> bool:
+        """Put the value back if it is there. Return whether this device is then rid of it."""
+        probe, place, known = Probe(self._session, counts=False), pending.place, pending.device
+        is_of_this_name = journal.is_named_for(self._session.target)
+        doubt = (
+            known.objection_to(device) if is_of_this_name else "it was set through another serial or server"
+        )
+        why = ""
+        try:
+            is_cleared = not (place.outlives_reboot or known.is_same_boot(device))
+            if is_cleared or pending.hashes.isdisjoint(map(journal.hash_of, place.values_in_force(probe))):
+                # In doubt it stays listed, for the device that may yet come back with it.
+                if has_ended and not doubt:
+                    with suppress(OSError):
+                        journal.settle(place)
+                return True
+            if not has_ended:
+                why = f"that run is still alive, as process {journal.process.partition('@')[0]}"
+            elif not pending.knows_old:
+                why = f"only the user {user_name(journal.path.stat().st_uid)} may read the old value"
+            elif doubt and not (self._insist or (is_of_this_name and known.serial_number)):
+                why = f"it may be this device's own value: {doubt}"
+            else:
+                self._write_old(probe, pending)
+                with suppress(OSError):
+                    journal.settle(place)
+        except (*FAULTS, OSError) as error:
+            why = str(error)
+        change = self._account.begin(place.action, f"{place}, which an earlier run left")
+        self._account.settle(change, "not put back" if why else "put back", probe)
+        if why and self._forget:
+            return self._give_up(journal, pending, why)
+        if why:
+            self._emit(
+                not_put_back(probe, place, skipped(f"was not put back: an earlier run left it, and {why}"))
             )
-            emit(Probe(session).as_check(finding, "run:an earlier run", "an earlier run"))
-        finally:
-            with suppress(OSError):
-                journal.release()
+        return not why
 
+    def _write_old(self, probe: Probe, pending: Pending) -> None:
+        self._account.hide(pending.place.traces_of(pending.old))
+        if self._insist:
+            write_old(probe, pending, self._insist)
+        elif pending.place.put_back(probe, pending.old):
+            raise ActionFailed("it is staged, and takes a reboot")
 
-def _is_settled(session: Session, account: ChangeAccount, pending: Pending, emit: Emit) -> bool:
-    """False when the next run should try again."""
-    probe, place, why, tries_again = Probe(session, counts=False), pending.place, "", False
-    try:
-        # Any other value is not the earlier run's: a reboot, a new image or a person has replaced it.
-        if pending.new == pending.old or place.read(probe) != pending.new:
-            return True
-        if identity(probe) != pending.device:
-            why = "the device or its build is another now, so the value may be its own"
-        elif place.put_back(probe, pending.old):
-            why = "it is staged, and takes a reboot"
-    except FAULTS as error:
-        why, tries_again = str(error), True
-    change = account.begin(place.action, f"{place} = {in_words(pending.new)}, which an earlier run left")
-    account.settle(change, "not put back" if why else "put back", probe)
-    if why:
-        emit(not_put_back(probe, pending, change, f"an earlier run left it, and {why}", skipped))
-    return not tries_again
+    def _give_up(self, journal: Journal, pending: Pending | None, why: str) -> bool:
+        """Return whether it is forgotten. Otherwise a line says that it is not."""
+        if self._forget:
+            try:
+                journal.settle(pending.place if pending else None)
+                return True
+            except OSError as error:
+                why = f"{journal.path.parent} cannot be written to: {error.strerror}"
+        self._say_unknown(why)
+        return False
+
+    def _say_unknown(self, why: str) -> None:
+        finding = replace(skipped(f"may have left values: {why}"), details=way_out(self._session.target))
+        self._emit(Probe(self._session).as_check(finding, "run:an earlier run", "an earlier run"))

@@ -1,11 +1,12 @@
 """Sets values on one device, and puts them back."""
 
 import shlex
-from collections.abc import Callable
+import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from adbgate.adb.address import Target
 from adbgate.android.identity import identity
 from adbgate.android.root import is_root
 from adbgate.android.stored_values import StoredValue, in_words
@@ -24,11 +25,12 @@ FAULTS = (ActionFailed, QueryFailed, Unobservable)
 class Disruptions(Protocol):
     """What putting a value back may take."""
 
+    @property
+    def boot_id(self) -> str | None: ...
+
     def reboot(self, probe: Probe) -> None: ...
 
     def set_root(self, probe: Probe, wanted: bool) -> None: ...
-
-    def reach_again(self, probe: Probe) -> None: ...
 
 
 @dataclass(eq=False)
@@ -36,6 +38,8 @@ class _Entry:
     pending: Pending
     change: Change
     owner: object
+    is_stuck: bool = False
+    """It would not go back, and is left to the journal."""
 
 
 class Restorer:
@@ -47,111 +51,144 @@ class Restorer:
         self._device = device
         self._emit = emit
         self._entries: list[_Entry] = []
-        self._stuck: list[Pending] = []
-        self._journal = Journal.new(session.target) if session.is_lasting else None
+        self._journal = Journal.new(session.target)
+        self._is_closed = False
+        # A timeout's thread may close it while the test goes on.
+        self._lock = threading.RLock()
 
     def set(self, probe: Probe, place: StoredValue, value: str | None, *, keep: bool) -> None:
         __tracebackhide__ = True
-        with self._account.making(probe, place.action, f"{place} = {in_words(value)}") as change:
+        with self._lock, self._account.making(probe, place.action, f"{place} = {in_words(value)}") as change:
             old = place.read(probe)
-            change.what += f", which was {in_words(old)}"
+            change.what += ", which was unset" if old is None else ""
             if not keep:
-                pending = Pending(place, old, value, is_root(probe), identity(probe))
-                self._entries.append(_Entry(pending, change, self.owner))
-                self._save(probe.notes.append)
+                if why := self._note_old(probe, place, old, value, change):
+                    change.outcome = "failed"
+                    raise probe.cannot_see(f"was not done, as {place} could not be put back: {why}")
                 self._account.settle(change, "to put back")
             if place.write(probe, value):
                 self._device.reboot(probe)
                 if place.write(probe, value):
                     raise ActionFailed("it is still only staged after a reboot")
             if keep:
-                self._entries = [entry for entry in self._entries if not self._give_up(entry, place)]
-                self._save(probe.notes.append)
+                # An earlier value of the same place must not be put back over one that is to stay.
+                for entry in self._of(place):
+                    self._entries.remove(entry)
+                    if not entry.is_stuck:
+                        self._account.settle(entry.change, "done")
+                self._save()
 
     def put_back(self, owner: object = None) -> bool:
-        """The owner's values and the running test's, last first. Gives whether there were any."""
-        due = [entry for entry in reversed(self._entries) if entry.owner in (None, owner)]
-        for entry in due:
-            self._put_back(entry)
+        """Put back the owner's values and the running test's, last first. Return whether there were any."""
+        with self._lock:
+            due = [entry for entry in self._due() if entry.owner in (None, owner)]
+            for entry in due:
+                self._put_back(entry)
         return bool(due)
 
     def close(self) -> None:
-        try:
-            for entry in reversed(self._entries.copy()):
-                self._put_back(entry)
-        finally:
-            if self._journal:
+        with self._lock:
+            self._is_closed = True
+            try:
+                for entry in self._due():
+                    self._put_back(entry)
+            finally:
                 self._journal.release()
 
-    def _give_up(self, entry: _Entry, place: StoredValue) -> bool:
-        """An earlier value of the same place must not be put back over one that is to stay."""
-        if same := _is_same(entry.pending.place, place):
-            self._account.settle(entry.change, "done")
-        return same
+    def _due(self) -> list[_Entry]:
+        return [entry for entry in reversed(self._entries) if not entry.is_stuck]
+
+    def _of(self, place: StoredValue) -> list[_Entry]:
+        return [entry for entry in self._entries if entry.pending.place.key == place.key]
+
+    def _note_old(
+        self, probe: Probe, place: StoredValue, old: str | None, new: str | None, change: Change
+    ) -> str:
+        """Keep the old value, here and in the journal. Return why it could not be put back, or ""."""
+        if self._is_closed:
+            return "the run has ended"
+        try:
+            place.check_old(probe, old)
+        except ValueError as error:
+            return f"its value cannot be written exactly ({error}); set keep to change it for good"
+        hashes = frozenset([self._journal.hash_of(new)])
+        pending = Pending(place, old, hashes, is_root(probe), identity(probe, self._device.boot_id))
+        self._entries.append(_Entry(pending, change, self.owner))
+        if why := self._save():
+            self._entries.pop()
+            self._save()
+        self._account.hide(place.traces_of(old))
+        return why
 
     def _put_back(self, entry: _Entry) -> None:
-        pending, probe = entry.pending, Probe(self._session)
-        later = self._entries[self._entries.index(entry) + 1 :]
-        why = ""
-        if heir := next((one for one in later if _is_same(one.pending.place, pending.place)), None):
+        pending, probe, why = entry.pending, Probe(self._session), ""
+        of_the_place = self._of(pending.place)
+        later = of_the_place[of_the_place.index(entry) + 1 :]
+        if heir := next((one for one in later if not one.is_stuck), None):
             # A fixture that lasts longer has set it since.
-            heir.pending = replace(heir.pending, place=pending.place, old=pending.old)
+            hashes = heir.pending.hashes | pending.hashes
+            heir.pending = replace(heir.pending, place=pending.place, old=pending.old, hashes=hashes)
+            later = later[: later.index(heir)]
         else:
             try:
-                self._write_old(probe, pending)
+                write_old(probe, pending, self._device)
             except FAULTS as error:
                 why = str(error)
-        self._entries.remove(entry)
         if why:
-            self._stuck.insert(0, pending)
-            self._emit(not_put_back(probe, pending, entry.change, why, failed_line))
+            entry.is_stuck = True
+            finding = failed(f"was not put back: {why}", expected="the value from before the run", seen="")
+            self._emit(not_put_back(probe, pending.place, finding))
         else:
-            self._stuck = [one for one in self._stuck if not _is_same(one.place, pending.place)]
-        self._save(lambda _: None)
+            self._entries = [one for one in self._entries if one not in (entry, *later)]
+            self._save()
         outcome: Outcome = "failed" if entry.change.outcome == "failed" else "put back"
         self._account.settle(entry.change, "not put back" if why else outcome, probe)
 
-    def _write_old(self, probe: Probe, pending: Pending) -> None:
+    def _save(self) -> str:
+        """Write the journal. Return why that failed, or ""."""
         try:
-            is_root_now = is_root(probe)
-        except DeviceUnreachable:
-            self._device.reach_again(probe)
-            is_root_now = is_root(probe)
-        if borrows_root := pending.as_root and not is_root_now:
-            self._device.set_root(probe, True)
-        try:
-            if pending.place.put_back(probe, pending.old):
-                self._device.reboot(probe)
-                if pending.place.put_back(probe, pending.old):
-                    raise ActionFailed("it is still only staged after a reboot")
-        finally:
-            if borrows_root:
-                with suppress(*FAULTS):
-                    self._device.set_root(probe, False)
-
-    def _save(self, warn: Callable[[str], object]) -> None:
-        try:
-            if self._journal:
-                self._journal.write([*(entry.pending for entry in self._entries), *self._stuck])
+            if self._session.is_lasting:
+                self._journal.write([entry.pending for entry in self._entries])
         except OSError as error:
-            warn(f"a kill -9 would leave this run's values on the device, as its journal failed: {error}")
+            return (
+                f"the host cannot keep its journal in {self._journal.path.parent} ({error.strerror or error})"
+            )
+        return ""
 
 
-def _is_same(one: StoredValue, other: StoredValue) -> bool:
-    return (one.action, str(one)) == (other.action, str(other))
+def write_old(probe: Probe, pending: Pending, device: Disruptions) -> None:
+    """Put one value back, with root if root set it, and with a reboot if it takes one."""
+    try:
+        is_root_now = is_root(probe)
+    except DeviceUnreachable:
+        # The loss has failed the run already.
+        probe.session.transport.pin(probe.options.query_timeout)
+        is_root_now = is_root(probe)
+    if borrows_root := pending.as_root and not is_root_now:
+        device.set_root(probe, True)
+    try:
+        if pending.place.put_back(probe, pending.old):
+            device.reboot(probe)
+            if pending.place.put_back(probe, pending.old):
+                raise ActionFailed("it is still only staged after a reboot")
+    finally:
+        if borrows_root:
+            with suppress(*FAULTS):
+                device.set_root(probe, False)
 
 
-def failed_line(message: str) -> Finding:
-    return failed(message, expected="the value from before the run", seen="")
+def way_out(target: Target) -> tuple[str, ...]:
+    name = target.name if "@" in target.name else target.serial
+    command = shlex.join(["adbgate", "restore", f"--serial={name}"])
+    return (
+        f"to put it back, with root or a reboot if need be: {command}",
+        "to leave it as it is, add --forget",
+    )
 
 
-def not_put_back(
-    probe: Probe, pending: Pending, change: Change, why: str, line: Callable[[str], Finding]
-) -> Check:
-    """A line of its own, with the command that a person can put it back with."""
-    by_hand = probe.session.target.shell_command(shlex.join(pending.place.command(pending.old)))
-    finding = line(f"was not put back to {in_words(pending.old)}: {why}")
-    finding = replace(finding, details=(f"by hand{', as root' if pending.as_root else ''}: {by_hand}",))
-    # The line must say what is left on the device, also when a failed query is the reason.
-    check = probe.as_check(finding, f"run:{change.action} {pending.place}", str(pending.place))
-    return replace(check, message=finding.message, details=[*finding.details])
+def not_put_back(probe: Probe, place: StoredValue, finding: Finding) -> Check:
+    """Make the line for a value that stays. It says so also when a failed query is the reason."""
+    target = probe.session.target
+    check = probe.as_check(finding, f"run:{place.key}", str(place))
+    repeat = target.shell_command(place.query().command)
+    return replace(check, message=finding.message, repeat=repeat, details=[*way_out(target)])

@@ -2,6 +2,8 @@
 
 import resource
 import sys
+import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -11,6 +13,8 @@ from adbgate._util.background import in_background
 from adbgate._util.console import say
 from adbgate.adb.address import Target
 from adbgate.adb.transport import Transport
+from adbgate.android.identity import first_on_the_same_device
+from adbgate.android.properties import BOOT_COMPLETED
 from adbgate.lab.options import Options
 from adbgate.model.waivers import Waivers
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -29,16 +33,17 @@ def live_transport(target: Target) -> Transport:
 
 
 class Lab:
-    def __init__(self, targets: Sequence[Target], options: Options, emit: Emit) -> None:
+    def __init__(self, targets: Sequence[Target], options: Options, emit: Emit, worker: str = "") -> None:
+        self._worker = worker
         self.targets = {target.name: target for target in targets}
         self.names = list(self.targets)
         self.waivers = Waivers(emit)
         self._options = options
         self._emit = emit
         self._opened: dict[str, tuple[MonitoredDevice, Future[None]]] = {}
-        # Which of a device's names gets checked is a race, and in a recording only the winner has answers.
-        recorded = options.replay.boots if options.replay else {}
-        self._boots = {boot: name for boot, name in recorded.items() if name in self.targets}
+        self._by_boot: dict[str, list[Session]] = defaultdict(list)
+        """The sessions under which a device with this boot id is checked."""
+        self._turns: dict[str, threading.Lock] = {}
         if options.record:
             emit(RecordTo(options.record, tuple(targets)))
         _allow_open_files(256 + SOCKETS_PER_DEVICE * len(targets))
@@ -47,10 +52,11 @@ class Lab:
         """Starts on this device, if it has not yet, and returns at once."""
         if name not in self._opened:
             target = self.targets[name]
-            session = Session(target, self._transport_to(target), self._options.run, self._emit)
+            session = Session(target, self._transport_to(target), self._options.run, self._emit, self._worker)
             session.waivers = self.waivers
             monitored = MonitoredDevice(session, self._emit, len(self.names))
-            self._opened[name] = monitored, in_background(partial(monitored.open, self._boots))
+            other_name = partial(self._other_name, session)
+            self._opened[name] = monitored, in_background(partial(monitored.open, other_name))
         return self._opened[name][0]
 
     def ready(self, name: str) -> MonitoredDevice:
@@ -74,6 +80,19 @@ class Lab:
         for step in (MonitoredDevice.look_last, afterwards, MonitoredDevice.close_log):
             for work in [in_background(partial(step, self.ready(name))) for name in self._opened]:
                 work.result()
+
+    def _other_name(self, session: Session, boot_id: str) -> str:
+        """Return the name under which this very device is checked, or "" if it is to be checked itself."""
+        if replay := self._options.replay:
+            # Which name got checked was a race, and only the winner has answers.
+            is_checked = session.transport.can_answer(BOOT_COMPLETED.command)
+            return "" if is_checked else replay.boots.get(boot_id, "")
+        with self._turns.setdefault(boot_id, threading.Lock()):
+            checked = self._by_boot[boot_id]
+            if same := first_on_the_same_device(session, checked):
+                return same.target.name
+            checked.append(session)
+        return ""
 
     def _transport_to(self, target: Target) -> Transport:
         if replay := self._options.replay:

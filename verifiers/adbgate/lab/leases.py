@@ -1,18 +1,18 @@
 """Leases devices among all the runs and deployments of this host, and queues for them."""
 
 import os
-import pwd
 import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 
+from adbgate._util import ancestry
 from adbgate._util.clock import now
 from adbgate._util.console import say
 from adbgate.adb.address import Target
 from adbgate.adb.shared_files import shared_file
-from adbgate.lab import ancestry, tickets, turns
+from adbgate.lab import tickets, turns
 from adbgate.lab.options import Options
 from adbgate.lab.tickets import Ticket, TicketFile, Use
 from adbgate.model.errors import NoLease
@@ -48,7 +48,9 @@ class Lease:
         self._down: dict[str, str] = {}
         self._file: TicketFile | None = None
         process, *self._ancestors = list(ancestry.lineage()) or [""]
-        self._ticket = Ticket(os.urandom(12).hex(), use, os.getpid(), _user(), process, time.time())
+        self._ticket = Ticket(
+            os.urandom(12).hex(), use, os.getpid(), ancestry.user_name(os.getuid()), process, time.time()
+        )
 
     def acquire(
         self,
@@ -168,13 +170,6 @@ def _who(ticket: Ticket) -> str:
     return (
         f"{name} ({user}process {ticket.pid or 'unknown'}) {'' if ticket.held else 'waiting '}since {since}"
     )
-
-
-def _user() -> str:
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:  # A container may run under a uid that has no name.
-        return str(os.getuid())
 
 
 def _hand_down(ticket_id: str, held: ExitStack) -> None:

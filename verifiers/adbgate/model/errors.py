@@ -51,5 +51,14 @@ class DeviceUnreachable(QueryFailed):
     cause = Cause.UNREACHABLE
 
 
+class AnotherDevice(DeviceUnreachable):
+    """The device that has the serial now is not the run's, or cannot be shown to be."""
+
+    def __init__(self, reason: str, boot_id: str | None = None) -> None:
+        super().__init__(reason)
+        self.boot_id = boot_id
+        """Given when it may well be the run's device, after a reboot."""
+
+
 class NoLease(Exception):
     """The devices could not be leased, so none was asked anything."""

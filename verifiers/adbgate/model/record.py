@@ -25,6 +25,9 @@ SINCE_NOW = "now"
 NOTE = "note: "
 """Starts a line of `Check.details` that says what a verdict could not rule out."""
 
+SERIAL_HASH = "ro.serialno, hashed"
+"""A key of `DeviceRecord.build`. It tells apart devices that give one boot id."""
+
 WRITTEN = "written by the run"
 """In `Suite.files`, it stands for the hash of a file that turned out to be a test's output."""
 
@@ -232,7 +235,7 @@ class DeviceRecord:
     answered: bool = False
     """False only when the device was unreachable before any command was sent to it."""
     aliases: list[str] = field(default_factory=list)
-    """Other names in the run that turned out to be this device: they gave the same boot id."""
+    """Other names in the run that turned out to be this device."""
     fingerprint: str = ""
     build: dict[str, str] = field(default_factory=dict)
     """A few descriptive properties, such as ro.product.model."""
@@ -240,6 +243,11 @@ class DeviceRecord:
     """What belongs to no one check, such as a bugreport."""
     left_out: list[str] = field(default_factory=list, metadata=SINCE_V2)
     """What was not attached, each as `WHAT: WHY`."""
+
+    @property
+    def serial_hash(self) -> str:
+        """Empty for a device with no serial number, and in a report from before 0.3.0."""
+        return self.build.get(SERIAL_HASH, "")
 
     @property
     def product(self) -> str:

@@ -1,13 +1,11 @@
 """Did the device finish booting, and is it still in that boot?"""
 
-from contextlib import suppress
-
 from adbgate._util.text import quote
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.likely_causes import BOOT_TROUBLE
 from adbgate.android.properties import BOOT_COMPLETED
 from adbgate.model.cause import Cause
-from adbgate.model.errors import DeviceUnreachable, QueryFailed
+from adbgate.model.errors import AnotherDevice, DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.monitors.monitor import Monitor
 from adbgate.session.probe import Probe
@@ -33,15 +31,22 @@ class BootMonitor(Monitor):
         was, self.last_seen = self.boot_ids[-1], ""
         try:
             self.last_seen = probe.ask(BOOT_ID)
-        except DeviceUnreachable:
+        except DeviceUnreachable as lost:
             # A reboot ends the transport, so only a new one can show that this is what happened.
             explaining = Probe(probe.session, counts=False)
-            with suppress(QueryFailed):
+            try:
                 probe.session.transport.pin(probe.options.query_timeout)
-                if (boot_id := explaining.ask(BOOT_ID)) != was:
-                    probe.trail = explaining.trail
-                    return rebooted(was, boot_id)
-            raise
+                boot_id = explaining.ask(BOOT_ID)
+            except AnotherDevice as error:
+                if not error.boot_id:
+                    lost.reason = error.reason
+                boot_id = error.boot_id or was
+            except QueryFailed:
+                boot_id = was
+            if boot_id == was:
+                raise lost from None
+            probe.trail = explaining.trail
+            return rebooted(was, boot_id)
         return None if self.last_seen == was else rebooted(was, self.last_seen)
 
 

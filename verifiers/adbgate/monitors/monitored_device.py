@@ -1,5 +1,6 @@
 """Keeps one device in sight, from before the first check until after the last."""
 
+import hashlib
 import socket
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
@@ -9,26 +10,27 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from adbgate.adb.identity import Identity
 from adbgate.android.clock import BOOT_ID, BOOT_TIME, NOW
 from adbgate.android.crashes.excused import ExcusedCrashes
-from adbgate.android.identity import Identity, identity
+from adbgate.android.identity import identity
 from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.android.properties import BOOT_COMPLETED, PROPERTIES
 from adbgate.android.root import set_root
 from adbgate.android.window import Timeline
 from adbgate.changes.account import ChangeAccount
-from adbgate.changes.leftovers import put_back_leftovers
+from adbgate.changes.leftovers import Leftovers
 from adbgate.changes.restoring import Restorer
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed, query_failed
-from adbgate.model.record import SINCE_NOW, Check, DeviceRecord, Status
+from adbgate.model.record import SERIAL_HASH, SINCE_NOW, Check, DeviceRecord, Status
 from adbgate.monitors.boot import BootMonitor
 from adbgate.monitors.crashes import CrashMonitor
 from adbgate.monitors.monitor import Monitor
 from adbgate.monitors.restarts import ExpectedRestarts, RestartMonitor, ServerState
 from adbgate.monitors.waiting import wait_until_up
-from adbgate.session.events import Emit
+from adbgate.session.events import Emit, SecondName
 from adbgate.session.probe import Probe
 from adbgate.session.query import Question
 from adbgate.session.session import Session
@@ -84,9 +86,8 @@ class MonitoredDevice:
             boot_ids=self._boot.boot_ids,
         )
         self._follows_log = False
-        self._identity: Identity | None = None
         self._keeps_root = False
-        self.changes = ChangeAccount(target.name, emit)
+        self.changes = ChangeAccount(session, emit)
         self.restorer = Restorer(session, self.changes, self, emit)
         session.state(Timeline).first_answers = self.opening
         session.excuse = partial(session.state(ExcusedCrashes).excuse, session)
@@ -114,36 +115,38 @@ class MonitoredDevice:
         self.current.stop_fetching()
         self.current, self.explaining = SharedAnswers(), SharedAnswers()
 
-    def open(self, boots: dict[str, str] | None = None) -> None:
-        """Pins the device and takes the first look.
+    def open(self, other_name: Callable[[str], str] = lambda boot_id: "") -> None:
+        """Pin the device and take the first look.
 
-        `boots` tells which name has claimed each boot id: a device under a second name is left alone.
+        `other_name` gives the name under which this very device is checked, if there is one.
         """
         options, probe = self.session.options, Probe(self.session)
         if options.wait:
-            wait_until_up(self.session, options.wait, partial(setattr, self, "waiting_for"))
+            wait_until_up(self.session, options.wait, partial(setattr, self, "waiting_for"), anew=True)
             self.waiting_for = ""
         try:
-            self.session.transport.pin(options.query_timeout)
+            self.session.transport.pin(options.query_timeout, anew=True)
             self._boot.start(probe)
+            self.session.transport.remember(Identity(self.boot_id))
         except DeviceUnreachable as error:
             self._report_unreachable(error)
             return
         except QueryFailed as error:
             self._emit(probe.as_check(query_failed(error), "run:boot id", "boot id"))
-        name = self._record.name
-        if boots is None or all(boots.setdefault(boot, name) == name for boot in self._boot.boot_ids):
+        self.same_as = other_name(self.boot_id) if self.boot_id else ""
+        if self.same_as:
+            self._emit(SecondName(self._record.name, self.same_as))
+        else:
             self.reachable = True
-            put_back_leftovers(self.session, self.changes, self._emit)
+            Leftovers(self.session, self.changes, self._emit).settle()
             self._pinned.set_result(None)
             self._take_first_look()
-        else:
-            self.same_as = boots[self._boot.boot_ids[0]]
-            # Another fingerprint would show that this is no second name. An older recording has no answer.
-            with suppress(QueryFailed):
-                values = replace(probe, counts=False).ask(PROPERTIES).values
-                self._record.fingerprint = values.get("ro.build.fingerprint", "")
         self._update()
+
+    @property
+    def boot_id(self) -> str | None:
+        """The boot that the device should be in. None if it never gave one."""
+        return self._boot.boot_ids[-1] if self._boot.boot_ids else None
 
     @property
     def answered_at_the_end(self) -> bool:
@@ -182,7 +185,7 @@ class MonitoredDevice:
                 monitor.excuse(before, after)
 
     def set_root(self, probe: Probe, wanted: bool, timeout: float = ROOT_SECONDS) -> None:
-        """adbd comes back on a new transport. Its boot id shows that the device behind it is the same."""
+        """Restart adbd with or without root. The device must come back in the same boot."""
         __tracebackhide__ = True
         self.forget_answers()
         with self.changes.making(probe, "root" if wanted else "unroot"):
@@ -193,11 +196,6 @@ class MonitoredDevice:
                 self._confirm_boot(probe)
             self._catch_up_with_the_log()
 
-    def reach_again(self, probe: Probe) -> None:
-        """After the transport was lost, which has failed the run already."""
-        self.session.transport.pin(self.session.options.query_timeout)
-        self._confirm_identity(probe)
-
     def reboot(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
         """The old boot gets its closing look, and the new one the checks that the old one got first."""
         __tracebackhide__ = True
@@ -205,17 +203,18 @@ class MonitoredDevice:
             self._reboot(probe, timeout)
 
     def _confirm_boot(self, probe: Probe) -> None:
-        if (boot_id := probe.ask(BOOT_ID)) not in self._boot.boot_ids[-1:] and self._boot.boot_ids:
-            self._confirm_identity(probe)
+        if self.boot_id not in (boot_id := probe.ask(BOOT_ID), None):
             raise ActionFailed(f"the device came back in another boot, {boot_id}")
 
-    def _confirm_identity(self, probe: Probe) -> None:
-        """Another device gets no further command."""
-        was = self._identity
-        if was and not was.is_same_device(now := identity(probe)):
-            self.reachable = False
-            self.session.transport.give_up(f"another device has taken its serial, with {now}")
-            raise ActionFailed(f"another device came back: it has {now}, and the run's had {was}")
+    def _note_identity(self, probe: Probe) -> None:
+        """Record which device and build this boot is, and tell the transport."""
+        probe = replace(probe, shared=probe.shared or SharedAnswers())
+        values, who = probe.ask(PROPERTIES).values, identity(probe, self.boot_id)
+        self.session.transport.remember(who)
+        self._record.fingerprint = who.fingerprint or ""
+        self._record.build = {name: values[name] for name in BUILD_PROPERTIES if name in values}
+        if who.serial_number:
+            self._record.build[SERIAL_HASH] = hashlib.sha256(who.serial_number.encode()).hexdigest()[:16]
 
     def _catch_up_with_the_log(self) -> None:
         """The stream ends with adbd. A look on each side of that keeps the gap short."""
@@ -241,12 +240,10 @@ class MonitoredDevice:
         self.session.state(Timeline).rebooted = True
         self.forget_answers()
         if self._keeps_root:
-            self._confirm_identity(fresh)
+            self._note_identity(fresh)
             set_root(fresh, True, ROOT_SECONDS)
             self._confirm_boot(fresh)
         self.opening = self.current
-        with suppress(QueryFailed):
-            self._confirm_identity(Probe(self.session, self.opening))
         self._take_first_look()
         self.wait_for_log()
         self._update()
@@ -269,9 +266,7 @@ class MonitoredDevice:
                 monitor.start(probe)
                 self._monitors.append(monitor)
         with suppress(QueryFailed):
-            values, self._identity = probe.ask(PROPERTIES).values, identity(probe)
-            self._record.fingerprint = self._identity.fingerprint
-            self._record.build = {name: values[name] for name in BUILD_PROPERTIES if name in values}
+            self._note_identity(probe)
 
     def _take_closing_look(self) -> str:
         """Reports whatever is new. Gives the boot id, read last, or "" if the look did not finish."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.properties import BOOT_COMPLETED
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
-from adbgate.model.errors import QueryFailed
+from adbgate.model.errors import AnotherDevice, QueryFailed
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
@@ -15,8 +15,13 @@ PAUSE = 0.5
 SHORTEST_ATTEMPT = 2
 
 
-def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None], old_boot: str = "") -> str:
-    """Gives "" once the device is up, on another boot than `old_boot`; or what it still lacks."""
+def wait_until_up(
+    session: Session, seconds: float, tell: Callable[[str], None], old_boot: str = "", *, anew: bool = False
+) -> str:
+    """Return "" once the device is up, on another boot than `old_boot`; or else what it still lacks.
+
+    Raises AnotherDevice, unless `anew` lets any device with the serial be the one.
+    """
     started = time.monotonic()
     deadline = started + seconds
 
@@ -25,7 +30,10 @@ def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None],
 
     while True:
         try:
+            session.transport.pin(timeout(), anew=anew)
             lacking = _lacking(session, timeout, old_boot)
+        except AnotherDevice:
+            raise
         except QueryFailed as error:
             lacking = f"the device ({error.reason})"
         if not lacking:
@@ -38,7 +46,6 @@ def wait_until_up(session: Session, seconds: float, tell: Callable[[str], None],
 
 def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> str:
     probe = Probe(session, counts=False)
-    session.transport.pin(timeout())
     if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout())) == old_boot:
         return "a new boot"
     if probe.ask(replace(BOOT_COMPLETED, timeout=timeout())) != "1":

@@ -89,7 +89,7 @@ def _placed(file: Staged, device: str, folders: Sequence[Path]) -> Attachment:
     path = f"{ATTACHMENTS}/{_plain(device) or 'device'}-{stem}.{_mark(file.sha256)}{suffix}"
     for folder in folders:
         (folder / ATTACHMENTS).mkdir(parents=True, exist_ok=True)
-        copy_file(Path(file.path), folder / path)
+        copy_file(Path(file.path), folder / path, file.mode)
     return Attachment(path=path, sha256=file.sha256, size=file.size, kind=file.kind, title=file.title)
 
 

@@ -13,6 +13,7 @@ from adbgate.reports.wording import (
     first_few,
     headline,
     measurements,
+    repeat_within,
     soak_account,
     suspects,
 )
@@ -63,7 +64,11 @@ def code(text: str) -> str:
 
 
 def _item(check: Check, record: Record) -> str:
-    facts = [("expected", check.expected), ("seen", check.seen), ("repeat", check.repeat)]
+    facts = [
+        ("expected", check.expected),
+        ("seen", check.seen),
+        ("repeat", repeat_within(check, TEXT_LENGTH)),
+    ]
     facts += [("likely", line) for line in check.diagnosis[:2]] + [("time", line) for line in dates_of(check)]
     below = "".join(f"\n  - {name}: {code(text)}" for name, text in facts if text)
     return f"**{check.status}** {code(describe(check, record))}{below}"

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from adbgate._util.console import safe_lines
+from adbgate._util.console import LINE_LENGTH, safe_lines
 from adbgate._util.text import counted
 from adbgate.model.record import ATTACHMENTS, NOTE, Check, DeviceRecord, Record, Status
 from adbgate.model.verdict import decide, describe
@@ -16,6 +17,7 @@ from adbgate.reports.wording import (
     first_few,
     may_be_the_lab,
     measurements,
+    repeat_within,
     soak_account,
     status_word,
     waiver_accounts,
@@ -84,7 +86,9 @@ def _names(device: DeviceRecord) -> str:
 
 
 def _nearby(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    with suppress(ValueError, FileNotFoundError):  # The working folder may have been removed.
+        return path.relative_to(Path.cwd())
+    return path
 
 
 def _explanation(check: Check, record: Record) -> Iterator[str]:
@@ -92,7 +96,8 @@ def _explanation(check: Check, record: Record) -> Iterator[str]:
         yield from (f"      {line}" for line in check.details if line.startswith(NOTE))
         return
     lab = f"{check.cause} (this may be the lab, not the build)" if may_be_the_lab(check, record) else ""
-    facts = [("expected", check.expected), ("seen", check.seen), ("cause", lab), ("repeat", check.repeat)]
+    repeat = repeat_within(check, LINE_LENGTH - 20)
+    facts = [("expected", check.expected), ("seen", check.seen), ("cause", lab), ("repeat", repeat)]
     facts += [("likely", line) for line in check.diagnosis] + [
         ("time", line) for line in dates(check.details)
     ]

@@ -188,5 +188,10 @@ def dates_of_the_window(record: Record) -> list[str]:
     return dates([f"since={record.options.since}", *(check.message for check in record.checks)])
 
 
+def repeat_within(check: Check, length: int) -> str:
+    """Return its command whole or not at all, since a part of one may do something else."""
+    return check.repeat if len(check.repeat) <= length else "# too long to show here: see report.html"
+
+
 def in_words(cause: Cause) -> str:
     return cause.replace("_", " ")

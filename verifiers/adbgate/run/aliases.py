@@ -1,46 +1,54 @@
-"""One device under two names counts once."""
+"""Devices that give one boot id: two names of one device, or containers, or copies of a snapshot."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from adbgate.model.record import Check, Command, DeviceRecord, Status
 
 
+def boots_told_apart(devices: Iterable[DeviceRecord]) -> set[str]:
+    """Return the boot ids that serial numbers prove to belong to several devices."""
+    hashes = defaultdict(set)
+    for device in devices:
+        for boot in device.boot_ids:
+            hashes[boot].add(device.serial_hash)
+    return {boot for boot, found in hashes.items() if len(found) > 1 and all(found)}
+
+
 def contradicted_boots(devices: Iterable[DeviceRecord]) -> dict[str, str]:
-    """Each boot id that was given with several fingerprints, and the words that say so."""
-    builds: dict[str, dict[str, str]] = defaultdict(dict)
+    """Return each boot id that one device seems to have given with several fingerprints, and why that is."""
+    apart = boots_told_apart(devices := list(devices))
+    builds: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for device in devices:
         if device.boot_ids and device.fingerprint.strip():
             # The fingerprint is read again after each reboot, which may bring another build.
-            builds[device.boot_ids[-1]].setdefault(device.fingerprint, device.name)
+            boot = device.boot_ids[-1]
+            builds[boot, device.serial_hash if boot in apart else ""].setdefault(
+                device.fingerprint, device.name
+            )
     return {
         boot: "is a contradiction, as one boot has one fingerprint: "
         + ", ".join(f"{build} on {name}" for build, name in sorted(names.items()))
-        for boot, names in builds.items()
+        for (boot, _), names in builds.items()
         if len(names) > 1
     }
 
 
 def without_aliases(
-    devices: Iterable[DeviceRecord], checks: Iterable[Check], commands: Iterable[Command]
+    devices: Iterable[DeviceRecord],
+    same_as: Mapping[str, str],
+    checks: Iterable[Check],
+    commands: Iterable[Command],
 ) -> tuple[list[DeviceRecord], set[str]]:
-    """The devices to keep, with `aliases` filled in; and the dropped names, whose checks and commands go too.
+    """Return the devices to keep, with `aliases` filled in, and the second names that are dropped.
 
-    Names that gave one boot id are one device, unless their fingerprints differ. A name under which anything
-    went wrong is never dropped.
+    A name under which anything went wrong is never dropped.
     """
-    devices = list(devices)
     troubled = {check.device for check in checks if check.status is Status.FAIL}
     troubled |= {command.device for command in commands if command.error and command.counts}
-    contradicted = contradicted_boots(devices)
-    by_boot = defaultdict(list)
-    for device in devices:
-        boots = [boot for boot in device.boot_ids if boot not in contradicted]
-        by_boot[boots[0] if boots else device.name].append(device)
-    aliases = {}
-    for names in by_boot.values():
-        kept = max(names, key=lambda device: (device.name in troubled, bool(device.closing_boot_id)))
-        aliases[kept.name] = [d.name for d in names if d is not kept and d.name not in troubled]
-    dropped = {name for names in aliases.values() for name in names}
-    return [replace(d, aliases=aliases.get(d.name, [])) for d in devices if d.name not in dropped], dropped
+    dropped = same_as.keys() - troubled
+    aliases = defaultdict(list)
+    for name in sorted(dropped):
+        aliases[same_as[name]].append(name)
+    return [replace(one, aliases=aliases[one.name]) for one in devices if one.name not in dropped], dropped

@@ -28,6 +28,7 @@ from adbgate.model.verdict import how_far, is_cut_short, waiver_of
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes
+from adbgate.run.masked import mask_record, masks_for
 from adbgate.run.measurements import Measurements
 from adbgate.run.rounds import Key, Rounds, worse
 from adbgate.session.events import (
@@ -40,6 +41,8 @@ from adbgate.session.events import (
     Refusal,
     RoundBegan,
     RoundEnded,
+    SecondName,
+    Secret,
     Setup,
     Stopped,
     Timer,
@@ -64,6 +67,8 @@ class ResultCollector:
     pytest_status: int = 0
     _stopped: str = ""
     _devices: dict[str, DeviceRecord] = field(default_factory=dict)
+    _same_as: dict[str, str] = field(default_factory=dict)
+    _secrets: set[Secret] = field(default_factory=set)
     _commands: dict[str, Command] = field(default_factory=dict)
     _changes: dict[str, Change] = field(default_factory=dict)
     _checks: dict[tuple[str, str], Check] = field(default_factory=dict)
@@ -82,6 +87,10 @@ class ResultCollector:
                 self.setup = event
             case Plan():
                 self._plan = event
+            case SecondName():
+                self._same_as[event.name] = event.same_as
+            case Secret():
+                self._secrets.add(event)
             case Written():
                 files = self._plan.suite.files | dict.fromkeys(sorted(event.labels), WRITTEN)
                 self._plan = replace(self._plan, suite=replace(self._plan.suite, files=files))
@@ -150,7 +159,7 @@ class ResultCollector:
         commands = list((self._rounds.commands(checks.values()) | self._commands).values())
         self.collected = list(dict.fromkeys([*self._rounds.collected(), *self.collected]))
         known = [self._devices[name] for name in setup.devices if name in self._devices]
-        devices, dropped = without_aliases(known, list(checks.values()), commands)
+        devices, dropped = without_aliases(known, self._same_as, list(checks.values()), commands)
         names = tuple(name for name in setup.devices if name not in dropped)
         record = Record(
             source=setup.source,
@@ -189,6 +198,10 @@ class ResultCollector:
             reached = tuple(name for name in names if name not in lost)
             record.checks += self._faults_of_a_green_run(record.checks, reached)
         record.checks = with_common_causes(record)
+        mask_record(record, masks := masks_for(self._secrets, record))
+        self.collected = [
+            replace(one, excerpt=tuple(map(masks.apply, one.excerpt))) for one in self.collected
+        ]
         return record
 
     @property
@@ -232,16 +245,8 @@ class ResultCollector:
             suite=self._plan.suite,
             waivers=list(self._waivers.values()),
         )
-        aliases = self._second_names(lines)
-        skips = (line for line in lines if line.status is Status.SKIP and line.device not in aliases)
+        skips = (line for line in lines if line.status is Status.SKIP and line.device not in self._same_as)
         return Status.PASS if all(waiver_of(line, so_far) for line in skips) else Status.SKIP
-
-    def _second_names(self, lines: list[Check]) -> set[str]:
-        """Nothing runs under a name whose boot another name has claimed."""
-        busy = {line.device for line in lines if line.cause is not Cause.NOT_RUN}
-        boots = {name: one.boot_ids[0] for name, one in list(self._devices.items()) if one.boot_ids}
-        claimed = {boot for name, boot in boots.items() if name in busy}
-        return {name for name, boot in boots.items() if name not in busy and boot in claimed}
 
     def _lines(self, found: dict[Key, Check], devices: tuple[str, ...]) -> list[Check]:
         checks = dict(found)

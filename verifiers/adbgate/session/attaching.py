@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from adbgate._util.stored import open_regular
 from adbgate._util.text import as_text, quote, shorten
+from adbgate._util.writing import no_wider_than
 from adbgate.session.probe import Probe
 from adbgate.session.staging import PIECE, LeftOut, stage
 
@@ -39,6 +40,7 @@ def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[
     title, used = shorten(as_text(name)), probe.session.state(Allowance)
     with ExitStack() as opened:
         pieces = _pieces_of(data, opened)
+        mode = no_wider_than(os.stat(data).st_mode) if isinstance(data, os.PathLike) else 0o666
         try:
             if used.files >= MOST_FILES or used.size >= MOST_BYTES:
                 raise LeftOut(f"tests have attached {MOST_FILES} files or {MOST_BYTES >> 20} MiB already")
@@ -47,7 +49,7 @@ def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[
             probe.listener.attached((), (f"{quote(title)}: {error}",))
         else:
             used.files, used.size = used.files + 1, used.size + file.size
-            probe.listener.attached((file,), ())
+            probe.listener.attached((replace(file, mode=mode),), ())
 
 
 def _pieces_of(data: object, opened: ExitStack) -> Iterable[bytes]:

@@ -42,6 +42,22 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class SecondName:
+    """`name` is proven to lead to the device that is checked as `same_as`, so nothing runs under it."""
+
+    name: str
+    same_as: str
+
+
+@dataclass(frozen=True)
+class Secret:
+    """Text that no report may hold."""
+
+    text: str = field(repr=False)
+    stand_in: str
+
+
+@dataclass(frozen=True)
 class Written:
     """The labels of files that were taken for the suite's data, and that the run itself changed."""
 
@@ -121,6 +137,8 @@ class Finished:
 Event = (
     Setup
     | Plan
+    | SecondName
+    | Secret
     | Written
     | Timer
     | Additions

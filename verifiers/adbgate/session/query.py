@@ -4,7 +4,7 @@ import io
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from adbgate._util.text import decode, quote, shorten
@@ -72,6 +72,12 @@ class Query(Generic[T_co]):
     """For a binary answer: turns the parsed value into the text that the evidence keeps."""
     from_suite: bool = False
     """The suite chose this command. Its program is then under test, and no tool of adbgate's."""
+    private: bool = False
+    """Its standard output holds what the suite did not ask about, so the evidence never keeps it."""
+    shown: str = ""
+    """What the evidence calls it, if the command holds a secret."""
+    to_repeat: str = ""
+    """A command that shows a person the same, if this one would not."""
 
     def __post_init__(self) -> None:
         # An empty command would open an interactive shell, and adbd ends a command at a NUL.
@@ -82,7 +88,7 @@ class Query(Generic[T_co]):
 
     def read(self, answer: Answer) -> T_co:
         if answer.exit_code not in self.exit_codes:
-            raise Garbled(answer.complaint())
+            raise Garbled((replace(answer, stdout_bytes=b"") if self.private else answer).complaint())
         return self.parse(answer)
 
 

@@ -16,11 +16,12 @@ from adbgate.adb.transport import Transport
 from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
 from adbgate.model.record import Command, RunOptions
 from adbgate.model.waivers import Waivers
-from adbgate.session.query import Answer, Procedure, Query, Question
+from adbgate.session.query import Answer, Query, Question
 
 T = TypeVar("T")
 
 KEPT_BYTES = 32 * 1024
+NOT_KEPT = "[not kept, as it may be private]\n"
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,15 @@ class Reply(Generic[T]):
 
 class Session:
     def __init__(
-        self, target: Target, transport: Transport, options: RunOptions, keep: Callable[[Command], None]
+        self,
+        target: Target,
+        transport: Transport,
+        options: RunOptions,
+        keep: Callable[[Command], None],
+        worker: str = "",
     ) -> None:
+        self.id_prefix = f"{target.name}#{worker and worker + '-'}"
+        """Starts the ids in the record. A worker that replaces a dead one must not reuse that one's."""
         self.target = target
         self.transport = transport
         self.options = options
@@ -68,10 +76,11 @@ class Session:
         return found
 
     def send(self, query: Question[T], *, counts: bool, batch: Batch | None = None) -> Reply[T]:
+        private, shown = (query.private, query.shown) if isinstance(query, Query) else (False, "")
         command = Command(
-            id=f"{self.target.name}#{next(self._numbers)}",
+            id=f"{self.id_prefix}{next(self._numbers)}",
             device=self.target.name,
-            command=query.command,
+            command=shown or query.command,
             started_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
             duration_ms=0,
             counts=counts,
@@ -98,7 +107,7 @@ class Session:
             raise
         finally:
             command.duration_ms = round((time.monotonic() - started) * 1000)
-            _keep_output(command, stream, transcript)
+            _keep_output(command, stream, NOT_KEPT if private and stream.stdout else transcript)
             # An error's frames can hold the stream in a cycle until the next garbage collection.
             stream.stdout.clear()
             stream.stderr.clear()
@@ -106,15 +115,13 @@ class Session:
         if not isinstance(outcome, DeviceUnreachable):
             self.answered = True
         if isinstance(outcome, QueryFailed):
-            outcome.serial, outcome.command = self.target.serial, query.command
+            outcome.serial, outcome.command = self.target.serial, command.command
             outcome.stdout, outcome.stderr, outcome.exit_code = command.stdout, command.stderr, command.status
-        if isinstance(query, Procedure):
-            return Reply(command, outcome, to_repeat=query.to_repeat)
-        if why := self.excuse(query, command):
+        if isinstance(query, Query) and (why := self.excuse(query, command)):
             command.counts = False
             self.keep(command)
             return Reply(command, Unobservable(why), excused=True)
-        return Reply(command, outcome)
+        return Reply(command, outcome, to_repeat=query.to_repeat)
 
     def _exchange(self, query: Query[T], stream: ShellStream) -> T:
         try:
@@ -133,7 +140,7 @@ def _keep_output(command: Command, stream: ShellStream, transcript: str | None) 
     command.status = stream.status
     command.stdout, command.stderr = _ends(stdout), _ends(stream.stderr)
     command.output_bytes = len(stream.stdout) + len(stream.stderr)
-    command.cut = max(len(stream.stdout), len(stdout), len(stream.stderr)) > KEPT_BYTES
+    command.cut = max(len(stdout), len(stream.stderr)) > KEPT_BYTES
 
 
 def _ends(output: bytearray) -> str:

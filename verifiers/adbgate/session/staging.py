@@ -26,6 +26,8 @@ class Staged:
     title: str
     sha256: str
     size: int
+    mode: int = 0o666
+    """The most that its copies may have."""
 
     def discard(self) -> None:
         with suppress(OSError):

@@ -167,6 +167,9 @@ class TypeText(Arguments):
     def refuse_bad_input(self) -> None:
         check_text(self.text)
 
+    def subject(self) -> str:
+        return ""
+
 
 class ExpectCrash(Arguments):
     process: OneLine

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
+from adbgate._util.signals import STOPPING
 from adbgate._util.sockets import demand_sockets
 from adbgate.adb.address import Target
 from adbgate.lab import options
@@ -150,7 +151,7 @@ def _run_spec(
         args += options.soak_words(run)
         if run.since is not None:
             args.append(f"--since={run.since}")
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    handlers = {number: signal.getsignal(number) for number in STOPPING}
     path = _suite_of(feature)
     with started([str(path), *(["-pno:cacheprovider"] if path.is_dir() else []), *args], env) as child:
         collector = follow(child, "project" if path.is_dir() else "plain")

@@ -9,6 +9,7 @@ from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.text import decode
 from adbgate.adb.address import Server, Target
+from adbgate.adb.identity import Identity
 from adbgate.android.clock import BOOT_TIME
 from adbgate.lab.cuttlefish import group_state
 from adbgate.model.errors import ActionFailed, QueryFailed
@@ -59,11 +60,14 @@ class Restart:
         ]
 
     def run(self) -> dict[str, dict[str, str]]:
-        before = {}
+        before, serial_numbers = {}, {}
         for target in self.targets:
             # An instance that does not answer is the usual reason for a full image.
             with suppress(QueryFailed):
-                before[target.name] = read_baseline(device_at(target, self._options))
+                device = device_at(target, self._options)
+                before[target.name] = read_baseline(device)
+                who = device.probe.session.transport.identify(self._options.query_timeout)
+                serial_numbers[target.name] = who.serial_number
                 say(f"ok    baseline of {target.name}")
         Deployment.withdraw(self._feature)
         self._log.write_bytes(b"")
@@ -78,12 +82,19 @@ class Restart:
             started, _ = self._cvd("start")
             if down := [f"{target.name}: {target.missing}" for target in started if target.missing]:
                 raise ActionFailed("; ".join(down))
-        return {target.name: self._confirm(target, *before.get(target.name, ("", ""))) for target in started}
+        return {
+            one.name: self._confirm(one, serial_numbers.get(one.name), *before.get(one.name, ("", "")))
+            for one in started
+        }
 
-    def _confirm(self, target: Target, baseline: str, old_boot: str) -> dict[str, str]:
+    def _confirm(
+        self, target: Target, serial_number: str | None, baseline: str, old_boot: str
+    ) -> dict[str, str]:
         device = device_at(target, self._options)
+        # The new image may be of any build, so only a serial number can tell the instance from a stranger.
+        device.probe.session.transport.remember(Identity(serial_number=serial_number))
         with step(f"new boot of {target.name}"):
-            boot_id = await_boot(device, old_boot)
+            boot_id = await_boot(device, old_boot, anew=not serial_number)
             baseline = baseline or format_epoch(device.probe.ask(BOOT_TIME))
         confirm_files(device, self._build, f" on {target.name}")
         with step(f"compare the image on {target.name}"):

@@ -43,11 +43,11 @@ def read_baseline(device: Device) -> tuple[str, str]:
     return format_epoch(probe.ask(NOW)), probe.ask(BOOT_ID)
 
 
-def await_boot(device: Device, old_boot: str, advice: str = "") -> str:
-    """Gives the new boot's id."""
+def await_boot(device: Device, old_boot: str, advice: str = "", *, anew: bool = False) -> str:
+    """Return the new boot's id. `anew` is for a device that was not reached before."""
     wait = device.probe.options.wait
     tell_once = cache(lambda lacking: say(f"      waiting for {lacking}"))
-    if lacking := wait_until_up(device.probe.session, wait, tell_once, old_boot):
+    if lacking := wait_until_up(device.probe.session, wait, tell_once, old_boot, anew=anew):
         raise ActionFailed(f"after {wait:g} s, still waiting for {lacking}. {advice}".rstrip())
     return device.probe.ask(BOOT_ID)
 

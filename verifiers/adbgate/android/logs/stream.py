@@ -11,13 +11,12 @@ from adbgate.android.logs.follower import FOLLOW, Follower
 from adbgate.android.logs.losses import Loss, LossFinder
 from adbgate.android.logs.search import Search
 from adbgate.android.logs.store import Block, RecordStore
-from adbgate.android.logs.text import LogRecord, dump_command, printed
+from adbgate.android.logs.text import LogRecord, dump_command
 from adbgate.model.errors import Garbled, QueryFailed
 from adbgate.session.probe import Probe
 from adbgate.session.query import Procedure
 from adbgate.session.session import Session
 
-_LINES_IN_EVIDENCE = 100
 _MOST_SEARCHED_BLOCKS = 50_000
 
 
@@ -151,13 +150,11 @@ class DeviceLog:
 
 
 def _account(look: Look) -> str:
-    """For the evidence: what came since the look before."""
-    start = max(look.began_at, look.position - _LINES_IN_EVIDENCE)
+    """For the evidence: how much came since the look before. The lines are not the suite's to pass on."""
     lines = [f"{counted(look.position, 'record')} in this boot, {look.position - look.began_at} of them new"]
     if look.interruption:
         lines.append(f"the stream was interrupted: {look.interruption}")
     lines += (f"{buffer} has lost records: {loss.why}" for buffer, loss in look.losses.items())
-    lines += map(printed, look.log.find(Search(), start, look.position))
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -1,6 +1,8 @@
 """Taps, keys and text. Android tells only that it took an event, so what follows needs a check."""
 
 import re
+import shlex
+from dataclasses import replace
 
 from adbgate.android.screen.keys import key_word
 from adbgate.android.screen.ui import ui
@@ -10,6 +12,8 @@ from adbgate.session.query import tell
 
 LONGEST_TEXT = 1000
 _NODES_NAMED = 3
+TYPED = "TYPED-TEXT"
+_SHORTEST_MASKED = 4
 
 
 def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
@@ -37,13 +41,28 @@ def check_text(text: str) -> None:
 
 
 def type_text(probe: Probe, text: str) -> None:
-    # `input text` turns %s into a space, and has no escape for it.
-    for piece in re.split("(?<=%)(?=s)", text):
+    for piece in _pieces(text):
         _inject(probe, "text", piece)
+
+
+def traces_of_typing(text: str) -> dict[str, str]:
+    """Return the texts by which a report could give it away, each with its stand-in."""
+    fields = {text, *re.split(r"[\t\n]", text), *_pieces(text)}
+    commands = {shlex.join(["input", "text", piece]): f"input text {TYPED}" for piece in _pieces(text)}
+    # Shorter ones would match all over a report.
+    return commands | {field: TYPED for field in fields if len(field.strip()) >= _SHORTEST_MASKED}
+
+
+def _pieces(text: str) -> list[str]:
+    """`input text` turns %s into a space, and has no escape for it."""
+    return re.split("(?<=%)(?=s)", text)
 
 
 def _inject(probe: Probe, *words: str) -> None:
     """`input` is silent when it works."""
-    answer = probe.ask(tell("input", *words))
+    query = tell("input", *words)
+    if words[0] == "text":
+        query = replace(query, shown=f"input text {TYPED}", to_repeat="dumpsys window displays")
+    answer = probe.ask(query)
     if answer.exit_code or answer.stdout_bytes or answer.stderr_bytes:
         raise ActionFailed(f"input gave {answer.complaint()}")

@@ -55,7 +55,7 @@ def screenshot(probe: Probe, display: int = 0) -> bytes:
         if physical is None:
             raise probe.cannot_see(f"has no screenshot: display {display} is not a physical display")
         command += f" -d {physical}"
-    png = probe.ask(Query(command, parse_png))
+    png = probe.ask(Query(command, parse_png, to_repeat=f"{command} >/dev/null"))
     if len(png) <= KEPT_BYTES:
         probe.screenshots.append(png)
     return png

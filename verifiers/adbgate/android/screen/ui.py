@@ -126,10 +126,13 @@ def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
     # A failed dump leaves an older file in place, so no path is used twice.
     path = f"/data/local/tmp/adbgate-ui-{probe.session.transport.token()}.xml"
     live, seconds = replace(probe, shared=None), timeout or max(DUMP_SECONDS, probe.options.query_timeout)
+    again = f"{command} {path} && cat {path}; rm -f {path}"
     try:
-        if problem := live.ask(Query(f"{command} {path}", parse_dump_problem, timeout=seconds)):
+        if problem := live.ask(
+            Query(f"{command} {path}", parse_dump_problem, timeout=seconds, to_repeat=again)
+        ):
             raise probe.cannot_see(f"cannot be seen: uiautomator says {quote(problem)}")
-        return live.ask(Query(f"cat {path}", parse_hierarchy, (0, 1)))
+        return live.ask(Query(f"cat {path}", parse_hierarchy, (0, 1), private=True, to_repeat=again))
     finally:
         with suppress(QueryFailed):
             evidence_only(probe).ask(Query(f"rm -f {path}", whole_answer))

@@ -1,5 +1,6 @@
 """The suite that a gate asks for, worked out from its files. No test is imported, and so no pytest."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -12,6 +13,10 @@ from adbgate.model.record import WRITTEN, Record, Waiver
 from adbgate.run import bundled, suite
 from adbgate.run.source_tests import decorated, defined_in, parse, tags_in
 from adbgate.version import FIRST_RELEASE
+
+_NAMED_BY_TYPED_TEXT = "0.2.0"
+"""In its reports, the id of a `type_text` table holds the text."""
+_TYPING = re.compile("::type_text( |$)")
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,9 @@ class ExpectedSuite:
 
     def _other_checks(self, record: Record) -> Iterator[str]:
         required, known = record.suite.required, (*self.baseline, *self.own)
+        if record.adbgate_version == _NAMED_BY_TYPED_TEXT:
+            # The hashes have shown that the tables are the same.
+            known = (*(one for one in known if not _TYPING.search(one)), *filter(_TYPING.search, required))
         made = {check_id for check_id in required if check_id.partition("::")[0] in self.open_files}
         present = {*required, *map(_without_parameters, made)}
         if lacking := [check_id for check_id in known if check_id not in present]:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import DeviceRecord, Record
-from adbgate.run.aliases import contradicted_boots
+from adbgate.run.aliases import boots_told_apart, contradicted_boots
 
 _Key = tuple[str, ...]
 
@@ -84,6 +84,7 @@ def _makes_good(later: Attempt, lost: Attempt) -> bool:
 def _grouped(attempts: list[Attempt], doubtful: set[_Key]) -> list[list[Attempt]]:
     """Attempts that share a key are one device, also by way of a third."""
     silent = {_name_key(a.device, a.device.name) for a in attempts if not a.device.answered}
+    apart = boots_told_apart(attempt.device for attempt in attempts)
     leaders = list(range(len(attempts)))
 
     def leader(index: int) -> int:
@@ -94,7 +95,7 @@ def _grouped(attempts: list[Attempt], doubtful: set[_Key]) -> list[list[Attempt]
 
     first_with: dict[_Key, int] = {}
     for index, attempt in enumerate(attempts):
-        for key in set(_keys(attempt.device, silent)) - doubtful:
+        for key in set(_keys(attempt.device, silent, apart)) - doubtful:
             leaders[leader(index)] = leader(first_with.setdefault(key, index))
     groups = defaultdict(list)
     for index, attempt in enumerate(attempts):
@@ -102,8 +103,9 @@ def _grouped(attempts: list[Attempt], doubtful: set[_Key]) -> list[list[Attempt]
     return list(groups.values())
 
 
-def _keys(device: DeviceRecord, silent: set[_Key]) -> Iterator[_Key]:
-    yield from (("boot", boot_id) for boot_id in (*device.boot_ids, device.closing_boot_id) if boot_id)
+def _keys(device: DeviceRecord, silent: set[_Key], apart: set[str]) -> Iterator[_Key]:
+    for boot in filter(None, (*device.boot_ids, device.closing_boot_id)):
+        yield ("boot", boot, device.serial_hash) if boot in apart else ("boot", boot)
     if device.serial:
         yield ("serial", device.host, device.server, device.serial)
     yield from silent & {_name_key(device, name) for name in (device.name, *device.aliases)}

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from adbgate._util.stored import sha256_of
+from adbgate._util.credentials import is_credential_file
+from adbgate._util.stored import open_regular, sha256_of
 from adbgate.model.record import Record
 
 PAGE = "HANDOFF.md"
@@ -14,6 +15,9 @@ PROFILES = "fake"
 WAIVERS = "waivers.toml"
 CHAIN = "chain.json"
 BUILD_LOG = "build.log"
+
+CREDENTIAL = "looks like a credential"
+_SEARCHED_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -48,12 +52,14 @@ class Handoff:
     fake: str = ""
     """What --fake-device takes: a bundled name or a path in the zip. Empty when there is none."""
 
-    def add(self, name: str, file: HashedFile) -> bool:
-        """Gives whether the file is as it was in the run. Otherwise it is left out, with a note."""
+    def add(self, name: str, file: HashedFile | bytes, *, of_the_host: bool = True) -> bool:
+        """Return whether it is packed. One that has changed, or looks like a credential, gets a note."""
         # On Windows a backslash would start a folder, and perhaps one outside the zip's.
-        fault = (
-            file.fault() if name.isprintable() and "\\" not in name else "has a name that no zip can carry"
-        )
+        fault = "" if name.isprintable() and "\\" not in name else "has a name that no zip can carry"
+        if isinstance(file, HashedFile):
+            fault = fault or file.fault()
+        if not fault and of_the_host and is_credential_file(name, _start_of(file)):
+            fault = CREDENTIAL
         if fault:
             self.notes.append(f"left out: {name} {fault}")
         else:
@@ -62,3 +68,10 @@ class Handoff:
 
     def holds(self, folder: str) -> bool:
         return any(name.startswith(f"{folder}/") for name in self.members)
+
+
+def _start_of(file: HashedFile | bytes) -> bytes:
+    if isinstance(file, bytes):
+        return file
+    with open_regular(file.path) as opened:
+        return opened.read(_SEARCHED_BYTES)

@@ -6,10 +6,19 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from adbgate._util.credentials import is_credential_file
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most
 from adbgate._util.text import visible
-from adbgate.history.handoff.contents import CHAIN, PROFILES, RECORDING, WAIVERS, Handoff, HashedFile
+from adbgate.history.handoff.contents import (
+    CHAIN,
+    CREDENTIAL,
+    PROFILES,
+    RECORDING,
+    WAIVERS,
+    Handoff,
+    HashedFile,
+)
 from adbgate.history.handoff.restating import waivers_as_toml
 from adbgate.history.handoff.suite_files import add_suite
 from adbgate.model.record import Record
@@ -81,8 +90,12 @@ def _report_in(file: Path, name: str, evidence: Evidence) -> bytes | None:
 def _add_attachments(handoff: Handoff, folder: Path) -> None:
     for attachment in handoff.record.all_attachments():
         path = folder / attachment.path
-        if Path(os.path.realpath(path)).is_relative_to(folder):
-            handoff.add(attachment.path, HashedFile(path, attachment.sha256))
+        is_a_tests = attachment.kind == "file"
+        # The stored name has lost a leading dot, and gained a mark.
+        if is_a_tests and is_credential_file(attachment.title, b""):
+            handoff.notes.append(f"left out: {attachment.path} {CREDENTIAL}")
+        elif Path(os.path.realpath(path)).is_relative_to(folder):
+            handoff.add(attachment.path, HashedFile(path, attachment.sha256), of_the_host=is_a_tests)
         else:
             handoff.notes.append(
                 f"left out: {attachment.path} is a link that leads out of the report's folder"

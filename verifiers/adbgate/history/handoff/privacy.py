@@ -2,7 +2,7 @@
 
 from adbgate.history.handoff.contents import BUILD_LOG, CHAIN, RECORDING, SUITE, Handoff
 
-WARNING = "Nothing in this zip is masked. Read it before you share it. It may hold:"
+WARNING = "Files that look like credentials are left out. What is in this zip may hold:"
 
 _OF_ATTACHMENTS = {
     "log": "whatever any app logged, such as accounts, locations and tokens",
@@ -18,8 +18,8 @@ _OF_ATTACHMENTS = {
 def private_data(handoff: Handoff) -> list[str]:
     """One line for each part that the zip holds."""
     lines = [
-        "reports: serials, host names, adb servers' addresses, and commands with their output, such as "
-        "properties, log lines, screenshots and any secret that a test used"
+        "reports: serials, host names, adb servers' addresses, screenshots, and what the suite asked "
+        "about, with the answers"
     ]
     kinds = {each.kind for each in handoff.record.all_attachments() if each.path in handoff.members}
     if kinds:
@@ -27,7 +27,9 @@ def private_data(handoff: Handoff) -> list[str]:
             "attachments: " + "; ".join(text for kind, text in _OF_ATTACHMENTS.items() if kind in kinds)
         )
     if RECORDING in handoff.members:
-        lines.append("recording: every answer of the devices, uncut, perhaps with the whole log")
+        lines.append(
+            "recording: all that --record kept, unmasked: every property, typed text, perhaps the log"
+        )
     if handoff.holds(SUITE):
         lines.append("suite: your tests' source and data, and build outputs that they compare with")
     if BUILD_LOG in handoff.members or CHAIN in handoff.members:

@@ -167,4 +167,5 @@ def _add_settings(handoff: Handoff, project: Project, folder: str) -> None:
                 f"left out: the settings of {label} are missing or have changed since the run"
             )
             handoff.suite_is_whole = False
-    handoff.members.setdefault(f"{folder}/{name}", settings_as_file(name, settings).encode())
+    if (path := f"{folder}/{name}") not in handoff.members:
+        handoff.suite_is_whole &= handoff.add(path, settings_as_file(name, settings).encode())

@@ -12,12 +12,12 @@ from pydantic import ValidationError
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most, refuse_newer
 from adbgate._util.text import visible
-from adbgate._util.writing import replace_files
 from adbgate.history.release.overview import FORMAT_VERSION, Overview
 from adbgate.model.record import Result
 from adbgate.reports.embedded import is_summary_page
 from adbgate.reports.junit import add_element, add_properties, junit_text
 from adbgate.reports.reading import MOST_BYTES
+from adbgate.reports.replacing import replace_reports
 from adbgate.reports.templating import environment, stylesheet
 from adbgate.reports.writers import EVIDENCE, HTML, JUNIT
 
@@ -28,7 +28,7 @@ _CLOSE = "</script></body></html>"
 def open_release_folder(folder: Path, now: datetime) -> None:
     """Comes before anything can be refused, so that no older PASS is left behind."""
     if os.path.lexists(folder / EVIDENCE) or (
-        (folder / HTML).exists() and not is_summary_page(folder / HTML)
+        (folder / HTML).exists() and (folder / HTML).stat().st_size and not is_summary_page(folder / HTML)
     ):
         raise Refused(
             visible(f"--report-dir: {folder} holds another report, which would be lost: name a new folder")
@@ -41,8 +41,7 @@ def open_release_folder(folder: Path, now: datetime) -> None:
 
 def write_release(folder: Path, overview: Overview) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        replace_files(folder, {JUNIT: _junit(overview), HTML: _page(overview)})
+        replace_reports(folder, {JUNIT: _junit(overview), HTML: _page(overview)})
     except OSError as error:
         raise Refused(visible(f"cannot write the release page to {folder}: {error.strerror}")) from None
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from adbgate._util.clock import now
+from adbgate._util.masking import Masks
 from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.model.errors import Garbled, QueryFailed, Unobservable
 from adbgate.session.probe import Probe
@@ -23,6 +24,7 @@ class Asker:
     def __init__(self, session: Session, seconds: float, gone: str = "") -> None:
         """`gone` says why the device is not to be asked at all."""
         live = session.transport.unrecorded()
+        self.masks = session.state(Masks)
         self._gone = gone if live else "a replay asks no device"
         self._seconds, self._deadline = seconds, now() + seconds
         self._session = Session(session.target, live or session.transport, session.options, lambda _: None)

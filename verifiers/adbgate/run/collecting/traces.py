@@ -59,7 +59,8 @@ class Traces:
             process = one.process_in(answer)
             if not (process and suspect.process) or is_the_same_process(process, suspect.process):
                 title = f"{TITLES[trace]} of {suspect.process or process or 'an unnamed process'}"
-                return stage([answer.stdout_bytes], f"{one.name}.txt", trace, title, LARGEST_TRACE)
+                text = self._asker.masks.apply_to_bytes(answer.stdout_bytes)
+                return stage([text], f"{one.name}.txt", trace, title, LARGEST_TRACE)
         raise LeftOut("the device has none")
 
     def _ask(self, query: Query[T]) -> T:

@@ -128,7 +128,7 @@ class WindowLog:
         read = lru_cache(maxsize=4)(Part.read)
         with tempfile.TemporaryFile() as scratch:
             for part, first in sorted(steps, key=lambda step: _distance(step[1], anchors)):
-                text = self._text_of(read(part), first - part.first)
+                text = asker.masks.apply_to_bytes(self._text_of(read(part), first - part.first))
                 if (room := room - len(text) - _ROOM_FOR_MARKS) < 0:
                     why = f"the text {too_large(TEXT_LIMIT)}"
                 elif asker.is_late and places:

@@ -10,6 +10,7 @@ from typing import BinaryIO, Literal
 
 from adbgate._util.text import decode
 from adbgate.adb.frames import ShellStream
+from adbgate.adb.identity import Identity
 from adbgate.adb.transport import Piece, Stream, Transport
 from adbgate.model.cause import Cause
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
@@ -39,9 +40,9 @@ class RecordingTransport(Transport):
         self._reboots = 0
         self._numbers = itertools.count(1)
 
-    def pin(self, timeout: float) -> None:
+    def pin(self, timeout: float, *, anew: bool = False) -> None:
         with self._keeping(self._begin("pin"), ShellStream()):
-            self._live.pin(timeout)
+            self._live.pin(timeout, anew=anew)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         with self._keeping(self._begin("shell", command), stream):
@@ -95,8 +96,11 @@ class RecordingTransport(Transport):
         self._emit(replace(self._begin("token"), stdout=token.encode()))
         return token
 
-    def give_up(self, why: str) -> None:
-        self._live.give_up(why)
+    def remember(self, identity: Identity) -> None:
+        self._live.remember(identity)
+
+    def identify(self, timeout: float) -> Identity:
+        return self._live.identify(timeout)
 
     def unrecorded(self) -> Transport:
         return self._live
@@ -144,7 +148,7 @@ class ReplayTransport(Transport):
     def can_answer(self, command: str) -> bool:
         return command in self._commands
 
-    def pin(self, timeout: float) -> None:
+    def pin(self, timeout: float, *, anew: bool = False) -> None:
         if not (exchange := self._next("pin")):
             raise DeviceUnreachable("the recording holds no further attempt to reach it")
         _raise_failure(exchange)

@@ -68,7 +68,9 @@ def _transcript(values: Mapping[str, str]) -> str:
     return "".join(f"{name}={value}\n" for name, value in values.items())
 
 
-CONFIG = Query("cat /proc/config.gz", parse_config, (0, 1), transcript=_transcript)
+CONFIG = Query(
+    "cat /proc/config.gz", parse_config, (0, 1), transcript=_transcript, to_repeat="zcat /proc/config.gz"
+)
 
 _UNLISTED = "is not in the kernel's configuration: it is mistyped, or depends on an option that is off"
 

@@ -1,6 +1,7 @@
-"""Names processes, so that a run knows who started it even when its environment was cleared."""
+"""Names processes and users. A run then knows who started it, even when its environment was cleared."""
 
 import os
+import pwd
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,3 +15,10 @@ def lineage() -> Iterator[str]:
             after_name = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
             yield f"{pid}@{int(after_name[19])}"
             pid = int(after_name[1])
+
+
+def user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:  # A container may run under a uid that has no name.
+        return str(uid)

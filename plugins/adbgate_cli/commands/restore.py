@@ -1,0 +1,75 @@
+"""`adbgate restore`"""
+
+import argparse
+import os
+from contextlib import ExitStack
+
+from adbgate._util.console import say
+from adbgate._util.masking import Masks
+from adbgate._util.refusal import Refused
+from adbgate._util.sockets import demand_sockets
+from adbgate.changes.leftovers import Leftovers
+from adbgate.lab import options
+from adbgate.lab.lab import Lab
+from adbgate.lab.leases import lease_for_run
+from adbgate.model.errors import NoLease
+from adbgate.model.record import Change, Check
+from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.session.events import Event
+from adbgate_cli.arguments import add_run_options
+
+_OPTIONS = ("--serial", "--cvd-group", "--connect", "--query-timeout", "--lease-wait")
+
+
+def run(args: list[str]) -> int:
+    given = _parser().parse_args(args)
+    chosen = options.validate(given, os.environ, "adbgate restore")
+    demand_sockets()
+    events: list[Event] = []
+    with ExitStack() as cleanup:
+        try:
+            lab = Lab(lease_for_run(chosen, cleanup, acts=True), chosen, events.append)
+        except NoLease as error:
+            raise Refused(f"no lease: {error}") from None
+        clean = [_restore(lab.ready(name), events, forget=given.forget) for name in lab.names]
+    say("RESTORE OK" if all(clean) else "RESTORE FAILED")
+    return 0 if all(clean) else 1
+
+
+def _restore(device: MonitoredDevice, events: list[Event], *, forget: bool) -> bool:
+    """Opening the device has put back what is easy. Return whether nothing is left after the rest."""
+    name = device.session.target.name
+    stuck: list[Event] = []
+    if device.reachable:
+        insist = None if forget else device
+        Leftovers(device.session, device.changes, stuck.append, insist=insist, forget=forget).settle()
+    else:
+        stuck = [event for event in events if isinstance(event, Check) and event.device == name]
+    changes = {one.what: one for one in events if isinstance(one, Change) and one.device == name}
+    for change in changes.values():
+        if change.outcome == "put back" or (change.outcome == "not put back" and forget and not stuck):
+            say(
+                f"ok    {change.what}: {'put back' if change.outcome == 'put back' else 'forgotten'} [{name}]"
+            )
+    masks = device.session.state(Masks)
+    say(
+        *(
+            masks.apply(f"FAIL  {one.subject} {one.message} [{name}]")
+            for one in stuck
+            if isinstance(one, Check)
+        )
+    )
+    return not stuck
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="adbgate restore",
+        description="Puts back the values that earlier runs on this host left on a device. "
+        "Unlike a run, it takes root or reboots where it must.",
+        epilog="Exit status: 0 when nothing is left, 1 when something is, 2 when it is refused.",
+        allow_abbrev=False,
+    )
+    add_run_options(parser, lambda flag: flag in _OPTIONS)
+    parser.add_argument("--forget", action="store_true", help="leave what does not simply go back, for good")
+    return parser

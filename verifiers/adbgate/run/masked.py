@@ -1,0 +1,37 @@
+"""Takes secrets out of a finished record. Ids stay as they are, since other fields point to them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from adbgate._util.masking import Masks
+from adbgate.model.record import Record
+from adbgate.session.events import Secret
+
+_OF_A_CHECK = "message", "expected", "seen", "repeat", "details", "diagnosis", "crashes"
+
+
+def masks_for(secrets: Iterable[Secret], record: Record) -> Masks:
+    """Leave out text that a waiver quotes: the gate must find it again in the check's line."""
+    masks = Masks()
+    for secret in secrets:
+        if not any(secret.text in waiver.fails_with for waiver in record.waivers):
+            masks.add(secret.text, secret.stand_in)
+    return masks
+
+
+def mask_record(record: Record, masks: Masks) -> None:
+    for part, names in _texts_of(record) if masks else ():
+        for name in names:
+            value = getattr(part, name)
+            setattr(part, name, masks.apply(value) if isinstance(value, str) else [*map(masks.apply, value)])
+
+
+def _texts_of(record: Record) -> Iterator[tuple[Any, tuple[str, ...]]]:
+    failing_round = record.soak.first_failing.checks if record.soak and record.soak.first_failing else []
+    for check in (*record.checks, *failing_round):
+        yield check, _OF_A_CHECK
+        yield from ((each, ("value",)) for each in check.properties)
+        yield from ((each, ("content",)) for each in check.extras if not each.mime_type)
+    yield from ((command, ("command", "stdout", "stderr", "error")) for command in record.commands)
+    yield from ((change, ("what",)) for change in record.changes)
+    yield from ((waiver, ("covered",)) for waiver in record.waivers)
