@@ -28,7 +28,7 @@ def check_good_answer(query, text, value):
     assert read(query, text) == value
     assert query.read(Answer(good.replace(b"\n", b"\r\n"), b"WARNING: linker\n")) == value
     for status in (1, 255):
-        with pytest.raises(Garbled, match=f"^exit status {status}: "):
+        with pytest.raises(Garbled, match=f"^exit status {status}" + ("$" if query.private else ": ")):
             query.read(Answer(good, b"", status))
 
     @given(st.integers(0, len(good) - 1), st.integers(0, 9), st.binary(max_size=6) | st.just(b"9" * 5000))

@@ -23,8 +23,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A shell's background job ignores SIGINT, and so would every run that a test means to interrupt.
+# A shell's background job ignores these, and so would every run that a test means to interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

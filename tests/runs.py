@@ -9,7 +9,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,6 +81,7 @@ class Project:
         self.server = server
         self.device = server.devices[0]
         self.all_serials = "--serial=" + ",".join(server.serials)
+        self._servers = ExitStack()
         self._started: list[subprocess.Popen[str]] = []
         self._env: Env = {name: text for name, text in os.environ.items() if not name.startswith(_LEFT_OUT)}
         self._env |= {
@@ -121,6 +122,12 @@ class Project:
         self._started.append(process)
         return process
 
+    def second_name(self) -> str:
+        """Serve the first device through another server too, until the project ends."""
+        other = self._servers.enter_context(FakeServer([]))
+        other.devices.append(self.device)
+        return f"{self.device.serial}@127.0.0.1:{other.port}"
+
     def evidence(self, folder: str = "reports/latest") -> Any:
         return json.loads((self.path / folder / "evidence.json").read_bytes())
 
@@ -140,6 +147,7 @@ class Project:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.communicate()
+        self._servers.close()
 
 
 def wait_until(condition: Callable[[], object]) -> None:

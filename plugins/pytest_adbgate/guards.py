@@ -82,6 +82,7 @@ def mask_report(report: pytest.TestReport, masks: Masks) -> None:
     """Keep what was typed out of pytest's own tracebacks and reports, which show a call's arguments."""
     if masks:
         report.sections = [(title, masks.apply(text)) for title, text in report.sections]
+        report.user_properties = [(key, masks.apply(str(value))) for key, value in report.user_properties]
         if report.failed and (masked := masks.apply(report.longreprtext)) != report.longreprtext:
             report.longrepr = masked
 

@@ -26,7 +26,7 @@ def leased(options: Options, config: pytest.Config, cleanup: ExitStack, *, acts:
     return replace(options, targets=tuple(lease_for_run(options, cleanup, acts=acts)))
 
 
-def make_lab(options: Options, emit: Emit, cleanup: ExitStack, worker: str) -> Lab:
+def make_lab(options: Options, emit: Emit, cleanup: ExitStack, worker: str = "") -> Lab:
     return Lab(targets_of(options, cleanup), options, emit, worker)
 
 

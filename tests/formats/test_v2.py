@@ -32,7 +32,8 @@ def printed(capsys, command, *words):
 
 
 def outcomes(record):
-    return sorted((check.id, check.status, check.cause) for check in record.checks)
+    """The id of a table that types no longer holds the text."""
+    return sorted((check.id.removesuffix(" hello"), check.status, check.cause) for check in record.checks)
 
 
 @pytest.mark.parametrize(

@@ -187,13 +187,13 @@ def test_too_few_devices_is_incomplete_however_the_test_takes_them(project):
 
 
 def test_a_second_name_is_no_second_device(tmp_path):
-    with open_project(tmp_path, {}, {}, {}) as project:
-        project.server.devices[2].boot_id = project.device.boot_id
+    with open_project(tmp_path, {}, {}) as project:
+        second = f"--serial={project.second_name()}"
         project.write({"test_a.py": PAIR + "        assert b.serial == 'fake-1'\n"})
-        project.verify("test_a.py", "--serial=fake-0,fake-2").ends("INCOMPLETE").shows(
+        project.verify("test_a.py", "--serial=fake-0", second).ends("INCOMPLETE").shows(
             "SKIP  test_a.py::test_pair needs 2 devices, and 2 were named, which turned out to be 1 device"
         )
-        project.verify("test_a.py", project.all_serials, *XDIST).ends("PASS")
+        project.verify("test_a.py", project.all_serials, second, *XDIST).ends("PASS")
         assert statuses(project, "test_pair") == ["PASS", "PASS"]
 
 

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from adbgate_fake import FakeServer, profile_from
-from runs import VERIFY, finish, open_project, wait_until
+from runs import ADBGATE, VERIFY, finish, open_project, wait_until
 
 XDIST = ("-pxdist", "-n2")
 SUITE = {
@@ -89,11 +89,9 @@ def test_other_devices_are_asked_while_one_hangs_but_no_check_runs_ahead(tmp_pat
 
 
 def test_a_device_counts_once_under_two_spellings_and_another_server_is_reached(tmp_path):
-    with open_project(tmp_path, {}, {}) as project, FakeServer([profile_from({})]) as other:
-        project.server.devices[1].boot_id = project.device.boot_id
-        serials = (
-            f"--serial=fake-0,fake-1,fake-0@localhost:{project.server.port},fake-0@127.0.0.1:{other.port}"
-        )
+    with open_project(tmp_path) as project, FakeServer([profile_from({})]) as other:
+        ours = f"fake-0,{project.second_name()},fake-0@localhost:{project.server.port}"
+        serials = f"--serial={ours},fake-0@127.0.0.1:{other.port}"
         project.verify(serials).ends("PASS").shows("SUMMARY PASS=10 ")
         assert [len(device["aliases"]) for device in project.evidence()["devices"]] == [1, 0]
         assert "service list" in other.devices[0].commands
@@ -160,3 +158,30 @@ def test_one_boot_id_under_two_fingerprints_is_not_one_device(tmp_path):
             f"SKIP  boot id {boot} is a contradiction"
         )
         assert [device["aliases"] for device in project.evidence()["devices"]] == [[], []]
+
+
+def test_two_names_of_one_device_replay_as_one(project):
+    project.verify(f"--serial=fake-0,{project.second_name()}", "--record=a.json").ends("PASS")
+    project.verify("--replay=a.json").ends("PASS").shows("SUMMARY PASS=5 ")
+
+
+@pytest.mark.parametrize(
+    ("serial_numbers", "as_two"), [(("", ""), "INCOMPLETE"), (("A", "A"), "INCOMPLETE"), (("A", "B"), "PASS")]
+)
+def test_devices_with_one_boot_id_are_both_checked_and_count_as_two_only_on_proof(
+    tmp_path, serial_numbers, as_two
+):
+    with open_project(tmp_path, *({"properties": {"ro.serialno": one}} for one in serial_numbers)) as project:
+        project.server.devices[1].boot_id = project.device.boot_id
+        project.verify(project.all_serials, "--record=a.json").ends("PASS").shows("SUMMARY PASS=10 ")
+        project.run(*ADBGATE, "gate", "reports/latest", "--devices=2").ends(as_two)
+        project.verify("--replay=a.json").ends("PASS").shows("SUMMARY PASS=10 ")
+        del project.server.devices[1].services["sidebar"]
+        project.verify(project.all_serials).ends("FAIL")
+
+
+def test_containers_of_two_builds_on_one_kernel_are_no_contradiction(tmp_path):
+    builds = ({"properties": {"ro.serialno": name, "ro.build.fingerprint": name}} for name in "AB")
+    with open_project(tmp_path, *builds) as project:
+        project.server.devices[1].boot_id = project.device.boot_id
+        project.verify(project.all_serials).ends("PASS")

@@ -1,15 +1,18 @@
 """When values go back, in whole runs."""
 
 import os
+import re
 import signal
+import time
 
 import pytest
 
-from adbgate.adb.address import Server, Target
-from adbgate.adb.shared_files import shared_file
 from adbgate_fake import Fault
-from runs import VERIFY, finish, wait_until
+from pytest_adbgate.interrupts import ECHO_SECONDS
+from runs import ADBGATE, PYTEST, VERIFY, finish, wait_until
 
+WORKERS = "-pxdist.plugin", "-n1"
+PUT_BACK = 'changed: set_setting global a = "1", which was unset: put back'
 SETS_AND_WAITS = """
 import time
 
@@ -17,7 +20,7 @@ def test_a(device):
     device.set_setting("global", "a", "1")
     device.set_setting("global", "a", "2")
     device.shell("echo ready")
-    time.sleep(50)
+    time.sleep(100)
 """
 
 
@@ -25,9 +28,9 @@ def settings(project):
     return project.device.profile.settings
 
 
-def started(project, *args):
+def started(project, *args, command=VERIFY):
     project.write({"test_a.py": SETS_AND_WAITS})
-    process = project.start(*VERIFY, "test_a.py", *args)
+    process = project.start(*command, "test_a.py", *args)
     wait_until(lambda: "echo ready" in project.device.commands)
     return process
 
@@ -70,22 +73,72 @@ def test_a_value_lasts_as_long_as_the_test_or_fixture_that_set_it(project):
     run.shows('changed: set_setting global a = "fixture", which was unset: put back')
 
 
-def test_a_value_goes_back_after_a_timeout(project):
-    finish(started(project, "-ppytest_timeout", "--timeout=3")).ends("FAIL")
+@pytest.mark.parametrize("workers", [(), WORKERS], ids=["alone", "workers"])
+@pytest.mark.parametrize("method", ["signal", "thread"])
+def test_a_value_goes_back_after_a_timeout(project, method, workers):
+    limit = "-ppytest_timeout", "--timeout=3", f"--timeout-method={method}"
+    finish(started(project, *limit, *workers)).ends("FAIL").shows(PUT_BACK)
     assert settings(project) == {}
 
 
-def test_a_value_goes_back_after_ctrl_c(project):
+@pytest.mark.parametrize(
+    ("command", "number", "send"),
+    [
+        (VERIFY, signal.SIGINT, os.killpg),
+        (VERIFY, signal.SIGHUP, os.killpg),
+        (VERIFY, signal.SIGQUIT, os.kill),
+        (PYTEST, signal.SIGQUIT, os.killpg),
+        ((*VERIFY, *WORKERS), signal.SIGTERM, os.kill),
+        ((*VERIFY, *WORKERS), signal.SIGHUP, os.killpg),
+        ((*PYTEST, *WORKERS), signal.SIGTERM, os.kill),
+    ],
+)
+def test_a_value_goes_back_after_a_signal(project, command, number, send):
+    process = started(project, command=command)
+    send(process.pid, number)
+    finish(process).ends("INCOMPLETE").shows(PUT_BACK)
+    assert settings(project) == {}
+
+
+def test_a_second_signal_from_a_ci_server_does_not_cut_the_putting_back_short(project):
     process = started(project)
-    os.killpg(process.pid, signal.SIGINT)
-    finish(process).ends("INCOMPLETE").shows('changed: set_setting global a = "1", which was unset: put back')
+    project.device.add_fault(Fault(command="^settings put", kind="delay", delay=2.5))
+    process.send_signal(signal.SIGINT)
+    wait_until(lambda: project.device.commands.count("settings put --user 0 global a 1") == 2)
+    time.sleep(ECHO_SECONDS + 0.2)
+    process.terminate()
+    finish(process).ends("INCOMPLETE").shows(PUT_BACK)
+
+
+def test_a_worker_ends_with_its_run(project):
+    """The worker holds the run's output open, so `finish` would wait for it."""
+    process = started(project, *WORKERS)
+    process.kill()
+    finish(process)
+    assert settings(project) == {"global.a": "2"}
+    project.verify().ends("PASS")
     assert settings(project) == {}
+
+
+def test_the_changes_of_a_worker_that_was_killed_are_in_the_report(project):
+    tests = """
+        import os
+
+        def test_a(device):
+            device.press("HOME")
+            os.kill(os.getpid(), 9)
+
+        def test_b(device):
+            device.press("BACK")
+    """
+    project.write({"test_a.py": tests})
+    project.verify("test_a.py", *WORKERS).ends("INCOMPLETE").shows("changed: press KEYCODE_HOME: done")
 
 
 def test_the_next_run_puts_back_what_a_killed_one_left_and_its_recording_replays(project):
     killed(project)
     project.verify("--record=a.json").ends("PASS").shows(
-        'changed: set_setting global a = "1", which an earlier run left: put back'
+        "changed: set_setting global a, which an earlier run left: put back"
     )
     assert settings(project) == {}
     assert "changed:" not in project.verify().ends("PASS").stdout
@@ -94,34 +147,39 @@ def test_the_next_run_puts_back_what_a_killed_one_left_and_its_recording_replays
 
 def test_the_next_run_says_what_it_could_not_put_back_until_someone_has(project):
     killed(project)
-    project.device.add_fault(Fault(command="^settings put", kind="error"))
+    project.device.add_fault(Fault(command="^settings delete", kind="error"))
     for _ in range(2):
-        project.verify().ends("INCOMPLETE").shows(
-            'SKIP  global a was not put back to "1": an earlier run left it'
-        )
+        project.verify().ends("INCOMPLETE").shows("SKIP  global a was not put back: an earlier run left it")
+    assert project.run(*ADBGATE, "restore").lines[-1] == "RESTORE FAILED"
     settings(project).clear()
     project.verify().ends("PASS")
 
 
-@pytest.mark.parametrize("since", ["someone has set it", "the build is another"])
-def test_a_value_that_may_not_be_the_killed_runs_is_left_alone(project, since):
+def test_a_value_that_someone_has_set_since_is_left_alone(project):
     killed(project)
-    if since == "someone has set it":
-        settings(project)["global.a"] = "theirs"
-    else:
-        project.device.properties["ro.build.fingerprint"] = "another"
-        project.verify().ends("INCOMPLETE")
-    before = dict(settings(project))
+    settings(project)["global.a"] = "theirs"
     project.verify().ends("PASS")
-    assert settings(project) == before
+    assert settings(project) == {"global.a": "theirs"}
 
 
-def test_a_damaged_journal_is_named(project):
-    target = Target("", project.device.serial, Server("127.0.0.1", project.server.port))
-    journal = shared_file(target, ".left-0.json")
-    journal.parent.mkdir(exist_ok=True)
-    journal.write_text('{"format_version": 1, "values": [{"action": "rm"}]}')
-    try:
-        project.verify().ends("INCOMPLETE").shows(f"SKIP  an earlier run may have left values: {journal}")
-    finally:
-        journal.unlink()
+@pytest.mark.parametrize(("option", "then"), [((), {}), (("--forget",), {"global.a": "2"})])
+def test_the_way_out_that_the_line_gives_works(project, option, then):
+    killed(project)
+    project.device.properties["ro.build.fingerprint"] = "another"
+    way_out = re.search("adbgate (restore .*)", project.verify().ends("INCOMPLETE").stdout)[1]
+    run = project.run(*ADBGATE, *way_out.split(), *option)
+    assert (run.status, run.lines[-1], len(run.lines), settings(project)) == (0, "RESTORE OK", 2, then)
+    project.verify().ends("PASS")
+
+
+def test_a_run_that_a_test_starts_sees_that_test_s_values(project):
+    test = f"""
+        import subprocess
+
+        def test_a(device):
+            device.set_setting("global", "a", "1")
+            subprocess.run({[*VERIFY, "--report-dir=inner"]}, check=True)
+            assert device.setting("global", "a") == "1"
+    """
+    project.write({"test_a.py": test})
+    project.verify("test_a.py").ends("PASS")

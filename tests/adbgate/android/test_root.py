@@ -34,7 +34,7 @@ def test_a_user_build_says_plainly_that_it_has_no_root(serve):
 
 def test_root_does_not_excuse_a_reboot(serve):
     device = opened_device(bench := serve())
-    bench.add_fault(command="boot_id", kind="silent-reboot", times=1)
+    bench.add_fault(command="boot_id", kind="silent-reboot", after=1, times=1)
     with pytest.raises(ActionFailed, match="came back in another boot"):
         device.root()
 
@@ -50,12 +50,13 @@ def test_root_does_not_excuse_a_reboot(serve):
 def test_another_device_behind_the_serial_gets_no_further_command(serve, was, now, is_another):
     device = opened_device(bench := serve({"properties": was}))
     device.root()
-    bench.transport.before_send = lambda _: "reboot" in bench.fake.steps and bench.fake.properties.update(now)
+    reboot = bench.fake.reboot
+    bench.fake.reboot = lambda: (bench.fake.properties.update(now), reboot())
     if not is_another:
         device.reboot()
         assert bench.fake.root
         return
-    with pytest.raises(ActionFailed, match="another device came back"):
+    with pytest.raises(DeviceUnreachable, match="another device has taken its serial"):
         device.reboot()
     sent = len(bench.fake.commands)
     with pytest.raises(DeviceUnreachable, match="another device has taken its serial"):

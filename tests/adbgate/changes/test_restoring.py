@@ -1,11 +1,14 @@
 import re
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from adbgate import ActionFailed, Unobservable
 from adbgate.model.record import Result, Status
 from adbgate.model.verdict import decide
-from fakes import opened_device
+from adbgate.reports.evidence_json import dump_evidence
+from fakes import opened_device, served
 
 FLAG = "com.android.sidebar.flags.panel"
 AWKWARD = 'it\'s $(a) "b"; c\nd'
@@ -54,8 +57,8 @@ def test_a_value_that_will_not_go_back_fails_the_run_and_the_others_still_do(ser
     bench.monitored.restorer.close()
     (line,) = bench.run_faults()
     assert (line.status, line.subject) == (Status.FAIL, "global b")
-    assert line.message.startswith('was not put back to unset: it reads back "2"')
-    assert line.details == ["by hand: adb -s fake-0 shell 'settings delete --user 0 global b'"]
+    assert line.message.startswith("was not put back: it reads back another value")
+    assert line.details[0].endswith(": adbgate restore --serial=fake-0")
     assert (bench.fake.properties["debug.a"], decide(bench.record()).result) == ("", Result.FAIL)
 
 
@@ -98,3 +101,63 @@ def test_a_flag_takes_effect_and_goes_back_on_each_release(serve, android, reboo
 def test_a_flag_that_cannot_be_set_says_why(serve, name, why):
     with pytest.raises(ActionFailed, match=why):
         opened_device(serve()).set_flag(name, False)
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20))
+@example("one\r\ntwo\r\n")
+@example("\n")
+@example("NULL")
+def test_a_value_goes_back_byte_for_byte(old):
+    with served() as bench:
+        device, fake = opened_device(bench), bench.fake
+        fake.profile.settings["global.a"] = fake.profile.device_config["a.b"] = fake.properties["debug.a"] = (
+            old
+        )
+        device.set_setting("global", "a", "new\r\n")
+        device.set_device_config("a", "b", "new\r\n")
+        device.set_property("debug.a", "new\r\n")
+        bench.monitored.restorer.close()
+        now = fake.profile.settings["global.a"], fake.profile.device_config["a.b"], fake.properties["debug.a"]
+        assert (now, bench.run_faults()) == ((old,) * 3, [])
+
+
+@pytest.mark.parametrize("old", ["caf\udce9", "0123456789" * 7000, "null"], ids=["latin-1", "70 kB", "null"])
+@pytest.mark.parametrize(
+    ("table", "call"), [("settings", "set_setting"), ("device_config", "set_device_config")]
+)
+def test_a_value_that_could_not_go_back_exactly_is_not_changed_unless_kept(serve, table, call, old):
+    device = opened_device(bench := serve())
+    (stored := getattr(bench.fake.profile, table))["global.a"] = old
+    with pytest.raises(Unobservable, match=r"global a could not be put back.*set keep"):
+        getattr(device, call)("global", "a", "1")
+    assert (stored["global.a"], bench.record().changes[0].outcome) == (old, "failed")
+    getattr(device, call)("global", "a", "1", keep=True)
+    assert stored["global.a"] == "1"
+
+
+def test_a_row_with_no_value_counts_as_unset(serve):
+    device = opened_device(bench := serve())
+    bench.add_fault(command="^settings list", kind="error", status=0, stdout="a=null\n", stderr="")
+    bench.add_fault(command="^content", kind="error", status=0, stdout="Row: 0 value=NULL\n", stderr="")
+    device.set_setting("global", "a", "1")
+    assert bench.fake.profile.settings == {"global.a": "1"}
+
+
+def test_nothing_is_changed_without_a_journal(serve, monkeypatch):
+    monkeypatch.setenv("ADBGATE_LOCK_DIR", "/dev/null/locks")
+    device = opened_device(bench := serve())
+    with pytest.raises(Unobservable, match="the host cannot keep its journal"):
+        device.set_setting("global", "a", "1")
+    assert bench.fake.profile.settings == {}
+
+
+def test_an_old_value_is_in_no_record_even_when_the_device_repeats_it(serve):
+    device = opened_device(bench := serve({"properties": {"persist.a": "tok-51c0ffee"}}))
+    bench.fake.root = True
+    device.set_property("persist.a", "1")
+    bench.add_fault(
+        command="^setprop", kind="error", stderr="Failed to set property 'persist.a' to 'tok-51c0ffee'."
+    )
+    bench.monitored.restorer.close()
+    assert "to 'OLD-VALUE'" in bench.run_faults()[0].message
+    assert "51c0ffee" not in dump_evidence(bench.record())

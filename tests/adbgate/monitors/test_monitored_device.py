@@ -73,7 +73,8 @@ def test_a_device_that_is_lost_before_the_closing_look_fails(serve):
     bench.fake.state = "offline"
     bench.monitored.close()
     assert said(bench) == [
-        "FAIL closing look query failed: the connection to the device was lost: device offline"
+        "FAIL closing look query failed: the connection to the device was lost: its state is offline; "
+        "also attached: none"
     ]
 
 

@@ -45,7 +45,7 @@ def test_a_file_that_cannot_be_placed_is_left_out(tmp_path):
 def test_on_a_full_disk_attachments_make_way_for_the_reports(tmp_path, monkeypatch):
     record, collector, folder = records.passing(), ResultCollector(), ReportFolder.create(str(tmp_path))
     collector.add(note(record))
-    write = folder_module.replace_files
+    write = folder_module.replace_reports
 
     def write_if_there_is_room(path, texts):
         if (path / "attachments").exists():
@@ -53,7 +53,7 @@ def test_on_a_full_disk_attachments_make_way_for_the_reports(tmp_path, monkeypat
         write(path, texts)
 
     monkeypatch.setattr(collector, "close", lambda *_: record)
-    monkeypatch.setattr(folder_module, "replace_files", write_if_there_is_room)
+    monkeypatch.setattr(folder_module, "replace_reports", write_if_there_is_room)
     assert publish(collector, folder) == 0
     stored = read_report(tmp_path)
     assert (stored.result, list(stored.all_attachments())) == ("PASS", [])

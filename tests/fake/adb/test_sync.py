@@ -1,5 +1,6 @@
 import struct
 
+from adbgate.adb.pinning import Pin
 from fakes import served
 
 
@@ -8,7 +9,8 @@ def test_a_push_needs_a_writable_place_and_stat_gives_what_was_sent(tmp_path):
     with served() as bench, path.open("rb") as file:
         bench.probe()
         assert bench.transport.push(file, "/data/local/tmp/a,b", 0o755, 10) == ""
-        with bench.transport.service("sync:", 10) as connection:
+        (pin := Pin(bench.target)).attach(10)
+        with pin.service("sync:", 10) as connection:
             connection.conn.sendall(b"STAT\x13\0\0\0/data/local/tmp/a,b")
             assert struct.unpack("<4sIII", connection.read(16)) == (
                 b"STAT",

@@ -29,7 +29,7 @@ _VALUE_NAME = re.compile(
 )
 _SWITCH = re.compile(r"[0-9]|true|false|on|off|enabled|disabled", re.IGNORECASE)
 _WORD = r"(?:[A-Z]?[a-z]{1,20}(?:[A-Z][a-z]{1,20}){0,6}[0-9]{0,2}|[A-Z]{1,16}|v?[0-9]{1,6}[a-z]{0,3})"
-_PLAIN_VALUE = re.compile(rf"[-/.]?{_WORD}(?:[-_.,:/= ]{{1,2}}{_WORD}){{0,15}}/?")
+_PLAIN_VALUE = re.compile(rf"[-/.]?{_WORD}(?:[-_.,/= ]{{1,2}}{_WORD}){{0,15}}/?")
 
 
 def is_credential_file(name: str, start: bytes) -> bool:

@@ -65,8 +65,9 @@ class Pin:
         with self._lock:
             if anew:
                 self._hold, self._known, self._answered_at = None, None, 0
-            if self._hold is None or self._hold.is_broken:
-                self._accept(self._find(timeout), timeout)
+            found, held = self._find(timeout), self._hold
+            if held is None or held.is_broken or held.transport_id != found.transport_id:
+                self._accept(found, timeout)
 
     def remember(self, identity: Identity) -> None:
         self._known = identity

@@ -48,10 +48,16 @@ class ReportFolder:
         record = Record(
             source=self.source, run_id=self.run_id, adbgate_version=__version__, started_at=self.started_at
         )
-        try:
-            replace_reports(self.path, {name: render(record) for name, render in PLACEHOLDER_WRITERS.items()})
-        finally:
-            remove_attachments(self.path, but_for=record)
+        errors = {}
+        for name, render in PLACEHOLDER_WRITERS.items():
+            try:
+                replace_reports(self.path, {name: render(record)})
+            except OSError as error:
+                errors[name] = error
+        remove_attachments(self.path, but_for=record)
+        if errors:
+            reasons = "; ".join(f"{name}: {error.strerror}" for name, error in errors.items())
+            raise OSError(next(iter(errors.values())).errno, reasons)
 
     def write(self, record: Record) -> None:
         """Writes the final reports. If it cannot, it leaves no PASS in any of them, and raises."""

@@ -27,7 +27,8 @@ def replace_reports(folder: Path, texts: dict[str, str]) -> None:
         replace_files(folder, texts)
     except OSError as error:
         older = [folder / name for name in texts if _is_ours(folder / name)]
-        raise OSError(error.errno, f"{error.strerror or error}{withdraw(older)}") from None
+        why = f"{error.strerror or error}{withdraw(older)}"
+        raise OSError(error.errno, why, error.filename2 or error.filename) from None
 
 
 def withdraw(paths: Iterable[Path]) -> str:
@@ -43,7 +44,7 @@ def withdraw(paths: Iterable[Path]) -> str:
             except OSError:
                 staying.append(path.name)
     names = ", ".join(staying)
-    return names and f"; an older result, perhaps a PASS, could not be removed and is still there: {names}"
+    return names and f", and the older {names} could not be removed, so it may still say PASS"
 
 
 def _is_ours(path: Path) -> bool:

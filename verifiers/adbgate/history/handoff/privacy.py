@@ -2,7 +2,7 @@
 
 from adbgate.history.handoff.contents import BUILD_LOG, CHAIN, RECORDING, SUITE, Handoff
 
-WARNING = "Files that look like credentials are left out. What is in this zip may hold:"
+WARNING = "This zip has no file that looks like a credential. It may hold:"
 
 _OF_ATTACHMENTS = {
     "log": "whatever any app logged, such as accounts, locations and tokens",
@@ -28,7 +28,7 @@ def private_data(handoff: Handoff) -> list[str]:
         )
     if RECORDING in handoff.members:
         lines.append(
-            "recording: all that --record kept, unmasked: every property, typed text, perhaps the log"
+            "recording: every answer and all typed text, as --record kept them, perhaps with the whole log"
         )
     if handoff.holds(SUITE):
         lines.append("suite: your tests' source and data, and build outputs that they compare with")
