@@ -96,7 +96,7 @@ class CannedTransport(Transport):
     def __init__(self, answers: dict[str, bytes]) -> None:
         self._answers = answers
 
-    def pin(self, timeout: float) -> None:
+    def pin(self, timeout: float, *, anew: bool = False) -> None:
         pass
 
     def _refuse(self, *args: object) -> NoReturn:

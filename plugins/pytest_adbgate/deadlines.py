@@ -20,8 +20,8 @@ QUERY_TIMEOUTS = 4
 class Deadlines:
     _item: pytest.Item
 
-    def __init__(self, query_timeout: float, emit: Emit, put_values_back: Callable[[], None]) -> None:
-        self._put_values_back = put_values_back
+    def __init__(self, query_timeout: float, emit: Emit, abandon: Callable[[], None]) -> None:
+        self._abandon = abandon
         self._timer: threading.Timer | None = None
         self._default = self._seconds = max(DEFAULT_SECONDS, QUERY_TIMEOUTS * query_timeout)
         self._emit = emit
@@ -62,7 +62,7 @@ class Deadlines:
         if settings.disable_debugger_detection or not is_debugging():
             try:
                 item.stash[RUNNING].record(timed_out(settings.timeout))
-                self._put_values_back()
+                self._abandon()
             finally:
                 timeout_timer(item, settings)
 

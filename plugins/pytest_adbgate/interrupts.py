@@ -38,7 +38,7 @@ class Interrupts:
 
     @contextmanager
     def held_off(self) -> Iterator[None]:
-        """Let only a second Ctrl-C end the block. A CI server sends several signals, and waits for none."""
+        """Let not even the first signal end the block."""
         self._is_held_off = True
         try:
             yield
@@ -46,8 +46,11 @@ class Interrupts:
             self._is_held_off = False
 
     def _interrupt(self, number: int, frame: object) -> None:
-        if self._last is None or now() - self._last > ECHO_SECONDS:
-            insists = self.seen and number == signal.SIGINT
+        """Of later signals only Ctrl-C counts: a CI server sends several, and teardown must outlast them."""
+        if self._last is None:
             self._last = now()
-            if insists or not self._is_held_off:
+            if not self._is_held_off:
                 raise KeyboardInterrupt
+        elif number == signal.SIGINT and now() - self._last > ECHO_SECONDS:
+            self._last = now()
+            raise KeyboardInterrupt

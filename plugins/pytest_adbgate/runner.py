@@ -37,7 +37,13 @@ class CheckRunner:
     _ordering: Ordering
 
     def __init__(
-        self, config: pytest.Config, lab: Lab, options: Options, emit: Emit, stop: Callable[[str], bool]
+        self,
+        config: pytest.Config,
+        lab: Lab,
+        options: Options,
+        emit: Emit,
+        stop: Callable[[str], bool],
+        abandon: Callable[[], None],
     ) -> None:
         self.lab = lab
         self._config = config
@@ -45,6 +51,7 @@ class CheckRunner:
         self._bugreport = options.bugreport
         self._emit = emit
         self._stop = stop
+        self._abandon = abandon
         self._devices: dict[str, Device] = {}
         self._fixtures: FixtureAnswers = {}
         self._all_devices: DeviceTuple | None = None
@@ -56,7 +63,7 @@ class CheckRunner:
     def start(self, files: SuiteFiles, labels: Labels) -> None:
         self.lab.waivers.add(files.waivers(self._options.waivers))
         self._labels = labels
-        self._deadlines = Deadlines(self._options.query_timeout, self._emit, self.lab.put_values_back)
+        self._deadlines = Deadlines(self._options.query_timeout, self._emit, self._abandon)
         guards.quieten(self._config)
         guards.report_thread_errors(self._emit)
         guards.report_unraisable_asserts(self._emit)

@@ -73,6 +73,7 @@ class Verification:
         self.interrupts = Interrupts()
         self.end_workers: Callable[[], None] = lambda: None
         """Set in pytest-xdist's controller."""
+        self.end_as_worker: Callable[[], None] = lambda: None
         self._cleanup = ExitStack()
 
     def prepare_output(self, given: Namespace) -> None:
@@ -161,7 +162,7 @@ class Verification:
         self.device_names = lab.names
         self.orders = replace(chosen, targets=tuple(lab.targets.values())), words
         self.emit(Setup(chosen.source, chosen.run, tuple(lab.names), chosen.report_dir))
-        return CheckRunner(self.config, lab, chosen, self.emit, self.stop)
+        return CheckRunner(self.config, lab, chosen, self.emit, self.stop, self.abandon)
 
     def _read_orders(self) -> tuple[options.Options, list[str]]:
         config = self.config
@@ -196,8 +197,17 @@ class Verification:
         if self.interrupts.seen:
             self.stop("interrupted")
 
+    def abandon(self) -> None:
+        """From a timeout's thread, which then ends the process: put values back, and report what is known."""
+        if self.runner:
+            self.runner.lab.put_values_back()
+        if self._folder:
+            self.stop("a test timed out")
+            publish(self._collector, self._folder, under_pytest=True)
+
     def end(self, status: int) -> int:
         if fleet.is_worker(self.config):
+            self.end_as_worker()  # An interrupt or a removed folder can keep pytest from `sessionfinish`.
             return status
         self.close_devices()
         self.emit(Finished(int(status)))

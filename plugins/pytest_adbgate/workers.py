@@ -33,8 +33,7 @@ def join(verification: Verification) -> None:
     if KEY in getattr(config, "workerinput", ()):
         channel, orders = config.workerinput[KEY]  # type: ignore[attr-defined]
         verification.orders = pickle.loads(orders)
-        config.pluginmanager.register(worker := Worker(verification, channel), "adbgate-worker")
-        config.add_cleanup(worker.finish)  # pytest leaves out `sessionfinish` when its folder has gone.
+        config.pluginmanager.register(Worker(verification, channel), "adbgate-worker")
     elif not fleet.is_worker(config) and hasattr(config.hook, "pytest_configure_node"):
         config.pluginmanager.register(Controller(verification), "adbgate-controller")
 
@@ -46,7 +45,7 @@ class Worker:
         self._verification = verification
         self._channel = channel
         self._is_done = False
-        verification.emit = self._send
+        verification.emit, verification.end_as_worker = self._send, self.pytest_sessionfinish
         channel.setcallback(self._obey, endmarker=None)
 
     def _send(self, event: Event) -> None:
@@ -71,9 +70,6 @@ class Worker:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        self.finish()
-
-    def finish(self) -> None:
         if self._verification.begun and not self._is_done:
             self._verification.close_devices()
         self._is_done = True

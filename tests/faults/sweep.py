@@ -24,7 +24,7 @@ from runs import PATIENCE
 Step = tuple[str, int]
 """A shell command, a batch of them or PIN, and how many times the run has sent it before."""
 
-PIN = "<device list and features>"
+PIN = "<device list, hold, serial and features>"
 TOKEN = "<token>"
 OPENING = b"OKAYOKAY"
 """The server's replies to the choice of a transport, and of the shell service."""
@@ -61,8 +61,11 @@ class Route(Transport):
         self._sent: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def pin(self, timeout: float) -> None:
-        self._take(PIN, self.line.pin)
+    def pin(self, timeout: float, *, anew: bool = False) -> None:
+        self._take(PIN, partial(self.line.pin, anew=anew))
+        if self.step != (PIN, 0):
+            self.proxy.trap = Trap()
+            self.line.pin(PATIENCE, anew=True)  # The run before this one may have broken the hold.
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         if not (stream.batch and stream.batch.fill(command, stream, self._send)):
@@ -115,7 +118,7 @@ Judge = Callable[[Record, Record, Step], None]
 def boundaries(name: str, heard: bytes) -> list[int]:
     """Where each status, length, frame header and payload starts."""
     if name == PIN:
-        return [0, 4, 8]
+        return [at for at in (0, 4, 8) if at < len(heard)]
     assert heard.startswith(OPENING)
     starts, at = [0, 4], len(OPENING)
     while at < len(heard):

@@ -1,5 +1,6 @@
 """What a suite typed, and what it did not ask about, is in nothing that people pass on."""
 
+import re
 import stat
 import zipfile
 
@@ -7,7 +8,7 @@ import pytest
 
 from runs import ADBGATE, open_project
 
-PASSWORD = "correct-horse-7"
+PASSWORD = "correct-horse-battery-staple-seven"
 PRIVATE = {
     "properties": {"persist.radio.imei": "secret-property", "debug.a": "secret-old-property"},
     "settings": {"secure.other": "secret-setting", "secure.token": "secret-old-setting"},
@@ -33,6 +34,9 @@ def test_acts(device, record_property):
     print(password)
     record_property("typed", password)
     assert device.ui(id="nothing") or device.package("a.b").installed or password == "other"
+
+def test_is_refused(device):
+    device.type_text("é" + os.environ["LAB_PASSWORD"][::-1])
 
 def test_diagnoses(device):
     assert device.setting("secure", "lost") or device.device_config("a", "lost") or device.getprop("a.b")
@@ -63,7 +67,9 @@ def test_no_output_of_a_failing_run_holds_a_secret(project, workers):
     outputs = packed(project)[1] | {"terminal": str(run), "own.xml": (project.path / "own.xml").read_text()}
     outputs["summary"] = project.run(*ADBGATE, "summary", "reports/latest").stdout
     assert any("got TYPED-TEXT" in text for name, text in outputs.items() if name.startswith("attachments/"))
-    assert [name for name, text in outputs.items() if PASSWORD in text or "secret-" in text] == []
+    assert [
+        name for name, text in outputs.items() if re.search("correct-h|e-seven|neves-e|secret-", text)
+    ] == []
 
 
 def test_a_passing_run_keeps_no_log_line_and_no_typed_text_of_its_spec(tmp_path):
@@ -74,6 +80,15 @@ def test_a_passing_run_keeps_no_log_line_and_no_typed_text_of_its_spec(tmp_path)
         project.run(*ADBGATE, "gate", "reports/latest", "--suite=verify.toml").ends("PASS")
     stored = str(run) + (tmp_path / "reports/latest/evidence.json").read_text()
     assert [text for text in (PASSWORD, "input text 7", "secret-line") if text in stored] == []
+
+
+def test_a_typed_word_spoils_no_line_of_adbgate_s_and_is_masked_in_the_suite_s_own(project):
+    tables = '[[do]]\ntype_text = "settings"\n[[setting]]\nnamespace = "secure"\nname = "a"\nequals = "1"\n'
+    project.write({"verify.toml": tables + '[[command]]\ntitle = "mine"\nrun = "false settings"\n'})
+    project.verify("verify.toml").ends("FAIL").shows(
+        "      repeat:   adb -s fake-0 shell 'settings get --user current secure a'",
+        "      repeat:   adb -s fake-0 shell 'false TYPED-TEXT'",
+    )
 
 
 def test_a_handoff_names_the_credentials_that_it_leaves_out(project):

@@ -81,6 +81,12 @@ def test_a_value_goes_back_after_a_timeout(project, method, workers):
     assert settings(project) == {}
 
 
+def test_plain_pytest_reports_its_changes_before_a_timeout_s_thread_ends_it(project):
+    finish(started(project, "-ppytest_timeout", "--timeout=3", "--timeout-method=thread", command=PYTEST))
+    assert (project.reported(), settings(project)) == ("FAIL", {})
+    assert [change["outcome"] for change in project.evidence()["changes"]] == ["put back"] * 2
+
+
 @pytest.mark.parametrize(
     ("command", "number", "send"),
     [
@@ -100,13 +106,14 @@ def test_a_value_goes_back_after_a_signal(project, command, number, send):
     assert settings(project) == {}
 
 
-def test_a_second_signal_from_a_ci_server_does_not_cut_the_putting_back_short(project):
-    process = started(project)
+@pytest.mark.parametrize("workers", [(), WORKERS], ids=["alone", "workers"])
+def test_a_second_signal_from_a_ci_server_does_not_cut_the_putting_back_short(project, workers):
+    process = started(project, *workers)
     project.device.add_fault(Fault(command="^settings put", kind="delay", delay=2.5))
     process.send_signal(signal.SIGINT)
     wait_until(lambda: project.device.commands.count("settings put --user 0 global a 1") == 2)
     time.sleep(ECHO_SECONDS + 0.2)
-    process.terminate()
+    os.killpg(process.pid, signal.SIGTERM)
     finish(process).ends("INCOMPLETE").shows(PUT_BACK)
 
 

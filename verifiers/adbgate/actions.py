@@ -138,8 +138,9 @@ class Actions:
 
     def type_text(self, text: str) -> None:
         """Types ASCII into whatever has the focus. No report gives the text."""
+        if isinstance(text, str):  # Also text that is refused, since a traceback shows it.
+            self.monitored.changes.hide(screen_input.traces_of_typing(text))
         screen_input.check_text(text)
-        self.monitored.changes.hide(screen_input.traces_of_typing(text))
         with self._making("type_text"):
             screen_input.type_text(self.probe, text)
 

@@ -30,6 +30,13 @@ def test_a_credential_is_known_by_its_name(name):
         "PASSWORD = 'correct-horse'",
         "url = https://ci:hunter2@example.invalid/",
         "ghp_" + "a" * 36,
+        "password: correcthorse",
+        "keyPassword  = S3cret.pass",
+        '{"SECRET_KEY": "a8f3a8f3"}',
+        "PASSWORD: str = 'Pa$$w0rd'",
+        'psk="two words"',
+        "<password>hunter2</password>",
+        "0\x2e\x02\x01\x00\x30\x05",
     ],
 )
 def test_a_credential_is_known_by_its_content(text):
@@ -44,6 +51,8 @@ def test_a_credential_is_known_by_its_content(text):
         ("verify.toml", 'name = "sidebar_auth_token"\nkey = "KEYCODE_HOME"'),
         ("tokenizer.py", "def split(token: str): ..."),
         ("adbkey.pub", ""),
+        ("credential_manager.toml", "uses_token = true"),
+        ("lab.yml", "password: ${LAB_PASSWORD}"),
     ],
 )
 def test_a_file_that_only_speaks_of_one_is_none(name, text):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from adbgate import Unobservable
 from adbgate.adb.address import Server, Target
 from adbgate.adb.live import AdbTransport
 from adbgate.adb.shared_files import shared_file
@@ -67,6 +68,33 @@ def test_a_stand_in_is_not_blocked_and_does_not_make_the_journal_forget(serve, p
     assert (next_run(bench.target), other.profile.settings) == ([], {})
     other.state, ours.state = "absent", "device"
     assert (next_run(bench.target), ours.profile.settings) == ([], PHONE["settings"])
+
+
+@pytest.mark.parametrize("way_out", [{"insist": True}, {"forget": True}])
+@pytest.mark.parametrize("takes_the_serial", [True, False])
+def test_a_twin_with_the_same_value_is_left_alone_and_settles_nothing_for_ours(
+    serve, takes_the_serial, way_out
+):
+    ours = killed_after(bench := serve(PHONE, PHONE | {"settings": {"global.a": "1"}}))
+    twin = bench.server.devices[1]
+    if takes_the_serial:
+        ours.state, twin.serial = "absent", ours.serial
+    else:
+        twin.reboot()
+    target = Target("twin", twin.serial, bench.target.server)
+    assert "it may be this device's own value" in next_run(target)[0]
+    assert twin.profile.settings == {"global.a": "1"}
+    assert (next_run(target, **way_out), next_run(target)) == ([], [])
+    twin.state, ours.state = "absent", "device"
+    assert (next_run(bench.target), ours.profile.settings) == ([], PHONE["settings"])
+
+
+def test_a_value_that_a_live_run_has_set_through_another_name_is_not_taken_for_the_old_one(serve):
+    opened_device(bench := serve(PHONE)).set_setting("global", "a", "1")
+    second = serve()
+    second.server.devices[0] = bench.fake
+    with pytest.raises(Unobservable, match="a run has set it through another serial or server"):
+        opened_device(second).set_setting("global", "a", "2")
 
 
 def test_a_run_through_another_name_does_not_pass(serve):

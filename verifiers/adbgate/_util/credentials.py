@@ -4,24 +4,27 @@ import re
 from pathlib import PurePath
 
 _SECRET_WORD = (
-    r"token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private|signing|auth)[-_.]?key"
+    r"token|secret|passw(?:or)?d|passphrase|credential|psk"
+    r"|(?:api|access|private|secret|signing|auth|license)[-_.]?key"
 )
 _FILE_NAME = re.compile(
     r"\.env(rc|\..*)?|.*\.env|[._](netrc|npmrc|pypirc|pgpass|htpasswd)|adbkey|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
-    r"|.*\.(pem|key|pk8|p8|p12|pfx|ppk|jks|bks|keystore|kdbx|gpg|keytab|ovpn)"
-    rf"|(?!test_|verify)(.*[-_.])?({_SECRET_WORD})s?([-_.].*)?(?<!_test\.py)",
+    r"|.*\.(pem|der|key|pk8|p8|p12|pfx|ppk|jks|bks|keystore|kdbx|gpg|keytab|ovpn)"
+    rf"|(?!test_|verify)(.*[-_.])?({_SECRET_WORD})s?(\.\w+)?",
     re.IGNORECASE,
 )
+_GIVEN_TO_A_SECRET = rf"""(?i:{_SECRET_WORD})["']?(?:: str)?[ \t]{{0,40}}[=:][ \t]{{0,40}}"""
 _CONTENT = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-User-Key-File"
+    # A private key in DER, and a Java keystore.
+    r"|\A\x30(?:\x82..|\x81.|.)\x02\x01[\x00\x01\x03][\x02\x04\x30]|\A\xfe\xed\xfe\xed"
     # GitHub, GitLab, Slack, AWS and Google; a JSON web token; a header; an address with a password.
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|ya29\.)[\w-]{16}"
     r"|\beyJ[\w-]{10,999}\.eyJ|\bBearer [\w.~+/-]{16}|://[^\s/:@{$]{1,99}:[^\s/@{$]{1,99}@"
-    # A secret's name with a quoted value, or with a bare one that ends its line.
-    rf"""|(?i:{_SECRET_WORD})["']?[ \t]?[=:][ \t]?(?:["'][^\s"'{{$]{{6,999}}["']"""
-    r"|(?=[^\s]{0,99}[0-9])[\w+/@!#%-]{6,999}=*\r?$)",
-    re.MULTILINE | re.ASCII,
+    rf"""|{_GIVEN_TO_A_SECRET}["'](?![${{])[^\n"']{{4,999}}["']|(?i:{_SECRET_WORD})"?>[^\s<$]{{4,999}}</""",
+    re.DOTALL | re.ASCII,
 )
+_UNQUOTED = re.compile(rf"""{_GIVEN_TO_A_SECRET}(?!["'${{\[]|(?i:true|false|null|none)\b)\S{{4}}""")
 _VALUE_NAME = re.compile(
     rf"{_SECRET_WORD}|(?<![a-z])(?:keys?|auth|pin|psk|pass|pwd|cookie|session|account|e?mail|imei|imsi|iccid"
     r"|ssid|mac|address|number|owner|username|device_name|bluetooth_name|android_id)(?![a-z])",
@@ -34,7 +37,11 @@ _PLAIN_VALUE = re.compile(rf"[-/.]?{_WORD}(?:[-_.,/= ]{{1,2}}{_WORD}){{0,15}}/?"
 
 def is_credential_file(name: str, start: bytes) -> bool:
     """`start` is the file's content, or the start of it."""
-    return bool(_FILE_NAME.fullmatch(PurePath(name).name) or _CONTENT.search(start.decode("latin-1")))
+    text = start.decode("latin-1")
+    # In Python what is not quoted is code, and in a binary file chance.
+    has_bare_values = not (name.endswith(".py") or "\0" in text)
+    found = _CONTENT.search(text) or (has_bare_values and _UNQUOTED.search(text))
+    return bool(found or _FILE_NAME.fullmatch(PurePath(name).name))
 
 
 def may_be_private(name: str, value: str) -> bool:

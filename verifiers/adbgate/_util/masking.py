@@ -5,6 +5,8 @@ import shlex
 
 from adbgate._util.text import visible
 
+_CUT = "..."
+_SHORTEST_END, _LONGEST_END = 6, 200
 _UNMISTAKABLE = 8
 """From this length on, a secret is also masked inside a longer word."""
 
@@ -30,7 +32,26 @@ class Masks:
         if (pattern := self._pattern) is None:
             longest_first = sorted(self._stand_ins, key=len, reverse=True)
             pattern = self._pattern = re.compile("|".join(map(_pattern_of, longest_first)))
-        return pattern.sub(lambda found: self._stand_ins[found[0]], text)
+        parts = pattern.sub(lambda found: self._stand_ins[found[0]], text).split(_CUT)
+        for at in range(1, len(parts)):
+            parts[at - 1], parts[at] = self._beside_a_cut(parts[at - 1], parts[at])
+        return _CUT.join(parts)
+
+    def but_plain_words(self) -> "Masks":
+        """Return the masks for adbgate's own commands, in which a word such as `settings` is no echo."""
+        others = Masks()
+        others._stand_ins = {text: word for text, word in self._stand_ins.items() if not text.isalpha()}
+        return others
+
+    def _beside_a_cut(self, before: str, after: str) -> tuple[str, str]:
+        """pytest and the reports shorten a long text, which leaves a secret's two ends."""
+        for secret, stand_in in sorted(self._stand_ins.items(), key=lambda pair: len(pair[0])):
+            lengths = range(min(len(secret), _LONGEST_END), _SHORTEST_END - 1, -1)
+            if length := next((n for n in lengths if before.endswith(secret[:n])), 0):
+                before = before[:-length] + stand_in
+            if length := next((n for n in lengths if after.startswith(secret[-n:])), 0):
+                after = stand_in + after[length:]
+        return before, after
 
     def apply_to_bytes(self, data: bytes) -> bytes:
         return self.apply(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")

@@ -80,7 +80,7 @@ class Journal:
 
     def read(self) -> list[Pending]:
         """Return what is not yet settled. Raises OSError or ValueError."""
-        if self._mark(None).exists():
+        if self.is_settled(None):
             return []
         try:
             written_at = self.path.stat().st_mtime
@@ -96,7 +96,7 @@ class Journal:
             return []
         except (KeyError, TypeError, AttributeError, RecursionError) as error:
             raise ValueError(f"is damaged: {error!r}") from None
-        return [one for one in values if not self._mark(one.place).exists()]
+        return [one for one in values if not self.is_settled(one.place)]
 
     def write(self, values: Sequence[Pending]) -> None:
         """List these, oldest first. With none, the files go. Raises OSError."""
@@ -106,10 +106,16 @@ class Journal:
         else:
             self._remove()
 
-    def settle(self, place: StoredValue | None) -> None:
-        """Mark one place, or with None the whole journal, as no longer to be put back. Raises OSError."""
+    def settle(self, place: StoredValue | None, only_for: str = "") -> None:
+        """Mark one place, or with None the whole journal, as no longer to be put back. Raises OSError.
+
+        `only_for` describes a device that may not be the journal's, for which the place then stays listed.
+        """
         with suppress(FileExistsError):
-            self._mark(place).touch(exist_ok=False)
+            self._mark(place, only_for).touch(exist_ok=False)
+
+    def is_settled(self, place: StoredValue | None, only_for: str = "") -> bool:
+        return self._mark(place, only_for).exists()
 
     def tidy(self) -> None:
         """For a run that has ended: remove what is settled, and hide what version 1 left open to all."""
@@ -132,8 +138,8 @@ class Journal:
     def _with_ending(self, ending: str) -> Path:
         return self.path.with_suffix(ending)
 
-    def _mark(self, place: StoredValue | None) -> Path:
-        return self._with_ending(f".{self.hash_of(place.key)[:16] if place else 'all'}.done")
+    def _mark(self, place: StoredValue | None, only_for: str) -> Path:
+        return self._with_ending(f".{self.hash_of(place.key + only_for)[:16] if place else 'all'}.done")
 
     def _hold(self) -> None:
         from filelock import FileLock  # It is slow to load, and most runs change nothing.

@@ -14,6 +14,8 @@ from adbgate.session.events import Emit
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
+_ANOTHER_NAME = "it was set through another serial or server"
+
 
 class Leftovers:
     """A value that stays is SKIP: the build is not at fault, but the checks would not see it as it is."""
@@ -80,40 +82,43 @@ class Leftovers:
     def _is_off(self, device: Identity, pending: Pending, journal: Journal, has_ended: bool) -> bool:
         """Put the value back if it is there. Return whether this device is then rid of it."""
         probe, place, known = Probe(self._session, counts=False), pending.place, pending.device
-        is_of_this_name = journal.is_named_for(self._session.target)
-        doubt = (
-            known.objection_to(device) if is_of_this_name else "it was set through another serial or server"
-        )
+        target = self._session.target
+        doubt = known.objection_to(device) if journal.is_named_for(target) else _ANOTHER_NAME
+        # Whatever is done in doubt, the value stays listed for the device that may yet come back with it.
+        only_for = doubt and f"{target.server} {target.serial}: {doubt}"
+        if journal.is_settled(place, only_for):
+            return True
+        is_cleared = not (place.outlives_reboot or known.is_same_boot(device))
         why = ""
         try:
-            is_cleared = not (place.outlives_reboot or known.is_same_boot(device))
             if is_cleared or pending.hashes.isdisjoint(map(journal.hash_of, place.values_in_force(probe))):
-                # In doubt it stays listed, for the device that may yet come back with it.
-                if has_ended and not doubt:
-                    with suppress(OSError):
-                        journal.settle(place)
-                return True
+                return bool(doubt) or not has_ended or self._settle(journal, pending, only_for)
             if not has_ended:
                 why = f"that run is still alive, as process {journal.process.partition('@')[0]}"
             elif not pending.knows_old:
                 why = f"only the user {user_name(journal.path.stat().st_uid)} may read the old value"
-            elif doubt and not (self._insist or (is_of_this_name and known.serial_number)):
+            elif doubt and not self._insist:
                 why = f"it may be this device's own value: {doubt}"
             else:
                 self._write_old(probe, pending)
-                with suppress(OSError):
-                    journal.settle(place)
         except (*FAULTS, OSError) as error:
             why = str(error)
         change = self._account.begin(place.action, f"{place}, which an earlier run left")
         self._account.settle(change, "not put back" if why else "put back", probe)
-        if why and self._forget:
-            return self._give_up(journal, pending, why)
-        if why:
-            self._emit(
-                not_put_back(probe, place, skipped(f"was not put back: an earlier run left it, and {why}"))
-            )
-        return not why
+        if not why:
+            return self._settle(journal, pending, only_for)
+        if self._forget:
+            return self._give_up(journal, pending, why, only_for)
+        self._emit(
+            not_put_back(probe, place, skipped(f"was not put back: an earlier run left it, and {why}"))
+        )
+        return False
+
+    def _settle(self, journal: Journal, pending: Pending, only_for: str) -> bool:
+        """Return True even if no mark can be made: the next run will find the value gone again."""
+        with suppress(OSError):
+            journal.settle(pending.place, only_for)
+        return True
 
     def _write_old(self, probe: Probe, pending: Pending) -> None:
         self._account.hide(pending.place.traces_of(pending.old))
@@ -122,11 +127,11 @@ class Leftovers:
         elif pending.place.put_back(probe, pending.old):
             raise ActionFailed("it is staged, and takes a reboot")
 
-    def _give_up(self, journal: Journal, pending: Pending | None, why: str) -> bool:
+    def _give_up(self, journal: Journal, pending: Pending | None, why: str, only_for: str = "") -> bool:
         """Return whether it is forgotten. Otherwise a line says that it is not."""
         if self._forget:
             try:
-                journal.settle(pending.place if pending else None)
+                journal.settle(pending.place if pending else None, only_for)
                 return True
             except OSError as error:
                 why = f"{journal.path.parent} cannot be written to: {error.strerror}"

@@ -64,6 +64,7 @@ class Restorer:
             if not keep:
                 if why := self._note_old(probe, place, old, value, change):
                     change.outcome = "failed"
+                    probe.point_to(place.query())
                     raise probe.cannot_see(f"was not done, as {place} could not be put back: {why}")
                 self._account.settle(change, "to put back")
             if place.write(probe, value):
@@ -113,12 +114,29 @@ class Restorer:
             return f"its value cannot be written exactly ({error}); set keep to change it for good"
         hashes = frozenset([self._journal.hash_of(new)])
         pending = Pending(place, old, hashes, is_root(probe), identity(probe, self._device.boot_id))
+        if self._is_set_through_another_name(pending):
+            return "a run has set it through another serial or server, so its own value is not known"
         self._entries.append(_Entry(pending, change, self.owner))
         if why := self._save():
             self._entries.pop()
             self._save()
         self._account.hide(place.traces_of(old))
         return why
+
+    def _is_set_through_another_name(self, mine: Pending) -> bool:
+        """Leases do not keep apart two names of one device, and one would put the other's value back."""
+        target = self._session.target
+        journals = Journal.on_this_host(target) if self._session.is_lasting else []
+        for journal in (one for one in journals if one.is_alive() and not one.is_named_for(target)):
+            with suppress(OSError, ValueError):
+                if any(
+                    (theirs.place.key, theirs.device.boot_id) == (mine.place.key, mine.device.boot_id)
+                    and not theirs.device.is_another(mine.device)
+                    and journal.hash_of(mine.old) in theirs.hashes
+                    for theirs in journal.read()
+                ):
+                    return True
+        return False
 
     def _put_back(self, entry: _Entry) -> None:
         pending, probe, why = entry.pending, Probe(self._session), ""
@@ -182,7 +200,7 @@ def way_out(target: Target) -> tuple[str, ...]:
     command = shlex.join(["adbgate", "restore", f"--serial={name}"])
     return (
         f"to put it back, with root or a reboot if need be: {command}",
-        "to leave it as it is, add --forget",
+        "to leave it as it is, as when it is this device's own, add --forget",
     )
 
 

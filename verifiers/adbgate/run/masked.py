@@ -20,10 +20,11 @@ def masks_for(secrets: Iterable[Secret], record: Record) -> Masks:
 
 
 def mask_record(record: Record, masks: Masks) -> None:
+    of_a_repeat_line = masks.but_plain_words()
     for part, names in _texts_of(record) if masks else ():
         for name in names:
-            value = getattr(part, name)
-            setattr(part, name, masks.apply(value) if isinstance(value, str) else [*map(masks.apply, value)])
+            value, apply = getattr(part, name), (of_a_repeat_line if name == "repeat" else masks).apply
+            setattr(part, name, apply(value) if isinstance(value, str) else [*map(apply, value)])
 
 
 def _texts_of(record: Record) -> Iterator[tuple[Any, tuple[str, ...]]]:

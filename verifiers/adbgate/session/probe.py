@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from adbgate._util.clock import now
-from adbgate._util.masking import Masks
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, action_failed, query_failed, skipped
 from adbgate.model.record import NOTE, Check, RunOptions, Status
@@ -195,7 +194,6 @@ class Probe:
         commands = [reply.command for reply in replies]
         shown_by = finding.command or next((c.command for c in reversed(commands) if c.counts), "")
         shown_by = next((r.to_repeat for r in replies if r.command.command == shown_by), "") or shown_by
-        shown_by = self.session.state(Masks).apply(shown_by)  # Once it is quoted, a secret may not be known.
         check = Check(
             id=check_id,
             device=target.name,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
+from adbgate._util.masking import Masks
 from adbgate._util.text import decode
 from adbgate.adb.address import Target
 from adbgate.adb.batch import Batch
@@ -121,6 +122,9 @@ class Session:
             command.counts = False
             self.keep(command)
             return Reply(command, Unobservable(why), excused=True)
+        if isinstance(query, Query) and query.from_suite:
+            # Once it is quoted for the host's shell, a secret in it may no longer be recognised.
+            return Reply(command, outcome, to_repeat=self.state(Masks).apply(query.command))
         return Reply(command, outcome, to_repeat=query.to_repeat)
 
     def _exchange(self, query: Query[T], stream: ShellStream) -> T:

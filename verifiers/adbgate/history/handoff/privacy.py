@@ -2,7 +2,7 @@
 
 from adbgate.history.handoff.contents import BUILD_LOG, CHAIN, RECORDING, SUITE, Handoff
 
-WARNING = "This zip has no file that looks like a credential. It may hold:"
+WARNING = "Files that look like credentials are not packed. The rest may hold:"
 
 _OF_ATTACHMENTS = {
     "log": "whatever any app logged, such as accounts, locations and tokens",
