@@ -195,6 +195,16 @@ def test_a_full_deployment_needs_a_new_boot_with_the_new_files(feature, serve, c
     assert Deployment.load(feature) is None
 
 
+@pytest.mark.parametrize(("options", "steps"), [((), UNLOCK[:3]), (FULL, ["reboot"])])
+def test_a_stranger_that_comes_back_from_the_reboot_gets_nothing(feature, serve, capsys, options, steps):
+    device = serve(**INSTANCE, properties={"ro.serialno": "OURS"}).devices[0]
+    reboot = device.reboot
+    device.reboot = lambda: (device.properties.update({"ro.serialno": "OTHER"}), reboot())
+    assert deploy.run(list(options)) == 1
+    assert "another device has taken its serial, which is a fault of the lab" in capsys.readouterr().out
+    assert (device.steps, Deployment.load(feature)) == (steps, None)
+
+
 def test_the_lock_holds_across_trees_and_dies_with_its_process(built, serve, tmp_path):
     server = serve()
     device = server.devices[0]

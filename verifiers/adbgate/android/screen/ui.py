@@ -16,6 +16,7 @@ from adbgate.session.query import Answer, Query, whole_answer
 DUMP_SECONDS = 30.0
 # AOSP misspells it, and some builds do not.
 _SUCCESS = ("UI hierchary dumped to: ", "UI hierarchy dumped to: ")
+_BY_HAND = "/data/local/tmp/adbgate-ui.xml"
 _CORNER = r"\[(-?[0-9]{1,10}),(-?[0-9]{1,10})\]"
 _BOUNDS = re.compile(_CORNER * 2)
 
@@ -126,7 +127,7 @@ def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
     # A failed dump leaves an older file in place, so no path is used twice.
     path = f"/data/local/tmp/adbgate-ui-{probe.session.transport.token()}.xml"
     live, seconds = replace(probe, shared=None), timeout or max(DUMP_SECONDS, probe.options.query_timeout)
-    again = f"{command} {path} && cat {path}; rm -f {path}"
+    again = f"{command} {_BY_HAND} && cat {_BY_HAND}; rm -f {_BY_HAND}"
     try:
         if problem := live.ask(
             Query(f"{command} {path}", parse_dump_problem, timeout=seconds, to_repeat=again)
