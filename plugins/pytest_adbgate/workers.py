@@ -128,10 +128,13 @@ class Controller:
             with suppress(OSError):
                 channel.send("stop")
         for _, closed in self._workers:
-            while not closed.wait(0.05) and now() - began < (
-                GRACE_TO_PUT_BACK if self._to_put_back else GRACE / 2
-            ):
-                pass
+            while not closed.is_set() and now() - began < self._patience:
+                closed.wait(0.05)
+
+    @property
+    def _patience(self) -> float:
+        """With nothing to put back, the controller must end before `adbgate verify` kills it."""
+        return GRACE_TO_PUT_BACK if self._to_put_back else GRACE / 2
 
     def _receive(self, closed: threading.Event, data: bytes | None) -> None:
         """Runs in execnet's thread, which goes on while the main one is being interrupted."""

@@ -46,19 +46,10 @@ def _restore(device: MonitoredDevice, events: list[Event], *, forget: bool) -> b
     else:
         stuck = [event for event in events if isinstance(event, Check) and event.device == name]
     changes = {one.what: one for one in events if isinstance(one, Change) and one.device == name}
-    for change in changes.values():
-        if change.outcome == "put back" or (change.outcome == "not put back" and forget and not stuck):
-            say(
-                f"ok    {change.what}: {'put back' if change.outcome == 'put back' else 'forgotten'} [{name}]"
-            )
-    masks = device.session.state(Masks)
-    say(
-        *(
-            masks.apply(f"FAIL  {one.subject} {one.message} [{name}]")
-            for one in stuck
-            if isinstance(one, Check)
-        )
-    )
+    words = {"put back": "put back"} | ({"not put back": "forgotten"} if forget and not stuck else {})
+    lines = [f"ok    {one.what}: {words[one.outcome]}" for one in changes.values() if one.outcome in words]
+    lines += [f"FAIL  {one.subject} {one.message}" for one in stuck if isinstance(one, Check)]
+    say(*(f"{device.session.state(Masks).apply(line)} [{name}]" for line in lines))
     return not stuck
 
 

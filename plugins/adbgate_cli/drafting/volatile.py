@@ -56,9 +56,10 @@ def why_left_out(kind: str, name: str, state: str) -> str:
     """Why a thing that is new since a snapshot does not belong in a draft. Empty if it does."""
     if kind in ("service", "init_service", "process") and runs_on_demand(name):
         return "it runs on demand"
-    if kind in ("property", "setting", "device_config") and is_volatile_property(name, state):
+    is_a_value = kind in ("property", "setting", "device_config")
+    if is_a_value and is_volatile_property(name, state):
         return "it looks volatile"
-    if kind in ("property", "setting", "device_config") and may_be_private(name, state):
+    if is_a_value and may_be_private(name, state):
         return f"its value may be private; --{kind.replace('_', '-')} with this name drafts it"
     if kind == "mount" and _PASSING_MOUNT.match(name):
         return "Android mounts it for one user, app or APEX version"

@@ -47,6 +47,8 @@ def follow(child: Child, mode: Mode) -> ResultCollector:
         progress.show(event)
         if collector.finished or interrupted:
             ending_since = ending_since or now()
+        if event and not ending_since:
+            continue
         grace = GRACE_TO_PUT_BACK if collector.has_values_to_put_back() else GRACE
         hangs = not event and collector.overdue(grace) and not _may_be_debugging()
         if hangs or (ending_since and now() - ending_since > grace):

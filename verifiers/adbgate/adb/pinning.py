@@ -9,7 +9,7 @@ import socket
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -85,21 +85,19 @@ class Pin:
         if self._known is None or self._known.serial_number is None:
             self.identify(timeout)
 
-    @contextmanager
-    def service(self, name: str, timeout: float) -> Iterator[Connection]:
+    def service(self, name: str, timeout: float) -> AbstractContextManager[Connection]:
         """Open one of adbd's services. Whatever goes wrong on the wire comes out as a QueryFailed."""
-        hold = self._unbroken(timeout)
-        with talk(self._target.server, timeout) as client:
-            connection = self._select(client, hold)
-            connection.request(name)
-            yield connection
+        return self._open(self._unbroken(timeout), name, timeout)
 
-    def _select(self, client: Client, hold: _Hold) -> Connection:
-        connection = client.select_transport(self._target.serial, hold.transport_id)
-        # Only now: the hold then vouches for this very connection, on which the device has heard nothing yet.
-        if hold.is_broken:
-            raise DeviceUnreachable(_LOST)
-        return connection
+    @contextmanager
+    def _open(self, hold: _Hold, service: str, timeout: float) -> Iterator[Connection]:
+        with talk(self._target.server, timeout) as client:
+            connection = client.select_transport(self._target.serial, hold.transport_id)
+            # Only now: the hold then vouches for this very connection, on which the device has heard nothing.
+            if hold.is_broken:
+                raise DeviceUnreachable(_LOST)
+            connection.request(service)
+            yield connection
 
     def _unbroken(self, timeout: float) -> _Hold:
         """Mend a break only if the transport id is the same. A new one may bring adbd other rights."""
@@ -176,9 +174,7 @@ class Pin:
 
     def _output_of(self, hold: _Hold, timeout: float, command: str) -> str:
         stream = ShellStream(_LONGEST_ANSWER)
-        with talk(self._target.server, timeout) as client:
-            connection = self._select(client, hold)
-            connection.request(f"shell,v2,raw:{command}")
+        with self._open(hold, f"shell,v2,raw:{command}", timeout) as connection:
             while stream.status is None:
                 stream.feed(connection.more_output())
         if stream.status:

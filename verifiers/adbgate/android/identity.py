@@ -1,7 +1,7 @@
 """Who a device is, by the answers of a run."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
 
@@ -9,18 +9,13 @@ from adbgate._util.background import in_background
 from adbgate._util.clock import wall_time
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.identity import FINGERPRINT, SERIAL_NUMBER, Identity
-from adbgate.adb.transport import Transport
-from adbgate.android.properties import PROPERTIES
 from adbgate.model.errors import QueryFailed
-from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
 
-def identity(probe: Probe, boot_id: str | None) -> Identity:
-    """Read the identity from the list of properties, which a look has asked for anyway."""
-    seen_at = wall_time()
-    values = probe.ask(PROPERTIES).values
-    return Identity(boot_id, values.get(SERIAL_NUMBER, ""), values.get(FINGERPRINT, ""), seen_at)
+def identity(properties: Mapping[str, str], boot_id: str | None) -> Identity:
+    """Return the identity of a device that has just listed these properties."""
+    return Identity(boot_id, properties.get(SERIAL_NUMBER, ""), properties.get(FINGERPRINT, ""), wall_time())
 
 
 def first_on_the_same_device(session: Session, others: Sequence[Session]) -> Session | None:
@@ -34,7 +29,7 @@ def first_on_the_same_device(session: Session, others: Sequence[Session]) -> Ses
     word, timeout = os.urandom(16).hex(), session.options.query_timeout
     # With `true` at its end, the shell stays, and keeps the word in its command line.
     waiting = f"echo adbgate-{word}; sleep {timeout:g}; true"
-    with suppress(QueryFailed), closing(_live(session).follow(waiting, timeout)) as shell:
+    with suppress(QueryFailed), closing(session.unrecorded.follow(waiting, timeout)) as shell:
         if shell.read(timeout).data:
             searches = [in_background(partial(_finds, other, word)) for other in others]
             return next((one for one, found in zip(others, searches, strict=True) if found.result()), None)
@@ -45,10 +40,5 @@ def _finds(session: Session, word: str) -> bool:
     pids = ShellStream(2**20)
     with suppress(QueryFailed):
         # The brackets keep the search from finding itself.
-        _live(session).shell(f"pgrep -f 'adbgate[-]{word}'", pids, session.options.query_timeout)
+        session.unrecorded.shell(f"pgrep -f 'adbgate[-]{word}'", pids, session.options.query_timeout)
     return pids.status == 0 and b"".join(pids.stdout.split()).isdigit()
-
-
-def _live(session: Session) -> Transport:
-    """Return the way past any recording, which keeps only the outcome."""
-    return session.transport.unrecorded() or session.transport

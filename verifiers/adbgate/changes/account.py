@@ -47,15 +47,15 @@ class ChangeAccount:
         """Surrounds an action. An ActionFailed gets the action's name, and fails the check, caught or not."""
         __tracebackhide__ = True
         change, earlier = self.begin(action, what), set(probe.trail)
-        outcome: Outcome | None = None
         try:
             yield change
-            outcome = "done" if change.outcome == "begun" else None
+            if change.outcome == "begun":
+                change.outcome = "done"
         except ActionFailed as error:
-            outcome = "failed"
+            change.outcome = "failed"
             if error not in probe.failed_actions:
                 probe.failed_actions.append(ActionFailed(error.why, f"{action} {what}".strip()))
             raise probe.failed_actions[-1] from None
         finally:
             change.commands += (command for command in probe.trail if command not in earlier)
-            self.settle(change, outcome or change.outcome)
+            self.settle(change, change.outcome)

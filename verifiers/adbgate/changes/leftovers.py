@@ -92,7 +92,9 @@ class Leftovers:
         why = ""
         try:
             if is_cleared or pending.hashes.isdisjoint(map(journal.hash_of, place.values_in_force(probe))):
-                return bool(doubt) or not has_ended or self._settle(journal, pending, only_for)
+                if has_ended and not doubt:
+                    _mark(journal, pending)
+                return True
             if not has_ended:
                 why = f"that run is still alive, as process {journal.process.partition('@')[0]}"
             elif not pending.knows_old:
@@ -106,19 +108,14 @@ class Leftovers:
         change = self._account.begin(place.action, f"{place}, which an earlier run left")
         self._account.settle(change, "not put back" if why else "put back", probe)
         if not why:
-            return self._settle(journal, pending, only_for)
+            _mark(journal, pending, only_for)
+            return True
         if self._forget:
             return self._give_up(journal, pending, why, only_for)
         self._emit(
             not_put_back(probe, place, skipped(f"was not put back: an earlier run left it, and {why}"))
         )
         return False
-
-    def _settle(self, journal: Journal, pending: Pending, only_for: str) -> bool:
-        """Return True even if no mark can be made: the next run will find the value gone again."""
-        with suppress(OSError):
-            journal.settle(pending.place, only_for)
-        return True
 
     def _write_old(self, probe: Probe, pending: Pending) -> None:
         self._account.hide(pending.place.traces_of(pending.old))
@@ -141,3 +138,9 @@ class Leftovers:
     def _say_unknown(self, why: str) -> None:
         finding = replace(skipped(f"may have left values: {why}"), details=way_out(self._session.target))
         self._emit(Probe(self._session).as_check(finding, "run:an earlier run", "an earlier run"))
+
+
+def _mark(journal: Journal, pending: Pending, only_for: str = "") -> None:
+    """Settle a value that is gone. If no mark can be made, the next run finds it gone again."""
+    with suppress(OSError):
+        journal.settle(pending.place, only_for)

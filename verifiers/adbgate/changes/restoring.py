@@ -8,6 +8,7 @@ from typing import Protocol
 
 from adbgate.adb.address import Target
 from adbgate.android.identity import identity
+from adbgate.android.properties import PROPERTIES
 from adbgate.android.root import is_root
 from adbgate.android.stored_values import StoredValue, in_words
 from adbgate.changes.account import ChangeAccount
@@ -113,7 +114,10 @@ class Restorer:
         except ValueError as error:
             return f"its value cannot be written exactly ({error}); set keep to change it for good"
         hashes = frozenset([self._journal.hash_of(new)])
-        pending = Pending(place, old, hashes, is_root(probe), identity(probe, self._device.boot_id))
+        as_root = is_root(probe)
+        pending = Pending(
+            place, old, hashes, as_root, identity(probe.ask(PROPERTIES).values, self._device.boot_id)
+        )
         if self._is_set_through_another_name(pending):
             return "a run has set it through another serial or server, so its own value is not known"
         self._entries.append(_Entry(pending, change, self.owner))

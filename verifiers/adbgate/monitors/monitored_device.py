@@ -170,7 +170,7 @@ class MonitoredDevice:
         # One lost answer is a failure, but is not yet a lost device.
         with suppress(QueryFailed):
             boot_id = boot_id or Probe(self.session, counts=False).ask(BOOT_ID)
-        return [boot_id] == self._boot.boot_ids[-1:]
+        return boot_id == self.boot_id
 
     def close_log(self) -> None:
         self.session.state(DeviceLog).close()
@@ -208,8 +208,8 @@ class MonitoredDevice:
 
     def _note_identity(self, probe: Probe) -> None:
         """Record which device and build this boot is, and tell the transport."""
-        probe = replace(probe, shared=probe.shared or SharedAnswers())
-        values, who = probe.ask(PROPERTIES).values, identity(probe, self.boot_id)
+        values = probe.ask(PROPERTIES).values
+        who = identity(values, self.boot_id)
         self.session.transport.remember(who)
         self._record.fingerprint = who.fingerprint or ""
         self._record.build = {name: values[name] for name in BUILD_PROPERTIES if name in values}

@@ -62,10 +62,15 @@ class Session:
         """False for a replay, and for a fake that ends with the run."""
         return self.options.fake_device is None and self.options.replay is None
 
+    @property
+    def unrecorded(self) -> Transport:
+        """The way to the device past any recording. In a replay, that is the replay."""
+        return self.transport.unrecorded() or self.transport
+
     @contextmanager
     def past_any_recording(self) -> Iterator[None]:
         """For questions that a replay will not ask. Nothing else may be asking meanwhile."""
-        recorded, self.transport = self.transport, self.transport.unrecorded() or self.transport
+        recorded, self.transport = self.transport, self.unrecorded
         try:
             yield
         finally:

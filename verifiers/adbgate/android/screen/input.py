@@ -8,11 +8,12 @@ from adbgate.android.screen.keys import key_word
 from adbgate.android.screen.ui import ui
 from adbgate.model.errors import ActionFailed
 from adbgate.session.probe import Probe
-from adbgate.session.query import tell
+from adbgate.session.query import Answer, Query, tell
 
 LONGEST_TEXT = 1000
 _NODES_NAMED = 3
 TYPED = "TYPED-TEXT"
+_TYPING = f"input text {TYPED}"
 _SHORTEST_MASKED = 4
 
 
@@ -26,11 +27,11 @@ def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
         raise ActionFailed(f"{len(nodes)} nodes match, so nothing was tapped: {named}")
     left, top, right, bottom = nodes[0].bounds
     display = ["-d", str(nodes[0].display)] if nodes[0].display else []
-    _inject(probe, *display, "tap", str((left + right) // 2), str((top + bottom) // 2))
+    _inject(probe, tell("input", *display, "tap", str((left + right) // 2), str((top + bottom) // 2)))
 
 
 def press(probe: Probe, key: str | int) -> None:
-    _inject(probe, "keyevent", key_word(key))
+    _inject(probe, tell("input", "keyevent", key_word(key)))
 
 
 def check_text(text: str) -> None:
@@ -42,13 +43,14 @@ def check_text(text: str) -> None:
 
 def type_text(probe: Probe, text: str) -> None:
     for piece in _pieces(text):
-        _inject(probe, "text", piece)
+        typing = tell("input", "text", piece)
+        _inject(probe, replace(typing, shown=_TYPING, to_repeat="dumpsys window displays"))
 
 
 def traces_of_typing(text: str) -> dict[str, str]:
     """Return the texts by which a report could give it away, each with its stand-in."""
     fields = {text, *re.split(r"[\t\n]", text), *_pieces(text)}
-    commands = {shlex.join(["input", "text", piece]): f"input text {TYPED}" for piece in _pieces(text)}
+    commands = {shlex.join(["input", "text", piece]): _TYPING for piece in _pieces(text)}
     # Shorter ones would match all over a report.
     return commands | {field: TYPED for field in fields if len(field.strip()) >= _SHORTEST_MASKED}
 
@@ -58,11 +60,8 @@ def _pieces(text: str) -> list[str]:
     return re.split("(?<=%)(?=s)", text)
 
 
-def _inject(probe: Probe, *words: str) -> None:
+def _inject(probe: Probe, query: Query[Answer]) -> None:
     """`input` is silent when it works."""
-    query = tell("input", *words)
-    if words[0] == "text":
-        query = replace(query, shown=f"input text {TYPED}", to_repeat="dumpsys window displays")
     answer = probe.ask(query)
     if answer.exit_code or answer.stdout_bytes or answer.stderr_bytes:
         raise ActionFailed(f"input gave {answer.complaint()}")

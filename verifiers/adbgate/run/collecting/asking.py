@@ -23,11 +23,10 @@ class Asker:
 
     def __init__(self, session: Session, seconds: float, gone: str = "") -> None:
         """`gone` says why the device is not to be asked at all."""
-        live = session.transport.unrecorded()
         self.masks = session.state(Masks)
-        self._gone = gone if live else "a replay asks no device"
+        self._gone = gone if session.transport.unrecorded() else "a replay asks no device"
         self._seconds, self._deadline = seconds, now() + seconds
-        self._session = Session(session.target, live or session.transport, session.options, lambda _: None)
+        self._session = Session(session.target, session.unrecorded, session.options, lambda _: None)
         self._session.excuse = partial(session.state(ExcusedCrashes).excuse, self._session)
 
     @property
