@@ -34,6 +34,12 @@ BREAKAGES = {
 """The ways for `Bench.break_query` to break one, and the cause that each must end in."""
 
 
+def broken(pattern: str, how: str) -> Fault:
+    """The fault for one of the BREAKAGES."""
+    garbled = {"kind": "error", "status": 0, "stdout": "\x00?!\n", "stderr": ""}
+    return Fault.model_validate({"command": pattern, **(garbled if how == "garbled" else {"kind": how})})
+
+
 def device_with(monitored: MonitoredDevice, probe: Probe) -> Device:
     device = Device(monitored)
     device.probe = probe
@@ -113,8 +119,7 @@ class Bench:
         """Breaks every later command that matches, in one of the BREAKAGES."""
         if how == "hang":
             self.transport.hanging.append(pattern)
-        garbled = {"kind": "error", "status": 0, "stdout": "\x00?!\n", "stderr": ""}
-        self.add_fault(command=pattern, **(garbled if how == "garbled" else {"kind": how}))
+        self.fake.add_fault(broken(pattern, how))
 
     def add_fault(self, **fault: Any) -> None:
         self.fake.add_fault(Fault.model_validate(fault))

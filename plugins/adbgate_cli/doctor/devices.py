@@ -61,7 +61,7 @@ def _device(target: Target, attached: list[Attached], options: RunOptions) -> li
         session.transport.pin(options.query_timeout)
     except QueryFailed as error:
         return [problem(target.name, error.reason, _way_to_reach(target, attached, error.reason))]
-    found = [ok(target.name, "attached, with shell_v2")]
+    target, found = session.address, [ok(target.name, "attached, with shell_v2")]
     try:
         for observation in _questions(target, Probe(session, SharedAnswers())):
             found.append(observation)

@@ -8,10 +8,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from adbgate.adb.address import Target
 from adbgate.adb.frames import ShellStream
+from adbgate.adb.live import AdbTransport
+from adbgate.android.identity import first_on_the_same_device
+from adbgate.android.stored_values import PropertyValue
+from adbgate.changes.restoring import not_put_back
 from adbgate.model.errors import AnotherDevice, DeviceUnreachable, QueryFailed
-from adbgate_fake import FakeServer, Fault, profile_from
-from fakes import opened_device, served
+from adbgate.model.finding import skipped
+from adbgate.model.record import RunOptions
+from adbgate.session.probe import Probe
+from adbgate.session.session import Session
+from adbgate_fake import FakeServer, profile_from
+from fakes import BREAKAGES, broken, opened_device, served
 
 WHO_IS_THIS = re.compile(r"cat( /proc/\S+)+|getprop ro\.\S+")
 OURS = {"properties": {"ro.serialno": "OURS"}}
@@ -83,13 +92,15 @@ def test_the_line_blames_the_lab_and_names_both(serve, keeps_id):
     )
 
 
-def test_a_device_that_does_not_say_who_it_is_gets_nothing_else(serve):
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize("question", ["uptime", "serialno", "fingerprint"])
+def test_a_device_that_does_not_say_who_it_is_gets_nothing_else(serve, question, how):
     device = opened_device(bench := serve(OURS, OURS))
     other = take_over(bench, keeps_id=True)
     other.boot_id = bench.fake.boot_id
-    other.add_fault(Fault(command="^getprop", kind="drop"))
+    other.add_fault(broken(question, how))
     with pytest.raises(DeviceUnreachable, match="who has its serial now is unknown"):
-        device.shell("true")
+        device.shell("true", timeout=0.3 if how == "hang" else None)
     assert heard(other) == []
 
 
@@ -132,3 +143,30 @@ def test_a_new_server_on_the_port_is_not_trusted_for_its_ids(serve):
     with FakeServer([stranger], port=bench.server.port) as second, pytest.raises(AnotherDevice):
         device.shell("true")
     assert heard(second.devices[0]) == []
+
+
+@pytest.mark.parametrize("how", [None, *BREAKAGES])
+@pytest.mark.parametrize("question", ["^echo adbgate", "^pgrep"])
+def test_two_names_are_one_device_only_when_the_whole_proof_arrives(serve, question, how):
+    first, second = (serve(query_timeout=0.3 if how == "hang" else 10) for _ in range(2))
+    second.server.devices[0] = first.fake
+    for bench in (first, second):
+        bench.transport.pin(10)
+    if how:
+        first.fake.add_fault(broken(question, how))
+    found = first_on_the_same_device(second.session, [first.session])
+    # What `echo` prints only tells that the shell has begun. The search is the proof.
+    assert (found is first.session) == (not how or (question, how) == ("^echo adbgate", "garbled"))
+
+
+def test_a_line_names_the_serial_under_which_a_cuttlefish_instance_is_attached(serve):
+    bench = serve({"serial": "0.0.0.0:6520"})
+    target = Target("g/1", "127.0.0.1:6520", bench.target.server, ("0.0.0.0:6520",))
+    session = Session(target, AdbTransport(target), RunOptions(), lambda _: None)
+    session.transport.pin(10)
+    check = not_put_back(Probe(session), PropertyValue("a"), skipped("stays"))
+    assert check.repeat == "adb -s 0.0.0.0:6520 shell 'getprop a'"
+    assert check.details[0].endswith("--serial=0.0.0.0:6520")
+    assert (
+        Probe(session).as_check(skipped("a", command="id"), "a", "a").repeat == "adb -s 0.0.0.0:6520 shell id"
+    )

@@ -17,7 +17,7 @@ from adbgate.model.record import Check, RunOptions
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.session import Session
 from adbgate_fake import FakeServer
-from fakes import opened_device
+from fakes import BREAKAGES, broken, opened_device
 
 FLAG = "com.android.sidebar.flags.panel"
 PHONE = {"properties": {"ro.serialno": "OURS"}, "settings": {"global.a": "tok-51c0ffee"}}
@@ -31,11 +31,12 @@ def killed_after(bench, act=lambda device: device.set_setting("global", "a", "1"
     return bench.fake
 
 
-def next_run(target, **insisting):
+def next_run(target, query_timeout=30, **insisting):
     """The lines that the journals add to a run."""
     events = []
     device = MonitoredDevice(
-        Session(target, AdbTransport(target), RunOptions(), events.append), events.append
+        Session(target, AdbTransport(target), RunOptions(query_timeout=query_timeout), events.append),
+        events.append,
     )
     device.open()
     if insisting:
@@ -95,6 +96,30 @@ def test_a_value_that_a_live_run_has_set_through_another_name_is_not_taken_for_t
     second.server.devices[0] = bench.fake
     with pytest.raises(Unobservable, match="a run has set it through another serial or server"):
         opened_device(second).set_setting("global", "a", "2")
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize("question", ["^getprop ro.serialno", "^settings get"])
+@pytest.mark.parametrize("through", ["its own name", "another name"])
+def test_a_question_that_fails_blocks_the_run_and_forgets_nothing(serve, through, question, how):
+    fake, second = killed_after(bench := serve(PHONE)), serve()
+    second.server.devices[0] = fake
+    fake.add_fault(broken(question, how).model_copy(update={"times": 1}))
+    lines = next_run((second if through == "another name" else bench).target, 0.5 if how == "hang" else 30)
+    assert [line for line in lines if line.startswith(("SKIP an earlier run may", "SKIP global a"))]
+    assert (next_run(bench.target), fake.profile.settings) == ([], PHONE["settings"])
+
+
+def test_another_process_s_value_under_another_spelling_of_the_serial_is_not_the_old_one(serve, monkeypatch):
+    """`localhost:6520` and `127.0.0.1:6520` share a journal's name, and may be on two workers."""
+    first = opened_device(bench := serve(PHONE))
+    bench.monitored = MonitoredDevice(bench.session, bench.collector.add)
+    second = opened_device(bench)
+    with monkeypatch.context() as patch:
+        patch.setattr("adbgate.changes.journal.lineage", lambda: iter(["1@another"]))
+        first.set_setting("global", "a", "1")
+    with pytest.raises(Unobservable, match="a run has set it through another serial or server"):
+        second.set_setting("global", "a", "2")
 
 
 def test_a_run_through_another_name_does_not_pass(serve):

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from adbgate import ActionFailed, Unobservable
+from adbgate import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import Result, Status
 from adbgate.model.verdict import decide
 from adbgate.reports.evidence_json import dump_evidence
-from fakes import opened_device, served
+from fakes import BREAKAGES, opened_device, served
 
 FLAG = "com.android.sidebar.flags.panel"
 AWKWARD = 'it\'s $(a) "b"; c\nd'
@@ -161,3 +161,30 @@ def test_an_old_value_is_in_no_record_even_when_the_device_repeats_it(serve):
     bench.monitored.restorer.close()
     assert "to 'OLD-VALUE'" in bench.run_faults()[0].message
     assert "51c0ffee" not in dump_evidence(bench.record())
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize(
+    ("call", "question"),
+    [
+        ("set_setting", "^settings get"),
+        ("set_setting", "^settings list"),
+        ("set_setting", "^content"),
+        ("set_device_config", "^device_config list"),
+    ],
+)
+def test_a_value_is_not_changed_when_a_question_about_the_old_one_fails(serve, call, question, how):
+    stored = {"global.a": "null"}
+    device = opened_device(bench := serve({"settings": stored, "device_config": stored}))
+    bench.break_query(question, how)
+    with pytest.raises(QueryFailed):
+        getattr(device, call)("global", "a", "1")
+    assert bench.fake.profile.settings == bench.fake.profile.device_config == stored
+
+
+def test_libc_s_warning_of_a_hidden_property_is_no_failed_query(serve):
+    device = opened_device(bench := serve({"hidden_properties": ["debug."]}))
+    warning = 'libc: Access denied finding property "debug.a"\n'
+    bench.add_fault(command="^getprop debug", kind="error", status=0, stdout="\n", stderr=warning)
+    with pytest.raises(Unobservable, match="hidden from the shell"):
+        device.set_property("debug.a", "1")

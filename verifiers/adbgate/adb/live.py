@@ -30,6 +30,10 @@ class AdbTransport(Transport):
         self._pin = Pin(target)
         self._large_answer = threading.Lock()
 
+    @property
+    def attached_as(self) -> str:
+        return self._pin.serial
+
     def pin(self, timeout: float, *, anew: bool = False) -> None:
         self._pin.attach(timeout, anew=anew)
 

@@ -29,7 +29,8 @@ _KEEPALIVE_SECONDS = 5
 class _Hold:
     """One unbroken attachment of one device to one server."""
 
-    def __init__(self, transport_id: int, idle: socket.socket) -> None:
+    def __init__(self, serial: str, transport_id: int, idle: socket.socket) -> None:
+        self.serial = serial
         self.transport_id = transport_id
         self._idle = idle
         weakref.finalize(self, idle.close)
@@ -59,6 +60,10 @@ class Pin:
         self._stranger = ""
         """Why the device that last had the serial was turned away."""
         self._lock = threading.RLock()
+
+    @property
+    def serial(self) -> str:
+        return self._hold.serial if self._hold else ""
 
     def attach(self, timeout: float, *, anew: bool = False) -> None:
         """Hold the device that has the serial now, or raise DeviceUnreachable. See `Transport.pin`."""
@@ -147,7 +152,7 @@ class Pin:
                 serials = (target.serial, *target.other_serials)
                 serial = next((one for one in serials if one in online), target.serial)
                 found = transport_of(serial, attached)
-                hold = _Hold(found, client.select_transport(serial, found).conn.dup())
+                hold = _Hold(serial, found, client.select_transport(serial, found).conn.dup())
                 if client.ask_server(f"host-transport-id:{found}:get-serialno") != serial:
                     raise QueryFailed("the adb server's list of devices changed as it was read")
                 features = client.ask_server(f"host-transport-id:{found}:features")

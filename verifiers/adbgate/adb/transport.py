@@ -37,6 +37,11 @@ class Transport(ABC):
     closing = False
     """Set when the closing look begins, so that a replay gives it no earlier answer."""
 
+    @property
+    def attached_as(self) -> str:
+        """Which of a Cuttlefish instance's serials the server lists. Empty when that is not known."""
+        return ""
+
     @abstractmethod
     def pin(self, timeout: float, *, anew: bool = False) -> None:
         """Find the device by its serial, or raise DeviceUnreachable.

@@ -93,7 +93,17 @@ def _parse_is_text(answer: Answer) -> bool:
 
 
 def lists_as_null(probe: Probe, name: str, *words: str) -> bool:
-    query = Query(shlex.join(words), lambda answer: f"{name}=null" in answer.lines(), private=True)
+    """Return whether the list that `words` print has this name, with `null` for its value."""
+
+    def parse(answer: Answer) -> bool:
+        lines = list(answer.lines())
+        # Only the first line must be an entry: a value may have several.
+        is_a_list = not lines or ("=" in lines[0] and answer.stdout_bytes.endswith(b"\n"))
+        if answer.stderr_bytes or not is_a_list:
+            raise Garbled(f"expected lines of NAME=VALUE; {Answer(b'', answer.stderr_bytes).complaint()}")
+        return f"{name}=null" in lines
+
+    query = Query(shlex.join(words), parse, private=True)
     return probe.can_ask(query) and probe.ask(query)
 
 

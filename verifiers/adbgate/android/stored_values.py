@@ -99,8 +99,8 @@ def _read_exactly(probe: Probe, query: Query[Any]) -> str:
     """Ask with a parser that leaves line ends and bytes as they are."""
 
     def parse(answer: Answer) -> str:
-        if answer.exit_code or answer.stderr_bytes:
-            query.parse(replace(answer, stdout_bytes=b""))  # It raises, and tells a refusal from a fault.
+        # The usual parser judges the status and stderr. It never sees the value, which it might quote.
+        query.parse(replace(answer, stdout_bytes=b"\n"))
         if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
             raise Garbled("expected a whole line of text")
         return answer.stdout_bytes[:-1].decode(errors="surrogateescape")

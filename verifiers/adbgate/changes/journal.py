@@ -65,6 +65,11 @@ class Journal:
     def is_named_for(self, target: Target) -> bool:
         return self.path.name.startswith(shared_file(target, ".").name)
 
+    @property
+    def is_an_outsiders(self) -> bool:
+        """After `read`. False for the run that started this one, whose values this one is meant to see."""
+        return self.process not in ("", *lineage())
+
     def hash_of(self, value: str | None) -> str:
         salt = self.path.name.partition(".")[2]
         return hashlib.sha256(json.dumps([salt, value]).encode()).hexdigest()

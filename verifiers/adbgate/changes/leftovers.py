@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from adbgate._util.ancestry import lineage, user_name
+from adbgate._util.ancestry import user_name
 from adbgate.adb.identity import Identity
 from adbgate.changes.account import ChangeAccount
 from adbgate.changes.journal import Journal, Pending
@@ -54,16 +54,14 @@ class Leftovers:
             if is_of_this_name:
                 self._give_up(journal, None, f"{journal.path}: {error}")
             return []
-        # A run that a test has started is meant to see that test's values.
-        is_an_orphan = is_of_this_name and journal.process not in ("", *lineage())
+        is_an_orphan = is_of_this_name and journal.is_an_outsiders
         return values[::-1] if has_ended or is_an_orphan else []
 
     def _settle_all(self, left: list[tuple[Pending, Journal]], ended: list[Journal]) -> None:
         try:
             device = self._session.transport.identify(self._session.options.query_timeout)
         except QueryFailed as error:
-            if any(journal.is_named_for(self._session.target) for _, journal in left):
-                self._say_unknown(f"the device did not say who it is: {error.reason}")
+            self._say_unknown(f"the device did not say who it is: {error.reason}")
             return
         # Under a later run's value, an earlier one's cannot be judged.
         covered: set[str] = set()
@@ -136,7 +134,7 @@ class Leftovers:
         return False
 
     def _say_unknown(self, why: str) -> None:
-        finding = replace(skipped(f"may have left values: {why}"), details=way_out(self._session.target))
+        finding = replace(skipped(f"may have left values: {why}"), details=way_out(self._session.address))
         self._emit(Probe(self._session).as_check(finding, "run:an earlier run", "an earlier run"))
 
 

@@ -131,13 +131,16 @@ class Restorer:
         """Leases do not keep apart two names of one device, and one would put the other's value back."""
         target = self._session.target
         journals = Journal.on_this_host(target) if self._session.is_lasting else []
-        for journal in (one for one in journals if one.is_alive() and not one.is_named_for(target)):
+        for journal in (one for one in journals if one.path != self._journal.path and one.is_alive()):
             with suppress(OSError, ValueError):
-                if any(
+                values = journal.read()
+                # `localhost:6520` and `127.0.0.1:6520` share a journal's name.
+                is_another_run = journal.is_an_outsiders or not journal.is_named_for(target)
+                if is_another_run and any(
                     (theirs.place.key, theirs.device.boot_id) == (mine.place.key, mine.device.boot_id)
                     and not theirs.device.is_another(mine.device)
                     and journal.hash_of(mine.old) in theirs.hashes
-                    for theirs in journal.read()
+                    for theirs in values
                 ):
                     return True
         return False
@@ -210,7 +213,7 @@ def way_out(target: Target) -> tuple[str, ...]:
 
 def not_put_back(probe: Probe, place: StoredValue, finding: Finding) -> Check:
     """Make the line for a value that stays. It says so also when a failed query is the reason."""
-    target = probe.session.target
+    target = probe.session.address
     check = probe.as_check(finding, f"run:{place.key}", str(place))
     repeat = target.shell_command(place.query().command)
     return replace(check, message=finding.message, repeat=repeat, details=[*way_out(target)])

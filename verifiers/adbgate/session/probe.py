@@ -189,7 +189,7 @@ class Probe:
 
         One that does not pass is noted, so that more evidence can be collected for it.
         """
-        finding, target = self.weigh(finding), self.session.target
+        finding, target = self.weigh(finding), self.session.address
         replies = list(self.trail.values())
         commands = [reply.command for reply in replies]
         shown_by = finding.command or next((c.command for c in reversed(commands) if c.counts), "")

@@ -4,7 +4,7 @@ import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
@@ -61,6 +61,11 @@ class Session:
     def is_lasting(self) -> bool:
         """False for a replay, and for a fake that ends with the run."""
         return self.options.fake_device is None and self.options.replay is None
+
+    @property
+    def address(self) -> Target:
+        """The target for a command that a person will type, with the serial that the adb server knows."""
+        return replace(self.target, serial=self.unrecorded.attached_as or self.target.serial)
 
     @property
     def unrecorded(self) -> Transport:
