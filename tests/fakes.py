@@ -12,7 +12,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed
 from adbgate.model.finding import Finding, query_failed
-from adbgate.model.record import Check, Record, RunOptions
+from adbgate.model.record import CheckResult, Record, RunOptions
 from adbgate.model.waivers import Waivers
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.check import CheckInProgress
@@ -51,7 +51,7 @@ def opened_device(bench: "Bench") -> Device:
     return Device(bench.open())
 
 
-def line_of(check: SpecCheck, monitored: MonitoredDevice, check_id: str = "") -> Check:
+def line_of(check: SpecCheck, monitored: MonitoredDevice, check_id: str = "") -> CheckResult:
     """The line that one table of a spec ends in, as its pytest item would give it."""
     device = Device(monitored)
     running = CheckInProgress([device], check_id or check.name, check.name)
@@ -99,7 +99,7 @@ class Bench:
         self.monitored.open()
         return self.monitored
 
-    def judge(self, check: Callable[[Probe], Finding], *, shared: bool = True) -> Check:
+    def judge(self, check: Callable[[Probe], Finding], *, shared: bool = True) -> CheckResult:
         """The line that a check ends in, whether or not its queries fail."""
         probe = self.probe(shared=shared)
         try:
@@ -108,7 +108,7 @@ class Bench:
             finding = query_failed(error)
         return probe.as_check(finding, "check", "subject")
 
-    def check(self, kind: type[Kind], **table: Any) -> Check:
+    def check(self, kind: type[Kind], **table: Any) -> CheckResult:
         """The line that one table of a spec ends in."""
         self.transport.pin(self.session.options.query_timeout, anew=True)
         self.monitored.forget_answers()
@@ -127,7 +127,7 @@ class Bench:
     def record(self) -> Record:
         return self.collector.close("run", "2026-03-01T12:00:00+00:00")
 
-    def run_faults(self) -> list[Check]:
+    def run_faults(self) -> list[CheckResult]:
         """The lines that concern the device and belong to no check."""
         return [check for check in self.record().checks if check.device and check.id.startswith("run:")]
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import Check, Command, DeviceRecord, Record, RunOptions, Status, Suite
+from adbgate.model.record import CheckResult, Command, DeviceRecord, Record, RunOptions, Status, Suite
 from adbgate.version import __version__
 
 SERIAL = "0.0.0.0:6520"
@@ -26,9 +26,9 @@ def command(**changes: Any) -> Command:
     return Command(**{**fields, "duration_ms": 12, "output_bytes": size, **changes})
 
 
-def check(**changes: Any) -> Check:
+def check(**changes: Any) -> CheckResult:
     fields = {"id": "boot", "device": SERIAL, "subject": "sys.boot_completed", "message": "= 1"}
-    return Check(**{**fields, "status": Status.PASS, "cause": Cause.OK, "duration_ms": 15, **changes})
+    return CheckResult(**{**fields, "status": Status.PASS, "cause": Cause.OK, "duration_ms": 15, **changes})
 
 
 def device(name: str = SERIAL, **changes: Any) -> DeviceRecord:

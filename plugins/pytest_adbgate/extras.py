@@ -31,9 +31,11 @@ class ReportAdditions:
         self._reports.append(report)
         if report.when == "teardown":
             running = item.stash[RUNNING]
-            for probe in (device.probe for device in running.devices if device.probe.samples):
-                self._emit(Measured(probe.session.target.name, running.identity.id, tuple(probe.samples)))
-                probe.samples.clear()
+            for probe in (device.probe for device in running.devices if device.probe.evidence.samples):
+                self._emit(
+                    Measured(probe.session.target.name, running.identity.id, tuple(probe.evidence.samples))
+                )
+                probe.evidence.samples.clear()
             properties = [Property(name=as_text(k), value=as_text(v)) for k, v in item.user_properties]
             # pytest-html gives a test's extras to each of its subtests as well.
             given = {id(extra): extra for each in self._reports for extra in getattr(each, "extras", ())}

@@ -12,7 +12,7 @@ from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, action_failed, does_not_apply, query_failed, skipped
-from adbgate.model.record import Check, Status
+from adbgate.model.record import CheckResult, Status
 from adbgate.session.events import run_fault
 from pytest_adbgate.guards import summarize
 
@@ -75,7 +75,7 @@ def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseE
     return Finding(Status.FAIL, Cause.MISMATCH if asserted else Cause.TEST_ERROR, message, details=details)
 
 
-def of_collection(name: str, report: pytest.CollectReport) -> Check:
+def of_collection(name: str, report: pytest.CollectReport) -> CheckResult:
     """For a file or folder that failed, or was skipped, as a whole."""
     if not report.failed:
         why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "skipped"

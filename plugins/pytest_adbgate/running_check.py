@@ -14,7 +14,7 @@ from adbgate.model.finding import Finding, passed, skipped
 from adbgate.model.record import Command, Status
 from adbgate.run.check import CheckInProgress
 from adbgate.session.events import Collected, Emit
-from adbgate.session.probe import Listener, Probe
+from adbgate.session.probe import CheckEvidence, Listener, Probe
 from adbgate.session.session import Reply
 from adbgate.session.staging import Staged
 from pytest_adbgate import outcomes
@@ -108,29 +108,34 @@ class RunningCheck:
 
     @contextmanager
     def setting_up(self, fixture: str) -> Iterator[None]:
-        before = {name: (set(probe.trail), len(probe.unobservable)) for name, probe in self._probes.items()}
+        before = {
+            name: (set(probe.evidence.trail), len(probe.evidence.unobservable))
+            for name, probe in self._probes.items()
+        }
         try:
             yield
         finally:
             learned = self._fixtures[fixture] = {}
             for name, (known, doubts) in before.items():
                 probe = self._probes[name]
-                trail = {key: reply for key, reply in list(probe.trail.items()) if key not in known}
-                learned[name] = Probe(probe.session, trail=trail, unobservable=probe.unobservable[doubts:])
+                trail = {key: reply for key, reply in list(probe.evidence.trail.items()) if key not in known}
+                learned[name] = Probe(
+                    probe.session, evidence=CheckEvidence(trail, probe.evidence.unobservable[doubts:])
+                )
 
     @contextmanager
     def calling(self, item: pytest.Item) -> Iterator[None]:
         probes, monitored = self._check.probes, self.device.monitored
         # So far there may also be what an earlier test's fixtures asked as they were torn down.
-        strays = {key for probe in probes for key in list(probe.trail)}
+        strays = {key for probe in probes for key in list(probe.evidence.trail)}
         # A test rests on what its fixtures learned, also when they were set up for an earlier test.
         for fixture in self._fixtures.keys() & set(getattr(item, "fixturenames", ())):
             for name in self._fixtures[fixture].keys() & self._probes.keys():
                 probe, learned = self._probes[name], self._fixtures[fixture][name]
-                probe.trail.update(learned.trail)
-                probe.unobservable += learned.unobservable
-                self._origins.fixtures.setdefault(fixture, set()).update(learned.trail)
-                strays -= learned.trail.keys()
+                probe.evidence.trail.update(learned.evidence.trail)
+                probe.evidence.unobservable += learned.evidence.unobservable
+                self._origins.fixtures.setdefault(fixture, set()).update(learned.evidence.trail)
+                strays -= learned.evidence.trail.keys()
         if self.identity.bundled:
             self.device.probe.shared = monitored.opening if self.identity.baseline else monitored.current
         try:
@@ -139,7 +144,7 @@ class RunningCheck:
         finally:
             self.device.probe.shared = None
             if self.identity.takes_all:
-                self._check.unasked = [probe for probe in probes if probe.trail.keys() <= strays]
+                self._check.unasked = [probe for probe in probes if probe.evidence.trail.keys() <= strays]
 
     def lacks_devices(self, why: str) -> None:
         """The test asked for a device that the run does not have."""

@@ -8,7 +8,7 @@ import pytest
 import fakes
 from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.model.cause import LAB_CAUSES
-from adbgate.model.record import Check, Record, RunOptions, Status
+from adbgate.model.record import CheckResult, Record, RunOptions, Status
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Setup
@@ -37,7 +37,7 @@ def run_alone(check: SpecCheck, route: Route) -> Record:
     return collector.close("run", "2026-03-01T12:00:00+00:00")
 
 
-def line_of(record: Record) -> Check:
+def line_of(record: Record) -> CheckResult:
     return next(line for line in record.checks if line.id == "check")
 
 

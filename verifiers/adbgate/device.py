@@ -127,8 +127,8 @@ class Device(Actions):
     def service(self, name: str) -> Service:
         found = service(self.probe, name)
         if not found.registered:
-            self.probe.suspects.append(Suspect(name))
-            self.probe.likely_causes += [
+            self.probe.evidence.suspects.append(Suspect(name))
+            self.probe.evidence.likely_causes += [
                 partial(start_failures.of_interface, name),
                 partial(likely_causes.denials_that_mention, name),
                 partial(likely_causes.crashes_that_mention, name),
@@ -139,7 +139,7 @@ class Device(Actions):
     def process(self, name: str) -> Process:
         """By the program's name without its directory, or by an app's process name."""
         __tracebackhide__ = True
-        self.probe.likely_causes.append(partial(start_failures.of_process, name))
+        self.probe.evidence.likely_causes.append(partial(start_failures.of_process, name))
         return process(self.probe, name)
 
     getprop = _method(visible_property)

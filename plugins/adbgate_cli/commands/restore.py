@@ -13,7 +13,7 @@ from adbgate.lab import options
 from adbgate.lab.lab import Lab
 from adbgate.lab.leases import lease_for_run
 from adbgate.model.errors import NoLease
-from adbgate.model.record import Change, Check
+from adbgate.model.record import Change, CheckResult
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.events import Event
 from adbgate_cli.arguments import add_run_options
@@ -44,11 +44,11 @@ def _restore(device: MonitoredDevice, events: list[Event], *, forget: bool) -> b
         insist = None if forget else device
         Leftovers(device.session, device.changes, stuck.append, insist=insist, forget=forget).settle()
     else:
-        stuck = [event for event in events if isinstance(event, Check) and event.device == name]
+        stuck = [event for event in events if isinstance(event, CheckResult) and event.device == name]
     changes = {one.what: one for one in events if isinstance(one, Change) and one.device == name}
     words = {"put back": "put back"} | ({"not put back": "forgotten"} if forget and not stuck else {})
     lines = [f"ok    {one.what}: {words[one.outcome]}" for one in changes.values() if one.outcome in words]
-    lines += [f"FAIL  {one.subject} {one.message}" for one in stuck if isinstance(one, Check)]
+    lines += [f"FAIL  {one.subject} {one.message}" for one in stuck if isinstance(one, CheckResult)]
     say(*(f"{device.session.state(Masks).apply(line)} [{name}]" for line in lines))
     return not stuck
 

@@ -17,7 +17,7 @@ from adbgate.device import Device
 from adbgate.lab import options
 from adbgate.lab.lab import Lab
 from adbgate.model.errors import QueryFailed
-from adbgate.model.record import Check
+from adbgate.model.record import CheckResult
 from adbgate.session.events import Event
 from adbgate_cli.arguments import add_run_options
 from adbgate_cli.targets import targets_of
@@ -63,7 +63,7 @@ def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Device:
     lab = Lab(targets_of(chosen, cleanup), chosen, events.append)
     device = Device(lab.ready(lab.names[0]))
     device.probe.shared = device.monitored.current
-    if faults := [event for event in events if isinstance(event, Check)]:
+    if faults := [event for event in events if isinstance(event, CheckResult)]:
         raise NotDrafted(f"{faults[0].subject}: {faults[0].message}")
     # Whatever a booting device has yet to start would later look new.
     if device.probe.ask(BOOT_COMPLETED) != "1":

@@ -10,7 +10,7 @@ from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
-from adbgate.model.record import NOTE, Chain, Check, DeviceRecord, RunOptions, Status
+from adbgate.model.record import NOTE, Chain, CheckResult, DeviceRecord, RunOptions, Status
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Event
 from adbgate_cli.tree.device_links import judge_links, restarted, same_file
@@ -176,8 +176,8 @@ def _subject(chain: Chain, link: str) -> str:
     return "chain: " + (_SUBJECTS.get(link) or chain.device_paths[link.removeprefix("chain:artifact:")])
 
 
-def _line(chain: Chain, device: DeviceRecord, link: str, finding: Finding) -> Check:
-    return Check(
+def _line(chain: Chain, device: DeviceRecord, link: str, finding: Finding) -> CheckResult:
+    return CheckResult(
         id=link,
         device=device.name,
         subject=_subject(chain, link),

@@ -11,7 +11,7 @@ from adbgate.lab.lab import live_transport
 from adbgate.model.cause import Cause
 from adbgate.model.errors import AnotherDevice, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
-from adbgate.model.record import Check, Command, RunOptions
+from adbgate.model.record import CheckResult, Command, RunOptions
 from adbgate.monitors.boot import rebooted
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
@@ -24,7 +24,7 @@ _AGAIN = "run `adbgate feature deploy`"
 
 def judge_links(
     target: Target, options: RunOptions, boot_id: str, links: Iterable[Link]
-) -> list[Command | Check]:
+) -> list[Command | CheckResult]:
     """The run read `boot_id` before these answers. The same id after them puts them in that boot."""
     commands: list[Command] = []
 
@@ -86,4 +86,4 @@ def restarted(deployed: dict[str, str], boots: list[str], probe: Probe, *, hashe
 
 
 def _last_command(probe: Probe) -> str:
-    return list(probe.trail.values())[-1].command.command
+    return list(probe.evidence.trail.values())[-1].command.command

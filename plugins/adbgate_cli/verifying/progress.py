@@ -6,7 +6,7 @@ from typing import TextIO
 from adbgate._util.clock import now
 from adbgate._util.console import write
 from adbgate._util.text import visible
-from adbgate.model.record import Check, DeviceRecord, Status
+from adbgate.model.record import CheckResult, DeviceRecord, Status
 from adbgate.session.events import Event, Plan, Setup
 
 CLEAR = "\r\x1b[K"
@@ -32,7 +32,7 @@ class Progress:
                 self._required = len(event.suite.required)
             case DeviceRecord() if event.answered:
                 self._answered.add(event.name)
-            case Check():
+            case CheckResult():
                 if not event.id.startswith("run:"):
                     self._done.add((event.device, event.id))
                 if event.status is Status.FAIL:

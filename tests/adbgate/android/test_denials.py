@@ -31,7 +31,7 @@ def test_one_buffer_of_audit_records_is_enough(answering):
 
 def test_a_denial_is_reported_although_others_may_be_hidden(answering):
     probe = answering({}, {"logs": [logged(), logged("avc: denied {")]})
-    assert (denials(probe), len(probe.unobservable)) == ([DENIAL], 1)
+    assert (denials(probe), len(probe.evidence.unobservable)) == ([DENIAL], 1)
 
 
 def test_the_buffer_with_more_copies_gives_the_count(answering):

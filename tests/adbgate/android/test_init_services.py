@@ -19,4 +19,4 @@ def test_a_misspelt_service_points_to_its_neighbour(answering):
     probe = answering({"^getprop$": "[init.svc.demod]: [running]\n[ro.a]: [1]\n"})
     assert init_service_names(probe) == ["demod"]
     assert init_service(probe, "demo").state is None
-    assert "demod" in " ".join(probe.likely_causes[-1](probe))
+    assert "demod" in " ".join(probe.evidence.likely_causes[-1](probe))

@@ -68,5 +68,5 @@ def test_only_a_missing_package_points_to_a_disabled_neighbour(answering):
     probe = answering({"pm list.* -e$": "package:android\n", "pm list.* 0$": LIST})
     package(probe, "a.b", 0)
     package(probe, "a.bb", 0)
-    (cause,) = probe.likely_causes
+    (cause,) = probe.evidence.likely_causes
     assert "a.b" in " ".join(cause(probe))

@@ -13,7 +13,7 @@ from adbgate.adb.address import Server, Target
 from adbgate.adb.live import AdbTransport
 from adbgate.adb.shared_files import shared_file
 from adbgate.changes.leftovers import Leftovers
-from adbgate.model.record import Check, RunOptions
+from adbgate.model.record import CheckResult, RunOptions
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.session import Session
 from adbgate_fake import FakeServer
@@ -43,7 +43,7 @@ def next_run(target, query_timeout=30, **insisting):
         events.clear()
         insist = device if insisting.get("insist") else None
         Leftovers(device.session, device.changes, events.append, insist=insist, forget=not insist).settle()
-    return [f"{one.status} {one.subject} {one.message}" for one in events if isinstance(one, Check)]
+    return [f"{one.status} {one.subject} {one.message}" for one in events if isinstance(one, CheckResult)]
 
 
 def test_only_the_owner_may_read_an_old_value_and_nothing_stays_behind(serve, lock_folder):

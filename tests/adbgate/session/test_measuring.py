@@ -29,7 +29,7 @@ def test_a_bad_measurement_is_an_error_and_is_not_kept(serve, name, value, unit,
     device.measure("frame", 16, unit="ms")
     with pytest.raises(error, match=words):
         device.measure(name, value, unit=unit)
-    assert device.probe.samples == [Sample("frame", 16, "ms")]
+    assert device.probe.evidence.samples == [Sample("frame", 16, "ms")]
 
 
 def test_a_name_for_each_round_is_refused_in_the_end(serve):
@@ -50,7 +50,7 @@ def test_only_the_last_attempt_of_a_poll_is_measured(serve, monkeypatch):
         return value
 
     device.probe.poll(attempt, lambda value: value == 3, 60)
-    assert device.probe.samples == [Sample("n", 3, "")]
+    assert device.probe.evidence.samples == [Sample("n", 3, "")]
 
 
 @pytest.mark.parametrize(
@@ -59,11 +59,11 @@ def test_only_the_last_attempt_of_a_poll_is_measured(serve, monkeypatch):
 def test_only_a_launch_that_am_timed_is_measured(serve, state, times):
     device = serve({"activities": {PANEL: state}}).device()
     assert device.activity(PANEL).launched
-    assert device.probe.samples == [Sample(f"launch time of {PANEL}", time, "ms") for time in times]
+    assert device.probe.evidence.samples == [Sample(f"launch time of {PANEL}", time, "ms") for time in times]
 
 
 def test_only_a_running_process_has_its_pss_measured(serve):
     device = serve().device()
     used = device.memory("system_server")
     device.memory("gone")
-    assert device.probe.samples == [Sample("PSS of system_server", used.pss_kb, "kB")]
+    assert device.probe.evidence.samples == [Sample("PSS of system_server", used.pss_kb, "kB")]

@@ -77,7 +77,7 @@ def denials(
     counts, unreadable = log.once(_DENIALS, lambda: _merge(log.find(_DENIALS)))
     found = []
     logged = {name for denial in counts for name in (denial.source, denial.target)}
-    earlier_doubts = len(probe.unobservable)
+    earlier_doubts = len(probe.evidence.unobservable)
     sources = {_in_policy(probe, name, logged, domain=True) for name in domains}
     targets = {_in_policy(probe, name, logged, domain=False) for name in types}
     for denial, count in counts.items():
@@ -88,15 +88,15 @@ def denials(
             probe.cannot_see(f"cannot be judged: {denial}, which a query such as dumpsys or cmd causes")
         else:
             found.append(replace(denial, permissions=left, count=count))
-            probe.suspects.append(Suspect(words=f"scontext=u:r:{denial.source}:"))
+            probe.evidence.suspects.append(Suspect(words=f"scontext=u:r:{denial.source}:"))
     if found:
-        probe.likely_causes.append(lambda probe: _rules_for(found))
+        probe.evidence.likely_causes.append(lambda probe: _rules_for(found))
     if why := _hidden(probe) or not_begun(probe, period) or unreadable:
         probe.cannot_see(f"cannot be seen: {why}")
     else:
         weigh_gap(probe, _gap(probe, log), allow_gaps)
     # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
-    if not found and (doubts := probe.unobservable[earlier_doubts:]):
+    if not found and (doubts := probe.evidence.unobservable[earlier_doubts:]):
         raise Unobservable(doubts[0])
     return found
 
@@ -127,7 +127,7 @@ def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> st
     with suppress(Unobservable):
         if known := policy_name(probe, name, domain=domain):
             return known
-        probe.likely_causes.append(nearest)
+        probe.evidence.likely_causes.append(nearest)
         what = "domain" if domain else "type"
         probe.cannot_see(f"cannot be seen: the policy has no {what} {name}: it is mistyped, or an attribute")
     return name

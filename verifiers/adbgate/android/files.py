@@ -215,5 +215,5 @@ def file(probe: Probe, path: str) -> File:
         link = stat.S_ISLNK(itself.mode)
         return File(path, not link, link, None if link else itself, probe)
     folder, name = posixpath.split(path)
-    probe.likely_causes.append(lambda probe: similar_names(name, names_in(probe, folder)))
+    probe.evidence.likely_causes.append(lambda probe: similar_names(name, names_in(probe, folder)))
     return File(path, False, False, None, probe)

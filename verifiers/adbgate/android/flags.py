@@ -63,7 +63,7 @@ def listings(probe: Probe, name: str) -> list[Flag]:
     """The flag's rows. There are none when the build does not define it."""
     flags = probe.ask(FLAGS)
     if name not in flags:
-        probe.likely_causes.append(lambda _: similar_names(name, flags))
+        probe.evidence.likely_causes.append(lambda _: similar_names(name, flags))
     return flags.get(name, [])
 
 

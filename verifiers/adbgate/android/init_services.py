@@ -64,7 +64,9 @@ def likely_process(probe: Probe, service: InitService) -> Process:
     """A running service's process. init hides its pid from the shell, which then goes by the name."""
     if getprop(probe, _PID + service.name) or not (named := process(probe, service.name)):
         return service.process
-    probe.notes.append(f"init shows its pid only to root, so the process named {service.name} stood for it")
+    probe.evidence.notes.append(
+        f"init shows its pid only to root, so the process named {service.name} stood for it"
+    )
     return named
 
 
@@ -79,10 +81,10 @@ def check_service_name(name: str) -> None:
 
 def init_service(probe: Probe, name: str) -> InitService:
     check_service_name(name)
-    probe.suspects.append(Suspect(name))
-    probe.likely_causes.append(partial(start_failures.of_init_service, name))
+    probe.evidence.suspects.append(Suspect(name))
+    probe.evidence.likely_causes.append(partial(start_failures.of_init_service, name))
     if not (state := getprop(probe, _STATE + name)):
-        probe.likely_causes.append(lambda probe: similar_names(name, init_service_names(probe)))
+        probe.evidence.likely_causes.append(lambda probe: similar_names(name, init_service_names(probe)))
         with probe.aside():
             confirmed = confirm_unset(probe, _STATE + name)
         if not confirmed and name.startswith(_MAY_BE_HIDDEN):
@@ -111,7 +113,7 @@ def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: fl
             advice = root_advice(probe)
         raise ActionFailed(f"{seen}, after {answer.complaint()}{advice}")
     if state != wanted:
-        probe.notes.append(f"{name} was started, and had ended by the first look")
+        probe.evidence.notes.append(f"{name} was started, and had ended by the first look")
 
 
 def _last_start(probe: Probe, name: str) -> str:

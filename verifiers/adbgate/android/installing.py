@@ -87,4 +87,4 @@ def uninstall(probe: Probe, name: str) -> None:
         return
     if path.startswith(_INSTALLED) or path == was:
         raise ActionFailed(f"the package list still shows it, after {answer.complaint()}")
-    probe.notes.append(f"the update of {name} was removed, and the system image's copy stays")
+    probe.evidence.notes.append(f"the update of {name} was removed, and the system image's copy stays")

@@ -114,8 +114,8 @@ def package(probe: Probe, name: str, user: int | None = None) -> Package:
     enabled = name in probe.ask(packages(user, only_enabled=True))
     installed = enabled or name in probe.ask(packages(user, only_enabled=False))
     if not installed:
-        probe.suspects.append(Suspect(name))
-        probe.likely_causes.append(
+        probe.evidence.suspects.append(Suspect(name))
+        probe.evidence.likely_causes.append(
             lambda probe: similar_names(name, probe.ask(packages(user, only_enabled=False)))
         )
     return Package(name, number, installed, enabled, probe)

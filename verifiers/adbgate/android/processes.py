@@ -219,7 +219,7 @@ def process(probe: Probe, name: str) -> Process:
     pids = probe.ask(pidof(name))
     with probe.aside():
         pids = pids or _pids_by_comm(probe, name)
-    probe.suspects.append(Suspect(name, pids[0] if pids else 0))
+    probe.evidence.suspects.append(Suspect(name, pids[0] if pids else 0))
     if not pids:
-        probe.likely_causes.append(lambda probe: similar_names(name, process_names(probe)))
+        probe.evidence.likely_causes.append(lambda probe: similar_names(name, process_names(probe)))
     return Process(name, pids, probe)

@@ -96,5 +96,5 @@ def visible_property(probe: Probe, name: str) -> str:
     if not (value := getprop(probe, name)):
         with probe.aside():
             confirm_unset(probe, name)
-        probe.likely_causes.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))
+        probe.evidence.likely_causes.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))
     return value

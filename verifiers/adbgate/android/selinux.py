@@ -127,7 +127,7 @@ def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
             raise probe.cannot_see(_MAY_NOT_ASK)
         return None
     if reply is NoAnswer.NO_POLICY:
-        probe.notes.append(f"the device has no SELinux policy to ask, so {name} may be mistyped")
+        probe.evidence.notes.append(f"the device has no SELinux policy to ask, so {name} may be mistyped")
     return type_of(reply) if isinstance(reply, str) else name
 
 

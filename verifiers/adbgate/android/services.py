@@ -117,7 +117,7 @@ def _registered_unlisted(probe: Probe, name: str) -> bool:
                     f" {type_of(label)}; use adb root"
                 )
     elif not labels.whole:
-        probe.notes.append(
+        probe.evidence.notes.append(
             f"the shell may not read every service's label, so it may be unable to find {name}"
         )
     return False

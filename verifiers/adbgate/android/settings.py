@@ -45,7 +45,7 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None = None) ->
 
     value = probe.ask(setting_query(namespace, name, user))
     if value is None:
-        probe.likely_causes.append(elsewhere)
+        probe.evidence.likely_causes.append(elsewhere)
     return value
 
 
@@ -53,7 +53,7 @@ def device_config(probe: Probe, namespace: str, name: str) -> str | None:
     """The value, or None when it is unset."""
     value = probe.ask(device_config_query(namespace, name))
     if value is None:
-        probe.likely_causes.append(
+        probe.evidence.likely_causes.append(
             lambda probe: similar_names(name, _names(probe, "device_config", "list", namespace))
         )
     return value

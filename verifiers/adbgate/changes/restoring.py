@@ -15,7 +15,7 @@ from adbgate.changes.account import ChangeAccount
 from adbgate.changes.journal import Journal, Pending
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, failed
-from adbgate.model.record import Change, Check, Outcome
+from adbgate.model.record import Change, CheckResult, Outcome
 from adbgate.session.events import Emit
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
@@ -211,7 +211,7 @@ def way_out(target: Target) -> tuple[str, ...]:
     )
 
 
-def not_put_back(probe: Probe, place: StoredValue, finding: Finding) -> Check:
+def not_put_back(probe: Probe, place: StoredValue, finding: Finding) -> CheckResult:
     """Make the line for a value that stays. It says so also when a failed query is the reason."""
     target = probe.session.address
     check = probe.as_check(finding, f"run:{place.key}", str(place))

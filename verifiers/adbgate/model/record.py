@@ -1,7 +1,7 @@
 """What a run found. Every report, and the verdict, is made from one Record.
 
 These are plain dataclasses, so that the process that runs the checks need not import pydantic.
-A field that came after the first stored format says so in its metadata, as `Check.extras` does.
+A field that came after the first stored format says so in its metadata, as `CheckResult.extras` does.
 """
 
 import re
@@ -23,7 +23,7 @@ SINCE_NOW = "now"
 """As `RunOptions.since`: the window opens at the first look at each device."""
 
 NOTE = "note: "
-"""Starts a line of `Check.details` that says what a verdict could not rule out."""
+"""Starts a line of `CheckResult.details` that says what a verdict could not rule out."""
 
 SERIAL_HASH = "ro.serialno, hashed"
 """A key of `DeviceRecord.build`. It tells apart devices that give one boot id."""
@@ -128,7 +128,7 @@ class Tally:
 
 
 @dataclass(kw_only=True)
-class Check:
+class CheckResult:
     """One line of the verdict: a check on one device, or a fault of the whole run."""
 
     id: str
@@ -338,7 +338,7 @@ class Measurement:
 
     device: str
     check: str
-    """A `Check.id`."""
+    """A `CheckResult.id`."""
     name: str
     unit: str
     count: int
@@ -354,7 +354,7 @@ class Round:
     """One round of a soak, whole."""
 
     number: int
-    checks: list[Check] = field(default_factory=list)
+    checks: list[CheckResult] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
     """The ids of all that it sent, in the order in which they ended."""
 
@@ -379,7 +379,7 @@ class Soak:
 @dataclass(kw_only=True)
 class Record:
     source: Source
-    checks: list[Check] = field(default_factory=list)
+    checks: list[CheckResult] = field(default_factory=list)
     run_id: str
     adbgate_version: str
     started_at: str
@@ -403,5 +403,5 @@ class Record:
 
     def all_attachments(self) -> Iterator[Attachment]:
         """Every attachment of the checks and the devices, each file once."""
-        owners: list[Check | DeviceRecord] = [*self.checks, *self.devices]
+        owners: list[CheckResult | DeviceRecord] = [*self.checks, *self.devices]
         yield from {each.path: each for owner in owners for each in owner.attachments}.values()

@@ -2,7 +2,7 @@
 
 import re
 
-from adbgate.model.record import Check
+from adbgate.model.record import CheckResult
 
 _VARYING = re.compile(
     r"""
@@ -27,6 +27,6 @@ def crash_signature(process: str, cause: str) -> str:
     return f"{process or 'an unnamed process'}: {steady(cause)}"
 
 
-def lasting_id(check: Check) -> str:
+def lasting_id(check: CheckResult) -> str:
     """A fault of the run has an id of its own each time, so it goes by its subject."""
     return f"run:{check.subject}" if check.id.startswith("run:") else check.id

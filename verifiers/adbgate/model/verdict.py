@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adbgate._util.text import counted, duration
 from adbgate.model.cause import Cause
-from adbgate.model.record import Check, Record, Result, RunOptions, Soak, Status, Waiver
+from adbgate.model.record import CheckResult, Record, Result, RunOptions, Soak, Status, Waiver
 from adbgate.model.waivers import declares, names_of
 from adbgate.version import FIRST_RELEASE
 
@@ -59,7 +59,7 @@ def decide(record: Record) -> Verdict:
     )
 
 
-def is_done(check: Check, record: Record) -> bool:
+def is_done(check: CheckResult, record: Record) -> bool:
     """Whether it is the line of an action that succeeded."""
     return check.status is Status.PASS and check.id in record.suite.actions
 
@@ -68,7 +68,7 @@ def has_remounted(record: Record) -> bool:
     return any(change.action == "remount" for change in record.changes)
 
 
-def waiver_of(check: Check, record: Record) -> Waiver | None:
+def waiver_of(check: CheckResult, record: Record) -> Waiver | None:
     """Only a check of the suite's own that ran, and was skipped or failed as declared, can be waived."""
     live = [waiver for waiver in record.waivers if not waiver.expired_on(record.started_at)]
     if (
@@ -93,7 +93,7 @@ def has_known_failures(record: Record) -> bool:
     return any(check.status is Status.KNOWN or (check.tally and check.tally.known) for check in record.checks)
 
 
-def describe(check: Check, record: Record) -> str:
+def describe(check: CheckResult, record: Record) -> str:
     """A check's line, without its status. The device is named only where there are several."""
     where = f" [{check.device}]" if check.device and len(record.devices) > 1 else ""
     word = "known failure" if check.status is Status.KNOWN else "waived"
@@ -115,7 +115,7 @@ def is_cut_short(soak: Soak, options: RunOptions) -> bool:
     return soak.rounds < options.repeat or soak.seconds < options.repeat_for
 
 
-def _over_the_rounds(check: Check) -> str:
+def _over_the_rounds(check: CheckResult) -> str:
     if (tally := check.tally) is None:
         return ""
     where = f"round {check.round}; " if check.round and check.status is not Status.PASS else ""

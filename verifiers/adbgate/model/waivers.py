@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding
-from adbgate.model.record import Check, Waiver
+from adbgate.model.record import CheckResult, Waiver
 
 _BASELINE_SUBJECTS = ("sys.boot_completed", "system_server", "crash buffer")
 
@@ -26,7 +26,7 @@ def is_meant_for(waiver: Waiver, check_id: str, subject: str) -> bool:
     return waiver.known_failure in {*names_of(check_id, subject), check_id.partition("::")[2]} - {""}
 
 
-def declares(waiver: Waiver, check_id: str, subject: str, failure: Check | Finding) -> bool:
+def declares(waiver: Waiver, check_id: str, subject: str, failure: CheckResult | Finding) -> bool:
     """Whether this is the failure that the waiver knows, with no other crash or denial beside it."""
     text, incidents = waiver.fails_with, [*failure.crashes, *failure.denials]
     # Text that only repeats the subject would fit every failure of the check.

@@ -45,7 +45,7 @@ class BootMonitor(Monitor):
                 boot_id = was
             if boot_id == was:
                 raise lost from None
-            probe.trail = explaining.trail
+            probe.evidence.trail = explaining.evidence.trail
             return rebooted(was, boot_id)
         return None if self.last_seen == was else rebooted(was, self.last_seen)
 
@@ -58,7 +58,7 @@ def boot_completed(probe: Probe) -> Finding:
     value = probe.ask(BOOT_COMPLETED)
     if value == "1":
         return passed("= 1")
-    probe.likely_causes += BOOT_TROUBLE
+    probe.evidence.likely_causes += BOOT_TROUBLE
     return failed(
         f"= {quote(value)}" if value else "is not set: the device has not finished booting",
         expected="1",

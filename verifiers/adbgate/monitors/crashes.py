@@ -123,7 +123,7 @@ def crash_buffer_clean(probe: Probe) -> Finding:
         in_the_window += (crash for crash in followed if (crash.pid, crash.first_ns) not in in_the_buffer)
     recent = _not_our_own(in_the_window, probe)
     if finding := _objection(unwaived(recent, probe), str(period)):
-        probe.likely_causes.append(permissions_to_allow)
+        probe.evidence.likely_causes.append(permissions_to_allow)
         return finding
     witnesses = hear_witnesses(probe)
     told = list(witnesses.crashes(probe, period, [*crashes, *in_the_window])) if witnesses else []
@@ -134,7 +134,7 @@ def crash_buffer_clean(probe: Probe) -> Finding:
     if why := not_begun(probe, period):
         return skipped(f"cannot show crashes: {why}")
     if not witnesses:
-        probe.notes.append("the recording does not show whether the crash buffer lost records")
+        probe.evidence.notes.append("the recording does not show whether the crash buffer lost records")
     elif followed is None and not period.opens_with_the_run:
         oldest_ns = crashes[0].first_ns if crashes else None
         loss = earlier_loss(
@@ -145,7 +145,7 @@ def crash_buffer_clean(probe: Probe) -> Finding:
                 f"has lost records, so a crash {period} may be gone: {loss.why}; reboot, or pass --since=now"
             )
             return skipped(message, command=_shown_by(witnesses))
-        probe.notes += witnesses.doubts(bool(crashes))
+        probe.evidence.notes += witnesses.doubts(bool(crashes))
     waived = len(recent) + len(told)
     return passed(f"clean {period}" + (f", but for {waived} waived" if waived else ""))
 
@@ -180,7 +180,7 @@ def _objection(crashes: Sequence[Crash], when: str) -> Finding | None:
 
 def unwaived(crashes: Iterable[Crash], probe: Probe) -> list[Crash]:
     left = [one for one in crashes if not probe.session.waivers.cover_crash(one.process, one.headline)]
-    probe.suspects += map(suspect_in, left[:MOST_SUSPECTS])
+    probe.evidence.suspects += map(suspect_in, left[:MOST_SUSPECTS])
     return left
 
 

@@ -44,7 +44,7 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
     if len(ours := named(found)) == 1:
         excused.add(ours[0])
         return
-    probe.suspects += map(suspect_in, found[:1])
+    probe.evidence.suspects += map(suspect_in, found[:1])
     if ours:
         raise ActionFailed(f"it crashed {len(ours)} times, and once was expected")
     if error := weigh_gap(probe, read_log(probe, window(probe, start)).gap_in("crash"), False):

@@ -24,7 +24,7 @@ from adbgate.changes.restoring import Restorer
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed, query_failed
-from adbgate.model.record import SERIAL_HASH, SINCE_NOW, Check, DeviceRecord, Status
+from adbgate.model.record import SERIAL_HASH, SINCE_NOW, CheckResult, DeviceRecord, Status
 from adbgate.monitors.boot import BootMonitor
 from adbgate.monitors.crashes import CrashMonitor
 from adbgate.monitors.monitor import Monitor
@@ -290,7 +290,7 @@ class MonitoredDevice:
         answers: SharedAnswers | None,
         subject: str,
         if_unanswered: str,
-    ) -> Check | None:
+    ) -> CheckResult | None:
         """The line for what a monitor finds wrong, under another subject when a query fails."""
         probe = Probe(self.session, answers)
         try:

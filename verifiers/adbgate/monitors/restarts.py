@@ -57,7 +57,7 @@ class RestartMonitor(Monitor):
         return system_server_stable(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
-        probe.suspects.append(_SUSPECT)
+        probe.evidence.suspects.append(_SUSPECT)
         was, count = self._count, getprop(probe, START_COUNT)
         # A first start is no restart: the device was still booting, and another line says so.
         if count != was and (was, count) != ("", "1"):
@@ -78,10 +78,10 @@ class RestartMonitor(Monitor):
 
 
 def system_server_stable(probe: Probe) -> Finding:
-    probe.suspects.append(_SUSPECT)
+    probe.evidence.suspects.append(_SUSPECT)
     pids = probe.ask(_PIDS)
     if not pids:
-        probe.likely_causes += BOOT_TROUBLE
+        probe.evidence.likely_causes += BOOT_TROUBLE
         return failed("not running", expected="a process id", seen="none", cause=Cause.MISSING)
     running = "pid = " + " ".join(map(str, pids))
     count = getprop(probe, START_COUNT)
@@ -101,7 +101,7 @@ def system_server_stable(probe: Probe) -> Finding:
         if not period.holds(period.boot_ns + int(elapsed) * MILLISECOND):
             why = not_begun(probe, period)
             return skipped(f"{running}, but its restarts cannot be placed: {why}") if why else passed(running)
-    probe.likely_causes += BOOT_TROUBLE
+    probe.evidence.likely_causes += BOOT_TROUBLE
     return failed(
         f"restarted {counted(restarts, 'time')} in this boot"
         f" (if that was on purpose, pass --allow-restarts={restarts})",

@@ -11,7 +11,15 @@ from pathlib import Path, PurePosixPath
 from adbgate._util.stored import sha256_of
 from adbgate._util.text import quote
 from adbgate._util.writing import copy_file
-from adbgate.model.record import ATTACHMENTS, Attachment, AttachmentKind, Check, DeviceRecord, Record, Result
+from adbgate.model.record import (
+    ATTACHMENTS,
+    Attachment,
+    AttachmentKind,
+    CheckResult,
+    DeviceRecord,
+    Record,
+    Result,
+)
 from adbgate.model.verdict import decide
 from adbgate.session.events import Collected
 from adbgate.session.staging import LeftOut, Staged, stage
@@ -40,7 +48,9 @@ def pictures_of(record: Record) -> Iterator[Collected]:
 
 def add_attachments(record: Record, collected: Sequence[Collected], folders: Sequence[Path]) -> None:
     """Puts each file into the folders and the record, or says in the record why it is left out."""
-    owners: dict[tuple[str, str], Check | DeviceRecord] = {(one.name, ""): one for one in record.devices}
+    owners: dict[tuple[str, str], CheckResult | DeviceRecord] = {
+        (one.name, ""): one for one in record.devices
+    }
     owners |= {(check.device, check.id): check for check in record.checks}
     for each in collected:
         keys = [(each.device, check_id) for check_id in each.check_ids or [""]]
@@ -56,12 +66,12 @@ def add_attachments(record: Record, collected: Sequence[Collected], folders: Seq
         for owner in found:
             owner.attachments = list(dict.fromkeys([*owner.attachments, *attachments]))
             owner.left_out = list(dict.fromkeys([*owner.left_out, *left_out]))
-            if isinstance(owner, Check):
+            if isinstance(owner, CheckResult):
                 owner.log_excerpt += each.excerpt
 
 
 def give_up_attachments(record: Record, why: str) -> None:
-    owners: list[Check | DeviceRecord] = [*record.checks, *record.devices]
+    owners: list[CheckResult | DeviceRecord] = [*record.checks, *record.devices]
     for owner in owners:
         owner.left_out += (f"{_called(each)}: {why}" for each in owner.attachments)
         owner.attachments = []

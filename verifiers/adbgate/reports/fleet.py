@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from adbgate._util.text import counted
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import Check, DeviceRecord, Record, Status
+from adbgate.model.record import CheckResult, DeviceRecord, Record, Status
 from adbgate.model.signatures import steady
 from adbgate.model.verdict import waiver_of
 from adbgate.reports.rows import roots_of
@@ -64,7 +64,7 @@ def checks_by_device(record: Record) -> tuple[list[str], list[DeviceRow]]:
 class Group:
     """A failure or a skip, said once however many devices share it."""
 
-    checks: list[Check] = field(default_factory=list)
+    checks: list[CheckResult] = field(default_factory=list)
     places: dict[str, int] = field(default_factory=dict)
     """For each device, the place in the record of its first check here."""
     followers: int = 0
@@ -108,7 +108,7 @@ def group_by_cause(record: Record) -> list[Group]:
     return sorted(found, key=lambda group: (group.checks[0].status is not Status.FAIL, -len(group.places)))
 
 
-def cause_key(check: Check) -> object:
+def cause_key(check: CheckResult) -> object:
     """It is equal for failures that have one cause."""
     what = frozenset(check.crashes + check.denials) or steady(check.message.replace(check.device, ""))
     # A lost device fails every check, for one reason.

@@ -3,7 +3,7 @@
 import re
 
 from adbgate._util.text import shorten, visible
-from adbgate.model.record import Check, Record, Status
+from adbgate.model.record import CheckResult, Record, Status
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
@@ -63,7 +63,7 @@ def code(text: str) -> str:
     return f"{fence}{pad}{line}{pad}{fence}"
 
 
-def _item(check: Check, record: Record) -> str:
+def _item(check: CheckResult, record: Record) -> str:
     facts = [
         ("expected", check.expected),
         ("seen", check.seen),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import Check, Command, Record, Result, Status
+from adbgate.model.record import CheckResult, Command, Record, Result, Status
 from adbgate.model.verdict import Verdict, describe
 from adbgate.reports.wording import dates_of, first_few, headline, in_words
 
@@ -26,7 +26,7 @@ class Numbered:
 
 @dataclass
 class Row:
-    check: Check
+    check: CheckResult
     line: str
     same_cause_as: str = ""
     shown: list[Numbered] = field(default_factory=list)
@@ -95,7 +95,7 @@ def commands_of_the_failing_round(record: Record) -> list[Numbered]:
     return [Numbered(number, command) for number, command in enumerate(record.commands) if command.id in ids]
 
 
-def roots_of(record: Record) -> dict[tuple[str, str], Check]:
+def roots_of(record: Record) -> dict[tuple[str, str], CheckResult]:
     """By device and id, the failure from which a check's own probably follows."""
     checks = {(check.device, check.id): check for check in record.checks}
     linked = {key: checks.get((check.device, check.same_cause_as)) for key, check in checks.items()}
@@ -107,7 +107,7 @@ def verdict_rows(verdict: Verdict) -> list[Row]:
     if verdict.result is Result.PASS or verdict.failed:
         return []
     reasons = first_few(verdict.reasons)
-    check = Check(
+    check = CheckResult(
         id="run:verdict",
         device="",
         subject="verdict",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from adbgate._util.console import LINE_LENGTH, safe_lines
 from adbgate._util.text import counted
-from adbgate.model.record import ATTACHMENTS, NOTE, Check, DeviceRecord, Record, Status
+from adbgate.model.record import ATTACHMENTS, NOTE, CheckResult, DeviceRecord, Record, Status
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
@@ -91,7 +91,7 @@ def _nearby(path: Path) -> Path:
     return path
 
 
-def _explanation(check: Check, record: Record) -> Iterator[str]:
+def _explanation(check: CheckResult, record: Record) -> Iterator[str]:
     if check.status is Status.PASS:
         yield from (f"      {line}" for line in check.details if line.startswith(NOTE))
         return

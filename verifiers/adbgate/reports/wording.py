@@ -5,7 +5,17 @@ from collections.abc import Iterable, Sequence
 
 from adbgate._util.text import counted, quote, shorten
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import Change, Check, Measurement, Record, Result, RunOptions, Soak, Status, Waiver
+from adbgate.model.record import (
+    Change,
+    CheckResult,
+    Measurement,
+    Record,
+    Result,
+    RunOptions,
+    Soak,
+    Status,
+    Waiver,
+)
 from adbgate.model.verdict import Verdict, has_remounted, how_far, is_done
 from adbgate.model.waivers import is_meant_for, warnings_about
 from adbgate.timestamps import readable_date
@@ -85,7 +95,7 @@ def weaknesses(record: Record) -> list[str]:
     return notes
 
 
-def status_word(check: Check, record: Record) -> str:
+def status_word(check: CheckResult, record: Record) -> str:
     return "DONE" if is_done(check, record) else check.status
 
 
@@ -117,12 +127,12 @@ def expiry_in_words(expires: str, days_left: int) -> str:
     return f"{expires}, " + ("EXPIRED" if days_left < 0 else f"{days_left} day(s) left")
 
 
-def waiver_account(waiver: Waiver, day: str, checks: Sequence[Check] = ()) -> str:
+def waiver_account(waiver: Waiver, day: str, checks: Sequence[CheckResult] = ()) -> str:
     state = waiver_state(waiver, day, checks)
     return f"{waiver.id}, for {waived_thing(waiver)} until {waiver.expires} ({waiver.reason}): {state}"
 
 
-def waiver_state(waiver: Waiver, day: str, checks: Sequence[Check]) -> str:
+def waiver_state(waiver: Waiver, day: str, checks: Sequence[CheckResult]) -> str:
     lines = [c for c in checks if is_meant_for(waiver, c.id, c.subject)] if waiver.known_failure else []
     passing = [line.device for line in lines if line.status is Status.PASS]
     if lines and len(passing) == len(lines):
@@ -150,11 +160,11 @@ def suspects(record: Record) -> list[str]:
     return [f"{text} ({', '.join(sorted(found))})." for text, found in causes.items()]
 
 
-def may_be_the_lab(check: Check, record: Record) -> bool:
+def may_be_the_lab(check: CheckResult, record: Record) -> bool:
     return _suspect(check, record) == _LAB
 
 
-def _suspect(check: Check, record: Record) -> str:
+def _suspect(check: CheckResult, record: Record) -> str:
     if check.cause not in LAB_CAUSES:
         return (
             "Points at the build"
@@ -179,7 +189,7 @@ def dates(texts: Iterable[str]) -> list[str]:
     return lines[:3]
 
 
-def dates_of(check: Check) -> list[str]:
+def dates_of(check: CheckResult) -> list[str]:
     return dates([check.message, check.expected, *check.details])
 
 
@@ -188,7 +198,7 @@ def dates_of_the_window(record: Record) -> list[str]:
     return dates([f"since={record.options.since}", *(check.message for check in record.checks)])
 
 
-def repeat_within(check: Check, length: int) -> str:
+def repeat_within(check: CheckResult, length: int) -> str:
     """Return its command whole or not at all, since a part of one may do something else."""
     return check.repeat if len(check.repeat) <= length else "# too long to show here: see report.html"
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from adbgate.model.record import Check, Command, DeviceRecord, Status
+from adbgate.model.record import CheckResult, Command, DeviceRecord, Status
 
 
 def boots_told_apart(devices: Iterable[DeviceRecord]) -> set[str]:
@@ -38,7 +38,7 @@ def contradicted_boots(devices: Iterable[DeviceRecord]) -> dict[str, str]:
 def without_aliases(
     devices: Iterable[DeviceRecord],
     same_as: Mapping[str, str],
-    checks: Iterable[Check],
+    checks: Iterable[CheckResult],
     commands: Iterable[Command],
 ) -> tuple[list[DeviceRecord], set[str]]:
     """Return the devices to keep, with `aliases` filled in, and the second names that are dropped.

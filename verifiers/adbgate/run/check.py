@@ -7,7 +7,7 @@ from adbgate._util.clock import now
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, query_failed, skipped
-from adbgate.model.record import Check, Status
+from adbgate.model.record import CheckResult, Status
 from adbgate.run.diagnosis import diagnosed
 from adbgate.session.probe import Probe
 
@@ -48,10 +48,10 @@ class CheckInProgress:
             return finding
         if self._takes_device:
             return skipped("proves nothing: it asked the device no question", cause=Cause.NOT_RUN)
-        self.probes[0].notes.append("it does not take the device, so it is no proof of the build")
+        self.probes[0].evidence.notes.append("it does not take the device, so it is no proof of the build")
         return finding
 
-    def lines(self, finding: Finding, shown_by: Probe | None = None) -> list[Check]:
+    def lines(self, finding: Finding, shown_by: Probe | None = None) -> list[CheckResult]:
         """A line for each device, on that device's own answers. A FAIL rests on `shown_by`."""
         finding = self.weigh(finding)
         at_fault = self._at_fault(finding, shown_by or self.probes[0])
@@ -71,22 +71,22 @@ class CheckInProgress:
         return lines
 
     def _is_known(self, failure: Finding) -> bool:
-        if not self._waivable or any(probe.failed_actions for probe in self.probes):
+        if not self._waivable or any(probe.evidence.failed_actions for probe in self.probes):
             return False
         return self.probes[0].session.waivers.know_failure(self.id, self._subject, failure)
 
-    def _line(self, probe: Probe, finding: Finding) -> Check:
+    def _line(self, probe: Probe, finding: Finding) -> CheckResult:
         return probe.as_check(finding, self.id, self._subject)
 
     def _was_asked(self, probe: Probe) -> bool:
-        return bool(probe.trail) and not _is_among(probe, self.unasked)
+        return bool(probe.evidence.trail) and not _is_among(probe, self.unasked)
 
     def _at_fault(self, finding: Finding, shown_by: Probe) -> list[Probe]:
         """Empty for a finding that holds for all of them alike."""
         if finding.status is Status.FAIL:
             return [probe for probe in self.probes if probe.failures] or [shown_by]
         if finding.cause is Cause.UNOBSERVABLE:
-            return [probe for probe in self.probes if finding.message in probe.unobservable]
+            return [probe for probe in self.probes if finding.message in probe.evidence.unobservable]
         return []
 
 

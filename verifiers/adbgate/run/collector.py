@@ -14,7 +14,7 @@ from adbgate.model.record import (
     WRITTEN,
     Chain,
     Change,
-    Check,
+    CheckResult,
     Command,
     DeviceRecord,
     Record,
@@ -71,7 +71,7 @@ class ResultCollector:
     _secrets: set[Secret] = field(default_factory=set)
     _commands: dict[str, Command] = field(default_factory=dict)
     _changes: dict[str, Change] = field(default_factory=dict)
-    _checks: dict[tuple[str, str], Check] = field(default_factory=dict)
+    _checks: dict[tuple[str, str], CheckResult] = field(default_factory=dict)
     _waivers: dict[str, Waiver] = field(default_factory=dict)
     _covered: dict[str, dict[str, None]] = field(default_factory=dict)
     _timers: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
@@ -126,7 +126,7 @@ class ResultCollector:
                 self._round = event
             case RoundEnded():
                 self._end_round(event)
-            case Check():
+            case CheckResult():
                 key = (event.device, event.id)
                 self._checks[key] = worse(self._checks.get(key, event), event)
 
@@ -234,7 +234,7 @@ class ResultCollector:
             soak.passed += status is Status.PASS
             self.after_round(soak, self._setup.options)
 
-    def _status_of_a_round(self, lines: list[Check]) -> Status:
+    def _status_of_a_round(self, lines: list[CheckResult]) -> Status:
         if any(line.status is Status.FAIL for line in lines):
             return Status.FAIL
         so_far = Record(
@@ -248,7 +248,7 @@ class ResultCollector:
         skips = (line for line in lines if line.status is Status.SKIP and line.device not in self._same_as)
         return Status.PASS if all(waiver_of(line, so_far) for line in skips) else Status.SKIP
 
-    def _lines(self, found: dict[Key, Check], devices: tuple[str, ...]) -> list[Check]:
+    def _lines(self, found: dict[Key, CheckResult], devices: tuple[str, ...]) -> list[CheckResult]:
         checks = dict(found)
         lines = [
             checks.pop((device, check_id))
@@ -261,7 +261,7 @@ class ResultCollector:
         lines += self._unclaimed_failures({line.device for line in lines if line.status is Status.FAIL})
         return lines
 
-    def _missing(self, device: str, check_id: str) -> Check:
+    def _missing(self, device: str, check_id: str) -> CheckResult:
         why = self._stopped or ("it was left out of the run" if self.finished else "the run ended early")
         if check_id in self._plan.uncollected and not self._stopped:
             why = "pytest did not collect it"
@@ -280,7 +280,7 @@ class ResultCollector:
             )
         return line
 
-    def _unclaimed_failures(self, already_failed: set[str]) -> list[Check]:
+    def _unclaimed_failures(self, already_failed: set[str]) -> list[CheckResult]:
         lines = {}
         for command in list(self._commands.values()):
             if command.error and command.counts and command.device not in already_failed:
@@ -290,7 +290,7 @@ class ResultCollector:
                 )
         return list(lines.values())
 
-    def _faults_of_a_green_run(self, lines: list[Check], devices: tuple[str, ...]) -> list[Check]:
+    def _faults_of_a_green_run(self, lines: list[CheckResult], devices: tuple[str, ...]) -> list[CheckResult]:
         if self._stopped or not self.finished:
             return [run_fault("run", f"did not finish: {self._stopped or 'it ended early'}")]
         if self.pytest_status:

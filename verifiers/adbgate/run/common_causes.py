@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import replace
 
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import Check, Record, Status
+from adbgate.model.record import CheckResult, Record, Status
 
 _SUBJECTS_OF_A_SYSTEM_THAT_IS_DOWN = ("sys.boot_completed", "system_server")
 
 
-def with_common_causes(record: Record) -> list[Check]:
+def with_common_causes(record: Record) -> list[CheckResult]:
     broken = {command.id for command in record.commands if command.error and command.counts}
     baseline = set(record.suite.required) - set(record.suite.own)
     failures = defaultdict(list)
@@ -22,7 +22,7 @@ def with_common_causes(record: Record) -> list[Check]:
     return [replace(check, same_cause_as=roots.get((check.device, check.id), "")) for check in record.checks]
 
 
-def _roots(failures: list[Check], baseline: set[str], broken: set[str]) -> dict[str, str]:
+def _roots(failures: list[CheckResult], baseline: set[str], broken: set[str]) -> dict[str, str]:
     reboot = next((check for check in failures if check.cause is Cause.REBOOTED), None)
     down = next((check for check in failures if check.id in baseline and _shows_system_down(check)), None)
     first_with: dict[str, str] = {}
@@ -37,14 +37,14 @@ def _roots(failures: list[Check], baseline: set[str], broken: set[str]) -> dict[
     return roots
 
 
-def _shows_system_down(check: Check) -> bool:
+def _shows_system_down(check: CheckResult) -> bool:
     return check.subject in _SUBJECTS_OF_A_SYSTEM_THAT_IS_DOWN and check.cause in (
         Cause.MISMATCH,
         Cause.MISSING,
     )
 
 
-def _sign(check: Check, broken: set[str]) -> str:
+def _sign(check: CheckResult, broken: set[str]) -> str:
     """What two failures share when they have one cause: a lost device, a failed query, or a crash."""
     if check.cause is Cause.UNREACHABLE:
         return "unreachable"

@@ -7,7 +7,7 @@ from functools import partial
 from adbgate._util.background import in_background
 from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
-from adbgate.model.record import Check, Status
+from adbgate.model.record import CheckResult, Status
 from adbgate.session.probe import Probe
 
 LONGEST = 10
@@ -15,8 +15,8 @@ LONGEST = 10
 MOST_CAUSES = 20
 
 
-def diagnosed(check: Check, device: Device) -> Check:
-    causes = device.probe.likely_causes[-MOST_CAUSES:]
+def diagnosed(check: CheckResult, device: Device) -> CheckResult:
+    causes = device.probe.evidence.likely_causes[-MOST_CAUSES:]
     if check.status not in (Status.FAIL, Status.SKIP) or check.cause in LAB_CAUSES or not causes:
         return check
     explaining = Probe(device.probe.session, device.monitored.explaining, counts=False)
@@ -25,7 +25,7 @@ def diagnosed(check: Check, device: Device) -> Check:
     # A look that fails or is late adds nothing: the check's own finding stands.
     found = [line for look in looks if look.done() and not look.exception() for line in look.result()]
     check.diagnosis = list(dict.fromkeys(found))
-    check.commands += list(explaining.trail)
+    check.commands += list(explaining.evidence.trail)
     return check
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import Change, Check, Command, Round, Soak, Status, Tally
+from adbgate.model.record import Change, CheckResult, Command, Round, Soak, Status, Tally
 from adbgate.run.change_totals import ChangeTotals
 from adbgate.session.events import Collected
 
@@ -25,12 +25,12 @@ _COUNTERS = {
 }
 
 
-def worse(first: Check, later: Check) -> Check:
+def worse(first: CheckResult, later: CheckResult) -> CheckResult:
     """No later report clears an earlier failure."""
     return later if _SEVERITY[later.status] > _SEVERITY[first.status] else first
 
 
-def _rank(line: Check) -> tuple[int, bool]:
+def _rank(line: CheckResult) -> tuple[int, bool]:
     """A skip that a waiver or --allow-skip covers must not hide a round in which the check did not run."""
     return _SEVERITY[line.status], line.status is Status.SKIP and line.cause is Cause.NOT_RUN
 
@@ -41,7 +41,7 @@ class Rounds:
     def __init__(self) -> None:
         self.soak = Soak()
         self.changes = ChangeTotals()
-        self._lines: dict[Key, Check] = {}
+        self._lines: dict[Key, CheckResult] = {}
         self._tallies: dict[Key, Tally] = {}
         self._collected: dict[Key, list[Collected]] = {}
         self._commands: dict[str, Command] = {}
@@ -54,7 +54,7 @@ class Rounds:
         self,
         number: int,
         status: Status,
-        lines: list[Check],
+        lines: list[CheckResult],
         commands: list[Command],
         collected: list[Collected],
         changes: list[Change],
@@ -89,7 +89,7 @@ class Rounds:
             if len(self.soak.failed_rounds) < MOST_FAILED_ROUNDS:
                 self.soak.failed_rounds.append(number)
 
-    def _has_room(self, line: Check) -> bool:
+    def _has_room(self, line: CheckResult) -> bool:
         if not line.id.startswith("run:") or (line.device, line.id) in self._lines:
             return True
         faults = [
@@ -101,14 +101,14 @@ class Rounds:
         of_the_lines = (each for listed in self._collected.values() for each in listed)
         return list(dict.fromkeys([*self._whole_collected, *of_the_lines]))
 
-    def lines(self, later: dict[Key, Check]) -> dict[Key, Check]:
+    def lines(self, later: dict[Key, CheckResult]) -> dict[Key, CheckResult]:
         """With the lines that came after the last round, such as those of the closing look."""
         lines = dict(self._lines)
         for key, line in later.items():
             lines[key] = worse(lines.get(key, line), line)
         return {key: replace(line, tally=self._tallies.get(key)) for key, line in lines.items()}
 
-    def commands(self, lines: Iterable[Check]) -> dict[str, Command]:
+    def commands(self, lines: Iterable[CheckResult]) -> dict[str, Command]:
         """Those of the round that is kept whole, and those on which its lines or these rest."""
         whole = self._whole or Round(number=0)
         needed = {*whole.commands, *(one for line in (*whole.checks, *lines) for one in line.commands)}

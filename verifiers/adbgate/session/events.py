@@ -7,7 +7,7 @@ from adbgate._util.clock import now
 from adbgate.model.cause import Cause
 from adbgate.model.record import (
     Change,
-    Check,
+    CheckResult,
     Command,
     DeviceRecord,
     Extra,
@@ -152,7 +152,7 @@ Event = (
     | DeviceRecord
     | Command
     | Change
-    | Check
+    | CheckResult
     | Waiver
     | Covered
     | RecordTo
@@ -163,9 +163,9 @@ Emit = Callable[[Event], None]
 
 def run_fault(
     subject: str, message: str, status: Status = Status.SKIP, details: tuple[str, ...] = ()
-) -> Check:
+) -> CheckResult:
     cause = Cause.NOT_RUN if status is Status.SKIP else Cause.TEST_ERROR
-    return Check(
+    return CheckResult(
         id=f"run:{subject}",
         device="",
         subject=subject,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from adbgate._util.clock import now
-from adbgate.model.record import Check, Status
+from adbgate.model.record import CheckResult, Status
 
 Trace = Literal["tombstone", "anr", "dropbox"]
 
@@ -25,7 +25,7 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Failure:
-    check: Check
+    check: CheckResult
     suspects: tuple[Suspect, ...]
     display: int | None
     """For a check of the screen."""

@@ -37,4 +37,4 @@ def measure(probe: Probe, name: str, value: float, unit: str = "") -> None:
         )
     if units.setdefault(name, unit) != unit:
         raise ValueError(f"{quote(name)} has the unit {quote(units[name])}, so it cannot have {quote(unit)}")
-    probe.samples.append(Sample(as_text(name), float(value), as_text(unit)))
+    probe.evidence.samples.append(Sample(as_text(name), float(value), as_text(unit)))

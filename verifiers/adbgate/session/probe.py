@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from adbgate._util.clock import now
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, action_failed, query_failed, skipped
-from adbgate.model.record import NOTE, Check, RunOptions, Status
+from adbgate.model.record import NOTE, CheckResult, RunOptions, Status
 from adbgate.session.failures import Failure, Failures, Suspect
 from adbgate.session.query import Query, Question
 from adbgate.session.session import Reply, Session
@@ -51,13 +51,9 @@ class Listener:
 
 
 @dataclass
-class Probe:
-    session: Session
-    shared: SharedAnswers | None = None
-    """None: every question goes to the device."""
-    counts: bool = True
-    """Whether a failed query fails the run."""
-    listener: Listener = field(default_factory=Listener)
+class CheckEvidence:
+    """What one check has asked and noticed."""
+
     trail: dict[str, Reply[Any]] = field(default_factory=dict)
     """The replies that this check has used, by command id."""
     unobservable: list[str] = field(default_factory=list)
@@ -75,6 +71,17 @@ class Probe:
     displays: list[int] = field(default_factory=list)
     """Those that the check has looked at."""
 
+
+@dataclass
+class Probe:
+    session: Session
+    shared: SharedAnswers | None = None
+    """None: every question goes to the device."""
+    counts: bool = True
+    """Whether a failed query fails the run."""
+    listener: Listener = field(default_factory=Listener)
+    evidence: CheckEvidence = field(default_factory=CheckEvidence)
+
     @property
     def options(self) -> RunOptions:
         return self.session.options
@@ -86,13 +93,13 @@ class Probe:
     @property
     def failures(self) -> list[QueryFailed]:
         """The failed queries that count, whether or not their errors were caught."""
-        replies = [reply for reply in list(self.trail.values()) if reply.command.counts]
+        replies = [reply for reply in list(self.evidence.trail.values()) if reply.command.counts]
         return [reply.outcome for reply in replies if isinstance(reply.outcome, QueryFailed)]
 
     def begin_check(self) -> None:
         """A device keeps one probe. So a value that outlives its check reports to the one that uses it."""
         self.shared = None
-        self.trail.clear()
+        self.evidence.trail.clear()
         for kept in self._lists():
             kept.clear()
 
@@ -105,7 +112,7 @@ class Probe:
                 reply = self.session.send(query, counts=self.counts)
             else:
                 reply = self.shared.reply(self.session, query, counts=self.counts).result()
-        self.trail[reply.command.id] = reply
+        self.evidence.trail[reply.command.id] = reply
         self._count(reply)
         self.listener.answered(reply)
         if isinstance(reply.outcome, QueryFailed):
@@ -126,22 +133,22 @@ class Probe:
         __tracebackhide__ = True
         if self.can_ask(query):
             return self.ask(query)
-        self.notes.append(f"the recording does not show {what}")
+        self.evidence.notes.append(f"the recording does not show {what}")
         return None
 
     @contextmanager
     def aside(self) -> Iterator[None]:
         """For questions that back up an answer: a line still tells the user to repeat the one before them."""
-        earlier = list(self.trail)
+        earlier = list(self.evidence.trail)
         yield
         for command_id in earlier:
-            self.trail[command_id] = self.trail.pop(command_id)
+            self.evidence.trail[command_id] = self.evidence.trail.pop(command_id)
 
     def point_to(self, query: Question[Any]) -> None:
         """Makes a question that was asked earlier the one that a line tells the user to repeat."""
-        for command_id, reply in list(self.trail.items()):
+        for command_id, reply in list(self.evidence.trail.items()):
             if reply.command.command == query.command:
-                self.trail[command_id] = self.trail.pop(command_id)
+                self.evidence.trail[command_id] = self.evidence.trail.pop(command_id)
 
     def ask_together(self, *queries: Question[Any]) -> None:
         """Sends these side by side and waits for all. Each counts once `ask` has used its answer."""
@@ -150,12 +157,12 @@ class Probe:
 
     def cannot_see(self, why: str) -> Unobservable:
         """An error to raise. `why` follows the subject on the check's line."""
-        self.unobservable.append(why)
+        self.evidence.unobservable.append(why)
         return Unobservable(why)
 
     def poll(self, attempt: Callable[[], T], is_done: Callable[[T], bool], seconds: float) -> T:
         """Tries until a result will do or the time is up. Only the last attempt counts, or is kept."""
-        started, counts, trail = now(), self.counts, dict(self.trail)
+        started, counts, trail = now(), self.counts, dict(self.evidence.trail)
         lengths = [len(kept) for kept in self._lists()]
         try_again = self.session.transport.try_again
         self.counts = False
@@ -164,13 +171,13 @@ class Probe:
                 while not is_done(result := attempt()) and try_again(
                     "check", now() - started, seconds, POLL_PAUSE
                 ):
-                    self.trail.clear()
-                    self.trail.update(trail)
+                    self.evidence.trail.clear()
+                    self.evidence.trail.update(trail)
                     for kept, length in zip(self._lists(), lengths, strict=True):
                         del kept[length:]
         finally:
             self.counts = counts
-            for reply in list(self.trail.values()):
+            for reply in list(self.evidence.trail.values()):
                 self._count(reply)
         return result
 
@@ -178,48 +185,55 @@ class Probe:
         """A failed query or action outranks any finding, and what could not be seen outranks a pass."""
         if failures := self.failures:
             return query_failed(failures[0])
-        if self.failed_actions and finding.status is not Status.FAIL:
-            return action_failed(self.failed_actions[0])
-        if self.unobservable and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
-            return skipped(self.unobservable[0])
+        if self.evidence.failed_actions and finding.status is not Status.FAIL:
+            return action_failed(self.evidence.failed_actions[0])
+        if self.evidence.unobservable and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
+            return skipped(self.evidence.unobservable[0])
         return finding
 
-    def as_check(self, finding: Finding, check_id: str, subject: str) -> Check:
+    def as_check(self, finding: Finding, check_id: str, subject: str) -> CheckResult:
         """The line of the record: the finding, weighed, with the evidence behind it.
 
         One that does not pass is noted, so that more evidence can be collected for it.
         """
         finding, target = self.weigh(finding), self.session.address
-        replies = list(self.trail.values())
+        replies = list(self.evidence.trail.values())
         commands = [reply.command for reply in replies]
         shown_by = finding.command or next((c.command for c in reversed(commands) if c.counts), "")
         shown_by = next((r.to_repeat for r in replies if r.command.command == shown_by), "") or shown_by
-        check = Check(
+        check = CheckResult(
             id=check_id,
             device=target.name,
             subject=subject,
             status=finding.status,
             cause=finding.cause,
-            message="; ".join(filter(None, (finding.message, *dict.fromkeys(self.caveats)))),
+            message="; ".join(filter(None, (finding.message, *dict.fromkeys(self.evidence.caveats)))),
             expected=finding.expected,
             seen=finding.seen,
             repeat=target.shell_command(shown_by) if shown_by and finding.status is not Status.PASS else "",
-            details=[*finding.details, *(NOTE + note for note in dict.fromkeys(self.notes))],
+            details=[*finding.details, *(NOTE + note for note in dict.fromkeys(self.evidence.notes))],
             commands=[command.id for command in commands],
             label=finding.label,
             crashes=list(finding.crashes),
             denials=list(finding.denials),
-            screenshots=[b64encode(png).decode() for png in self.screenshots],
+            screenshots=[b64encode(png).decode() for png in self.evidence.screenshots],
         )
         if check.status in (Status.FAIL, Status.SKIP):
-            display = self.displays[-1] if self.displays else None
-            self.session.state(Failures).note(Failure(check, tuple(self.suspects), display))
+            display = self.evidence.displays[-1] if self.evidence.displays else None
+            self.session.state(Failures).note(Failure(check, tuple(self.evidence.suspects), display))
         return check
 
     def _lists(self) -> tuple[list[Any], ...]:
-        for_a_failure = self.likely_causes, self.suspects, self.displays
-        for_the_verdict = self.unobservable, self.failed_actions
-        return *for_the_verdict, self.notes, self.caveats, self.screenshots, self.samples, *for_a_failure
+        for_a_failure = self.evidence.likely_causes, self.evidence.suspects, self.evidence.displays
+        for_the_verdict = self.evidence.unobservable, self.evidence.failed_actions
+        return (
+            *for_the_verdict,
+            self.evidence.notes,
+            self.evidence.caveats,
+            self.evidence.screenshots,
+            self.evidence.samples,
+            *for_a_failure,
+        )
 
     def _count(self, reply: Reply[Any]) -> None:
         """For an answer that was fetched ahead, or that turned out to be a poll's last."""

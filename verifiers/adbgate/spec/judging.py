@@ -101,17 +101,17 @@ def _judge(check: SpecCheck, device: Device) -> Finding:
         try:
             timeline.steps[check] = mark(fresh)
         except QueryFailed as error:
-            probe.trail.update(fresh.trail)
+            probe.evidence.trail.update(fresh.evidence.trail)
             return query_failed(error)
     if condition and (finding := _not_applicable(condition, device)):
         return finding
-    for_the_condition = dict(probe.trail)
-    probe.trail.clear()
+    for_the_condition = dict(probe.evidence.trail)
+    probe.evidence.trail.clear()
     finding = _attempt(check.kind, device) if check.only_looks else _alone(check, device)
     # The condition's answer is evidence, but it is no proof for a check that asked nothing itself.
-    if probe.trail:
+    if probe.evidence.trail:
         with probe.aside():
-            probe.trail.update(for_the_condition)
+            probe.evidence.trail.update(for_the_condition)
     return finding
 
 

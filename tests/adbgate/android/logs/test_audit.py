@@ -10,7 +10,7 @@ BURST = [audit(serial) for serial in range(1, 6)]
 def doubt(bench, since="boot"):
     device = bench.device()
     device.denials(domains=["sidebar_app"], since=since, allow_gaps=True)
-    return "".join(device.probe.caveats)
+    return "".join(device.probe.evidence.caveats)
 
 
 @pytest.mark.parametrize(

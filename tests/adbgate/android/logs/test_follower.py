@@ -56,7 +56,10 @@ def test_a_stream_that_ends_is_reopened_and_repeats_nothing(serve, release):
     bench.fake.log(flood(), line("line 2"))
     assert (messages(device), messages(device, since=start)) == (["line 1", "line 2"], ["line 2"])
     assert (messages(device, "never"), followers(bench)) == ([], 2)
-    assert "interrupted and taken up again: exit status 1: logcat: Unexpected EOF!" in device.probe.notes[-1]
+    assert (
+        "interrupted and taken up again: exit status 1: logcat: Unexpected EOF!"
+        in device.probe.evidence.notes[-1]
+    )
 
 
 def test_a_stream_that_stalls_is_replaced(serve):

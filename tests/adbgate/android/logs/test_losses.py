@@ -29,7 +29,7 @@ def test_a_loss_before_the_run_spoils_only_the_window_of_the_boot(serve, release
         device.log("forbidden")
     assert device.log("forbidden", since="run") == []
     assert device.log("forbidden", allow_gaps=True) == []
-    assert device.probe.caveats[0].startswith("with allow_gaps, though ")
+    assert device.probe.evidence.caveats[0].startswith("with allow_gaps, though ")
 
 
 @BOTH
@@ -39,7 +39,7 @@ def test_a_buffer_that_reaches_back_past_since_is_whole(serve, release, since, w
     bench.fake.log(flood().model_copy(update={"at": "now-20"}))
     device = bench.device()
     device.log("forbidden", allow_gaps=True)
-    assert (not device.probe.caveats) == whole
+    assert (not device.probe.evidence.caveats) == whole
 
 
 @BOTH
@@ -107,7 +107,7 @@ def test_a_denial_needs_only_one_of_its_buffers_whole(serve, release, cleared, p
     bench.fake.logd.clear(cleared)
     device = bench.device()
     device.denials(domains=["other"], allow_gaps=True)
-    assert (not device.probe.caveats) == whole
+    assert (not device.probe.evidence.caveats) == whole
 
 
 @pytest.mark.parametrize(("source", "whole"), [("anr", False), ("watchdog", True), ("dropbox", True)])
@@ -117,7 +117,7 @@ def test_each_source_of_stability_needs_only_its_own_buffers(serve, source, whol
     bench.fake.logd.clear(["events"])
     device = bench.device()
     device.stability([source], allow_gaps=True)
-    assert (not device.probe.caveats) == whole
+    assert (not device.probe.evidence.caveats) == whole
 
 
 def test_a_writer_that_dropped_records_spoils_an_absent_line(serve):

@@ -64,4 +64,4 @@ def test_a_search_for_nothing_is_refused(answering, wanted):
 def test_a_miss_points_to_what_is_there(answering, wanted, cause):
     probe = answering({"^uiautomator": DUMPED, "^cat ": SCREEN})
     assert ui(probe, **wanted).shown is False
-    assert cause in " ".join(probe.likely_causes[0](probe))
+    assert cause in " ".join(probe.evidence.likely_causes[0](probe))

@@ -52,9 +52,9 @@ def test_a_build_without_the_commands_lists_nothing(answering):
 
 def test_an_unpublished_function_is_not_enabled_and_points_to_its_neighbour(answering):
     probe = answering({"app_function help": HELP, "list-app-functions": LIST})
-    assert (app_function(probe, "a.b", "create").published, probe.likely_causes) == (True, [])
+    assert (app_function(probe, "a.b", "create").published, probe.evidence.likely_causes) == (True, [])
     assert app_function(probe, "a.b", "creat").enabled is False
-    assert "create" in " ".join(probe.likely_causes[0](probe))
+    assert "create" in " ".join(probe.evidence.likely_causes[0](probe))
 
 
 def test_a_parameter_that_json_cannot_hold_is_not_sent(answering):

@@ -49,4 +49,4 @@ def test_the_observer(serve):
     probe = serve(PROFILE).probe()
     assert device_config(probe, "sidebar", "width") == "320"
     assert device_config(probe, "sidebar", "widht") is None
-    assert "width" in "".join(probe.likely_causes[0](probe))
+    assert "width" in "".join(probe.evidence.likely_causes[0](probe))

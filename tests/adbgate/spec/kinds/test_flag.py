@@ -74,7 +74,7 @@ def test_the_observer(serve):
     probe = serve(PROFILE).probe()
     assert flag(probe, "a.staged") == Flag("a.staged", True, False, True, "default", False)
     assert flag(probe, "a.stagd") == Flag("a.stagd", False)
-    assert "a.staged" in "".join(probe.likely_causes[0](probe))
+    assert "a.staged" in "".join(probe.evidence.likely_causes[0](probe))
 
 
 @given(st.integers(0, len(ROW)), st.binary())

@@ -28,8 +28,8 @@ def test_a_nearly_right_answer_is_garbled(answer):
 
 def test_a_layer_may_be_named_with_its_hash(answering):
     probe = answering({"SurfaceFlinger": "RequestedLayerState{1f2e3d Bar#1 parentId=1}\n"})
-    assert (layer(probe, "1f2e3d Bar").present, probe.likely_causes) == (True, [])
-    assert (layer(probe, "Barr").present, len(probe.likely_causes)) == (False, 1)
+    assert (layer(probe, "1f2e3d Bar").present, probe.evidence.likely_causes) == (True, [])
+    assert (layer(probe, "Barr").present, len(probe.evidence.likely_causes)) == (False, 1)
 
 
 @pytest.mark.parametrize("name", ["", "a#1"])
@@ -136,14 +136,14 @@ def test_a_failed_screenshot_changes_no_verdict(serve, how, poll):
 def test_a_display_that_cannot_be_captured_changes_no_verdict(serve):
     probe = serve().probe()
     screenshots.screenshot_for_report(probe, 7)
-    assert (probe.unobservable, probe.screenshots) == ([], [])
+    assert (probe.evidence.unobservable, probe.evidence.screenshots) == ([], [])
 
 
 def test_a_large_screenshot_is_given_but_not_kept(serve, monkeypatch):
     probe = serve().probe()
     png = screenshot(probe)
     monkeypatch.setattr(screenshots, "KEPT_BYTES", len(png) - 1)
-    assert (screenshot(probe), probe.screenshots) == (png, [png])
+    assert (screenshot(probe), probe.evidence.screenshots) == (png, [png])
 
 
 def test_a_cut_or_damaged_png_is_garbled(serve):

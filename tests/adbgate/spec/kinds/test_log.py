@@ -138,7 +138,7 @@ def test_bad_arguments_are_refused(serve, bad):
 def test_only_an_unseen_tag_leads_to_similar_ones(serve, tag, likely_causes):
     probe = serve({"logs": [READY]}).probe()
     assert log(probe, "absent", tag=tag) == []
-    assert len([line for cause in probe.likely_causes for line in cause(probe)]) == likely_causes
+    assert len([line for cause in probe.evidence.likely_causes for line in cause(probe)]) == likely_causes
 
 
 @pytest.mark.parametrize("record", [{"tag": "adbd"}, {"message": "service requested 'ready'"}])

@@ -116,12 +116,14 @@ def test_a_process_that_ends_between_the_queries_is_skip(serve):
 def test_the_observer_asks_only_for_what_is_read(serve):
     probe = serve().probe()
     logd = process(probe, "logd")
-    assert (logd.running, logd.pids, len(probe.trail)) == (True, (212,), 1)
-    assert (logd.user, logd.domain, len(probe.trail)) == ("system", "logd", 2)
+    assert (logd.running, logd.pids, len(probe.evidence.trail)) == (True, (212,), 1)
+    assert (logd.user, logd.domain, len(probe.evidence.trail)) == ("system", "logd", 2)
     missing = process(probe, "logdd")
-    assert (missing.user, missing.domain, len(probe.trail)) == (None, None, 4)
+    assert (missing.user, missing.domain, len(probe.evidence.trail)) == (None, None, 4)
     assert process_names(probe) == ("init", "logd", "surfaceflinger", "system_server")
-    assert [list(why(probe)) for why in probe.likely_causes] == [list(similar_names("logdd", ["logd"]))]
+    assert [list(why(probe)) for why in probe.evidence.likely_causes] == [
+        list(similar_names("logdd", ["logd"]))
+    ]
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

@@ -75,7 +75,7 @@ def test_the_observer_follows_the_current_user_and_finds_the_right_namespace(ser
     probe = serve(PROFILE | {"current_user": 10}).probe()
     assert (setting(probe, "secure", "panel"), setting(probe, "secure", "panel", 0)) == ("2", "1")
     assert setting(probe, "global", "panel") is None
-    assert list(probe.likely_causes[0](probe)) == ["panel is set in the secure namespace"]
+    assert list(probe.evidence.likely_causes[0](probe)) == ["panel is set in the secure namespace"]
     for namespace, name in (("secure", "--user"), ("config", "panel")):
         with pytest.raises(ValueError, match="not "):
             setting(probe, namespace, name)

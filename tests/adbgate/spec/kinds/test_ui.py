@@ -101,7 +101,9 @@ def test_parsers_give_a_value_or_garbled(parse, parts):
 def test_a_mistyped_id_suggests_the_nearest(serve):
     probe = serve().probe()
     assert not ui(probe, id="pannel").shown
-    assert [list(why(probe)) for why in probe.likely_causes] == [["the nearest names on the device: panel"]]
+    assert [list(why(probe)) for why in probe.evidence.likely_causes] == [
+        ["the nearest names on the device: panel"]
+    ]
 
 
 @pytest.mark.parametrize(

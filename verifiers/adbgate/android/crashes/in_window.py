@@ -29,7 +29,7 @@ def crashes(probe: Probe, *, since: Since = "boot", allow_gaps: bool = False) ->
         return [crash for crash in probe.ask(CRASHES) if period.holds(crash.last_ns) and crash not in own]
     log = read_log(probe, period)
     found = [crash for crash in crashes_in(log) if crash not in own]
-    probe.suspects += map(suspect_in, found[:MOST_SUSPECTS])
+    probe.evidence.suspects += map(suspect_in, found[:MOST_SUSPECTS])
     if (error := weigh_gap(probe, log.gap_in("crash"), allow_gaps)) and not found:
         raise error
     return found

@@ -89,14 +89,16 @@ def stability(
             elif isinstance(seen, _Blind):
                 blind.append(f"{source} ({seen.why})")
             elif probe.session.state(ExcusedCrashes).left(seen.process, seen.time_ns):
-                probe.notes.append(f"left out a crash of {seen.process}, which the run itself caused")
+                probe.evidence.notes.append(
+                    f"left out a crash of {seen.process}, which the run itself caused"
+                )
             elif probe.session.waivers.cover_crash(seen.process, str(seen)):
                 continue
             elif seen.process == UI_TOOL:
                 blind.append(f"{source} ({UI_TOOL_CRASHED})")
             else:
                 incidents.append(seen)
-                probe.suspects.append(Suspect(seen.process, 0, seen.time_ns, _trace_of(seen)))
+                probe.evidence.suspects.append(Suspect(seen.process, 0, seen.time_ns, _trace_of(seen)))
     if why := not_begun(probe, scope.period):
         blind.append(f"the window ({why})")
     error = probe.cannot_see(f"cannot see {'; '.join(blind)}") if blind else weigh_gap(probe, gap, allow_gaps)

@@ -76,7 +76,7 @@ def matching_lines(
         return [] if tag is None or tag in tags else similar_names(tag, tags)
 
     if tag is not None:
-        probe.likely_causes.append(nearest_tags)
+        probe.evidence.likely_causes.append(nearest_tags)
     setting = any_tag_silenced_by(probe, priority) if tag is None else silenced_by(probe, {tag: priority})
     if setting:
         raise probe.cannot_see(f"cannot be seen: {setting} may hide it")

@@ -128,7 +128,7 @@ def is_streamed(probe: Probe) -> bool:
 def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUFFERS) -> Log:
     """Catches up first."""
     if not is_streamed(probe):
-        probe.notes.append("the recording does not show whether the log lost records")
+        probe.evidence.notes.append("the recording does not show whether the log lost records")
         return _Dumped(probe.ask(Query(dump_command(",".join(sorted(buffers))), _parse_text)), period)
     opened = run_answers(probe).ask(CAUGHT_UP) if period.opens_with_the_run else period.look
     look, device = probe.ask(CAUGHT_UP), probe.session.state(DeviceLog)
@@ -138,7 +138,9 @@ def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUF
     else:
         stretches = [_since(period.since_ns, look.log, look)]
     for later in (each for stretch in stretches for each in stretch.looks if each.interruption):
-        probe.notes.append(f"the log stream was interrupted and taken up again: {later.interruption}")
+        probe.evidence.notes.append(
+            f"the log stream was interrupted and taken up again: {later.interruption}"
+        )
     return _Streamed(tuple(stretches), look, device)
 
 
@@ -173,7 +175,7 @@ def weigh_gap(probe: Probe, gap: Gap | None, allow_gaps: bool) -> Unobservable |
     if gap is None:
         return None
     if allow_gaps:
-        probe.caveats.append(f"with allow_gaps, though {gap.why}")
+        probe.evidence.caveats.append(f"with allow_gaps, though {gap.why}")
         return None
     probe.point_to(CAUGHT_UP)
     return probe.cannot_see(f"cannot be seen whole: {gap.why}; {gap.remedy}, or set allow_gaps = true")

@@ -57,14 +57,16 @@ def screenshot(probe: Probe, display: int = 0) -> bytes:
         command += f" -d {physical}"
     png = probe.ask(Query(command, parse_png, to_repeat=f"{command} >/dev/null"))
     if len(png) <= KEPT_BYTES:
-        probe.screenshots.append(png)
+        probe.evidence.screenshots.append(png)
     return png
 
 
 def evidence_only(probe: Probe) -> Probe:
     """A probe whose failures change no verdict."""
     # A trail of its own, because a poll makes everything on its last attempt's trail count.
-    return replace(probe, counts=False, shared=None, trail={}, unobservable=[])
+    return replace(
+        probe, counts=False, shared=None, evidence=replace(probe.evidence, trail={}, unobservable=[])
+    )
 
 
 def screenshot_for_report(probe: Probe, display: int = 0) -> None:

@@ -147,7 +147,7 @@ def check_selector(id: str | None, text: str | None) -> None:
 def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout: float | None = None) -> Ui:
     """The nodes, on any display, that have all that is given. `id` may leave out `package:id/`."""
     check_selector(id, text)
-    probe.displays.append(0)
+    probe.evidence.displays.append(0)
     # Only --windows shows panels that take no focus. A build that lacks the option ignores it.
     screen = _dump(probe, "uiautomator dump --windows", timeout)
     if not screen.nodes:
@@ -160,13 +160,15 @@ def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout:
         return Ui(True, nodes)
     if id is not None and not with_id:
         ids = {node.id if ":" in id else node.id.rpartition("/")[2] for node in shown}
-        probe.likely_causes.append(lambda probe: similar_names(id, ids - {""}))
+        probe.evidence.likely_causes.append(lambda probe: similar_names(id, ids - {""}))
     elif id is not None:
-        probe.likely_causes.append(
+        probe.evidence.likely_causes.append(
             lambda probe: [f"the node with this id has the text {quote(with_id[0].text)}"]
         )
     elif text is not None:
-        probe.likely_causes.append(lambda probe: similar_names(text, {node.text for node in shown} - {""}))
+        probe.evidence.likely_causes.append(
+            lambda probe: similar_names(text, {node.text for node in shown} - {""})
+        )
     if not screen.all_windows:
         raise probe.cannot_see("is not in the active window, and uiautomator shows no other window here")
     if screen.silent_windows:

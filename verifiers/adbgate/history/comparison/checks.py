@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import Check, Record, Status
+from adbgate.model.record import CheckResult, Record, Status
 from adbgate.model.signatures import lasting_id
 from adbgate.run.folders import is_toml
 
@@ -32,7 +32,7 @@ class _Results:
     def __init__(self, record: Record) -> None:
         self.devices = [device.name for device in record.devices]
         self.subjects = dict.fromkeys(record.suite.required, "")
-        self.checks: dict[tuple[str, str], Check] = {}
+        self.checks: dict[tuple[str, str], CheckResult] = {}
         for check in sorted(record.checks, key=lambda check: _WORST_FIRST.index(_state(check))):
             key = lasting_id(check)
             self.subjects[key] = self.subjects.get(key) or check.subject
@@ -114,7 +114,7 @@ def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind
             yield "changed", shrunk[0], state
 
 
-def _state(check: Check) -> str:
+def _state(check: CheckResult) -> str:
     return NOT_RUN if check.cause is Cause.NOT_RUN and check.status is not Status.FAIL else check.status.value
 
 

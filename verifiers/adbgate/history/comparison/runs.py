@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from adbgate.history.comparison.checks import NOT_RUN, Change, check_changes
-from adbgate.model.record import Check, Record, Result, Waiver
+from adbgate.model.record import CheckResult, Record, Result, Waiver
 from adbgate.model.verdict import decide
 from adbgate.reports.wording import weaknesses
 
@@ -86,7 +86,7 @@ def _worse_as_a_run(old: Record, new: Record) -> Iterator[str]:
         yield "NEW ran on a fake device, and OLD did not"
 
 
-def _first_seen(old: Record, new: Record, of: Callable[[Check], list[str]]) -> list[Sighting]:
+def _first_seen(old: Record, new: Record, of: Callable[[CheckResult], list[str]]) -> list[Sighting]:
     known = {what for check in old.checks for what in of(check)}
     found: dict[str, dict[str, None]] = {}
     for check in new.checks:

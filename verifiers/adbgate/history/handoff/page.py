@@ -9,7 +9,7 @@ from adbgate.history.handoff import contents
 from adbgate.history.handoff.contents import Handoff
 from adbgate.history.handoff.privacy import WARNING, private_data
 from adbgate.history.handoff.repeating import repeat_commands
-from adbgate.model.record import ATTACHMENTS, NOTE, Check, Record, Result, Status
+from adbgate.model.record import ATTACHMENTS, NOTE, CheckResult, Record, Result, Status
 from adbgate.model.verdict import decide, waiver_of
 from adbgate.reports.markdown import code
 from adbgate.reports.rows import roots_of
@@ -63,7 +63,7 @@ def _list(items: list[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
-def _problems(record: Record) -> list[list[Check]]:
+def _problems(record: Record) -> list[list[CheckResult]]:
     """Each check that stands in the way of PASS, with its lines on all devices. Causes come first."""
     roots = roots_of(record)
     lines = [c for c in record.checks if c.status in (Status.FAIL, Status.SKIP) and not waiver_of(c, record)]
@@ -74,7 +74,7 @@ def _problems(record: Record) -> list[list[Check]]:
     return list(by_check.values())
 
 
-def _problem(checks: list[Check], record: Record) -> str:
+def _problem(checks: list[CheckResult], record: Record) -> str:
     check = checks[0]
     line = f"**{check.status}** {_text(f'{check.subject} {check.message}')}"
     if check.device and len(record.devices) > 1:
@@ -90,7 +90,7 @@ def _problem(checks: list[Check], record: Record) -> str:
     return f"{line}: {', '.join(facts)}" if facts else line
 
 
-def _builds(record: Record, problems: list[list[Check]]) -> Iterator[str]:
+def _builds(record: Record, problems: list[list[CheckResult]]) -> Iterator[str]:
     troubled = {check.device for checks in problems for check in checks}
     builds = defaultdict(list)
     for device in sorted(record.devices, key=lambda device: device.name not in troubled):
@@ -108,7 +108,7 @@ def _builds(record: Record, problems: list[list[Check]]) -> Iterator[str]:
         yield " ".join(first_few(list(map(_text, weak)), MOST_OF_A_LIST, _IN_THE_REPORT))
 
 
-def _causes(record: Record, problems: list[list[Check]]) -> list[str]:
+def _causes(record: Record, problems: list[list[CheckResult]]) -> list[str]:
     """The first line of each diagnosis comes before the second of any."""
     found = [checks[0].diagnosis or checks[0].crashes or checks[0].denials for checks in problems]
     lines = dict.fromkeys(each[n] for n in range(MOST_OF_A_LIST) for each in found if each[n:])
@@ -116,7 +116,7 @@ def _causes(record: Record, problems: list[list[Check]]) -> list[str]:
     return [" ".join([*suspects(record), *([] if shown else ["No diagnosis was found."])]), *shown]
 
 
-def _ruled_out(record: Record, problems: list[list[Check]]) -> Iterator[str]:
+def _ruled_out(record: Record, problems: list[list[CheckResult]]) -> Iterator[str]:
     """Only what the record proves, on every device that has a problem."""
     troubled = {check.device for checks in problems for check in checks}
     devices = [device for device in record.devices if device.name in troubled] or record.devices

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import Check, DeviceRecord, Measurement, Record, Status, Waiver
+from adbgate.model.record import CheckResult, DeviceRecord, Measurement, Record, Status, Waiver
 from adbgate.model.signatures import lasting_id, steady
 from adbgate.model.tags import with_tags
 
@@ -112,7 +112,7 @@ def _build_of(record: Record, device: DeviceRecord) -> str:
     return (device.fingerprint or UNKNOWN) + pushed
 
 
-def _count(build: BuildCounts, checks: list[Check], device: str) -> None:
+def _count(build: BuildCounts, checks: list[CheckResult], device: str) -> None:
     incidents: set[tuple[str, str]] = set()
     for check in checks:
         key = lasting_id(check)

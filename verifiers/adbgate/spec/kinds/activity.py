@@ -111,8 +111,8 @@ def activity(
     """Starts it, and waits about three seconds for its window, or that of `lands_on`, to get focus."""
     if not re.fullmatch(COMPONENT, component):
         raise ValueError(f"not a component, such as com.example/.Main: {component!r}")
-    probe.displays.append(display)
-    probe.suspects.append(Suspect(component.partition("/")[0]))
+    probe.evidence.displays.append(display)
+    probe.evidence.suspects.append(Suspect(component.partition("/")[0]))
     live = replace(probe, shared=None)
     # am reports a missing display as a permission denial, which would read as "could not tell".
     if display != 0 and display not in (displays := live.ask(FOCUS)):
@@ -127,7 +127,7 @@ def activity(
     if launch.outcome != "ok" and not slow:
         return Activity(component, display, launch.outcome != "missing", False, launch.reason)
     if launch.total_ms:
-        probe.samples.append(Sample(f"launch time of {component}", float(launch.total_ms), "ms"))
+        probe.evidence.samples.append(Sample(f"launch time of {component}", float(launch.total_ms), "ms"))
     for look in range(FOCUS_LOOKS):
         # Focus can arrive after the first frame, which is all that am waits for.
         time.sleep(FOCUS_PAUSE if look else 0)

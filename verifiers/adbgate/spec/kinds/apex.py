@@ -75,7 +75,7 @@ def apex(probe: Probe, name: str) -> Apex:
     # Google's modules have AOSP's names inside, so an absent com.google.android.art would prove nothing.
     if (module := name.replace("com.google.android.", "com.android.", 1)) in listed:
         raise probe.cannot_see(f"looks like a package's name: the module is listed as {module}")
-    probe.likely_causes.append(lambda _: similar_names(name, listed))
+    probe.evidence.likely_causes.append(lambda _: similar_names(name, listed))
     return Apex(name)
 
 

@@ -180,7 +180,7 @@ def app_function(probe: Probe, package: str, function: str) -> AppFunction:
     published = function in listed.get(package, ())
     if not published:
         name, others = (function, set(listed[package])) if package in listed else (package, set(listed))
-        probe.likely_causes.append(lambda _: similar_names(name, others))
+        probe.evidence.likely_causes.append(lambda _: similar_names(name, others))
     return AppFunction(package, function, published, probe, listed.get(package, {}).get(function))
 
 

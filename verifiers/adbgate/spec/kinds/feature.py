@@ -55,7 +55,7 @@ def feature(probe: Probe, name: str) -> Feature:
     """A system feature, as PackageManager.hasSystemFeature knows it."""
     versions = probe.ask(FEATURES)
     if name not in versions:
-        probe.likely_causes.append(lambda _: similar_names(name, versions))
+        probe.evidence.likely_causes.append(lambda _: similar_names(name, versions))
     return Feature(name, versions.get(name))
 
 

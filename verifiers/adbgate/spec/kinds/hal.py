@@ -77,7 +77,9 @@ def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
     if not (state := getprop(probe, "init.svc.hwservicemanager")):
         confirm_unset(probe, "init.svc.hwservicemanager")
     if state != "running":
-        probe.likely_causes.append(lambda _: ["hwservicemanager is not running, so no HIDL HAL can register"])
+        probe.evidence.likely_causes.append(
+            lambda _: ["hwservicemanager is not running, so no HIDL HAL can register"]
+        )
         return False
     if not manifest.suits_lshal:
         _require_whole(probe, manifest.denied)
@@ -121,7 +123,7 @@ def _is_idle(probe: Probe, name: str, declaration: Declaration) -> bool:
     if service is None or not service.lazy:
         return False
     if obstacles := _why_not_idle(probe, service):
-        probe.likely_causes.append(lambda _: obstacles)
+        probe.evidence.likely_causes.append(lambda _: obstacles)
     return not obstacles
 
 
@@ -146,10 +148,12 @@ def hal(probe: Probe, name: str) -> Hal:
     manifest = read_manifest(probe)
     found = _look_up(probe, name, manifest)
     if not found.declared:
-        probe.likely_causes.append(lambda _: similar_names(name, (one.name for one in manifest.declarations)))
+        probe.evidence.likely_causes.append(
+            lambda _: similar_names(name, (one.name for one in manifest.declarations))
+        )
     if not found:
-        probe.suspects.append(Suspect(package))
-        probe.likely_causes += [
+        probe.evidence.suspects.append(Suspect(package))
+        probe.evidence.likely_causes += [
             partial(start_failures.of_interface, name),
             partial(likely_causes.denials_that_mention, package),
             partial(likely_causes.crashes_that_mention, package),
@@ -211,7 +215,9 @@ class HalCheck(PresenceKind):
             return failed(seen, expected=_HEALTHY, seen=seen)
         declared = "declared" if self.version is None else f"declared with version {found.version}"
         if found.lazy:
-            device.probe.notes.append("a lazy HAL is not started for the check, so it may yet fail to start")
+            device.probe.evidence.notes.append(
+                "a lazy HAL is not started for the check, so it may yet fail to start"
+            )
         return passed(f"{declared} and {'lazy: idle until a client asks' if found.lazy else 'registered'}")
 
 

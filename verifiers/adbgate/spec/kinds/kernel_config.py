@@ -80,7 +80,7 @@ def _listed(probe: Probe, name: str) -> KernelConfig | None:
         raise ValueError(f"not a kernel option, with its CONFIG_: {name!r}")
     if name in (values := probe.ask(CONFIG)):
         return KernelConfig(name, values[name])
-    probe.likely_causes.append(lambda probe: similar_names(name, values))
+    probe.evidence.likely_causes.append(lambda probe: similar_names(name, values))
     return None
 
 

@@ -86,7 +86,7 @@ def kernel_module(probe: Probe, name: str, *, loadable: bool = False) -> KernelM
         if probe.ask(stat_query(f"/sys/module/{name}/holders")):
             raise probe.cannot_see("is in /sys/module, but was not yet in /proc/modules; set within")
         return KernelModule(name, "built in")
-    probe.likely_causes += [
+    probe.evidence.likely_causes += [
         partial(_refusals, name),
         lambda probe: similar_names(name, probe.ask(MODULES)),
     ]

@@ -90,7 +90,7 @@ HIERARCHIES = Query("dumpsys SurfaceFlinger --frontend", parse_hierarchies, ANY_
 
 def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
     """Whether a layer whose name fits is part of a screen."""
-    probe.displays.append(0)
+    probe.evidence.displays.append(0)
     fitting = [one for one in probe.ask(LAYERS) if fits(one.name)]
     if not fitting or not all(one.may_be_detached for one in fitting):
         return bool(fitting)
@@ -100,7 +100,7 @@ def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
         return True
     if not all(one.number in places for one in fitting):
         raise probe.cannot_see("is listed, but hangs under no display, so it may have left the screen")
-    probe.likely_causes.append(
+    probe.evidence.likely_causes.append(
         lambda _: ["SurfaceFlinger still holds this layer, but it has left the screen"]
     )
     return False
@@ -115,7 +115,7 @@ def layer(probe: Probe, name: str) -> Layer:
     if not name or re.search(r"#[0-9]+\Z", name):
         raise ValueError(f"not a layer's name without its #number: {name!r}")
     if not (present := has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)))):
-        probe.likely_causes.append(lambda probe: similar_names(name, steady_names(probe)))
+        probe.evidence.likely_causes.append(lambda probe: similar_names(name, steady_names(probe)))
     return Layer(name, present)
 
 

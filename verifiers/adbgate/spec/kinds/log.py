@@ -57,7 +57,7 @@ class LogCheck(Windowed):
         amount = counted(len(lines) + sum(1 for _ in found), "line")
         if not self.absent:
             return passed(f"has {amount} {period}")
-        probe.suspects.append(Suspect(pid=lines[0].pid, time_ns=lines[0].time_ns))
+        probe.evidence.suspects.append(Suspect(pid=lines[0].pid, time_ns=lines[0].time_ns))
         return failed(
             f"has {amount} {period}, but should be absent: {quote(lines[0].message)}",
             expected="no matching line",

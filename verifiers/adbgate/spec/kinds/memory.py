@@ -64,7 +64,7 @@ def memory(probe: Probe, name: str) -> Memory:
     if not sizes:
         return Memory(name, None, None)
     largest = max(sizes, key=sizes.__getitem__)
-    probe.samples.append(Sample(f"PSS of {name}", float(sizes[largest]), "kB"))
+    probe.evidence.samples.append(Sample(f"PSS of {name}", float(sizes[largest]), "kB"))
     return Memory(name, largest, sizes[largest])
 
 

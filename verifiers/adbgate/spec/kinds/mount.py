@@ -97,13 +97,13 @@ def _look_up(probe: Probe, path: str) -> Mount | None:
         return found
     with probe.aside():
         if not file(probe, path):
-            probe.likely_causes.append(lambda probe: similar_names(path, table))
+            probe.evidence.likely_causes.append(lambda probe: similar_names(path, table))
             return None
         real = probe.ask(Query(shlex.join(["realpath", path]), parse_real_path, (0, 1)))
     if real not in table and (above := [other for other in table if _is_above(other, real)]):
         holder = table[max(above, key=len)]
         lies_on = f"{real} is part of the {holder.type} mount at {holder.path}"
-        probe.likely_causes.append(lambda probe: [visible(lies_on)])
+        probe.evidence.likely_causes.append(lambda probe: [visible(lies_on)])
     return table.get(real, Mount(real, None, None, ()))
 
 
@@ -142,7 +142,9 @@ class MountCheck(PresenceKind):
             return decided
         assert found is not None
         if found.type == "overlay":
-            device.probe.likely_causes.append(lambda probe: ["adb remount lays an overlay over a partition"])
+            device.probe.evidence.likely_causes.append(
+                lambda probe: ["adb remount lays an overlay over a partition"]
+            )
         if wrong := differs("type", self.type, found.type):
             return wrong
         if lacking := ",".join(option for option in self.options if option not in found.options):

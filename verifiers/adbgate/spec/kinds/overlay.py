@@ -82,11 +82,14 @@ def overlay(probe: Probe, name: str, user: int | None = None) -> Overlay:
     number = probe.ask(CURRENT_USER) if user is None else user
     listed = probe.ask(overlays(number))
     if name not in listed:
-        probe.likely_causes += [partial(_only_a_package, name, user), lambda _: similar_names(name, listed)]
+        probe.evidence.likely_causes += [
+            partial(_only_a_package, name, user),
+            lambda _: similar_names(name, listed),
+        ]
         return Overlay(name, number)
     found = Overlay(name, number, *listed[name])
     if found.state == "broken":
-        probe.likely_causes += [partial(_why_broken, found), partial(_what_idmap_logged, found)]
+        probe.evidence.likely_causes += [partial(_why_broken, found), partial(_what_idmap_logged, found)]
     return found
 
 

@@ -54,11 +54,13 @@ def _look_up(probe: Probe, source: str, target: str, tclass: str, permission: st
     if not (tcontext := as_domain or _context(probe, target, "object_r")):
         return _unknown(target, "type")
     if not selinux.class_number(probe, f"{tclass}/index"):
-        probe.likely_causes.append(lambda probe: similar_names(tclass, names_in(probe, selinux.CLASSES)))
+        probe.evidence.likely_causes.append(
+            lambda probe: similar_names(tclass, names_in(probe, selinux.CLASSES))
+        )
         return f"the policy has no class {tclass}"
     if not (number := selinux.class_number(probe, f"{tclass}/perms/{permission}")):
         folder = f"{selinux.CLASSES}/{tclass}/perms"
-        probe.likely_causes.append(lambda probe: similar_names(permission, names_in(probe, folder)))
+        probe.evidence.likely_causes.append(lambda probe: similar_names(permission, names_in(probe, folder)))
         return f"the class {tclass} has no permission {permission}"
     decision = selinux.decision(probe, scontext, tcontext, tclass)
     return SELinuxAccess(decision.grants(number), decision.permissive)
@@ -106,7 +108,7 @@ class SELinuxAccessCheck(BundledKind):
             return passed(seen if self.allowed else f"{seen}, as expected{unenforced}")
         if access.allowed:
             return failed("allowed, but should not be", expected=expected, seen=seen)
-        device.probe.likely_causes.append(self._lead)
+        device.probe.evidence.likely_causes.append(self._lead)
         return failed(f"{seen}{unenforced}", expected=expected, seen=seen)
 
     def _lead(self, probe: Probe) -> list[str]:

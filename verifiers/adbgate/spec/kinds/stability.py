@@ -43,7 +43,7 @@ class StabilityCheck(Windowed):
             expected="no incident",
             seen=amount,
             cause=Cause.CRASHED,
-            details=(*map(_dated, incidents[:SHOWN_IN_DETAIL]), *device.probe.unobservable),
+            details=(*map(_dated, incidents[:SHOWN_IN_DETAIL]), *device.probe.evidence.unobservable),
             command=incidents[0].command,
         )
         return replace(finding, crashes=tuple(sorted(set(map(_signature, incidents)))))
