@@ -55,23 +55,18 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
     return status
 
 
-def _prepare_output() -> None:
-    from adbgate._util import console
-
-    console.restart_if_ascii()
-    console.make_streams_safe()
-
-
 def main() -> int:
     if sys.argv[1:3] == ["agent", "hook"]:
         # An agent carries on when its hook crashes, so nothing that may be broken can stop it from starting.
         with suppress(Exception):
-            _prepare_output()
+            from adbgate._util import console
+
+            console.make_streams_safe()
         return dispatch("", COMMANDS, sys.argv[1:])
 
-    from adbgate._util.console import final_status
+    from adbgate._util.console import final_status, make_streams_safe
 
-    _prepare_output()
+    make_streams_safe()
     return final_status(_run(sys.argv[1:]))
 
 

@@ -1,7 +1,6 @@
 """One run's course: whether it is a verification, and its beginning and end."""
 
 import os
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from adbgate._util.console import final_status, make_streams_safe, restart_if_ascii
+from adbgate._util.console import final_status, make_streams_safe
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.model.errors import NoLease
@@ -79,9 +78,6 @@ class Verification:
     def prepare_output(self, given: Namespace) -> None:
         """Before pytest prints anything, a run that names a device may yet become a verification."""
         if options.any_given(given) or "ANDROID_SERIAL" in os.environ:
-            # A program that calls `pytest.main` must not be started twice.
-            if {"pytest", "py.test"} & set(Path(sys.argv[0]).parts[-2:]):
-                restart_if_ascii()
             make_streams_safe(lambda: self.begun)
 
     def open_reports(self, given: Namespace) -> None:

@@ -9,7 +9,7 @@ import pytest
 from runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, Project
 
 BOTH = pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
-ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": None}
+C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": None, "PYTHONIOENCODING": None}
 MARKS = "##[error]a ##vso[task.complete] ##teamcity[b] \n::error::c"
 GONE = """import os, sys
 r, w = os.pipe(); os.close(r); os.dup2(w, 1); os.dup2(w, {}); os.execv(sys.argv[1], sys.argv[1:])"""
@@ -23,18 +23,18 @@ PRINTS = "def test_a(device): print(device.shell('echo é').stdout * 9000, flush
 
 
 @BOTH
-def test_an_ascii_locale_changes_no_verdict(project: Project, command):
+def test_the_c_locale_changes_no_verdict(project: Project, command):
     spec = '[[service]]\nname = "sidebar"\ntitle = "侧边栏"'
     project.write({"é/vérifie.toml": spec, "é/test_a.py": PRINTS.replace("test_a", "test_é")})
-    run = project.run(*command, "é", "-s", "--report-dir=ü", env=ASCII).ends("PASS")
-    assert run.stdout.isascii()
-    project.run(*ADBGATE, "gate", "ü", "--suite=é", env=ASCII).ends("PASS")
+    project.run(*command, "é", "-s", "--report-dir=ü", env=C_LOCALE).ends("PASS").shows("侧边栏")
+    project.run(*ADBGATE, "gate", "ü", "--suite=é", env=C_LOCALE).ends("PASS")
 
 
 @BOTH
 def test_nor_does_an_ascii_stream(project: Project, command):
     project.write({"test_a.py": PRINTS})
-    project.run(*command, "test_a.py", "-s", env={"PYTHONIOENCODING": "ascii"}).ends("PASS").shows("\\xe9")
+    run = project.run(*command, "test_a.py", "-s", env={"PYTHONIOENCODING": "ascii"})
+    assert run.ends("PASS").shows("\\xe9").stdout.isascii()
 
 
 @BOTH

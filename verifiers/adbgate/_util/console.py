@@ -1,6 +1,7 @@
 """Prints, whatever the locale and whoever reads it. Every command imports this: keep it light."""
 
 import errno
+import io
 import os
 import re
 import sys
@@ -36,15 +37,16 @@ class SafeStream:
     def __init__(self, stream: TextIO, may_quote_a_device: Callable[[], bool] = lambda: True) -> None:
         self._stream = stream
         self._may_quote_a_device = may_quote_a_device
+        if isinstance(stream, io.TextIOWrapper) and stream.errors != "backslashreplace":
+            with self._reader_may_be_gone():
+                stream.reconfigure(errors="backslashreplace")
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
-        shown = without_ci_commands(text) if self._may_quote_a_device() else text
-        encoding = self._stream.encoding or "utf-8"
         with self._reader_may_be_gone():
-            self._stream.write(shown.encode(encoding, "backslashreplace").decode(encoding))
+            self._stream.write(without_ci_commands(text) if self._may_quote_a_device() else text)
         return len(text)
 
     def flush(self) -> None:
@@ -81,13 +83,6 @@ def final_status(status: int) -> int:
     if _LOSSES:
         refuse(f"some of the output was lost: {_LOSSES[0].strerror}")
     return status or (REFUSED if _LOSSES else 0)
-
-
-def restart_if_ascii() -> None:
-    """Starts this command again in UTF-8 mode. In ASCII, Python cannot name a file or a test such as `é`."""
-    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
-        env = {"PYTHONIOENCODING": "ascii:backslashreplace", **os.environ, "PYTHONUTF8": "1"}
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], env)
 
 
 def safe_lines(lines: Iterable[str], *, cut: bool = False) -> str:
