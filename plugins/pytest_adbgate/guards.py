@@ -9,7 +9,7 @@ import pytest
 from adbgate._util.masking import Masks
 from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 from adbgate._util.text import visible
-from adbgate.model.record import Status
+from adbgate.model.cause import Cause
 from adbgate.session.events import Emit, run_fault
 
 
@@ -40,7 +40,7 @@ def report_thread_errors(emit: Emit) -> None:
     def hook(args: threading.ExceptHookArgs) -> None:
         if args.exc_value is not None and not isinstance(args.exc_value, SystemExit):
             lines = "".join(traceback.format_exception(args.exc_value)).splitlines()
-            emit(run_fault("thread", f"raised {summarize(args.exc_value)}", Status.FAIL, tuple(lines)))
+            emit(run_fault("thread", f"raised {summarize(args.exc_value)}", Cause.TEST_ERROR, tuple(lines)))
         if previous is not threading.__excepthook__:  # That one would print the error's text as it is.
             previous(args)
 
@@ -53,7 +53,7 @@ def report_unraisable_asserts(emit: Emit) -> None:
 
     def hook(args: "sys.UnraisableHookArgs") -> None:
         if isinstance(args.exc_value, AssertionError):
-            emit(run_fault("finalizer", f"raised {summarize(args.exc_value)}", Status.FAIL))
+            emit(run_fault("finalizer", f"raised {summarize(args.exc_value)}", Cause.TEST_ERROR))
         previous(args)
 
     sys.unraisablehook = hook

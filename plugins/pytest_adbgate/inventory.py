@@ -6,6 +6,7 @@ from warnings import WarningMessage
 
 import pytest
 
+from adbgate.model.cause import Cause
 from adbgate.model.record import Suite
 from adbgate.run import bundled, suite
 from adbgate.run.folders import is_toml
@@ -160,7 +161,7 @@ class Inventory:
         self._note_faults(files, labels)
         # A suite that is all empty is told so as a whole.
         for name in self._empty_members(files, labels, [*own, *untagged_ids]) if own else ():
-            self._verification.emit(run_fault(name, "holds no check"))
+            self._verification.emit(run_fault(name, "holds no check", Cause.NOT_COLLECTED))
 
     def _expected(self, files: suite.SuiteFiles, labels: Labels) -> list[str]:
         read: dict[str, list[str]] = {}
@@ -187,14 +188,14 @@ class Inventory:
                 emit(outcomes.of_collection(labels.of(collector.path)[0], report))
         for path, tree in sorted(files.inputs.code.items()):
             for line, why in lost_checks(tree):
-                emit(run_fault(f"{suite.label(path, files.root)}:{line}", why))
+                emit(run_fault(f"{suite.label(path, files.root)}:{line}", why, Cause.NOT_COLLECTED))
         modules = [
             node.obj for node, report in self._reports if isinstance(node, pytest.Module) and report.passed
         ]
         # A conftest that cannot be imported has a line of its own.
         failed = any(report.failed for _, report in self._reports)
         if not failed and (lost := "; ".join(taken_away(self._verification.config, files, modules))):
-            emit(run_fault("suite", f"may have more checks: {lost}"))
+            emit(run_fault("suite", f"may have more checks: {lost}", Cause.NOT_COLLECTED))
 
     def _empty_members(self, files: suite.SuiteFiles, labels: Labels, own: list[str]) -> Iterator[str]:
         named = [path.resolve() for path in self._verification.named]
@@ -212,7 +213,9 @@ class Inventory:
         path, text = Path(warning_message.filename), str(warning_message.message)
         if self._files and path in self._files.inputs.code and text.endswith("was never awaited"):
             place = f"{suite.label(path, self._files.root)}:{warning_message.lineno}"
-            self._verification.emit(run_fault(place, f"has a call that did not run: {text}"))
+            self._verification.emit(
+                run_fault(place, f"has a call that did not run: {text}", Cause.NOT_COLLECTED)
+            )
 
     def pytest_sessionfinish(self) -> None:
         if self._files and (written := self._files.written()):

@@ -4,6 +4,7 @@ from collections.abc import Generator
 
 import pytest
 
+from adbgate.model.cause import Cause
 from adbgate.session.events import Emit, run_fault
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.specs import SpecItem
@@ -47,7 +48,11 @@ class Ordering:
         """A plugin can also run items in an order of its own."""
         if isinstance(item, SpecItem):
             if item.number < self._reached.get(_group(item), 0):
-                self._emit(run_fault(item.path.name, "did not run in the file's order: a plugin changed it"))
+                self._emit(
+                    run_fault(
+                        item.path.name, "did not run in the file's order: a plugin changed it", Cause.IN_DOUBT
+                    )
+                )
             self._reached[_group(item)] = item.number
 
 

@@ -79,12 +79,14 @@ def of_collection(name: str, report: pytest.CollectReport) -> CheckResult:
     """For a file or folder that failed, or was skipped, as a whole."""
     if not report.failed:
         why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "skipped"
-        return run_fault(name, f"was not collected: {why.removeprefix('Skipped: ')}")
+        return run_fault(name, f"was not collected: {why.removeprefix('Skipped: ')}", Cause.NOT_COLLECTED)
     lines = _IMPORT_FRAME.sub("", report.longreprtext).splitlines()
     errors = [line[1:].strip() for line in lines if line.startswith("E ")]
     named = [line for line in errors if re.match(r"[\w.]+(Error|Exception)\b", line)]
     why = next(iter(named[-1:] + errors + lines), "pytest gave no reason")
-    return run_fault(name, f"cannot be collected: {why}", Status.FAIL, tuple(lines if lines != [why] else ()))
+    return run_fault(
+        name, f"cannot be collected: {why}", Cause.TEST_ERROR, tuple(lines if lines != [why] else ())
+    )
 
 
 def _headline(error: BaseException) -> str:

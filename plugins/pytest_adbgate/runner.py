@@ -13,7 +13,6 @@ from adbgate.lab.options import Options
 from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.finding import skipped
-from adbgate.model.record import Status
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
 from adbgate.run.suite import SuiteFiles
@@ -173,7 +172,7 @@ class CheckRunner:
         devices = self.running.devices
         if lost := [each.probe.session.target.name for each in devices if not each.monitored.reachable]:
             why = f"not run: {lost[0] if devices[1:] else 'the device'} is unreachable"
-            self.running.record(skipped(why, cause=Cause.NOT_RUN))
+            self.running.record(skipped(why, cause=Cause.NO_DEVICE))
             pytest.skip(why)
 
     @pytest.hookimpl(wrapper=True)
@@ -223,4 +222,4 @@ class CheckRunner:
         why = f"broke down: {guards.summarize(excinfo.value)}"
         # pytest-xdist breaks down when a worker has been stopped on purpose.
         if self._stop("pytest broke down"):
-            self._emit(run_fault("pytest", why, Status.FAIL, tuple(str(excrepr).splitlines()[-20:])))
+            self._emit(run_fault("pytest", why, Cause.TEST_ERROR, tuple(str(excrepr).splitlines()[-20:])))

@@ -148,7 +148,7 @@ class RunningCheck:
 
     def lacks_devices(self, why: str) -> None:
         """The test asked for a device that the run does not have."""
-        self.record(skipped(why, cause=Cause.NOT_RUN))
+        self.record(skipped(why, cause=Cause.NO_DEVICE))
 
     def conclude(self, finding: Finding) -> None:
         """Ends a check that words its own line. A pass is held back until teardown has passed too."""

@@ -13,6 +13,7 @@ import pytest
 from adbgate._util.console import final_status, make_streams_safe
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
+from adbgate.model.cause import Cause
 from adbgate.model.errors import NoLease
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.progress import SoakProgress
@@ -122,7 +123,7 @@ class Verification:
             except Refused as error:
                 raise pytest.UsageError(str(error)) from None
             except NoLease as error:
-                self.emit(run_fault("lease", f"not granted: {error}"))
+                self.emit(run_fault("lease", f"not granted: {error}", Cause.NO_DEVICE))
                 self.stop("it got no lease")
                 pytest.exit("no lease")
             self.files, self.labels = files, labels

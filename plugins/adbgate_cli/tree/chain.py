@@ -70,7 +70,7 @@ def add_chain(
         events += (_line(chain, device, link, finding) for link, finding in tree.items())
         if deployed := _deployed(device, before)[0]:
             chain.baseline[device.name] = deployed.get("baseline", "")
-    unseen = _not_run("not run: the run did not see this device to its end")
+    unseen = skipped("not run: the run did not see this device to its end", cause=Cause.STOPPED)
     for device in record.devices:
         if device not in reached:
             events += (_line(chain, device, link, unseen) for link in chain.checks)
@@ -96,13 +96,13 @@ def _build(feature: Feature) -> tuple[Build | None, Finding]:
     build = None
     try:
         if (build := Build.load(feature)) is None:
-            return None, _not_run("is missing: run `adbgate feature build`")
+            return None, _missing_link("is missing: run `adbgate feature build`")
         build = current_build(feature)
     except Refused as error:
         return build, failed(f"is not current: {error}", expected="", seen="")
     notes = tuple(NOTE + warning for warning in build.warnings)
     if build.unproven:
-        return build, replace(_not_run(f"does not prove the change: {build.unproven}"), details=notes)
+        return build, replace(_missing_link(f"does not prove the change: {build.unproven}"), details=notes)
     return build, replace(passed(f"{build.id} is of the present sources"), details=notes)
 
 
@@ -120,11 +120,13 @@ def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | N
     """The deployment's entry for this device, and the line of chain:deployed."""
     build, deployment = tree.build, tree.deployment
     if build is None:
-        return None, _not_run("is missing: run `adbgate feature build`, then `adbgate feature deploy`")
+        return None, _missing_link("is missing: run `adbgate feature build`, then `adbgate feature deploy`")
     how = "--full --cvd-group=GROUP" if build.full else shlex.quote(f"--serial={device.name}")
     again = f"run `adbgate feature deploy {how}`"
     if deployment is None:
-        return None, _not_run(f"cannot be read: {tree.damage}" if tree.damage else f"is missing: {again}")
+        return None, _missing_link(
+            f"cannot be read: {tree.damage}" if tree.damage else f"is missing: {again}"
+        )
     if deployment.build_id != build.id:
         return None, failed(f"is of another build: {again}", expected=build.id, seen=deployment.build_id)
     entries = {
@@ -136,11 +138,11 @@ def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | N
     found = [entry for entry in entries.values() if entry.get("boot_id") in device.boot_ids]
     found += [entries[name] for name in (device.name, *device.aliases) if name in entries]
     if not found:
-        return None, _not_run(f"did not go to this device: {again}")
+        return None, _missing_link(f"did not go to this device: {again}")
     # A deployment of 0.1.0 has no `image`, and compared only the artifacts.
     image = found[0].get("image", IMAGE_PROVEN if build.device_paths else "no file of it was compared")
     if image != IMAGE_PROVEN:
-        return found[0], _not_run(
+        return found[0], _missing_link(
             f"may have booted an older image, as {image}: give an [[artifact]] a device_path"
         )
     return found[0], passed(f"of {build.id} went to this device")
@@ -157,7 +159,7 @@ def _on_device(
     }
     if entry is None:
         events.append(
-            _line(chain, device, "chain:restarted", _not_run("has no deployment to have started after"))
+            _line(chain, device, "chain:restarted", _missing_link("has no deployment to have started after"))
         )
     else:
         judges["chain:restarted"] = partial(
@@ -167,9 +169,9 @@ def _on_device(
     return [*events, *judge_links(target, options, device.closing_boot_id, links)]
 
 
-def _not_run(message: str) -> Finding:
+def _missing_link(message: str) -> Finding:
     """Not even --allow-skip lets this cause through."""
-    return skipped(message, cause=Cause.NOT_RUN)
+    return skipped(message, cause=Cause.NO_CHAIN)
 
 
 def _subject(chain: Chain, link: str) -> str:

@@ -13,7 +13,8 @@ CHAIN.checks = CHAIN.links()
 CAUSES = {
     Status.PASS: "ok",
     Status.FAIL: "mismatch missing crashed rebooted query_failed timed_out unreachable test_error",
-    Status.SKIP: "missing unobservable skipped not_run",
+    Status.SKIP: "missing unobservable skipped left_out not_collected no_device no_question blocked "
+    "stopped in_doubt no_chain not_run",
     Status.KNOWN: "mismatch missing crashed",
     Status.NOT_APPLICABLE: "not_applicable",
 }

@@ -37,9 +37,21 @@ def test_green_checks_do_not_make_up_for_a_bad_ending(entries, reason):
     assert (verdict.result, verdict.reasons) == ("INCOMPLETE", (reason,))
 
 
-def test_a_planned_check_without_a_result_gets_a_line():
-    line = closed(Finished(0), checks=GREEN.checks[1:]).checks[0]
-    assert (line.id, line.subject, line.status, line.cause) == ("boot", "booted", "SKIP", "not_run")
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        ([Finished(0)], "left_out"),
+        ([], "stopped"),
+        ([Stopped("SIGINT"), Finished(0)], "stopped"),
+        (
+            [Plan(GREEN.suite, {"boot": "booted"}, uncollected=frozenset({"boot"})), Finished(0)],
+            "not_collected",
+        ),
+    ],
+)
+def test_a_planned_check_without_a_result_says_why(ending, cause):
+    line = closed(*ending, checks=GREEN.checks[1:]).checks[0]
+    assert (line.id, line.subject, line.status, line.cause) == ("boot", "booted", "SKIP", cause)
 
 
 def test_no_later_report_clears_a_failure():

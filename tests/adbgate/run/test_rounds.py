@@ -51,7 +51,7 @@ def stored(collector):
 def test_what_is_held_does_not_grow_with_the_rounds_even_when_all_fail():
     def more(number):
         yield Measured(records.SERIAL, "boot", (Sample("t", number, "ms"),))
-        yield run_fault(f"thread {number}", "raised", Status.FAIL)
+        yield run_fault(f"thread {number}", "raised", Cause.TEST_ERROR)
         yield setting(number, f"a = {number}")
 
     short, long = (collected(rounds, more=more) for rounds in (500, 2000))

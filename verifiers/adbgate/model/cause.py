@@ -17,9 +17,41 @@ class Cause(StrEnum):
     TEST_ERROR = "test_error"
     UNOBSERVABLE = "unobservable"
     SKIPPED = "skipped"
-    NOT_RUN = "not_run"
     NOT_APPLICABLE = "not_applicable"
+    LEFT_OUT = "left_out"
+    """pytest collected the check and ran to its end without it, as with -k or --deselect."""
+    NOT_COLLECTED = "not_collected"
+    """pytest did not find a check that the suite holds, or the suite holds none."""
+    NO_DEVICE = "no_device"
+    """Its device was unreachable, lost, not leased, or not in the run."""
+    NO_QUESTION = "no_question"
+    """It asked the device nothing, so it proves nothing."""
+    BLOCKED = "blocked"
+    """An action before it did not succeed, or it failed on another of its devices."""
+    STOPPED = "stopped"
+    """The run ended before the check did."""
+    IN_DOUBT = "in_doubt"
+    """The run cannot be trusted, as when a plugin changed the order or pytest itself ended in an error."""
+    NO_CHAIN = "no_chain"
+    """A link from the sources to the device is missing, such as the build or the deployment."""
+    NOT_RUN = "not_run"
+    """Any of the eight above. Stored formats 1 and 2 do not say which."""
 
 
 LAB_CAUSES = frozenset({Cause.QUERY_FAILED, Cause.TIMED_OUT, Cause.UNREACHABLE})
 """The device gave no usable answer, so the lab may be at fault and not the build."""
+
+NOT_RUN_CAUSES = frozenset(
+    {
+        Cause.LEFT_OUT,
+        Cause.NOT_COLLECTED,
+        Cause.NO_DEVICE,
+        Cause.NO_QUESTION,
+        Cause.BLOCKED,
+        Cause.STOPPED,
+        Cause.IN_DOUBT,
+        Cause.NO_CHAIN,
+        Cause.NOT_RUN,
+    }
+)
+"""The check was not carried out. Neither a waiver nor --allow-skip excuses that."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from adbgate._util.text import counted, duration
-from adbgate.model.cause import Cause
+from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.model.record import CheckResult, Record, Result, RunOptions, Soak, Status, Waiver
 from adbgate.model.waivers import declares, names_of
 from adbgate.version import FIRST_RELEASE
@@ -46,7 +46,7 @@ def decide(record: Record) -> Verdict:
     skips = _described(record, Status.SKIP)
     gaps = [*_gaps(record), *_gaps_of_a_soak(record)]
     result = Result.FAIL if failures else Result.INCOMPLETE if skips or gaps else Result.PASS
-    not_run = any(check.cause is Cause.NOT_RUN for check in record.checks)
+    not_run = any(check.cause in NOT_RUN_CAUSES for check in record.checks)
     lenient = record.options.allow_skip and record.source == "fake"
     return Verdict(
         result=result,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
 from adbgate._util.text import quote
-from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import Record, Status
 from adbgate.model.waivers import KNOWABLE
 
@@ -13,7 +13,7 @@ _FAULTS = {Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED, Cause.T
 _CAUSES = {
     Status.PASS: {Cause.OK},
     Status.FAIL: _FAULTS | LAB_CAUSES,
-    Status.SKIP: {Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED, Cause.NOT_RUN},
+    Status.SKIP: {Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED} | NOT_RUN_CAUSES,
     Status.KNOWN: set(KNOWABLE),
     Status.NOT_APPLICABLE: {Cause.NOT_APPLICABLE},
 }

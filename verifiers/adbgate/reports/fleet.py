@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from adbgate._util.text import counted
-from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, DeviceRecord, Record, Status
 from adbgate.model.signatures import steady
 from adbgate.model.verdict import waiver_of
@@ -112,5 +112,5 @@ def cause_key(check: CheckResult) -> object:
     """It is equal for failures that have one cause."""
     what = frozenset(check.crashes + check.denials) or steady(check.message.replace(check.device, ""))
     # A lost device fails every check, for one reason.
-    whole_device = check.cause in LAB_CAUSES or check.cause is Cause.NOT_RUN
+    whole_device = check.cause in LAB_CAUSES or check.cause in NOT_RUN_CAUSES
     return check.status, check.cause, "" if whole_device else check.subject, what, bool(check.device)

@@ -10,7 +10,8 @@ from pathlib import Path
 from adbgate._util.console import refuse, say, write
 from adbgate._util.refusal import Refused
 from adbgate.lab.options import report_dir_of, source_of
-from adbgate.model.record import Record, Status
+from adbgate.model.cause import Cause
+from adbgate.model.record import Record
 from adbgate.model.verdict import decide
 from adbgate.reports.attachments import add_attachments, give_up_attachments, pictures_of, remove_attachments
 from adbgate.reports.folder import ReportFolder
@@ -47,7 +48,7 @@ def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_
     try:
         _write(record, folders, lambda path: save_origin(path, record, collector.suite_paths, recording))
     except Exception as error:
-        record.checks.append(run_fault("reports", f"could not be written: {error}", Status.FAIL))
+        record.checks.append(run_fault("reports", f"could not be written: {error}", Cause.TEST_ERROR))
         shown = None
         for folder in folders:
             with suppress(OSError):
@@ -96,6 +97,6 @@ def _save_recording(collector: ResultCollector, record: Record) -> Path | None:
             _discard_files(collector)  # They may lie on the same disk.
             save(collector.recording, record)
     except Exception as error:
-        record.checks.append(run_fault("recording", f"could not be written: {error}", Status.FAIL))
+        record.checks.append(run_fault("recording", f"could not be written: {error}", Cause.TEST_ERROR))
         return None
     return Path(collector.recording.path)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from adbgate._util.text import shorten, visible, visible_lines
-from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import CheckResult, Command, Record, Result, Status
 from adbgate.model.verdict import Verdict, describe
 from adbgate.reports.wording import dates_of, first_few, headline, in_words
@@ -41,7 +41,7 @@ class Row:
     @property
     def is_error(self) -> bool:
         """It failed for want of an answer. JUnit and pytest-html tell that from a wrong answer."""
-        unanswered = self.check.cause in LAB_CAUSES or self.check.cause in (Cause.TEST_ERROR, Cause.NOT_RUN)
+        unanswered = self.check.cause in {*LAB_CAUSES, *NOT_RUN_CAUSES, Cause.TEST_ERROR}
         return self.check.status is Status.FAIL and unanswered
 
     def log(self) -> str:

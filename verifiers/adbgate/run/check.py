@@ -47,7 +47,7 @@ class CheckInProgress:
         if finding.status is not Status.PASS or any(map(self._was_asked, self.probes)):
             return finding
         if self._takes_device:
-            return skipped("proves nothing: it asked the device no question", cause=Cause.NOT_RUN)
+            return skipped("proves nothing: it asked the device no question", cause=Cause.NO_QUESTION)
         self.probes[0].evidence.notes.append("it does not take the device, so it is no proof of the build")
         return finding
 
@@ -98,5 +98,5 @@ def _not_proven(finding: Finding, at_fault: Probe) -> Finding:
     """A waiver that covers the skip on one device covers it on the others. None covers a failure."""
     name = at_fault.session.target.name
     if finding.status is Status.FAIL:
-        return skipped(f"not proven: it failed on {name}", cause=Cause.NOT_RUN)
+        return skipped(f"not proven: it failed on {name}", cause=Cause.BLOCKED)
     return skipped(f"not proven: it was skipped on {name}", cause=Cause.SKIPPED)

@@ -183,9 +183,10 @@ class ResultCollector:
                 "no device was left" if self.finished and record.soak.rounds else "the run ended early"
             )
             message = f"was cut short after {how_far(record.soak, setup.options)}: {why}"
-            record.checks.append(run_fault("soak", message))
+            record.checks.append(run_fault("soak", message, Cause.STOPPED))
         record.checks += [
-            run_fault(f"boot id {boot}", why) for boot, why in contradicted_boots(known).items()
+            run_fault(f"boot id {boot}", why, Cause.IN_DOUBT)
+            for boot, why in contradicted_boots(known).items()
         ]
         # A later run can make a lost device good, so its lines must not hide a fault of this run.
         lost = {line.device for line in record.checks if line.id == "run:unreachable"}
@@ -262,13 +263,18 @@ class ResultCollector:
         return lines
 
     def _missing(self, device: str, check_id: str) -> CheckResult:
-        why = self._stopped or ("it was left out of the run" if self.finished else "the run ended early")
-        if check_id in self._plan.uncollected and not self._stopped:
-            why = "pytest did not collect it"
         if self._round and device in self._round.without:
-            why = "the device was lost"
+            cause, why = Cause.NO_DEVICE, "the device was lost"
+        elif self._stopped:
+            cause, why = Cause.STOPPED, self._stopped
+        elif check_id in self._plan.uncollected:
+            cause, why = Cause.NOT_COLLECTED, "pytest did not collect it"
+        elif self.finished:
+            cause, why = Cause.LEFT_OUT, "it was left out of the run"
+        else:
+            cause, why = Cause.STOPPED, "the run ended early"
         line = replace(
-            run_fault(self._plan.subjects.get(check_id, check_id), f"not run: {why}"),
+            run_fault(self._plan.subjects.get(check_id, check_id), f"not run: {why}", cause),
             id=check_id,
             device=device,
         )
@@ -284,26 +290,38 @@ class ResultCollector:
         lines = {}
         for command in list(self._commands.values()):
             if command.error and command.counts and command.device not in already_failed:
-                line = run_fault(f"`{command.command}`", f"query failed: {command.error}", Status.FAIL)
-                lines[command.device] = replace(
-                    line, device=command.device, cause=Cause.QUERY_FAILED, commands=[command.id]
-                )
+                line = run_fault(f"`{command.command}`", f"query failed: {command.error}", Cause.QUERY_FAILED)
+                lines[command.device] = replace(line, device=command.device, commands=[command.id])
         return list(lines.values())
 
     def _faults_of_a_green_run(self, lines: list[CheckResult], devices: tuple[str, ...]) -> list[CheckResult]:
         if self._stopped or not self.finished:
-            return [run_fault("run", f"did not finish: {self._stopped or 'it ended early'}")]
+            return [run_fault("run", f"did not finish: {self._stopped or 'it ended early'}", Cause.STOPPED)]
         if self.pytest_status:
-            return [run_fault("run", f"is in doubt: pytest itself ended with status {self.pytest_status}")]
+            return [
+                run_fault(
+                    "run",
+                    f"is in doubt: pytest itself ended with status {self.pytest_status}",
+                    Cause.IN_DOUBT,
+                )
+            ]
         if devices and not self._plan.suite.required:
-            return [run_fault("suite", "was not run: an option made pytest do something else")]
+            return [
+                run_fault(
+                    "suite", "was not run: an option made pytest do something else", Cause.NOT_COLLECTED
+                )
+            ]
         own = set(self._plan.suite.own) - set(self._plan.suite.actions)
         checked = {
             line.device for line in lines if line.id in own and line.status is Status.PASS and line.commands
         }
         return [
             replace(
-                run_fault("suite", "has no check of its own that applies and asks the device: add one"),
+                run_fault(
+                    "suite",
+                    "has no check of its own that applies and asks the device: add one",
+                    Cause.NO_QUESTION,
+                ),
                 device=device,
             )
             for device in devices

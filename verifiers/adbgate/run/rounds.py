@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from adbgate.model.cause import Cause
+from adbgate.model.cause import NOT_RUN_CAUSES
 from adbgate.model.record import Change, CheckResult, Command, Round, Soak, Status, Tally
 from adbgate.run.change_totals import ChangeTotals
 from adbgate.session.events import Collected
@@ -32,7 +32,7 @@ def worse(first: CheckResult, later: CheckResult) -> CheckResult:
 
 def _rank(line: CheckResult) -> tuple[int, bool]:
     """A skip that a waiver or --allow-skip covers must not hide a round in which the check did not run."""
-    return _SEVERITY[line.status], line.status is Status.SKIP and line.cause is Cause.NOT_RUN
+    return _SEVERITY[line.status], line.status is Status.SKIP and line.cause in NOT_RUN_CAUSES
 
 
 class Rounds:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from adbgate._util.clock import now
-from adbgate.model.cause import Cause
+from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.model.record import (
     Change,
     CheckResult,
@@ -161,10 +161,9 @@ Event = (
 Emit = Callable[[Event], None]
 
 
-def run_fault(
-    subject: str, message: str, status: Status = Status.SKIP, details: tuple[str, ...] = ()
-) -> CheckResult:
-    cause = Cause.NOT_RUN if status is Status.SKIP else Cause.TEST_ERROR
+def run_fault(subject: str, message: str, cause: Cause, details: tuple[str, ...] = ()) -> CheckResult:
+    """Return a result that belongs to no check of the suite: SKIP if something did not run, else FAIL."""
+    status = Status.SKIP if cause in NOT_RUN_CAUSES else Status.FAIL
     return CheckResult(
         id=f"run:{subject}",
         device="",

@@ -83,7 +83,7 @@ def judge(check: SpecCheck, device: Device) -> Finding:
     if check.is_action:
         obstacles[check] = obstacle or f"{check.name} did not succeed"
     if obstacle:
-        return skipped(f"not run: {obstacle}", cause=Cause.NOT_RUN)
+        return skipped(f"not run: {obstacle}", cause=Cause.BLOCKED)
     finding = _judge(check, device)
     if check.is_action and device.probe.weigh(finding).status in (Status.PASS, Status.NOT_APPLICABLE):
         obstacles[check] = ""

@@ -16,7 +16,7 @@ from adbgate._util.sockets import demand_sockets
 from adbgate.adb.address import Target
 from adbgate.lab import options
 from adbgate.lab.leases import lease_for_run
-from adbgate.model.cause import LAB_CAUSES
+from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.errors import NoLease
 from adbgate.model.record import Record, Status
 from adbgate.reports.folder import ReportFolder
@@ -129,7 +129,7 @@ def _lease(feature: Feature, chosen: options.Options, cleanup: ExitStack) -> Res
         lease_for_run(chosen, cleanup, acts=files.may_act)
     except (NoLease, KeyboardInterrupt) as error:
         collector = ResultCollector(Setup(chosen.source, chosen.run, (), chosen.report_dir))
-        collector.add(run_fault("lease", f"not granted: {str(error) or 'interrupted'}"))
+        collector.add(run_fault("lease", f"not granted: {str(error) or 'interrupted'}", Cause.NO_DEVICE))
         return collector
     return None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from adbgate.model.cause import Cause
+from adbgate.model.cause import NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, Record, Status
 from adbgate.model.signatures import lasting_id
 from adbgate.run.folders import is_toml
@@ -115,7 +115,9 @@ def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind
 
 
 def _state(check: CheckResult) -> str:
-    return NOT_RUN if check.cause is Cause.NOT_RUN and check.status is not Status.FAIL else check.status.value
+    return (
+        NOT_RUN if check.cause in NOT_RUN_CAUSES and check.status is not Status.FAIL else check.status.value
+    )
 
 
 def _worst(states: dict[str, str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from adbgate.model.cause import Cause
+from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.model.record import DeviceRecord, Record
 from adbgate.run.aliases import boots_told_apart, contradicted_boots
 
@@ -73,7 +73,7 @@ def _never_answered(attempt: Attempt) -> bool:
     if device.answered or record.finished_at is None:
         return False
     causes = {check.cause for check in record.checks if check.device == device.name}
-    return causes - {Cause.NOT_RUN} == {Cause.UNREACHABLE}
+    return causes - NOT_RUN_CAUSES == {Cause.UNREACHABLE}
 
 
 def _makes_good(later: Attempt, lost: Attempt) -> bool:

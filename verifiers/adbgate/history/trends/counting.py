@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, DeviceRecord, Measurement, Record, Status, Waiver
 from adbgate.model.signatures import lasting_id, steady
 from adbgate.model.tags import with_tags
@@ -119,7 +119,7 @@ def _count(build: BuildCounts, checks: list[CheckResult], device: str) -> None:
         if tally := check.tally:
             rounds = (tally.passed, tally.failed, tally.skipped, tally.not_applicable, tally.known)
             build.results.update({(key, device, s): n for s, n in zip(Status, rounds, strict=True) if n})
-        elif check.cause is not Cause.NOT_RUN:
+        elif check.cause not in NOT_RUN_CAUSES:
             build.results[key, device, check.status] += 1
         if check.status is not Status.PASS:
             build.lab_faults[key] += check.cause in LAB_CAUSES
