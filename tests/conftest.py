@@ -37,6 +37,12 @@ def lock_folder(monkeypatch) -> Path:
     return folder
 
 
+@pytest.fixture(autouse=True)
+def cold_starts(request, monkeypatch) -> None:
+    """Start each run of a test that is marked `cold` as a new interpreter."""
+    monkeypatch.setattr(Project, "cold", request.node.get_closest_marker("cold") is not None)
+
+
 @pytest.fixture
 def serve():
     """`fakes.served`, until the test ends."""

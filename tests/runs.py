@@ -1,4 +1,8 @@
-"""Whole runs: `adbgate` or `pytest` as a child process, in a folder of its own, against a fake device."""
+"""Whole runs: `adbgate` or `pytest` as a child process, in a folder of its own, against a fake device.
+
+A run is forked from a process that has loaded everything. It starts cold, as a new interpreter, in a test
+that is marked `cold`, behind another program, and with other flags or variables for the interpreter.
+"""
 
 import json
 import os
@@ -16,6 +20,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from adbgate_fake import FakeServer, profile_from
+from fork_server import Fork, can_fork
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 ADBGATE = (sys.executable, "-P", "-m", "adbgate_cli")
@@ -27,6 +32,8 @@ PATIENCE = 60
 
 Env = Mapping[str, str | None]
 """Changes to the environment. None unsets."""
+
+Process = subprocess.Popen[str] | Fork
 
 _LEFT_OUT = ("PYTEST_", "ANDROID_", "ADB_", "DEMO_", "PYTHONOPTIMIZE")
 
@@ -76,13 +83,16 @@ class Run:
 class Project:
     """A user's folder. The environment names the fake as a real device: ANDROID_SERIAL and its server."""
 
+    cold = False
+    """Whether every run starts cold. The `cold` marker sets it."""
+
     def __init__(self, path: Path, server: FakeServer) -> None:
         self.path = path
         self.server = server
         self.device = server.devices[0]
         self.all_serials = "--serial=" + ",".join(server.serials)
         self._servers = ExitStack()
-        self._started: list[subprocess.Popen[str]] = []
+        self._started: list[Process] = []
         self._env: Env = {name: text for name, text in os.environ.items() if not name.startswith(_LEFT_OUT)}
         self._env |= {
             "ADB_SERVER_SOCKET": f"tcp:127.0.0.1:{server.port}",
@@ -107,18 +117,22 @@ class Project:
     def run(self, *command: str, env: Env | None = None, cwd: str | Path = ".") -> Run:
         return finish(self.start(*command, env=env, cwd=cwd))
 
-    def start(self, *command: str, env: Env | None = None, cwd: str | Path = ".") -> subprocess.Popen[str]:
-        """In a process group of its own, which ends with the project."""
-        process = subprocess.Popen(
-            command,
-            cwd=self.path / cwd,
-            env={name: text for name, text in {**self._env, **(env or {})}.items() if text is not None},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            start_new_session=True,
-        )
+    def start(self, *command: str, env: Env | None = None, cwd: str | Path = ".") -> Process:
+        """Start a command in a process group of its own, which ends with the project."""
+        whole_env = {name: text for name, text in {**self._env, **(env or {})}.items() if text is not None}
+        if not self.cold and can_fork(command, whole_env):
+            process = Fork(command, self.path / cwd, whole_env)
+        else:
+            process = subprocess.Popen(
+                command,
+                cwd=self.path / cwd,
+                env=whole_env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                start_new_session=True,
+            )
         self._started.append(process)
         return process
 
@@ -157,7 +171,7 @@ def wait_until(condition: Callable[[], object]) -> None:
         time.sleep(0.01)
 
 
-def finish(process: subprocess.Popen[str]) -> Run:
+def finish(process: Process) -> Run:
     """Also waits for the process's children, which hold its pipes."""
     stdout, stderr = process.communicate(timeout=PATIENCE)
     return Run(process.returncode, stdout, stderr)

@@ -7,6 +7,7 @@ from runs import BARE_PYTEST, CHECKOUT, Project
 OWN_DEVICE = "import pytest\n@pytest.fixture\ndef device(): return 1\ndef test_a(device): assert device == 1"
 
 
+@pytest.mark.cold
 def test_other_runs_are_left_alone(project: Project) -> None:
     light = (
         "import sys\ndef test_b(): assert not {'adbutils', 'pydantic', 'adbgate.lab.lab'} & {*sys.modules}"

@@ -9,7 +9,7 @@ import pytest
 from adbgate_fake import Fault
 from runs import PYTEST, VERIFY, Project, finish, wait_until
 
-pytestmark = pytest.mark.usefixtures("older_pass")
+pytestmark = [pytest.mark.cold, pytest.mark.usefixtures("older_pass")]
 
 WAITS = """
     import os, pathlib, time, pytest

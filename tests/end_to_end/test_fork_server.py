@@ -1,0 +1,48 @@
+"""A forked run must look like a new interpreter's, from inside and from outside."""
+
+import signal
+
+import pytest
+
+from fork_server import Fork
+from runs import BARE_PYTEST, Project, finish
+
+ENDINGS = {
+    "status": ("pytest.exit('', 7)", 7),
+    "signal": ("os.kill(os.getpid(), signal.SIGTERM)", -signal.SIGTERM),
+    "interrupt": ("os.kill(os.getpid(), signal.SIGINT)", 2),
+    "pass": ("pass", 0),
+}
+
+LOOKS_AROUND = """
+    import atexit, os, signal, sys, tempfile, threading, pytest
+    def say(*words): print("SEEN", *words, flush=True)
+    def test_a():
+        say(sys.argv, sys.orig_argv, sys.path, sys.flags, os.getcwd(), sorted(os.environ.items()))
+        say(tempfile.gettempdir(), os.getsid(0) == os.getpid(), os.listdir("/dev/fd"))
+        say([signal.getsignal(number) for number in signal.Signals], signal.set_wakeup_fd(-1))
+        say(threading.active_count())
+        say([(s.encoding, s.errors, s.line_buffering, s.seekable()) for s in (sys.stdin, sys.stdout)])
+        threading.Thread(target=lambda: (threading.main_thread().join(), say("thread"))).start()
+        atexit.register(print, "SEEN atexit")
+        {}
+"""
+
+
+@pytest.mark.parametrize(("code", "status"), ENDINGS.values(), ids=ENDINGS)
+def test_a_fork_starts_and_ends_as_a_new_interpreter_does(project: Project, code: str, status: int) -> None:
+    project.write({"test_a.py": LOOKS_AROUND.format(code), "temp/empty": ""})
+    seen = []
+    for project.cold in (False, True):
+        process = project.start(*BARE_PYTEST, "-qs", env={"TMPDIR": str(project.path / "temp")})
+        assert isinstance(process, Fork) != project.cold
+        run = finish(process)
+        assert run.status == status, run
+        seen.append([line for line in run.lines if "SEEN" in line])
+    assert seen[0] == seen[1]
+    assert len(seen[0]) == (5 if status < 0 else 7)
+
+
+@pytest.mark.parametrize("name", ["PYTHONOPTIMIZE", "PYTHONPATH", "LC_ALL", "TZ"])
+def test_a_variable_that_python_reads_as_it_starts_means_a_cold_start(project: Project, name: str) -> None:
+    assert not isinstance(project.start(*BARE_PYTEST, "--version", env={name: "1"}), Fork)
