@@ -29,6 +29,7 @@ def pytest_configure(config: pytest.Config) -> None:
     os.environ["ADBGATE_LOCK_DIR"] = locks = tempfile.mkdtemp(prefix="adbgate-locks-")
     config.add_cleanup(partial(shutil.rmtree, locks, ignore_errors=True))
     config.pluginmanager.import_plugin("no_skips")
+    config.pluginmanager.import_plugin("fake_fixtures")
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from adbgate._util.background import in_background
-from adbgate._util.clock import now
+from adbgate._util.clock import steady_time
 from adbgate.lab.lab import Lab
 from adbgate.model.record import RunOptions
 from adbgate.monitors.between_rounds import begin_round, end_round
@@ -38,7 +38,7 @@ class SoakLoop:
             reporter.showfspath = False
         markers = {item: list(item.own_markers) for item in session.items}
         properties = {item: list(item.user_properties) for item in session.items}
-        names, items, began = self._lab.names, session.items, now()
+        names, items, began = self._lab.names, session.items, steady_time()
         for number in count(1):
             self._emit(RoundBegan(number, tuple(name for name in self._lab.names if name not in names)))
             whole = False
@@ -46,7 +46,7 @@ class SoakLoop:
                 _run(items, session)
                 names, whole = self._still_there(names), True
             finally:
-                self._emit(RoundEnded(seconds := round(now() - began, 3), whole))
+                self._emit(RoundEnded(seconds := round(steady_time() - began, 3), whole))
                 if reporter:
                     _drop_repeated_reports(reporter)
             items = [item for item in items if self._runs_on_any(item, names)]

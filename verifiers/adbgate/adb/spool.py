@@ -4,12 +4,12 @@ import os
 import socket
 import tempfile
 import threading
-import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
 from adbgate._util.background import start_thread
+from adbgate._util.clock import steady_time
 from adbgate._util.text import decode, shorten
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Piece, Stream
@@ -46,7 +46,7 @@ class SpooledStream(Stream):
             raise QueryFailed(no_room(error)) from None
         connection.settimeout(None)
         self._connection = connection
-        self._began = time.monotonic()
+        self._began = steady_time()
         self._changed = threading.Condition()
         self._unread: deque[_Unread] = deque()
         self._read_at = 0
@@ -108,7 +108,7 @@ class SpooledStream(Stream):
 
     def _keep(self, output: bytearray) -> None:
         """Moves the output to the file."""
-        arrived, size = time.monotonic() - self._began, len(output)
+        arrived, size = steady_time() - self._began, len(output)
         with self._changed:
             try:
                 while output:

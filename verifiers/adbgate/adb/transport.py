@@ -1,10 +1,10 @@
 """All that a run takes from outside itself. A recording can stand in for it."""
 
 import os
-import time
 from abc import ABC, abstractmethod
 from typing import BinaryIO, Literal, NamedTuple
 
+from adbgate._util.clock import sleep
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.identity import Identity
 from adbgate.model.errors import QueryFailed
@@ -91,7 +91,7 @@ class Transport(ABC):
         """After an attempt that fell short: pauses, unless the poll's `seconds` are used up."""
         if waited >= seconds:
             return False
-        time.sleep(min(pause, seconds - waited))
+        sleep(min(pause, seconds - waited))
         return True
 
     def token(self) -> str:

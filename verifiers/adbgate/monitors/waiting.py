@@ -1,9 +1,9 @@
 """Waits for a device to come up. No attempt counts: the checks that follow are the last one."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from adbgate._util.clock import timed_wait
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.properties import BOOT_COMPLETED
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
@@ -22,26 +22,26 @@ def wait_until_up(
 
     Raises AnotherDevice, unless `anew` lets any device with the serial be the one.
     """
-    started = time.monotonic()
-    deadline = started + seconds
+    with timed_wait() as elapsed:
 
-    def timeout() -> float:
-        return min(session.options.query_timeout, max(deadline - time.monotonic(), SHORTEST_ATTEMPT))
+        def timeout() -> float:
+            return min(session.options.query_timeout, max(seconds - elapsed(), SHORTEST_ATTEMPT))
 
-    while True:
-        try:
-            session.transport.pin(timeout(), anew=anew)
-            lacking = _lacking(session, timeout, old_boot)
-        except AnotherDevice:
-            raise
-        except QueryFailed as error:
-            lacking = f"the device ({error.reason})"
-        if not lacking:
-            return ""
-        if (waited := time.monotonic() - started) < seconds:
-            tell(lacking)
-        if not session.transport.try_again("boot", waited, seconds, PAUSE):
-            return lacking
+        while True:
+            try:
+                session.transport.pin(timeout(), anew=anew)
+                lacking = _lacking(session, timeout, old_boot)
+            except AnotherDevice:
+                raise
+            except QueryFailed as error:
+                lacking = f"the device ({error.reason})"
+            if not lacking:
+                return ""
+            waited = elapsed()
+            if waited < seconds:
+                tell(lacking)
+            if not session.transport.try_again("boot", waited, seconds, PAUSE):
+                return lacking
 
 
 def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from adbgate._util.clock import now
+from adbgate._util.clock import steady_time
 from adbgate.model.record import CheckResult, Status
 
 Trace = Literal["tombstone", "anr", "dropbox"]
@@ -29,7 +29,7 @@ class Failure:
     suspects: tuple[Suspect, ...]
     display: int | None
     """For a check of the screen."""
-    at: float = field(default_factory=now)
+    at: float = field(default_factory=steady_time)
 
 
 class Failures(dict[str, Failure]):

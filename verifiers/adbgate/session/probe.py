@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from adbgate._util.clock import now
+from adbgate._util.clock import timed_wait
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, action_failed, query_failed, skipped
 from adbgate.model.record import NOTE, CheckResult, RunOptions, Status
@@ -162,15 +162,13 @@ class Probe:
 
     def poll(self, attempt: Callable[[], T], is_done: Callable[[T], bool], seconds: float) -> T:
         """Tries until a result will do or the time is up. Only the last attempt counts, or is kept."""
-        started, counts, trail = now(), self.counts, dict(self.evidence.trail)
+        counts, trail = self.counts, dict(self.evidence.trail)
         lengths = [len(kept) for kept in self._lists()]
         try_again = self.session.transport.try_again
         self.counts = False
         try:
-            with self.listener.waiting(seconds):
-                while not is_done(result := attempt()) and try_again(
-                    "check", now() - started, seconds, POLL_PAUSE
-                ):
+            with self.listener.waiting(seconds), timed_wait() as waited:
+                while not is_done(result := attempt()) and try_again("check", waited(), seconds, POLL_PAUSE):
                     self.evidence.trail.clear()
                     self.evidence.trail.update(trail)
                     for kept, length in zip(self._lists(), lengths, strict=True):

@@ -1,13 +1,13 @@
 """Sends queries to one device, and keeps each as evidence."""
 
 import itertools
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
+from adbgate._util.clock import steady_time
 from adbgate._util.masking import Masks
 from adbgate._util.text import decode
 from adbgate.adb.address import Target
@@ -97,7 +97,7 @@ class Session:
             counts=counts,
         )
         stream = ShellStream(query.limit if isinstance(query, Query) else 0, batch)
-        started = time.monotonic()
+        started = steady_time()
         outcome: T | QueryFailed | Unobservable
         transcript = None
         try:
@@ -117,7 +117,7 @@ class Session:
             command.error, command.counts = "interrupted", False
             raise
         finally:
-            command.duration_ms = round((time.monotonic() - started) * 1000)
+            command.duration_ms = round((steady_time() - started) * 1000)
             _keep_output(command, stream, NOT_KEPT if private and stream.stdout else transcript)
             # An error's frames can hold the stream in a cycle until the next garbage collection.
             stream.stdout.clear()

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 
-from adbgate._util.clock import now
+from adbgate._util.clock import steady_time
 from adbgate._util.console import say
 from adbgate.android.clock import NOW
 from adbgate.android.crashes.buffer import Crash
@@ -110,7 +110,7 @@ class _Collection:
     def _moments(self) -> dict[str, int]:
         """When each check failed, on the device's clock. Empty if the device does not tell its time."""
         with suppress(LeftOut):
-            device_ns, host = self._asker.ask(NOW), now()
+            device_ns, host = self._asker.ask(NOW), steady_time()
             return {key: device_ns - int((host - one.at) * SECOND) for key, one in self._failures.items()}
         return {}
 
