@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout, lock_descriptor
+from filelock import FileLock, Timeout
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
-from adbgate.adb.shared_files import shared_file
 from adbgate.lab.leases import Lease
 from adbgate.lab.options import LEASE_WAIT
-from adbgate.lab.tickets import Ticket, open_to_all
+from adbgate.lab.tickets import Ticket
 from adbgate.model.errors import NoLease
 
 
@@ -45,25 +44,7 @@ def lease_for_deployment(targets: Sequence[Target], seconds: float | None, clean
         lease.acquire(LEASE_WAIT if seconds is None else seconds, cleanup, refuse_a_second)
     except NoLease as error:
         raise Refused(f"no lease: {error}") from None
-    # cvd can list two instances that are down under one port.
-    for path, target in {shared_file(target, ".lock"): target for target in targets}.items():
-        _keep_out_first_release(path, target, cleanup)
     return lease.waited
-
-
-def _keep_out_first_release(path: Path, target: Target, cleanup: ExitStack) -> None:
-    """A deployment of 0.1.0 knows no leases, only this file. It may belong to another user."""
-    try:
-        with open_to_all(), suppress(FileExistsError):
-            path.touch(exist_ok=False)
-        # In a sticky folder, fs.protected_regular refuses O_CREAT on another user's file.
-        descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW)
-    except OSError as error:
-        raise Refused(f"{path}: cannot be used as a lock: {error.strerror}") from None
-    cleanup.callback(os.close, descriptor)
-    if not lock_descriptor(descriptor, blocking=False):
-        raise Refused(f"a deployment to {target.name} is already running: wait for it to end")
-    _write_pid(descriptor)
 
 
 def _write_pid(descriptor: int) -> None:

@@ -6,27 +6,20 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target
-from adbgate.adb.shared_files import shared_file
 from adbgate_cli.tree.locks import lease_for_deployment, lock
 
 
-def test_a_device_has_one_lock_under_every_name_and_any_user_may_take_it(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("seconds", "words"), [(None, "already running"), (0, "is held by a deployment")])
+def test_a_device_has_one_lease_under_every_name_and_for_any_user(tmp_path, monkeypatch, seconds, words):
     monkeypatch.setenv("ADBGATE_LOCK_DIR", str(folder := tmp_path / "locks"))
     one, same = (Target("a", f"{host}:6520", Server("never.invalid", 1)) for host in ("localhost", "0.0.0.0"))
     with ExitStack() as held:
         lease_for_deployment([one, same], None, held)
-        with pytest.raises(Refused, match=rf"already running \(process {os.getpid()}\)"):
-            lock(shared_file(same, ".lock"), "a deployment of 0.1.0")
-    assert [path.stat().st_mode & 0o777 for path in (folder, *folder.iterdir())] == [0o777, 0o666]
-
-
-@pytest.mark.parametrize(("seconds", "words"), [(None, "already running"), (0, "is held by a deployment")])
-def test_a_deployment_of_the_first_release_is_respected(tmp_path, monkeypatch, seconds, words):
-    monkeypatch.setenv("ADBGATE_LOCK_DIR", str(tmp_path))
-    target = Target("a", "a", Server("never.invalid", 1))
-    refused = pytest.raises(Refused, match=rf"{words} \(process {os.getpid()}\)")
-    with lock(shared_file(target, ".lock"), "a deployment of 0.1.0"), ExitStack() as held, refused:
-        lease_for_deployment([target], seconds, held)
+        # A run that the holder started does not wait for it, so the next one must look like a stranger.
+        del os.environ["ADBGATE_LEASES"]
+        with pytest.raises(Refused, match=rf"{words} \(.*process {os.getpid()}\)"):
+            lease_for_deployment([same], seconds, held)
+    assert folder.stat().st_mode & 0o777 == 0o777
 
 
 def test_the_plain_flock_of_an_earlier_release_is_respected(tmp_path):

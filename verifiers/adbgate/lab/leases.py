@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import UTC, datetime
 
 from adbgate._util import ancestry
@@ -115,7 +115,6 @@ class Lease:
             strangers = [ticket for ticket in live if not self._started_by(ticket)]
             mine.depth = len(live) - len(strangers)
             others = [ticket for ticket in strangers if ticket.held or ticket.gives_up_at > now()]
-            others += self._deployments_without_ticket(live)
             mine.wanted = turns.worth_waiting_for(list(self._devices), self._take, self._down, others)
             mine.held = turns.pick(mine, self._take, others)
             if mine.held:
@@ -126,18 +125,6 @@ class Lease:
 
     def _started_by(self, ticket: Ticket) -> bool:
         return ticket.id in os.environ.get(INHERITED, "").split() or ticket.process in self._ancestors
-
-    def _deployments_without_ticket(self, live: Sequence[Ticket]) -> list[Ticket]:
-        """A deployment of 0.1.0 only locks the device's `.lock`, and writes its pid there."""
-        known = {device for ticket in live if ticket.use == "deploy" for device in ticket.held}
-        found = []
-        for device in self._devices.keys() - known:
-            path = shared_file(self._devices[device], ".lock")
-            with suppress(FileNotFoundError, PermissionError):
-                if (text := tickets.text_if_locked(path)) is not None:
-                    pid = int(text) if text.strip().isdigit() else 0
-                    found.append(Ticket("", "deploy", pid, since=path.stat().st_mtime, held=[device]))
-        return found
 
     def _do_without(self, error: OSError) -> None:
         why = f"{self._folder} cannot be used for leases ({error.strerror or error})"
@@ -167,9 +154,7 @@ def _who(ticket: Ticket) -> str:
     # The reports read a number after "since" as a time on the device's clock.
     since = f"{datetime.fromtimestamp(ticket.since, UTC):%a %Y-%m-%d %H:%M:%S} UTC"
     name = _NAMES.get(ticket.use, "a run")
-    return (
-        f"{name} ({user}process {ticket.pid or 'unknown'}) {'' if ticket.held else 'waiting '}since {since}"
-    )
+    return f"{name} ({user}process {ticket.pid}) {'' if ticket.held else 'waiting '}since {since}"
 
 
 def _hand_down(ticket_id: str, held: ExitStack) -> None:

@@ -16,6 +16,7 @@ from typing import Literal
 from filelock import lock_descriptor, unlock_descriptor
 
 from adbgate._util.clock import now
+from adbgate.adb.shared_files import make_folder
 
 Use = Literal["look", "act", "deploy"]
 
@@ -84,21 +85,9 @@ os.register_at_fork(after_in_child=_close_after_fork)
 
 
 @contextmanager
-def open_to_all() -> Iterator[None]:
-    """What is made in here stays, so the next user must be able to write to it."""
-    mask = os.umask(0)
-    try:
-        yield
-    finally:
-        os.umask(mask)
-
-
-@contextmanager
 def locked(folder: Path, until: float) -> Iterator[None]:
     """One process at a time reads the tickets and changes its own. Raises TimeoutError after `until`."""
-    if not folder.is_dir():
-        with open_to_all():
-            folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         while not lock_descriptor(descriptor, blocking=False):
@@ -117,14 +106,14 @@ def live_tickets(folder: Path) -> list[Ticket]:
     for path in folder.glob("*" + _SUFFIX):
         # A live ticket can be read by all, and its owner may remove it at any moment.
         with suppress(FileNotFoundError, PermissionError):
-            if (text := text_if_locked(path)) is None:
+            if (text := _text_if_locked(path)) is None:
                 path.unlink()
             else:
                 tickets.append(_parse(text, path))
     return tickets
 
 
-def text_if_locked(path: Path) -> bytes | None:
+def _text_if_locked(path: Path) -> bytes | None:
     descriptor = os.open(path, _READ)
     try:
         return None if lock_descriptor(descriptor, blocking=False) else os.read(descriptor, 2**20)
