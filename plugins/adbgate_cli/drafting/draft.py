@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from adbgate._util.text import visible
-from adbgate._util.tomltext import toml_comment, toml_string
+from adbgate._util.tomltext import to_toml, toml_comment
 from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Status
@@ -38,8 +38,8 @@ def draft(device: Device, name: str, named: Sequence[Subject], before: Snapshot 
     if not blocks:
         raise NotDrafted("\n".join(map(visible, ["nothing to check is new since the snapshot", *remarks])))
     if remarks:
-        blocks.append("\n".join(map(toml_comment, remarks)))
-    return "\n\n".join([f"{toml_comment(_HEADER)}\nname = {toml_string(name)}", *blocks]) + "\n"
+        blocks.append("".join(map(toml_comment, remarks)))
+    return "\n".join([toml_comment(_HEADER) + to_toml({"name": name}), *blocks])
 
 
 def _since(before: Snapshot, device: Device) -> tuple[dict[Subject, str], list[str]]:

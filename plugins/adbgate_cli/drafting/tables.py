@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from adbgate._util.tomltext import Value, toml_comment, toml_value
+from adbgate._util.tomltext import to_toml, toml_comment
 from adbgate.spec.kind import Kind
 from adbgate.spec.registry import bundled_kind
 
-Keys = dict[str, Value]
+Keys = dict[str, str | int | bool | list[str]]
 
 
 class Subject(NamedTuple):
@@ -36,6 +36,5 @@ class DraftTable(NamedTuple):
         return ""
 
     def text(self) -> str:
-        remarks = [toml_comment(self.remark)] if self.remark else []
-        pairs = [f"{key} = {toml_value(value)}" for key, value in self.keys.items()]
-        return "\n".join([*remarks, f"[[{self.kind}]]", *pairs])
+        remark = toml_comment(self.remark) if self.remark else ""
+        return remark + to_toml({self.kind: [self.keys]})

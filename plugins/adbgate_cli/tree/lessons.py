@@ -7,7 +7,7 @@ from pathlib import Path
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
 from adbgate._util.text import counted, shorten
-from adbgate._util.tomltext import toml_value
+from adbgate._util.tomltext import to_toml
 from adbgate_cli.tree.layout import Feature
 
 FORMAT_VERSION = 1
@@ -76,17 +76,10 @@ def read_lessons(feature: Feature) -> list[Lesson]:
 
 def add_lesson(feature: Feature, step: str, cause: str, files: list[str], day: str) -> None:
     """Appends, so that what a person wrote in the file stays."""
-    keys: dict[str, str | list[str]] = {
-        "step": step,
-        "cause": cause,
-        "files": files[: 4 * MOST_FILES],
-        "day": day,
-    }
+    entry = {"step": step, "cause": cause, "files": files[: 4 * MOST_FILES], "day": day}
     with lessons_file(feature).open("a", encoding="utf-8") as file:
         file.write("" if file.tell() else _HEADER)
-        file.write(
-            "\n[[lesson]]\n" + "".join(f"{key} = {toml_value(value)}\n" for key, value in keys.items())
-        )
+        file.write("\n" + to_toml({"lesson": [entry]}))
 
 
 def recurring(feature: Feature) -> list[Lesson]:

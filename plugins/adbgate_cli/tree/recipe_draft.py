@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
-from adbgate._util.tomltext import toml_comment, toml_string, toml_value
+from adbgate._util.tomltext import to_toml, toml_comment
 from adbgate_cli.tree import modules
 from adbgate_cli.tree.contents import changed_files, changes_of_the_feature, edits_of
 from adbgate_cli.tree.layout import Feature, configured_out_dir
@@ -14,6 +14,7 @@ from adbgate_cli.tree.records import Reference
 from adbgate_cli.tree.sources import sources_of
 
 USUAL_LUNCH = "aosp_cf_x86_64_phone-trunk_staging-userdebug"
+_HEADER = f"Drafted from {modules.NAME}. A folder may hold several modules: keep those that you changed."
 
 
 def draft_recipe(feature: Feature) -> str:
@@ -40,18 +41,9 @@ def draft_recipe(feature: Feature) -> str:
         artifacts |= {
             each.device_path or each.path: each.model_dump(exclude_none=True) for each in old.artifact
         }
-    lines = [
-        toml_comment(
-            f"Drafted from {modules.NAME}. A folder may hold several modules: keep those that you changed."
-        )
-    ]
-    lines += [
-        toml_comment(f"No module for a device owns {path}") for path, own in carriers.items() if not own
-    ]
-    lines += [f"{key} = {toml_value(value)}" for key, value in top.items()]
-    for keys in artifacts.values():
-        lines += ["", "[[artifact]]", *(f"{key} = {toml_string(value)}" for key, value in keys.items())]
-    return "\n".join(lines) + "\n"
+    remarks = [_HEADER, *(f"No module for a device owns {path}" for path, own in carriers.items() if not own)]
+    tables = {"artifact": list(artifacts.values())} if artifacts else {}
+    return "".join(map(toml_comment, remarks)) + to_toml(top | tables)
 
 
 def _module_info(root: Path) -> Path:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbgate._util.refusal import Refused
-from adbgate._util.tomltext import toml_comment, toml_string
+from adbgate._util.tomltext import to_toml, toml_comment
 from adbgate.spec import kinds
 from adbgate.spec.loading import load_spec
 from adbgate.spec.registry import bundled_kind
@@ -243,4 +243,6 @@ def test_volatile_properties(name, value, expected):
 
 @given(st.text())
 def test_any_text_stays_a_value_or_a_comment(text):
-    assert tomllib.loads(f"{toml_comment(text)}\nkey = {toml_string(text)}") == {"key": text}
+    written = toml_comment(text) + to_toml({"key": text})
+    assert tomllib.loads(written) == {"key": text}
+    assert [line.isprintable() for line in written.split("\n")] == [True] * 3

@@ -1,29 +1,19 @@
-"""Writes the values and comments of TOML files."""
+"""Writes TOML in which a device's text can be nothing but a value or a comment."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from adbgate._util.text import visible
 
-Value = str | int | bool | list[str]
 
-_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
+def to_toml(document: Mapping[str, Any]) -> str:
+    """Return the document as TOML that is safe to print: what is not printable becomes an escape."""
+    import tomlkit  # The agent hook imports this module, and has 150 ms.
 
-
-def toml_value(value: Value) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(toml_string, value))}]"
-    return toml_string(value) if isinstance(value, str) else str(value).lower()
-
-
-def toml_string(text: str) -> str:
-    """Whatever a device's text holds, it can be nothing but a value."""
-    return '"' + "".join(map(_toml_character, text)) + '"'
+    text = tomlkit.dumps(document)
+    return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08X}" for c in text)
 
 
 def toml_comment(text: str) -> str:
-    return f"# {visible(text)}"
-
-
-def _toml_character(character: str) -> str:
-    if character in _ESCAPES or character.isprintable():
-        return _ESCAPES.get(character, character)
-    code = ord(character)
-    return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
+    """Return the text as one comment line, with its newline."""
+    return f"# {visible(text)}\n"
