@@ -13,8 +13,8 @@ from adbgate._util.signals import STOPPING
 
 T = TypeVar("T")
 
-_ARENA = 64 * 2**20
-_USUAL_STACK = 8 * 2**20
+_SPACE_PER_THREAD = 72 * 2**20
+"""A thread's stack and its glibc arena, which count against `ulimit -v` whether used or not."""
 _FEWEST_THREADS = 4
 
 
@@ -55,8 +55,8 @@ def start_thread(work: Callable[[], object]) -> threading.Thread:
 
 @cache
 def _most_threads() -> float:
-    """Under `ulimit -v` a thread's stack and its glibc arena count, used or not. All get a third of it."""
-    space, stack = (resource.getrlimit(what)[0] for what in (resource.RLIMIT_AS, resource.RLIMIT_STACK))
+    """Return how many threads fit in a third of `ulimit -v`."""
+    space, _ = resource.getrlimit(resource.RLIMIT_AS)
     if space == resource.RLIM_INFINITY:
         return math.inf
-    return max(_FEWEST_THREADS, space / 3 / (max(stack, _USUAL_STACK) + _ARENA))
+    return max(_FEWEST_THREADS, space / 3 / _SPACE_PER_THREAD)
