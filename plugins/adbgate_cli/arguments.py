@@ -5,14 +5,28 @@ from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from adbgate._util.refusal import Refused
+from adbgate._util.text import visible
 from adbgate.lab import options
 from adbgate.run import bundled
 from adbgate.version import __version__
 
 
 class RefusingParser(argparse.ArgumentParser):
+    """The parser of every command. It takes no abbreviated option, and raises Refused for a mistake."""
+
+    def __init__(self, *, allow_abbrev: bool = False, **settings: Any) -> None:
+        super().__init__(allow_abbrev=allow_abbrev, **settings)
+
     def error(self, message: str) -> NoReturn:
-        raise Refused(message)
+        advice = f"; see `{self.prog} --help`" if self.description else ""
+        raise Refused(visible(message) + advice)
+
+
+def not_empty(text: str) -> str:
+    """Reject an empty argument, such as an unset shell variable leaves. For argparse's `type=`."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("is empty")
+    return text
 
 
 def add_run_options(

@@ -26,7 +26,8 @@ PRINTS = "def test_a(device): print(device.shell('echo é').stdout * 9000, flush
 def test_the_c_locale_changes_no_verdict(project: Project, command):
     spec = '[[service]]\nname = "sidebar"\ntitle = "侧边栏"'
     project.write({"é/vérifie.toml": spec, "é/test_a.py": PRINTS.replace("test_a", "test_é")})
-    project.run(*command, "é", "-s", "--report-dir=ü", env=C_LOCALE).ends("PASS").shows("PASS  侧边栏 registered")
+    run = project.run(*command, "é", "-s", "--report-dir=ü", env=C_LOCALE)
+    run.ends("PASS").shows("PASS  侧边栏 registered")
     project.run(*ADBGATE, "gate", "ü", "--suite=é", env=C_LOCALE).ends("PASS")
 
 

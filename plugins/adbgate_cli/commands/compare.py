@@ -1,6 +1,5 @@
 """`adbgate compare`"""
 
-import argparse
 import sys
 from pathlib import Path
 
@@ -8,10 +7,11 @@ from adbgate._util.console import write
 from adbgate.history.comparison.output import as_json, as_text
 from adbgate.history.comparison.runs import compare
 from adbgate.reports.reading import A_REPORT, read_report
+from adbgate_cli.arguments import RefusingParser
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate compare",
         description="Says what changed between two runs: checks, crashes, denials, waivers and builds.",
         epilog="Exits 1 on a regression or a removed check, 2 if a report cannot be read, and otherwise 0.",

@@ -9,7 +9,7 @@ from adbgate._util.console import safe_lines, say, write
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target, server_from
 from adbgate.lab import options
-from adbgate_cli.arguments import add_run_options
+from adbgate_cli.arguments import RefusingParser, add_run_options
 from adbgate_cli.doctor.host import examine_host
 from adbgate_cli.doctor.observation import Observation, problem
 
@@ -22,12 +22,11 @@ _OPTIONS = {
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate doctor",
         description="Says what stands between this host and a verdict, and how to remove it. "
         "It changes nothing, starts no adb server, and asks only the devices that are named.",
         epilog="Exit status: 0 when nothing is in the way, 1 when something is, 2 when it is refused.",
-        allow_abbrev=False,
     )
     add_run_options(parser, lambda flag: flag in _OPTIONS, _OPTIONS)
     problems = 0

@@ -1,16 +1,16 @@
 """`adbgate fake`"""
 
-import argparse
 import shlex
 import signal
 import threading
 
 from adbgate._util.refusal import Refused
+from adbgate_cli.arguments import RefusingParser
 from adbgate_fake import FakeServer, ProfileError, load_profile
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate fake", description="Serves a fake device on a loopback port until Ctrl-C."
     )
     parser.add_argument("profile", metavar="PROFILE", help="a name from `adbgate profiles`, or a TOML file")

@@ -15,15 +15,12 @@ from adbgate.history.handoff.privacy import WARNING, private_data
 from adbgate.model.record import ATTACHMENTS
 from adbgate.model.verdict import decide
 from adbgate.reports.wording import first_few
-from adbgate_cli.arguments import RefusingParser
+from adbgate_cli.arguments import RefusingParser, not_empty
 from adbgate_cli.tree.build_log import end_of_build_log
 
 
 def run(args: list[str]) -> int:
     given = _parser().parse_args(args)
-    for name, value in (("REPORT", given.report), ("--recording", given.recording)):
-        if value == "":
-            raise Refused(f"{name} is empty")
     report, output = Path(given.report), Path(given.output)
     _check_output(output, folder_of(report))
     handoff = gather(report, given.suite, given.recording and Path(given.recording))
@@ -45,18 +42,18 @@ def _parser() -> argparse.ArgumentParser:
         prog="adbgate handoff",
         description=f"Packs a run's reports, attachments, suite and recording in one zip, with a {PAGE}.",
         epilog="Exit status: 0 when the zip is written, whatever the run's result; otherwise 2.",
-        allow_abbrev=False,
     )
-    parser.add_argument("report", metavar="REPORT", help="report.html, evidence.json or their folder")
-    parser.add_argument("--output", metavar="FILE.zip", required=True, help="the zip to write; a new file")
-    parser.add_argument(
+    add = parser.add_argument
+    add("report", metavar="REPORT", type=not_empty, help="report.html, evidence.json or their folder")
+    add("--output", metavar="FILE.zip", required=True, help="the zip to write; a new file")
+    add(
         "--suite",
         metavar="SUITE",
         action="append",
         default=[],
         help="the run's suite, if it is not found; repeat it for several",
     )
-    parser.add_argument("--recording", metavar="FILE", help="the run's recording, if it is not found")
+    add("--recording", metavar="FILE", type=not_empty, help="the run's recording, if it is not found")
     return parser
 
 

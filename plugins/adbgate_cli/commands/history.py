@@ -1,6 +1,5 @@
 """`adbgate history`"""
 
-import argparse
 import gc
 import json
 import sys
@@ -18,23 +17,21 @@ from adbgate.history.trends.trends import History, history_of
 from adbgate.reports.reading import skim_report
 from adbgate.reports.replacing import replace_reports
 from adbgate.reports.wording import first_few
+from adbgate_cli.arguments import RefusingParser, not_empty
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate history",
         description="Shows checks, crashes and measurements across the builds of stored reports.",
         epilog="It gives no verdict. Exit status: 0, or 2 when it finds no report or cannot write the page.",
-        allow_abbrev=False,
     )
     parser.add_argument(
         "reports", metavar="REPORTS", nargs="+", help="reports, or folders to search for them"
     )
-    parser.add_argument("--report-dir", metavar="DIR", help=f"write {output.PAGE} here")
+    parser.add_argument("--report-dir", metavar="DIR", type=not_empty, help=f"write {output.PAGE} here")
     parser.add_argument("--json", action="store_true", help="print all of it as JSON")
     given = parser.parse_intermixed_args(args)
-    if given.report_dir == "":
-        raise Refused("--report-dir is empty")
     # Each report makes hundreds of objects and no cycle, and collecting would take a fifth of the time.
     gc.set_threshold(1_000_000)
     history = _read(find_reports(given.reports))

@@ -1,6 +1,5 @@
 """`adbgate lint`"""
 
-import argparse
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,13 +11,14 @@ from adbgate.history.release import policy
 from adbgate.model.waivers import warnings_about
 from adbgate.spec.loading import load_spec
 from adbgate.spec.schema import json_schema
+from adbgate_cli.arguments import RefusingParser
 
 
 def run(args: list[str]) -> int:
     description = (
         "Checks specs, waiver files and release policies, with no device. Exits 2 if one has a mistake."
     )
-    parser = argparse.ArgumentParser(prog="adbgate lint", description=description)
+    parser = RefusingParser(prog="adbgate lint", description=description)
     parser.add_argument("specs", metavar="FILE", nargs="*", type=Path, help="a TOML file to check")
     parser.add_argument(
         "--schema",

@@ -1,6 +1,5 @@
 """`adbgate summary`"""
 
-import argparse
 import sys
 from pathlib import Path
 
@@ -11,14 +10,14 @@ from adbgate.reports.embedded import is_summary_page
 from adbgate.reports.markdown import render_markdown
 from adbgate.reports.reading import A_REPORT, read_report
 from adbgate.reports.writers import HTML
+from adbgate_cli.arguments import RefusingParser
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate summary",
         description="Prints a report as Markdown, for a CI job's summary. `adbgate gate` is what judges it.",
         epilog="Exit status: 0 when it is printed, whatever the result; 2 when the report is refused.",
-        allow_abbrev=False,
     )
     parser.add_argument(
         "report", metavar="REPORT", type=Path, help=f"{A_REPORT}; or a release page or its folder"

@@ -19,7 +19,7 @@ from adbgate.lab.lab import Lab
 from adbgate.model.errors import QueryFailed
 from adbgate.model.record import CheckResult
 from adbgate.session.events import Event
-from adbgate_cli.arguments import add_run_options
+from adbgate_cli.arguments import RefusingParser, add_run_options
 from adbgate_cli.targets import targets_of
 
 STDOUT = "-"
@@ -31,11 +31,10 @@ class NotDrafted(Exception):
 
 
 def parser_for(command: str, description: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog=f"adbgate {command}",
         description=description,
         epilog="Exit status: 0 when it is written, 1 when it could not be made, 2 when it is refused.",
-        allow_abbrev=False,
     )
     add_run_options(parser, lambda flag: flag in _OPTIONS)
     return parser

@@ -1,6 +1,5 @@
 """`adbgate agent install`"""
 
-import argparse
 import shlex
 import shutil
 
@@ -9,16 +8,16 @@ from adbgate._util.sockets import CODEX_SETTING
 from adbgate_cli.agent import settings
 from adbgate_cli.agent.hosts import HOSTS
 from adbgate_cli.agent.installing import install
+from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import root_here
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate agent install",
         description="Adds adbgate's hooks and its skills to the root of this source tree."
         " Your own settings, hooks and edited skills stay. Run it again after moving or upgrading adbgate.",
         epilog="Exit status: 0 when they are in place, 2 when a file is refused.",
-        allow_abbrev=False,
     )
     parser.add_argument("agent", choices=HOSTS, help="the agent to set up")
     host = HOSTS[parser.parse_args(args).agent]

@@ -20,6 +20,7 @@ from adbgate_cli.agent.latest import Latest
 from adbgate_cli.agent.launching import arguments_for, start, wait_for
 from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.agent.status import Standing, standing
+from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Sources
@@ -99,14 +100,13 @@ def _sources(feature: Feature) -> Sources | None:
 
 
 def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate agent run",
         usage="%(prog)s {codex,claude} [--dry-run] [--] [ARGS ...]",
         description="Checks the active feature's repositories, links its instructions into the tree's root,"
         " and starts the agent there. ARGS go to the agent as they are.",
         epilog="Exit status: the agent's own, unless that is 0 and its work is UNVERIFIED; then 1, as when a"
         " repository is not OK. 2 when the start is refused.",
-        allow_abbrev=False,
     )
     parser.add_argument("agent", choices=HOSTS, help="the agent to start")
     parser.add_argument("--dry-run", action="store_true", help="do all but the start; the link does change")

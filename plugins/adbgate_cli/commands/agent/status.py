@@ -1,17 +1,16 @@
 """`adbgate agent status`"""
 
-import argparse
-
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate_cli.agent.latest import Latest
 from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.agent.status import standing
+from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import root_here
 
 
 def run(args: list[str]) -> int:
-    argparse.ArgumentParser(
+    RefusingParser(
         prog="adbgate agent status",
         description="Says whether the work of this tree's latest agent session is verified.",
         epilog="Exit status: 0 for AGENT VERIFIED or UNCHANGED, 1 for UNVERIFIED, 2 when it is refused.",

@@ -1,9 +1,9 @@
 """`adbgate feature build`"""
 
-import argparse
 import sys
 
 from adbgate._util.console import say, write
+from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.building import BuildFailed, build_feature
@@ -11,12 +11,11 @@ from adbgate_cli.tree.recipe_draft import draft_recipe
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate feature build",
         description="Runs envsetup, lunch and `m` as the active feature's build.toml says, "
         "and records what was built from which sources.",
         epilog="Exit status: 0 built; 1 the build failed; 2 refused, and nothing was run; 130 Ctrl-C.",
-        allow_abbrev=False,
     )
     parser.add_argument("--full", action="store_true", help="run plain `m`, and also demand system.img")
     parser.add_argument(

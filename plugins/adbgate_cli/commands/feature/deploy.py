@@ -13,6 +13,7 @@ from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.lab.options import LEASE_WAIT, LONGEST_WAIT
 from adbgate.model.errors import ActionFailed
 from adbgate.model.record import RunOptions
+from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.deploy.pushing import Push
@@ -84,10 +85,9 @@ def _target(serials: list[str]) -> Target:
 
 
 def _seconds(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) <= LONGEST_WAIT:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds, above 0 and up to {LONGEST_WAIT}")
+    if not _seconds_or_zero(text):
+        raise argparse.ArgumentTypeError("must be above 0")
+    return float(text)
 
 
 def _seconds_or_zero(text: str) -> float:
@@ -98,12 +98,11 @@ def _seconds_or_zero(text: str) -> float:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate feature deploy",
         description="Puts the active feature's build on a device: root, remount, push and reboot. "
         "It confirms each step by looking, and stops at the first failure.",
         epilog="Exit status: 0 when deployed, 1 when a step failed, 2 when it is refused.",
-        allow_abbrev=False,
     )
     add = parser.add_argument
     add_repeated = partial(add, action="append", default=[])

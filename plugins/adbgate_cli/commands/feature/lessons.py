@@ -1,19 +1,17 @@
 """`adbgate feature lessons`"""
 
-import argparse
-
 from adbgate._util.console import say
+from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.lessons import PREFACE, lessons_file, read_lessons
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate feature lessons",
         description="Lists the causes of builds and verifications that failed and later passed, "
         "each with the files that changed in between.",
-        allow_abbrev=False,
     )
     add_feature_option(parser)
     feature = feature_here(parser.parse_args(args).feature)

@@ -1,7 +1,5 @@
 """`adbgate feature new`"""
 
-import argparse
-import json
 import os
 import re
 import shlex
@@ -9,7 +7,9 @@ from contextlib import suppress
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
+from adbgate._util.tomltext import to_toml
 from adbgate._util.writing import replace_files
+from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import ANCHORS, root_here
 from adbgate_cli.tree.layout import Feature, inside, name_of_branch
 from adbgate_cli.tree.recipe_draft import USUAL_LUNCH
@@ -31,8 +31,7 @@ targets = ["services"]
 path = "out/target/product/vsoc_x86_64/system/framework/services.jar"
 device_path = "/system/framework/services.jar"
 """
-_VERIFY = """name = {name}
-
+_VERIFY = """
 # Add what the device must show once the feature works. For example:
 # [[service]]
 # name = "sidebar"
@@ -40,11 +39,10 @@ _VERIFY = """name = {name}
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate feature new",
         description="Makes features/NAME/ with AGENTS.md, repos.tsv, build.toml and verify.toml. "
         "It overwrites nothing, and changes no repository.",
-        allow_abbrev=False,
     )
     parser.add_argument(
         "name", metavar="NAME", nargs="?", help="the feature, and the branch of its repositories"
@@ -73,7 +71,7 @@ def run(args: list[str]) -> int:
         "AGENTS.md": _AGENTS.format(name=name, branch=branch),
         "repos.tsv": "# Path, feature and description, between tabs.\n" + rows,
         "build.toml": _BUILD,
-        "verify.toml": _VERIFY.format(name=json.dumps(name)),
+        "verify.toml": to_toml({"name": name}) + _VERIFY,
     }
     _create(feature, files)
     start = shlex.join(["repo", "start", branch, *paths])

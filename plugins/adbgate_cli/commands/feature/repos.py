@@ -1,16 +1,16 @@
 """`adbgate feature repos`"""
 
-import argparse
 import sys
 
 from adbgate._util.console import say
+from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.repos import check_repos, faults
 
 
 def run(args: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate feature repos",
         description="Says of each row of the active feature's repos.tsv: OK, MISSING, DRIFT or INVALID.",
         epilog="Exit status: 0 when there is a row and every row is OK; otherwise 1; "
