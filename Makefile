@@ -5,12 +5,15 @@ ARGS ?=
 FILES ?= adbgate/model/verdict.py
 TESTS ?= tests/adbgate/model
 
+# Each test is in exactly one of `make test` and `make exhaustive`.
+SLOW = exhaustive or rig or browser or packaging
+
 .PHONY: help demo test exhaustive lint bench growth mutate fuzz agents docs venv
 
 help:
 	@echo 'make demo    verify the healthy fake device'
 	@echo "make test    run the project's own tests"
-	@echo 'make exhaustive  run the rest of them: the fault sweeps and every rig case'
+	@echo 'make exhaustive  run the rest of them: the long sweeps, the rig, the browser and packaging'
 	@echo 'make lint    run ruff, mypy and the import rules'
 	@echo 'make bench   time adbgate beside a shell script and Mobly, on the rig'
 	@echo 'make growth  measure time and memory as answers grow'
@@ -23,10 +26,10 @@ demo: venv
 	"$(VENV)/bin/adbgate" verify --demo $(ARGS)
 
 test: venv
-	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal -m 'not exhaustive' $(ARGS)
+	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal -m 'not ($(SLOW))' $(ARGS)
 
 exhaustive: venv
-	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal -m exhaustive $(ARGS)
+	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal -m '$(SLOW)' $(ARGS)
 
 lint: venv
 	"$(VENV)/bin/ruff" check .
