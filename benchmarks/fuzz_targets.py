@@ -1,8 +1,7 @@
-"""What fuzz.py fuzzes. A new kind, or a new `parse_*` of one Answer there or in android, is found unaided."""
+"""What fuzz.py fuzzes. A new kind, or a new `parse_*` of one Answer in android, is found unaided."""
 
 import importlib
 import inspect
-import itertools
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -20,6 +19,7 @@ from adbgate.adb.address import Server, Target
 from adbgate.adb.attached import parse_attached, transport_of
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
+from adbgate.android import activities
 from adbgate.history.gate import judging, terminal
 from adbgate.history.gate.demands import Demands
 from adbgate.history.gate.expected import expected_suites
@@ -33,7 +33,6 @@ from adbgate.session.query import Answer
 from adbgate.session.session import Session
 from adbgate.spec import kinds
 from adbgate.spec.judging import SpecCheck
-from adbgate.spec.kinds import activity
 from adbgate.spec.loading import load_spec
 from adbgate_cli.agent import events
 from adbgate_cli.agent.guard import objection
@@ -161,8 +160,7 @@ def spec(file: Path, data: bytes) -> None:
 
 
 def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
-    packages = (pkgutil.walk_packages(one.__path__, f"{one.__name__}.") for one in (android, kinds))
-    for found in itertools.chain(*packages):
+    for found in pkgutil.walk_packages(android.__path__, f"{android.__name__}."):
         for name, function in inspect.getmembers(importlib.import_module(found.name), inspect.isfunction):
             if name.startswith("parse_") and function.__module__ == found.name and name not in THROUGH_KINDS:
                 parse = partial(function, ["crash"]) if name in OF_BUFFERS else function
@@ -173,7 +171,7 @@ def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
 
 
 def targets(scratch: Path) -> list[Fuzzed]:
-    activity.FOCUS_PAUSE = 0
+    activities.FOCUS_PAUSE = 0
     demands = Demands(
         suite=expected_suites([], scratch), now=datetime.now(UTC), max_age=timedelta(days=1), chain=True
     )

@@ -33,7 +33,7 @@ NOISE = 1.5
 PARTS = {
     "crash log": crash_buffer_clean,
     "service list": lambda probe: service(probe, "sidebar"),
-    "package list": lambda probe: package(probe, "com.android.sidebar"),
+    "package list": lambda probe: package(probe, "com.android.sidebar", None),
 }
 
 

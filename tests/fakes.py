@@ -46,6 +46,11 @@ def device_with(monitored: MonitoredDevice, probe: Probe) -> Device:
     return device
 
 
+def device_on(probe: Probe) -> Device:
+    """For a test of a call that only reads, and so needs no first look."""
+    return device_with(MonitoredDevice(probe.session, lambda event: None), probe)
+
+
 def opened_device(bench: "Bench") -> Device:
     """As a Python test gets it: after the first look."""
     return Device(bench.open())

@@ -26,8 +26,7 @@ def needs_root(kind: str, release: Release) -> bool:
     "android", [12, *(pytest.param(one, marks=pytest.mark.exhaustive) for one in RELEASES[1:])]
 )
 @pytest.mark.parametrize("kind", kinds.names())
-def test_healthy_and_broken_devices(kind, android, monkeypatch):
-    monkeypatch.setattr("adbgate.spec.kinds.activity.FOCUS_PAUSE", 0)
+def test_healthy_and_broken_devices(kind, android, clock):
     assert kind in CASES, "add its cases to kind_cases.py"
     for case in CASES[kind]:
         with served(case.profile | {"android": android}) as bench:

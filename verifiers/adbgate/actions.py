@@ -1,4 +1,8 @@
-"""The calls of the `device` fixture that change the device. Each refuses bad input before it touches it."""
+"""The methods of the `device` fixture that change the device.
+
+Each refuses bad input before it touches the device. As in `device.py`, a topic that the five checks do not
+need is imported inside its method.
+"""
 
 import os
 from collections.abc import Callable, Iterator
@@ -7,14 +11,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from adbgate._util.text import quote
-from adbgate.android import init_services, installing, transfers
 from adbgate.android.flags import flag
 from adbgate.android.packages import CURRENT_USER
 from adbgate.android.remount import remount
 from adbgate.android.root import is_root
-from adbgate.android.screen import input as screen_input
 from adbgate.android.screen.keys import key_word
-from adbgate.android.screen.ui import check_selector
 from adbgate.android.stored_values import (
     DeviceConfigValue,
     FlagValue,
@@ -29,6 +30,9 @@ from adbgate.monitors.expecting import expected_crash, expected_restart
 from adbgate.monitors.monitored_device import REBOOT_SECONDS, ROOT_SECONDS, MonitoredDevice
 from adbgate.session.probe import Probe
 
+# pytest leaves this module's frames out of a failing test's traceback.
+__tracebackhide__ = True
+
 T = TypeVar("T")
 HostPath = str | os.PathLike[str]
 
@@ -37,24 +41,28 @@ _NOT_YET = (QueryFailed, Unobservable, ActionFailed, AssertionError)
 
 
 class Actions:
-    """Each looks at the device afterwards. When that shows no change, it raises ActionFailed."""
+    """The actions of a Device. Each reads the device afterwards, and raises ActionFailed unless it worked."""
 
     monitored: MonitoredDevice
     probe: Probe
 
     def root(self, *, timeout: float = ROOT_SECONDS) -> None:
-        """Restarts adbd as root, and again after each `reboot`."""
+        """Restart adbd as root, now and after each `reboot`. A user build refuses it."""
         self.monitored.set_root(self.probe, True, _seconds(timeout))
 
     def unroot(self, *, timeout: float = ROOT_SECONDS) -> None:
+        """Restart adbd as the shell user."""
         self.monitored.set_root(self.probe, False, _seconds(timeout))
 
     def reboot(self, *, timeout: float = REBOOT_SECONDS) -> None:
-        """Reboots, and waits for the new boot. Any other reboot fails the run."""
+        """Reboot, and wait for the new boot to complete. Any other reboot fails the run."""
         self.monitored.reboot(self.probe, timeout)
 
     def remount(self, *, timeout: float = REBOOT_SECONDS) -> None:
-        """Makes /system writable until the next reboot. The first time on a build, that takes a reboot."""
+        """Make /system writable until the next reboot.
+
+        It takes root, and the first time on a build it reboots.
+        """
         _seconds(timeout)
         with self._making("remount"):
             if not is_root(self.probe):
@@ -65,7 +73,12 @@ class Actions:
                 remount(self.probe, ["/system"], timeout, may_ask_for_reboot=False)
 
     def push(self, local: HostPath, remote: str, mode: int | str | None = None) -> None:
-        """Copies one file. Under /data, its default mode is 0644, or 0755 if the host's is executable."""
+        """Copy one host file to the device, and compare the hashes.
+
+        Under /data the mode is by default 0644, or 0755 if the host's file is executable.
+        """
+        from adbgate.android import transfers
+
         bits = None if mode is None else transfers.permission_bits(mode)
         transfers.check_remote(remote)
         transfers.check_local(Path(local))
@@ -73,71 +86,99 @@ class Actions:
             transfers.push(self.probe, Path(local), remote, bits)
 
     def pull(self, remote: str, local: HostPath) -> None:
-        """Copies one file, and replaces any that the host has there."""
+        """Copy one file from the device, and compare the hashes. It replaces any file at `local`."""
+        from adbgate.android import transfers
+
         transfers.check_remote(remote)
         transfers.check_destination(Path(local))
         with self._making("pull", f"{remote} to the host"):
             transfers.pull(self.probe, remote, Path(local))
 
     def install(self, *apks: HostPath) -> str:
-        """Installs or replaces one app, from its APK and any splits. Gives its package's name."""
-        installing.check_apks(paths := [Path(apk) for apk in apks])
+        """Install or replace one app, from its APK and any splits, and return its package's name."""
+        from adbgate.android import installing
+
+        paths = [Path(apk) for apk in apks]
+        installing.check_apks(paths)
         with self._making("install", ", ".join(path.name for path in paths)) as change:
             name = installing.install(self.probe, paths)
             change.what += f" as {name}"
         return name
 
     def uninstall(self, package: str) -> None:
+        """Uninstall an app. Of a system app, remove only the update."""
+        from adbgate.android import installing
+
         installing.check_package_name(package)
         with self._making("uninstall", package):
             installing.uninstall(self.probe, package)
 
     def set_property(self, name: str, value: str | None, *, keep: bool = False) -> None:
-        """Unless `keep`, this and the other values are put back when the test ends. None unsets."""
+        """Set a system property, or empty it with None. Unless `keep`, put it back when the test ends."""
         PropertyValue(name).check(value, keep=keep)
         self._set(PropertyValue(name), value or None, keep)
 
     def set_setting(self, namespace: str, name: str, value: str | None, *, keep: bool = False) -> None:
-        """For the current user."""
+        """Set a "system", "secure" or "global" setting of the current user, or unset it with None.
+
+        Unless `keep`, put it back when the test ends.
+        """
         SettingValue(namespace, name).check(value, keep=keep)
         self._set(SettingValue(namespace, name, self.probe.ask(CURRENT_USER)), value, keep)
 
     def set_device_config(self, namespace: str, name: str, value: str | None, *, keep: bool = False) -> None:
+        """Set a DeviceConfig value, or unset it with None. Unless `keep`, put it back when the test ends."""
         DeviceConfigValue(namespace, name).check(value, keep=keep)
         self._set(DeviceConfigValue(namespace, name), value, keep)
 
     def set_flag(self, name: str, enabled: bool, *, keep: bool = False) -> None:
-        """Where aflags can only stage a value, this reboots, and so does putting it back."""
+        """Override the aconfig flag PACKAGE.FLAG. Unless `keep`, put it back when the test ends.
+
+        Where aflags can only stage a value, this reboots, and so does putting it back.
+        """
         if not isinstance(enabled, bool):
             raise ValueError(f"enabled is True or False, not {enabled!r}")
         FlagValue(name).check(flag_state(enabled), keep=keep)
         self._set(FlagValue(name, flag(self.probe, name).source == "local"), flag_state(enabled), keep)
 
     def start_service(self, name: str, *, timeout: float = 10) -> None:
+        """Start a service of init, and wait until it runs or, if one-shot, has run. It takes root."""
+        from adbgate.android import init_services
+
         init_services.check_service_name(name)
         _seconds(timeout)
         with self._making("start_service", name):
             init_services.control(self.probe, "start", name, timeout)
 
     def stop_service(self, name: str, *, timeout: float = 10) -> None:
+        """Stop a service of init, and wait until it has stopped. It takes root."""
+        from adbgate.android import init_services
+
         init_services.check_service_name(name)
         _seconds(timeout)
         with self._making("stop_service", name):
             init_services.control(self.probe, "stop", name, timeout)
 
     def tap(self, *, id: str | None = None, text: str | None = None) -> None:
-        """Taps the one node that `ui` finds for the same arguments."""
+        """Tap the middle of the one view that `ui` finds for the same arguments."""
+        from adbgate.android.screen import input as screen_input
+        from adbgate.android.screen.ui import check_selector
+
         check_selector(id, text)
         with self._making("tap", " ".join(filter(None, (id, text and quote(text))))):
             screen_input.tap(self.probe, id=id, text=text)
 
     def press(self, key: str | int) -> None:
-        """A name such as HOME or KEYCODE_BACK, or a key code."""
+        """Press a key, given by a name such as HOME or KEYCODE_BACK, or by its key code."""
+        from adbgate.android.screen import input as screen_input
+
         with self._making("press", key_word(key)):
             screen_input.press(self.probe, key)
 
     def type_text(self, text: str) -> None:
-        """Types ASCII into whatever has the focus. No report gives the text."""
+        """Type ASCII text into whatever has the focus. No report gives the text."""
+        from adbgate.android.screen import input as screen_input
+
         if isinstance(text, str):  # Also text that is refused, since a traceback shows it.
             self.monitored.changes.hide(screen_input.traces_of_typing(text))
         screen_input.check_text(text)
@@ -145,14 +186,17 @@ class Actions:
             screen_input.type_text(self.probe, text)
 
     def wait_until(self, condition: Callable[[], T], timeout: float = 30, message: str = "") -> T:
-        """Gives the first true value of `condition()`. Only the last attempt counts, or raises."""
-        __tracebackhide__ = True
+        """Call `condition` until it gives a true value, and return that.
+
+        Only the last attempt counts, or raises. After `timeout` seconds, raise AssertionError with `message`.
+        """
         if not callable(condition):
             raise TypeError("wait_until takes a function, such as: lambda: device.service(name)")
 
         def attempt() -> tuple[bool, T | Exception]:
             try:
-                return bool(value := condition()), value
+                value = condition()
+                return bool(value), value
             except _NOT_YET as error:
                 return False, error
 
@@ -163,25 +207,34 @@ class Actions:
             raise AssertionError(f"{message or f'the condition still gave {outcome!r}'}, after {timeout:g} s")
         return outcome
 
-    @contextmanager
-    def expect_crash(self, process: str, *, timeout: float = 30) -> Iterator[None]:
-        """This process must crash once in the block. At its end, waits for the crash's record."""
-        __tracebackhide__ = True
+    def expect_crash(self, process: str, *, timeout: float = 30) -> AbstractContextManager[None]:
+        """Return a `with` block in which this process must crash once. That crash does not fail the run.
+
+        The end of the block waits up to `timeout` seconds for the crash's record.
+        """
         if not isinstance(process, str) or not process.strip():
             raise ValueError(f"not a process name: {process!r}")
-        _seconds(timeout)
-        with self._making("expect_crash", process), expected_crash(self.probe, process, timeout):
-            yield
+        return self._expecting(
+            expected_crash(self.probe, process, _seconds(timeout)), "expect_crash", process
+        )
+
+    def expect_restart(self, *, timeout: float = 120) -> AbstractContextManager[None]:
+        """Return a `with` block in which system_server must restart once. That restart does not fail the run.
+
+        The end of the block waits up to `timeout` seconds for system_server to be back.
+        """
+        return self._expecting(
+            expected_restart(self.monitored, self.probe, _seconds(timeout)), "expect_restart"
+        )
 
     @contextmanager
-    def expect_restart(self, *, timeout: float = 120) -> Iterator[None]:
-        """system_server must restart once in the block. At its end, waits for it to be back."""
-        __tracebackhide__ = True
-        _seconds(timeout)
-        with self._making("expect_restart"), expected_restart(self.monitored, self.probe, timeout):
+    def _expecting(self, block: AbstractContextManager[None], action: str, what: str = "") -> Iterator[None]:
+        """Enter `block` as one action of the run's list of changes."""
+        with self._making(action, what), block:
             yield
 
     def _making(self, action: str, what: str = "") -> AbstractContextManager[Change]:
+        """Return a block that lists an action among the run's changes."""
         return self.monitored.changes.making(self.probe, action, what)
 
     def _set(self, place: StoredValue, value: str | None, keep: bool) -> None:
@@ -189,6 +242,7 @@ class Actions:
 
 
 def _seconds(timeout: float) -> float:
+    """Return `timeout`. Raise ValueError unless it is a usable number of seconds."""
     if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 <= timeout <= LONGEST_WAIT:
         raise ValueError(f"timeout is a number of seconds, up to {LONGEST_WAIT}, not {timeout!r}")
     return timeout

@@ -1,30 +1,35 @@
-"""The `device` fixture's object: what a test may ask."""
+"""The object of the `device` fixture: what a test may ask. What it may do is in `actions.py`.
 
+Each method hands over to a reading function in `android/`. A topic that the five checks do not need is
+imported inside its method, to keep start-up short. Its type is then annotated by its public name, such as
+"adbgate.Apex", which editors and `typing.get_type_hints` both resolve.
+"""
+
+import os
 import shlex
-from collections.abc import Callable, Collection, Sequence
-from functools import partial, wraps
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
 
+import adbgate
 from adbgate._util.nearest import similar_names
 from adbgate.actions import Actions
-from adbgate.android import likely_causes, start_failures
+from adbgate.android import likely_causes
+from adbgate.android.crashes.buffer import Crash
 from adbgate.android.crashes.in_window import crashes
-from adbgate.android.crashes.stability import stability
-from adbgate.android.denials import denials
-from adbgate.android.files import file
-from adbgate.android.flags import flag
-from adbgate.android.init_services import init_service
-from adbgate.android.logs.lines import log
+from adbgate.android.crashes.stability import SOURCES, Incident, Source, stability
+from adbgate.android.flags import Flag, flag
+from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, matching_lines
 from adbgate.android.logs.reading import mark
-from adbgate.android.packages import package
+from adbgate.android.logs.text import LogRecord
+from adbgate.android.packages import Package, package
 from adbgate.android.processes import Process, process
 from adbgate.android.properties import visible_property
 from adbgate.android.screen.screenshots import screenshot
-from adbgate.android.screen.ui import ui
-from adbgate.android.selinux import selinux
+from adbgate.android.selinux import SELinux, selinux
 from adbgate.android.services import SERVICES, Service, service
 from adbgate.android.settings import device_config, setting
+from adbgate.android.window import Mark, Since
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.attaching import attach
 from adbgate.session.failures import Suspect
@@ -32,57 +37,21 @@ from adbgate.session.measuring import measure
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
 
-if TYPE_CHECKING:
-    from adbgate.spec.kinds.activity import activity
-    from adbgate.spec.kinds.apex import apex
-    from adbgate.spec.kinds.app_function import app_function
-    from adbgate.spec.kinds.binder_call import binder_call
-    from adbgate.spec.kinds.feature import feature
-    from adbgate.spec.kinds.hal import hal
-    from adbgate.spec.kinds.instrumentation import instrumentation
-    from adbgate.spec.kinds.kernel_config import kernel_config
-    from adbgate.spec.kinds.kernel_module import kernel_module
-    from adbgate.spec.kinds.layer import layer
-    from adbgate.spec.kinds.memory import memory
-    from adbgate.spec.kinds.mount import mount
-    from adbgate.spec.kinds.overlay import overlay
-    from adbgate.spec.kinds.selinux_access import selinux_access
+# pytest leaves this module's frames out of a failing test's traceback.
+__tracebackhide__ = True
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
-
-def _method(observe: Callable[Concatenate[Probe, P], T]) -> Callable[Concatenate["Device", P], T]:
-    """A function of a probe as a method, with its own parameters, result and docstring."""
-
-    @wraps(observe)
-    def method(device: "Device", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        __tracebackhide__ = True
-        return observe(device.probe, *args, **kwargs)
-
-    return method
-
-
-class _KindCall:
-    """`device.NAME` is the function NAME in spec/kinds/NAME.py. It is imported on first use."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, device: "Device | None", owner: type) -> Any:
-        function = getattr(import_module(f"adbgate.spec.kinds.{self._name}"), self._name)
-        return _method(function).__get__(device, owner)
-
-
-def _of_kind(
-    typed: Callable[[], Callable[Concatenate[Probe, P], T]],
-) -> Callable[Concatenate["Device", P], T]:
-    """`typed` is never called. It gives type checkers and editors the call's signature."""
-    return cast(Callable[Concatenate["Device", P], T], _KindCall())
+INSTRUMENTATION_SECONDS = 300.0
 
 
 class Device(Actions):
-    """One pinned device. When it cannot tell, a method raises QueryFailed, and the run ends in FAIL."""
+    """One pinned Android device.
+
+    A method raises QueryFailed when the device gives no usable answer, and the test is then FAIL. It raises
+    Unobservable when the device answers but cannot show the thing, and the test is then at best SKIP.
+    Catching either error changes neither result.
+    """
 
     def __init__(self, monitored: MonitoredDevice) -> None:
         self.monitored = monitored
@@ -94,7 +63,10 @@ class Device(Actions):
 
     @property
     def serial(self) -> str:
+        """The serial by which the adb server knows this device."""
         return self.probe.session.target.serial
+
+    # Any command
 
     def shell(
         self,
@@ -103,11 +75,10 @@ class Device(Actions):
         exit_codes: Collection[int] | None = (0,),
         timeout: float | None = None,
     ) -> Answer:
-        """Runs a command line, or a list of words that are quoted for you.
+        """Run a command line, or a list of words that are quoted for you, and return its output and status.
 
-        Any status outside `exit_codes` is a failed query; None accepts all.
+        A status outside `exit_codes` is a failed query; None accepts all. `timeout` replaces --query-timeout.
         """
-        __tracebackhide__ = True
         return self.ask(command, whole_answer, exit_codes=exit_codes, timeout=timeout)
 
     def ask(
@@ -118,15 +89,62 @@ class Device(Actions):
         exit_codes: Collection[int] | None = (0,),
         timeout: float | None = None,
     ) -> T:
-        """As `shell`, through a parser. When that raises Garbled, the query has failed."""
-        __tracebackhide__ = True
+        """Run a command as `shell` does, and return what `parse` makes of its answer.
+
+        When `parse` raises Garbled, the query has failed.
+        """
         line = command if isinstance(command, str) else shlex.join(command)
         accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
         return self.probe.ask(Query(line, parse, accepted, timeout, from_suite=True))
 
+    # Values
+
+    def getprop(self, name: str) -> str:
+        """Return a system property, or "" when it is unset. Raise Unobservable when SELinux hides it."""
+        return visible_property(self.probe, name)
+
+    def setting(self, namespace: str, name: str, user: int | None = None) -> str | None:
+        """Return a "system", "secure" or "global" setting, or None when it is unset.
+
+        Without `user`, it is the current user's.
+        """
+        return setting(self.probe, namespace, name, user)
+
+    def device_config(self, namespace: str, name: str) -> str | None:
+        """Return a DeviceConfig value, or None when it is unset."""
+        return device_config(self.probe, namespace, name)
+
+    def flag(self, name: str) -> Flag:
+        """Return the aconfig flag PACKAGE.FLAG. Raise Unobservable when the device cannot show its value."""
+        return flag(self.probe, name)
+
+    # Processes and services
+
+    def process(self, name: str) -> Process:
+        """Return the processes of a name: a program's without its directory, or an app's process name."""
+        from adbgate.android import start_failures
+
+        self.probe.evidence.likely_causes.append(partial(start_failures.of_process, name))
+        return process(self.probe, name)
+
+    def memory(self, name: str) -> "adbgate.Memory":
+        """Return the PSS of the largest process with this name, and record it as a measurement."""
+        from adbgate.android.memory import memory
+
+        return memory(self.probe, name)
+
+    def init_service(self, name: str) -> "adbgate.InitService":
+        """Return the state of a service of init, by the name in its .rc file."""
+        from adbgate.android.init_services import init_service
+
+        return init_service(self.probe, name)
+
     def service(self, name: str) -> Service:
+        """Return whether a Binder service is registered, and its interface. See also `init_service`."""
         found = service(self.probe, name)
         if not found.registered:
+            from adbgate.android import start_failures
+
             self.probe.evidence.suspects.append(Suspect(name))
             self.probe.evidence.likely_causes += [
                 partial(start_failures.of_interface, name),
@@ -136,41 +154,228 @@ class Device(Actions):
             ]
         return found
 
-    def process(self, name: str) -> Process:
-        """By the program's name without its directory, or by an app's process name."""
-        __tracebackhide__ = True
-        self.probe.evidence.likely_causes.append(partial(start_failures.of_process, name))
-        return process(self.probe, name)
+    def binder_call(self, service: str, code: int, *args: "adbgate.BinderArgument") -> "adbgate.BinderReply":
+        """Call a Binder service's method by its transaction code, and return the reply.
 
-    getprop = _method(visible_property)
-    setting = _method(setting)
-    device_config = _method(device_config)
-    flag = _method(flag)
-    init_service = _method(init_service)
-    package = _method(package)
-    file = _method(file)
-    selinux = _method(selinux)
-    denials = _method(denials)
-    stability = _method(stability)
-    log = _method(log)
-    ui = _method(ui)
-    screenshot = _method(screenshot)
-    crashes = _method(crashes)
-    mark = _method(mark)
-    attach = _method(attach)
-    measure = _method(measure)
+        A bare int or bool is sent as an i32, and a bare str as an s16. Name any other type: ("i64", 5).
+        """
+        from adbgate.android.binder_calls import binder_call
 
-    activity = _of_kind(lambda: activity)
-    apex = _of_kind(lambda: apex)
-    app_function = _of_kind(lambda: app_function)
-    binder_call = _of_kind(lambda: binder_call)
-    feature = _of_kind(lambda: feature)
-    hal = _of_kind(lambda: hal)
-    instrumentation = _of_kind(lambda: instrumentation)
-    kernel_config = _of_kind(lambda: kernel_config)
-    kernel_module = _of_kind(lambda: kernel_module)
-    layer = _of_kind(lambda: layer)
-    memory = _of_kind(lambda: memory)
-    mount = _of_kind(lambda: mount)
-    overlay = _of_kind(lambda: overlay)
-    selinux_access = _of_kind(lambda: selinux_access)
+        return binder_call(self.probe, service, code, *args)
+
+    def hal(self, name: str) -> "adbgate.Hal":
+        """Return whether a HAL is declared, and whether it is registered or lazy. Asking does not start it.
+
+        `name` is PACKAGE.INTERFACE/INSTANCE for AIDL, and PACKAGE@MAJOR.MINOR::INTERFACE/INSTANCE for HIDL.
+        """
+        from adbgate.android.hals import hal
+
+        return hal(self.probe, name)
+
+    # Packages
+
+    def package(self, name: str, user: int | None = None) -> Package:
+        """Return whether a package is installed and enabled. Without `user`, it is for the current user."""
+        return package(self.probe, name, user)
+
+    def overlay(self, name: str, user: int | None = None) -> "adbgate.Overlay":
+        """Return the state of a runtime resource overlay, by its package or PACKAGE:NAME.
+
+        Without `user`, it is for the current user.
+        """
+        from adbgate.android.overlays import overlay
+
+        return overlay(self.probe, name, user)
+
+    def apex(self, name: str) -> "adbgate.Apex":
+        """Return whether an APEX is installed and active, by the name of its folder under /apex."""
+        from adbgate.android.apexes import apex
+
+        return apex(self.probe, name)
+
+    def feature(self, name: str) -> "adbgate.Feature":
+        """Return whether a system feature is declared, as PackageManager.hasSystemFeature knows it."""
+        from adbgate.android.features import feature
+
+        return feature(self.probe, name)
+
+    def app_function(self, package: str, function: str) -> "adbgate.AppFunction":
+        """Return whether a package publishes an app function for the current user. The value can run it."""
+        from adbgate.android.app_functions import app_function
+
+        return app_function(self.probe, package, function)
+
+    def instrumentation(
+        self,
+        component: str,
+        *,
+        args: Mapping[str, str] | None = None,
+        user: int | None = None,
+        timeout: float = INSTRUMENTATION_SECONDS,
+    ) -> "adbgate.Instrumentation":
+        """Run an installed test package, and return each test's result.
+
+        `component` is PACKAGE/RUNNER, or the package alone when it has one runner. Each of `args` is passed
+        to the runner with -e.
+        """
+        from adbgate.android.instrumentation import instrumentation
+
+        return instrumentation(self.probe, component, args or {}, user, timeout)
+
+    # Files, the kernel and SELinux
+
+    def file(self, path: str) -> "adbgate.File":
+        """Return the file at an absolute path, following symbolic links.
+
+        Raise Unobservable when the shell may not look there.
+        """
+        from adbgate.android.files import file
+
+        return file(self.probe, path)
+
+    def mount(self, path: str) -> "adbgate.Mount":
+        """Return the topmost mount at exactly this path. Raise Unobservable when there is no such path."""
+        from adbgate.android.mounts import mount
+
+        return mount(self.probe, path)
+
+    def kernel_config(self, name: str) -> "adbgate.KernelConfig":
+        """Return an option of the running kernel, such as CONFIG_ANDROID_BINDERFS.
+
+        Raise Unobservable for an option that the kernel's configuration does not name.
+        """
+        from adbgate.android.kernel_config import kernel_config
+
+        return kernel_config(self.probe, name)
+
+    def kernel_module(self, name: str, *, loadable: bool = False) -> "adbgate.KernelModule":
+        """Return whether a kernel module is loaded or built in.
+
+        A built-in module may leave no trace, so raise Unobservable for one that is not found, unless the
+        image lists it as a .ko file or `loadable` says that it is one.
+        """
+        from adbgate.android.kernel_modules import kernel_module
+
+        return kernel_module(self.probe, name, loadable=loadable)
+
+    def selinux(self) -> SELinux:
+        """Return the whole device's SELinux mode. A single permissive domain does not show in it."""
+        return selinux(self.probe)
+
+    def selinux_access(
+        self, source: str, target: str, tclass: str, permission: str
+    ) -> "adbgate.SELinuxAccess":
+        """Return whether the loaded SELinux policy allows an access. Asking provokes no denial.
+
+        `source` and `target` are types or whole contexts. Raise Unobservable for an unknown name.
+        """
+        from adbgate.android.selinux_access import selinux_access
+
+        return selinux_access(self.probe, source, target, tclass, permission)
+
+    # What happened in a window of time
+
+    def mark(self) -> Mark:
+        """Return this moment, to pass as `since` to `log`, `crashes`, `denials` or `stability`.
+
+        Their `since` may also be "boot", which is the boot or --since, or "run", the start of this run. With
+        `allow_gaps` they go by what was seen, though the log lost records in the window.
+        """
+        return mark(self.probe)
+
+    def log(
+        self,
+        matches: str,
+        *,
+        tag: str | None = None,
+        priority: Priority = "V",
+        buffers: Collection[Buffer] = DEFAULT_BUFFERS,
+        since: Since = "boot",
+        allow_gaps: bool = False,
+    ) -> list[LogRecord]:
+        """Return the log's lines, at `priority` or above, whose message has a match for a regular expression.
+
+        The list is empty only if no line could have been hidden or lost. See `mark` for the window.
+        """
+        return list(matching_lines(self.probe, matches, tag, priority, buffers, since, allow_gaps))
+
+    def crashes(self, *, since: Since = "boot", allow_gaps: bool = False) -> list[Crash]:
+        """Return the crashes in the crash buffer, except those that the run caused on purpose.
+
+        The list is empty only if no record was lost. See `mark` for the window.
+        """
+        return crashes(self.probe, since=since, allow_gaps=allow_gaps)
+
+    def denials(
+        self,
+        domains: Collection[str] = (),
+        types: Collection[str] = (),
+        *,
+        since: Since = "boot",
+        allow_gaps: bool = False,
+    ) -> "list[adbgate.Denial]":
+        """Return the SELinux denials of any of `domains` or on any of `types`. With neither, return all.
+
+        Waived ones are left out. See `mark` for the window.
+        """
+        from adbgate.android.denials import denials
+
+        return denials(self.probe, domains, types, since=since, allow_gaps=allow_gaps)
+
+    def stability(
+        self, sources: Collection[Source] = SOURCES, *, since: Since = "boot", allow_gaps: bool = False
+    ) -> list[Incident]:
+        """Return the ANRs, Watchdog kills, new tombstones, DropBox crashes and init's crash loops.
+
+        A stable device gives an empty list, and only if every source could be read. Waived incidents are left
+        out. See `mark` for the window.
+        """
+        return stability(self.probe, sources, since=since, allow_gaps=allow_gaps)
+
+    # The screen
+
+    def activity(
+        self, component: str, display: int = 0, *, lands_on: str | None = None, timeout: float | None = None
+    ) -> "adbgate.Activity":
+        """Start an activity, such as com.example/.Main, and return whether it launched and got focus.
+
+        Wait about three seconds for the focus. For an activity that only forwards, `lands_on` names the one
+        that should get it. `timeout` is for the launch, in place of --query-timeout.
+        """
+        from adbgate.android.activities import activity
+
+        return activity(self.probe, component, display, lands_on, timeout)
+
+    def ui(
+        self, *, id: str | None = None, text: str | None = None, timeout: float | None = None
+    ) -> "adbgate.Ui":
+        """Return the views, on any display, that have this resource id and this whole text. Give one or both.
+
+        `id` may leave out `package:id/`. `timeout` is for uiautomator's dump.
+        """
+        from adbgate.android.screen.ui import ui
+
+        return ui(self.probe, id=id, text=text, timeout=timeout)
+
+    def layer(self, name: str) -> "adbgate.Layer":
+        """Return whether SurfaceFlinger has a layer on a screen.
+
+        `name` goes without the #number and the window's leading hash, which change from run to run.
+        """
+        from adbgate.android.layers import layer
+
+        return layer(self.probe, name)
+
+    def screenshot(self, display: int = 0) -> bytes:
+        """Return a PNG of a logical display. It also goes into the report, unless it is over 4 MiB."""
+        return screenshot(self.probe, display)
+
+    # For the reports
+
+    def attach(self, name: str, data: bytes | bytearray | str | os.PathLike[str]) -> None:
+        """Keep bytes, text or a copy of a host file with this check. A `str` is always text, never a path."""
+        attach(self.probe, name, data)
+
+    def measure(self, name: str, value: float, unit: str = "") -> None:
+        """Keep a number with this check, for the reports. It judges nothing: assert a limit yourself."""
+        measure(self.probe, name, value, unit)

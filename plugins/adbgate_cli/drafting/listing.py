@@ -6,6 +6,17 @@ A list only points to what is worth describing. Nothing in a draft is taken from
 import shlex
 from collections.abc import Callable
 
+from adbgate.android import (
+    apexes,
+    app_functions,
+    features,
+    hals,
+    kernel_config,
+    kernel_modules,
+    layers,
+    mounts,
+    overlays,
+)
 from adbgate.android.flags import FLAGS
 from adbgate.android.packages import CURRENT_USER
 from adbgate.android.processes import OWNERS, PROCESS_NAMES
@@ -15,17 +26,6 @@ from adbgate.android.settings import NAMESPACES
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
-from adbgate.spec.kinds import (
-    apex,
-    app_function,
-    feature,
-    hal,
-    kernel_config,
-    kernel_module,
-    layer,
-    mount,
-    overlay,
-)
 from adbgate_cli.drafting import volatile
 
 Listing = dict[str, str]
@@ -83,17 +83,17 @@ def _settings(probe: Probe) -> Listing:
 
 
 def _app_functions(probe: Probe) -> Listing:
-    listed = app_function.app_functions(probe) if app_function.SERVICE in probe.ask(SERVICES) else {}
+    listed = app_functions.app_functions(probe) if app_functions.SERVICE in probe.ask(SERVICES) else {}
     return {f"{package}/{name}": str(on) for package, own in listed.items() for name, on in own.items()}
 
 
 def _overlays(probe: Probe) -> Listing:
-    listed = probe.ask(overlay.overlays(probe.ask(CURRENT_USER)))
+    listed = probe.ask(overlays.overlays(probe.ask(CURRENT_USER)))
     return {name: f"{state} on {target}" for name, (state, target) in listed.items()}
 
 
 def _apexes(probe: Probe) -> Listing:
-    active = [one for one in probe.ask(apex.APEXES).values() if one.active]
+    active = [one for one in probe.ask(apexes.APEXES).values() if one.active]
     return {one.name: f"{one.version} {'factory' if one.factory else 'update'}" for one in active}
 
 
@@ -105,15 +105,15 @@ LISTINGS: dict[str, Callable[[Probe], Listing]] = {
     "device_config": lambda probe: probe.ask(Query("device_config list", _parse_pairs, private=True)),
     "flag": lambda probe: {name: str(rows[0].enabled) for name, rows in probe.ask(FLAGS).items()},
     "app_function": _app_functions,
-    "feature": lambda probe: {name: str(version) for name, version in probe.ask(feature.FEATURES).items()},
+    "feature": lambda probe: {name: str(version) for name, version in probe.ask(features.FEATURES).items()},
     "apex": _apexes,
     "overlay": _overlays,
-    "hal": lambda probe: {one.name: str(one.version) for one in hal.hals(probe) if one},
-    "kernel_module": lambda probe: probe.ask(kernel_module.MODULES),
+    "hal": lambda probe: {one.name: str(one.version) for one in hals.hals(probe) if one},
+    "kernel_module": lambda probe: probe.ask(kernel_modules.MODULES),
     "kernel_config": lambda probe: dict(probe.ask(kernel_config.CONFIG)),
     "mount": lambda probe: {
-        path: f"{one.type} {one.options[0]}" for path, one in probe.ask(mount.MOUNTS).items()
+        path: f"{one.type} {one.options[0]}" for path, one in probe.ask(mounts.MOUNTS).items()
     },
-    "layer": lambda probe: dict.fromkeys(sorted(layer.steady_names(probe)), ""),
+    "layer": lambda probe: dict.fromkeys(sorted(layers.steady_names(probe)), ""),
     "selinux": lambda probe: {"": selinux(probe).mode},
 }

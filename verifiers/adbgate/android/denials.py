@@ -64,12 +64,7 @@ class Denial:
 
 
 def denials(
-    probe: Probe,
-    domains: Collection[str] = (),
-    types: Collection[str] = (),
-    *,
-    since: Since = "boot",
-    allow_gaps: bool = False,
+    probe: Probe, domains: Collection[str], types: Collection[str], *, since: Since, allow_gaps: bool
 ) -> list[Denial]:
     """The window's unwaived denials of one of `domains` or on one of `types`. With neither, all."""
     _validate(domains, types)

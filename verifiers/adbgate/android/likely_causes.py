@@ -49,5 +49,5 @@ def crashes_that_mention(name: str, probe: Probe) -> list[str]:
 def denials_that_mention(name: str, probe: Probe) -> list[str]:
     from adbgate.android.denials import denials
 
-    accounts = [str(denial) for denial in denials(probe)]
+    accounts = [str(denial) for denial in denials(probe, (), (), since="boot", allow_gaps=False)]
     return [f"a denial mentions it: {account}" for account in accounts if name in account][:SHOWN]

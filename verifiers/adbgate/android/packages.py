@@ -107,7 +107,7 @@ def package_queries(user: int | None) -> list[Query[Any]]:
     return [CURRENT_USER, enabled] if user is None else [enabled]
 
 
-def package(probe: Probe, name: str, user: int | None = None) -> Package:
+def package(probe: Probe, name: str, user: int | None) -> Package:
     """Whether a package is installed and enabled; by default, for the current user."""
     probe.ask_together(*package_queries(user))
     number = probe.ask(CURRENT_USER) if user is None else user

@@ -3,8 +3,9 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
@@ -21,6 +22,7 @@ COMM_LIMIT = 15
 _UPTIME = re.compile(r"([0-9]{1,12}\.[0-9]{2}) [0-9.]+")
 _STAT = re.compile(r"([0-9]{1,10}) \((.*)\) (\S) (?:\S+ ){18}([0-9]{1,19}) .*")
 _TICK_NS = SECOND // 100
+_SPARE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,14 @@ class Lifetimes:
     uptime_ns: int
     processes: dict[int, Start]
     """By pid. One that has ended is left out."""
+
+
+class EarlyEnd(NamedTuple):
+    """A process that did not run for as long as it should."""
+
+    pid: int
+    age: float | None
+    """The seconds within which it ended. None when it was gone before its age could be read."""
 
 
 @dataclass(frozen=True)
@@ -223,3 +233,31 @@ def process(probe: Probe, name: str) -> Process:
     if not pids:
         probe.evidence.likely_causes.append(lambda probe: similar_names(name, process_names(probe)))
     return Process(name, pids, probe)
+
+
+def early_end(probe: Probe, running: Process, seconds: float) -> EarlyEnd | None:
+    """Wait until each of a process's pids is `seconds` old, and return the first that ends before that."""
+    probe, query = replace(probe, shared=None), lifetimes_of(running.pids)
+    first = probe.ask(query)
+    missing = set(running.pids) - set(first.processes)
+    if missing:
+        return EarlyEnd(min(missing), None)
+
+    def age(seen: Lifetimes) -> float:
+        return (seen.uptime_ns - max(one.started_ns for one in first.processes.values())) / SECOND
+
+    def ended(seen: Lifetimes) -> list[int]:
+        now = {pid: one.started_ns for pid, one in seen.processes.items()}
+        return [pid for pid, one in first.processes.items() if now.get(pid) != one.started_ns]
+
+    last = first
+    if age(first) < seconds:
+        patience = seconds - age(first) + _SPARE_SECONDS
+        last = probe.poll(lambda: probe.ask(query), lambda s: bool(ended(s)) or age(s) >= seconds, patience)
+    if ended(last):
+        return EarlyEnd(ended(last)[0], age(last))
+    if age(last) < seconds:
+        raise probe.cannot_see(
+            f"has run for only {age(last):.1f} s: the device's uptime is slower than the host's"
+        )
+    return None

@@ -32,7 +32,7 @@ def parse_stored_names(answer: Answer) -> frozenset[str]:
     return frozenset(name for name, equals, value in rows if equals and value != "null")
 
 
-def setting(probe: Probe, namespace: str, name: str, user: int | None = None) -> str | None:
+def setting(probe: Probe, namespace: str, name: str, user: int | None) -> str | None:
     """The value, or None when it is unset. By default, the current user's."""
     if namespace not in NAMESPACES:
         raise ValueError(f"not one of {', '.join(NAMESPACES)}: {namespace!r}")

@@ -16,7 +16,7 @@ class _Units(dict[str, str]):
     """By a measurement's name. Kept in `Session.state`."""
 
 
-def measure(probe: Probe, name: str, value: float, unit: str = "") -> None:
+def measure(probe: Probe, name: str, value: float, unit: str) -> None:
     """Keeps a number with this check. It judges nothing: assert a limit yourself."""
     __tracebackhide__ = True
     for what, text, longest in (("name", name, LONGEST_NAME), ("unit", unit, LONGEST_UNIT)):

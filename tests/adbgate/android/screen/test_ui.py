@@ -1,8 +1,9 @@
 import pytest
 
-from adbgate.android.screen.ui import Hierarchy, Node, parse_dump_problem, parse_hierarchy, ui
+from adbgate.android.screen.ui import Hierarchy, Node, parse_dump_problem, parse_hierarchy
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
+from fakes import device_on
 
 DUMPED = "UI hierchary dumped to: /a\n"
 SCREEN = (
@@ -44,13 +45,13 @@ def test_a_missing_dump_shows_no_windows():
 )
 def test_a_failed_or_empty_dump_does_not_show_absence(answering, said, dump, why):
     with pytest.raises(Unobservable, match=why):
-        ui(answering({"^uiautomator": said, "^cat ": dump}), id="other")
+        device_on(answering({"^uiautomator": said, "^cat ": dump})).ui(id="other")
 
 
 @pytest.mark.parametrize("wanted", [{}, {"id": "", "text": "a"}, {"id": "a", "text": ""}])
 def test_a_search_for_nothing_is_refused(answering, wanted):
     with pytest.raises(ValueError, match="needs an id or a text"):
-        ui(answering({}), **wanted)
+        device_on(answering({})).ui(**wanted)
 
 
 @pytest.mark.parametrize(
@@ -63,5 +64,5 @@ def test_a_search_for_nothing_is_refused(answering, wanted):
 )
 def test_a_miss_points_to_what_is_there(answering, wanted, cause):
     probe = answering({"^uiautomator": DUMPED, "^cat ": SCREEN})
-    assert ui(probe, **wanted).shown is False
+    assert device_on(probe).ui(**wanted).shown is False
     assert cause in " ".join(probe.evidence.likely_causes[0](probe))

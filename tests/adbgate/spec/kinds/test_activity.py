@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.android.activities import Activity, parse_focus, parse_launch
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Garbled
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.activity import Activity, ActivityCheck, activity, parse_focus, parse_launch
-from fakes import BREAKAGES
+from adbgate.spec.kinds.activity import ActivityCheck
+from fakes import BREAKAGES, device_on
 
 STARTING = b"Starting: Intent { }\n"
 OK = b"Status: ok\nComplete\n"
@@ -48,18 +49,18 @@ def test_only_a_missing_class_is_missing(said, outcome):
 
 
 def test_a_launch_on_a_missing_display_is_not_tried(answering):
-    found = activity(answering({"dumpsys window": FOCUS.decode()}), "a/.B", 1)
+    found = device_on(answering({"dumpsys window": FOCUS.decode()})).activity("a/.B", 1)
     assert (found.exists, found.launched, found.focused) == (None, False, False)
 
 
 def test_focus_is_looked_at_once_when_it_is_already_there(answering):
     probe = answering({"dumpsys window": FOCUS.decode(), "am start": (STARTING + OK).decode()})
-    assert (activity(probe, "a/.B").focused, len(probe.evidence.trail)) == (True, 2)
+    assert (device_on(probe).activity("a/.B").focused, len(probe.evidence.trail)) == (True, 2)
 
 
 def test_a_name_that_no_component_can_have_is_refused(answering):
     with pytest.raises(ValueError, match=r"^not a "):
-        activity(answering({}), "a/.B c")
+        device_on(answering({})).activity("a/.B c")
 
 
 PANEL = "com.android.sidebar/.PanelActivity"
@@ -68,8 +69,8 @@ UNFOCUSED = "Display: mDisplayId=0\n  mCurrentFocus=null\n"
 
 
 @pytest.fixture(autouse=True)
-def no_pause(monkeypatch):
-    monkeypatch.setattr("adbgate.spec.kinds.activity.FOCUS_PAUSE", 0)
+def no_pause(clock):
+    """The waits for the focus cost nothing."""
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_focus_on_another_display_is_not_enough(serve):
 def test_the_observer_waits_for_focus_even_with_shared_answers(serve):
     bench = serve()
     bench.add_fault(command="dumpsys window", kind="error", status=0, stdout=UNFOCUSED, stderr="", times=2)
-    assert activity(bench.probe(shared=True), PANEL) == Activity(PANEL, 0, True, True, "", True, FULL)
+    assert bench.device(shared=True).activity(PANEL) == Activity(PANEL, 0, True, True, "", True, FULL)
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

@@ -2,15 +2,10 @@ import json
 
 import pytest
 
+from adbgate.android.aohp_security import Taint, parse_decision, parse_event, parse_taints
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.aohp_security import (
-    AohpSecurityCheck,
-    Taint,
-    parse_decision,
-    parse_event,
-    parse_taints,
-)
+from adbgate.spec.kinds.aohp_security import AohpSecurityCheck
 from fakes import BREAKAGES, served
 
 DEEP = Answer(b"[" * 100_000)

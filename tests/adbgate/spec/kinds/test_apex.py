@@ -1,9 +1,10 @@
 import pytest
 
+from adbgate.android.apexes import Apex, parse_apexes
 from adbgate.model.errors import Garbled
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.apex import Apex, ApexCheck, parse_apexes
+from adbgate.spec.kinds.apex import ApexCheck
 from fakes import BREAKAGES
 
 ART = "com.android.art"

@@ -5,17 +5,17 @@ import shlex
 import pytest
 from pydantic import ValidationError
 
-from adbgate.model.errors import Garbled, Unobservable
-from adbgate.session.query import Answer
-from adbgate.spec.kinds.app_function import (
+from adbgate.android.app_functions import (
     AppFunction,
-    AppFunctionCheck,
     Execution,
     app_function,
     parse_execution,
     parse_help,
     parse_list,
 )
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.query import Answer
+from adbgate.spec.kinds.app_function import AppFunctionCheck
 from fakes import BREAKAGES, served
 
 HELP = "  help\n  list-app-functions\n  execute-app-function\n"

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.android.binder_calls import BinderReply, binder_call
 from adbgate.android.parcels import parse_parcel
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.binder_call import BinderCallCheck, BinderReply, binder_call
+from adbgate.spec.kinds.binder_call import BinderCallCheck
 from fakes import BREAKAGES
 
 

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.denials import Denial, _merge, denials
+from adbgate.android.denials import Denial, _merge
 from adbgate.android.logs.text import LogRecord
 from adbgate.model.errors import Unobservable
 from adbgate.model.record import Status, Waiver
 from adbgate.spec.kinds.denials import DenialsCheck
-from fakes import BREAKAGES
+from fakes import BREAKAGES, device_on
 
 
 def avc(source="demod", **record):
@@ -46,13 +46,13 @@ def test_the_observer_names_a_service_and_keeps_to_its_scope(serve):
         "tcontext=u:object_r:default_android_service:s0 tclass=service_manager permissive=1"
     )
     probe = serve({"logs": [avc(message=message, tag="SELinux")]}).probe()
-    assert denials(probe) == [
+    assert device_on(probe).denials() == [
         Denial("system_server", "default_android_service", "service_manager", ("add",), "sidebar", True)
     ]
-    assert denials(probe, ["system"]) == []
+    assert device_on(probe).denials(["system"]) == []
     for domains in ("demod", ["shell"], ["u:r:demod:s0"]):
         with pytest.raises(ValueError, match=r"bare SELinux|own queries"):
-            denials(probe, domains)
+            device_on(probe).denials(domains)
 
 
 def test_a_waiver_covers_only_its_permission(serve):
@@ -62,7 +62,7 @@ def test_a_waiver_covers_only_its_permission(serve):
         bench.session.waivers.add(
             [Waiver(id=rule, from_option=False, reason="r", expires="9999-01-01", denials=[rule])]
         )
-        assert [denial.permissions for denial in denials(bench.probe())] == left
+        assert [denial.permissions for denial in bench.device().denials()] == left
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_what_may_be_hidden_is_skip(serve, profile, since, why):
     bench = serve(profile, since=since)
     assert bench.check(DenialsCheck, domains=["demod"]).status is Status.SKIP
     with pytest.raises(Unobservable, match=why):
-        denials(bench.probe())
+        bench.device().denials()
 
 
 POLICY = {"selinux_domains": ["demod"], "selinux_types": ["demo_file"]}

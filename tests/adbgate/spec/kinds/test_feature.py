@@ -1,10 +1,11 @@
 import pytest
 from pydantic import ValidationError
 
+from adbgate.android.features import parse_features
 from adbgate.model.errors import Garbled
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.feature import FeatureCheck, parse_features
+from adbgate.spec.kinds.feature import FeatureCheck
 from fakes import BREAKAGES
 
 WIFI, VULKAN = "android.hardware.wifi", "android.hardware.vulkan.level"

@@ -1,8 +1,9 @@
 import pytest
 
+from adbgate.android.hals import parse_lshal
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.hal import HalCheck, parse_lshal
+from adbgate.spec.kinds.hal import HalCheck
 from fakes import BREAKAGES
 
 AIDL = "vendor.acme.IPanel/default"

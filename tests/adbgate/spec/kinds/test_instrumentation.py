@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.android.instrumentation import parse_instrumentation
 from adbgate.model.errors import Garbled
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.instrumentation import InstrumentationCheck, instrumentation, parse_instrumentation
-from fakes import BREAKAGES
+from adbgate.spec.kinds.instrumentation import InstrumentationCheck
+from fakes import BREAKAGES, device_on
 
 END = "INSTRUMENTATION_CODE: -1\n"
 RESULT = "INSTRUMENTATION_RESULT: "
@@ -61,7 +62,7 @@ def test_progress_and_an_unreadable_count_are_not_results():
 
 def test_a_refusal_by_am_is_the_error_of_the_run(answering):
     probe = answering({"am instrument": ("INSTRUMENTATION_FAILED: a/b\n", "", 255)})
-    assert instrumentation(probe, "a/b").error == "INSTRUMENTATION_FAILED: a/b"
+    assert device_on(probe).instrumentation("a/b").error == "INSTRUMENTATION_FAILED: a/b"
 
 
 @pytest.mark.parametrize(
@@ -70,7 +71,7 @@ def test_a_refusal_by_am_is_the_error_of_the_run(answering):
 )
 def test_bad_arguments_are_refused(answering, component, args, why):
     with pytest.raises(ValueError, match=why):
-        instrumentation(answering({}), component, args=args)
+        device_on(answering({})).instrumentation(component, args=args)
 
 
 TEST = "INSTRUMENTATION_STATUS: class=T\nINSTRUMENTATION_STATUS: numtests=1\nINSTRUMENTATION_STATUS: test=a\n"
@@ -148,10 +149,10 @@ def test_a_broken_query_fails(serve, how):
 
 def test_the_observer(serve):
     bench = serve()
-    run = instrumentation(bench.probe(), "com.android.sidebar.tests", args={"k": "$(id)"}, user=0)
+    run = bench.device().instrumentation("com.android.sidebar.tests", args={"k": "$(id)"}, user=0)
     assert (run.passed, [test.name for test in run.tests]) == (True, ["com.android.sidebar.PanelTest#opens"])
     assert bench.fake.commands == ["am instrument -w -r --user 0 -e k '$(id)' com.android.sidebar.tests"]
-    assert not instrumentation(bench.probe(), "no.such")
+    assert not bench.device().instrumentation("no.such")
 
 
 @pytest.mark.parametrize(

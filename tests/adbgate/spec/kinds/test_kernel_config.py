@@ -2,9 +2,10 @@ import gzip
 
 import pytest
 
+from adbgate.android.kernel_config import LARGEST, parse_config
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.kernel_config import LARGEST, KernelConfigCheck, parse_config
+from adbgate.spec.kinds.kernel_config import KernelConfigCheck
 from fakes import BREAKAGES
 
 OPTIONS = {"CONFIG_M": "m", "CONFIG_OFF": "n", "CONFIG_HEX": "0x10", "CONFIG_TEXT": r'"a \"b\""'}

@@ -1,8 +1,9 @@
 import pytest
 
+from adbgate.android.kernel_modules import parse_modules
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.kernel_module import KernelModuleCheck, parse_modules
+from adbgate.spec.kinds.kernel_module import KernelModuleCheck
 from fakes import BREAKAGES
 
 MODULES = {"a-b": "loaded", "loop": "built_in", "slow": "loading", "idle": "not_loaded"}

@@ -5,14 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.android.layers import Layer, layer, parse_layers
 from adbgate.android.screen import screenshots
-from adbgate.android.screen.screenshots import parse_physical_displays, parse_png, screenshot
+from adbgate.android.screen.screenshots import parse_physical_displays, parse_png
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.layer import Layer, LayerCheck, layer, parse_layers
-from fakes import BREAKAGES
+from adbgate.spec.kinds.layer import LayerCheck
+from fakes import BREAKAGES, device_on
 
 DIED = b"Error with service 'x' while dumping: DEAD_OBJECT\n"
 
@@ -141,13 +142,13 @@ def test_a_display_that_cannot_be_captured_changes_no_verdict(serve):
 
 def test_a_large_screenshot_is_given_but_not_kept(serve, monkeypatch):
     probe = serve().probe()
-    png = screenshot(probe)
+    png = device_on(probe).screenshot()
     monkeypatch.setattr(screenshots, "KEPT_BYTES", len(png) - 1)
-    assert (screenshot(probe), probe.evidence.screenshots) == (png, [png])
+    assert (device_on(probe).screenshot(), probe.evidence.screenshots) == (png, [png])
 
 
 def test_a_cut_or_damaged_png_is_garbled(serve):
-    png = screenshot(serve().probe())
+    png = serve().device().screenshot()
     for bad in [*(png[:end] for end in range(len(png))), png + b"x", png.replace(b"IDAT", b"IDAX")]:
         with pytest.raises(Garbled):
             parse_png(Answer(bad))
@@ -172,6 +173,6 @@ def test_a_virtual_display_has_no_screenshot(serve):
     bench = serve()
     dump = 'mBaseDisplayInfo=DisplayInfo{"Cast", displayId 2, uniqueId "virtual:a"}\n'
     bench.add_fault(command="dumpsys display", kind="error", status=0, stdout=dump)
-    assert screenshot(bench.probe()).startswith(b"\x89PNG")
+    assert bench.device().screenshot().startswith(b"\x89PNG")
     with pytest.raises(Unobservable, match="display 2 is not a physical display"):
-        screenshot(bench.probe(), 2)
+        bench.device().screenshot(2)

@@ -3,11 +3,10 @@
 import pytest
 from pydantic import ValidationError
 
-from adbgate.android.logs.lines import log
 from adbgate.android.logs.stream import DeviceLog
 from adbgate.model.record import Status
 from adbgate.spec.kinds.log import LogCheck
-from fakes import BREAKAGES
+from fakes import BREAKAGES, device_on
 
 READY = {"message": "panel ready", "buffer": "main", "tag": "Sidebar", "priority": "I", "at": "300"}
 
@@ -59,9 +58,9 @@ def test_a_window_that_has_not_begun_is_skip(serve):
 
 def test_the_observer_gives_messages_as_written(serve):
     probe = serve({"logs": [READY | {"message": "a\\b"}]}).probe()
-    assert log(probe, r"^a\\b$") == [(300 * 10**9, 4321, "I", "Sidebar", "a\\b")]
+    assert device_on(probe).log(r"^a\\b$") == [(300 * 10**9, 4321, "I", "Sidebar", "a\\b")]
     with pytest.raises(ValueError, match="not a list of log buffers"):
-        log(probe, "a", buffers=["main -c"])
+        device_on(probe).log("a", buffers=["main -c"])
 
 
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
@@ -102,7 +101,7 @@ def test_a_message_does_not_lengthen_its_tag(serve):
 
 def test_an_event_is_found_by_its_name(serve):
     event = {"buffer": "events", "tag": "boot_progress_ams_ready", "message": "[7,ready]", "at": "300"}
-    found = log(serve({"logs": [event]}).probe(), "ready", tag=event["tag"], buffers=["events"])
+    found = serve({"logs": [event]}).device().log("ready", tag=event["tag"], buffers=["events"])
     assert found == [(300 * 10**9, 4321, "I", "boot_progress_ams_ready", "[7,ready]")]
 
 
@@ -131,19 +130,19 @@ def test_a_profile_that_cans_the_log_as_text_keeps_its_verdict(serve, canned):
 @pytest.mark.parametrize("bad", [{"buffers": []}, {"priority": "X"}])
 def test_bad_arguments_are_refused(serve, bad):
     with pytest.raises(ValueError, match=r"^not a "):
-        log(serve().probe(), "a", **bad)
+        serve().device().log("a", **bad)
 
 
 @pytest.mark.parametrize(("tag", "likely_causes"), [(None, 0), ("Sidebar", 0), ("Sidebars", 1)])
 def test_only_an_unseen_tag_leads_to_similar_ones(serve, tag, likely_causes):
     probe = serve({"logs": [READY]}).probe()
-    assert log(probe, "absent", tag=tag) == []
+    assert device_on(probe).log("absent", tag=tag) == []
     assert len([line for cause in probe.evidence.likely_causes for line in cause(probe)]) == likely_causes
 
 
 @pytest.mark.parametrize("record", [{"tag": "adbd"}, {"message": "service requested 'ready'"}])
 def test_only_adbds_account_of_a_command_is_left_out(serve, record):
-    assert len(log(serve({"logs": [READY | record]}).probe(), "ready")) == 1
+    assert len(serve({"logs": [READY | record]}).device().log("ready")) == 1
 
 
 def test_by_default_the_line_must_be_there(serve):

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adbgate.android.memory import Memory, memory, parse_meminfo
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.memory import Memory, MemoryCheck, memory, parse_meminfo
+from adbgate.spec.kinds.memory import MemoryCheck
 from fakes import BREAKAGES
 
 LOGD = {"process": "logd", "max_pss_mb": 2}

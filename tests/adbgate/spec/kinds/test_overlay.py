@@ -1,10 +1,11 @@
 import pytest
 
+from adbgate.android.overlays import Overlay, parse_overlays
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.run.diagnosis import diagnosed
 from adbgate.session.query import Answer
-from adbgate.spec.kinds.overlay import Overlay, OverlayCheck, parse_overlays
+from adbgate.spec.kinds.overlay import OverlayCheck
 from fakes import BREAKAGES, opened_device
 
 NAME = "com.example.skin"

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.settings import parse_stored, parse_stored_names, setting
+from adbgate.android.settings import parse_stored, parse_stored_names
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.setting import SettingCheck
-from fakes import BREAKAGES
+from fakes import BREAKAGES, device_on
 
 PANEL = {"namespace": "secure", "name": "panel"}
 STORED = {"secure": {"panel": "1", "empty": "", "$(reboot)a'b": "x\ny"}, "10.secure.panel": "2"}
@@ -73,12 +73,15 @@ def test_refusals(table, why):
 
 def test_the_observer_follows_the_current_user_and_finds_the_right_namespace(serve):
     probe = serve(PROFILE | {"current_user": 10}).probe()
-    assert (setting(probe, "secure", "panel"), setting(probe, "secure", "panel", 0)) == ("2", "1")
-    assert setting(probe, "global", "panel") is None
+    assert (device_on(probe).setting("secure", "panel"), device_on(probe).setting("secure", "panel", 0)) == (
+        "2",
+        "1",
+    )
+    assert device_on(probe).setting("global", "panel") is None
     assert list(probe.evidence.likely_causes[0](probe)) == ["panel is set in the secure namespace"]
     for namespace, name in (("secure", "--user"), ("config", "panel")):
         with pytest.raises(ValueError, match="not "):
-            setting(probe, namespace, name)
+            device_on(probe).setting(namespace, name)
 
 
 @given(st.text("nul =x\n").filter(lambda text: text != "null"))

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.screen.ui import Node, Ui, parse_dump_problem, parse_hierarchy, ui
+from adbgate.android.screen.ui import Node, Ui, parse_dump_problem, parse_hierarchy
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Garbled
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.ui import UiCheck
-from fakes import BREAKAGES
+from fakes import BREAKAGES, device_on
 
 TITLE = "com.android.sidebar:id/title"
 
@@ -48,7 +48,7 @@ def test_each_dump_has_a_fresh_path_and_is_removed(serve):
     bench = serve()
     before, probe = dict(bench.fake.profile.files), bench.probe(shared=True)
     node = Node(TITLE, "Sidebar", "com.android.sidebar", 0, (0, 0, 320, 640))
-    assert ui(probe, id="title") == ui(probe, text="Sidebar") == Ui(True, (node,))
+    assert device_on(probe).ui(id="title") == device_on(probe).ui(text="Sidebar") == Ui(True, (node,))
     assert len({command for command in bench.fake.commands if command.startswith("uiautomator")}) == 2
     assert bench.fake.profile.files == before
 
@@ -100,7 +100,7 @@ def test_parsers_give_a_value_or_garbled(parse, parts):
 
 def test_a_mistyped_id_suggests_the_nearest(serve):
     probe = serve().probe()
-    assert not ui(probe, id="pannel").shown
+    assert not device_on(probe).ui(id="pannel").shown
     assert [list(why(probe)) for why in probe.evidence.likely_causes] == [
         ["the nearest names on the device: panel"]
     ]
@@ -111,7 +111,7 @@ def test_a_mistyped_id_suggests_the_nearest(serve):
 )
 def test_a_dump_has_a_deadline_of_its_own(serve, query_timeout, timeout, deadline):
     bench = serve(query_timeout=query_timeout)
-    ui(bench.probe(), id="title", timeout=timeout)
+    bench.device().ui(id="title", timeout=timeout)
     assert [seconds for command, seconds in bench.transport.deadlines if "uiautomator" in command] == [
         deadline
     ]

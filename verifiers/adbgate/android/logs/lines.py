@@ -28,20 +28,6 @@ def joined(buffers: Collection[Buffer]) -> str:
     return ",".join(sorted(set(buffers)))
 
 
-def log(
-    probe: Probe,
-    matches: str,
-    *,
-    tag: str | None = None,
-    priority: Priority = "V",
-    buffers: Collection[Buffer] = DEFAULT_BUFFERS,
-    since: Since = "boot",
-    allow_gaps: bool = False,
-) -> list[LogRecord]:
-    """The window's lines, at `priority` or above, whose message has a match. Empty only if none is hidden."""
-    return list(matching_lines(probe, matches, tag, priority, buffers, since, allow_gaps))
-
-
 def matching_lines(
     probe: Probe,
     matches: str,

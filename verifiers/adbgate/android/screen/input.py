@@ -19,7 +19,7 @@ _SHORTEST_MASKED = 4
 
 def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
     """Taps the middle of the one node that matches."""
-    nodes = ui(probe, id=id, text=text).nodes
+    nodes = ui(probe, id=id, text=text, timeout=None).nodes
     if not nodes:
         raise ActionFailed("no node on the screen matches")
     if len(nodes) > 1:

@@ -47,7 +47,7 @@ def parse_physical_displays(answer: Answer) -> dict[int, int | None]:
 PHYSICAL_DISPLAYS = Query("dumpsys display", parse_physical_displays)
 
 
-def screenshot(probe: Probe, display: int = 0) -> bytes:
+def screenshot(probe: Probe, display: int) -> bytes:
     """A PNG of a logical display. It also goes into the report, unless it is over 4 MiB."""
     command = "screencap -p"
     if display != 0:

@@ -144,7 +144,7 @@ def check_selector(id: str | None, text: str | None) -> None:
         raise ValueError("needs an id or a text, and neither may be empty")
 
 
-def ui(probe: Probe, *, id: str | None = None, text: str | None = None, timeout: float | None = None) -> Ui:
+def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None) -> Ui:
     """The nodes, on any display, that have all that is given. `id` may leave out `package:id/`."""
     check_selector(id, text)
     probe.evidence.displays.append(0)

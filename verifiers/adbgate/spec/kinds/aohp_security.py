@@ -1,117 +1,26 @@
-"""[[aohp_security]]: `cmd aohp_security_cmd` exits 0 whatever it decides, so only its JSON tells."""
+"""The [[aohp_security]] table."""
 
 import json
 import re
-import shlex
-from base64 import b64encode
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
 
 from adbgate._util.text import quote
+from adbgate.android.aohp_security import (
+    SERVICE,
+    Taint,
+    consent_state,
+    file_decision,
+    sanitized,
+    sensitive_taints,
+)
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Unobservable
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.session.probe import Probe
-from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 from adbgate.spec.kind import BundledKind
-
-T = TypeVar("T")
-
-SERVICE = "aohp_security_cmd"
-
-
-@dataclass(frozen=True)
-class Decision:
-    mode: str
-    reason: str
-    stub: bool
-    consent_id: str
-
-    def __str__(self) -> str:
-        return quote(self.mode) + (f" for the reason {quote(self.reason)}" if self.reason else "")
-
-
-@dataclass(frozen=True)
-class Taint:
-    id: str
-    token: str
-    source_app: str
-
-
-def _json(answer: Answer) -> Any:
-    try:
-        return json.loads(answer.stdout)
-    except (ValueError, RecursionError):
-        raise Garbled(f"expected JSON, got {quote(answer.stdout.strip())}") from None
-
-
-def parse_decision(answer: Answer) -> Decision:
-    match _json(answer):
-        case {"mode": str(mode), **rest}:
-            reason, consent_id = rest.get("reason", ""), rest.get("consentId", "")
-            stub = rest.get("stub", False)
-            if isinstance(reason, str) and isinstance(consent_id, str) and isinstance(stub, bool):
-                return Decision(mode, reason, stub or "not_implemented" in reason, consent_id)
-    raise Garbled(f"expected a decision with a mode, got {quote(answer.stdout.strip())}")
-
-
-def parse_consent_state(answer: Answer) -> str:
-    return answer.one_line("PENDING|APPROVED|DENIED|UNKNOWN", "the state of a consent")
-
-
-def parse_event(answer: Answer) -> dict[str, Any]:
-    if not isinstance(event := _json(answer), dict):
-        raise Garbled(f"expected an event, got {quote(answer.stdout.strip())}")
-    return event
-
-
-def parse_taints(answer: Answer) -> list[Taint]:
-    wrong = Garbled(f"expected a list of taints, got {quote(answer.stdout.strip())}")
-    if not isinstance(rows := _json(answer), list):
-        raise wrong
-    taints = []
-    for row in rows:
-        match row:
-            case {"taintId": str(taint_id), "vaultToken": str(token), "sourceApp": str(app)}:
-                taints.append(Taint(taint_id, token, app))
-            case _:
-                raise wrong
-    return taints
-
-
-def _if_reached(parse: Callable[[Answer], T], answer: Answer) -> T:
-    if not answer.exit_code:
-        return parse(answer)
-    # servicemanager lists a service that SELinux does not let the shell find.
-    if answer.stderr.strip() == f"cmd: Can't find service: {SERVICE}":
-        raise Unobservable(f"cannot be probed: {SERVICE} is registered, but the shell may not reach it")
-    raise Garbled(answer.complaint())
-
-
-def _ask(probe: Probe, parse: Callable[[Answer], T], *words: str) -> T:
-    return probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), partial(_if_reached, parse), ANY_EXIT_CODE))
-
-
-def file_decision(probe: Probe, action: str, *arguments: str) -> Decision:
-    """`action` is read, write or share. The path is only classified: no file is touched."""
-    return _ask(probe, parse_decision, "security", f"check-file-{action}", *arguments)
-
-
-def consent_state(probe: Probe, consent_id: str) -> str:
-    return _ask(probe, parse_consent_state, "consent", "state", consent_id)
-
-
-def sanitized(probe: Probe, event: Mapping[str, object]) -> dict[str, Any]:
-    encoded = b64encode(json.dumps(event).encode()).decode()
-    return _ask(probe, parse_event, "security", "sanitize-event-b64", encoded)
-
-
-def sensitive_taints(probe: Probe) -> list[Taint]:
-    return _ask(probe, parse_taints, "taint", "sensitive")
-
 
 APP = "org.example.adbgate"
 ORDINARY_FILE = "/sdcard/Download/adbgate-probe.txt"

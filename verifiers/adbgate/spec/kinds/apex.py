@@ -1,82 +1,16 @@
-"""[[apex]]: the APEX modules that apexd has activated."""
+"""The [[apex]] table."""
 
-from dataclasses import dataclass
 from typing import Annotated
-from xml.etree import ElementTree
 
 from pydantic import Field
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
+from adbgate.android.apexes import APEXES
 from adbgate.device import Device
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.probe import Probe
-from adbgate.session.query import Answer, Queries, Query
-from adbgate.session.truth import ambiguous
+from adbgate.session.query import Queries
 from adbgate.spec.fields import shaped
 from adbgate.spec.kind import PresenceKind, differs
-
-_LIST = "/apex/apex-info-list.xml"
-_BOOLEANS = {"true": True, "false": False}
-
-
-@dataclass(frozen=True)
-class Apex:
-    """The copy that is active or, when none is, the newest one."""
-
-    name: str
-    active: bool = False
-    version: int | None = None
-    """None, like `factory` and `path`, when the device has no copy."""
-    factory: bool | None = None
-    """Whether it is the image's own copy, and no update."""
-    path: str | None = None
-
-    __bool__ = ambiguous("active", "installed")
-
-    @property
-    def installed(self) -> bool:
-        return self.version is not None
-
-
-def parse_apexes(answer: Answer) -> dict[str, Apex]:
-    if answer.exit_code and "Permission denied" in answer.stderr:
-        raise Unobservable(f"cannot be seen: the shell may not read {_LIST}; use adb root")
-    if answer.exit_code and "No such file" in answer.stderr:
-        raise Unobservable(f"cannot be seen: the device has no {_LIST}")
-    if answer.exit_code:
-        raise Garbled(answer.complaint())
-    try:
-        root = ElementTree.fromstring(answer.stdout)
-        copies = [_copy(entry.attrib) for entry in root.findall("apex-info")]
-    except (ElementTree.ParseError, KeyError, ValueError) as error:
-        raise Garbled(f"expected a list of APEXes, got {quote(answer.stdout)}: {error}") from None
-    if root.tag != "apex-info-list" or not any(copy.active for copy in copies):
-        raise Garbled("the list has no active APEX, without which Android does not start")
-    # An update is listed beside the factory copy. Both are active only in an APEX of shared libraries.
-    copies.sort(key=lambda copy: (copy.active, copy.version, not copy.factory))
-    return {copy.name: copy for copy in copies}
-
-
-def _copy(keys: dict[str, str]) -> Apex:
-    active, factory = _BOOLEANS[keys["isActive"]], _BOOLEANS[keys["isFactory"]]
-    return Apex(keys["moduleName"], active, int(keys["versionCode"]), factory, keys["modulePath"])
-
-
-APEXES = Query(f"cat {_LIST}", parse_apexes, (0, 1))
-
-
-def apex(probe: Probe, name: str) -> Apex:
-    """An APEX, by the name of its folder under /apex."""
-    listed = probe.ask(APEXES)
-    if name in listed:
-        return listed[name]
-    # Google's modules have AOSP's names inside, so an absent com.google.android.art would prove nothing.
-    if (module := name.replace("com.google.android.", "com.android.", 1)) in listed:
-        raise probe.cannot_see(f"looks like a package's name: the module is listed as {module}")
-    probe.evidence.likely_causes.append(lambda _: similar_names(name, listed))
-    return Apex(name)
 
 
 class ApexCheck(PresenceKind):

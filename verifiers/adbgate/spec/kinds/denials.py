@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import model_validator
 
 from adbgate._util.text import counted, shorten
-from adbgate.android.denials import NAME, OWN_DOMAINS, denials
+from adbgate.android.denials import NAME, OWN_DOMAINS
 from adbgate.android.logs.reading import SHOW_SYSTEM_LOG
 from adbgate.android.selinux import name_query
 from adbgate.android.window import window
@@ -49,7 +49,7 @@ class DenialsCheck(Windowed):
 
     def check(self, device: Device) -> Finding:
         since = self.opening(device.probe)
-        found = denials(device.probe, self.domains, self.types, since=since, allow_gaps=self.allow_gaps)
+        found = device.denials(self.domains, self.types, since=since, allow_gaps=self.allow_gaps)
         period = window(device.probe, since)
         if not found:
             return passed(f"none {period}")

@@ -1,6 +1,6 @@
 """[[device_config]]"""
 
-from adbgate.android.settings import device_config, device_config_query
+from adbgate.android.settings import device_config_query
 from adbgate.device import Device
 from adbgate.model.finding import Finding
 from adbgate.session.query import Queries
@@ -26,4 +26,4 @@ class DeviceConfigCheck(Value):
         return [device_config_query(self.namespace, self.name)]
 
     def check(self, device: Device) -> Finding:
-        return self.judge(device_config(device.probe, self.namespace, self.name))
+        return self.judge(device.device_config(self.namespace, self.name))

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from adbgate._util.stored import sha256_of
 from adbgate._util.text import quote, shorten, visible
-from adbgate.android.files import PATH_LIMIT, File, file, stat_query
+from adbgate.android.files import PATH_LIMIT, File, stat_query
 from adbgate.android.selinux import spelled_like
 from adbgate.device import Device
 from adbgate.model.cause import Cause
@@ -60,7 +60,7 @@ class FileCheck(PresenceKind):
             why = error.strerror or str(error)
             message = f"cannot be compared with the host's {self.same_as}: {why}"
             return failed(message, expected="a readable host file", seen=why, cause=Cause.TEST_ERROR)
-        found = file(device.probe, self.path)
+        found = device.file(self.path)
         if found.broken_link:
             seen = "a broken symbolic link"
             return failed(f"is {seen}", expected="not present" if self.absent else "present", seen=seen)

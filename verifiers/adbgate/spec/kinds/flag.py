@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from adbgate.android.flags import FLAGS, flag, listings
+from adbgate.android.flags import FLAGS, listings
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
@@ -35,7 +35,7 @@ class FlagCheck(PresenceKind):
     def check(self, device: Device) -> Finding:
         if decided := self.presence(bool(listings(device.probe, self.name)), "defined", "not defined"):
             return decided
-        found = flag(device.probe, self.name)
+        found = device.flag(self.name)
         seen, expected = _state(found.enabled), _state(self.enabled)
         staged = "" if found.staged in (None, found.enabled) else f" ({_state(found.staged)} after a reboot)"
         if seen == expected:

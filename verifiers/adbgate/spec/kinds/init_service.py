@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from adbgate.android import properties
-from adbgate.android.init_services import init_service, likely_process
+from adbgate.android.init_services import likely_process
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.spec import stable_for
@@ -35,7 +35,7 @@ class InitServiceCheck(stable_for.StableFor):
         return f"init service {self.name}"
 
     def check(self, device: Device) -> Finding:
-        service = init_service(device.probe, self.name)
+        service = device.init_service(self.name)
         there = service.state or self.state
         if decided := self.presence(service.state is not None, there, "not defined or never started"):
             return decided

@@ -1,94 +1,17 @@
-"""[[kernel_config]]: an option with which the running kernel was built."""
+"""The [[kernel_config]] table."""
 
-import gzip
-import io
 import re
-import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated
 
-from adbgate._util.nearest import similar_names
-from adbgate._util.text import decode, quote
+from adbgate._util.text import quote
+from adbgate.android.kernel_config import CONFIG, NAME, UNLISTED, find_option
 from adbgate.device import Device
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.probe import Probe
-from adbgate.session.query import Answer, Queries, Query
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
-NAME = r"CONFIG_[A-Za-z0-9_]+"
-LARGEST = 4 * 2**20
-"""Bytes, once unpacked. A kernel's is about a twentieth of this."""
-
-_SET = re.compile(rf'({NAME})=(?:"(.*)"|([^"\s]*))')
-_NOT_SET = re.compile(rf"# ({NAME}) is not set")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,19})|0[xX][0-9a-fA-F]{1,16}")
-
-
-@dataclass(frozen=True)
-class KernelConfig:
-    name: str
-    value: str
-    """y, m, a number, or a string without its quotes. n when it is not set."""
-
-    def __bool__(self) -> bool:
-        return self.value != "n"
-
-
-def parse_config(answer: Answer) -> Mapping[str, str]:
-    if answer.exit_code:
-        said = "" if answer.stdout_bytes else answer.stderr.rstrip()
-        if said == "cat: /proc/config.gz: No such file or directory":
-            raise Unobservable("cannot be seen: the kernel was built without CONFIG_IKCONFIG_PROC")
-        if said == "cat: /proc/config.gz: Permission denied":
-            raise Unobservable("cannot be seen: the shell may not read /proc/config.gz; use adb root")
-        raise Garbled(answer.complaint())
-    try:
-        text = gzip.GzipFile(fileobj=io.BytesIO(answer.stdout_bytes)).read(LARGEST + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise Garbled(f"/proc/config.gz cannot be unpacked: {error}") from None
-    if len(text) > LARGEST:
-        raise Garbled(f"/proc/config.gz unpacks to more than {LARGEST} bytes")
-    values = {}
-    for line in decode(text).split("\n"):
-        if option := _SET.fullmatch(line):
-            values[option[1]] = option[3] if option[2] is None else re.sub(r"\\(.)", r"\1", option[2])
-        elif option := _NOT_SET.fullmatch(line):
-            values[option[1]] = "n"
-        elif line and not line.startswith("#"):
-            raise Garbled(f"expected a kernel option, got {quote(line)}")
-    if not values:
-        raise Garbled("/proc/config.gz holds no option")
-    return values
-
-
-def _transcript(values: Mapping[str, str]) -> str:
-    return "".join(f"{name}={value}\n" for name, value in values.items())
-
-
-CONFIG = Query(
-    "cat /proc/config.gz", parse_config, (0, 1), transcript=_transcript, to_repeat="zcat /proc/config.gz"
-)
-
-_UNLISTED = "is not in the kernel's configuration: it is mistyped, or depends on an option that is off"
-
-
-def _listed(probe: Probe, name: str) -> KernelConfig | None:
-    if not re.fullmatch(NAME, name):
-        raise ValueError(f"not a kernel option, with its CONFIG_: {name!r}")
-    if name in (values := probe.ask(CONFIG)):
-        return KernelConfig(name, values[name])
-    probe.evidence.likely_causes.append(lambda probe: similar_names(name, values))
-    return None
-
-
-def kernel_config(probe: Probe, name: str) -> KernelConfig:
-    """Raises Unobservable for an option that the configuration does not name."""
-    if (option := _listed(probe, name)) is None:
-        raise probe.cannot_see(_UNLISTED)
-    return option
 
 
 class KernelConfigCheck(PresenceKind):
@@ -105,10 +28,10 @@ class KernelConfigCheck(PresenceKind):
         return [CONFIG]
 
     def check(self, device: Device) -> Finding:
-        option = _listed(device.probe, self.name)
+        option = find_option(device.probe, self.name)
         should_be_off = self.absent or self.equals == "n"
         if option is None and should_be_off and self.if_missing == "fail":
-            raise device.probe.cannot_see(_UNLISTED)
+            raise device.probe.cannot_see(UNLISTED)
         if option is not None and self.equals == "n":
             return differs("value", "n", option.value) or passed("not set, as expected")
         there = f"set to {quote(option.value)}" if option else "set"

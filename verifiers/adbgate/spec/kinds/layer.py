@@ -1,122 +1,18 @@
-"""[[layer]]: SurfaceFlinger's layers."""
+"""The [[layer]] table."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
 from pydantic import model_validator
 
-from adbgate._util.nearest import similar_names
-from adbgate._util.text import quote
-from adbgate.android.dumpsys import whole_dump
+from adbgate.android.layers import LAYERS, has_layer
 from adbgate.android.screen.screenshots import screenshot_for_report
 from adbgate.device import Device
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.finding import Finding, passed
-from adbgate.session.probe import Probe
-from adbgate.session.query import ANY_EXIT_CODE, Answer, Queries, Query
+from adbgate.session.query import Queries
 from adbgate.spec.fields import OneLine, Pattern, found
 from adbgate.spec.kind import PresenceKind
-
-_WRAPPER = "RequestedLayerState{"
-_AFTER_NAME = re.compile(r"([0-9]+)(?: parentId=([0-9]+))?(?: .*)?")
-_DISPLAY = re.compile(r"Display (?:[0-9]+(?: name=.*)?|Root)")
-# A window's leading hash, and the time of creation that some vendors append.
-_CHANGING = re.compile(r"\A[0-9a-f]{5,8} | [0-9]{2}-[0-9]{2} [0-9:]{8}\.[0-9]{3}\Z")
-
-
-@dataclass(frozen=True)
-class Layer:
-    name: str
-    present: bool
-
-    def __bool__(self) -> bool:
-        return self.present
-
-
-@dataclass(frozen=True)
-class ListedLayer:
-    name: str
-    number: str
-    may_be_detached: bool
-    """From Android 15 the list also has layers that left the screen. They hang under no display."""
-
-
-def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
-    if answer.stdout_bytes.startswith(b"Permission Denial"):
-        raise Unobservable("cannot be seen: the shell may not dump SurfaceFlinger")
-    if answer.stderr_bytes.strip():
-        raise Garbled(answer.complaint())
-    rows: list[tuple[str, str]] = []
-    children: dict[str, list[str]] = {}
-    loose: list[str] = []
-    for line in filter(None, answer.lines()):
-        wrapped = line.startswith(_WRAPPER)
-        name, mark, rest = (line[len(_WRAPPER) : -1] if wrapped else line).rpartition("#")
-        if not mark or not (after := _AFTER_NAME.fullmatch(rest)) or (wrapped and not line.endswith("}")):
-            raise Garbled(f"expected a layer and its number, got {quote(line)}")
-        number, parent = after.groups()
-        rows.append((name, number))
-        if parent:
-            children.setdefault(parent, []).append(number)
-        elif wrapped and not _DISPLAY.fullmatch(_CHANGING.sub("", name)):
-            loose.append(number)
-    if not rows:
-        raise Unobservable("cannot be seen: SurfaceFlinger lists no layers, as 14 QPR2 and QPR3 may do")
-    # The list grows while it is walked, so it ends up with every descendant of a loose layer.
-    for number in loose:
-        loose += children.pop(number, [])
-    doubtful = set(loose)
-    return tuple(ListedLayer(name, number, number in doubtful) for name, number in rows)
-
-
-def parse_hierarchies(answer: Answer) -> dict[str, bool]:
-    """Whether each layer is on a screen, by number. A build without this dump places no layer."""
-    places: dict[str, bool] = {}
-    section = ""
-    for line in whole_dump(answer):
-        if line in ("Layer Hierarchy", "Offscreen Hierarchy"):
-            section = line
-        elif section and (numbers := re.findall("#([0-9]+)", line)):
-            places.setdefault(numbers[-1], section == "Layer Hierarchy")
-    return places
-
-
-LAYERS = Query("dumpsys SurfaceFlinger --list", parse_layers)
-HIERARCHIES = Query("dumpsys SurfaceFlinger --frontend", parse_hierarchies, ANY_EXIT_CODE)
-
-
-def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
-    """Whether a layer whose name fits is part of a screen."""
-    probe.evidence.displays.append(0)
-    fitting = [one for one in probe.ask(LAYERS) if fits(one.name)]
-    if not fitting or not all(one.may_be_detached for one in fitting):
-        return bool(fitting)
-    # A native program's layer, such as the boot animation's, is on screen and has no parent either.
-    places = probe.confirm(HIERARCHIES, "whether the layer is on a screen") or {}
-    if any(places.get(one.number) for one in fitting):
-        return True
-    if not all(one.number in places for one in fitting):
-        raise probe.cannot_see("is listed, but hangs under no display, so it may have left the screen")
-    probe.evidence.likely_causes.append(
-        lambda _: ["SurfaceFlinger still holds this layer, but it has left the screen"]
-    )
-    return False
-
-
-def steady_names(probe: Probe) -> set[str]:
-    return {_CHANGING.sub("", one.name) for one in probe.ask(LAYERS)}
-
-
-def layer(probe: Probe, name: str) -> Layer:
-    """`name` goes without the #number and the window's leading hash, which change from run to run."""
-    if not name or re.search(r"#[0-9]+\Z", name):
-        raise ValueError(f"not a layer's name without its #number: {name!r}")
-    if not (present := has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)))):
-        probe.evidence.likely_causes.append(lambda probe: similar_names(name, steady_names(probe)))
-    return Layer(name, present)
 
 
 class LayerCheck(PresenceKind):

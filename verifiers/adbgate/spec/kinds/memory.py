@@ -1,71 +1,15 @@
-"""[[memory]]: the memory that a process uses."""
+"""The [[memory]] table."""
 
-import re
-from dataclasses import dataclass
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from adbgate._util.text import quote
-from adbgate.android.dumpsys import whole_dump
-from adbgate.android.processes import pidof, process
+from adbgate.android.processes import pidof
 from adbgate.device import Device
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.probe import Probe, Sample
-from adbgate.session.query import Answer, Queries, Query
-from adbgate.session.truth import ambiguous
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Name, shaped
 from adbgate.spec.kind import PresenceKind
-
-# Older releases label the summary's total "TOTAL:".
-_TOTAL = re.compile(r" *+TOTAL(?: PSS)?: *+([0-9]{1,12})(?: .*)?")
-
-
-@dataclass(frozen=True)
-class Memory:
-    process: str
-    pid: int | None
-    pss_kb: int | None
-    """Of the largest process with this name. None when none is running."""
-
-    __bool__ = ambiguous("running", "pss_kb")
-
-    @property
-    def running(self) -> bool:
-        return self.pid is not None
-
-
-def parse_meminfo(answer: Answer) -> int:
-    """The total PSS, in kB."""
-    totals = []
-    for line in whole_dump(answer):
-        if line.startswith(("No process found for: ", "Permission Denial: ")):
-            raise Unobservable(f"cannot be measured: meminfo says {quote(line)}")
-        if total := _TOTAL.fullmatch(line):
-            totals.append(int(total[1]))
-    if len(totals) != 1:
-        raise Garbled(f"expected one TOTAL PSS, got {len(totals)}; {answer.complaint()}")
-    if not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("the dump is cut short")
-    if not totals[0]:
-        raise Unobservable("cannot be measured: meminfo shows 0 kB, so it could not read the process")
-    return totals[0]
-
-
-def meminfo(pid: int) -> Query[int]:
-    # Without --local, the dump calls into an app, which collects its garbage or, if frozen, times out.
-    return Query(f"dumpsys meminfo --local {pid:d}", parse_meminfo)
-
-
-def memory(probe: Probe, name: str) -> Memory:
-    """The PSS of the largest process with this name."""
-    sizes = {pid: probe.ask(meminfo(pid)) for pid in process(probe, name).pids}
-    if not sizes:
-        return Memory(name, None, None)
-    largest = max(sizes, key=sizes.__getitem__)
-    probe.evidence.samples.append(Sample(f"PSS of {name}", float(sizes[largest]), "kB"))
-    return Memory(name, largest, sizes[largest])
 
 
 class MemoryCheck(PresenceKind):

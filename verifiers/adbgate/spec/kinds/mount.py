@@ -1,120 +1,17 @@
-"""[[mount]]: what is mounted at a path, as adb's shell sees it."""
+"""The [[mount]] table."""
 
-import re
-import shlex
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote, visible
-from adbgate.android.files import PATH_LIMIT, check_path, file
+from adbgate.android.files import PATH_LIMIT
+from adbgate.android.mounts import MOUNTS, OPTION, find_mount
 from adbgate.device import Device
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.probe import Probe
-from adbgate.session.query import Answer, Queries, Query
+from adbgate.session.query import Queries
 from adbgate.spec.fields import Name, Text, shaped
 from adbgate.spec.kind import PresenceKind, differs
-
-# Its id, its parent's, a device, a root, the path, its options, tags, "-", a type, a source, more options.
-_ROW = re.compile(
-    r"([0-9]+) ([0-9]+) [0-9]+:[0-9]+ [^ ]+ (/[^ ]*) (r[ow][^ ]*)(?: [^ ]+)*? - ([^ ]+) ([^ ]*) (r[ow].*)"
-)
-# An SELinux context with categories is quoted, since it holds commas.
-_OPTION = re.compile(r'(?:[^,"]|"[^"]*")+')
-
-
-@dataclass(frozen=True)
-class Mount:
-    path: str
-    """With symbolic links resolved."""
-    type: str | None
-    """None when nothing is mounted there."""
-    source: str | None
-    options: tuple[str, ...]
-    """The mount's and its file system's. The first is ro or rw."""
-
-    def __bool__(self) -> bool:
-        return self.type is not None
-
-
-def _unescaped(text: str) -> str:
-    return re.sub(r"\\([0-3][0-7]{2})", lambda escape: chr(int(escape[1], 8)), text)
-
-
-def _is_above(folder: str, path: str) -> bool:
-    return path != folder and path.startswith(folder.rstrip("/") + "/")
-
-
-def parse_mounts(answer: Answer) -> Mapping[str, Mount]:
-    """By path, the mounts that no other covers. The lines' order does not tell, since init moves mounts."""
-    rows: dict[str, tuple[str, Mount]] = {}
-    for line in answer.lines():
-        if not (row := _ROW.fullmatch(line)):
-            raise Garbled(f"expected a line of mountinfo, got {quote(line)}")
-        options = [_unescaped(option) for option in _OPTION.findall(f"{row[4]},{row[7]}")]
-        others = dict.fromkeys(option for option in options if option not in ("ro", "rw"))
-        access = "ro" if "ro" in options else "rw"
-        rows[row[1]] = row[2], Mount(_unescaped(row[3]), row[5], _unescaped(row[6]), (access, *others))
-    if not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("the list of mounts is " + ("cut short" if rows else "empty"))
-    children: dict[str | None, dict[str, str]] = defaultdict(dict)
-    for number, (parent, each) in rows.items():
-        children[parent if parent in rows and parent != number else None][each.path] = number
-    on_top, reached = {}, list(children[None].values())
-    for number in reached:
-        on_top[rows[number][1].path] = rows[number][1]
-        below = children[number]
-        reached += [child for path, child in below.items() if not any(_is_above(b, path) for b in below)]
-    if not on_top:
-        raise Garbled("the list of mounts has no root")
-    return on_top
-
-
-def parse_real_path(answer: Answer) -> str:
-    if (
-        answer.exit_code
-        and not answer.stdout_bytes
-        and answer.stderr.rstrip().endswith(": Permission denied")
-    ):
-        raise Unobservable("cannot be seen: the shell may not follow its path; use adb root")
-    if answer.exit_code or not re.fullmatch(r"/[^\0]*\n", answer.stdout):
-        raise Garbled(f"expected a path, got {answer.complaint()}")
-    return answer.stdout.removesuffix("\n")
-
-
-MOUNTS = Query("cat /proc/self/mountinfo", parse_mounts)
-
-
-def _look_up(probe: Probe, path: str) -> Mount | None:
-    """None when there is no such path."""
-    check_path(path)
-    if found := (table := probe.ask(MOUNTS)).get(path.rstrip("/") or "/"):
-        return found
-    with probe.aside():
-        if not file(probe, path):
-            probe.evidence.likely_causes.append(lambda probe: similar_names(path, table))
-            return None
-        real = probe.ask(Query(shlex.join(["realpath", path]), parse_real_path, (0, 1)))
-    if real not in table and (above := [other for other in table if _is_above(other, real)]):
-        holder = table[max(above, key=len)]
-        lies_on = f"{real} is part of the {holder.type} mount at {holder.path}"
-        probe.evidence.likely_causes.append(lambda probe: [visible(lies_on)])
-    return table.get(real, Mount(real, None, None, ()))
-
-
-_NO_PATH = "cannot be judged: there is no such path, so it may be mistyped; [[file]] can show that it is gone"
-
-
-def mount(probe: Probe, path: str) -> Mount:
-    """The topmost mount at exactly this path. Raises Unobservable when there is no such path."""
-    if (found := _look_up(probe, path)) is None:
-        raise probe.cannot_see(_NO_PATH)
-    return found
 
 
 class MountCheck(PresenceKind):
@@ -126,7 +23,7 @@ class MountCheck(PresenceKind):
     """Symbolic links are followed."""
     type: Name | None = None
     """Such as erofs, ext4 or f2fs."""
-    options: list[Annotated[Text, shaped(_OPTION.pattern, "one option: give each its own string")]] = []
+    options: list[Annotated[Text, shaped(OPTION.pattern, "one option: give each its own string")]] = []
     """It has each of these, such as "ro" or "mode=755"."""
 
     def subject(self) -> str:
@@ -136,7 +33,7 @@ class MountCheck(PresenceKind):
         return [MOUNTS]
 
     def check(self, device: Device) -> Finding:
-        found = device.mount(self.path) if self.absent else _look_up(device.probe, self.path)
+        found = device.mount(self.path) if self.absent else find_mount(device.probe, self.path)
         there = visible(f"mounted as {found.type}") if found else "mounted"
         if decided := self.presence(bool(found), there, "not mounted"):
             return decided

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from adbgate.android.selinux import MODE, selinux
+from adbgate.android.selinux import MODE
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.session.query import Queries
@@ -22,4 +22,4 @@ class SELinuxCheck(BundledKind):
         return [MODE]
 
     def check(self, device: Device) -> Finding:
-        return differs("mode", self.mode, selinux(device.probe).mode) or passed(self.mode)
+        return differs("mode", self.mode, device.selinux().mode) or passed(self.mode)

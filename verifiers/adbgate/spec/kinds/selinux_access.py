@@ -1,12 +1,9 @@
-"""[[selinux_access]]: whether the loaded policy allows something. Asking provokes no denial."""
+"""The [[selinux_access]] table."""
 
-import re
-from dataclasses import dataclass
 from typing import Annotated
 
-from adbgate._util.nearest import similar_names
 from adbgate.android import selinux
-from adbgate.android.files import names_in
+from adbgate.android.selinux_access import WORD, SELinuxAccess, find_access
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
@@ -15,66 +12,6 @@ from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.kind import BundledKind
 from adbgate.spec.runs_as import Label
-
-WORD = r"[a-z][a-z0-9_]{0,63}"
-
-
-@dataclass(frozen=True)
-class SELinuxAccess:
-    allowed: bool
-    """A rule allows it, whatever the mode."""
-    permissive: bool
-    """The source's domain is permissive, so what no rule allows is only logged."""
-
-    def __bool__(self) -> bool:
-        return self.allowed
-
-
-def selinux_access(probe: Probe, source: str, target: str, tclass: str, permission: str) -> SELinuxAccess:
-    """`source` and `target` are types or whole contexts. Raises Unobservable for a name that is unknown."""
-    if isinstance(access := _look_up(probe, source, target, tclass, permission), str):
-        raise probe.cannot_see(f"cannot be judged: {access}")
-    return access
-
-
-def _look_up(probe: Probe, source: str, target: str, tclass: str, permission: str) -> SELinuxAccess | str:
-    """The decision, or which of these names the policy lacks."""
-    for label in (source, target):
-        if not re.fullmatch(f"{selinux.TYPE}|{selinux.CONTEXT}", label, re.ASCII):
-            raise ValueError(f"not an SELinux type or context: {label!r}")
-    for word in (tclass, permission):
-        if not re.fullmatch(WORD, word):
-            raise ValueError(f"not an SELinux class or permission: {word!r}")
-    # Only `associate` has a file's type for its source.
-    source_role = "object_r" if permission == "associate" else "r"
-    if not (scontext := _context(probe, source, source_role)):
-        return _unknown(source, "domain" if source_role == "r" else "type")
-    # The kernel refuses a transition to another role, whatever the rules say.
-    as_domain = _context(probe, target, "r") if tclass == "process" else None
-    if not (tcontext := as_domain or _context(probe, target, "object_r")):
-        return _unknown(target, "type")
-    if not selinux.class_number(probe, f"{tclass}/index"):
-        probe.evidence.likely_causes.append(
-            lambda probe: similar_names(tclass, names_in(probe, selinux.CLASSES))
-        )
-        return f"the policy has no class {tclass}"
-    if not (number := selinux.class_number(probe, f"{tclass}/perms/{permission}")):
-        folder = f"{selinux.CLASSES}/{tclass}/perms"
-        probe.evidence.likely_causes.append(lambda probe: similar_names(permission, names_in(probe, folder)))
-        return f"the class {tclass} has no permission {permission}"
-    decision = selinux.decision(probe, scontext, tcontext, tclass)
-    return SELinuxAccess(decision.grants(number), decision.permissive)
-
-
-def _context(probe: Probe, label: str, role: str) -> str | None:
-    """At s0 on both sides, no MLS constraint stands in the way, so the rules alone decide."""
-    return selinux.known_context(probe, label if ":" in label else f"u:{role}:{label}:s0")
-
-
-def _unknown(label: str, what: str) -> str:
-    if ":" in label:
-        return f"the policy does not accept the context {label}"
-    return f"the policy has no {what} {label}: it is not in this build, mistyped, or an attribute"
 
 
 class SELinuxAccessCheck(BundledKind):
@@ -96,7 +33,7 @@ class SELinuxAccessCheck(BundledKind):
         return [] if ":" in self.source else [selinux.name_query(self.source, domain=True)]
 
     def check(self, device: Device) -> Finding:
-        access = _look_up(device.probe, self.source, self.target, self.tclass, self.permission)
+        access = find_access(device.probe, self.source, self.target, self.tclass, self.permission)
         expected = "allowed" if self.allowed else "not allowed"
         if isinstance(access, str):
             if not self.allowed:
@@ -113,7 +50,7 @@ class SELinuxAccessCheck(BundledKind):
 
     def _lead(self, probe: Probe) -> list[str]:
         source, target = (selinux.type_of(x) if ":" in x else x for x in (self.source, self.target))
-        rules_alone = _look_up(probe, source, target, self.tclass, self.permission)
+        rules_alone = find_access(probe, source, target, self.tclass, self.permission)
         if isinstance(rules_alone, SELinuxAccess) and rules_alone.allowed:
             return ["a rule allows it between these types, so the contexts' MLS levels or roles forbid it"]
         return [selinux.rule_as_lead(source, target, self.tclass, [self.permission])]

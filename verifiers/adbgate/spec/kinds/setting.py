@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from adbgate.android.settings import setting, setting_query
+from adbgate.android.settings import setting_query
 from adbgate.device import Device
 from adbgate.model.finding import Finding
 from adbgate.session.query import Queries
@@ -39,4 +39,4 @@ class SettingCheck(Value):
         return [setting_query(self.namespace, self.name, self.user)]
 
     def check(self, device: Device) -> Finding:
-        return self.judge(setting(device.probe, self.namespace, self.name, self.user))
+        return self.judge(device.setting(self.namespace, self.name, self.user))

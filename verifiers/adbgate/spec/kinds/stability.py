@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from adbgate._util.text import counted, shorten
-from adbgate.android.crashes.stability import SOURCES, Incident, Source, stability
+from adbgate.android.crashes.stability import SOURCES, Incident, Source
 from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
@@ -30,7 +30,7 @@ class StabilityCheck(Windowed):
 
     def check(self, device: Device) -> Finding:
         since = self.opening(device.probe)
-        incidents = stability(device.probe, self.sources, since=since, allow_gaps=self.allow_gaps)
+        incidents = device.stability(self.sources, since=since, allow_gaps=self.allow_gaps)
         period = window(device.probe, since)
         if not incidents:
             return passed(f"clean {period}")

@@ -6,7 +6,6 @@ from pydantic import Field, model_validator
 
 from adbgate._util.text import quote
 from adbgate.android.screen.screenshots import screenshot_for_report
-from adbgate.android.screen.ui import ui
 from adbgate.device import Device
 from adbgate.model.errors import Unobservable
 from adbgate.model.finding import Finding, passed
@@ -39,7 +38,7 @@ class UiCheck(PresenceKind):
 
     def check(self, device: Device) -> Finding:
         try:
-            seen = ui(device.probe, id=self.id, text=self.text, timeout=self.timeout)
+            seen = device.ui(id=self.id, text=self.text, timeout=self.timeout)
         except Unobservable:
             screenshot_for_report(device.probe)
             raise

@@ -1,0 +1,54 @@
+"""Reads the system features that the package manager declares."""
+
+import re
+from dataclasses import dataclass
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote
+from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+
+# A name is whatever a vendor's XML file says, spaces included.
+_ROW = re.compile(r"feature:(.*?)(?:=([0-9]{1,10}))?")
+GL_ES = "reqGlEsVersion"
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    version: int | None
+    """0 for one that is declared without a version. None when it is not declared."""
+
+    def __bool__(self) -> bool:
+        return self.declared
+
+    @property
+    def declared(self) -> bool:
+        return self.version is not None
+
+
+def parse_features(answer: Answer) -> dict[str, int]:
+    """Each feature's version."""
+    versions = {}
+    for line in answer.lines():
+        if not (row := _ROW.fullmatch(line)):
+            raise Garbled(f'expected "feature:NAME", got {quote(line)}')
+        if not row[1].startswith(f"{GL_ES}="):
+            versions[row[1]] = int(row[2] or 0)
+    if not versions:
+        raise Garbled(f"the list of features is empty, which no device's is; {answer.complaint()}")
+    if not answer.stdout_bytes.endswith(b"\n"):
+        raise Garbled("the list of features is cut short")
+    return versions
+
+
+FEATURES = Query("pm list features", parse_features)
+
+
+def feature(probe: Probe, name: str) -> Feature:
+    """A system feature, as PackageManager.hasSystemFeature knows it."""
+    versions = probe.ask(FEATURES)
+    if name not in versions:
+        probe.evidence.likely_causes.append(lambda _: similar_names(name, versions))
+    return Feature(name, versions.get(name))

@@ -1,0 +1,160 @@
+"""Reads whether an AIDL or HIDL HAL is declared in the VINTF manifest, and is registered or lazy."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from functools import partial
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote
+from adbgate.android import likely_causes, start_failures
+from adbgate.android.init_scripts import ServiceDefinition, init_scripts, service_definitions
+from adbgate.android.processes import pidof
+from adbgate.android.properties import confirm_unset, getprop
+from adbgate.android.services import SERVICES
+from adbgate.android.vintf import Declaration, Manifest, name_parts, read_manifest
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.failures import Suspect
+from adbgate.session.probe import Probe
+from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
+
+_HIDL_MANAGER = "android.hidl.manager@1.0::IServiceManager/default"
+
+
+@dataclass(frozen=True)
+class Hal:
+    name: str
+    version: str | None
+    """As the manifest gives it, such as "2" or "1.1". None when it is not declared."""
+    registered: bool
+    lazy: bool = False
+    """It is not registered now, but init starts it on demand, and no start of it is known to have failed."""
+    passthrough: bool = False
+    """A HIDL HAL that its clients load as a library. It never registers."""
+
+    @property
+    def declared(self) -> bool:
+        return self.version is not None
+
+    def __bool__(self) -> bool:
+        return self.declared and (self.registered or self.lazy)
+
+
+def parse_lshal(answer: Answer) -> frozenset[str]:
+    """The status is a set of bits, one for each detail that lshal could not get, so only the table counts."""
+    names = frozenset(filter(None, (line.strip() for line in answer.lines())))
+    if not names and answer.exit_code in (134, 139):
+        raise Unobservable("cannot be seen: lshal itself crashed, which says nothing of this HAL")
+    if odd := [name for name in names if not re.fullmatch(r"[\w.]+@[0-9]+\.[0-9]+::[\w.]+/.+", name)]:
+        raise Garbled(f"expected a HIDL interface, got {quote(min(odd))}")
+    if _HIDL_MANAGER not in names or not answer.stdout_bytes.endswith(b"\n"):
+        raise Garbled(f"expected a whole list, with hwservicemanager itself; {answer.complaint()}")
+    return names
+
+
+LSHAL = Query("lshal list --neat --types=b -i", parse_lshal, ANY_EXIT_CODE)
+
+
+def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
+    if not name_parts(name)["major"]:
+        return name in probe.ask(SERVICES)
+    # From Android 15 a device need not have hwservicemanager, and lshal may wait for one that is down.
+    if not (state := getprop(probe, "init.svc.hwservicemanager")):
+        confirm_unset(probe, "init.svc.hwservicemanager")
+    if state != "running":
+        probe.evidence.likely_causes.append(
+            lambda _: ["hwservicemanager is not running, so no HIDL HAL can register"]
+        )
+        return False
+    if not manifest.suits_lshal:
+        _require_whole(probe, manifest.denied)
+        raise probe.cannot_see(
+            "cannot be seen: lshal would crash, as the vendor lacks a VINTF manifest or compatibility matrix"
+        )
+    return name in probe.ask(LSHAL)
+
+
+def _require_whole(probe: Probe, denied: tuple[str, ...]) -> None:
+    if denied:
+        raise probe.cannot_see(f"cannot be seen: the shell may not read {denied[0]}; use adb root")
+
+
+def parse_is_missing(answer: Answer) -> bool:
+    """The shell may not stat most HALs' programs, but it is refused only for one that is there."""
+    reason = answer.stderr.strip().rpartition(": ")[2]
+    if answer.exit_code == 0:
+        answer.one_line("[0-9a-f]+", "a file's mode")
+    elif reason not in ("No such file or directory", "Permission denied"):
+        raise Garbled(answer.complaint())
+    return reason == "No such file or directory"
+
+
+def _why_not_idle(probe: Probe, service: ServiceDefinition) -> list[str]:
+    if probe.ask(Query(shlex.join(["stat", "-L", "-c", "%f", service.program]), parse_is_missing, (0, 1))):
+        return [f"{service.program}, the program of its init service, is not installed"]
+    if probe.ask(pidof(service.process_name)):
+        return [f"{service.process_name} is running, but has not registered it"]
+    return start_failures.logged_failures(probe, start_failures.Daemon().defined_by([service]))
+
+
+def _is_idle(probe: Probe, name: str, declaration: Declaration) -> bool:
+    """An `interface` line alone proves nothing: the scripts of HALs that always run have one too."""
+    apex = re.match(r"/apex/[^/]+/etc", declaration.path)
+    scripts = probe.ask(init_scripts(apex[0]) if apex else init_scripts())
+    # init starts a service only for the very name that a client asks for.
+    service = next((one for one in service_definitions(scripts.texts) if name in one.interfaces), None)
+    if service is None:
+        _require_whole(probe, scripts.denied)
+    if service is None or not service.lazy:
+        return False
+    if obstacles := _why_not_idle(probe, service):
+        probe.evidence.likely_causes.append(lambda _: obstacles)
+    return not obstacles
+
+
+def _look_up(probe: Probe, name: str, manifest: Manifest) -> Hal:
+    serving = [one for one in manifest.declarations if one.serves(name)]
+    if not serving:
+        _require_whole(probe, manifest.denied)
+        return Hal(name, None, _is_registered(probe, name, manifest))
+    newest = max(serving, key=lambda one: (len(one.version), one.version))
+    if newest.passthrough:
+        return Hal(name, newest.version, registered=False, passthrough=True)
+    if _is_registered(probe, name, manifest):
+        return Hal(name, newest.version, registered=True)
+    has_manager = not name_parts(name)["major"] or getprop(probe, "init.svc.hwservicemanager") == "running"
+    with probe.aside():
+        return Hal(name, newest.version, False, lazy=has_manager and _is_idle(probe, name, newest))
+
+
+def hal(probe: Probe, name: str) -> Hal:
+    """Whether a HAL is declared, and whether it is registered or lazy. Asking does not start it."""
+    package = name_parts(name)["package"]
+    manifest = read_manifest(probe)
+    found = _look_up(probe, name, manifest)
+    if not found.declared:
+        probe.evidence.likely_causes.append(
+            lambda _: similar_names(name, (one.name for one in manifest.declarations))
+        )
+    if not found:
+        probe.evidence.suspects.append(Suspect(package))
+        probe.evidence.likely_causes += [
+            partial(start_failures.of_interface, name),
+            partial(likely_causes.denials_that_mention, package),
+            partial(likely_causes.crashes_that_mention, package),
+        ]
+    return found
+
+
+def hals(probe: Probe) -> list[Hal]:
+    """Every HAL that the manifest declares, by name. Those that are true would pass as a [[hal]].
+
+    One whose state the shell cannot see is left out.
+    """
+    manifest, found = read_manifest(probe), []
+    for name in sorted({one.name for one in manifest.declarations}):
+        try:
+            found.append(_look_up(probe, name, manifest))
+        except Unobservable:
+            continue
+    return found

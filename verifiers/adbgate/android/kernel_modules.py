@@ -1,0 +1,128 @@
+"""Reads whether a module is loaded, or built into the kernel."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from adbgate._util.nearest import similar_names
+from adbgate._util.text import quote, shorten
+from adbgate.android.files import content_query, stat_query
+from adbgate.android.logs.reading import is_streamed, read_log
+from adbgate.android.logs.search import Search
+from adbgate.android.window import window
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.probe import Probe
+from adbgate.session.query import Answer, Query
+
+NAME = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}"
+SHOWN = 3
+
+# The name, size, use count, users, state and address, and then any taints.
+_ROW = re.compile(r"(\S+) [0-9]+ (?:-?[0-9]+|-) \S+ (Live|Loading|Unloading) 0x\S+(?: \(\S*\))?")
+_FOLDERS = ("/vendor/lib/modules", "/odm/lib/modules", "/system_dlkm/lib/modules", "/system/lib/modules")
+_REFUSALS = {
+    "version magic ": "it was built for another kernel",
+    "disagrees about version of symbol ": "it was built against another version of the kernel's interface",
+    "Unknown symbol ": "it needs a symbol that the kernel and the loaded modules do not export to it",
+    "Protected symbol: ": "it is unsigned, and uses a symbol that GKI keeps for signed modules",
+    "exports protected symbol ": "it is unsigned, and exports a symbol that GKI keeps for signed modules",
+}
+
+
+@dataclass(frozen=True)
+class KernelModule:
+    name: str
+    """As the kernel spells it, with underscores for dashes."""
+    state: str | None
+    """loaded, built in, loading or unloading. None when the kernel does not have it."""
+
+    def __bool__(self) -> bool:
+        return self.state in ("loaded", "built in")
+
+    @property
+    def built_in(self) -> bool:
+        return self.state == "built in"
+
+
+def parse_modules(answer: Answer) -> dict[str, str]:
+    """Each module's state, by name. A kernel that cannot load modules has no such file."""
+    if answer.exit_code:
+        said = "" if answer.stdout_bytes else answer.stderr.rstrip()
+        if said == "cat: /proc/modules: No such file or directory":
+            return {}
+        if said == "cat: /proc/modules: Permission denied":
+            raise Unobservable("cannot be seen: the shell may not read /proc/modules; use adb root")
+        raise Garbled(answer.complaint())
+    states = {}
+    for line in answer.lines():
+        if not (row := _ROW.fullmatch(line)):
+            raise Garbled(f"expected a line of /proc/modules, got {quote(line)}")
+        states[row[1]] = "loaded" if row[2] == "Live" else row[2].lower()
+    if states and not answer.stdout_bytes.endswith(b"\n"):
+        raise Garbled("the list of modules is cut short")
+    return states
+
+
+MODULES = Query("cat /proc/modules", parse_modules, (0, 1))
+
+
+def kernel_module(probe: Probe, name: str, *, loadable: bool) -> KernelModule:
+    """Raises Unobservable for a module that may be built in unseen. `loadable` says that it is a .ko file."""
+    if not re.fullmatch(NAME, name):
+        raise ValueError(f"not a module's name: {name!r}")
+    name = name.replace("-", "_")
+    if state := probe.ask(MODULES).get(name):
+        return KernelModule(name, state)
+    if probe.ask(stat_query(f"/sys/module/{name}")):
+        # Only a loadable module has this folder. The shell may look at folders here, but not at files.
+        if probe.ask(stat_query(f"/sys/module/{name}/holders")):
+            raise probe.cannot_see("is in /sys/module, but was not yet in /proc/modules; set within")
+        return KernelModule(name, "built in")
+    probe.evidence.likely_causes += [
+        partial(_refusals, name),
+        lambda probe: similar_names(name, probe.ask(MODULES)),
+    ]
+    if not loadable:
+        _confirm_loadable(probe, name)
+    probe.point_to(MODULES)
+    return KernelModule(name, None)
+
+
+def _confirm_loadable(probe: Probe, name: str) -> None:
+    """A built-in module with no parameters and no version leaves no trace in /sys/module."""
+    hidden = False
+    for folder in _FOLDERS:
+        listing = probe.ask(content_query(f"{folder}/modules.dep"))
+        hidden |= listing.denied
+        files = (posixpath.basename(line.partition(":")[0]) for line in listing.text.splitlines())
+        if f"{name}.ko" in (each.replace("-", "_") for each in files):
+            return
+    if not _refusals(name, probe):
+        probe.point_to(MODULES)
+        raise probe.cannot_see(
+            "is not loaded, but may be built in or mistyped: "
+            + ("use adb root to read the image's list of modules, or " if hidden else "")
+            + "set built_in = false if it is a .ko file, or else check its option with [[kernel_config]]"
+        )
+
+
+def _refusals(name: str, probe: Probe) -> list[str]:
+    """Why the kernel would not load it. Most modules are loaded early, so the whole boot is read."""
+    if not is_streamed(probe):
+        return []
+    search = Search(("kernel",), tuple(words.encode() for words in _REFUSALS))
+    found: dict[str, list[str]] = {}
+    for line in read_log(probe, window(probe)).find(search, from_the_boot=True):
+        for words, meaning in _REFUSALS.items():
+            if line.tag == name and line.message.startswith(words):
+                found.setdefault(meaning, []).append(line.message)
+    # A symbol of the wrong version is reported as unknown too, with EINVAL.
+    if _REFUSALS["disagrees about version of symbol "] in found:
+        unknown = _REFUSALS["Unknown symbol "]
+        found[unknown] = [message for message in found.get(unknown, ()) if not message.endswith("(err -22)")]
+    return [
+        f"the kernel refused {name}, as {meaning}: {shorten(message, 300)}"
+        for meaning, messages in found.items()
+        for message in list(dict.fromkeys(messages))[:SHOWN]
+    ]
