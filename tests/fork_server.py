@@ -19,7 +19,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,11 +29,14 @@ PYTHON = (sys.executable, "-P", "-m")
 _PACKAGES = ("adbgate", "adbgate_cli", "adbgate_fake", "pytest_adbgate")
 # No pytest plugin belongs here: pytest warns of one that was imported before it could rewrite its asserts.
 _LIBRARIES = ("pytest", "_pytest", "pdb", "pygments.lexers.python", "pygments.lexers.diff", "encodings.idna")
+_CLOCK_SITE = Path(__file__).with_name("clock_site")
 
 
 def _read_at_start(env: Mapping[str, str]) -> dict[str, str]:
-    """Return the variables that an interpreter reads only as it starts."""
-    return {name: text for name, text in env.items() if name.startswith(("PYTHON", "LC_", "LANG", "TZ"))}
+    """Return the variables that an interpreter reads only as it starts, less the path of the tests' clock."""
+    read = {name: text for name, text in env.items() if name.startswith(("PYTHON", "LC_", "LANG", "TZ"))}
+    path = read.pop("PYTHONPATH", "").removeprefix(str(_CLOCK_SITE)).removeprefix(os.pathsep)
+    return read | {"PYTHONPATH": path}
 
 
 _SERVER_ENV = _read_at_start(os.environ)
@@ -200,16 +203,35 @@ def _become_run(channel: int, *streams: int) -> str:
     os.environ.clear()
     os.environ.update(env)
     tempfile.tempdir = None
+    if env.get("PYTHONPATH", "").startswith(str(_CLOCK_SITE)):
+        sys.path.insert(0, str(_CLOCK_SITE))
+        runpy.run_path(str(_CLOCK_SITE / "sitecustomize.py"))
     sys.orig_argv = command
     sys.argv = command[len(PYTHON) :]
     return sys.argv[0]
 
 
-if __name__ == "__main__":
+def _load_everything() -> None:
+    basics = set(sys.modules)
     gc.disable()
     for package in (*_LIBRARIES, *_PACKAGES):
         _preload(package)
+    with suppress(Exception):
+        sys.modules["adbgate.reports.page"].load_templates()
+    loaded: dict[str, object] = {name: sys.modules[name] for name in sys.modules.keys() - basics}
+    loaded["a cycle, which is never freed once frozen"] = loaded
+    atexit.register(_abandon, loaded)  # A run registers its own later, so they are called sooner.
     gc.freeze()  # Or each fork's collector would touch, and so copy, every page.
     gc.enable()
+
+
+def _abandon(names: Iterable[str]) -> None:
+    """Hide these modules from the interpreter's exit, which would spend 50 ms on taking them apart."""
+    for name in names:
+        sys.modules.pop(name, None)
+
+
+if __name__ == "__main__":
+    _load_everything()
     module = _become_run(*_serve(socket.socket(fileno=int(sys.argv[1]))))
     runpy.run_module(module, run_name="__main__", alter_sys=True)
