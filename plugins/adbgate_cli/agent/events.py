@@ -1,6 +1,5 @@
 """Judges one hook event. Only the event at hand loads what it needs."""
 
-import fcntl
 import re
 import shlex
 from contextlib import suppress
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from adbgate._util.refusal import Refused
-from adbgate._util.stored import open_regular
+from adbgate._util.stored import is_locked
 from adbgate._util.text import shorten
 from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.layout import BUILD_LOCK, find_root
@@ -29,25 +28,23 @@ def judge(event: Event, *, own_prefix: str) -> str:
     from adbgate_cli.agent import session_checks
 
     root = _root(event)
-    with SessionState(root, _text(event, "session_id")) as state:
-        if name == "SessionStart":
-            return session_checks.start_session(
-                root, state, fresh=event.get("source", "startup") in ("startup", "clear")
-            )
-        if name == "Stop":
-            session_checks.check_stop(root, state)
-        else:
-            session_checks.check_prompt(root, state)
-        # Codex makes a Stop's reason the next prompt. That one must not reset the count.
-        if not str(event.get("prompt")).startswith(own_prefix):
-            state.reset_blocks()
+    state = SessionState(root, _text(event, "session_id"))
+    if name == "SessionStart":
+        fresh = event.get("source", "startup") in ("startup", "clear")
+        return session_checks.start_session(root, state, fresh=fresh)
+    if name == "Stop":
+        session_checks.check_stop(root, state)
+    else:
+        session_checks.check_prompt(root, state)
+    # Codex makes a Stop's reason the next prompt. That one must not reset the count.
+    if not str(event.get("prompt")).startswith(own_prefix):
+        state.reset_blocks()
     return ""
 
 
 def count_blocked_stop(event: Event) -> bool:
     """True when the agent has been blocked often enough, and may stop unverified."""
-    with SessionState(_root(event), _text(event, "session_id")) as state:
-        return state.count_block()
+    return SessionState(_root(event), _text(event, "session_id")).count_block()
 
 
 def is_building(event: Event) -> bool:
@@ -57,18 +54,17 @@ def is_building(event: Event) -> bool:
         is_running = isinstance(task, dict) and task.get("status", "running") == "running"
         if is_running and _BUILD_COMMAND.search(str(task.get("command", task.get("description")))):
             return True
-    with suppress(Refused, OSError), open_regular(_root(event) / BUILD_LOCK) as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
+    with suppress(Refused, OSError):
+        return is_locked(_root(event) / BUILD_LOCK)
     return False
 
 
 def audit(event: Event, decision: str, reason: str) -> None:
     name, session = (shorten(str(event.get(key, ""))) for key in ("hook_event_name", "session_id"))
-    with suppress(Refused, OSError), SessionState(_root(event), session) as state:
-        state.audit(session=session, event=name, decision=decision, reason=reason)
+    with suppress(Refused, OSError):
+        SessionState(_root(event), session).audit(
+            session=session, event=name, decision=decision, reason=reason
+        )
 
 
 def _check_tool(event: Event) -> None:

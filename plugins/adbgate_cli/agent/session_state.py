@@ -7,9 +7,9 @@ import stat
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
 from adbgate._util.refusal import Refused
+from adbgate._util.writing import replacing
 
 MOST_BLOCKS = 3
 KEPT_SECONDS = 30 * 24 * 3600
@@ -18,32 +18,27 @@ LOG = "audit.jsonl"
 
 
 class SessionState:
-    """Its files are opened through the folder's descriptor, so that no link is followed."""
+    """One session's view of `.adbgate/agent/`. The folder and its files must be private, and no links."""
 
     def __init__(self, root: Path, session: str) -> None:
         self.path = root / ".adbgate" / "agent"
         self.key = hashlib.sha256(session.encode("utf-8", "surrogatepass")).hexdigest()
+        self._blocks = self.path / f"{self.key}.blocks"
         self.path.parent.mkdir(exist_ok=True)
         with suppress(FileExistsError):
             self.path.mkdir(0o700)
-        self._demand_private(self.path.lstat(), self.path, stat.S_IFDIR)
-        self.folder = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        os.close(self.folder)
+        _require_private(self.path, stat.S_IFDIR)
 
     def read_start(self) -> tuple[str, dict[str, str] | None] | None:
         """The feature, and the sources at the start if they are known."""
         name = f"{self.key}.json"
-        if (data := self.read(name)) is None:
+        data = self.read(name)
+        if data is None:
             return None
         with suppress(ValueError, RecursionError):
             match json.loads(data):
                 case {"feature": str(feature), "sources": dict() | None as sources}:
-                    os.utime(name, dir_fd=self.folder)  # A session in use is not old.
+                    os.utime(self.path / name)  # A session in use is not old.
                     return feature, sources
         raise Refused(f"{self.path / name} is damaged. Start a new session.")
 
@@ -57,52 +52,47 @@ class SessionState:
         """
         count = 0
         with suppress(ValueError, Refused):
-            count = int(self.read(f"{self.key}.blocks") or 0)
+            count = int(self.read(self._blocks.name) or 0)
         if count == MOST_BLOCKS:
             self.reset_blocks()
             return True
         # The hook writes no other count, and damage must not let the agent stop early.
-        self.write(f"{self.key}.blocks", str(count + 1 if 0 <= count < MOST_BLOCKS else 1))
+        self.write(self._blocks.name, str(count + 1 if 0 <= count < MOST_BLOCKS else 1))
         return False
 
     def reset_blocks(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(f"{self.key}.blocks", dir_fd=self.folder)
+        self._blocks.unlink(missing_ok=True)
 
     def audit(self, **fields: str) -> None:
+        log = self.path / LOG
         with suppress(FileNotFoundError):
-            if os.lstat(LOG, dir_fd=self.folder).st_size > LARGEST_LOG:
-                os.replace(LOG, f"{LOG}.1", src_dir_fd=self.folder, dst_dir_fd=self.folder)
+            _require_private(log, stat.S_IFREG)
+            if log.stat().st_size > LARGEST_LOG:
+                log.replace(f"{log}.1")
         line = json.dumps({"time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), **fields})
-        with open(self._open(LOG, os.O_WRONLY | os.O_APPEND | os.O_CREAT), "wb") as file:
+        with open(os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
             file.write(f"{line}\n".encode())
 
     def clear_old(self) -> None:
-        for name in os.listdir(self.folder):
-            if name.endswith((".json", ".blocks", ".tmp")) and not name.startswith(self.key):
+        for file in self.path.iterdir():
+            if file.suffix in (".json", ".blocks", ".tmp") and file.stem != self.key:
                 with suppress(OSError):
-                    if os.lstat(name, dir_fd=self.folder).st_mtime < time.time() - KEPT_SECONDS:
-                        os.unlink(name, dir_fd=self.folder)
-
-    def _open(self, name: str, flags: int) -> int:
-        with suppress(FileNotFoundError):
-            self._demand_private(os.lstat(name, dir_fd=self.folder), self.path / name, stat.S_IFREG)
-        return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=self.folder)
+                    if file.lstat().st_mtime < time.time() - KEPT_SECONDS:
+                        file.unlink()
 
     def read(self, name: str) -> bytes | None:
         try:
-            with open(self._open(name, os.O_RDONLY), "rb") as file:
-                return file.read()
+            _require_private(self.path / name, stat.S_IFREG)
+            return (self.path / name).read_bytes()
         except FileNotFoundError:
             return None
 
     def write(self, name: str, text: str) -> None:
-        staged = f"{os.urandom(8).hex()}.tmp"
-        with open(self._open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL), "wb") as file:
+        with replacing(self.path / name, 0o600) as file:
             file.write(text.encode())
-        os.replace(staged, name, src_dir_fd=self.folder, dst_dir_fd=self.folder)
 
-    @staticmethod
-    def _demand_private(about: os.stat_result, path: Path, kind: int) -> None:
-        if stat.S_IFMT(about.st_mode) != kind or about.st_uid != os.geteuid() or about.st_mode & 0o077:
-            raise Refused(f"{path} is a link, or is not private to you. Remove it, and start a new session.")
+
+def _require_private(path: Path, file_type: int) -> None:
+    about = path.lstat()
+    if stat.S_IFMT(about.st_mode) != file_type or about.st_uid != os.geteuid() or about.st_mode & 0o077:
+        raise Refused(f"{path} is a link, or is not private to you. Remove it, and start a new session.")

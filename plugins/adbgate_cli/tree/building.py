@@ -95,20 +95,15 @@ def _check_ending(ending: Ending, log: Path) -> None:
         raise BuildFailed(f"{ending.step} was ended by signal {-ending.status}")
     if ending.status or ending.step != "m":
         raise BuildFailed(f"{ending.step} exited with status {ending.status}")
-    if not _holds(log, BANNER):
+    if not _log_has(log, BANNER):
         raise BuildFailed(f"m exited 0, but its log lacks `{BANNER}`")
-    if _holds(log, FAILURE_BANNER):
+    if _log_has(log, FAILURE_BANNER):
         raise BuildFailed(f"m exited 0, but its log has `{FAILURE_BANNER}`")
 
 
-def _holds(log: Path, banner: str) -> bool:
-    window = b""
-    with log.open("rb") as file:
-        while chunk := file.read(2**20):
-            window = window[-len(banner) :] + chunk
-            if banner.encode() in window:
-                return True
-    return False
+def _log_has(log: Path, banner: str) -> bool:
+    with log.open(encoding="utf-8", errors="replace") as lines:
+        return any(banner in line for line in lines)
 
 
 def _out_dir(root: Path, product: str) -> str:

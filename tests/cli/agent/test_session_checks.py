@@ -28,8 +28,7 @@ def root(template, tmp_path):
 
 @pytest.fixture
 def state(root):
-    with SessionState(root, "s") as opened:
-        yield opened
+    return SessionState(root, "s")
 
 
 def edit(root):

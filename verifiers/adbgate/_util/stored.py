@@ -1,7 +1,9 @@
 """Reads stored files, within limits. The hook imports this: keep it to the standard library."""
 
+import fcntl
 import hashlib
 import stat
+from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,16 @@ def open_regular(path: Path) -> BufferedReader:
     if not stat.S_ISREG(path.stat().st_mode):
         raise OSError("Not a regular file")
     return path.open("rb")
+
+
+def is_locked(path: Path) -> bool:
+    """Return whether a process holds the file's lock. The test takes a shared lock, so two do not clash."""
+    with suppress(OSError), open_regular(path) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def sha256_of(path: Path) -> str:

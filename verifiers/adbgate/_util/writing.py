@@ -61,11 +61,6 @@ def replacing_in_kind(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]
         os.fsync(file.fileno())
 
 
-def replace_keeping_mode(path: Path, data: bytes) -> None:
-    with replacing_in_kind(path) as file:
-        file.write(data)
-
-
 def copy_file(source: Path, path: Path, mode: int) -> None:
     import shutil
 

@@ -6,7 +6,6 @@ A later run adds an empty `.done` for each place that it settles, because in a s
 change another user's files.
 """
 
-import fcntl
 import hashlib
 import json
 import os
@@ -17,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from adbgate._util.ancestry import lineage
-from adbgate._util.stored import read_at_most, refuse_newer
+from adbgate._util.stored import is_locked, read_at_most, refuse_newer
 from adbgate._util.writing import replacing
 from adbgate.adb.address import Target
 from adbgate.adb.identity import Identity
@@ -75,13 +74,8 @@ class Journal:
         return hashlib.sha256(json.dumps([salt, value]).encode()).hexdigest()
 
     def is_alive(self) -> bool:
-        """Return whether its run still holds it. Those who ask share the lock, or they would count too."""
-        with suppress(OSError), self._with_ending(".lock").open("rb") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-        return False
+        """Return whether the run that wrote the journal is still running."""
+        return is_locked(self.path.with_suffix(".lock"))
 
     def read(self) -> list[Pending]:
         """Return what is not yet settled. Raises OSError or ValueError."""
@@ -136,15 +130,12 @@ class Journal:
         if self._held:
             if not self.path.exists():
                 with suppress(OSError):
-                    self._with_ending(".lock").unlink()
+                    self.path.with_suffix(".lock").unlink()
             self._held.close()
         self._held = None
 
-    def _with_ending(self, ending: str) -> Path:
-        return self.path.with_suffix(ending)
-
     def _mark(self, place: StoredValue | None, only_for: str) -> Path:
-        return self._with_ending(f".{self.hash_of(place.key + only_for)[:16] if place else 'all'}.done")
+        return self.path.with_suffix(f".{self.hash_of(place.key + only_for)[:16] if place else 'all'}.done")
 
     def _hold(self) -> None:
         from filelock import FileLock  # It is slow to load, and most runs change nothing.
@@ -153,7 +144,7 @@ class Journal:
             make_folder(self.path.parent)
             held = ExitStack()
             held.enter_context(
-                FileLock(self._with_ending(".lock"), blocking=False, mode=0o666, thread_local=False)
+                FileLock(self.path.with_suffix(".lock"), blocking=False, mode=0o666, thread_local=False)
             )
             self._held = held
 
@@ -170,18 +161,21 @@ class Journal:
         ]
         public = {"format_version": FORMAT_VERSION, "process": next(lineage(), ""), "values": entries}
         olds = {one.place.key: one.old for one in values}
-        for path, mode, document in ((self._with_ending(".old"), 0o600, olds), (self.path, 0o644, public)):
+        for path, mode, document in (
+            (self.path.with_suffix(".old"), 0o600, olds),
+            (self.path, 0o644, public),
+        ):
             with replacing(path, mode) as file:
                 file.write(json.dumps(document, indent=1).encode())
                 os.fchmod(file.fileno(), mode)
 
     def _remove(self) -> None:
         self.path.unlink(missing_ok=True)
-        self._with_ending(".old").unlink(missing_ok=True)
+        self.path.with_suffix(".old").unlink(missing_ok=True)
 
     def _old_values(self) -> dict[str, str | None]:
         with suppress(PermissionError, FileNotFoundError):
-            return dict(json.loads(read_at_most(self._with_ending(".old"), _LARGEST)))
+            return dict(json.loads(read_at_most(self.path.with_suffix(".old"), _LARGEST)))
         return {}
 
     def _merged(self, values: Iterable[Pending]) -> list[Pending]:

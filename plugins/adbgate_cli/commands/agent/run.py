@@ -76,18 +76,17 @@ def run(args: list[str]) -> int:
 
 
 def _begin(feature: Feature) -> Latest:
-    with SessionState(feature.root, "") as state:
-        return Latest.begin(state, feature.name, _sources(feature), hooks_fired=False)
+    return Latest.begin(SessionState(feature.root, ""), feature.name, _sources(feature), hooks_fired=False)
 
 
 def _end(feature: Feature, begun: Latest) -> Standing:
     """Judges from the start of the whole run, since the agent may have begun several sessions in it."""
     try:
-        with SessionState(feature.root, "") as state:
-            noted = Latest.load(state)
-            latest = replace(begun, hooks_fired=noted is not None and noted.hooks_fired)
-            present = _sources(feature)
-            replace(latest, unverified=None if present == begun.sources else present).save(state)
+        state = SessionState(feature.root, "")
+        noted = Latest.load(state)
+        latest = replace(begun, hooks_fired=noted is not None and noted.hooks_fired)
+        present = _sources(feature)
+        replace(latest, unverified=None if present == begun.sources else present).save(state)
     except (Refused, OSError) as error:
         return Standing("UNVERIFIED", f"The session's notes cannot be used: {error}")
     return standing(feature.root, latest)

@@ -17,8 +17,7 @@ def run(args: list[str]) -> int:
     ).parse_args(args)
     root = root_here()
     try:
-        with SessionState(root, "") as state:
-            found = standing(root, Latest.load(state))
+        found = standing(root, Latest.load(SessionState(root, "")))
     except OSError as error:
         raise Refused(f"cannot read {error.filename}: {error.strerror}") from None
     say(*found.lines)
