@@ -17,10 +17,13 @@ def load(tmp_path):
 
 
 @pytest.mark.parametrize("name", bundled_profiles())
-def test_a_bundled_profile_says_what_it_is_and_what_to_expect(name):
-    profile = load_profile(name)
-    assert profile.description == bundled_profiles()[name] != ""
-    assert profile.expect in ("PASS", "FAIL", "INCOMPLETE") or name not in SIDEBAR_PROFILES
+def test_a_bundled_profile_says_what_it_is(name):
+    assert load_profile(name).description == bundled_profiles()[name] != ""
+
+
+@pytest.mark.parametrize("name", SIDEBAR_PROFILES)
+def test_a_sidebar_profile_says_what_to_expect(name):
+    assert load_profile(name).expect in ("PASS", "FAIL", "INCOMPLETE")
 
 
 def test_the_manual_lists_every_bundled_profile_and_its_examples_load(load):

@@ -1,4 +1,3 @@
-import dataclasses
 import inspect
 import typing
 
@@ -6,13 +5,13 @@ import pytest
 
 from adbgate import Device
 
-CALLS = [name for name, _ in inspect.getmembers(Device, inspect.isfunction) if not name.startswith("_")]
 
-
-@pytest.mark.parametrize("call", CALLS)
-def test_no_call_gives_a_value_that_is_true_whatever_the_device_said(call):
-    gives = typing.get_type_hints(getattr(Device, call))["return"]
-    assert not dataclasses.is_dataclass(gives) or "__bool__" in vars(gives)
+def test_no_call_gives_a_value_that_is_true_whatever_the_device_said():
+    calls = [call for name, call in inspect.getmembers(Device, inspect.isfunction) if name[0] != "_"]
+    given = {typing.get_type_hints(call)["return"] for call in calls}
+    ours = [kind for kind in given if inspect.isclass(kind) and kind.__module__.startswith("adbgate.")]
+    assert {"Answer", "Package", "Service"} <= {kind.__name__ for kind in ours}
+    assert [kind for kind in ours if "__bool__" not in vars(kind)] == []
 
 
 @pytest.mark.parametrize(
