@@ -72,7 +72,7 @@ def test_a_late_dump_names_the_crash_whose_tombstone_is_excused(bench, device):
         threading.Timer(
             0.3, lambda: bench.fake.log(LogRecord(message=dump, tag="DEBUG", priority="F", pid=9))
         ).start()
-    assert device.probe.session.state(ExcusedCrashes).left("media.metrics", time.time_ns())
+    assert device.probe.session.state(ExcusedCrashes).explain("media.metrics", time.time_ns())
 
 
 def test_a_clear_inside_the_block_hides_nothing(bench, device):

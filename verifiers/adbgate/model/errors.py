@@ -11,6 +11,11 @@ class Garbled(Exception):
 class Unobservable(Exception):
     """The device answered, but cannot show this. Caught or not, the check is at best SKIP."""
 
+    def __init__(self, why: str = "", command: str = "", details: tuple[str, ...] = ()) -> None:
+        super().__init__(why)
+        self.command = command
+        self.details = details
+
 
 class ActionFailed(Exception):
     """The device did not change as it was told to. Caught or not, the check is FAIL."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from adbgate.model.cause import Cause
-from adbgate.model.errors import ActionFailed, QueryFailed
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import Status
 
 
@@ -40,6 +40,10 @@ def failed(
 
 def skipped(message: str, *, cause: Cause = Cause.UNOBSERVABLE, command: str = "") -> Finding:
     return Finding(Status.SKIP, cause, message, command=command)
+
+
+def unobservable(error: Unobservable) -> Finding:
+    return Finding(Status.SKIP, Cause.UNOBSERVABLE, str(error), details=error.details, command=error.command)
 
 
 def does_not_apply(why: str) -> Finding:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding
+from adbgate.model.process_names import is_named
 from adbgate.model.record import CheckResult, Waiver
 
 _BASELINE_SUBJECTS = ("sys.boot_completed", "system_server", "crash buffer")
@@ -69,11 +70,10 @@ class Waivers:
                 self._live.append(waiver)
 
     def cover_crash(self, process: str, what: str) -> bool:
-        """A native crash names its process by path."""
-        names = {process, process.rpartition("/")[2]} if process.startswith("/") else {process}
-        if "system_server" in names:
+        """Return whether a waiver covers a crash of this process. None covers system_server."""
+        if is_named(process, "system_server"):
             return False
-        return self._cover([waiver for waiver in self._live if waiver.process in names - {""}], what)
+        return self._cover([waiver for waiver in self._live if is_named(process, waiver.process)], what)
 
     def cover_denial(self, source: str, target: str, tclass: str, permission: str) -> bool:
         """One permission of a denial, by the bare names of its domain and type."""

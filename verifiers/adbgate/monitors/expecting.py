@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from adbgate._util.text import counted, shorten
 from adbgate.android.crashes.buffer import Crash, awaits_dump, is_of
 from adbgate.android.crashes.excused import ExcusedCrashes
-from adbgate.android.crashes.in_window import crashes_in, suspect_in
-from adbgate.android.logs.reading import mark, read_log, weigh_gap
+from adbgate.android.crashes.in_window import StreamedCrashes, note_suspects
+from adbgate.android.logs.reading import mark
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
 from adbgate.android.window import window
 from adbgate.model.errors import ActionFailed, QueryFailed
@@ -26,12 +26,13 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
     __tracebackhide__ = True
     start, excused = mark(probe), probe.session.state(ExcusedCrashes)
     # The dump of a crash from before the block may still be on its way.
-    earlier = {crash.pid for crash in crashes_in(read_log(probe, window(probe))) if crash.kind == "native"}
+    so_far = StreamedCrashes(probe, window(probe)).with_excused()
+    earlier = {crash.pid for crash in so_far if crash.kind == "native"}
     yield
 
     def new_crashes() -> list[Crash]:
-        found = crashes_in(read_log(probe, window(probe, start)))
-        return [crash for crash in found if crash not in excused and crash.pid not in earlier]
+        found = StreamedCrashes(probe, window(probe, start)).logged()
+        return [crash for crash in found if crash.pid not in earlier]
 
     def named(found: list[Crash]) -> list[Crash]:
         return [crash for crash in found if is_of(crash, process)]
@@ -44,10 +45,11 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
     if len(ours := named(found)) == 1:
         excused.add(ours[0])
         return
-    probe.evidence.suspects += map(suspect_in, found[:1])
+    note_suspects(probe, found[:1])
     if ours:
         raise ActionFailed(f"it crashed {len(ours)} times, and once was expected")
-    if error := weigh_gap(probe, read_log(probe, window(probe, start)).gap_in("crash"), False):
+    error = StreamedCrashes(probe, window(probe, start)).gap()
+    if error:
         raise error
     hint = (
         f"{shorten(found[0].headline)} is another process" if found else "SIGKILL and SIGTERM leave no record"

@@ -43,5 +43,11 @@ BUNDLED = {
 }
 BASELINE_FILE = BUNDLED[DEFAULT].path
 """Holds the three checks that every suite gets."""
+BASELINE = {
+    "sys.boot_completed": "adbgate/suites/test_sidebar.py::test_boot_completed",
+    "system_server": "adbgate/suites/test_sidebar.py::test_system_server_is_stable",
+    "crash buffer": "adbgate/suites/test_sidebar.py::test_crash_buffer_is_clean",
+}
+"""The id of each of those, by its subject. A user's copy of one takes its id."""
 BASELINE_IDENTITY = "c126a4b86a505c5ed3102ff1934d88dc83148e1b3e3c603599de59aafc4f830c"
 """As `Bundled.identity`, for those three. A change to the sidebar's own checks leaves other suites alone."""

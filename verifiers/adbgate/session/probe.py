@@ -155,10 +155,10 @@ class Probe:
         if self.shared is not None:
             wait([self.shared.reply(self.session, query, counts=False) for query in queries])
 
-    def cannot_see(self, why: str) -> Unobservable:
+    def cannot_see(self, why: str, command: str = "", details: tuple[str, ...] = ()) -> Unobservable:
         """An error to raise. `why` follows the subject on the check's line."""
         self.evidence.unobservable.append(why)
-        return Unobservable(why)
+        return Unobservable(why, command, details)
 
     def poll(self, attempt: Callable[[], T], is_done: Callable[[T], bool], seconds: float) -> T:
         """Tries until a result will do or the time is up. Only the last attempt counts, or is kept."""

@@ -7,8 +7,8 @@ from typing import Literal
 
 from adbgate._util.text import shorten
 from adbgate.android.logs.text import LogRecord, dump_command, parse_records
-from adbgate.android.processes import COMM_LIMIT
 from adbgate.model.errors import Garbled
+from adbgate.model.process_names import COMM_LIMIT, is_named
 from adbgate.session.query import Answer, Query
 from adbgate.timestamps import SECOND
 
@@ -43,6 +43,7 @@ class Crash:
     records: int
     _comm: str = field(default="", repr=False, compare=False)
     _dumped: bool = field(default=False, repr=False, compare=False)
+    _command: str = field(default="", repr=False, compare=False)
 
     @property
     def headline(self) -> str:
@@ -120,10 +121,28 @@ class _Draft:
         )
 
 
+def reported_crash(process: str, cause: str, time_ns: int, command: str) -> Crash:
+    """Return a crash that is known from DropBox or the event log. `command` shows it."""
+    return Crash("other", process, 0, cause, (), time_ns, time_ns, 0, _command=command)
+
+
+def command_for(crash: Crash) -> str:
+    """Return the device command that shows a crash."""
+    return crash._command or CRASHES.command
+
+
+def key_of(crash: Crash) -> tuple[int, int]:
+    """Return what identifies a logged crash, while the rest of its records may still be on their way."""
+    return crash.pid, crash.first_ns
+
+
 def is_of(crash: Crash, name: str) -> bool:
-    """A program may change its argv[0], as mediametrics does. Its comm names it too, unless that was cut."""
+    """Return whether the process with this name is the one that crashed.
+
+    A program may change its argv[0], as mediametrics does. Its comm names it too, unless that was cut.
+    """
     is_its_comm = name == crash._comm and len(name.encode()) < COMM_LIMIT
-    return is_its_comm or name in (crash.process, crash.process.rpartition("/")[2])
+    return is_its_comm or is_named(crash.process, name)
 
 
 def awaits_dump(crash: Crash) -> bool:

@@ -5,8 +5,9 @@ from typing import Any
 
 from adbgate._util.text import shorten
 from adbgate.android.clock import NOW
-from adbgate.android.crashes.buffer import CRASHES, Crash
+from adbgate.android.crashes.buffer import CRASHES, Crash, key_of
 from adbgate.model.errors import QueryFailed
+from adbgate.model.process_names import is_named, same_process
 from adbgate.model.record import Command
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query
@@ -35,15 +36,15 @@ class ExcusedCrashes:
         self._lock = threading.Lock()
 
     def __contains__(self, crash: Crash) -> bool:
-        return _key(crash) in self._crashes
+        return key_of(crash) in self._crashes
 
     def add(self, crash: Crash) -> None:
-        self._crashes[_key(crash)] = crash
+        self._crashes[key_of(crash)] = crash
 
-    def left(self, process: str, time_ns: int | None) -> bool:
+    def explain(self, process: str, time_ns: int | None) -> bool:
         """Whether a tombstone or dropbox entry of this process and time comes from one of them."""
         return time_ns is not None and any(
-            _program(process) == _program(crash.process)
+            same_process(process, crash.process)
             and -_SLACK_NS <= time_ns - crash.first_ns <= _FILED_WITHIN_NS
             for crash in list(self._crashes.values())
         )
@@ -62,16 +63,11 @@ class ExcusedCrashes:
         with self._lock:
             # One death excuses one crash. pm, am, settings and the like are scripts around cmd.
             for crash in reversed(crashes):
-                is_ours = _program(crash.process) in (program, "cmd") and crash.first_ns >= began_ns
-                if is_ours and crash not in self:
+                is_ours = is_named(crash.process, program) or is_named(crash.process, "cmd")
+                if is_ours and crash.first_ns >= began_ns and crash not in self:
                     self.add(crash)
                     return f"cannot be seen: adbgate's own tool crashed, {shorten(crash.headline, 400)}"
         return ""
-
-
-def _key(crash: Crash) -> tuple[int, int]:
-    """The rest of a native crash's records may still be on their way."""
-    return crash.pid, crash.first_ns
 
 
 def _program(command: str) -> str:

@@ -88,7 +88,7 @@ def stability(
                 gap = gap or seen
             elif isinstance(seen, _Blind):
                 blind.append(f"{source} ({seen.why})")
-            elif probe.session.state(ExcusedCrashes).left(seen.process, seen.time_ns):
+            elif probe.session.state(ExcusedCrashes).explain(seen.process, seen.time_ns):
                 probe.evidence.notes.append(
                     f"left out a crash of {seen.process}, which the run itself caused"
                 )

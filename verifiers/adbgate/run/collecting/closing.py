@@ -17,12 +17,13 @@ from adbgate.android.logs.stream import DeviceLog
 from adbgate.android.window import run_answers, window
 from adbgate.lab.options import Bugreport
 from adbgate.model.errors import QueryFailed
+from adbgate.model.process_names import same_process
 from adbgate.model.record import Status
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting.asking import Asker, why_not
 from adbgate.run.collecting.bugreport import take_bugreport
 from adbgate.run.collecting.excerpts import excerpt
-from adbgate.run.collecting.traces import TITLES, Traces, is_the_same_process
+from adbgate.run.collecting.traces import TITLES, Traces
 from adbgate.run.collecting.window_log import WindowLog
 from adbgate.session.events import Collected, Emit
 from adbgate.session.failures import Failure, Suspect, Trace
@@ -119,7 +120,9 @@ class _Collection:
         latest = {crash.process: suspect_in(crash) for crash in crashes if crash.process}
 
         def tied(suspect: Suspect) -> Suspect:
-            same = (one for name, one in latest.items() if is_the_same_process(name, suspect.process))
+            same = (
+                one for name, one in latest.items() if same_process(name, suspect.process, may_be_cut=True)
+            )
             return next(same, suspect) if suspect.time_ns is None else suspect
 
         self._suspects = {key: tuple(map(tied, suspects)) for key, suspects in self._suspects.items()}

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
 from adbgate.android.crashes import dropbox, tombstones
+from adbgate.model.process_names import same_process
 from adbgate.run.collecting.asking import Asker
 from adbgate.session.failures import Suspect, Trace
 from adbgate.session.query import Answer, Query, whole_answer
@@ -37,12 +38,6 @@ class _Candidate:
     process_in: Callable[[Answer], str]
 
 
-def is_the_same_process(one: str, other: str) -> bool:
-    """A native crash names its process by path, or by only the last 15 characters of its name."""
-    short, long = sorted((one.rpartition("/")[2], other.rpartition("/")[2]), key=len)
-    return short == long or (len(short) == 15 and long.endswith(short))
-
-
 class Traces:
     def __init__(self, asker: Asker) -> None:
         self._asker = asker
@@ -57,7 +52,7 @@ class Traces:
         for one in (one for one in near if abs(one.time_ns - when) <= _NEAR_NS):
             answer = self._asker.ask(Query(one.command, whole_answer, limit=LARGEST_TRACE))
             process = one.process_in(answer)
-            if not (process and suspect.process) or is_the_same_process(process, suspect.process):
+            if not (process and suspect.process) or same_process(process, suspect.process, may_be_cut=True):
                 title = f"{TITLES[trace]} of {suspect.process or process or 'an unnamed process'}"
                 text = self._asker.masks.apply_to_bytes(answer.stdout_bytes)
                 return stage([text], f"{one.name}.txt", trace, title, LARGEST_TRACE)

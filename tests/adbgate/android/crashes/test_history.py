@@ -1,6 +1,6 @@
 import pytest
 
-from adbgate.model.record import Status
+from adbgate.model.record import Status, Waiver
 from adbgate.monitors.crashes import crash_buffer_clean
 from adbgate_fake import LogRecord
 from adbgate_fake.android.crashes.dropbox import DropboxEntry
@@ -52,15 +52,15 @@ def test_a_native_crash_while_logging_was_off_is_counted_all_the_same(serve):
 
 
 @pytest.mark.parametrize(
-    ("profile", "told"),
+    ("profile", "said"),
     [
         ({"dropbox_entries": [ENTRY]}, "app: known from the dropbox entry system_app_crash"),
         ({"logs": [EVENT.model_dump()]}, "app: SyntheticError, known from an am_crash event"),
     ],
 )
-def test_a_crash_that_only_a_witness_knows_fails(serve, profile, told):
+def test_a_crash_that_only_another_source_knows_fails(serve, profile, said):
     check = serve(profile).judge(crash_buffer_clean)
-    assert (check.status, check.message) == (Status.FAIL, f"has 1 crash since boot (btime 100): {told}")
+    assert (check.status, check.message) == (Status.FAIL, f"has 1 crash since boot (btime 100): {said}")
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,17 @@ def test_other_entries_spoil_nothing(serve, profile, since):
     assert serve(profile, since=since).judge(crash_buffer_clean).status is Status.PASS
 
 
+@pytest.mark.parametrize(("filed", "status"), [("system", Status.PASS), ("vendor", Status.FAIL)])
+def test_a_waived_crash_hides_no_namesake_in_another_folder(serve, filed, status):
+    message = b"FATAL EXCEPTION: main\nProcess: /system/bin/a, PID: 4321\nSyntheticError"
+    logs = [LogRecord(message=message).model_dump() | {"at": "498"}]
+    bench = serve({"logs": logs, "dropbox_entries": [ENTRY | {"process": f"/{filed}/bin/a"}]})
+    bench.session.waivers.add(
+        [Waiver(id="w", from_option=False, reason="r", expires="9999-01-01", process="/system/bin/a")]
+    )
+    assert bench.judge(crash_buffer_clean).status is status
+
+
 def test_what_cannot_be_ruled_out_is_noted(serve):
     profile = WITHOUT_STATISTICS | {
         "logs": [CRASH.model_dump() | {"at": "150"}],
@@ -89,13 +100,13 @@ def test_what_cannot_be_ruled_out_is_noted(serve):
 @BOTH
 @pytest.mark.parametrize("lose", LOSSES.values(), ids=LOSSES)
 def test_a_crash_that_comes_and_goes_during_the_run_is_no_pass(serve, release, lose):
-    [told] = closing_lines(serve(release), lambda fake: (fake.log(CRASH), lose(fake)))
-    assert told.startswith("SKIP cannot show crashes: ")
+    [said] = closing_lines(serve(release), lambda fake: (fake.log(CRASH), lose(fake)))
+    assert said.startswith("SKIP cannot show crashes: ")
 
 
 def test_the_stream_names_a_crash_that_was_cleared(serve):
-    told = closing_lines(serve(), lambda fake: (fake.log(CRASH), LOSSES["clear"](fake)), follow=True)
-    assert told == ["FAIL has 1 crash during the run: app: SyntheticError"]
+    said = closing_lines(serve(), lambda fake: (fake.log(CRASH), LOSSES["clear"](fake)), follow=True)
+    assert said == ["FAIL has 1 crash during the run: app: SyntheticError"]
 
 
 @BOTH
@@ -109,5 +120,5 @@ def test_a_new_dropbox_entry_fails_the_closing_look(serve):
     def file(fake):
         fake.profile.dropbox_entries.append(DropboxEntry.model_validate(ENTRY))
 
-    [told] = closing_lines(serve({"dropbox_entries": [ENTRY | {"at": "50"}]}), file)
-    assert told.startswith("FAIL has 1 crash during the run: app: known from the dropbox")
+    [said] = closing_lines(serve({"dropbox_entries": [ENTRY | {"at": "50"}]}), file)
+    assert said.startswith("FAIL has 1 crash during the run: app: known from the dropbox")
