@@ -16,7 +16,7 @@ from adbgate._util.nearest import similar_names
 from adbgate.actions import Actions
 from adbgate.android import likely_causes
 from adbgate.android.crashes.buffer import Crash
-from adbgate.android.crashes.in_window import crashes
+from adbgate.android.crashes.history import crashes
 from adbgate.android.crashes.stability import SOURCES, Incident, Source, stability
 from adbgate.android.flags import Flag, flag
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, matching_lines

@@ -11,6 +11,7 @@ from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android.selinux import context_in, enforced, type_of
 from adbgate.model.errors import Garbled
+from adbgate.model.process_names import COMM_LIMIT
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -18,7 +19,6 @@ from adbgate.timestamps import SECOND, parse_epoch
 
 _OWNER = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S++) *+(.*)")
 _NAMES = re.compile(r"([0-9]{1,10}) ++(\S) ?(.{0,64}) *+(.*)")
-COMM_LIMIT = 15
 _UPTIME = re.compile(r"([0-9]{1,12}\.[0-9]{2}) [0-9.]+")
 _STAT = re.compile(r"([0-9]{1,10}) \((.*)\) (\S) (?:\S+ ){18}([0-9]{1,19}) .*")
 _TICK_NS = SECOND // 100

@@ -7,7 +7,7 @@ from dataclasses import replace
 from adbgate._util.text import shorten
 from adbgate.android.crashes.buffer import CRASHES, Crash, command_for
 from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED
-from adbgate.android.crashes.in_window import (
+from adbgate.android.crashes.history import (
     BufferedCrashes,
     CrashHistory,
     CrashSnapshot,

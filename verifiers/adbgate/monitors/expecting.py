@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from adbgate._util.text import counted, shorten
 from adbgate.android.crashes.buffer import Crash, awaits_dump, is_of
 from adbgate.android.crashes.excused import ExcusedCrashes
-from adbgate.android.crashes.in_window import StreamedCrashes, note_suspects
+from adbgate.android.crashes.history import StreamedCrashes, note_suspects
 from adbgate.android.logs.reading import mark
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
 from adbgate.android.window import window

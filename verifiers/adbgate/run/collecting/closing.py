@@ -11,7 +11,7 @@ from adbgate._util.clock import steady_time
 from adbgate._util.console import say
 from adbgate.android.clock import NOW
 from adbgate.android.crashes.buffer import Crash
-from adbgate.android.crashes.in_window import suspect_in
+from adbgate.android.crashes.history import suspect_in
 from adbgate.android.logs.binary import EVENT_NAMES
 from adbgate.android.logs.stream import DeviceLog
 from adbgate.android.window import run_answers, window
