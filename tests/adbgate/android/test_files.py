@@ -1,6 +1,10 @@
-import pytest
+import contextlib
 
-from adbgate.android.files import Inode, file, parse_digest, parse_inode
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adbgate.android.files import Inode, file, parse_digest, parse_file_names, parse_inode
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
 
@@ -52,3 +56,18 @@ def test_a_file_that_goes_away_has_no_digest(answering):
 
 def test_words_in_place_of_a_label_are_no_label():
     assert parse_inode(Answer(b"81a4 3 no label\n")) == Inode(0o100644, 3, None)
+
+
+@pytest.mark.parametrize(
+    "stderr", [b"", b"stat: '/x': I/O error\n", b"sh: stat: No such file or directory\n"]
+)
+def test_another_error_is_not_absence(stderr):
+    with pytest.raises(Garbled):
+        parse_inode(Answer(b"", stderr, 1))
+
+
+@pytest.mark.parametrize("parse", [parse_inode, parse_digest, parse_file_names])
+@given(stdout=st.binary() | st.text("81a ?\n").map(str.encode), stderr=st.binary(), status=st.integers(0, 1))
+def test_a_parser_gives_a_value_or_garbled(parse, stdout, stderr, status):
+    with contextlib.suppress(Garbled, Unobservable):
+        parse(Answer(stdout, stderr, status))

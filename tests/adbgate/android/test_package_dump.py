@@ -12,6 +12,7 @@ DUMP = """Packages:
     flags=[ SYSTEM ]
     User 0: installed=true
 """
+APP = "org.example.app"
 
 
 def read(text):
@@ -61,3 +62,12 @@ def test_only_an_update_in_data_shadows(folder, flag, shadowed):
 
 def test_a_shared_user_is_named_only_at_the_start_of_its_field():
     assert read(DUMP + "    sharedUser=was SharedUserSetting{1f a/1}\n").granted(0) == set()
+
+
+def test_the_python_call(serve):
+    bench = serve({"packages": {APP: {"granted": ["p.A"]}}})
+    package = bench.device().package(APP)
+    assert (package.granted, package.version_code) == ({"p.A"}, 1)
+    assert bench.fake.commands.count(f"dumpsys package {APP}") == 1
+    with pytest.raises(AssertionError, match="not installed for user 0"):
+        _ = bench.device().package("no.such").shadowed

@@ -1,6 +1,21 @@
-import pytest
+import contextlib
 
-from adbgate.android.processes import Owner, Process, parse_owners, parse_pids, parse_process_names, pidof
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adbgate._util.nearest import similar_names
+from adbgate.android.processes import (
+    Names,
+    Owner,
+    Process,
+    parse_owners,
+    parse_pids,
+    parse_process_names,
+    pidof,
+    process,
+    process_names,
+)
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
 from answers import check_good_answer, why_garbled
@@ -51,3 +66,45 @@ def test_an_owner_keeps_its_pid_and_uid_apart():
 def test_a_process_made_by_hand_has_no_owner():
     with pytest.raises(ValueError, match="not read from a device"):
         _ = Process("a", (7,)).user
+
+
+def test_the_call_asks_only_for_what_is_read(serve):
+    probe = serve().probe()
+    logd = process(probe, "logd")
+    assert (logd.running, logd.pids, len(probe.evidence.trail)) == (True, (212,), 1)
+    assert (logd.user, logd.domain, len(probe.evidence.trail)) == ("system", "logd", 2)
+    missing = process(probe, "logdd")
+    assert (missing.user, missing.domain, len(probe.evidence.trail)) == (None, None, 4)
+    assert process_names(probe) == ("init", "logd", "surfaceflinger", "system_server")
+    assert [list(why(probe)) for why in probe.evidence.likely_causes] == [
+        list(similar_names("logdd", ["logd"]))
+    ]
+
+
+def test_names_may_hold_spaces_and_leave_out_zombies():
+    rows = [
+        ("PID", "S", "CMD", "NAME"),
+        (2, "I", "irq/9 a", "[irq/9 a]"),
+        (3, "Z", "d", "[d]"),
+        (4, "S", "", ""),
+    ]
+    listed = "".join(f"{pid:>5} {state} {comm:<64} {name:<27}\n" for pid, state, comm, name in rows)
+    assert parse_process_names(Answer(listed.encode())) == [
+        Names(2, "irq/9 a", "[irq/9 a]"),
+        Names(4, "", ""),
+    ]
+
+
+@pytest.mark.parametrize("rows", [b"", b"1 0 root u:r:ini", b"bad pid\n"])
+def test_a_short_list_is_garbled(rows):
+    with pytest.raises(Garbled):
+        parse_owners(Answer(b"PID UID USER LABEL\n" + rows))
+
+
+@pytest.mark.parametrize(
+    ("parse", "header"), [(parse_owners, "PID UID USER LABEL"), (parse_process_names, "PID S CMD NAME")]
+)
+@given(rows=st.text("01 \n:ur[\r"))
+def test_a_parser_gives_a_value_or_garbled(parse, header, rows):
+    with contextlib.suppress(Garbled):
+        parse(Answer(f"{header}\n{rows}\n".encode()))

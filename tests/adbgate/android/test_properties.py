@@ -3,9 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbgate.android.properties import PROPERTIES, Properties, one_property
+from adbgate.model.errors import Unobservable
 from answers import NAMES, check_good_answer, read, why_garbled
 
 PROPERTY = one_property("x")
+HIDING = {"hidden_properties": ["vendor."], "properties": {"vendor.mode": "fast"}}
 
 
 @pytest.mark.parametrize(
@@ -45,3 +47,10 @@ def test_properties_are_read_back(values):
 )
 def test_a_list_of_properties_that_can_be_read_in_two_ways_says_so(listing):
     assert read(PROPERTIES, listing).unambiguous is False
+
+
+def test_python_cannot_take_a_hidden_property_for_an_unset_one(serve):
+    device = serve(HIDING).device()
+    assert device.getprop("unset") == ""
+    with pytest.raises(Unobservable, match=r"vendor\.mode is labelled vendor_default_prop"):
+        device.getprop("vendor.mode")

@@ -1,71 +1,13 @@
-from contextlib import suppress
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.activities import Activity, parse_focus, parse_launch
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Garbled
 from adbgate.model.record import Status
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.activity import ActivityCheck
-from fakes import BREAKAGES, device_on
-
-STARTING = b"Starting: Intent { }\n"
-OK = b"Status: ok\nComplete\n"
-FOCUS = b"Display: mDisplayId=0\nmCurrentFocus=Window{1f u0 a/a.B}\n"
-DIED = b"Error with service 'x' while dumping: DEAD_OBJECT\n"
-
-
-@pytest.mark.parametrize(
-    ("parse", "answer"),
-    [
-        (parse_launch, Answer(OK)),
-        (parse_launch, Answer(STARTING + OK, b"", 1)),
-        (parse_launch, Answer(STARTING + b"Status: ok\n")),
-        (parse_launch, Answer(STARTING + b"Complete\n")),
-        (parse_focus, Answer(b"of " + FOCUS)),
-        (parse_focus, Answer(FOCUS.replace(b"}", b"} x"))),
-        (parse_focus, Answer(FOCUS, DIED)),
-    ],
-)
-def test_a_nearly_right_answer_is_garbled(parse, answer):
-    with pytest.raises(Garbled):
-        parse(answer)
-
-
-@pytest.mark.parametrize(
-    ("said", "outcome"),
-    [
-        (b"Error: The user does not exist.\n", "refused"),
-        (b"Error: Activity class {a/a.B} is odd\n", "refused"),
-        (b"Error: Activity not started, you do not have permission to access it.\n", "denied"),
-    ],
-)
-def test_only_a_missing_class_is_missing(said, outcome):
-    assert parse_launch(Answer(STARTING + OK, said)).outcome == outcome
-
-
-def test_a_launch_on_a_missing_display_is_not_tried(answering):
-    found = device_on(answering({"dumpsys window": FOCUS.decode()})).activity("a/.B", 1)
-    assert (found.exists, found.launched, found.focused) == (None, False, False)
-
-
-def test_focus_is_looked_at_once_when_it_is_already_there(answering):
-    probe = answering({"dumpsys window": FOCUS.decode(), "am start": (STARTING + OK).decode()})
-    assert (device_on(probe).activity("a/.B").focused, len(probe.evidence.trail)) == (True, 2)
-
-
-def test_a_name_that_no_component_can_have_is_refused(answering):
-    with pytest.raises(ValueError, match=r"^not a "):
-        device_on(answering({})).activity("a/.B c")
-
+from fakes import BREAKAGES
 
 PANEL = "com.android.sidebar/.PanelActivity"
 FULL = "com.android.sidebar/com.android.sidebar.PanelActivity"
-UNFOCUSED = "Display: mDisplayId=0\n  mCurrentFocus=null\n"
 
 
 @pytest.fixture(autouse=True)
@@ -109,12 +51,6 @@ def test_focus_on_another_display_is_not_enough(serve):
     assert bench.fake.commands[-1] == "screencap -p -d 4600000000000000002"
 
 
-def test_the_observer_waits_for_focus_even_with_shared_answers(serve):
-    bench = serve()
-    bench.add_fault(command="dumpsys window", kind="error", status=0, stdout=UNFOCUSED, stderr="", times=2)
-    assert bench.device(shared=True).activity(PANEL) == Activity(PANEL, 0, True, True, "", True, FULL)
-
-
 @pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize("command", ["am start", "dumpsys window"])
 def test_a_broken_query_fails(serve, command, how):
@@ -130,29 +66,8 @@ def test_a_missing_window_service_is_a_failed_query(serve):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "mCurrentFocus=null",
-        UNFOCUSED * 2,
-        UNFOCUSED + "Display: mDisplayId=2",
-        UNFOCUSED + "*** SERVICE 'window'",
-    ],
-)
-def test_a_partial_dump_is_garbled(text):
-    with pytest.raises(Garbled):
-        parse_focus(Answer(text.encode()))
-
-
-@pytest.mark.parametrize(
     "table", [{"component": "-S/x"}, {"component": "a.b"}, {"display": -1}, {"absent": True, "display": 1}]
 )
 def test_refusals(table):
     with pytest.raises(ValidationError):
         ActivityCheck.model_validate({"component": PANEL, **table})
-
-
-@pytest.mark.parametrize("parse", [parse_focus, parse_launch])
-@given(st.lists(st.binary() | st.sampled_from([UNFOCUSED.encode(), b"Starting: Intent", b"Complete"])))
-def test_parsers_give_a_value_or_garbled(parse, lines):
-    with suppress(Garbled):
-        parse(Answer(b"\n".join(lines)))

@@ -40,7 +40,7 @@ def test_own_earlier_and_granted_records_do_not_count(serve, record):
     assert (line.status, line.message) == (Status.PASS, "none since 200")
 
 
-def test_the_observer_names_a_service_and_keeps_to_its_scope(serve):
+def test_the_call_names_a_service_and_keeps_to_its_scope(serve):
     message = (
         "avc:  denied  { add } for pid=7 uid=1000 name=sidebar scontext=u:r:system_server:s0 "
         "tcontext=u:object_r:default_android_service:s0 tclass=service_manager permissive=1"

@@ -45,7 +45,7 @@ def test_refusals(table):
         DeviceConfigCheck.model_validate(WIDTH | table)
 
 
-def test_the_observer(serve):
+def test_the_python_call(serve):
     probe = serve(PROFILE).probe()
     assert device_config(probe, "sidebar", "width") == "320"
     assert device_config(probe, "sidebar", "widht") is None

@@ -1,17 +1,12 @@
-import contextlib
 import hashlib
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from adbgate._util.nearest import similar_names
-from adbgate.android.files import file, parse_digest, parse_file_names, parse_inode
+from adbgate.android.files import file
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.file import FileCheck
 from adbgate_fake.android.files import File
 from fakes import BREAKAGES
@@ -93,7 +88,7 @@ def test_a_failed_read_that_exits_0_is_not_an_empty_file(serve):
     assert bench.check(FileCheck, path="/s/a.jar", sha256=EMPTY).status is SKIP
 
 
-def test_the_observer_asks_only_for_what_is_read(serve):
+def test_the_call_asks_only_for_what_is_read(serve):
     probe = serve(DEVICE).probe()
     jar = file(probe, "/s/a.jar")
     assert (jar.present, jar.mode, jar.size, jar.label) == (True, "0644", 2, "u:object_r:system_file:s0")
@@ -117,14 +112,6 @@ def test_a_broken_query_fails(serve, how, query, table):
 
 
 @pytest.mark.parametrize(
-    "stderr", [b"", b"stat: '/x': I/O error\n", b"sh: stat: No such file or directory\n"]
-)
-def test_another_error_is_not_absence(stderr):
-    with pytest.raises(Garbled):
-        parse_inode(Answer(b"", stderr, 1))
-
-
-@pytest.mark.parametrize(
     "table",
     [
         {"path": "s/a"},
@@ -139,13 +126,6 @@ def test_another_error_is_not_absence(stderr):
 def test_refusals(table):
     with pytest.raises(ValidationError):
         FileCheck.model_validate({"path": "/a"} | table)
-
-
-@pytest.mark.parametrize("parse", [parse_inode, parse_digest, parse_file_names])
-@given(stdout=st.binary() | st.text("81a ?\n").map(str.encode), stderr=st.binary(), status=st.integers(0, 1))
-def test_a_parser_gives_a_value_or_garbled(parse, stdout, stderr, status):
-    with contextlib.suppress(Garbled, Unobservable):
-        parse(Answer(stdout, stderr, status))
 
 
 def test_same_as_is_relative_to_the_spec(tmp_path):

@@ -1,15 +1,8 @@
-from contextlib import suppress
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.flags import Flag, flag, parse_flags
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.flag import FlagCheck
 from fakes import BREAKAGES
 
@@ -68,19 +61,6 @@ def test_status_0_is_not_enough(serve, stdout, cause):
 def test_refusals(table):
     with pytest.raises(ValidationError):
         FlagCheck.model_validate({"name": "a.b"} | table)
-
-
-def test_the_observer(serve):
-    probe = serve(PROFILE).probe()
-    assert flag(probe, "a.staged") == Flag("a.staged", True, False, True, "default", False)
-    assert flag(probe, "a.stagd") == Flag("a.stagd", False)
-    assert "a.staged" in "".join(probe.evidence.likely_causes[0](probe))
-
-
-@given(st.integers(0, len(ROW)), st.binary())
-def test_any_answer_is_a_list_or_garbled(cut, noise):
-    with suppress(Garbled, Unobservable):
-        assert parse_flags(Answer(ROW.encode()[:cut] + noise))
 
 
 @pytest.mark.parametrize(

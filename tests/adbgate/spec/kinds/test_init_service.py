@@ -64,7 +64,7 @@ def test_enforcing(serve, permissive, status):
     assert init_service(bench.probe(), "logd").enforcing is (status is PASS)
 
 
-def test_the_observer(serve):
+def test_the_python_call(serve):
     probe = serve(DEVICE).probe()
     logd, once = init_service(probe, "logd"), init_service(probe, "once")
     assert (logd.running, logd.process.pids, logd.user, logd.domain) == (True, (212,), "system", "logd")

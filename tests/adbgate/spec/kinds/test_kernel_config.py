@@ -1,10 +1,5 @@
-import gzip
-
 import pytest
 
-from adbgate.android.kernel_config import LARGEST, parse_config
-from adbgate.model.errors import Garbled
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.kernel_config import KernelConfigCheck
 from fakes import BREAKAGES
 
@@ -38,12 +33,6 @@ def test_verdicts(serve, name, table, status):
 def test_a_kernel_without_the_file_is_skip(serve):
     line = serve().check(KernelConfigCheck, name="CONFIG_A", absent=True)
     assert (line.status, line.message.endswith("CONFIG_IKCONFIG_PROC")) == ("SKIP", True)
-
-
-@pytest.mark.parametrize("text", [b"", b"CONFIG_A=y\nwhat\n", b"#" * (LARGEST + 1)], ids=len)
-def test_an_empty_strange_or_huge_file_is_garbled(text):
-    with pytest.raises(Garbled):
-        parse_config(Answer(gzip.compress(text)))
 
 
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())

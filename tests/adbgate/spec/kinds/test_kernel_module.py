@@ -1,8 +1,5 @@
 import pytest
 
-from adbgate.android.kernel_modules import parse_modules
-from adbgate.model.errors import Garbled
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.kernel_module import KernelModuleCheck
 from fakes import BREAKAGES
 
@@ -30,12 +27,6 @@ def test_verdicts(serve, table, status, words):
     bench.fake.root = True
     line = bench.check(KernelModuleCheck, **table)
     assert (line.status, words in line.message) == (status, True), line
-
-
-@pytest.mark.parametrize("text", [b"a 1 0 - Live 0x0", b"a 1 0\n"])
-def test_a_cut_list_is_garbled(text):
-    with pytest.raises(Garbled):
-        parse_modules(Answer(text))
 
 
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())

@@ -1,42 +1,10 @@
-from contextlib import suppress
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.layers import Layer, layer, parse_layers
-from adbgate.android.screen import screenshots
-from adbgate.android.screen.screenshots import parse_physical_displays, parse_png
 from adbgate.model.cause import Cause
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.layer import LayerCheck
-from fakes import BREAKAGES, device_on
-
-DIED = b"Error with service 'x' while dumping: DEAD_OBJECT\n"
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [Answer(b"a#1\n", DIED), Answer(b"1\n"), Answer(b"a#1x\n"), Answer(b"RequestedLayerState{a#12\n")],
-)
-def test_a_nearly_right_answer_is_garbled(answer):
-    with pytest.raises(Garbled):
-        parse_layers(answer)
-
-
-def test_a_layer_may_be_named_with_its_hash(answering):
-    probe = answering({"SurfaceFlinger": "RequestedLayerState{1f2e3d Bar#1 parentId=1}\n"})
-    assert (layer(probe, "1f2e3d Bar").present, probe.evidence.likely_causes) == (True, [])
-    assert (layer(probe, "Barr").present, len(probe.evidence.likely_causes)) == (False, 1)
-
-
-@pytest.mark.parametrize("name", ["", "a#1"])
-def test_a_name_that_no_layer_can_have_is_refused(answering, name):
-    with pytest.raises(ValueError, match=r"^not a "):
-        layer(answering({}), name)
+from fakes import BREAKAGES
 
 
 @pytest.mark.parametrize(
@@ -52,15 +20,6 @@ def test_a_name_that_no_layer_can_have_is_refused(answering, name):
 def test_verdicts(serve, table, status, message):
     line = serve().check(LayerCheck, **table)
     assert (line.status, line.message, len(line.screenshots)) == (status, message, 1)
-
-
-def test_the_observer_ignores_a_windows_hash(serve):
-    assert layer(serve({"layers": ["3fa18c4 Panel"]}).probe(), "Panel") == Layer("Panel", True)
-
-
-def test_both_formats():
-    text = b"Task=1#0\nRequestedLayerState{a#1 b#52 parentId=4 mirrorId={1,} z=-1}\n"
-    assert [one.name for one in parse_layers(Answer(text))] == ["Task=1", "a#1 b"]
 
 
 def listing(*states):
@@ -134,45 +93,7 @@ def test_a_failed_screenshot_changes_no_verdict(serve, how, poll):
     assert (line.status, line.screenshots, bench.run_faults()) == (Status.PASS, [], [])
 
 
-def test_a_display_that_cannot_be_captured_changes_no_verdict(serve):
-    probe = serve().probe()
-    screenshots.screenshot_for_report(probe, 7)
-    assert (probe.evidence.unobservable, probe.evidence.screenshots) == ([], [])
-
-
-def test_a_large_screenshot_is_given_but_not_kept(serve, monkeypatch):
-    probe = serve().probe()
-    png = device_on(probe).screenshot()
-    monkeypatch.setattr(screenshots, "KEPT_BYTES", len(png) - 1)
-    assert (device_on(probe).screenshot(), probe.evidence.screenshots) == (png, [png])
-
-
-def test_a_cut_or_damaged_png_is_garbled(serve):
-    png = serve().device().screenshot()
-    for bad in [*(png[:end] for end in range(len(png))), png + b"x", png.replace(b"IDAT", b"IDAX")]:
-        with pytest.raises(Garbled):
-            parse_png(Answer(bad))
-
-
 @pytest.mark.parametrize("table", [{}, {"name": "a", "matches": "a"}, {"name": "a#12"}, {"matches": ".*"}])
 def test_refusals(table):
     with pytest.raises(ValidationError):
         LayerCheck.model_validate(table)
-
-
-@pytest.mark.parametrize("parse", [parse_layers, parse_physical_displays, parse_png])
-@given(
-    st.sampled_from([b"", b"\x89PNG\r\n\x1a\n", b"RequestedLayerState{", b"mBaseDisplayInfo="]), st.binary()
-)
-def test_parsers_give_a_value_or_garbled(parse, start, rest):
-    with suppress(Garbled, Unobservable):
-        parse(Answer(start + rest))
-
-
-def test_a_virtual_display_has_no_screenshot(serve):
-    bench = serve()
-    dump = 'mBaseDisplayInfo=DisplayInfo{"Cast", displayId 2, uniqueId "virtual:a"}\n'
-    bench.add_fault(command="dumpsys display", kind="error", status=0, stdout=dump)
-    assert bench.device().screenshot().startswith(b"\x89PNG")
-    with pytest.raises(Unobservable, match="display 2 is not a physical display"):
-        bench.device().screenshot(2)

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from adbgate.android.logs.stream import DeviceLog
 from adbgate.model.record import Status
 from adbgate.spec.kinds.log import LogCheck
-from fakes import BREAKAGES, device_on
+from fakes import BREAKAGES
 
 READY = {"message": "panel ready", "buffer": "main", "tag": "Sidebar", "priority": "I", "at": "300"}
 
@@ -56,13 +56,6 @@ def test_a_window_that_has_not_begun_is_skip(serve):
     assert verdicts(serve(since="99999999999")) == [Status.SKIP] * 2
 
 
-def test_the_observer_gives_messages_as_written(serve):
-    probe = serve({"logs": [READY | {"message": "a\\b"}]}).probe()
-    assert device_on(probe).log(r"^a\\b$") == [(300 * 10**9, 4321, "I", "Sidebar", "a\\b")]
-    with pytest.raises(ValueError, match="not a list of log buffers"):
-        device_on(probe).log("a", buffers=["main -c"])
-
-
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
 def test_a_broken_query_is_not_absence(serve, how, cause):
     bench = serve()
@@ -99,12 +92,6 @@ def test_a_message_does_not_lengthen_its_tag(serve):
     assert verdicts(bench, tag="SidebarPanel: core") == [Status.FAIL, Status.PASS]
 
 
-def test_an_event_is_found_by_its_name(serve):
-    event = {"buffer": "events", "tag": "boot_progress_ams_ready", "message": "[7,ready]", "at": "300"}
-    found = serve({"logs": [event]}).device().log("ready", tag=event["tag"], buffers=["events"])
-    assert found == [(300 * 10**9, 4321, "I", "boot_progress_ams_ready", "[7,ready]")]
-
-
 def test_a_log_may_be_longer_than_other_answers(serve):
     noise = READY | {"message": "x" * 4000, "repeat": 17_000}
     bench = serve({"logs": [noise, READY]}, query_timeout=60)
@@ -125,24 +112,6 @@ def test_a_profile_that_cans_the_log_as_text_keeps_its_verdict(serve, canned):
         Status.PASS,
         Status.FAIL,
     ]
-
-
-@pytest.mark.parametrize("bad", [{"buffers": []}, {"priority": "X"}])
-def test_bad_arguments_are_refused(serve, bad):
-    with pytest.raises(ValueError, match=r"^not a "):
-        serve().device().log("a", **bad)
-
-
-@pytest.mark.parametrize(("tag", "likely_causes"), [(None, 0), ("Sidebar", 0), ("Sidebars", 1)])
-def test_only_an_unseen_tag_leads_to_similar_ones(serve, tag, likely_causes):
-    probe = serve({"logs": [READY]}).probe()
-    assert device_on(probe).log("absent", tag=tag) == []
-    assert len([line for cause in probe.evidence.likely_causes for line in cause(probe)]) == likely_causes
-
-
-@pytest.mark.parametrize("record", [{"tag": "adbd"}, {"message": "service requested 'ready'"}])
-def test_only_adbds_account_of_a_command_is_left_out(serve, record):
-    assert len(serve({"logs": [READY | record]}).device().log("ready")) == 1
 
 
 def test_by_default_the_line_must_be_there(serve):

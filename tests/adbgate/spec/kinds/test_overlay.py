@@ -1,10 +1,7 @@
 import pytest
 
-from adbgate.android.overlays import Overlay, parse_overlays
-from adbgate.model.errors import Garbled, Unobservable
 from adbgate.model.record import Status
 from adbgate.run.diagnosis import diagnosed
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.overlay import OverlayCheck
 from fakes import BREAKAGES, opened_device
 
@@ -37,38 +34,12 @@ def test_an_unknown_user_proves_no_absence(serve):
     assert serve().check(OverlayCheck, name=NAME, user=7, absent=True).status is Status.SKIP
 
 
-def test_the_call_follows_the_current_user(serve):
-    device = serve({"current_user": 10, "overlays": {NAME: {"users": [10]}}}).device()
-    assert device.overlay(NAME) == Overlay(NAME, 10, "enabled", "android")
-    assert not device.overlay(NAME, user=0).installed
-
-
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
 def test_a_broken_query_fails(serve, how, cause):
     bench = serve()
     bench.break_query("^cmd overlay", how)
     line = bench.check(OverlayCheck, name=NAME, absent=True)
     assert (line.status, line.cause) == (Status.FAIL, cause)
-
-
-def test_groups_are_read():
-    listing = b"android\n[x] a.b\n[ ] com.android.systemui:accent\n\nc.d\n--- e.f\n\n"
-    assert parse_overlays(Answer(listing)) == {
-        "a.b": ("enabled", "android"),
-        "com.android.systemui:accent": ("disabled", "android"),
-        "e.f": ("broken", "c.d"),
-    }
-
-
-@pytest.mark.parametrize("listing", [b"android\n[x] a.b\n", b"[x] a.b\n\n", b"android\n[?] a.b\n\n"])
-def test_a_cut_or_strange_list_is_garbled(listing):
-    with pytest.raises(Garbled):
-        parse_overlays(Answer(listing))
-
-
-def test_a_refusal_names_root():
-    with pytest.raises(Unobservable, match="adb root"):
-        parse_overlays(Answer(b"", b"java.lang.SecurityException: getAllOverlays\n", 255))
 
 
 def diagnosis(bench):

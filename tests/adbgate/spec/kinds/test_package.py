@@ -129,15 +129,6 @@ def test_the_dump_is_read_for_the_live_copy_and_the_user():
     assert (dump.granted(0), dump.granted(10)) == ({"p.INSTALL"}, {"p.CAMERA"})
 
 
-def test_the_observer(serve):
-    bench = serve({"packages": {APP: {"granted": ["p.A"]}}})
-    package = bench.device().package(APP)
-    assert (package.granted, package.version_code) == ({"p.A"}, 1)
-    assert bench.fake.commands.count(f"dumpsys package {APP}") == 1
-    with pytest.raises(AssertionError, match="not installed for user 0"):
-        _ = bench.device().package("no.such").shadowed
-
-
 @pytest.mark.parametrize("table", [{"name": "-e"}, {"granted": []}, {"absent": True, "enabled": False}])
 def test_refusals(table):
     with pytest.raises(ValidationError):

@@ -1,15 +1,9 @@
-import contextlib
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate._util.nearest import similar_names
-from adbgate.android.processes import Names, parse_owners, parse_process_names, process, process_names
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.android.processes import process
+from adbgate.model.errors import Unobservable
 from adbgate.model.record import Status
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.process import ProcessCheck
 from fakes import BREAKAGES
 
@@ -95,7 +89,7 @@ def test_enforcing_needs_proof(serve, profile, status, why):
     assert (line.status, why in line.message) == (status, True)
 
 
-def test_the_observer_says_whether_it_is_enforcing(serve):
+def test_the_call_says_whether_it_is_enforcing(serve):
     probe = serve(DEVICE).probe()
     assert [process(probe, name).enforcing for name in ("init", "lax", "gone")] == [True, False, None]
     assert process(serve({"selinux": "Permissive"}).probe(), "logd").enforcing is False
@@ -111,19 +105,6 @@ def test_every_pid_must_match(serve):
 def test_a_process_that_ends_between_the_queries_is_skip(serve):
     bench = serve({"commands": [{"run": "pidof logd", "stdout": "9999\n"}]})
     assert bench.check(ProcessCheck, name="logd", user="system").status is SKIP
-
-
-def test_the_observer_asks_only_for_what_is_read(serve):
-    probe = serve().probe()
-    logd = process(probe, "logd")
-    assert (logd.running, logd.pids, len(probe.evidence.trail)) == (True, (212,), 1)
-    assert (logd.user, logd.domain, len(probe.evidence.trail)) == ("system", "logd", 2)
-    missing = process(probe, "logdd")
-    assert (missing.user, missing.domain, len(probe.evidence.trail)) == (None, None, 4)
-    assert process_names(probe) == ("init", "logd", "surfaceflinger", "system_server")
-    assert [list(why(probe)) for why in probe.evidence.likely_causes] == [
-        list(similar_names("logdd", ["logd"]))
-    ]
 
 
 @pytest.mark.parametrize("how", BREAKAGES)
@@ -150,32 +131,3 @@ def test_a_broken_query_fails(serve, how, query, table):
 def test_refusals(table):
     with pytest.raises(ValidationError):
         ProcessCheck.model_validate({"name": "logd"} | table)
-
-
-def test_names_may_hold_spaces_and_leave_out_zombies():
-    rows = [
-        ("PID", "S", "CMD", "NAME"),
-        (2, "I", "irq/9 a", "[irq/9 a]"),
-        (3, "Z", "d", "[d]"),
-        (4, "S", "", ""),
-    ]
-    listed = "".join(f"{pid:>5} {state} {comm:<64} {name:<27}\n" for pid, state, comm, name in rows)
-    assert parse_process_names(Answer(listed.encode())) == [
-        Names(2, "irq/9 a", "[irq/9 a]"),
-        Names(4, "", ""),
-    ]
-
-
-@pytest.mark.parametrize("rows", [b"", b"1 0 root u:r:ini", b"bad pid\n"])
-def test_a_short_list_is_garbled(rows):
-    with pytest.raises(Garbled):
-        parse_owners(Answer(b"PID UID USER LABEL\n" + rows))
-
-
-@pytest.mark.parametrize(
-    ("parse", "header"), [(parse_owners, "PID UID USER LABEL"), (parse_process_names, "PID S CMD NAME")]
-)
-@given(rows=st.text("01 \n:ur[\r"))
-def test_a_parser_gives_a_value_or_garbled(parse, header, rows):
-    with contextlib.suppress(Garbled):
-        parse(Answer(f"{header}\n{rows}\n".encode()))

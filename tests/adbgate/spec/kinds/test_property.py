@@ -1,6 +1,5 @@
 import pytest
 
-from adbgate.model.errors import Unobservable
 from adbgate.spec.kinds.property import PropertyCheck
 from fakes import BREAKAGES
 
@@ -58,13 +57,6 @@ def test_a_hidden_property_is_skip_until_root_shows_it(serve, table, as_root):
     assert (line.status, line.message.endswith("hidden from the shell; use adb root")) == ("SKIP", True)
     bench.fake.root = True
     assert bench.check(PropertyCheck, **table).status == as_root
-
-
-def test_python_cannot_take_a_hidden_property_for_an_unset_one(serve):
-    device = serve(HIDING).device()
-    assert device.getprop("unset") == ""
-    with pytest.raises(Unobservable, match=r"vendor\.mode is labelled vendor_default_prop"):
-        device.getprop("vendor.mode")
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

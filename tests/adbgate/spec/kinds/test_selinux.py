@@ -1,14 +1,8 @@
-import contextlib
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.selinux import SELinux, parse_mode, selinux
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.android.selinux import SELinux, selinux
 from adbgate.model.record import Status
-from adbgate.session.query import Answer
 from adbgate.spec.kinds.selinux import SELinuxCheck
 from fakes import BREAKAGES
 
@@ -47,9 +41,3 @@ def test_a_broken_query_fails(serve, how):
 def test_refusals(table):
     with pytest.raises(ValidationError):
         SELinuxCheck.model_validate(table)
-
-
-@given(st.binary(), st.binary(), st.integers(0, 1))
-def test_the_parser_gives_a_mode_or_garbled(stdout, stderr, status):
-    with contextlib.suppress(Garbled, Unobservable):
-        assert parse_mode(Answer(stdout, stderr, status)).mode in ("enforcing", "permissive", "disabled")

@@ -1,0 +1,56 @@
+import pytest
+
+from adbgate.android.hals import parse_lshal
+from adbgate.model.errors import Garbled, Unobservable
+from adbgate.session.query import Answer
+
+AIDL = "vendor.acme.IPanel/default"
+HIDL = "vendor.acme@1.0::IPanel/default"
+
+
+def manifest(body, kind="device"):
+    return {
+        "content": f'<?xml version="1.0"?>\n<!-- a -- b -->\n<manifest type="{kind}">\n{body}\n</manifest>'
+    }
+
+
+ENTRY = (
+    '<hal format="aidl"><name>vendor.acme</name>'
+    "<interface><name>IPanel</name><instance>default</instance></interface></hal>"
+)
+
+
+REMOVAL = '<hal format="aidl" override="true"><name>vendor.acme</name></hal>'
+
+
+FRAGMENT = "/vendor/etc/vintf/manifest/panel.xml"
+
+
+@pytest.mark.parametrize(
+    ("files", "version"),
+    [
+        ({FRAGMENT: manifest(ENTRY)}, "1"),
+        ({FRAGMENT: manifest(f"<!-- {ENTRY} -->")}, None),
+        ({FRAGMENT: manifest(ENTRY), "/odm/etc/vintf/manifest.xml": manifest(REMOVAL)}, None),
+        ({"/vendor/etc/vintf/manifest_other.xml": manifest(ENTRY)}, None),
+        ({"/vendor/etc/vintf/manifest_big.xml": manifest(ENTRY)}, "1"),
+        ({"/apex/my.apex/etc/vintf/a.xml": manifest(ENTRY)}, None),
+        ({"/product/etc/vintf/manifest/a.xml": manifest(ENTRY, "framework")}, "1"),
+        ({"/product/etc/vintf/manifest/a.xml": manifest(ENTRY.replace("<hal", '<hal max-level="7"'))}, None),
+    ],
+)
+def test_only_what_libvintf_would_read_is_declared(serve, files, version):
+    bench = serve({"files": files, "properties": {"ro.boot.product.vendor.sku": "big"}})
+    if "/vendor/etc/vintf/manifest_big.xml" not in files:
+        del bench.fake.properties["ro.boot.product.vendor.sku"]
+    assert bench.device().hal(AIDL).version == version
+
+
+def test_only_the_table_of_lshal_counts():
+    table = f"android.hidl.manager@1.0::IServiceManager/default\n{HIDL}   \n".encode()
+    assert HIDL in parse_lshal(Answer(table, b"Warning: Skipping", 200))
+    with pytest.raises(Unobservable):
+        parse_lshal(Answer(b"", b"Segmentation fault", 139))
+    for text in (b"", table[:-1], table.partition(b"\n")[2]):
+        with pytest.raises(Garbled):
+            parse_lshal(Answer(text))
