@@ -3,7 +3,17 @@
 from typing import Any
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import CheckResult, Command, DeviceRecord, Record, RunOptions, Status, Suite
+from adbgate.model.record import (
+    CheckResult,
+    Command,
+    DeviceRecord,
+    DeviceTime,
+    Record,
+    Role,
+    RunOptions,
+    Status,
+    Suite,
+)
 from adbgate.version import __version__
 
 SERIAL = "0.0.0.0:6520"
@@ -18,6 +28,7 @@ _SIDEBAR = {
     "service": ("sidebar service", "registered", "service list", "Found 1 services:\n0\tsidebar: []\n"),
     "package": ("com.android.sidebar", "installed", "pm list packages", "package:com.android.sidebar\n"),
 }
+_ROLES = {"run": Role.RUN, "chain": Role.CHAIN}
 
 
 def command(**changes: Any) -> Command:
@@ -28,6 +39,8 @@ def command(**changes: Any) -> Command:
 
 def check(**changes: Any) -> CheckResult:
     fields = {"id": "boot", "device": SERIAL, "subject": "sys.boot_completed", "message": "= 1"}
+    name = changes.get("id", "boot")
+    fields["role"] = Role.BASELINE if name in list(_SIDEBAR)[:3] else _ROLES.get(name.split(":")[0], Role.OWN)
     return CheckResult(**{**fields, "status": Status.PASS, "cause": Cause.OK, "duration_ms": 15, **changes})
 
 
@@ -55,6 +68,7 @@ def passing(names: tuple[str, ...] = (SERIAL,), **changes: Any) -> Record:
             commands.append(asked)
             checks.append(check(id=key, device=name, subject=subject, message=message, commands=[asked.id]))
         commands.append(command(id=f"{name}/closing", device=name, command="cat boot_id", stdout=BOOT_ID))
+        checks[-3].times = [DeviceTime(epoch="100", of="boot")]
     files = {"test_sidebar.py": "5e" * 32}
     fields = {
         "source": "device",

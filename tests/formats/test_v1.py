@@ -223,7 +223,7 @@ def with_version(path, version, later_key=False):
 @pytest.mark.parametrize("name", sorted(path.name for path in V1.glob("*.*")))
 def test_a_newer_format_is_refused_as_newer(feature, name):
     with_version(path := feature.state / name, 99, later_key=True)
-    why = f"{re.escape(name)}.* has format_version 99, and this adbgate reads up to [12]: upgrade \\w+$"
+    why = f"{re.escape(name)}.* has format_version 99, and this adbgate reads up to [123]: upgrade \\w+$"
     with pytest.raises((Refused, ProfileError), match=why):
         READERS[name](path, feature)
 

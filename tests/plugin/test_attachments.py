@@ -61,7 +61,6 @@ def test_a_pass_collects_nothing_even_with_a_waived_skip(tmp_path):
         project.write({"verify.toml": f'[[stability]]\n[[service]]\nname = "sidebar"\n{waiver}'})
         project.verify("verify.toml", "--report-dir=out", "--bugreport=on-failure").ends("PASS")
         assert line(project, "stability")["status"] == "SKIP"
-        assert project.evidence("out")["format_version"] == 1
         assert not (tmp_path / "out/attachments").exists()
         sent = list(project.device.commands)
         assert [text for text in sent if text == "bugreportz" or text.endswith("-B -d")] == []
@@ -146,7 +145,7 @@ def test_a_recording_holds_no_question_of_the_collection_and_replays_alike(tmp_p
     with open_project(tmp_path, CRASHED) as project:
         live = project.verify("--record=run.json", "--bugreport=always").ends("FAIL")
         recording = (tmp_path / "run.json").read_text()
-        assert (json.loads(recording)["format_version"], "bugreportz" in recording) == (1, False)
+        assert (json.loads(recording)["format_version"], "bugreportz" in recording) == (2, False)
         replay = project.verify("--replay=run.json", "--report-dir=out", "--bugreport=always").ends("FAIL")
         assert replay.checks == live.checks
         replay.shows(f"left out: {project.device.serial}: the bugreport: a replay asks no device")

@@ -34,11 +34,6 @@ def test_the_five_checks_soak_with_progress_and_the_gate_accepts_it(project):
     gate(project).ends("PASS")
 
 
-def test_a_run_that_neither_soaks_nor_measures_stays_in_format_1(project):
-    project.verify().ends("PASS")
-    assert project.evidence()["format_version"] == 1
-
-
 def test_plain_pytest_soaks_for_a_time(project):
     write_test(project)
     run = project.pytest("test_a.py", "--repeat-for=1s").ends("PASS")

@@ -10,7 +10,7 @@ from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
-from adbgate.model.record import NOTE, Chain, CheckResult, DeviceRecord, RunOptions, Status
+from adbgate.model.record import Chain, CheckResult, DeviceRecord, RunOptions, Status
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Event
 from adbgate_cli.tree.device_links import judge_links, restarted, same_file
@@ -57,7 +57,7 @@ def add_chain(
         chain.build_id, chain.sources = build.id, build.sources
         chain.artifacts, chain.device_paths = build.artifacts, build.device_paths
     chain.checks = chain.links()
-    collector.chain = chain
+    collector.add(chain)
     by_name = {target.name: target for target in targets}
     reached = [d for d in record.devices if d.closing_boot_id and d.name in by_name and record.finished_at]
     asked = [
@@ -100,10 +100,10 @@ def _build(feature: Feature) -> tuple[Build | None, Finding]:
         build = current_build(feature)
     except Refused as error:
         return build, failed(f"is not current: {error}", expected="", seen="")
-    notes = tuple(NOTE + warning for warning in build.warnings)
+    notes = tuple(build.warnings)
     if build.unproven:
-        return build, replace(_missing_link(f"does not prove the change: {build.unproven}"), details=notes)
-    return build, replace(passed(f"{build.id} is of the present sources"), details=notes)
+        return build, replace(_missing_link(f"does not prove the change: {build.unproven}"), notes=notes)
+    return build, replace(passed(f"{build.id} is of the present sources"), notes=notes)
 
 
 def _of_the_tree(before: TreeState, after: TreeState) -> dict[str, Finding]:
@@ -189,4 +189,5 @@ def _line(chain: Chain, device: DeviceRecord, link: str, finding: Finding) -> Ch
         expected=finding.expected,
         seen=finding.seen,
         details=list(finding.details),
+        notes=list(finding.notes),
     )

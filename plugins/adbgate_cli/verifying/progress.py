@@ -17,7 +17,7 @@ class Progress:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._devices: tuple[str, ...] = ()
-        self._required = 0
+        self._required: set[str] = set()
         self._answered: set[str] = set()
         self._done: set[tuple[str, str]] = set()
         self._failing: set[str] = set()
@@ -29,11 +29,11 @@ class Progress:
                 # A soak has lines of its own.
                 self._devices = () if event.options.soaks else event.devices
             case Plan():
-                self._required = len(event.suite.required)
+                self._required = set(event.suite.required)
             case DeviceRecord() if event.answered:
                 self._answered.add(event.name)
             case CheckResult():
-                if not event.id.startswith("run:"):
+                if event.id in self._required:
                     self._done.add((event.device, event.id))
                 if event.status is Status.FAIL:
                     self._failing.add(event.device)
@@ -42,7 +42,7 @@ class Progress:
             return
         self._drawn_at = now()
         line = f"{len(self._answered)}/{total} devices answered"
-        line += f", {len(self._done)}/{total * self._required} checks"
+        line += f", {len(self._done)}/{total * len(self._required)} checks"
         if self._failing:
             line += f", {len(self._failing)} failing"
         if silent := [name for name in self._devices if name not in self._answered | self._failing]:

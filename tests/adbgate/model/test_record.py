@@ -20,13 +20,6 @@ def test_a_file_that_several_checks_name_is_listed_once():
     assert list(load_evidence(dump_evidence(record)).all_attachments()) == [LOG, bugreport]
 
 
-def test_only_a_record_with_attachments_needs_the_second_format():
-    record = passing()
-    assert json.loads(dump_evidence(record))["format_version"] == 1
-    record.checks[0].attachments = [LOG]
-    assert json.loads(dump_evidence(record))["format_version"] == 2
-
-
 @pytest.mark.parametrize(
     "path",
     ["log.txt", "/attachments/a", "attachments", "attachments/../a", "attachments/a b", "attachments/a\n"],

@@ -5,7 +5,7 @@ from freezegun import freeze_time
 
 import records
 from adbgate.model.cause import Cause
-from adbgate.model.record import Chain, Status, Waiver
+from adbgate.model.record import Chain, Role, Status, Waiver
 from adbgate.model.verdict import decide, describe, waiver_of
 from adbgate.model.waivers import Covered, Waivers, warnings_about
 
@@ -46,8 +46,8 @@ def test_a_waiver_covers_one_process_and_never_system_server(waived, crashed, co
         ({}, "PASS"),
         ({"cause": Cause.NOT_RUN}, "INCOMPLETE"),
         ({"subject": "another"}, "INCOMPLETE"),
-        ({"subject": "system_server", "id": "x"}, "INCOMPLETE"),
-        ({"id": "run:x"}, "INCOMPLETE"),
+        ({"role": Role.BASELINE}, "INCOMPLETE"),
+        ({"role": Role.RUN}, "INCOMPLETE"),
         ({"status": Status.FAIL}, "FAIL"),
     ],
 )
@@ -77,7 +77,7 @@ def test_a_waiver_names_a_check_by_subject_or_id_and_only_until_its_day():
 def test_a_link_of_the_chain_cannot_be_waived_but_its_neighbour_can():
     record = with_a_skip(waiver(check="x"), chain=Chain(feature="f", checks=["service"]))
     assert waiver_of(record.checks[-1], record)
-    record.chain.checks = ["extra"]
+    record.checks[-1].role = Role.CHAIN
     assert not waiver_of(record.checks[-1], record)
 
 
@@ -96,11 +96,10 @@ def test_each_waiver_and_what_it_covered_is_on_record():
 
 
 @pytest.mark.parametrize("name", ["crash buffer", "crashes"])
-def test_a_baseline_check_was_waived_only_in_the_first_release(name):
+def test_a_baseline_check_cannot_be_waived(name):
     record = records.passing(waivers=[waiver(check=name)])
     record.checks[2].status, record.checks[2].cause = Status.SKIP, Cause.UNOBSERVABLE
     assert decide(record).result == "INCOMPLETE"
-    assert decide(replace(record, adbgate_version="0.1.0")).result == "PASS"
 
 
 @pytest.mark.parametrize(

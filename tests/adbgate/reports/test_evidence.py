@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import records
-from adbgate.model.record import Property, Record, Result, Status
+from adbgate.model.record import Record, Result, Status
 from adbgate.model.verdict import decide
 from adbgate.reports.embedded import EvidenceError
 from adbgate.reports.evidence import json_schema, load_evidence
@@ -33,7 +33,7 @@ def as_record(evidence: Record) -> Record:
 
 def test_version_result_source_and_checks_come_first():
     document = json.loads(dump_evidence(records.failing()))
-    assert list(document.items())[:3] == [("format_version", 1), ("result", "FAIL"), ("source", "device")]
+    assert list(document.items())[:3] == [("format_version", 3), ("result", "FAIL"), ("source", "device")]
     assert list(document)[3] == "checks"
 
 
@@ -63,7 +63,9 @@ def test_an_edited_result_changes_no_verdict_and_is_not_written_again():
         ("source", "emulator", "source: "),
         ("format_version", True, "format_version: "),
         ("format_version", 0, "format_version: "),
-        ("format_version", 3, "format_version 3, .* upgrade adbgate"),
+        ("format_version", 4, "format_version 4, .* upgrade adbgate"),
+        ("commands.0.same_output_as", "gone", "the same_output_as of command .* is wrong"),
+        ("commands.1.same_output_as", f"{records.SERIAL}/boot", "the same_output_as of command .* is wrong"),
         ("checks", [1] * 10, "and 7 more$"),
     ],
 )
@@ -101,23 +103,23 @@ def test_the_schema_accepts_what_is_written_and_refuses_unknown_keys():
     assert not validator.is_valid(json.loads(edited("checks.0.extra", 1)))
 
 
-def keys_of(value: object, place: str = "") -> set[str]:
-    if isinstance(value, list):
-        return {key for item in value for key in keys_of(item, place)}
-    if not isinstance(value, dict) or place in (".suite.files", ".devices.build"):
-        return {place}
-    return {key for name, item in value.items() for key in keys_of(item, f"{place}.{name}")}
-
-
-def test_a_record_that_fills_no_later_field_has_only_the_keys_of_format_1():
-    released = json.loads((SCHEMA.parents[2] / "tests/formats/v1/evidence.json").read_bytes())
-    document = json.loads(dump_evidence(records.passing()))
-    assert document["format_version"] == 1
-    assert keys_of(document) <= keys_of(released) | {".chain"}
-
-
-def test_a_record_that_fills_a_later_field_is_of_that_format_and_comes_back():
+def test_an_empty_list_is_not_read_back_as_none():
     record = records.passing()
-    record.checks[3].properties = [Property(name="boot_ms", value="4321")]
-    evidence = load_evidence(dump_evidence(record))
-    assert (evidence.format_version, as_record(evidence)) == (2, record)
+    record.suite.loaded = []
+    assert load_evidence(dump_evidence(record)).suite.loaded == []
+
+
+def test_an_answer_is_stored_once_and_comes_back_for_every_command():
+    record = records.passing(("a", "b"))
+    answer = "a long list of services\n" * 10
+    for command in record.commands[:-1]:
+        command.stdout = answer
+    record.commands[1].stderr = "a warning"
+    text = dump_evidence(record)
+    stored = json.loads(text)["commands"]
+    assert [command.get("same_output_as") for command in stored] == [None, None, *["a/boot"] * 9, None]
+    assert ["stdout" in command for command in stored] == [True, True, *[False] * 9, True]
+    jsonschema.validate(json.loads(text), json.loads(json_schema()))
+    evidence = load_evidence(text)
+    assert as_record(evidence) == record
+    assert evidence.commands[0].stdout is evidence.commands[-2].stdout

@@ -48,7 +48,6 @@ def test_a_placeholder_is_incomplete(tmp_path):
         (JSON, '"same_cause_as": ""', '"same_cause_as": "x"', "which did not fail"),
         (JSON, '"answered": true', '"answered": false', "never answered, but has answers"),
         (JSON, '"fake_device": null', '"fake_device": "healthy"', "options name a fake"),
-        (JSON, '"denials": []', '"properties": [{"name": "a", "value": "b"}]', "keys of format_version 2"),
         (JSON, records.FINISHED_AT, "noon", "finished_at is not a time"),
     ],
 )

@@ -2,12 +2,12 @@ import pytest
 
 import records
 from adbgate.model.cause import Cause
-from adbgate.model.record import Extra, RunOptions, Status
+from adbgate.model.record import DeviceTime, Extra, RunOptions, Status
 from adbgate.reports.junit import render_junit
 from adbgate.reports.markdown import render_markdown
 from adbgate.reports.page import render_page
 from adbgate.reports.terminal import render
-from adbgate.reports.wording import dates, suspects
+from adbgate.reports.wording import suspects
 
 
 def account(record):
@@ -33,6 +33,7 @@ def terminal(record):
 def test_only_a_missing_answer_may_be_the_lab(source, error, outcome, suspect):
     record = records.ending_in(Status.FAIL, Cause.QUERY_FAILED, f"query failed: {error}", source=source)
     vars(record.commands[4]).update(outcome, error=error)
+    record.checks[4].not_recorded = "recording" in suspect
     [line] = suspects(record)
     assert line.startswith(suspect)
     for write in (terminal, account, render_markdown):
@@ -42,15 +43,16 @@ def test_only_a_missing_answer_may_be_the_lab(source, error, outcome, suspect):
 @pytest.mark.parametrize("write", [terminal, account, render_markdown])
 def test_each_epoch_time_gets_a_date_and_keeps_its_line(write):
     record = records.failing(options=RunOptions(since="86400"))
-    record.checks[2].details.append("at 1790000000.25: FATAL EXCEPTION: main")
+    record.checks[2].times.append(DeviceTime.at(1790000000_250000000))
     assert "86400 is 1970-01-02 00:00:00 UTC" in write(record)
     assert "1790000000.25 is 2026-09-21 14:13:20 UTC" in write(record)
     assert "btime 100 is 1970-01-01 00:01:40 UTC" in write(records.passing())
     assert write is render_markdown or "crash buffer clean since boot (btime 100)" in write(records.passing())
 
 
-def test_other_numbers_get_no_date():
-    assert dates(["at 57%", "at 3 of them", "pid = 1423", "clean since boot"]) == []
+def test_a_message_s_numbers_get_no_date():
+    record = records.ending_in(Status.FAIL, Cause.MISMATCH, "has been held since 12345")
+    assert "12345 is" not in terminal(record)
 
 
 @pytest.mark.parametrize("form", ["url", "text", "html", "image", "video"])

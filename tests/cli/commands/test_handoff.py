@@ -154,7 +154,6 @@ def test_a_run_on_a_fake_and_its_replay_repeat(project):
 def test_gate_compare_and_summary_say_of_the_zip_what_they_say_of_the_folder(project):
     project.write({"verify.toml": '[[service]]\nname = "sidebar"'})
     project.verify("verify.toml", "--report-dir=out", "--record=r.json").ends("PASS")
-    assert project.evidence("out")["format_version"] == 1
     hand_over(project, "out")
     project.run(*ADBGATE, "gate", "a.zip", "--suite=unpacked/suite/verify.toml").ends("PASS")
     for words in ("gate {}", "gate {} --suite=verify.toml", "compare out {}", "summary {}"):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from adbgate.android.clock import BOOT_TIME, NOW
-from adbgate.model.record import SINCE_NOW
+from adbgate.model.record import SINCE_NOW, DeviceTime
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 from adbgate.session.shared_answers import SharedAnswers
@@ -59,6 +59,13 @@ class Window:
         """For what outlives a reboot, such as a file."""
         return self.holds(time_ns) if self.since_ns else time_ns >= self.boot_ns
 
+    @property
+    def start(self) -> DeviceTime:
+        """The time that `str` gives."""
+        if self.since_ns is None:
+            return DeviceTime.at(self.boot_ns, "boot")
+        return DeviceTime.at(self.since_ns, "window")
+
     def __str__(self) -> str:
         if self.since_ns is None:
             return f"since boot (btime {format_epoch(self.boot_ns)})"
@@ -96,4 +103,5 @@ def not_begun(probe: Probe, period: Window) -> str:
     since_ns = period.since_ns
     if since_ns is None or period.opens_with_the_run or period.look or since_ns <= (now := probe.ask(NOW)):
         return ""
+    probe.evidence.times += [period.start, DeviceTime.at(now, "window")]
     return f"--since {format_epoch(since_ns)} is ahead of the device's clock ({format_epoch(now)})"

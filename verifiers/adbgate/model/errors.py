@@ -30,9 +30,11 @@ class QueryFailed(Exception):
 
     cause = Cause.QUERY_FAILED
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: str, *, not_recorded: bool = False) -> None:
         super().__init__(reason)
         self.reason = reason
+        self.not_recorded = not_recorded
+        """In a replay: the recording does not hold the question."""
         self.serial = ""
         self.command = ""
         self.stdout = ""

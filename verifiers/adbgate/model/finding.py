@@ -20,6 +20,8 @@ class Finding:
     label: str = ""
     crashes: tuple[str, ...] = ()
     denials: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    not_recorded: bool = False
 
 
 def passed(message: str) -> Finding:
@@ -55,7 +57,12 @@ def action_failed(error: ActionFailed) -> Finding:
 
 
 def query_failed(error: QueryFailed) -> Finding:
-    expected = "a whole, well-formed answer"
     return Finding(
-        Status.FAIL, error.cause, f"query failed: {error.reason}", expected, error.reason, (), error.command
+        Status.FAIL,
+        error.cause,
+        f"query failed: {error.reason}",
+        expected="a whole, well-formed answer",
+        seen=error.reason,
+        command=error.command,
+        not_recorded=error.not_recorded,
     )

@@ -1,7 +1,7 @@
 """What a run found. Every report, and the verdict, is made from one Record.
 
 These are plain dataclasses, so that the process that runs the checks need not import pydantic.
-A field that came after the first stored format says so in its metadata, as `CheckResult.extras` does.
+A new field needs a default, since the reports of earlier releases lack it.
 """
 
 import re
@@ -11,19 +11,15 @@ from enum import StrEnum
 from typing import Literal
 
 from adbgate.model.cause import Cause
+from adbgate.timestamps import format_epoch
 
 Source = Literal["device", "fake", "replay"]
 
-FORMAT_VERSION = 2
-"""The newest stored format. A record is stored in the oldest one that holds all that it has."""
-SINCE_V2 = {"format_version": 2}
-"""The metadata of a field that format 1 lacks. Its default must be empty, and is then not stored."""
+FORMAT_VERSION = 3
+"""The format in which a record is stored. reports/migration.py reads the earlier ones."""
 
 SINCE_NOW = "now"
 """As `RunOptions.since`: the window opens at the first look at each device."""
-
-NOTE = "note: "
-"""Starts a line of `CheckResult.details` that says what a verdict could not rule out."""
 
 SERIAL_HASH = "ro.serialno, hashed"
 """A key of `DeviceRecord.build`. It tells apart devices that give one boot id."""
@@ -50,7 +46,20 @@ class Status(StrEnum):
     SKIP = "SKIP"
     NOT_APPLICABLE = "N/A"
     KNOWN = "KNOWN"
-    """It failed, in the way that a waiver declares. Only format 2 has it."""
+    """It failed, in the way that a waiver declares."""
+
+
+class Role(StrEnum):
+    """Whose result it is."""
+
+    BASELINE = "baseline"
+    """One of the three checks that every suite gets."""
+    OWN = "own"
+    """A check or an action of the suite's own."""
+    CHAIN = "chain"
+    """A link from a feature's sources to the device."""
+    RUN = "run"
+    """A fault of the run, such as a crash found by the closing look. It has a result only when it happens."""
 
 
 @dataclass(kw_only=True)
@@ -73,6 +82,23 @@ class Command:
     """Why the query failed; empty when it did not."""
     counts: bool = True
     """False for a poll's earlier attempts, and for a query made only to explain a failure."""
+    same_output_as: str = ""
+    """In evidence.json, in place of `stdout` and `stderr`: the id of an earlier command that has them."""
+
+
+@dataclass(kw_only=True, frozen=True)
+class DeviceTime:
+    """A time on the device's clock that a result mentions. The reports add its date."""
+
+    epoch: str
+    """In seconds, as --since takes it."""
+    of: Literal["boot", "window", "event"]
+    """`window` is where a window opens or ends. `event` is the time of a crash or a log line."""
+
+    @classmethod
+    def at(cls, time_ns: int, of: Literal["boot", "window", "event"] = "event") -> "DeviceTime":
+        """Return the time that is this many nanoseconds after the epoch."""
+        return cls(epoch=format_epoch(time_ns), of=of)
 
 
 @dataclass(kw_only=True)
@@ -132,7 +158,9 @@ class CheckResult:
     """One line of the verdict: a check on one device, or a fault of the whole run."""
 
     id: str
-    """One of `Suite.required`. A fault of the run has an id that starts with `run:`."""
+    """One of `Suite.required` or `Chain.checks`, or else `run:` and the name of a fault."""
+    role: Role = Role.OWN
+    """The result collector sets it, from what the run was to check."""
     device: str
     """A `DeviceRecord.name`; empty for a line that concerns no one device."""
     subject: str
@@ -146,6 +174,11 @@ class CheckResult:
     """A host command that asks the device again."""
     details: list[str] = field(default_factory=list)
     """Further lines of evidence, such as a crash's top frames or a failed assert."""
+    notes: list[str] = field(default_factory=list)
+    """What the check could not rule out. They never change the status."""
+    times: list[DeviceTime] = field(default_factory=list)
+    not_recorded: bool = False
+    """In a replay: it failed because the recording does not hold one of its questions."""
     commands: list[str] = field(default_factory=list)
     """The ids of the commands behind it."""
     duration_ms: int = 0
@@ -153,6 +186,8 @@ class CheckResult:
     """A word that a kind puts beside the status, such as `stub`. It never changes the status."""
     diagnosis: list[str] = field(default_factory=list)
     """Likely causes that the device shows. They never change the status."""
+    incidents: list[str] = field(default_factory=list)
+    """The lines of `diagnosis` that name a crash or a denial. Failures that share one have one cause."""
     same_cause_as: str = ""
     """The id of the failed check, on the same device, from which this failure probably follows."""
     screenshots: list[str] = field(default_factory=list)
@@ -161,16 +196,16 @@ class CheckResult:
     """The distinct crashes that failed it, each as `PROCESS: CAUSE`."""
     denials: list[str] = field(default_factory=list)
     """The denials that failed it, each as `DOMAIN TYPE:CLASS PERMISSION`."""
-    properties: list[Property] = field(default_factory=list, metadata=SINCE_V2)
-    extras: list[Extra] = field(default_factory=list, metadata=SINCE_V2)
-    attachments: list[Attachment] = field(default_factory=list, metadata=SINCE_V2)
-    left_out: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    properties: list[Property] = field(default_factory=list)
+    extras: list[Extra] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
     """What was not attached, or only in part, each as `WHAT: WHY`."""
-    log_excerpt: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    log_excerpt: list[str] = field(default_factory=list)
     """The log's lines around the failure: those of the failing process, where one is known."""
-    round: int = field(default=0, metadata=SINCE_V2)
+    round: int = 0
     """In a soak, the round that this line is from: the first in which the check did worst."""
-    tally: Tally | None = field(default=None, metadata=SINCE_V2)
+    tally: Tally | None = None
 
 
 Outcome = Literal["begun", "failed", "done", "to put back", "put back", "not put back"]
@@ -212,8 +247,8 @@ class Waiver:
     check: str = ""
     covered: list[str] = field(default_factory=list)
     """What it covered in this run."""
-    known_failure: str = field(default="", metadata=SINCE_V2)
-    fails_with: str = field(default="", metadata=SINCE_V2)
+    known_failure: str = ""
+    fails_with: str = ""
 
     def expired_on(self, day: str) -> bool:
         return day[:10] > self.expires
@@ -239,9 +274,9 @@ class DeviceRecord:
     fingerprint: str = ""
     build: dict[str, str] = field(default_factory=dict)
     """A few descriptive properties, such as ro.product.model."""
-    attachments: list[Attachment] = field(default_factory=list, metadata=SINCE_V2)
+    attachments: list[Attachment] = field(default_factory=list)
     """What belongs to no one check, such as a bugreport."""
-    left_out: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    left_out: list[str] = field(default_factory=list)
     """What was not attached, each as `WHAT: WHY`."""
 
     @property
@@ -266,8 +301,13 @@ class Suite:
     """The required checks without the three that every suite gets."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each of its files; for a bundled file, its declared identity."""
-    actions: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    actions: list[str] = field(default_factory=list)
     """The ids in `own` of `[[do]]` tables. They must succeed, but are no checks and prove nothing."""
+    loaded: list[str] | None = None
+    """The labels in `files` that the run was seen to load, and that listing the suite does not find.
+
+    None in a report from before 0.3.0.
+    """
 
 
 @dataclass(kw_only=True)
@@ -284,11 +324,11 @@ class RunOptions:
     """The files given to --waivers."""
     replay: str | None = None
     """The file given to --replay."""
-    repeat: int = field(default=0, metadata=SINCE_V2)
+    repeat: int = 0
     """The rounds that a soak was to run."""
-    repeat_for: int = field(default=0, metadata=SINCE_V2)
+    repeat_for: int = 0
     """The seconds for which a soak was to run."""
-    tags: list[str] = field(default_factory=list, metadata=SINCE_V2)
+    tags: list[str] = field(default_factory=list)
     """Those of --tags, sorted. They are part of the suite's identity."""
 
     @property
@@ -315,9 +355,16 @@ class Chain:
     """The check ids that must pass on every device, beside the suite's."""
 
     def links(self) -> list[str]:
-        """What `checks` holds in a whole chain."""
-        files = [f"chain:artifact:{path}" for path in self.device_paths]
-        return ["chain:repos", "chain:build", "chain:deployed", *files, "chain:restarted"]
+        """Return the ids that `checks` holds in a whole chain."""
+        return ["chain:repos", *self.links_of_the_build()]
+
+    def links_of_the_build(self) -> list[str]:
+        """Return the ids of the links that cannot pass without a build."""
+        return ["chain:build", "chain:deployed", *self.links_on_the_device()]
+
+    def links_on_the_device(self) -> list[str]:
+        """Return the ids of the links that cannot pass without asking the device."""
+        return [*(f"chain:artifact:{path}" for path in self.device_paths), "chain:restarted"]
 
 
 @dataclass(kw_only=True)
@@ -392,9 +439,9 @@ class Record:
     commands: list[Command] = field(default_factory=list)
     waivers: list[Waiver] = field(default_factory=list)
     chain: Chain | None = None
-    soak: Soak | None = field(default=None, metadata=SINCE_V2)
-    measurements: list[Measurement] = field(default_factory=list, metadata=SINCE_V2)
-    changes: list[Change] = field(default_factory=list, metadata=SINCE_V2)
+    soak: Soak | None = None
+    measurements: list[Measurement] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
 
     @property
     def on_a_fake(self) -> bool:

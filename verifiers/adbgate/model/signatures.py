@@ -2,7 +2,7 @@
 
 import re
 
-from adbgate.model.record import CheckResult
+from adbgate.model.record import CheckResult, Role
 
 _VARYING = re.compile(
     r"""
@@ -29,4 +29,4 @@ def crash_signature(process: str, cause: str) -> str:
 
 def lasting_id(check: CheckResult) -> str:
     """A fault of the run has an id of its own each time, so it goes by its subject."""
-    return f"run:{check.subject}" if check.id.startswith("run:") else check.id
+    return f"run:{check.subject}" if check.role is Role.RUN else check.id

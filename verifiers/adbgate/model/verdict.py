@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from adbgate._util.text import counted, duration
 from adbgate.model.cause import NOT_RUN_CAUSES, Cause
-from adbgate.model.record import CheckResult, Record, Result, RunOptions, Soak, Status, Waiver
+from adbgate.model.record import CheckResult, Record, Result, Role, RunOptions, Soak, Status, Waiver
 from adbgate.model.waivers import declares, names_of
-from adbgate.version import FIRST_RELEASE
 
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
 
@@ -77,14 +76,9 @@ def waiver_of(check: CheckResult, record: Record) -> Waiver | None:
         and check.id in set(record.suite.own) - set(record.suite.actions)
     ):
         return next((waiver for waiver in live if declares(waiver, check.id, check.subject, check)), None)
-    if check.status is not Status.SKIP or check.cause not in _WAIVABLE or check.id.startswith("run:"):
+    if check.status is not Status.SKIP or check.cause not in _WAIVABLE:
         return None
-    if check.id in record.suite.actions:
-        return None
-    if check.subject == "system_server" or (record.chain and check.id in record.chain.checks):
-        return None
-    baseline = check.id in record.suite.required and check.id not in record.suite.own
-    if baseline and record.adbgate_version != FIRST_RELEASE:
+    if check.role is not Role.OWN or check.id in record.suite.actions:
         return None
     return next((waiver for waiver in live if waiver.check in names_of(check.id, check.subject)), None)
 
@@ -119,7 +113,7 @@ def _over_the_rounds(check: CheckResult) -> str:
     if (tally := check.tally) is None:
         return ""
     where = f"round {check.round}; " if check.round and check.status is not Status.PASS else ""
-    if check.id.startswith("run:"):
+    if check.role is Role.RUN:
         return f" ({where}seen in {counted(tally.total, 'round')})"
     return f" ({where}passed {tally.passed} of {counted(tally.total, 'round')})"
 

@@ -96,9 +96,9 @@ def _chain(record: Record) -> Iterator[str]:
         yield "its chain does not list the checks of a whole chain"
     for check in record.checks:
         if check.status is Status.PASS and check.id in chain.checks:
-            if check.id != "chain:repos" and not (chain.build_id and chain.sources):
+            if check.id in chain.links_of_the_build() and not (chain.build_id and chain.sources):
                 yield f"check {quote(check.id)} passed, but the chain has no build"
-            if check.id.startswith(("chain:artifact:", "chain:restarted")) and not check.commands:
+            if check.id in chain.links_on_the_device() and not check.commands:
                 yield f"check {quote(check.id)} passed, but rests on no command"
 
 

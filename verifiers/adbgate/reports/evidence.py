@@ -7,9 +7,10 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 from pydantic.json_schema import GenerateJsonSchema
 
-from adbgate._util.text import shorten, visible
-from adbgate.model.record import FORMAT_VERSION, Record, Result
+from adbgate._util.text import quote, shorten, visible
+from adbgate.model.record import FORMAT_VERSION, Command, Record, Result
 from adbgate.reports.embedded import EvidenceError
+from adbgate.reports.migration import migrate
 from adbgate.reports.wording import first_few
 
 
@@ -29,14 +30,31 @@ _ADAPTER = TypeAdapter(Evidence)
 def load_evidence(text: str | bytes) -> Evidence:
     """Reads evidence.json, refusing unknown keys and wrong types."""
     try:
-        return _ADAPTER.validate_json(text)
+        evidence = _ADAPTER.validate_json(text)
     except ValidationError as error:
         raise EvidenceError(_explain(error)) from None
+    _fill_in_outputs(evidence.commands)
+    if evidence.format_version < 3:
+        migrate(evidence)
+    return evidence
 
 
 def json_schema() -> str:
     schema = {"$schema": GenerateJsonSchema.schema_dialect, **_ADAPTER.json_schema()}
     return json.dumps(schema, indent=2) + "\n"
+
+
+def _fill_in_outputs(commands: list[Command]) -> None:
+    """Give each command that was stored with `same_output_as` the output itself."""
+    earlier: dict[str, Command] = {}
+    for command in commands:
+        if command.same_output_as:
+            first = earlier.get(command.same_output_as)
+            if first is None or command.stdout or command.stderr:
+                why = f"the same_output_as of command {quote(command.id)} is wrong"
+                raise EvidenceError(f"the evidence is not valid: {why}")
+            command.stdout, command.stderr, command.same_output_as = first.stdout, first.stderr, ""
+        earlier[command.id] = command
 
 
 def _explain(error: ValidationError) -> str:

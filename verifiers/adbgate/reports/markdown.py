@@ -8,7 +8,7 @@ from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
     caveats,
-    dates_of,
+    dates,
     dates_of_the_window,
     first_few,
     headline,
@@ -50,7 +50,7 @@ def render_markdown(record: Record) -> str:
         "Not passed", [_item(check, record) for check in open_checks] or [*map(code, verdict.reasons)]
     )
     blocks += section("Measurements", list(map(code, measurements(record))))
-    blocks += section("Times", dates_of_the_window(record))
+    blocks += section("Times", list(map(code, dates_of_the_window(record))))
     blocks += section("Devices", devices)
     return "\n\n".join(blocks) + "\n"
 
@@ -69,7 +69,9 @@ def _item(check: CheckResult, record: Record) -> str:
         ("seen", check.seen),
         ("repeat", repeat_within(check, TEXT_LENGTH)),
     ]
-    facts += [("likely", line) for line in check.diagnosis[:2]] + [("time", line) for line in dates_of(check)]
+    facts += [("likely", line) for line in check.diagnosis[:2]] + [
+        ("time", line) for line in dates(check.times)
+    ]
     below = "".join(f"\n  - {name}: {code(text)}" for name, text in facts if text)
     return f"**{check.status}** {code(describe(check, record))}{below}"
 

@@ -18,7 +18,6 @@ from adbgate.reports.archive import is_zip, open_zipped_folder
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.embedded import EvidenceError, evidence_in_html, result_label
 from adbgate.reports.evidence import Evidence, load_evidence
-from adbgate.reports.evidence_json import format_version_of
 from adbgate.reports.writers import EVIDENCE, HTML, JUNIT
 
 A_REPORT = "report.html, evidence.json, their folder or a handoff's zip"
@@ -148,8 +147,6 @@ def _checked(text: str) -> Evidence:
     lost = [key for key in _NEEDED if key not in outline]
     if lost := lost or [f"options.{key}" for key in _NEEDED_OPTIONS if key not in outline["options"]]:
         raise EvidenceError(f"the evidence is not valid: {lost[0]} is missing")
-    if evidence.format_version < (needed := format_version_of(evidence)):
-        raise EvidenceError(f"the evidence is not valid: it holds keys of format_version {needed}")
     return _coherent(evidence)
 
 

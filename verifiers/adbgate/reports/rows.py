@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
-from adbgate.model.record import CheckResult, Command, Record, Result, Status
+from adbgate.model.record import CheckResult, Command, Record, Result, Role, Status
 from adbgate.model.verdict import Verdict, describe
-from adbgate.reports.wording import dates_of, first_few, headline, in_words
+from adbgate.reports.wording import dates, first_few, headline, in_words, notes_of
 
 
 @dataclass
@@ -57,8 +57,8 @@ class Row:
         lines = [visible(self.line)]
         lines += (f"{name}: {visible(value)}" for name, value in facts.items() if value)
         lines += (f"likely: {visible(line)}" for line in check.diagnosis)
-        lines += (f"time: {line}" for line in dates_of(check))
-        lines += map(_indented, check.details)
+        lines += (f"time: {line}" for line in dates(check.times))
+        lines += map(_indented, [*check.details, *notes_of(check)])
         lines += (visible(f"property: {each.name} = {each.value}") for each in check.properties)
         for extra in check.extras:
             lines.append(f"{extra.format}: {visible(extra.name)}")
@@ -109,6 +109,7 @@ def verdict_rows(verdict: Verdict) -> list[Row]:
     reasons = first_few(verdict.reasons)
     check = CheckResult(
         id="run:verdict",
+        role=Role.RUN,
         device="",
         subject="verdict",
         status=Status.FAIL,

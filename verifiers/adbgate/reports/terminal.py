@@ -7,7 +7,7 @@ from pathlib import Path
 
 from adbgate._util.console import LINE_LENGTH, safe_lines
 from adbgate._util.text import counted
-from adbgate.model.record import ATTACHMENTS, NOTE, CheckResult, DeviceRecord, Record, Status
+from adbgate.model.record import ATTACHMENTS, CheckResult, DeviceRecord, Record, Status
 from adbgate.model.verdict import decide, describe
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
@@ -17,6 +17,7 @@ from adbgate.reports.wording import (
     first_few,
     may_be_the_lab,
     measurements,
+    notes_of,
     repeat_within,
     soak_account,
     status_word,
@@ -93,16 +94,16 @@ def _nearby(path: Path) -> Path:
 
 def _explanation(check: CheckResult, record: Record) -> Iterator[str]:
     if check.status is Status.PASS:
-        yield from (f"      {line}" for line in check.details if line.startswith(NOTE))
+        yield from (f"      {line}" for line in notes_of(check))
         return
     lab = f"{check.cause} (this may be the lab, not the build)" if may_be_the_lab(check, record) else ""
     repeat = repeat_within(check, LINE_LENGTH - 20)
     facts = [("expected", check.expected), ("seen", check.seen), ("cause", lab), ("repeat", repeat)]
-    facts += [("likely", line) for line in check.diagnosis] + [
-        ("time", line) for line in dates(check.details)
-    ]
+    facts += [("likely", line) for line in check.diagnosis]
+    facts += [("time", line) for line in dates(time for time in check.times if time.of == "event")]
     yield from (f"      {name + ':':<9} {text}" for name, text in facts if text)
     for line in check.details[:DETAIL_LINES]:
         yield f"      | {line}"
     if len(check.details) > DETAIL_LINES:
         yield f"      | ... {len(check.details) - DETAIL_LINES} more lines in the report"
+    yield from (f"      | {line}" for line in notes_of(check))

@@ -1,13 +1,14 @@
 """What a reader must know beside the verdict, in the same words in every report."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from adbgate._util.text import counted, quote, shorten
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.record import (
+    SINCE_NOW,
     Change,
     CheckResult,
+    DeviceTime,
     Measurement,
     Record,
     Result,
@@ -22,8 +23,6 @@ from adbgate.timestamps import readable_date
 
 _BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED})
 _LAB = "Possibly the lab, not the build: no usable answer came"
-# The ways in which a check's message and details give a time on the device's clock.
-_EPOCH = re.compile(r"(?:(btime )|since[ =]|clock \(|^at (?=[0-9.]+[:, ].*: ))([0-9]+(?:\.[0-9]+)?)\b")
 
 
 def headline(verdict: Verdict) -> str:
@@ -176,26 +175,28 @@ def _suspect(check: CheckResult, record: Record) -> str:
     # A dropped connection or a timeout leaves no exit status. Android's tools often complain and exit 0.
     if broken and broken.status is not None and (broken.status or broken.stderr):
         return "A command ran to its end and failed: see what it said"
-    unanswered = broken is None or broken.status is None
-    if record.source == "replay" and unanswered and re.search(r"\brecord(ing|ed)\b", check.message):
+    if check.not_recorded:
         return "Points at the recording: it does not hold a question of this suite"
     return _LAB
 
 
-def dates(texts: Iterable[str]) -> list[str]:
-    """A line for each of the first epoch times in these texts. They keep the number, which --since takes."""
-    found = dict.fromkeys(match for text in texts for match in _EPOCH.findall(text))
+def dates(times: Iterable[DeviceTime]) -> list[str]:
+    """Return a line for each of the first three times. It keeps the number, which --since takes."""
+    found = dict.fromkeys(("btime " if time.of == "boot" else "", time.epoch) for time in times)
     lines = [f"{name}{epoch} is {readable_date(epoch)} on the device's clock" for name, epoch in found]
     return lines[:3]
 
 
-def dates_of(check: CheckResult) -> list[str]:
-    return dates([check.message, check.expected, *check.details])
-
-
 def dates_of_the_window(record: Record) -> list[str]:
-    """When the devices booted, or --since began, as the run's lines give it."""
-    return dates([f"since={record.options.since}", *(check.message for check in record.checks)])
+    """Return the dates at which the devices booted, or the checks' windows opened."""
+    since = record.options.since
+    given = [] if since in (None, SINCE_NOW) else [DeviceTime(epoch=str(since), of="window")]
+    return dates([*given, *(time for check in record.checks for time in check.times if time.of != "event")])
+
+
+def notes_of(check: CheckResult) -> list[str]:
+    """Return a line for each thing that the check could not rule out."""
+    return [f"note: {note}" for note in check.notes]
 
 
 def repeat_within(check: CheckResult, length: int) -> str:

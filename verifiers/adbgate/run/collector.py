@@ -18,6 +18,7 @@ from adbgate.model.record import (
     Command,
     DeviceRecord,
     Record,
+    Role,
     RunOptions,
     Soak,
     Status,
@@ -87,6 +88,8 @@ class ResultCollector:
                 self.setup = event
             case Plan():
                 self._plan = event
+            case Chain():
+                self.chain = event
             case SecondName():
                 self._same_as[event.name] = event.same_as
             case Secret():
@@ -260,7 +263,10 @@ class ResultCollector:
         ]
         lines += checks.values()
         lines += self._unclaimed_failures({line.device for line in lines if line.status is Status.FAIL})
-        return lines
+        roles = dict.fromkeys(self._plan.suite.required, Role.BASELINE)
+        roles |= dict.fromkeys(self._plan.suite.own, Role.OWN)
+        roles |= dict.fromkeys(self.chain.checks if self.chain else (), Role.CHAIN)
+        return [replace(line, role=roles.get(line.id, Role.RUN)) for line in lines]
 
     def _missing(self, device: str, check_id: str) -> CheckResult:
         if self._round and device in self._round.without:

@@ -4,9 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from adbgate.model.cause import LAB_CAUSES, Cause
-from adbgate.model.record import CheckResult, Record, Status
-
-_SUBJECTS_OF_A_SYSTEM_THAT_IS_DOWN = ("sys.boot_completed", "system_server")
+from adbgate.model.record import CheckResult, Record, Role, Status
 
 
 def with_common_causes(record: Record) -> list[CheckResult]:
@@ -38,10 +36,8 @@ def _roots(failures: list[CheckResult], baseline: set[str], broken: set[str]) ->
 
 
 def _shows_system_down(check: CheckResult) -> bool:
-    return check.subject in _SUBJECTS_OF_A_SYSTEM_THAT_IS_DOWN and check.cause in (
-        Cause.MISMATCH,
-        Cause.MISSING,
-    )
+    """Tell whether the boot is not complete or system_server is not running. A crash has another cause."""
+    return check.role is Role.BASELINE and check.cause in (Cause.MISMATCH, Cause.MISSING)
 
 
 def _sign(check: CheckResult, broken: set[str]) -> str:

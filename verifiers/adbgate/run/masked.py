@@ -7,7 +7,7 @@ from adbgate._util.masking import Masks
 from adbgate.model.record import Record
 from adbgate.session.events import Secret
 
-_OF_A_CHECK = "message", "expected", "seen", "repeat", "details", "diagnosis", "crashes"
+_OF_A_CHECK = "message", "expected", "seen", "repeat", "details", "notes", "diagnosis", "incidents", "crashes"
 
 
 def masks_for(secrets: Iterable[Secret], record: Record) -> Masks:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from adbgate.model.cause import NOT_RUN_CAUSES
-from adbgate.model.record import Change, CheckResult, Command, Round, Soak, Status, Tally
+from adbgate.model.record import Change, CheckResult, Command, Role, Round, Soak, Status, Tally
 from adbgate.run.change_totals import ChangeTotals
 from adbgate.session.events import Collected
 
@@ -90,11 +90,9 @@ class Rounds:
                 self.soak.failed_rounds.append(number)
 
     def _has_room(self, line: CheckResult) -> bool:
-        if not line.id.startswith("run:") or (line.device, line.id) in self._lines:
+        if line.role is not Role.RUN or (line.device, line.id) in self._lines:
             return True
-        faults = [
-            one for one in self._lines.values() if one.id.startswith("run:") and one.device == line.device
-        ]
+        faults = [one for one in self._lines.values() if one.role is Role.RUN and one.device == line.device]
         return sum(one.status is line.status for one in faults) < MOST_FAULTS
 
     def collected(self) -> list[Collected]:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from adbgate._util.clock import now
 from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.model.record import (
+    Chain,
     Change,
     CheckResult,
     Command,
     DeviceRecord,
     Extra,
     Property,
+    Role,
     RunOptions,
     Source,
     Status,
@@ -152,6 +154,7 @@ Event = (
     | DeviceRecord
     | Command
     | Change
+    | Chain
     | CheckResult
     | Waiver
     | Covered
@@ -166,6 +169,7 @@ def run_fault(subject: str, message: str, cause: Cause, details: tuple[str, ...]
     status = Status.SKIP if cause in NOT_RUN_CAUSES else Status.FAIL
     return CheckResult(
         id=f"run:{subject}",
+        role=Role.RUN,
         device="",
         subject=subject,
         status=status,

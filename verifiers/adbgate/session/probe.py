@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from adbgate._util.clock import timed_wait
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, action_failed, query_failed, skipped
-from adbgate.model.record import NOTE, CheckResult, RunOptions, Status
+from adbgate.model.record import CheckResult, DeviceTime, RunOptions, Status
 from adbgate.session.failures import Failure, Failures, Suspect
 from adbgate.session.query import Query, Question
 from adbgate.session.session import Reply, Session
@@ -62,6 +62,8 @@ class CheckEvidence:
     """What the check's verdict could not rule out. They never change it."""
     caveats: list[str] = field(default_factory=list)
     """What the suite has chosen to overlook. Each ends the check's line."""
+    times: list[DeviceTime] = field(default_factory=list)
+    """The epoch times that the check's text gives, so that the reports can add their dates."""
     screenshots: list[bytes] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
     likely_causes: list[Callable[["Probe"], Iterable[str]]] = field(default_factory=list)
@@ -209,7 +211,10 @@ class Probe:
             expected=finding.expected,
             seen=finding.seen,
             repeat=target.shell_command(shown_by) if shown_by and finding.status is not Status.PASS else "",
-            details=[*finding.details, *(NOTE + note for note in dict.fromkeys(self.evidence.notes))],
+            details=list(finding.details),
+            notes=list(dict.fromkeys([*finding.notes, *self.evidence.notes])),
+            times=list(dict.fromkeys(self.evidence.times)),
+            not_recorded=finding.not_recorded,
             commands=[command.id for command in commands],
             label=finding.label,
             crashes=list(finding.crashes),
@@ -228,6 +233,7 @@ class Probe:
             *for_the_verdict,
             self.evidence.notes,
             self.evidence.caveats,
+            self.evidence.times,
             self.evidence.screenshots,
             self.evidence.samples,
             *for_a_failure,

@@ -18,7 +18,7 @@ from adbgate.lab import options
 from adbgate.lab.leases import lease_for_run
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.errors import NoLease
-from adbgate.model.record import Record, Status
+from adbgate.model.record import Record, Role, Status
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import publish
 from adbgate.run import suite
@@ -105,7 +105,7 @@ def _failures_of_the_feature(record: Record) -> list[str]:
         f"{check.subject} {check.message}"
         for check in record.checks
         if check.status is Status.FAIL and check.cause not in LAB_CAUSES
-        if not (check.same_cause_as or check.id.startswith("chain:"))
+        if not (check.same_cause_as or check.role is Role.CHAIN)
     ]
 
 

@@ -8,7 +8,7 @@ from tests import records
 from adbgate.history.handoff.contents import Handoff
 from adbgate.history.handoff.page import render_page
 from adbgate.model.cause import Cause
-from adbgate.model.record import NOTE, Chain, RunOptions, Status
+from adbgate.model.record import Chain, RunOptions, Status
 
 
 def page(record, **more):
@@ -52,7 +52,7 @@ def test_only_what_is_proved_is_ruled_out():
     assert "crash buffer" not in said
     record.commands[2].error = "timed out"
     record.devices[0].closing_boot_id = "another"
-    record.checks[1].details = [f"{NOTE}a restart cannot be ruled out"]
+    record.checks[1].notes = ["a restart cannot be ruled out"]
     said = section(record, "Already ruled out")
     assert not any(words in said for words in ("A failed query", "A reboot", "pid = 1423"))
 

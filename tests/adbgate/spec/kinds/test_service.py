@@ -60,7 +60,7 @@ def test_a_service_that_is_not_listed_or_may_not_be_found(serve, table, as_shell
 def test_labels_that_the_shell_may_not_read_are_noted(serve):
     bench = serve({"files": {"/vendor/etc/selinux/vendor_service_contexts": {"denied": "read"}}})
     line = bench.check(ServiceCheck, name="gone", absent=True)
-    assert (line.status, "may be unable to find gone" in "".join(line.details)) == ("PASS", True)
+    assert (line.status, "may be unable to find gone" in "".join(line.notes)) == ("PASS", True)
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from adbgate.model.cause import NOT_RUN_CAUSES
-from adbgate.model.record import CheckResult, Record, Status
+from adbgate.model.record import CheckResult, Record, Role, Status
 from adbgate.model.signatures import lasting_id
 from adbgate.run.folders import is_toml
 
@@ -32,6 +32,7 @@ class _Results:
     def __init__(self, record: Record) -> None:
         self.devices = [device.name for device in record.devices]
         self.subjects = dict.fromkeys(record.suite.required, "")
+        self.faults = {lasting_id(check) for check in record.checks if check.role is Role.RUN}
         self.checks: dict[tuple[str, str], CheckResult] = {}
         for check in sorted(record.checks, key=lambda check: _WORST_FIRST.index(_state(check))):
             key = lasting_id(check)
@@ -54,7 +55,7 @@ class _Results:
 
     def states(self, key: str, devices: list[str]) -> dict[str, str]:
         """A fault of the run has a line only when it happens."""
-        absent = "PASS" if _is_fault(key) else NOT_RUN
+        absent = "PASS" if key in self.faults else NOT_RUN
         found = {name: self.checks.get((key, name)) for name in devices or [""]}
         return {name: _state(check) if check else absent for name, check in found.items()}
 
@@ -66,18 +67,19 @@ class _Results:
 def check_changes(old_record: Record, new_record: Record) -> Iterator[Change]:
     old, new = _Results(old_record), _Results(new_record)
     old.follow_new_ids(new)
+    old.faults = new.faults = old.faults | new.faults
     pairs = _pairs(old.devices, new.devices)
     for key in {**new.subjects, **old.subjects}:
         subject = new.subjects.get(key) or old.subjects.get(key) or key
-        if key not in new.subjects and not _is_fault(key):
+        if key not in new.subjects and key not in new.faults:
             yield Change("removed", key, subject, _worst(old.states(key, old.devices)), None, "", [])
             continue
         moves: dict[tuple[Kind, str | None, str], list[str]] = {}
-        if key not in old.subjects and not _is_fault(key):
+        if key not in old.subjects and key not in new.faults:
             for name, state in new.states(key, new.devices).items():
                 moves.setdefault(("added", None, state), []).append(name)
         else:
-            for before, after in [*pairs, ([""], [""])] if _is_fault(key) else pairs:
+            for before, after in [*pairs, ([""], [""])] if key in new.faults else pairs:
                 now = new.states(key, after)
                 for kind, was, state in _moves(old.states(key, before), now):
                     moves.setdefault((kind, was, state), []).extend(n for n in now if now[n] == state)
@@ -122,7 +124,3 @@ def _state(check: CheckResult) -> str:
 
 def _worst(states: dict[str, str]) -> str:
     return min(states.values(), key=_WORST_FIRST.index)
-
-
-def _is_fault(check_id: str) -> bool:
-    return check_id.startswith("run:")

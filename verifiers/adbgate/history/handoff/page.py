@@ -9,7 +9,7 @@ from adbgate.history.handoff import contents
 from adbgate.history.handoff.contents import Handoff
 from adbgate.history.handoff.privacy import WARNING, private_data
 from adbgate.history.handoff.repeating import repeat_commands
-from adbgate.model.record import ATTACHMENTS, NOTE, CheckResult, Record, Result, Status
+from adbgate.model.record import ATTACHMENTS, CheckResult, Record, Result, Status
 from adbgate.model.verdict import decide, waiver_of
 from adbgate.reports.markdown import code
 from adbgate.reports.rows import roots_of
@@ -131,8 +131,7 @@ def _ruled_out(record: Record, problems: list[list[CheckResult]]) -> Iterator[st
     passes = defaultdict(list)
     for check in record.checks:
         # A note says what a PASS could not rule out.
-        doubted = any(line.startswith(NOTE) for line in check.details)
-        if check.status is Status.PASS and check.device in names and check.commands and not doubted:
+        if check.status is Status.PASS and check.device in names and check.commands and not check.notes:
             passes[check.id].append(check)
     passed = [checks[0] for checks in passes.values() if len(checks) == len(devices)]
     if passed:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES
-from adbgate.model.record import CheckResult, DeviceRecord, Measurement, Record, Status, Waiver
+from adbgate.model.record import CheckResult, DeviceRecord, Measurement, Record, Role, Status, Waiver
 from adbgate.model.signatures import lasting_id, steady
 from adbgate.model.tags import with_tags
 
@@ -55,6 +55,8 @@ class BuildCounts:
 class SeriesCounts:
     builds: dict[str, BuildCounts] = field(default_factory=dict)
     subjects: dict[str, str] = field(default_factory=dict)
+    faults: set[str] = field(default_factory=set)
+    """The keys of `subjects` that are faults of the run."""
     newest: datetime | None = None
     waivers: list[Waiver] = field(default_factory=list)
     """Those of the newest run."""
@@ -90,6 +92,7 @@ class Counts:
             for check in checks:
                 if is_newest or lasting_id(check) not in series.subjects:
                     series.subjects[lasting_id(check)] = check.subject
+            series.faults.update(lasting_id(check) for check in checks if check.role is Role.RUN)
             _count(build, checks, f"{device.name} at {device.host}")
             for measured in record.measurements:
                 if measured.device == device.name:

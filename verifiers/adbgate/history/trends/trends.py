@@ -133,7 +133,7 @@ def _series(key: SeriesKey, counts: SeriesCounts, today: date) -> Series:
     return Series(
         *key,
         builds=[Build(name, one.started.isoformat(), one.runs, one.report) for name, one in builds.items()],
-        checks=list(_checks(builds, counts.subjects)),
+        checks=list(_checks(builds, counts.subjects, counts.faults)),
         flaky=list(_flakes(builds, counts.subjects)),
         incidents=_incidents(builds),
         measurements=list(_measurements(builds)),
@@ -141,7 +141,7 @@ def _series(key: SeriesKey, counts: SeriesCounts, today: date) -> Series:
     )
 
 
-def _checks(builds: Builds, subjects: dict[str, str]) -> Iterator[CheckTrend]:
+def _checks(builds: Builds, subjects: dict[str, str], faults: set[str]) -> Iterator[CheckTrend]:
     results: dict[str, dict[str, dict[str, int]]] = {key: {} for key in subjects}
     for name, build in builds.items():
         for (key, _, status), times in build.results.items():
@@ -151,7 +151,7 @@ def _checks(builds: Builds, subjects: dict[str, str]) -> Iterator[CheckTrend]:
         first = since = None
         for name in builds:
             # A fault of the run has a line only when it happens.
-            statuses = by_build.get(name, {"PASS": 1} if key.startswith("run:") else {})
+            statuses = by_build.get(name, {"PASS": 1} if key in faults else {})
             if "FAIL" in statuses or "KNOWN" in statuses:
                 first, since = first or name, since or name
             elif "PASS" in statuses:

@@ -12,8 +12,6 @@ SIZE_LIMIT = 256 * 2**20
 Action = Literal[
     "pin", "shell", "reboot", "poll", "token", "follow", "read", "root", "unroot", "push", "pull"
 ]
-FIRST_ACTIONS = ("pin", "shell", "reboot", "poll", "token")
-"""Those of format 1."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,13 +11,13 @@ from adbgate._util.stored import refuse_newer
 from adbgate.adb.address import Server, Target
 from adbgate.model.cause import Cause
 from adbgate.model.record import SINCE_NOW, RunOptions
-from adbgate.session.recording.contents import FIRST_ACTIONS, Action, Exchange, Recording
+from adbgate.session.recording.contents import Action, Exchange, Recording
 from adbgate.timestamps import parse_epoch
 from adbgate.version import __version__
 
 FORMAT = "adbgate-recording"
 FORMAT_VERSION = 2
-"""It adds the log stream, root, files and `since = "now"`. A recording with none is stored as version 1."""
+"""It adds the log stream, root, files and `since = "now"` to version 1."""
 
 _Count = Annotated[int, Field(ge=0)]
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -77,10 +77,9 @@ def encode(recording: Recording) -> bytes:
         values["failure"] = one.failure and one.failure.value
         del values["device"], values["number"]
         exchanges[one.device].append(_Exchange(**values))
-    has_new_actions = any(one.action not in FIRST_ACTIONS for one in recording.exchanges)
     document = _Document(
         format=FORMAT,
-        format_version=2 if has_new_actions or recording.options.since == SINCE_NOW else 1,
+        format_version=FORMAT_VERSION,
         adbgate_version=__version__,
         since=recording.options.since,
         allow_restarts=recording.options.allow_restarts,

@@ -150,14 +150,16 @@ class ReplayTransport(Transport):
 
     def pin(self, timeout: float, *, anew: bool = False) -> None:
         if not (exchange := self._next("pin")):
-            raise DeviceUnreachable("the recording holds no further attempt to reach it")
+            raise DeviceUnreachable("the recording holds no further attempt to reach it", not_recorded=True)
         _raise_failure(exchange)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         if not (exchange := self._next("shell", command)):
             if self._key("shell", command) in self._given:
-                raise QueryFailed("asked more often than it was recorded")
-            raise QueryFailed("not in the recording" + ("'s closing look" if self.closing else ""))
+                raise QueryFailed("asked more often than it was recorded", not_recorded=True)
+            raise QueryFailed(
+                "not in the recording" + ("'s closing look" if self.closing else ""), not_recorded=True
+            )
         stream.stdout += exchange.stdout
         stream.stderr += exchange.stderr
         stream.status = exchange.status
@@ -174,7 +176,7 @@ class ReplayTransport(Transport):
 
     def reboot(self, timeout: float) -> None:
         if not (exchange := self._next("reboot")):
-            raise QueryFailed("this reboot is not in the recording")
+            raise QueryFailed("this reboot is not in the recording", not_recorded=True)
         # A suite that asks less than the recorded one has shown the old boot's last look earlier answers.
         stale = [
             given.command
@@ -184,7 +186,9 @@ class ReplayTransport(Transport):
         ]
         self._reboots += 1
         if stale:
-            raise QueryFailed(f"the recording holds a later answer to `{stale[0]}` before this reboot")
+            raise QueryFailed(
+                f"the recording holds a later answer to `{stale[0]}` before this reboot", not_recorded=True
+            )
         _raise_failure(exchange)
 
     def restart_adbd(self, service: Literal["root", "unroot"], timeout: float) -> str:
@@ -208,7 +212,7 @@ class ReplayTransport(Transport):
     def _recorded(self, action: Action, command: str = "") -> Exchange:
         if not (exchange := self._next(action, command)):
             what = "much of the log" if action in ("follow", "read") else action
-            raise QueryFailed(f"this {what} is not in the recording")
+            raise QueryFailed(f"this {what} is not in the recording", not_recorded=True)
         _raise_failure(exchange)
         return exchange
 

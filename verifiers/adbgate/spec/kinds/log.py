@@ -12,6 +12,7 @@ from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.model.record import DeviceTime
 from adbgate.session.failures import Suspect
 from adbgate.spec.fields import OneLine, Pattern
 from adbgate.spec.windowed import Windowed
@@ -44,6 +45,7 @@ class LogCheck(Windowed):
         )
         lines = list(islice(found, SHOWN_IN_DETAIL))
         period, command = window(probe, since), dump_command(joined(self.buffers))
+        probe.evidence.times.append(period.start)
         if not lines:
             if self.absent:
                 return passed(f"not logged {period}, as expected")
@@ -58,6 +60,7 @@ class LogCheck(Windowed):
         if not self.absent:
             return passed(f"has {amount} {period}")
         probe.evidence.suspects.append(Suspect(pid=lines[0].pid, time_ns=lines[0].time_ns))
+        probe.evidence.times += (DeviceTime.at(line.time_ns) for line in lines)
         return failed(
             f"has {amount} {period}, but should be absent: {quote(lines[0].message)}",
             expected="no matching line",
