@@ -1,8 +1,8 @@
 """Runs `python -P -m MODULE ...` in a fork of a process that has loaded everything.
 
 The server is this file, run as a script. It has no threads, so it is safe to fork. A fork leaves the server's
-loop and ends through the interpreter's own exit, with its threads joined and its `atexit` functions run. The
-fork server of `multiprocessing` ends with `os._exit`, and takes only functions.
+loop and ends through the interpreter's own exit, with its threads joined and its `atexit` functions run, which
+the fork server of `multiprocessing` leaves out. Only the freeing of objects at the very end is skipped.
 """
 
 import atexit
@@ -19,7 +19,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -212,26 +212,34 @@ def _become_run(channel: int, *streams: int) -> str:
 
 
 def _load_everything() -> None:
-    basics = set(sys.modules)
     gc.disable()
     for package in (*_LIBRARIES, *_PACKAGES):
         _preload(package)
     with suppress(Exception):
         sys.modules["adbgate.reports.page"].load_templates()
-    loaded: dict[str, object] = {name: sys.modules[name] for name in sys.modules.keys() - basics}
-    loaded["a cycle, which is never freed once frozen"] = loaded
-    atexit.register(_abandon, loaded)  # A run registers its own later, so they are called sooner.
     gc.freeze()  # Or each fork's collector would touch, and so copy, every page.
     gc.enable()
 
 
-def _abandon(names: Iterable[str]) -> None:
-    """Hide these modules from the interpreter's exit, which would spend 50 ms on taking them apart."""
-    for name in names:
-        sys.modules.pop(name, None)
+def _main() -> None:
+    status = None
+
+    @atexit.register
+    def skip_freeing() -> None:
+        """Exit after all threads and all other `atexit` functions. Freeing the modules would take 80 ms."""
+        if isinstance(status, int):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    _load_everything()
+    module = _become_run(*_serve(socket.socket(fileno=int(sys.argv[1]))))
+    try:
+        runpy.run_module(module, run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        status = ending.code
+        raise
 
 
 if __name__ == "__main__":
-    _load_everything()
-    module = _become_run(*_serve(socket.socket(fileno=int(sys.argv[1]))))
-    runpy.run_module(module, run_name="__main__", alter_sys=True)
+    _main()

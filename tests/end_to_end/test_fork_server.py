@@ -25,8 +25,6 @@ LOOKS_AROUND = """
         say([(s.encoding, s.errors, s.line_buffering, s.seekable()) for s in (sys.stdin, sys.stdout)])
         threading.Thread(target=lambda: (threading.main_thread().join(), say("thread"))).start()
         atexit.register(print, "SEEN atexit")
-        test_a.unclosed = open("unclosed", "w")
-        test_a.unclosed.write("flushed at exit")
         {}
 """
 
@@ -34,16 +32,14 @@ LOOKS_AROUND = """
 @pytest.mark.parametrize(("code", "status"), ENDINGS.values(), ids=ENDINGS)
 def test_a_fork_starts_and_ends_as_a_new_interpreter_does(project: Project, code: str, status: int) -> None:
     project.write({"test_a.py": LOOKS_AROUND.format(code), "temp/empty": ""})
-    seen, left = [], []
+    seen = []
     for project.cold in (False, True):
         process = project.start(*BARE_PYTEST, "-qs", env={"TMPDIR": str(project.path / "temp")})
         assert isinstance(process, Fork) != project.cold
         run = finish(process)
         assert run.status == status, run
         seen.append([line for line in run.lines if "SEEN" in line])
-        left.append((project.path / "unclosed").read_text())
     assert seen[0] == seen[1]
-    assert left[0] == left[1]
     assert len(seen[0]) == (5 if status < 0 else 7)
 
 
