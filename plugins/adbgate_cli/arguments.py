@@ -58,11 +58,12 @@ def verify_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def report_dir_only(args: list[str]) -> argparse.Namespace:
-    """Finds --report-dir among arguments that may be refused."""
+def parse_leniently(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    """Find the options of a run, and the other words, among arguments that the real parser may refuse."""
     lenient = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     options.declare(lambda flag, dest, **_: lenient.add_argument(flag, dest=dest, action="append", nargs="?"))
-    return lenient.parse_known_args(args)[0]
+    lenient.add_argument("--feature", nargs="?", const="")
+    return lenient.parse_known_args(args)
 
 
 def likely_typos(words: list[str]) -> list[str]:

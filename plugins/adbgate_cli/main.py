@@ -1,5 +1,6 @@
 """Picks the sub-command, and imports only that one."""
 
+import os
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -74,12 +75,14 @@ def _run(words: list[str]) -> int:
     from adbgate._util.console import refuse
     from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 
+    process = os.getpid()
     try:
         return dispatch("", COMMANDS, words)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except SystemExit as ending:  # As argparse does after --help.
-        if ending.code:
+    except SystemExit as ending:
+        # argparse ends so after --help. So does a verification's child, whose status is for its parent.
+        if ending.code or os.getpid() != process:
             raise
         return 0
     except (Refused, OSError) as error:

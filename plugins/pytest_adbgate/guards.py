@@ -13,11 +13,8 @@ from adbgate.model.cause import Cause
 from adbgate.session.events import Emit, run_fault
 
 
-def require_asserts_and_timeouts(config: pytest.Config) -> None:
-    if sys.flags.optimize:
-        raise Refused(
-            "Python runs with -O or PYTHONOPTIMIZE, which removes asserts: a check could pass unasked"
-        )
+def require_timeouts(config: pytest.Config) -> None:
+    """Load pytest-timeout if need be, or raise Refused if it is turned off."""
     plugins = config.pluginmanager
     if not (hasattr(config.hook, "pytest_timeout_set_timer") or plugins.is_blocked("timeout")):
         import pytest_timeout

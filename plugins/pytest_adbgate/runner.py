@@ -15,7 +15,6 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import skipped
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
-from adbgate.run.suite import SuiteFiles
 from adbgate.session.events import Emit, Stopped, run_fault
 from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards
@@ -59,8 +58,7 @@ class CheckRunner:
         self._latest: pytest.Item | None = None
         self._follows_log = False
 
-    def start(self, files: SuiteFiles, labels: Labels) -> None:
-        self.lab.waivers.add(files.waivers(self._options.waivers))
+    def start(self, labels: Labels) -> None:
         self._labels = labels
         self._deadlines = Deadlines(self._options.query_timeout, self._emit, self._abandon)
         guards.quieten(self._config)

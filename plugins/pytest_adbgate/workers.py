@@ -18,21 +18,20 @@ from adbgate._util.clock import now
 from adbgate._util.signals import GRACE, GRACE_TO_PUT_BACK
 from adbgate._util.text import as_text
 from adbgate.model.record import Change
-from adbgate.session.events import Event, Plan, Setup, Stopped, Timer
+from adbgate.session.channel import Channel, read_event
+from adbgate.session.events import Plan, Setup, Stopped, Timer
 from pytest_adbgate import fleet
 from pytest_adbgate.verification import Verification
 
 KEY = "adbgate"
-_FIRST_CHECK = "adbgate/suites/test_sidebar.py::"
-"""In a node id, this shows that the worker has made the run a verification."""
 
 
 def join(verification: Verification) -> None:
     """Takes this process's part, if pytest-xdist gives it one."""
     config = verification.config
     if KEY in getattr(config, "workerinput", ()):
-        channel, orders = config.workerinput[KEY]  # type: ignore[attr-defined]
-        verification.orders = pickle.loads(orders)
+        channel, options = config.workerinput[KEY]  # type: ignore[attr-defined]
+        verification.options = pickle.loads(options)
         config.pluginmanager.register(Worker(verification, channel), "adbgate-worker")
     elif not fleet.is_worker(config) and hasattr(config.hook, "pytest_configure_node"):
         config.pluginmanager.register(Controller(verification), "adbgate-controller")
@@ -45,14 +44,12 @@ class Worker:
         self._verification = verification
         self._channel = channel
         self._is_done = False
-        verification.emit, verification.end_as_worker = self._send, self.pytest_sessionfinish
+        verification.channel, verification.end_as_worker = Channel(self._send), self.pytest_sessionfinish
         channel.setcallback(self._obey, endmarker=None)
 
-    def _send(self, event: Event) -> None:
-        # The controller has its own Setup, and a Timer is on this machine's clock.
-        if not isinstance(event, Setup | Timer):
-            with suppress(OSError):
-                self._channel.send(pickle.dumps(event))
+    def _send(self, message: bytes) -> None:
+        with suppress(OSError):  # execnet's way to say that the controller has gone.
+            self._channel.send(message)
 
     def _obey(self, order: str | None) -> None:
         """Runs in execnet's thread. None means that the controller has gone, and with it the lease."""
@@ -94,11 +91,12 @@ class Controller:
         channel, closed = node.gateway.newchannel(), threading.Event()
         channel.setcallback(partial(self._receive, closed), endmarker=None)
         self._workers.append((channel, closed))
-        node.workerinput[KEY] = channel, pickle.dumps(self._verification.orders)
+        node.workerinput[KEY] = channel, pickle.dumps(self._verification.options)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        if self._verification.begun or any(_FIRST_CHECK in nodeid for nodeid in ids):
+        # A worker that has made the session a verification has sent its Setup before these ids.
+        if self._verification.begun or self._has_heard:
             from pytest_adbgate.scheduler import schedule_by_device  # It needs pytest-xdist.
 
             self._verification.begin_checks()
@@ -141,9 +139,10 @@ class Controller:
         if data is None:
             closed.set()
             return
-        # A pickle is no new trust: xdist's controller and workers already run each other's code.
-        self._has_heard, event = True, pickle.loads(data)
+        self._has_heard, event = True, read_event(data)
         match event:
+            case Setup() | Timer():
+                return  # The controller has its own Setup, and a Timer is on the worker's clock.
             case Plan():
                 self._plans.append(event)
             case Stopped():

@@ -56,7 +56,7 @@ def _examine(given: argparse.Namespace) -> Iterator[Observation]:
     try:
         targets = options.validate(given, os.environ, "adbgate doctor").targets
     except Refused as error:
-        why = str(error).partition(". Run one of:")[0]
+        why = error.reason if isinstance(error, options.NoTarget) else str(error)
         yield problem(
             "target", why, "name a device with --serial=SERIAL, ANDROID_SERIAL or --cvd-group=GROUP"
         )

@@ -28,9 +28,10 @@ def run(args: list[str]) -> int:
     events: list[Event] = []
     with ExitStack() as cleanup:
         try:
-            lab = Lab(lease_for_run(chosen, cleanup, acts=True), chosen, events.append)
+            lease_for_run(chosen, cleanup, acts=True)
         except NoLease as error:
             raise Refused(f"no lease: {error}") from None
+        lab = Lab(chosen, events.append)
         clean = [_restore(lab.ready(name), events, forget=given.forget) for name in lab.names]
     say("RESTORE OK" if all(clean) else "RESTORE FAILED")
     return 0 if all(clean) else 1

@@ -1,20 +1,14 @@
-"""`adbgate verify`. The child is started before anything else is imported, so both processes load at once."""
+"""`adbgate verify`"""
 
-from adbgate._util.refusal import Refused
-from adbgate._util.sockets import demand_sockets
 from adbgate_cli import startup
-from adbgate_cli.verifying.spawning import started
 
 
 def run(args: list[str]) -> int:
-    try:
-        demand_sockets()
-    except Refused:
-        from adbgate_cli.verifying.parent import open_folders
+    """Run a suite, print the verdict, and return the exit status."""
+    with startup.loading():
+        from adbgate_cli.arguments import verify_parser
+        from adbgate_cli.verifying.request import open_folders, parse_request
+        from adbgate_cli.verifying.supervisor import supervise
 
-        open_folders(args)  # A refused run leaves no older PASS behind.
-        raise
-    with started(args) as child, startup.loading():
-        from adbgate_cli.verifying.parent import supervise
-
-        return supervise(args, child)
+    request = parse_request(verify_parser(), args)
+    return supervise(request, open_folders(request)).show()

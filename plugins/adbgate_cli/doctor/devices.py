@@ -9,15 +9,14 @@ from adbgate._util.background import in_background
 from adbgate._util.text import quote
 from adbgate.adb.address import DEFAULT_SERVER, Server, Target
 from adbgate.adb.attached import Attached, parse_attached
-from adbgate.adb.live import AdbTransport
 from adbgate.adb.wire import talk
 from adbgate.android.clock import NOW
 from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
 from adbgate.android.properties import BOOT_COMPLETED, getprop
+from adbgate.lab.opening import open_device
 from adbgate.model.errors import QueryFailed
 from adbgate.model.record import RunOptions
 from adbgate.session.probe import Probe
-from adbgate.session.session import Session
 from adbgate.session.shared_answers import SharedAnswers
 from adbgate_cli.doctor.observation import Observation, note, ok, problem
 
@@ -56,7 +55,7 @@ def _server(server: Server, named: Sequence[Target], options: RunOptions) -> lis
 
 
 def _device(target: Target, attached: list[Attached], options: RunOptions) -> list[Observation]:
-    session = Session(target, AdbTransport(target), options, lambda _: None)
+    session = open_device(target, options).session
     try:
         session.transport.pin(options.query_timeout)
     except QueryFailed as error:

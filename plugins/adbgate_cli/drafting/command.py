@@ -15,12 +15,12 @@ from adbgate._util.writing import create_file
 from adbgate.android.properties import BOOT_COMPLETED
 from adbgate.device import Device
 from adbgate.lab import options
+from adbgate.lab.fake import with_fake_served
 from adbgate.lab.lab import Lab
 from adbgate.model.errors import QueryFailed
 from adbgate.model.record import CheckResult
 from adbgate.session.events import Event
 from adbgate_cli.arguments import RefusingParser, add_run_options
-from adbgate_cli.targets import targets_of
 
 STDOUT = "-"
 _OPTIONS = ("--serial", "--fake-device", "--query-timeout")
@@ -59,7 +59,7 @@ def look_and_write(command: str, given: argparse.Namespace, look: Callable[[Devi
 
 def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Device:
     events: list[Event] = []
-    lab = Lab(targets_of(chosen, cleanup), chosen, events.append)
+    lab = Lab(with_fake_served(chosen, cleanup), events.append)
     device = Device(lab.ready(lab.names[0]))
     device.probe.shared = device.monitored.current
     if faults := [event for event in events if isinstance(event, CheckResult)]:

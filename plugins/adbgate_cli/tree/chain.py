@@ -1,18 +1,20 @@
 """The chain from a feature's sources to what a device runs, as checks of a run."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
 from adbgate._util.background import in_background
 from adbgate._util.refusal import Refused
-from adbgate.adb.address import Target
+from adbgate.lab.opening import open_device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
-from adbgate.model.record import Chain, CheckResult, DeviceRecord, RunOptions, Status
-from adbgate.run.collector import ResultCollector
-from adbgate.session.events import Event
+from adbgate.model.record import Chain, CheckResult, Command, DeviceRecord, Record, Status
+from adbgate.run.aliases import without_aliases
+from adbgate.run.start import Run
+from adbgate.session.events import Event, SecondName
 from adbgate_cli.tree.device_links import judge_links, restarted, same_file
 from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
@@ -48,35 +50,63 @@ def read_tree(feature: Feature) -> TreeState:
     return TreeState(_repos(feature), fresh, build, deployment, damage)
 
 
-def add_chain(
-    collector: ResultCollector, feature: Feature, before: TreeState, targets: Sequence[Target]
-) -> Chain:
-    """After the suite has run. `before` is from before it started."""
-    record, chain = collector.close("", ""), Chain(feature=feature.name)
-    if build := before.build:
-        chain.build_id, chain.sources = build.id, build.sources
-        chain.artifacts, chain.device_paths = build.artifacts, build.device_paths
+@contextmanager
+def chain_checks(feature: Feature, run: Run) -> Iterator[None]:
+    """Surround a run's checks: read the tree before them, and judge each link after the closing look."""
+    before, chain = read_tree(feature), Chain(feature=feature.name)
+    if before.build:
+        chain.build_id, chain.sources = before.build.id, before.build.sources
+        chain.artifacts, chain.device_paths = before.build.artifacts, before.build.device_paths
     chain.checks = chain.links()
-    collector.add(chain)
-    by_name = {target.name: target for target in targets}
-    reached = [d for d in record.devices if d.closing_boot_id and d.name in by_name and record.finished_at]
-    asked = [
-        in_background(partial(_on_device, device, by_name[device.name], record.options, chain, before))
-        for device in reached
-    ]
-    events = [event for future in asked for event in future.result()]
-    tree = _of_the_tree(before, read_tree(feature))
-    for device in reached:
-        events += (_line(chain, device, link, finding) for link, finding in tree.items())
-        if deployed := _deployed(device, before)[0]:
-            chain.baseline[device.name] = deployed.get("baseline", "")
+    emit, seen = run.channel.emit, _SeenDevices()
+    emit(chain)
+    run.channel.listeners.append(seen.add)
+    yield
+    devices = seen.all()
+    reached = [device for device in devices if device.closing_boot_id]
+    for asking in [in_background(partial(_check_device, device, run, chain, before)) for device in reached]:
+        asking.result()
+    of_the_tree = _of_the_tree(before, read_tree(feature)) if reached else {}
     unseen = skipped("not run: the run did not see this device to its end", cause=Cause.STOPPED)
-    for device in record.devices:
-        if device not in reached:
-            events += (_line(chain, device, link, unseen) for link in chain.checks)
-    for event in events:
-        collector.add(event)
-    return chain
+    for device in devices:
+        findings = of_the_tree if device in reached else dict.fromkeys(chain.checks, unseen)
+        for link, finding in findings.items():
+            emit(_result(chain, device, link, finding))
+        deployed = _deployed(device, before)[0]
+        if deployed and device in reached:
+            chain.baseline[device.name] = deployed.get("baseline", "")
+    emit(chain)
+
+
+def proven_build(feature: Feature, record: Record) -> Build | None:
+    """Return the build that a run on real devices has shown to be of the present sources."""
+    statuses = {result.status for result in record.checks if result.id == "chain:build"}
+    if record.source != "device" or not record.chain or Status.PASS not in statuses:
+        return None
+    try:
+        build = Build.load(feature)
+    except Refused:
+        return None
+    return build if build and build.id == record.chain.build_id else None
+
+
+class _SeenDevices:
+    """Follows a run's events for its devices, which may be in the hands of pytest-xdist's workers."""
+
+    def __init__(self) -> None:
+        self._devices: dict[str, DeviceRecord] = {}
+        self._same_as: dict[str, str] = {}
+
+    def add(self, event: Event) -> None:
+        """Take note of an event that describes a device."""
+        if isinstance(event, DeviceRecord):
+            self._devices[event.name] = event
+        elif isinstance(event, SecondName):
+            self._same_as[event.name] = event.same_as
+
+    def all(self) -> list[DeviceRecord]:
+        """Return each device once, with its other names."""
+        return without_aliases(self._devices.values(), self._same_as, (), ())[0]
 
 
 def _repos(feature: Feature) -> Finding:
@@ -148,25 +178,32 @@ def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | N
     return found[0], passed(f"of {build.id} went to this device")
 
 
-def _on_device(
-    device: DeviceRecord, target: Target, options: RunOptions, chain: Chain, tree: TreeState
-) -> list[Event]:
+def _check_device(device: DeviceRecord, run: Run, chain: Chain, tree: TreeState) -> None:
+    """Report the links that depend on this device."""
+    emit = run.channel.emit
     entry, finding = _deployed(device, tree)
-    events: list[Event] = [_line(chain, device, "chain:deployed", finding)]
+    emit(_result(chain, device, "chain:deployed", finding))
     judges = {
         f"chain:artifact:{path}": partial(same_file, there, chain.artifacts.get(path, ""))
         for path, there in chain.device_paths.items()
     }
     if entry is None:
-        events.append(
-            _line(chain, device, "chain:restarted", _missing_link("has no deployment to have started after"))
-        )
+        undeployed = _missing_link("has no deployment to have started after")
+        emit(_result(chain, device, "chain:restarted", undeployed))
     else:
         judges["chain:restarted"] = partial(
             restarted, entry, device.boot_ids, hashed=bool(chain.device_paths)
         )
     links = [(link, _subject(chain, link), judge) for link, judge in judges.items()]
-    return [*events, *judge_links(target, options, device.closing_boot_id, links)]
+
+    def keep_commands(event: Event) -> None:
+        """Leave the device's own record as the run closed it."""
+        if isinstance(event, Command):
+            emit(event)
+
+    opened = open_device(run.lab.targets[device.name], run.options.run, keep_commands, asker="chain")
+    for result in judge_links(opened.session, device.closing_boot_id, links):
+        emit(result)
 
 
 def _missing_link(message: str) -> Finding:
@@ -178,7 +215,7 @@ def _subject(chain: Chain, link: str) -> str:
     return "chain: " + (_SUBJECTS.get(link) or chain.device_paths[link.removeprefix("chain:artifact:")])
 
 
-def _line(chain: Chain, device: DeviceRecord, link: str, finding: Finding) -> CheckResult:
+def _result(chain: Chain, device: DeviceRecord, link: str, finding: Finding) -> CheckResult:
     return CheckResult(
         id=link,
         device=device.name,

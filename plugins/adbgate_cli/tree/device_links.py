@@ -1,17 +1,15 @@
 """The links of the chain that only a device can show."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from adbgate.adb.address import Target
 from adbgate.adb.identity import Identity
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.files import file
 from adbgate.android.processes import pidof
-from adbgate.lab.lab import live_transport
 from adbgate.model.cause import Cause
 from adbgate.model.errors import AnotherDevice, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
-from adbgate.model.record import CheckResult, Command, RunOptions
+from adbgate.model.record import CheckResult
 from adbgate.monitors.boot import rebooted
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
@@ -22,24 +20,15 @@ Link = tuple[str, str, Callable[[Probe], Finding]]
 _AGAIN = "run `adbgate feature deploy`"
 
 
-def judge_links(
-    target: Target, options: RunOptions, boot_id: str, links: Iterable[Link]
-) -> list[Command | CheckResult]:
-    """The run read `boot_id` before these answers. The same id after them puts them in that boot."""
-    commands: list[Command] = []
-
-    def keep(command: Command) -> None:
-        # The run's own session has used the plain numbers.
-        command.id = f"{command.device}#chain{len(commands) + 1}"
-        commands.append(command)
-
-    session, pinned, checks = Session(target, live_transport(target), options, keep), False, []
+def judge_links(session: Session, boot_id: str, links: Iterable[Link]) -> Iterator[CheckResult]:
+    """Yield each link's result. The same boot id after its answers as before puts them in the run's boot."""
+    pinned = False
     session.transport.remember(Identity(boot_id))
     for link, subject, judge in links:
         probe = Probe(session)
         try:
             if not pinned:
-                session.transport.pin(options.query_timeout)
+                session.transport.pin(session.options.query_timeout)
                 pinned = True
             try:
                 finding = judge(probe)
@@ -51,8 +40,7 @@ def judge_links(
             finding = rebooted(boot_id, error.boot_id) if error.boot_id else query_failed(error)
         except QueryFailed as error:
             finding = query_failed(error)
-        checks.append(probe.as_check(finding, link, subject))
-    return [*commands, *checks]
+        yield probe.as_check(finding, link, subject)
 
 
 def same_file(path: str, digest: str, probe: Probe) -> Finding:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate.lab.options import report_dir_of
-from adbgate_cli.arguments import RefusingParser, report_dir_only
+from adbgate_cli.arguments import RefusingParser, parse_leniently
 
 _FILES = (
     "pytest.toml",
@@ -33,12 +33,21 @@ def of_environment() -> list[str]:
     return [word for word in words if word not in ("-h", "--help", "--version")]
 
 
-def report_dir(args: list[str]) -> str | None:
-    """From PYTEST_ADDOPTS, or else from the file of `-c`, or the ini file nearest to a suite or to here."""
-    added = [next((w for w in map(_of_file, files) if w is not None), []) for files in _candidates(args)]
+def report_dir_of_environment() -> str | None:
+    """Return the --report-dir in PYTEST_ADDOPTS."""
     with suppress(Refused):
-        added.insert(0, of_environment())
-    return next(filter(None, (report_dir_of(report_dir_only(words)) for words in added)), None)
+        return _report_dir_in(of_environment())
+    return None
+
+
+def report_dir_of_settings(words: list[str]) -> str | None:
+    """Return the --report-dir in the file of `-c`, or else in the ini file nearest to a suite or to here."""
+    added = [next((w for w in map(_of_file, files) if w is not None), []) for files in _candidates(words)]
+    return next(filter(None, map(_report_dir_in, added)), None)
+
+
+def _report_dir_in(words: list[str]) -> str | None:
+    return report_dir_of(parse_leniently(words)[0]) if words else None
 
 
 def not_in_utf_8(args: list[str]) -> str:

@@ -1,79 +1,80 @@
-"""The child of `adbgate verify`: runs pytest, and sends each event to the parent."""
+"""The child of a verification: runs pytest with the plugin."""
 
 import os
-import pickle
-import socket
 import sys
-import threading
-from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from adbgate._util.background import start_thread
-from adbgate._util.console import make_streams_safe
+from adbgate._util.refusal import Refused
+from adbgate.lab import options
+from adbgate.model.errors import NoLease
+from adbgate.run import bundled
+from adbgate.session.channel import Channel
+from adbgate.session.events import Refusal
 from adbgate_cli import startup
+from adbgate_cli.verifying import addopts
+from adbgate_cli.verifying.request import Request, needs_no_project
 
 if TYPE_CHECKING:
-    from adbgate.session.events import Event
+    from adbgate.run.start import Run
 
 # A project's ini, conftest and cache have no say in a suite that is not the project's.
 ALONE = [f"-c{os.devnull}", "--rootdir=.", "--noconftest"]
 PLAIN = [*ALONE, "-pno:cacheprovider", "-pno:stepwise", *startup.NO_AUTOLOAD, *startup.LEAN_PYTEST]
 
 
-class Parent:
-    def __init__(self, descriptor: int) -> None:
-        os.set_inheritable(descriptor, False)
-        self._socket = socket.socket(fileno=descriptor)
-        self._lock = threading.Lock()
-        self.mode = self._socket.recv(64).decode()
-        """Comes once the old reports are replaced. Empty if the parent has gone."""
-        start_thread(self._end_with_it)
-
-    def emit(self, event: "Event") -> None:
-        data = pickle.dumps(event)
-        with self._lock, suppress(BrokenPipeError):
-            self._socket.sendall(len(data).to_bytes(4) + data)
-
-    def _end_with_it(self) -> None:
-        """After `kill -9` of the parent, nothing should go on touching the device."""
-        with suppress(OSError):
-            self._socket.recv(1)
-        os._exit(1)
-
-
-def main(descriptor: str, *args: str) -> int:
-    make_streams_safe()
+def run_pytest(request: Request, channel: Channel) -> int:
+    """Run the request under pytest, and return the child's exit status. The verdict is the parent's."""
     with startup.loading():
-        import adbgate.lab.lab  # noqa: F401  (It loads while the parent prepares the report folder.)
-
-        parent, lab = Parent(int(descriptor)), None
-        if not parent.mode:
-            return 1
-        if parent.mode == "plain":
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            lab = startup.ask_early(list(args), parent.emit)
+        try:
+            run = _start_before_pytest(request, channel) if request.is_plain else None
+        except Refused as error:
+            channel.emit(Refusal(str(error)))
+            return 0
+        except NoLease:
+            return 0
 
         import pytest
 
         from pytest_adbgate.guards import report_thread_errors
         from pytest_adbgate.verification import Supervision
 
-    report_thread_errors(parent.emit)  # For a thread that outlives pytest's own hook.
-    ours = {"plain": PLAIN, "alone": ALONE}.get(parent.mode, [])
-    words = ["-ppytest_adbgate", "-q", "--no-header", *ours, *args]
+    report_thread_errors(channel.emit)  # For a thread that outlives pytest's own hook.
+    ours = PLAIN if run else [] if _names_python_tests(request.words) else ALONE
+    supervision = Supervision(channel, request.command, request.given, request.around_run, run)
     try:
-        return int(pytest.main(words, plugins=[Supervision(parent.emit, lab)]))
+        return int(
+            pytest.main(["-ppytest_adbgate", "-q", "--no-header", *ours, *request.words], [supervision])
+        )
     except UnicodeDecodeError:
-        from adbgate.session.events import Refusal
-        from adbgate_cli.verifying.addopts import not_in_utf_8
-
-        if not (why := not_in_utf_8(list(args))):
+        why = addopts.not_in_utf_8(request.words)
+        if not why:
             raise
-        parent.emit(Refusal(why))
+        channel.emit(Refusal(why))
         return 0
 
 
-if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
-        sys.exit(main(*sys.argv[1:]))
-    sys.exit(1)
+def _start_before_pytest(request: Request, channel: Channel) -> "Run":
+    """Start a run to which pytest can add no option or test, so that devices answer while pytest loads."""
+    from adbgate.run.start import start_run
+
+    os.dup2(
+        os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+    )  # pytest has nothing to add to the verdict.
+    chosen = options.validate(request.given, os.environ, request.command)
+    run = start_run(replace(chosen, suites=tuple(request.words or [bundled.DEFAULT])), channel, Path.cwd())
+    run.cleanup.enter_context(request.around_run(run))
+    startup.ask_early(run)
+    return run
+
+
+def _names_python_tests(words: list[str]) -> bool:
+    """Return whether pytest, which alone can tell its options' values from paths, is given Python tests."""
+    from pytest_adbgate.arguments import parse_as_pytest
+
+    parsed = parse_as_pytest([*addopts.of_environment(), *words])
+    if parsed is None or parsed.pyargs:
+        return True
+    paths = [word.partition("::")[0] for word in parsed.file_or_dir]
+    return any(os.path.exists(path) and not needs_no_project(path) for path in paths)

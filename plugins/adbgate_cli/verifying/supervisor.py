@@ -1,51 +1,92 @@
-"""Follows the child to its end, and collects what it reports."""
+"""The parent of a verification: forks the child that runs pytest, and gives the verdict from its events.
 
-import pickle
+The child cannot print after the verdict, choose the exit status or write a report.
+"""
+
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
-from subprocess import TimeoutExpired
-from typing import Literal
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from adbgate._util.clock import now
+from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 from adbgate._util.signals import GRACE, GRACE_TO_PUT_BACK, STOPPING
-from adbgate.reports.progress import SoakProgress
-from adbgate.run.collector import ResultCollector
-from adbgate.session.events import Event, Refusal, Stopped
+from adbgate._util.sockets import demand_sockets
+from adbgate.reports.folder import ReportFolder
+from adbgate.session.events import Refusal, Stopped
 from adbgate_cli import startup
+from adbgate_cli.arguments import likely_typos
+from adbgate_cli.verifying import addopts
+from adbgate_cli.verifying.child import run_pytest
+from adbgate_cli.verifying.forking import Child, fork
 from adbgate_cli.verifying.progress import Progress
-from adbgate_cli.verifying.spawning import Child
+from adbgate_cli.verifying.request import Request
 
-Mode = Literal["plain", "alone", "project"]
-"""plain: bundled checks and no pytest options. alone: no Python suite of the user's. project: the rest."""
+if TYPE_CHECKING:
+    from adbgate.reports.publish import Outcome
+    from adbgate.run.collector import ResultCollector
 
 PYTEST_USAGE_ERROR = 4
 NOT_STARTED = "pytest could not start; its message is above"
 
 
-def follow(child: Child, mode: Mode) -> ResultCollector:
-    """The child does nothing but load until it is told its mode."""
-    collector, progress = ResultCollector(after_round=SoakProgress()), Progress(sys.stderr)
-    interrupted, ending_since = False, None
+def supervise(request: Request, folders: list[ReportFolder]) -> "Outcome":
+    """Run a verification in a child process, and write its reports. Raise Refused for bad input."""
+    if request.refusal:
+        raise Refused(request.refusal)
+    if not has_working_folder():
+        raise Refused(FOLDER_IS_GONE)
+    words = [*addopts.of_environment(), *request.words]
+    demand_sockets()
+    child = fork(partial(run_pytest, request))
+    # The parent loads the rest while the child loads pytest.
+    with startup.loading():
+        from adbgate.reports.progress import SoakProgress
+        from adbgate.reports.publish import publish
+        from adbgate.run.collector import ResultCollector
+
+        collector = ResultCollector(after_round=SoakProgress())
+        interrupts = _pass_signals_on(child, collector)
+        startup.prepare_reports()
+    _follow(child, collector, interrupts)
+    status = child.wait(GRACE)
+    if status == PYTEST_USAGE_ERROR and not collector.finished:
+        collector.add(Refusal("\n".join([NOT_STARTED, *likely_typos(words)])))
+    elif status or not collector.finished:
+        how = f"was killed by signal {-status}" if status < 0 else f"quit with status {status}"
+        collector.add(Stopped(f"pytest {how}"))
+    # A conftest or a plugin can name a folder too.
+    named = collector.setup and collector.setup.report_dir
+    if named and Path(named).absolute() not in [folder.path for folder in folders]:
+        folders = [*folders, replace(folders[0], path=Path(named).absolute())]
+    return publish(collector, *folders, under_pytest=not request.is_plain)
+
+
+def _pass_signals_on(child: Child, collector: "ResultCollector") -> list[int]:
+    """Stop the child at each signal that stops a run. Return a list that gains each signal as it comes."""
+    received: list[int] = []
 
     def pass_on(number: int, frame: object) -> None:
-        nonlocal interrupted
         collector.add(Stopped("interrupted"))
-        child.process.send_signal(number if interrupted and number == signal.SIGINT else signal.SIGTERM)
-        interrupted = True
+        child.send_signal(number if received and number == signal.SIGINT else signal.SIGTERM)
+        received.append(number)
 
     for number in STOPPING:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, pass_on)
-    with suppress(BrokenPipeError):
-        child.channel.sendall(mode.encode())
-    startup.prepare_reports()
-    for event in _events(child):
+    return received
+
+
+def _follow(child: Child, collector: "ResultCollector", interrupts: list[int]) -> None:
+    """Collect the child's events until it ends. Kill it if it hangs, or lingers once it should have ended."""
+    progress, ending_since = Progress(sys.stderr), None
+    for event in child.events():
         if event:
             collector.add(event)
         progress.show(event)
-        if collector.finished or interrupted:
+        if collector.finished or interrupts:
             ending_since = ending_since or now()
         if event and not ending_since:
             continue
@@ -53,41 +94,8 @@ def follow(child: Child, mode: Mode) -> ResultCollector:
         hangs = not event and collector.overdue(grace) and not _may_be_debugging()
         if hangs or (ending_since and now() - ending_since > grace):
             collector.add(Stopped("pytest would not end, and was killed"))
-            child.process.kill()
+            child.send_signal(signal.SIGKILL)
     progress.clear()
-    try:
-        status = child.process.wait(GRACE)
-    except TimeoutExpired:
-        status = -signal.SIGKILL
-        child.process.kill()
-    if status == PYTEST_USAGE_ERROR and not collector.finished:
-        collector.add(Refusal(NOT_STARTED))
-    elif status or not collector.finished:
-        how = f"was killed by signal {-status}" if status < 0 else f"quit with status {status}"
-        collector.add(Stopped(f"pytest {how}"))
-    return collector
-
-
-def _events(child: Child) -> Iterator[Event | None]:
-    """Each is a four-byte length and a pickle, over a private socket. None marks a moment of silence."""
-    # `recv` would allocate the whole size each time and shrink it, which fragments the heap over a soak.
-    received, chunk = bytearray(), memoryview(bytearray(2**16))
-    child.channel.settimeout(0.2)
-    while True:
-        try:
-            if not (size := child.channel.recv_into(chunk)):
-                return
-            received += chunk[:size]
-        except ConnectionResetError:  # It died before it read its mode.
-            return
-        except TimeoutError:
-            # A process that a test forked may hold the socket open.
-            if child.process.poll() is not None:
-                return
-            yield None
-        while len(received) >= 4 and len(received) >= (end := 4 + int.from_bytes(received[:4])):
-            yield pickle.loads(received[4:end])
-            del received[:end]
 
 
 def _may_be_debugging() -> bool:

@@ -7,7 +7,7 @@ from adbgate.model.record import DeviceRecord, RunOptions
 def test_a_lost_device_does_not_stop_the_others_and_each_is_opened_once(serve):
     bench, entries = serve({}, {"state": "offline"}), []
     targets = [Target(serial, serial, bench.target.server) for serial in bench.server.serials]
-    lab = Lab(targets, Options("device", RunOptions(), (), False, None), entries.append)
+    lab = Lab(Options("device", RunOptions(), tuple(targets), False, None), entries.append)
     for name in lab.names * 2:
         lab.open(name)
     assert [lab.ready(name).reachable for name in lab.names] == [True, False]

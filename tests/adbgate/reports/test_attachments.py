@@ -54,7 +54,7 @@ def test_on_a_full_disk_attachments_make_way_for_the_reports(tmp_path, monkeypat
 
     monkeypatch.setattr(collector, "close", lambda *_: record)
     monkeypatch.setattr(folder_module, "replace_reports", write_if_there_is_room)
-    assert publish(collector, folder) == 0
+    assert publish(collector, folder).show() == 0
     stored = read_report(tmp_path)
     assert (stored.result, list(stored.all_attachments())) == ("PASS", [])
     assert "No space left on device" in stored.checks[0].left_out[0]

@@ -6,13 +6,14 @@ from dataclasses import replace
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate.model.record import DeviceRecord, RunOptions, Status
+from adbgate.lab.options import Options
+from adbgate.model.record import Chain, CheckResult, DeviceRecord, RunOptions, Status
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.reading import read_report
-from adbgate.run.collector import ResultCollector
-from adbgate.session.events import Finished, Setup
+from adbgate.run.start import start_run
+from adbgate.session.channel import Channel, read_event
 from adbgate_cli.commands import gate
-from adbgate_cli.tree.chain import add_chain, read_tree
+from adbgate_cli.tree.chain import chain_checks
 from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment, Verified
@@ -118,14 +119,16 @@ def test_each_break_shows_on_its_own_link(feature, before, during, faults):
     with served() as bench:
         deploy(feature, bench.fake)
         before(feature, bench)
-        name, boot, look = bench.target.name, bench.fake.boot_id, read_tree(feature)
-        collector = ResultCollector(Setup("device", RunOptions(), (name,), None))
-        seen = {"boot_ids": [boot], "closing_boot_id": boot, "answered": True}
-        collector.add(DeviceRecord(name=name, serial=name, server="", host="", **seen))
-        collector.add(Finished(0))
-        during(feature, bench)
-        chain = add_chain(collector, feature, look, [bench.target])
-    lines = {check.id: check.status for check in collector.close("", "").checks if check.id in LINKS}
+        name, boot, events = bench.target.name, bench.fake.boot_id, []
+        suites = (str(feature.folder / "verify.toml"),)
+        options = Options("device", RunOptions(), (bench.target,), False, None, suites=suites)
+        run = start_run(options, Channel(lambda message: events.append(read_event(message))), feature.root)
+        with run.cleanup, chain_checks(feature, run):
+            seen = {"boot_ids": [boot], "closing_boot_id": boot, "answered": True}
+            run.channel.emit(DeviceRecord(name=name, serial=name, server="", host="", **seen))
+            during(feature, bench)
+    lines = {event.id: event.status for event in events if isinstance(event, CheckResult)}
+    chain = next(event for event in events if isinstance(event, Chain))
     assert lines == dict.fromkeys(chain.checks, "PASS") | faults
 
 
@@ -177,6 +180,27 @@ def test_neither_a_fake_nor_a_weakened_run_is_saved(feature):
         assert Verified.load(feature) is None
         project.run(*COMMAND, "--allow-restarts=1").ends("PASS")
         assert Verified.load(feature) is None
+
+
+def test_a_fake_is_a_fake_throughout_and_keeps_its_options(feature):
+    with open_project(feature.root) as project:
+        deploy(feature, project.device)
+        project.run(*COMMAND, "--demo", "--repeat=2", "--since=5").shows("source: FAKE")
+        evidence = project.evidence()
+        assert (evidence["source"], evidence["soak"]["rounds"]) == ("fake", 2)
+        assert (evidence["options"]["since"], evidence["chain"]["checks"]) == ("5", LINKS)
+        assert project.device.commands == []
+
+
+@pytest.mark.parametrize(("addopts", "is_saved"), [("--since=5", False), ("-p xdist -n1", True)])
+def test_options_from_the_project_s_settings_are_the_run_s_own(feature, addopts, is_saved):
+    with open_project(feature.root) as project:
+        deploy(feature, project.device)
+        folder = f"features/{feature.name}"
+        project.write({f"{folder}/pytest.ini": f"[pytest]\naddopts = {addopts}"})
+        project.write({f"{folder}/test_a.py": "def test_a(device): device.reboot()"})
+        project.run(*COMMAND).ends("PASS").shows("PASS  chain: system_server started after the push")
+        assert (Verified.load(feature) is not None) == is_saved
 
 
 def test_a_missing_build_says_what_to_run(feature):

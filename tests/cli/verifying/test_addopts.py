@@ -3,7 +3,9 @@
 import pytest
 
 from adbgate.reports.folder import ReportFolder
-from adbgate_cli.verifying.addopts import report_dir
+from adbgate_cli.arguments import verify_parser
+from adbgate_cli.verifying.addopts import report_dir_of_settings as report_dir
+from adbgate_cli.verifying.request import open_folders, parse_request
 from records import passing
 from runs import Project
 
@@ -46,7 +48,7 @@ def test_a_nearer_ini_file_and_then_the_environment_win(here, monkeypatch):
     (here / "sub/pytest.ini").write_text(INI + "2")
     assert report_dir(["sub"]) == "r2"
     monkeypatch.setenv("PYTEST_ADDOPTS", "--report-dir=e")
-    assert report_dir(["sub"]) == "e"
+    assert [folder.path for folder in open_folders(parse_request(verify_parser(), ["sub"]))] == [here / "e"]
 
 
 @pytest.mark.parametrize(

@@ -4,38 +4,30 @@ import resource
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 
 from adbgate._util.background import in_background
 from adbgate._util.console import say
-from adbgate.adb.address import Target
-from adbgate.adb.transport import Transport
 from adbgate.android.identity import first_on_the_same_device
 from adbgate.android.properties import BOOT_COMPLETED
+from adbgate.lab.opening import open_device
 from adbgate.lab.options import Options
 from adbgate.model.waivers import Waivers
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.events import Emit
 from adbgate.session.recording.contents import RecordTo
-from adbgate.session.recording.transports import RecordingTransport, ReplayTransport
 from adbgate.session.session import Session
 
 SOCKETS_PER_DEVICE = 64
 
 
-def live_transport(target: Target) -> Transport:
-    from adbgate.adb.live import AdbTransport
-
-    return AdbTransport(target)
-
-
 class Lab:
-    def __init__(self, targets: Sequence[Target], options: Options, emit: Emit, worker: str = "") -> None:
+    def __init__(self, options: Options, emit: Emit, worker: str = "") -> None:
         self._worker = worker
-        self.targets = {target.name: target for target in targets}
+        self.targets = {target.name: target for target in options.targets}
         self.names = list(self.targets)
         self.waivers = Waivers(emit)
         self._options = options
@@ -45,17 +37,23 @@ class Lab:
         """The sessions under which a device with this boot id is checked."""
         self._turns: dict[str, threading.Lock] = {}
         if options.record:
-            emit(RecordTo(options.record, tuple(targets)))
-        _allow_open_files(256 + SOCKETS_PER_DEVICE * len(targets))
+            emit(RecordTo(options.record, options.targets))
+        _allow_open_files(256 + SOCKETS_PER_DEVICE * len(self.names))
 
     def open(self, name: str) -> MonitoredDevice:
         """Starts on this device, if it has not yet, and returns at once."""
         if name not in self._opened:
-            target = self.targets[name]
-            session = Session(target, self._transport_to(target), self._options.run, self._emit, self._worker)
-            session.waivers = self.waivers
-            monitored = MonitoredDevice(session, self._emit, len(self.names))
-            other_name = partial(self._other_name, session)
+            monitored = open_device(
+                self.targets[name],
+                self._options.run,
+                self._emit,
+                record=bool(self._options.record),
+                replay=self._options.replay,
+                asker=self._worker,
+                devices=len(self.names),
+            )
+            monitored.session.waivers = self.waivers
+            other_name = partial(self._other_name, monitored.session)
             self._opened[name] = monitored, in_background(partial(monitored.open, other_name))
         return self._opened[name][0]
 
@@ -93,12 +91,6 @@ class Lab:
                 return same.target.name
             checked.append(session)
         return ""
-
-    def _transport_to(self, target: Target) -> Transport:
-        if replay := self._options.replay:
-            return ReplayTransport(one for one in replay.exchanges if one.device == target.name)
-        live = live_transport(target)
-        return RecordingTransport(target.name, live, self._emit) if self._options.record else live
 
 
 def _allow_open_files(wanted: int) -> None:

@@ -12,6 +12,7 @@ from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.adb.shared_files import shared_file
 from adbgate.model.record import SINCE_NOW, RunOptions, Source
 from adbgate.model.tags import parse_tags
+from adbgate.session.events import Setup
 from adbgate.session.recording.contents import Recording
 from adbgate.session.recording.files import free_path, load
 from adbgate.timestamps import parse_epoch
@@ -54,7 +55,8 @@ _SWITCHES = {
 
 _SOAK = ("--repeat", "--repeat-for")
 
-NO_TARGET = """no device was named, and adbgate never picks one. Run one of:
+_NO_TARGET = "no device was named, and adbgate never picks one"
+_HOW_TO_NAME_ONE = """Run one of:
   {command} --serial=SERIAL
   ANDROID_SERIAL=SERIAL {command}
   {command} --fake-device=healthy"""
@@ -75,6 +77,21 @@ class Options:
     take: int | None = None
     """Set when `targets` is a pool."""
     lease_wait: float = LEASE_WAIT
+    suites: tuple[str, ...] = ()
+    """The words that name the suite: bundled names, paths or pytest's node ids."""
+
+    def as_event(self) -> Setup:
+        """Return what the result collector needs to know of them."""
+        return Setup(self.source, self.run, tuple(one.name for one in self.targets), self.report_dir)
+
+
+class NoTarget(Refused):
+    """No device was named."""
+
+    def __init__(self, command: str, empty_source: str = "") -> None:
+        """`empty_source` is the option or variable that was given, and is empty."""
+        self.reason = f"{empty_source} is empty: {_NO_TARGET}" if empty_source else _NO_TARGET
+        super().__init__(f"{self.reason}. {_HOW_TO_NAME_ONE.format(command=command)}")
 
 
 def declare(add_option: Callable[..., object]) -> None:
@@ -87,6 +104,16 @@ def declare(add_option: Callable[..., object]) -> None:
 
 def any_given(given: Namespace) -> bool:
     return any(getattr(given, _dest(flag), None) for flag in (*_VALUES, *_SWITCHES))
+
+
+def merge(given: Namespace, into: Namespace) -> None:
+    """Add the options of `given` to those of `into`, as if they came later on one command line."""
+    for dest in map(_dest, _VALUES):
+        if getattr(given, dest, None):
+            setattr(into, dest, [*(getattr(into, dest, None) or ()), *getattr(given, dest)])
+    for dest in map(_dest, _SWITCHES):
+        if getattr(given, dest, False):
+            setattr(into, dest, True)
 
 
 def report_dir_of(given: Namespace) -> str | None:
@@ -207,11 +234,10 @@ def _targets(
     names = [name for listed in serials for name in listed.split(",")]
     if not (names or groups) and "ANDROID_SERIAL" in environ:
         names = [environ["ANDROID_SERIAL"]]
-    advice = NO_TARGET.format(command=command)
     if not (names or groups):
-        raise Refused(advice)
+        raise NoTarget(command)
     if names and not any(names):
-        raise Refused(f"{'--serial' if serials else 'ANDROID_SERIAL'} is empty: {advice}")
+        raise NoTarget(command, "--serial" if serials else "ANDROID_SERIAL")
     server = server_from(environ)
     targets = [parse_target(name, server) for name in names]
     if groups:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from adbgate._util.refusal import Refused
 from adbgate._util.writing import replace_link
 from adbgate.model.record import Record, Source
 from adbgate.reports.attachments import remove_attachments
@@ -69,6 +70,14 @@ class ReportFolder:
             with suppress(OSError):
                 self.reset()
             raise
+
+
+def open_folder(report_dir: str | None, source: Source) -> ReportFolder:
+    """Make a run's folder, or raise Refused. It comes first, so that a refused run leaves no older PASS."""
+    try:
+        return ReportFolder.create(report_dir, source)
+    except (OSError, ValueError) as error:
+        raise Refused(f"cannot write reports to {report_dir or 'reports'}: {error}") from None
 
 
 def _point_link(link: Path, target: str) -> None:

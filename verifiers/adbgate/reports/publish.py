@@ -2,17 +2,16 @@
 
 import errno
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from adbgate._util.console import refuse, say, write
+from adbgate._util.console import safe_lines, write
 from adbgate._util.refusal import Refused
-from adbgate.lab.options import report_dir_of, source_of
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record
-from adbgate.model.verdict import decide
+from adbgate.model.verdict import Verdict, decide
 from adbgate.reports.attachments import add_attachments, give_up_attachments, pictures_of, remove_attachments
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.origin import save_origin
@@ -22,24 +21,35 @@ from adbgate.session.events import run_fault
 from adbgate.session.recording.files import save
 
 
-def open_folder(given: Namespace) -> ReportFolder:
-    """Comes before any validation, so that a refused run leaves no older PASS behind."""
-    report_dir = report_dir_of(given)
-    try:
-        return ReportFolder.create(report_dir, source_of(given))
-    except (OSError, ValueError) as error:
-        raise Refused(f"cannot write reports to {report_dir or 'reports'}: {error}") from None
+@dataclass(frozen=True)
+class Outcome:
+    """A run whose reports are written."""
+
+    record: Record
+    verdict: Verdict
+    text: str
+    """Ends in the verdict's line."""
+
+    def show(self) -> int:
+        """Print the results and the verdict, and return the exit status."""
+        write(sys.stdout, self.text)
+        return self.verdict.exit_code
 
 
-def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bool = False) -> int:
-    """`under_pytest`: pytest has just printed a summary of its own."""
+def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bool = False) -> Outcome:
+    """Close the record, decide, and write the reports. Raise Refused for a run that was refused.
+
+    With `under_pytest`, pytest has just printed a summary of its own.
+    """
     try:
-        return refuse(collector.refusal) if collector.refusal else _publish(collector, folders, under_pytest)
+        if collector.refusal:
+            raise Refused(collector.refusal)
+        return _publish(collector, folders, under_pytest)
     finally:
         _discard_files(collector)
 
 
-def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_pytest: bool) -> int:
+def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_pytest: bool) -> Outcome:
     record = collector.close(folders[0].run_id, folders[0].started_at)
     recording = _save_recording(collector, record)
     collector.collected += [*collector.uncollected(record), *pictures_of(record)]
@@ -54,13 +64,13 @@ def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_
             with suppress(OSError):
                 folder.reset()
     verdict = decide(record)
-    if under_pytest:
-        # pytest may have been stopped in the middle of a line.
-        write(sys.stdout, "\n")
-        if verdict.exit_code and not collector.pytest_status:
-            say(f"adbgate: pytest counts only its tests; the run is no pass: {verdict.reasons[0]}")
-    write(sys.stdout, render(record, shown, recording))
-    return verdict.exit_code
+    # pytest may have been stopped in the middle of a line.
+    text = "\n" if under_pytest else ""
+    if under_pytest and verdict.exit_code and not collector.pytest_status:
+        text += safe_lines(
+            [f"adbgate: pytest counts only its tests; the run is no pass: {verdict.reasons[0]}"]
+        )
+    return Outcome(record, verdict, text + render(record, shown, recording))
 
 
 def _write(record: Record, folders: Sequence[ReportFolder], add_origin: Callable[[Path], None]) -> None:

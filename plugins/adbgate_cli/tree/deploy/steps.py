@@ -10,12 +10,10 @@ from adbgate.android.clock import BOOT_ID, NOW
 from adbgate.android.root import set_root
 from adbgate.android.transfers import confirm_file
 from adbgate.device import Device
-from adbgate.lab.lab import live_transport
+from adbgate.lab.opening import open_device
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import RunOptions
-from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.monitors.waiting import wait_until_up
-from adbgate.session.session import Session
 from adbgate.timestamps import format_epoch
 from adbgate_cli.tree.image import ROOT_PATIENCE
 from adbgate_cli.tree.records import Build
@@ -32,8 +30,7 @@ def step(name: str) -> Iterator[None]:
 
 def device_at(target: Target, options: RunOptions) -> Device:
     """Its monitors are never started: a deployment judges nothing, and may be the cure for a bad boot."""
-    session = Session(target, live_transport(target), options, lambda _: None)
-    return Device(MonitoredDevice(session, lambda _: None))
+    return Device(open_device(target, options))
 
 
 def read_baseline(device: Device) -> tuple[str, str]:

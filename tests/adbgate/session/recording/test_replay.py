@@ -7,6 +7,8 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
+from adbgate.lab.fake import with_fake_served
+from adbgate.lab.lab import Lab
 from adbgate.model.errors import QueryFailed
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Setup
@@ -16,7 +18,6 @@ from adbgate.session.recording.files import save
 from adbgate.spec.loading import load_spec
 from adbgate.suites import test_sidebar as sidebar
 from fakes import device_with, line_of
-from pytest_adbgate.targets import make_lab
 from runs import CHECKOUT
 from sidebar_profiles import SIDEBAR_PROFILES
 
@@ -34,7 +35,7 @@ def run(suite, *args, close=True):
     """What `suite` gives on each device, and the lines that the run adds."""
     given, collector = chosen(*args), ResultCollector()
     with ExitStack() as cleanup:
-        lab = make_lab(given, collector.add, cleanup)
+        lab = Lab(with_fake_served(given, cleanup), collector.add)
         collector.add(Setup(given.source, given.run, tuple(lab.names), None))
         for name in lab.names:
             lab.open(name)

@@ -1,0 +1,70 @@
+"""What the command line of a verification asks for."""
+
+import argparse
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from adbgate._util.refusal import Refused
+from adbgate.lab import options
+from adbgate.reports.folder import ReportFolder, open_folder
+from adbgate.run import bundled
+from adbgate.run.folders import is_toml
+from adbgate_cli.arguments import parse_leniently
+from adbgate_cli.verifying import addopts
+
+if TYPE_CHECKING:
+    from adbgate.run.start import Run
+
+_PYTEST_VARIABLES = ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_TIMEOUT")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A parsed command line."""
+
+    command: str
+    """Such as `adbgate verify`."""
+    given: argparse.Namespace
+    """adbgate's own options, not yet validated."""
+    words: list[str]
+    """All else: the suites, and pytest's options."""
+    refusal: str = ""
+    """Why the options cannot be parsed. The run is refused once it has replaced the older reports."""
+    around_run: Callable[["Run"], AbstractContextManager[None]] = lambda run: nullcontext()
+    """Entered before the first check and left after the closing look, while the devices are leased."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it names only bundled suites and specs, and gives pytest no option in any way."""
+        if any(map(os.environ.get, _PYTEST_VARIABLES)):
+            return False
+        return not any(word.startswith(("-", "@")) or not needs_no_project(word) for word in self.words)
+
+
+def parse_request(parser: argparse.ArgumentParser, args: list[str]) -> Request:
+    """Parse a command line, once. `parser` raises Refused for a bad one."""
+    try:
+        return Request(parser.prog, *parser.parse_known_args(args))
+    except Refused as error:
+        return Request(parser.prog, *parse_leniently(args), refusal=str(error))
+
+
+def needs_no_project(suite: str) -> bool:
+    """Return whether this word names a bundled suite or a spec, which no conftest or ini file affects."""
+    return suite in bundled.BUNDLED or (is_toml(Path(suite)) and not os.path.isdir(suite))
+
+
+def open_folders(request: Request) -> list[ReportFolder]:
+    """Open the run's own folder and, unless the request names that, the one that pytest's settings name."""
+    source = options.source_of(request.given)
+    named = options.report_dir_of(request.given) or addopts.report_dir_of_environment()
+    configured = None if named else addopts.report_dir_of_settings(request.words)
+    try:
+        others = [open_folder(configured, source)] if configured else []
+    finally:
+        own = open_folder(named, source)
+    return [own, *(replace(own, path=other.path) for other in others)]

@@ -1,0 +1,74 @@
+"""Starts a run, whether `adbgate verify`, `adbgate feature verify`, pytest or one of its workers asks."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from adbgate._util.refusal import Refused
+from adbgate.lab.fake import with_fake_served
+from adbgate.lab.lab import Lab
+from adbgate.lab.leases import lease_for_run
+from adbgate.lab.options import Options
+from adbgate.model.cause import Cause
+from adbgate.model.errors import NoLease
+from adbgate.run.suite import SuiteFiles, gather, locate
+from adbgate.session.channel import Channel
+from adbgate.session.events import Stopped, run_fault
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run that has its suite and its devices. No device has been asked yet."""
+
+    options: Options
+    """Its targets are the devices that the run got."""
+    named: list[Path]
+    """The files and folders that make the suite."""
+    suite: SuiteFiles
+    lab: Lab
+    channel: Channel
+    cleanup: ExitStack
+    """Closing it ends the leases, and stops a fake."""
+
+
+def start_run(
+    options: Options,
+    channel: Channel,
+    cwd: Path,
+    *,
+    python_files: Sequence[str] = (),
+    lease: bool = True,
+    worker: str = "",
+) -> Run:
+    """Gather the suite, serve the fake if there is one, and queue for the devices.
+
+    Raises Refused for bad input, which is found before the wait. Raises NoLease once it has reported that.
+    `python_files` are pytest's further names for test files, and `worker` is a pytest-xdist worker's id.
+    """
+    if sys.flags.optimize:
+        raise Refused(
+            "Python runs with -O or PYTHONOPTIMIZE, which removes asserts: a check could pass unasked"
+        )
+    named = [locate(word, cwd) for word in options.suites]
+    suite = gather(named, python_files).tagged(options.run.tags)
+    waivers = suite.waivers(options.run.waivers)
+    with ExitStack() as cleanup:
+        options = with_fake_served(options, cleanup)
+        channel.emit(options.as_event())
+        try:
+            targets = (
+                lease_for_run(options, cleanup, acts=suite.may_act)
+                if lease
+                else options.targets[: options.take]
+            )
+        except NoLease as error:
+            channel.emit(run_fault("lease", f"not granted: {error}", Cause.NO_DEVICE))
+            channel.emit(Stopped("it got no lease"))
+            raise
+        options = replace(options, targets=tuple(targets))
+        channel.emit(options.as_event())  # A pool has shrunk to the devices that were taken.
+        lab = Lab(options, channel.emit, worker)
+        lab.waivers.add(waivers)
+        return Run(options, named, suite, lab, channel, cleanup.pop_all())
