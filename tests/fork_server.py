@@ -1,8 +1,8 @@
 """Runs `python -P -m MODULE ...` in a fork of a process that has loaded everything.
 
 The server is this file, run as a script. It has no threads, so it is safe to fork. A fork leaves the server's
-loop and ends through the interpreter's own exit, with its threads joined and its `atexit` functions run, which
-the fork server of `multiprocessing` leaves out. Only the freeing of objects at the very end is skipped.
+loop and ends through the interpreter's own exit, with its threads joined and its `atexit` functions run,
+which the fork server of `multiprocessing` leaves out. Only the freeing of objects at the very end is skipped.
 """
 
 import atexit
