@@ -34,8 +34,8 @@ from adbgate.session.session import Session
 from adbgate.spec import kinds
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.loading import load_spec
-from adbgate_cli.agent import events
-from adbgate_cli.agent.guard import objection
+from adbgate_cli.agent import hook_events
+from adbgate_cli.agent.guard import why_blocked
 from adbgate_cli.commands.agent import hook
 from fakes import line_of
 from faults.kind_cases import CASES
@@ -139,16 +139,16 @@ def gate(file: Path, demands: Demands, data: bytes) -> None:
 
 def hook_event(data: bytes) -> None:
     """Not through `hook.answer`, which takes the fuzzer's alarm and turns every error into a block."""
-    event: events.Event = {}
+    event: hook_events.Event = {}
     with suppress(Refused, hook._Blocked):
         hook._read(data, into=event)
         # The others would write into whichever tree the event names. tests/faults sweeps them.
         if event.get("hook_event_name") == "PreToolUse":
-            events.judge(event, own_prefix=hook.PREFIX)
+            hook_events.judge(event, own_prefix=hook.PREFIX)
 
 
 def guard(data: bytes) -> None:
-    objection(data.decode(errors="replace"))
+    why_blocked(data.decode(errors="replace"))
 
 
 def spec(file: Path, data: bytes) -> None:

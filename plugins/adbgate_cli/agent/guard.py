@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterator
 
 from adbgate._util.text import shorten, visible
-from adbgate_cli.agent.read_only import CVD_ONLY_LOOKS, adb_only_looks
-from adbgate_cli.agent.simple_commands import Command, Unreadable, commands_in
+from adbgate_cli.agent.read_only import READ_ONLY_CVD, is_read_only_adb
+from adbgate_cli.agent.simple_commands import SimpleCommand, Unreadable, commands_in
 
 _UNREADABLE = "This command mentions adb or cvd, and cannot be read: {}."
 _QUOTING = re.compile(r"""\\\n|\$?['"]|\\""")
@@ -33,8 +33,8 @@ _WRAPPERS = {
 }
 
 
-def objection(script: str) -> str | None:
-    """Why the script must not run, or None."""
+def why_blocked(script: str) -> str | None:
+    """Return why the shell script must not run, or None if it may."""
     try:
         return next(_in_script(script, named=False), None)
     except RecursionError:
@@ -42,7 +42,7 @@ def objection(script: str) -> str | None:
 
 
 def _in_script(script: str, *, named: bool) -> Iterator[str]:
-    """`named` says that an inline ANDROID_SERIAL reaches the script."""
+    """Yield each reason to block a script. `named` says that an inline ANDROID_SERIAL reaches it."""
     # Most scripts end here, and the hook then never loads the grammar.
     if not re.search(r"(adb|cvd)\b", _QUOTING.sub("", script)):
         return
@@ -55,12 +55,14 @@ def _in_script(script: str, *, named: bool) -> Iterator[str]:
         yield from _in_command(command, named=named)
 
 
-def _in_command(command: Command, *, named: bool) -> Iterator[str]:
+def _in_command(command: SimpleCommand, *, named: bool) -> Iterator[str]:
+    """Skip assignments, keywords and wrappers such as sudo, and yield the reasons to block what they run."""
     words = list(command.words)
     while words:
         word = words.pop(0)
         program = word.rpartition("/")[2].removesuffix(".exe")
-        if assignment := _ASSIGNMENT.fullmatch(word):
+        assignment = _ASSIGNMENT.fullmatch(word)
+        if assignment:
             if assignment[1] == "ANDROID_SERIAL":
                 named = bool(assignment[2].strip())
         elif word == "function":
@@ -75,11 +77,12 @@ def _in_command(command: Command, *, named: bool) -> Iterator[str]:
             if program == "watch":
                 words.insert(0, "eval")
         elif word not in _KEYWORDS:
-            yield from _in_program(program, words, command.fed, named=named)
+            yield from _in_program(program, words, command.stdin, named=named)
             return
 
 
-def _in_program(program: str, words: list[str], fed: list[str], *, named: bool) -> Iterator[str]:
+def _in_program(program: str, words: list[str], stdin: list[str], *, named: bool) -> Iterator[str]:
+    """Yield the reasons to block adb or cvd, or the script that a shell, eval or find runs."""
     if program == "adb":
         yield from _in_adb(words, named=named)
     elif program == "cvd":
@@ -90,15 +93,16 @@ def _in_program(program: str, words: list[str], fed: list[str], *, named: bool) 
         for at, word in enumerate(words):
             if word in ("-exec", "-execdir"):
                 end = words.index(";", at) if ";" in words[at:] else None
-                yield from _in_command(Command(words[at + 1 : end]), named=named)
+                yield from _in_command(SimpleCommand(words[at + 1 : end]), named=named)
     elif program in _SHELLS:
         options = _take_options(words, ["-o", "+o", "-O", "-eo", "-euo", "-euxo", "--rcfile"])
         inline = any(re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", option) for option in options)
-        for script in words[:1] if inline else fed:
+        for script in words[:1] if inline else stdin:
             yield from _in_script(script, named=named)
 
 
 def _take_options(words: list[str], with_value: list[str]) -> list[str]:
+    """Remove the leading options from `words`, and return them with their values."""
     taken: list[str] = []
     while words and (words[0].startswith("-") or words[0] in with_value) and taken[-1:] != ["--"]:
         count = 2 if words[0] in with_value else 1
@@ -108,6 +112,7 @@ def _take_options(words: list[str], with_value: list[str]) -> list[str]:
 
 
 def _keeps_serial(wrapper: str, options: list[str]) -> bool:
+    """Return whether a wrapper passes ANDROID_SERIAL on to its command."""
     if wrapper in ("sudo", "doas"):
         return any(option == "-E" or option.startswith("--preserve-env") for option in options)
     return wrapper != "env" or not any(
@@ -117,6 +122,7 @@ def _keeps_serial(wrapper: str, options: list[str]) -> bool:
 
 
 def _in_adb(words: list[str], *, named: bool) -> Iterator[str]:
+    """Yield a reason if this adb command reaches every device, or may change one that it does not name."""
     shown = _shown("adb", words)
     options = _take_options(words, ["-s", "-t", "-H", "-P", "-L", "--one-device"])
     targets = [
@@ -135,7 +141,7 @@ def _in_adb(words: list[str], *, named: bool) -> Iterator[str]:
             f"`{shown}` cuts off every device of the adb server, with or without -s. "
             "For one, write `adb -s SERIAL reconnect` or `adb disconnect HOST:PORT`."
         )
-    elif not (named or adb_only_looks(words)):
+    elif not (named or is_read_only_adb(words)):
         yield (
             f"`{shown}` may change a device, and does not name one. "
             "Write `adb -s SERIAL ...`; `adb devices` lists the serials."
@@ -143,15 +149,17 @@ def _in_adb(words: list[str], *, named: bool) -> Iterator[str]:
 
 
 def _in_cvd(words: list[str]) -> Iterator[str]:
+    """Yield a reason if this cvd command reaches every group, or may change one that it does not name."""
     shown = _shown("cvd", words)
     group = ""
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        if option := re.fullmatch(r"--?group_name(?:=(.*))?", word):
+        option = re.fullmatch(r"--?group_name(?:=(.*))?", word)
+        if option:
             group = following if option[1] is None else option[1]
     if {"--help", "-help", "-h"} & set(words):
         return
     _take_options(words, [f"{dash}{name}_name" for dash in ("-", "--") for name in ("group", "instance")])
-    if not words or words[0] in CVD_ONLY_LOOKS:
+    if not words or words[0] in READ_ONLY_CVD:
         return
     if words[0] in ("reset", "clear"):
         yield f"`{shown}` acts on every group. Write `cvd --group_name=GROUP stop` for one."
@@ -163,4 +171,5 @@ def _in_cvd(words: list[str]) -> Iterator[str]:
 
 
 def _shown(program: str, words: list[str]) -> str:
+    """Quote a command for a message."""
     return visible(shorten(shlex.join([program, *words])))

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Host(NamedTuple):
+    """A coding agent: its program, and the paths of its files from the tree's root."""
+
     program: str
     instructions: str
     settings: str

@@ -1,4 +1,4 @@
-"""How the latest agent session in a tree stands. The hook imports this: keep it to the standard library."""
+"""The state of a tree's latest agent session. The hook imports this: keep it to the standard library."""
 
 import json
 from contextlib import suppress
@@ -13,7 +13,9 @@ _FILE = "latest"
 
 
 @dataclass
-class Latest:
+class LatestSession:
+    """What `adbgate agent status` needs to know of the latest session."""
+
     feature: str
     sources: Sources | None
     """At its start. None when they are not known, or were an earlier session's unverified work."""
@@ -23,6 +25,7 @@ class Latest:
 
     @classmethod
     def load(cls, state: SessionState) -> Self | None:
+        """Read it, or return None if it is missing or damaged."""
         with suppress(ValueError, TypeError, RecursionError):
             latest = cls(**json.loads(state.read(_FILE) or b""))
             if all(isinstance(each, dict | None) for each in (latest.sources, latest.unverified)):
@@ -30,11 +33,12 @@ class Latest:
         return None
 
     def save(self, state: SessionState) -> None:
+        """Write it to the state folder."""
         state.write(_FILE, json.dumps(asdict(self)))
 
     @classmethod
     def begin(cls, state: SessionState, feature: str, sources: Sources | None, *, hooks_fired: bool) -> Self:
-        """Work that was left unverified does not become verified by starting again."""
+        """Save and return a new session. Work that was left unverified stays unverified in it."""
         earlier = cls.load(state)
         inherited = earlier is not None and sources is not None and earlier.unverified == sources
         latest = cls(feature, None if inherited else sources, hooks_fired, sources if inherited else None)
@@ -43,7 +47,9 @@ class Latest:
 
     @classmethod
     def note_hook(cls, state: SessionState, unverified: Sources | None = None) -> None:
+        """Record that a hook fired, with the sources that it found unverified, if any."""
         with suppress(Refused):
-            if latest := cls.load(state):
+            latest = cls.load(state)
+            if latest:
                 latest.hooks_fired, latest.unverified = True, unverified or latest.unverified
                 latest.save(state)

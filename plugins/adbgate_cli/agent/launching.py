@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from adbgate._util.writing import replace_files
-from adbgate_cli.agent import settings
+from adbgate_cli.agent import hook_settings
 from adbgate_cli.agent.hosts import Host
 from adbgate_cli.tree import git
 
@@ -16,7 +16,7 @@ _NO_REPOSITORY = "--skip-git-repo-check"
 
 
 def arguments_for(host: Host, given: list[str], root: Path) -> list[str]:
-    """`codex exec` refuses a folder that is no git repository, and a tree's root is none."""
+    """Return the agent's arguments. `codex exec` needs a flag to run in a root that is no git repository."""
     at = next((at for at, word in enumerate(given) if word in ("exec", "e")), None)
     if host.program != "codex" or at is None or _NO_REPOSITORY in given or git.is_repository(root):
         return given
@@ -24,13 +24,13 @@ def arguments_for(host: Host, given: list[str], root: Path) -> list[str]:
 
 
 def environment_for(root: Path) -> dict[str, str]:
-    """With this adbgate on PATH. A login shell may set PATH anew, and bash reads BASH_ENV after that."""
+    """Return an environment with this adbgate on PATH, also by BASH_ENV: a login shell may reset PATH."""
     folder = root / ".adbgate/bin"
     folder.mkdir(parents=True, exist_ok=True)
     theirs = os.environ.get("BASH_ENV", "")
     startup = f". {shlex.quote(theirs)}\n" if theirs and theirs != str(folder / "path.sh") else ""
     startup += f"command -v adbgate >/dev/null || PATH={shlex.quote(str(folder))}:$PATH\n"
-    program = f'#!/bin/sh\nexec {shlex.join(settings.this_adbgate())} "$@"\n'
+    program = f'#!/bin/sh\nexec {shlex.join(hook_settings.this_adbgate())} "$@"\n'
     replace_files(folder, {"adbgate": program, "path.sh": startup})
     (folder / "adbgate").chmod(0o755)
     path = os.pathsep.join([str(folder), os.environ.get("PATH", os.defpath)])
@@ -38,13 +38,14 @@ def environment_for(root: Path) -> dict[str, str]:
 
 
 def start(command: Sequence[str], root: Path) -> "subprocess.Popen[bytes]":
+    """Start the agent in the tree's root."""
     # Left ignored by whatever started adbgate, it would discard the agent's status.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     return subprocess.Popen(command, cwd=root, env=environment_for(root), close_fds=False)
 
 
 def wait_for(agent: "subprocess.Popen[bytes]") -> int:
-    """Gives its exit status, as a shell would."""
+    """Wait for the agent, and return its exit status as a shell would."""
     # A terminal sends these two to the agent as well, which decides what they mean.
     for number in (signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, signal.SIG_IGN)

@@ -1,4 +1,4 @@
-"""What is known only to look at a device. Whatever is not listed here counts as changing it."""
+"""The adb and cvd commands that are known to be read-only. Any other counts as changing the device."""
 
 import re
 
@@ -13,7 +13,7 @@ _ADB = _set(
     "devices help version get-state get-serialno get-devpath features host-features pull ls bugreport jdwp"
     " track-devices connect disconnect pair mdns keygen start-server server-status"
 )
-CVD_ONLY_LOOKS = _set("fleet ps status help version lint fetch logs")
+READ_ONLY_CVD = _set("fleet ps status help version lint fetch logs")
 _PROGRAMS = _set(
     "cat ls getprop getenforce pidof pgrep ps top id whoami uname uptime df du free stat readlink realpath"
     " head tail wc grep egrep fgrep cut tr echo printf pwd cd which true false test [ sleep printenv file"
@@ -41,34 +41,34 @@ _UNLESS = {
 }
 
 
-def adb_only_looks(words: list[str]) -> bool:
-    """`words` start at adb's sub-command."""
+def is_read_only_adb(words: list[str]) -> bool:
+    """Return whether an adb command is read-only. `words` start at its sub-command."""
     match words:
         case [] | ["forward" | "reverse", "--list"]:
             return True
         case [first, *rest] if first.startswith("wait-for-"):
-            return adb_only_looks(rest)
+            return is_read_only_adb(rest)
         case ["logcat", *_]:
-            return _program_only_looks(words)
+            return _is_read_only_program(words)
         case ["shell" | "exec-out", *rest]:
             while rest and re.fullmatch(r"-[ntTx]+|--", rest[0]):
                 del rest[0]
             # adb joins the words unquoted, so the device's shell reads them anew.
-            return _script_only_looks(" ".join(rest))
+            return _is_read_only_script(" ".join(rest))
     return words[0] in _ADB
 
 
-def _script_only_looks(script: str) -> bool:
+def _is_read_only_script(script: str) -> bool:
     try:
         commands = commands_in(script)
     except Unreadable:
         return False
     return bool(commands) and all(
-        set(command.writes) <= {"/dev/null"} and _program_only_looks(command.words) for command in commands
+        set(command.writes) <= {"/dev/null"} and _is_read_only_program(command.words) for command in commands
     )
 
 
-def _program_only_looks(words: list[str]) -> bool:
+def _is_read_only_program(words: list[str]) -> bool:
     path, *rest = words or ["true"]
     program = path.removeprefix("/system/bin/")
     if program in _UNLESS:

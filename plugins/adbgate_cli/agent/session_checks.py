@@ -6,7 +6,7 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import shorten
-from adbgate_cli.agent.latest import Latest
+from adbgate_cli.agent.latest import LatestSession
 from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.active import active_feature
 from adbgate_cli.tree.layout import Feature
@@ -22,9 +22,10 @@ STEPS = (
 
 
 def start_session(root: Path, state: SessionState, *, fresh: bool) -> str:
-    """Returns what the agent is told."""
+    """Save the session's feature and sources, and return the briefing for the agent."""
     state.clear_old()
-    if not fresh and (start := state.read_start()):
+    start = None if fresh else state.read_start()
+    if start:
         name = start[0]
     else:
         feature = active_feature(root)
@@ -32,35 +33,37 @@ def start_session(root: Path, state: SessionState, *, fresh: bool) -> str:
         # A session that goes on with no saved start may have edited already: the present is not its start.
         sources = sources_of(feature) if fresh else None
         state.save_start(name, sources)
-        Latest.begin(state, name, sources, hooks_fired=True)
-    Latest.note_hook(state)
-    told = f"The feature is {name}. A change to its sources needs a real device's PASS. {STEPS}"
+        LatestSession.begin(state, name, sources, hooks_fired=True)
+    LatestSession.note_hook(state)
+    briefing = f"The feature is {name}. A change to its sources needs a real device's PASS. {STEPS}"
     with suppress(Refused):
-        if lessons := recurring(Feature(root, name)):
-            told += "".join(
-                ["\nThese failures keep coming back. ", PREFACE, *(f"\n- {one}" for one in lessons)]
-            )
-    return told
+        lessons = "".join(f"\n- {lesson}" for lesson in recurring(Feature(root, name)))
+        if lessons:
+            briefing += f"\nThese failures keep coming back. {PREFACE}{lessons}"
+    return briefing
 
 
 def check_prompt(root: Path, state: SessionState) -> None:
+    """Raise Refused if the feature, or a repository's branch, has changed since the session's start."""
     feature, _ = _same_feature(root, state)
-    _demand_branches(feature)
+    _require_branches(feature)
 
 
 def check_stop(root: Path, state: SessionState) -> None:
+    """Raise Refused if the session changed the sources, and no real device has passed them."""
     feature, start = _same_feature(root, state)
     present = sources_of(feature)
     why = why_unverified(feature, start, present)
-    Latest.note_hook(state, present if why else None)
+    LatestSession.note_hook(state, present if why else None)
     if why:
-        _demand_branches(feature)  # Or the first of the steps would be refused.
+        _require_branches(feature)  # Or the first of the steps would be refused.
         raise Refused(f"{why}. {STEPS}")
 
 
 def why_unverified(feature: Feature, start: Sources | None, present: Sources) -> str:
-    """Empty when the sources are as at the start, or have a real device's PASS."""
-    if present == start or not (lack := lack_of_proof(feature, present)):
+    """Return why the work is unverified, or "" if the sources are as at the start or have passed."""
+    lack = None if present == start else lack_of_proof(feature, present)
+    if not lack:
         return ""
     if start is None:
         return f"The sources at this session's start are not known, and {lack}"
@@ -68,7 +71,9 @@ def why_unverified(feature: Feature, start: Sources | None, present: Sources) ->
 
 
 def _same_feature(root: Path, state: SessionState) -> tuple[Feature, Sources | None]:
-    if not (start := state.read_start()):
+    """Return the session's feature and first sources, or raise Refused if the tree is on another."""
+    start = state.read_start()
+    if not start:
         raise Refused("No feature was noted when this session started. Start a new session.")
     name, sources = start
     feature = active_feature(root)
@@ -80,8 +85,9 @@ def _same_feature(root: Path, state: SessionState) -> tuple[Feature, Sources | N
     return feature, sources
 
 
-def _demand_branches(feature: Feature) -> None:
-    if wrong := "; ".join(faults(check_repos(feature))):
+def _require_branches(feature: Feature) -> None:
+    wrong = "; ".join(faults(check_repos(feature)))
+    if wrong:
         raise Refused(
             f"Not every repository is on the branch {feature.name}: {shorten(wrong, 1000)}. "
             "`adbgate feature repos` lists them."
@@ -89,6 +95,10 @@ def _demand_branches(feature: Feature) -> None:
 
 
 def lack_of_proof(feature: Feature, present: Sources) -> str | None:
+    """Return why these sources have no real device's PASS, or None if they have one.
+
+    This trusts the report's stored result. Deciding it again needs pydantic, which is too slow for the hook.
+    """
     verified = Verified.load(feature)
     if verified is None:
         return "no real device has passed them"

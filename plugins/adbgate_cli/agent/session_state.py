@@ -30,7 +30,7 @@ class SessionState:
         _require_private(self.path, stat.S_IFDIR)
 
     def read_start(self) -> tuple[str, dict[str, str] | None] | None:
-        """The feature, and the sources at the start if they are known."""
+        """Return the session's feature and first sources (None if unknown), or None if none was saved."""
         name = f"{self.key}.json"
         data = self.read(name)
         if data is None:
@@ -43,12 +43,13 @@ class SessionState:
         raise Refused(f"{self.path / name} is damaged. Start a new session.")
 
     def save_start(self, feature: str, sources: dict[str, str] | None) -> None:
+        """Save the feature and the sources with which the session starts."""
         self.write(f"{self.key}.json", json.dumps({"feature": feature, "sources": sources}))
 
     def count_block(self) -> bool:
-        """True when the stop has been blocked MOST_BLOCKS times already. The count then starts again.
+        """Count a blocked Stop. After MOST_BLOCKS of them, return True and start again.
 
-        It is kept apart from the start, so that a session whose start is lost or damaged is counted too.
+        The count has a file of its own, so that a session whose start is lost or damaged is counted too.
         """
         count = 0
         with suppress(ValueError, Refused):
@@ -61,9 +62,11 @@ class SessionState:
         return False
 
     def reset_blocks(self) -> None:
+        """Forget the session's blocked Stops."""
         self._blocks.unlink(missing_ok=True)
 
     def audit(self, **fields: str) -> None:
+        """Append a line to the audit log, which is rotated at LARGEST_LOG."""
         log = self.path / LOG
         with suppress(FileNotFoundError):
             _require_private(log, stat.S_IFREG)
@@ -74,6 +77,7 @@ class SessionState:
             file.write(f"{line}\n".encode())
 
     def clear_old(self) -> None:
+        """Delete other sessions' files that were not used for KEPT_SECONDS."""
         for file in self.path.iterdir():
             if file.suffix in (".json", ".blocks", ".tmp") and file.stem != self.key:
                 with suppress(OSError):
@@ -81,6 +85,7 @@ class SessionState:
                         file.unlink()
 
     def read(self, name: str) -> bytes | None:
+        """Return a state file's content, or None if it is missing."""
         try:
             _require_private(self.path / name, stat.S_IFREG)
             return (self.path / name).read_bytes()
@@ -88,6 +93,7 @@ class SessionState:
             return None
 
     def write(self, name: str, text: str) -> None:
+        """Replace a state file."""
         with replacing(self.path / name, 0o600) as file:
             file.write(text.encode())
 

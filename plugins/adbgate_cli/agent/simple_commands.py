@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-PATIENCE = 10
+PARSE_TIMEOUT = 10
 SUBSTITUTED = "$(...)"
 """Stands in a word for the output of a command."""
 
@@ -25,50 +25,60 @@ class Unreadable(Exception):
 
 
 @dataclass
-class Command:
+class SimpleCommand:
+    """One program call: its unquoted words and its redirections."""
+
     words: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     """The files that its output is redirected to."""
-    fed: list[str] = field(default_factory=list)
+    stdin: list[str] = field(default_factory=list)
     """Its here-documents and here-strings."""
 
 
-def commands_in(text: str) -> list[Command]:
-    """Includes those in subshells and substitutions. `if`, `for` and the like give their first word."""
+def commands_in(text: str) -> list[SimpleCommand]:
+    """Return every simple command in the text, also in subshells and substitutions, or raise Unreadable.
+
+    `if`, `for` and the like are listed by their first word.
+    """
     import tree_sitter_bash
     from tree_sitter import Language, Parser
 
-    source, deadline = text.encode("utf-8", "replace"), time.monotonic() + PATIENCE
+    source, deadline = text.encode("utf-8", "replace"), time.monotonic() + PARSE_TIMEOUT
 
     def next_chunk(at: int, _: object) -> bytes:
-        """Some broken text takes minutes, and the hook's alarm cannot interrupt the parser itself."""
+        """Feed the parser until the deadline. Broken text can take minutes, and no alarm stops it."""
         return source[at : at + 1024] if time.monotonic() < deadline else b""
 
     root = Parser(Language(tree_sitter_bash.language())).parse(next_chunk).root_node
     if time.monotonic() >= deadline:
-        raise Unreadable(f"it takes more than {PATIENCE} s to parse")
+        raise Unreadable(f"it takes more than {PARSE_TIMEOUT} s to parse")
     if root.has_error:
         raise Unreadable("it is not complete shell, or has a rare construct")
-    reader = _Reader(source)
+    reader = _CommandFinder(source)
     reader.read(root)
     return [command for command in reader.found if command.words or command.writes]
 
 
-class _Reader:
+class _CommandFinder:
+    """Walks a syntax tree, and collects its simple commands in `found`."""
+
     def __init__(self, source: bytes) -> None:
         self.source = source
-        self.found: list[Command] = []
-        self.current = Command()
+        self.found: list[SimpleCommand] = []
+        self.current = SimpleCommand()
         """The latest command. The grammar hangs its redirections on the whole list or pipeline."""
 
     def text(self, start: int, end: int) -> str:
+        """Return the source between two byte offsets."""
         return self.source[start:end].decode()
 
     def begin(self, *words: str) -> None:
-        self.current = Command(list(words))
+        """Start a new command."""
+        self.current = SimpleCommand(list(words))
         self.found.append(self.current)
 
     def read(self, node: Node) -> None:
+        """Collect the commands in and below a node."""
         if node.type == "command":
             self.begin()
             self.add_words(node.children, node.start_byte)
@@ -88,7 +98,7 @@ class _Reader:
                 self.read(child)
 
     def add_words(self, nodes: list[Node], end: int) -> None:
-        """The grammar can split a word, or run on past a line's end, so the text between them decides."""
+        """Add words to the command. The grammar can split a word or run past a line, so the gaps decide."""
         in_word = False
         for node in nodes:
             own = self.text(node.start_byte, node.end_byte)
@@ -106,6 +116,7 @@ class _Reader:
             in_word = True
 
     def redirect(self, node: Node) -> None:
+        """Add a redirection's file or here-document to the current command."""
         command = self.current
         operator, *parts = (child for child in node.children if child.type != "file_descriptor")
         if node.type == "heredoc_redirect":
@@ -114,21 +125,21 @@ class _Reader:
             expands = not re.search("['\"\\\\]", self.text(parts[0].start_byte, parts[0].end_byte))
             for part in parts:
                 if part.type == "heredoc_body":
-                    command.fed.append(self.value(part) if expands else self.text(*part.byte_range))
+                    command.stdin.append(self.value(part) if expands else self.text(*part.byte_range))
                 elif part not in arguments:
                     self.read(part)
             return
         if parts and not operator.type.endswith("-"):
             target = self.value(parts.pop(0))
             if operator.type == "<<<":
-                command.fed.append(target)
+                command.stdin.append(target)
             elif ">" in operator.type and not (operator.type == ">&" and re.fullmatch("[0-9]+|-", target)):
                 command.writes.append(target)
         # The grammar takes the arguments after a redirection for more of its targets.
         self.add_words(parts, (parts[0].prev_sibling or node).end_byte if parts else 0)
 
     def value(self, node: Node) -> str:
-        """A word without its quotes. The commands inside it are found on the way."""
+        """Return a word without its quotes, and collect the commands inside it."""
         text = self.text(*node.byte_range)
         match node.type:
             case "command_substitution" | "process_substitution":
@@ -149,6 +160,7 @@ class _Reader:
         return value + _unescaped(self.text(end, node.end_byte), escape)
 
     def substitution(self, node: Node) -> str:
+        """Collect a substitution's commands. Return SUBSTITUTED, or the program for `$(which PROGRAM)`."""
         outer, first = self.current, len(self.found)
         text = self.text(*node.byte_range).lstrip()
         if text.startswith("`"):
@@ -168,7 +180,7 @@ class _Reader:
 
 
 def _leading_space(token: str) -> str:
-    """The grammar can count the space before a token as a part of it."""
+    """Return the space before a token, which the grammar can count as a part of it."""
     return token.removesuffix(token.lstrip())
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from adbgate._util.console import say, write
-from adbgate._util.progress import with_progress
+from adbgate._util.progress_bar import with_progress
 from adbgate._util.refusal import Refused
 from adbgate._util.text import quote
 from adbgate.history.gate.demands import AGE, AN_AGE, WEAKENINGS, Demands, parse_age
@@ -31,6 +31,7 @@ _DEMANDS = ("suite", "tags", "devices", "fingerprint", "max_age", "accept", "cha
 
 
 def run(args: list[str]) -> int:
+    """Judge stored reports by the options' demands or by a policy, and print one verdict."""
     parser, now = _parser(), datetime.now(UTC)
     folder = _report_folder(args, now)
     given = parser.parse_intermixed_args(args)
@@ -61,7 +62,7 @@ def run(args: list[str]) -> int:
 
 
 def _report_folder(args: list[str], now: datetime) -> Path | None:
-    """It is opened before the other options are read, so that a mistake in them leaves no older PASS."""
+    """Open --report-dir before the other options are read, so that a mistake in them leaves no older PASS."""
     early = RefusingParser(add_help=False)
     early.add_argument("--report-dir", action=_Once, type=not_empty)
     name = early.parse_known_args(args)[0].report_dir
@@ -72,12 +73,14 @@ def _report_folder(args: list[str], now: datetime) -> Path | None:
 
 
 def _reports(names: list[str], folder: Path | None) -> list[Report]:
+    """Read the named reports, in the order of their names."""
     # A pattern such as reports/* also finds the folder that an earlier gate wrote.
     names = sorted(name for name in names if not (folder and Path(name).resolve() == folder.resolve()))
     return [Report(name, read_report(Path(name))) for name in with_progress(names, "report")]
 
 
 def _cell_of_options(given: argparse.Namespace, now: datetime) -> Cell:
+    """Return the options' demands as the one cell of a release."""
     tags = parse_tags(given.tags)
     demands = Demands(
         suite=expected_suites(given.suite, Path.cwd(), tags),

@@ -20,6 +20,7 @@ from adbgate_cli.tree.build_log import end_of_build_log
 
 
 def run(args: list[str]) -> int:
+    """Pack a report in a zip, and print what it holds and what of that may be private."""
     given = _parser().parse_args(args)
     report, output = Path(given.report), Path(given.output)
     _check_output(output, folder_of(report))
@@ -58,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _check_output(output: Path, folder: Path) -> None:
+    """Raise Refused unless --output names a new zip outside the run's attachments."""
     why = ""
     if output.suffix.lower() != ".zip":
         why = "must name a file that ends in .zip"
@@ -70,6 +72,7 @@ def _check_output(output: Path, folder: Path) -> None:
 
 
 def _add_build_log(handoff: Handoff, folder: Path) -> None:
+    """Add the end of the build's log, if the run was a feature's."""
     record = handoff.record
     if not record.chain:
         return

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from adbgate._util.console import say, write
-from adbgate._util.progress import with_progress
+from adbgate._util.progress_bar import with_progress
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
 from adbgate.history.trends import output
@@ -21,6 +21,7 @@ from adbgate_cli.arguments import RefusingParser, not_empty
 
 
 def run(args: list[str]) -> int:
+    """Print the history of stored reports, and write its page if asked."""
     parser = RefusingParser(
         prog="adbgate history",
         description="Shows checks, crashes and measurements across the builds of stored reports.",
@@ -47,6 +48,7 @@ def run(args: list[str]) -> int:
 
 
 def _read(names: list[str]) -> History:
+    """Read the reports into one history. A damaged one is listed and left out."""
     counts, damaged = Counts(), []
     for name in with_progress(names, "report"):
         try:

@@ -14,6 +14,7 @@ from adbgate_cli.arguments import RefusingParser
 
 
 def run(args: list[str]) -> int:
+    """Print a report or a release page as Markdown."""
     parser = RefusingParser(
         prog="adbgate summary",
         description="Prints a report as Markdown, for a CI job's summary. `adbgate gate` is what judges it.",
@@ -23,7 +24,8 @@ def run(args: list[str]) -> int:
         "report", metavar="REPORT", type=Path, help=f"{A_REPORT}; or a release page or its folder"
     )
     path = parser.parse_args(args).report
-    if is_summary_page(page := path / HTML if path.is_dir() else path):
+    page = path / HTML if path.is_dir() else path
+    if is_summary_page(page):
         write(sys.stdout, render_release(read_release(page)))
     else:
         write(sys.stdout, render_markdown(read_report(path)))

@@ -13,7 +13,10 @@ ANCHORS = ("frameworks/base", "frameworks/native", "frameworks/av", "system/core
 
 
 def active_feature(root: Path) -> Feature:
-    """Its folder need not exist."""
+    """Return the tree's feature, whose folder need not exist, or raise Refused.
+
+    An anchor repository's branch decides, or else CURRENT_FEATURE, or else the one feature that is started.
+    """
     present = [root / path for path in ANCHORS if git.is_repository(root / path)]
     for folder, head in zip(present, git.heads(present), strict=True):
         if head.fault:
@@ -38,7 +41,7 @@ def active_feature(root: Path) -> Feature:
 
 
 def _started_features(root: Path) -> list[Feature]:
-    """Those that list a repository which is on their branch."""
+    """Return the features that list a repository which is on their branch."""
     started = []
     for table in sorted(root.glob("features/*/repos.tsv")):
         with suppress(Refused):  # One feature's broken folder does not hide the others.
@@ -49,6 +52,7 @@ def _started_features(root: Path) -> list[Feature]:
 
 
 def root_here() -> Path:
+    """Return the root of the tree that the current folder is in."""
     try:
         return find_root(Path.cwd())
     except OSError as error:
@@ -56,11 +60,12 @@ def root_here() -> Path:
 
 
 def feature_here(name: str | None = None) -> Feature:
-    """`name` is what --feature gave."""
+    """Return the feature that --feature gave as `name`, or else the active one."""
     return active_feature(root_here()) if name is None else _named(root_here(), name, "--feature")
 
 
 def _named(root: Path, name: str, origin: str) -> Feature:
+    """Return the feature of a branch. `origin` says in a refusal where the name came from."""
     try:
         return Feature(root, name_of_branch(name))
     except Refused as error:

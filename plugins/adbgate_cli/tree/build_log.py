@@ -19,14 +19,14 @@ _ERROR = re.compile(r"\b(error|ERROR)\b[: ]|neverallow|undefined (reference|symb
 
 
 def prune_logs(feature: Feature) -> None:
-    """Makes room for one more. Their names start with their times."""
+    """Delete the oldest logs, to make room for one more. Their names start with their times."""
     for log in sorted((feature.state / "logs").glob("build-*.log"))[: 1 - LOGS_KEPT]:
         with suppress(OSError):
             log.unlink()
 
 
 def first_error(log: Path) -> str:
-    """The first complaint of the first step that ninja says has FAILED; or else the first of all, or ""."""
+    """Return the first error of the first step that ninja says has FAILED, or else of all, or else ""."""
     first = failed = ""
     with suppress(OSError), log.open(encoding="utf-8", errors="replace") as lines:
         for line in (_COLOUR.sub("", line[:1000]).strip() for line in lines):
@@ -41,19 +41,19 @@ def first_error(log: Path) -> str:
 
 
 def end_of_build_log(chain: Chain, run_started: datetime, starts: Iterable[Path]) -> bytes | None:
-    """Looks in the trees around `starts`. With no build, it takes the last attempt before the run."""
+    """Return the end of a run's build log, from the trees around `starts`, or None.
+
+    For a run that had no build, it is the log of the last attempt before the run.
+    """
     if not NAME.fullmatch(chain.feature) or (chain.build_id and not NAME.fullmatch(chain.build_id)):
         return None
     latest = f"build-{run_started.astimezone(UTC):%Y%m%dT%H%M%SZ}-~"
     for root in (folder for start in starts for folder in (start, *start.parents)):
         logs = Feature(root, chain.feature).state / "logs"
         try:
-            found = [
-                log
-                for log in logs.glob(f"build-{chain.build_id or '*'}.log")
-                if chain.build_id or log.name < latest
-            ]
-            if found and inside(logs, (log := max(found)).name):
+            found = logs.glob(f"build-{chain.build_id or '*'}.log")
+            log = max((log for log in found if chain.build_id or log.name < latest), default=None)
+            if log and inside(logs, log.name):
                 return _end_of(log)
         except OSError:
             continue

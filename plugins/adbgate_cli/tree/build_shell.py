@@ -44,7 +44,9 @@ _LEFT_OUT = {
 
 
 @dataclass(frozen=True)
-class Ending:
+class BuildExit:
+    """How the build's shell ended."""
+
     status: int
     step: str
     """The last one that was started."""
@@ -53,8 +55,8 @@ class Ending:
     stopped_by: int | None
 
 
-def run_shell(root: Path, lunch: str, targets: Sequence[str], log_path: Path) -> Ending:
-    """Prints the output as it comes, and keeps it in a new log."""
+def run_shell(root: Path, lunch: str, targets: Sequence[str], log_path: Path) -> BuildExit:
+    """Run the build, printing its output as it comes and keeping it in a new log."""
     log_path.parent.mkdir(parents=True, exist_ok=True)
     environment = {name: value for name, value in os.environ.items() if name not in _LEFT_OUT}
     with (
@@ -86,16 +88,18 @@ def run_shell(root: Path, lunch: str, targets: Sequence[str], log_path: Path) ->
             _signal_group(bash.pid, signal.SIGKILL)
         output.drain()
         step, _, product = os.fsdecode(progress.read()).partition("\n")
-        return Ending(bash.wait(), step or "bash", product, caught[0] if caught else None)
+        return BuildExit(bash.wait(), step or "bash", product, caught[0] if caught else None)
 
 
 class _Output:
+    """Copies the build's output to the log, and prints it line by line."""
+
     def __init__(self, pipe: int, log: IO[bytes]) -> None:
         self._pipe, self._log = pipe, log
         self._pending = b""
 
     def copy(self) -> bool:
-        """False once every writer has gone."""
+        """Copy what has arrived. Return False once every writer has closed the pipe."""
         if not select.select([self._pipe], [], [], 0.05)[0]:
             return True
         chunk = os.read(self._pipe, _CHUNK)
@@ -107,7 +111,7 @@ class _Output:
         return bool(chunk)
 
     def drain(self) -> None:
-        """One read takes all that a pipe holds."""
+        """Copy the rest, and print an unfinished last line. One read takes all that a pipe holds."""
         self.copy()
         self._emit(len(self._pending))
 
@@ -123,7 +127,7 @@ def _signal_group(group: int, number: int) -> None:
 
 @contextmanager
 def _caught_signals() -> Iterator[list[int]]:
-    """Listed and not raised, so that a second Ctrl-C cannot cut the clean-up short."""
+    """Yield a list that collects signals in place of raising, so a second Ctrl-C cannot stop the clean-up."""
     caught: list[int] = []
     before = {
         number: signal.signal(number, lambda number, _: caught.append(number))

@@ -9,11 +9,11 @@ from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
 from adbgate_cli.tree.build_log import first_error, prune_logs
-from adbgate_cli.tree.build_shell import Ending, run_shell
-from adbgate_cli.tree.contents import edits_of
+from adbgate_cli.tree.build_shell import BuildExit, run_shell
+from adbgate_cli.tree.changed_files import edits_of
 from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.image import image_files
-from adbgate_cli.tree.landing import reference_of, with_landing
+from adbgate_cli.tree.landing import reference_of, with_coverage
 from adbgate_cli.tree.layout import BUILD_LOCK, Feature, artifact_file
 from adbgate_cli.tree.learning import note_failures, note_success
 from adbgate_cli.tree.locks import lock
@@ -27,12 +27,15 @@ FAILURE_BANNER = "#### failed to build some targets"
 
 
 class BuildFailed(Exception):
+    """The build ran, and failed or cannot be trusted. `status` is the command's exit status."""
+
     def __init__(self, reason: str, status: int = 1) -> None:
         super().__init__(reason)
         self.status = status
 
 
 def build_feature(feature: Feature, full: bool) -> Build:
+    """Build the feature and save its record. Raise Refused before the build starts, and BuildFailed after."""
     require_all_ok(feature, f"not built: every repository must be on {feature.name}")
     if not (feature.root / "build/envsetup.sh").is_file():
         raise Refused(f"{feature.root / 'build/envsetup.sh'}: no such file")
@@ -51,18 +54,18 @@ def build_feature(feature: Feature, full: bool) -> Build:
             targets = [] if full else recipe.targets
             say(f"Building {feature.name}: lunch {recipe.lunch}, then {' '.join(['m', *targets])}")
             try:
-                ending = run_shell(feature.root, recipe.lunch, targets, log)
+                ended = run_shell(feature.root, recipe.lunch, targets, log)
             finally:
                 say(f"Log: {log.relative_to(feature.root)}")
             try:
-                _check_ending(ending, log)
+                _check_exit(ended, log)
             except BuildFailed as failure:
-                if ending.status > 0 and not ending.stopped_by:
+                if ended.status > 0 and not ended.stopped_by:
                     note_failures(feature, "build", [first_error(log) or str(failure)], sources, edits)
                 raise
-            out_dir = _out_dir(feature.root, ending.product)
-            artifacts = _hash_artifacts(feature.root, out_dir, recipe, ending.product, full)
-            product = feature.root / ending.product
+            out_dir = _out_dir(feature.root, ended.product)
+            artifacts = _hash_artifacts(feature.root, out_dir, recipe, ended.product, full)
+            product = feature.root / ended.product
             _check_inputs(feature, config, sources, times)
             build = Build(
                 id=name,
@@ -77,7 +80,7 @@ def build_feature(feature: Feature, full: bool) -> Build:
                 edits=edits,
                 image_files=image_files(product) if full else {},
             )
-            build = with_landing(feature, build, reference, recipe, product)
+            build = with_coverage(feature, build, reference, recipe, product)
             build.save(feature)
             note_success(feature, "build", sources, edits)
         except OSError as error:
@@ -88,13 +91,14 @@ def build_feature(feature: Feature, full: bool) -> Build:
         return build
 
 
-def _check_ending(ending: Ending, log: Path) -> None:
-    if ending.stopped_by:
-        raise BuildFailed(f"stopped by {signal.Signals(ending.stopped_by).name}", 128 + ending.stopped_by)
-    if ending.status < 0:
-        raise BuildFailed(f"{ending.step} was ended by signal {-ending.status}")
-    if ending.status or ending.step != "m":
-        raise BuildFailed(f"{ending.step} exited with status {ending.status}")
+def _check_exit(ended: BuildExit, log: Path) -> None:
+    """Raise BuildFailed unless `m` ran, exited 0 and logged its success."""
+    if ended.stopped_by:
+        raise BuildFailed(f"stopped by {signal.Signals(ended.stopped_by).name}", 128 + ended.stopped_by)
+    if ended.status < 0:
+        raise BuildFailed(f"{ended.step} was ended by signal {-ended.status}")
+    if ended.status or ended.step != "m":
+        raise BuildFailed(f"{ended.step} exited with status {ended.status}")
     if not _log_has(log, BANNER):
         raise BuildFailed(f"m exited 0, but its log lacks `{BANNER}`")
     if _log_has(log, FAILURE_BANNER):
@@ -107,7 +111,7 @@ def _log_has(log: Path, banner: str) -> bool:
 
 
 def _out_dir(root: Path, product: str) -> str:
-    """lunch knows best, since a tree's own files can set OUT_DIR too."""
+    """Return the output folder, from the product folder that lunch chose: a tree's files can set OUT_DIR."""
     out, found, _ = os.path.normpath(root / product).rpartition("/target/product/")
     if not found or os.path.realpath(out) == os.path.realpath(root / "out"):
         return "out"
@@ -115,6 +119,7 @@ def _out_dir(root: Path, product: str) -> str:
 
 
 def _hash_artifacts(root: Path, out_dir: str, recipe: Recipe, product: str, full: bool) -> dict[str, str]:
+    """Return each artifact's SHA-256. Raise BuildFailed if one is missing, empty or another product's."""
     files = {artifact.path: artifact_file(root, out_dir, artifact.path) for artifact in recipe.artifact}
     folder = root / product
     for path, file in files.items():
@@ -137,6 +142,7 @@ def _hash_artifacts(root: Path, out_dir: str, recipe: Recipe, product: str, full
 
 
 def _check_inputs(feature: Feature, config: str, sources: Sources, times: dict[str, int]) -> None:
+    """Raise BuildFailed if build.toml, the sources or a branch changed during the build."""
     if config_digest(feature) != config:
         raise BuildFailed("build.toml changed during the build: build again")
     paths = changed(sources, sources_of(feature))

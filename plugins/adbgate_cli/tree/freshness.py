@@ -11,11 +11,13 @@ from adbgate_cli.tree.sources import changed, sources_of
 
 
 def current_build(feature: Feature) -> Build:
+    """Return the last build, or raise Refused if its sources, build.toml or artifacts have changed since."""
     build = Build.load(feature)
     if build is None:
         raise Refused(f"{feature.name} has no successful build: run `adbgate feature build`")
     again = "run `adbgate feature build --full`" if build.full else "run `adbgate feature build`"
-    if paths := changed(build.sources, sources_of(feature)):
+    paths = changed(build.sources, sources_of(feature))
+    if paths:
         raise Refused(f"the sources changed since the build, in {', '.join(paths)}: {again}")
     if config_digest(feature) != build.config:
         raise Refused(f"build.toml changed since the build: {again}")
@@ -32,5 +34,5 @@ def current_build(feature: Feature) -> Build:
 
 
 def config_digest(feature: Feature) -> str:
-    """Of the text, so a BOM or another kind of line end is no change."""
+    """Return the SHA-256 of build.toml's text, so that a BOM or other line ends are no change."""
     return hashlib.sha256(read_text(feature.folder / "build.toml").encode()).hexdigest()

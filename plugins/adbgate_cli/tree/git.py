@@ -26,14 +26,16 @@ _OPTIONS = (
 )
 
 
-class Reply(NamedTuple):
+class GitResult(NamedTuple):
+    """What one git command gave."""
+
     status: int
     output: bytes
-    complaint: str
+    stderr: str
 
 
 class Head(NamedTuple):
-    """With no branch and no fault, it is detached."""
+    """A repository's HEAD. With no branch and no fault, it is detached."""
 
     branch: str = ""
     fault: str = ""
@@ -41,11 +43,12 @@ class Head(NamedTuple):
 
 
 def is_repository(folder: Path) -> bool:
-    """A `.git` that links to nothing is a broken repository, not a missing one."""
+    """Return whether the folder has a `.git`. One that links to nothing is broken, and still counts."""
     return os.path.lexists(folder / ".git")
 
 
-def ask(questions: Sequence[tuple[Path, Sequence[str]]]) -> list[Reply]:
+def ask(questions: Sequence[tuple[Path, Sequence[str]]]) -> list[GitResult]:
+    """Run each git command in its folder, AT_ONCE at a time, and return the results in order."""
     # A git hook's GIT_DIR or GIT_INDEX_FILE would point every call at one repository.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment["LC_ALL"] = "C"
@@ -72,36 +75,38 @@ def ask(questions: Sequence[tuple[Path, Sequence[str]]]) -> list[Reply]:
                     output, errors = child.communicate(timeout=DEADLINE)
                 except subprocess.TimeoutExpired:
                     raise Refused(f"{folder}: git gave no answer in {DEADLINE} s") from None
-                replies.append(Reply(child.returncode, output, shorten(decode(errors).strip())))
+                replies.append(GitResult(child.returncode, output, shorten(decode(errors).strip())))
     return replies
 
 
 def output(folder: Path, *words: str) -> bytes | None:
-    """None when git fails."""
+    """Run one git command, and return its output, or None if it fails."""
     (reply,) = ask([(folder, words)])
     return None if reply.status else reply.output
 
 
 def heads(folders: Sequence[Path]) -> list[Head]:
+    """Return the HEAD of each repository."""
     replies = ask([(folder, ("symbolic-ref", "--quiet", "HEAD")) for folder in folders])
     return [_head(folder, reply) for folder, reply in zip(folders, replies, strict=True)]
 
 
-def _head(folder: Path, reply: Reply) -> Head:
+def _head(folder: Path, reply: GitResult) -> Head:
     if reply.status == 0 and reply.output.startswith(b"refs/heads/"):
         return Head(branch=decode(reply.output).removeprefix("refs/heads/").removesuffix("\n"))
     if reply.status == 1:
         return _head_of_a_rebase(folder)
-    return Head(fault=reply.complaint or "HEAD names no branch or commit")
+    return Head(fault=reply.stderr or "HEAD names no branch or commit")
 
 
 def _head_of_a_rebase(folder: Path) -> Head:
-    """A rebase detaches HEAD, and notes the branch that it will go back to."""
+    """Return the branch that a rebase will go back to, or else a detached HEAD."""
     metadata = folder / ".git"
     with suppress(OSError):
         if metadata.is_file():
             metadata = folder / os.fsdecode(metadata.read_bytes().removeprefix(b"gitdir:").strip())
         for note in (metadata / "rebase-merge/head-name", metadata / "rebase-apply/head-name"):
-            if note.is_file() and (name := decode(note.read_bytes()).strip()).startswith("refs/heads/"):
+            name = decode(note.read_bytes()).strip() if note.is_file() else ""
+            if name.startswith("refs/heads/"):
                 return Head(name.removeprefix("refs/heads/"), rebasing=True)
     return Head()

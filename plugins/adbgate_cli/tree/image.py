@@ -18,7 +18,10 @@ ROOT_PATIENCE = 60
 
 
 def image_files(product: Path) -> dict[str, str]:
-    """The build lays out each partition in a folder, and rewrites there what a change has touched."""
+    """Return the SHA-256 of the image's newest files, by their paths on a device.
+
+    The build lays out each partition in a folder, and rewrites there what a change has touched.
+    """
     staged = [
         (about.st_mtime_ns, path)
         for partition in PARTITIONS
@@ -30,7 +33,7 @@ def image_files(product: Path) -> dict[str, str]:
 
 
 def prove_image(probe: Probe, build: Build) -> str:
-    """Gives IMAGE_PROVEN, or why it is not. Raises ActionFailed when the device runs another image."""
+    """Return IMAGE_PROVEN, or why it is not proven. Raise ActionFailed if the device runs another image."""
     unseen = _compare(probe, build.image_files)
     if "hidden" in unseen.values() and not is_root(probe):
         try:
@@ -49,11 +52,12 @@ def prove_image(probe: Probe, build: Build) -> str:
 
 
 def _compare(probe: Probe, files: dict[str, str]) -> dict[str, str]:
-    """Gives those that could not be compared, each as hidden or missing."""
+    """Raise ActionFailed if a file differs on the device. Return those that are "hidden" or "missing"."""
     unseen = {}
     for path, built in files.items():
         try:
-            if (seen := digest_of(probe, path)) is None:
+            seen = digest_of(probe, path)
+            if seen is None:
                 unseen[path] = "missing"
             elif seen != built:
                 raise ActionFailed(

@@ -1,4 +1,4 @@
-"""Whether a change to the sources lands in what was built."""
+"""Checks that a change to the sources reached the artifacts that were built."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,27 +10,32 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate.reports.wording import first_few
 from adbgate_cli.tree import modules
-from adbgate_cli.tree.contents import changed_files, changes_of_the_feature
+from adbgate_cli.tree.changed_files import changed_files, changes_of_the_feature
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.recipe import Recipe
 from adbgate_cli.tree.records import Build, Reference, Verified
 
 
 def reference_of(feature: Feature) -> Reference | None:
-    """Call it before a new build withdraws the old records: in a tree of 0.1.0, they are all there is."""
-    if (reference := Reference.load(feature)) is None:
+    """Return the build to compare a new one with.
+
+    Call it before the new build withdraws the old records: a tree of 0.1.0 has no reference but those.
+    """
+    reference = Reference.load(feature)
+    if reference is None:
         with suppress(Refused):
-            if build := Build.load(feature):
+            build = Build.load(feature)
+            if build:
                 verified = Verified.load(feature)
                 reference = Reference.of(build, verified=bool(verified and verified.build_id == build.id))
                 reference.save(feature)
     return reference
 
 
-def with_landing(
+def with_coverage(
     feature: Feature, build: Build, reference: Reference | None, recipe: Recipe, product: Path
 ) -> Build:
-    """Adds to a new build what it cannot prove, and what its targets and artifacts seem to miss."""
+    """Return the build with `unproven` set if no artifact changed, and with warnings of missed changes."""
 
     def built(paths: list[str]) -> list[str]:
         return [path for path in paths if not any(fnmatchcase(path, each) for each in recipe.not_built)]
@@ -57,6 +62,7 @@ def with_landing(
 
 
 def _missed(paths: list[str], build: Build, recipe: Recipe, module_info: Path) -> Iterator[str]:
+    """Yield a warning for each change whose module is not among the targets, or not among the artifacts."""
     if not paths or not module_info.exists():
         return
     try:

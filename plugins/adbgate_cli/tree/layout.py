@@ -13,6 +13,8 @@ BUILD_LOCK = ".adbgate/build.lock"
 
 @dataclass(frozen=True)
 class Feature:
+    """One feature of a source tree, and where its files are."""
+
     root: Path
     """The top of the tree."""
     name: str
@@ -23,16 +25,17 @@ class Feature:
 
     @property
     def folder(self) -> Path:
-        """Holds AGENTS.md, repos.tsv, build.toml and verify.toml."""
+        """Return the folder of AGENTS.md, repos.tsv, build.toml and verify.toml."""
         return self.root / "features" / self.name
 
     @property
     def state(self) -> Path:
-        """Holds the records and logs. It lies outside every product repository."""
+        """Return the folder of the records and logs. It lies outside every product repository."""
         return self.root / ".adbgate" / "features" / self.name
 
 
 def find_root(start: Path) -> Path:
+    """Return the root of the source tree that `start` is in, or raise Refused."""
     for folder in (start, *start.parents):
         if (folder / ".repo").is_dir() or (_has_envsetup(folder) and not _is_a_project(folder)):
             return folder
@@ -50,28 +53,28 @@ def _has_envsetup(folder: Path) -> bool:
 
 
 def _is_a_project(folder: Path) -> bool:
-    """A project of a tree may have a build/envsetup.sh of its own, as vendor/lineage does."""
+    """Return whether the folder is a project with a build/envsetup.sh of its own, such as vendor/lineage."""
     return not (folder / "features").is_dir() and any(map(_has_envsetup, folder.parents))
 
 
 def name_of_branch(branch: str) -> str:
-    """The feature of the branch dev/sidebar is dev-sidebar."""
+    """Return the name of a branch's feature: dev-sidebar for dev/sidebar."""
     return branch.replace("/", "-")
 
 
 def inside(root: Path, path: str) -> bool:
-    """Whether a path from the root stays below it, also after following links."""
+    """Return whether a path from the root stays below it, also after following links."""
     if "\0" in path or os.path.isabs(path) or ".." in path.split("/"):
         return False
     return Path(os.path.realpath(root)) in Path(os.path.realpath(root / path)).parents
 
 
 def configured_out_dir(root: Path) -> str:
-    """Where the build writes, as the environment sets it: from the root, or absolute."""
+    """Return the build's output folder as the environment sets it: from the root, or absolute."""
     common = os.environ.get("OUT_DIR_COMMON_BASE")
     return os.environ.get("OUT_DIR") or (os.path.join(common, root.name) if common else "out")
 
 
 def artifact_file(root: Path, out_dir: str, artifact: str) -> Path:
-    """`out/` stands for the build's output folder wherever that is, so one build.toml suits every host."""
+    """Return an artifact's file. `out/` stands for the output folder, so one build.toml suits every host."""
     return root / out_dir / artifact.removeprefix("out/") if artifact.startswith("out/") else root / artifact

@@ -11,7 +11,7 @@ from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
 from adbgate._util.text import as_text, shorten
 from adbgate.model.signatures import steady
-from adbgate_cli.tree.contents import changed_files
+from adbgate_cli.tree.changed_files import changed_files
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.lessons import CAUSE_LENGTH, PREFACE, add_lesson, read_lessons
 from adbgate_cli.tree.records import Edits, OpenFailures, Sources, timestamp
@@ -22,22 +22,25 @@ _FOLDERS_BEFORE_A_LINE = re.compile(r"\S*/(?=[^/\s]+:[0-9]+)")
 
 
 def note_failures(feature: Feature, step: str, texts: Iterable[str], sources: Sources, edits: Edits) -> None:
-    """Prints the lesson of each cause that is known."""
+    """Remember why a step failed, and print the lesson of each cause that has one."""
     causes = list(dict.fromkeys(map(_cause, texts)))[:MOST_OF_ONE_RUN]
     with _only_a_warning():
         earlier = OpenFailures.load(feature) or OpenFailures(failures={})
-        # The latest failure with a cause is the one that the cure is told from.
+        # A lesson lists what changed since the latest failure with that cause.
         kept = {key: state for key, state in earlier.failures.items() if key not in _keys(step, causes)}
         state = {"sources": sources, "edits": edits, "own": _own_files(feature)}
         failures = [*kept.items(), *((key, state) for key in _keys(step, causes))]
         OpenFailures(failures=dict(failures[-MOST_OPEN:])).save(feature)
-        if known := [one for one in read_lessons(feature) if one.step == step and one.cause in causes]:
+        known = [one for one in read_lessons(feature) if one.step == step and one.cause in causes]
+        if known:
             say(*(f"lesson: {lesson}" for lesson in known), f"lesson: {PREFACE}")
 
 
 def note_success(feature: Feature, step: str, sources: Sources, edits: Edits) -> None:
+    """Turn each of the step's open failures into a lesson, with the files that have changed since."""
     with _only_a_warning():
-        if (earlier := OpenFailures.load(feature)) is None:
+        earlier = OpenFailures.load(feature)
+        if earlier is None:
             return
         cured = {key: state for key, state in earlier.failures.items() if key.startswith(f"{step} ")}
         replace(earlier, failures={k: v for k, v in earlier.failures.items() if k not in cured}).save(feature)
@@ -48,7 +51,7 @@ def note_success(feature: Feature, step: str, sources: Sources, edits: Edits) ->
 
 
 def _cause(text: str) -> str:
-    """Without the numbers and the folders that differ between two sightings of it."""
+    """Return a failure's text without the numbers and folders that differ from one time to the next."""
     return shorten(steady(_FOLDERS_BEFORE_A_LINE.sub("", as_text(text))), CAUSE_LENGTH)
 
 
@@ -57,13 +60,14 @@ def _keys(step: str, causes: list[str]) -> list[str]:
 
 
 def _own_files(feature: Feature) -> dict[str, str]:
-    """A cure may lie in the feature's recipe or its checks."""
+    """Return the SHA-256 of the feature's build.toml and checks, since a fix may be in those."""
     files = [*feature.folder.glob("*.toml"), *feature.folder.glob("*.py")]
     return {str(file.relative_to(feature.root)): sha256_of(file) for file in files}
 
 
 @contextmanager
 def _only_a_warning() -> Iterator[None]:
+    """Print a warning in place of any error about lessons."""
     try:
         yield
     except (Refused, OSError, LookupError, TypeError, AttributeError) as error:

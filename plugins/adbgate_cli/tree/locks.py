@@ -16,7 +16,7 @@ from adbgate.model.errors import NoLease
 
 
 def lock(path: Path, what: str) -> AbstractContextManager[object]:
-    """Takes it now, or refuses. `what` is the work, such as "a build of this tree"."""
+    """Take a file lock now, or raise Refused. `what` is the work, such as "a build of this tree"."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(path, blocking=False, on_acquired=_write_pid).acquire()
@@ -29,7 +29,10 @@ def lock(path: Path, what: str) -> AbstractContextManager[object]:
 
 
 def lease_for_deployment(targets: Sequence[Target], seconds: float | None, cleanup: ExitStack) -> bool:
-    """Gives whether it had to wait. Without `seconds` it waits for runs, and for no other deployment."""
+    """Lease the devices until `cleanup` closes, and return whether that took a wait.
+
+    Without `seconds` it queues behind runs, but raises Refused if another deployment is in the way.
+    """
 
     def refuse_a_second(target: Target, rival: Ticket) -> None:
         if seconds is None and rival.use == "deploy":

@@ -19,12 +19,16 @@ _NEEDS = ("dependencies", "static_libs", "static_dependencies", "shared_libs", "
 
 
 class Installed(NamedTuple):
+    """A file that a module installs on a device."""
+
     artifact: str
     """As build.toml names it."""
     device_path: str
 
 
 class Modules:
+    """The modules of one module-info.json, indexed by source, folder and dependency."""
+
     def __init__(self, file: Path) -> None:
         self._by_folder: dict[str, set[str]] = defaultdict(set)
         self._by_source: dict[str, set[str]] = defaultdict(set)
@@ -47,13 +51,14 @@ class Modules:
             self._needs[name].add(other)
             self._needed_by[other].add(name)
         for path in module.get("installed", ()):
+            found = _ON_A_PARTITION.search(path)
             if "/testcases/" in path or "/nativetest" in path:
                 self._tests.add(name)
-            elif (found := _ON_A_PARTITION.search(path)) and not _BY_PRODUCT.search(path):
+            elif found and not _BY_PRODUCT.search(path):
                 self.installed[name].add(Installed(f"out/{found[1]}", found[2]))
 
     def owners(self, path: str) -> set[str]:
-        """Those that list it as a source or else, since few list theirs, those of the nearest folder."""
+        """Return the modules that list the file or, as few list sources, those of the nearest folder."""
         if path in self._by_source:
             return self._by_source[path]
         while path and path not in self._by_folder:
@@ -61,7 +66,7 @@ class Modules:
         return self._by_folder.get(path, set())
 
     def carriers(self, path: str) -> set[str]:
-        """The modules that take a file to a device: its owners, or their nearest installed users."""
+        """Return the modules that take a file to a device: its owners, or their nearest installed users."""
         owners = self.owners(path) - self._tests
         users = _reached(
             owners, lambda name: () if self.installed.get(name) else self._needed_by.get(name, ())
@@ -69,10 +74,12 @@ class Modules:
         return {name for name in users if self.installed.get(name)} or owners
 
     def built_by(self, targets: Iterable[str]) -> set[str]:
+        """Return the targets, and every module that they depend on."""
         return _reached(targets, lambda name: self._needs.get(name, ()))
 
 
 def _reached(starts: Iterable[str], next_to: Callable[[str], Iterable[str]]) -> set[str]:
+    """Return every name that can be reached from `starts` by following `next_to`."""
     reached = set(waiting := list(starts))
     while waiting:
         new = set(next_to(waiting.pop())) - reached

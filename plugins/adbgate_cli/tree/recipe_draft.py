@@ -7,7 +7,7 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate._util.tomltext import to_toml, toml_comment
 from adbgate_cli.tree import modules
-from adbgate_cli.tree.contents import changed_files, changes_of_the_feature, edits_of
+from adbgate_cli.tree.changed_files import changed_files, changes_of_the_feature, edits_of
 from adbgate_cli.tree.layout import Feature, configured_out_dir
 from adbgate_cli.tree.recipe import load_recipe
 from adbgate_cli.tree.records import Reference
@@ -18,10 +18,11 @@ _HEADER = f"Drafted from {modules.NAME}. A folder may hold several modules: keep
 
 
 def draft_recipe(feature: Feature) -> str:
-    """It keeps the present targets and artifacts, since earlier changes may be in those."""
+    """Return the draft's text. The present targets and artifacts stay, as earlier changes may be in those."""
     known, sources = modules.Modules(_module_info(feature.root)), sources_of(feature)
     paths = changes_of_the_feature(feature.root, sources)
-    if reference := Reference.load(feature):
+    reference = Reference.load(feature)
+    if reference:
         now = sources, edits_of(feature.root, sources)
         paths += changed_files(feature.root, (reference.sources, reference.edits), now)
     carriers = {path: known.carriers(path) for path in sorted(paths)}
@@ -47,7 +48,7 @@ def draft_recipe(feature: Feature) -> str:
 
 
 def _module_info(root: Path) -> Path:
-    """That of the product which lunch chose in this shell, or else the newest."""
+    """Return the module-info.json of the product that lunch chose in this shell, or else the newest."""
     found = list((root / configured_out_dir(root)).glob(f"target/product/*/{modules.NAME}"))
     if not found:
         raise Refused(f"there is no {modules.NAME} in {configured_out_dir(root)}: run `m module-info` once")

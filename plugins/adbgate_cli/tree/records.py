@@ -1,4 +1,4 @@
-"""What each step leaves for the next. The hook imports this: keep it to the standard library.
+"""The records that build, deploy and verify leave. The hook imports this: keep it to the standard library.
 
 A step removes its own record, and those of the steps after it, before it starts. So a record that
 exists is of a step that succeeded, and nothing has been half redone since.
@@ -25,26 +25,31 @@ Edits = dict[str, str]
 
 
 def timestamp() -> str:
+    """Return the present time in ISO format, in UTC."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _is_a(value: object, kind: object) -> bool:
+    """Return whether a value read from JSON has a field's type."""
     if kind == dict[str, str]:
         return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
     return type(value) is (get_origin(kind) or kind)
 
 
 class _Stored:
+    """A dataclass that is kept as `<step>.json` in a feature's state folder."""
+
     step: ClassVar[str]
     format_version: ClassVar[int] = 1
 
     @classmethod
     def path(cls, feature: Feature) -> Path:
+        """Return the record's file."""
         return feature.state / f"{cls.step}.json"
 
     @classmethod
     def load(cls, feature: Feature) -> Self | None:
-        """None when the step has not succeeded."""
+        """Return the record, or None if the step has not succeeded. Raise Refused if it is damaged."""
         path = cls.path(feature)
         try:
             stored = json.loads(read_at_most(path, LARGEST))
@@ -66,19 +71,22 @@ class _Stored:
         return record
 
     def save(self, feature: Feature) -> None:
+        """Write the record, replacing an older one."""
         feature.state.mkdir(parents=True, exist_ok=True)
         document = {"format_version": self.format_version, **asdict(self)}  # type: ignore[call-overload]
         replace_files(feature.state, {self.path(feature).name: json.dumps(document, indent=1) + "\n"})
 
     @classmethod
     def withdraw(cls, feature: Feature) -> None:
-        """Removes this step's record and the later steps'."""
+        """Delete this step's record and those of the later steps."""
         for later in reversed(_STEPS[_STEPS.index(cls) :]):
             later.path(feature).unlink(missing_ok=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Build(_Stored):
+    """A successful build: what was built, and from which sources."""
+
     step = "build"
     format_version = 2
 
@@ -103,16 +111,19 @@ class Build(_Stored):
     warnings: list[str] = field(default_factory=list)
 
     def file(self, feature: Feature, artifact: str) -> Path:
+        """Return an artifact's file on the host."""
         return artifact_file(feature.root, self.out_dir, artifact)
 
     @property
     def on_device(self) -> dict[str, str]:
-        """The SHA-256 of each file that a device should have, by its path there."""
+        """Return the SHA-256 of each file that a device should have, by its path there."""
         return {there: self.artifacts.get(path, "") for path, there in self.device_paths.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Deployment(_Stored):
+    """A successful deployment of one build."""
+
     step = "deploy"
 
     build_id: str
@@ -125,7 +136,7 @@ class Deployment(_Stored):
 
 @dataclass(frozen=True, kw_only=True)
 class Verified(_Stored):
-    """Exists only after a real device's PASS, with the whole chain."""
+    """A real device's PASS of one build, with the whole chain."""
 
     step = "verify"
 
@@ -149,10 +160,11 @@ class Reference(_Stored):
     sources: Sources
     edits: Edits
     on_device: dict[str, str]
-    """The SHA-256 of each file by which a device can be told to run it."""
+    """The SHA-256 of each file that shows whether a device runs this build."""
 
     @classmethod
     def of(cls, build: Build, *, verified: bool) -> Self:
+        """Make a reference from a build."""
         files = build.image_files | build.on_device
         return cls(
             build_id=build.id, verified=verified, sources=build.sources, edits=build.edits, on_device=files
@@ -161,7 +173,7 @@ class Reference(_Stored):
 
 @dataclass(frozen=True, kw_only=True)
 class OpenFailures(_Stored):
-    """Those that no success has followed yet."""
+    """The failures that no success has followed yet."""
 
     step = "failures"
 

@@ -15,7 +15,9 @@ MOST_ROWS = 5000
 _LONGEST_LINE = 100_000  # csv refuses a longer cell, and only a description can be that long.
 
 
-class Row(NamedTuple):
+class RepoStatus(NamedTuple):
+    """The status of one row of repos.tsv."""
+
     path: str
     status: Literal["OK", "MISSING", "DRIFT", "INVALID"]
     detail: str
@@ -24,23 +26,27 @@ class Row(NamedTuple):
         return visible(f"{self.status:<7} {shorten(self.path)}: {self.detail}")
 
 
-def check_repos(feature: Feature) -> list[Row]:
+def check_repos(feature: Feature) -> list[RepoStatus]:
+    """Return each row's status. OK means that the repository is on the feature's branch."""
     rows = listed(feature)
     heads = iter(git.heads([feature.root / row.path for row in rows if row.status == "OK"]))
     return [_judge(row.path, next(heads), feature) if row.status == "OK" else row for row in rows]
 
 
-def faults(rows: Sequence[Row]) -> list[str]:
+def faults(rows: Sequence[RepoStatus]) -> list[str]:
+    """Return a line for each row that is not OK. Having no row is a fault too."""
     return [str(row) for row in rows if row.status != "OK"] if rows else ["repos.tsv lists none"]
 
 
 def require_all_ok(feature: Feature, heading: str) -> None:
-    if wrong := faults(check_repos(feature)):
+    """Raise Refused, starting with `heading`, unless every repository is on the feature's branch."""
+    wrong = faults(check_repos(feature))
+    if wrong:
         raise Refused("\n  ".join([heading, *wrong]))
 
 
-def listed(feature: Feature) -> list[Row]:
-    """The rows, without asking git: OK says only that a repository is there."""
+def listed(feature: Feature) -> list[RepoStatus]:
+    """Return the rows without asking git, so that OK says only that a repository is there."""
     if not os.path.isdir(feature.folder):
         raise Refused(
             f"the feature is {feature.name}, and there is no {feature.folder}: "
@@ -58,30 +64,34 @@ def listed(feature: Feature) -> list[Row]:
 
 
 def _cells(line: str) -> list[str]:
-    """A line at a time, so that a quote which is never closed cannot swallow the rows after it."""
+    """Split one line at its tabs. Read as a whole, an unclosed quote would swallow the rows after it."""
     cells = [cell.strip() for cell in next(csv.reader([line[:_LONGEST_LINE]], "excel-tab"), [])]
     while cells and not cells[-1]:
         cells.pop()
     return cells
 
 
-def _read(number: int, fields: list[str], feature: Feature) -> Row:
+def _read(number: int, fields: list[str], feature: Feature) -> RepoStatus:
+    """Return the status of a row by its form and its folder."""
     path = fields[0]
     if len(fields) != 3 or not all(fields):
-        return Row(path, "INVALID", f"line {number} needs a path, a feature and a description, between tabs")
+        return RepoStatus(
+            path, "INVALID", f"line {number} needs a path, a feature and a description, between tabs"
+        )
     if not inside(feature.root, path):
-        return Row(path, "INVALID", f"line {number} needs a relative path that stays inside the tree")
+        return RepoStatus(path, "INVALID", f"line {number} needs a relative path that stays inside the tree")
     if name_of_branch(fields[1]) != feature.name:
-        return Row(path, "INVALID", f"line {number} is for {quote(fields[1])}, not {feature.name}")
+        return RepoStatus(path, "INVALID", f"line {number} is for {quote(fields[1])}, not {feature.name}")
     if not git.is_repository(feature.root / path):
-        return Row(path, "MISSING", "no git repository there")
-    return Row(path, "OK", "")
+        return RepoStatus(path, "MISSING", "no git repository there")
+    return RepoStatus(path, "OK", "")
 
 
-def _judge(path: str, head: git.Head, feature: Feature) -> Row:
+def _judge(path: str, head: git.Head, feature: Feature) -> RepoStatus:
+    """Return the status of a repository by its HEAD."""
     if head.fault:
-        return Row(path, "INVALID", f"git cannot read it: {head.fault}")
+        return RepoStatus(path, "INVALID", f"git cannot read it: {head.fault}")
     if name_of_branch(head.branch) == feature.name:
-        return Row(path, "OK", f"on {head.branch}" + (", in a rebase" if head.rebasing else ""))
+        return RepoStatus(path, "OK", f"on {head.branch}" + (", in a rebase" if head.rebasing else ""))
     found = f"on {head.branch}" if head.branch else "DETACHED"
-    return Row(path, "DRIFT", f"{found}, expected {feature.name}")
+    return RepoStatus(path, "DRIFT", f"{found}, expected {feature.name}")

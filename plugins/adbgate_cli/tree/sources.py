@@ -23,6 +23,7 @@ _FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1}
 
 
 def sources_of(feature: Feature) -> Sources:
+    """Return the present state of each of the feature's repositories, or raise Refused."""
     rows = listed(feature)
     if not rows:
         raise Refused(f"{feature.folder / 'repos.tsv'}: lists no repository")
@@ -34,18 +35,18 @@ def sources_of(feature: Feature) -> Sources:
 
 
 def changed(was: Sources, now: Sources) -> list[str]:
-    """The paths of the repositories that differ, or that only one side lists."""
+    """Return the paths of the repositories that differ, or that only one side lists."""
     return sorted(path for path in was.keys() | now.keys() if was.get(path) != now.get(path))
 
 
 def write_times(feature: Feature, paths: Iterable[str]) -> dict[str, int]:
-    """When each source file of these repositories was last written, by its path from the root."""
+    """Return when each source file of these repositories was last written, by its path from the root."""
     paths = list(paths)
     words = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     times = {}
     for path, reply in zip(paths, git.ask([(feature.root / path, words) for path in paths]), strict=True):
         if reply.status:
-            raise Refused(f"{feature.root / path}: git cannot read it: {reply.complaint}")
+            raise Refused(f"{feature.root / path}: git cannot read it: {reply.stderr}")
         for name in filter(None, os.fsdecode(reply.output).split("\0")):
             with suppress(OSError):
                 found = os.lstat(f"{feature.root}/{path}/{name}")
@@ -60,29 +61,31 @@ def _states(folders: Sequence[Path]) -> list[str]:
 
 
 def edited_files(folder: Path) -> set[bytes]:
-    """The files of a repository that may differ from its commit."""
+    """Return the files of a repository that may differ from its commit."""
     return _commit_and_edits(folder, *git.ask([(folder, _STATUS), (folder, _INDEX)]))[1]
 
 
-def _commit_and_edits(folder: Path, status: git.Reply, index: git.Reply) -> tuple[str, set[bytes]]:
+def _commit_and_edits(folder: Path, status: git.GitResult, index: git.GitResult) -> tuple[str, set[bytes]]:
     for reply in (status, index):
         # git only warns about a folder that it cannot list.
-        if reply.status or "could not open directory" in reply.complaint:
-            raise Refused(f"{folder}: git cannot read it: {reply.complaint}")
+        if reply.status or "could not open directory" in reply.stderr:
+            raise Refused(f"{folder}: git cannot read it: {reply.stderr}")
     commit = ""
     # `status` passes over files marked assume-unchanged or skip-worktree. The compiler does not.
     names = {entry[2:] for entry in index.output.split(b"\0") if entry and entry[:1] != b"H"}
     for entry in status.output.split(b"\0"):
         if entry.startswith(b"# branch.oid "):
             commit = entry.split()[2].decode()
-        elif fields := _FIELDS_BEFORE_PATH.get(entry[:1]):
+        elif entry[:1] in _FIELDS_BEFORE_PATH:
+            fields = _FIELDS_BEFORE_PATH[entry[:1]]
             names.add(entry.split(b" ", fields)[fields])
     if not commit:
         raise Refused(f"{folder}: git named no commit")
     return commit, names
 
 
-def _state(folder: Path, status: git.Reply, index: git.Reply) -> str:
+def _state(folder: Path, status: git.GitResult, index: git.GitResult) -> str:
+    """Return a repository's commit, with `+` and a digest of its uncommitted changes if it has any."""
     commit, names = _commit_and_edits(folder, status, index)
     if not names:
         return commit
@@ -94,6 +97,7 @@ def _state(folder: Path, status: git.Reply, index: git.Reply) -> str:
 
 
 def content_of(path: Path) -> str:
+    """Return a text that changes whenever the file's content, type or executable bit does."""
     try:
         mode = path.lstat().st_mode
         if stat.S_ISLNK(mode):

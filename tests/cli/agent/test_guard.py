@@ -3,7 +3,7 @@
 import pytest
 
 from adbgate_cli.agent import simple_commands
-from adbgate_cli.agent.guard import objection
+from adbgate_cli.agent.guard import why_blocked
 
 DENIED = r"""
 adb root
@@ -161,16 +161,16 @@ ALLOWED += ["cat > a <<'E'\nadb root\nE", "git commit -m \"$(cat <<'E'\nDon't (\
 
 @pytest.mark.parametrize("script", DENIED)
 def test_an_unnamed_change_is_denied(script):
-    assert objection(script) is not None
+    assert why_blocked(script) is not None
 
 
 @pytest.mark.parametrize("script", ALLOWED)
 def test_looking_mentioning_and_naming_are_allowed(script):
-    assert objection(script) is None
+    assert why_blocked(script) is None
 
 
 def test_the_reason_names_the_command_and_the_cure():
-    assert objection("make && adb push 'a\x1b' b") == (
+    assert why_blocked("make && adb push 'a\x1b' b") == (
         "`adb push 'a\\x1b' b` may change a device, and does not name one. "
         "Write `adb -s SERIAL ...`; `adb devices` lists the serials."
     )
@@ -178,20 +178,20 @@ def test_the_reason_names_the_command_and_the_cure():
 
 @pytest.mark.parametrize(("opening", "closing"), [("( ", " )"), ("$(", ")"), ('"$(', ')"')])
 def test_deep_nesting_is_unreadable(opening, closing):
-    assert objection(opening * 2000 + "adb root" + closing * 2000).endswith("it is nested too deeply.")
-    assert "cannot be read: it is not complete shell" in objection(opening * 2000 + "adb root")
-    assert objection(opening * 2000 + "ls") is None
+    assert why_blocked(opening * 2000 + "adb root" + closing * 2000).endswith("it is nested too deeply.")
+    assert "cannot be read: it is not complete shell" in why_blocked(opening * 2000 + "adb root")
+    assert why_blocked(opening * 2000 + "ls") is None
 
 
 def test_a_parse_that_runs_out_of_time_is_unreadable(monkeypatch):
-    monkeypatch.setattr(simple_commands, "PATIENCE", 0)
-    assert objection("adb -s a root").endswith("cannot be read: it takes more than 0 s to parse.")
+    monkeypatch.setattr(simple_commands, "PARSE_TIMEOUT", 0)
+    assert why_blocked("adb -s a root").endswith("cannot be read: it takes more than 0 s to parse.")
 
 
 def test_a_long_script_with_wide_characters_is_read_whole():
     script = "echo " + "aé😀" * 2000 + "\nadb %s root"
-    assert objection(script % "-s a") is None
-    assert objection(script % "").startswith("`adb root` may change")
+    assert why_blocked(script % "-s a") is None
+    assert why_blocked(script % "").startswith("`adb root` may change")
 
 
 @pytest.mark.parametrize(
@@ -205,4 +205,4 @@ def test_a_long_script_with_wide_characters_is_read_whole():
     ],
 )
 def test_what_hits_every_device_is_denied_even_with_a_serial(script, is_denied):
-    assert (objection(script) is not None) == is_denied
+    assert (why_blocked(script) is not None) == is_denied

@@ -36,7 +36,7 @@ def edit(root):
         file.write("// edited\n")
 
 
-def objection(check, root, state):
+def why_blocked(check, root, state):
     try:
         return check(root, state)
     except Refused as error:
@@ -44,18 +44,18 @@ def objection(check, root, state):
 
 
 def test_only_a_fresh_start_takes_the_sources_as_they_are(root, state):
-    assert objection(check_stop, root, state) == (
+    assert why_blocked(check_stop, root, state) == (
         "No feature was noted when this session started. Start a new session."
     )
     start_session(root, state, fresh=False)
-    assert objection(check_stop, root, state) == (
+    assert why_blocked(check_stop, root, state) == (
         f"The sources at this session's start are not known, and {NO_PASS}"
     )
     told = start_session(root, state, fresh=True)
-    assert objection(check_stop, root, state) is None
+    assert why_blocked(check_stop, root, state) is None
     edit(root)
     assert start_session(root, state, fresh=False) == told
-    assert objection(check_stop, root, state) == f"{CHANGED} {NO_PASS}"
+    assert why_blocked(check_stop, root, state) == f"{CHANGED} {NO_PASS}"
 
 
 def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state):
@@ -67,7 +67,7 @@ def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state):
         f"{CHANGED} {evidence} is {what}. {STEPS}"
         for what in ("missing or damaged", "not a real device's PASS")
     )
-    assert objection(check_stop, root, state) == damaged
+    assert why_blocked(check_stop, root, state) == damaged
     for text, said in [
         ("{", damaged),
         (json.dumps({"result": "PASS", "source": "fake"}), unreal),
@@ -75,26 +75,26 @@ def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state):
         (json.dumps({"result": "PASS", "source": "device"}), None),
     ]:
         evidence.write_text(text)
-        assert objection(check_stop, root, state) == said
+        assert why_blocked(check_stop, root, state) == said
     edit(root)
-    assert objection(check_stop, root, state) == (
+    assert why_blocked(check_stop, root, state) == (
         f"{CHANGED} the last PASS is of other sources in frameworks/base. {STEPS}"
     )
 
 
 def test_a_session_keeps_to_its_feature_and_its_branches(root, state):
     start_session(root, state, fresh=True)
-    assert objection(check_prompt, root, state) is None
+    assert why_blocked(check_prompt, root, state) is None
     git(root / "system/sepolicy", "checkout", "--detach")
     drift = (
         "Not every repository is on the branch dev-sidebar: DRIFT   system/sepolicy: DETACHED, "
         "expected dev-sidebar. `adbgate feature repos` lists them."
     )
-    assert (objection(check_prompt, root, state), objection(check_stop, root, state)) == (drift, None)
+    assert (why_blocked(check_prompt, root, state), why_blocked(check_stop, root, state)) == (drift, None)
     edit(root)
-    assert objection(check_stop, root, state) == drift
+    assert why_blocked(check_stop, root, state) == drift
     git(root / "frameworks/base", "checkout", "-b", "other")
-    assert objection(check_prompt, root, state) == (
+    assert why_blocked(check_prompt, root, state) == (
         "This session started on the feature dev-sidebar, but the tree is now on other. "
         "Switch back, or start a new session."
     )
@@ -106,4 +106,4 @@ def test_evidence_that_is_a_pipe_is_not_waited_for(root, state):
     feature = Feature(root, "dev-sidebar")
     Verified(build_id="b", sources=sources_of(feature), report=".").save(feature)
     os.mkfifo(root / "evidence.json")
-    assert "is missing or damaged" in objection(check_stop, root, state)
+    assert "is missing or damaged" in why_blocked(check_stop, root, state)

@@ -1,4 +1,4 @@
-"""Names processes and users. A run then knows who started it, even when its environment was cleared."""
+"""Identifies processes and users, so that a run knows who started it even with a cleared environment."""
 
 import os
 import pwd
@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def lineage() -> Iterator[str]:
-    """This process, its parent and so on, as far as /proc shows. Containers reuse pids, hence the start."""
+    """Yield `PID@START` for this process and each ancestor in /proc. Containers reuse plain pids."""
     pid = os.getpid()
     with suppress(OSError):
         while pid:
@@ -18,6 +18,7 @@ def lineage() -> Iterator[str]:
 
 
 def user_name(uid: int) -> str:
+    """Return the user's login name, or the uid if there is none."""
     try:
         return pwd.getpwuid(uid).pw_name
     except KeyError:  # A container may run under a uid that has no name.

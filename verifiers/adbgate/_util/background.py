@@ -1,4 +1,4 @@
-"""Work done side by side."""
+"""Runs work on background threads."""
 
 import math
 import resource
@@ -19,9 +19,10 @@ _FEWEST_THREADS = 4
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """Uses a daemon thread: an executor would make Ctrl-C wait for a device that hangs.
+    """Run `work` on a daemon thread, and return its future.
 
-    With no room for another thread the caller does the work. Queueing could deadlock, as work waits for work.
+    An executor would make Ctrl-C wait for a device that hangs. With no room for another thread, the caller
+    runs the work itself: a queue could deadlock, since one piece of work may wait for another.
     """
     future: Future[T] = Future()
 
@@ -43,7 +44,7 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 
 def start_thread(work: Callable[[], object]) -> threading.Thread:
-    """A daemon that takes no signal. One that it took would leave the main thread asleep, and deaf to it."""
+    """Start a daemon thread with signals blocked. A signal that it took would not wake the main thread."""
     thread = threading.Thread(target=work, name="adbgate", daemon=True)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, (*STOPPING, signal.SIGALRM))
     try:

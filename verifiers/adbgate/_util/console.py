@@ -1,4 +1,4 @@
-"""Prints, whatever the locale and whoever reads it. Every command imports this: keep it light."""
+"""Prints safely, in any encoding and to any reader. Every command imports this: keep it light."""
 
 import errno
 import io
@@ -27,7 +27,7 @@ _CI_COMMAND = re.compile(
 
 
 def without_ci_commands(text: str) -> str:
-    """A CI runner obeys such marks in a job's output. JSON and TOML read the escape as the same character."""
+    """Escape the marks that a CI runner obeys. JSON and TOML read the escape as the same character."""
     return _CI_COMMAND.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -45,17 +45,19 @@ class SafeStream:
         return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
+        """Write the text with its CI commands escaped."""
         with self._reader_may_be_gone():
             self._stream.write(without_ci_commands(text) if self._may_quote_a_device() else text)
         return len(text)
 
     def flush(self) -> None:
+        """Flush the stream, even if its reader has gone."""
         with self._reader_may_be_gone():
             self._stream.flush()
 
     @contextmanager
     def _reader_may_be_gone(self) -> Iterator[None]:
-        """The exit status and the reports still tell. What is buffered must not fail again at exit."""
+        """Swallow a failed write, and send the rest to /dev/null so that the flush at exit cannot fail."""
         try:
             yield
         except (OSError, ValueError) as error:
@@ -66,13 +68,14 @@ class SafeStream:
 
 
 def make_streams_safe(may_quote_a_device: Callable[[], bool] = lambda: True) -> None:
-    """For all that this process prints, also through `print`, argparse or pytest."""
+    """Wrap stdout and stderr in SafeStream, which covers `print`, argparse and pytest too."""
     # The next socket would take the number of a closed standard stream, and get what is printed.
     while (nowhere := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(nowhere, True)
     os.close(nowhere)
     for number, name in enumerate(("stdout", "stderr"), 1):
-        if not isinstance(stream := getattr(sys, name), SafeStream):
+        stream = getattr(sys, name)
+        if not isinstance(stream, SafeStream):
             stream = stream or os.fdopen(number, "w", encoding="utf-8", closefd=False)
             setattr(sys, name, SafeStream(stream, may_quote_a_device))
 
@@ -86,18 +89,21 @@ def final_status(status: int) -> int:
 
 
 def safe_lines(lines: Iterable[str], *, cut: bool = False) -> str:
-    """Each stays one line, so that only its own first words can start one."""
+    """Join the lines, escaping control characters so that no text inside one can start another."""
     return "".join(visible(shorten(line, LINE_LENGTH) if cut else line) + "\n" for line in lines)
 
 
 def say(*lines: str, to: TextIO | None = None) -> None:
+    """Print each argument as exactly one line."""
     write(to or sys.stdout, safe_lines(lines))
 
 
 def refuse(message: str) -> int:
+    """Print a refusal on stderr, and return its exit status."""
     write(sys.stderr, f"adbgate: {visible_lines(message)}\n")
     return REFUSED
 
 
 def write(stream: TextIO, text: str) -> None:
+    """Write text that is laid out already, and flush it."""
     print(text, end="", file=SafeStream(stream), flush=True)

@@ -1,4 +1,4 @@
-"""Tells what looks like a credential. It goes by names and shapes, and would rather say yes."""
+"""Recognises likely credentials by their names and shapes. In doubt, it says yes."""
 
 import re
 from pathlib import PurePath
@@ -36,7 +36,7 @@ _PLAIN_VALUE = re.compile(rf"[-/.]?{_WORD}(?:[-_.,/= ]{{1,2}}{_WORD}){{0,15}}/?"
 
 
 def is_credential_file(name: str, start: bytes) -> bool:
-    """`start` is the file's content, or the start of it."""
+    """Return whether a file looks like a credential. `start` is its content, or the start of it."""
     text = start.decode("latin-1")
     # In Python what is not quoted is code, and in a binary file chance.
     has_bare_values = not (name.endswith(".py") or "\0" in text)

@@ -12,6 +12,8 @@ _UNMISTAKABLE = 8
 
 
 class Masks:
+    """A set of secrets, each with the text that stands in for it."""
+
     def __init__(self) -> None:
         self._stand_ins: dict[str, str] = {}
         self._pattern: re.Pattern[str] | None = None
@@ -20,16 +22,18 @@ class Masks:
         return bool(self._stand_ins)
 
     def add(self, secret: str, stand_in: str) -> None:
-        """Also covers the ways in which Python, the shell and a report spell it."""
+        """Register a secret, also as Python, the shell and a report would quote it."""
         quoted = shlex.quote(secret).removeprefix("'").removesuffix("'")
         spellings = secret, repr(secret)[1:-1], visible(secret), quoted
         self._stand_ins |= dict.fromkeys(filter(None, spellings), stand_in)
         self._pattern = None
 
     def apply(self, text: str) -> str:
+        """Return the text with each secret replaced."""
         if not self:
             return text
-        if (pattern := self._pattern) is None:
+        pattern = self._pattern
+        if pattern is None:
             longest_first = sorted(self._stand_ins, key=len, reverse=True)
             pattern = self._pattern = re.compile("|".join(map(_pattern_of, longest_first)))
         parts = pattern.sub(lambda found: self._stand_ins[found[0]], text).split(_CUT)
@@ -44,16 +48,19 @@ class Masks:
         return others
 
     def _beside_a_cut(self, before: str, after: str) -> tuple[str, str]:
-        """pytest and the reports shorten a long text, which leaves a secret's two ends."""
+        """Mask the ends of a secret that are left where pytest or a report shortened it with `...`."""
         for secret, stand_in in sorted(self._stand_ins.items(), key=lambda pair: len(pair[0])):
             lengths = range(min(len(secret), _LONGEST_END), _SHORTEST_END - 1, -1)
-            if length := next((n for n in lengths if before.endswith(secret[:n])), 0):
+            length = next((n for n in lengths if before.endswith(secret[:n])), 0)
+            if length:
                 before = before[:-length] + stand_in
-            if length := next((n for n in lengths if after.startswith(secret[-n:])), 0):
+            length = next((n for n in lengths if after.startswith(secret[-n:])), 0)
+            if length:
                 after = stand_in + after[length:]
         return before, after
 
     def apply_to_bytes(self, data: bytes) -> bytes:
+        """Return the bytes with each secret replaced. Bytes that are not UTF-8 stay as they are."""
         return self.apply(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 

@@ -5,11 +5,12 @@ from difflib import get_close_matches
 
 
 def nearest(name: str, known: Iterable[str], most: int = 3) -> list[str]:
+    """Return the known names that are closest to `name`, ignoring case."""
     by_folded = {other.casefold(): other for other in sorted(known) if other != name and len(other) < 300}
     return [by_folded[match] for match in get_close_matches(name.casefold(), by_folded, most, 0.7)]
 
 
 def similar_names(name: str, known: Iterable[str]) -> list[str]:
-    """A line of diagnosis, or none."""
+    """Return one line of diagnosis that lists the closest names, or no line if none is close."""
     names = nearest(name, known)
     return [f"the nearest names on the device: {', '.join(names)}"] if names else []

@@ -10,6 +10,7 @@ class Refused(Exception):
 
 
 def has_working_folder() -> bool:
+    """Return whether the current directory still exists."""
     try:
         os.getcwd()
     except FileNotFoundError:

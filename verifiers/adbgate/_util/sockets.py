@@ -8,6 +8,7 @@ CODEX_SETTING = "set `network_access = true` under `[sandbox_workspace_write]` i
 
 
 def demand_sockets() -> None:
+    """Raise Refused if a sandbox forbids this process to open sockets."""
     try:
         for end in (*socket.socketpair(), socket.socket()):
             end.close()

@@ -37,7 +37,7 @@ _LIMITS = {
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, with or without a BOM, and with any kind of line end."""
+    """Read a UTF-8 file, with or without a BOM and with any line ends, or raise Refused."""
     try:
         content = read_at_most(path, LARGEST)
     except (FileNotFoundError, NotADirectoryError):
@@ -54,6 +54,7 @@ def read_text(path: Path) -> str:
 
 
 def parse(text: str, path: Path) -> dict[str, Any]:
+    """Parse TOML, or raise Refused. `path` is only for the message."""
     import tomllib  # The agent hook reads only text, and has 150 ms.
 
     if "\0" in text:
@@ -68,12 +69,13 @@ def parse(text: str, path: Path) -> dict[str, Any]:
         raise Refused(f"{path}: is nested too deeply") from None
     except ValueError as error:
         what, at, place = str(error).rpartition(" (at ")
-        raise Refused(f"{path}: is not valid TOML: {shorten(what)}{at}{place}{_seen(text, place)}") from None
+        raise Refused(f"{path}: is not valid TOML: {shorten(what)}{at}{place}{_found(text, place)}") from None
 
 
-def _seen(text: str, place: str) -> str:
-    """What stands at tomllib's place. Pasted text may hold look-alikes of quotes and spaces."""
-    if not (found := re.match(r"line (\d+), column (\d+)", place)):
+def _found(text: str, place: str) -> str:
+    """Describe the text at tomllib's error position. Pasted text may hold look-alike quotes and spaces."""
+    found = re.match(r"line (\d+), column (\d+)", place)
+    if not found:
         return ""
     rest = text.split("\n")[int(found[1]) - 1][int(found[2]) - 1 :]
     if rest[:1].isascii():
@@ -82,7 +84,7 @@ def _seen(text: str, place: str) -> str:
 
 
 def header_lines(text: str) -> dict[str, list[int]]:
-    """The line of each `[[name]]`. tomllib keeps neither that nor the order between names."""
+    """Return the line numbers of each `[[name]]`. tomllib keeps neither those nor the order between names."""
     lines: dict[str, list[int]] = {}
     line, at = 1, 0
     # Strings and comments are matched only so that a header inside one is passed over.
@@ -94,6 +96,7 @@ def header_lines(text: str) -> dict[str, list[int]]:
 
 
 def check_format_version(document: dict[str, Any], path: Path, newest: int) -> None:
+    """Raise Refused if the document is of a newer format than `newest`."""
     try:
         refuse_newer(document.get("format_version", 1), newest)
     except Unusable as error:
@@ -101,6 +104,7 @@ def check_format_version(document: dict[str, Any], path: Path, newest: int) -> N
 
 
 def unknown(word: str, known: Iterable[str], what: str = "key") -> str:
+    """Return the message for an unknown key, with the closest known one or else all of them."""
     from adbgate._util.nearest import nearest
 
     known = list(known)
@@ -109,7 +113,7 @@ def unknown(word: str, known: Iterable[str], what: str = "key") -> str:
 
 
 def problems(error: "ValidationError", model: "type[BaseModel]", more_keys: Iterable[str] = ()) -> list[str]:
-    """Each as `key: what is wrong`. A mistyped key also shows as a missing one; the typo comes first."""
+    """Return pydantic's errors as `key: what is wrong`. A typo precedes the missing key that it causes."""
     found: dict[str, str] = {}
     for fault in sorted(error.errors(), key=lambda fault: fault["type"] == "missing")[:MOST_PROBLEMS]:
         place, keys = _follow(model, fault["loc"])
@@ -124,7 +128,7 @@ def problems(error: "ValidationError", model: "type[BaseModel]", more_keys: Iter
 
 
 def _follow(model: Any, steps: Sequence[str | int]) -> tuple[list[str], list[str]]:
-    """The keys on the way to a fault, without pydantic's names for a union's arms; and the keys there."""
+    """Return the keys that lead to an error, less pydantic's names for union arms, and the valid ones."""
     place: list[str] = []
     for step in steps:
         if isinstance(step, int) and place:
@@ -136,13 +140,14 @@ def _follow(model: Any, steps: Sequence[str | int]) -> tuple[list[str], list[str
 
 
 def _table_in(annotation: Any) -> Any:
+    """Return the pydantic model inside an annotation such as `list[Table] | None`, or None."""
     if hasattr(annotation, "model_fields"):
         return annotation
     return next(filter(None, map(_table_in, get_args(annotation))), None)
 
 
 def key_line(text: str, key: str, table_line: int) -> int:
-    """The line of a key in the table that starts at `table_line`, or 0 for the top. Else the table's own."""
+    """Return a key's line in the table that starts at `table_line` (0 for the top), or else `table_line`."""
     for number, line in enumerate(text.split("\n")[table_line:], table_line + 1):
         if re.match(rf"""\s*\[*["']?{re.escape(key)}["']?\s*[=.\]]""", line):
             return number

@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def replace_files(folder: Path, texts: dict[str, str]) -> None:
-    """Writes every file under a temporary name, then renames them in the order given."""
+    """Write every file under a temporary name, then rename them in the order given."""
     with ExitStack() as cleanup:
         staged = {name: cleanup.enter_context(_beside(folder / name)) for name in texts}
         for name, path in staged.items():
@@ -21,14 +21,14 @@ def replace_files(folder: Path, texts: dict[str, str]) -> None:
 
 
 def create_file(path: Path, data: bytes) -> None:
-    """Raises FileExistsError rather than replace anything."""
+    """Write a new file. Raise FileExistsError rather than replace anything."""
     with creating(path) as file:
         file.write(data)
 
 
 @contextmanager
 def creating(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
-    """As `create_file`, for a file that the block writes."""
+    """Yield a file to write, which becomes `path` if the block succeeds and `path` does not exist."""
     with _beside(path) as staged:
         with _new_file(staged, mode) as file:
             yield file
@@ -42,7 +42,7 @@ def creating(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
-    """Give a new file to write, with no more than `mode`. Only if the block succeeds is `path` replaced."""
+    """Yield a file to write, with no more than `mode`, which replaces `path` if the block succeeds."""
     with _beside(path) as staged:
         with _new_file(staged, mode) as file:
             yield file
@@ -51,7 +51,7 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
 
 @contextmanager
 def replacing_in_kind(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
-    """As `replacing`, for a file of the user's. It can hold keys, so one that exists keeps its mode."""
+    """Replace a file as `replacing` does, but keep its mode: a user's file can hold keys."""
     kept = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
     with replacing(path, mode if kept is None else 0o600) as file:
         yield file
@@ -62,6 +62,7 @@ def replacing_in_kind(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]
 
 
 def copy_file(source: Path, path: Path, mode: int) -> None:
+    """Copy `source` over `path`, with no more than `mode`."""
     import shutil
 
     with source.open("rb") as original, replacing(path, mode) as copy:
@@ -74,7 +75,7 @@ def no_wider_than(mode: int) -> int:
 
 
 def replace_link(link: Path, target: str) -> None:
-    """When this fails, the old link stays."""
+    """Point a symlink at `target`. If that fails, the old link stays."""
     with _beside(link) as staged:
         staged.symlink_to(target)
         staged.replace(link)
@@ -87,6 +88,7 @@ def _new_file(path: Path, mode: int) -> BufferedRandom:
 
 @contextmanager
 def _beside(path: Path) -> Iterator[Path]:
+    """Yield an unused temporary name in the folder of `path`, and remove that file afterwards."""
     # Not made from the file's own name, which may be as long as a name can be.
     staged = path.with_name(f".adbgate-{os.urandom(8).hex()}.tmp")
     try:

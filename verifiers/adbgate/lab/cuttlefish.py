@@ -18,10 +18,12 @@ _AT_REST = ("Stopped", "Boot Failed", "Prepare Failed", "Cancelled")
 
 @cache
 def group_targets(group: str, server: Server) -> tuple[Target, ...]:
+    """Return a target for each instance of the group. cvd is asked once in a process."""
     return parse_fleet(read_fleet(), group, server)
 
 
 def read_fleet() -> bytes:
+    """Run `cvd fleet` and return its output, or raise Refused."""
     try:
         fleet = subprocess.run(
             ["cvd", "fleet"], stdin=subprocess.DEVNULL, capture_output=True, timeout=FLEET_TIMEOUT
@@ -36,6 +38,7 @@ def read_fleet() -> bytes:
 
 
 def parse_fleet(listing: bytes, group: str, server: Server) -> tuple[Target, ...]:
+    """Return a target for each of the group's instances in the output of `cvd fleet`, or raise Refused."""
     try:
         fleet = json.loads(listing) or {"groups": []}
         groups = {entry["group_name"]: entry["instances"] for entry in fleet["groups"]}
@@ -52,14 +55,14 @@ def parse_fleet(listing: bytes, group: str, server: Server) -> tuple[Target, ...
 
 
 def group_state(group: str, server: Server) -> tuple[tuple[Target, ...], bool]:
-    """The group's instances as they are now, and whether any is active."""
+    """Ask cvd again, and return the group's instances and whether any is active."""
     listing = read_fleet()
     targets = parse_fleet(listing, group, server)
     return targets, any(instance["status"] not in _AT_REST for instance in _instances(listing, group))
 
 
 def assembly_folders(group: str) -> list[Path]:
-    """Of a group that `group_state` has found."""
+    """Return the assembly folder of each instance. `group_state` must have found the group."""
     return [Path(one["assembly_dir"]) for one in _instances(read_fleet(), group) if one.get("assembly_dir")]
 
 
@@ -69,7 +72,7 @@ def _instances(listing: bytes, group: str) -> list[dict[str, Any]]:
 
 
 def _target(group: str, instance: dict[str, Any], server: Server) -> Target:
-    """An instance that is not running stays in the fleet, as a device that is missing."""
+    """Return an instance's target. One that is not running stays in the run, as a missing device."""
     name, status, port = f"{group}/{instance['instance_name']}", instance["status"], _port(instance)
     # adb may know it under any of these, whichever one cvd prints.
     serials = [f"{host}:{port}" for host in ("127.0.0.1", "0.0.0.0", "localhost")] if port else [name]
@@ -80,7 +83,9 @@ def _target(group: str, instance: dict[str, Any], server: Server) -> Target:
 
 
 def _port(instance: dict[str, Any]) -> int | None:
-    if given := instance.get("adb_port") or instance.get("adb_serial", "").rpartition(":")[2]:
+    """Return an instance's adb port, or None if it is not known."""
+    given = instance.get("adb_port") or instance.get("adb_serial", "").rpartition(":")[2]
+    if given:
         return int(given)
     # A stopped instance shows no port. Its number gives it, so that a later run can make this device good.
     numbered = re.search("/cvd-([0-9]{1,4})/?$", instance.get("instance_dir", ""))

@@ -22,14 +22,14 @@ INHERITED = "ADBGATE_LEASES"
 
 POLL_SECONDS = 0.2
 FOLDER_SECONDS = 5
-"""The least patience with the folder's lock, which another process holds for a moment at a time."""
+"""The shortest wait for the folder's lock, which another process holds for a moment at a time."""
 
 _NAMES = {"look": "a run that only looks", "act": "a run that may act", "deploy": "a deployment"}
 _MOST_NAMED = 3
 
 
 def lease_for_run(options: Options, cleanup: ExitStack, *, acts: bool) -> list[Target]:
-    """The run's devices, which are its own until `cleanup` closes."""
+    """Lease the run's devices until `cleanup` closes, and return them."""
     if options.source != "device":
         return list(options.targets)
     lease = Lease(options.targets, "act" if acts else "look", options.take)
@@ -37,8 +37,9 @@ def lease_for_run(options: Options, cleanup: ExitStack, *, acts: bool) -> list[T
 
 
 class Lease:
+    """One process's claim on some devices. With `take`, the targets are a pool, and it claims that many."""
+
     def __init__(self, targets: Sequence[Target], use: Use, take: int | None = None) -> None:
-        """With `take`, the targets are a pool."""
         self.waited = False
         self._targets = targets
         self._devices = {shared_file(target, "").name: target for target in targets}
@@ -58,7 +59,10 @@ class Lease:
         cleanup: ExitStack,
         before_waiting: Callable[[Target, Ticket], None] = lambda target, rival: None,
     ) -> list[Target]:
-        """Waits up to `seconds`, or raises NoLease. `before_waiting` sees each rival, and may raise."""
+        """Queue for up to `seconds` and return the leased devices, or raise NoLease.
+
+        `before_waiting` is called with each ticket that is in the way, and may raise.
+        """
         self._ticket.gives_up_at = now() + seconds
         with ExitStack() as held:
             try:
@@ -69,37 +73,39 @@ class Lease:
                 held.close()
                 self._do_without(error)
             else:
-                _hand_down(self._ticket.id, held)
+                _share_with_children(self._ticket.id, held)
             cleanup.push(held.pop_all())
         if not self._is_pool:
             return list(self._targets)
         taken = [target for device, target in self._devices.items() if device in self._ticket.held]
         for device, why in self._down.items():
             if device not in self._ticket.held:
-                _tell(f"passed over {self._devices[device].name}: {why}")
-        _tell(f"took {', '.join(target.name for target in taken)} from the pool")
+                _announce(f"passed over {self._devices[device].name}: {why}")
+        _announce(f"took {', '.join(target.name for target in taken)} from the pool")
         return taken
 
     def _queue(
         self, seconds: float, held: ExitStack, before_waiting: Callable[[Target, Ticket], None]
     ) -> None:
-        told = ""
+        """Poll until the devices are taken, saying on stderr who is in the way."""
+        announced = ""
         while rivals := self._try(held):
             for device, theirs in rivals.items():
                 for rival in theirs:
                     before_waiting(self._devices[device], rival)
             why = self._describe(rivals)
-            if (left := self._ticket.gives_up_at - now()) <= 0:
+            left = self._ticket.gives_up_at - now()
+            if left <= 0:
                 raise NoLease(f"{why} (--lease-wait={seconds:g})")
-            if why != told:
-                _tell(f"waiting up to {left:.0f} s for a lease: {why}")
-            self.waited, told = True, why
+            if why != announced:
+                _announce(f"waiting up to {left:.0f} s for a lease: {why}")
+            self.waited, announced = True, why
             time.sleep(min(POLL_SECONDS, left))
         if self.waited:
-            _tell("got the lease")
+            _announce("got the lease")
 
     def _try(self, held: ExitStack) -> dict[str, list[Ticket]]:
-        """Takes the devices, or else gives who is in the way of each."""
+        """Take the devices if they are free. Return the tickets in the way of each; none on success."""
         mine = self._ticket
         if self._is_pool:
             from adbgate.lab.pool import down  # It loads adbutils.
@@ -112,9 +118,9 @@ class Lease:
                 mine.number = 1 + max((ticket.number for ticket in live), default=0)
                 self._file = TicketFile(self._folder, mine.id)
                 held.callback(self._file.remove)
-            strangers = [ticket for ticket in live if not self._started_by(ticket)]
-            mine.depth = len(live) - len(strangers)
-            others = [ticket for ticket in strangers if ticket.held or ticket.gives_up_at > now()]
+            unrelated = [ticket for ticket in live if not self._started_by(ticket)]
+            mine.depth = len(live) - len(unrelated)
+            others = [ticket for ticket in unrelated if ticket.held or ticket.gives_up_at > now()]
             mine.wanted = turns.worth_waiting_for(list(self._devices), self._take, self._down, others)
             mine.held = turns.pick(mine, self._take, others)
             if mine.held:
@@ -124,19 +130,21 @@ class Lease:
         return {} if mine.held else {device: theirs for device, theirs in rivals.items() if theirs}
 
     def _started_by(self, ticket: Ticket) -> bool:
+        """Return whether the ticket is of a run that started this process."""
         return ticket.id in os.environ.get(INHERITED, "").split() or ticket.process in self._ancestors
 
     def _do_without(self, error: OSError) -> None:
+        """Let a read-only run go on when the lock folder is unusable. Raise NoLease for any other."""
         why = f"{self._folder} cannot be used for leases ({error.strerror or error})"
         why += "; set ADBGATE_LOCK_DIR to a folder that every run can write to"
         if self._ticket.use != "look":
             raise NoLease(why) from None
-        _tell(f"looking without a lease: {why}")
-        self._ticket.held = turns.worth_waiting_for(list(self._devices), self._take, self._down, ())[
-            : self._take
-        ]
+        _announce(f"looking without a lease: {why}")
+        usable = turns.worth_waiting_for(list(self._devices), self._take, self._down, ())
+        self._ticket.held = usable[: self._take]
 
     def _describe(self, rivals: dict[str, list[Ticket]]) -> str:
+        """Say who is in the way of each device."""
         parts = []
         for device, (first, *rest) in list(rivals.items())[:_MOST_NAMED]:
             more = f", with {len(rest)} more ahead of this one" if rest else ""
@@ -144,12 +152,14 @@ class Lease:
             parts.append(f"{self._devices[device].name} {state} {_who(first)}{more}")
         if len(rivals) > _MOST_NAMED:
             parts.append(f"{len(rivals) - _MOST_NAMED} more are in use")
-        if down := [self._devices[device].name for device in self._down if device not in self._ticket.wanted]:
+        down = [self._devices[device].name for device in self._down if device not in self._ticket.wanted]
+        if down:
             parts.append(f"passed over as down: {', '.join(down)}")
         return "; ".join(parts)
 
 
 def _who(ticket: Ticket) -> str:
+    """Describe a ticket's owner: its kind, user and process, and since when it holds or waits."""
     user = f"user {ticket.user}, " if ticket.user else ""
     # The reports read a number after "since" as a time on the device's clock.
     since = f"{datetime.fromtimestamp(ticket.since, UTC):%a %Y-%m-%d %H:%M:%S} UTC"
@@ -157,16 +167,17 @@ def _who(ticket: Ticket) -> str:
     return f"{name} ({user}process {ticket.pid}) {'' if ticket.held else 'waiting '}since {since}"
 
 
-def _hand_down(ticket_id: str, held: ExitStack) -> None:
-    """A run that this one starts must not wait for this one."""
+def _share_with_children(ticket_id: str, held: ExitStack) -> None:
+    """Share this lease with child processes, so that a run which this one starts does not wait for it."""
 
     def take_back() -> None:
-        if rest := [word for word in os.environ.pop(INHERITED, "").split() if word != ticket_id]:
+        rest = [word for word in os.environ.pop(INHERITED, "").split() if word != ticket_id]
+        if rest:
             os.environ[INHERITED] = " ".join(rest)
 
     os.environ[INHERITED] = " ".join([*os.environ.get(INHERITED, "").split(), ticket_id])
     held.callback(take_back)
 
 
-def _tell(message: str) -> None:
+def _announce(message: str) -> None:
     say(f"adbgate: {message}", to=sys.stderr)

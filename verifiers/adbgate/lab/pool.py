@@ -13,7 +13,7 @@ LISTING_SECONDS = 5
 
 
 def down(pool: Collection[Target]) -> dict[Target, str]:
-    """Each with the reason."""
+    """Return the pool's devices that are not online, each with the reason."""
     servers = {target.server for target in pool}
     listings = {server: in_background(partial(_states, server)) for server in servers}
     reasons = {}
@@ -29,5 +29,6 @@ def down(pool: Collection[Target]) -> dict[Target, str]:
 
 
 def _states(server: Server) -> dict[str, str]:
+    """Return the state of each device on an adb server, by serial."""
     with talk(server, LISTING_SECONDS) as client:
         return {row.serial: row.state for row in parse_attached(client.ask_server("host:devices-l"))}

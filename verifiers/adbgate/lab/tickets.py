@@ -26,27 +26,27 @@ _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 @dataclass
 class Ticket:
-    """Other releases read it: add keys with a default, and change none."""
+    """One process's place in the queue. Other releases read it: add keys with a default, and change none."""
 
     id: str
     use: Use
     pid: int
     user: str = ""
     process: str = ""
-    """As `ancestry.py` names it."""
+    """`PID@START`, from `ancestry.lineage`."""
     since: float = 0
     """When it began to wait, or else to hold, in epoch seconds."""
     gives_up_at: float = 0
     """On the clock of `now`. A waiter that is suspended past this no longer keeps others waiting."""
     number: int = 0
     depth: int = 0
-    """How many holders of a lease it was started by."""
+    """How many of the run's ancestors hold a lease."""
     wanted: list[str] = field(default_factory=list)
     held: list[str] = field(default_factory=list)
 
 
 class TicketFile:
-    """Made and written only while the folder is locked, so nobody reads half of one."""
+    """This process's locked ticket file. It is written under the folder's lock, so never seen in part."""
 
     def __init__(self, folder: Path, ticket_id: str) -> None:
         self._path = folder / (ticket_id + _SUFFIX)
@@ -56,18 +56,21 @@ class TicketFile:
         lock_descriptor(self._descriptor)
 
     def write(self, ticket: Ticket) -> None:
+        """Replace the file's content with the ticket."""
         with open(self._descriptor, "w", encoding="ascii", closefd=False) as file:
             file.seek(0)
             json.dump(asdict(ticket), file)
             file.truncate()
 
     def remove(self) -> None:
+        """Delete the file and release its lock."""
         if self in _OPEN:
             with suppress(OSError):
                 self._path.unlink()
             self.close()
 
     def close(self) -> None:
+        """Close this process's descriptor, and leave the file."""
         _OPEN.remove(self)
         os.close(self._descriptor)
 
@@ -76,7 +79,7 @@ _OPEN: set[TicketFile] = set()
 
 
 def _close_after_fork() -> None:
-    """A forked child would keep the lock alive after its parent was killed."""
+    """Close the tickets in a forked child, which would keep them locked after its parent was killed."""
     for file in list(_OPEN):
         file.close()
 
@@ -86,7 +89,7 @@ os.register_at_fork(after_in_child=_close_after_fork)
 
 @contextmanager
 def locked(folder: Path, until: float) -> Iterator[None]:
-    """One process at a time reads the tickets and changes its own. Raises TimeoutError after `until`."""
+    """Hold the folder's lock, under which tickets are read and changed. Raise TimeoutError after `until`."""
     make_folder(folder)
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
@@ -101,12 +104,13 @@ def locked(folder: Path, until: float) -> Iterator[None]:
 
 
 def live_tickets(folder: Path) -> list[Ticket]:
-    """Removes those of dead processes, where this user may."""
+    """Return the tickets of running processes, and delete the others where this user may."""
     tickets = []
     for path in folder.glob("*" + _SUFFIX):
         # A live ticket can be read by all, and its owner may remove it at any moment.
         with suppress(FileNotFoundError, PermissionError):
-            if (text := _text_if_locked(path)) is None:
+            text = _text_if_locked(path)
+            if text is None:
                 path.unlink()
             else:
                 tickets.append(_parse(text, path))

@@ -29,7 +29,7 @@ options:
 """
 PREFIX = "[adbgate] "
 DEADLINE = 25.0
-AFTERMATH_SECONDS = 2.0
+BOOKKEEPING_SECONDS = 2.0
 LARGEST_EVENT = 64 * 2**20
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop")
 # A block would mean something else on each of these.
@@ -39,10 +39,11 @@ OTHER_EVENTS = re.compile(
 
 
 class _Blocked(BaseException):
-    """Not an Exception, so that no handler below takes the deadline for an error of its own."""
+    """Blocks the event. It is no Exception, so that no inner handler can swallow the deadline."""
 
 
 def run(args: list[str]) -> int:
+    """Answer the event on standard input. The exit status is always 0."""
     if args in (["-h"], ["--help"]):
         print(HELP, end="")
         return 0
@@ -55,7 +56,7 @@ def run(args: list[str]) -> int:
 
 
 def answer(args: list[str], data: bytes | None = None) -> dict[str, Any]:
-    """Empty to allow. The event is `data`, or else standard input."""
+    """Return the JSON answer to the event in `data`, or else on standard input. An empty one allows it."""
     event: dict[str, Any] = {}
     seconds = _seconds(args)
     try:
@@ -67,7 +68,7 @@ def answer(args: list[str], data: bytes | None = None) -> dict[str, Any]:
                 raise _Blocked(f"The event's hook_event_name is not one of {', '.join(EVENTS)}.")
             if not seconds:
                 raise _Blocked("The hook's only option is --deadline=SECONDS, above 0 and below 10000.")
-            from adbgate_cli.agent.events import judge
+            from adbgate_cli.agent.hook_events import judge
 
             decision, text = "allow", judge(event, own_prefix=PREFIX)
     except BaseException as error:
@@ -78,21 +79,23 @@ def answer(args: list[str], data: bytes | None = None) -> dict[str, Any]:
             text = f"A build is still running: wait for it to end, then go on. {text}"
         elif _gives_up(event):
             decision = "unverified"
-    with suppress(BaseException), _deadline(AFTERMATH_SECONDS):
-        from adbgate_cli.agent.events import audit
+    with suppress(BaseException), _deadline(BOOKKEEPING_SECONDS):
+        from adbgate_cli.agent.hook_events import audit
 
         audit(event, decision, "" if decision == "allow" else text)
     return _output(event.get("hook_event_name"), decision, text)
 
 
 def _seconds(args: list[str]) -> float:
-    """0 when the arguments are not acceptable."""
+    """Return the deadline that the arguments give, or 0 if they are not acceptable."""
     given = re.fullmatch(r"--deadline[= ]([0-9]{1,4}(\.[0-9]+)?)", " ".join(args))
     return float(given[1]) if given else 0 if args else DEADLINE
 
 
 @contextmanager
 def _deadline(seconds: float) -> Iterator[None]:
+    """Raise _Blocked inside the block once `seconds` have passed."""
+
     def expire(*_: object) -> None:
         raise _Blocked(f"The hook had no answer after {seconds:g} s.")
 
@@ -106,13 +109,16 @@ def _deadline(seconds: float) -> Iterator[None]:
 
 
 def _read(data: bytes, *, into: dict[str, Any]) -> None:
+    """Parse the event, or raise _Blocked after saving its name if that can still be read."""
     text = data.decode("utf-8-sig", "replace")
     with suppress(ValueError, RecursionError):
-        if len(data) <= LARGEST_EVENT and isinstance(event := json.loads(text), dict):
+        event = json.loads(text) if len(data) <= LARGEST_EVENT else None
+        if isinstance(event, dict):
             into.update(event)
             return
     # The form of a block depends on the event, which even a damaged one may still tell.
-    if name := re.search(r'"hook_event_name"\s*:\s*"(\w+)"', text):
+    name = re.search(r'"hook_event_name"\s*:\s*"(\w+)"', text)
+    if name:
         into["hook_event_name"] = name[1]
     if len(data) > LARGEST_EVENT:
         raise _Blocked(f"The event is larger than the limit of {LARGEST_EVENT >> 20} MiB.")
@@ -120,6 +126,7 @@ def _read(data: bytes, *, into: dict[str, Any]) -> None:
 
 
 def _reason(error: BaseException) -> str:
+    """Return an error as one short line, even if the rest of adbgate cannot be imported."""
     kind = type(error).__name__
     text = str(error) if kind in ("Refused", "_Blocked") else f"The hook failed: {kind}: {error}"
     try:
@@ -130,18 +137,19 @@ def _reason(error: BaseException) -> str:
 
 
 def _is_building(event: dict[str, Any]) -> bool:
-    """A block then does not count, since the agent can only wait."""
-    with suppress(BaseException), _deadline(AFTERMATH_SECONDS):
-        from adbgate_cli.agent.events import is_building
+    """Return whether a build is running. A block then is not counted, since the agent can only wait."""
+    with suppress(BaseException), _deadline(BOOKKEEPING_SECONDS):
+        from adbgate_cli.agent.hook_events import is_building
 
         return is_building(event)
     return False
 
 
 def _gives_up(event: dict[str, Any]) -> bool:
+    """Count a blocked Stop, and return whether the agent may now stop unverified."""
     try:
-        with _deadline(AFTERMATH_SECONDS):
-            from adbgate_cli.agent.events import count_blocked_stop
+        with _deadline(BOOKKEEPING_SECONDS):
+            from adbgate_cli.agent.hook_events import count_blocked_stop
 
             return count_blocked_stop(event)
     except BaseException:
@@ -150,6 +158,7 @@ def _gives_up(event: dict[str, Any]) -> bool:
 
 
 def _output(name: object, decision: str, text: str) -> dict[str, Any]:
+    """Return a decision in the form that the agents expect for this event."""
     said = PREFIX + text
     if decision == "unverified":
         return {"systemMessage": f"{PREFIX}The agent has stopped, but its work is UNVERIFIED. {text}"}

@@ -5,14 +5,15 @@ import shutil
 
 from adbgate._util.console import say
 from adbgate._util.sockets import CODEX_SETTING
-from adbgate_cli.agent import settings
+from adbgate_cli.agent import hook_settings
 from adbgate_cli.agent.hosts import HOSTS
-from adbgate_cli.agent.installing import install
+from adbgate_cli.agent.install import install
 from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import root_here
 
 
 def run(args: list[str]) -> int:
+    """Install the hooks and skills, and print what is left for the user to do."""
     parser = RefusingParser(
         prog="adbgate agent install",
         description="Adds adbgate's hooks and its skills to the root of this source tree."
@@ -22,7 +23,7 @@ def run(args: list[str]) -> int:
     parser.add_argument("agent", choices=HOSTS, help="the agent to set up")
     host = HOSTS[parser.parse_args(args).agent]
     root = root_here()
-    adbgate = settings.this_adbgate()
+    adbgate = hook_settings.this_adbgate()
     remaining = [host.trust]
     if host.program == "codex":
         remaining.append(f"{CODEX_SETTING}. Without it, Codex's sandbox keeps adbgate from every device")
@@ -31,7 +32,7 @@ def run(args: list[str]) -> int:
         linked = f" -> {change.target}" if change.target != root / change.name else ""
         edited = " (edited: delete it and install again for adbgate's text)" if change.new is None else ""
         say(f"{change.outcome:<9}  {change.name}{linked}{edited}")
-        if change.name == host.settings and settings.parse(change.new or b"").get("disableAllHooks"):
+        if change.name == host.settings and hook_settings.parse(change.new or b"").get("disableAllHooks"):
             remaining.append(f"remove disableAllHooks from {host.settings}. No hook runs while it is set")
     if not shutil.which("adbgate"):
         remaining.append(

@@ -14,12 +14,12 @@ from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
 from adbgate._util.writing import replace_link
-from adbgate_cli.agent import settings
+from adbgate_cli.agent import hook_settings
 from adbgate_cli.agent.hosts import HOSTS, Host
-from adbgate_cli.agent.latest import Latest
+from adbgate_cli.agent.latest import LatestSession
 from adbgate_cli.agent.launching import arguments_for, start, wait_for
 from adbgate_cli.agent.session_state import SessionState
-from adbgate_cli.agent.status import Standing, standing
+from adbgate_cli.agent.status import AgentStatus, agent_status
 from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.layout import Feature
@@ -29,6 +29,7 @@ from adbgate_cli.tree.sources import sources_of
 
 
 def run(args: list[str]) -> int:
+    """Check the feature, link its instructions, run the agent, and say whether its work is verified."""
     given, passed = _parse(args)
     host = HOSTS[given.agent]
     # In a real start, standard output belongs to the agent.
@@ -43,7 +44,8 @@ def run(args: list[str]) -> int:
             listing = f"features/{feature.name}/repos.tsv"
             say(f"adbgate: {host.program} not started: {listing} needs rows that are all OK", to=sys.stderr)
             return 1
-    if program := shutil.which(host.program):
+    program = shutil.which(host.program)
+    if program:
         # The folder changes before the start, and PATH may have relative entries.
         program = str(Path(program).absolute())
     elif given.dry_run:
@@ -75,30 +77,35 @@ def run(args: list[str]) -> int:
     return status or found.exit_code
 
 
-def _begin(feature: Feature) -> Latest:
-    return Latest.begin(SessionState(feature.root, ""), feature.name, _sources(feature), hooks_fired=False)
+def _begin(feature: Feature) -> LatestSession:
+    """Save the sources with which the agent starts."""
+    return LatestSession.begin(
+        SessionState(feature.root, ""), feature.name, _sources(feature), hooks_fired=False
+    )
 
 
-def _end(feature: Feature, begun: Latest) -> Standing:
-    """Judges from the start of the whole run, since the agent may have begun several sessions in it."""
+def _end(feature: Feature, begun: LatestSession) -> AgentStatus:
+    """Judge the work since the agent's start, however many sessions it has begun since."""
     try:
         state = SessionState(feature.root, "")
-        noted = Latest.load(state)
+        noted = LatestSession.load(state)
         latest = replace(begun, hooks_fired=noted is not None and noted.hooks_fired)
         present = _sources(feature)
         replace(latest, unverified=None if present == begun.sources else present).save(state)
     except (Refused, OSError) as error:
-        return Standing("UNVERIFIED", f"The session's notes cannot be used: {error}")
-    return standing(feature.root, latest)
+        return AgentStatus("UNVERIFIED", f"The session's notes cannot be used: {error}")
+    return agent_status(feature.root, latest)
 
 
 def _sources(feature: Feature) -> Sources | None:
+    """Return the state of the feature's sources, or None if they cannot be read."""
     with suppress(Refused):
         return sources_of(feature)
     return None
 
 
 def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    """Return adbgate's own options, and the arguments that go to the agent."""
     parser = RefusingParser(
         prog="adbgate agent run",
         usage="%(prog)s {codex,claude} [--dry-run] [--] [ARGS ...]",
@@ -117,17 +124,20 @@ def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
 
 
 def _has_hooks(root: Path, host: Host) -> bool:
+    """Return whether every event has an adbgate hook whose program exists."""
     path = root / host.settings
     try:
-        found = settings.parse(path.read_bytes() if path.is_file() else b"")
+        found = hook_settings.parse(path.read_bytes() if path.is_file() else b"")
     except (OSError, ValueError):
         return False
-    return all(any(map(shutil.which, settings.hook_programs(found, event))) for event in settings.MATCHERS)
+    return all(
+        any(map(shutil.which, hook_settings.hook_programs(found, event))) for event in hook_settings.MATCHERS
+    )
 
 
 @contextmanager
 def _instructions_linked(feature: Feature, host: Host) -> Iterator[str]:
-    """Gives the link's new target. If the block fails, the old link comes back."""
+    """Link the feature's instructions into the root, and yield the target. A failure undoes the link."""
     link = feature.root / host.instructions
     names = [name for name in (host.instructions, "AGENTS.md") if os.path.isfile(feature.folder / name)]
     if not names:

@@ -2,14 +2,15 @@
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
-from adbgate_cli.agent.latest import Latest
+from adbgate_cli.agent.latest import LatestSession
 from adbgate_cli.agent.session_state import SessionState
-from adbgate_cli.agent.status import standing
+from adbgate_cli.agent.status import agent_status
 from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import root_here
 
 
 def run(args: list[str]) -> int:
+    """Print whether the latest agent session's work is verified."""
     RefusingParser(
         prog="adbgate agent status",
         description="Says whether the work of this tree's latest agent session is verified.",
@@ -17,7 +18,7 @@ def run(args: list[str]) -> int:
     ).parse_args(args)
     root = root_here()
     try:
-        found = standing(root, Latest.load(SessionState(root, "")))
+        found = agent_status(root, LatestSession.load(SessionState(root, "")))
     except OSError as error:
         raise Refused(f"cannot read {error.filename}: {error.strerror}") from None
     say(*found.lines)

@@ -16,8 +16,8 @@ from adbgate.model.record import RunOptions
 from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
-from adbgate_cli.tree.deploy.pushing import Push
-from adbgate_cli.tree.deploy.restarting import Restart
+from adbgate_cli.tree.deploy.pushing import PushDeployment
+from adbgate_cli.tree.deploy.restarting import ImageDeployment
 from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.locks import lease_for_deployment
 from adbgate_cli.tree.records import Build, Deployment, timestamp
@@ -25,6 +25,7 @@ from adbgate_cli.tree.repos import require_all_ok
 
 
 def run(args: list[str]) -> int:
+    """Lease the devices, deploy the current build, and record the deployment."""
     given = _parser().parse_args(args)
     options = RunOptions(wait=given.wait, query_timeout=given.query_timeout)
     group = _group(given)
@@ -33,22 +34,25 @@ def run(args: list[str]) -> int:
     if not given.dry_run:
         demand_sockets()
 
-    def plan() -> tuple[Build, Push | Restart]:
+    def plan() -> tuple[Build, PushDeployment | ImageDeployment]:
+        """Check the tree, and return its build and the way to deploy that."""
         require_all_ok(feature, f"the repositories of {feature.name} are not in order:")
         build = current_build(feature)
         if target:
-            return build, Push(feature, build, target, options)
-        return build, Restart(feature, build, group, server_from(os.environ), options, given.cvd_flags)
+            return build, PushDeployment(feature, build, target, options)
+        return build, ImageDeployment(
+            feature, build, group, server_from(os.environ), options, given.cvd_flags
+        )
 
-    build, way = plan()
+    build, deployment = plan()
     if given.dry_run:
-        say(*(f"would {line}" for line in way.plan()), "Dry run: nothing was changed.")
+        say(*(f"would {line}" for line in deployment.plan()), "Dry run: nothing was changed.")
         return 0
     try:
         with ExitStack() as held:
-            if lease_for_deployment(way.targets, given.lease_wait, held):
-                build, way = plan()  # The tree or the group may have changed during the wait.
-            Deployment(build_id=build.id, devices=way.run(), finished_at=timestamp()).save(feature)
+            if lease_for_deployment(deployment.targets, given.lease_wait, held):
+                build, deployment = plan()  # The tree or the group may have changed during the wait.
+            Deployment(build_id=build.id, devices=deployment.run(), finished_at=timestamp()).save(feature)
     except (ActionFailed, OSError) as error:
         say(f"FAIL  {error}", "DEPLOY FAILED")
         return 1
@@ -59,6 +63,7 @@ def run(args: list[str]) -> int:
 
 
 def _group(given: argparse.Namespace) -> str:
+    """Return the Cuttlefish group that --full restarts, or "" for a push."""
     groups: list[str] = given.cvd_group
     if not given.full:
         if given.cvd_flags is not None:
@@ -74,6 +79,7 @@ def _group(given: argparse.Namespace) -> str:
 
 
 def _target(serials: list[str]) -> Target:
+    """Return the one device to push to."""
     names = [name for listed in serials or [os.getenv("ANDROID_SERIAL", "")] for name in listed.split(",")]
     if not any(names):
         raise Refused(

@@ -8,6 +8,7 @@ from adbgate_cli.tree.lessons import PREFACE, lessons_file, read_lessons
 
 
 def run(args: list[str]) -> int:
+    """List the feature's lessons."""
     parser = RefusingParser(
         prog="adbgate feature lessons",
         description="Lists the causes of builds and verifications that failed and later passed, "
@@ -15,12 +16,10 @@ def run(args: list[str]) -> int:
     )
     add_feature_option(parser)
     feature = feature_here(parser.parse_args(args).feature)
-    if lessons := read_lessons(feature):
-        say(
-            *(f"lesson: {lesson}" for lesson in lessons),
-            PREFACE,
-            f"Edit or delete them in {lessons_file(feature)}",
-        )
+    lessons = read_lessons(feature)
+    if lessons:
+        say(*(f"lesson: {lesson}" for lesson in lessons))
+        say(PREFACE, f"Edit or delete them in {lessons_file(feature)}")
     else:
         say(f"{feature.name} has no lessons. One is kept when a step fails and later passes.")
     return 0

@@ -39,6 +39,7 @@ _VERIFY = """
 
 
 def run(args: list[str]) -> int:
+    """Create a feature's folder with its four files."""
     parser = RefusingParser(
         prog="adbgate feature new",
         description="Makes features/NAME/ with AGENTS.md, repos.tsv, build.toml and verify.toml. "
@@ -55,7 +56,8 @@ def run(args: list[str]) -> int:
         help="a repository's path from the root; may be repeated (default: frameworks/base)",
     )
     given = parser.parse_args(args)
-    if len(names := {given.name, given.feature} - {None}) != 1:
+    names = {given.name, given.feature} - {None}
+    if len(names) != 1:
         parser.error("give one NAME")
     (branch,) = names
     feature = Feature(root_here(), name_of_branch(branch))
@@ -83,6 +85,7 @@ def run(args: list[str]) -> int:
 
 
 def _create(feature: Feature, files: dict[str, str]) -> None:
+    """Write the files into a new folder, and leave no empty one behind on failure."""
     if os.path.lexists(feature.folder):
         raise Refused(f"{feature.folder}: already exists; nothing was changed")
     try:

@@ -1,1 +1,1 @@
-"""Puts a build on a device, and confirms each step by looking."""
+"""Puts a build on a device, and confirms each step by reading its effect back."""

@@ -20,8 +20,9 @@ _PROGRAMS = {"owner": "chown", "group": "chgrp", "mode": "chmod", "label": "chco
 
 
 def attributes_of(probe: Probe, path: str) -> Attributes:
-    """Empty when there is no such file."""
-    if not (found := file(probe, path)).regular:
+    """Return a device file's owner, group, mode and label; nothing if there is no such file."""
+    found = file(probe, path)
+    if not found.regular:
         return {}
     label = {"label": str(found.label)} if found.labelled else {}
     return {"owner": str(found.owner), "group": str(found.group), "mode": str(found.mode)} | label
@@ -30,7 +31,7 @@ def attributes_of(probe: Probe, path: str) -> Attributes:
 def give_attributes(
     probe: Probe, path: str, local: Path, replaced: Attributes, artifact: Artifact | None
 ) -> Attributes:
-    """Each is as build.toml says, or else as the replaced file had it, or else as adbd chose."""
+    """Set and return a pushed file's attributes: build.toml's, else the replaced file's, else adbd's."""
     arrived = attributes_of(probe, path)
     wanted = arrived | replaced
     if int(wanted["mode"], 8) & stat.S_IWOTH:
@@ -46,6 +47,7 @@ def give_attributes(
 
 
 def confirm_attributes(probe: Probe, path: str, wanted: Attributes) -> None:
+    """Raise ActionFailed unless the file has these attributes."""
     found, seen = file(probe, path), attributes_of(probe, path)
     numbers = {"owner": str(found.uid), "group": str(found.gid)}
     for key, value in wanted.items():
@@ -57,4 +59,5 @@ def confirm_attributes(probe: Probe, path: str, wanted: Attributes) -> None:
 
 
 def described(attributes: Attributes) -> str:
+    """Format attributes for a message."""
     return ", ".join(f"{key} {value}" for key, value in attributes.items())

@@ -15,7 +15,7 @@ _SET_BY_CVD = re.compile(r"--(daemon|instance_nums|num_instances|base_instance_n
 
 
 def launch_flags(root: Path, group: str, given: str | None) -> list[str] | None:
-    """Those that are given, or else those that cvd logged, or else those last given. None when unknown."""
+    """Return the given flags, or else those that cvd logged, or else those last used, or else None."""
     if given is not None:
         try:
             return shlex.split(given)
@@ -26,6 +26,7 @@ def launch_flags(root: Path, group: str, given: str | None) -> list[str] | None:
 
 
 def remember(root: Path, group: str, flags: list[str]) -> None:
+    """Save a group's flags for the next deployment."""
     replace_files(
         root / ".adbgate", {"cvd-flags.json": json.dumps(_remembered(root) | {group: flags}, indent=1)}
     )
@@ -39,9 +40,9 @@ def _remembered(root: Path) -> dict[str, list[str]]:
 
 
 def _logged(assembly: Path) -> list[str] | None:
-    """assemble_cvd logs each flag that is not at its default, as --name=value, and quotes nothing."""
+    """Return the flags in assemble_cvd's log: those not at their default, unquoted, as --name=value."""
     with suppress(OSError), (assembly / "assemble_cvd.log").open(encoding="utf-8", errors="replace") as lines:
-        if received := next(filter(None, map(_RECEIVED.search, lines)), None):
+        for received in filter(None, map(_RECEIVED.search, lines)):
             flags = re.split(r" (?=--\w+=)", received[1].strip())
             return [flag for flag in flags if flag and not _SET_BY_CVD.fullmatch(flag)]
     return None

@@ -21,7 +21,9 @@ STALE_CACHES = (
 )
 
 
-class Push:
+class PushDeployment:
+    """Deploys a build by pushing its artifacts to one device."""
+
     def __init__(self, feature: Feature, build: Build, target: Target, options: RunOptions) -> None:
         # Pushing the rest would leave a part of the build off the device, with nothing to show it later.
         images = [path for path in build.artifacts if path not in build.device_paths]
@@ -39,6 +41,7 @@ class Push:
         self._timeout = max(options.wait, options.query_timeout)
 
     def plan(self) -> list[str]:
+        """Return the steps in words, for --dry-run."""
         return [
             f"note the baseline of {self.targets[0].name}",
             "root",
@@ -49,6 +52,7 @@ class Push:
         ]
 
     def run(self) -> dict[str, dict[str, str]]:
+        """Deploy, and return `Deployment.devices`. Raise ActionFailed at the first step that fails."""
         name = self.targets[0].name
         with step(f"baseline of {name}"):
             baseline, _ = read_baseline(self._device)
@@ -75,6 +79,7 @@ class Push:
         return {name: {"baseline": baseline, "pushed_boot_id": pushed_in, "boot_id": boot_id}}
 
     def _make_writable(self, *, first: bool) -> bool:
+        """Take root and remount. Return False if the `first` remount asks for a reboot."""
         # A file's own folder may not exist yet, so its partition is what is tested.
         partitions = sorted({"/" + there.lstrip("/").split("/")[0] for there in self._files})
         with step("root"):
@@ -83,7 +88,7 @@ class Push:
             return remount(self._device.probe, partitions, self._timeout, may_ask_for_reboot=first)
 
     def _reboot(self, advice: str = "") -> tuple[str, str]:
-        """The boot ids before and after."""
+        """Reboot, and return the boot ids before and after."""
         old = self._device.probe.ask(BOOT_ID)
         self._device.probe.session.transport.reboot(self._options.query_timeout)
         return old, await_boot(self._device, old, advice)

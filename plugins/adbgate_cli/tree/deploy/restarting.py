@@ -21,10 +21,12 @@ from adbgate_cli.tree.image import prove_image
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import IMAGE_PROVEN, Build, Deployment
 
-CVD_PATIENCE = 1800
+CVD_TIMEOUT = 1800
 
 
-class Restart:
+class ImageDeployment:
+    """Deploys a full build by restarting a Cuttlefish group on it."""
+
     def __init__(
         self,
         feature: Feature,
@@ -50,6 +52,7 @@ class Restart:
             )
 
     def plan(self) -> list[str]:
+        """Return the steps in words, for --dry-run."""
         verbs = ["stop", "start"] if self._active else ["start"]
         return [
             *(f"note the baseline of {target.name}" for target in self.targets if not target.missing),
@@ -60,6 +63,7 @@ class Restart:
         ]
 
     def run(self) -> dict[str, dict[str, str]]:
+        """Deploy, and return `Deployment.devices`. Raise ActionFailed at the first step that fails."""
         before, serial_numbers = {}, {}
         for target in self.targets:
             # An instance that does not answer is the usual reason for a full image.
@@ -80,7 +84,8 @@ class Restart:
         say(f"      starting {self._group}; cvd's output goes to {self._log}")
         with step(f"start {self._group}"):
             started, _ = self._cvd("start")
-            if down := [f"{target.name}: {target.missing}" for target in started if target.missing]:
+            down = [f"{target.name}: {target.missing}" for target in started if target.missing]
+            if down:
                 raise ActionFailed("; ".join(down))
         return {
             one.name: self._confirm(one, serial_numbers.get(one.name), *before.get(one.name, ("", "")))
@@ -90,8 +95,9 @@ class Restart:
     def _confirm(
         self, target: Target, serial_number: str | None, baseline: str, old_boot: str
     ) -> dict[str, str]:
+        """Wait for an instance's new boot, compare its files, and return its entry of the record."""
         device = device_at(target, self._options)
-        # The new image may be of any build, so only a serial number can tell the instance from a stranger.
+        # The new image may be of any build, so only its serial number identifies the instance.
         device.probe.session.transport.remember(Identity(serial_number=serial_number))
         with step(f"new boot of {target.name}"):
             boot_id = await_boot(device, old_boot, anew=not serial_number)
@@ -107,13 +113,13 @@ class Restart:
         return ["cvd", f"--group_name={self._group}", verb, *(self._flags or [] if verb == "start" else [])]
 
     def _cvd(self, verb: str) -> tuple[tuple[Target, ...], bool]:
-        """Gives the group's state afterwards."""
+        """Run `cvd stop` or `cvd start`, and return the group's state afterwards."""
         command = self._command(verb)
         try:
             # Not a pipe: the instances outlive cvd, and would hold it open.
             with self._log.open("ab") as log:
                 status = subprocess.call(
-                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=CVD_PATIENCE
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=CVD_TIMEOUT
                 )
             if status:
                 said = " ".join(decode(self._log.read_bytes()[-300:]).split())

@@ -19,13 +19,13 @@ _DEADLINE = re.compile(r" --deadline[= ][0-9.]+$")
 
 
 def this_adbgate() -> list[str]:
-    """By absolute path: both hosts carry on when a hook's command is not found."""
+    """Return this adbgate's command, by absolute path: both agents ignore a hook that is not found."""
     script = Path(sysconfig.get_path("scripts")) / "adbgate"
     return [str(script)] if script.is_file() else [sys.executable, *_AS_MODULE]
 
 
 def parse(data: bytes) -> dict[str, Any]:
-    """Raises ValueError for whatever could not be written back whole."""
+    """Parse a settings file. Raise ValueError if it could not be written back without loss."""
     text = data.decode("utf-8-sig")
     try:
         settings = json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
@@ -44,7 +44,7 @@ def parse(data: bytes) -> dict[str, Any]:
 
 
 def with_hooks(data: bytes, adbgate: list[str]) -> bytes:
-    """The same bytes, when the hooks are there already."""
+    """Return the settings file with adbgate's hooks added; the same bytes if it has them already."""
     settings = parse(data)
     events = settings.setdefault("hooks", {})
     for event, matcher in MATCHERS.items():
@@ -60,42 +60,44 @@ def with_hooks(data: bytes, adbgate: list[str]) -> bytes:
 
 
 def hook_programs(settings: dict[str, Any], event: str) -> list[str]:
-    """The program of each adbgate hook for this event."""
+    """Return the program of each adbgate hook for this event."""
     groups = settings.get("hooks", {}).get(event, [])
     return [shlex.split(each["command"])[0] for group in groups for each in _own_handlers(group)]
 
 
 def _handler(adbgate: list[str], groups: list[Any]) -> dict[str, Any]:
-    """A deadline that the user gave the older entry stays, and so does the timeout that suits it."""
+    """Return adbgate's hook entry, keeping a deadline and timeout that the user gave the older one."""
     command, timeout = shlex.join([*adbgate, "agent", "hook"]), TIMEOUT
     for older in (each for group in groups for each in _own_handlers(group)):
-        if deadline := _DEADLINE.search(older["command"]):
+        deadline = _DEADLINE.search(older["command"])
+        if deadline:
             command, timeout = command + deadline[0], older.get("timeout", TIMEOUT)
             break
     return {"type": "command", "command": command, "timeout": timeout}
 
 
 def _placed(groups: list[Any], ours: dict[str, Any]) -> list[Any]:
-    """Ours takes the place of an older one, so the user's groups keep their positions."""
+    """Return the groups with ours in the place of an older one, so that the user's keep their positions."""
     placed = []
     for group in groups:
         own = _own_handlers(group)
         if not own:
             placed.append(group)
-        elif theirs := [each for each in group["hooks"] if each not in own]:
-            placed.append({**group, "hooks": theirs})
+        elif own != group["hooks"]:
+            placed.append({**group, "hooks": [each for each in group["hooks"] if each not in own]})
         elif ours not in placed:
             placed.append(ours)
     return placed if ours in placed else [*placed, ours]
 
 
 def _own_handlers(group: Any) -> list[Any]:
+    """Return adbgate's entries in a group of hooks."""
     handlers = group.get("hooks") if isinstance(group, dict) else None
     return [each for each in handlers if _is_own(each)] if isinstance(handlers, list) else []
 
 
 def _is_own(handler: Any) -> bool:
-    """A command that does anything besides calling the hook is the user's."""
+    """Return whether an entry only calls adbgate's hook. One that does anything more is the user's."""
     if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
         return False
     try:

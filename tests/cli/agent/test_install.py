@@ -6,7 +6,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate_cli.agent.hosts import HOSTS
-from adbgate_cli.agent.installing import install, sealed
+from adbgate_cli.agent.install import install, sealed
 
 SETTINGS = ".claude/settings.json"
 SKILL = ".claude/skills/adbgate-services/SKILL.md"

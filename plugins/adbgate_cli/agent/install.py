@@ -11,14 +11,16 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
 from adbgate._util.writing import replacing_in_kind
-from adbgate_cli.agent import settings
+from adbgate_cli.agent import hook_settings
 from adbgate_cli.agent.hosts import Host
 
 SKILLS = ("adbgate-services", "adbgate-sepolicy", "adbgate-native", "adbgate-app")
 
 
 @dataclass(frozen=True)
-class Change:
+class InstalledFile:
+    """One file of an installation, with its content before and after."""
+
     name: str
     target: Path
     """Where the name leads, through any links."""
@@ -28,13 +30,14 @@ class Change:
 
     @property
     def outcome(self) -> str:
+        """Return the word that is printed for it."""
         if self.new is None:
             return "kept"
         return "created" if self.old is None else "unchanged" if self.old == self.new else "updated"
 
 
-def install(root: Path, host: Host, adbgate: list[str]) -> Iterator[Change]:
-    """Reads every file before it writes one, so that a refusal changes nothing."""
+def install(root: Path, host: Host, adbgate: list[str]) -> Iterator[InstalledFile]:
+    """Write the hooks and skills, yielding each file. All are read first, so a refusal changes nothing."""
     changes = [_settings(root, host, adbgate), *(_skill(root, host, name) for name in SKILLS)]
     for change in changes:
         if change.new is not None and change.new != change.old:
@@ -48,33 +51,37 @@ def install(root: Path, host: Host, adbgate: list[str]) -> Iterator[Change]:
 
 
 def sealed(body: bytes) -> bytes:
-    """The last line tells an older release's skill from one that the user edited."""
+    """Append a line with the skill's hash, which shows later whether the user has edited it."""
     digest = hashlib.sha256(body).hexdigest()[:16]
     return body + f"<!-- adbgate updates this file until you edit it: {digest} -->\n".encode()
 
 
-def _settings(root: Path, host: Host, adbgate: list[str]) -> Change:
+def _settings(root: Path, host: Host, adbgate: list[str]) -> InstalledFile:
+    """Plan the agent's settings file, with adbgate's hooks added."""
     target, old = _read(root, host.settings)
     if target == Path(os.path.realpath(os.path.expanduser(f"~/{host.settings}"))):
         raise Refused(f"{host.settings} is your own ~/{host.settings}: the hooks would run in every project")
     try:
-        return Change(host.settings, target, old, settings.with_hooks(old or b"", adbgate))
+        return InstalledFile(host.settings, target, old, hook_settings.with_hooks(old or b"", adbgate))
     except ValueError as error:
         raise Refused(visible(f"cannot add hooks to {host.settings}: {error}. Nothing changed")) from None
 
 
-def _skill(root: Path, host: Host, skill: str) -> Change:
+def _skill(root: Path, host: Host, skill: str) -> InstalledFile:
+    """Plan one skill's file. One that the user edited is kept."""
     name = f"{host.skills}/{skill}/SKILL.md"
     target, old = _read(root, name)
     edited = old is not None and old != sealed(b"".join(old.splitlines(keepends=True)[:-1]))
     text = (files("adbgate_cli.agent") / "skills" / f"{skill}.md").read_bytes()
-    return Change(name, target, old, None if edited else sealed(text))
+    return InstalledFile(name, target, old, None if edited else sealed(text))
 
 
 def _read(root: Path, name: str) -> tuple[Path, bytes | None]:
+    """Return the real path of a file to install, and its content or None."""
     target = Path(os.path.realpath(root / name))
     try:
-        if repository := _product_repository(root.resolve(), target):
+        repository = _product_repository(root.resolve(), target)
+        if repository:
             raise Refused(visible(f"{name} leads into the repository {repository}: remove that link"))
         if not stat.S_ISREG(target.stat().st_mode):
             raise Refused(f"{name} is not a file. Nothing changed")
@@ -86,6 +93,7 @@ def _read(root: Path, name: str) -> tuple[Path, bytes | None]:
 
 
 def _product_repository(root: Path, target: Path) -> Path | None:
+    """Return the git repository of the tree that holds `target`, if there is one."""
     inside = Path(os.path.relpath(target, root))
     # A path that leaves the tree starts with a dot too.
     if str(inside).startswith((".", "features/")):

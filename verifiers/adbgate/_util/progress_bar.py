@@ -8,7 +8,7 @@ _FEWEST = 20
 
 
 def with_progress(items: Collection[T], unit: str) -> Iterable[T]:
-    """The bar is drawn on standard error, if that is a terminal."""
+    """Iterate over the items, with a progress bar on stderr if they are many and it is a terminal."""
     if len(items) < _FEWEST:
         return items
     from tqdm import tqdm  # It takes longer to load than a few items do.

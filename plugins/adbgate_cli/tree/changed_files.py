@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from adbgate_cli.tree import git
@@ -14,7 +15,7 @@ _SHA256_DIGITS = 64
 
 
 def edits_of(root: Path, sources: Sources) -> Edits:
-    """For each uncommitted file, what git would store for it."""
+    """Return the mode and blob id that git would store for each uncommitted file."""
     edits = {}
     for repository, state in sources.items():
         algorithm = "sha256" if len(state.partition("+")[0]) == _SHA256_DIGITS else "sha1"
@@ -35,13 +36,13 @@ def _as_git_stores(path: Path, algorithm: str) -> str:
 
 
 def changed_files(root: Path, old: tuple[Sources, Edits], new: tuple[Sources, Edits]) -> list[str]:
-    """Paths from the root. A repository whose old files cannot be told is named whole."""
+    """Return the changed paths, from the root. A repository whose old files are not known is named whole."""
     paths = []
     for repository in changed(old[0], new[0]):
-        if repository not in old[0] or repository not in new[0]:
-            paths += (
-                changes_of_the_feature(root, {repository: new[0][repository]}) if repository in new[0] else []
-            )
+        if repository not in new[0]:
+            continue
+        if repository not in old[0]:
+            paths += changes_of_the_feature(root, [repository])
             continue
         before, after = (
             _files(root, repository, sources[repository], edits) for sources, edits in (old, new)
@@ -54,6 +55,7 @@ def changed_files(root: Path, old: tuple[Sources, Edits], new: tuple[Sources, Ed
 
 
 def _files(root: Path, repository: str, state: str, edits: Edits) -> dict[str, str] | None:
+    """Return the mode and blob id of each file of a repository in that state, or None if they are unknown."""
     commit, plus, _ = state.partition("+")
     own = {path: stored for path, stored in edits.items() if path.startswith(f"{repository}/")}
     listing = b"" if commit == "(initial)" else git.output(root / repository, "ls-tree", "-r", "-z", commit)
@@ -68,10 +70,10 @@ def _files(root: Path, repository: str, state: str, edits: Edits) -> dict[str, s
     return {path: stored for path, stored in (files | own).items() if stored != _DELETED}
 
 
-def changes_of_the_feature(root: Path, sources: Sources) -> list[str]:
-    """The files that are edited, or changed by a commit that no remote has."""
+def changes_of_the_feature(root: Path, repositories: Iterable[str]) -> list[str]:
+    """Return the files that are edited, or changed by a commit that no remote has."""
     paths = set()
-    for repository in sources:
+    for repository in repositories:
         folder, names = root / repository, edited_files(root / repository)
         if git.output(folder, "for-each-ref", "--count=1", "refs/remotes"):
             own = git.output(folder, "log", "--format=", "--name-only", "-z", "HEAD", "--not", "--remotes")

@@ -1,4 +1,4 @@
-"""Judges one hook event. Only the event at hand loads what it needs."""
+"""Judges one hook event. Imports stand inside functions, so that each event loads only what it needs."""
 
 import re
 import shlex
@@ -19,7 +19,7 @@ _BUILD_COMMAND = re.compile(r"adbgate feature (build|deploy|verify)|(^|[;&|] *)(
 
 
 def judge(event: Event, *, own_prefix: str) -> str:
-    """Raises Refused to block. Returns what the agent is told, if anything."""
+    """Raise Refused to block the event. Otherwise return the text for the agent, which may be empty."""
     name = event["hook_event_name"]
     if name == "PreToolUse":
         # Needs no tree: an agent that has left it must be able to run the command that takes it back.
@@ -43,12 +43,12 @@ def judge(event: Event, *, own_prefix: str) -> str:
 
 
 def count_blocked_stop(event: Event) -> bool:
-    """True when the agent has been blocked often enough, and may stop unverified."""
+    """Count a blocked Stop. Return True when there were enough, and the agent may stop unverified."""
     return SessionState(_root(event), _text(event, "session_id")).count_block()
 
 
 def is_building(event: Event) -> bool:
-    """Whether a build is under way, by its lock or by Claude Code's list of background tasks."""
+    """Return whether a build is running, by its lock or by Claude Code's list of background tasks."""
     tasks = event.get("background_tasks")
     for task in tasks if isinstance(tasks, list) else ():
         is_running = isinstance(task, dict) and task.get("status", "running") == "running"
@@ -60,6 +60,7 @@ def is_building(event: Event) -> bool:
 
 
 def audit(event: Event, decision: str, reason: str) -> None:
+    """Add the decision to the audit log, if that can be written."""
     name, session = (shorten(str(event.get(key, ""))) for key in ("hook_event_name", "session_id"))
     with suppress(Refused, OSError):
         SessionState(_root(event), session).audit(
@@ -68,16 +69,17 @@ def audit(event: Event, decision: str, reason: str) -> None:
 
 
 def _check_tool(event: Event) -> None:
-    from adbgate_cli.agent.guard import objection
+    """Raise Refused if a shell tool's command changes a device without naming it."""
+    from adbgate_cli.agent.guard import why_blocked
 
     # apply_patch has a `command` too, but it is the text of a patch.
     if _text(event, "tool_name") not in _SHELL_TOOLS:
         return
     match event.get("tool_input"):
         case {"command": str(script)} | {"cmd": str(script)}:
-            reason = objection(script)
+            reason = why_blocked(script)
         case {"command": list(words)} if all(isinstance(word, str) for word in words):
-            reason = objection(shlex.join(words))
+            reason = why_blocked(shlex.join(words))
         case _:
             reason = "The event has no tool_input.command."
     if reason:
@@ -85,6 +87,7 @@ def _check_tool(event: Event) -> None:
 
 
 def _root(event: Event) -> Path:
+    """Return the root of the tree that the event's cwd is in."""
     folder = Path(_text(event, "cwd"))
     if not folder.is_absolute():
         raise Refused("The event's cwd is not an absolute path.")
@@ -92,6 +95,7 @@ def _root(event: Event) -> Path:
 
 
 def _text(event: Event, key: str) -> str:
+    """Return a required text field of the event, or raise Refused."""
     value = event.get(key)
     if not isinstance(value, str) or not value:
         raise Refused(f"The event has no {key}.")
