@@ -1,6 +1,7 @@
 import pytest
 
 from adbgate.model.cause import Cause
+from adbgate.model.errors import QueryFailed
 from adbgate.model.finding import failed, passed, skipped
 from adbgate.monitors.restarts import system_server_stable
 from fakes import BREAKAGES
@@ -64,13 +65,9 @@ def test_without_a_count_restarts_cannot_be_seen(judge):
     ("name", "value"), [*[(COUNT, v) for v in ("0", "-1", "1x", "\u0661")], (ELAPSED, ""), (ELAPSED, "1.5")]
 )
 def test_an_unreadable_number_is_a_failed_query(judge, name, value):
-    assert (judge(value) if name == COUNT else judge("2", value, since="200")) == failed(
-        f'query failed: {name} is "{value}"',
-        expected="a number",
-        seen=f'"{value}"',
-        cause=Cause.QUERY_FAILED,
-        command=f"getprop {name}",
-    )
+    with pytest.raises(QueryFailed, match=f'{name} is "{value}", not a (whole )?number') as raised:
+        judge(value) if name == COUNT else judge("2", value, since="200")
+    assert raised.value.command == f"getprop {name}"
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

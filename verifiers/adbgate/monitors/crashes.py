@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from adbgate._util.text import shorten
 from adbgate.android.crashes.buffer import CRASHES, Crash, command_for
@@ -17,13 +17,16 @@ from adbgate.android.crashes.history import (
 from adbgate.android.crashes.other_sources import other_source_queries
 from adbgate.android.likely_causes import permissions_to_allow
 from adbgate.android.properties import PROPERTIES
+from adbgate.android.window import Window
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Unobservable
 from adbgate.model.finding import Finding, failed, passed, unobservable
+from adbgate.model.record import DeviceTime
 from adbgate.model.signatures import crash_signature
 from adbgate.monitors.monitor import Monitor
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
+from adbgate.session.truth import ambiguous
 from adbgate.timestamps import format_epoch
 
 NAMED_ON_THE_LINE = 3
@@ -52,15 +55,40 @@ class CrashMonitor(Monitor):
         return crashed(crashes, "during the run") if crashes else None
 
 
-def crash_buffer_clean(probe: Probe) -> Finding:
+@dataclass(frozen=True)
+class CrashBuffer:
+    """The crashes since the boot or --since that fail a run."""
+
+    crashes: tuple[Crash, ...]
+    """Without those that are waived, or that the run caused. Empty only if none could have been missed."""
+    waived: int
+    """How many a waiver covers."""
+    _period: Window = field(repr=False)
+
+    __bool__ = ambiguous("crashes")
+
+
+def crash_buffer(probe: Probe) -> CrashBuffer:
+    """Read the crash buffer and the other sources. Raise Unobservable if a crash could have been missed."""
     history = BufferedCrashes(probe)
+    probe.evidence.times.append(history.period.start)
+    crashes, waived = _unwaived(history, probe)
+    return CrashBuffer(tuple(crashes), waived, history.period)
+
+
+def judge_crash_buffer(buffer: CrashBuffer) -> Finding:
+    """Pass a buffer with no crash, and name those of any other."""
+    if buffer.crashes:
+        return crashed(buffer.crashes, str(buffer._period))
+    return passed(f"clean {buffer._period}" + (f", but for {buffer.waived} waived" if buffer.waived else ""))
+
+
+def crash_buffer_clean(probe: Probe) -> Finding:
+    """Make the baseline check of crashes."""
     try:
-        crashes, waived = _unwaived(history, probe)
+        return judge_crash_buffer(crash_buffer(probe))
     except Unobservable as error:
         return unobservable(error)
-    if crashes:
-        return crashed(crashes, str(history.period))
-    return passed(f"clean {history.period}" + (f", but for {waived} waived" if waived else ""))
 
 
 def _unwaived(history: CrashHistory, probe: Probe) -> tuple[list[Crash], int]:
@@ -79,6 +107,8 @@ def _unwaived(history: CrashHistory, probe: Probe) -> tuple[list[Crash], int]:
             probe.evidence.likely_causes.append(permissions_to_allow)
         of_the_build = [crash for crash in left if crash.process != UI_TOOL]
         if of_the_build:
+            shown = _first_of_each(of_the_build)[:SHOWN_IN_DETAIL]
+            probe.evidence.times += (DeviceTime.at(crash.first_ns) for crash in shown)
             return of_the_build, waived
         if left:
             tool = left[0]
@@ -90,19 +120,25 @@ def _unwaived(history: CrashHistory, probe: Probe) -> tuple[list[Crash], int]:
     return [], waived
 
 
+def _first_of_each(crashes: Sequence[Crash]) -> list[Crash]:
+    """Return the earliest crash with each headline."""
+    first: dict[str, Crash] = {}
+    for crash in crashes:
+        first.setdefault(crash.headline, crash)
+    return list(first.values())
+
+
 def crashed(crashes: Sequence[Crash], when: str) -> Finding:
     """Return the failure that names these crashes, with the top frames of each."""
     counts = Counter(crash.headline for crash in crashes)
-    earliest = {crash.headline: crash for crash in reversed(crashes)}
-    headlines = list(counts)
-    named = [shorten(headline) for headline in headlines[:NAMED_ON_THE_LINE]]
-    if len(headlines) > len(named):
-        named.append(f"and {len(headlines) - len(named)} more")
+    distinct = _first_of_each(crashes)
+    named = [shorten(crash.headline) for crash in distinct[:NAMED_ON_THE_LINE]]
+    if len(distinct) > len(named):
+        named.append(f"and {len(distinct) - len(named)} more")
     details = []
-    for headline in headlines[:SHOWN_IN_DETAIL]:
-        crash = earliest[headline]
-        again = f", {counts[headline]} times" if counts[headline] > 1 else ""
-        details.append(f"at {format_epoch(crash.first_ns)}{again}: {headline}")
+    for crash in distinct[:SHOWN_IN_DETAIL]:
+        again = f", {counts[crash.headline]} times" if counts[crash.headline] > 1 else ""
+        details.append(f"at {format_epoch(crash.first_ns)}{again}: {crash.headline}")
         details += [f"  {frame}" for frame in crash.frames]
     amount = "1 crash" if len(crashes) == 1 else f"{len(crashes)} crashes"
     finding = failed(
@@ -113,5 +149,5 @@ def crashed(crashes: Sequence[Crash], when: str) -> Finding:
         details=tuple(details),
         command=command_for(crashes[0]),
     )
-    signatures = {crash_signature(crash.process, crash.cause) for crash in earliest.values()}
+    signatures = {crash_signature(crash.process, crash.cause) for crash in distinct}
     return replace(finding, crashes=tuple(sorted(signatures)))

@@ -1,7 +1,8 @@
 """Is system_server running, and has it stayed up? sys.boot_completed stays 1 when it dies."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from adbgate._util.text import counted, quote
 from adbgate.android.likely_causes import BOOT_TROUBLE
@@ -9,11 +10,13 @@ from adbgate.android.processes import pidof
 from adbgate.android.properties import PROPERTIES, getprop
 from adbgate.android.window import not_begun, window
 from adbgate.model.cause import Cause
-from adbgate.model.finding import Finding, failed, passed, skipped
+from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.model.finding import Finding, failed, passed, unobservable
 from adbgate.monitors.monitor import Monitor
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
+from adbgate.session.truth import ambiguous
 from adbgate.timestamps import MILLISECOND
 
 START_COUNT = "sys.system_server.start_count"
@@ -77,43 +80,103 @@ class RestartMonitor(Monitor):
         )
 
 
-def system_server_stable(probe: Probe) -> Finding:
+@dataclass(frozen=True)
+class SystemServer:
+    """Whether system_server is running, and has stayed up."""
+
+    pids: tuple[int, ...]
+    _probe: Probe = field(repr=False, compare=False)
+
+    __bool__ = ambiguous("running", "restarts")
+
+    @property
+    def running(self) -> bool:
+        return bool(self.pids)
+
+    @cached_property
+    def restarts(self) -> int:
+        """How often it has restarted in this boot, other than in `expect_restart`.
+
+        It is 0 when --allow-restarts allows that many, or the last one came before --since.
+        """
+        probe = self._probe
+        if not self._start_count:
+            why = f"{_pids_in_words(self)}, but restarts cannot be seen: {START_COUNT} is not set"
+            raise probe.cannot_see(why, _SHOW_COUNT)
+        starts = _number(probe, START_COUNT, self._start_count, "[1-9][0-9]{0,8}", "a number from 1")
+        restarts = starts - 1 - probe.session.state(ExpectedRestarts).in_this_boot
+        if restarts <= probe.options.allow_restarts or self._started_before_the_window():
+            return 0
+        probe.evidence.likely_causes += BOOT_TROUBLE
+        return restarts
+
+    @cached_property
+    def _start_count(self) -> str:
+        return getprop(self._probe, START_COUNT)
+
+    def _started_before_the_window(self) -> bool:
+        probe, period = self._probe, window(self._probe)
+        if period.since_ns is None:
+            return False
+        elapsed = _number(
+            probe, START_ELAPSED, getprop(probe, START_ELAPSED), "[0-9]{1,19}", "a whole number"
+        )
+        if period.holds(period.boot_ns + elapsed * MILLISECOND):
+            return False
+        why = not_begun(probe, period)
+        if why:
+            raise probe.cannot_see(f"{_pids_in_words(self)}, but its restarts cannot be placed: {why}")
+        return True
+
+
+def system_server(probe: Probe) -> SystemServer:
+    """Ask for system_server's pids. Its restarts are read on first use."""
     probe.evidence.suspects.append(_SUSPECT)
     pids = probe.ask(_PIDS)
     if not pids:
         probe.evidence.likely_causes += BOOT_TROUBLE
-        return failed("not running", expected="a process id", seen="none", cause=Cause.MISSING)
-    running = "pid = " + " ".join(map(str, pids))
-    count = getprop(probe, START_COUNT)
-    if not count:
-        return skipped(
-            f"{running}, but restarts cannot be seen: {START_COUNT} is not set", command=_SHOW_COUNT
-        )
-    if not re.fullmatch("[1-9][0-9]{0,8}", count):
-        return _unreadable(START_COUNT, count)
-    restarts = int(count) - 1 - probe.session.state(ExpectedRestarts).in_this_boot
-    if restarts <= probe.options.allow_restarts:
-        return passed(running)
-    if (period := window(probe)).since_ns is not None:
-        elapsed = getprop(probe, START_ELAPSED)
-        if not re.fullmatch("[0-9]{1,19}", elapsed):
-            return _unreadable(START_ELAPSED, elapsed)
-        if not period.holds(period.boot_ns + int(elapsed) * MILLISECOND):
-            why = not_begun(probe, period)
-            return skipped(f"{running}, but its restarts cannot be placed: {why}") if why else passed(running)
-    probe.evidence.likely_causes += BOOT_TROUBLE
+    return SystemServer(pids, probe)
+
+
+def judge_running(server: SystemServer) -> Finding:
+    """Pass a system_server that is running."""
+    if server.running:
+        return passed(_pids_in_words(server))
+    return failed("not running", expected="a process id", seen="none", cause=Cause.MISSING)
+
+
+def judge_restarts(server: SystemServer) -> Finding:
+    """Pass a system_server that has not restarted."""
+    if not server.restarts:
+        return passed(_pids_in_words(server))
     return failed(
-        f"restarted {counted(restarts, 'time')} in this boot"
-        f" (if that was on purpose, pass --allow-restarts={restarts})",
-        expected=f"{START_COUNT} at most {probe.options.allow_restarts + 1}",
-        seen=count,
+        f"restarted {counted(server.restarts, 'time')} in this boot"
+        f" (if that was on purpose, pass --allow-restarts={server.restarts})",
+        expected=f"{START_COUNT} at most {server._probe.options.allow_restarts + 1}",
+        seen=server._start_count,
         cause=Cause.CRASHED,
         command=_SHOW_COUNT,
     )
 
 
-def _unreadable(name: str, value: str) -> Finding:
-    message = f"query failed: {name} is {quote(value)}"
-    return failed(
-        message, expected="a number", seen=quote(value), cause=Cause.QUERY_FAILED, command=f"getprop {name}"
-    )
+def system_server_stable(probe: Probe) -> Finding:
+    """Make the baseline check of system_server."""
+    server = system_server(probe)
+    try:
+        return judge_restarts(server) if server.running else judge_running(server)
+    except Unobservable as error:
+        return unobservable(error)
+
+
+def _pids_in_words(server: SystemServer) -> str:
+    return "pid = " + " ".join(map(str, server.pids)) if server.running else "not running"
+
+
+def _number(probe: Probe, name: str, value: str, pattern: str, what: str) -> int:
+    """Return a property's value as a number, or raise QueryFailed."""
+    if re.fullmatch(pattern, value):
+        return int(value)
+    error = QueryFailed(f"{name} is {quote(value)}, not {what}")
+    error.command = f"getprop {name}"
+    probe.cannot_see(error.reason)  # A test that catches the error still cannot pass.
+    raise error

@@ -41,7 +41,7 @@ def test_clearing_an_empty_buffer_hides_nothing(serve, release):
     bench = serve(release)
     bench.fake.logd.clear(["crash"])
     check = bench.judge(crash_buffer_clean)
-    assert (check.status, check.details) == (Status.PASS, [])
+    assert (check.status, check.notes) == (Status.PASS, [])
 
 
 def test_a_native_crash_while_logging_was_off_is_counted_all_the_same(serve):
@@ -94,7 +94,7 @@ def test_what_cannot_be_ruled_out_is_noted(serve):
     }
     check = serve(profile | {"processes": {"logd": False}}, since="200").judge(crash_buffer_clean)
     assert check.status is Status.PASS
-    assert [note.endswith("cannot be ruled out") for note in check.details] == [True] * 3
+    assert [note.endswith("cannot be ruled out") for note in check.notes] == [True] * 3
 
 
 @BOTH
