@@ -15,7 +15,7 @@ from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 from adbgate.session.truth import ambiguous
 
 COMPONENT = r"[A-Za-z][A-Za-z0-9_.]*/[^\s/]+"
-FOCUS_LOOKS = 8
+FOCUS_ATTEMPTS = 8
 FOCUS_PAUSE = 0.4
 
 _DISPLAY = re.compile(r"Display: mDisplayId=([0-9]{1,9})\b")
@@ -27,6 +27,8 @@ _HELD_BACK = ("is being kept for the user", "should be handled by the caller")
 
 @dataclass(frozen=True)
 class Launch:
+    """What `am start -W` reported."""
+
     outcome: Literal["ok", "slow", "missing", "denied", "refused"]
     reason: str = ""
     total_ms: int = 0
@@ -35,6 +37,8 @@ class Launch:
 
 @dataclass(frozen=True)
 class Activity:
+    """An activity that `device.activity` tried to start, and whether it got focus."""
+
     component: str
     display: int
     exists: bool | None
@@ -50,6 +54,7 @@ class Activity:
 
 
 def parse_launch(answer: Answer) -> Launch:
+    """Return the outcome of `am start -W`."""
     lines = [line.strip() for line in f"{answer.stdout}\n{answer.stderr}".split("\n")]
     if not any(line.startswith("Starting: Intent") for line in lines):
         raise Garbled(f'expected "Starting: Intent", got {answer.complaint()}')
@@ -70,14 +75,16 @@ def parse_launch(answer: Answer) -> Launch:
 
 
 def parse_focus(answer: Answer) -> dict[int, str | None]:
-    """The focused window's title, by display."""
+    """Return the focused window's title for each display, or None where no window has focus."""
     displays: list[int] = []
     titles: dict[int, str | None] = {}
     for line in map(str.strip, whole_dump(answer)):
-        if header := _DISPLAY.match(line):
+        header = _DISPLAY.match(line)
+        if header:
             displays.append(int(header[1]))
         elif line.startswith("mCurrentFocus="):
-            if not displays or displays[-1] in titles or not (window := _FOCUS.fullmatch(line)):
+            window = (_FOCUS.fullmatch(line))
+            if not displays or displays[-1] in titles or not window:
                 raise Garbled(f"expected one focused window for each display, got {quote(line)}")
             titles[displays[-1]] = window[1]
     if not displays or set(displays) != set(titles):
@@ -90,7 +97,7 @@ FOCUS = Query("dumpsys window displays", parse_focus)
 
 
 def in_full(component: str) -> str:
-    """Spells com.example/.Main as com.example/com.example.Main."""
+    """Spell com.example/.Main as com.example/com.example.Main."""
     package, _, name = component.partition("/")
     return f"{package}/{package}{name}" if name.startswith(".") else component
 
@@ -98,14 +105,15 @@ def in_full(component: str) -> str:
 def activity(
     probe: Probe, component: str, display: int, lands_on: str | None, timeout: float | None
 ) -> Activity:
-    """Starts it, and waits about three seconds for its window, or that of `lands_on`, to get focus."""
+    """Start the activity with am, then poll the window manager for the focus."""
     if not re.fullmatch(COMPONENT, component):
         raise ValueError(f"not a component, such as com.example/.Main: {component!r}")
     probe.evidence.displays.append(display)
     probe.evidence.suspects.append(Suspect(component.partition("/")[0]))
     live = replace(probe, shared=None)
     # am reports a missing display as a permission denial, which would read as "could not tell".
-    if display != 0 and display not in (displays := live.ask(FOCUS)):
+    displays = [0] if display == 0 else list(live.ask(FOCUS))
+    if display not in displays:
         problem = f"there is no display {display}, only {', '.join(map(str, sorted(displays)))}"
         return Activity(component, display, exists=None, launched=False, problem=problem)
     command = f"am start -W --display {display:d} -n {shlex.quote(component)}"
@@ -118,9 +126,9 @@ def activity(
         return Activity(component, display, launch.outcome != "missing", False, launch.reason)
     if launch.total_ms:
         probe.evidence.samples.append(Sample(f"launch time of {component}", float(launch.total_ms), "ms"))
-    for look in range(FOCUS_LOOKS):
+    for attempt in range(FOCUS_ATTEMPTS):
         # Focus can arrive after the first frame, which is all that am waits for.
-        sleep(FOCUS_PAUSE if look else 0)
+        sleep(FOCUS_PAUSE if attempt else 0)
         title = live.ask(FOCUS).get(display)
         if _is_window_of(lands_on or component, title):
             return Activity(component, display, exists=True, launched=True, focused=True, focus=title)
@@ -128,6 +136,7 @@ def activity(
 
 
 def _is_window_of(component: str, title: str | None) -> bool:
+    """Return whether a window's title names this activity."""
     # Vendors append words to a title. Android appends EXITING while the window goes away.
     first, *others = (title or "").split(" ")
     return in_full(first) == in_full(component) and "EXITING" not in others

@@ -22,7 +22,9 @@ SERVICE = "aohp_security_cmd"
 
 
 @dataclass(frozen=True)
-class Decision:
+class FileDecision:
+    """What the service decided about a file action."""
+
     mode: str
     reason: str
     stub: bool
@@ -34,6 +36,8 @@ class Decision:
 
 @dataclass(frozen=True)
 class Taint:
+    """A piece of sensitive text that the service tracks."""
+
     id: str
     token: str
     source_app: str
@@ -46,29 +50,35 @@ def _json(answer: Answer) -> Any:
         raise Garbled(f"expected JSON, got {quote(answer.stdout.strip())}") from None
 
 
-def parse_decision(answer: Answer) -> Decision:
+def parse_decision(answer: Answer) -> FileDecision:
+    """Return the decision in the service's JSON. One that is not implemented counts as a stub's."""
     match _json(answer):
         case {"mode": str(mode), **rest}:
             reason, consent_id = rest.get("reason", ""), rest.get("consentId", "")
             stub = rest.get("stub", False)
             if isinstance(reason, str) and isinstance(consent_id, str) and isinstance(stub, bool):
-                return Decision(mode, reason, stub or "not_implemented" in reason, consent_id)
+                return FileDecision(mode, reason, stub or "not_implemented" in reason, consent_id)
     raise Garbled(f"expected a decision with a mode, got {quote(answer.stdout.strip())}")
 
 
 def parse_consent_state(answer: Answer) -> str:
+    """Return PENDING, APPROVED, DENIED or UNKNOWN."""
     return answer.one_line("PENDING|APPROVED|DENIED|UNKNOWN", "the state of a consent")
 
 
 def parse_event(answer: Answer) -> dict[str, Any]:
-    if not isinstance(event := _json(answer), dict):
+    """Return the sanitized event's JSON object."""
+    event = _json(answer)
+    if not isinstance(event, dict):
         raise Garbled(f"expected an event, got {quote(answer.stdout.strip())}")
     return event
 
 
 def parse_taints(answer: Answer) -> list[Taint]:
+    """Return the taints in the service's JSON list."""
     wrong = Garbled(f"expected a list of taints, got {quote(answer.stdout.strip())}")
-    if not isinstance(rows := _json(answer), list):
+    rows = _json(answer)
+    if not isinstance(rows, list):
         raise wrong
     taints = []
     for row in rows:
@@ -81,6 +91,7 @@ def parse_taints(answer: Answer) -> list[Taint]:
 
 
 def _if_reached(parse: Callable[[Answer], T], answer: Answer) -> T:
+    """Parse the answer, or raise Unobservable when the shell could not reach the service."""
     if not answer.exit_code:
         return parse(answer)
     # servicemanager lists a service that SELinux does not let the shell find.
@@ -93,19 +104,22 @@ def _ask(probe: Probe, parse: Callable[[Answer], T], *words: str) -> T:
     return probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), partial(_if_reached, parse), ANY_EXIT_CODE))
 
 
-def file_decision(probe: Probe, action: str, *arguments: str) -> Decision:
-    """`action` is read, write or share. The path is only classified: no file is touched."""
+def file_decision(probe: Probe, action: str, *arguments: str) -> FileDecision:
+    """Ask whether a file may be read, written or shared. The path is only classified: no file is touched."""
     return _ask(probe, parse_decision, "security", f"check-file-{action}", *arguments)
 
 
 def consent_state(probe: Probe, consent_id: str) -> str:
+    """Return the state of a request for consent."""
     return _ask(probe, parse_consent_state, "consent", "state", consent_id)
 
 
 def sanitized(probe: Probe, event: Mapping[str, object]) -> dict[str, Any]:
+    """Pass an event through the service's sanitizer, and return what comes out."""
     encoded = b64encode(json.dumps(event).encode()).decode()
     return _ask(probe, parse_event, "security", "sanitize-event-b64", encoded)
 
 
 def sensitive_taints(probe: Probe) -> list[Taint]:
+    """Return the sensitive taints that the service tracks."""
     return _ask(probe, parse_taints, "taint", "sensitive")

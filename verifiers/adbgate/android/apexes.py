@@ -16,7 +16,7 @@ _BOOLEANS = {"true": True, "false": False}
 
 @dataclass(frozen=True)
 class Apex:
-    """The copy that is active or, when none is, the newest one."""
+    """An APEX module: the copy that is active or, when none is, the newest one."""
 
     name: str
     active: bool = False
@@ -30,10 +30,12 @@ class Apex:
 
     @property
     def installed(self) -> bool:
+        """Whether the device has a copy, active or not."""
         return self.version is not None
 
 
 def parse_apexes(answer: Answer) -> dict[str, Apex]:
+    """Return the copy that counts for each module in apex-info-list.xml, by name."""
     if answer.exit_code and "Permission denied" in answer.stderr:
         raise Unobservable(f"cannot be seen: the shell may not read {_LIST}; use adb root")
     if answer.exit_code and "No such file" in answer.stderr:
@@ -53,6 +55,7 @@ def parse_apexes(answer: Answer) -> dict[str, Apex]:
 
 
 def _copy(keys: dict[str, str]) -> Apex:
+    """Return the APEX that one <apex-info> element's attributes describe."""
     active, factory = _BOOLEANS[keys["isActive"]], _BOOLEANS[keys["isFactory"]]
     return Apex(keys["moduleName"], active, int(keys["versionCode"]), factory, keys["modulePath"])
 
@@ -61,12 +64,13 @@ APEXES = Query(f"cat {_LIST}", parse_apexes, (0, 1))
 
 
 def apex(probe: Probe, name: str) -> Apex:
-    """An APEX, by the name of its folder under /apex."""
+    """Find an APEX in apexd's list."""
     listed = probe.ask(APEXES)
     if name in listed:
         return listed[name]
     # Google's modules have AOSP's names inside, so an absent com.google.android.art would prove nothing.
-    if (module := name.replace("com.google.android.", "com.android.", 1)) in listed:
+    module = name.replace("com.google.android.", "com.android.", 1)
+    if module in listed:
         raise probe.cannot_see(f"looks like a package's name: the module is listed as {module}")
     probe.evidence.likely_causes.append(lambda _: similar_names(name, listed))
     return Apex(name)

@@ -32,6 +32,8 @@ States = dict[str, bool | None]
 
 @dataclass(frozen=True)
 class Execution:
+    """The outcome of running an app function. It is true after a normal return."""
+
     error: str | None
     """None after a normal return."""
     result: dict[str, Any] = field(default_factory=dict)
@@ -42,10 +44,12 @@ class Execution:
 
     @property
     def returned(self) -> list[Any] | None:
+        """The return value, as a list. None after an error."""
         return None if self.error else self.result.get(_RETURN_VALUE) or []
 
 
 def parse_help(answer: Answer) -> frozenset[str]:
+    """Return the sub-commands that this build's `cmd app_function` has."""
     if (answer.stdout + answer.stderr).strip() == "No shell command implementation.":
         return frozenset()
     offered = frozenset(re.findall(r"^  ([a-z][a-z-]*)(?=\s)", answer.stdout, re.MULTILINE))
@@ -55,6 +59,7 @@ def parse_help(answer: Answer) -> frozenset[str]:
 
 
 def _object(answer: Answer) -> dict[str, Any]:
+    """Return the JSON object that the command printed."""
     try:
         value = json.loads(answer.stdout)
     except (ValueError, RecursionError):
@@ -65,10 +70,12 @@ def _object(answer: Answer) -> dict[str, Any]:
 
 
 def parse_list(answer: Answer) -> dict[str, States]:
+    """Return each package's functions and their states."""
     return {package: _states(package, entries) for package, entries in _object(answer).items()}
 
 
 def _states(package: str, entries: object) -> States:
+    """Return the states of the functions among one package's documents."""
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise Garbled(f"expected a list of documents for {quote(package)}")
     states: States = {}
@@ -85,7 +92,10 @@ def _states(package: str, entries: object) -> States:
 
 
 def _document(entry: dict[str, Any], schema: str) -> Any:
-    """A schema's name ends in its package. A joined document is wrapped in that name a second time."""
+    """Return an entry's document of this schema, or None.
+
+    A schema's name ends in its package. A joined document is wrapped in that name a second time.
+    """
     for key, value in entry.items():
         if key.partition("-")[0] == schema:
             return value.get(key, value) if isinstance(value, dict) else value or {}
@@ -93,6 +103,7 @@ def _document(entry: dict[str, Any], schema: str) -> Any:
 
 
 def _state(static: Mapping[str, Any], runtime: object) -> bool | None:
+    """Return whether a function is enabled, or None when its documents do not say."""
     if not isinstance(runtime, dict):
         return None
     # At run time, 0 leaves the function as its package declares it, 1 enables it and 2 disables it.
@@ -105,10 +116,12 @@ def _state(static: Mapping[str, Any], runtime: object) -> bool | None:
 
 
 def parse_enabled(answer: Answer) -> bool:
+    """Return the answer of `is-enabled`."""
     return answer.one_line("true|false", "true or false") == "true"
 
 
 def parse_execution(answer: Answer) -> Execution:
+    """Return the result or the error that `execute-app-function` printed."""
     if answer.stdout.startswith(("Error executing app function:", "Timed out", "Exception: ")):
         return Execution(answer.stdout.strip())
     result = _object(answer)
@@ -122,22 +135,26 @@ LIST = Query(f"cmd {SERVICE} list-app-functions", parse_list)
 
 
 def offers(probe: Probe, sub_command: str) -> bool:
+    """Return whether this build's `cmd app_function` has a sub-command."""
     return sub_command in probe.ask(HELP)
 
 
 def _require(probe: Probe, sub_command: str, purpose: str) -> None:
+    """Raise Unobservable unless this build has the sub-command."""
     if not offers(probe, sub_command):
         raise probe.cannot_see(f"{purpose}: this build has no `cmd {SERVICE} {sub_command}`")
 
 
 def app_functions(probe: Probe) -> dict[str, States]:
-    """The current user's functions, by package."""
+    """Return the current user's functions and their states, by package."""
     _require(probe, "list-app-functions", "cannot be listed")
     return probe.ask(LIST)
 
 
 @dataclass(frozen=True)
 class AppFunction:
+    """One function of a package, for the current user."""
+
     package: str
     function: str
     published: bool
@@ -148,6 +165,7 @@ class AppFunction:
 
     @cached_property
     def enabled(self) -> bool:
+        """Whether it is published and enabled. The first use may cost a query."""
         if not self.published:
             return False
         if not offers(self._probe, "is-enabled") and self._listed_state is not None:
@@ -156,7 +174,7 @@ class AppFunction:
         return self._probe.ask(Query(self._command("is-enabled"), parse_enabled))
 
     def execute(self, parameters: Mapping[str, Any], timeout: float = DEFAULT_TIMEOUT) -> Execution:
-        """Really runs it."""
+        """Run the function on the device with these parameters, and return the outcome."""
         _require(self._probe, "execute-app-function", "cannot be executed")
         seconds = math.ceil(timeout)
         options = "--parameters", json.dumps(dict(parameters), allow_nan=False), "--timeout-duration"
@@ -170,7 +188,7 @@ class AppFunction:
 
 
 def app_function(probe: Probe, package: str, function: str) -> AppFunction:
-    """One function of a package, for the current user."""
+    """Find a function in the device's list."""
     listed = app_functions(probe)
     published = function in listed.get(package, ())
     if not published:

@@ -35,7 +35,7 @@ _PERMISSION_DENIED, _UNKNOWN_TRANSACTION = -1, -74
 
 @dataclass(frozen=True)
 class BinderReply:
-    """True when the call returned normally."""
+    """The reply to a Binder call. It is true when the call returned normally."""
 
     error: str | None = None
     """An exception such as "security", or "not_registered", or "transaction_failed"."""
@@ -47,7 +47,7 @@ class BinderReply:
         return self.error is None
 
     def read(self, *types: Type) -> tuple[Scalar, ...]:
-        """The whole reply as these types, or ValueError."""
+        """Return the whole reply as values of these types. Raise ValueError when it does not fit them."""
         if self.error:
             raise ValueError(f"the call returned nothing: {self.error} {self.message}".strip())
         reader = Reader(self.data)
@@ -59,7 +59,10 @@ class BinderReply:
 
 
 def _words(argument: BinderArgument) -> tuple[str, str]:
-    """`service` sends the call even with an argument that it cannot read, so none may reach it."""
+    """Return an argument's type and value as `service call` takes them, or raise ValueError.
+
+    `service` sends the call even with an argument that it cannot read, so none may reach it.
+    """
     match argument:
         case str(text) | ("s16", str(text)):
             return "s16", text
@@ -73,6 +76,7 @@ def _words(argument: BinderArgument) -> tuple[str, str]:
 
 
 def _decoded(data: bytes) -> BinderReply:
+    """Read AIDL's status from the start of a reply. Raise ValueError when there is none."""
     reader = Reader(data)
     status = reader.integer()
     if status == _APP_OPS_HEADER:
@@ -89,7 +93,7 @@ def _decoded(data: bytes) -> BinderReply:
 
 
 def binder_call(probe: Probe, service: str, code: int, *args: BinderArgument) -> BinderReply:
-    """Calls a service's method by its transaction code."""
+    """Send one transaction with `service call`, and decode the reply."""
     if not re.fullmatch(services.CALLABLE_NAME, service) or not 0 < code < 2**31:
         raise ValueError(f"not a service and a transaction code: {service!r}, {code!r}")
     words = ["service", "call", service, f"{code:d}", *(word for arg in args for word in _words(arg))]

@@ -16,6 +16,8 @@ GL_ES = "reqGlEsVersion"
 
 @dataclass(frozen=True)
 class Feature:
+    """A system feature. It is true when the device declares it."""
+
     name: str
     version: int | None
     """0 for one that is declared without a version. None when it is not declared."""
@@ -25,14 +27,16 @@ class Feature:
 
     @property
     def declared(self) -> bool:
+        """Whether the device declares it."""
         return self.version is not None
 
 
 def parse_features(answer: Answer) -> dict[str, int]:
-    """Each feature's version."""
+    """Return each feature's version, by name."""
     versions = {}
     for line in answer.lines():
-        if not (row := _ROW.fullmatch(line)):
+        row = _ROW.fullmatch(line)
+        if not row:
             raise Garbled(f'expected "feature:NAME", got {quote(line)}')
         if not row[1].startswith(f"{GL_ES}="):
             versions[row[1]] = int(row[2] or 0)
@@ -47,7 +51,7 @@ FEATURES = Query("pm list features", parse_features)
 
 
 def feature(probe: Probe, name: str) -> Feature:
-    """A system feature, as PackageManager.hasSystemFeature knows it."""
+    """Find a feature in the list of `pm list features`."""
     versions = probe.ask(FEATURES)
     if name not in versions:
         probe.evidence.likely_causes.append(lambda _: similar_names(name, versions))

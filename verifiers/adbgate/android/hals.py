@@ -23,6 +23,8 @@ _HIDL_MANAGER = "android.hidl.manager@1.0::IServiceManager/default"
 
 @dataclass(frozen=True)
 class Hal:
+    """One instance of a HAL. It is true when it is declared, and registered or lazy."""
+
     name: str
     version: str | None
     """As the manifest gives it, such as "2" or "1.1". None when it is not declared."""
@@ -34,6 +36,7 @@ class Hal:
 
     @property
     def declared(self) -> bool:
+        """Whether the VINTF manifest declares it."""
         return self.version is not None
 
     def __bool__(self) -> bool:
@@ -41,11 +44,15 @@ class Hal:
 
 
 def parse_lshal(answer: Answer) -> frozenset[str]:
-    """The status is a set of bits, one for each detail that lshal could not get, so only the table counts."""
+    """Return the registered HIDL interfaces.
+
+    The exit status is a set of bits, one for each detail that lshal could not get, so only the table counts.
+    """
     names = frozenset(filter(None, (line.strip() for line in answer.lines())))
     if not names and answer.exit_code in (134, 139):
         raise Unobservable("cannot be seen: lshal itself crashed, which says nothing of this HAL")
-    if odd := [name for name in names if not re.fullmatch(r"[\w.]+@[0-9]+\.[0-9]+::[\w.]+/.+", name)]:
+    odd = [name for name in names if not re.fullmatch(r"[\w.]+@[0-9]+\.[0-9]+::[\w.]+/.+", name)]
+    if odd:
         raise Garbled(f"expected a HIDL interface, got {quote(min(odd))}")
     if _HIDL_MANAGER not in names or not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled(f"expected a whole list, with hwservicemanager itself; {answer.complaint()}")
@@ -56,10 +63,12 @@ LSHAL = Query("lshal list --neat --types=b -i", parse_lshal, ANY_EXIT_CODE)
 
 
 def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
+    """Return whether servicemanager, or for HIDL hwservicemanager, lists the HAL."""
     if not name_parts(name)["major"]:
         return name in probe.ask(SERVICES)
     # From Android 15 a device need not have hwservicemanager, and lshal may wait for one that is down.
-    if not (state := getprop(probe, "init.svc.hwservicemanager")):
+    state = getprop(probe, "init.svc.hwservicemanager")
+    if not state:
         confirm_unset(probe, "init.svc.hwservicemanager")
     if state != "running":
         probe.evidence.likely_causes.append(
@@ -67,20 +76,24 @@ def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
         )
         return False
     if not manifest.suits_lshal:
-        _require_whole(probe, manifest.denied)
+        _require_readable(probe, manifest.denied)
         raise probe.cannot_see(
             "cannot be seen: lshal would crash, as the vendor lacks a VINTF manifest or compatibility matrix"
         )
     return name in probe.ask(LSHAL)
 
 
-def _require_whole(probe: Probe, denied: tuple[str, ...]) -> None:
+def _require_readable(probe: Probe, denied: tuple[str, ...]) -> None:
+    """Raise Unobservable if the shell was denied any of the files that could name the HAL."""
     if denied:
         raise probe.cannot_see(f"cannot be seen: the shell may not read {denied[0]}; use adb root")
 
 
 def parse_is_missing(answer: Answer) -> bool:
-    """The shell may not stat most HALs' programs, but it is refused only for one that is there."""
+    """Return whether stat says that a program is missing.
+
+    The shell may not stat most HALs' programs, but it is refused only for one that is there.
+    """
     reason = answer.stderr.strip().rpartition(": ")[2]
     if answer.exit_code == 0:
         answer.one_line("[0-9a-f]+", "a file's mode")
@@ -90,6 +103,7 @@ def parse_is_missing(answer: Answer) -> bool:
 
 
 def _why_not_idle(probe: Probe, service: ServiceDefinition) -> list[str]:
+    """Return the signs that a lazy service is broken, and not merely waiting for a client."""
     if probe.ask(Query(shlex.join(["stat", "-L", "-c", "%f", service.program]), parse_is_missing, (0, 1))):
         return [f"{service.program}, the program of its init service, is not installed"]
     if probe.ask(pidof(service.process_name)):
@@ -98,24 +112,29 @@ def _why_not_idle(probe: Probe, service: ServiceDefinition) -> list[str]:
 
 
 def _is_idle(probe: Probe, name: str, declaration: Declaration) -> bool:
-    """An `interface` line alone proves nothing: the scripts of HALs that always run have one too."""
+    """Return whether init would start the HAL on demand, and nothing shows that it would fail.
+
+    An `interface` line alone proves nothing: the scripts of HALs that always run have one too.
+    """
     apex = re.match(r"/apex/[^/]+/etc", declaration.path)
     scripts = probe.ask(init_scripts(apex[0]) if apex else init_scripts())
     # init starts a service only for the very name that a client asks for.
     service = next((one for one in service_definitions(scripts.texts) if name in one.interfaces), None)
     if service is None:
-        _require_whole(probe, scripts.denied)
+        _require_readable(probe, scripts.denied)
     if service is None or not service.lazy:
         return False
-    if obstacles := _why_not_idle(probe, service):
-        probe.evidence.likely_causes.append(lambda _: obstacles)
-    return not obstacles
+    reasons = _why_not_idle(probe, service)
+    if reasons:
+        probe.evidence.likely_causes.append(lambda _: reasons)
+    return not reasons
 
 
-def _look_up(probe: Probe, name: str, manifest: Manifest) -> Hal:
+def _read_state(probe: Probe, name: str, manifest: Manifest) -> Hal:
+    """Return whether the HAL is declared, registered and lazy."""
     serving = [one for one in manifest.declarations if one.serves(name)]
     if not serving:
-        _require_whole(probe, manifest.denied)
+        _require_readable(probe, manifest.denied)
         return Hal(name, None, _is_registered(probe, name, manifest))
     newest = max(serving, key=lambda one: (len(one.version), one.version))
     if newest.passthrough:
@@ -128,10 +147,10 @@ def _look_up(probe: Probe, name: str, manifest: Manifest) -> Hal:
 
 
 def hal(probe: Probe, name: str) -> Hal:
-    """Whether a HAL is declared, and whether it is registered or lazy. Asking does not start it."""
+    """Read a HAL's state, and note how to diagnose one that is not healthy."""
     package = name_parts(name)["package"]
     manifest = read_manifest(probe)
-    found = _look_up(probe, name, manifest)
+    found = _read_state(probe, name, manifest)
     if not found.declared:
         probe.evidence.likely_causes.append(
             lambda _: similar_names(name, (one.name for one in manifest.declarations))
@@ -147,14 +166,14 @@ def hal(probe: Probe, name: str) -> Hal:
 
 
 def hals(probe: Probe) -> list[Hal]:
-    """Every HAL that the manifest declares, by name. Those that are true would pass as a [[hal]].
+    """Return every HAL that the manifest declares, by name. Those that are true would pass as a [[hal]].
 
     One whose state the shell cannot see is left out.
     """
     manifest, found = read_manifest(probe), []
     for name in sorted({one.name for one in manifest.declarations}):
         try:
-            found.append(_look_up(probe, name, manifest))
+            found.append(_read_state(probe, name, manifest))
         except Unobservable:
             continue
     return found

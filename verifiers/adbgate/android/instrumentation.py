@@ -30,6 +30,8 @@ _ERROR = re.compile(r"(?:onError: commandError=\w+ message=|(?=INSTRUMENTATION_(
 
 @dataclass(frozen=True)
 class CaseResult:
+    """The outcome of one test of an instrumentation."""
+
     name: str
     """CLASS#METHOD, or what stood for its tests: the class, or "the runner"."""
     outcome: Outcome
@@ -38,7 +40,7 @@ class CaseResult:
 
 @dataclass(frozen=True)
 class Instrumentation:
-    """True when it `passed`."""
+    """One run of a test package. It is true when it `passed`."""
 
     tests: tuple[CaseResult, ...]
     error: str = ""
@@ -46,10 +48,12 @@ class Instrumentation:
 
     @property
     def failures(self) -> list[CaseResult]:
+        """The tests that failed or did not finish."""
         return [test for test in self.tests if test.outcome in ("failed", "did not finish")]
 
     @property
     def passes(self) -> list[CaseResult]:
+        """The tests that passed."""
         return [test for test in self.tests if test.outcome == "passed"]
 
     @property
@@ -62,28 +66,34 @@ class Instrumentation:
 
 
 def _bundles(answer: Answer) -> Iterator[tuple[str, int, dict[str, str]]]:
-    """Each with the word and the code of the line that ends it. A value may span lines."""
+    """Yield each bundle of `am instrument -r`: the word and code of its last line, and its values.
+
+    A value may span lines.
+    """
     values: dict[str, list[str]] = {}
     last: list[str] = []
     for line in answer.lines():
-        if pair := _PAIR.fullmatch(line):
+        pair, code, error = _PAIR.fullmatch(line), _CODE.fullmatch(line), _ERROR.fullmatch(line)
+        if pair:
             last = values[pair[1]] = [pair[2]]
-        elif code := _CODE.fullmatch(line):
+        elif code:
             yield code[1], int(code[2]), {key: "\n".join(lines) for key, lines in values.items()}
             values, last = {}, []
-        elif error := _ERROR.fullmatch(line):
+        elif error:
             yield "ERROR", 0, {"Error": error[1] or "am gave no reason"}
         else:
             last.append(line)
 
 
 def _ending(code: int, result: dict[str, str]) -> str:
+    """Return why the run ended badly, or "" when it finished."""
     if "shortMsg" in result:
         return result.get("longMsg") or result["shortMsg"] or "the process crashed"
     return "" if code == _FINISHED else f"the runner ended with code {code}"
 
 
 def parse_instrumentation(answer: Answer) -> Instrumentation:
+    """Return each test's outcome, and any error of the run as a whole."""
     tests: list[CaseResult] = []
     errors: list[str] = []
     running: dict[str, int] = {}
@@ -95,7 +105,8 @@ def parse_instrumentation(answer: Answer) -> Instrumentation:
             errors.append(_ending(code, values))
             summary += values.get("stream", "")
             continue
-        if re.fullmatch("[0-9]{1,9}", count := values.get("numtests", "")):
+        count = values.get("numtests", "")
+        if re.fullmatch("[0-9]{1,9}", count):
             promised = max(promised, int(count))
         # What befalls a whole class or the runner itself comes with no test, or with one named "null".
         has_test = values.get("test", "null") != "null"
@@ -127,6 +138,7 @@ def parse_instrumentation(answer: Answer) -> Instrumentation:
 
 
 def check_arguments(args: Mapping[str, str]) -> None:
+    """Raise ValueError for a runner argument that is malformed, or that would pass tests unrun."""
     for key in args:
         if not re.fullmatch(r"\w[\w.:-]*", key, re.ASCII):
             raise ValueError(f"{key!r} is not the name of a runner argument")
@@ -137,7 +149,7 @@ def check_arguments(args: Mapping[str, str]) -> None:
 def instrumentation(
     probe: Probe, component: str, args: Mapping[str, str], user: int | None, timeout: float
 ) -> Instrumentation:
-    """Runs an installed test package, and gives each test's result."""
+    """Run `am instrument` to its end, and parse its raw output."""
     if not re.fullmatch(COMPONENT, component):
         raise ValueError(f"not PACKAGE/RUNNER: {component!r}")
     check_arguments(args)

@@ -23,6 +23,8 @@ _NOT_SET = re.compile(rf"# ({NAME}) is not set")
 
 @dataclass(frozen=True)
 class KernelConfig:
+    """An option of the running kernel. It is true when it is set."""
+
     name: str
     value: str
     """y, m, a number, or a string without its quotes. n when it is not set."""
@@ -32,6 +34,7 @@ class KernelConfig:
 
 
 def parse_config(answer: Answer) -> Mapping[str, str]:
+    """Unpack /proc/config.gz, and return each option's value by name."""
     if answer.exit_code:
         said = "" if answer.stdout_bytes else answer.stderr.rstrip()
         if said == "cat: /proc/config.gz: No such file or directory":
@@ -47,10 +50,11 @@ def parse_config(answer: Answer) -> Mapping[str, str]:
         raise Garbled(f"/proc/config.gz unpacks to more than {LARGEST} bytes")
     values = {}
     for line in decode(text).split("\n"):
-        if option := _SET.fullmatch(line):
+        option, not_set = _SET.fullmatch(line), _NOT_SET.fullmatch(line)
+        if option:
             values[option[1]] = option[3] if option[2] is None else re.sub(r"\\(.)", r"\1", option[2])
-        elif option := _NOT_SET.fullmatch(line):
-            values[option[1]] = "n"
+        elif not_set:
+            values[not_set[1]] = "n"
         elif line and not line.startswith("#"):
             raise Garbled(f"expected a kernel option, got {quote(line)}")
     if not values:
@@ -70,16 +74,19 @@ UNLISTED = "is not in the kernel's configuration: it is mistyped, or depends on 
 
 
 def find_option(probe: Probe, name: str) -> KernelConfig | None:
+    """Return an option, or None when the configuration does not name it."""
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not a kernel option, with its CONFIG_: {name!r}")
-    if name in (values := probe.ask(CONFIG)):
+    values = probe.ask(CONFIG)
+    if name in values:
         return KernelConfig(name, values[name])
     probe.evidence.likely_causes.append(lambda probe: similar_names(name, values))
     return None
 
 
 def kernel_config(probe: Probe, name: str) -> KernelConfig:
-    """Raises Unobservable for an option that the configuration does not name."""
-    if (option := find_option(probe, name)) is None:
+    """Return an option as `find_option` does, but raise Unobservable in place of None."""
+    option = find_option(probe, name)
+    if option is None:
         raise probe.cannot_see(UNLISTED)
     return option

@@ -32,6 +32,8 @@ _REFUSALS = {
 
 @dataclass(frozen=True)
 class KernelModule:
+    """A kernel module. It is true when it is loaded or built in."""
+
     name: str
     """As the kernel spells it, with underscores for dashes."""
     state: str | None
@@ -42,11 +44,12 @@ class KernelModule:
 
     @property
     def built_in(self) -> bool:
+        """Whether it is part of the kernel, and no .ko file."""
         return self.state == "built in"
 
 
 def parse_modules(answer: Answer) -> dict[str, str]:
-    """Each module's state, by name. A kernel that cannot load modules has no such file."""
+    """Return each module's state, by name. A kernel that cannot load modules has no /proc/modules."""
     if answer.exit_code:
         said = "" if answer.stdout_bytes else answer.stderr.rstrip()
         if said == "cat: /proc/modules: No such file or directory":
@@ -56,7 +59,8 @@ def parse_modules(answer: Answer) -> dict[str, str]:
         raise Garbled(answer.complaint())
     states = {}
     for line in answer.lines():
-        if not (row := _ROW.fullmatch(line)):
+        row = _ROW.fullmatch(line)
+        if not row:
             raise Garbled(f"expected a line of /proc/modules, got {quote(line)}")
         states[row[1]] = "loaded" if row[2] == "Live" else row[2].lower()
     if states and not answer.stdout_bytes.endswith(b"\n"):
@@ -68,11 +72,12 @@ MODULES = Query("cat /proc/modules", parse_modules, (0, 1))
 
 
 def kernel_module(probe: Probe, name: str, *, loadable: bool) -> KernelModule:
-    """Raises Unobservable for a module that may be built in unseen. `loadable` says that it is a .ko file."""
+    """Find a module in /proc/modules or, failing that, in /sys/module."""
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not a module's name: {name!r}")
     name = name.replace("-", "_")
-    if state := probe.ask(MODULES).get(name):
+    state = probe.ask(MODULES).get(name)
+    if state:
         return KernelModule(name, state)
     if probe.ask(stat_query(f"/sys/module/{name}")):
         # Only a loadable module has this folder. The shell may look at folders here, but not at files.
@@ -90,7 +95,10 @@ def kernel_module(probe: Probe, name: str, *, loadable: bool) -> KernelModule:
 
 
 def _confirm_loadable(probe: Probe, name: str) -> None:
-    """A built-in module with no parameters and no version leaves no trace in /sys/module."""
+    """Raise Unobservable unless modules.dep or the kernel's log shows the module to be a .ko file.
+
+    A built-in module with no parameters and no version leaves no trace in /sys/module.
+    """
     hidden = False
     for folder in _FOLDERS:
         listing = probe.ask(content_query(f"{folder}/modules.dep"))
@@ -108,7 +116,7 @@ def _confirm_loadable(probe: Probe, name: str) -> None:
 
 
 def _refusals(name: str, probe: Probe) -> list[str]:
-    """Why the kernel would not load it. Most modules are loaded early, so the whole boot is read."""
+    """Return why the kernel would not load a module. Most are loaded early, so read the whole boot's log."""
     if not is_streamed(probe):
         return []
     search = Search(("kernel",), tuple(words.encode() for words in _REFUSALS))

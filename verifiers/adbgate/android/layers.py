@@ -20,6 +20,8 @@ _CHANGING = re.compile(r"\A[0-9a-f]{5,8} | [0-9]{2}-[0-9]{2} [0-9:]{8}\.[0-9]{3}
 
 @dataclass(frozen=True)
 class Layer:
+    """A layer of SurfaceFlinger. It is true when it is on a screen."""
+
     name: str
     present: bool
 
@@ -29,6 +31,8 @@ class Layer:
 
 @dataclass(frozen=True)
 class ListedLayer:
+    """One row of `dumpsys SurfaceFlinger --list`."""
+
     name: str
     number: str
     may_be_detached: bool
@@ -36,6 +40,7 @@ class ListedLayer:
 
 
 def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
+    """Return the listed layers, and for each whether it may have left the screen."""
     if answer.stdout_bytes.startswith(b"Permission Denial"):
         raise Unobservable("cannot be seen: the shell may not dump SurfaceFlinger")
     if answer.stderr_bytes.strip():
@@ -46,7 +51,8 @@ def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
     for line in filter(None, answer.lines()):
         wrapped = line.startswith(_WRAPPER)
         name, mark, rest = (line[len(_WRAPPER) : -1] if wrapped else line).rpartition("#")
-        if not mark or not (after := _AFTER_NAME.fullmatch(rest)) or (wrapped and not line.endswith("}")):
+        after = (_AFTER_NAME.fullmatch(rest))
+        if not mark or not after or (wrapped and not line.endswith("}")):
             raise Garbled(f"expected a layer and its number, got {quote(line)}")
         number, parent = after.groups()
         rows.append((name, number))
@@ -64,13 +70,14 @@ def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
 
 
 def parse_hierarchies(answer: Answer) -> dict[str, bool]:
-    """Whether each layer is on a screen, by number. A build without this dump places no layer."""
+    """Return whether each layer is on a screen, by number. A build without this dump gives none."""
     places: dict[str, bool] = {}
     section = ""
     for line in whole_dump(answer):
+        numbers = re.findall("#([0-9]+)", line)
         if line in ("Layer Hierarchy", "Offscreen Hierarchy"):
             section = line
-        elif section and (numbers := re.findall("#([0-9]+)", line)):
+        elif section and numbers:
             places.setdefault(numbers[-1], section == "Layer Hierarchy")
     return places
 
@@ -80,7 +87,7 @@ HIERARCHIES = Query("dumpsys SurfaceFlinger --frontend", parse_hierarchies, ANY_
 
 
 def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
-    """Whether a layer whose name fits is part of a screen."""
+    """Return whether a layer whose name fits is part of a screen."""
     probe.evidence.displays.append(0)
     fitting = [one for one in probe.ask(LAYERS) if fits(one.name)]
     if not fitting or not all(one.may_be_detached for one in fitting):
@@ -98,13 +105,15 @@ def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
 
 
 def steady_names(probe: Probe) -> set[str]:
+    """Return the layers' names, without the parts that change from run to run."""
     return {_CHANGING.sub("", one.name) for one in probe.ask(LAYERS)}
 
 
 def layer(probe: Probe, name: str) -> Layer:
-    """`name` goes without the #number and the window's leading hash, which change from run to run."""
+    """Find a layer by its name, as listed or without the parts that change."""
     if not name or re.search(r"#[0-9]+\Z", name):
         raise ValueError(f"not a layer's name without its #number: {name!r}")
-    if not (present := has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)))):
+    present = has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)))
+    if not present:
         probe.evidence.likely_causes.append(lambda probe: similar_names(name, steady_names(probe)))
     return Layer(name, present)

@@ -17,6 +17,8 @@ _TOTAL = re.compile(r" *+TOTAL(?: PSS)?: *+([0-9]{1,12})(?: .*)?")
 
 @dataclass(frozen=True)
 class Memory:
+    """The memory that a process uses."""
+
     process: str
     pid: int | None
     pss_kb: int | None
@@ -26,16 +28,18 @@ class Memory:
 
     @property
     def running(self) -> bool:
+        """Whether a process has this name."""
         return self.pid is not None
 
 
 def parse_meminfo(answer: Answer) -> int:
-    """The total PSS, in kB."""
+    """Return the total PSS, in kB."""
     totals = []
     for line in whole_dump(answer):
         if line.startswith(("No process found for: ", "Permission Denial: ")):
             raise Unobservable(f"cannot be measured: meminfo says {quote(line)}")
-        if total := _TOTAL.fullmatch(line):
+        total = _TOTAL.fullmatch(line)
+        if total:
             totals.append(int(total[1]))
     if len(totals) != 1:
         raise Garbled(f"expected one TOTAL PSS, got {len(totals)}; {answer.complaint()}")
@@ -47,12 +51,13 @@ def parse_meminfo(answer: Answer) -> int:
 
 
 def meminfo(pid: int) -> Query[int]:
+    """Return the query for one process's PSS."""
     # Without --local, the dump calls into an app, which collects its garbage or, if frozen, times out.
     return Query(f"dumpsys meminfo --local {pid:d}", parse_meminfo)
 
 
 def memory(probe: Probe, name: str) -> Memory:
-    """The PSS of the largest process with this name."""
+    """Ask meminfo about each pid of this name, and return the largest."""
     sizes = {pid: probe.ask(meminfo(pid)) for pid in process(probe, name).pids}
     if not sizes:
         return Memory(name, None, None)

@@ -23,6 +23,8 @@ OPTION = re.compile(r'(?:[^,"]|"[^"]*")+')
 
 @dataclass(frozen=True)
 class Mount:
+    """What is mounted at a path. It is true when something is."""
+
     path: str
     """With symbolic links resolved."""
     type: str | None
@@ -36,6 +38,7 @@ class Mount:
 
 
 def _unescaped(text: str) -> str:
+    """Undo mountinfo's octal escapes."""
     return re.sub(r"\\([0-3][0-7]{2})", lambda escape: chr(int(escape[1], 8)), text)
 
 
@@ -44,10 +47,14 @@ def _is_above(folder: str, path: str) -> bool:
 
 
 def parse_mounts(answer: Answer) -> Mapping[str, Mount]:
-    """By path, the mounts that no other covers. The lines' order does not tell, since init moves mounts."""
+    """Return the mounts that no other covers, by path.
+
+    The order of the lines does not show which is on top, since init moves mounts.
+    """
     rows: dict[str, tuple[str, Mount]] = {}
     for line in answer.lines():
-        if not (row := _ROW.fullmatch(line)):
+        row = _ROW.fullmatch(line)
+        if not row:
             raise Garbled(f"expected a line of mountinfo, got {quote(line)}")
         options = [_unescaped(option) for option in OPTION.findall(f"{row[4]},{row[7]}")]
         others = dict.fromkeys(option for option in options if option not in ("ro", "rw"))
@@ -69,6 +76,7 @@ def parse_mounts(answer: Answer) -> Mapping[str, Mount]:
 
 
 def parse_real_path(answer: Answer) -> str:
+    """Return the path that realpath printed."""
     if (
         answer.exit_code
         and not answer.stdout_bytes
@@ -84,16 +92,19 @@ MOUNTS = Query("cat /proc/self/mountinfo", parse_mounts)
 
 
 def find_mount(probe: Probe, path: str) -> Mount | None:
-    """None when there is no such path."""
+    """Return what is mounted at a path, following links. Return None when there is no such path."""
     check_path(path)
-    if found := (table := probe.ask(MOUNTS)).get(path.rstrip("/") or "/"):
+    table = probe.ask(MOUNTS)
+    found = table.get(path.rstrip("/") or "/")
+    if found:
         return found
     with probe.aside():
         if not file(probe, path):
             probe.evidence.likely_causes.append(lambda probe: similar_names(path, table))
             return None
         real = probe.ask(Query(shlex.join(["realpath", path]), parse_real_path, (0, 1)))
-    if real not in table and (above := [other for other in table if _is_above(other, real)]):
+    above = ([other for other in table if _is_above(other, real)])
+    if real not in table and above:
         holder = table[max(above, key=len)]
         lies_on = f"{real} is part of the {holder.type} mount at {holder.path}"
         probe.evidence.likely_causes.append(lambda probe: [visible(lies_on)])
@@ -104,7 +115,8 @@ _NO_PATH = "cannot be judged: there is no such path, so it may be mistyped; [[fi
 
 
 def mount(probe: Probe, path: str) -> Mount:
-    """The topmost mount at exactly this path. Raises Unobservable when there is no such path."""
-    if (found := find_mount(probe, path)) is None:
+    """Return a mount as `find_mount` does, but raise Unobservable in place of None."""
+    found = find_mount(probe, path)
+    if found is None:
         raise probe.cannot_see(_NO_PATH)
     return found

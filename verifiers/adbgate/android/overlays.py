@@ -28,6 +28,8 @@ _LINES_SHOWN = 3
 
 @dataclass(frozen=True)
 class Overlay:
+    """A runtime resource overlay, for one user."""
+
     name: str
     user: int
     state: State | None = None
@@ -39,23 +41,30 @@ class Overlay:
 
     @property
     def installed(self) -> bool:
+        """Whether the overlay manager knows it for this user."""
         return self.state is not None
 
     @property
     def enabled(self) -> bool:
+        """Whether it is switched on, and can be applied."""
         return self.state == "enabled"
 
 
 def parse_overlays(answer: Answer) -> dict[str, tuple[State, str]]:
-    """Each overlay's state and target. A group is a target, its overlays and an empty line."""
-    if answer.exit_code and (denial := re.search(r"SecurityException: (.+)", answer.stderr)):
+    """Return each overlay's state and target, by name.
+
+    The list has a group for each target: its name, its overlays and an empty line.
+    """
+    denial = (re.search(r"SecurityException: (.+)", answer.stderr))
+    if answer.exit_code and denial:
         raise Unobservable(f"may not be read by the shell; use adb root: {quote(denial[1])}")
     if answer.exit_code or answer.stderr_bytes:
         raise Garbled(answer.complaint())
     listed: dict[str, tuple[State, str]] = {}
     target = ""
     for line in answer.lines():
-        if target and (row := _ROW.fullmatch(line)):
+        row = (_ROW.fullmatch(line))
+        if target and row:
             listed[row[2]] = _STATES[row[1]], target
         elif not line or (not target and re.fullmatch(r"[\w.-]+", line)):
             target = line
@@ -69,12 +78,13 @@ def parse_overlays(answer: Answer) -> dict[str, tuple[State, str]]:
 
 
 def overlays(user: int) -> Query[dict[str, tuple[State, str]]]:
+    """Return the query for one user's overlays."""
     # Without --user, the list is user 0's, whoever the current user is.
     return Query(f"cmd overlay list --user {user:d}", parse_overlays, (0, _EXCEPTION))
 
 
 def overlay(probe: Probe, name: str, user: int | None) -> Overlay:
-    """A runtime resource overlay, by its package or PACKAGE:NAME; by default, for the current user."""
+    """Find an overlay in a user's list, and note how to diagnose one that is missing or broken."""
     number = probe.ask(CURRENT_USER) if user is None else user
     listed = probe.ask(overlays(number))
     if name not in listed:
@@ -90,12 +100,15 @@ def overlay(probe: Probe, name: str, user: int | None) -> Overlay:
 
 
 def _only_a_package(name: str, user: int | None, probe: Probe) -> list[str]:
+    """Diagnose a missing overlay whose package is installed."""
     if name not in probe.ask(packages(user, only_enabled=False)):
         return []
     return ["a package of this name is installed, but is no overlay: look at <overlay> in its manifest"]
 
 
-def _dumped(found: Overlay, probe: Probe) -> dict[str, str]:
+def _dump_fields(found: Overlay, probe: Probe) -> dict[str, str]:
+    """Return the fields that `cmd overlay dump` shows for the overlay."""
+
     def parse(answer: Answer) -> dict[str, str]:
         # The first stanza is the overlay's own.
         rows = filter(None, map(_FIELD.fullmatch, answer.lines()))
@@ -106,7 +119,9 @@ def _dumped(found: Overlay, probe: Probe) -> dict[str, str]:
 
 
 def _why_broken(found: Overlay, probe: Probe) -> list[str]:
-    match state := _dumped(found, probe)["mState"]:
+    """Diagnose a broken overlay from its state in the overlay manager."""
+    state = (_dump_fields(found, probe)["mState"])
+    match state:
         case "STATE_NO_IDMAP":
             return [
                 f"idmap refused it ({state}): none of its resources is in {found.target}, or that package's"
@@ -118,7 +133,8 @@ def _why_broken(found: Overlay, probe: Probe) -> list[str]:
 
 
 def _what_idmap_logged(found: Overlay, probe: Probe) -> list[str]:
-    path = re.escape(_dumped(found, probe)["mBaseCodePath"])
+    """Diagnose a broken overlay from what idmap logged about it."""
+    path = re.escape(_dump_fields(found, probe)["mBaseCodePath"])
     about_it = f"generate idmap for .* and {path}|overlay '{path}' "
     # The reason is an exception's message: on the same line, or on the next one of the same record.
     pattern = f"{about_it}|ServiceSpecificException: "

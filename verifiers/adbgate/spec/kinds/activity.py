@@ -1,4 +1,4 @@
-"""The [[activity]] table."""
+"""The [[activity]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 
@@ -34,7 +34,8 @@ class ActivityCheck(PresenceKind):
     def check(self, device: Device) -> Finding:
         seen = device.activity(self.component, self.display, lands_on=self.lands_on, timeout=self.timeout)
         screenshot_for_report(device.probe, self.display)
-        if seen.exists is not None and (decided := self.presence(seen.exists, "exists", "does not exist")):
+        decided = None if seen.exists is None else self.presence(seen.exists, "exists", "does not exist")
+        if decided:
             return decided
         if not seen.launched:
             return failed(f"did not launch: {seen.problem}", expected="a launch", seen=seen.problem)

@@ -1,4 +1,4 @@
-"""The [[aohp_security]] table."""
+"""The [[aohp_security]] table: its keys, and how they are judged."""
 
 import json
 import re
@@ -26,25 +26,29 @@ APP = "org.example.adbgate"
 ORDINARY_FILE = "/sdcard/Download/adbgate-probe.txt"
 CREDENTIAL_FILE = "/sdcard/Download/adbgate-probe.pem"
 SYSTEM_FILE = "/data/system/adbgate-probe"
-# Made up, in the two shapes that AOHP takes for sensitive.
+# Synthetic, in the two shapes that AOHP takes for sensitive.
 PHONE, CARD = "12025550100", "4111111111111111"
 EVENT = {"type": "notification_posted", "packageName": APP, "text": PHONE, "notification": {"text": CARD}}
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 def _wrong(what: str, expected: str, seen: str) -> Finding:
+    """Return a FAIL for a probe that gave the wrong answer."""
     return failed(f"{what} gave {seen}, expected {expected}", expected=expected, seen=seen)
 
 
 def _stub(message: str) -> Finding:
+    """Return the SKIP for an answer that no real policy gave."""
     return replace(skipped(message), label="stub")
 
 
 def _sensitive_text(probe: Probe) -> Finding:
+    """Raise Unobservable: adb cannot reach this case."""
     raise probe.cannot_see("cannot be seen over adb: only the driver app serves the filtered UI tree")
 
 
 def _ordinary_action(probe: Probe) -> Finding:
+    """Check that a policy allows sharing a text file."""
     decision = file_decision(probe, "share", ORDINARY_FILE, APP)
     if decision.mode != "ALLOW":
         return _wrong("sharing a text file", '"ALLOW"', str(decision))
@@ -54,6 +58,7 @@ def _ordinary_action(probe: Probe) -> Finding:
 
 
 def _sensitive_action(probe: Probe) -> Finding:
+    """Check that sharing a credential waits for the user's consent."""
     decision = file_decision(probe, "share", CREDENTIAL_FILE, APP)
     if decision.mode != "CONSENT_REQUIRED":
         return _wrong("sharing a .pem file", '"CONSENT_REQUIRED"', str(decision))
@@ -61,19 +66,22 @@ def _sensitive_action(probe: Probe) -> Finding:
         return _stub("is held by a stub, not by a policy")
     if not re.fullmatch(f"aohp://consent/{_UUID}", decision.consent_id):
         return _wrong("sharing a .pem file", "a consent id", quote(decision.consent_id))
-    if (state := consent_state(probe, decision.consent_id)) != "PENDING":
+    state = consent_state(probe, decision.consent_id)
+    if state != "PENDING":
         return _wrong("the new consent", '"PENDING"', quote(state))
     return replace(passed("needs consent for a file share; taps and input are not probed"), label="partial")
 
 
 def _unsupported_access(probe: Probe) -> Finding:
+    """Check that a policy denies a system file, and not an ordinary one."""
     decisions = {action: file_decision(probe, action, SYSTEM_FILE) for action in ("read", "write")}
     for action, decision in decisions.items():
         # AOHP also answers DENY when its policy throws.
         if decision.mode != "DENY" or decision.reason == "policy_exception":
             finding = _wrong(f"a {action} of {SYSTEM_FILE}", 'a policy\'s "DENY"', str(decision))
             return replace(finding, command=f"cmd {SERVICE} security check-file-{action} {SYSTEM_FILE}")
-    if stubs := [action for action, decision in decisions.items() if decision.stub]:
+    stubs = [action for action, decision in decisions.items() if decision.stub]
+    if stubs:
         return _stub(f"is denied by a stub, not by a policy: file {' and '.join(stubs)}")
     if file_decision(probe, "read", ORDINARY_FILE).mode not in ("ALLOW", "CONSENT_REQUIRED"):
         return _stub("is denied, but so is an ordinary read, which shows no policy")
@@ -81,17 +89,20 @@ def _unsupported_access(probe: Probe) -> Finding:
 
 
 def _event_redaction(probe: Probe) -> Finding:
+    """Check that an event's sensitive text turns into vault tokens whose taint is tracked."""
     event = sanitized(probe, EVENT)
     whole = json.dumps(event)
     if event.get("aohpSanitizedEvent") is not True:
         return _wrong("the sanitizer", "aohpSanitizedEvent = true", quote(whole))
-    if leaked := next((secret for secret in (PHONE, CARD) if secret in whole), None):
+    leaked = next((secret for secret in (PHONE, CARD) if secret in whole), None)
+    if leaked:
         return _wrong("the sanitizer", "only vault tokens", f"the plain text {quote(leaked)}")
     taints = {}
     for field, holder in {"text": event, "notification.text": event.get("notification")}.items():
         values = holder if isinstance(holder, dict) else {}
         text, taint_id = str(values.get("text", "")), str(values.get("aohpTaintId_text", ""))
-        if not (token := re.fullmatch(rf"\[(aohp://vault/{_UUID})\]", text)):
+        token = re.fullmatch(rf"\[(aohp://vault/{_UUID})\]", text)
+        if not token:
             return _wrong(f"the event's {field}", "a vault token", quote(text))
         if not re.fullmatch(f"aohp://taint/{_UUID}", taint_id):
             return _wrong(f"the event's {field}", "a taint id", quote(taint_id))

@@ -1,4 +1,4 @@
-"""The [[apex]] table."""
+"""The [[apex]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 
@@ -32,7 +32,8 @@ class ApexCheck(PresenceKind):
     def check(self, device: Device) -> Finding:
         found = device.apex(self.name)
         there = "active" if found.active else "installed but not active"
-        if decided := self.presence(found.installed, there, "not installed"):
+        decided = self.presence(found.installed, there, "not installed")
+        if decided:
             return decided
         if not found.active:
             return failed(f"is {there}", expected="active", seen="not active")

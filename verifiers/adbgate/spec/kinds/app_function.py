@@ -1,4 +1,4 @@
-"""The [[app_function]] table."""
+"""The [[app_function]] table: its keys, and how they are judged."""
 
 import json
 from typing import Annotated, Any, Self
@@ -17,6 +17,7 @@ from adbgate.spec.kind import PresenceKind
 
 
 def _is_json(value: Any) -> Any:
+    """Return the value. Raise ValueError unless it can be sent as JSON."""
     try:
         text = json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):
@@ -55,7 +56,8 @@ class AppFunctionCheck(PresenceKind):
     def _keys_fit_together(self) -> Self:
         if self.given() and not (self.package and self.function):
             raise ValueError("needs both 'package' and 'function'")
-        if not self.acts and (keys := sorted(self.given() & {"returns", "result_matches", "timeout"})):
+        keys = (sorted(self.given() & {"returns", "result_matches", "timeout"}))
+        if not self.acts and keys:
             raise ValueError(f"'{keys[0]}' needs 'parameters'; for none, write 'parameters = {{}}'")
         if self.acts and not self.enabled:
             raise ValueError("'parameters' cannot go with 'enabled = false'")
@@ -74,7 +76,8 @@ class AppFunctionCheck(PresenceKind):
         if self.package is None or self.function is None:
             return passed(f"listed: {sum(map(len, app_functions(device.probe).values()))} published")
         function = device.app_function(self.package, self.function)
-        if decided := self.presence(function.published, "published", "not published"):
+        decided = self.presence(function.published, "published", "not published")
+        if decided:
             return decided
         expected = _state_in_words(self.enabled)
         # Android refuses to execute a disabled function, so a normal return is proof enough.
@@ -86,14 +89,17 @@ class AppFunctionCheck(PresenceKind):
         return self._judge(function.execute(self.parameters, self.timeout))
 
     def _judge(self, execution: Execution) -> Finding:
+        """Compare an execution with `returns` and `result_matches`."""
         if execution.error:
             seen = shorten(" ".join(execution.error.split()), 300)
             return failed(f"failed: {seen}", expected="a normal return", seen=seen)
         seen = shorten(_json(execution.returned), 200)
-        if self.returns is not None and not _same(wanted := _as_printed(self.returns), execution.returned):
+        wanted = (_as_printed(self.returns))
+        if self.returns is not None and not _same(wanted, execution.returned):
             expected = shorten(_json(wanted), 200)
             return failed(f"returned {seen}, expected {expected}", expected=expected, seen=seen)
-        if self.result_matches and not found(self.result_matches, whole := _json(execution.result)):
+        whole = (_json(execution.result))
+        if self.result_matches and not found(self.result_matches, whole):
             expected = f"a match for /{self.result_matches}/"
             return failed(f"gave {quote(whole)}, expected {expected}", expected=expected, seen=quote(whole))
         return passed(f"returned {seen}")
@@ -108,7 +114,10 @@ def _json(value: object) -> str:
 
 
 def _as_printed(value: object) -> list[object]:
-    """The device does not tell one value from a list of one, and prints both as a list."""
+    """Return a value in the form in which the device prints it.
+
+    The device does not tell one value from a list of one, and prints both as a list.
+    """
     return [
         {key: _as_printed(inner) for key, inner in item.items()} if isinstance(item, dict) else item
         for item in (value if isinstance(value, list) else [value])
@@ -116,7 +125,7 @@ def _as_printed(value: object) -> list[object]:
 
 
 def _same(wanted: object, seen: object) -> bool:
-    """As ==, except that true is not 1."""
+    """Compare as == does, except that true is not 1."""
     if isinstance(wanted, list) and isinstance(seen, list):
         return len(wanted) == len(seen) and all(map(_same, wanted, seen))
     if isinstance(wanted, dict) and isinstance(seen, dict):

@@ -1,4 +1,4 @@
-"""The [[binder_call]] table."""
+"""The [[binder_call]] table: its keys, and how they are judged."""
 
 import json
 import struct
@@ -42,9 +42,11 @@ class Typed(Table):
         return self
 
     def pair(self) -> tuple[Type, Plain]:
+        """Return the type and the value."""
         return next((kind, value) for kind in get_args(Type) if (value := getattr(self, kind)) is not None)
 
     def equals(self, seen: Scalar) -> Bool:
+        """Return whether a reply's value is this one. A float is compared in 32 bits."""
         if self.f is not None:
             return struct.unpack("f", struct.pack("f", self.f)) == (seen,)
         return self.pair()[1] == seen
@@ -97,6 +99,7 @@ class BinderCallCheck(BundledKind):
 
 
 def _compare(returns: list[Typed], reply: BinderReply) -> Finding:
+    """Compare a normal reply with the table's `returns`."""
     expected = _listed(returns)
     try:
         values = reply.read(*(value.pair()[0] for value in returns))
@@ -109,8 +112,10 @@ def _compare(returns: list[Typed], reply: BinderReply) -> Finding:
 
 
 def _listed(values: list[Typed]) -> str:
+    """Format a table's values for a message."""
     return _shown(value.pair()[1] for value in values)
 
 
 def _shown(values: Iterable[Scalar]) -> str:
+    """Format values for a message, as JSON."""
     return shorten(", ".join(json.dumps(value, ensure_ascii=False) for value in values), 120) or "nothing"

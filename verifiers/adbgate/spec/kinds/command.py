@@ -1,4 +1,4 @@
-"""[[command]]"""
+"""The [[command]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""[[denials]]"""
+"""The [[denials]] table: its keys, and how they are judged."""
 
 from dataclasses import replace
 from typing import Annotated, Self
@@ -33,7 +33,8 @@ class DenialsCheck(Windowed):
     def _has_a_scope(self) -> Self:
         if not self.domains and not self.types:
             raise ValueError("needs a name in 'domains' or 'types'")
-        if own := OWN_DOMAINS.intersection(self.domains):
+        own = OWN_DOMAINS.intersection(self.domains)
+        if own:
             raise ValueError(f"adbgate's own queries run in {min(own)!r}, so its denials are left out")
         return self
 

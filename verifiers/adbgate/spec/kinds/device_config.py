@@ -1,4 +1,4 @@
-"""[[device_config]]"""
+"""The [[device_config]] table: its keys, and how they are judged."""
 
 from adbgate.android.settings import device_config_query
 from adbgate.device import Device

@@ -1,4 +1,4 @@
-"""The [[feature]] table."""
+"""The [[feature]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 

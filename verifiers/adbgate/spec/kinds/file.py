@@ -1,4 +1,4 @@
-"""[[file]]"""
+"""The [[file]] table: its keys, and how they are judged."""
 
 from pathlib import Path
 from typing import Annotated, Self
@@ -64,14 +64,13 @@ class FileCheck(PresenceKind):
         if found.broken_link:
             seen = "a broken symbolic link"
             return failed(f"is {seen}", expected="not present" if self.absent else "present", seen=seen)
-        if decided := self.presence(found.present, "present", "not present"):
+        decided = self.presence(found.present, "present", "not present")
+        if decided:
             return decided
-        if self.mode and (wrong := differs("mode", f"{int(self.mode, 8):04o}", found.mode)):
-            return wrong
-        if wrong := self._wrong_ownership(found):
-            return wrong
+        wrong = differs("mode", self.mode and f"{int(self.mode, 8):04o}", found.mode)
+        wrong = wrong or self._wrong_ownership(found)
         # A label that the device shows is judged first, and one that it hides last, so SKIP hides no FAIL.
-        wrong = self._wrong_label(found) if found.labelled else None
+        wrong = wrong or (self._wrong_label(found) if found.labelled else None)
         wrong = wrong or self._wrong_content(found, digest) or self._wrong_text(found)
         wrong = wrong or self._wrong_label(found)
         return wrong or passed(", ".join(["present", *self._asserted()]))
@@ -84,8 +83,8 @@ class FileCheck(PresenceKind):
             ("group", self.group, found.group, found.gid),
         ):
             seen = str(number) if str(given).isdecimal() else name
-            if given is not None and (wrong := differs(what, str(given), seen)):
-                return wrong
+            if given is not None and str(given) != seen:
+                return differs(what, str(given), seen)
         return None
 
     def _wrong_text(self, found: File) -> Finding | None:
@@ -116,6 +115,7 @@ class FileCheck(PresenceKind):
         return differs("SHA-256", digest.lower(), found.sha256)
 
     def _asserted(self) -> list[str]:
+        """List what the table asked of the file, for a passing result."""
         values = {"mode": self.mode, "label": self.label, "SHA-256": self.sha256, "same as": self.same_as}
         more = {"owner": self.owner, "group": self.group}
         matching = [f"matches /{shorten(self.matches, 80)}/"] if self.matches else []

@@ -1,4 +1,4 @@
-"""[[flag]]"""
+"""The [[flag]] table: its keys, and how they are judged."""
 
 from typing import Annotated, Self
 
@@ -33,7 +33,8 @@ class FlagCheck(PresenceKind):
         return [FLAGS]
 
     def check(self, device: Device) -> Finding:
-        if decided := self.presence(bool(listings(device.probe, self.name)), "defined", "not defined"):
+        decided = self.presence(bool(listings(device.probe, self.name)), "defined", "not defined")
+        if decided:
             return decided
         found = device.flag(self.name)
         seen, expected = _state(found.enabled), _state(self.enabled)

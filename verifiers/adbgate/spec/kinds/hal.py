@@ -1,4 +1,4 @@
-"""The [[hal]] table."""
+"""The [[hal]] table: its keys, and how they are judged."""
 
 import re
 from typing import Annotated, Self
@@ -48,7 +48,8 @@ class HalCheck(PresenceKind):
         found = device.hal(self.name)
         state = _STATES[found.declared, found.registered]
         there = state if self.absent else _HEALTHY
-        if decided := self.presence(found.declared or found.registered, there, _STATES[False, False]):
+        decided = self.presence(found.declared or found.registered, there, _STATES[False, False])
+        if decided:
             return decided
         if found.declared and self.version is not None and str(self.version) != found.version:
             wanted, seen = f"version {self.version}", f"version {found.version}"
@@ -69,6 +70,6 @@ class HalCheck(PresenceKind):
 
 
 def _serves_its_version(device: Device, found: Hal) -> bool:
-    """A HIDL HAL registers each version under a name of its own."""
+    """Return whether the declared version is served. A HIDL HAL registers each under a name of its own."""
     name = re.sub(r"@[0-9.]+::", f"@{found.version}::", found.name)
     return name == found.name or bool(device.hal(name))

@@ -1,4 +1,4 @@
-"""[[init_service]]"""
+"""The [[init_service]] table: its keys, and how they are judged."""
 
 from typing import Annotated, Literal, Self
 
@@ -37,9 +37,11 @@ class InitServiceCheck(stable_for.StableFor):
     def check(self, device: Device) -> Finding:
         service = device.init_service(self.name)
         there = service.state or self.state
-        if decided := self.presence(service.state is not None, there, "not defined or never started"):
+        decided = self.presence(service.state is not None, there, "not defined or never started")
+        if decided:
             return decided
-        if wrong := differs("state", self.state, service.state):
+        wrong = differs("state", self.state, service.state)
+        if wrong:
             return wrong
         wrong = self.wrong_identity(device.probe, service.process) if self.asserts_identity else None
         if self.stable_for and not wrong:

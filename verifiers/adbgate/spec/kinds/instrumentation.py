@@ -1,4 +1,4 @@
-"""The [[instrumentation]] table."""
+"""The [[instrumentation]] table: its keys, and how they are judged."""
 
 import shlex
 from dataclasses import replace
@@ -44,7 +44,7 @@ class InstrumentationCheck(BundledKind):
     def check(self, device: Device) -> Finding:
         run = device.instrumentation(self.component, args=self.args, user=self.user, timeout=self.timeout)
         failures_first = sorted(run.tests, key=lambda test: test.outcome not in ("failed", "did not finish"))
-        details = tuple(map(_line, failures_first))
+        details = tuple(map(_describe, failures_first))
         passes, failures = len(run.passes), run.failures
         seen = f"{passes} passed, {len(failures)} failed, {len(run.tests) - passes - len(failures)} skipped"
         if run.error:
@@ -59,6 +59,7 @@ class InstrumentationCheck(BundledKind):
         return failed(message, expected=expected, seen=seen, details=details)
 
 
-def _line(test: CaseResult) -> str:
+def _describe(test: CaseResult) -> str:
+    """Return one line of detail: a test's outcome, its name and the top of its stack."""
     why = test.stack.strip().partition("\n")[0]
     return shorten(f"{test.outcome}: {test.name}" + (f": {why}" if why else ""), 400)

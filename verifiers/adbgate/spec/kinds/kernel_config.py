@@ -1,4 +1,4 @@
-"""The [[kernel_config]] table."""
+"""The [[kernel_config]] table: its keys, and how they are judged."""
 
 import re
 from typing import Annotated
@@ -36,7 +36,8 @@ class KernelConfigCheck(PresenceKind):
             return differs("value", "n", option.value) or passed("not set, as expected")
         there = f"set to {quote(option.value)}" if option else "set"
         not_there = "not in the kernel's configuration" if option is None else "not set"
-        if decided := self.presence(bool(option), there, not_there):
+        decided = self.presence(bool(option), there, not_there)
+        if decided:
             return decided
         assert option is not None
         if not isinstance(self.equals, int):

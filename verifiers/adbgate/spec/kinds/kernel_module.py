@@ -1,4 +1,4 @@
-"""The [[kernel_module]] table."""
+"""The [[kernel_module]] table: its keys, and how they are judged."""
 
 from typing import Annotated, Self
 
@@ -37,7 +37,8 @@ class KernelModuleCheck(PresenceKind):
     def check(self, device: Device) -> Finding:
         module = device.kernel_module(self.name, loadable=self.built_in is False)
         expected = {None: "loaded or built in", True: "built in", False: "loaded"}[self.built_in]
-        if decided := self.presence(module.state is not None, module.state or expected, "not loaded"):
+        decided = self.presence(module.state is not None, module.state or expected, "not loaded")
+        if decided:
             return decided
         if not module or self.built_in not in (None, module.built_in):
             return failed(

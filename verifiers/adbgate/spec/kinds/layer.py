@@ -1,4 +1,4 @@
-"""The [[layer]] table."""
+"""The [[layer]] table: its keys, and how they are judged."""
 
 import re
 from functools import partial

@@ -1,4 +1,4 @@
-"""The [[memory]] table."""
+"""The [[memory]] table: its keys, and how they are judged."""
 
 from typing import Annotated, Self
 
@@ -36,7 +36,8 @@ class MemoryCheck(PresenceKind):
 
     def check(self, device: Device) -> Finding:
         used = device.memory(self.process)
-        if decided := self.presence(used.running, "running", "not running"):
+        decided = self.presence(used.running, "running", "not running")
+        if decided:
             return decided
         assert used.pss_kb is not None
         seen, budget = f"{used.pss_kb / 1024:.1f} MB ({used.pss_kb} kB)", f"{self.max_pss_mb:.10g} MB"

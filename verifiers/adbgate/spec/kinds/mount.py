@@ -1,4 +1,4 @@
-"""The [[mount]] table."""
+"""The [[mount]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 
@@ -35,16 +35,19 @@ class MountCheck(PresenceKind):
     def check(self, device: Device) -> Finding:
         found = device.mount(self.path) if self.absent else find_mount(device.probe, self.path)
         there = visible(f"mounted as {found.type}") if found else "mounted"
-        if decided := self.presence(bool(found), there, "not mounted"):
+        decided = self.presence(bool(found), there, "not mounted")
+        if decided:
             return decided
         assert found is not None
         if found.type == "overlay":
             device.probe.evidence.likely_causes.append(
                 lambda probe: ["adb remount lays an overlay over a partition"]
             )
-        if wrong := differs("type", self.type, found.type):
+        wrong = differs("type", self.type, found.type)
+        if wrong:
             return wrong
-        if lacking := ",".join(option for option in self.options if option not in found.options):
+        lacking = ",".join(option for option in self.options if option not in found.options)
+        if lacking:
             seen = ",".join(found.options)
             return failed(f"lacks {quote(lacking)}: it has {quote(seen)}", expected=lacking, seen=seen)
         return passed(", ".join([there, *self.options]))

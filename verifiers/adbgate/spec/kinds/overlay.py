@@ -1,4 +1,4 @@
-"""The [[overlay]] table."""
+"""The [[overlay]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 
@@ -34,9 +34,11 @@ class OverlayCheck(PresenceKind):
     def check(self, device: Device) -> Finding:
         found = device.overlay(self.name, self.user)
         whose = f"for user {found.user}"
-        if decided := self.presence(found.installed, f"installed {whose}", f"not installed {whose}"):
+        decided = self.presence(found.installed, f"installed {whose}", f"not installed {whose}")
+        if decided:
             return decided
-        if wrong := differs("target", self.target, found.target):
+        wrong = differs("target", self.target, found.target)
+        if wrong:
             return wrong
         expected = "enabled" if self.enabled else "disabled"
         if found.state == "broken":

@@ -1,4 +1,4 @@
-"""[[package]]"""
+"""The [[package]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 
@@ -46,7 +46,8 @@ class PackageCheck(PresenceKind):
             there = f"installed {whose}"
             if self.absent or self.if_missing == "n/a":
                 confirm_gone(device.probe, self.name, self.user)
-        if decided := self.presence(package.installed, there, f"not installed {whose}"):
+        decided = self.presence(package.installed, there, f"not installed {whose}")
+        if decided:
             return decided
         if package.enabled != self.enabled:
             expected, seen = ("enabled", "disabled") if self.enabled else ("disabled", "enabled")
@@ -54,7 +55,10 @@ class PackageCheck(PresenceKind):
         return self._origin(package) or self._version(package) or self._permissions(package) or passed(there)
 
     def _origin(self, package: Package) -> Finding | None:
-        """Judged first, because a stale copy in /data explains a wrong version."""
+        """Judge `shadowed` and `privileged`.
+
+        They come first: a stale copy in /data explains a wrong version.
+        """
         for key, wanted in (("shadowed", self.shadowed), ("privileged", self.privileged)):
             if wanted is not None and getattr(package, key) != wanted:
                 expected, seen = (key, f"not {key}") if wanted else (f"not {key}", key)
@@ -62,12 +66,15 @@ class PackageCheck(PresenceKind):
         return None
 
     def _version(self, package: Package) -> Finding | None:
+        """Judge `version_code` and `version_name`."""
         if self.version_code is None and self.version_name is None:
             return None
         wrong_code = differs("version code", self.version_code, package.version_code)
         return wrong_code or differs("version name", self.version_name, package.version_name or "")
 
     def _permissions(self, package: Package) -> Finding | None:
-        if not self.granted or not (lacking := ", ".join(sorted(set(self.granted) - package.granted))):
+        """Judge `granted`."""
+        lacking = ", ".join(sorted(set(self.granted) - package.granted)) if self.granted else ""
+        if not lacking:
             return None
         return failed(f"is not granted {lacking}", expected=f"{lacking} granted", seen="not granted")

@@ -1,4 +1,4 @@
-"""[[process]]"""
+"""The [[process]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 
@@ -25,7 +25,8 @@ class ProcessCheck(stable_for.StableFor):
 
     def check(self, device: Device) -> Finding:
         found = device.process(self.name)
-        if decided := self.presence(found.running, "running", "not running"):
+        decided = self.presence(found.running, "running", "not running")
+        if decided:
             return decided
         wrong = self.wrong_identity(device.probe, found) if self.asserts_identity else None
         return (

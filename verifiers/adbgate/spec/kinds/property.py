@@ -1,4 +1,4 @@
-"""[[property]]"""
+"""The [[property]] table: its keys, and how they are judged."""
 
 from adbgate.android.properties import PROPERTIES
 from adbgate.device import Device

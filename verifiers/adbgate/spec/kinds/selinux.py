@@ -1,4 +1,4 @@
-"""[[selinux]]"""
+"""The [[selinux]] table: its keys, and how they are judged."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The [[selinux_access]] table."""
+"""The [[selinux_access]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 
@@ -45,10 +45,11 @@ class SELinuxAccessCheck(BundledKind):
             return passed(seen if self.allowed else f"{seen}, as expected{unenforced}")
         if access.allowed:
             return failed("allowed, but should not be", expected=expected, seen=seen)
-        device.probe.evidence.likely_causes.append(self._lead)
+        device.probe.evidence.likely_causes.append(self._diagnose)
         return failed(f"{seen}{unenforced}", expected=expected, seen=seen)
 
-    def _lead(self, probe: Probe) -> list[str]:
+    def _diagnose(self, probe: Probe) -> list[str]:
+        """Name the missing rule, or say that the rule is there and the contexts forbid the access."""
         source, target = (selinux.type_of(x) if ":" in x else x for x in (self.source, self.target))
         rules_alone = find_access(probe, source, target, self.tclass, self.permission)
         if isinstance(rules_alone, SELinuxAccess) and rules_alone.allowed:

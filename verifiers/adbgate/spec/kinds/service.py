@@ -1,4 +1,4 @@
-"""[[service]]"""
+"""The [[service]] table: its keys, and how they are judged."""
 
 from typing import Annotated
 
@@ -25,7 +25,8 @@ class ServiceCheck(PresenceKind):
 
     def check(self, device: Device) -> Finding:
         service = device.service(self.name)
-        if decided := self.presence(service.registered, "registered", "not registered"):
+        decided = self.presence(service.registered, "registered", "not registered")
+        if decided:
             return decided
         if self.descriptor and not service.descriptor:
             return skipped("registered, but shows no descriptor: it has none, or the shell may not call it")

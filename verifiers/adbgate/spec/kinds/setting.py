@@ -1,4 +1,4 @@
-"""[[setting]]"""
+"""The [[setting]] table: its keys, and how they are judged."""
 
 from typing import Literal, Self
 

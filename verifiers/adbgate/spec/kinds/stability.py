@@ -1,4 +1,4 @@
-"""[[stability]]"""
+"""The [[stability]] table: its keys, and how they are judged."""
 
 from dataclasses import replace
 from typing import Annotated

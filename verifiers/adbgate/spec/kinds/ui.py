@@ -1,4 +1,4 @@
-"""[[ui]]"""
+"""The [[ui]] table: its keys, and how they are judged."""
 
 from typing import Annotated, Self
 
