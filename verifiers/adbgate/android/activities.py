@@ -83,7 +83,7 @@ def parse_focus(answer: Answer) -> dict[int, str | None]:
         if header:
             displays.append(int(header[1]))
         elif line.startswith("mCurrentFocus="):
-            window = (_FOCUS.fullmatch(line))
+            window = _FOCUS.fullmatch(line)
             if not displays or displays[-1] in titles or not window:
                 raise Garbled(f"expected one focused window for each display, got {quote(line)}")
             titles[displays[-1]] = window[1]

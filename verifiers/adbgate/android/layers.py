@@ -51,7 +51,7 @@ def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
     for line in filter(None, answer.lines()):
         wrapped = line.startswith(_WRAPPER)
         name, mark, rest = (line[len(_WRAPPER) : -1] if wrapped else line).rpartition("#")
-        after = (_AFTER_NAME.fullmatch(rest))
+        after = _AFTER_NAME.fullmatch(rest)
         if not mark or not after or (wrapped and not line.endswith("}")):
             raise Garbled(f"expected a layer and its number, got {quote(line)}")
         number, parent = after.groups()

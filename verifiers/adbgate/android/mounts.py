@@ -103,7 +103,7 @@ def find_mount(probe: Probe, path: str) -> Mount | None:
             probe.evidence.likely_causes.append(lambda probe: similar_names(path, table))
             return None
         real = probe.ask(Query(shlex.join(["realpath", path]), parse_real_path, (0, 1)))
-    above = ([other for other in table if _is_above(other, real)])
+    above = [other for other in table if _is_above(other, real)]
     if real not in table and above:
         holder = table[max(above, key=len)]
         lies_on = f"{real} is part of the {holder.type} mount at {holder.path}"

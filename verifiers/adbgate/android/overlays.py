@@ -55,7 +55,7 @@ def parse_overlays(answer: Answer) -> dict[str, tuple[State, str]]:
 
     The list has a group for each target: its name, its overlays and an empty line.
     """
-    denial = (re.search(r"SecurityException: (.+)", answer.stderr))
+    denial = re.search(r"SecurityException: (.+)", answer.stderr)
     if answer.exit_code and denial:
         raise Unobservable(f"may not be read by the shell; use adb root: {quote(denial[1])}")
     if answer.exit_code or answer.stderr_bytes:
@@ -63,7 +63,7 @@ def parse_overlays(answer: Answer) -> dict[str, tuple[State, str]]:
     listed: dict[str, tuple[State, str]] = {}
     target = ""
     for line in answer.lines():
-        row = (_ROW.fullmatch(line))
+        row = _ROW.fullmatch(line)
         if target and row:
             listed[row[2]] = _STATES[row[1]], target
         elif not line or (not target and re.fullmatch(r"[\w.-]+", line)):
@@ -120,7 +120,7 @@ def _dump_fields(found: Overlay, probe: Probe) -> dict[str, str]:
 
 def _why_broken(found: Overlay, probe: Probe) -> list[str]:
     """Diagnose a broken overlay from its state in the overlay manager."""
-    state = (_dump_fields(found, probe)["mState"])
+    state = _dump_fields(found, probe)["mState"]
     match state:
         case "STATE_NO_IDMAP":
             return [

@@ -107,7 +107,7 @@ def test_a_mistyped_domain_gets_a_suggestion(serve):
 
 def test_a_device_with_no_policy_passes_with_a_note(serve):
     line = serve({"selinux_queries": "absent"}).check(DenialsCheck, domains=["demodd"])
-    assert (line.status, "so demodd may be mistyped" in "".join(line.details)) == (Status.PASS, True)
+    assert (line.status, "so demodd may be mistyped" in "".join(line.notes)) == (Status.PASS, True)
 
 
 def test_an_alias_finds_the_denials_of_its_type(serve):
@@ -166,3 +166,8 @@ def test_a_gap_points_to_the_log_and_not_to_the_last_query(serve):
     bench.device().shell("logcat -b all -c")
     line = bench.check(DenialsCheck, domains=["demod"])
     assert (line.status, "logcat -b all -d" in line.repeat) == (Status.SKIP, True)
+
+
+def test_the_result_lists_the_start_of_its_window(serve):
+    result = serve().check(DenialsCheck, domains=["system_server"])
+    assert [(time.of, float(time.epoch)) for time in result.times] == [("boot", 100)]

@@ -176,3 +176,8 @@ def test_an_emptied_protobuf_file_is_no_new_tombstone():
 )
 def test_the_shell_lists_tombstones_from_14_qpr3(serve, android, status):
     assert serve({"android": android}).check(StabilityCheck).status is status
+
+
+def test_the_result_lists_the_times_that_it_mentions(serve):
+    result = serve({"tombstones": {"tombstone_00": {"at": "300"}}}).check(StabilityCheck)
+    assert [(time.of, float(time.epoch)) for time in result.times] == [("boot", 100), ("event", 300)]

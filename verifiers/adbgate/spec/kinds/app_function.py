@@ -56,7 +56,7 @@ class AppFunctionCheck(PresenceKind):
     def _keys_fit_together(self) -> Self:
         if self.given() and not (self.package and self.function):
             raise ValueError("needs both 'package' and 'function'")
-        keys = (sorted(self.given() & {"returns", "result_matches", "timeout"}))
+        keys = sorted(self.given() & {"returns", "result_matches", "timeout"})
         if not self.acts and keys:
             raise ValueError(f"'{keys[0]}' needs 'parameters'; for none, write 'parameters = {{}}'")
         if self.acts and not self.enabled:
@@ -94,11 +94,11 @@ class AppFunctionCheck(PresenceKind):
             seen = shorten(" ".join(execution.error.split()), 300)
             return failed(f"failed: {seen}", expected="a normal return", seen=seen)
         seen = shorten(_json(execution.returned), 200)
-        wanted = (_as_printed(self.returns))
+        wanted = _as_printed(self.returns)
         if self.returns is not None and not _same(wanted, execution.returned):
             expected = shorten(_json(wanted), 200)
             return failed(f"returned {seen}, expected {expected}", expected=expected, seen=seen)
-        whole = (_json(execution.result))
+        whole = _json(execution.result)
         if self.result_matches and not found(self.result_matches, whole):
             expected = f"a match for /{self.result_matches}/"
             return failed(f"gave {quote(whole)}, expected {expected}", expected=expected, seen=quote(whole))

@@ -52,6 +52,7 @@ class DenialsCheck(Windowed):
         since = self.opening(device.probe)
         found = device.denials(self.domains, self.types, since=since, allow_gaps=self.allow_gaps)
         period = window(device.probe, since)
+        device.probe.evidence.times.append(period.start)
         if not found:
             return passed(f"none {period}")
         more = f"; and {len(found) - 1} more" if len(found) > 1 else ""

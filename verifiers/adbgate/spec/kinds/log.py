@@ -1,4 +1,4 @@
-"""[[log]]"""
+"""The [[log]] table: its keys, and how they are judged."""
 
 from itertools import islice
 from typing import Annotated

@@ -11,11 +11,12 @@ from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.model.record import DeviceTime
 from adbgate.model.signatures import crash_signature
 from adbgate.spec.windowed import Windowed
 from adbgate.timestamps import format_epoch
 
-NAMED_ON_THE_LINE = 3
+NAMED_IN_THE_MESSAGE = 3
 SHOWN_IN_DETAIL = 20
 
 
@@ -32,28 +33,37 @@ class StabilityCheck(Windowed):
         since = self.opening(device.probe)
         incidents = device.stability(self.sources, since=since, allow_gaps=self.allow_gaps)
         period = window(device.probe, since)
+        device.probe.evidence.times.append(period.start)
         if not incidents:
             return passed(f"clean {period}")
         named = list(dict.fromkeys(map(str, incidents)))
-        if len(named) > NAMED_ON_THE_LINE:
-            named[NAMED_ON_THE_LINE:] = [f"and {len(named) - NAMED_ON_THE_LINE} more"]
+        if len(named) > NAMED_IN_THE_MESSAGE:
+            named[NAMED_IN_THE_MESSAGE:] = [f"and {len(named) - NAMED_IN_THE_MESSAGE} more"]
         amount = counted(len(incidents), "incident")
+        shown = incidents[:SHOWN_IN_DETAIL]
+        device.probe.evidence.times += (
+            DeviceTime.at(one.time_ns) for one in shown if one.time_ns is not None
+        )
         finding = failed(
             f"has {amount} {period}: {'; '.join(named)}",
             expected="no incident",
             seen=amount,
             cause=Cause.CRASHED,
-            details=(*map(_dated, incidents[:SHOWN_IN_DETAIL]), *device.probe.evidence.unobservable),
+            details=(*map(_dated, shown), *device.probe.evidence.unobservable),
             command=incidents[0].command,
         )
         return replace(finding, crashes=tuple(sorted(set(map(_signature, incidents)))))
 
 
 def _signature(incident: Incident) -> str:
-    """A tombstone's name is only the slot that was free."""
+    """Return what identifies an incident across runs.
+
+    A tombstone's name is left out: it is only a free slot.
+    """
     what = "tombstone" if incident.source == "tombstones" else shorten(incident.what, 500)
     return crash_signature(incident.process, what)
 
 
 def _dated(incident: Incident) -> str:
+    """Describe an incident, with its time if it has one."""
     return str(incident) if incident.time_ns is None else f"at {format_epoch(incident.time_ns)}: {incident}"
