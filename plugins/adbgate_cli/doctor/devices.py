@@ -14,7 +14,7 @@ from adbgate.android.clock import NOW
 from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
 from adbgate.android.properties import BOOT_COMPLETED, getprop
 from adbgate.lab.opening import open_device
-from adbgate.model.errors import QueryFailed
+from adbgate.model.errors import DeviceUnreachable, NoShellV2, QueryFailed
 from adbgate.model.record import RunOptions
 from adbgate.session.probe import Probe
 from adbgate.session.shared_answers import SharedAnswers
@@ -44,7 +44,8 @@ def _server(server: Server, named: Sequence[Target], options: RunOptions) -> lis
         with talk(server, options.query_timeout) as client:
             attached = parse_attached(client.ask_server("host:devices-l"))
     except QueryFailed as error:
-        why = error.reason if str(server) in error.reason else f"{server}: {error.reason}"
+        # When no connection could be made, the reason names the server already.
+        why = error.reason if isinstance(error, DeviceUnreachable) else f"{server}: {error.reason}"
         if targets:
             why += f"; not examined: {', '.join(target.name for target in targets)}"
         return [problem("adb server", why, _way_to_start(server))]
@@ -59,7 +60,7 @@ def _device(target: Target, attached: list[Attached], options: RunOptions) -> li
     try:
         session.transport.pin(options.query_timeout)
     except QueryFailed as error:
-        return [problem(target.name, error.reason, _way_to_reach(target, attached, error.reason))]
+        return [problem(target.name, error.reason, _way_to_reach(target, attached, error))]
     target, found = session.address, [ok(target.name, "attached, with shell_v2")]
     try:
         for observation in _questions(target, Probe(session, SharedAnswers())):
@@ -79,7 +80,7 @@ def _way_to_start(server: Server) -> str:
     )
 
 
-def _way_to_reach(target: Target, attached: list[Attached], reason: str) -> str:
+def _way_to_reach(target: Target, attached: list[Attached], error: QueryFailed) -> str:
     states = [row.state for row in attached if row.serial in (target.serial, *target.other_serials)]
     if target.missing:
         return "start the instance with cvd"
@@ -87,7 +88,7 @@ def _way_to_reach(target: Target, attached: list[Attached], reason: str) -> str:
         return f"attach it, or name a serial exactly as `{target.adb_command('devices')}` lists it"
     if "device" not in states:
         return _BY_STATE.get(states[0], "boot it into Android, and wait until its state is device")
-    if "shell_v2" in reason:
+    if isinstance(error, NoShellV2):
         return f"{_OTHER_DEVICE}, and a current adb server"
     return f"see that `{target.adb_command('devices', '-l')}` lists it once, with a transport_id"
 

@@ -19,7 +19,7 @@ from adbgate.adb.attached import Attached, parse_attached, transport_of
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.identity import Identity, ask_who
 from adbgate.adb.wire import Client, Connection, talk
-from adbgate.model.errors import AnotherDevice, DeviceUnreachable, QueryFailed
+from adbgate.model.errors import AnotherDevice, DeviceUnreachable, NoShellV2, QueryFailed
 
 _LOST = "the connection to the device was lost"
 _LONGEST_ANSWER = 2**20
@@ -159,7 +159,7 @@ class Pin:
         except QueryFailed as error:
             raise DeviceUnreachable(error.reason) from None
         if "shell_v2" not in features.strip().split(","):
-            raise DeviceUnreachable("it has no shell_v2, so exit statuses cannot be read")
+            raise NoShellV2("it has no shell_v2, so exit statuses cannot be read")
         return hold
 
     def _attached(self, client: Client, connect: bool) -> list[Attached]:

@@ -58,6 +58,10 @@ class DeviceUnreachable(QueryFailed):
     cause = Cause.UNREACHABLE
 
 
+class NoShellV2(DeviceUnreachable):
+    """The device or its adb server is too old to report a command's exit status."""
+
+
 class AnotherDevice(DeviceUnreachable):
     """The device that has the serial now is not the run's, or cannot be shown to be."""
 

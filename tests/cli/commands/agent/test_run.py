@@ -29,13 +29,7 @@ def root(tmp_path: Path) -> Path:
 def start(root: Path, *command: str, stdin: str = "") -> Run:
     env = {"PATH": str(root.parent / "bin"), "HOME": str(root.parent / "home")}
     done = subprocess.run(
-        command,
-        cwd=root / "system",
-        env=env,
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
+        command, cwd=root / "system", env=env, input=stdin, capture_output=True, text=True, timeout=PATIENCE
     )
     return Run(done.returncode, done.stdout, done.stderr)
 
