@@ -32,26 +32,24 @@ def not_empty(text: str) -> str:
 def add_run_options(
     parser: argparse.ArgumentParser, wanted: Callable[[str], bool], helps: Mapping[str, str] | None = None
 ) -> None:
-    """Some of `adbgate verify`'s options. To `options.validate`, the rest read as not given."""
+    """Add the wanted ones of `adbgate verify`'s options, with other help texts if given."""
 
     def add(flag: str, **settings: Any) -> None:
         if wanted(flag):
             settings["help"] = (helps or {}).get(flag, settings["help"])
             parser.add_argument(flag, **settings)
-        else:
-            parser.set_defaults(**{settings["dest"]: False if settings["action"] == "store_true" else None})
 
     options.declare(add)
 
 
 def verify_parser() -> argparse.ArgumentParser:
+    """Return the parser of `adbgate verify`."""
     parser = RefusingParser(
         prog="adbgate verify",
         usage="%(prog)s [SUITE ...] [OPTIONS] [PYTEST OPTIONS]",
         description="Runs a suite of checks on the device that --serial names, and ends in one verdict. "
         f"SUITE is a spec in TOML, a test file, a folder, or a bundled name (default {bundled.DEFAULT}).",
         epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
-        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"adbgate {__version__}")
     options.declare(parser.add_argument)
@@ -67,7 +65,7 @@ def parse_leniently(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
 
 
 def likely_typos(words: list[str]) -> list[str]:
-    """A line of advice for each word that is nearly one of `adbgate verify`'s options."""
+    """Return a line of advice for each word that is nearly one of `adbgate verify`'s options."""
     from adbgate._util.nearest import nearest
 
     flags: list[str] = []

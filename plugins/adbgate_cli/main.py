@@ -30,7 +30,7 @@ INTERRUPTED = 130
 
 
 def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
-    """`group` is empty for adbgate itself, or a command that has commands of its own."""
+    """Run the command that `words` name. `group` is empty, or a command that has commands of its own."""
     program = f"adbgate {group}".rstrip()
     rows = "".join(f"  {name:<10} {text}\n" for name, text in commands.items())
     usage = (
@@ -57,6 +57,7 @@ def dispatch(group: str, commands: dict[str, str], words: list[str]) -> int:
 
 
 def main() -> int:
+    """Run the command line, and return the exit status."""
     if sys.argv[1:3] == ["agent", "hook"]:
         # An agent carries on when its hook crashes, so nothing that may be broken can stop it from starting.
         with suppress(Exception):
@@ -72,6 +73,7 @@ def main() -> int:
 
 
 def _run(words: list[str]) -> int:
+    """Run a command, and turn an interrupt or a refusal into its exit status."""
     from adbgate._util.console import refuse
     from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 

@@ -22,7 +22,7 @@ NO_AUTOLOAD = ["--disable-plugin-autoload", "-ppytest_timeout"]
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Modules are never garbage, so the collector neither runs while they load nor looks at them later.
+    """Keep the garbage collector away from the modules that load in this block, now and later.
 
     The agent's hook, which is little more than loading, runs whole inside this.
     """
@@ -43,7 +43,7 @@ def ask_early(run: "Run") -> None:
 
 
 def prepare_reports() -> None:
-    """The parent compiles the page's templates while it waits. A fault shows when the page is written."""
+    """Compile the page's templates while the parent waits. A fault shows when the page is written."""
     with suppress(Exception):
         from adbgate.reports.page import load_templates
 

@@ -3,34 +3,23 @@
 A run that is refused, or that ignores the project's ini file, must still replace the reports that it names.
 """
 
-import configparser
 import os
 import shlex
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate.lab.options import report_dir_of
+from adbgate.run.project import addopts_in, ini_files_above
 from adbgate_cli.arguments import RefusingParser, parse_leniently
-
-_FILES = (
-    "pytest.toml",
-    ".pytest.toml",
-    "pytest.ini",
-    ".pytest.ini",
-    "pyproject.toml",
-    "tox.ini",
-    "setup.cfg",
-)
 
 
 def of_environment() -> list[str]:
+    """Return the words of PYTEST_ADDOPTS, or raise Refused."""
     try:
-        words = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
+        return shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
     except ValueError as error:
         raise Refused(f"PYTEST_ADDOPTS: {error}") from None
-    return [word for word in words if word not in ("-h", "--help", "--version")]
 
 
 def report_dir_of_environment() -> str | None:
@@ -42,17 +31,21 @@ def report_dir_of_environment() -> str | None:
 
 def report_dir_of_settings(words: list[str]) -> str | None:
     """Return the --report-dir in the file of `-c`, or else in the ini file nearest to a suite or to here."""
-    added = [next((w for w in map(_of_file, files) if w is not None), []) for files in _candidates(words)]
-    return next(filter(None, map(_report_dir_in, added)), None)
+    for files in _candidates(words):
+        nearest = next((added for added in map(addopts_in, files) if added is not None), [])
+        report_dir = _report_dir_in(nearest)
+        if report_dir:
+            return report_dir
+    return None
 
 
 def _report_dir_in(words: list[str]) -> str | None:
     return report_dir_of(parse_leniently(words)[0]) if words else None
 
 
-def not_in_utf_8(args: list[str]) -> str:
+def not_in_utf_8(words: list[str]) -> str:
     """Return why the first file of settings that is not UTF-8 cannot be read, or "" if there is none."""
-    for file in (file for files in _candidates(args) for file in files if os.path.isfile(file)):
+    for file in (file for files in _candidates(words) for file in files):
         try:
             file.read_text(encoding="utf-8")
         except UnicodeDecodeError as error:
@@ -61,37 +54,12 @@ def not_in_utf_8(args: list[str]) -> str:
     return ""
 
 
-def _candidates(args: list[str]) -> list[list[Path]]:
+def _candidates(words: list[str]) -> list[list[Path]]:
     """For each suite and for here, list the files in which pytest looks for its settings, nearest first."""
-    parser = RefusingParser(add_help=False, allow_abbrev=False)
+    parser = RefusingParser(add_help=False)
     parser.add_argument("-c", "--config-file", nargs="?")
-    given, words = parser.parse_known_args(args)
+    given, words = parser.parse_known_args(words)
     if given.config_file:
-        return [[Path(given.config_file)]]
+        return [[Path(given.config_file)] if os.path.isfile(given.config_file) else []]
     names = (word.partition("::")[0] for word in [*words, "."])
-    places = [Path(os.path.abspath(name)) for name in names if os.path.exists(name)]
-    return [[folder / name for folder in (place, *place.parents) for name in _FILES] for place in places]
-
-
-def _of_file(path: Path) -> list[str] | None:
-    """None unless the file holds pytest's settings.
-
-    Unlike adbgate.run.project, it reads past a repeated key or a bad byte: pytest refuses that file, and the
-    reports that it names must still be replaced.
-    """
-    if not os.path.isfile(path):
-        return None
-    with suppress(OSError, ValueError, TypeError, AttributeError, configparser.Error):
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-        if path.suffix == ".toml":
-            document = tomllib.loads(text)
-            section = document.get("tool", document).get("pytest")
-            section = section and section.get("ini_options", section)
-        else:
-            ini = configparser.ConfigParser(interpolation=None, strict=False)
-            ini.read_string(text)
-            section = dict(ini).get("tool:pytest" if path.suffix == ".cfg" else "pytest")
-        if section is not None or "pytest" in path.name:
-            added = (section or {}).get("addopts", "")
-            return shlex.split(added) if isinstance(added, str) else [*map(str, added)]
-    return None
+    return [ini_files_above(Path(os.path.abspath(name))) for name in names if os.path.exists(name)]

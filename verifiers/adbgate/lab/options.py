@@ -1,29 +1,28 @@
 """The options that `pytest` and `adbgate verify` share, and their validation."""
 
-import re
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, cast, get_args
+from functools import partial
+from typing import Any, Literal, get_args
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import SECONDS_IN
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.adb.shared_files import shared_file
-from adbgate.model.record import SINCE_NOW, RunOptions, Source
+from adbgate.lab import option_values
+from adbgate.lab.option_values import LONGEST_WAIT as LONGEST_WAIT
+from adbgate.model.record import RunOptions, Source
 from adbgate.model.tags import parse_tags
 from adbgate.session.events import Setup
 from adbgate.session.recording.contents import Recording
 from adbgate.session.recording.files import free_path, load
-from adbgate.timestamps import parse_epoch
 
-LONGEST_WAIT = 86_400
 MOST_DEVICES = 256
 LEASE_WAIT = 600
 
 Bugreport = Literal["never", "on-failure", "always"]
 
-# Values are taken as text and checked later: pytest would exit 4 on a failing `type=`, not 2.
 _VALUES = {
     "--serial": ("S[,S...]", "the exact serial of each device, or SERIAL@HOST:PORT; beats ANDROID_SERIAL"),
     "--cvd-group": ("GROUP", "verify every instance of this Cuttlefish group"),
@@ -53,7 +52,32 @@ _SWITCHES = {
     "--allow-skip": "with a fake only: exit 0 although a check was skipped",
 }
 
-_SOAK = ("--repeat", "--repeat-for")
+# They are applied by `validate`: pytest would exit 4 on a failing `type=`, not 2.
+_CONVERTERS: dict[str, Callable[[str], object]] = {
+    "--take": option_values.whole_number,
+    "--lease-wait": option_values.seconds,
+    "--since": option_values.since,
+    "--allow-restarts": option_values.whole_number,
+    "--wait": option_values.seconds,
+    "--query-timeout": option_values.seconds,
+    "--bugreport": partial(option_values.one_of, get_args(Bugreport)),
+    "--repeat": option_values.whole_number,
+    "--repeat-for": option_values.duration,
+}
+
+_DEVICES = ("--serial", "--cvd-group")
+_FAKES = ("--fake-device", "--demo")
+_SOAKS = ("--repeat", "--repeat-for")
+_CONFLICTS = {
+    "--pool": ("names the devices to choose from", (*_DEVICES, *_FAKES, "--replay")),
+    "--replay": (
+        "takes its devices and answers from the file",
+        (*_DEVICES, *_FAKES, "--allow-skip", "--record", *_SOAKS),
+    ),
+    "--demo": ("is the healthy fake", ("--fake-device",)),
+    "--record": ("would keep every answer of every round", _SOAKS),
+}
+"""By option, what it does, and the options that cannot go with it for that reason."""
 
 _NO_TARGET = "no device was named, and adbgate never picks one"
 _HOW_TO_NAME_ONE = """Run one of:
@@ -64,6 +88,8 @@ _HOW_TO_NAME_ONE = """Run one of:
 
 @dataclass(frozen=True)
 class Options:
+    """A run's options, validated."""
+
     source: Source
     run: RunOptions
     targets: tuple[Target, ...]
@@ -95,7 +121,7 @@ class NoTarget(Refused):
 
 
 def declare(add_option: Callable[..., object]) -> None:
-    """Takes argparse's `add_argument` or pytest's `addoption`."""
+    """Declare every option, through argparse's `add_argument` or pytest's `addoption`."""
     for flag, (metavar, text) in _VALUES.items():
         add_option(flag, dest=_dest(flag), action="append", metavar=metavar, help=text)
     for flag, text in _SWITCHES.items():
@@ -103,134 +129,115 @@ def declare(add_option: Callable[..., object]) -> None:
 
 
 def any_given(given: Namespace) -> bool:
-    return any(getattr(given, _dest(flag), None) for flag in (*_VALUES, *_SWITCHES))
+    """Return whether any of adbgate's options was given."""
+    return any(_is_given(given, flag) for flag in (*_VALUES, *_SWITCHES))
 
 
 def merge(given: Namespace, into: Namespace) -> None:
     """Add the options of `given` to those of `into`, as if they came later on one command line."""
-    for dest in map(_dest, _VALUES):
-        if getattr(given, dest, None):
-            setattr(into, dest, [*(getattr(into, dest, None) or ()), *getattr(given, dest)])
-    for dest in map(_dest, _SWITCHES):
-        if getattr(given, dest, False):
-            setattr(into, dest, True)
+    for flag in (*_VALUES, *_SWITCHES):
+        if _is_given(given, flag):
+            setattr(into, _dest(flag), flag in _SWITCHES or [*_all(into, flag), *_all(given, flag)])
 
 
 def report_dir_of(given: Namespace) -> str | None:
-    return _last(given, "--report-dir") or None
+    """Return --report-dir, which is needed before the options are validated."""
+    return _value(given, "--report-dir") or None
 
 
 def source_of(given: Namespace) -> Source:
-    if _last(given, "--replay"):
+    """Return where the answers will come from."""
+    if _is_given(given, "--replay"):
         return "replay"
-    return "fake" if getattr(given, _dest("--demo"), False) or _last(given, "--fake-device") else "device"
+    return "fake" if any(_is_given(given, flag) for flag in _FAKES) else "device"
 
 
 def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Options:
-    """`command` is how the user started the run, for the advice in a refusal."""
-    fake, demo = _last(given, "--fake-device"), getattr(given, _dest("--demo"))
-    serials = getattr(given, _dest("--serial")) or []
-    groups = getattr(given, _dest("--cvd-group")) or []
-    record, replay = _last(given, "--record"), _last(given, "--replay")
-    pool, lease_wait = _pool(given), _seconds(given, "--lease-wait", LEASE_WAIT)
-    for flag in ("--serial", "--cvd-group", "--fake-device", "--demo", "--allow-skip", "--record", *_SOAK):
-        if replay is not None and getattr(given, _dest(flag), None):
-            raise Refused(
-                f"--replay takes its devices and answers from the file, so it cannot go with {flag}"
-            )
-    if demo and fake is not None:
-        raise Refused("--demo is the healthy fake, so it cannot go with --fake-device")
-    fake = "demo" if demo else fake
-    if fake is not None and (serials or groups):
-        flag = "--serial" if serials else "--cvd-group"
-        raise Refused(f"{flag} names a real device, so it cannot go with a fake")
+    """Return the options, or raise Refused. `command` is how the run was started, for a refusal's advice."""
+    _refuse_conflicts(given)
     for flag in ("--fake-device", "--report-dir", "--record", "--replay"):
-        if _last(given, flag) == "":
+        if _value(given, flag) == "":
             raise Refused(f"{flag} is empty")
-    run = RunOptions(
-        since=_since(_last(given, "--since")),
-        allow_restarts=_count(given, "--allow-restarts"),
-        wait=_seconds(given, "--wait", 0),
-        query_timeout=_seconds(given, "--query-timeout", RunOptions.query_timeout),
-        allow_skip=getattr(given, _dest("--allow-skip")),
-        fake_device=fake,
-        waivers=getattr(given, _dest("--waivers")) or [],
-        tags=parse_tags(getattr(given, _dest("--tags")) or []),
-        repeat=_count(given, "--repeat"),
-        repeat_for=_time(given, "--repeat-for"),
-    )
-    _check_soak(run, given)
-    if not run.query_timeout:
-        raise Refused("--query-timeout must be more than 0")
-    if run.allow_skip and fake is None:
-        raise Refused("--allow-skip works only with a fake: on a real device, a skip is not a pass")
-    bugreport = _bugreport(_last(given, "--bugreport"))
-    if replay:
-        return replace(_replaying(replay, run, given), bugreport=bugreport)
-    targets = () if fake else _targets(pool or serials, groups, environ, command)
-    take = _take(given, targets) if pool else None
-    record = record and free_path(record)
-    if getattr(given, _dest("--connect")):
-        targets = tuple(replace(target, connect=True) for target in targets)
-    chosen = Options(source_of(given), run, targets, demo, report_dir_of(given), record, bugreport=bugreport)
-    return replace(chosen, take=take, lease_wait=lease_wait)
-
-
-def _pool(given: Namespace) -> list[str]:
-    pool: list[str] = getattr(given, _dest("--pool")) or []
-    if not pool and _last(given, "--take") is not None:
-        raise Refused("--take counts the devices of a pool, so it needs --pool")
-    for flag in ("--serial", "--cvd-group", "--fake-device", "--demo", "--replay"):
-        if pool and getattr(given, _dest(flag)):
-            raise Refused(f"--pool names the devices to choose from, so it cannot go with {flag}")
-    if any(not listed.strip(",") for listed in pool):
+    for flag in ("--query-timeout", *_SOAKS):
+        if _value(given, flag) == 0:
+            raise Refused(f"{flag} must be more than 0")
+    if any(not listed.strip(",") for listed in _all(given, "--pool")):
         raise Refused("--pool is empty")
-    return pool
-
-
-def _take(given: Namespace, pool: tuple[Target, ...]) -> int:
-    take = 1 if _last(given, "--take") is None else _count(given, "--take")
-    size = len({shared_file(target, "") for target in pool})  # Two names may be one device.
-    if not 1 <= take <= size:
-        raise Refused(f"--take={take} is not from 1 to {size}, the number of devices in the pool")
-    return take
+    options = Options(
+        source=source_of(given),
+        run=_run_options(given),
+        targets=(),
+        demo=_is_given(given, "--demo"),
+        report_dir=report_dir_of(given),
+        bugreport=_value(given, "--bugreport", "never"),
+        lease_wait=_value(given, "--lease-wait", LEASE_WAIT),
+    )
+    if options.source == "replay":
+        return _with_recording(options, given)
+    targets = _targets(given, environ, command) if options.source == "device" else ()
+    record = _value(given, "--record")
+    return replace(options, targets=targets, take=_take(given, targets), record=record and free_path(record))
 
 
 def soak_words(run: RunOptions) -> list[str]:
-    """The options that ask for the same soak again."""
+    """Return the options that ask for the same soak again."""
     if run.repeat_for:
         unit = next(unit for unit in "dhms" if run.repeat_for % SECONDS_IN[unit] == 0)
         return [f"--repeat-for={run.repeat_for // SECONDS_IN[unit]}{unit}"]
     return [f"--repeat={run.repeat}"] if run.repeat else []
 
 
-def _check_soak(run: RunOptions, given: Namespace) -> None:
-    flags = [flag for flag in _SOAK if _last(given, flag) is not None]
-    if len(flags) > 1:
+def _refuse_conflicts(given: Namespace) -> None:
+    flags = {flag for flag in (*_VALUES, *_SWITCHES) if _is_given(given, flag)}
+    for flag, (what_it_does, others) in _CONFLICTS.items():
+        for other in others:
+            if {flag, other} <= flags:
+                raise Refused(f"{flag} {what_it_does}, so it cannot go with {other}")
+    is_fake = not flags.isdisjoint(_FAKES)
+    for flag in _DEVICES:
+        if is_fake and flag in flags:
+            raise Refused(f"{flag} names a real device, so it cannot go with a fake")
+    if "--allow-skip" in flags and not is_fake:
+        raise Refused("--allow-skip works only with a fake: on a real device, a skip is not a pass")
+    if "--take" in flags and "--pool" not in flags:
+        raise Refused("--take counts the devices of a pool, so it needs --pool")
+    if flags.issuperset(_SOAKS):
         raise Refused("--repeat and --repeat-for each say when a soak ends: give one of them")
-    if flags and not run.soaks:
-        raise Refused(f"{flags[0]} must be more than 0")
-    if flags and _last(given, "--record"):
-        raise Refused(f"--record would keep every answer of every round, so it cannot go with {flags[0]}")
 
 
-def _replaying(path: str, run: RunOptions, given: Namespace) -> Options:
+def _run_options(given: Namespace) -> RunOptions:
+    return RunOptions(
+        since=_value(given, "--since"),
+        allow_restarts=_value(given, "--allow-restarts", 0),
+        wait=_value(given, "--wait", 0),
+        query_timeout=_value(given, "--query-timeout", RunOptions.query_timeout),
+        allow_skip=_is_given(given, "--allow-skip"),
+        fake_device="demo" if _is_given(given, "--demo") else _value(given, "--fake-device"),
+        waivers=_all(given, "--waivers"),
+        tags=parse_tags(_all(given, "--tags")),
+        repeat=_value(given, "--repeat", 0),
+        repeat_for=_value(given, "--repeat-for", 0),
+    )
+
+
+def _with_recording(options: Options, given: Namespace) -> Options:
+    """Return the options of a replay: the recording's devices, and its options where none is given anew."""
+    path = _value(given, "--replay")
     recording = load(path)
     if len(recording.targets) > MOST_DEVICES:
         raise Refused(f"--replay={path} holds more than {MOST_DEVICES} devices")
     inherited = {
         name: getattr(recording.options, name)
         for name in ("since", "allow_restarts", "wait", "fake_device")
-        if _last(given, name) is None
+        if not _is_given(given, name)
     }
-    run = replace(run, replay=path, **inherited)
-    return Options("replay", run, recording.targets, False, report_dir_of(given), replay=recording)
+    run = replace(options.run, replay=path, **inherited)
+    return replace(options, run=run, targets=recording.targets, replay=recording)
 
 
-def _targets(
-    serials: list[str], groups: list[str], environ: Mapping[str, str], command: str
-) -> tuple[Target, ...]:
-    """Repeated options add up: keeping only the last would drop a device without a word."""
+def _targets(given: Namespace, environ: Mapping[str, str], command: str) -> tuple[Target, ...]:
+    """Return each named device once. Repeated options add up, or a device would be dropped without a word."""
+    serials, groups = _all(given, "--pool") or _all(given, "--serial"), _all(given, "--cvd-group")
     names = [name for listed in serials for name in listed.split(",")]
     if not (names or groups) and "ANDROID_SERIAL" in environ:
         names = [environ["ANDROID_SERIAL"]]
@@ -251,52 +258,39 @@ def _targets(
             distinct[target.name] = target
     if len(distinct) > MOST_DEVICES:
         raise Refused(f"{len(distinct)} devices are named, and a run takes at most {MOST_DEVICES}")
-    return tuple(distinct.values())
+    return tuple(replace(target, connect=_is_given(given, "--connect")) for target in distinct.values())
+
+
+def _take(given: Namespace, targets: tuple[Target, ...]) -> int | None:
+    """Return how many devices to take from the pool, or None if the targets are no pool."""
+    if not _is_given(given, "--pool"):
+        return None
+    take: int = _value(given, "--take", 1)
+    size = len({shared_file(target, "") for target in targets})  # Two names may be one device.
+    if not 1 <= take <= size:
+        raise Refused(f"--take={take} is not from 1 to {size}, the number of devices in the pool")
+    return take
 
 
 def _dest(flag: str) -> str:
     return "adbgate_" + flag.removeprefix("--").replace("-", "_")
 
 
-def _last(given: Namespace, flag: str) -> str | None:
-    values: list[str] | None = getattr(given, _dest(flag), None)
-    return values[-1] if values else None
+def _is_given(given: Namespace, flag: str) -> bool:
+    return bool(getattr(given, _dest(flag), None))
 
 
-def _since(text: str | None) -> str | None:
-    try:
-        if text is not None and text != SINCE_NOW:
-            parse_epoch(text)
-    except ValueError:
-        raise Refused(f"--since={text!r} is not epoch seconds, such as 1790000000.25, or now") from None
-    return text
+def _all(given: Namespace, flag: str) -> list[str]:
+    """Return the text of each use of an option."""
+    return getattr(given, _dest(flag), None) or []
 
 
-def _bugreport(text: str | None) -> Bugreport:
-    if text is not None and text not in get_args(Bugreport):
-        raise Refused(f"--bugreport={text!r} is not never, on-failure or always")
-    return cast(Bugreport, text or "never")
-
-
-def _count(given: Namespace, flag: str) -> int:
-    text = _last(given, flag)
-    if text is not None and not re.fullmatch("[0-9]{1,9}", text):
-        raise Refused(f"{flag}={text!r} is not a whole number")
-    return int(text or 0)
-
-
-def _time(given: Namespace, flag: str) -> int:
-    if (text := _last(given, flag)) is None:
-        return 0
-    if not re.fullmatch("[0-9]{1,6}[smhd]", text):
-        raise Refused(f"{flag}={text!r} is not a whole number with a unit, such as 90s, 30m, 8h or 2d")
-    return int(text[:-1]) * SECONDS_IN[text[-1]]
-
-
-def _seconds(given: Namespace, flag: str, default: float) -> float:
-    text = _last(given, flag)
-    if text is None:
+def _value(given: Namespace, flag: str, default: object = None) -> Any:
+    """Return the value of an option's last use."""
+    if not _is_given(given, flag):
         return default
-    if not re.fullmatch(r"[0-9]+(\.[0-9]+)?|\.[0-9]+", text) or float(text) > LONGEST_WAIT:
-        raise Refused(f"{flag}={text!r} is not a number of seconds, up to {LONGEST_WAIT}")
-    return float(text)
+    text = _all(given, flag)[-1]
+    try:
+        return _CONVERTERS[flag](text) if flag in _CONVERTERS else text
+    except ArgumentTypeError as error:
+        raise Refused(f"{flag}={error}") from None

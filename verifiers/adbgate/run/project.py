@@ -3,11 +3,12 @@
 The gate needs both without pytest, and a run needs them to tell what its options took away.
 """
 
+import configparser
 import hashlib
 import json
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,13 @@ from adbgate._util.refusal import Refused
 
 _ONLY_FOR_PYTEST = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _INI_NAMES = (*_ONLY_FOR_PYTEST, "pyproject.toml", "tox.ini", "setup.cfg")
+_UNREADABLE = (OSError, ValueError, AttributeError, TypeError)
 
 
 @dataclass(frozen=True)
 class Project:
+    """The pytest project that a suite lies in."""
+
     top: Path | None = None
     """The folder above which pytest reads nothing. Where no file marks it, the working folder decides."""
     ini: Path | None = None
@@ -29,13 +33,14 @@ class Project:
     """Those in and above the named folders."""
 
     def identity(self) -> dict[str, str]:
-        """Its part of a suite's. Only pytest's section counts: a pyproject.toml changes with each release."""
+        """Return the hash of pytest's section alone: a pyproject.toml changes with each release."""
         if not (self.ini and self.settings):
             return {}
         settings = json.dumps(self.settings, sort_keys=True, default=str).encode()
         return {f"{self.ini.name} [pytest]": hashlib.sha256(settings).hexdigest()}
 
     def words(self, setting: str) -> list[str]:
+        """Return a setting as a list of words."""
         value = self.settings.get(setting, [])
         try:
             return list(map(str, value)) if isinstance(value, list) else shlex.split(str(value))
@@ -43,24 +48,50 @@ class Project:
             raise Refused(f"{self.ini}: {setting}: {error}") from None
 
     def plugins(self) -> list[str]:
-        """The modules that `addopts` loads with -p."""
+        """Return the modules that `addopts` loads with -p."""
         options = " ".join(["", *self.words("addopts")]).split(" -p")[1:]
         return [name for option in options for name in option.split()[:1] if not name.startswith("no:")]
 
     def import_folders(self) -> list[Path]:
+        """Return the folders that the project puts on the import path."""
         return [self.top / folder for folder in (".", *self.words("pythonpath"))] if self.top else []
 
 
 def project_around(named: Sequence[Path]) -> Project:
-    """Like pytest, it looks above a link and not above the link's target."""
+    """Find the project of these files and folders. Like pytest, look above a link and not its target."""
     folders = [Path(os.path.abspath(path if path.is_dir() else path.parent)) for path in named]
     for start in [Path(os.path.commonpath(folders)), *folders] if folders else []:
-        for file in _found_above(start, *_INI_NAMES):
-            if (settings := _settings_in(file)) is not None:
+        for file in ini_files_above(start):
+            settings = _settings_in(file)
+            if settings is not None:
                 return Project(file.parent, file, settings, _conftests(folders, file.parent))
         for file in _found_above(start, "pyproject.toml") + _found_above(start, "setup.py"):
             return Project(file.parent, conftests=_conftests(folders, file.parent))
     return Project(conftests=_conftests(folders, None))
+
+
+def ini_files_above(place: Path) -> list[Path]:
+    """Return the files in which pytest looks for its settings, the nearest first."""
+    return _found_above(place, *_INI_NAMES)
+
+
+def addopts_in(file: Path) -> list[str] | None:
+    """Return the file's `addopts`, or None if it holds no settings of pytest's that can be read.
+
+    It reads past a repeated key or a bad byte. pytest refuses such a file, and the reports that it names must
+    still be replaced.
+    """
+    try:
+        text = file.read_text(encoding="utf-8-sig", errors="replace")
+        if file.suffix == ".toml":
+            settings = _section_of(file, tomlfile.parse(text, file))
+        else:
+            ini = configparser.ConfigParser(interpolation=None, strict=False)
+            ini.read_string(text)
+            settings = _section_of(file, ini)
+        return None if settings is None else Project(settings=settings).words("addopts")
+    except (configparser.Error, Refused, *_UNREADABLE):
+        return None
 
 
 def _found_above(folder: Path, *names: str) -> list[Path]:
@@ -74,17 +105,22 @@ def _conftests(folders: list[Path], top: Path | None) -> tuple[Path, ...]:
 
 
 def _settings_in(file: Path) -> dict[str, Any] | None:
-    """None for a file that pytest passes over."""
+    """Return pytest's settings as pytest reads them, or None for a file that it passes over."""
     import iniconfig
 
     try:
         if file.suffix == ".toml":
-            document = tomlfile.parse(tomlfile.read_text(file), file)
-            table = (document.get("tool", {}) if file.name == "pyproject.toml" else document).get("pytest")
-            section = table.get("ini_options", table) if table else None
-        else:
-            name = "tool:pytest" if file.suffix == ".cfg" else "pytest"
-            section = iniconfig.IniConfig(file).sections.get(name)
-        return dict(section or {}) if section is not None or file.name in _ONLY_FOR_PYTEST else None
-    except (iniconfig.ParseError, OSError, ValueError, AttributeError, TypeError) as error:
+            return _section_of(file, tomlfile.parse(tomlfile.read_text(file), file))
+        return _section_of(file, iniconfig.IniConfig(file).sections)
+    except (iniconfig.ParseError, *_UNREADABLE) as error:
         raise Refused(f"{file}: pytest's settings cannot be read: {error}") from None
+
+
+def _section_of(file: Path, document: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Return pytest's section of a parsed file, or None if pytest passes the file over."""
+    if file.suffix == ".toml":
+        table = (document if file.name in _ONLY_FOR_PYTEST else document.get("tool", {})).get("pytest")
+        section = table.get("ini_options", table) if table else None
+    else:
+        section = dict(document).get("tool:pytest" if file.suffix == ".cfg" else "pytest")
+    return dict(section or {}) if section is not None or file.name in _ONLY_FOR_PYTEST else None
