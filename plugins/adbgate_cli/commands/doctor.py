@@ -22,6 +22,7 @@ _OPTIONS = {
 
 
 def run(args: list[str]) -> int:
+    """Print each observation as it comes, and return 1 if any is a problem."""
     parser = RefusingParser(
         prog="adbgate doctor",
         description="Says what stands between this host and a verdict, and how to remove it. "
@@ -42,7 +43,7 @@ def run(args: list[str]) -> int:
 
 
 def _examine(given: argparse.Namespace) -> Iterator[Observation]:
-    """Raises Refused for a bad --query-timeout or --report-dir. Any other problem never hides the rest."""
+    """Yield the observations, going on after a problem. Raise Refused only for a bad option's value."""
     # With a fake in place of the targets, only the other options are validated.
     untargeted = {"adbgate_serial": None, "adbgate_cvd_group": None, "adbgate_fake_device": ["healthy"]}
     chosen = options.validate(argparse.Namespace(**vars(given) | untargeted), {}, "adbgate doctor")

@@ -15,6 +15,7 @@ _DEFAULT = "verify"
 
 
 def run(args: list[str]) -> int:
+    """Draft a spec of the named things, and of what is new since a snapshot."""
     parser = parser_for(
         "init", "Drafts a spec from a device: of what is new since a snapshot, or of what you name."
     )
@@ -38,7 +39,8 @@ def run(args: list[str]) -> int:
     if not named and given.snapshot is None:
         raise Refused("nothing to draft from: give --snapshot=FILE, or name things, as in --service=NAME")
     for subject in named:
-        if refusal := bare_table(subject).refusal():
+        refusal = bare_table(subject).refusal()
+        if refusal:
             raise Refused(f"{_option(subject.kind)}: {refusal}; give {FORMS[subject.kind].name}")
     before = None if given.snapshot is None else read_snapshot(Path(given.snapshot))
     name = _spec_name(given.file)
@@ -50,5 +52,6 @@ def _option(kind: str) -> str:
 
 
 def _spec_name(file: str) -> str:
+    """Return a name for the spec, made from its file's name."""
     words = [] if file == STDOUT else re.findall("[A-Za-z0-9]+", Path(file).stem)
     return "-".join(words) or _DEFAULT

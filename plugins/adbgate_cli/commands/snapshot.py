@@ -5,6 +5,7 @@ from adbgate_cli.drafting.snapshot import take_snapshot
 
 
 def run(args: list[str]) -> int:
+    """Write a snapshot of one device."""
     parser = parser_for("snapshot", "Records what a device has now, for `adbgate init --snapshot=FILE`.")
     parser.add_argument("file", metavar="FILE", help="a new JSON file, or - for stdout")
     given = parser.parse_args(args)

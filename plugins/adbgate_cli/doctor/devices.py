@@ -1,4 +1,4 @@
-"""The adb servers, and the named devices: can each be reached, and show what the checks look for?"""
+"""Checks the adb servers and the named devices: can each be reached, and show what the checks need?"""
 
 import shlex
 import time
@@ -32,13 +32,14 @@ _BY_STATE = {
 
 
 def examine_servers(own: Server, targets: Sequence[Target], options: RunOptions) -> Iterator[Observation]:
-    """`own` is the environment's server. It is left alone when every device is behind another."""
+    """Examine each target's server and its devices; with no target, the environment's `own` server."""
     servers = dict.fromkeys(target.server for target in targets) or [own]
     for future in [in_background(partial(_server, server, targets, options)) for server in servers]:
         yield from future.result()
 
 
 def _server(server: Server, named: Sequence[Target], options: RunOptions) -> list[Observation]:
+    """Examine one adb server, then its named devices side by side."""
     targets = [target for target in named if target.server == server]
     try:
         with talk(server, options.query_timeout) as client:
@@ -48,7 +49,7 @@ def _server(server: Server, named: Sequence[Target], options: RunOptions) -> lis
         why = error.reason if isinstance(error, DeviceUnreachable) else f"{server}: {error.reason}"
         if targets:
             why += f"; not examined: {', '.join(target.name for target in targets)}"
-        return [problem("adb server", why, _way_to_start(server))]
+        return [problem("adb server", why, _remedy_for_server(server))]
     listed = ", ".join(f"{row.serial} ({row.state})" for row in attached) or "none"
     pending = [in_background(partial(_device, target, attached, options)) for target in targets]
     found = [observation for future in pending for observation in future.result()]
@@ -56,14 +57,15 @@ def _server(server: Server, named: Sequence[Target], options: RunOptions) -> lis
 
 
 def _device(target: Target, attached: list[Attached], options: RunOptions) -> list[Observation]:
+    """Pin one device and query it, up to the first query that fails."""
     session = open_device(target, options).session
     try:
         session.transport.pin(options.query_timeout)
     except QueryFailed as error:
-        return [problem(target.name, error.reason, _way_to_reach(target, attached, error))]
+        return [problem(target.name, error.reason, _remedy_for_device(target, attached, error))]
     target, found = session.address, [ok(target.name, "attached, with shell_v2")]
     try:
-        for observation in _questions(target, Probe(session, SharedAnswers())):
+        for observation in _query_device(target, Probe(session, SharedAnswers())):
             found.append(observation)
     except QueryFailed as error:
         remedy = f"see what `{target.shell_command(error.command)}` does; --query-timeout allows it longer"
@@ -71,7 +73,7 @@ def _device(target: Target, attached: list[Attached], options: RunOptions) -> li
     return found
 
 
-def _way_to_start(server: Server) -> str:
+def _remedy_for_server(server: Server) -> str:
     if server == DEFAULT_SERVER:
         return "run `adb start-server`"
     return (
@@ -80,7 +82,7 @@ def _way_to_start(server: Server) -> str:
     )
 
 
-def _way_to_reach(target: Target, attached: list[Attached], error: QueryFailed) -> str:
+def _remedy_for_device(target: Target, attached: list[Attached], error: QueryFailed) -> str:
     states = [row.state for row in attached if row.serial in (target.serial, *target.other_serials)]
     if target.missing:
         return "start the instance with cvd"
@@ -93,7 +95,8 @@ def _way_to_reach(target: Target, attached: list[Attached], error: QueryFailed) 
     return f"see that `{target.adb_command('devices', '-l')}` lists it once, with a transport_id"
 
 
-def _questions(target: Target, probe: Probe) -> Iterator[Observation]:
+def _query_device(target: Target, probe: Probe) -> Iterator[Observation]:
+    """Check the device's release, boot, log levels and clock."""
     name = target.name
     sdk = getprop(probe, "ro.build.version.sdk")
     if sdk in map(str, SDK_LEVELS):
@@ -104,7 +107,8 @@ def _questions(target: Target, probe: Probe) -> Iterator[Observation]:
         yield ok(name, "booted")
     else:
         yield problem(name, "has not finished booting", "wait, or give verify --wait=SECONDS")
-    if setting := silenced_by(probe, CRASH_TAGS):
+    setting = silenced_by(probe, CRASH_TAGS)
+    if setting:
         clear = target.shell_command(f"setprop {setting.partition('=')[0]} ''")
         remedy = f"run `{clear}`, then reboot: earlier crashes were not logged"
         yield problem(name, f"{setting} hides crashes", remedy)
@@ -114,7 +118,7 @@ def _questions(target: Target, probe: Probe) -> Iterator[Observation]:
 
 
 def _clock(target: Target, probe: Probe) -> Observation:
-    """Only a note: the checks measure the device's times against its own clock."""
+    """Compare the device's clock with the host's. A gap is only a note: checks use the device's clock."""
     before, theirs, after = time.time(), probe.ask(NOW) / 1e9, time.time()
     if before - CLOCK_TOLERANCE <= theirs <= after + CLOCK_TOLERANCE:
         return ok(target.name, f"its clock is within {CLOCK_TOLERANCE} s of the host's")

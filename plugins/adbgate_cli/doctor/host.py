@@ -1,4 +1,4 @@
-"""The interpreter, its packages, its environment and the report folder."""
+"""Checks the interpreter, its packages, its environment and the report folder."""
 
 import os
 import platform
@@ -24,6 +24,7 @@ _REDIRECTS = re.compile(r"--(serial|cvd-group|fake-device|demo|replay|report-dir
 
 
 def examine_host(report_dir: str | None) -> Iterator[Observation]:
+    """Yield all the observations that need no adb server."""
     yield ok("Python", f"{platform.python_version()}, with adbgate {__version__}")
     yield from dependencies()
     if sys.flags.optimize:
@@ -36,6 +37,7 @@ def examine_host(report_dir: str | None) -> Iterator[Observation]:
 
 
 def dependencies() -> Iterator[Observation]:
+    """Check that each package that adbgate requires is installed, in a version that suits."""
     try:
         # It comes with pytest, which may be the package that is missing.
         from packaging.requirements import Requirement
@@ -60,6 +62,7 @@ def dependencies() -> Iterator[Observation]:
 
 
 def added_options(text: str) -> Observation:
+    """Check the text of PYTEST_ADDOPTS for options that narrow or redirect a run."""
     subject, unset = "PYTEST_ADDOPTS", "unset PYTEST_ADDOPTS"
     try:
         words = shlex.split(text)
@@ -67,18 +70,19 @@ def added_options(text: str) -> Observation:
         return problem(subject, f"cannot be read: {error}", unset)
     if not words:
         return ok(subject, "not set")
-    if word := next(filter(_NARROWS.fullmatch, words), None):
+    for word in filter(_NARROWS.fullmatch, words):
         return problem(subject, f"{quote(word)} can keep required checks from running", unset)
-    if word := next(filter(_REDIRECTS.fullmatch, words), None):
+    for word in filter(_REDIRECTS.fullmatch, words):
         why = f"{quote(word)} sends verify elsewhere than doctor looks"
         return problem(subject, why, "give that option on the command line")
     return note(subject, f"adds {quote(text)} to every run", f"{unset}, unless that is meant")
 
 
 def report_folder(report_dir: str | None) -> Observation:
-    """Reads permissions only: a trial file would be a change."""
+    """Check that the report folder can be written, by permissions only: a trial file would be a change."""
     name = report_dir or "reports"
-    if why := _unwritable(Path(name), files=tuple(WRITERS) if report_dir else ()):
+    why = _unwritable(Path(name), files=tuple(WRITERS) if report_dir else ())
+    if why:
         return problem(
             "report folder", f"{name} cannot be written: {why}", "name another with --report-dir=DIR"
         )
@@ -86,6 +90,7 @@ def report_folder(report_dir: str | None) -> Observation:
 
 
 def _unwritable(folder: Path, files: tuple[str, ...]) -> str:
+    """Return why these files could not be written in the folder, or ""."""
     try:
         for path in (folder, *folder.parents):
             try:

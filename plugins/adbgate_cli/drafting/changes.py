@@ -9,7 +9,7 @@ from adbgate_cli.drafting.tables import Subject
 
 
 def whats_new(before: Snapshot, now: Snapshot) -> dict[Subject, str]:
-    """Each new or changed thing, and the reason to leave it out, if there is one."""
+    """Return each new or changed thing, with the reason to leave it out of a draft, or ""."""
     changed = [
         *_changed("service", before.services, now.services),
         *_changed("package", dict.fromkeys(before.packages, ""), dict.fromkeys(now.packages, "")),
@@ -31,12 +31,13 @@ def _changed(kind: str, before: dict[str, str], now: dict[str, str]) -> Iterator
 
 
 def blind_spots(before: Snapshot, now: Snapshot) -> Iterator[str]:
-    """What the comparison may have missed, or taken for new."""
+    """Yield a note for whatever the comparison may have missed, or taken for new."""
     if before.format_version == 1:
         yield "the snapshot is of version 1, and holds only services, packages, init services and properties"
         return
     if now.root and not before.root:
         yield "the snapshot was taken without root, so what only root can see looks new"
     for kind in LISTINGS:
-        if why := before.unlisted.get(kind) or now.unlisted.get(kind):
+        why = before.unlisted.get(kind) or now.unlisted.get(kind)
+        if why:
             yield f"no {kind} was compared: {why}"

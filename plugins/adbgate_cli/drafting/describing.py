@@ -1,4 +1,4 @@
-"""For each kind that only looks: how a thing is named, and the table that describes it as it is now."""
+"""For each read-only kind: how a thing is named, and the table that describes it as it is now."""
 
 import math
 import re
@@ -22,26 +22,27 @@ Details = Callable[[Device, Keys], str | None]
 
 @dataclass(frozen=True)
 class Form:
+    """How `adbgate init` names and describes the things of one kind."""
+
     name: str = "NAME"
     """How the command line names one. Each word in capitals stands for the key of that name."""
     details: Details | None = None
     stand_ins: Keys = field(default_factory=dict)
-    """What makes a table valid until the device has been asked."""
+    """Placeholder keys that make a table valid until the device has been asked."""
 
 
-def _seen(keys: Keys, thing: object, *attributes: str) -> None:
-    """Adds each attribute that the device shows."""
+def _add_attributes(keys: Keys, thing: object, *attributes: str) -> None:
+    """Add each attribute to the keys. One that the device does not show is left out, with a warning."""
     for attribute in attributes:
         try:
-            if (value := getattr(thing, attribute)) is not None:
+            value = getattr(thing, attribute)
+            if value is not None:
                 keys[attribute] = value
         except (QueryTimedOut, DeviceUnreachable):
             raise
         except (QueryFailed, Unobservable) as error:
-            say(
-                f"adbgate: warning: {keys.get('name', '')} is drafted without '{attribute}': {error}",
-                to=sys.stderr,
-            )
+            name = keys.get("name", "")
+            say(f"adbgate: warning: {name} is drafted without '{attribute}': {error}", to=sys.stderr)
 
 
 def _text(keys: Keys, key: str = "name") -> str:
@@ -49,6 +50,7 @@ def _text(keys: Keys, key: str = "name") -> str:
 
 
 def _value(keys: Keys, value: str | None) -> str:
+    """Require the present value, unless it is volatile. Return the remark for the table."""
     if not value or volatile.is_volatile_property(_text(keys), value):
         return "Its value looks volatile, so it only has to be set."
     del keys["matches"]
@@ -69,22 +71,24 @@ def _device_config(device: Device, keys: Keys) -> str:
 
 
 def _flag(device: Device, keys: Keys) -> None:
-    _seen(keys, device.flag(_text(keys)), "enabled")
+    _add_attributes(keys, device.flag(_text(keys)), "enabled")
 
 
 def _service(device: Device, keys: Keys) -> str:
-    if descriptor := device.service(_text(keys)).descriptor:
+    descriptor = device.service(_text(keys)).descriptor
+    if descriptor:
         keys["descriptor"] = descriptor
     return "A lazy service: it is not registered while idle." if volatile.runs_on_demand(_text(keys)) else ""
 
 
 def _package(device: Device, keys: Keys) -> None:
-    if (package := device.package(_text(keys))).installed:
-        _seen(keys, package, "privileged")
+    package = device.package(_text(keys))
+    if package.installed:
+        _add_attributes(keys, package, "privileged")
 
 
 def _process(device: Device, keys: Keys) -> None:
-    _seen(keys, device.process(_text(keys)), "user", "domain")
+    _add_attributes(keys, device.process(_text(keys)), "user", "domain")
     # An app's user name holds an id that depends on the order of installation.
     if volatile.is_app_user(str(keys.get("user"))):
         del keys["user"]
@@ -98,7 +102,7 @@ def _memory(device: Device, keys: Keys) -> str:
 
 def _file(device: Device, keys: Keys) -> str:
     found = device.file(_text(keys, "path"))
-    _seen(keys, found, "mode")
+    _add_attributes(keys, found, "mode")
     if found.regular and volatile.has_volatile_content(found.path):
         return "No sha256: files here change while the device runs."
     try:
@@ -110,25 +114,28 @@ def _file(device: Device, keys: Keys) -> str:
 
 
 def _feature(device: Device, keys: Keys) -> None:
-    if version := device.feature(_text(keys)).version:
+    version = device.feature(_text(keys)).version
+    if version:
         keys["version"] = version
 
 
 def _apex(device: Device, keys: Keys) -> None:
-    _seen(keys, device.apex(_text(keys)), "version", "factory")
+    _add_attributes(keys, device.apex(_text(keys)), "version", "factory")
 
 
 def _overlay(device: Device, keys: Keys) -> None:
-    _seen(keys, device.overlay(_text(keys)), "target", "enabled")
+    _add_attributes(keys, device.overlay(_text(keys)), "target", "enabled")
 
 
 def _hal(device: Device, keys: Keys) -> None:
-    if version := device.hal(_text(keys)).version:
+    version = device.hal(_text(keys)).version
+    if version:
         keys["version"] = int(version) if version.isdecimal() else version
 
 
 def _kernel_module(device: Device, keys: Keys) -> None:
-    if module := device.kernel_module(_text(keys)):
+    module = device.kernel_module(_text(keys))
+    if module:
         keys["built_in"] = module.built_in
 
 
@@ -138,7 +145,7 @@ def _kernel_config(device: Device, keys: Keys) -> None:
 
 def _mount(device: Device, keys: Keys) -> None:
     found = device.mount(_text(keys, "path"))
-    _seen(keys, found, "type")
+    _add_attributes(keys, found, "type")
     keys["options"] = [option for option in found.options if option in _LASTING_MOUNT_OPTIONS]
 
 
@@ -152,8 +159,9 @@ def _selinux_access(device: Device, keys: Keys) -> None:
 
 
 def _app_function(device: Device, keys: Keys) -> None:
-    if (found := device.app_function(_text(keys, "package"), _text(keys, "function"))).published:
-        _seen(keys, found, "enabled")
+    found = device.app_function(_text(keys, "package"), _text(keys, "function"))
+    if found.published:
+        _add_attributes(keys, found, "enabled")
 
 
 def _layer(device: Device, keys: Keys) -> str:
@@ -190,7 +198,7 @@ FORMS = {
 
 
 def bare_table(subject: Subject) -> DraftTable:
-    """Names the thing. A part of the name that is left out is empty, which its kind refuses."""
+    """Return a table that only names the thing. A missing part of the name is empty, and so refused."""
     form = FORMS[subject.kind]
     names = re.findall("[a-z]+", form.name.lower())
     parts = subject.name.split("/", len(names) - 1) + [""] * len(names)
@@ -201,9 +209,10 @@ def bare_table(subject: Subject) -> DraftTable:
 
 
 def describe(device: Device, subject: Subject) -> DraftTable:
-    """What is missing or hidden gets a table too, which then does not pass."""
+    """Return the table for a thing as it is now. One that is missing or hidden gets a table that fails."""
     keys, remark = bare_table(subject).keys, None
-    if details := FORMS[subject.kind].details:
+    details = FORMS[subject.kind].details
+    if details:
         with suppress(Unobservable):
             remark = details(device, keys)
     return DraftTable(subject.kind, keys, remark or "")

@@ -31,11 +31,12 @@ from adbgate_cli.drafting import volatile
 Listing = dict[str, str]
 
 _PARTITIONS = ("/system/", "/system_ext/", "/product/", "/vendor/", "/odm/")
-# These hold APKs and their compiled code, which other kinds speak for.
+# These hold APKs and their compiled code, which other kinds cover.
 _PACKAGE_FOLDERS = {"app", "priv-app", "overlay", "oat", "apex"}
 
 
 def _parse_pairs(answer: Answer) -> Listing:
+    """Parse `name=value` lines, leaving out values that are unset."""
     if answer.stderr_bytes:
         raise Garbled(answer.complaint())
     rows = (line.partition("=") for line in answer.lines())
@@ -43,24 +44,25 @@ def _parse_pairs(answer: Answer) -> Listing:
 
 
 def _parse_found(answer: Answer) -> list[str]:
-    """find exits 1 when a partition is missing or a folder is closed to the shell, and lists the rest."""
+    """Parse find's output. It exits 1 for a missing or closed folder, and still lists the rest."""
     if not answer.stdout_bytes and not answer.stderr.startswith("find: "):
         raise Garbled(f"expected a list of files; {answer.complaint()}")
     return [line for line in answer.lines() if line.startswith(_PARTITIONS)]
 
 
 def _packages(probe: Probe) -> Listing:
-    """A path into priv-app tells of privilege, and costs no dump of each package."""
+    """List each package as "app" or "priv-app". Its path shows that, with no dump of each package."""
     rows = probe.ask(Query("pm list packages --user current -f", lambda answer: list(answer.lines())))
     paths = {name: path for path, _, name in (row.rpartition("=") for row in rows) if path}
     return {name: "priv-app" if "/priv-app/" in path else "app" for name, path in paths.items()}
 
 
 def _processes(probe: Probe) -> Listing:
-    """Apps, kernel threads and adb's own commands come and go, so they are left out."""
+    """List each process with its user and domain, but not apps, kernel threads or adb's own commands."""
     owners, listed = probe.ask(OWNERS), dict[str, set[str]]()
     for names in probe.ask(PROCESS_NAMES):
-        if (owner := owners.get(names.pid)) and not names.shown.startswith("["):
+        owner = owners.get(names.pid)
+        if owner and not names.shown.startswith("["):
             domain = type_of(owner.context) if owner.context else ""
             if not volatile.comes_and_goes(owner.user, domain):
                 listed.setdefault(names.shown, set()).add(f"{owner.user} in {domain}")

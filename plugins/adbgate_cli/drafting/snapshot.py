@@ -25,6 +25,8 @@ _INIT_STATE = "init.svc."
 
 
 class Snapshot(Table):
+    """The content of a snapshot file."""
+
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
     services: dict[str, str]
     """Each one's descriptor."""
@@ -41,10 +43,12 @@ class Snapshot(Table):
     """The kinds that could not be listed, and why."""
 
     def text(self) -> str:
+        """Return the file's JSON."""
         return self.model_dump_json(indent=2) + "\n"
 
 
 def take_snapshot(probe: Probe) -> Snapshot:
+    """List all that the device has now."""
     installed = packages(None, only_enabled=False)
     probe.ask_together(SERVICES, installed, PROPERTIES)
     values = probe.ask(PROPERTIES).values
@@ -66,7 +70,7 @@ def take_snapshot(probe: Probe) -> Snapshot:
 
 
 def _list_kinds(probe: Probe) -> tuple[dict[str, Listing], dict[str, str]]:
-    """A device need not have every tool, or show the shell every list."""
+    """Return each kind's listing, and the reason for each that the device lacks or hides."""
     kinds, unlisted = {}, {}
     for kind, list_all in LISTINGS.items():
         try:
@@ -79,6 +83,7 @@ def _list_kinds(probe: Probe) -> tuple[dict[str, Listing], dict[str, str]]:
 
 
 def read_snapshot(path: Path) -> Snapshot:
+    """Read a snapshot file, or raise Refused."""
     try:
         return _parse(read_at_most(path, SIZE_LIMIT).removeprefix(codecs.BOM_UTF8))
     except OSError as error:

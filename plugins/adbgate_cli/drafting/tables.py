@@ -12,6 +12,8 @@ Keys = dict[str, str | int | bool | list[str]]
 
 
 class Subject(NamedTuple):
+    """One thing to check, such as the service `sidebar`."""
+
     kind: str
     name: str
 
@@ -20,15 +22,18 @@ class Subject(NamedTuple):
 
 
 class DraftTable(NamedTuple):
+    """One table of a spec, with the remark for above it."""
+
     kind: str
     keys: Keys
     remark: str = ""
 
     def check(self) -> Kind:
+        """Return the table as its kind, or raise ValidationError."""
         return bundled_kind(self.kind).model_validate(self.keys)
 
     def refusal(self) -> str:
-        """Why a spec could not hold it; empty if one can."""
+        """Return why a spec could not hold the table, or ""."""
         try:
             self.check()
         except ValidationError as error:
@@ -36,5 +41,6 @@ class DraftTable(NamedTuple):
         return ""
 
     def text(self) -> str:
+        """Return the table as TOML."""
         remark = toml_comment(self.remark) if self.remark else ""
         return remark + to_toml({self.kind: [self.keys]})

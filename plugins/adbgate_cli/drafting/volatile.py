@@ -30,30 +30,34 @@ _WRITABLE = re.compile(r"/+(data|data_mirror|proc|sys|dev|cache|metadata|mnt|sdc
 
 
 def is_volatile_property(name: str, value: str) -> bool:
+    """Return whether a value is likely to differ on the next boot, build or unit."""
     return bool(
         _PROPERTY_FAMILIES.match(name) or _PROPERTY_WORDS.search(name) or _TIME_OR_UUID.fullmatch(value)
     )
 
 
 def runs_on_demand(service: str) -> bool:
+    """Return whether this is a stock service that runs only while it is in use."""
     return _ON_DEMAND.fullmatch(service) is not None
 
 
 def has_volatile_content(path: str) -> bool:
+    """Return whether the path is in a folder that changes while the device runs."""
     return _WRITABLE.match(posixpath.normpath(path)) is not None
 
 
 def is_app_user(user: str) -> bool:
+    """Return whether this is an app's user name, such as u0_a123."""
     return re.fullmatch(r"u[0-9]+_[a-z]+[0-9]+", user) is not None
 
 
 def comes_and_goes(user: str, domain: str) -> bool:
-    """Whether a process is an app's, or one of adb's own commands."""
+    """Return whether a process is an app's, or one of adb's own commands."""
     return is_app_user(user) or domain.endswith("_app") or domain in ("shell", "su") or user == "shell"
 
 
 def why_left_out(kind: str, name: str, state: str) -> str:
-    """Why a thing that is new since a snapshot does not belong in a draft. Empty if it does."""
+    """Return why a thing that is new since a snapshot does not belong in a draft, or ""."""
     if kind in ("service", "init_service", "process") and runs_on_demand(name):
         return "it runs on demand"
     is_a_value = kind in ("property", "setting", "device_config")

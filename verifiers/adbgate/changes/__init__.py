@@ -1,1 +1,1 @@
-"""What a run does to a device: the account of it, and putting values back."""
+"""What a run changes on a device: recording each change, and putting values back."""

@@ -30,12 +30,12 @@ _LARGEST = 16 * 2**20
 
 @dataclass(frozen=True)
 class Pending:
-    """One place that a run has set, once or several times."""
+    """A value to put back: one property, setting or flag that a run has set, once or several times."""
 
     place: StoredValue
     old: str | None
     hashes: frozenset[str]
-    """Of each value that the run put there, by `Journal.hash_of`."""
+    """The hash of each value that the run put there, by `Journal.hash_of`."""
     as_root: bool
     device: Identity
     knows_old: bool = True
@@ -43,33 +43,36 @@ class Pending:
 
 
 class Journal:
-    """One run's, for one device."""
+    """The journal of one run on one device."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.process = ""
-        """The run's, as `lineage` names it. Known after `read`."""
+        """The process that wrote it, as `lineage` names it. Known after `read`."""
         self._is_public = False
         self._held: ExitStack | None = None
 
     @classmethod
     def new(cls, target: Target) -> "Journal":
+        """Return a journal with a fresh name. Nothing is written yet."""
         return cls(shared_file(target, f".left-{os.urandom(8).hex()}.json"))
 
     @classmethod
     def on_this_host(cls, target: Target) -> list["Journal"]:
-        """Return those of every device, since one device may have several names."""
+        """Return the journals of every device, since one device may have several names."""
         return [cls(path) for path in sorted(shared_file(target, "").parent.glob("*.left-*.json"))]
 
     def is_named_for(self, target: Target) -> bool:
+        """Return whether the run that wrote it used this serial and server."""
         return self.path.name.startswith(shared_file(target, ".").name)
 
     @property
     def is_an_outsiders(self) -> bool:
-        """After `read`. False for the run that started this one, whose values this one is meant to see."""
+        """Return whether its run is neither this one nor one that started it. Known after `read`."""
         return self.process not in ("", *lineage())
 
     def hash_of(self, value: str | None) -> str:
+        """Hash a value, salted with the journal's name."""
         salt = self.path.name.partition(".")[2]
         return hashlib.sha256(json.dumps([salt, value]).encode()).hexdigest()
 
@@ -78,7 +81,7 @@ class Journal:
         return is_locked(self.path.with_suffix(".lock"))
 
     def read(self) -> list[Pending]:
-        """Return what is not yet settled. Raises OSError or ValueError."""
+        """Return the values that are not yet settled, or raise OSError or ValueError."""
         if self.is_settled(None):
             return []
         try:
@@ -98,7 +101,7 @@ class Journal:
         return [one for one in values if not self.is_settled(one.place)]
 
     def write(self, values: Sequence[Pending]) -> None:
-        """List these, oldest first. With none, the files go. Raises OSError."""
+        """Store these values, oldest first, or raise OSError. With none, delete the files."""
         if values:
             self._hold()
             self._store(self._merged(values))
@@ -114,12 +117,14 @@ class Journal:
             self._mark(place, only_for).touch(exist_ok=False)
 
     def is_settled(self, place: StoredValue | None, only_for: str = "") -> bool:
+        """Return whether `settle` was called with these arguments, by any run."""
         return self._mark(place, only_for).exists()
 
     def tidy(self) -> None:
-        """For a run that has ended: remove what is settled, and hide what version 1 left open to all."""
+        """Delete an ended run's files once all is settled, and hide the old values of a version 1 file."""
         with suppress(OSError, ValueError):
-            if not (left := self.read()):
+            left = self.read()
+            if not left:
                 self._remove()
                 for path in list(self.path.parent.glob(f"{self.path.stem}.*")):
                     path.unlink(missing_ok=True)
@@ -127,6 +132,7 @@ class Journal:
                 self._store(left)
 
     def release(self) -> None:
+        """Release the lock that shows that the run is alive."""
         if self._held:
             if not self.path.exists():
                 with suppress(OSError):
@@ -135,9 +141,11 @@ class Journal:
         self._held = None
 
     def _mark(self, place: StoredValue | None, only_for: str) -> Path:
+        """Return the path of a `.done` file."""
         return self.path.with_suffix(f".{self.hash_of(place.key + only_for)[:16] if place else 'all'}.done")
 
     def _hold(self) -> None:
+        """Take the lock that shows that the run is alive."""
         from filelock import FileLock  # It is slow to load, and most runs change nothing.
 
         if not self._held:
@@ -179,7 +187,7 @@ class Journal:
         return {}
 
     def _merged(self, values: Iterable[Pending]) -> list[Pending]:
-        """Return one for each place, with the value from before the first change."""
+        """Return one entry for each place, with the value from before the first change."""
         by_place: dict[str, Pending] = {}
         for one in values:
             first = by_place.get(one.place.key, one)
@@ -199,9 +207,10 @@ def _place(entry: dict[str, Any]) -> StoredValue:
 
 
 def _pending(entry: dict[str, Any], olds: dict[str, str | None]) -> Pending:
-    """Any user of the host can write such a file, so it gets the checks that a suite's values get."""
+    """Read one entry. Any user of the host can write such a file, so it is checked like a suite's values."""
     place, device = _place(entry), Identity(**entry["device"])
-    place.check(old := olds.get(place.key), keep=False)
+    old = olds.get(place.key)
+    place.check(old, keep=False)
     place.command(old)
     device = replace(device, seen_at=float(device.seen_at))
     return Pending(place, old, frozenset(entry["hashes"]), entry["as_root"], device, place.key in olds)

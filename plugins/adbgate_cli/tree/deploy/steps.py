@@ -21,6 +21,7 @@ from adbgate_cli.tree.records import Build
 
 @contextmanager
 def step(name: str) -> Iterator[None]:
+    """Run the block as a named step: print `ok`, or raise ActionFailed with the step's name."""
     try:
         yield
     except (ActionFailed, QueryFailed, Unobservable, OSError) as error:
@@ -29,27 +30,29 @@ def step(name: str) -> Iterator[None]:
 
 
 def device_at(target: Target, options: RunOptions) -> Device:
-    """Its monitors are never started: a deployment judges nothing, and may be the cure for a bad boot."""
+    """Open a device without starting its monitors: a deployment may be the cure for a bad boot."""
     return Device(open_device(target, options))
 
 
 def read_baseline(device: Device) -> tuple[str, str]:
-    """Its clock and its boot id. It need not have finished booting."""
+    """Pin the device, and return its clock and its boot id. It need not have finished booting."""
     probe = device.probe
     probe.session.transport.pin(probe.options.query_timeout)
     return format_epoch(probe.ask(NOW)), probe.ask(BOOT_ID)
 
 
 def await_boot(device: Device, old_boot: str, advice: str = "", *, anew: bool = False) -> str:
-    """Return the new boot's id. `anew` is for a device that was not reached before."""
+    """Wait for a new boot, and return its id. `anew` is for a device that was not reached before."""
     wait = device.probe.options.wait
-    tell_once = cache(lambda lacking: say(f"      waiting for {lacking}"))
-    if lacking := wait_until_up(device.probe.session, wait, tell_once, old_boot, anew=anew):
+    say_once = cache(lambda lacking: say(f"      waiting for {lacking}"))
+    lacking = wait_until_up(device.probe.session, wait, say_once, old_boot, anew=anew)
+    if lacking:
         raise ActionFailed(f"after {wait:g} s, still waiting for {lacking}. {advice}".rstrip())
     return device.probe.ask(BOOT_ID)
 
 
 def confirm_files(device: Device, build: Build, suffix: str = "") -> None:
+    """Confirm, as one step each, that the device has the build's files."""
     for there, sha256 in build.on_device.items():
         with step(f"confirm {there}{suffix}"):
             try:
