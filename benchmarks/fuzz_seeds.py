@@ -78,7 +78,9 @@ def _toml(value: object) -> str:
 def reports() -> Iterator[bytes]:
     """Without indents, styles and scripts, on which most mutations would be spent."""
     for record in _records():
-        evidence, label = json.dumps(json.loads(dump_evidence(record))), result_label(record, decide(record))
+        verdict = decide(record)
+        evidence = json.dumps(json.loads(dump_evidence(record, verdict)))
+        label = result_label(record, verdict.result)
         yield evidence.encode()
         yield f"<title>{label}</title>{result_tag(label)}<h1>{label}</h1>{page_ending(evidence)}".encode()
 

@@ -1,5 +1,6 @@
-"""Builders of sample Records. Each takes any field as a keyword."""
+"""Builders of sample Records. Each takes any field as a keyword. Also their reports."""
 
+from functools import partial
 from typing import Any
 
 from adbgate.model.cause import Cause
@@ -14,6 +15,12 @@ from adbgate.model.record import (
     Status,
     Suite,
 )
+from adbgate.model.verdict import decide
+from adbgate.reports.evidence_json import dump_evidence
+from adbgate.reports.junit import render_junit
+from adbgate.reports.markdown import render_markdown
+from adbgate.reports.page import render_page
+from adbgate.reports.terminal import render
 from adbgate.version import __version__
 
 SERIAL = "0.0.0.0:6520"
@@ -126,3 +133,22 @@ def saying(text: str) -> Record:
         checks=[check(**line, status=status, cause=Cause.MISMATCH) for status in Status],
         commands=[command(**asked, id=text), command(**asked, id=f"{text}2")],
     )
+
+
+def written(writer, record: Record, *more: Any):
+    """What a writer makes of a record and its verdict."""
+    return writer(record, decide(record), *more)
+
+
+as_evidence = partial(written, dump_evidence)
+as_page = partial(written, render_page)
+as_junit = partial(written, render_junit)
+as_markdown = partial(written, render_markdown)
+
+
+def as_terminal(record: Record) -> str:
+    return written(render, record, None)
+
+
+def write_reports(folder, record: Record) -> None:
+    written(folder.write, record)

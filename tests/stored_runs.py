@@ -7,7 +7,7 @@ import records
 from adbgate.history.gate.expected import expected_suites
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Suite
-from adbgate.reports.evidence_json import dump_evidence
+from records import as_evidence
 
 SIDEBAR = expected_suites([], Path())(records.passing())
 
@@ -48,5 +48,5 @@ def stored(folder, product, *names, build="1", **changes):
 
 def store(folder, record):
     Path(folder).mkdir(parents=True, exist_ok=True)
-    Path(folder, "evidence.json").write_text(dump_evidence(record))
+    Path(folder, "evidence.json").write_text(as_evidence(record))
     return record

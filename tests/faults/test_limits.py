@@ -11,6 +11,7 @@ from adbgate.adb.frames import ShellStream
 from adbgate.model.errors import QueryFailed
 from adbgate.reports.folder import ReportFolder
 from faults.capped import CAPPED, MANY_CORES, needs_a_cap
+from records import write_reports
 from runs import ADBGATE, Project, Run, open_project
 from trees import make_tree
 
@@ -114,7 +115,7 @@ def test_an_answer_may_reach_its_limit_and_no_more():
 
 
 def test_a_page_at_its_limit_is_read_whatever_its_characters(project):
-    ReportFolder.create(str(project.path / "out")).write(records.failing())
+    write_reports(ReportFolder.create(str(project.path / "out")), records.failing())
     head, body = (project.path / "out/report.html").read_bytes().split(b"<body>")
     with (project.path / "report.html").open("wb") as page:
         page.write(head + "<body>\N{GRINNING FACE}".encode())

@@ -6,6 +6,7 @@ from pathlib import Path
 from adbgate._util.console import write
 from adbgate.history.release.folder import read_release
 from adbgate.history.release.markdown import render_release
+from adbgate.model.verdict import decide
 from adbgate.reports.embedded import is_summary_page
 from adbgate.reports.markdown import render_markdown
 from adbgate.reports.reading import A_REPORT, read_report
@@ -28,5 +29,6 @@ def run(args: list[str]) -> int:
     if is_summary_page(page):
         write(sys.stdout, render_release(read_release(page)))
     else:
-        write(sys.stdout, render_markdown(read_report(path)))
+        record = read_report(path)
+        write(sys.stdout, render_markdown(record, decide(record)))
     return 0

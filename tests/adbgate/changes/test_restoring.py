@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from adbgate import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import Result, Status
 from adbgate.model.verdict import decide
-from adbgate.reports.evidence_json import dump_evidence
 from fakes import BREAKAGES, opened_device, served
+from records import as_evidence
 
 FLAG = "com.android.sidebar.flags.panel"
 AWKWARD = 'it\'s $(a) "b"; c\nd'
@@ -160,7 +160,7 @@ def test_an_old_value_is_in_no_record_even_when_the_device_repeats_it(serve):
     )
     bench.monitored.restorer.close()
     assert "to 'OLD-VALUE'" in bench.run_faults()[0].message
-    assert "51c0ffee" not in dump_evidence(bench.record())
+    assert "51c0ffee" not in as_evidence(bench.record())
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

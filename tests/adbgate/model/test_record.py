@@ -7,7 +7,7 @@ from tests.records import passing
 from adbgate.model.record import Attachment
 from adbgate.reports.embedded import EvidenceError
 from adbgate.reports.evidence import load_evidence
-from adbgate.reports.evidence_json import dump_evidence
+from records import as_evidence
 
 LOG = Attachment(path="attachments/a/log.txt", sha256="0" * 64, size=3, kind="log", title="the log")
 
@@ -17,7 +17,7 @@ def test_a_file_that_several_checks_name_is_listed_once():
     bugreport = replace(LOG, path="attachments/a/bugreport.zip", kind="bugreport")
     record.checks[0].attachments = record.checks[1].attachments = [LOG]
     record.devices[0].attachments = [bugreport]
-    assert list(load_evidence(dump_evidence(record)).all_attachments()) == [LOG, bugreport]
+    assert list(load_evidence(as_evidence(record)).all_attachments()) == [LOG, bugreport]
 
 
 @pytest.mark.parametrize(
@@ -28,4 +28,4 @@ def test_a_stored_path_outside_the_attachments_is_refused(path):
     record = passing()
     record.checks[0].attachments = [LOG]
     with pytest.raises(EvidenceError, match="not a plain path under attachments/"):
-        load_evidence(dump_evidence(record).replace(json.dumps(LOG.path), json.dumps(path)))
+        load_evidence(as_evidence(record).replace(json.dumps(LOG.path), json.dumps(path)))

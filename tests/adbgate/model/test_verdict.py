@@ -1,3 +1,6 @@
+import ast
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +8,8 @@ from hypothesis import strategies as st
 import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Change, Result, RunOptions, Status
-from adbgate.model.verdict import Verdict, decide, describe, has_remounted
+from adbgate.model.verdict import Verdict, decide
+from adbgate.reports.wording import describe
 from records import SERIAL
 
 LENIENT = {"source": "fake", "options": RunOptions(allow_skip=True)}
@@ -164,10 +168,24 @@ def test_only_a_value_that_this_run_left_fails_it(check, outcome, result):
 @pytest.mark.parametrize("action", ["remount", "root"])
 def test_a_remount_is_told_from_other_changes(action):
     change = Change(id="1", device=SERIAL, check="package", action=action, what="")
-    assert has_remounted(records.passing(changes=[change])) == (action == "remount")
+    assert records.passing(changes=[change]).has_remounted == (action == "remount")
 
 
 def test_an_action_that_succeeded_is_not_counted_as_a_check():
     record = records.passing()
     record.suite.actions = ["package"]
     assert ending(record) == ("SUMMARY PASS=4 FAIL=0 SKIP=0", "RESULT PASS", 0)
+
+
+def test_no_other_module_makes_or_alters_a_verdict():
+    root = Path(__file__).parents[3]
+    makers = set()
+    for file in (*root.glob("verifiers/**/*.py"), *root.glob("plugins/**/*.py")):
+        text = file.read_text()
+        for node in ast.walk(ast.parse(text)) if "erdict" in text else ():
+            if isinstance(node, ast.Call):
+                name = ast.unparse(node.func).rpartition(".")[2]
+                first = ast.unparse(node.args[0]) if node.args else ""
+                if name == "Verdict" or (name == "replace" and first.endswith("verdict")):
+                    makers.add(file.relative_to(root).as_posix())
+    assert makers == {"verifiers/adbgate/model/verdict.py"}

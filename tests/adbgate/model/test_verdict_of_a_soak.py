@@ -3,7 +3,8 @@ import pytest
 import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Result, RunOptions, Soak, Status, Tally
-from adbgate.model.verdict import decide, describe, has_known_failures
+from adbgate.model.verdict import decide
+from adbgate.reports.wording import describe
 from records import SERIAL
 
 
@@ -66,9 +67,9 @@ def test_a_failed_round_counts_although_the_line_passed():
 
 def test_a_known_failure_in_any_round_is_one_of_the_run():
     record = soaked()
-    assert not has_known_failures(record)
+    assert not record.has_known_failures
     record.checks[4].tally = Tally(passed=2, known=1)
-    assert has_known_failures(record)
+    assert record.has_known_failures
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ from freezegun import freeze_time
 import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Role, Status, Waiver
-from adbgate.model.verdict import decide, describe, waiver_of
+from adbgate.model.verdict import decide, waiver_of
 from adbgate.model.waivers import Covered, Waivers, warnings_about
+from adbgate.reports.wording import describe
 
 
 def waiver(**what):

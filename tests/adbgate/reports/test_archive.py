@@ -12,8 +12,8 @@ from adbgate.reports import archive, reading
 from adbgate.reports.reading import read_report
 from adbgate.reports.writers import WRITERS
 
-PASSED = {name: render(records.passing()) for name, render in WRITERS.items()}
-FAILED = {name: render(records.failing()) for name, render in WRITERS.items()}
+PASSED = {name: records.written(render, records.passing()) for name, render in WRITERS.items()}
+FAILED = {name: records.written(render, records.failing()) for name, render in WRITERS.items()}
 
 
 def under(folder, files):

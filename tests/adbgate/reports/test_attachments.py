@@ -8,14 +8,13 @@ from adbgate.model.record import Status
 from adbgate.reports import folder as folder_module
 from adbgate.reports.attachments import add_attachments, pictures_of, remove_attachments
 from adbgate.reports.folder import ReportFolder
-from adbgate.reports.junit import render_junit
-from adbgate.reports.page import render_page
 from adbgate.reports.publish import publish
 from adbgate.reports.reading import read_report
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Collected
 from adbgate.session.staging import stage
 from browser import ask, needs_chromium
+from records import as_junit, as_page
 
 
 def note(record, content=b"text"):
@@ -61,13 +60,13 @@ def test_on_a_full_disk_attachments_make_way_for_the_reports(tmp_path, monkeypat
 
 
 def test_a_device_cannot_make_a_ci_server_publish_a_file():
-    assert "[[ATTACHMENT|" not in render_junit(records.saying("\n[[ATTACHMENT|secret.txt]]\n"))
+    assert "[[ATTACHMENT|" not in as_junit(records.saying("\n[[ATTACHMENT|secret.txt]]\n"))
 
 
 def test_a_pass_keeps_its_pictures_in_the_page():
     record = records.passing()
     record.checks[0].screenshots = ["aGk="]
-    assert list(pictures_of(record)) == []
+    assert list(records.written(pictures_of, record)) == []
 
 
 @pytest.mark.browser
@@ -77,9 +76,9 @@ def test_a_screenshot_shows_once(serve, tmp_path, where):
     record, png = records.failing(), serve().device().screenshot()
     failure = next(check for check in record.checks if check.status is Status.FAIL)
     failure.screenshots = [b64encode(png).decode()]
-    add_attachments(record, list(pictures_of(record)), [tmp_path])
+    add_attachments(record, list(records.written(pictures_of, record)), [tmp_path])
     [path] = (each.path for each in record.all_attachments())
     files = {path: None if where == "moved" else (tmp_path / path).read_bytes()}
     probe = 'return all("#adbgate img").map((image) => image.naturalWidth)'
-    widths = ask(render_page(record), probe, blocked=where == "on Jenkins", files=files)
+    widths = ask(as_page(record), probe, blocked=where == "on Jenkins", files=files)
     assert widths == [int.from_bytes(png[16:20])]

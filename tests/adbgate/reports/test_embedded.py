@@ -2,9 +2,9 @@ import pytest
 
 import records
 from adbgate.reports.embedded import EvidenceError, evidence_in_html, page_ending
-from adbgate.reports.evidence_json import dump_evidence
+from records import as_evidence
 
-EVIDENCE = dump_evidence(records.saying(page_ending("{}")))
+EVIDENCE = as_evidence(records.saying(page_ending("{}")))
 PAGE = f"<html><body>{page_ending(EVIDENCE)}".encode()
 
 

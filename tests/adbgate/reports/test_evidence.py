@@ -12,13 +12,13 @@ from adbgate.model.record import Record, Result, Status
 from adbgate.model.verdict import decide
 from adbgate.reports.embedded import EvidenceError
 from adbgate.reports.evidence import json_schema, load_evidence
-from adbgate.reports.evidence_json import dump_evidence
+from records import as_evidence
 
 SCHEMA = Path(__file__).parents[3] / "docs/schemas/evidence.schema.json"
 
 
 def edited(place: str, value: object) -> str:
-    document = json.loads(dump_evidence(records.failing()))
+    document = json.loads(as_evidence(records.failing()))
     *parents, last = [int(key) if key.isdigit() else key for key in place.split(".")]
     holder = document
     for key in parents:
@@ -32,13 +32,13 @@ def as_record(evidence: Record) -> Record:
 
 
 def test_version_result_source_and_checks_come_first():
-    document = json.loads(dump_evidence(records.failing()))
+    document = json.loads(as_evidence(records.failing()))
     assert list(document.items())[:3] == [("format_version", 3), ("result", "FAIL"), ("source", "device")]
     assert list(document)[3] == "checks"
 
 
 def test_loaded_evidence_is_the_record_with_its_real_types():
-    evidence = load_evidence(dump_evidence(records.failing()).encode())
+    evidence = load_evidence(as_evidence(records.failing()).encode())
     assert as_record(evidence) == records.failing()
     assert evidence.checks[2].status is Status.FAIL
     assert evidence.result is decide(evidence).result is Result.FAIL
@@ -47,7 +47,7 @@ def test_loaded_evidence_is_the_record_with_its_real_types():
 def test_an_edited_result_changes_no_verdict_and_is_not_written_again():
     evidence = load_evidence(edited("result", "PASS"))
     assert decide(evidence).result is Result.FAIL
-    assert json.loads(dump_evidence(evidence))["result"] == "FAIL"
+    assert json.loads(as_evidence(evidence))["result"] == "FAIL"
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_unknown_keys_and_wrong_values_are_refused_by_place(place, value, messag
 
 @pytest.mark.parametrize(
     "text",
-    ["", "[]", "{}", "null", b"\xff", "\ud800", "[" * 10_000, dump_evidence(records.passing())[:-3]],
+    ["", "[]", "{}", "null", b"\xff", "\ud800", "[" * 10_000, as_evidence(records.passing())[:-3]],
     ids=range(8),
 )
 def test_what_is_not_evidence_is_refused(text):
@@ -88,7 +88,7 @@ def test_what_is_not_evidence_is_refused(text):
 @given(st.text(st.characters(exclude_categories=())))
 @example("\0\ud83d\ude00\\u003c</script>")
 def test_any_text_comes_back_with_only_surrogates_spelled_out(text):
-    evidence = load_evidence(dump_evidence(records.saying(text)))
+    evidence = load_evidence(as_evidence(records.saying(text)))
     assert as_record(evidence) == records.saying(text.encode("utf-8", "backslashreplace").decode())
 
 
@@ -99,14 +99,14 @@ def test_the_published_schema_is_current():
 
 def test_the_schema_accepts_what_is_written_and_refuses_unknown_keys():
     validator = jsonschema.Draft202012Validator(json.loads(json_schema()))
-    validator.validate(json.loads(dump_evidence(records.saying("text"))))
+    validator.validate(json.loads(as_evidence(records.saying("text"))))
     assert not validator.is_valid(json.loads(edited("checks.0.extra", 1)))
 
 
 def test_an_empty_list_is_not_read_back_as_none():
     record = records.passing()
     record.suite.loaded = []
-    assert load_evidence(dump_evidence(record)).suite.loaded == []
+    assert load_evidence(as_evidence(record)).suite.loaded == []
 
 
 def test_an_answer_is_stored_once_and_comes_back_for_every_command():
@@ -115,7 +115,7 @@ def test_an_answer_is_stored_once_and_comes_back_for_every_command():
     for command in record.commands[:-1]:
         command.stdout = answer
     record.commands[1].stderr = "a warning"
-    text = dump_evidence(record)
+    text = as_evidence(record)
     stored = json.loads(text)["commands"]
     assert [command.get("same_output_as") for command in stored] == [None, None, *["a/boot"] * 9, None]
     assert ["stdout" in command for command in stored] == [True, True, *[False] * 9, True]

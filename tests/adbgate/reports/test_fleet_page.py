@@ -3,11 +3,11 @@ import re
 import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
-from adbgate.reports.page import render_page
+from records import as_page
 
 
 def page(record):
-    return render_page(record)
+    return as_page(record)
 
 
 def fleet(size):

@@ -17,6 +17,7 @@ from adbgate.model.verdict import decide
 from adbgate.reports.embedded import evidence_in_html
 from adbgate.reports.evidence import load_evidence
 from adbgate.reports.folder import ReportFolder
+from records import write_reports
 
 NAMES = ["evidence.json", "junit.xml", "report.html"]
 
@@ -78,7 +79,7 @@ def test_a_name_that_cannot_be_a_folder_is_refused(name):
 
 
 def test_placeholders_replace_an_older_pass():
-    ReportFolder.create("out").write(records.passing())
+    write_reports(ReportFolder.create("out"), records.passing())
     assert results(Path("out")) == ["PASS"] * 3
     folder = ReportFolder.create("out", source="fake")
     assert results(folder.path) == ["INCOMPLETE"] * 3
@@ -94,23 +95,23 @@ def test_placeholders_replace_an_older_pass():
 @pytest.mark.parametrize("step", ["write", "reset"])
 def test_one_report_that_cannot_be_written_leaves_no_pass_in_the_others(name, step):
     folder = ReportFolder.create("out")
-    folder.write(records.passing())
+    write_reports(folder, records.passing())
     (folder.path / name).unlink()
     (folder.path / name).mkdir()
     with pytest.raises(OSError, match=name):
-        folder.write(records.passing()) if step == "write" else folder.reset()
+        write_reports(folder, records.passing()) if step == "write" else folder.reset()
     assert results(folder.path) == ["INCOMPLETE"] * 2
 
 
 def test_a_record_that_cannot_be_rendered_leaves_no_pass():
     with pytest.raises(ValueError, match="JSON"):
-        ReportFolder.create("out").write(records.passing(options=RunOptions(wait=float("nan"))))
+        write_reports(ReportFolder.create("out"), records.passing(options=RunOptions(wait=float("nan"))))
     assert results(Path("out")) == ["INCOMPLETE"] * 3
 
 
 def test_with_no_room_to_write_an_older_pass_is_removed():
-    ReportFolder.create("out").write(records.passing())
-    ReportFolder.create(None).write(records.passing())
+    write_reports(ReportFolder.create("out"), records.passing())
+    write_reports(ReportFolder.create(None), records.passing())
     script = """
 import resource
 from adbgate.reports.folder import ReportFolder
@@ -130,7 +131,7 @@ for name in ("out", None):
 def test_files_follow_the_umask():
     before = os.umask(0o027)
     try:
-        ReportFolder.create("out").write(records.passing())
+        write_reports(ReportFolder.create("out"), records.passing())
     finally:
         os.umask(before)
     assert [Path("out", name).stat().st_mode & 0o777 for name in NAMES] == [0o640] * 3
@@ -138,7 +139,11 @@ def test_files_follow_the_umask():
 
 def test_runs_side_by_side_leave_whole_files_and_no_litter():
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda name: ReportFolder.create(name).write(records.failing()), ["out", None] * 12))
+        list(
+            pool.map(
+                lambda name: write_reports(ReportFolder.create(name), records.failing()), ["out", None] * 12
+            )
+        )
     assert results(Path("out")) == results(Path("reports/latest")) == ["FAIL"] * 3
     assert len(os.listdir("reports")) == 13
 
@@ -147,6 +152,7 @@ def test_heavy_modules_load_only_for_the_final_page_and_pytest_never():
     script = """
 import sys
 from adbgate.model.record import Record
+from adbgate.model.verdict import UNFINISHED
 from adbgate.reports.folder import ReportFolder
 from adbgate_cli.startup import prepare_reports
 def heavy():
@@ -156,7 +162,7 @@ heavy()
 prepare_reports()
 heavy()
 before = set(sys.modules)
-folder.write(Record(source="fake", run_id="r", adbgate_version="1", started_at=""))
+folder.write(Record(source="fake", run_id="r", adbgate_version="1", started_at=""), UNFINISHED)
 print(sorted(set(sys.modules) - before))
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)

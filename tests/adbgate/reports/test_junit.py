@@ -8,11 +8,11 @@ import records
 from adbgate._util.text import visible
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
-from adbgate.reports.junit import render_junit
+from records import as_junit
 
 
 def suite(record: Record) -> ElementTree.Element:
-    return ElementTree.fromstring(render_junit(record).encode())[0]
+    return ElementTree.fromstring(as_junit(record).encode())[0]
 
 
 def properties(record: Record) -> dict[str, str]:

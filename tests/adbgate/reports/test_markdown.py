@@ -3,11 +3,12 @@ import re
 import pytest
 
 import records
-from adbgate.reports.markdown import code, render_markdown
+from adbgate.reports.markdown import code
+from records import as_markdown
 
 
 def test_a_failure_says_why() -> None:
-    lines = render_markdown(records.failing()).splitlines()
+    lines = as_markdown(records.failing()).splitlines()
     assert lines[0] == "## adbgate: FAIL"
     assert (
         "- **FAIL** `crash buffer has 1 crash: com.android.sidebar, java.lang.NullPointerException`" in lines
@@ -16,11 +17,11 @@ def test_a_failure_says_why() -> None:
 
 
 def test_a_fake_is_marked_in_the_heading() -> None:
-    assert render_markdown(records.passing(source="fake")).startswith("## adbgate: PASS (fake)\n")
+    assert as_markdown(records.passing(source="fake")).startswith("## adbgate: PASS (fake)\n")
 
 
 def test_an_unfinished_run_gives_its_reason() -> None:
-    lines = render_markdown(records.passing(finished_at=None)).splitlines()
+    lines = as_markdown(records.passing(finished_at=None)).splitlines()
     assert lines[0] == "## adbgate: INCOMPLETE"
     assert "- `the run did not finish`" in lines
 
@@ -33,11 +34,11 @@ def test_text_cannot_end_its_span(text: str, span: str) -> None:
 
 
 def test_no_free_text_is_outside_a_span() -> None:
-    page = render_markdown(records.saying("`EVIL``\n# EVIL <b>EVIL</b> [EVIL](x) `"))
+    page = as_markdown(records.saying("`EVIL``\n# EVIL <b>EVIL</b> [EVIL](x) `"))
     assert "EVIL" in page
     assert "EVIL" not in re.sub(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)", "", page)
 
 
 def test_a_large_fleet_is_cut_and_says_so() -> None:
-    page = render_markdown(records.passing(tuple(f"d{n}" for n in range(30))))
+    page = as_markdown(records.passing(tuple(f"d{n}" for n in range(30))))
     assert page.endswith("- and 5 more in the report\n")

@@ -7,13 +7,13 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Status, Waiver
 from adbgate.model.verdict import decide
 from adbgate.reports.evidence import load_evidence
-from adbgate.reports.evidence_json import dump_evidence
+from records import as_evidence
 
 ADDED_IN_3 = ("role", "notes", "times", "not_recorded", "incidents")
 
 
 def stored_as_format_2(record):
-    document = json.loads(dump_evidence(record)) | {"format_version": 2}
+    document = json.loads(as_evidence(record)) | {"format_version": 2}
     for check in document["checks"]:
         for key in ADDED_IN_3:
             del check[key]
@@ -67,4 +67,4 @@ def test_a_question_that_the_recording_lacked_is_marked(source, error, not_recor
 def test_the_wording_of_format_3_is_not_read():
     record = records.passing()
     record.checks[4].details, record.checks[4].subject = ["note: a device printed this"], "system_server"
-    assert load_evidence(dump_evidence(record)).checks == record.checks
+    assert load_evidence(as_evidence(record)).checks == record.checks

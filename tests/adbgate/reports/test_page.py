@@ -13,12 +13,11 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
 from adbgate.reports import results_table
 from adbgate.reports.embedded import evidence_in_html
-from adbgate.reports.evidence_json import dump_evidence
-from adbgate.reports.page import render_page
+from records import as_evidence, as_page
 
 
 def page(record: Record) -> str:
-    return render_page(record)
+    return as_page(record)
 
 
 def part(record: Record, tag: str) -> str:
@@ -132,7 +131,7 @@ def test_no_text_changes_the_markup_or_hides_in_it(text):
     html = page(record)
     assert html.count("<") == page(records.saying("a")).count("<")
     assert html.replace("\n", "").replace("\t", "").isprintable()
-    assert evidence_in_html(html.encode()) == dump_evidence(record).encode()
+    assert evidence_in_html(html.encode()) == as_evidence(record).encode()
     for row in table_rows(html):
         assert "<" not in row["log"]
         assert "".join(row["resultsTableRow"]).count("<") == 6

@@ -2,8 +2,8 @@ import pytest
 
 import records
 from adbgate.model.record import Record
-from adbgate.reports.page import render_page
 from browser import ask, needs_chromium
+from records import as_page
 
 pytestmark = [pytest.mark.browser, needs_chromium]
 
@@ -14,7 +14,7 @@ MARKUP = (
 
 
 def page(record: Record) -> str:
-    return render_page(record)
+    return as_page(record)
 
 
 def test_with_scripts_and_styles_blocked_it_reads_verdict_then_device_then_checks():

@@ -5,14 +5,11 @@ from hypothesis import strategies as st
 import records
 from adbgate.model.record import RunOptions, Soak
 from adbgate.reports import plots
-from adbgate.reports.junit import render_junit
-from adbgate.reports.markdown import render_markdown
-from adbgate.reports.page import render_page
-from adbgate.reports.terminal import render
 from adbgate.run.measurements import Measurements
 from adbgate.session.events import Measured
 from adbgate.session.probe import Sample
 from browser import ask, needs_chromium
+from records import as_junit, as_markdown, as_page, as_terminal
 
 
 def measured(values, name="frame time"):
@@ -32,9 +29,9 @@ def test_every_point_lies_inside_the_plot_and_the_labels_differ(values):
 
 def test_a_run_that_is_no_soak_gives_its_measurements_in_every_report_and_no_plot():
     record = records.passing(measurements=measured([16.5]))
-    for text in (render(record, None), render_junit(record), render_markdown(record)):
+    for text in (as_terminal(record), as_junit(record), as_markdown(record)):
         assert "frame time = 16.5 ms" in text
-    account = render_page(record).partition("</main>")[0].partition("<main")[2]
+    account = as_page(record).partition("</main>")[0].partition("<main")[2]
     assert "16.5" in account
     assert "<svg" not in account
 
@@ -52,4 +49,4 @@ def test_a_plot_is_drawn_with_scripts_and_styles_blocked_and_its_name_stays_text
         const marks = all(".failed-rounds").length;
         return [texts(".plot b"), line.getBBox().height, drawn.stroke, drawn.fill, marks]"""
     height = plots.BOTTOM - plots.TOP
-    assert ask(render_page(record), probe, blocked=True) == [[name], height, "rgb(11, 92, 173)", "none", 1]
+    assert ask(as_page(record), probe, blocked=True) == [[name], height, "rgb(11, 92, 173)", "none", 1]

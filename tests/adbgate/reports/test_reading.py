@@ -6,12 +6,13 @@ from tests import records
 from adbgate._util.refusal import Refused
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.reading import MOST_BYTES, read_report
+from records import write_reports
 
 JSON, HTML = "evidence.json", "report.html"
 
 
 def written(folder, record):
-    ReportFolder.create(str(folder)).write(record)
+    write_reports(ReportFolder.create(str(folder)), record)
     return folder
 
 

@@ -3,19 +3,16 @@ import pytest
 import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import DeviceTime, Extra, RunOptions, Status
-from adbgate.reports.junit import render_junit
-from adbgate.reports.markdown import render_markdown
-from adbgate.reports.page import render_page
-from adbgate.reports.terminal import render
 from adbgate.reports.wording import suspects
+from records import as_junit, as_markdown, as_page, as_terminal
 
 
 def account(record):
-    return render_page(record).split("</main>")[0]
+    return as_page(record).split("</main>")[0]
 
 
 def terminal(record):
-    return render(record, None)
+    return as_terminal(record)
 
 
 @pytest.mark.parametrize(
@@ -36,18 +33,18 @@ def test_only_a_missing_answer_may_be_the_lab(source, error, outcome, suspect):
     record.checks[4].not_recorded = "recording" in suspect
     [line] = suspects(record)
     assert line.startswith(suspect)
-    for write in (terminal, account, render_markdown):
+    for write in (terminal, account, as_markdown):
         assert ("the lab" in write(record)) == ("lab" in suspect)
 
 
-@pytest.mark.parametrize("write", [terminal, account, render_markdown])
+@pytest.mark.parametrize("write", [terminal, account, as_markdown])
 def test_each_epoch_time_gets_a_date_and_keeps_its_line(write):
     record = records.failing(options=RunOptions(since="86400"))
     record.checks[2].times.append(DeviceTime.at(1790000000_250000000))
     assert "86400 is 1970-01-02 00:00:00 UTC" in write(record)
     assert "1790000000.25 is 2026-09-21 14:13:20 UTC" in write(record)
     assert "btime 100 is 1970-01-01 00:01:40 UTC" in write(records.passing())
-    assert write is render_markdown or "crash buffer clean since boot (btime 100)" in write(records.passing())
+    assert write is as_markdown or "crash buffer clean since boot (btime 100)" in write(records.passing())
 
 
 def test_a_message_s_numbers_get_no_date():
@@ -64,6 +61,6 @@ def test_an_extra_stays_text(form):
 
     plain, marked = with_extra("javascript:a"), with_extra('javascript:"><b>\0')
     assert 'href="javascript' not in account(marked)
-    for write in (render_page, render_junit):
+    for write in (as_page, as_junit):
         assert write(marked).count("<") == write(plain).count("<")
         assert "\0" not in write(marked)

@@ -1,5 +1,6 @@
 """Soaks as the collector sees them, with no device."""
 
+import copy
 import pickle
 from dataclasses import replace
 
@@ -7,14 +8,14 @@ import pytest
 
 import records
 from adbgate.model.cause import Cause
-from adbgate.model.record import Change, Result, RunOptions, Status, Waiver
+from adbgate.model.record import Chain, Change, Result, RunOptions, Status, Waiver
 from adbgate.model.verdict import decide
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.evidence import load_evidence
-from adbgate.reports.evidence_json import dump_evidence
 from adbgate.run.collector import ResultCollector
-from adbgate.session.events import Finished, Measured, Plan, RoundBegan, RoundEnded, Setup, run_fault
+from adbgate.session.events import Finished, Measured, Plan, RoundBegan, RoundEnded, Secret, Setup, run_fault
 from adbgate.session.probe import Sample
+from records import as_evidence
 
 FAILED = {"status": Status.FAIL, "cause": Cause.MISMATCH}
 MISSING = {"status": Status.SKIP, "cause": Cause.MISSING}
@@ -43,7 +44,7 @@ def collected(rounds, changes=None, more=lambda number: (), **options):
 
 
 def stored(collector):
-    record = load_evidence(dump_evidence(collector.close("run", records.STARTED_AT)))
+    record = load_evidence(as_evidence(collector.close("run", records.STARTED_AT)))
     assert list(contradictions(record)) == []
     return record
 
@@ -139,3 +140,32 @@ def test_changes_are_summed_up_and_point_to_the_commands_of_the_failing_round():
     assert by_what["b = 70"] == by_what["b = 80"] == ("not put back", 1, [])
     assert by_what["others, and last b = 100"] == ("put back", 93, [])
     assert (len(changes), sum(change.times for change in changes)) == (9, 200)
+
+
+def test_closing_in_the_middle_of_a_round_leaves_the_collector_as_it_was():
+    collector = collected(2, repeat=5)
+    for event in (Secret("hunter22", "TYPED-TEXT"), RoundBegan(3), records.command(stdout="hunter22")):
+        collector.add(event)
+    collector.add(records.check(commands=["c1"], **FAILED))
+    collector.after_round = None
+    before = copy.deepcopy(collector)
+    record = collector.close("run", records.STARTED_AT)
+    assert (record.soak.failed_rounds, record.commands[-1].stdout) == ([3], "TYPED-TEXT")
+    assert collector.attachments(record) == []
+    assert pickle.dumps(copy.deepcopy(collector)) == pickle.dumps(before)
+
+
+def test_an_answer_is_held_once_across_rounds():
+    def more(number):
+        yield records.command(id=f"list {number}", stdout="".join(["a service\n"] * 50))
+        yield records.check(id=f"run:{number}", commands=[f"list {number}"], **FAILED)
+
+    record = collected(3, more=more).close("run", records.STARTED_AT)
+    outputs = [command.stdout for command in record.commands if command.stdout]
+    assert (len(outputs), len(set(map(id, outputs)))) == (3, 1)
+
+
+def test_the_links_of_a_chain_are_not_missed_in_each_round():
+    collector = collected(2, more=lambda number: [Chain(feature="a", checks=["chain:repos"])])
+    record = collector.close("run", records.STARTED_AT)
+    assert (record.soak.passed, record.checks[-1].role, record.checks[-1].status) == (2, "chain", "SKIP")

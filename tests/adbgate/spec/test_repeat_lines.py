@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 
 from adbgate._util.console import without_ci_commands
 from adbgate.adb.address import DEFAULT_SERVER, Target
-from adbgate.reports.markdown import render_markdown
-from adbgate.reports.terminal import render
 from adbgate.spec.registry import bundled_kind, table_names
 from fakes import line_of, opened_device
 from faults.kind_cases import CASES
+from records import as_markdown, as_terminal
 
 NOT_PASSING = [(kind, case) for kind, cases in CASES.items() for case in cases if case.status != "PASS"]
 
@@ -58,6 +57,6 @@ def test_a_kind_s_line_runs_after_the_run_and_leaves_nothing(serve, kind, case):
 def test_a_long_line_is_given_whole_or_not_at_all(serve):
     bench = serve()
     bench.collector.add(bench.check(bundled_kind("command"), run="rm -r /data/local/tmp/" + "a" * 3000))
-    for text in (render(bench.record(), None), render_markdown(bench.record())):
+    for text in (as_terminal(bench.record()), as_markdown(bench.record())):
         assert "adb -s fake-0 shell 'rm" not in text
         assert "too long to show here" in text

@@ -8,9 +8,9 @@ from adbgate.history.comparison.output import as_text
 from adbgate.history.comparison.runs import compare
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Waiver
-from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.reading import read_report
 from adbgate_cli.commands.compare import run
+from records import as_evidence
 
 _ENDS = {
     "P": (Status.PASS, Cause.OK),
@@ -102,8 +102,8 @@ def test_new_crashes_denials_and_waivers_under_a_check_that_already_failed():
 
 def test_the_command(tmp_path, capsys):
     old, new = tmp_path / "old.json", tmp_path / "new.json"
-    old.write_text(dump_evidence(records.passing()))
-    new.write_text(dump_evidence(records.failing()))
+    old.write_text(as_evidence(records.passing()))
+    new.write_text(as_evidence(records.failing()))
     assert run([str(old), str(new), "--json"]) == 1
     assert json.loads(capsys.readouterr().out)["regressions"] == ["checks newly failing: 1"]
     assert run([str(new), str(old)]) == 0

@@ -19,6 +19,7 @@ from adbgate.model.record import Attachment, Chain
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.reading import read_report
 from adbgate_cli.commands import handoff
+from records import write_reports
 from runs import ADBGATE, CHECKOUT
 
 V1 = CHECKOUT / "tests/formats/v1"
@@ -81,7 +82,7 @@ def stored(folder, record=None, log=b"a line\n"):
     attached = Attachment(path=LOG, sha256=sha256(log), size=len(log), kind="log", title="the log")
     record.checks[2].attachments = [attached]
     record.suite.files = {k: v for k, v in record.suite.files.items() if k != "test_sidebar.py"}
-    ReportFolder.create(str(folder)).write(record)
+    write_reports(ReportFolder.create(str(folder)), record)
     (folder / LOG).parent.mkdir(exist_ok=True)
     (folder / LOG).write_bytes(log)
     return folder

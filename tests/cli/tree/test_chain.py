@@ -8,7 +8,6 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate.lab.options import Options
 from adbgate.model.record import Chain, CheckResult, DeviceRecord, RunOptions, Status
-from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.reading import read_report
 from adbgate.run.start import start_run
 from adbgate.session.channel import Channel, read_event
@@ -20,6 +19,7 @@ from adbgate_cli.tree.records import Build, Deployment, Verified
 from adbgate_cli.tree.sources import sources_of
 from adbgate_fake.android.files import File
 from fakes import served
+from records import as_evidence
 from runs import ADBGATE, open_project
 from trees import JAR, SOURCE, git, make_tree
 
@@ -152,7 +152,7 @@ def test_a_pass_is_saved_and_meets_the_gate(feature, capsys, monkeypatch):
     assert 'id="chain"' in (feature.root / "one/report.html").read_text()
 
     def gated(**changes):
-        (feature.root / "two.json").write_text(dump_evidence(replace(record, run_id="2", **changes)))
+        (feature.root / "two.json").write_text(as_evidence(replace(record, run_id="2", **changes)))
         status = gate.run(["one", "two.json", "--suite=features/dev-sidebar/verify.toml", "--chain"])
         return status, [line for line in capsys.readouterr().out.splitlines() if line.startswith("SKIP")]
 

@@ -6,7 +6,7 @@ from adbgate.reports.folder import ReportFolder
 from adbgate_cli.arguments import verify_parser
 from adbgate_cli.verifying.addopts import report_dir_of_settings as report_dir
 from adbgate_cli.verifying.request import open_folders, parse_request
-from records import passing
+from records import passing, write_reports
 from runs import Project
 
 INI = "[pytest]\naddopts = -q\n  --report-dir r"
@@ -67,7 +67,7 @@ def test_a_later_run_replaces_the_reports_unless_it_names_another_folder(
     project.write(
         {"bad.toml": '[[service]]\nname = "nope"', "test_a.py": "", "pytest.ini": "" if added else INI}
     )
-    ReportFolder.create(str(project.path / "r")).write(passing())
+    write_reports(ReportFolder.create(str(project.path / "r")), passing())
     assert project.verify(*args, env={"PYTEST_ADDOPTS": added}).status
     assert project.reported("r") == result
 

@@ -448,6 +448,15 @@ class Record:
         """Also true of a replay of a fake."""
         return self.source == "fake" or self.options.fake_device is not None
 
+    @property
+    def has_remounted(self) -> bool:
+        return any(change.action == "remount" for change in self.changes)
+
+    @property
+    def has_known_failures(self) -> bool:
+        """Also true when one was seen only in some rounds of a soak."""
+        return any(one.status is Status.KNOWN or (one.tally and one.tally.known) for one in self.checks)
+
     def all_attachments(self) -> Iterator[Attachment]:
         """Every attachment of the checks and the devices, each file once."""
         owners: list[CheckResult | DeviceRecord] = [*self.checks, *self.devices]

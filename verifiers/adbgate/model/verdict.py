@@ -1,26 +1,45 @@
-"""The one function that decides. Everything else prints what it says."""
+"""Every rule of the verdict: for one run, for a gate over stored runs, and for a release policy.
+
+No other module makes a `Verdict`. PASS needs positive proof: it is not enough that nothing failed.
+"""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from adbgate._util.text import counted, duration
+from adbgate._util.text import counted
 from adbgate.model.cause import NOT_RUN_CAUSES, Cause
-from adbgate.model.record import CheckResult, Record, Result, Role, RunOptions, Soak, Status, Waiver
+from adbgate.model.record import (
+    CheckResult,
+    Command,
+    DeviceRecord,
+    Record,
+    Result,
+    Role,
+    RunOptions,
+    Soak,
+    Status,
+    Waiver,
+)
+from adbgate.model.result_text import lines_by_cause, soak_progress
 from adbgate.model.waivers import declares, names_of
 
+SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.KNOWN: 2, Status.SKIP: 3, Status.FAIL: 4}
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The answer for a run, a gate or a release, with the counts of its SUMMARY line."""
+
     result: Result
-    reasons: tuple[str, ...]
+    reasons: tuple[str, ...] = ()
     """Why the result is not PASS, worst first. They may hold text from a device."""
-    passed: int
-    failed: int
-    skipped: int
-    skips_allowed: bool
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    skips_allowed: bool = False
     """Only skips stand in the way, on a fake with --allow-skip. `result` is still INCOMPLETE."""
     known: int = 0
     """Known failures. Like N/A, they are in none of SUMMARY's counts."""
@@ -38,17 +57,25 @@ class Verdict:
         return 0 if self.result is Result.PASS or self.skips_allowed else 1
 
 
+UNFINISHED = Verdict(Result.INCOMPLETE, ("the run did not finish",))
+"""What the placeholder reports say while a run is going on."""
+
+
+# One run, from its record.
+
+
 def decide(record: Record) -> Verdict:
-    """PASS needs positive proof: the absence of a failing line is not enough."""
-    counts = Counter(check.status for check in record.checks if not is_done(check, record))
-    failures = _described(record, Status.FAIL) or list(_unreported_failures(record))
-    skips = _described(record, Status.SKIP)
+    """Return the verdict of one run."""
+    counts = Counter(result.status for result in record.checks if not is_done(result, record))
+    blocking = [result for result in record.checks if blocks_a_pass(result, record)]
+    failures = lines_by_cause([result for result in blocking if result.status is Status.FAIL], record)
+    failures = failures or list(_failures_without_a_result(record))
+    skips = lines_by_cause([result for result in blocking if result.status is Status.SKIP], record)
     gaps = [*_gaps(record), *_gaps_of_a_soak(record)]
-    result = Result.FAIL if failures else Result.INCOMPLETE if skips or gaps else Result.PASS
-    not_run = any(check.cause in NOT_RUN_CAUSES for check in record.checks)
+    not_run = any(result.cause in NOT_RUN_CAUSES for result in record.checks)
     lenient = record.options.allow_skip and record.source == "fake"
     return Verdict(
-        result=result,
+        result=Result.FAIL if failures else Result.INCOMPLETE if skips or gaps else Result.PASS,
         reasons=(*failures, *skips) or tuple(gaps),
         passed=counts[Status.PASS],
         failed=counts[Status.FAIL],
@@ -58,88 +85,46 @@ def decide(record: Record) -> Verdict:
     )
 
 
-def is_done(check: CheckResult, record: Record) -> bool:
-    """Whether it is the line of an action that succeeded."""
-    return check.status is Status.PASS and check.id in record.suite.actions
+def blocks_a_pass(result: CheckResult, record: Record) -> bool:
+    """Tell whether a result is a failure, or a skip that no waiver covers."""
+    return result.status in (Status.FAIL, Status.SKIP) and not waiver_of(result, record)
 
 
-def has_remounted(record: Record) -> bool:
-    return any(change.action == "remount" for change in record.changes)
+def waiver_of(result: CheckResult, record: Record) -> Waiver | None:
+    """Return the waiver that covers a result, if there is one.
 
-
-def waiver_of(check: CheckResult, record: Record) -> Waiver | None:
-    """Only a check of the suite's own that ran, and was skipped or failed as declared, can be waived."""
+    Only a check of the suite's own can be waived, when it ran and was skipped, or failed as declared.
+    """
     live = [waiver for waiver in record.waivers if not waiver.expired_on(record.started_at)]
-    if (
-        live
-        and check.status is Status.KNOWN
-        and check.id in set(record.suite.own) - set(record.suite.actions)
-    ):
-        return next((waiver for waiver in live if declares(waiver, check.id, check.subject, check)), None)
-    if check.status is not Status.SKIP or check.cause not in _WAIVABLE:
+    if not live or result.id in record.suite.actions:
         return None
-    if check.role is not Role.OWN or check.id in record.suite.actions:
-        return None
-    return next((waiver for waiver in live if waiver.check in names_of(check.id, check.subject)), None)
+    if result.status is Status.KNOWN and result.id in record.suite.own:
+        return next((waiver for waiver in live if declares(waiver, result.id, result.subject, result)), None)
+    if result.status is Status.SKIP and result.role is Role.OWN and result.cause in _WAIVABLE:
+        return next((waiver for waiver in live if waiver.check in names_of(result.id, result.subject)), None)
+    return None
 
 
-def has_known_failures(record: Record) -> bool:
-    return any(check.status is Status.KNOWN or (check.tally and check.tally.known) for check in record.checks)
-
-
-def describe(check: CheckResult, record: Record) -> str:
-    """A check's line, without its status. The device is named only where there are several."""
-    where = f" [{check.device}]" if check.device and len(record.devices) > 1 else ""
-    word = "known failure" if check.status is Status.KNOWN else "waived"
-    waived = f" ({word} until {waiver.expires})" if (waiver := waiver_of(check, record)) else ""
-    label = f" [{check.label}]" if check.label else ""
-    return f"{check.subject} {check.message}".strip() + label + waived + _over_the_rounds(check) + where
-
-
-def how_far(soak: Soak, options: RunOptions) -> str:
-    """Such as `37 of 100 rounds in 2m 10s`."""
-    if options.repeat_for:
-        return (
-            f"{counted(soak.rounds, 'round')} in {duration(soak.seconds)} of {duration(options.repeat_for)}"
-        )
-    return f"{soak.rounds} of {counted(options.repeat, 'round')} in {duration(soak.seconds)}"
+def is_done(result: CheckResult, record: Record) -> bool:
+    """Tell whether a result is that of an action that succeeded. SUMMARY does not count it."""
+    return result.status is Status.PASS and result.id in record.suite.actions
 
 
 def is_cut_short(soak: Soak, options: RunOptions) -> bool:
+    """Tell whether a soak ended before its rounds or its time were up."""
     return soak.rounds < options.repeat or soak.seconds < options.repeat_for
 
 
-def _over_the_rounds(check: CheckResult) -> str:
-    if (tally := check.tally) is None:
-        return ""
-    where = f"round {check.round}; " if check.round and check.status is not Status.PASS else ""
-    if check.role is Role.RUN:
-        return f" ({where}seen in {counted(tally.total, 'round')})"
-    return f" ({where}passed {tally.passed} of {counted(tally.total, 'round')})"
-
-
-def _described(record: Record, status: Status) -> list[str]:
-    """Failures that follow from another are counted on its line."""
-    checks = [check for check in record.checks if check.status is status and not waiver_of(check, record)]
-    roots = {(check.device, check.id) for check in checks if not check.same_cause_as}
-    followers = Counter((check.device, check.same_cause_as) for check in checks)
-    return [
-        describe(check, record) + (f", and {more} more with the same cause" if more else "")
-        for check in checks
-        if (check.device, check.same_cause_as) not in roots
-        for more in [followers[check.device, check.id]]
-    ]
-
-
-def _unreported_failures(record: Record) -> Iterator[str]:
+def _failures_without_a_result(record: Record) -> Iterator[str]:
+    """Yield each failure that the record shows although no result is a FAIL."""
     for command in record.commands:
         if command.counts and (command.error or command.status is None):
             yield f"a query failed on {command.device}: {command.command}"
-    for check in record.checks:
-        if check.status is Status.KNOWN and not waiver_of(check, record):
-            yield f"{check.id} failed on {check.device}, and no waiver declares that failure"
-        if check.tally and check.tally.failed:
-            yield f"{check.id} failed in {counted(check.tally.failed, 'round')} on {check.device}"
+    for result in record.checks:
+        if result.status is Status.KNOWN and not waiver_of(result, record):
+            yield f"{result.id} failed on {result.device}, and no waiver declares that failure"
+        if result.tally and result.tally.failed:
+            yield f"{result.id} failed in {counted(result.tally.failed, 'round')} on {result.device}"
     for device in record.devices:
         if device.closing_boot_id and device.boot_ids[-1:] != [device.closing_boot_id]:
             yield f"{device.name} rebooted during the run"
@@ -148,33 +133,19 @@ def _unreported_failures(record: Record) -> Iterator[str]:
             yield f"a value was not put back on {change.device}: {change.what}"
 
 
-def _gaps_of_a_soak(record: Record) -> Iterator[str]:
-    """Each required check needs proof from every round."""
-    if not (record.soak or record.options.soaks):
-        return
-    soak, required = record.soak or Soak(), set(record.suite.required)
-    if is_cut_short(soak, record.options) or not soak.rounds:
-        yield f"the soak was cut short after {how_far(soak, record.options)}"
-    for check in record.checks:
-        tally = check.tally
-        # The line of a check that was skipped speaks for those rounds.
-        proved = tally.total - (0 if check.status is Status.SKIP else tally.skipped) if tally else 0
-        if check.id in required and proved < soak.rounds:
-            yield f"{check.id} has a result in only {proved} of {soak.rounds} rounds on {check.device}"
-
-
 def _gaps(record: Record) -> Iterator[str]:
+    """Yield each piece of proof that the record lacks."""
     if record.finished_at is None:
         yield "the run did not finish"
     if not record.devices:
         yield "no device was asked"
-    statuses = {(check.device, check.id): check.status for check in record.checks}
+    statuses = {(result.device, result.id): result.status for result in record.checks}
     own = set(record.suite.own)
     proved = {
-        check.device
-        for check in record.checks
-        if check.id in own and check.id not in record.suite.actions
-        if check.status in (Status.PASS, Status.SKIP) and not waiver_of(check, record)
+        result.device
+        for result in record.checks
+        if result.id in own and result.id not in record.suite.actions
+        if result.status in (Status.PASS, Status.SKIP) and not waiver_of(result, record)
     }
     for device in record.devices:
         if not (device.answered and device.closing_boot_id):
@@ -188,3 +159,181 @@ def _gaps(record: Record) -> Iterator[str]:
                 yield f"{check_id} has no result on {device.name}"
         if device.name not in proved:
             yield f"no check of the suite's own ran on {device.name}"
+
+
+def _gaps_of_a_soak(record: Record) -> Iterator[str]:
+    """Yield what a soak lacks. Each required check needs proof from every round."""
+    if not (record.soak or record.options.soaks):
+        return
+    soak, required = record.soak or Soak(), set(record.suite.required)
+    if is_cut_short(soak, record.options) or not soak.rounds:
+        yield f"the soak was cut short after {soak_progress(soak, record.options)}"
+    for result in record.checks:
+        tally = result.tally
+        # A result that is a SKIP already accounts for the skipped rounds.
+        proved = tally.total - (0 if result.status is Status.SKIP else tally.skipped) if tally else 0
+        if result.id in required and proved < soak.rounds:
+            yield f"{result.id} has a result in only {proved} of {soak.rounds} rounds on {result.device}"
+
+
+# One run, while its record is being put together. What these find is stored in the record.
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How the process that ran the checks came to its end."""
+
+    finished: bool = False
+    """Whether pytest reached the end of its session."""
+    stopped: str = ""
+    """Why the run was stopped early, if it was."""
+    pytest_status: int = 0
+
+
+class RunFault(NamedTuple):
+    """Something that is wrong with a run as a whole. It gets a result of its own."""
+
+    subject: str
+    message: str
+    cause: Cause
+    device: str = ""
+    commands: tuple[str, ...] = ()
+
+
+def worse(first: CheckResult, later: CheckResult) -> CheckResult:
+    """Return the worse of two results of one check, so that no later one clears an earlier failure."""
+    return later if SEVERITY[later.status] > SEVERITY[first.status] else first
+
+
+def rank_in_a_soak(result: CheckResult) -> tuple[int, bool]:
+    """Return a key by which a check's worst round is the greatest.
+
+    A skip that a waiver or --allow-skip covers must not hide a round in which the check did not run.
+    """
+    return SEVERITY[result.status], result.status is Status.SKIP and result.cause in NOT_RUN_CAUSES
+
+
+def status_of_a_round(results: Iterable[CheckResult], record: Record) -> Status:
+    """Return PASS, SKIP or FAIL for one round of a soak. `record` gives the suite and the waivers."""
+    blocking = (result.status for result in results if blocks_a_pass(result, record))
+    return max(blocking, key=SEVERITY.__getitem__, default=Status.PASS)
+
+
+def unclaimed_failures(commands: Iterable[Command], results: Iterable[CheckResult]) -> list[RunFault]:
+    """Return a fault for each device on which a query failed although no check did."""
+    failed = {result.device for result in results if result.status is Status.FAIL}
+    last_failure = {command.device: command for command in commands if command.error and command.counts}
+    return [
+        RunFault(f"`{query.command}`", f"query failed: {query.error}", Cause.QUERY_FAILED, name, (query.id,))
+        for name, query in last_failure.items()
+        if name not in failed
+    ]
+
+
+def faults_of_a_soak(record: Record, ending: Ending) -> list[RunFault]:
+    """Return a fault if the run is a soak that was cut short."""
+    soak = record.soak
+    if soak is None or not is_cut_short(soak, record.options):
+        return []
+    why = ending.stopped or (
+        "no device was left" if ending.finished and soak.rounds else "the run ended early"
+    )
+    return [
+        RunFault("soak", f"was cut short after {soak_progress(soak, record.options)}: {why}", Cause.STOPPED)
+    ]
+
+
+def faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequence[str]) -> list[RunFault]:
+    """Return why a run is no pass although none of its results stands in the way."""
+    # A later run can make an unreachable device good, so its results must not hide a fault of this run.
+    silent = {device.name for device in record.devices if not device.boot_ids}
+    unreachable = silent & {result.device for result in record.checks if result.cause is Cause.UNREACHABLE}
+    if any(blocks_a_pass(result, record) for result in record.checks if result.device not in unreachable):
+        return []
+    reached = [name for name in device_names if name not in unreachable]
+    if ending.stopped or not ending.finished:
+        return [RunFault("run", f"did not finish: {ending.stopped or 'it ended early'}", Cause.STOPPED)]
+    if ending.pytest_status:
+        message = f"is in doubt: pytest itself ended with status {ending.pytest_status}"
+        return [RunFault("run", message, Cause.IN_DOUBT)]
+    if reached and not record.suite.required:
+        return [
+            RunFault("suite", "was not run: an option made pytest do something else", Cause.NOT_COLLECTED)
+        ]
+    own = set(record.suite.own) - set(record.suite.actions)
+    checked = {
+        result.device
+        for result in record.checks
+        if result.id in own and result.status is Status.PASS and result.commands
+    }
+    message = "has no check of its own that applies and asks the device: add one"
+    return [RunFault("suite", message, Cause.NO_QUESTION, name) for name in reached if name not in checked]
+
+
+# A gate over stored runs, and a release. The demands that a gate adds are listed in history/gate/demands.py.
+
+
+class GateFault(NamedTuple):
+    """Something that stands in a gate's way, and that no check's result shows."""
+
+    status: Status
+    why: str
+
+
+def can_be_made_good(device: DeviceRecord, record: Record) -> bool:
+    """Tell whether a device only ever was unreachable in a run, so that a later run can answer for it.
+
+    `answered` alone is not proof: a run that is killed may not have set it yet.
+    """
+    if device.answered or record.finished_at is None:
+        return False
+    causes = {result.cause for result in record.checks if result.device == device.name}
+    return causes - NOT_RUN_CAUSES == {Cause.UNREACHABLE}
+
+
+def decide_report(record: Record, made_good: bool, unmet: Iterable[str]) -> tuple[Verdict, list[GateFault]]:
+    """Return a stored run's verdict at a gate, and the faults that the gate must add to its results.
+
+    `made_good` says that devices were taken out of `record`, since later runs answer for them.
+    `unmet` are the gate's demands that this run does not meet.
+    """
+    is_empty = made_good and not (record.devices or record.checks)
+    verdict = Verdict(Result.PASS) if is_empty else decide(record)
+    faults = []
+    if verdict.result is Result.FAIL and not verdict.failed:
+        faults = [GateFault(Status.FAIL, verdict.reasons[0])]
+    elif not any(blocks_a_pass(result, record) for result in record.checks):
+        faults = [GateFault(Status.SKIP, why) for why in verdict.reasons]
+    faults += (GateFault(Status.SKIP, why) for why in unmet)
+    return verdict, list(dict.fromkeys(faults))
+
+
+def decide_gate(runs: Sequence[Verdict], faults: Sequence[GateFault], real_devices: int) -> Verdict:
+    """Return a gate's verdict: PASS if every run passed, there is no fault, and a real device answered."""
+    counted_faults = [
+        Verdict(Result.FAIL, (why,), failed=1)
+        if status is Status.FAIL
+        else Verdict(Result.INCOMPLETE, (why,), skipped=1)
+        for status, why in faults
+    ]
+    verdict = _sum_of([*runs, *counted_faults])
+    if verdict.result is Result.PASS and not real_devices:
+        return replace(verdict, result=Result.INCOMPLETE)
+    return verdict
+
+
+def decide_release(cells: Sequence[Verdict]) -> Verdict:
+    """Return a policy's verdict: PASS if the gate passed every cell."""
+    return _sum_of(cells)
+
+
+def _sum_of(verdicts: Sequence[Verdict]) -> Verdict:
+    """Return the worst result, with all reasons and counts. --allow-skip does not carry over."""
+    best_first = [Result.PASS, Result.INCOMPLETE, Result.FAIL]
+    return Verdict(
+        result=max((each.result for each in verdicts), key=best_first.index, default=Result.INCOMPLETE),
+        reasons=tuple(dict.fromkeys(why for each in verdicts for why in each.reasons)),
+        passed=sum(each.passed for each in verdicts),
+        failed=sum(each.failed for each in verdicts),
+        skipped=sum(each.skipped for each in verdicts),
+    )

@@ -20,7 +20,7 @@ from adbgate.model.record import (
     Record,
     Result,
 )
-from adbgate.model.verdict import decide
+from adbgate.model.verdict import Verdict
 from adbgate.session.events import Collected
 from adbgate.session.staging import LeftOut, Staged, stage
 
@@ -29,9 +29,9 @@ _LARGEST_PICTURE = 8 * 2**20
 _SUFFIXES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
 
 
-def pictures_of(record: Record) -> Iterator[Collected]:
-    """Files for the pictures that a page holds, as a server may block those. A pass stays in one file."""
-    for check in record.checks if decide(record).result is not Result.PASS else ():
+def pictures_of(record: Record, verdict: Verdict) -> Iterator[Collected]:
+    """Yield a file for each picture in the page, as a server may block those. A pass stays in one file."""
+    for check in [] if verdict.result is Result.PASS else record.checks:
         pictures: list[tuple[str, AttachmentKind, str, str]] = []
         pictures += (("screenshot.png", "screenshot", "the screen", png) for png in check.screenshots)
         pictures += (
@@ -67,7 +67,7 @@ def add_attachments(record: Record, collected: Sequence[Collected], folders: Seq
             owner.attachments = list(dict.fromkeys([*owner.attachments, *attachments]))
             owner.left_out = list(dict.fromkeys([*owner.left_out, *left_out]))
             if isinstance(owner, CheckResult):
-                owner.log_excerpt += each.excerpt
+                owner.log_excerpt = [*owner.log_excerpt, *each.excerpt]
 
 
 def give_up_attachments(record: Record, why: str) -> None:

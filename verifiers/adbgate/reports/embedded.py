@@ -21,11 +21,11 @@ class EvidenceError(ValueError):
     """Evidence that is damaged, or that this version of adbgate cannot read."""
 
 
-def result_label(record: Record, verdict: Verdict) -> str:
+def result_label(record: Record, result: Result) -> str:
     """The result, marked when it is a pass that no real device earned."""
-    if verdict.result is Result.PASS and record.source != "device":
+    if result is Result.PASS and record.source != "device":
         return f"PASS-{record.source.upper()}"
-    return verdict.result.value
+    return result.value
 
 
 def result_tag(label: str) -> str:
@@ -37,7 +37,7 @@ def page_ending(evidence: str) -> str:
     return f"{_OPEN}{evidence}{_CLOSE}"
 
 
-def render_placeholder(record: Record) -> str:
+def render_placeholder(record: Record, verdict: Verdict) -> str:
     """The page of a run that has not ended. It is written at start-up, so it uses no template engine."""
     paragraphs = [
         f"Run {record.run_id} started at {record.started_at} and has no result.",
@@ -48,7 +48,7 @@ def render_placeholder(record: Record) -> str:
     return (
         f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n{result_tag(Result.INCOMPLETE)}\n'
         "<title>adbgate: INCOMPLETE</title></head>\n"
-        f"<body><h1>INCOMPLETE</h1>\n{text}{page_ending(dump_evidence(record))}"
+        f"<body><h1>INCOMPLETE</h1>\n{text}{page_ending(dump_evidence(record, verdict))}"
     )
 
 

@@ -1,6 +1,7 @@
 """The model of evidence.json. `python -m adbgate.reports.evidence` prints its JSON Schema."""
 
 import json
+from dataclasses import field
 from typing import Annotated
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -19,7 +20,8 @@ class Evidence(Record):
     """The record of one adbgate run, with the result that its writer drew from it."""
 
     # Not a Literal, which would take `true` and `1.0` for 1.
-    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
+    # It is not compared: a handoff may write an old run's missing file anew, in the present format.
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = field(compare=False)
     result: Result
     """What the file claims. `decide(evidence)` gives what the record proves."""
 

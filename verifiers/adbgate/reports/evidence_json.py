@@ -7,20 +7,20 @@ from typing import Any
 
 from adbgate._util.text import as_text
 from adbgate.model.record import FORMAT_VERSION, Command, Record
-from adbgate.model.verdict import decide
+from adbgate.model.verdict import Verdict
 
 SHORT_OUTPUT = 80
 """Output of up to this many characters is repeated, since a reference to it would be no shorter."""
 
 
-def dump_evidence(record: Record) -> str:
+def dump_evidence(record: Record, verdict: Verdict) -> str:
     """Return the record and its result as JSON.
 
     The text is pure ASCII with no `<`, so it can also sit inside HTML.
     """
     repeats = repeated_outputs(record.commands)
     # Only Record's fields: evidence that was loaded brings a stored result, which is never copied.
-    document = {"format_version": FORMAT_VERSION, "result": decide(record).result}
+    document = {"format_version": FORMAT_VERSION, "result": verdict.result}
     document |= {each.name: getattr(record, each.name) for each in fields(Record)}
     document["commands"] = [_stored(command, repeats.get(command.id)) for command in record.commands]
     return json.dumps(_plain(document), indent=1, allow_nan=False).replace("<", "\\u003c") + "\n"

@@ -7,7 +7,7 @@ from adbgate._util.text import counted
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, DeviceRecord, Record, Status
 from adbgate.model.signatures import steady
-from adbgate.model.verdict import waiver_of
+from adbgate.model.verdict import blocks_a_pass, waiver_of
 from adbgate.reports.rows import roots_of
 
 _WORST_FIRST = ("FAIL", "none", "SKIP", "KNOWN", "waived", "N/A", "PASS", "")
@@ -95,7 +95,7 @@ def group_by_cause(record: Record) -> list[Group]:
     roots = roots_of(record)
     groups: dict[object, Group] = {}
     for place, check in enumerate(record.checks):
-        if check.status not in (Status.FAIL, Status.SKIP) or waiver_of(check, record):
+        if not blocks_a_pass(check, record):
             continue
         root = roots.get((check.device, check.id))
         if root and root.status is check.status and not root.same_cause_as:

@@ -9,6 +9,7 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate._util.writing import replace_link
 from adbgate.model.record import Record, Source
+from adbgate.model.verdict import UNFINISHED, Verdict
 from adbgate.reports.attachments import remove_attachments
 from adbgate.reports.replacing import replace_reports, withdraw
 from adbgate.reports.writers import PLACEHOLDER_WRITERS, WRITERS
@@ -52,7 +53,7 @@ class ReportFolder:
         errors = {}
         for name, render in PLACEHOLDER_WRITERS.items():
             try:
-                replace_reports(self.path, {name: render(record)})
+                replace_reports(self.path, {name: render(record, UNFINISHED)})
             except OSError as error:
                 errors[name] = error
         remove_attachments(self.path, but_for=record)
@@ -60,10 +61,10 @@ class ReportFolder:
             reasons = "; ".join(f"{name}: {error.strerror}" for name, error in errors.items())
             raise OSError(next(iter(errors.values())).errno, reasons)
 
-    def write(self, record: Record) -> None:
+    def write(self, record: Record, verdict: Verdict) -> None:
         """Writes the final reports. If it cannot, it leaves no PASS in any of them, and raises."""
         try:
-            texts = {name: render(record) for name, render in WRITERS.items()}
+            texts = {name: render(record, verdict) for name, render in WRITERS.items()}
             remove_attachments(self.path, but_for=record)
             replace_reports(self.path, texts)
         except BaseException:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from adbgate._util.text import visible
 from adbgate.model.record import Record, Status
-from adbgate.model.verdict import decide
+from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import arrange, verdict_rows
 from adbgate.reports.wording import caveats, measurements, soak_account
 
@@ -13,8 +13,7 @@ _TAGS = {Status.PASS: "system-out", Status.FAIL: "failure"}
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def render_junit(record: Record) -> str:
-    verdict = decide(record)
+def render_junit(record: Record, verdict: Verdict) -> str:
     rows = arrange(record)[0] + verdict_rows(verdict)
     name = record.suite.name or "adbgate"
     root = Element("testsuites", name="adbgate")

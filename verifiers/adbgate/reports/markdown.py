@@ -4,12 +4,13 @@ import re
 
 from adbgate._util.text import shorten, visible
 from adbgate.model.record import CheckResult, Record, Status
-from adbgate.model.verdict import decide, describe
+from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
     caveats,
     dates,
     dates_of_the_window,
+    describe,
     first_few,
     headline,
     measurements,
@@ -23,8 +24,7 @@ MOST_ITEMS = 25
 TEXT_LENGTH = 400
 
 
-def render_markdown(record: Record) -> str:
-    verdict = decide(record)
+def render_markdown(record: Record, verdict: Verdict) -> str:
     source = "" if record.source == "device" else f" ({record.source})"
     blocks = [
         f"## adbgate: {verdict.result}{source}",

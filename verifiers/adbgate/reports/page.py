@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from adbgate._util.text import visible, visible_lines
 from adbgate.model.record import Attachment, Record, Result
-from adbgate.model.verdict import decide
+from adbgate.model.verdict import Verdict
 from adbgate.reports import fleet, plots, results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.evidence_json import dump_evidence
@@ -38,9 +38,8 @@ def load_templates() -> Template:
     )
 
 
-def render_page(record: Record) -> str:
-    verdict = decide(record)
-    label = result_label(record, verdict)
+def render_page(record: Record, verdict: Verdict) -> str:
+    label = result_label(record, verdict.result)
     rows, other_commands = arrange(record)
     groups = fleet.group_by_cause(record) if len(record.devices) > 1 else []
     grouped = groups and (verdict.failed or verdict.result is not Result.FAIL)
@@ -62,7 +61,7 @@ def render_page(record: Record) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<style>\n{stylesheet()}</style>\n</head>\n<body>\n{account}\n"
         # Without its script and styles that body is an empty frame which claims that tests are still running.
-        f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(dump_evidence(record))}'
+        f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(dump_evidence(record, verdict))}'
     )
 
 

@@ -46,37 +46,41 @@ def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bo
             raise Refused(collector.refusal)
         return _publish(collector, folders, under_pytest)
     finally:
-        _discard_files(collector)
+        collector.discard_files()
 
 
 def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_pytest: bool) -> Outcome:
     record = collector.close(folders[0].run_id, folders[0].started_at)
     recording = _save_recording(collector, record)
-    collector.collected += [*collector.uncollected(record), *pictures_of(record)]
-    add_attachments(record, collector.collected, [folder.path for folder in folders])
+    verdict = decide(record)
+    collected = [*collector.attachments(record), *pictures_of(record, verdict)]
+    add_attachments(record, collected, [folder.path for folder in folders])
     shown: Path | None = folders[-1].path
     try:
-        _write(record, folders, lambda path: save_origin(path, record, collector.suite_paths, recording))
+        _write(
+            record, verdict, folders, lambda path: save_origin(path, record, collector.suite_paths, recording)
+        )
     except Exception as error:
         record.checks.append(run_fault("reports", f"could not be written: {error}", Cause.TEST_ERROR))
-        shown = None
+        verdict, shown = decide(record), None
         for folder in folders:
             with suppress(OSError):
                 folder.reset()
-    verdict = decide(record)
     # pytest may have been stopped in the middle of a line.
     text = "\n" if under_pytest else ""
     if under_pytest and verdict.exit_code and not collector.pytest_status:
         text += safe_lines(
             [f"adbgate: pytest counts only its tests; the run is no pass: {verdict.reasons[0]}"]
         )
-    return Outcome(record, verdict, text + render(record, shown, recording))
+    return Outcome(record, verdict, text + render(record, verdict, shown, recording))
 
 
-def _write(record: Record, folders: Sequence[ReportFolder], add_origin: Callable[[Path], None]) -> None:
+def _write(
+    record: Record, verdict: Verdict, folders: Sequence[ReportFolder], add_origin: Callable[[Path], None]
+) -> None:
     try:
         for folder in folders:
-            folder.write(record)
+            folder.write(record, verdict)
             add_origin(folder.path)
     except OSError as error:
         if not any(record.all_attachments()):
@@ -85,13 +89,7 @@ def _write(record: Record, folders: Sequence[ReportFolder], add_origin: Callable
         give_up_attachments(record, f"the reports could not be written beside it ({error.strerror})")
         for folder in folders:
             remove_attachments(folder.path, but_for=record)
-        _write(record, folders, add_origin)
-
-
-def _discard_files(collector: ResultCollector) -> None:
-    for each in collector.collected:
-        for file in each.files:
-            file.discard()
+        _write(record, verdict, folders, add_origin)
 
 
 def _save_recording(collector: ResultCollector, record: Record) -> Path | None:
@@ -104,7 +102,7 @@ def _save_recording(collector: ResultCollector, record: Record) -> Path | None:
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
-            _discard_files(collector)  # They may lie on the same disk.
+            collector.discard_files()  # They may lie on the same disk.
             save(collector.recording, record)
     except Exception as error:
         record.checks.append(run_fault("recording", f"could not be written: {error}", Cause.TEST_ERROR))

@@ -112,7 +112,7 @@ def evidence_in(data: bytes) -> Evidence:
     text, shown = _evidence_and_labels(_as_utf8(data))
     del data  # The record takes several times its room.
     evidence = _checked(text)
-    _check_labels(shown, result_label(evidence, decide(evidence)))
+    _check_labels(shown, result_label(evidence, evidence.result))
     return evidence
 
 

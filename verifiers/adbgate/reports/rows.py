@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import CheckResult, Command, Record, Result, Role, Status
-from adbgate.model.verdict import Verdict, describe
-from adbgate.reports.wording import dates, first_few, headline, in_words, notes_of
+from adbgate.model.verdict import Verdict
+from adbgate.reports.wording import dates, describe, first_few, headline, in_words, notes_of
 
 
 @dataclass

@@ -8,12 +8,13 @@ from pathlib import Path
 from adbgate._util.console import LINE_LENGTH, safe_lines
 from adbgate._util.text import counted
 from adbgate.model.record import ATTACHMENTS, CheckResult, DeviceRecord, Record, Status
-from adbgate.model.verdict import decide, describe
+from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
     change_account,
     dates,
     dates_of_the_window,
+    describe,
     first_few,
     may_be_the_lab,
     measurements,
@@ -29,9 +30,8 @@ DEVICE_LINES = 5
 CHANGE_LINES = 20
 
 
-def render(record: Record, folder: Path | None, recording: Path | None = None) -> str:
+def render(record: Record, verdict: Verdict, folder: Path | None, recording: Path | None = None) -> str:
     """Every line starts with words of our own, so no device can print a verdict."""
-    verdict = decide(record)
     lines = list(_header(record, folder, recording))
     lines += (f"waiver: {account}" for account in waiver_accounts(record))
     changes = dict.fromkeys(change_account(change, record) for change in record.changes)

@@ -17,7 +17,8 @@ from adbgate.model.record import (
     Status,
     Waiver,
 )
-from adbgate.model.verdict import Verdict, has_remounted, how_far, is_done
+from adbgate.model.result_text import result_line, soak_progress
+from adbgate.model.verdict import Verdict, is_done, waiver_of
 from adbgate.model.waivers import is_meant_for, warnings_about
 from adbgate.timestamps import readable_date
 
@@ -35,6 +36,11 @@ def headline(verdict: Verdict) -> str:
     return "Nothing failed, but not every required check ran. This is not a pass."
 
 
+def describe(result: CheckResult, record: Record) -> str:
+    """Return a result's line, without its status, and with the waiver that covers it."""
+    return result_line(result, record, waiver_of(result, record))
+
+
 def first_few(texts: Sequence[str], most: int = 10, where: str = "") -> list[str]:
     return [*texts] if len(texts) <= most else [*texts[:most], f"and {len(texts) - most} more{where}"]
 
@@ -43,7 +49,7 @@ def soak_account(soak: Soak, options: RunOptions) -> str:
     first = f", first in round {soak.failed_rounds[0]}" if soak.failed_rounds else ""
     others = soak.rounds - soak.passed - soak.failed
     incomplete = f", {others} incomplete" if others > 0 else ""
-    return f"{how_far(soak, options)}: {soak.passed} passed{incomplete}, {soak.failed} failed{first}"
+    return f"{soak_progress(soak, options)}: {soak.passed} passed{incomplete}, {soak.failed} failed{first}"
 
 
 def number(value: float) -> str:
@@ -89,7 +95,7 @@ def weaknesses(record: Record) -> list[str]:
         notes.append(f"Weakened by --waivers={', '.join(options.waivers)}.")
     if options.tags:
         notes.append(f"Only the checks tagged {' or '.join(options.tags)} ran.")
-    if has_remounted(record):
+    if record.has_remounted:
         notes.append("Weakened by a remount: the device's partitions may no longer be those of the build.")
     return notes
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from adbgate.model.record import Record
+from adbgate.model.verdict import Verdict
 from adbgate.reports.embedded import render_placeholder
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.junit import render_junit
@@ -12,13 +13,13 @@ JUNIT = "junit.xml"
 EVIDENCE = "evidence.json"
 
 
-def _render_page(record: Record) -> str:
+def _render_page(record: Record, verdict: Verdict) -> str:
     from adbgate.reports.page import render_page  # Jinja is slow to load, and a run starts without it.
 
-    return render_page(record)
+    return render_page(record, verdict)
 
 
-WRITERS: dict[str, Callable[[Record], str]] = {
+WRITERS: dict[str, Callable[[Record, Verdict], str]] = {
     HTML: _render_page,
     JUNIT: render_junit,
     EVIDENCE: dump_evidence,

@@ -1,14 +1,16 @@
-"""Collects what happens in a run, as it happens, and closes it into a Record.
+"""Collects a run's events as they come, and closes them into a Record.
 
-Entries may come from another process, and may stop coming at any point. Whatever was planned and
-has no result is then a line of its own.
+Events may come from another process, and may stop coming at any point. Each check that was planned and has no
+result by then gets one that says why.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from adbgate._util.clock import now
+from adbgate.model import verdict
 from adbgate.model.cause import Cause
 from adbgate.model.record import (
     WRITTEN,
@@ -25,13 +27,12 @@ from adbgate.model.record import (
     Suite,
     Waiver,
 )
-from adbgate.model.verdict import how_far, is_cut_short, waiver_of
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes
-from adbgate.run.masked import mask_record, masks_for
+from adbgate.run.masked import masked, masks_for
 from adbgate.run.measurements import Measurements
-from adbgate.run.rounds import Key, Rounds, worse
+from adbgate.run.rounds import Key, Rounds
 from adbgate.session.events import (
     Additions,
     Collected,
@@ -51,45 +52,50 @@ from adbgate.session.events import (
     run_fault,
 )
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
+from adbgate.session.staging import Staged
 from adbgate.version import __version__
 
 
 @dataclass
 class ResultCollector:
+    """Takes a run's events in `add`, and makes the record of them in `close`."""
+
     setup: Setup | None = None
     refusal: str = ""
     finished: bool = False
-    chain: Chain | None = None
     recording: RecordingBuffer = field(default_factory=RecordingBuffer)
-    collected: list[Collected] = field(default_factory=list)
-    """It joins the record when the reports are written."""
     after_round: Callable[[Soak, RunOptions], None] = lambda soak, options: None
     _plan: Plan = field(default_factory=lambda: Plan(Suite(), {}))
     pytest_status: int = 0
     _stopped: str = ""
+    _chain: Chain | None = None
+    _collected: list[Collected] = field(default_factory=list)
     _devices: dict[str, DeviceRecord] = field(default_factory=dict)
     _same_as: dict[str, str] = field(default_factory=dict)
     _secrets: set[Secret] = field(default_factory=set)
     _commands: dict[str, Command] = field(default_factory=dict)
+    _outputs: dict[str, str] = field(default_factory=dict)
+    """Each distinct output, so that the commands which gave it share one string."""
     _changes: dict[str, Change] = field(default_factory=dict)
-    _checks: dict[tuple[str, str], CheckResult] = field(default_factory=dict)
+    _results: dict[Key, CheckResult] = field(default_factory=dict)
     _waivers: dict[str, Waiver] = field(default_factory=dict)
     _covered: dict[str, dict[str, None]] = field(default_factory=dict)
     _timers: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
     _measurements: Measurements = field(default_factory=Measurements)
     _rounds: Rounds = field(default_factory=Rounds)
-    """In a soak it takes over the lines, commands, changes and what was collected, after each round."""
+    """In a soak it takes over the results, commands, changes and what was collected, after each round."""
     _round: RoundBegan | None = None
     """The one that is running."""
 
     def add(self, event: Event) -> None:
+        """Take in one event."""
         match event:
             case Setup():
                 self.setup = event
             case Plan():
                 self._plan = event
             case Chain():
-                self.chain = event
+                self._chain = event
             case SecondName():
                 self._same_as[event.name] = event.same_as
             case Secret():
@@ -108,6 +114,8 @@ class ResultCollector:
             case DeviceRecord():
                 self._devices[event.name] = event
             case Command():
+                event.stdout = self._outputs.setdefault(event.stdout, event.stdout)
+                event.stderr = self._outputs.setdefault(event.stderr, event.stderr)
                 self._commands[event.id] = event
             case Change():
                 self._changes[event.id] = event
@@ -119,128 +127,147 @@ class ResultCollector:
                 self.recording.add(event)
             case Timer():
                 self._timers[event.device, event.check_id] = (event.started, event.seconds)
-            case Additions() if line := self._checks.get((event.device, event.check_id)):
-                line.properties, line.extras = event.properties, event.extras
+            case Additions() if (event.device, event.check_id) in self._results:
+                result = self._results[event.device, event.check_id]
+                result.properties, result.extras = event.properties, event.extras
             case Collected():
-                self.collected.append(event)
+                self._collected.append(event)
             case Measured():
                 self._measurements.add(event, self._round.number if self._round else 1)
             case RoundBegan():
                 self._round = event
             case RoundEnded():
-                self._end_round(event)
+                for file in self._end_round(event):
+                    file.discard()
             case CheckResult():
                 key = (event.device, event.id)
-                self._checks[key] = worse(self._checks.get(key, event), event)
+                self._results[key] = verdict.worse(self._results.get(key, event), event)
 
     @property
     def suite_paths(self) -> tuple[str, ...]:
         return self._plan.named
 
-    def uncollected(self, record: Record) -> list[Collected]:
-        """Says so for each failure whose device never got to the end of the run."""
-        closed = {one.name for one in record.devices if one.closing_boot_id or not one.boot_ids}
-        return [
-            Collected(line.device, (line.id,), left_out=("the log: the run ended before it was collected",))
-            for line in ([] if record.finished_at else record.checks)
-            if line.status is Status.FAIL and line.device not in {"", *closed}
-        ]
-
     def has_values_to_put_back(self) -> bool:
+        """Tell whether the run has set a value on a device, and not yet put the old one back."""
         return any(change.outcome == "to put back" for change in self._changes.values())
 
     def overdue(self, grace: float) -> bool:
-        """Whether a check has outlived its timeout by `grace` seconds."""
+        """Tell whether a check has outlived its timeout by `grace` seconds."""
         return any(
             seconds and now() - started > seconds + grace for started, seconds in self._timers.values()
         )
 
     def close(self, run_id: str, started_at: str) -> Record:
-        setup, whole = self._setup, self.finished and not self._stopped
-        self._end_round(RoundEnded(0, whole=False))
-        checks = self._rounds.lines(self._checks)
-        commands = list((self._rounds.commands(checks.values()) | self._commands).values())
-        self.collected = list(dict.fromkeys([*self._rounds.collected(), *self.collected]))
-        known = [self._devices[name] for name in setup.devices if name in self._devices]
-        devices, dropped = without_aliases(known, self._same_as, list(checks.values()), commands)
-        names = tuple(name for name in setup.devices if name not in dropped)
-        record = Record(
-            source=setup.source,
-            checks=[line for line in self._lines(checks, names) if line.device not in dropped],
-            run_id=run_id,
-            adbgate_version=__version__,
-            started_at=started_at,
-            finished_at=datetime.now(UTC).isoformat(timespec="seconds") if whole else None,
-            suite=self._plan.suite,
-            options=setup.options,
-            devices=devices,
-            commands=[command for command in commands if command.device not in dropped],
-            waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
-            chain=self.chain,
-            soak=self._rounds.close(dropped) if setup.options.soaks else None,
-            measurements=self._measurements.of(device.name for device in devices),
-            changes=self._changes_with(commands),
+        """Return the record of the events so far. The collector stays as it is."""
+        ending = verdict.Ending(self.finished, self._stopped, self.pytest_status)
+        record, device_names = self._between_rounds()._record(run_id, started_at)
+        record.checks += map(_as_result, verdict.faults_of_a_soak(record, ending))
+        contradicted = contradicted_boots(self._devices.values())
+        record.checks += (
+            run_fault(f"boot id {boot}", why, Cause.IN_DOUBT) for boot, why in contradicted.items()
         )
-        if record.soak and is_cut_short(record.soak, setup.options):
-            why = self._stopped or (
-                "no device was left" if self.finished and record.soak.rounds else "the run ended early"
-            )
-            message = f"was cut short after {how_far(record.soak, setup.options)}: {why}"
-            record.checks.append(run_fault("soak", message, Cause.STOPPED))
-        record.checks += [
-            run_fault(f"boot id {boot}", why, Cause.IN_DOUBT)
-            for boot, why in contradicted_boots(known).items()
-        ]
-        # A later run can make a lost device good, so its lines must not hide a fault of this run.
-        lost = {line.device for line in record.checks if line.id == "run:unreachable"}
-        blocking = False
-        for line in record.checks:
-            if waiver := waiver_of(line, record):
-                waiver.covered = list(dict.fromkeys([*waiver.covered, line.subject]))
-            blocking |= not waiver and line.status in (Status.FAIL, Status.SKIP) and line.device not in lost
-        if not blocking:
-            reached = tuple(name for name in names if name not in lost)
-            record.checks += self._faults_of_a_green_run(record.checks, reached)
+        record.checks += map(_as_result, verdict.faults_of_a_green_run(record, ending, device_names))
+        for result in record.checks:
+            waiver = verdict.waiver_of(result, record)
+            if waiver and result.subject not in waiver.covered:
+                waiver.covered.append(result.subject)
         record.checks = with_common_causes(record)
-        mask_record(record, masks := masks_for(self._secrets, record))
-        self.collected = [
-            replace(one, excerpt=tuple(map(masks.apply, one.excerpt))) for one in self.collected
+        return masked(record, masks_for(self._secrets, record))
+
+    def attachments(self, record: Record) -> list[Collected]:
+        """Return what was collected for the record's results, and which failures have no log."""
+        masks = masks_for(self._secrets, record)
+        collected = [
+            replace(one, excerpt=tuple(map(masks.apply, one.excerpt)))
+            for one in self._between_rounds()._all_collected()
         ]
-        return record
+        closed = {device.name for device in record.devices if device.closing_boot_id or not device.boot_ids}
+        no_log = ("the log: the run ended before it was collected",)
+        return collected + [
+            Collected(result.device, (result.id,), left_out=no_log)
+            for result in ([] if record.finished_at else record.checks)
+            if result.status is Status.FAIL and result.device not in {"", *closed}
+        ]
+
+    def discard_files(self) -> None:
+        """Delete the temporary files that wait to be attached."""
+        for collected in self._all_collected():
+            for file in collected.files:
+                file.discard()
 
     @property
     def _setup(self) -> Setup:
         return self.setup or Setup("device", RunOptions(), (), None)
 
+    def _all_collected(self) -> list[Collected]:
+        return list(dict.fromkeys([*self._rounds.collected(), *self._collected]))
+
+    def _between_rounds(self) -> "ResultCollector":
+        """Return this collector or, if the run ended inside a round, a copy in which that round is ended."""
+        if self._round is None:
+            return self
+        copy = replace(self, _rounds=deepcopy(self._rounds))
+        copy._end_round(RoundEnded(0, whole=False))
+        return copy
+
+    def _record(self, run_id: str, started_at: str) -> tuple[Record, list[str]]:
+        """Return the record before the run as a whole is judged, and the names of the devices that count."""
+        setup = self._setup
+        found = self._rounds.results(self._results)
+        commands = list((self._rounds.commands(found.values()) | self._commands).values())
+        known = [self._devices[name] for name in setup.devices if name in self._devices]
+        devices, dropped = without_aliases(known, self._same_as, found.values(), commands)
+        names = [name for name in setup.devices if name not in dropped]
+        results = self._completed(found, names, self._chain.checks if self._chain else [])
+        is_whole = self.finished and not self._stopped
+        record = Record(
+            source=setup.source,
+            checks=[result for result in results if result.device not in dropped],
+            run_id=run_id,
+            adbgate_version=__version__,
+            started_at=started_at,
+            finished_at=datetime.now(UTC).isoformat(timespec="seconds") if is_whole else None,
+            suite=self._plan.suite,
+            options=setup.options,
+            devices=devices,
+            commands=[command for command in commands if command.device not in dropped],
+            waivers=[replace(w, covered=list(self._covered.get(w.id, ()))) for w in self._waivers.values()],
+            chain=self._chain,
+            soak=self._rounds.close(dropped) if setup.options.soaks else None,
+            measurements=self._measurements.of(device.name for device in devices),
+            changes=self._changes_with(commands),
+        )
+        return record, names
+
     def _changes_with(self, commands: list[Command]) -> list[Change]:
+        """Return the run's changes, each pointing only to those of its commands that the record keeps."""
         kept = {command.id for command in commands}
         changes = {change.id: change for change in self._rounds.changes} | self._changes
         return [replace(one, commands=[c for c in one.commands if c in kept]) for one in changes.values()]
 
-    def _end_round(self, ended: RoundEnded) -> None:
+    def _end_round(self, ended: RoundEnded) -> list[Staged]:
+        """Hand the running round over to the soak's totals. Return the files that are no longer needed."""
         if self._round is None:
-            return
-        lines = self._lines(self._checks, self._setup.devices)
+            return []
+        results = self._completed(self._results, self._setup.devices, links=[])
         if not ended.whole:
-            lines = [
-                one for one in lines if (one.device, one.id) in self._checks or one.status is Status.FAIL
-            ]
-        commands, self._commands = self._commands, {}
-        status, soak = self._status_of_a_round(lines), self._rounds.soak
+            results = [r for r in results if (r.device, r.id) in self._results or r.status is Status.FAIL]
+        status, commands = self._status_of_a_round(results), list(self._commands.values())
         # The values of a round that was cut short are put back after it.
         settled = [one for one in self._changes.values() if ended.whole and one.outcome != "to put back"]
         for change in settled:
             del self._changes[change.id]
-        self._rounds.add(self._round.number, status, lines, list(commands.values()), self.collected, settled)
-        self._checks, self.collected, self._round = {}, [], None
+        unneeded = self._rounds.add(self._round.number, status, results, commands, self._collected, settled)
+        self._results, self._commands, self._collected, self._round = {}, {}, [], None
+        self._outputs = {text: text for text in self._rounds.outputs()}
         if ended.whole:
+            soak = self._rounds.soak
             soak.rounds, soak.seconds = soak.rounds + 1, ended.seconds
             soak.passed += status is Status.PASS
             self.after_round(soak, self._setup.options)
+        return unneeded
 
-    def _status_of_a_round(self, lines: list[CheckResult]) -> Status:
-        if any(line.status is Status.FAIL for line in lines):
-            return Status.FAIL
+    def _status_of_a_round(self, results: list[CheckResult]) -> Status:
         so_far = Record(
             source=self._setup.source,
             run_id="",
@@ -249,87 +276,47 @@ class ResultCollector:
             suite=self._plan.suite,
             waivers=list(self._waivers.values()),
         )
-        skips = (line for line in lines if line.status is Status.SKIP and line.device not in self._same_as)
-        return Status.PASS if all(waiver_of(line, so_far) for line in skips) else Status.SKIP
+        # Nothing runs under a device's second name, so its checks are always skipped.
+        counting = (one for one in results if one.status is Status.FAIL or one.device not in self._same_as)
+        return verdict.status_of_a_round(counting, so_far)
 
-    def _lines(self, found: dict[Key, CheckResult], devices: tuple[str, ...]) -> list[CheckResult]:
-        checks = dict(found)
-        lines = [
-            checks.pop((device, check_id))
-            if (device, check_id) in checks
-            else self._missing(device, check_id)
+    def _completed(
+        self, found: dict[Key, CheckResult], devices: Iterable[str], links: list[str]
+    ) -> list[CheckResult]:
+        """Return the results in the plan's order, with their roles, and with one for each that never came."""
+        suite = self._plan.suite
+        roles = dict.fromkeys(suite.required, Role.BASELINE) | dict.fromkeys(suite.own, Role.OWN)
+        roles |= dict.fromkeys(links, Role.CHAIN)
+        left = dict(found)
+        results = [
+            left.pop((device, check_id)) if (device, check_id) in left else self._missing(device, check_id)
             for device in devices
-            for check_id in (*self._plan.suite.required, *(self.chain.checks if self.chain else ()))
+            for check_id in roles
         ]
-        lines += checks.values()
-        lines += self._unclaimed_failures({line.device for line in lines if line.status is Status.FAIL})
-        roles = dict.fromkeys(self._plan.suite.required, Role.BASELINE)
-        roles |= dict.fromkeys(self._plan.suite.own, Role.OWN)
-        roles |= dict.fromkeys(self.chain.checks if self.chain else (), Role.CHAIN)
-        return [replace(line, role=roles.get(line.id, Role.RUN)) for line in lines]
+        results += left.values()
+        results += map(_as_result, verdict.unclaimed_failures(self._commands.values(), results))
+        return [replace(result, role=roles.get(result.id, Role.RUN)) for result in results]
 
     def _missing(self, device: str, check_id: str) -> CheckResult:
-        if self._round and device in self._round.without:
-            cause, why = Cause.NO_DEVICE, "the device was lost"
-        elif self._stopped:
-            cause, why = Cause.STOPPED, self._stopped
-        elif check_id in self._plan.uncollected:
-            cause, why = Cause.NOT_COLLECTED, "pytest did not collect it"
-        elif self.finished:
-            cause, why = Cause.LEFT_OUT, "it was left out of the run"
-        else:
-            cause, why = Cause.STOPPED, "the run ended early"
-        line = replace(
-            run_fault(self._plan.subjects.get(check_id, check_id), f"not run: {why}", cause),
-            id=check_id,
-            device=device,
-        )
+        """Return the result for a planned check that has none."""
+        subject = self._plan.subjects.get(check_id, check_id)
         # pytest-timeout's thread method ends the whole process without a word.
         started, seconds = self._timers.get((device, check_id), (0, 0))
         if seconds and now() - started >= seconds * 0.99:
-            return replace(
-                line, status=Status.FAIL, cause=Cause.TIMED_OUT, message=f"timed out after {seconds:g} s"
-            )
-        return line
+            cause, message = Cause.TIMED_OUT, f"timed out after {seconds:g} s"
+        elif self._round and device in self._round.without:
+            cause, message = Cause.NO_DEVICE, "not run: the device was lost"
+        elif self._stopped:
+            cause, message = Cause.STOPPED, f"not run: {self._stopped}"
+        elif check_id in self._plan.uncollected:
+            cause, message = Cause.NOT_COLLECTED, "not run: pytest did not collect it"
+        elif self.finished:
+            cause, message = Cause.LEFT_OUT, "not run: it was left out of the run"
+        else:
+            cause, message = Cause.STOPPED, "not run: the run ended early"
+        return replace(run_fault(subject, message, cause), id=check_id, device=device)
 
-    def _unclaimed_failures(self, already_failed: set[str]) -> list[CheckResult]:
-        lines = {}
-        for command in list(self._commands.values()):
-            if command.error and command.counts and command.device not in already_failed:
-                line = run_fault(f"`{command.command}`", f"query failed: {command.error}", Cause.QUERY_FAILED)
-                lines[command.device] = replace(line, device=command.device, commands=[command.id])
-        return list(lines.values())
 
-    def _faults_of_a_green_run(self, lines: list[CheckResult], devices: tuple[str, ...]) -> list[CheckResult]:
-        if self._stopped or not self.finished:
-            return [run_fault("run", f"did not finish: {self._stopped or 'it ended early'}", Cause.STOPPED)]
-        if self.pytest_status:
-            return [
-                run_fault(
-                    "run",
-                    f"is in doubt: pytest itself ended with status {self.pytest_status}",
-                    Cause.IN_DOUBT,
-                )
-            ]
-        if devices and not self._plan.suite.required:
-            return [
-                run_fault(
-                    "suite", "was not run: an option made pytest do something else", Cause.NOT_COLLECTED
-                )
-            ]
-        own = set(self._plan.suite.own) - set(self._plan.suite.actions)
-        checked = {
-            line.device for line in lines if line.id in own and line.status is Status.PASS and line.commands
-        }
-        return [
-            replace(
-                run_fault(
-                    "suite",
-                    "has no check of its own that applies and asks the device: add one",
-                    Cause.NO_QUESTION,
-                ),
-                device=device,
-            )
-            for device in devices
-            if device not in checked
-        ]
+def _as_result(fault: verdict.RunFault) -> CheckResult:
+    result = run_fault(fault.subject, fault.message, fault.cause)
+    return replace(result, device=fault.device, commands=list(fault.commands))

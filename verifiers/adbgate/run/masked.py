@@ -1,6 +1,8 @@
 """Takes secrets out of a finished record. Ids stay as they are, since other fields point to them."""
 
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 from adbgate._util.masking import Masks
@@ -19,12 +21,18 @@ def masks_for(secrets: Iterable[Secret], record: Record) -> Masks:
     return masks
 
 
-def mask_record(record: Record, masks: Masks) -> None:
-    of_a_repeat_line = masks.but_plain_words()
-    for part, names in _texts_of(record) if masks else ():
+def masked(record: Record, masks: Masks) -> Record:
+    """Return the record with each secret replaced. The one that was given stays as it is."""
+    if not masks:
+        return record
+    record = deepcopy(record)
+    # The cache keeps an output that many commands share as one string.
+    in_text, in_a_repeat_line = cache(masks.apply), masks.but_plain_words().apply
+    for part, names in _texts_of(record):
         for name in names:
-            value, apply = getattr(part, name), (of_a_repeat_line if name == "repeat" else masks).apply
+            value, apply = getattr(part, name), in_a_repeat_line if name == "repeat" else in_text
             setattr(part, name, apply(value) if isinstance(value, str) else [*map(apply, value)])
+    return record
 
 
 def _texts_of(record: Record) -> Iterator[tuple[Any, tuple[str, ...]]]:

@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from adbgate.model.cause import NOT_RUN_CAUSES
 from adbgate.model.record import Change, CheckResult, Command, Role, Round, Soak, Status, Tally
+from adbgate.model.verdict import SEVERITY, rank_in_a_soak, worse
 from adbgate.run.change_totals import ChangeTotals
 from adbgate.session.events import Collected
+from adbgate.session.staging import Staged
 
 MOST_FAULTS = 100
-"""Lines that belong to no check of the suite. Their ids may differ from round to round."""
+"""Results that belong to no check of the suite. Their ids may differ from round to round."""
 MOST_FAILED_ROUNDS = 100
 
 Key = tuple[str, str]
-"""A line's device and id."""
+"""A result's device and id."""
 
-_SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.KNOWN: 2, Status.SKIP: 3, Status.FAIL: 4}
 _COUNTERS = {
     Status.PASS: "passed",
     Status.NOT_APPLICABLE: "not_applicable",
@@ -25,23 +25,13 @@ _COUNTERS = {
 }
 
 
-def worse(first: CheckResult, later: CheckResult) -> CheckResult:
-    """No later report clears an earlier failure."""
-    return later if _SEVERITY[later.status] > _SEVERITY[first.status] else first
-
-
-def _rank(line: CheckResult) -> tuple[int, bool]:
-    """A skip that a waiver or --allow-skip covers must not hide a round in which the check did not run."""
-    return _SEVERITY[line.status], line.status is Status.SKIP and line.cause in NOT_RUN_CAUSES
-
-
 class Rounds:
-    """Keeps the first of each check's worst lines, and one round whole: the first of the worst."""
+    """Keeps the first of each check's worst results, and one round whole: the first of the worst."""
 
     def __init__(self) -> None:
         self.soak = Soak()
         self.changes = ChangeTotals()
-        self._lines: dict[Key, CheckResult] = {}
+        self._results: dict[Key, CheckResult] = {}
         self._tallies: dict[Key, Tally] = {}
         self._collected: dict[Key, list[Collected]] = {}
         self._commands: dict[str, Command] = {}
@@ -54,80 +44,92 @@ class Rounds:
         self,
         number: int,
         status: Status,
-        lines: list[CheckResult],
+        results: list[CheckResult],
         commands: list[Command],
         collected: list[Collected],
         changes: list[Change],
-    ) -> None:
+    ) -> list[Staged]:
+        """Add one round to the totals. Return the collected files that no kept result needs any more."""
         known = {command.id for command in commands} | self._commands.keys()
-        lines = [
-            replace(one, round=number, commands=[c for c in one.commands if c in known]) for one in lines
+        results = [
+            replace(one, round=number, commands=[c for c in one.commands if c in known]) for one in results
         ]
         collected = [_of_round(number, each) for each in collected]
         held = [*self.collected(), *collected]
-        is_whole = self._whole is None or _SEVERITY[status] > _SEVERITY[self._whole_status]
+        is_whole = self._whole is None or SEVERITY[status] > SEVERITY[self._whole_status]
         if is_whole:
-            self._whole = Round(number=number, checks=lines, commands=[command.id for command in commands])
+            self._whole = Round(number=number, checks=results, commands=[command.id for command in commands])
             self._whole_status, self._whole_collected = status, collected
         self.changes.add(changes, is_kept_whole=is_whole)
         needed: set[str] = set()
-        for line in filter(self._has_room, lines):
-            key, counter = (line.device, line.id), _COUNTERS[line.status]
-            tally, earlier = self._tallies.setdefault(key, Tally()), self._lines.get(key)
+        for result in filter(self._has_room, results):
+            key, counter = (result.device, result.id), _COUNTERS[result.status]
+            tally, earlier = self._tallies.setdefault(key, Tally()), self._results.get(key)
             setattr(tally, counter, getattr(tally, counter) + 1)
-            passes_again = earlier and earlier.status is line.status is Status.PASS
-            if earlier is None or _rank(line) > _rank(earlier) or (is_whole and passes_again):
-                self._lines[key] = line
+            passes_again = earlier and earlier.status is result.status is Status.PASS
+            if (
+                earlier is None
+                or rank_in_a_soak(result) > rank_in_a_soak(earlier)
+                or (is_whole and passes_again)
+            ):
+                self._results[key] = result
                 self._collected[key] = [c for c in collected if c.device == key[0] and key[1] in c.check_ids]
-                needed.update(line.commands)
+                needed.update(result.commands)
         self._commands |= {command.id: command for command in commands if is_whole or command.id in needed}
-        for each in set(held) - set(self.collected()):
-            for file in each.files:
-                file.discard()
         if status is Status.FAIL:
             self.soak.failed += 1
             if len(self.soak.failed_rounds) < MOST_FAILED_ROUNDS:
                 self.soak.failed_rounds.append(number)
+        return [file for each in set(held) - set(self.collected()) for file in each.files]
 
-    def _has_room(self, line: CheckResult) -> bool:
-        if line.role is not Role.RUN or (line.device, line.id) in self._lines:
+    def _has_room(self, result: CheckResult) -> bool:
+        """Tell whether a result is kept. Only faults of the run are limited."""
+        if result.role is not Role.RUN or (result.device, result.id) in self._results:
             return True
-        faults = [one for one in self._lines.values() if one.role is Role.RUN and one.device == line.device]
-        return sum(one.status is line.status for one in faults) < MOST_FAULTS
+        faults = [
+            one for one in self._results.values() if one.role is Role.RUN and one.device == result.device
+        ]
+        return sum(one.status is result.status for one in faults) < MOST_FAULTS
+
+    def outputs(self) -> list[str]:
+        """Return the output of every command that is kept."""
+        return [text for command in self._commands.values() for text in (command.stdout, command.stderr)]
 
     def collected(self) -> list[Collected]:
-        of_the_lines = (each for listed in self._collected.values() for each in listed)
-        return list(dict.fromkeys([*self._whole_collected, *of_the_lines]))
+        """Return what was collected for the results that are kept."""
+        of_the_results = (each for listed in self._collected.values() for each in listed)
+        return list(dict.fromkeys([*self._whole_collected, *of_the_results]))
 
-    def lines(self, later: dict[Key, CheckResult]) -> dict[Key, CheckResult]:
-        """With the lines that came after the last round, such as those of the closing look."""
-        lines = dict(self._lines)
-        for key, line in later.items():
-            lines[key] = worse(lines.get(key, line), line)
-        return {key: replace(line, tally=self._tallies.get(key)) for key, line in lines.items()}
+    def results(self, later: dict[Key, CheckResult]) -> dict[Key, CheckResult]:
+        """Return each check's worst result. `later` came after the last round, as from the closing look."""
+        results = dict(self._results)
+        for key, result in later.items():
+            results[key] = worse(results.get(key, result), result)
+        return {key: replace(result, tally=self._tallies.get(key)) for key, result in results.items()}
 
-    def commands(self, lines: Iterable[CheckResult]) -> dict[str, Command]:
-        """Those of the round that is kept whole, and those on which its lines or these rest."""
+    def commands(self, results: Iterable[CheckResult]) -> dict[str, Command]:
+        """Return the commands of the round that is kept whole, and those behind its results or these."""
         whole = self._whole or Round(number=0)
-        needed = {*whole.commands, *(one for line in (*whole.checks, *lines) for one in line.commands)}
+        needed = {*whole.commands, *(one for result in (*whole.checks, *results) for one in result.commands)}
         return {key: command for key, command in self._commands.items() if key in needed}
 
     def close(self, dropped: set[str]) -> Soak:
-        """`dropped` are the names that turned out to be another device's."""
+        """Return the soak for the record. `dropped` are the names that turned out to be another device's."""
         if self._whole is None or self._whole_status is Status.PASS:
-            return self.soak
-        lines = [
-            # The record's own line for the check has the pictures.
-            replace(line, screenshots=[], extras=[])
-            if line is self._lines.get((line.device, line.id))
-            else line
-            for line in self._whole.checks
-            if line.device not in dropped
+            return replace(self.soak)
+        results = [
+            # The record's own result for the check has the pictures.
+            replace(result, screenshots=[], extras=[])
+            if result is self._results.get((result.device, result.id))
+            else result
+            for result in self._whole.checks
+            if result.device not in dropped
         ]
         commands = [key for key in self._whole.commands if self._commands[key].device not in dropped]
-        return replace(self.soak, first_failing=replace(self._whole, checks=lines, commands=commands))
+        return replace(self.soak, first_failing=replace(self._whole, checks=results, commands=commands))
 
 
 def _of_round(number: int, collected: Collected) -> Collected:
+    """Add the round's number to the title of each file."""
     files = (replace(file, title=f"{file.title} (round {number})") for file in collected.files)
     return replace(collected, files=tuple(files))

@@ -10,9 +10,9 @@ from tests.runs import open_project
 
 from adbgate._util.refusal import Refused
 from adbgate.model.record import RunOptions, Waiver
-from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.reading import read_report
 from adbgate_cli.commands.gate import run
+from records import as_evidence
 from stored_runs import real
 
 PASS, FAIL, INCOMPLETE = "RESULT PASS", "RESULT FAIL", "RESULT INCOMPLETE"
@@ -30,7 +30,7 @@ def gate(tmp_path, monkeypatch, capsys):
     def lines(*args):
         given = {f"r{n}": arg for n, arg in enumerate(args) if not isinstance(arg, str)}
         for name, record in given.items():
-            Path(name).write_text(dump_evidence(record))
+            Path(name).write_text(as_evidence(record))
         options = [arg for arg in args if isinstance(arg, str)]
         ((status, out),) = {
             (run([*order, *options]), capsys.readouterr().out) for order in permutations(given)

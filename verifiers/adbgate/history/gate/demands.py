@@ -8,7 +8,7 @@ from adbgate._util.text import SECONDS_IN, duration
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.history.gate.fleet import Fleet
 from adbgate.model.record import Record, Status
-from adbgate.model.verdict import has_known_failures, has_remounted, waiver_of
+from adbgate.model.verdict import waiver_of
 
 WEAKENINGS = ("since", "restarts", "waivers", "remount", "known-failures")
 AGE = "[1-9][0-9]{0,7}[smhd]"
@@ -78,8 +78,8 @@ def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
         ("since", options.since is not None, f"--since={options.since}"),
         ("restarts", options.allow_restarts != 0, f"--allow-restarts={options.allow_restarts}"),
         ("waivers", waived, f"--waivers={','.join(options.waivers)}"),
-        ("remount", has_remounted(record), "a remount, after which the device may not be the build"),
-        ("known-failures", has_known_failures(record), "a known failure"),
+        ("remount", record.has_remounted, "a remount, after which the device may not be the build"),
+        ("known-failures", record.has_known_failures, "a known failure"),
     ):
         if used and name not in demands.accept:
             yield f"the run was weakened by {option}; --accept={name} allows that"
@@ -138,19 +138,36 @@ def _enough_devices(fleet: Fleet, demands: Demands) -> Iterator[str]:
         yield f"distinct real devices that answered: {len(fleet.devices)}, and --devices is {demands.devices}"
 
 
-def _one_build(fleet: Fleet, demands: Demands) -> Iterator[str]:
+def _consistent_boots(fleet: Fleet, demands: Demands) -> Iterator[str]:
     yield from (f"boot id {boot} {why}" for boot, why in fleet.contradicted_boots.items())
+
+
+def mixed_fingerprints(fleet: Fleet) -> list[str]:
+    """Return a line for each of the fleet's fingerprints, if it has more than one."""
+    builds = _builds(fleet)
+    return [f"fingerprints are mixed: {build} on {where}" for build, where in builds] if builds[1:] else []
+
+
+def _one_build(fleet: Fleet, demands: Demands) -> Iterator[str]:
+    if demands.fingerprint is None:
+        yield from mixed_fingerprints(fleet)
+        return
+    for build, where in _builds(fleet):
+        if build != demands.fingerprint:
+            yield f"fingerprint is {build} on {where}, not {demands.fingerprint}"
+
+
+def _builds(fleet: Fleet) -> list[tuple[str, str]]:
+    """Return each fingerprint in the fleet, with words for the devices that have it."""
     builds: dict[str, list[str]] = {}
     for attempts in fleet.devices:
         for build in dict.fromkeys(attempt.device.fingerprint for attempt in attempts):
             if build.strip():
                 builds.setdefault(build, []).append(attempts[0].device.name)
-    for build, names in sorted(builds.items()):
-        where = names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
-        if demands.fingerprint is None and len(builds) > 1:
-            yield f"fingerprints are mixed: {build} on {where}"
-        elif demands.fingerprint not in (None, build):
-            yield f"fingerprint is {build} on {where}, not {demands.fingerprint}"
+    return [
+        (build, names[0] + (f" and {len(names) - 1} more" if names[1:] else ""))
+        for build, names in sorted(builds.items())
+    ]
 
 
 def _same_checks(fleet: Fleet, demands: Demands) -> Iterator[str]:
@@ -172,4 +189,4 @@ _OF_EACH_REPORT = (
     _one_product,
     _whole_chain,
 )
-_OF_THE_FLEET = (_enough_devices, _one_build, _one_chain, _same_checks)
+_OF_THE_FLEET = (_enough_devices, _consistent_boots, _one_build, _one_chain, _same_checks)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.model.record import DeviceRecord, Record
+from adbgate.model.verdict import can_be_made_good
 from adbgate.run.aliases import boots_told_apart, contradicted_boots
 
 _Key = tuple[str, ...]
@@ -48,7 +48,7 @@ class Fleet:
         """For each distinct real device, the attempts that it answered."""
         self._made_good: dict[Report, dict[str, Report]] = defaultdict(dict)
         for group in groups:
-            for lost in filter(_never_answered, group):
+            for lost in (one for one in group if can_be_made_good(one.device, one.report.record)):
                 if later := next((a for a in group if _makes_good(a, lost)), None):
                     self._made_good[lost.report][lost.device.name] = later.report
 
@@ -65,15 +65,6 @@ class Fleet:
             checks=[check for check in record.checks if check.device not in gone],
             commands=[command for command in record.commands if command.device not in gone],
         )
-
-
-def _never_answered(attempt: Attempt) -> bool:
-    """`answered` alone is not proof: a run that is killed may not have set it yet."""
-    record, device = attempt.report.record, attempt.device
-    if device.answered or record.finished_at is None:
-        return False
-    causes = {check.cause for check in record.checks if check.device == device.name}
-    return causes - NOT_RUN_CAUSES == {Cause.UNREACHABLE}
 
 
 def _makes_good(later: Attempt, lost: Attempt) -> bool:

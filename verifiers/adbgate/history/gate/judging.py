@@ -1,66 +1,54 @@
-"""Gives `decide` each report again, and adds a line for each demand that is not met."""
+"""Holds stored reports against a gate's demands, and has model/verdict.py decide."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adbgate.history.gate.demands import Demands, unmet_by_fleet, unmet_by_report
 from adbgate.history.gate.fleet import Fleet, Report
-from adbgate.model.record import Record, Result, Status
-from adbgate.model.verdict import Verdict, decide, waiver_of
+from adbgate.model.record import Record, Status
+from adbgate.model.verdict import GateFault, Verdict, decide_gate, decide_report
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedReport:
+    """One report as the gate sees it."""
+
     report: Report
     standing: Record
+    """Its record, without the devices that a later report made good."""
     verdict: Verdict
     """Of `standing`."""
-    faults: list[tuple[Status, str]]
-    """What stands in the way and has no check's line to say so."""
+    faults: list[GateFault]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GateOutcome:
+    """A gate's verdict, with all that it rests on."""
+
     fleet: Fleet
-    reports: list[Judged]
+    reports: list[JudgedReport]
     unmet: list[str]
     """The demands on the fleet as a whole."""
     verdict: Verdict
 
 
-def judge(fleet: Fleet, demands: Demands, also_unmet: Sequence[str] = ()) -> Outcome:
+def judge(fleet: Fleet, demands: Demands, also_unmet: Sequence[str] = ()) -> GateOutcome:
+    """Judge each report, and then the fleet as a whole."""
     reports = [_judge_report(report, fleet, demands) for report in fleet.reports]
-    unmet = [*also_unmet, *unmet_by_fleet(fleet, demands)]
-    faults = [fault for judged in reports for fault in judged.faults] + [(Status.SKIP, why) for why in unmet]
-    verdicts = [judged.verdict for judged in reports]
-    failed = sum(v.failed for v in verdicts) + sum(status is Status.FAIL for status, _ in faults)
-    proved = fleet.devices and not faults and all(v.result is Result.PASS for v in verdicts)
-    verdict = Verdict(
-        result=Result.FAIL if failed else Result.PASS if proved else Result.INCOMPLETE,
-        reasons=tuple(
-            dict.fromkeys([why for v in verdicts for why in v.reasons] + [why for _, why in faults])
-        ),
-        passed=sum(v.passed for v in verdicts),
-        failed=failed,
-        skipped=sum(v.skipped for v in verdicts) + sum(status is Status.SKIP for status, _ in faults),
-        skips_allowed=False,
-    )
-    return Outcome(fleet, reports, unmet, verdict)
+    return outcome_of(fleet, reports, [*also_unmet, *unmet_by_fleet(fleet, demands)])
 
 
-def _judge_report(report: Report, fleet: Fleet, demands: Demands) -> Judged:
+def outcome_of(fleet: Fleet, reports: list[JudgedReport], unmet: list[str]) -> GateOutcome:
+    """Return the outcome for these reports and these unmet demands on the fleet."""
+    faults = [fault for judged in reports for fault in judged.faults]
+    faults += (GateFault(Status.SKIP, why) for why in unmet)
+    verdict = decide_gate([judged.verdict for judged in reports], faults, len(fleet.devices))
+    return GateOutcome(fleet, reports, unmet, verdict)
+
+
+def _judge_report(report: Report, fleet: Fleet, demands: Demands) -> JudgedReport:
     standing = fleet.standing(report)
-    verdict = decide(standing)
-    if fleet.made_good(report) and not (standing.devices or standing.checks):
-        # Later reports answer for every device in it.
-        verdict = Verdict(Result.PASS, (), passed=0, failed=0, skipped=0, skips_allowed=False)
-    faults = _unshown(standing, verdict) + [(Status.SKIP, why) for why in unmet_by_report(standing, demands)]
-    return Judged(report, standing, verdict, list(dict.fromkeys(faults)))
-
-
-def _unshown(record: Record, verdict: Verdict) -> list[tuple[Status, str]]:
-    if verdict.result is Result.FAIL:
-        return [] if verdict.failed else [(Status.FAIL, verdict.reasons[0])]
-    if any(check.status is Status.SKIP and not waiver_of(check, record) for check in record.checks):
-        return []
-    return [(Status.SKIP, why) for why in verdict.reasons]
+    verdict, faults = decide_report(
+        standing, bool(fleet.made_good(report)), unmet_by_report(standing, demands)
+    )
+    return JudgedReport(report, standing, verdict, faults)

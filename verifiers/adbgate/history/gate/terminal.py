@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from adbgate._util.console import safe_lines
 from adbgate.history.gate.fleet import Fleet
-from adbgate.history.gate.judging import Judged, Outcome
+from adbgate.history.gate.judging import GateOutcome, JudgedReport
 from adbgate.model.record import Status
 from adbgate.reports import terminal
 
 
-def render(outcome: Outcome) -> str:
+def render(outcome: GateOutcome) -> str:
     return safe_lines([*account(outcome), outcome.verdict.summary, outcome.verdict.last_line], cut=True)
 
 
-def account(outcome: Outcome) -> Iterator[str]:
+def account(outcome: GateOutcome) -> Iterator[str]:
     """Every line starts with words of our own, so no report can print a verdict."""
     fleet = outcome.fleet
     for judged in outcome.reports:
@@ -25,11 +25,11 @@ def account(outcome: Outcome) -> Iterator[str]:
     yield from (f"SKIP  {why}" for why in outcome.unmet)
 
 
-def _report(judged: Judged, fleet: Fleet) -> Iterator[str]:
+def _report(judged: JudgedReport, fleet: Fleet) -> Iterator[str]:
     record, made_good = judged.report.record, fleet.made_good(judged.report)
     yield f"report: {judged.report.name}, started {record.started_at}"
     # The last two are that run's own SUMMARY and RESULT.
-    yield from terminal.render(judged.standing, None).splitlines()[:-2]
+    yield from terminal.render(judged.standing, judged.verdict, None).splitlines()[:-2]
     for check in record.checks:
         if check.status is Status.FAIL and (later := made_good.get(check.device)):
             yield f"earlier attempt: {check.subject} {check.message}"

@@ -22,6 +22,7 @@ from adbgate.history.handoff.contents import (
 from adbgate.history.handoff.restating import waivers_as_toml
 from adbgate.history.handoff.suite_files import add_suite
 from adbgate.model.record import Record
+from adbgate.model.verdict import decide
 from adbgate.reports.archive import is_zip
 from adbgate.reports.embedded import EvidenceError
 from adbgate.reports.evidence import Evidence
@@ -70,7 +71,7 @@ def _add_reports(handoff: Handoff, evidence: Evidence, report: Path) -> None:
         if (data := next(filter(None, found), None)) is None:
             why = "is damaged or of another run" if os.path.lexists(beside) else "is missing"
             handoff.notes.append(f"written anew from the record: {name}, which {why}")
-        handoff.members[name] = data or render(evidence).encode()
+        handoff.members[name] = data or render(evidence, decide(evidence)).encode()
 
 
 def _report_in(file: Path, name: str, evidence: Evidence) -> bytes | None:

@@ -2,34 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from adbgate.history.gate.fleet import Attempt, Fleet, Report
-from adbgate.history.gate.judging import Outcome, judge
+from adbgate.history.gate.judging import GateOutcome, judge, outcome_of
 from adbgate.history.release.policy import Cell
-from adbgate.model.record import Record, Result
-from adbgate.model.verdict import Verdict
+from adbgate.model.record import Record
+from adbgate.model.verdict import Verdict, decide_release
 
 
 @dataclass(frozen=True)
 class Matrix:
-    outcomes: dict[Cell, Outcome]
+    outcomes: dict[Cell, GateOutcome]
     unplaced: list[Report]
     """Those that fit no cell. They are shown, and decide nothing."""
 
     @property
     def verdict(self) -> Verdict:
-        """The release passes when every cell does."""
-        each = [outcome.verdict for outcome in self.outcomes.values()]
-        results = {verdict.result for verdict in each}
-        return Verdict(
-            result=next(one for one in (Result.FAIL, Result.INCOMPLETE, Result.PASS) if one in results),
-            reasons=tuple(dict.fromkeys(why for verdict in each for why in verdict.reasons)),
-            passed=sum(verdict.passed for verdict in each),
-            failed=sum(verdict.failed for verdict in each),
-            skipped=sum(verdict.skipped for verdict in each),
-            skips_allowed=False,
-        )
+        return decide_release([outcome.verdict for outcome in self.outcomes.values()])
 
 
 def judge_matrix(cells: Sequence[Cell], reports: Iterable[Report]) -> Matrix:
@@ -44,13 +34,13 @@ def judge_matrix(cells: Sequence[Cell], reports: Iterable[Report]) -> Matrix:
     outcomes = {}
     for cell in cells:
         fleet = Fleet(placed[cell])
-        outcomes[cell] = judge(fleet, cell.demands, list(_shared_devices(cell, fleet, in_cells)))
-        if not fleet.reports:
+        if fleet.reports:
+            outcomes[cell] = judge(fleet, cell.demands, list(_shared_devices(cell, fleet, in_cells)))
+        else:
             why = (
                 f"{cell.demands.product} has no report of {cell.suite}; to fill the cell, run: {cell.command}"
             )
-            verdict = replace(outcomes[cell].verdict, reasons=(why,))
-            outcomes[cell] = replace(outcomes[cell], unmet=[why], verdict=verdict)
+            outcomes[cell] = outcome_of(fleet, [], [why])
     return Matrix(outcomes, unplaced)
 
 

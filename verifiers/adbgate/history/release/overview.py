@@ -7,8 +7,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from adbgate.history.gate.demands import mixed_fingerprints
 from adbgate.history.gate.fleet import Report
-from adbgate.history.gate.judging import Outcome
+from adbgate.history.gate.judging import GateOutcome
 from adbgate.history.release.matrix import Matrix
 from adbgate.history.release.policy import Cell
 from adbgate.model.record import Record, Result, Status
@@ -131,7 +132,7 @@ def _report_row(report: Report, folder: Path) -> ReportRow:
     return ReportRow(
         name=report.name,
         link=link_to(Path(report.name), folder),
-        result=result_label(record, verdict),
+        result=result_label(record, verdict.result),
         started_at=record.started_at,
         product=", ".join(sorted(_products(record))) or _UNKNOWN,
         suite=with_tags(record.suite.name or _UNKNOWN, record.options.tags),
@@ -141,7 +142,7 @@ def _report_row(report: Report, folder: Path) -> ReportRow:
     )
 
 
-def _cell_row(cell: Cell, outcome: Outcome, rows: dict[Report, ReportRow]) -> CellRow:
+def _cell_row(cell: Cell, outcome: GateOutcome, rows: dict[Report, ReportRow]) -> CellRow:
     records = [report.record for report in outcome.fleet.reports]
     seen = ", ".join(sorted({product for record in records for product in _products(record)}))
     return CellRow(
@@ -156,7 +157,7 @@ def _cell_row(cell: Cell, outcome: Outcome, rows: dict[Report, ReportRow]) -> Ce
     )
 
 
-def _blockers(outcomes: list[Outcome], rows: dict[Report, ReportRow]) -> list[Blocker]:
+def _blockers(outcomes: list[GateOutcome], rows: dict[Report, ReportRow]) -> list[Blocker]:
     """Failures first, and the most widespread first."""
     found: dict[object, Blocker] = {}
     for index, outcome in enumerate(outcomes):
@@ -167,11 +168,12 @@ def _blockers(outcomes: list[Outcome], rows: dict[Report, ReportRow]) -> list[Bl
 
 
 def _blockers_of(
-    cell: int, outcome: Outcome, rows: dict[Report, ReportRow]
+    cell: int, outcome: GateOutcome, rows: dict[Report, ReportRow]
 ) -> Iterator[tuple[object, Blocker]]:
+    mixed = mixed_fingerprints(outcome.fleet)
     for why in outcome.unmet:
         # The gate has a line for each of several builds, and they are one cause.
-        key = why.partition(": ")[0] if why.startswith("fingerprints are mixed") else why
+        key = "mixed fingerprints" if why in mixed else why
         yield key, Blocker(status=Status.SKIP, line=why, places=[Place(cell=cell)])
     for judged in outcome.reports:
         place = Place(cell=cell, report=judged.report.name, link=rows[judged.report].link)
@@ -186,7 +188,7 @@ def _blockers_of(
             )
 
 
-def _waivers(outcomes: list[Outcome], today: date) -> list[WaiverRow]:
+def _waivers(outcomes: list[GateOutcome], today: date) -> list[WaiverRow]:
     """The first to expire comes first."""
     found: dict[tuple[str, ...], WaiverRow] = {}
     for index, outcome in enumerate(outcomes):
