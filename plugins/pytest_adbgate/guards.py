@@ -25,13 +25,13 @@ def require_timeouts(config: pytest.Config) -> None:
 
 
 def refuse_workers(config: pytest.Config) -> None:
-    """pytest-xdist hands each item out once."""
+    """Raise Refused for a soak under pytest-xdist, which hands each item out only once."""
     if config.getoption("numprocesses", None) or config.getoption("tx", None):
         raise Refused("a soak runs in one process, so it cannot go with pytest-xdist: pass -n0")
 
 
 def report_thread_errors(emit: Emit) -> None:
-    """pytest only warns of an assert that fails in a thread, and a filter can drop the warning."""
+    """Fail the run for an error in any thread. pytest only warns, and a filter can drop that."""
     previous = threading.excepthook
 
     def hook(args: threading.ExceptHookArgs) -> None:
@@ -45,7 +45,7 @@ def report_thread_errors(emit: Emit) -> None:
 
 
 def report_unraisable_asserts(emit: Emit) -> None:
-    """Nor does pytest fail a test for an assert in `__del__`, or in a generator that is closed late."""
+    """Fail the run for an assert in `__del__` or in a generator that is closed late, as pytest does not."""
     previous = sys.unraisablehook
 
     def hook(args: "sys.UnraisableHookArgs") -> None:
@@ -57,6 +57,7 @@ def report_unraisable_asserts(emit: Emit) -> None:
 
 
 def describe_stop(error: BaseException) -> str:
+    """Say why pytest stopped, from the error that ended it."""
     if isinstance(error, pytest.Session.Interrupted):
         return f"pytest stopped ({error})"
     if isinstance(error, KeyboardInterrupt):
@@ -69,7 +70,7 @@ def describe_stop(error: BaseException) -> str:
 
 
 def defuse_exit(error: BaseException) -> None:
-    """pytest prints the reason for a `pytest.exit` as it is, and it may be a device's text."""
+    """Spell out control characters in the reason of a `pytest.exit`, which pytest prints as it is."""
     if isinstance(error, pytest.exit.Exception):
         error.msg = visible(error.msg)
         error.args = (error.msg,)
@@ -80,19 +81,22 @@ def mask_report(report: pytest.TestReport, masks: Masks) -> None:
     if masks:
         report.sections = [(title, masks.apply(text)) for title, text in report.sections]
         report.user_properties = [(key, masks.apply(str(value))) for key, value in report.user_properties]
-        if report.failed and (masked := masks.apply(report.longreprtext)) != report.longreprtext:
+        masked = masks.apply(report.longreprtext) if report.failed else None
+        if report.failed and masked != report.longreprtext:
             report.longrepr = masked
 
 
 def summarize(error: BaseException) -> str:
+    """Return an error's type and the first line of its message."""
     first_line = str(error).partition("\n")[0]
     return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
 
 
 def quieten(config: pytest.Config) -> None:
-    """pytest would print a test's output as it is, where a device could start a line with it.
+    """Turn off pytest's tracebacks and short summary, unless --tb or -r asks for them.
 
-    The verdict shows the same, indented. --tb and -r still ask for pytest's own.
+    pytest prints a test's output as it is, so a device could start a line. The verdict shows the same,
+    indented.
     """
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and config.option.tbstyle == "auto":

@@ -13,6 +13,8 @@ ECHO_SECONDS = 1
 
 
 class Interrupts:
+    """Turns the first stopping signal into KeyboardInterrupt, and remembers it."""
+
     def __init__(self) -> None:
         self._last: float | None = None
         self._is_watching = False
@@ -23,6 +25,7 @@ class Interrupts:
         return self._last is not None
 
     def watch(self, cleanup: ExitStack) -> None:
+        """Handle the stopping signals until `cleanup` closes. Only the main thread can."""
         if threading.current_thread() is not threading.main_thread():
             return
         for number in STOPPING:
@@ -32,13 +35,13 @@ class Interrupts:
         cleanup.callback(setattr, self, "_is_watching", False)
 
     def stop_main_thread(self) -> None:
-        """From another thread: stop the run as a signal would, unless one has."""
+        """Stop the run from another thread as a signal would, unless one has."""
         if self._is_watching and not self.seen:
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     @contextmanager
     def held_off(self) -> Iterator[None]:
-        """Let not even the first signal end the block."""
+        """Keep even the first signal from ending the block."""
         self._is_held_off = True
         try:
             yield
@@ -46,7 +49,7 @@ class Interrupts:
             self._is_held_off = False
 
     def _interrupt(self, number: int, frame: object) -> None:
-        """Of later signals only Ctrl-C counts: a CI server sends several, and teardown must outlast them."""
+        """Raise for the first signal, and later only for Ctrl-C. A CI server sends several."""
         if self._last is None:
             self._last = now()
             if not self._is_held_off:

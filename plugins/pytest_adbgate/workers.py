@@ -27,7 +27,7 @@ KEY = "adbgate"
 
 
 def join(verification: Verification) -> None:
-    """Takes this process's part, if pytest-xdist gives it one."""
+    """Register this process as pytest-xdist's worker or controller, if it is either."""
     config = verification.config
     if KEY in getattr(config, "workerinput", ()):
         channel, options = config.workerinput[KEY]  # type: ignore[attr-defined]
@@ -52,7 +52,7 @@ class Worker:
             self._channel.send(message)
 
     def _obey(self, order: str | None) -> None:
-        """Runs in execnet's thread. None means that the controller has gone, and with it the lease."""
+        """Stop when the controller says so, or exit at once if it has gone, and with it the lease."""
         if self._is_done or not self._verification.begun:
             return
         if order is None:
@@ -61,12 +61,14 @@ class Worker:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Turn a test's properties into text."""
         if self._verification.begun:
             # A value that xdist cannot send, such as a Path, would end the worker.
             report.user_properties = [(as_text(key), as_text(value)) for key, value in report.user_properties]
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
+        """Close this worker's devices, and then its channel."""
         if self._verification.begun and not self._is_done:
             self._verification.close_devices()
         self._is_done = True
@@ -75,6 +77,8 @@ class Worker:
 
 
 class Controller:
+    """Passes the workers' events on, and holds the workers to one suite."""
+
     def __init__(self, verification: Verification) -> None:
         self._verification = verification
         self._plan: Plan | None = None
@@ -87,7 +91,10 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        """A worker on another machine has another environment, and must not start a fake of its own."""
+        """Give a worker a channel, and the options with their targets.
+
+        A worker on another machine has another environment, and must not start a fake of its own.
+        """
         channel, closed = node.gateway.newchannel(), threading.Event()
         channel.setcallback(partial(self._receive, closed), endmarker=None)
         self._workers.append((channel, closed))
@@ -95,6 +102,7 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        """Schedule a verification's items by device."""
         # A worker that has made the session a verification has sent its Setup before these ids.
         if self._verification.begun or self._has_heard:
             from pytest_adbgate.scheduler import schedule_by_device  # It needs pytest-xdist.
@@ -103,17 +111,19 @@ class Controller:
             schedule_by_device(self._verification.config, len(self._verification.device_names), ids)
 
     def pytest_runtest_logreport(self) -> None:
+        """Compare the plans that have come in."""
         self._compare_plans()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
+        """Stop the run if a worker has died."""
         self._compare_plans()
         if error and self._verification.begun:
             self._verification.stop(f"the worker {node.gateway.id} died")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        """Comes before pytest-xdist's own, which cuts its workers off."""
+        """End the workers, before pytest-xdist's own hook cuts them off."""
         with self._verification.interrupts.held_off():
             self._end_workers()
 
@@ -131,11 +141,11 @@ class Controller:
 
     @property
     def _patience(self) -> float:
-        """With nothing to put back, the controller must end before `adbgate verify` kills it."""
+        """The seconds to wait for workers. With nothing to put back, `adbgate verify` would soon kill us."""
         return GRACE_TO_PUT_BACK if self._to_put_back else GRACE / 2
 
     def _receive(self, closed: threading.Event, data: bytes | None) -> None:
-        """Runs in execnet's thread, which goes on while the main one is being interrupted."""
+        """Pass on a worker's event. It runs in execnet's thread, which an interrupt does not stop."""
         if data is None:
             closed.set()
             return
@@ -154,6 +164,7 @@ class Controller:
         self._verification.emit(event)
 
     def _compare_plans(self) -> None:
+        """Stop the run if a worker's suite differs from another's, or from this process's."""
         verification = self._verification
         if self._has_heard:
             verification.begin_checks()

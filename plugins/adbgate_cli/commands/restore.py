@@ -16,12 +16,13 @@ from adbgate.model.errors import NoLease
 from adbgate.model.record import Change, CheckResult
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.events import Event
-from adbgate_cli.arguments import add_run_options
+from adbgate_cli.arguments import RefusingParser, add_run_options
 
 _OPTIONS = ("--serial", "--cvd-group", "--connect", "--query-timeout", "--lease-wait")
 
 
 def run(args: list[str]) -> int:
+    """Put back what earlier runs left on each named device, and return the exit status."""
     given = _parser().parse_args(args)
     chosen = options.validate(given, os.environ, "adbgate restore")
     demand_sockets()
@@ -38,7 +39,7 @@ def run(args: list[str]) -> int:
 
 
 def _restore(device: MonitoredDevice, events: list[Event], *, forget: bool) -> bool:
-    """Opening the device has put back what is easy. Return whether nothing is left after the rest."""
+    """Put back what opening the device has left, and print the outcome. Return whether all is back."""
     name = device.session.target.name
     stuck: list[Event] = []
     if device.reachable:
@@ -55,12 +56,11 @@ def _restore(device: MonitoredDevice, events: list[Event], *, forget: bool) -> b
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = RefusingParser(
         prog="adbgate restore",
         description="Puts back the values that earlier runs on this host left on a device. "
         "Unlike a run, it takes root or reboots where it must.",
         epilog="Exit status: 0 when nothing is left, 1 when something is, 2 when it is refused.",
-        allow_abbrev=False,
     )
     add_run_options(parser, lambda flag: flag in _OPTIONS)
     parser.add_argument("--forget", action="store_true", help="leave what does not simply go back, for good")

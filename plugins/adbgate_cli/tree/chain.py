@@ -42,6 +42,7 @@ class TreeState:
 
 
 def read_tree(feature: Feature) -> TreeState:
+    """Read the feature's branches, build and deployment as they are now."""
     build, fresh = _build(feature)
     try:
         deployment, damage = Deployment.load(feature), ""
@@ -110,6 +111,7 @@ class _SeenDevices:
 
 
 def _repos(feature: Feature) -> Finding:
+    """Judge whether every listed repository is on the feature's branch."""
     expected = f"each on the branch {feature.name}"
     try:
         rows = check_repos(feature)
@@ -123,9 +125,11 @@ def _repos(feature: Feature) -> Finding:
 
 
 def _build(feature: Feature) -> tuple[Build | None, Finding]:
+    """Return the feature's build, and the finding of whether it is of the present sources."""
     build = None
     try:
-        if (build := Build.load(feature)) is None:
+        build = Build.load(feature)
+        if build is None:
             return None, _missing_link("is missing: run `adbgate feature build`")
         build = current_build(feature)
     except Refused as error:
@@ -137,7 +141,7 @@ def _build(feature: Feature) -> tuple[Build | None, Finding]:
 
 
 def _of_the_tree(before: TreeState, after: TreeState) -> dict[str, Finding]:
-    """Each link must hold both before and after the run. The earlier fault is the one shown."""
+    """Judge the links that must hold both before and after the run. The earlier fault is the one shown."""
     on_branch = after.on_branch if before.on_branch.status is Status.PASS else before.on_branch
     fresh = after.fresh if before.fresh.status is Status.PASS else before.fresh
     if fresh.status is Status.PASS and (before.build, before.deployment) != (after.build, after.deployment):
@@ -147,7 +151,7 @@ def _of_the_tree(before: TreeState, after: TreeState) -> dict[str, Finding]:
 
 
 def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | None, Finding]:
-    """The deployment's entry for this device, and the line of chain:deployed."""
+    """Return the deployment's entry for this device, and the finding of chain:deployed."""
     build, deployment = tree.build, tree.deployment
     if build is None:
         return None, _missing_link("is missing: run `adbgate feature build`, then `adbgate feature deploy`")
@@ -207,12 +211,13 @@ def _check_device(device: DeviceRecord, run: Run, chain: Chain, tree: TreeState)
 
 
 def _missing_link(message: str) -> Finding:
-    """Not even --allow-skip lets this cause through."""
+    """Return a SKIP that not even --allow-skip lets through."""
     return skipped(message, cause=Cause.NO_CHAIN)
 
 
 def _subject(chain: Chain, link: str) -> str:
-    return "chain: " + (_SUBJECTS.get(link) or chain.device_paths[link.removeprefix("chain:artifact:")])
+    of_artifacts = {f"chain:artifact:{path}": there for path, there in chain.device_paths.items()}
+    return "chain: " + (_SUBJECTS | of_artifacts)[link]
 
 
 def _result(chain: Chain, device: DeviceRecord, link: str, finding: Finding) -> CheckResult:

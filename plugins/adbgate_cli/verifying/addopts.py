@@ -55,7 +55,7 @@ def not_in_utf_8(words: list[str]) -> str:
 
 
 def _candidates(words: list[str]) -> list[list[Path]]:
-    """For each suite and for here, list the files in which pytest looks for its settings, nearest first."""
+    """List, for each suite and for here, the files in which pytest looks for settings, nearest first."""
     parser = RefusingParser(add_help=False)
     parser.add_argument("-c", "--config-file", nargs="?")
     given, words = parser.parse_known_args(words)

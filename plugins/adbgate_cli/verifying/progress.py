@@ -14,6 +14,8 @@ REDRAW_SECONDS = 0.1
 
 
 class Progress:
+    """Counts the devices that have answered and the checks that are done."""
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._devices: tuple[str, ...] = ()
@@ -24,6 +26,7 @@ class Progress:
         self._drawn_at = 0.0
 
     def show(self, event: Event | None) -> None:
+        """Count an event, and redraw the line now and then."""
         match event:
             case Setup():
                 # A soak has lines of its own.
@@ -45,10 +48,12 @@ class Progress:
         line += f", {len(self._done)}/{total * len(self._required)} checks"
         if self._failing:
             line += f", {len(self._failing)} failing"
-        if silent := [name for name in self._devices if name not in self._answered | self._failing]:
+        silent = [name for name in self._devices if name not in self._answered | self._failing]
+        if silent:
             line += f"; waiting for {', '.join(silent[:3])}"
         write(self._stream, CLEAR + visible(line)[: shutil.get_terminal_size().columns - 1])
 
     def clear(self) -> None:
+        """Remove the line, if it was ever drawn."""
         if self._drawn_at:
             write(self._stream, CLEAR)

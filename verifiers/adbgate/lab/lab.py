@@ -25,6 +25,8 @@ SOCKETS_PER_DEVICE = 64
 
 
 class Lab:
+    """Opens each of a run's devices once, and closes them all."""
+
     def __init__(self, options: Options, emit: Emit, worker: str = "") -> None:
         self._worker = worker
         self.targets = {target.name: target for target in options.targets}
@@ -41,7 +43,7 @@ class Lab:
         _allow_open_files(256 + SOCKETS_PER_DEVICE * len(self.names))
 
     def open(self, name: str) -> MonitoredDevice:
-        """Starts on this device, if it has not yet, and returns at once."""
+        """Start to open this device in the background, unless that has begun, and return it."""
         if name not in self._opened:
             monitored = open_device(
                 self.targets[name],
@@ -58,43 +60,48 @@ class Lab:
         return self._opened[name][0]
 
     def ready(self, name: str) -> MonitoredDevice:
-        """Waits until the device has been reached or given up on, and says what --wait is waiting for."""
-        monitored, told = self.open(name), ""
+        """Return the device once it is reached or given up on. Say meanwhile what --wait is waiting for."""
+        monitored, said = self.open(name), ""
         opening = self._opened[name][1]
         while not wait([opening], timeout=0.2).done:
-            if monitored.waiting_for not in (told, ""):
-                told = monitored.waiting_for
-                say(f"adbgate: {name}: waiting for {told}", to=sys.stderr)
+            if monitored.waiting_for not in (said, ""):
+                said = monitored.waiting_for
+                say(f"adbgate: {name}: waiting for {said}", to=sys.stderr)
         opening.result()
         return monitored
 
     def put_values_back(self) -> None:
-        """Also for a run that was stopped, and so gets no closing look."""
+        """Put every device's values back, also in a run that was stopped and gets no closing look."""
         for work in [in_background(monitored.restorer.close) for monitored, _ in self._opened.values()]:
             work.result()
 
     def close(self, afterwards: Callable[[MonitoredDevice], None] = lambda _: None) -> None:
-        """`afterwards` can still read the log. It waits for all closing looks, as it might slow one down."""
+        """Take each device's closing look, then call `afterwards` on each, and then close the logs.
+
+        `afterwards` waits for all closing looks, as it might slow one down.
+        """
         for step in (MonitoredDevice.look_last, afterwards, MonitoredDevice.close_log):
             for work in [in_background(partial(step, self.ready(name))) for name in self._opened]:
                 work.result()
 
     def _other_name(self, session: Session, boot_id: str) -> str:
         """Return the name under which this very device is checked, or "" if it is to be checked itself."""
-        if replay := self._options.replay:
+        replay = self._options.replay
+        if replay:
             # Which name got checked was a race, and only the winner has answers.
             is_checked = session.transport.can_answer(BOOT_COMPLETED.command)
             return "" if is_checked else replay.boots.get(boot_id, "")
         with self._turns.setdefault(boot_id, threading.Lock()):
             checked = self._by_boot[boot_id]
-            if same := first_on_the_same_device(session, checked):
+            same = first_on_the_same_device(session, checked)
+            if same:
                 return same.target.name
             checked.append(session)
         return ""
 
 
 def _allow_open_files(wanted: int) -> None:
-    """The usual soft limit, 256 on macOS and 1,024 on Linux, is too low for a fleet's queries."""
+    """Raise the soft limit on open files. The usual 256 or 1,024 is too low for a fleet's queries."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if soft != resource.RLIM_INFINITY and soft < wanted:
         with suppress(ValueError, OSError):

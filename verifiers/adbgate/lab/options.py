@@ -115,7 +115,7 @@ class NoTarget(Refused):
     """No device was named."""
 
     def __init__(self, command: str, empty_source: str = "") -> None:
-        """`empty_source` is the option or variable that was given, and is empty."""
+        """Word the refusal. `empty_source` is the option or variable that was given, and is empty."""
         self.reason = f"{empty_source} is empty: {_NO_TARGET}" if empty_source else _NO_TARGET
         super().__init__(f"{self.reason}. {_HOW_TO_NAME_ONE.format(command=command)}")
 

@@ -81,13 +81,13 @@ def _open_folders(feature: Feature | None, request: Request) -> list[ReportFolde
 
 
 def _suite_of(feature: Feature) -> Path:
-    """The spec or, when Python tests lie beside it, their whole folder."""
+    """Return the feature's spec or, when Python tests lie beside it, their whole folder."""
     has_tests = any(suite.holds_tests(file, ()) for file in feature.folder.iterdir())
     return feature.folder if has_tests else feature.folder / "verify.toml"
 
 
 def _failures_of_the_feature(record: Record) -> list[str]:
-    """A fault of the lab or of the chain teaches nothing about the sources."""
+    """Describe each failure that may lie in the sources, and so not in the lab or the chain."""
     return [
         f"{check.subject} {check.message}"
         for check in record.checks
