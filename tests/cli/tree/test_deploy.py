@@ -310,3 +310,11 @@ def test_a_pushed_file_keeps_the_owner_and_mode_of_the_one_that_it_replaces(feat
     device.add_fault(Fault(command="^chown", kind="error", status=0))
     assert deploy.run([]) == 1
     assert "its owner is root, not system" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("option", ["--wait=0", "--query-timeout=nan", "--lease-wait=-1", "--wait=86401"])
+def test_a_bad_time_is_refused(option):
+    with pytest.raises(
+        Refused, match=rf"{option.partition('=')[0]}: .*; see `adbgate feature deploy --help`"
+    ):
+        deploy.run([option])

@@ -3,14 +3,15 @@
 import argparse
 import os
 import shlex
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.sockets import demand_sockets
 from adbgate.adb.address import Target, parse_target, server_from
-from adbgate.lab.options import LEASE_WAIT, LONGEST_WAIT
+from adbgate.lab.option_values import seconds
+from adbgate.lab.options import LEASE_WAIT
 from adbgate.model.errors import ActionFailed
 from adbgate.model.record import RunOptions
 from adbgate_cli.arguments import RefusingParser
@@ -90,17 +91,10 @@ def _target(serials: list[str]) -> Target:
     return parse_target(names[0], server_from(os.environ))
 
 
-def _seconds(text: str) -> float:
-    if not _seconds_or_zero(text):
-        raise argparse.ArgumentTypeError("must be above 0")
-    return float(text)
-
-
-def _seconds_or_zero(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= float(text) <= LONGEST_WAIT:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds, up to {LONGEST_WAIT}")
+def _timeout(text: str) -> float:
+    if not seconds(text):
+        raise argparse.ArgumentTypeError("must be more than 0")
+    return seconds(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -112,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add_repeated = partial(add, action="append", default=[])
-    add_seconds = partial(add, type=_seconds, metavar="SECONDS")
+    add_seconds = partial(add, type=_timeout, metavar="SECONDS")
     add_repeated("--serial", help="the exact serial, or SERIAL@HOST:PORT; beats ANDROID_SERIAL")
     add("--full", action="store_true", help="push nothing, and restart a Cuttlefish group on a full build")
     add_repeated("--cvd-group", metavar="GROUP", help="the group that --full restarts")
@@ -129,7 +123,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_seconds(
         "--lease-wait",
-        type=_seconds_or_zero,
+        type=seconds,
         help=f"how long to queue for the device (default {LEASE_WAIT}, and not behind another deployment)",
     )
     return parser
