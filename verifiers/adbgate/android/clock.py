@@ -1,4 +1,4 @@
-"""Which boot this is, when it began, and the time now."""
+"""Reads which boot this is, when it began, and the device's time."""
 
 import re
 
@@ -9,10 +9,12 @@ from adbgate.timestamps import parse_epoch
 
 
 def parse_boot_id(answer: Answer) -> str:
+    """Return the kernel's boot id."""
     return answer.one_line(BOOT_ID_FORM, "a boot id")
 
 
 def parse_boot_time(answer: Answer) -> int:
+    """Return btime from /proc/stat, in nanoseconds since the epoch."""
     rows = [line for line in answer.lines() if line.startswith("btime")]
     match = re.fullmatch(r"btime ([0-9]{1,19})", rows[0]) if len(rows) == 1 else None
     if not match:
@@ -21,6 +23,7 @@ def parse_boot_time(answer: Answer) -> int:
 
 
 def parse_now(answer: Answer) -> int:
+    """Return the device's time, in nanoseconds since the epoch."""
     return parse_epoch(answer.one_line(r"[0-9]{1,19}\.[0-9]{9}", "the time in seconds and nanoseconds"))
 
 

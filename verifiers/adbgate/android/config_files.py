@@ -1,4 +1,4 @@
-"""Reads whole folders of small text files, such as VINTF manifests and init's scripts, in one question."""
+"""Reads whole folders of small text files, such as VINTF manifests and init's scripts, in one query."""
 
 import re
 import shlex
@@ -14,6 +14,8 @@ _LINE = re.compile(r"(/[^:]+):(.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class ConfigFiles:
+    """The files that one query read."""
+
     texts: dict[str, str]
     """By path, without empty lines."""
     denied: tuple[str, ...]
@@ -21,6 +23,7 @@ class ConfigFiles:
 
 
 def parse_config_files(answer: Answer) -> ConfigFiles:
+    """Put the files back together from grep's `PATH:LINE` output."""
     complaints = [_COMPLAINT.fullmatch(line) for line in answer.stderr.splitlines()]
     if not all(complaints) or (answer.exit_code == 2 and not complaints):
         raise Garbled(answer.complaint())
@@ -28,7 +31,8 @@ def parse_config_files(answer: Answer) -> ConfigFiles:
         raise Garbled("the last line is cut short")
     lines: dict[str, list[str]] = {}
     for line in answer.lines():
-        if not (parts := _LINE.fullmatch(line)):
+        parts = _LINE.fullmatch(line)
+        if not parts:
             raise Garbled(f"expected a path and a line of its file, got {quote(line)}")
         lines.setdefault(parts[1], []).append(parts[2])
     denied = tuple(found[1] for found in complaints if found and found[2] == "Permission denied")
@@ -36,6 +40,9 @@ def parse_config_files(answer: Answer) -> ConfigFiles:
 
 
 def config_files(*paths: str, named: str = "*") -> Query[ConfigFiles]:
-    """These files, and all below these folders, whose names fit a pattern. A missing one is left out."""
+    """Return the query for these files, and for all below these folders, whose names fit a pattern.
+
+    A missing one is left out.
+    """
     command = shlex.join(["grep", "-aRH", f"--include={named}", ".", *paths])
     return Query(command, parse_config_files, (0, 1, 2))

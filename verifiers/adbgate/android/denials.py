@@ -1,4 +1,4 @@
-"""SELinux denials."""
+"""Reads SELinux denials from the log."""
 
 import re
 from collections import Counter
@@ -44,6 +44,8 @@ _OFF = ("false", "0", "n", "no", "off")
 
 @dataclass(frozen=True)
 class Denial:
+    """One SELinux denial, however often it was logged."""
+
     source: str
     """The domain that was denied, by its bare name."""
     target: str
@@ -66,9 +68,10 @@ class Denial:
 def denials(
     probe: Probe, domains: Collection[str], types: Collection[str], *, since: Since, allow_gaps: bool
 ) -> list[Denial]:
-    """The window's unwaived denials of one of `domains` or on one of `types`. With neither, all."""
+    """Search a window of the log for denials, and note anything that could have hidden one."""
     _validate(domains, types)
-    log = read_log(probe, period := window(probe, since))
+    period = window(probe, since)
+    log = read_log(probe, period)
     counts, unreadable = log.once(_DENIALS, lambda: _merge(log.find(_DENIALS)))
     found = []
     logged = {name for denial in counts for name in (denial.source, denial.target)}
@@ -77,7 +80,10 @@ def denials(
     targets = {_in_policy(probe, name, logged, domain=False) for name in types}
     for denial, count in counts.items():
         asked_for = denial.source in sources or denial.target in targets or not (domains or types)
-        if not asked_for or denial.source in OWN_DOMAINS or not (left := _unwaived(probe, denial)):
+        if not asked_for or denial.source in OWN_DOMAINS:
+            continue
+        left = _unwaived(probe, denial)
+        if not left:
             continue
         if denial.target in {*OWN_DOMAINS, "adbd"} and _HANDED_OVER.get(denial.tclass, set()) >= set(left):
             probe.cannot_see(f"cannot be judged: {denial}, which a query such as dumpsys or cmd causes")
@@ -86,17 +92,20 @@ def denials(
             probe.evidence.suspects.append(Suspect(words=f"scontext=u:r:{denial.source}:"))
     if found:
         probe.evidence.likely_causes.append(lambda probe: _rules_for(found))
-    if why := _hidden(probe) or not_begun(probe, period) or unreadable:
+    why = _hidden(probe) or not_begun(probe, period) or unreadable
+    if why:
         probe.cannot_see(f"cannot be seen: {why}")
     else:
         weigh_gap(probe, _gap(probe, log), allow_gaps)
     # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
-    if not found and (doubts := probe.evidence.unobservable[earlier_doubts:]):
+    doubts = probe.evidence.unobservable[earlier_doubts:]
+    if not found and doubts:
         raise Unobservable(doubts[0])
     return found
 
 
 def _rules_for(found: Iterable[Denial]) -> list[str]:
+    """Diagnose denials with the rules that would allow them."""
     wanted: dict[tuple[str, str, str], set[str]] = {}
     for denial in found:
         wanted.setdefault((denial.source, denial.target, denial.tclass), set()).update(denial.permissions)
@@ -104,23 +113,29 @@ def _rules_for(found: Iterable[Denial]) -> list[str]:
 
 
 def _gap(probe: Probe, log: Log) -> Gap | None:
-    """A denial is logged twice, so one whole buffer is enough, unless logd is set to leave that one out."""
+    """Return why the window may lack a denial, or None.
+
+    A denial is logged twice, so one whole buffer is enough, unless logd is set to leave that one out.
+    """
     kept_in = [name for name in ("events", "main") if getprop(probe, f"ro.logd.auditd.{name}") not in _OFF]
-    if all(gaps := [log.gap_in(buffer) for buffer in kept_in]):
+    gaps = [log.gap_in(buffer) for buffer in kept_in]
+    if all(gaps):
         return gaps[0]
-    rate = int(text) if (text := getprop(probe, audit.RATE)).isdecimal() else audit.STOCK_RATE
+    text = getprop(probe, audit.RATE)
+    rate = int(text) if text.isdecimal() else audit.STOCK_RATE
     return log.once((audit.RATE, rate), lambda: audit.dropped_by_the_kernel(log, rate))
 
 
 def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> str:
-    """The name as a denial would spell it. Notes a doubt when the policy does not confirm it."""
+    """Return a name as a denial would spell it. Note a doubt when the policy does not confirm it."""
 
     def nearest(probe: Probe) -> list[str]:
         running = {type_of(owner.context) for owner in probe.ask(OWNERS).values() if owner.context}
         return similar_names(name, logged | running)
 
     with suppress(Unobservable):
-        if known := policy_name(probe, name, domain=domain):
+        known = policy_name(probe, name, domain=domain)
+        if known:
             return known
         probe.evidence.likely_causes.append(nearest)
         what = "domain" if domain else "type"
@@ -129,20 +144,27 @@ def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> st
 
 
 def _validate(domains: Collection[str], types: Collection[str]) -> None:
+    """Raise ValueError unless these are bare SELinux names, and no domain is adbgate's own."""
     for names in (domains, types):
         if isinstance(names, str) or not all(re.fullmatch(NAME, name) for name in names):
             raise ValueError(f"not a list of bare SELinux names: {names!r}")
-    if own := OWN_DOMAINS.intersection(domains):
+    own = OWN_DOMAINS.intersection(domains)
+    if own:
         raise ValueError(f"adbgate's own queries run in {min(own)!r}, so its denials are left out")
 
 
 def _merge(records: Iterable[LogRecord]) -> tuple[dict[Denial, int], str]:
-    """Each denial may be logged twice: as an auditd event, and as text under another tag."""
+    """Return how often each denial happened, and a complaint about any record that could not be read.
+
+    Each denial may be logged twice: as an auditd event, and as text under another tag.
+    """
     copies: dict[Denial, Counter[bool]] = {}
     unreadable = ""
     for record in records:
-        if denied := _DENIED.search(record.message):
-            if denial := _read(denied[1], record.message[denied.end() :]):
+        denied = _DENIED.search(record.message)
+        if denied:
+            denial = _read(denied[1], record.message[denied.end() :])
+            if denial:
                 copies.setdefault(denial, Counter())[record.tag == "auditd"] += 1
             else:
                 unreadable = f"a denial in the log is incomplete: {shorten(record.message)}"
@@ -150,6 +172,7 @@ def _merge(records: Iterable[LogRecord]) -> tuple[dict[Denial, int], str]:
 
 
 def _read(permissions: str, rest: str) -> Denial | None:
+    """Return the denial in an avc message, or None when the message is incomplete."""
     fields = {key: value.strip('"') for key, value in _FIELD.findall(rest)}
     source, target = (_CONTEXT.fullmatch(fields.get(key, "")) for key in ("scontext", "tcontext"))
     if not (source and target and fields.get("tclass") and permissions.split()):
@@ -160,11 +183,13 @@ def _read(permissions: str, rest: str) -> Denial | None:
 
 
 def _unwaived(probe: Probe, denial: Denial) -> tuple[str, ...]:
+    """Return those of a denial's permissions that no waiver covers."""
     cover = probe.session.waivers.cover_denial
     return tuple(p for p in denial.permissions if not cover(denial.source, denial.target, denial.tclass, p))
 
 
 def _hidden(probe: Probe) -> str:
+    """Return which setting keeps denials out of the log, or ""."""
     for switches in (["ro.logd.auditd"], ["ro.logd.auditd.main", "ro.logd.auditd.events"]):
         if all(getprop(probe, name) in _OFF for name in switches):
             return f"logd does not record the kernel's ({' and '.join(switches)} off)"

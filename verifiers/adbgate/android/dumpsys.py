@@ -8,7 +8,7 @@ from adbgate.session.query import Answer
 
 
 def whole_dump(answer: Answer) -> Iterator[str]:
-    """Its lines, or Garbled: what a part of a dump lacks may still be on the device."""
+    """Yield a dump's lines. Raise Garbled when it is cut short: what it lacks may still be on the device."""
     if b"while dumping" in answer.stderr_bytes:
         raise Garbled(answer.complaint())
     for line in answer.lines():

@@ -1,4 +1,4 @@
-"""Files on the device. Symbolic links are followed."""
+"""Reads files on the device. Symbolic links are followed."""
 
 import hashlib
 import posixpath
@@ -30,6 +30,8 @@ _WENT_AWAY = "was present, but went away before it was read"
 
 @dataclass(frozen=True)
 class Inode:
+    """What one `stat` shows of a file."""
+
     mode: int
     """With the bits that give its type."""
     size: int
@@ -38,6 +40,8 @@ class Inode:
 
 @dataclass(frozen=True)
 class Ownership:
+    """A file's owner and group, by number and by name."""
+
     uid: int
     gid: int
     owner: str
@@ -46,6 +50,8 @@ class Ownership:
 
 @dataclass(frozen=True)
 class Content:
+    """A file's text, or why it could not be read."""
+
     text: str
     """Empty when the file could not be opened."""
     denied: bool = False
@@ -54,7 +60,10 @@ class Content:
 
 @dataclass(frozen=True)
 class File:
-    """Each detail is None when the file is not present."""
+    """A file on the device. It is true when it is present, and otherwise each detail is None.
+
+    The first use of `sha256`, `text` or an owner's detail costs one query.
+    """
 
     path: str
     present: bool
@@ -68,19 +77,22 @@ class File:
 
     @property
     def regular(self) -> bool:
+        """Whether it is a regular file."""
         return self._inode is not None and stat.S_ISREG(self._inode.mode)
 
     @property
     def mode(self) -> str | None:
-        """Four octal digits, such as "0644"."""
+        """Its permissions as four octal digits, such as "0644"."""
         return f"{stat.S_IMODE(self._inode.mode):04o}" if self._inode else None
 
     @property
     def size(self) -> int | None:
+        """Its size in bytes."""
         return self._inode.size if self._inode else None
 
     @property
     def labelled(self) -> bool:
+        """Whether the device shows an SELinux label for it."""
         return self._inode is not None and self._inode.context is not None
 
     @property
@@ -92,7 +104,10 @@ class File:
 
     @cached_property
     def sha256(self) -> str | None:
-        """Also None for what is not a regular file: a directory hashes as empty, and a pipe never ends."""
+        """Its content's digest.
+
+        None unless it is a regular file: a directory hashes as empty, a pipe never ends.
+        """
         if not self.regular:
             return None
         digest = self._probe.ask(Query(shlex.join(["sha256sum", "-b", self.path]), parse_digest, (0, 1)))
@@ -103,7 +118,7 @@ class File:
 
     @cached_property
     def text(self) -> str | None:
-        """Its content. Also None for what is not a regular file."""
+        """Its content. None unless it is a regular file."""
         if not self.regular:
             return None
         if (self.size or 0) > TEXT_LIMIT:
@@ -120,23 +135,27 @@ class File:
 
     @property
     def owner(self) -> str | None:
+        """Its owner's name."""
         return self._ownership.owner if self._ownership else None
 
     @property
     def group(self) -> str | None:
+        """Its group's name."""
         return self._ownership.group if self._ownership else None
 
     @property
     def uid(self) -> int | None:
+        """Its owner's number."""
         return self._ownership.uid if self._ownership else None
 
     @property
     def gid(self) -> int | None:
+        """Its group's number."""
         return self._ownership.gid if self._ownership else None
 
 
 def _is_denied(answer: Answer, program: str) -> bool:
-    """Why a program failed: True when the shell may not see the file, False when it is not there."""
+    """Return why a program failed: True when the shell may not see the file, False when it is not there."""
     # The message repeats the path, which may hold anything, so only its end is read.
     start, _, reason = answer.stderr.rstrip("\r\n").rpartition(": ")
     if answer.stdout_bytes or not start.startswith(f"{program}: ") or reason not in _ABSENT + _DENIED:
@@ -145,7 +164,7 @@ def _is_denied(answer: Answer, program: str) -> bool:
 
 
 def parse_inode(answer: Answer) -> Inode | None:
-    """None when stat says that there is no such file."""
+    """Return what stat showed, or None when it says that there is no such file."""
     if answer.exit_code:
         if _is_denied(answer, "stat"):
             raise Unobservable("may or may not be there: Permission denied; use adb root")
@@ -156,6 +175,7 @@ def parse_inode(answer: Answer) -> Inode | None:
 
 
 def parse_digest(answer: Answer) -> str:
+    """Return the digest that sha256sum printed."""
     if answer.exit_code:
         if _is_denied(answer, "sha256sum"):
             raise Unobservable(_MAY_NOT_READ)
@@ -166,6 +186,7 @@ def parse_digest(answer: Answer) -> str:
 
 
 def parse_ownership(answer: Answer) -> Ownership:
+    """Return the owner and group that stat printed."""
     if answer.exit_code:
         raise Unobservable(_MAY_NOT_READ if _is_denied(answer, "stat") else _WENT_AWAY)
     pattern = r" *[0-9]{1,10} +[0-9]{1,10} +[!-~]+ +[!-~]+"
@@ -174,6 +195,7 @@ def parse_ownership(answer: Answer) -> Ownership:
 
 
 def parse_content(answer: Answer) -> Content:
+    """Return the text that cat printed, or why it could not."""
     if answer.exit_code:
         denied = _is_denied(answer, "cat")
         return Content("", denied, not denied)
@@ -183,35 +205,42 @@ def parse_content(answer: Answer) -> Content:
 
 
 def content_query(path: str) -> Query[Content]:
+    """Return the query for a file's text."""
     return Query(shlex.join(["cat", path]), parse_content, (0, 1))
 
 
 def parse_file_names(answer: Answer) -> list[str]:
+    """Return the names that ls printed."""
     return list(answer.lines())
 
 
 def stat_query(path: str, *options: str) -> Query[Inode | None]:
+    """Return the query for a file's mode, size and label. With -L, it follows a link."""
     # With a final slash, a regular file would read as absent.
     words = ["stat", *options, "-c", "%f %s %C", path.rstrip("/") or "/"]
     return Query(shlex.join(words), parse_inode, (0, 1))
 
 
 def names_in(probe: Probe, folder: str) -> list[str]:
+    """Return the names in a folder on the device."""
     return probe.ask(Query(shlex.join(["ls", "-A", folder.rstrip("/") + "/"]), parse_file_names))
 
 
 def check_path(path: str) -> None:
+    """Raise ValueError unless this is an absolute path that a device can have."""
     if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
         raise ValueError(f"not an absolute path: {path!r}")
 
 
 def file(probe: Probe, path: str) -> File:
-    """The file at an absolute path. Raises Unobservable when the shell may not look there."""
+    """Stat a path and, if nothing is at its end, find out whether it is a broken link."""
     check_path(path)
     path = path.rstrip("/") or "/"
-    if inode := probe.ask(stat_query(path, "-L")):
+    inode = probe.ask(stat_query(path, "-L"))
+    if inode:
         return File(path, True, False, inode, probe)
-    if itself := probe.ask(stat_query(path)):
+    itself = probe.ask(stat_query(path))
+    if itself:
         link = stat.S_ISLNK(itself.mode)
         return File(path, not link, link, None if link else itself, probe)
     folder, name = posixpath.split(path)

@@ -1,4 +1,4 @@
-"""aconfig flags."""
+"""Reads aconfig flags."""
 
 import re
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ _NOT_FOUND = 127
 
 @dataclass(frozen=True)
 class Flag:
+    """An aconfig flag, as `aflags list` shows it."""
+
     name: str
     exists: bool
     enabled: bool | None = None
@@ -35,17 +37,19 @@ class Flag:
 
 
 def parse_flags(answer: Answer) -> dict[str, list[Flag]]:
-    """The rows of each flag. More than one container may hold a flag of the same name."""
+    """Return the rows of each flag, by name. More than one container may hold a flag of the same name."""
     if answer.exit_code == _NOT_FOUND and b"not found" in answer.stderr_bytes:
         raise Unobservable("cannot be read: the device has no aflags, which came with Android 14 QPR3")
     # Without root, 15.0 fails to open the flags' files and exits 0. Later releases refuse to start.
-    if refusal := _NEEDS_ROOT.match(answer.stdout + answer.stderr):
+    refusal = _NEEDS_ROOT.match(answer.stdout + answer.stderr)
+    if refusal:
         raise Unobservable(f"cannot be read: aflags needs `adb root` on this build: {quote(refusal[0])}")
     if answer.exit_code:
         raise Garbled(answer.complaint())
     by_name: dict[str, list[Flag]] = {}
     for line in filter(None, answer.lines()):
-        if not (row := _ROW.fullmatch(line)):
+        row = _ROW.fullmatch(line)
+        if not row:
             raise Garbled(f"expected a row of the flag list, got {quote(line)}")
         name, enabled = ".".join(row["name"].split()), row["value"] in ("enabled", "true")
         staged = row["staged"] == "enabled" if row["staged"] else None
@@ -60,7 +64,7 @@ FLAGS = Query("aflags list", parse_flags, (0, 1, _NOT_FOUND))
 
 
 def listings(probe: Probe, name: str) -> list[Flag]:
-    """The flag's rows. There are none when the build does not define it."""
+    """Return a flag's rows. There are none when the build does not define it."""
     flags = probe.ask(FLAGS)
     if name not in flags:
         probe.evidence.likely_causes.append(lambda _: similar_names(name, flags))
@@ -68,8 +72,9 @@ def listings(probe: Probe, name: str) -> list[Flag]:
 
 
 def flag(probe: Probe, name: str) -> Flag:
-    """An aconfig flag, by PACKAGE.FLAG. Raises Unobservable when the device cannot show its value."""
-    if not (rows := listings(probe, name)):
+    """Return a flag's first row, unless the rows disagree or show a value that has no effect."""
+    rows = listings(probe, name)
+    if not rows:
         return Flag(name, exists=False)
     if len({row.enabled for row in rows}) > 1:
         raise probe.cannot_see("is listed as both enabled and disabled")

@@ -1,4 +1,4 @@
-"""Who a device is, by the answers of a run."""
+"""Works out which device a session is on, and whether two sessions are on one."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -37,6 +37,7 @@ def first_on_the_same_device(session: Session, others: Sequence[Session]) -> Ses
 
 
 def _finds(session: Session, word: str) -> bool:
+    """Return whether this session's device has a process with the word in its command line."""
     pids = ShellStream(2**20)
     with suppress(QueryFailed):
         # The brackets keep the search from finding itself.

@@ -1,4 +1,4 @@
-"""The services that init's .rc files define."""
+"""Reads the services that init's .rc files define."""
 
 import posixpath
 from collections.abc import Mapping
@@ -12,6 +12,8 @@ _FOLDERS = [f"/{partition}/etc/init" for partition in ("system", "system_ext", "
 
 @dataclass
 class ServiceDefinition:
+    """One `service` section of an .rc file."""
+
     name: str
     program: str
     interfaces: list[str] = field(default_factory=list)
@@ -20,21 +22,26 @@ class ServiceDefinition:
 
     @property
     def process_name(self) -> str:
+        """Its program's name, without the directory."""
         return posixpath.basename(self.program)
 
     @property
     def lazy(self) -> bool:
-        """init neither starts it with its class nor starts it again when it exits."""
+        """Whether init neither starts it with its class nor starts it again when it exits."""
         return {"disabled", "oneshot"} <= self.options
 
 
 def init_scripts(*more_folders: str) -> Query[ConfigFiles]:
+    """Return the query for the .rc files of every partition, and of these further folders."""
     # An APEX may have a script for each release, such as init.33rc.
     return config_files(*_FOLDERS, *more_folders, named="*rc")
 
 
 def service_definitions(scripts: Mapping[str, str]) -> list[ServiceDefinition]:
-    """The first definition of a name holds, unless a later one says `override`."""
+    """Return the services in force.
+
+    The first definition of a name holds, unless a later one says `override`.
+    """
     by_name: dict[str, ServiceDefinition] = {}
     for path in sorted(scripts, key=_reading_order):
         for service in _services_in(scripts[path]):
@@ -44,6 +51,7 @@ def service_definitions(scripts: Mapping[str, str]) -> list[ServiceDefinition]:
 
 
 def _reading_order(path: str) -> tuple[int, str]:
+    """Return a sort key for the order in which init reads its scripts."""
     folders = (number for number, folder in enumerate(_FOLDERS) if path.startswith(folder))
     return next(folders, len(_FOLDERS)), path
 
@@ -55,7 +63,8 @@ def _services_in(script: str) -> list[ServiceDefinition]:
     for line in code.replace("\\\n", " ").split("\n"):
         match [word.strip('"') for word in line.split()]:
             case ["service", name, program, *_]:
-                services.append(current := ServiceDefinition(name, program))
+                current = ServiceDefinition(name, program)
+                services.append(current)
             case ["on" | "import" | "service", *_]:
                 current = None
             case ["interface", interface, instance] if current:

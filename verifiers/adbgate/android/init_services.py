@@ -1,4 +1,4 @@
-"""The services that init starts."""
+"""Reads, starts and stops the services of init."""
 
 import re
 from dataclasses import dataclass, field
@@ -25,6 +25,8 @@ _MAY_BE_HIDDEN = ("vendor.", "odm.")
 
 @dataclass(frozen=True)
 class InitService:
+    """A service of init."""
+
     name: str
     state: str | None
     """running, stopped, stopping or restarting. None: init has not started such a service in this boot."""
@@ -34,14 +36,17 @@ class InitService:
 
     @property
     def running(self) -> bool:
+        """Whether its state is running."""
         return self.state == "running"
 
     @cached_property
     def process(self) -> Process:
+        """Its process, by the pid that init shows. Only root may read that pid."""
         if not self.running:
             return Process(self.name, ())
         # A service need not be named after its program, so a process of the same name proves nothing.
-        if not re.fullmatch("[1-9][0-9]{0,9}", pid := getprop(self._probe, _PID + self.name)):
+        pid = getprop(self._probe, _PID + self.name)
+        if not re.fullmatch("[1-9][0-9]{0,9}", pid):
             raise self._probe.cannot_see(
                 f"is running, but {_PID}{self.name} shows no pid: use adb root, or check its process by name"
             )
@@ -49,20 +54,27 @@ class InitService:
 
     @property
     def user(self) -> str | None:
+        """The name of the user that it runs as. None when it is not running."""
         return self.process.user
 
     @property
     def domain(self) -> str | None:
+        """Its SELinux type. None when it is not running."""
         return self.process.domain
 
     @property
     def enforcing(self) -> bool | None:
+        """Whether SELinux enforces its policy on it. None when it is not running."""
         return self.process.enforcing
 
 
 def likely_process(probe: Probe, service: InitService) -> Process:
-    """A running service's process. init hides its pid from the shell, which then goes by the name."""
-    if getprop(probe, _PID + service.name) or not (named := process(probe, service.name)):
+    """Return a running service's process.
+
+    Where init hides the pid from the shell, go by the service's name.
+    """
+    named = None if getprop(probe, _PID + service.name) else process(probe, service.name)
+    if not named:
         return service.process
     probe.evidence.notes.append(
         f"init shows its pid only to root, so the process named {service.name} stood for it"
@@ -71,19 +83,23 @@ def likely_process(probe: Probe, service: InitService) -> Process:
 
 
 def init_service_names(probe: Probe) -> list[str]:
+    """Return the services for which init shows a state."""
     return [name.removeprefix(_STATE) for name in probe.ask(PROPERTIES).values if name.startswith(_STATE)]
 
 
 def check_service_name(name: str) -> None:
+    """Raise ValueError unless this can be the name of an init service."""
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not the name of an init service: {name!r}")
 
 
 def init_service(probe: Probe, name: str) -> InitService:
+    """Read a service's state from its init.svc property."""
     check_service_name(name)
     probe.evidence.suspects.append(Suspect(name))
     probe.evidence.likely_causes.append(partial(start_failures.of_init_service, name))
-    if not (state := getprop(probe, _STATE + name)):
+    state = getprop(probe, _STATE + name)
+    if not state:
         probe.evidence.likely_causes.append(lambda probe: similar_names(name, init_service_names(probe)))
         with probe.aside():
             confirmed = confirm_unset(probe, _STATE + name)
@@ -93,20 +109,20 @@ def init_service(probe: Probe, name: str) -> InitService:
 
 
 def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: float) -> None:
-    """Returns once init shows the new state, or shows that a one-shot service has run."""
+    """Start or stop a service, and wait until init shows the new state or a one-shot service has run."""
     wanted = "running" if verb == "start" else "stopped"
     was = getprop(probe, _STATE + name) if verb == "start" else None
     earlier_start = _last_start(probe, name) if was == "stopped" else ""
     answer = probe.ask(tell(verb, name))
 
-    def look() -> tuple[str | None, bool]:
+    def read_state() -> tuple[str | None, bool]:
         state = init_service(probe, name).state
         if state == wanted or state != "stopped" or answer.exit_code:
             return state, state == wanted
         # A one-shot service may end before it is seen. Any other that ends is `restarting`.
         return state, was == "" or (was == "stopped" and _last_start(probe, name) not in ("", earlier_start))
 
-    state, is_done = probe.poll(look, lambda last: last[1], 0 if answer.exit_code else timeout)
+    state, is_done = probe.poll(read_state, lambda last: last[1], 0 if answer.exit_code else timeout)
     if not is_done:
         seen = f"its state is {state}" if state else "init shows no state for it"
         with probe.aside():
@@ -117,6 +133,6 @@ def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: fl
 
 
 def _last_start(probe: Probe, name: str) -> str:
-    """init's newest line in the kernel's log about starting it, with its time. Or "", if none can be read."""
+    """Return init's newest kernel log line about starting the service, with its time, or else ""."""
     lines = probe.ask(_KERNEL_LOG).stdout.splitlines()
     return next((line for line in reversed(lines) if f"init: starting service '{name}'" in line), "")

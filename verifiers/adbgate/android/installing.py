@@ -25,10 +25,11 @@ _INSTALLED = ("/data/", "/mnt/expand/")
 
 
 def parse_paths(answer: Answer) -> dict[str, str]:
-    """Each package's base APK."""
+    """Return the path of each package's base APK, by name."""
     paths = {}
     for line in answer.lines():
-        if not (row := _ROW.fullmatch(line)):
+        row = _ROW.fullmatch(line)
+        if not row:
             raise Garbled(f'expected "package:PATH=NAME", got {quote(line)}')
         paths[row[2]] = row[1]
     if "android" not in paths:
@@ -40,6 +41,7 @@ PATHS = Query("pm list packages -f --user current", parse_paths, private=True)
 
 
 def check_apks(apks: Sequence[Path]) -> None:
+    """Raise ValueError unless there is at least one file, and each is an APK."""
     if not apks:
         raise ValueError("install needs an APK")
     for apk in apks:
@@ -51,12 +53,16 @@ def check_apks(apks: Sequence[Path]) -> None:
 
 
 def check_package_name(name: str) -> None:
+    """Raise ValueError unless this can be a package's name."""
     if not re.fullmatch(r"[A-Za-z][\w.]*", name, re.ASCII):
         raise ValueError(f"not a package name: {name!r}")
 
 
 def install(probe: Probe, apks: Sequence[Path]) -> str:
-    """One app, with any splits. Gives its package, which the list shows at a new path with one APK's hash."""
+    """Install one app, with any splits, and return its package's name.
+
+    That is the package that the list then shows at a new path, with one APK's hash.
+    """
     before, token = probe.ask(PATHS), probe.session.transport.token()
     copies = {f"/data/local/tmp/adbgate-{token}-{number}.apk": apk for number, apk in enumerate(apks)}
     digests = {remote: sha256_of(apk) for remote, apk in copies.items()}
@@ -78,12 +84,14 @@ def install(probe: Probe, apks: Sequence[Path]) -> str:
 
 
 def uninstall(probe: Probe, name: str) -> None:
-    """Returns once the package has left the list or, for an update of a system app, the update has."""
-    if name not in (listed := probe.ask(packages(None, only_enabled=False))):
+    """Uninstall a package, and confirm that it has left the list or, for a system app, its update has."""
+    listed = probe.ask(packages(None, only_enabled=False))
+    if name not in listed:
         raise ActionFailed("; ".join(["it is not installed", *similar_names(name, listed)]))
     was = probe.ask(PATHS).get(name, "")
     answer = probe.ask(tell("pm", "uninstall", name, timeout=INSTALL_SECONDS))
-    if (path := probe.ask(PATHS).get(name)) is None:
+    path = probe.ask(PATHS).get(name)
+    if path is None:
         return
     if path.startswith(_INSTALLED) or path == was:
         raise ActionFailed(f"the package list still shows it, after {answer.complaint()}")

@@ -1,4 +1,4 @@
-"""What `dumpsys package NAME` says of one package."""
+"""Parses what `dumpsys package NAME` says of one package."""
 
 import re
 import shlex
@@ -24,6 +24,8 @@ Grants = dict[int | None, dict[str, bool]]
 
 @dataclass(frozen=True)
 class PackageDump:
+    """The details of the copy of a package that is in use."""
+
     path: str
     version_code: int
     version_name: str | None
@@ -32,34 +34,41 @@ class PackageDump:
     grants: Grants
 
     def granted(self, user: int) -> frozenset[str]:
+        """Return the permissions that it holds for a user."""
         states = self.grants.get(None, {}) | self.grants[user]
         return frozenset(name for name, granted in states.items() if granted)
 
 
 @dataclass
 class _Stanza:
+    """The fields and grants under one `Package [...]` or `SharedUser [...]` heading."""
+
     fields: dict[str, str] = field(default_factory=dict)
     grants: Grants = field(default_factory=dict)
     user: int | None = None
 
     def read(self, line: str) -> None:
-        if user := _USER.match(line):
+        """Take in one line of the stanza."""
+        user, grant, pair = _USER.match(line), _GRANT.match(line), _FIELD.fullmatch(line)
+        if user:
             self.user = int(user[1])
             self.grants.setdefault(self.user, {})
-        elif grant := _GRANT.match(line):
-            whose = int(only[1]) if (only := _FOR_USER.search(line)) else self.user
+        elif grant:
+            only = _FOR_USER.search(line)
+            whose = int(only[1]) if only else self.user
             self.grants.setdefault(whose, {})[grant[1]] = grant[2] == "true"
-        elif pair := _FIELD.fullmatch(line):
+        elif pair:
             self.fields.setdefault(pair[1], pair[2])
 
 
 def _stanzas(answer: Answer) -> Iterator[tuple[tuple[str, str], _Stanza]]:
-    """Each by its section and name. A stanza fills as the iteration goes on."""
+    """Yield each stanza with its section and name. A stanza fills as the iteration goes on."""
     section, stanza = "", _Stanza()
     for line in whole_dump(answer):
+        header = _STANZA.fullmatch(line)
         if line.endswith(":") and not line.startswith(" "):
             section, stanza = line, _Stanza()
-        elif header := _STANZA.fullmatch(line):
+        elif header:
             stanza = _Stanza()
             yield (section, header[1]), stanza
         else:
@@ -67,6 +76,7 @@ def _stanzas(answer: Answer) -> Iterator[tuple[tuple[str, str], _Stanza]]:
 
 
 def parse_package_dump(answer: Answer) -> dict[str, PackageDump]:
+    """Return the one package in the dump, by the name that the dump gives it."""
     stanzas = dict(_stanzas(answer))
     names = [name for section, name in stanzas if section == "Packages:"]
     if len(names) != 1:
@@ -77,7 +87,8 @@ def parse_package_dump(answer: Answer) -> dict[str, PackageDump]:
     if not version or not {"codePath", "versionName", "flags"} <= set(fields) or not set(grants) - {None}:
         raise Garbled(f"the dump of {quote(name)} lacks its path, version, flags or users")
     # The runtime permissions of a package that shares a uid are listed only under that uid.
-    if shared := _SHARED_USER.match(fields.get("sharedUser", "")):
+    shared = _SHARED_USER.match(fields.get("sharedUser", ""))
+    if shared:
         if ("Shared users:", shared[1]) not in stanzas:
             raise Garbled(f"the dump lacks the shared user {quote(shared[1])}")
         for user, states in stanzas["Shared users:", shared[1]].grants.items():
@@ -95,4 +106,5 @@ def parse_package_dump(answer: Answer) -> dict[str, PackageDump]:
 
 
 def package_dump(name: str) -> Query[dict[str, PackageDump]]:
+    """Return the query for a package's dump."""
     return Query(shlex.join(["dumpsys", "package", name]), parse_package_dump)

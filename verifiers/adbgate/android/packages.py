@@ -1,4 +1,4 @@
-"""Installed packages."""
+"""Reads which packages are installed."""
 
 import re
 from dataclasses import dataclass, field
@@ -34,18 +34,22 @@ class Package:
 
     @property
     def path(self) -> str:
+        """The folder or APK that it runs from."""
         return self._dump.path
 
     @property
     def version_code(self) -> int:
+        """Its versionCode."""
         return self._dump.version_code
 
     @property
     def version_name(self) -> str | None:
+        """Its versionName, or None when it has none."""
         return self._dump.version_name
 
     @property
     def privileged(self) -> bool:
+        """Whether Android treats it as a privileged app."""
         return self._dump.privileged
 
     @property
@@ -73,13 +77,16 @@ class Package:
 
 
 def parse_user(answer: Answer) -> int:
+    """Return the user id that am printed."""
     return int(answer.one_line("[0-9]{1,9}", "a user id"))
 
 
 def parse_packages(answer: Answer) -> frozenset[str]:
+    """Return the names that `pm list packages` printed."""
     names = set()
     for line in answer.lines():
-        if not (row := _ROW.fullmatch(line)):
+        row = _ROW.fullmatch(line)
+        if not row:
             raise Garbled(f'expected "package:NAME", got {quote(line)}')
         names.add(row[1])
     # pm prints an empty list, and exits 0, for a user that the shell may not see.
@@ -93,7 +100,7 @@ CURRENT_USER = Query("am get-current-user", parse_user)
 
 
 def packages(user: int | None, *, only_enabled: bool) -> Query[frozenset[str]]:
-    """The names of one user's packages; by default, the current user's."""
+    """Return the query for the names of one user's packages. None is the current user."""
     # Without --user, pm lists the packages of every user together.
     whose = "current" if user is None else f"{user:d}"
     return Query(
@@ -102,13 +109,13 @@ def packages(user: int | None, *, only_enabled: bool) -> Query[frozenset[str]]:
 
 
 def package_queries(user: int | None) -> list[Query[Any]]:
-    """What `package` asks first."""
+    """Return the queries that `package` asks first."""
     enabled = packages(user, only_enabled=True)
     return [CURRENT_USER, enabled] if user is None else [enabled]
 
 
 def package(probe: Probe, name: str, user: int | None) -> Package:
-    """Whether a package is installed and enabled; by default, for the current user."""
+    """Find a package in a user's enabled packages or, failing that, in all of that user's."""
     probe.ask_together(*package_queries(user))
     number = probe.ask(CURRENT_USER) if user is None else user
     enabled = name in probe.ask(packages(user, only_enabled=True))
@@ -122,7 +129,7 @@ def package(probe: Probe, name: str, user: int | None) -> Package:
 
 
 def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
-    """Raises Unobservable if a package that the usual list leaves out is still on the device."""
+    """Raise Unobservable if a package that the usual list leaves out is still on the device."""
     usual = packages(user, only_enabled=False)
     known = probe.confirm(
         Query(f"{usual.command} -u", parse_packages, private=True), "whether the package is only hidden"

@@ -1,4 +1,4 @@
-"""A Binder reply: from the hex dump of `service call` to typed values."""
+"""Decodes a Binder reply, from the hex dump of `service call` to typed values."""
 
 import re
 import struct
@@ -21,6 +21,8 @@ _OBJECT = re.compile(r"Object #[0-9]+ @ ")
 
 @dataclass(frozen=True)
 class Parcel:
+    """The bytes of a reply, or the status of a transaction that failed."""
+
     data: bytes = b""
     status: int = 0
     """Not 0 when the transaction itself failed."""
@@ -28,7 +30,7 @@ class Parcel:
 
 
 def parse_parcel(answer: Answer) -> Parcel | None:
-    """None: `service` could not get hold of the service."""
+    """Return the reply that `service call` dumped, or None when it could not get hold of the service."""
     if answer.exit_code:
         if not answer.stdout_bytes and re.fullmatch(r"service: Service \S+ does not exist\s*", answer.stderr):
             return None
@@ -39,7 +41,8 @@ def parse_parcel(answer: Answer) -> Parcel | None:
     rows = [row for row in (first.removeprefix(_START).strip(), *rest) if row]
     if rows == ["NULL)"]:
         return Parcel()
-    if len(rows) == 1 and (error := _ERROR.fullmatch(rows[0])):
+    error = _ERROR.fullmatch(rows[0]) if len(rows) == 1 else None
+    if error:
         (status,) = struct.unpack("<i", int(error[1], 16).to_bytes(8, "little")[:4])
         return Parcel(b"", status, error[2])
     data, closed = bytearray(), False
@@ -59,22 +62,26 @@ def parse_parcel(answer: Answer) -> Parcel | None:
 
 
 class Reader:
-    """Raises ValueError when the bytes are not of the type asked for."""
+    """Reads a parcel's values in order. Each method raises ValueError when the bytes do not fit."""
 
     def __init__(self, data: bytes) -> None:
         self.rest = data
 
     def take(self, size: int) -> bytes:
+        """Read this many bytes."""
         if not 0 <= size <= len(self.rest):
             raise ValueError("the reply ends too soon")
         taken, self.rest = self.rest[:size], self.rest[size:]
         return taken
 
     def integer(self) -> int:
+        """Read an int32."""
         return int.from_bytes(self.take(4), "little", signed=True)
 
     def text(self) -> str | None:
-        if (length := self.integer()) == -1:
+        """Read a String16, which may be null."""
+        length = self.integer()
+        if length == -1:
             return None
         padded = self.take((length * 2 + 5) // 4 * 4)
         if length < 0 or padded[length * 2 : length * 2 + 2] != b"\0\0":
@@ -82,6 +89,7 @@ class Reader:
         return padded[: length * 2].decode("utf-16-le", "replace")
 
     def read(self, kind: Type) -> Scalar:
+        """Read one value of this type."""
         if kind == "s16":
             return self.text()
         value: int | float = struct.unpack(_FORMATS[kind], self.take(struct.calcsize(_FORMATS[kind])))[0]

@@ -1,4 +1,4 @@
-"""Running processes."""
+"""Reads which processes are running, as whom, and since when."""
 
 import re
 import shlex
@@ -49,6 +49,8 @@ class Names:
 
 @dataclass(frozen=True)
 class Start:
+    """When one process started."""
+
     comm: str
     started_ns: int
     """Since the boot, which no step of the clock affects."""
@@ -56,6 +58,8 @@ class Start:
 
 @dataclass(frozen=True)
 class Lifetimes:
+    """The device's uptime, and when each of some processes started."""
+
     uptime_ns: int
     processes: dict[int, Start]
     """By pid. One that has ended is left out."""
@@ -71,6 +75,8 @@ class EarlyEnd(NamedTuple):
 
 @dataclass(frozen=True)
 class Process:
+    """The processes of one name. It is true when at least one is running."""
+
     name: str
     pids: tuple[int, ...]
     _probe: Probe | None = field(default=None, repr=False, compare=False)
@@ -80,15 +86,17 @@ class Process:
 
     @property
     def running(self) -> bool:
+        """Whether a process has this name."""
         return bool(self.pids)
 
     @cached_property
     def owners(self) -> tuple[Owner, ...]:
-        """One for each pid that is still there."""
+        """Whom each of its pids runs as, for those that are still there. The first use costs one query."""
         if not self.pids:
             return ()
         listed = self._device.ask(OWNERS)
-        if not (owners := tuple(listed[pid] for pid in self.pids if pid in listed)):
+        owners = tuple(listed[pid] for pid in self.pids if pid in listed)
+        if not owners:
             raise self._device.cannot_see(
                 f"had pid {self.pids[0]}, which ps does not list: it may have ended"
             )
@@ -96,7 +104,7 @@ class Process:
 
     @property
     def user(self) -> str | None:
-        """None when it is not running."""
+        """The name of the user that it runs as. None when it is not running."""
         return self._only("user", (owner.user for owner in self.owners))
 
     @property
@@ -114,6 +122,7 @@ class Process:
 
     @property
     def contexts(self) -> Iterator[str]:
+        """The whole SELinux context of each of its pids."""
         for owner in self.owners:
             if owner.context is None:
                 raise self._device.cannot_see("is running, but the device shows no SELinux domain for it")
@@ -128,13 +137,16 @@ class Process:
         return self._probe
 
     def _only(self, what: str, values: Iterable[str]) -> str | None:
+        """Return the one value that all its pids share. Raise Unobservable when they differ."""
         # Picking one would let `user != "root"` pass while another pid is root's.
-        if len(distinct := sorted(set(values))) > 1:
+        distinct = sorted(set(values))
+        if len(distinct) > 1:
             raise self._device.cannot_see(f"has no single {what}: {self.name} runs as {', '.join(distinct)}")
         return distinct[0] if distinct else None
 
 
 def parse_pids(answer: Answer) -> tuple[int, ...]:
+    """Return the pids that pidof printed."""
     if answer.exit_code:
         # pidof also exits 1 when it cannot read /proc, but then it says so.
         if answer.stdout_bytes or answer.stderr_bytes:
@@ -145,20 +157,24 @@ def parse_pids(answer: Answer) -> tuple[int, ...]:
 
 
 def pidof(name: str) -> Query[tuple[int, ...]]:
+    """Return the query for the pids of a name."""
     if not name or name.startswith("-"):
         raise ValueError(f"not a process name: {name!r}")
     return Query(shlex.join(["pidof", name]), parse_pids, exit_codes=(0, 1))
 
 
 def _rows(answer: Answer, header: str, shape: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """Yield the rows of a table that ps printed. Raise Garbled unless the table is whole."""
     lines = answer.lines()
-    if (first := next(lines, "")).split() != header.split():
+    first = next(lines, "")
+    if first.split() != header.split():
         raise Garbled(f'expected "{header}", got {quote(first)}')
     if not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled("the list of processes is cut short")
     row = None
     for line in lines:
-        if not (row := shape.fullmatch(line.strip(" "))):
+        row = shape.fullmatch(line.strip(" "))
+        if not row:
             raise Garbled(f"expected a row of {header}, got {quote(line.strip())}")
         yield row
     if row is None:
@@ -166,26 +182,29 @@ def _rows(answer: Answer, header: str, shape: re.Pattern[str]) -> Iterator[re.Ma
 
 
 def parse_owners(answer: Answer) -> dict[int, Owner]:
+    """Return whom each process runs as, by pid."""
     rows = _rows(answer, "PID UID USER LABEL", _OWNER)
     return {int(row[1]): Owner(int(row[1]), int(row[2]), row[3], context_in(row[4])) for row in rows}
 
 
 def parse_process_names(answer: Answer) -> list[Names]:
-    """Without zombies, which have ended."""
+    """Return each process's names, leaving out zombies, which have ended."""
     rows = _rows(answer, "PID S CMD NAME", _NAMES)
     return [Names(int(row[1]), row[3].rstrip(" "), row[4]) for row in rows if row[2] not in "ZX"]
 
 
 def parse_lifetimes(answer: Answer) -> Lifetimes:
-    """/proc/uptime, and then the stat file of each process that is still there."""
+    """Parse /proc/uptime, and then the stat file of each process that is still there."""
     lines = answer.lines()
-    if not (uptime := _UPTIME.fullmatch(next(lines, ""))) or not answer.stdout_bytes.endswith(b"\n"):
+    uptime = _UPTIME.fullmatch(next(lines, ""))
+    if not uptime or not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled(f"expected the uptime, got {answer.complaint()}")
     rows = (row for row in map(_STAT.fullmatch, lines) if row and row[3] not in "ZX")
     return Lifetimes(parse_epoch(uptime[1]), {int(r[1]): Start(r[2], int(r[4]) * _TICK_NS) for r in rows})
 
 
 def lifetimes_of(pids: Iterable[int]) -> Query[Lifetimes]:
+    """Return the query for when these pids started."""
     files = "".join(f" /proc/{pid}/stat" for pid in pids)
     return Query(f"cat /proc/uptime{files}", parse_lifetimes, exit_codes=(0, 1))
 
@@ -196,15 +215,15 @@ PROCESS_NAMES = Query("ps -A -w -o PID,S,CMD:64,NAME", parse_process_names)
 
 
 def process_names(probe: Probe) -> tuple[str, ...]:
-    """Sorted, each once, without kernel threads and ps itself."""
+    """Return the running processes' names, sorted and each once, without kernel threads and ps itself."""
     names = {names.shown for names in probe.ask(PROCESS_NAMES)}
     return tuple(sorted(name for name in names - {"", "ps"} if not name.startswith("[")))
 
 
 def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
-    """Finds what pidof misses: a kernel thread, a script, or a process that has changed its argv[0].
+    """Return the pids that pidof misses: a kernel thread, a script, or a process with a changed argv[0].
 
-    `pidof -x` would too, but it also takes any process whose first argument is the name.
+    `pidof -x` would find them too, but it also takes any process whose first argument is the name.
     """
     listed = probe.confirm(PROCESS_NAMES, f"whether {name} runs under another name") or []
     pids, doubtful = [], []
@@ -226,6 +245,7 @@ def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
 
 
 def process(probe: Probe, name: str) -> Process:
+    """Ask pidof for a name and, if it finds nothing, search the kernel's names for processes."""
     pids = probe.ask(pidof(name))
     with probe.aside():
         pids = pids or _pids_by_comm(probe, name)

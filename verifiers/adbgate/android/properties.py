@@ -1,4 +1,4 @@
-"""System properties."""
+"""Reads system properties."""
 
 import re
 import shlex
@@ -17,12 +17,15 @@ _ENTRY = re.compile(rf"\[({NAME})\]: \[(.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Properties:
+    """The list that `getprop` prints."""
+
     values: dict[str, str]
     unambiguous: bool
     """getprop escapes nothing, so a value may look like further entries, and a stray line like a value."""
 
 
 def parse_properties(answer: Answer) -> Properties:
+    """Return the listed properties, and whether the list can be read in only one way."""
     entries: list[tuple[str, list[str]]] = []
     closed, doubtful = True, False
     for line in answer.lines():
@@ -44,6 +47,7 @@ def parse_properties(answer: Answer) -> Properties:
 
 
 def parse_property(answer: Answer) -> str:
+    """Return the value that `getprop NAME` printed."""
     if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
         raise Garbled(f"expected a whole line of text, got {quote(answer.stdout)}")
     return "\n".join(answer.lines())
@@ -53,6 +57,7 @@ PROPERTIES = Query("getprop", parse_properties, private=True)
 
 
 def one_property(name: str) -> Query[str]:
+    """Return the query for one property."""
     return Query(shlex.join(["getprop", name]), parse_property)
 
 
@@ -61,22 +66,30 @@ BOOT_COMPLETED = one_property("sys.boot_completed")
 
 
 def getprop(probe: Probe, name: str) -> str:
-    """The value, or "" when it is empty, unset or hidden. For a name that every shell may read."""
+    """Return a property, or "" when it is empty, unset or hidden.
+
+    Use it for names that every shell may read.
+    """
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not a property name: {name!r}")
-    if probe.shares_answers and (listed := probe.ask(PROPERTIES)).unambiguous:
+    listed = probe.ask(PROPERTIES) if probe.shares_answers else None
+    if listed and listed.unambiguous:
         return listed.values.get(name, "")
     return probe.ask(one_property(name))
 
 
 def parse_test(answer: Answer) -> bool:
+    """Return the outcome of the shell's `test`."""
     if answer.stdout_bytes or answer.stderr_bytes:
         raise Garbled(answer.complaint())
     return answer.exit_code == 0
 
 
 def confirm_unset(probe: Probe, name: str) -> bool:
-    """Raises when SELinux hides a property that read as "". False when a recording cannot tell."""
+    """Raise Unobservable when SELinux hides a property that read as "".
+
+    Return True when it is truly unset, and False when a recording cannot show that.
+    """
     label = probe.confirm(
         Query(shlex.join(["getprop", "-Z", name]), parse_label), f"whether the shell may read {name}"
     )
@@ -92,8 +105,9 @@ def confirm_unset(probe: Probe, name: str) -> bool:
 
 
 def visible_property(probe: Probe, name: str) -> str:
-    """A system property, or "" when it is unset. Raises Unobservable when SELinux hides it."""
-    if not (value := getprop(probe, name)):
+    """Return a property as `getprop` does, but confirm that an empty one is not merely hidden."""
+    value = getprop(probe, name)
+    if not value:
         with probe.aside():
             confirm_unset(probe, name)
         probe.evidence.likely_causes.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))

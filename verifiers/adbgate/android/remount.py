@@ -13,7 +13,10 @@ NO_SUCH_TOOL = 127
 
 
 def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_for_reboot: bool) -> bool:
-    """True once `test -w` passes on each, such as /system. False when it takes a reboot first."""
+    """Run `remount`, and return True once `test -w` passes on each partition, such as /system.
+
+    Return False when it takes a reboot first.
+    """
     if not _read_only(probe, partitions):
         return True
     answer = probe.ask(tell("remount", timeout=timeout))
@@ -26,11 +29,13 @@ def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_
         raise ActionFailed(f"{outcome}; it takes a userdebug or eng build")
     if answer.exit_code:
         raise ActionFailed(outcome)
-    if read_only := _read_only(probe, partitions):
+    read_only = _read_only(probe, partitions)
+    if read_only:
         raise ActionFailed(f"{', '.join(read_only)} is still not writable; {outcome}")
     return True
 
 
 def _read_only(probe: Probe, folders: Sequence[str]) -> list[str]:
+    """Return those of the folders that the shell cannot write."""
     tests = {name: Query(shlex.join(["test", "-w", name]), whole_answer, (0, 1)) for name in folders}
     return [name for name, test in tests.items() if probe.ask(test).exit_code]

@@ -1,4 +1,4 @@
-"""Makes adbd run as root, or no longer."""
+"""Restarts adbd as root, or as the shell user."""
 
 from functools import partial
 from typing import Literal
@@ -12,16 +12,20 @@ USER_ID = Query("id -u", lambda answer: answer.one_line("[0-9]{1,10}", "a user i
 
 
 def is_root(probe: Probe) -> bool:
+    """Return whether adb's shell runs as root."""
     return probe.ask(USER_ID) == "0"
 
 
 def root_advice(probe: Probe) -> str:
-    """Ends the message of an action that failed, and that root might have been allowed."""
+    """Return the advice to take root, to end the message of a failed action. Return "" when root already."""
     return "" if is_root(probe) else "; the shell may not be allowed this, so try root first"
 
 
 def set_root(probe: Probe, wanted: bool, timeout: float) -> None:
-    """Returns once `id -u` agrees. adbd's own answer is no proof: it can report success in vain."""
+    """Restart adbd if need be, and return once `id -u` agrees.
+
+    adbd's own answer is no proof: it can report success in vain.
+    """
     if is_root(probe) == wanted:
         return
     service: Literal["root", "unroot"] = "root" if wanted else "unroot"
@@ -33,12 +37,14 @@ def set_root(probe: Probe, wanted: bool, timeout: float) -> None:
     )
     restarts = not said or "restarting" in said
     attempt = partial(_why_not_yet, probe, wanted)
-    if fault := probe.poll(attempt, lambda fault: not fault, timeout if restarts else 0):
+    fault = probe.poll(attempt, lambda fault: not fault, timeout if restarts else 0)
+    if fault:
         advice = "; it takes a userdebug or eng build" if wanted and not restarts else ""
         raise ActionFailed(f"adbd said {quote(said)}, and {fault}{advice}")
 
 
 def _why_not_yet(probe: Probe, wanted: bool) -> str:
+    """Reconnect, and return why the shell is not yet the wanted user, or "" once it is."""
     try:
         # A restarted adbd comes back on a new transport.
         probe.session.transport.pin(probe.options.query_timeout)

@@ -1,4 +1,4 @@
-"""SELinux's mode, its labels, and questions for its policy."""
+"""Reads SELinux's mode and labels, and asks its loaded policy."""
 
 import re
 import shlex
@@ -23,6 +23,8 @@ _MAY_NOT_ASK = "cannot be seen: the shell may not ask the SELinux policy; use ad
 
 
 class NoAnswer(Enum):
+    """Why the policy gave no reply."""
+
     NO_POLICY = "the device has no policy to ask"
     REJECTED = "the request is not valid, or the shell may not make it"
 
@@ -37,12 +39,14 @@ class Decision:
     """The source's domain is permissive, so its denials are only logged."""
 
     def grants(self, permission: int) -> bool:
-        """By the permission's number in its class, which counts from 1."""
+        """Return whether a permission is allowed, by its number in its class, which counts from 1."""
         return bool(self.allowed >> (permission - 1) & 1)
 
 
 @dataclass(frozen=True)
 class SELinux:
+    """The whole device's SELinux mode."""
+
     mode: str
     """enforcing, permissive or disabled."""
 
@@ -50,24 +54,30 @@ class SELinux:
 
     @property
     def enforcing(self) -> bool:
+        """Whether the mode is enforcing."""
         return self.mode == "enforcing"
 
 
 def context_in(text: str) -> str | None:
-    """None for what tools print in place of a label, and for the labels of other security modules."""
+    """Return the text if it is an SELinux context, or else None.
+
+    Tools print other things in place of a label, and other security modules have labels too.
+    """
     return text if re.fullmatch(CONTEXT, text, re.ASCII) else None
 
 
 def type_of(context: str) -> str:
+    """Return the type in a whole context."""
     return context.split(":")[2]
 
 
 def spelled_like(expected: str, context: str) -> str:
-    """The whole context, or only its type when `expected` is a bare type."""
+    """Return the whole context, or only its type when `expected` is a bare type."""
     return context if ":" in expected else type_of(context)
 
 
 def parse_mode(answer: Answer) -> SELinux:
+    """Return the mode that getenforce printed."""
     if not answer.exit_code:
         return SELinux(answer.one_line("Enforcing|Permissive|Disabled", "a SELinux mode").lower())
     if not answer.stdout_bytes and answer.stderr.rstrip().endswith("enforcing status: Permission denied"):
@@ -79,14 +89,16 @@ MODE = Query("getenforce", parse_mode, exit_codes=(0, 1))
 
 
 def selinux(probe: Probe) -> SELinux:
-    """The whole device's mode."""
+    """Ask getenforce for the mode."""
     return probe.ask(MODE)
 
 
 def parse_reply(pattern: str, answer: Answer) -> str | NoAnswer:
+    """Return selinuxfs's reply, which must match `pattern`, or why there is none."""
     if not answer.exit_code:
         # The kernel ends a context with a NUL, and no reply with a line break.
-        if not re.fullmatch(pattern, reply := answer.stdout.removesuffix("\0"), re.ASCII):
+        reply = answer.stdout.removesuffix("\0")
+        if not re.fullmatch(pattern, reply, re.ASCII):
             raise Garbled(f"expected a reply from the SELinux policy, got {quote(reply)}")
         return reply
     said = answer.stderr.rstrip()
@@ -102,7 +114,10 @@ parse_decision = partial(parse_reply, "[0-9a-f]{1,8}(?: [0-9a-f]{1,10}){5}")
 
 
 def _selinuxfs(name: str, request: str = "") -> str:
-    """A command that reads one of SELinux's files. A request is answered on the descriptor that took it."""
+    """Return a command that reads a file of selinuxfs, after writing any request to it.
+
+    A request is answered on the descriptor that took it.
+    """
     path = shlex.quote(f"{_SELINUXFS}/{name}")
     read = f"exec 3<>{path} && echo -n {shlex.quote(request)} >&3 && cat <&3" if request else f"cat {path}"
     # Opening a missing file for writing would create it.
@@ -110,15 +125,20 @@ def _selinuxfs(name: str, request: str = "") -> str:
 
 
 def _context(context: str) -> Query[str | NoAnswer]:
+    """Return the query that asks whether the policy accepts a context."""
     return Query(_selinuxfs("context", context), parse_context, (0, 1, _NO_POLICY_STATUS))
 
 
 def name_query(name: str, *, domain: bool) -> Query[str | NoAnswer]:
+    """Return the query that asks whether the policy has a domain or type of this name."""
     return _context(f"u:{'r' if domain else 'object_r'}:{name}:s0")
 
 
 def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
-    """What the policy calls this type, which differs for an alias. None for an attribute or unknown name."""
+    """Return the policy's name for a type, which differs for an alias.
+
+    Return None for an attribute or an unknown name.
+    """
     what = f"whether the SELinux policy knows {name}"
     reply = probe.confirm(name_query(name, domain=domain), what)
     if reply is NoAnswer.REJECTED:
@@ -132,6 +152,7 @@ def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
 
 
 def _ask_policy(probe: Probe, command: str, parse: Callable[[Answer], str | NoAnswer]) -> str:
+    """Return the policy's reply. Raise Unobservable when there is none."""
     reply = probe.ask(Query(command, parse, (0, 1, _NO_POLICY_STATUS)))
     if reply is NoAnswer.NO_POLICY:
         raise probe.cannot_see("cannot be seen: the device has no SELinux policy that can answer")
@@ -141,8 +162,9 @@ def _ask_policy(probe: Probe, command: str, parse: Callable[[Answer], str | NoAn
 
 
 def known_context(probe: Probe, context: str) -> str | None:
-    """The context as the policy spells it, or None when the policy does not accept it."""
-    if isinstance(reply := probe.ask(_context(context)), str):
+    """Return the context as the policy spells it, or None when the policy does not accept it."""
+    reply = probe.ask(_context(context))
+    if isinstance(reply, str):
         return reply
     with probe.aside():
         _ask_policy(probe, _selinuxfs("context", "u:r:kernel:s0"), parse_context)
@@ -150,7 +172,7 @@ def known_context(probe: Probe, context: str) -> str | None:
 
 
 def class_number(probe: Probe, name: str) -> int | None:
-    """The number in a file below `CLASSES`, or None when there is no such file."""
+    """Return the number in a file below `CLASSES`, or None when there is no such file."""
     reply = probe.ask(Query(_selinuxfs(f"class/{name}"), parse_number, (0, 1, _NO_POLICY_STATUS)))
     if reply is NoAnswer.REJECTED:
         raise probe.cannot_see(_MAY_NOT_ASK)
@@ -158,31 +180,32 @@ def class_number(probe: Probe, name: str) -> int | None:
 
 
 def rule_as_lead(source: str, target: str, tclass: str, permissions: Sequence[str]) -> str:
-    """A line of diagnosis."""
+    """Return a diagnosis that names the rule that would allow an access."""
     what = permissions[0] if len(permissions) == 1 else f"{{ {' '.join(permissions)} }}"
     rule = f"allow {source} {'self' if target == source else target}:{tclass} {what};"
     return visible(f"a lead, not advice, since the label or the access may be what is wrong: {rule}")
 
 
 def decision(probe: Probe, source: str, target: str, tclass: str) -> Decision:
-    """`source` and `target` are whole contexts. Asking logs no denial."""
+    """Ask the policy what one whole context may do to another. Asking logs no denial."""
     index = _ask_policy(probe, _selinuxfs(f"class/{tclass}/index"), parse_number)
     fields = _ask_policy(probe, _selinuxfs("access", f"{source} {target} {index}"), parse_decision).split()
     return Decision(allowed=int(fields[0], 16), permissive=bool(int(fields[-1], 16) & 1))
 
 
 def allows(probe: Probe, source: str, target: str, tclass: str, permission: str) -> bool:
-    """Whether a rule allows it, whatever the mode."""
+    """Return whether a rule allows a permission, whatever the mode."""
     number = int(_ask_policy(probe, _selinuxfs(f"class/{tclass}/perms/{permission}"), parse_number))
     return decision(probe, source, target, tclass).grants(number)
 
 
 def enforced(probe: Probe, context: str) -> bool:
-    """Whether the device is enforcing, and this context's domain is not permissive."""
+    """Return whether the device is enforcing, and this context's domain is not permissive."""
     return selinux(probe).enforcing and not decision(probe, context, context, "process").permissive
 
 
 def parse_label(answer: Answer) -> str:
+    """Return the one SELinux context that a command printed."""
     return answer.one_line(CONTEXT, "an SELinux context")
 
 

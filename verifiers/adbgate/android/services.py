@@ -1,4 +1,4 @@
-"""Binder services."""
+"""Reads which Binder services are registered."""
 
 import re
 import shlex
@@ -27,6 +27,8 @@ CALLABLE_NAME = f"(?!-){NAME}"
 
 @dataclass(frozen=True)
 class Service:
+    """A Binder service. It is true when it is registered."""
+
     name: str
     registered: bool
     descriptor: str
@@ -38,15 +40,19 @@ class Service:
 
 @dataclass(frozen=True)
 class ServiceLabels:
+    """The SELinux context of each service name, from the service_contexts files."""
+
     by_name: dict[str, str]
     whole: bool
     """False when the shell may not read one of the service_contexts files."""
 
 
 def parse_services(answer: Answer) -> dict[str, str]:
+    """Return each listed service's descriptor, by name."""
     lines = answer.lines()
     first = next(lines, "")
-    if not (header := _HEADER.fullmatch(first)):
+    header = _HEADER.fullmatch(first)
+    if not header:
         raise Garbled(f'expected "Found N services:", got {quote(first)}')
     services = {}
     rows = 0
@@ -64,17 +70,20 @@ def parse_services(answer: Answer) -> dict[str, str]:
 
 
 def parse_found(answer: Answer) -> bool:
+    """Return whether `service check` found the service."""
     return not answer.one_line(r"Service \S+: (not )?found", "found or not found").endswith(": not found")
 
 
 def parse_service_labels(answer: Answer) -> ServiceLabels:
+    """Return the labels in those service_contexts files that could be read."""
     reasons = {line.rpartition(": ")[2] for line in answer.stderr.splitlines()}
     unexpected = reasons - {"No such file or directory", "Permission denied"}
     if unexpected or bool(reasons) != bool(answer.exit_code):
         raise Garbled(answer.complaint())
     labels = {}
     for line in answer.lines():
-        if entry := _LABELLED.fullmatch(line):
+        entry = _LABELLED.fullmatch(line)
+        if entry:
             labels[entry[1]] = entry[2]
         elif line.strip() and not line.lstrip().startswith("#"):
             raise Garbled(f"expected a service's name and label, got {quote(line)}")
@@ -82,6 +91,7 @@ def parse_service_labels(answer: Answer) -> ServiceLabels:
 
 
 def service_check(name: str) -> Query[bool]:
+    """Return the query that asks servicemanager for one service."""
     return Query(shlex.join(["service", "check", name]), parse_found)
 
 
@@ -91,23 +101,25 @@ PACKAGE_SERVICE_IS_UP = service_check("package")
 
 
 def service(probe: Probe, name: str) -> Service:
-    """Whether a Binder service is registered, and its interface."""
+    """Find a service in `service list`, and ask for it by name if it is not there."""
     services = probe.ask(SERVICES)
     with probe.aside():
         return Service(name, name in services or _registered_unlisted(probe, name), services.get(name, ""))
 
 
 def _registered_unlisted(probe: Probe, name: str) -> bool:
-    """Whether it was added with no dump priority, which keeps a service out of the list."""
+    """Return whether a service was added with no dump priority, which keeps it out of the list."""
     if not re.fullmatch(CALLABLE_NAME, name):
         return False
     what = f"whether {name} is registered without being listed"
     if probe.confirm(service_check(name), what):
         return True
     # "not found" is also said to a shell that may not find it. Nobody may add a name that has no label.
-    if (labels := probe.confirm(SERVICE_LABELS, what)) is None:
+    labels = probe.confirm(SERVICE_LABELS, what)
+    if labels is None:
         return False
-    if label := labels.by_name.get(name):
+    label = labels.by_name.get(name)
+    if label:
         shell = probe.ask(OWN_CONTEXT)
         # The doubt only stops a pass: such a service is rare, so a check that wants it fails as missing.
         with suppress(Unobservable):

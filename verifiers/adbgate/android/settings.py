@@ -1,4 +1,4 @@
-"""The settings provider: its three tables, and DeviceConfig."""
+"""Reads the settings provider: its three tables, and DeviceConfig."""
 
 import re
 import shlex
@@ -15,8 +15,9 @@ _EXCEPTION = 255
 
 
 def parse_stored(answer: Answer) -> str | None:
-    """The value, or None when the device prints null for an unset one."""
-    if answer.exit_code and (denial := re.search(r"SecurityException: (.+)", answer.stderr)):
+    """Return the value, or None when the device prints null for an unset one."""
+    denial = re.search(r"SecurityException: (.+)", answer.stderr)
+    if answer.exit_code and denial:
         raise Unobservable(f"may not be read by the shell: {quote(denial[1])}")
     if answer.exit_code or answer.stderr_bytes:
         raise Garbled(answer.complaint())
@@ -27,13 +28,16 @@ def parse_stored(answer: Answer) -> str | None:
 
 
 def parse_stored_names(answer: Answer) -> frozenset[str]:
-    """For a diagnosis only: a list escapes nothing, so a line of a value can pose as an entry."""
+    """Return the names in a list of NAME=VALUE lines.
+
+    Use it only to diagnose: a list escapes nothing, so a line of a value can pose as an entry.
+    """
     rows = (line.partition("=") for line in answer.lines())
     return frozenset(name for name, equals, value in rows if equals and value != "null")
 
 
 def setting(probe: Probe, namespace: str, name: str, user: int | None) -> str | None:
-    """The value, or None when it is unset. By default, the current user's."""
+    """Ask `settings get`, and note how to diagnose an unset value."""
     if namespace not in NAMESPACES:
         raise ValueError(f"not one of {', '.join(NAMESPACES)}: {namespace!r}")
 
@@ -50,7 +54,7 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None) -> str | 
 
 
 def device_config(probe: Probe, namespace: str, name: str) -> str | None:
-    """The value, or None when it is unset."""
+    """Ask `device_config get`, and note how to diagnose an unset value."""
     value = probe.ask(device_config_query(namespace, name))
     if value is None:
         probe.evidence.likely_causes.append(
@@ -60,27 +64,34 @@ def device_config(probe: Probe, namespace: str, name: str) -> str | None:
 
 
 def _word(text: str) -> str:
+    """Return the text. Raise ValueError if it is empty, or would be read as an option."""
     if not text or text.startswith("-"):
         raise ValueError(f"not a name: {text!r}")
     return text
 
 
 def whose(user: int | None) -> list[str]:
+    """Return the --user option for a user, or for the current one."""
     return ["--user", "current" if user is None else f"{user:d}"]
 
 
 def setting_query(namespace: str, name: str, user: int | None) -> Query[str | None]:
+    """Return the query for one setting."""
     words = ["settings", "get", *whose(user), namespace, _word(name)]
     return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
 
 
 def device_config_query(namespace: str, name: str) -> Query[str | None]:
+    """Return the query for one DeviceConfig value."""
     words = ["device_config", "get", _word(namespace), _word(name)]
     return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
 
 
 def is_the_text_null(probe: Probe, namespace: str, name: str, user: int | None) -> bool:
-    """For a setting that reads as unset. `settings` prints the text "null" and no value alike."""
+    """Return whether a setting that reads as unset really holds the text "null".
+
+    `settings` prints the two alike.
+    """
     if not lists_as_null(probe, name, "settings", "list", *whose(user), namespace):
         return False
     uri = f"content://settings/{namespace}/{quote_in_url(name, safe='')}"
@@ -108,4 +119,5 @@ def lists_as_null(probe: Probe, name: str, *words: str) -> bool:
 
 
 def _names(probe: Probe, *words: str) -> frozenset[str]:
+    """Run a listing command, and return the names in it."""
     return probe.ask(Query(shlex.join(words), parse_stored_names, private=True))

@@ -1,4 +1,4 @@
-"""The values that a suite can set, and that adbgate can put back: how each is read and written."""
+"""Reads and writes the values that a suite can set, and that adbgate can put back."""
 
 import re
 import shlex
@@ -31,10 +31,12 @@ class StoredValue(ABC):
 
     @property
     def key(self) -> str:
+        """A text that names this place among all kinds of value."""
         return f"{self.action} {self}"
 
     @property
     def outlives_reboot(self) -> bool:
+        """Whether a value that is set here is still there after a reboot."""
         return True
 
     @abstractmethod
@@ -71,6 +73,7 @@ class StoredValue(ABC):
         return False
 
     def put_back(self, probe: Probe, old: str | None) -> bool:
+        """Write the old value without showing it anywhere, and return whether that takes a reboot."""
         if self.read(probe) != old:
             shown = shlex.join(self.command(old and OLD_VALUE))
             query = replace(
@@ -87,11 +90,14 @@ class StoredValue(ABC):
         return {shlex.join(self.command(old)): shlex.join(self.command(OLD_VALUE))} if old else {}
 
     def _confirm(self, probe: Probe, value: str | None, answer: Answer) -> None:
-        if (seen := self.read(probe)) != value:
+        """Raise ActionFailed unless the place now reads as `value`."""
+        seen = self.read(probe)
+        if seen != value:
             raise _not_taken(probe, f"it reads back {'unset' if seen is None else 'another value'}", answer)
 
 
 def in_words(value: str | None) -> str:
+    """Return a value for a message: quoted, or "unset"."""
     return "unset" if value is None else quote(value)
 
 
@@ -109,6 +115,7 @@ def _read_exactly(probe: Probe, query: Query[Any]) -> str:
 
 
 def _not_taken(probe: Probe, seen: str, answer: Answer) -> ActionFailed:
+    """Return the error for a value that the device did not take."""
     with probe.aside():
         advice = root_advice(probe)
     return ActionFailed(f"{seen}, after {answer.complaint()}{advice}")
@@ -116,7 +123,7 @@ def _not_taken(probe: Probe, seen: str, answer: Answer) -> ActionFailed:
 
 @dataclass(frozen=True)
 class PropertyValue(StoredValue):
-    """Android cannot delete a property. An empty one is unset to every reader."""
+    """A system property. Android cannot delete one, but an empty one is unset to every reader."""
 
     action = "set_property"
     name: str
@@ -132,7 +139,8 @@ class PropertyValue(StoredValue):
         return properties.one_property(self.name)
 
     def read(self, probe: Probe) -> str | None:
-        if not (value := _read_exactly(probe, self.query())):
+        value = _read_exactly(probe, self.query())
+        if not value:
             with probe.aside():
                 properties.confirm_unset(probe, self.name)
         return value or None
@@ -158,8 +166,11 @@ class PropertyValue(StoredValue):
 
 
 class _ProviderValue(StoredValue):
+    """A value of the settings provider, whose tools print `null` for an unset one."""
+
     def read(self, probe: Probe) -> str | None:
-        return None if (value := _read_exactly(probe, self.query())) == "null" else value
+        value = _read_exactly(probe, self.query())
+        return None if value == "null" else value
 
     def check_old(self, probe: Probe, old: str | None) -> None:
         self.check("null" if old is None and self._may_be_the_text_null(probe) else old, keep=False)
@@ -175,6 +186,8 @@ class _ProviderValue(StoredValue):
 
 @dataclass(frozen=True)
 class SettingValue(_ProviderValue):
+    """One user's setting."""
+
     action = "set_setting"
     namespace: str
     name: str
@@ -203,6 +216,8 @@ class SettingValue(_ProviderValue):
 
 @dataclass(frozen=True)
 class DeviceConfigValue(_ProviderValue):
+    """A DeviceConfig value."""
+
     action = "set_device_config"
     namespace: str
     name: str
@@ -227,7 +242,7 @@ class DeviceConfigValue(_ProviderValue):
 
 @dataclass(frozen=True)
 class FlagValue(StoredValue):
-    """Its value is `enabled` or `disabled`: the one that it has from the next boot on."""
+    """An aconfig flag. Its value is `enabled` or `disabled`: the one that it has from the next boot on."""
 
     action = "set_flag"
     name: str
@@ -251,7 +266,9 @@ class FlagValue(StoredValue):
         return {}
 
     def row(self, probe: Probe) -> Flag:
-        if not (row := flag(probe, self.name)).exists:
+        """Return the flag as aflags lists it. Raise ActionFailed when the build has no such flag."""
+        row = flag(probe, self.name)
+        if not row.exists:
             similar = similar_names(self.name, probe.ask(FLAGS))
             raise ActionFailed("; ".join(["the build has no such flag", *similar]))
         return row
@@ -267,24 +284,26 @@ class FlagValue(StoredValue):
         if self.read(probe) != value:
             if self.row(probe).read_only:
                 raise ActionFailed("it is read-only in this build's release configuration")
-            answer = self._tell(probe, value)
-            if (seen := self.read(probe)) != value:
+            answer = self._send(probe, value)
+            seen = self.read(probe)
+            if seen != value:
                 raise _not_taken(probe, f"it reads back {seen}", answer)
         return flag_state(self.row(probe).enabled) != value
 
     def put_back(self, probe: Probe, old: str | None) -> bool:
         # An aflags that has no `unset` is left with an override of the old value.
         if not self.was_overridden and self.read(probe) != old:
-            self._tell(probe, None)
+            self._send(probe, None)
         return self.write(probe, old)
 
-    def _tell(self, probe: Probe, value: str | None) -> Answer:
-        """The first releases of aflags refuse --immediate."""
+    def _send(self, probe: Probe, value: str | None) -> Answer:
+        """Send the aflags command, with --immediate where the release has it."""
         answer = probe.ask(tell(*self.command(value), "--immediate"))
         return probe.ask(tell(*self.command(value))) if "--immediate" in answer.stderr else answer
 
 
 def flag_state(enabled: bool | None) -> str:
+    """Return "enabled" or "disabled"."""
     return "enabled" if enabled else "disabled"
 
 

@@ -1,4 +1,4 @@
-"""The HALs that the VINTF manifests declare."""
+"""Reads the HALs that the VINTF manifests declare."""
 
 import posixpath
 import re
@@ -28,13 +28,15 @@ _NOT_CONTENT = re.compile(r"<!--.*?-->|<\?xml.*?\?>", re.DOTALL)
 
 @dataclass(frozen=True)
 class Declaration:
+    """One instance of a HAL in a manifest, and the file that declares it."""
+
     name: str
     version: str
     passthrough: bool
     path: str
 
     def serves(self, name: str) -> bool:
-        """A HIDL interface also serves the earlier minor versions of its major one."""
+        """Return whether this declares the named HAL. A HIDL one also serves its earlier minor versions."""
         own, wanted = name_parts(self.name), name_parts(name)
         same = all(own[part] == wanted[part] for part in ("package", "major", "interface", "instance"))
         return same and int(own["minor"] or 0) >= int(wanted["minor"] or 0)
@@ -42,7 +44,7 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Manifest:
-    """The device's and the framework's, each put together as libvintf does it."""
+    """The device's manifest and the framework's, each put together as libvintf does it."""
 
     declarations: list[Declaration]
     denied: tuple[str, ...]
@@ -51,13 +53,15 @@ class Manifest:
 
 
 def name_parts(name: str) -> re.Match[str]:
-    if not (parts := NAME.fullmatch(name)):
+    """Split a HAL's name into package, major, minor, interface and instance, or raise ValueError."""
+    parts = NAME.fullmatch(name)
+    if not parts:
         raise ValueError(f"not {A_NAME}: {name!r}")
     return parts
 
 
 def parse_xml_files(answer: Answer) -> tuple[dict[str, Element], tuple[str, ...]]:
-    """Each file's root, and the paths that the shell may not read."""
+    """Return each file's root element by path, and the paths that the shell may not read."""
     files, roots = parse_config_files(answer), {}
     for path, text in files.texts.items():
         try:
@@ -68,6 +72,7 @@ def parse_xml_files(answer: Answer) -> tuple[dict[str, Element], tuple[str, ...]
 
 
 def _parse_partitions(answer: Answer) -> tuple[dict[str, Element], tuple[str, ...]]:
+    """Parse as `parse_xml_files` does, and require the system's manifest."""
     roots, denied = parse_xml_files(answer)
     if _SYSTEM_MANIFEST not in roots and not denied:
         raise Garbled(f"expected {_SYSTEM_MANIFEST}, which every device has; {answer.complaint()}")
@@ -75,13 +80,14 @@ def _parse_partitions(answer: Answer) -> tuple[dict[str, Element], tuple[str, ..
 
 
 def _main_manifests(probe: Probe, sku_property: str, *folders: str) -> list[str]:
-    """The files of which libvintf takes the first that exists."""
+    """Return the paths of which libvintf takes the first that exists."""
     sku = getprop(probe, sku_property)
     names = [f"manifest_{sku}.xml", "manifest.xml"] if sku else ["manifest.xml"]
     return [f"{folder}/{name}" for folder in folders for name in names]
 
 
 def _apex_folders(probe: Probe, apex_list: Element | None) -> list[str]:
+    """Return the VINTF folders of the active APEXes. libvintf reads them from Android 14."""
     sdk = getprop(probe, "ro.build.version.sdk")
     if apex_list is None or (sdk.isdecimal() and int(sdk) < _FIRST_SDK_WITH_APEX_MANIFESTS):
         return []
@@ -91,7 +97,7 @@ def _apex_folders(probe: Probe, apex_list: Element | None) -> list[str]:
 
 
 def read_manifest(probe: Probe) -> Manifest:
-    """From the files, since a user build has no `vintf` and lshal knows nothing of AIDL."""
+    """Read the manifests' files, since a user build has no `vintf` and lshal knows nothing of AIDL."""
     vendor = _main_manifests(probe, "ro.boot.product.vendor.sku", "/vendor/etc/vintf")
     odm = _main_manifests(probe, "ro.boot.product.hardware.sku", "/odm/etc/vintf", "/odm/etc")
     framework = [f"/{partition}/etc/vintf/manifest" for partition in ("system", "product", "system_ext")]
@@ -111,7 +117,8 @@ def read_manifest(probe: Probe) -> Manifest:
     with probe.aside():
         query = config_files(*paths)
         roots, denied = probe.ask(Query(query.command, _parse_partitions, query.exit_codes))
-        if apexes := _apex_folders(probe, roots.get(_APEX_LIST)):
+        apexes = _apex_folders(probe, roots.get(_APEX_LIST))
+        if apexes:
             query = config_files(*apexes)
             more, also_denied = probe.ask(Query(query.command, parse_xml_files, query.exit_codes))
             roots, denied = roots | more, denied + also_denied
@@ -137,12 +144,15 @@ def read_manifest(probe: Probe) -> Manifest:
 
 
 def _level(text: str | None, default: int) -> int:
-    """The level "legacy" is older than any that has a number."""
+    """Return an FCM level as a number. The level "legacy" is older than any that has one."""
     return default if text is None else int(text) if re.fullmatch("[0-9]{1,9}", text) else 0
 
 
 def _merged(roots: dict[str, Element], level: int | None) -> list[Declaration]:
-    """`level` is the device's, by which the framework's manifest drops what is too old or too new."""
+    """Return what these manifests declare, with their overrides applied.
+
+    `level` is the device's, by which the framework's manifest drops what is too old or too new.
+    """
     merged: list[Declaration] = []
     for path, root in roots.items():
         for entry in root.findall("hal"):
@@ -158,7 +168,10 @@ def _merged(roots: dict[str, Element], level: int | None) -> list[Declaration]:
 
 
 def _overrides(entry: Element, declared: list[Declaration], old: Declaration) -> bool:
-    """An override replaces its package's major versions. With no version or instance, it removes them all."""
+    """Return whether an entry with override="true" removes an earlier declaration.
+
+    An override replaces its package's major versions. With no version or instance, it removes them all.
+    """
     majors = {name_parts(new.name)["major"] for new in declared}
     for version in _texts(entry, "version"):
         majors.add(None if entry.get("format") == "aidl" else version.partition(".")[0])
@@ -167,10 +180,12 @@ def _overrides(entry: Element, declared: list[Declaration], old: Declaration) ->
 
 
 def _texts(element: Element, tag: str) -> list[str]:
+    """Return the text of each child with this tag."""
     return [(child.text or "").strip() for child in element.findall(tag)]
 
 
 def _declared_by(entry: Element, path: str) -> Iterator[Declaration]:
+    """Yield each instance that one <hal> element declares."""
     package, versions = "".join(_texts(entry, "name")), _texts(entry, "version")
     instances = [
         f"{''.join(_texts(interface, 'name'))}/{instance}"

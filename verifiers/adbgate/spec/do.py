@@ -1,4 +1,4 @@
-"""[[do]]: one action, named and keyed as in Python."""
+"""The [[do]] table: one action, named and keyed as in Python."""
 
 import shlex
 from collections.abc import Callable
@@ -25,8 +25,12 @@ Destination = Annotated[OneLine, AfterValidator(lambda text, info: _beside_the_s
 
 
 def _beside_the_spec(text: str, info: ValidationInfo) -> str:
-    """Unlike a HostPath, a file that the run writes is no part of the suite's identity."""
-    transfers.check_destination(path := Path(info.context or ".", text))
+    """Resolve a path to write, relative to the spec.
+
+    Unlike a HostPath, it is no part of the suite's identity.
+    """
+    path = Path(info.context or ".", text)
+    transfers.check_destination(path)
     return str(path)
 
 
@@ -39,26 +43,33 @@ class Arguments(Table):
         return self
 
     def refuse_bad_input(self) -> None:
-        """Raises ValueError for what the call would refuse, so that no earlier table has run by then."""
+        """Raise ValueError for what the call would refuse, so the spec is refused before any table runs."""
 
     def subject(self) -> str:
+        """Return the words that follow the action's name in its result. By default, its first argument."""
         return str(next(iter(self.given().values()), ""))
 
     def given(self) -> dict[str, Any]:
+        """Return the keys that the table sets. The others keep the defaults of the Python call."""
         return {key: value for key, value in self if key in self.model_fields_set}
 
     def call(self, method: Callable[..., object]) -> object:
+        """Call the device's method with these arguments."""
         return method(**self.given())
 
 
 class Timed(Arguments):
+    """An action that takes only a timeout."""
+
     timeout: Seconds | None = None
 
     def subject(self) -> str:
         return ""
 
 
-class Push(Arguments):
+class PushArguments(Arguments):
+    """Copies one host file to the device."""
+
     local: HostPath
     remote: Remote
     mode: Annotated[str, shaped("0?[0-7]{3}", 'a mode, such as "0644"')] | None = None
@@ -71,11 +82,15 @@ class Push(Arguments):
 
 
 class Pull(Arguments):
+    """Copies one file from the device."""
+
     remote: Remote
     local: Destination
 
 
 class Install(Arguments):
+    """Installs one app, with any splits."""
+
     apks: Annotated[
         list[HostPath], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
     ]
@@ -91,6 +106,8 @@ class Install(Arguments):
 
 
 class Uninstall(Arguments):
+    """Uninstalls an app."""
+
     package: Text
 
     def refuse_bad_input(self) -> None:
@@ -98,6 +115,8 @@ class Uninstall(Arguments):
 
 
 class SetProperty(Arguments):
+    """Sets a system property."""
+
     name: PropertyName
     value: Text
     keep: bool = False
@@ -107,6 +126,8 @@ class SetProperty(Arguments):
 
 
 class SetSetting(Arguments):
+    """Sets a setting of the current user."""
+
     namespace: Literal["system", "secure", "global"]
     name: Name
     value: Text
@@ -120,6 +141,8 @@ class SetSetting(Arguments):
 
 
 class SetDeviceConfig(Arguments):
+    """Sets a DeviceConfig value."""
+
     namespace: Name
     name: Name
     value: Text
@@ -133,6 +156,8 @@ class SetDeviceConfig(Arguments):
 
 
 class SetFlag(Arguments):
+    """Overrides an aconfig flag."""
+
     name: Name
     enabled: bool
     keep: bool = False
@@ -141,12 +166,16 @@ class SetFlag(Arguments):
         FlagValue(self.name).check(None, keep=self.keep)
 
 
-class InitService(Arguments):
+class ServiceArguments(Arguments):
+    """Starts or stops a service of init."""
+
     name: PropertyName
     timeout: Seconds | None = None
 
 
 class Tap(Arguments):
+    """Taps the one view that has this id or text."""
+
     id: Text | None = None
     text: Text | None = None
 
@@ -155,6 +184,8 @@ class Tap(Arguments):
 
 
 class Press(Arguments):
+    """Presses a key."""
+
     key: str | int
 
     def refuse_bad_input(self) -> None:
@@ -162,6 +193,8 @@ class Press(Arguments):
 
 
 class TypeText(Arguments):
+    """Types ASCII text."""
+
     text: Text
 
     def refuse_bad_input(self) -> None:
@@ -172,18 +205,21 @@ class TypeText(Arguments):
 
 
 class ExpectCrash(Arguments):
+    """The process that an action must crash."""
+
     process: OneLine
     timeout: Seconds | None = None
 
 
 def _short_for(key: str) -> BeforeValidator:
-    """`press = "HOME"` stands for `press = { key = "HOME" }`."""
+    """Let a bare value stand for a table of one key, as `press = "HOME"` for `press = { key = "HOME" }`."""
     return BeforeValidator(
         lambda value: value if isinstance(value, dict) else {key: value}, json_schema_input_type=Any
     )
 
 
 def _switch(value: object) -> object:
+    """Let `true` stand for an empty table."""
     if value is not True and not isinstance(value, dict):
         raise ValueError("takes true, or a table such as { timeout = 60 }")
     return {} if value is True else value
@@ -202,7 +238,7 @@ class Do(BundledKind):
     unroot: Switch | None = None
     remount: Switch | None = None
     reboot: Switch | None = None
-    push: Push | None = None
+    push: PushArguments | None = None
     pull: Pull | None = None
     install: Annotated[Install, _short_for("apks")] | None = None
     uninstall: Annotated[Uninstall, _short_for("package")] | None = None
@@ -210,8 +246,8 @@ class Do(BundledKind):
     set_setting: SetSetting | None = None
     set_device_config: SetDeviceConfig | None = None
     set_flag: SetFlag | None = None
-    start_service: Annotated[InitService, _short_for("name")] | None = None
-    stop_service: Annotated[InitService, _short_for("name")] | None = None
+    start_service: Annotated[ServiceArguments, _short_for("name")] | None = None
+    stop_service: Annotated[ServiceArguments, _short_for("name")] | None = None
     tap: Tap | None = None
     press: Annotated[Press, _short_for("key")] | None = None
     type_text: Annotated[TypeText, _short_for("text")] | None = None
@@ -230,7 +266,8 @@ class Do(BundledKind):
 
     @model_validator(mode="after")
     def _holds_one_action(self) -> Self:
-        if len(actions := sorted(self.given() - _NO_ACTIONS)) != 1:
+        actions = sorted(self.given() - _NO_ACTIONS)
+        if len(actions) != 1:
             has = f"has {' and '.join(actions)}" if actions else "has none"
             raise ValueError(f"needs exactly one action, such as 'run' or 'set_property', and {has}")
         if self.timeout and self.run is None:
@@ -239,6 +276,7 @@ class Do(BundledKind):
 
     @property
     def action(self) -> str:
+        """The name of the table's one action."""
         return min(self.given() - _NO_ACTIONS)
 
     def subject(self) -> str:
@@ -249,7 +287,8 @@ class Do(BundledKind):
     def check(self, device: Device) -> Finding:
         with ExitStack() as expecting:
             for name in ("expect_restart", "expect_crash"):
-                if arguments := getattr(self, name):
+                arguments = getattr(self, name)
+                if arguments:
                     expecting.enter_context(arguments.call(getattr(device, name)))
             if self.run is None:
                 getattr(self, self.action).call(getattr(device, self.action))
@@ -260,9 +299,12 @@ class Do(BundledKind):
         return passed(" and ".join(effects) + (", as expected" if effects else ""))
 
     def _line(self) -> str:
+        """Return `run` as one command line."""
         return self.run if isinstance(self.run, str) else shlex.join(self.run or ())
 
     def _run(self, device: Device) -> None:
+        """Run the command as an action, and raise ActionFailed unless it exits 0."""
         with device.monitored.changes.making(device.probe, "run", f"`{shorten(self._line())}`"):
-            if (answer := device.shell(self._line(), exit_codes=None, timeout=self.timeout)).exit_code:
+            answer = device.shell(self._line(), exit_codes=None, timeout=self.timeout)
+            if answer.exit_code:
                 raise ActionFailed(answer.complaint())

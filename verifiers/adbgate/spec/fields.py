@@ -14,13 +14,18 @@ _POSIX_CLASS = re.compile(
 
 
 class Table(BaseModel):
+    """A TOML table: no unknown key, and no value converted from another type."""
+
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
 
 def shaped(pattern: str, what: str) -> AfterValidator:
-    """For `Annotated[str, ...]`: the whole value matches, or the refusal says what it should be."""
+    """Return a validator for `Annotated[str, ...]`.
+
+    The whole value must match `pattern`, or the refusal says that it is not `what`.
+    """
 
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII):
@@ -31,8 +36,10 @@ def shaped(pattern: str, what: str) -> AfterValidator:
 
 
 def _pattern(text: str) -> str:
+    """Return the text. Raise ValueError unless it is a regular expression that means what it seems to."""
     # Python would take it for a set of letters and a `]`, so a check for absence would always pass.
-    if posix := _POSIX_CLASS.search(text):
+    posix = _POSIX_CLASS.search(text)
+    if posix:
         raise ValueError(rf"has grep's {posix[0]}, which Python's patterns lack: use \d, \s, \w or a range")
     try:
         with warnings.catch_warnings(action="error", category=FutureWarning):
@@ -47,7 +54,7 @@ def _pattern(text: str) -> str:
 
 
 def found(pattern: str, text: str) -> bool:
-    """Whether a spec's Pattern matches anywhere in the text, with ^ and $ at each line."""
+    """Return whether a spec's Pattern matches anywhere in the text, with ^ and $ at each line."""
     match = re.search(pattern, text, re.MULTILINE)
     # After a final newline there is no further, empty line for `^$` to match.
     return match is not None and not (match.start() == len(text) and text.endswith("\n"))

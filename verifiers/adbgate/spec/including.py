@@ -14,18 +14,23 @@ MOST_FILES = 100
 
 
 class Source(NamedTuple):
+    """One file of a spec, and its text."""
+
     path: Path
     """The includer's folder, joined with the name as it is written."""
     text: str
 
     @property
     def shown(self) -> str:
+        """Its path, for messages."""
         return os.path.normpath(self.path)
 
     def document(self) -> dict[str, Any]:
+        """Return its parsed TOML."""
         return _parsed(self)
 
     def includes(self, other: "Source") -> bool:
+        """Return whether its own `include` names the other file."""
         return any(
             os.path.samefile(self.path.parent / name, other.path) for name in names_in(self.document())
         )
@@ -37,7 +42,7 @@ def _parsed(source: Source) -> dict[str, Any]:
 
 
 def sources_of(path: Path) -> tuple[Source, ...]:
-    """Each file once, after those that it includes. The spec itself is last."""
+    """Return each file of a spec once, after those that it includes. The spec itself is last."""
     done: dict[str, Source] = {}
 
     def follow(source: Source, way: dict[str, Source]) -> None:
@@ -48,7 +53,8 @@ def sources_of(path: Path) -> tuple[Source, ...]:
                 included = Source(file, tomlfile.read_text(file))
             except Refused as error:
                 raise Refused(visible(f"{where}: {error}")) from None
-            if (real := os.path.realpath(file)) in way:
+            real = os.path.realpath(file)
+            if real in way:
                 circle = [each.shown for each in way.values()][list(way).index(real) :]
                 raise Refused(f"{where}: {quote(name)} makes a cycle: {' -> '.join([*circle, circle[0]])}")
             if real not in done:
@@ -62,12 +68,13 @@ def sources_of(path: Path) -> tuple[Source, ...]:
 
 
 def names_in(document: dict[str, Any]) -> list[str]:
-    """Empty for a value of another shape, which the spec's heading then refuses."""
+    """Return the files that `include` names. A value of another shape gives none, and is refused later."""
     names = document.get("include")
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
 
 def _line_of(name: str, text: str) -> int:
+    """Return the number of the line on which `include` names this file."""
     key = re.search(r"""^[ \t]*["']?include\b""", text, re.MULTILINE)
     start = key.start() if key else 0
     return text.count("\n", 0, max(start, text.find(name, start))) + 1

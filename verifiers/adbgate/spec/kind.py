@@ -19,6 +19,7 @@ class HostFile(str):
 
 
 def _beside_the_spec(text: str, info: ValidationInfo) -> HostFile:
+    """Resolve a path relative to the spec's folder."""
     return HostFile(Path(info.context or ".", text))
 
 
@@ -42,6 +43,7 @@ class OnlyIf(Table):
         return self
 
     def holds_for(self, value: str) -> bool:
+        """Return whether the property's value meets the condition."""
         return value == self.equals if self.matches is None else found(self.matches, value)
 
 
@@ -62,22 +64,30 @@ class Kind(Table):
 
     @abstractmethod
     def subject(self) -> str:
-        """The start of the line when there is no title, such as `service sidebar`."""
+        """Return what the result calls the check when it has no title, such as `service sidebar`."""
 
     @abstractmethod
     def check(self, device: Device) -> Finding:
-        """Lets QueryFailed and Unobservable through."""
+        """Ask the device, and return `passed(...)`, `failed(...)` or `skipped(...)`.
+
+        Do not catch QueryFailed or Unobservable: they become FAIL and SKIP.
+        """
 
 
 class BundledKind(Kind):
+    """A kind that comes with adbgate. It is read-only unless it says otherwise."""
+
     acts = False
 
     def first_queries(self) -> Queries:
-        """The read-only queries that `check` is sure to ask. They are sent ahead, beside its neighbours'."""
+        """Return the read-only queries that `check` is sure to ask.
+
+        They are sent ahead, with its neighbours'.
+        """
         return ()
 
     def given(self) -> set[str]:
-        """The keys of its own that the table sets."""
+        """Return the keys that the table sets, except those that every kind has."""
         return self.model_fields_set - set(Kind.model_fields)
 
 
@@ -94,12 +104,16 @@ class PresenceKind(BundledKind):
 
     @model_validator(mode="after")
     def _absent_stands_alone(self) -> Self:
-        if self.absent and (others := sorted(self.given() - {"absent", *self.naming})):
+        others = sorted(self.given() - {"absent", *self.naming})
+        if self.absent and others:
             raise ValueError(f"'absent = true' cannot go with {', '.join(map(repr, others))}")
         return self
 
     def presence(self, present: bool, there: str, not_there: str) -> Finding | None:
-        """The finding that presence alone decides; None when it is there and should be."""
+        """Return the finding that presence alone decides, or None when the thing is there and should be.
+
+        `there` and `not_there` are the words for the two states, such as "installed" and "not installed".
+        """
         if present and self.absent:
             return failed(f"{there}, but should be absent", expected=not_there, seen=there)
         if present:
@@ -114,7 +128,7 @@ class PresenceKind(BundledKind):
 
 
 def differs(what: str, expected: object, seen: object) -> Finding | None:
-    """A FAIL when the spec gives `expected` and the device shows something else."""
+    """Return a FAIL when the spec gives `expected` and the device shows something else, or else None."""
     if expected is None or expected == seen:
         return None
     wanted, got = (quote(value) if isinstance(value, str) else str(value) for value in (expected, seen))

@@ -1,4 +1,7 @@
-"""`id` and `tags`, which any table may have. They are not its kind's keys, since a kind may have its own."""
+"""The keys `id` and `tags`, which any table may have.
+
+They are kept apart from a kind's fields, since a kind may have keys of the same names.
+"""
 
 from typing import Annotated, Any
 
@@ -9,6 +12,8 @@ from adbgate.spec.fields import Table, Text, shaped
 
 
 class Labels(Table):
+    """The id and the tags of one table."""
+
     id: (
         Annotated[Text, shaped(r"\w[\w./-]{0,99}", "an id: one word of letters, digits and _ . / -")] | None
     ) = None
@@ -18,7 +23,10 @@ class Labels(Table):
 
 
 def label_keys(kind: type[BaseModel]) -> dict[str, str]:
-    """How this kind's tables spell each label: `[[ui]]` has an `id` of its own, so there it is `check_id`."""
+    """Return each label's name by the key that this kind's tables use for it.
+
+    `[[ui]]` has an `id` of its own, so there the key is `check_id`.
+    """
     takes_any = kind.model_config.get("extra") == "allow"
     own = {field.alias or name for name, field in kind.model_fields.items()}
     spelled = {f"check_{name}" if takes_any or name in own else name: name for name in Labels.model_fields}
@@ -26,7 +34,7 @@ def label_keys(kind: type[BaseModel]) -> dict[str, str]:
 
 
 def take_labels(table: Any, kind: type[BaseModel]) -> tuple[dict[str, Any], Any]:
-    """The table's labels, and the rest of it."""
+    """Split a table into its labels and the rest."""
     if not isinstance(table, dict):
         return {}, table
     keys = label_keys(kind)

@@ -20,6 +20,8 @@ from adbgate.spec.windowed import Windowed
 
 @dataclass(frozen=True)
 class Spec:
+    """A validated spec, with all that it includes."""
+
     name: str
     checks: tuple[SpecCheck, ...]
     """In the order of the file, after those of the files that it includes."""
@@ -30,12 +32,15 @@ class Spec:
 
     @property
     def host_files(self) -> list[Path]:
-        """Those that it includes, and those that keys such as `same_as` name."""
+        """The files that it includes, and those that keys such as `same_as` name."""
         texts = _texts_in([check.kind for check in self.checks])
         return [*self.included, *(Path(text) for text in texts if isinstance(text, HostFile))]
 
     def tagged(self, tags: Collection[str]) -> "Spec":
-        """The checks with one of these tags, their steps, and each [[do]] that has one or has no tags."""
+        """Return the part of the spec that `--tags` selects.
+
+        That is the checks with one of these tags, their steps, and each [[do]] that has one or has no tags.
+        """
         checks = {check for check in self.checks if not check.is_action and check.tags & set(tags)}
         actions = {c for c in self.checks if checks and c.is_action and (not c.tags or c.tags & set(tags))}
         kept = checks | actions | {check.step for check in checks}
@@ -43,11 +48,15 @@ class Spec:
 
     @property
     def texts_of_own_kinds(self) -> set[str]:
-        """Any of them may name a file that the kind reads."""
+        """The strings in the tables of a user's own kinds.
+
+        Any of them may name a file that the kind reads.
+        """
         return set(_texts_in([c.kind for c in self.checks if not isinstance(c.kind, BundledKind)]))
 
 
 def _texts_in(value: object) -> Iterator[str]:
+    """Yield every string in a value, however deep."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, BaseModel | dict):
@@ -58,12 +67,16 @@ def _texts_in(value: object) -> Iterator[str]:
 
 
 def load_spec(path: Path) -> Spec:
+    """Read a spec and the files that it includes. Raise Refused when one of them is bad."""
     return _load(sources_of(path), path.absolute())
 
 
 @lru_cache(maxsize=64)
 def _load(sources: tuple[Source, ...], absolute: Path) -> Spec:
-    """`adbgate verify` reads a spec twice: before it asks the device, and again in pytest."""
+    """Build a spec from its files' texts.
+
+    The result is cached, since a run may read a spec more than once.
+    """
     *included, own = sources
     readers: list[SpecReader] = []
     for source in sources:
@@ -88,6 +101,7 @@ def _load(sources: tuple[Source, ...], absolute: Path) -> Spec:
 
 
 def load_waivers(path: Path) -> dict[str, WaiverTable]:
+    """Read a file of [[waiver]] tables. Raise Refused when it also holds checks."""
     spec = load_spec(path)
     if spec.checks:
         raise Refused(f"{path}: --waivers takes a file of [[waiver]] tables, and this one holds checks")
@@ -95,7 +109,10 @@ def load_waivers(path: Path) -> dict[str, WaiverTable]:
 
 
 def _name(readers: list[SpecReader]) -> None:
-    """The spec's own tables are numbered first, so that an include does not rename them."""
+    """Give each check a unique name, and refuse clashing titles and ids, and a `since = "step"` with no step.
+
+    The spec's own tables are numbered first, so that an include does not rename them.
+    """
     uses: Counter[str] = Counter()
     named: dict[str, SpecCheck] = {}
     has_step = False
@@ -109,12 +126,14 @@ def _name(readers: list[SpecReader]) -> None:
             uses[check.name] += 1
             if uses[check.name] > 1 and not check.kind.title:
                 check.name += f" #{uses[check.name]}"
-            if (other := named.setdefault(check.name, check)) is not check:
+            other = named.setdefault(check.name, check)
+            if other is not check:
                 problem = f"another check is already called {check.name!r}: give it another title"
                 reader.complain(*place, f"{problem} than the one at {other.place}")
     for reader in readers:
         for check, place in reader.checks.items():
-            if check.id and (other := named.setdefault(check.id, check)) is not check:
+            other = named.setdefault(check.id, check) if check.id else check
+            if other is not check:
                 reader.complain(*place, f"id: {check.id!r} already names the check at {other.place}")
         reader.refuse_problems()
 
@@ -124,11 +143,12 @@ def _needs_step(check: SpecCheck) -> bool:
 
 
 def _linked(tables: list[SpecCheck]) -> tuple[SpecCheck, ...]:
-    """Copies, in which each knows the [[do]] before it and the table at which its window opens."""
+    """Return copies in which each knows the [[do]] before it, and the table at which its window opens."""
     checks: list[SpecCheck] = []
     step = action = None
     for table in tables:
-        checks.append(check := replace(table, is_step=False, step=None, after=action))
+        check = replace(table, is_step=False, step=None, after=action)
+        checks.append(check)
         if step and _needs_step(check):
             check.step, step.is_step = step, True
         step = check if check.acts else step

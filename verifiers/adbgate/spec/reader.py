@@ -37,7 +37,7 @@ class Heading(Table):
 
 
 class SpecReader:
-    """One file's own tables."""
+    """Reads one file's own tables into checks and waivers, and gathers their problems."""
 
     def __init__(self, source: Source, earlier: list["SpecReader"]) -> None:
         self.source, self.path = source, source.path
@@ -65,7 +65,10 @@ class SpecReader:
         }
 
     def _own_kinds(self) -> dict[str, type[Kind]]:
-        """One with a bundled kind's name takes its place, since a later release may bundle any name."""
+        """Load the files that `kinds` names, and return their kinds by table name.
+
+        One with a bundled kind's name takes its place, since a later release may bundle any name.
+        """
         own: dict[str, type[Kind]] = {}
         for file in dict.fromkeys(self.kind_files):
             if file.stem in (*own, *Heading.model_fields, "waiver"):
@@ -74,6 +77,7 @@ class SpecReader:
         return own
 
     def _tables(self, key: str) -> list[tuple[Any, int, str]]:
+        """Return the tables under a key, each with its line and its place, such as `[[service]] #2`."""
         value, lines = self._document[key], self._lines.get(key, [])
         known = [*table_names(), *self.own_kinds, "waiver"]
         if key not in known:
@@ -88,6 +92,7 @@ class SpecReader:
         return []
 
     def _check(self, model: type[Kind], table: Any, line: int, place: str) -> SpecCheck | None:
+        """Return the check that a table stands for, or None when it has problems."""
         given, rest = take_labels(table, model)
         labels = self._validated(Labels, given, line, place)
         kind = self._validated(model, rest, line, place, label_keys(model))
@@ -99,6 +104,7 @@ class SpecReader:
     def _validated(
         self, model: type[T], table: Any, line: int, place: str, more_keys: Collection[str] = ()
     ) -> T | None:
+        """Return the table as `model`. When it does not fit, note its problems and return None."""
         try:
             return model.model_validate(table, context=self.path.absolute().parent)
         except ValidationError as error:
@@ -110,6 +116,7 @@ class SpecReader:
         return f"{self.source.shown}:{line}" if line else self.source.shown
 
     def complain(self, line: int, place: str, problem: str) -> None:
+        """Note a problem at a line of this file. Refuse the file at once when there are too many."""
         self._problems.append(
             (line, ": ".join(filter(None, (self._where(line), shorten(place, 80), problem))))
         )
@@ -117,6 +124,7 @@ class SpecReader:
             self.refuse_problems(more="many")
 
     def refuse_problems(self, more: str = "") -> None:
+        """Raise Refused with the first of the noted problems, if there are any."""
         lines = [text for _, text in sorted(self._problems, key=lambda problem: problem[0])]
         if len(lines) > PROBLEMS_SHOWN:
             lines[PROBLEMS_SHOWN:] = [f"and {more or len(lines) - PROBLEMS_SHOWN} more"]

@@ -17,18 +17,22 @@ from adbgate.spec.kind import Kind
 
 @cache
 def bundled_kind(name: str) -> type[Kind]:
+    """Import a bundled kind by its table's name."""
     return _kind_in(importlib.import_module(f"adbgate.spec.kinds.{name}"))
 
 
 def table_names() -> list[str]:
+    """Return the names of the bundled tables: the kinds, and `do`."""
     return [*kinds.names(), "do"]
 
 
 def table_model(name: str) -> type[Kind]:
+    """Return the model that validates a bundled table."""
     return Do if name == "do" else bundled_kind(name)
 
 
 def own_kind(path: Path) -> type[Kind]:
+    """Run a user's Python file, and return the one Kind in it. Raise Refused when that fails."""
     found = importlib.util.spec_from_file_location(f"adbgate_kind_{path.stem}", path)
     if found is None or found.loader is None or not path.is_file():
         raise Refused(f"{path}: is not a Python file")
@@ -44,6 +48,7 @@ def own_kind(path: Path) -> type[Kind]:
 
 
 def _kind_in(module: ModuleType) -> type[Kind]:
+    """Return the one Kind that a module defines, or raise Refused."""
     kinds = [
         value
         for _, value in inspect.getmembers(module, inspect.isclass)

@@ -13,6 +13,8 @@ Label = Annotated[Text, shaped(f"{TYPE}|{CONTEXT}", "a SELinux type, or a whole 
 
 
 class RunsAs(PresenceKind):
+    """A check of a process that may also say whom it runs as."""
+
     user: Name | Natural | None = None
     """Its user's name, such as system, or its uid."""
     domain: Label | None = None
@@ -22,31 +24,36 @@ class RunsAs(PresenceKind):
 
     @property
     def asserts_identity(self) -> bool:
+        """Whether the table sets `user`, `domain` or `enforcing`."""
         return self.user is not None or self.domain is not None or self.enforcing is not None
 
     def wrong_identity(self, probe: Probe, process: Process) -> Finding | None:
-        """A FAIL if any of its pids runs as another user or in another domain, or is not confined."""
+        """Return a FAIL if any of its pids runs as another user or in another domain, or is not confined."""
         # Users come first, so that a hidden domain does not hide a wrong user.
         expected = None if self.user is None else str(self.user)
         for owner in process.owners:
             what, seen = ("uid", str(owner.uid)) if str(self.user).isdecimal() else ("user", owner.user)
-            if wrong := differs(what, expected, seen):
+            wrong = differs(what, expected, seen)
+            if wrong:
                 return wrong
         if self.domain is not None:
             for context in process.contexts:
-                if wrong := differs("domain", self.domain, spelled_like(self.domain, context)):
+                wrong = differs("domain", self.domain, spelled_like(self.domain, context))
+                if wrong:
                     return wrong
         return _not_enforced(probe, process) if self.enforcing else None
 
     def identity(self) -> str:
-        """The end of a passing line."""
+        """Return the words that these keys add to a passing result."""
         user = "" if self.user is None else f" as {self.user}"
         domain = "" if self.domain is None else f" in {self.domain}"
         return user + domain + (", with SELinux enforcing" if self.enforcing else "")
 
 
 def _not_enforced(probe: Probe, process: Process) -> Finding | None:
-    if (mode := selinux(probe).mode) != "enforcing":
+    """Return a FAIL if the device or the process's domain is permissive."""
+    mode = selinux(probe).mode
+    if mode != "enforcing":
         return failed(f"is running, but SELinux is {mode} on the device", expected="enforcing", seen=mode)
     for context in process.contexts:
         if not enforced(probe, context):

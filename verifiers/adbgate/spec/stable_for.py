@@ -9,10 +9,13 @@ from adbgate.spec.runs_as import RunsAs
 
 
 class StableFor(RunsAs):
+    """A check of a process that may also ask for it to stay up."""
+
     stable_for: Seconds | None = None
     """The same process has run for at least this many seconds. The check waits if need be."""
 
     def too_young(self, probe: Probe, process: Process) -> Finding | None:
+        """Wait until the process is `stable_for` seconds old, and return a FAIL if it ends first."""
         if self.stable_for is None:
             return None
         end = early_end(probe, process, self.stable_for)
@@ -23,5 +26,5 @@ class StableFor(RunsAs):
         return failed(f"does not stay up: {seen}", expected=expected, seen=seen, cause=Cause.CRASHED)
 
     def stability(self) -> str:
-        """The end of a passing line."""
+        """Return the words that `stable_for` adds to a passing result."""
         return "" if self.stable_for is None else f", stable for {self.stable_for:g} s"

@@ -43,13 +43,14 @@ class Value(PresenceKind):
         return self
 
     def judge(self, value: str | None) -> Finding:
-        """Compares the device's value, or None for an unset one, with what the table asks for."""
+        """Compare the device's value, or None for an unset one, with what the table asks for."""
         if value is None and self.default is not None:
             value = self.default
             seen = shown = f"not set (assuming {quote(value)})"
         else:
             shown = "set" if value is None else f"= {quote(value)}"
-            if decided := self.presence(value is not None, shown, "not set"):
+            decided = self.presence(value is not None, shown, "not set")
+            if decided:
                 return decided
             assert value is not None
             seen = quote(value)
@@ -59,6 +60,7 @@ class Value(PresenceKind):
         return failed(f"{shown}, expected {expected}", expected=expected, seen=seen)
 
     def _compare(self, value: str) -> tuple[bool, str]:
+        """Return whether the value fits, and the expectation in words."""
         if self.equals is not None:
             return value == self.equals, quote(self.equals)
         if self.matches is not None:

@@ -1,4 +1,4 @@
-"""[[waiver]]"""
+"""The [[waiver]] table."""
 
 from datetime import date
 from typing import Annotated, Self
@@ -47,6 +47,7 @@ class WaiverTable(Table):
         return self
 
     def as_waiver(self, waiver_id: str, *, from_option: bool) -> Waiver:
+        """Return the waiver as the record stores it."""
         denial = self.denial
         return Waiver(
             id=waiver_id,

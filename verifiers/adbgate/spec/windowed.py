@@ -1,4 +1,4 @@
-"""The keys that say which stretch of the log a check looks at."""
+"""The keys that say which window of the log a check reads."""
 
 from typing import Literal
 
@@ -10,6 +10,8 @@ from adbgate.spec.kind import BundledKind
 
 
 class Windowed(BundledKind):
+    """A check of what the device logged in a window of time."""
+
     since: Literal["boot", "run", "step"] = "boot"
     """It opens at --since or the boot, at the run's first look, or before the last table that acts."""
     allow_gaps: bool = False
@@ -19,8 +21,10 @@ class Windowed(BundledKind):
         return [CAUGHT_UP]
 
     def opening(self, probe: Probe) -> Since:
+        """Return `since` as the device's calls take it. Raise Unobservable when the step did not run."""
         if self.since != "step":
             return self.since
-        if (step := probe.session.state(Timeline).step) is not None:
+        step = probe.session.state(Timeline).step
+        if step is not None:
             return step
         raise probe.cannot_see("cannot be seen: the step before it did not run")

@@ -1,1 +1,1 @@
-"""What the screen shows."""
+"""What the screen shows, and input to it."""

@@ -1,4 +1,4 @@
-"""Taps, keys and text. Android tells only that it took an event, so what follows needs a check."""
+"""Sends taps, keys and text. Android confirms only that it took an event, so its effect needs a check."""
 
 import re
 import shlex
@@ -18,7 +18,7 @@ _SHORTEST_MASKED = 4
 
 
 def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
-    """Taps the middle of the one node that matches."""
+    """Tap the middle of the one node that matches. Raise ActionFailed when none does, or several."""
     nodes = ui(probe, id=id, text=text, timeout=None).nodes
     if not nodes:
         raise ActionFailed("no node on the screen matches")
@@ -31,17 +31,21 @@ def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
 
 
 def press(probe: Probe, key: str | int) -> None:
+    """Send one key event."""
     _inject(probe, tell("input", "keyevent", key_word(key)))
 
 
 def check_text(text: str) -> None:
+    """Raise ValueError unless `input text` can type this."""
     if not isinstance(text, str) or not 0 < len(text) <= LONGEST_TEXT:
         raise ValueError(f"type_text takes from 1 to {LONGEST_TEXT} characters")
-    if other := re.search(r"[^ -~\t\n]", text):
+    other = re.search(r"[^ -~\t\n]", text)
+    if other:
         raise ValueError(f"Android's virtual keyboard has no key for {other[0]!r}: it types only ASCII")
 
 
 def type_text(probe: Probe, text: str) -> None:
+    """Type text, and keep it out of the evidence."""
     for piece in _pieces(text):
         typing = tell("input", "text", piece)
         _inject(probe, replace(typing, shown=_TYPING, to_repeat="dumpsys window displays"))
@@ -56,12 +60,12 @@ def traces_of_typing(text: str) -> dict[str, str]:
 
 
 def _pieces(text: str) -> list[str]:
-    """`input text` turns %s into a space, and has no escape for it."""
+    """Split text between each % and s. `input text` turns %s into a space, and has no escape for it."""
     return re.split("(?<=%)(?=s)", text)
 
 
 def _inject(probe: Probe, query: Query[Answer]) -> None:
-    """`input` is silent when it works."""
+    """Run `input`, and raise ActionFailed unless it is silent, as it is when it works."""
     answer = probe.ask(query)
     if answer.exit_code or answer.stdout_bytes or answer.stderr_bytes:
         raise ActionFailed(f"input gave {answer.complaint()}")

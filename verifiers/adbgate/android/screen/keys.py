@@ -45,10 +45,11 @@ _HIGHEST_CODE = 999
 
 
 def key_word(key: str | int) -> str:
-    """What `input keyevent` takes. A name may be in any case, and may leave out KEYCODE_."""
+    """Return a key as `input keyevent` takes it. A name may be in any case, and may leave out KEYCODE_."""
     if type(key) is int and 0 < key <= _HIGHEST_CODE:
         return str(key)
-    if (name := str(key).upper().removeprefix("KEYCODE_")) in _NAMES and isinstance(key, str):
+    name = str(key).upper().removeprefix("KEYCODE_")
+    if name in _NAMES and isinstance(key, str):
         return f"KEYCODE_{name}"
     close = nearest(name, _NAMES)
     hint = f"did you mean {' or '.join(close)}?" if close else "give any other key by its number"

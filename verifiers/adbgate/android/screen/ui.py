@@ -1,4 +1,4 @@
-"""The views on screen, as accessibility reports them."""
+"""Reads the views on screen, as uiautomator dumps them."""
 
 import re
 from contextlib import suppress
@@ -23,6 +23,8 @@ _BOUNDS = re.compile(_CORNER * 2)
 
 @dataclass(frozen=True)
 class Node:
+    """One view on the screen."""
+
     id: str
     text: str
     package: str
@@ -33,15 +35,19 @@ class Node:
 
     @property
     def has_area(self) -> bool:
+        """Whether its bounds are not empty."""
         left, top, right, bottom = self.bounds
         return left < right and top < bottom
 
     def has_id(self, wanted: str) -> bool:
+        """Return whether this is its resource id, with or without `package:id/`."""
         return wanted in (self.id, self.id.partition(":id/")[2])
 
 
 @dataclass(frozen=True)
 class Hierarchy:
+    """All the views in one dump."""
+
     nodes: tuple[Node, ...]
     all_windows: bool
     silent_windows: tuple[str, ...] = ()
@@ -50,6 +56,8 @@ class Hierarchy:
 
 @dataclass(frozen=True)
 class Ui:
+    """The views that a search found. It is true when there is at least one."""
+
     shown: bool
     nodes: tuple[Node, ...]
     """Those that match."""
@@ -59,7 +67,7 @@ class Ui:
 
 
 def parse_dump_problem(answer: Answer) -> str | None:
-    """Why uiautomator gave up, which it does with status 0. None when it claims success."""
+    """Return why uiautomator gave up, which it does with status 0, or None when it claims success."""
     for line in f"{answer.stderr}\n{answer.stdout}".split("\n"):
         if line.startswith("ERROR: "):
             return shorten(line.strip())
@@ -69,6 +77,7 @@ def parse_dump_problem(answer: Answer) -> str | None:
 
 
 def parse_hierarchy(answer: Answer) -> Hierarchy:
+    """Return the views in uiautomator's XML, and the windows that did not report theirs."""
     # With no windows, uiautomator claims success and writes no file.
     if answer.exit_code == 1 and b"No such file" in answer.stderr_bytes:
         return Hierarchy((), all_windows=False)
@@ -84,7 +93,8 @@ def parse_hierarchy(answer: Answer) -> Hierarchy:
         nonlocal root, display
         root = root or tag
         if tag == "display":
-            if not re.fullmatch("[0-9]{1,9}", number := values.get("id", "")):
+            number = values.get("id", "")
+            if not re.fullmatch("[0-9]{1,9}", number):
                 raise Garbled(f"expected a display's id, got {quote(number)}")
             display = int(number)
         elif tag == "window":
@@ -95,7 +105,8 @@ def parse_hierarchy(answer: Answer) -> Hierarchy:
             nodes.append(_node(values, display))
 
     def end(tag: str) -> None:
-        if tag == "window" and (title := open_windows.pop()) is not None:
+        title = open_windows.pop() if tag == "window" else None
+        if title is not None:
             silent.append(title)
 
     def refuse(*_: object) -> None:
@@ -116,7 +127,9 @@ def parse_hierarchy(answer: Answer) -> Hierarchy:
 
 
 def _node(values: dict[str, str], display: int | None) -> Node:
-    if not (bounds := _BOUNDS.fullmatch(values.get("bounds", ""))):
+    """Return the view that one <node> element's attributes describe."""
+    bounds = _BOUNDS.fullmatch(values.get("bounds", ""))
+    if not bounds:
         raise Garbled(f"expected a node's bounds, got {quote(values.get('bounds', ''))}")
     left, top, right, bottom = map(int, bounds.groups())
     resource, text, package = (values.get(key, "") for key in ("resource-id", "text", "package"))
@@ -124,14 +137,14 @@ def _node(values: dict[str, str], display: int | None) -> Node:
 
 
 def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
+    """Have uiautomator write a dump to a file on the device, then read the file and remove it."""
     # A failed dump leaves an older file in place, so no path is used twice.
     path = f"/data/local/tmp/adbgate-ui-{probe.session.transport.token()}.xml"
     live, seconds = replace(probe, shared=None), timeout or max(DUMP_SECONDS, probe.options.query_timeout)
     again = f"{command} {_BY_HAND} && cat {_BY_HAND}; rm -f {_BY_HAND}"
     try:
-        if problem := live.ask(
-            Query(f"{command} {path}", parse_dump_problem, timeout=seconds, to_repeat=again)
-        ):
+        problem = live.ask(Query(f"{command} {path}", parse_dump_problem, timeout=seconds, to_repeat=again))
+        if problem:
             raise probe.cannot_see(f"cannot be seen: uiautomator says {quote(problem)}")
         return live.ask(Query(f"cat {path}", parse_hierarchy, (0, 1), private=True, to_repeat=again))
     finally:
@@ -140,12 +153,13 @@ def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
 
 
 def check_selector(id: str | None, text: str | None) -> None:
+    """Raise ValueError unless there is an id or a text to search for."""
     if (not id and not text) or "" in (id, text):
         raise ValueError("needs an id or a text, and neither may be empty")
 
 
 def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None) -> Ui:
-    """The nodes, on any display, that have all that is given. `id` may leave out `package:id/`."""
+    """Dump the screen and search it. Raise Unobservable when a view that is not found may still be shown."""
     check_selector(id, text)
     probe.evidence.displays.append(0)
     # Only --windows shows panels that take no focus. A build that lacks the option ignores it.
@@ -156,7 +170,8 @@ def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None)
         raise probe.cannot_see("cannot be seen: uiautomator finds no views at all")
     shown = [node for node in screen.nodes if node.has_area]
     with_id = [node for node in shown if id is None or node.has_id(id)]
-    if nodes := tuple(node for node in with_id if text in (None, node.text)):
+    nodes = tuple(node for node in with_id if text in (None, node.text))
+    if nodes:
         return Ui(True, nodes)
     if id is not None and not with_id:
         ids = {node.id if ":" in id else node.id.rpartition("/")[2] for node in shown}
