@@ -11,7 +11,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
-from pytest_adbgate import devices_fixture, workers
+from pytest_adbgate import devices_fixture, loaded, workers
 from pytest_adbgate.fixtures import conclude, device
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
@@ -29,6 +29,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     """Replaces old reports before a broken conftest or an unknown option can end the run."""
     given = early_config.known_args_namespace
     verification_of(early_config).prepare_output(given)
+    loaded.watch_if_there_is_a_target(given)
     # A worker of pytest-xdist cannot yet be told by anything else.
     may_be_worker = "PYTEST_XDIST_WORKER" in os.environ
     if options.any_given(given) and not (given.help or given.version or may_be_worker):
@@ -50,6 +51,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
         return (yield)
     verification = verification_of(config)
     verification.prepare_output(config.option)  # A plugin that a conftest loads has missed the hook above.
+    loaded.watch_if_there_is_a_target(config.option)
     workers.join(verification)
     verification.begin_if_asked()
     status: int = pytest.ExitCode.INTERNAL_ERROR

@@ -3,12 +3,12 @@
 import ast
 import inspect
 import unittest
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pytest
 
-from adbgate.run.source_tests import defined_in, parse
+from adbgate.run.source_tests import defined_in, modules_named, parse
 from adbgate.run.suite import SuiteFiles, is_bundled
 
 
@@ -44,16 +44,23 @@ def _tests_in(name: str, value: object, module: pytest.Module, depth: int) -> It
             yield name
 
 
-def needs_no_check(path: Path, files: SuiteFiles, named: bool) -> bool:
-    """A file of waivers, a spec that --tags has emptied, a helper, or values in a folder's `test_data.py`."""
+def needs_a_check(path: Path, files: SuiteFiles, code: Iterable[Path], is_named: bool) -> bool:
+    """Return whether it is a fault that this file holds no check. `code` is all of the suite's Python.
+
+    It is none for a file of waivers, a spec that --tags has emptied, a helper, or a folder's `test_data.py`.
+    """
     if path in files.specs:
-        return bool(files.specs[path].waivers or files.tags)
-    if path in files.inputs.imported or path.name in ("conftest.py", "__init__.py") or is_bundled(path):
+        return not (files.specs[path].waivers or files.tags)
+    if path.name in ("conftest.py", "__init__.py") or is_bundled(path) or _is_helper(path, files, code):
+        return False
+    tree = parse(path)
+    has_values = any(isinstance(node, ast.Assign | ast.AnnAssign | ast.ClassDef) for node in tree.body)
+    arguments = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    return is_named or not has_values or bool(arguments & {"device", "devices"})
+
+
+def _is_helper(path: Path, files: SuiteFiles, code: Iterable[Path]) -> bool:
+    """Return whether other code imports the file, or a spec has it as a kind."""
+    if any(path in spec.kind_files for spec in files.specs.values()):
         return True
-    body = files.inputs.code[path].body
-    has_values = any(isinstance(node, ast.Assign | ast.AnnAssign | ast.ClassDef) for node in body)
-    takes_device = any(
-        isinstance(node, ast.arg) and node.arg in ("device", "devices")
-        for node in ast.walk(files.inputs.code[path])
-    )
-    return has_values and not (named or takes_device)
+    return any(path.stem in modules_named(parse(file)) for file in code if file != path)

@@ -44,7 +44,7 @@ def _conftests(config: pytest.Config, files: SuiteFiles) -> list[Path]:
     folders = {folder for file in files.checks if file not in files.specs for folder in file.parents}
     return [
         file
-        for file in sorted(files.inputs.code)
+        for file in files.code
         if file.name == "conftest.py" and file.parent in folders and file.parent.is_relative_to(top.resolve())
     ]
 

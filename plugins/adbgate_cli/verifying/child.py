@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.model.errors import NoLease
-from adbgate.run import bundled
+from adbgate.run import bundled, watching
 from adbgate.session.channel import Channel
 from adbgate.session.events import Refusal
 from adbgate_cli import startup
@@ -42,6 +42,8 @@ def run_pytest(request: Request, channel: Channel) -> int:
 
     report_thread_errors(channel.emit)  # For a thread that outlives pytest's own hook.
     ours = PLAIN if run else [] if _names_python_tests(request.words) else ALONE
+    if not ours:
+        watching.start()  # pytest loads the plugins of `addopts` before ours.
     supervision = Supervision(channel, request.command, request.given, request.around_run, run)
     try:
         return int(

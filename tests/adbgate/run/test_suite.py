@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate.run import inputs
+from adbgate.history.gate.second_release import with_named_files
+from adbgate.run import source_inputs
 from adbgate.run.suite import gather
 
 BESIDE = [
@@ -22,7 +23,7 @@ def write(folder, files):
 
 
 def covered(*named):
-    return set(gather(named).hashes) - {"adbgate/suites/test_sidebar.py"}
+    return set(with_named_files(gather(named)).hashes) - {"adbgate/suites/test_sidebar.py"}
 
 
 @pytest.mark.parametrize("named", [".", "test_a.py"])
@@ -61,7 +62,7 @@ def test_it_covers_what_the_python_names_and_nothing_else(tmp_path, named, sourc
 
 
 def test_a_folder_too_large_for_data_is_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(inputs, "MOST_IN_A_FOLDER", 1)
+    monkeypatch.setattr(source_inputs, "MOST_IN_A_FOLDER", 1)
     write(tmp_path, {"test_a.py": 'Path("out"), Path("data")', "out/a": "", "out/b": "", "data/c": ""})
     assert covered(tmp_path) == {"test_a.py", "data/c"}
 

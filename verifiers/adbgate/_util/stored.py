@@ -10,6 +10,9 @@ from typing import Any
 
 from adbgate._util.text import quote, shorten
 
+HOST_FILE_EVENT = "adbgate.host_file"
+"""An audit event: adbgate is about to read this file for a test, so it is part of the suite."""
+
 
 class Unusable(ValueError):
     """Its words follow the file's name."""

@@ -4,9 +4,10 @@ import hashlib
 import re
 import shlex
 import stat
+import sys
 from pathlib import Path
 
-from adbgate._util.stored import open_regular, sha256_of
+from adbgate._util.stored import HOST_FILE_EVENT, open_regular, sha256_of
 from adbgate._util.writing import no_wider_than, replacing_in_kind
 from adbgate.android.files import file, parse_digest, stat_query
 from adbgate.model.errors import ActionFailed
@@ -27,6 +28,7 @@ def check_remote(remote: str) -> str:
 
 
 def check_local(local: Path) -> None:
+    sys.audit(HOST_FILE_EVENT, local)
     try:
         open_regular(local).close()
     except OSError as error:

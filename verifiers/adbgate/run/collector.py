@@ -13,7 +13,6 @@ from adbgate._util.clock import now
 from adbgate.model import verdict
 from adbgate.model.cause import Cause
 from adbgate.model.record import (
-    WRITTEN,
     Chain,
     Change,
     CheckResult,
@@ -30,6 +29,7 @@ from adbgate.model.record import (
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes
+from adbgate.run.loaded import code_in_two_versions, with_loaded
 from adbgate.run.masked import masked, masks_for
 from adbgate.run.measurements import Measurements
 from adbgate.run.rounds import Key, Rounds
@@ -38,6 +38,7 @@ from adbgate.session.events import (
     Collected,
     Event,
     Finished,
+    Loaded,
     Measured,
     Plan,
     Refusal,
@@ -48,7 +49,6 @@ from adbgate.session.events import (
     Setup,
     Stopped,
     Timer,
-    Written,
     run_fault,
 )
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
@@ -72,6 +72,7 @@ class ResultCollector:
     _collected: list[Collected] = field(default_factory=list)
     _devices: dict[str, DeviceRecord] = field(default_factory=dict)
     _same_as: dict[str, str] = field(default_factory=dict)
+    _loaded: set[tuple[str, str]] = field(default_factory=set)
     _secrets: set[Secret] = field(default_factory=set)
     _commands: dict[str, Command] = field(default_factory=dict)
     _outputs: dict[str, str] = field(default_factory=dict)
@@ -100,9 +101,8 @@ class ResultCollector:
                 self._same_as[event.name] = event.same_as
             case Secret():
                 self._secrets.add(event)
-            case Written():
-                files = self._plan.suite.files | dict.fromkeys(sorted(event.labels), WRITTEN)
-                self._plan = replace(self._plan, suite=replace(self._plan.suite, files=files))
+            case Loaded():
+                self._loaded.update(event.files)
             case Refusal() if self._commands or self._rounds.soak.rounds:
                 self.add(Stopped(event.message))
             case Refusal():
@@ -166,6 +166,7 @@ class ResultCollector:
         record.checks += (
             run_fault(f"boot id {boot}", why, Cause.IN_DOUBT) for boot, why in contradicted.items()
         )
+        record.checks += code_in_two_versions(record.suite)
         record.checks += map(_as_result, verdict.faults_of_a_green_run(record, ending, device_names))
         for result in record.checks:
             waiver = verdict.waiver_of(result, record)
@@ -227,7 +228,7 @@ class ResultCollector:
             adbgate_version=__version__,
             started_at=started_at,
             finished_at=datetime.now(UTC).isoformat(timespec="seconds") if is_whole else None,
-            suite=self._plan.suite,
+            suite=with_loaded(self._plan.suite, self._loaded),
             options=setup.options,
             devices=devices,
             commands=[command for command in commands if command.device not in dropped],

@@ -1,16 +1,24 @@
 """What a suite's folder holds. Its specs lie among other TOML files: profiles, waivers and settings."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
-from adbgate._util.stored import open_regular
+from adbgate._util.stored import open_regular, sha256_of
 from adbgate.spec import kinds
 from adbgate.spec.including import names_in
+
+MOST_IN_A_FOLDER = 10_000
+"""A larger one is taken for a source or build tree, and not for data."""
+UNREADABLE = "unreadable"
+"""Stands for the hash of a file that is missing or cannot be read."""
 
 _PIECE = 2**20
 _OF_A_REPORT = ("evidence.json", "report.html", "junit.xml", "attachments")
@@ -39,6 +47,47 @@ def is_generated(path: Path) -> bool:
     if path.name in _OF_A_REPORT:
         return all(path.with_name(name).exists() for name in _OF_A_REPORT[:2])
     return path.name in ("node_modules", "__pycache__") or os.path.exists(path / "pyvenv.cfg")
+
+
+def is_recording(file: Path) -> bool:
+    """Return whether the file starts as those of --record do."""
+    with suppress(OSError), open_regular(file) as content:
+        return b'"format": "adbgate-recording"' in content.read(64)
+    return False
+
+
+def names_matching(folder: Path, pattern: str) -> list[str] | None:
+    """Return the sorted paths under `folder` that match, or None if there are too many for data.
+
+    Whatever is hidden or generated is left out, as is a folder with no file of its own, such as `reports`.
+    """
+
+    def counts(path: Path) -> bool:
+        below = [part for part in (path, *path.parents) if folder in part.parents]
+        return not (
+            any(part.name.startswith(".") or is_generated(part) for part in below) or is_recording(path)
+        )
+
+    matches = list(islice(folder.glob(pattern), MOST_IN_A_FOLDER + 1))
+    if len(matches) > MOST_IN_A_FOLDER:
+        return None
+    return sorted(
+        os.path.relpath(path, folder)
+        for path in filter(counts, matches)
+        if path.is_file() or any(file.is_file() and counts(file) for file in path.glob("*"))
+    )
+
+
+def hash_of_names(names: list[str]) -> str:
+    return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
+
+
+def hash_of_data(file: Path) -> str:
+    """Return the file's SHA-256, or UNREADABLE. A check that needs the file says why it cannot be read."""
+    try:
+        return sha256_of(file)
+    except (OSError, ValueError):
+        return UNREADABLE
 
 
 def is_toml(file: Path) -> bool:

@@ -23,8 +23,14 @@ def defined_in(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, _F
     for node in body:
         if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
             yield from defined_in(node.body, f"{prefix}{node.name}::")
-        elif isinstance(node, _Function) and node.name.startswith("test") and not decorated(node, "fixture"):
+        elif isinstance(node, _Function) and node.name.startswith("test") and not _is_fixture(node):
             yield prefix + node.name, node
+
+
+def without_parameters(check_id: str) -> str:
+    """Return the id of a Python test without its `[...]`."""
+    file, _, test = check_id.partition("::")
+    return f"{file}::{test.partition('[')[0]}"
 
 
 def tags_in(
@@ -50,8 +56,38 @@ def _tags(marks: list[ast.expr]) -> frozenset[str]:
     return frozenset(str(arg.value) for call in calls for arg in call.args if isinstance(arg, ast.Constant))
 
 
-def decorated(function: _Function, text: str) -> bool:
-    return any(text in ast.unparse(decorator) for decorator in function.decorator_list)
+def _is_fixture(function: _Function) -> bool:
+    """Return whether a decorator has `fixture` in its name, as `pytest_asyncio.fixture` does too."""
+    called = [each.func if isinstance(each, ast.Call) else each for each in function.decorator_list]
+    return any(_name_of(decorator).endswith("fixture") for decorator in called)
+
+
+def is_baseline(function: _Function) -> bool:
+    """Return whether a test has the mark `adbgate(..., baseline=True)`."""
+    marks = [each for each in function.decorator_list if isinstance(each, ast.Call)]
+    keywords = [keyword for mark in marks if _name_of(mark.func) == "adbgate" for keyword in mark.keywords]
+    return any(keyword.arg == "baseline" for keyword in keywords)
+
+
+def may_hide_tests(tree: ast.Module) -> bool:
+    """Return whether the code uses `__test__` or `abstractmethod`, with which pytest passes over a test."""
+    return any(_name_of(node) in ("__test__", "abstractmethod") for node in ast.walk(tree))
+
+
+def modules_named(tree: ast.Module) -> set[str]:
+    """Return each part of the dotted names that the code imports, or holds as text."""
+    nodes = list(ast.walk(tree))
+    names = [_name_of(node) for node in nodes if isinstance(node, ast.alias | ast.Constant)]
+    names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    return {part for name in names for part in name.split(".")}
+
+
+def _name_of(node: ast.AST) -> str:
+    """Return the name of a variable, an attribute or an import, or the value of a string."""
+    match node:
+        case ast.Name(name) | ast.Attribute(attr=name) | ast.alias(name) | ast.Constant(str(name)):
+            return name
+    return ""
 
 
 def lost_checks(tree: ast.Module) -> Iterator[tuple[int, str]]:

@@ -13,7 +13,8 @@ from adbgate.lab.leases import lease_for_run
 from adbgate.lab.options import Options
 from adbgate.model.cause import Cause
 from adbgate.model.errors import NoLease
-from adbgate.run.suite import SuiteFiles, gather, locate
+from adbgate.run import watching
+from adbgate.run.suite import SuiteFiles, gather, is_bundled, locate
 from adbgate.session.channel import Channel
 from adbgate.session.events import Stopped, run_fault
 
@@ -52,7 +53,13 @@ def start_run(
             "Python runs with -O or PYTHONOPTIMIZE, which removes asserts: a check could pass unasked"
         )
     named = [locate(word, cwd) for word in options.suites]
+    if not all(map(is_bundled, named)):
+        watching.start()  # Gathering imports a spec's own kinds.
     suite = gather(named, python_files).tagged(options.run.tags)
+    if suite.code:
+        watching.start().suite_root = suite.root
+    else:
+        watching.stop()
     waivers = suite.waivers(options.run.waivers)
     with ExitStack() as cleanup:
         options = with_fake_served(options, cleanup)

@@ -12,11 +12,11 @@ from adbgate._util.stored import sha256_of
 from adbgate.model.record import Waiver
 from adbgate.model.tags import refuse_unknown
 from adbgate.run import bundled
-from adbgate.run.folders import files_in, included_by, is_spec, is_toml, resembles_spec
-from adbgate.run.inputs import Inputs
+from adbgate.run.folders import files_in, hash_of_data, included_by, is_spec, is_toml, resembles_spec
 from adbgate.run.project import Project, project_around
 
 if TYPE_CHECKING:
+    from adbgate.run.source_inputs import SourceInputs
     from adbgate.spec.loading import Spec
 
 TEST_FILES = ("test_*.py", "*_test.py")
@@ -29,9 +29,10 @@ class SuiteFiles:
     checks: dict[Path, str]
     """Each file that holds checks, in order, with its label: a name that is the same on any machine."""
     hashes: dict[str, str]
-    """The suite's identity: by label, each file that decides the verdict."""
+    """The listed part of the suite's identity: by label, the hash of each file that is known before a run."""
     specs: dict[Path, "Spec"]
-    inputs: Inputs
+    code: tuple[Path, ...]
+    """The user's tests, conftests and kinds. What these import is known only once they run."""
     project: Project = field(default_factory=Project)
     tags: frozenset[str] = frozenset()
     """Those of --tags. `specs` then holds only the checks that they choose."""
@@ -57,11 +58,6 @@ class SuiteFiles:
             refuse_unknown(tags, known, self.checks.values())
         specs = {path: spec.tagged(tags) for path, spec in self.specs.items()}
         return replace(self, specs=specs, tags=frozenset(tags), tags_of_specs=known)
-
-    def written(self) -> frozenset[str]:
-        """The labels of the data that has changed since it was gathered: a test's output, not its input."""
-        now = {label(file, self.root): _hash_of_data(file) for file in self.inputs.data()}
-        return frozenset(name for name, digest in now.items() if digest != self.hashes.get(name))
 
     def waivers(self, files: Sequence[str]) -> list[Waiver]:
         """Those of its specs, and those in the files given to --waivers."""
@@ -123,24 +119,21 @@ def gather(
     tests = [file for file in checks if not (file in specs or is_bundled(file))]
     if not tests:
         project = Project()  # A spec's tables take no fixture and no setting.
-    conftests = [file.parent.resolve() / file.name for file in project.conftests]
-    inputs = _inputs(
-        root, [*tests, *conftests, *(f for f in found if f.name == "conftest.py")], specs, project
-    )
-    data = inputs.data()
+    code = [*tests, *(file.parent.resolve() / file.name for file in project.conftests)]
+    code += [file for file in found if file.name == "conftest.py"]
     host_files = {file: path.parent for path, spec in specs.items() for file in spec.host_files}
-    spoken_for = checks | data | {Path(os.path.normpath(file)) for file in host_files}
-    others = set(filter(is_toml, found)) - spoken_for
-    specs |= load_specs(filter(resembles_spec, sorted(others)))
+    spoken_for = checks | {Path(os.path.normpath(file)) for file in host_files}
+    near_specs = set(filter(resembles_spec, set(filter(is_toml, found)) - spoken_for))
+    if near_specs:
+        # Loading a mistyped spec refuses it. One that the Python names is that code's data.
+        specs |= load_specs(sorted(near_specs - inputs_in_source(root, code, specs, project).data()))
 
-    made = made_of(
-        named, root, [file for file in found if file in checks or file in specs], specs, inputs.code
-    )
-    hashes = {label(file, root): _hash_of_data(file) for file in sorted(data)} | made.hashes
+    made = made_of(named, root, [file for file in found if file in checks or file in specs], specs, code)
+    hashes = dict(made.hashes)
     for file, folder in host_files.items():
         # An absolute path stays one: its way from the suite depends on where the checkout lies.
-        hashes[label(file, root) if file.is_relative_to(folder) else str(file)] = _hash_of_data(file)
-    return replace(made, hashes=hashes | project.identity(), inputs=inputs, project=project)
+        hashes[label(file, root) if file.is_relative_to(folder) else str(file)] = hash_of_data(file)
+    return replace(made, hashes=hashes | project.identity(), project=project)
 
 
 def _outermost_specs(files: list[Path], named: Sequence[Path]) -> dict[Path, "Spec"]:
@@ -160,15 +153,24 @@ def _refuse_repeated_ids(specs: Iterable["Spec"]) -> None:
             raise Refused(f"{check.place}: id: {check.id!r} already names the check at {first}")
 
 
-def _inputs(root: Path, code: list[Path], specs: dict[Path, "Spec"], project: Project) -> Inputs:
+def inputs_in_source(
+    root: Path, code: Collection[Path], specs: dict[Path, "Spec"], project: Project
+) -> "SourceInputs":
+    """Return the modules and data that the suite's Python, and the tables of its own kinds, name."""
+    from adbgate.run.source_inputs import SourceInputs
+
+    kinds = _kind_files(specs)
     # pytest puts the folder of each test file and conftest on the import path.
-    inputs = Inputs(root, [*(file.parent for file in code), *map(Path.resolve, project.import_folders())])
-    kinds = [file for spec in specs.values() for file in spec.kind_files]
-    inputs.imported.update(kinds)
+    folders = [file.parent for file in code if file not in kinds]
+    inputs = SourceInputs(root, [*folders, *map(Path.resolve, project.import_folders())])
     inputs.add_code([*code, *kinds], project.plugins())
     for path, spec in specs.items():
         inputs.add_data(path.parent, spec.texts_of_own_kinds)
     return inputs
+
+
+def _kind_files(specs: dict[Path, "Spec"]) -> list[Path]:
+    return [file for spec in specs.values() for file in spec.kind_files]
 
 
 def resolved(named: Sequence[Path]) -> tuple[list[Path], Path]:
@@ -181,6 +183,7 @@ def resolved(named: Sequence[Path]) -> tuple[list[Path], Path]:
 def made_of(
     named: Sequence[Path], root: Path, checks: list[Path], specs: dict[Path, "Spec"], code: Iterable[Path]
 ) -> SuiteFiles:
+    code = sorted({*code, *_kind_files(specs)})
     hashes = {label(file, root): _hash_of_code(file) for file in sorted({*checks, *code})}
     return SuiteFiles(
         name="+".join(specs[path].name if path in specs else _name(path) for path in named),
@@ -188,7 +191,7 @@ def made_of(
         checks={file: label(file, root) for file in checks},
         hashes={label(bundled.BASELINE_FILE, root): bundled.BASELINE_IDENTITY} | hashes,
         specs=specs,
-        inputs=Inputs(root, ()),
+        code=tuple(code),
     )
 
 
@@ -198,14 +201,6 @@ def _hash_of_code(file: Path) -> str:
         return declared.get(file) or sha256_of(file)
     except OSError as error:
         raise Refused(f"cannot read {file}: {error.strerror or error}") from None
-
-
-def _hash_of_data(file: Path) -> str:
-    """A check that needs the file says why it cannot be read."""
-    try:
-        return sha256_of(file)
-    except OSError:
-        return "unreadable"
 
 
 def load_specs(files: Iterable[Path]) -> dict[Path, "Spec"]:

@@ -60,10 +60,10 @@ class Secret:
 
 
 @dataclass(frozen=True)
-class Written:
-    """The labels of files that were taken for the suite's data, and that the run itself changed."""
+class Loaded:
+    """Files that the suite's code has read, each as its label and hash. An output has WRITTEN for a hash."""
 
-    labels: frozenset[str]
+    files: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ Event = (
     | Plan
     | SecondName
     | Secret
-    | Written
+    | Loaded
     | Timer
     | Additions
     | Collected

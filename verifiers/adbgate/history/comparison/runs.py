@@ -7,6 +7,7 @@ from adbgate.history.comparison.checks import NOT_RUN, Change, check_changes
 from adbgate.model.record import CheckResult, Record, Result, Waiver
 from adbgate.model.verdict import decide
 from adbgate.reports.wording import weaknesses
+from adbgate.run.loaded import differ
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def compare(old: Record, new: Record) -> Comparison:
     if not regressions and best_first.index(after.result) > best_first.index(before.result):
         regressions.append(f"{before.result} became {after.result}: {decide(new).reasons[0]}")
     waivers = [w for w in new.waivers if not any(_within(w, earlier) for earlier in old.waivers)]
-    changed = (old.suite.files, set(old.suite.required)) != (new.suite.files, set(new.suite.required))
+    changed = differ(old.suite, new.suite) or set(old.suite.required) != set(new.suite.required)
     return Comparison(before, after, changed, checks, crashes, denials, waivers, regressions)
 
 

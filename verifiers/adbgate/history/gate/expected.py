@@ -8,10 +8,18 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
-from adbgate.history.gate import first_release
+from adbgate.history.gate import first_release, second_release
 from adbgate.model.record import WRITTEN, Record, Waiver
 from adbgate.run import bundled, suite
-from adbgate.run.source_tests import decorated, defined_in, parse, tags_in
+from adbgate.run.loaded import hash_again
+from adbgate.run.source_tests import (
+    defined_in,
+    is_baseline,
+    may_hide_tests,
+    parse,
+    tags_in,
+    without_parameters,
+)
 from adbgate.version import FIRST_RELEASE
 
 _NAMED_BY_TYPED_TEXT = "0.2.0"
@@ -30,13 +38,15 @@ class ExpectedSuite:
     """The labels of users' Python files, which may make more tests than their source shows."""
     waivers: tuple[Waiver, ...]
     tags: list[str]
+    root: Path = Path()
+    """The folder that labels are relative to."""
     any_name: bool = False
     """It is named after a folder, which another checkout may call something else."""
 
     def is_suite_of(self, record: Record) -> bool:
         """Whether the run was of this suite, if perhaps of another version of it."""
         ran = record.suite
-        shares_checks = any(check_id in self.own for check_id in map(_without_parameters, ran.own))
+        shares_checks = any(check_id in self.own for check_id in map(without_parameters, ran.own))
         return ran.name == self.name or (self.any_name and (shares_checks or not self._changed(record)))
 
     def _changed(self, record: Record) -> list[str]:
@@ -62,7 +72,7 @@ class ExpectedSuite:
             # The hashes have shown that the tables are the same.
             known = (*(one for one in known if not _TYPING.search(one)), *filter(_TYPING.search, required))
         made = {check_id for check_id in required if check_id.partition("::")[0] in self.open_files}
-        present = {*required, *map(_without_parameters, made)}
+        present = {*required, *map(without_parameters, made)}
         if lacking := [check_id for check_id in known if check_id not in present]:
             yield f"has checks that the run did not require: {_some(lacking)}"
         elif extra := sorted(set(required) - made - set(known)):
@@ -80,28 +90,36 @@ def expected_suites(
     named = [suite.locate(word, cwd) for word in words] or [bundled.BUNDLED[bundled.DEFAULT].path]
 
     @cache
-    def gathered(version: str, test_labels: frozenset[str], has_chain: bool) -> ExpectedSuite:
-        if version == FIRST_RELEASE:
-            return _expected(first_release.gather(named, test_labels).tagged(tags))
+    def listed(test_labels: frozenset[str], has_chain: bool, reads_source: bool) -> ExpectedSuite:
         # `feature verify` runs the tests beside verify.toml, and so takes their folder for the suite.
         is_a_feature = has_chain and test_labels and [path.name for path in named] == ["verify.toml"]
         paths = [named[0].parent] if is_a_feature else named
-        files = suite.gather(paths, test_labels=test_labels).tagged(tags)
-        return replace(_expected(files), any_name=any(path.is_dir() for path in paths))
+        files = suite.gather(paths, test_labels=test_labels)
+        if reads_source:
+            files = second_release.with_named_files(files)
+        return replace(_expected(files.tagged(tags)), any_name=any(path.is_dir() for path in paths))
+
+    @cache
+    def of_first_release(test_labels: frozenset[str]) -> ExpectedSuite:
+        return _expected(first_release.gather(named, test_labels).tagged(tags))
+
+    hashed = cache(hash_again)
 
     def for_record(record: Record) -> ExpectedSuite:
         # An option may have added test files, by names that the project's settings do not give.
         labels = (check_id.partition("::")[0] for check_id in record.suite.own)
         tests = frozenset(label for label in labels if label.endswith(".py"))
-        return gathered(record.adbgate_version, tests, record.chain is not None)
+        if record.adbgate_version == FIRST_RELEASE:
+            return of_first_release(tests)
+        loaded = record.suite.loaded
+        expected = listed(tests, record.chain is not None, reads_source=loaded is None)
+        hashes = {label: hashed(label, expected.root) for label in loaded or ()}
+        return replace(expected, hashes=hashes | expected.hashes)
 
     return for_record
 
 
 def _expected(files: suite.SuiteFiles) -> ExpectedSuite:
-    opening = suite.label(bundled.BASELINE_FILE, bundled.FOLDER)
-    tests = defined_in(parse(bundled.BASELINE_FILE).body)
-    baseline = tuple(f"{opening}::{name}" for name, test in tests if decorated(test, "baseline=True"))
     checks = []
     for path, label in files.checks.items():
         spec = files.specs.get(path)
@@ -110,8 +128,8 @@ def _expected(files: suite.SuiteFiles) -> ExpectedSuite:
     return ExpectedSuite(
         name=files.name,
         hashes=files.hashes,
-        baseline=baseline,
-        own=tuple(check_id for check_id in checks if check_id not in baseline),
+        baseline=tuple(bundled.BASELINE.values()),
+        own=tuple(checks),
         open_files=frozenset(
             label
             for path, label in files.checks.items()
@@ -119,20 +137,19 @@ def _expected(files: suite.SuiteFiles) -> ExpectedSuite:
         ),
         waivers=tuple(files.waivers(())),
         tags=sorted(files.tags),
+        root=files.root,
     )
 
 
 def _in_source(path: Path, tags: frozenset[str]) -> list[str]:
-    source = path.read_bytes()
-    # With these, only an import can tell which of its functions are tests.
-    if b"__test__" in source or b"abstractmethod" in source:
+    """Return the tests that a run must have under their own names, as far as the source shows them."""
+    tree = parse(path)
+    if may_hide_tests(tree):
         return []
-    return [name for name, marked in tags_in(parse(path).body) if not tags or tags & marked]
-
-
-def _without_parameters(check_id: str) -> str:
-    file, _, test = check_id.partition("::")
-    return f"{file}::{test.partition('[')[0]}"
+    # A copy of a baseline test runs under the id of the bundled one.
+    baseline = {name for name, test in defined_in(tree.body) if is_baseline(test)}
+    chosen = [name for name, marked in tags_in(tree.body) if not tags or tags & marked]
+    return [name for name in chosen if name not in baseline]
 
 
 def _some(names: list[str]) -> str:

@@ -31,7 +31,6 @@ def gather(named: Sequence[Path], test_labels: Collection[str]) -> suite.SuiteFi
             if path.suffix == ".py" and (conftest := path.with_name("conftest.py")).is_file():
                 others.append(conftest)
     specs = suite.load_specs(checks)
-    others += [file for spec in specs.values() for file in spec.kind_files]
     return suite.made_of(named, root, checks, specs, others)
 
 

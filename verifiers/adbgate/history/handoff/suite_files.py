@@ -16,12 +16,14 @@ from adbgate.history.handoff.restating import settings_as_file
 from adbgate.model.record import WRITTEN, Record
 from adbgate.reports.origin import Origin
 from adbgate.run import bundled, suite
-from adbgate.run.folders import is_toml
+from adbgate.run.folders import UNREADABLE, is_toml
+from adbgate.run.loaded import LISTING, home
 from adbgate.run.project import Project, project_around
 
 MOST_FOLDERS_SEARCHED = 5000
 _BUNDLED = {suite.label(each.path, bundled.FOLDER): name for name, each in bundled.BUNDLED.items()}
 _SETTINGS = " [pytest]"
+_CHECKOUT = (".git", ".hg", ".repo")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ def _own_files(record: Record) -> dict[str, str]:
     return {
         label: digest
         for label, digest in record.suite.files.items()
-        if not (label in _BUNDLED or label.endswith(_SETTINGS) or digest in (WRITTEN, "unreadable"))
+        if not (label in _BUNDLED or label.endswith(_SETTINGS) or LISTING in label)
+        and digest not in (WRITTEN, UNREADABLE)
     }
 
 
@@ -112,16 +115,11 @@ def _joined(root: Path, label: str) -> Path:
 
 def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
     record = handoff.record
-    for label in filter(os.path.isabs, files):
-        handoff.notes.append(f"left out: {label}, which the suite names by an absolute path")
-        handoff.suite_is_whole = False
-    paths = {
-        _joined(place.root, label): digest for label, digest in files.items() if not os.path.isabs(label)
-    }
     members = [path for path in place.named if isinstance(path, Path)]
     tests = {check_id.partition("::")[0] for check_id in record.suite.own} - _BUNDLED.keys()
     has_tests = any(label.endswith(".py") for label in tests)
     project = _project(members) if has_tests else Project()
+    paths = _within_the_project(handoff, files, place, project)
 
     folders = [place.root, *(path.parent for path in (*paths, *members))]
     folders += [
@@ -145,6 +143,40 @@ def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
     handoff.suite = [in_zip(member) if isinstance(member, Path) else member for member in place.named]
     if from_cwd and handoff.holds(in_zip(place.cwd)):
         handoff.cwd = in_zip(place.cwd)
+
+
+def _within_the_project(
+    handoff: Handoff, files: dict[str, str], place: _Place, project: Project
+) -> dict[Path, str]:
+    """Return the hash of each file that may be packed, by its path, and note the others.
+
+    A spec names its files on purpose. A file that was only seen to be read may be anyone's private one.
+    """
+    loaded = set(handoff.record.suite.loaded or ())
+    checkouts = [folder for folder in place.root.parents if any((folder / x).exists() for x in _CHECKOUT)]
+    above = [folder.resolve() for folder in (project.top, place.cwd, *checkouts[:1]) if folder]
+    tops = [top for top in above if top in place.root.parents and top.parents]
+    paths = {}
+    for label, digest in files.items():
+        path = _joined(place.root, label)
+        if os.path.isabs(label):
+            why = "which the suite names by an absolute path"
+        elif label in loaded and not _is_inside(Path(os.path.realpath(path)), place.root, tops):
+            why = "which lies outside the project"
+        else:
+            paths[path] = digest
+            continue
+        handoff.notes.append(f"left out: {label}, {why}")
+        handoff.suite_is_whole = False
+    return paths
+
+
+def _is_inside(file: Path, root: Path, tops: list[Path]) -> bool:
+    """Return whether the file lies in the suite's folder, or in one of the project's above it."""
+    # The home folder is no project, even if a run starts there or it is a repository.
+    is_private = home() in file.parents
+    tops = [top for top in tops if not (is_private and home().is_relative_to(top))]
+    return any(folder in file.parents for folder in (root, *tops))
 
 
 def _project(members: list[Path]) -> Project:

@@ -1,4 +1,8 @@
-"""The modules and data that a suite's Python names. Read from its source, so a run and a gate agree."""
+"""Finds the modules and data that Python code names, by reading its source.
+
+This made a suite's identity in 0.2.0, so that release's reports depend on every rule here. It also serves
+where nothing can be watched: for code that ran before the plugin was loaded, or in another process.
+"""
 
 import ast
 import os
@@ -10,20 +14,16 @@ from itertools import islice
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
-from adbgate.run.folders import files_in, is_generated
+from adbgate.run.folders import MOST_IN_A_FOLDER, files_in, is_generated, is_recording
 from adbgate.run.source_tests import parse
-
-MOST_IN_A_FOLDER = 10_000
-"""A larger one is taken for a source or build tree, and not for data."""
 
 _TAKE_PATHS = re.compile(r"Path|open|join(path)?|with_name|[ir]?glob|(list|scan)dir|walk|copytree")
 _TAKE_MODULES = ("import_module", "__import__", "importorskip", "run_module")
 
 
-class Inputs:
+class SourceInputs:
     def __init__(self, root: Path, import_folders: Iterable[Path]) -> None:
         self.code: dict[Path, ast.Module] = {}
-        self.imported: set[Path] = set()
         self._root = root
         self._bases = {Path(os.path.normpath(folder)) for folder in import_folders}
         self._paths: set[tuple[Path, str, bool]] = set()
@@ -34,9 +34,7 @@ class Inputs:
         while waiting:
             if (file := waiting.pop()) not in self.code:
                 self.code[file] = parse(file)
-                found = self._used_by(file)
-                self.imported |= found - {file}
-                waiting += found
+                waiting += self._used_by(file)
 
     def add_data(self, folder: Path, texts: Iterable[str]) -> None:
         self._paths |= {(folder, text, False) for text in texts}
@@ -44,7 +42,7 @@ class Inputs:
     def data(self) -> set[Path]:
         """Looks again at each call."""
         files = {file for path in self._paths for file in self._find_files(*path)}
-        return {file for file in files - self.code.keys() if not _is_recording(file)}
+        return {file for file in files - self.code.keys() if not is_recording(file)}
 
     def _used_by(self, file: Path) -> set[Path]:
         names = _Names(self.code[file])
@@ -92,14 +90,6 @@ class Inputs:
                 with suppress(Refused):
                     files = list(islice(files_in(path, set()), MOST_IN_A_FOLDER + 1))
                     yield from files if len(files) <= MOST_IN_A_FOLDER else ()
-
-
-def _is_recording(file: Path) -> bool:
-    with suppress(OSError):
-        if file.is_file():
-            with file.open("rb") as content:
-                return b'"format": "adbgate-recording"' in content.read(64)
-    return False
 
 
 class _Names:

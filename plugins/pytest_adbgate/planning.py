@@ -1,0 +1,119 @@
+"""Works out which checks a suite requires, and what is wrong with the suite, once pytest has collected it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from adbgate.model.cause import Cause
+from adbgate.model.record import CheckResult, Suite
+from adbgate.run.source_tests import defined_in, parse, without_parameters
+from adbgate.run.suite import SuiteFiles, label
+from adbgate.session.events import Plan, run_fault
+from pytest_adbgate import expected, outcomes
+from pytest_adbgate.identity import Labels
+from pytest_adbgate.overrides import taken_away
+
+
+@dataclass
+class Collection:
+    """What pytest's collection has made."""
+
+    items: dict[pytest.Item, None] = field(default_factory=dict)
+    """Every item in order, also those that an option has deselected."""
+    untagged: set[pytest.Item] = field(default_factory=set)
+    """Those that --tags leaves out of the suite."""
+    reports: list[tuple[pytest.Collector, pytest.CollectReport]] = field(default_factory=list)
+
+
+class Planner:
+    """Compares pytest's collection with the suite's files."""
+
+    def __init__(
+        self, collection: Collection, files: SuiteFiles, labels: Labels, named: Sequence[Path]
+    ) -> None:
+        self._collection = collection
+        self._files = files
+        self._labels = labels
+        self._named = [path.resolve() for path in named]
+        self._identities = [labels.identify(item) for item in collection.items]
+        self._untagged = {labels.identify(item).id for item in collection.untagged}
+        self._baseline = {identity.id for identity in self._identities if identity.baseline}
+        collected = {identity.id for identity in self._identities}
+        collected |= set(map(without_parameters, collected))
+        self._uncollected = [check_id for check_id in self._ids_in_files() if check_id not in collected]
+        subjects = {each.id: each.subject for each in self._identities if each.id not in self._untagged}
+        self._subjects = subjects | {check_id: check_id for check_id in self._uncollected}
+        self._own = [check_id for check_id in self._subjects if check_id not in self._baseline]
+
+    def plan(self) -> Plan:
+        """Return the plan. It requires all that pytest made, and all that the files hold besides."""
+        files = self._files
+        baseline = [check_id for check_id in self._subjects if check_id in self._baseline]
+        actions = [
+            f"{files.checks[path]}::{check.key}"
+            for path, spec in files.specs.items()
+            for check in spec.checks
+            if check.is_action
+        ]
+        suite = Suite(
+            name=files.name, required=baseline + self._own, own=self._own, files=files.hashes, actions=actions
+        )
+        return Plan(suite, self._subjects, frozenset(self._uncollected), tuple(map(str, self._named)))
+
+    def faults(self, config: pytest.Config, code: Sequence[Path]) -> Iterator[CheckResult]:
+        """Yield a result for each part of the suite that failed to load, was taken away or is empty."""
+        reports = self._collection.reports
+        for collector, report in reports:
+            if not report.passed:
+                yield outcomes.of_collection(self._label(collector.path), report)
+        # A conftest that cannot be imported has a result of its own.
+        if not any(report.failed for _, report in reports):
+            modules = [node.obj for node, each in reports if isinstance(node, pytest.Module) and each.passed]
+            lost = "; ".join(taken_away(config, self._files, modules))
+            if lost:
+                yield run_fault("suite", f"may have more checks: {lost}", Cause.NOT_COLLECTED)
+        # A suite with no check at all gets one result for that, when the record is closed.
+        if self._own:
+            for name in (*self._empty_files(code), *self._empty_folders()):
+                yield run_fault(name, "holds no check", Cause.NOT_COLLECTED)
+
+    def _label(self, path: Path) -> str:
+        return self._labels.of(path)[0]
+
+    def _ids_in_files(self) -> Iterator[str]:
+        """Yield the id of each check in the suite's files, or the label of a file that shows none."""
+        reports = self._collection.reports
+        imported = {
+            self._label(node.path): list(expected.in_module(node)) if isinstance(node, pytest.Module) else []
+            for node, report in reports
+            if isinstance(node, pytest.File) and report.passed
+        }
+        tried = {self._label(node.path) for node, _ in reports}
+        for path in self._files.checks:
+            file = self._label(path)
+            if path in self._files.specs:
+                tests = [check.key for check in self._files.specs[path].checks]
+            elif file in imported:
+                tests = imported[file]
+            else:
+                tests = [name for name, _ in defined_in(parse(path).body)]
+            yield from (f"{file}::{test}" for test in tests)
+            # A file that failed or was skipped as a whole has a result of its own.
+            if not tests and file not in tried:
+                yield file
+
+    def _empty_files(self, code: Sequence[Path]) -> Iterator[str]:
+        """Yield the label of each file that should hold a check, and has neither one nor a fault."""
+        accounted = {check_id.partition("::")[0] for check_id in (*self._own, *self._untagged)}
+        accounted |= {self._label(node.path) for node, each in self._collection.reports if not each.passed}
+        for path, name in self._files.checks.items():
+            if name not in accounted and expected.needs_a_check(path, self._files, code, path in self._named):
+                yield name
+
+    def _empty_folders(self) -> Iterator[str]:
+        paths = {*self._files.checks, *(item.path.resolve() for item in self._collection.items)}
+        for folder in filter(Path.is_dir, self._named):
+            if not any(folder in path.parents for path in paths):
+                yield f"{label(folder, self._files.root)}/"

@@ -1,0 +1,115 @@
+"""The part of a suite's identity that a run loaded: which files count, and how the gate finds them again."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from adbgate.model.cause import Cause
+from adbgate.model.record import WRITTEN, CheckResult, Suite
+from adbgate.run.folders import (
+    UNREADABLE,
+    hash_of_data,
+    hash_of_names,
+    is_generated,
+    is_recording,
+    names_matching,
+)
+from adbgate.session.events import run_fault
+
+CHANGED = "changed during the run"
+"""Stands for the hash of a file that was read with two contents. No gate can match it."""
+LISTING = "//"
+"""In the label of a folder's listing, it parts the folder from the pattern: `cases//*.json`."""
+
+_OF_THE_HOST = "bin dev etc lib lib64 nix run sbin snap tmp usr var Library System private/etc private/var"
+_CACHES = (".git", ".hypothesis", ".egg-info", ".dist-info")
+
+
+def label_of(path: Path, root: Path) -> str | None:
+    """Return what a report calls a loaded file, or None if it is no part of any suite.
+
+    The label is relative to the suite's `root` if the two seem to lie in one checkout, and else absolute.
+    """
+    path = _as_reached_from(root, path)
+    shared = Path(os.path.commonpath([path, root]))
+    is_the_hosts = any(
+        path.is_relative_to(folder) and folder not in shared.parents and folder != root
+        for folder in _host_folders(path)
+    )
+    if path.suffix != ".py" and (is_the_hosts or _is_generated_below(shared, path) or is_recording(path)):
+        return None
+    is_far = (
+        is_the_hosts or not shared.parents or (home() in path.parents and not root.is_relative_to(home()))
+    )
+    return str(path) if is_far else os.path.relpath(path, root)
+
+
+def hash_again(label: str, root: Path) -> str:
+    """Return what a run would note for this label now."""
+    name, is_listing, pattern = label.partition(LISTING)
+    path = Path(os.path.normpath(root / name))
+    if not is_listing:
+        return hash_of_data(path)
+    try:
+        names = names_matching(path, pattern)
+    except (OSError, ValueError, NotImplementedError):
+        names = None
+    return UNREADABLE if names is None else hash_of_names(names)
+
+
+def with_loaded(suite: Suite, readings: Iterable[tuple[str, str]]) -> Suite:
+    """Add to a suite's listing the labels and hashes that its processes have noted, in any order."""
+    files, written = dict(suite.files), set()
+    for label, digest in sorted(readings):
+        if digest == WRITTEN:
+            written.add(label)
+        elif files.setdefault(label, digest) != digest:
+            files[label] = CHANGED
+    files = {label: digest for label, digest in files.items() if label in suite.files or label not in written}
+    return replace(suite, files=files, loaded=[label for label in files if label not in suite.files])
+
+
+def code_in_two_versions(suite: Suite) -> list[CheckResult]:
+    """Return a fault for each Python file that was edited during the run, or that two workers have apart."""
+    return [
+        run_fault(label, "was loaded in two versions: run again", Cause.IN_DOUBT)
+        for label, digest in suite.files.items()
+        if digest == CHANGED and label.endswith(".py")
+    ]
+
+
+def differ(one: Suite, other: Suite) -> bool:
+    """Return whether two runs had other files. That only one of them loaded a file is no difference."""
+    loaded_by_one = (one.files.keys() ^ other.files.keys()) & {*(one.loaded or ()), *(other.loaded or ())}
+    return any(label not in loaded_by_one for label, _ in one.files.items() ^ other.files.items())
+
+
+def _as_reached_from(root: Path, path: Path) -> Path:
+    """Resolve the links that lead to the suite. Those beyond it stay, so that the gate follows them anew."""
+    for folder in (path, *path.parents):
+        real = Path(os.path.realpath(folder))
+        if root.is_relative_to(real):
+            return real / path.relative_to(folder)
+    return path
+
+
+def _host_folders(path: Path) -> list[Path]:
+    """Return the folders that hold the host's own files: the system's, and what is hidden in the home."""
+    folders = [Path("/", name) for name in _OF_THE_HOST.split()]
+    folders += [Path(os.path.realpath(os.environ.get("TMPDIR") or "/tmp"))]
+    hidden = [each for each in (path, *path.parents) if each.name.startswith(".")]
+    return folders + [each for each in hidden if each.parent == home()]
+
+
+def home() -> Path:
+    """Return the real path of the user's home folder."""
+    return Path(os.path.realpath(os.path.expanduser("~")))
+
+
+def _is_generated_below(top: Path, path: Path) -> bool:
+    return any(
+        is_generated(part) or part.name.endswith(_CACHES) or os.path.exists(part / "CACHEDIR.TAG")
+        for part in (path, *path.parents)
+        if top in part.parents
+    )
