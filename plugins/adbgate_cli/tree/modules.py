@@ -80,7 +80,8 @@ class Modules:
 
 def _reached(starts: Iterable[str], next_to: Callable[[str], Iterable[str]]) -> set[str]:
     """Return every name that can be reached from `starts` by following `next_to`."""
-    reached = set(waiting := list(starts))
+    waiting = list(starts)
+    reached = set(waiting)
     while waiting:
         new = set(next_to(waiting.pop())) - reached
         reached |= new

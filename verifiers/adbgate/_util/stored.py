@@ -15,11 +15,11 @@ HOST_FILE_EVENT = "adbgate.host_file"
 
 
 class Unusable(ValueError):
-    """Its words follow the file's name."""
+    """A stored file cannot be used. The message is worded to follow the file's name."""
 
 
 def open_regular(path: Path) -> BufferedReader:
-    """For a file of any size. Opening a named pipe would wait for ever."""
+    """Open a regular file of any size, or raise OSError. Opening a named pipe would wait for ever."""
     if not stat.S_ISREG(path.stat().st_mode):
         raise OSError("Not a regular file")
     return path.open("rb")
@@ -36,12 +36,13 @@ def is_locked(path: Path) -> bool:
 
 
 def sha256_of(path: Path) -> str:
+    """Return the SHA-256 of a regular file, in hex."""
     with open_regular(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_at_most(path: Path, limit: int) -> bytes:
-    """`limit` is a whole number of MiB, in bytes. Raises OSError or Unusable."""
+    """Return a regular file's bytes, or raise OSError or Unusable. `limit` is whole MiB, in bytes."""
     about = path.stat()
     # Opening a named pipe would wait for ever.
     if not stat.S_ISREG(about.st_mode):
@@ -53,18 +54,19 @@ def read_at_most(path: Path, limit: int) -> bytes:
 
 
 def too_large(limit: int) -> str:
+    """Return the words that say that something exceeds `limit`."""
     return f"is larger than the limit of {limit >> 20} MiB"
 
 
 def refuse_newer(version: object, newest: int) -> None:
-    """Comes first: a newer file's other keys would only confuse."""
+    """Raise Unusable for a newer format. Call it first: errors about new keys would only confuse."""
     if type(version) is int and version > newest:
         shown = shorten(str(version), 20)
         raise Unusable(f"has format_version {shown}, and this adbgate reads up to {newest}: upgrade adbgate")
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """An `object_pairs_hook`. Left alone, json keeps the last of two values and says nothing."""
+    """Build a JSON object, or raise ValueError for a repeated key. For json's `object_pairs_hook`."""
     found = {}
     for key, value in pairs:
         if key in found:

@@ -158,6 +158,12 @@ def test_bad_options_are_refused(gate, option):
         gate(real(), option)
 
 
+@pytest.mark.parametrize("options", ["--devices=2 --devices=1", "--max-age=1h --max-age=7d"])
+def test_a_second_value_cannot_drop_a_demand(gate, options):
+    with pytest.raises(Refused, match="is given more than once"):
+        gate(real(), *options.split())
+
+
 SPEC = """
 [[service]]
 name = "sidebar"
