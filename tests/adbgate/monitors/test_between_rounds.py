@@ -15,6 +15,6 @@ def test_the_log_keeps_every_line_in_few_blocks_and_looks(serve, monkeypatch):
         begin_round(monitored)
     assert [line.message for line in device.log("round", tag="Soak")] == [f"round {n}" for n in range(35)]
     [log] = monitored.session.state(DeviceLog).boots
-    assert len(log.looks) == 2
+    assert len(log.catch_ups) == 2
     assert len(list(log.store.blocks(0, log.store.count))) < 15
     monitored.close()

@@ -1,4 +1,7 @@
-"""Whether the kernel dropped audit records. Once a device has booted, it passes on five a second."""
+"""Finds out whether the kernel dropped audit records.
+
+Once a device has booted, it passes on five a second.
+"""
 
 import re
 from collections.abc import Iterable
@@ -19,15 +22,20 @@ _REMEDY = f'narrow the window with since = "run" or "step", or raise {RATE}'
 
 
 def dropped_by_the_kernel(log: Log, rate: int) -> Gap | None:
-    """The kernel's own complaint comes at once, but only a debuggable build's logd keeps it."""
+    """Return a gap if the kernel complains, the records' serials jump, or the last burst is at the limit.
+
+    The kernel's own complaint comes at once, but only a debuggable build's logd keeps it.
+    """
     for complaint in log.find(_COMPLAINTS):
         return Gap(f"the kernel dropped audit records ({complaint.message})", _REMEDY)
-    if not (inside := _times(log.find(_NUMBERED))):
+    inside = _times(log.find(_NUMBERED))
+    if not inside:
         return None
     # A gap in the serials shows only when the next record comes. The loss itself follows the one before it.
     every = _times(log.find(_NUMBERED, from_the_boot=True))
     for serial in sorted(inside):
-        if serial + 1 not in every and (later := [number for number in every if number > serial]):
+        later = [] if serial + 1 in every else [number for number in every if number > serial]
+        if later:
             why = f"the kernel dropped audit records (their serials jump from {serial} to {min(later)})"
             return Gap(why, _REMEDY)
     # The limiter may have some of its allowance left, so a burst that hits it leaves up to twice as many.
@@ -38,5 +46,5 @@ def dropped_by_the_kernel(log: Log, rate: int) -> Gap | None:
 
 
 def _times(lines: Iterable[LogRecord]) -> dict[int, int]:
-    """By serial."""
+    """Return each audit record's time, by its serial."""
     return {int(found[1]): line.time_ns for line in lines if (found := _SERIAL.match(line.message))}

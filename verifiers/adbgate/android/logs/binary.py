@@ -1,4 +1,4 @@
-"""Log records as `logcat -B` passes them on. Unlike its text, they keep each tag exact."""
+"""Decodes log records as `logcat -B` passes them on. Unlike logcat's text, they keep each tag exact."""
 
 import re
 import struct
@@ -51,10 +51,14 @@ class Records:
         return self.data[start : start + header + length]
 
     def as_list(self) -> list[bytes]:
+        """Return each record's bytes."""
         return [self[index] for index in range(len(self))]
 
     def holding(self, needles: Collection[bytes]) -> Sequence[int]:
-        """The indexes of the records that hold one of these. With none given, all."""
+        """Return the indexes of the records that hold one of these byte strings.
+
+        With none given, return all.
+        """
         if not needles:
             return range(len(self))
         found = set()
@@ -66,23 +70,25 @@ class Records:
         return sorted(found)
 
     def index_of(self, beginning: bytes) -> int | None:
-        """The first record that begins so."""
+        """Return the index of the first record that begins with these bytes, or None."""
         at = self.data.find(beginning)
         while at >= 0:
-            if self.starts[index := bisect_right(self.starts, at) - 1] == at:
+            index = bisect_right(self.starts, at) - 1
+            if self.starts[index] == at:
                 return index
             at = self.data.find(beginning, at + 1)
         return None
 
 
 def split_records(data: bytes) -> tuple[Records, bytes]:
-    """The whole records, and the start of one that is cut short."""
+    """Split bytes into the whole records, and the start of one that is cut short."""
     starts, buffers, at, size = array("I"), bytearray(), 0, len(data)
     while at + HEADER_SIZE <= size:
         length, header, buffer = _OUTLINE.unpack_from(data, at)
         if not (HEADER_SIZE <= header <= _LONGEST_HEADER and buffer < _BUFFER_COUNT):
             raise Garbled(f"expected a log record, got {quote(decode(data[at : at + 120]))}")
-        if (end := at + header + length) > size:
+        end = at + header + length
+        if end > size:
             break
         starts.append(at)
         buffers.append(buffer)
@@ -91,6 +97,7 @@ def split_records(data: bytes) -> tuple[Records, bytes]:
 
 
 def parse_whole_records(answer: Answer) -> Records:
+    """Return the records in an answer. Raise Garbled when the last is cut short."""
     records, rest = split_records(answer.stdout_bytes)
     if rest:
         raise Garbled(f"the log ends in the middle of a record: {quote(decode(rest[:120]))}")
@@ -98,22 +105,26 @@ def parse_whole_records(answer: Answer) -> Records:
 
 
 def buffer_of(record: bytes) -> str:
-    """This and `time_of` need only the header."""
+    """Return the name of a record's buffer. The header alone is enough."""
     return BUFFERS[_OUTLINE.unpack_from(record)[2]]
 
 
 def time_of(record: bytes) -> int:
+    """Return a record's stamp, in nanoseconds. The header alone is enough."""
     seconds, nanoseconds = _STAMP.unpack_from(record)
     return int(seconds * SECOND + nanoseconds)
 
 
 def event_needle(name: str) -> bytes:
-    """What every record of a known event holds."""
+    """Return bytes that every record of a known event holds."""
     return next(number for number, known in KNOWN_EVENTS.items() if known == name).to_bytes(4, "little")
 
 
 def lines_of(record: bytes) -> Iterator[LogRecord]:
-    """An event that is not among the known ones has its number for a tag, as in `[2718]`."""
+    """Yield each line of a record.
+
+    An event that is not a known one has its number for a tag, as in `[2718]`.
+    """
     _, header, pid, _, seconds, nanoseconds, buffer, _ = _HEADER.unpack_from(record)
     priority, tag, message = (_event if buffer == _EVENTS else _text)(record[header:])
     for line in message.removesuffix("\n").split("\n"):
@@ -121,13 +132,17 @@ def lines_of(record: bytes) -> Iterator[LogRecord]:
 
 
 def _text(payload: bytes) -> tuple[str, str, str]:
-    """A priority, a tag and a message. Any app can write these, so no payload is an error."""
+    """Return a text record's priority, tag and message.
+
+    Any app can write these, so no payload is an error.
+    """
     tag, _, message = payload[1:].partition(b"\0")
     priority = _PRIORITIES[payload[0]] if payload and payload[0] < len(_PRIORITIES) else "?"
     return priority, decode(tag), decode(message.partition(b"\0")[0])
 
 
 def _event(payload: bytes) -> tuple[str, str, str]:
+    """Return an event's priority, tag and message."""
     number = int.from_bytes(payload[:4], "little")
     try:
         message = _value(payload, 4, 0)[0] if payload[4:] else ""
@@ -137,9 +152,10 @@ def _event(payload: bytes) -> tuple[str, str, str]:
 
 
 def _value(payload: bytes, at: int, depth: int) -> tuple[str, int]:
-    """An event's value as logcat would print it, and where it ends."""
+    """Return an event's value as logcat would print it, and the offset at which it ends."""
     kind, at = payload[at], at + 1
-    if form := _NUMBERS.get(kind):
+    form = _NUMBERS.get(kind)
+    if form:
         (number,) = form.unpack_from(payload, at)
         return f"{number:f}" if isinstance(number, float) else str(number), at + form.size
     if kind == _STRING:
@@ -155,7 +171,7 @@ def _value(payload: bytes, at: int, depth: int) -> tuple[str, int]:
 
 
 def parse_event_names(answer: Answer) -> Mapping[str, str]:
-    """By the tag that `lines_of` gives an event, its name."""
+    """Return each event's name, by the tag that `lines_of` gives it."""
     rows = (re.match(r"([0-9]{1,10})\s+(\w+)", line) for line in answer.lines())
     names = {f"[{row[1]}]": row[2] for row in rows if row}
     if not names or not answer.stdout_bytes.endswith(b"\n"):

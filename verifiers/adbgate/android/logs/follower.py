@@ -31,7 +31,10 @@ _PIECES = 32
 
 
 class Follower:
-    """To catch up, it asks logd for its last records, and reads until the stream has brought those."""
+    """Copies one boot's `logcat -B` stream into a store.
+
+    To catch up, it asks logd for its last records, the tail, and reads until the stream has brought those.
+    """
 
     def __init__(self, store: RecordStore) -> None:
         self.store = store
@@ -46,7 +49,7 @@ class Follower:
         self._pieces_taken = 0
 
     def catch_up(self, probe: Probe) -> None:
-        """Afterwards the store has what logd held at the call. Raises QueryFailed when it cannot."""
+        """Read until the store has what logd held at the call. Raise QueryFailed when it cannot."""
         openings, idle = 0, 0.0
         for turn in count():
             if self._stream is None:
@@ -66,13 +69,13 @@ class Follower:
                 self._end("it stalled")
 
     def linger(self) -> None:
-        """Takes in what is on its way. Records that logd has discarded are in no tail."""
+        """Store what is still on its way. Records that logd has discarded are in no tail."""
         for _ in range(_PIECES):
             if self._take(_QUIET) is None:
                 return
 
     def stop(self) -> None:
-        """Keeps what has arrived, and ends the stream."""
+        """Store what has arrived, and end the stream."""
         with suppress(QueryFailed):
             while self._take(0) is not None:
                 pass
@@ -80,11 +83,13 @@ class Follower:
         self._last_tail = set()
 
     def hang_up(self) -> None:
+        """End the stream, without reading what has arrived."""
         if self._stream:
             self._stream.close()
         self._stream, self._rest = None, b""
 
     def _open(self, probe: Probe) -> None:
+        """Start the stream. A reopened one starts over, so note which records are stored already."""
         if self.store.count:
             oldest = probe.ask(OLDEST)
             held = [buffer for buffer in oldest if self.store.count_before(oldest[buffer]) is not None]
@@ -93,19 +98,22 @@ class Follower:
         self._stream = probe.session.transport.follow(FOLLOW, probe.options.query_timeout)
 
     def _end(self, why: str) -> None:
+        """End the stream, and note the interruption."""
         self.hang_up()
         self.pace.interrupt(why)
 
     def _read_up_to(self, tail: list[bytes], patience: float, most_pieces: int) -> bool:
-        """Whether the store now has the tail."""
+        """Read up to `most_pieces` pieces, and return whether the store now has the tail."""
         last = tail[-1] if tail else b""
         # Where records are alike to the nanosecond, only a silence shows that the last of them has come.
         alike = tail.count(last) > 1 and last not in self._last_tail
-        if (reached := not last or self._is_stored(last)) and not alike:
+        reached = not last or self._is_stored(last)
+        if reached and not alike:
             self._take(0)  # It may have ended.
             return self._stream is not None
         for _ in range(most_pieces):
-            if (new := self._take(_QUIET_AMONG_REPEATS if alike else patience)) is None:
+            new = self._take(_QUIET_AMONG_REPEATS if alike else patience)
+            if new is None:
                 return self._stream is not None and (reached or self._take_rest_of(tail))
             reached = reached or new.index_of(last) is not None
             if reached and not alike:
@@ -113,13 +121,16 @@ class Follower:
         return False
 
     def _is_stored(self, record: bytes) -> bool:
-        """For a record of a tail. It is enough that the answer is right for the last such record."""
+        """Return whether a record of a tail is stored. It need only be right for the last such record."""
         if record in self._last_tail:
             return True
         return self.store.newest.get(buffer_of(record)) == record
 
     def _take(self, patience: float) -> Records | None:
-        """Stores the next piece, and gives its new records. None if the stream is quiet, or has ended."""
+        """Store the next piece, and return its new records.
+
+        Return None if the stream is quiet or has ended.
+        """
         piece = self._stream.read(patience) if self._stream else Piece(b"")
         if piece.end:
             self._end(piece.end)
@@ -134,7 +145,10 @@ class Follower:
         return records
 
     def _is_new(self, record: bytes) -> bool:
-        if last := self._repeating.get(buffer := buffer_of(record)):
+        """Return whether a streamed record is not yet stored, and tick it off if it is."""
+        buffer = buffer_of(record)
+        last = self._repeating.get(buffer)
+        if last:
             # logd may have discarded `last` just as the stream was reopened.
             is_past = time_of(record) > time_of(last) and self.store.count_before(record) is None
             if record == last or is_past:
@@ -146,7 +160,7 @@ class Follower:
         return False
 
     def _take_rest_of(self, tail: list[bytes]) -> bool:
-        """Stores the records that a quiet stream has not brought, if the tail has all of them."""
+        """Store the records that a quiet stream has not brought. Return False if the tail may lack some."""
         stored = [number for number, record in enumerate(tail) if self._is_stored(record)]
         if not stored and len(tail) >= _TAIL_RECORDS:
             return False

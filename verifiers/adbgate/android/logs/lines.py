@@ -1,4 +1,4 @@
-"""Lines of the log."""
+"""Searches a window of the log for lines that match a pattern."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -22,7 +22,7 @@ _KERNEL_BANNER = Search(("kernel",), (b"Linux version ",))
 
 
 def joined(buffers: Collection[Buffer]) -> str:
-    """As logcat's -b takes them."""
+    """Return buffers as logcat's -b takes them. Raise ValueError for an unknown one."""
     if not buffers or not set(buffers) <= set(get_args(Buffer)):
         raise ValueError(f"not a list of log buffers: {buffers!r}")
     return ",".join(sorted(set(buffers)))
@@ -37,12 +37,17 @@ def matching_lines(
     since: Since,
     allow_gaps: bool,
 ) -> Iterator[LogRecord]:
-    """As `log`, one at a time."""
-    if priority not in (ranks := get_args(Priority)):
+    """Yield the window's matching lines.
+
+    If there is none, raise Unobservable when one may be hidden or lost.
+    """
+    ranks = get_args(Priority)
+    if priority not in ranks:
         raise ValueError(f"not a log priority: {priority!r}")
     too_low, chosen = ranks[: ranks.index(priority)], tuple(joined(buffers).split(","))
     search = Search(chosen, needles_for(matches, tag, chosen), re.compile(matches, re.MULTILINE))
-    read = read_log(probe, period := window(probe, since), chosen)
+    period = window(probe, since)
+    read = read_log(probe, period, chosen)
     names = probe.ask(EVENT_NAMES) if "events" in chosen and probe.can_ask(EVENT_NAMES) else {}
     found, unreadable = False, False
     for line in read.find(search):
@@ -66,19 +71,24 @@ def matching_lines(
     setting = any_tag_silenced_by(probe, priority) if tag is None else silenced_by(probe, {tag: priority})
     if setting:
         raise probe.cannot_see(f"cannot be seen: {setting} may hide it")
-    if why := not_begun(probe, period):
+    why = not_begun(probe, period)
+    if why:
         raise probe.cannot_see(f"cannot be seen: {why}")
     if unreadable:
         raise probe.cannot_see("cannot be seen: a line matches, but its tag and priority are unreadable")
     kernel_gap = _kernel_gap(probe, read, period, search, tag) if "kernel" in chosen else None
     # The kernel's lines do not pass through liblog, which drops records of its own.
     gap = read.gap_in("kernel") if chosen == ("kernel",) else read.gap_in_any(chosen)
-    if error := weigh_gap(probe, gap or kernel_gap, allow_gaps):
+    error = weigh_gap(probe, gap or kernel_gap, allow_gaps)
+    if error:
         raise error
 
 
 def _kernel_gap(probe: Probe, read: Log, period: Window, search: Search, tag: str | None) -> Gap | None:
-    """Raises when logd does not keep the kernel's log at all."""
+    """Return why the window may lack a kernel line, or None.
+
+    Raise Unobservable when logd keeps none at all.
+    """
     if not any(read.find(Search(("kernel",)), from_the_boot=True)):
         raise probe.cannot_see(
             "cannot be seen: logd holds no line of the kernel's; build with ro.logd.kernel=true,"

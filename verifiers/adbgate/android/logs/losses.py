@@ -1,4 +1,4 @@
-"""Which records were lost, before the first look at a log and between two looks."""
+"""Works out which records were lost, before the first catch-up with a log and between two catch-ups."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -31,19 +31,24 @@ _AT_ONCE_NS = 10 * SECOND
 
 @dataclass(frozen=True)
 class Loss:
+    """Why one buffer lacks records."""
+
     why: str
     whole_after_ns: int | None = None
-    """For a loss from before the first look: a time after which nothing is missing, if one is known."""
+    """For a loss from before the first catch-up: a time after which nothing is missing, if one is known."""
 
     def reaches(self, since_ns: int | None) -> bool:
-        """Whether a window that opens then, or with the boot, may lack a record."""
+        """Return whether a window that opens at this time, or with the boot, may lack a record."""
         return since_ns is None or self.whole_after_ns is None or since_ns <= self.whole_after_ns
 
 
 def earlier_loss(
     buffer: str, oldest_ns: int | None, counts: Counts | None, size: Size, logd: LogdStart, boot_ns: int
 ) -> Loss | None:
-    """What a buffer has lost since the boot. No one sign shows every loss, or is there on every release."""
+    """Return what a buffer has lost since the boot, or None.
+
+    No one sign shows every loss, or is there on every release.
+    """
     started_ns = boot_ns + (logd.uptime_ns or 0)
     is_dated = buffer in _WRITTEN_AT_ONCE and 0 < (logd.uptime_ns or 0) < _EARLY_IN_THE_BOOT_NS
     starts_with_logd = is_dated and oldest_ns is not None and oldest_ns <= started_ns + _AT_ONCE_NS
@@ -74,19 +79,22 @@ class LossFinder:
         self._unseen: dict[str, int] = {}
         """By buffer, how many of the records that logd has discarded never reached the store."""
 
-    def first_look(self, probe: Probe) -> dict[str, Loss]:
+    def losses_since_boot(self, probe: Probe) -> dict[str, Loss]:
+        """Return what each buffer had lost before the first catch-up."""
         self._logd, boot_ns = probe.ask(LOGD_START), probe.ask(BOOT_TIME)
         self._survey(probe, probe.ask(_COUNTS))
         losses = {}
         for buffer in FOLLOWED:
             oldest_ns = time_of(self._oldest[buffer]) if buffer in self._oldest else None
             counts = self._counts[buffer] if self._counts else None
-            if loss := earlier_loss(buffer, oldest_ns, counts, self._sizes[buffer], self._logd, boot_ns):
+            loss = earlier_loss(buffer, oldest_ns, counts, self._sizes[buffer], self._logd, boot_ns)
+            if loss:
                 losses[buffer] = loss
-        self._begin_stretch()
+        self._begin_interval()
         return losses
 
-    def next_look(self, probe: Probe) -> dict[str, Loss]:
+    def new_losses(self, probe: Probe) -> dict[str, Loss]:
+        """Return what each buffer has lost since the catch-up before."""
         counts = probe.ask(_COUNTS) if self._counts else None
         logd = probe.ask(LOGD_START)
         losses = {}
@@ -100,36 +108,42 @@ class LossFinder:
             oldest, sizes, unseen = self._oldest, self._sizes, self._unseen
             self._survey(probe, counts)
             for buffer in FOLLOWED:
-                if why := self._lost(buffer, buffer in oldest, sizes[buffer], unseen.get(buffer)):
+                why = self._lost(buffer, buffer in oldest, sizes[buffer], unseen.get(buffer))
+                if why:
                     losses[buffer] = Loss(why)
             if losses and not counts:
                 self._follower.linger()
-        self._begin_stretch()
+        self._begin_interval()
         return losses
 
-    def _begin_stretch(self) -> None:
+    def _begin_interval(self) -> None:
+        """Take this catch-up as the start from which the next losses are counted."""
         self._stored, self._follower.pace = self._follower.store.counts.copy(), Pace()
 
     def _survey(self, probe: Probe, counts: Mapping[str, Counts] | None) -> None:
-        """Counts are read on both sides: they fit the oldest records only if none left meanwhile."""
+        """Read the buffers' sizes, oldest records and counts.
+
+        Counts are read before and after: they fit the oldest records only if none left meanwhile.
+        """
         self._sizes, self._oldest = probe.ask(_SIZES), probe.ask(OLDEST)
         self._counts = counts and probe.ask(_COUNTS)
         before, after = _discarded(counts), _discarded(self._counts)
         self._unseen = {b: after[b] - self._no_longer_held(b) for b in after if after[b] == before.get(b)}
 
     def _no_longer_held(self, buffer: str) -> int:
-        """How many of the stored records logd has discarded."""
+        """Return how many of the stored records logd has discarded."""
         store = self._follower.store
         before = store.count_before(self._oldest[buffer]) if buffer in self._oldest else None
         return store.counts[buffer] if before is None else before
 
     def _lost(self, buffer: str, held_some: bool, old_size: Size, old_unseen: int | None) -> str:
+        """Return why a buffer has lost records since the catch-up before, or ""."""
         size, pace = self._sizes[buffer], self._follower.pace
         holds_some, gone = buffer in self._oldest, self._no_longer_held(buffer)
         missed = (
             self._unseen[buffer] - old_unseen if old_unseen is not None and buffer in self._unseen else None
         )
-        # logd discards the oldest first. So while it holds one from before this stretch, it holds all of it.
+        # logd discards the oldest first. While it holds one from before the last catch-up, it has all since.
         # What a log level kept out of the crash buffer is a loss all the same.
         if holds_some and gone < self._stored[buffer] and not (buffer == "crash" and missed):
             return ""

@@ -1,4 +1,7 @@
-"""How far a stream has been behind logd. A wrap costs it nothing until it is a whole buffer behind."""
+"""Estimates how far a stream has been behind logd.
+
+A buffer that wraps costs the stream nothing until it is a whole buffer behind.
+"""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
@@ -13,6 +16,8 @@ _MARGIN_NS = 50 * MILLISECOND
 
 @dataclass(frozen=True)
 class _Arrival:
+    """One piece of the stream: when it reached the host, its size, and its first and last stamps."""
+
     arrived_ns: int
     size: int
     first_ns: int
@@ -21,7 +26,7 @@ class _Arrival:
 
 @dataclass
 class Pace:
-    """For one stretch of a stream."""
+    """When the pieces of a stream arrived, since the last catch-up."""
 
     interruption: str = ""
     """Why the stream was not there all along, or ""."""
@@ -29,9 +34,11 @@ class Pace:
     _undelivered: int = 0
 
     def interrupt(self, why: str) -> None:
+        """Note that the stream broke off."""
         self.interruption = why
 
     def add(self, arrived: float, records: Records) -> None:
+        """Note a piece that reached the host at this time, in seconds."""
         if not records:
             return
         # The kernel's records are stamped by another clock.
@@ -42,11 +49,11 @@ class Pace:
         self._arrivals.append(_Arrival(round(arrived * SECOND), len(records.data), *stamps))
 
     def add_undelivered(self, records: Records) -> None:
-        """Records that had to be fetched another way."""
+        """Count records that had to be fetched from a tail."""
         self._undelivered += len(records.data)
 
     def most_behind(self) -> int:
-        """At worst, the bytes that the device had logged and the host not yet received.
+        """Return the most bytes that the device may have logged and the host not yet received.
 
         The record that came most promptly ties the device's clock to the host's.
         """

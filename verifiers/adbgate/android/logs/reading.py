@@ -1,4 +1,4 @@
-"""A window of the log, as a check reads it: its lines, and whether it has all of them."""
+"""Gives a check a window of the log: its lines, and whether any may be missing."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator
@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 from adbgate.android.clock import BOOT_TIME, NOW
 from adbgate.android.logs.binary import event_needle
 from adbgate.android.logs.search import Search
-from adbgate.android.logs.stream import CAUGHT_UP, BootLog, DeviceLog, Look
+from adbgate.android.logs.stream import CAUGHT_UP, BootLog, CatchUp, DeviceLog
 from adbgate.android.logs.text import TAG_WIDTH, LogRecord, dump_command, parse_records
 from adbgate.android.window import Mark, Window, run_answers
 from adbgate.model.errors import Unobservable
@@ -34,20 +34,30 @@ class Gap:
 
 
 class Log(ABC):
+    """One window of a device's log."""
+
     @abstractmethod
     def find(self, search: Search, *, from_the_boot: bool = False) -> Iterator[LogRecord]:
-        """In the order in which logd got them. `from_the_boot` adds the lines from before the window."""
+        """Yield the wanted lines in the order in which logd got them.
+
+        `from_the_boot` adds the lines from before the window.
+        """
 
     @abstractmethod
-    def gap_in(self, buffer: str) -> Gap | None: ...
+    def gap_in(self, buffer: str) -> Gap | None:
+        """Return why the window may lack records of this buffer, or None."""
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Does the work only for the first of the checks that share this window."""
+        """Return `work()`, and compute it only for the first of the checks that share this window."""
         return work()
 
     def gap_in_any(self, buffers: Collection[str]) -> Gap | None:
-        """For a record that may be in any of these, and whose writer may have dropped it."""
-        if gap := next(filter(None, map(self.gap_in, buffers)), None):
+        """Return why a record that may be in any of these buffers could be missing, or None.
+
+        Its writer may also have dropped it.
+        """
+        gap = next(filter(None, map(self.gap_in, buffers)), None)
+        if gap:
             return gap
         drops = self.once(_WRITER_DROPS, lambda: [e for e in self.find(_WRITER_DROPS) if e.tag == "liblog"])
         if drops:
@@ -57,50 +67,56 @@ class Log(ABC):
 
 
 @dataclass(frozen=True)
-class _Stretch:
+class _Span:
+    """The part of one boot's log that lies in a window, by position."""
+
     log: BootLog
     start: int
     end: int
-    looks: tuple[Look, ...]
-    """Those whose losses may lie in it."""
+    catch_ups: tuple[CatchUp, ...]
+    """The catch-ups whose losses may lie in it."""
     since_ns: int | None = None
 
 
 @dataclass(frozen=True)
 class _Streamed(Log):
-    stretches: tuple[_Stretch, ...]
-    look: Look
+    """A window of the followed log, up to one catch-up. It has a span for each boot."""
+
+    spans: tuple[_Span, ...]
+    catch_up: CatchUp
     device: DeviceLog
 
     def find(self, search: Search, *, from_the_boot: bool = False) -> Iterator[LogRecord]:
-        for one in self.stretches:
+        for one in self.spans:
             yield from one.log.find(search, 0 if from_the_boot else one.start, one.end)
 
     def gap_in(self, buffer: str) -> Gap | None:
-        for stretch in self.stretches:
-            for look in stretch.looks:
-                if not (loss := look.losses.get(buffer)):
+        for span in self.spans:
+            for catch_up in span.catch_ups:
+                loss = catch_up.losses.get(buffer)
+                if not loss:
                     continue
-                if look.number:
+                if catch_up.number:
                     return Gap(f"{buffer} lost records during the run ({loss.why})", _LATER_REMEDY)
-                if loss.reaches(stretch.since_ns):
-                    is_first = stretch.log is self.device.boots[0]
+                if loss.reaches(span.since_ns):
+                    is_first = span.log is self.device.boots[0]
                     when = "before the run" if is_first else "while the device booted"
                     remedy = _EARLIER_REMEDY if is_first else "enlarge the log with persist.logd.size"
                     return Gap(f"{buffer} lost records {when} ({loss.why})", remedy)
         return None
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
-        key = key, self.stretches[0].log, self.stretches[0].start
-        look, found = self.device.conclusions.get(key, (None, None))
-        if look is not self.look:
-            self.device.conclusions[key] = self.look, (found := work())
+        key = key, self.spans[0].log, self.spans[0].start
+        catch_up, found = self.device.conclusions.get(key, (None, None))
+        if catch_up is not self.catch_up:
+            found = work()
+            self.device.conclusions[key] = self.catch_up, found
         return cast(T, found)
 
 
 @dataclass(frozen=True)
 class _Dumped(Log):
-    """A recording made by 0.1.0 holds the log as text, and nothing that would show a gap."""
+    """A window of a log that a recording of 0.1.0 holds as text, with nothing that would show a gap."""
 
     lines: tuple[LogRecord, ...]
     period: Window
@@ -116,62 +132,70 @@ class _Dumped(Log):
 
 
 def _parse_text(answer: Answer) -> tuple[LogRecord, ...]:
-    """logcat's `printable` doubles each backslash."""
+    """Return the lines of a text dump. logcat's `printable` doubles each backslash, so undo that."""
     records = parse_records(answer, TAG_WIDTH)
     return tuple(record._replace(message=record.message.replace("\\\\", "\\")) for record in records)
 
 
 def is_streamed(probe: Probe) -> bool:
+    """Return whether the log can be followed. Only a recording of 0.1.0 lacks the stream."""
     return probe.can_ask(CAUGHT_UP)
 
 
 def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUFFERS) -> Log:
-    """Catches up first."""
+    """Catch up with the device's log, and return this window of it."""
     if not is_streamed(probe):
         probe.evidence.notes.append("the recording does not show whether the log lost records")
         return _Dumped(probe.ask(Query(dump_command(",".join(sorted(buffers))), _parse_text)), period)
     opened = run_answers(probe).ask(CAUGHT_UP) if period.opens_with_the_run else period.look
-    look, device = probe.ask(CAUGHT_UP), probe.session.state(DeviceLog)
-    if isinstance(opened, Look):
-        boots = device.boots[device.boots.index(opened.log) : device.boots.index(look.log) + 1]
-        stretches = [_after(opened, look), *(_since(None, log, look) for log in boots[1:])]
+    catch_up, device = probe.ask(CAUGHT_UP), probe.session.state(DeviceLog)
+    if isinstance(opened, CatchUp):
+        boots = device.boots[device.boots.index(opened.log) : device.boots.index(catch_up.log) + 1]
+        spans = [_after(opened, catch_up), *(_since(None, log, catch_up) for log in boots[1:])]
     else:
-        stretches = [_since(period.since_ns, look.log, look)]
-    for later in (each for stretch in stretches for each in stretch.looks if each.interruption):
+        spans = [_since(period.since_ns, catch_up.log, catch_up)]
+    for broken in (each for span in spans for each in span.catch_ups if each.interruption):
         probe.evidence.notes.append(
-            f"the log stream was interrupted and taken up again: {later.interruption}"
+            f"the log stream was interrupted and taken up again: {broken.interruption}"
         )
-    return _Streamed(tuple(stretches), look, device)
+    return _Streamed(tuple(spans), catch_up, device)
 
 
-def _end_of(log: BootLog, look: Look) -> tuple[int, tuple[Look, ...]]:
-    """The position at which a check that took this look stops reading, and the looks up to there."""
-    if log is look.log:
-        return look.position, tuple(one for one in log.looks if one.number <= look.number)
-    return log.store.count, tuple(log.looks)
+def _end_of(log: BootLog, catch_up: CatchUp) -> tuple[int, tuple[CatchUp, ...]]:
+    """Return the position at which a window up to this catch-up ends in a boot, and its catch-ups."""
+    if log is catch_up.log:
+        return catch_up.position, tuple(one for one in log.catch_ups if one.number <= catch_up.number)
+    return log.store.count, tuple(log.catch_ups)
 
 
-def _after(opened: Look, look: Look) -> _Stretch:
-    end, looks = _end_of(opened.log, look)
-    return _Stretch(
-        opened.log, opened.position, end, tuple(one for one in looks if one.number > opened.number)
+def _after(opened: CatchUp, catch_up: CatchUp) -> _Span:
+    """Return the span from one catch-up to another, or to the end of its boot."""
+    end, catch_ups = _end_of(opened.log, catch_up)
+    return _Span(
+        opened.log, opened.position, end, tuple(one for one in catch_ups if one.number > opened.number)
     )
 
 
-def _since(since_ns: int | None, log: BootLog, look: Look) -> _Stretch:
-    """What came during the run is in the window, whatever the clock did."""
-    end, looks = _end_of(log, look)
-    start = 0 if since_ns is None else min(log.first_since(since_ns), log.looks[0].position)
-    return _Stretch(log, start, end, looks, since_ns)
+def _since(since_ns: int | None, log: BootLog, catch_up: CatchUp) -> _Span:
+    """Return the span from a time, or from the boot.
+
+    What came during the run is in it, whatever the clock did.
+    """
+    end, catch_ups = _end_of(log, catch_up)
+    start = 0 if since_ns is None else min(log.first_since(since_ns), log.catch_ups[0].position)
+    return _Span(log, start, end, catch_ups, since_ns)
 
 
 def mark(probe: Probe) -> Mark:
-    """This moment, for `since=` of `log`, `denials`, `stability` and `crashes`."""
+    """Catch up with the log, and return that place in it with the device's time."""
     return Mark(probe.ask(NOW), probe.ask(BOOT_TIME), probe.session, probe.ask(CAUGHT_UP))
 
 
 def weigh_gap(probe: Probe, gap: Gap | None, allow_gaps: bool) -> Unobservable | None:
-    """The error for a check that rests on a window with this gap."""
+    """Note a gap as a doubt, and return the error to raise.
+
+    With `allow_gaps`, note a caveat and return None.
+    """
     if gap is None:
         return None
     if allow_gaps:

@@ -14,6 +14,8 @@ _PLAIN_START = re.compile(r"\^?((?:[A-Za-z0-9 _:=,/-](?![?*{]))*)")
 
 @dataclass(frozen=True)
 class Search:
+    """Which lines of the log are wanted."""
+
     buffers: tuple[str, ...] = BUFFERS
     needles: tuple[bytes, ...] = ()
     """A record that can have a hit holds one of these. With none, any record can."""
@@ -23,7 +25,7 @@ class Search:
     """With none, any process's lines."""
 
     def hits(self, records: Records) -> Iterator[tuple[int, LogRecord]]:
-        """Each with the index of its record."""
+        """Yield each wanted line, with the index of its record."""
         numbers = {BUFFERS.index(buffer) for buffer in self.buffers}
         for index in records.holding(self.needles):
             if records.buffers[index] in numbers:
@@ -31,7 +33,10 @@ class Search:
                     yield index, line
 
     def among(self, lines: Iterable[LogRecord], *, kernel: bool = False) -> Iterator[LogRecord]:
-        """Leaves out adbd's account of each command, where a check would find its own words."""
+        """Yield the wanted ones of these lines.
+
+        adbd logs each command that it runs. Those lines are left out, or a check would find its own words.
+        """
         echo = None
         for line in lines:
             # The further lines of a command share the stamp of its first.
@@ -48,7 +53,10 @@ class Search:
 
 
 def needles_for(pattern: str, tag: str | None, buffers: Collection[str]) -> tuple[bytes, ...]:
-    """The tag, or the plain words with which every match starts, whichever is longer."""
+    """Return bytes that every matching record holds, if any are known.
+
+    That is the tag, or the plain words with which every match starts, whichever is longer.
+    """
     # An event holds its tag and its numbers in binary, and a kernel line is cut in two at its colon.
     if "events" in buffers or "kernel" in buffers:
         return ()

@@ -1,4 +1,4 @@
-"""Whether logd would have thrown a record away. It filters as records arrive, in every buffer."""
+"""Finds the log levels that make logd throw a record away. It filters as records arrive, in every buffer."""
 
 import re
 
@@ -11,7 +11,7 @@ CRASH_TAGS = {"AndroidRuntime": "E", "libc": "F", "DEBUG": "F"}
 
 
 def silenced_by(probe: Probe, priorities: dict[str, str]) -> str:
-    """The `name=value` of a property that hides one of these tags at its priority, or ""."""
+    """Return the `name=value` of a property that hides one of these tags at its priority, or ""."""
     for tag, priority in priorities.items():
         has_own_level = tag and re.fullmatch(NAME, f"log.tag.{tag}")
         levels = (has_own_level and _levels(probe, f"log.tag.{tag}")) or _levels(probe, "log.tag")
@@ -23,7 +23,7 @@ def silenced_by(probe: Probe, priorities: dict[str, str]) -> str:
 
 
 def any_tag_silenced_by(probe: Probe, priority: str) -> str:
-    """As `silenced_by`, for a line whose tag is not known."""
+    """Return a property as `silenced_by` does, for a line whose tag is not known."""
     names = (name.removeprefix("persist.") for name in probe.ask(PROPERTIES).values)
     tags = [name.removeprefix("log.tag.") for name in names if name.startswith("log.tag.")]
     # Stock images hold a few chatty tags at I.
@@ -32,7 +32,10 @@ def any_tag_silenced_by(probe: Probe, priority: str) -> str:
 
 
 def _levels(probe: Probe, name: str) -> dict[str, int]:
-    """Only the first letter counts: turning logs off in Settings stores "Settings", read as S."""
+    """Return the level that a property and its persistent twin set, by `name=value`.
+
+    Only the first letter counts: turning logs off in Settings stores "Settings", read as S.
+    """
     values = {key: getprop(probe, key) for key in (f"persist.{name}", name)}
     return {
         f"{key}={value}": rank for key, value in values.items() if (rank := _RANKS.get(value[:1].upper()))

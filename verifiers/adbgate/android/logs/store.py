@@ -1,4 +1,4 @@
-"""The records that one boot has logged, kept on disk. A record's position is its number, from 0."""
+"""Keeps the records that one boot has logged, on disk. A record's position is its number, from 0."""
 
 import os
 import tempfile
@@ -28,8 +28,10 @@ class Block:
 
 
 class RecordStore:
+    """One boot's records, in blocks in a temporary file."""
+
     def __init__(self, earlier: "RecordStore | None" = None) -> None:
-        """It goes on in the file of an `earlier` boot's store, as a process may open only so many."""
+        """Open a temporary file, or go on in that of an `earlier` boot: a process may open only so many."""
         self.count = 0
         self.counts: Counter[str] = Counter()
         """By buffer, as are `first` and `newest`."""
@@ -46,7 +48,7 @@ class RecordStore:
             raise QueryFailed(no_room(error)) from None
 
     def add(self, records: Records) -> None:
-        """Raises Garbled when the disk is full: the store then lacks records for good."""
+        """Append records. Raise Garbled when the disk is full: the store then lacks records for good."""
         if not records:
             return
         try:
@@ -66,7 +68,7 @@ class RecordStore:
         return block
 
     def join_blocks(self) -> bool:
-        """Writes many small blocks again as a few large ones. Gives whether there were enough to do so."""
+        """Rewrite many small blocks as a few large ones. Return whether there were enough to do so."""
         if len(self._blocks) - self._joined < _JOINED_AT_ONCE:
             return False
         blocks = self._blocks[: self._joined]
@@ -84,26 +86,29 @@ class RecordStore:
         return True
 
     def blocks(self, start: int, end: int) -> Iterator[Block]:
-        """Those that hold a record from position `start` up to `end`."""
+        """Return the blocks that hold a record from position `start` up to `end`."""
         return (b for b, _ in list(self._blocks) if b.first < end and start < b.first + b.count)
 
     def read(self, block: Block) -> Records:
+        """Read a block's records back."""
         starts, descriptor = array("I"), self._file.fileno()
         index = os.pread(descriptor, block.count * (starts.itemsize + 1), block.offset + block.size)
         starts.frombytes(index[: -block.count])
         return Records(os.pread(descriptor, block.size, block.offset), starts, index[-block.count :])
 
     def count_before(self, header: bytes) -> int | None:
-        """How many records of its buffer came before the one with this header. None if it is not here."""
+        """Return how many records of its buffer came before the one with this header, or None if not here."""
         buffer = buffer_of(header)
         if self.first.get(buffer, b"").startswith(header):
             return 0
         for block, before in reversed(self._blocks):
             records = self.read(block)
-            if (index := records.index_of(header)) is not None:
+            index = records.index_of(header)
+            if index is not None:
                 return before[buffer] + records.buffers.count(BUFFERS.index(buffer), 0, index)
         return None
 
     def close(self) -> None:
+        """Close the file, which discards the records of every boot that shares it."""
         # With the disk full, closing would try to write the rest again.
         self._file.raw.close()

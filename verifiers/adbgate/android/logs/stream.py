@@ -1,4 +1,4 @@
-"""One device's log through a run: a stream for each boot, and the looks that checks take at it."""
+"""Keeps one device's log through a run: a stream for each boot, which catches up when a check reads it."""
 
 import threading
 from collections.abc import Hashable, Iterator
@@ -21,34 +21,40 @@ _MOST_SEARCHED_BLOCKS = 50_000
 
 
 @dataclass(frozen=True)
-class Look:
+class CatchUp:
     """One time that the stream caught up."""
 
     log: "BootLog" = field(repr=False)
     number: int
     began_at: int
-    """The position of the first record that came since the look before."""
+    """The position of the first record that came since the catch-up before."""
     position: int
     """The position of the next record to come."""
     losses: dict[str, Loss] = field(compare=False)
-    """By buffer: since the look before, or for the first, since the boot."""
+    """By buffer: since the catch-up before, or for the first, since the boot."""
     interruption: str = ""
 
 
 class BootLog:
+    """One boot's log: its stored records, and what each catch-up found to be lost."""
+
     def __init__(self, earlier: "BootLog | None" = None) -> None:
         self.store: RecordStore = RecordStore(earlier.store if earlier else None)
         self._follower = Follower(self.store)
         self._finder = LossFinder(self._follower)
-        self.looks: list[Look] = []
-        """The first, the latest, and those that tell of a loss or an interruption."""
+        self.catch_ups: list[CatchUp] = []
+        """The first, the latest, and those with a loss or an interruption."""
         self.is_behind = False
         """The latest attempt to catch up has failed."""
         self._damage: QueryFailed | None = None
         self._without_hits: set[tuple[Search, Block]] = set()
         self._first_since: dict[int, tuple[int, bool]] = {}
 
-    def look(self, probe: Probe) -> Look:
+    def catch_up(self, probe: Probe) -> CatchUp:
+        """Store all that logd holds now, and find what was lost since the last time.
+
+        Raise QueryFailed when that cannot be done. After a damaged stream, every later call raises too.
+        """
         if self._damage:
             raise QueryFailed(self._damage.reason)
         try:
@@ -56,24 +62,32 @@ class BootLog:
             self._follower.catch_up(probe)
             self.is_behind = False
             interruption = self._follower.pace.interruption
-            losses = self._finder.next_look(probe) if self.looks else self._finder.first_look(probe)
+            losses = (
+                self._finder.new_losses(probe) if self.catch_ups else self._finder.losses_since_boot(probe)
+            )
         except Garbled as error:
             self._follower.hang_up()
             self._damage = QueryFailed(str(error))
             raise QueryFailed(str(error)) from None
-        number, began_at = (self.looks[-1].number + 1, self.looks[-1].position) if self.looks else (0, 0)
-        kept = [one for one in self.looks if not one.number or one.losses or one.interruption]
-        self.looks = [*kept, Look(self, number, began_at, self.store.count, losses, interruption)]
-        return self.looks[-1]
+        number, began_at = (
+            (self.catch_ups[-1].number + 1, self.catch_ups[-1].position) if self.catch_ups else (0, 0)
+        )
+        kept = [one for one in self.catch_ups if not one.number or one.losses or one.interruption]
+        self.catch_ups = [*kept, CatchUp(self, number, began_at, self.store.count, losses, interruption)]
+        return self.catch_ups[-1]
 
     def tidy(self) -> None:
+        """Join the store's small blocks, and forget the searches of blocks that are gone."""
         if self.store.join_blocks() or len(self._without_hits) > _MOST_SEARCHED_BLOCKS:
             blocks = set(self.store.blocks(0, self.store.count))
             still = {pair for pair in self._without_hits if pair[1] in blocks}
             self._without_hits = still if len(still) <= _MOST_SEARCHED_BLOCKS else set()
 
     def find(self, search: Search, start: int, end: int) -> Iterator[LogRecord]:
-        """A block is searched once if it has no hit, so that a poll reads only what is new."""
+        """Yield the wanted lines from position `start` up to `end`.
+
+        A block with no hit is searched only once, so that a poll reads only what is new.
+        """
         for block in self.store.blocks(start, end):
             if (search, block) not in self._without_hits:
                 hits = list(search.hits(self.store.read(block)))
@@ -82,7 +96,10 @@ class BootLog:
                 yield from (line for index, line in hits if start <= block.first + index < end)
 
     def first_since(self, time_ns: int) -> int:
-        """The position of the first record from then on. All after it came later, whatever their stamps."""
+        """Return the position of the first record stamped at this time or later.
+
+        All the records after it came later, whatever their stamps.
+        """
         position, found = self._first_since.get(time_ns, (0, False))
         for block in () if found else self.store.blocks(position, self.store.count):
             records, kernel = self.store.read(block), BUFFERS.index("kernel")
@@ -92,56 +109,63 @@ class BootLog:
                 for n in range(len(records))
                 if records.buffers[n] != kernel and time_of(records[n]) >= time_ns
             )
-            position = block.first + (index := next(late, block.count))
-            if found := index < block.count:
+            index = next(late, block.count)
+            position, found = block.first + index, index < block.count
+            if found:
                 break
         self._first_since[time_ns] = position, found
         return position
 
     def stop(self) -> None:
+        """End the stream, and keep the records."""
         with suppress(Garbled):
             self._follower.stop()
 
     def close(self) -> None:
+        """End the stream, and discard the records."""
         self._follower.hang_up()
         self.store.close()
 
 
 class DeviceLog:
-    """Kept in `Session.state`."""
+    """The logs of all the boots that a run has seen on one device."""
 
     def __init__(self) -> None:
         self.boots: list[BootLog] = []
-        self.conclusions: dict[Hashable, tuple[Look, object]] = {}
-        """What checks have worked out from the log, each with the look that it holds for."""
+        self.conclusions: dict[Hashable, tuple[CatchUp, object]] = {}
+        """What checks have worked out from the log, each with the catch-up that it holds for."""
         self._current: BootLog | None = None
         self._lock = threading.Lock()
 
-    def look(self, session: Session) -> Look:
+    def catch_up(self, session: Session) -> CatchUp:
+        """Bring the current boot's log up to date. Start its stream if there is none."""
         with self._lock:
             if self._current is None:
-                self.boots.append(log := BootLog(self.boots[-1] if self.boots else None))
-                self._current = log
-            return self._current.look(Probe(session, counts=False))
+                self._current = BootLog(self.boots[-1] if self.boots else None)
+                self.boots.append(self._current)
+            return self._current.catch_up(Probe(session, counts=False))
 
-    def looks_in_this_boot(self) -> list[Look]:
-        return self._current.looks if self._current else []
+    def looks_in_this_boot(self) -> list[CatchUp]:
+        """Return the current boot's catch-ups. There are none until its stream has started."""
+        return self._current.catch_ups if self._current else []
 
     def tidy(self) -> None:
-        """Lets go of what a soak would pile up from round to round. No record is lost."""
+        """Free what a soak would pile up from round to round. No record is lost."""
         with self._lock:
             self.conclusions.clear()
             if self._current:
                 self._current.tidy()
 
     def end_boot(self) -> None:
+        """Stop following the current boot. The next catch-up starts a new boot's log."""
         with self._lock:
             if self._current:
                 self._current.stop()
             self._current = None
 
     def close(self) -> None:
-        # A look that hangs must not hold up the end of the run. Its files go with the process.
+        """End the stream, and discard every boot's records."""
+        # A catch-up that hangs must not hold up the end of the run. Its files go with the process.
         if self._lock.acquire(blocking=False):
             while self.boots:
                 self.boots.pop().close()
@@ -149,15 +173,16 @@ class DeviceLog:
             self._lock.release()
 
 
-def _account(look: Look) -> str:
-    """For the evidence: how much came since the look before. The lines are not the suite's to pass on."""
-    lines = [f"{counted(look.position, 'record')} in this boot, {look.position - look.began_at} of them new"]
-    if look.interruption:
-        lines.append(f"the stream was interrupted: {look.interruption}")
-    lines += (f"{buffer} has lost records: {loss.why}" for buffer, loss in look.losses.items())
+def _transcript(catch_up: CatchUp) -> str:
+    """Return a catch-up's text for the evidence. It only counts: the lines are not the suite's to pass on."""
+    new = catch_up.position - catch_up.began_at
+    lines = [f"{counted(catch_up.position, 'record')} in this boot, {new} of them new"]
+    if catch_up.interruption:
+        lines.append(f"the stream was interrupted: {catch_up.interruption}")
+    lines += (f"{buffer} has lost records: {loss.why}" for buffer, loss in catch_up.losses.items())
     return "".join(f"{line}\n" for line in lines)
 
 
 CAUGHT_UP = Procedure(
-    FOLLOW, lambda session: session.state(DeviceLog).look(session), _account, dump_command("all")
+    FOLLOW, lambda session: session.state(DeviceLog).catch_up(session), _transcript, dump_command("all")
 )

@@ -1,4 +1,4 @@
-"""Log records as logcat prints them."""
+"""Parses and formats log records as logcat prints them."""
 
 import re
 from collections.abc import Iterator
@@ -31,21 +31,26 @@ class LogRecord(NamedTuple):
 
 
 def printed(line: LogRecord) -> str:
+    """Format a line for a report."""
     return visible(
         f"{format_epoch(line.time_ns):<20} {line.pid:>5} {line.priority} {line.tag}: {line.message}"
     )
 
 
 def dump_command(buffers: str) -> str:
-    """Names the base format and a filter, or the device's environment would choose them.
+    """Return the command that prints these buffers as text.
 
-    There is no -T: logd drops a record made exactly at that time, and hides all if it is in the future.
+    It names the base format and a filter, or the device's environment would choose them. There is no -T: logd
+    drops a record made exactly at that time, and hides all if it is in the future.
     """
     return f"logcat -b {buffers} -d -v threadtime,epoch,nsec,printable '*:V'"
 
 
 def parse_records(answer: Answer, tag_width: int = 0) -> Iterator[LogRecord]:
-    """A tag ends at the first colon and space from `tag_width` on, or else at the first of all."""
+    """Yield the lines of logcat's text.
+
+    A tag ends at the first colon and space from `tag_width` on, or else at the first of all.
+    """
     if answer.stdout_bytes and not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled(f"the log ends in the middle of a line: {quote(answer.stdout[-80:])}")
     for time_ns, text in _stamped_texts(answer):
@@ -61,10 +66,11 @@ def parse_records(answer: Answer, tag_width: int = 0) -> Iterator[LogRecord]:
 
 
 def _stamped_texts(answer: Answer) -> Iterator[tuple[int, str]]:
-    """Each timestamp, and what follows it. A tag is not escaped, so it can run over several lines."""
+    """Yield each timestamp, and what follows it. A tag is not escaped, so it can run over several lines."""
     time_ns, text = None, ""
     for line in answer.lines():
-        if stamped := _STAMPED.fullmatch(line):
+        stamped = _STAMPED.fullmatch(line)
+        if stamped:
             if time_ns is not None:
                 yield time_ns, text
             time_ns, text = parse_epoch(stamped[1]), stamped[2] or ""
@@ -77,4 +83,5 @@ def _stamped_texts(answer: Answer) -> Iterator[tuple[int, str]]:
 
 
 def _is_inside_a_tag(text: str) -> bool:
+    """Return whether a record's text so far ends before its tag does."""
     return len(text) < _LONGEST_TAG and bool(_WRITER.fullmatch(text)) and not _TAG_END.search(text)

@@ -66,14 +66,14 @@ class WindowLog:
         lost = {
             buffer: None
             for boot in boots
-            for look in boot.looks
-            for buffer, loss in look.losses.items()
-            if look.number or loss.reaches(since_ns)
+            for catch_up in boot.catch_ups
+            for buffer, loss in catch_up.losses.items()
+            if catch_up.number or loss.reaches(since_ns)
         }
         lacks = [f"the device has lost records of {', '.join(lost)}"] if lost else []
         log = cls([boot.store for boot in boots], since_ns, lacks)
         # What came during the run is in the window, whatever the clock did.
-        log.start = min([log.start, *(look.position for look in boots[0].looks[:1])])
+        log.start = min([log.start, *(catch_up.position for catch_up in boots[0].catch_ups[:1])])
         return log
 
     @classmethod
