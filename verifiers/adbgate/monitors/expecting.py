@@ -23,6 +23,7 @@ DEATH_SECONDS = 10
 
 @contextmanager
 def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]:
+    """Raise ActionFailed unless the process crashes once inside the block, and excuse that crash."""
     __tracebackhide__ = True
     start, excused = mark(probe), probe.session.state(ExcusedCrashes)
     # The dump of a crash from before the block may still be on its way.
@@ -42,7 +43,8 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
         # Its tombstone will bear the name that the dump gives.
         patience = min(DUMP_SECONDS, timeout)
         found = probe.poll(new_crashes, lambda found: not any(map(awaits_dump, named(found))), patience)
-    if len(ours := named(found)) == 1:
+    ours = named(found)
+    if len(ours) == 1:
         excused.add(ours[0])
         return
     note_suspects(probe, found[:1])
@@ -59,6 +61,7 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
 
 @contextmanager
 def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -> Iterator[None]:
+    """Raise ActionFailed unless system_server restarts once inside the block, and excuse that restart."""
     __tracebackhide__ = True
     before, boots = state_of_system_server(probe), monitored.boots
     if not before[0].isdecimal():
@@ -79,10 +82,12 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
         except QueryFailed as error:
             return f"the device ({error.reason})"
 
-    if missing := probe.poll(lacking, lambda missing: not missing, timeout):
+    missing = probe.poll(lacking, lambda missing: not missing, timeout)
+    if missing:
         raise ActionFailed(f"after {timeout:g} s, still waiting for {missing} to come back")
     after = state_of_system_server(probe)
-    if (restarts := int(after[0]) - int(before[0]) if after[0].isdecimal() else 0) != 1:
+    restarts = int(after[0]) - int(before[0]) if after[0].isdecimal() else 0
+    if restarts != 1:
         raise ActionFailed(f"system_server restarted {counted(restarts, 'time')}, and once was expected")
     probe.session.state(ExpectedRestarts).in_this_boot += 1
     monitored.excuse_restart(before, after)

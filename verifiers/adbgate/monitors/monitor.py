@@ -15,17 +15,17 @@ class Monitor(ABC):
     """Starts the line of what it finds."""
 
     def queries(self, probe: Probe) -> Queries:
-        """What it asks at both looks. Those of all monitors are sent side by side."""
+        """Return what it asks at the first and the closing look. All monitors' are sent side by side."""
         return ()
 
     @abstractmethod
     def start(self, probe: Probe) -> None:
-        """Takes in the state of a boot before any check has run in it."""
+        """Note the state of a boot, before any check has run in it."""
 
     @abstractmethod
     def baseline(self, probe: Probe) -> Finding:
-        """Judges that state. This is one of the checks that every suite gets."""
+        """Judge that state, as one of the three checks that every suite gets."""
 
     @abstractmethod
     def finish(self, probe: Probe) -> Finding | None:
-        """What has gone wrong since the start: a check can itself crash the device."""
+        """Return what has gone wrong since the start, if anything. A check can itself crash the device."""

@@ -32,34 +32,41 @@ ServerState = tuple[str, tuple[int, ...]]
 
 
 def state_of_system_server(probe: Probe) -> ServerState:
+    """Return how often system_server has started in this boot, and its pids."""
     return getprop(probe, START_COUNT), probe.ask(_PIDS)
 
 
 @dataclass
 class ExpectedRestarts:
-    """Kept in `Session.state`."""
+    """How many restarts the suite has caused on purpose. Kept in `Session.state`."""
 
     in_this_boot: int = 0
 
 
 class RestartMonitor(Monitor):
+    """Fails the run when system_server dies or restarts."""
+
     subject = "system_server"
 
     def queries(self, probe: Probe) -> Queries:
+        """Return the queries for the count of starts and the pids."""
         return PROPERTIES, _PIDS
 
     def start(self, probe: Probe) -> None:
+        """Note the count of starts and the pids."""
         self._count, self._pids = state_of_system_server(probe)
 
     def excuse(self, before: ServerState, after: ServerState) -> None:
-        """A restart that came earlier stays unexcused."""
+        """Accept one expected restart. One that came before it stays unexcused."""
         if before[0] == self._count and set(before[1]) & set(self._pids):
             self._count, self._pids = after
 
     def baseline(self, probe: Probe) -> Finding:
+        """Fail unless system_server is running, and has not restarted in this boot."""
         return system_server_stable(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
+        """Fail if system_server has died or restarted since the start."""
         probe.evidence.suspects.append(_SUSPECT)
         was, count = self._count, getprop(probe, START_COUNT)
         # A first start is no restart: the device was still booting, and another line says so.
@@ -72,7 +79,8 @@ class RestartMonitor(Monitor):
                 command=_SHOW_COUNT,
             )
         # The count grows only once the next system_server is well under way.
-        if not self._pids or set(self._pids) & set(pids := probe.ask(_PIDS)):
+        pids = probe.ask(_PIDS) if self._pids else ()
+        if not self._pids or set(self._pids) & set(pids):
             return None
         seen = f"pid {pids[0]}" if pids else "not running"
         return failed(
@@ -84,14 +92,11 @@ class RestartMonitor(Monitor):
 class SystemServer:
     """Whether system_server is running, and has stayed up."""
 
+    running: bool
     pids: tuple[int, ...]
     _probe: Probe = field(repr=False, compare=False)
 
     __bool__ = ambiguous("running", "restarts")
-
-    @property
-    def running(self) -> bool:
-        return bool(self.pids)
 
     @cached_property
     def restarts(self) -> int:
@@ -135,7 +140,7 @@ def system_server(probe: Probe) -> SystemServer:
     pids = probe.ask(_PIDS)
     if not pids:
         probe.evidence.likely_causes += BOOT_TROUBLE
-    return SystemServer(pids, probe)
+    return SystemServer(bool(pids), pids, probe)
 
 
 def judge_running(server: SystemServer) -> Finding:

@@ -11,4 +11,5 @@ from adbgate.session.query import Question
 
 
 def queries_of(files: Collection[Path]) -> list[Question[Any]]:
+    """Return the queries of the sidebar's own two checks, if its file is among these."""
     return [*package_queries(None), SERVICES] if BUNDLED["sidebar"].path in files else []

@@ -31,6 +31,8 @@ _NATIVE_FRAME = re.compile(r"\s*(#[0-9]+ pc .*)")
 
 @dataclass(frozen=True, slots=True)
 class Crash:
+    """One crash: its process, its cause and the top frames of its stack."""
+
     kind: Kind
     process: str
     """Empty when the records do not name it."""
@@ -47,12 +49,15 @@ class Crash:
 
     @property
     def headline(self) -> str:
+        """Return "process: cause"."""
         who = self.process or (f"pid {self.pid}" if self.pid else "an unnamed process")
         return f"{who}: {self.cause}"
 
 
 @dataclass(slots=True)
 class _Draft:
+    """A crash whose records are still being read."""
+
     kind: Kind
     pid: int
     first_ns: int
@@ -68,6 +73,7 @@ class _Draft:
     last_frame_at: int = 0
 
     def add(self, record: LogRecord) -> None:
+        """Read one more record of this crash."""
         self.records += 1
         self.first_ns = min(self.first_ns, record.time_ns)
         self.last_ns = max(self.last_ns, record.time_ns)
@@ -89,7 +95,8 @@ class _Draft:
     def _read_native(self, message: str) -> None:
         if not self.explained and (signal := _SIGNAL.match(message)):
             self.cause, self.explained = signal[1], True
-            if victim := _VICTIM.search(message):
+            victim = _VICTIM.search(message)
+            if victim:
                 self.pid, self.process, self.comm = int(victim[1]), victim[2], victim[2]
         elif dumped := _DUMPED.fullmatch(message):
             self.pid, self.process, self.dumped = int(dumped[1]), dumped[2], True
@@ -105,7 +112,7 @@ class _Draft:
             self.last_frame_at = self.records
 
     def take_preamble(self, earlier: list["_Draft"]) -> None:
-        """Vendors have the dumper log lines of their own just before the banner. Those drafts end empty."""
+        """Take over the lines that a vendor's dumper logs just before the banner. Their drafts end empty."""
         for draft in earlier:
             is_a_crash = draft.explained or draft.dumped or draft.frames
             if not is_a_crash and abs(self.first_ns - draft.last_ns) <= _PREAMBLE_NS:
@@ -113,6 +120,7 @@ class _Draft:
                 self.first_ns = min(self.first_ns, draft.first_ns)
 
     def finish(self) -> Crash:
+        """Return the crash that the records describe."""
         frames = tuple(self.frames)
         cause = f"{self.cause}, {self.abort_message}" if self.abort_message else self.cause
         span = self.first_ns, self.last_ns
@@ -146,12 +154,15 @@ def is_of(crash: Crash, name: str) -> bool:
 
 
 def awaits_dump(crash: Crash) -> bool:
-    """Until the dump comes, a native crash has only the kernel's name for its process."""
+    """Return whether a native crash still lacks its dump, which gives its whole process name."""
     return crash.kind == "native" and not crash._dumped
 
 
 def java_tool_in(frame: str) -> str:
-    """The shell tool that a line of a Java stack belongs to, or "". Its crash has no `Process:` line."""
+    """Return the shell tool that a line of a Java stack belongs to, or "".
+
+    The crash of such a tool has no `Process:` line.
+    """
     tool = _TOOL_FRAME.match(frame)
     return tool[1] if tool else ""
 
@@ -168,10 +179,12 @@ def _kind_begun_by(record: LogRecord) -> Kind | None:
 
 
 def parse_crashes(answer: Answer) -> tuple[Crash, ...]:
+    """Return the crashes in a dump of the crash buffer."""
     return group_crashes(parse_records(answer))
 
 
 def group_crashes(records: Iterable[LogRecord]) -> tuple[Crash, ...]:
+    """Group records into crashes, by the process and tag that wrote them."""
     drafts: list[_Draft] = []
     by_writer: dict[tuple[int, str], _Draft] = {}
     by_pid: dict[int, list[_Draft]] = {}
@@ -195,6 +208,7 @@ def group_crashes(records: Iterable[LogRecord]) -> tuple[Crash, ...]:
 
 
 def _begin(record: LogRecord, kind: Kind | None) -> _Draft:
+    """Return the draft of a crash that starts with this record."""
     kind = kind or ("native" if record.tag == "DEBUG" else "other")
     said = f"{record.tag}: {record.message}" if kind == "other" and record.tag else record.message
     draft = _Draft(kind, record.pid, record.time_ns, record.time_ns, shorten(said, 500))
@@ -209,7 +223,10 @@ def _begin(record: LogRecord, kind: Kind | None) -> _Draft:
 
 
 def _join_dumps(drafts: list[_Draft]) -> list[_Draft]:
-    """libc announces a native crash, and another process dumps it: the victim's pid ties the two."""
+    """Join libc's announcement of a native crash with its dump.
+
+    Another process writes the dump, so only the crashed process's pid ties the two.
+    """
     joined = []
     announced: dict[int, _Draft] = {}
     for draft in drafts:

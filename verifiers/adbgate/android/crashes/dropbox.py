@@ -1,4 +1,4 @@
-"""DropBoxManager's entries."""
+"""Reads the crashes and hangs that DropBoxManager has filed."""
 
 import re
 import shlex
@@ -29,6 +29,8 @@ NAMED_LIMIT = 100
 
 
 class Entry(NamedTuple):
+    """One row of DropBox's list."""
+
     tag: str
     local_time: str
     time_ns: int | None
@@ -36,22 +38,24 @@ class Entry(NamedTuple):
 
 
 def parse_dropbox(answer: Answer) -> tuple[Entry, ...] | str:
-    """The entries, or why the device does not list them. dumpsys exits 0 either way."""
+    """Return the entries, or why the device does not list them. dumpsys exits 0 either way."""
     if answer.exit_code:
         return "the device has no dumpsys"
     lines = answer.lines()
     first = next(lines, "")
-    if not (header := _HEADER.fullmatch(first)):
+    header = _HEADER.fullmatch(first)
+    if not header:
         said = first or answer.stderr.strip()
         if said.startswith(_REFUSALS):
             return quote(said)
         raise Garbled(f'expected "Drop box contents: N entries", got {quote(said)}')
     entries: list[Entry] = []
     for line in lines:
-        if entry := _ENTRY.fullmatch(line):
+        entry, file = _ENTRY.fullmatch(line), _FILE.fullmatch(line)
+        if entry:
             _as_if_utc(entry[1])
             entries.append(Entry(entry[2], entry[1], None))
-        elif entries and (file := _FILE.fullmatch(line)):
+        elif entries and file:
             entries[-1] = entries[-1]._replace(time_ns=int(file[1]) * MILLISECOND)
         elif (entries and line) or "DUMP TIMEOUT" in line:
             raise Garbled(f"expected a dropbox entry, got {quote(line)}")
@@ -72,6 +76,7 @@ class Contents(NamedTuple):
 
 
 def parse_contents(answer: Answer) -> tuple[Contents, ...]:
+    """Return what each printed entry says of its crash."""
     entries = []
     for body in map(Answer, answer.stdout_bytes.split(_RULE)[1:]):
         lines = list(body.lines())
@@ -82,6 +87,7 @@ def parse_contents(answer: Answer) -> tuple[Contents, ...]:
 
 
 def parse_utc_offset(answer: Answer) -> int:
+    """Return the time zone's offset in nanoseconds."""
     text = answer.one_line(r"[+-][0-9]{4}", "a time zone's offset")
     return int(f"{text[0]}1") * (int(text[1:3]) * 3600 + int(text[3:]) * 60) * SECOND
 
@@ -91,10 +97,13 @@ UTC_OFFSET = Query("date +%z", parse_utc_offset)
 
 
 def contents_of(tag: str, local_time: str) -> Query[tuple[Contents, ...]]:
+    """Return the query that prints the entries of one tag and second."""
     return Query(shlex.join(["dumpsys", "dropbox", "--print", local_time, tag]), parse_contents)
 
 
 class Filed(NamedTuple):
+    """A crash or hang that DropBox has an entry for."""
+
     tag: str
     process: str
     time_ns: int
@@ -103,7 +112,7 @@ class Filed(NamedTuple):
 
 
 def filed_in(probe: Probe, entries: Iterable[Entry], period: Window) -> Iterator[Filed]:
-    """Those of the entries whose crash or hang lies in the window."""
+    """Yield the entries whose crash or hang lies in the window, each with its process."""
     by_second: dict[tuple[str, str], list[int]] = {}
     for entry in entries:
         by_second.setdefault((entry.tag, entry.local_time), []).append(time_of(probe, entry))
@@ -131,6 +140,7 @@ def _when_it_crashed(tag: str, contents: Contents, filed_ns: int) -> int:
 
 
 def time_of(probe: Probe, entry: Entry) -> int:
+    """Return when an entry was filed, in nanoseconds since the epoch."""
     if entry.time_ns is not None:
         return entry.time_ns
     # The end of its second, so that an entry on the window's edge counts.

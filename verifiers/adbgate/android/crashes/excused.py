@@ -29,7 +29,7 @@ _FILED_WITHIN_NS = 60 * SECOND
 
 
 class ExcusedCrashes:
-    """Those of one device."""
+    """The crashes of one device that the run itself caused."""
 
     def __init__(self) -> None:
         self._crashes: dict[tuple[int, int], Crash] = {}
@@ -39,10 +39,11 @@ class ExcusedCrashes:
         return key_of(crash) in self._crashes
 
     def add(self, crash: Crash) -> None:
+        """Leave this crash out of every later check."""
         self._crashes[key_of(crash)] = crash
 
     def explain(self, process: str, time_ns: int | None) -> bool:
-        """Whether a tombstone or dropbox entry of this process and time comes from one of them."""
+        """Return whether one of these crashes left the trace that has this process and time."""
         return time_ns is not None and any(
             same_process(process, crash.process)
             and -_SLACK_NS <= time_ns - crash.first_ns <= _FILED_WITHIN_NS
@@ -50,7 +51,10 @@ class ExcusedCrashes:
         )
 
     def excuse(self, session: Session, query: Query[Any], command: Command) -> str:
-        """Why a query's check is SKIP, when its tool has died and the crash buffer shows why. Or ""."""
+        """Excuse the crash of the tool behind a query, and return why its check is SKIP.
+
+        Return "" unless the tool has died, and the crash buffer shows why.
+        """
         program = _program(query.command)
         if command.status not in _KILLED or query.from_suite or program in _FOUNDATION:
             return ""

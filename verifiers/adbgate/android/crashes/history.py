@@ -107,6 +107,7 @@ class StreamedCrashes(CrashHistory):
         return [crash for crash in self._probe.ask(CRASHES) if self._period.holds(crash.last_ns)]
 
     def gap(self) -> Unobservable | None:
+        """Return the error for records that the stream has lost, unless `allow_gaps` overlooks them."""
         return weigh_gap(self._probe, self._log.gap_in("crash"), self._allow_gaps) if self._log else None
 
 
@@ -132,10 +133,12 @@ class BufferedCrashes(CrashHistory):
         return self._found
 
     def reported(self) -> list[Crash]:
+        """Return the window's crashes that no record of the buffer shows, not even one before the window."""
         reports = self._others.crashes(self._probe, self.period) if self._others else ()
         return self._unlogged(reports, [*self._buffer, *self._found])
 
     def gap(self) -> Unobservable | None:
+        """Return the error for a silenced log, a window in the future, or a buffer that has lost records."""
         error = self._silenced()
         if error:
             return error
@@ -190,6 +193,7 @@ class NewCrashes(CrashHistory):
         return self._found
 
     def reported(self) -> list[Crash]:
+        """Return the crashes of the events and entries that are new since the snapshot."""
         before, after = self._before.others, self._others
         if not (before and after) or (after.events, after.entries) == (before.events, before.entries):
             return []
@@ -197,6 +201,7 @@ class NewCrashes(CrashHistory):
         return self._unlogged(reports, [*self._before.buffer, *self._found])
 
     def gap(self) -> Unobservable | None:
+        """Return the error for a log that was silenced, or lost records, since the snapshot."""
         # The baseline check has already reported a log that was silenced from the start.
         error = None if self._before.silenced else self._silenced()
         before, after = self._before.others, self._others
@@ -210,7 +215,7 @@ class NewCrashes(CrashHistory):
         )
 
 
-def crashes(probe: Probe, *, since: Since = "boot", allow_gaps: bool = False) -> list[Crash]:
+def crashes(probe: Probe, *, since: Since, allow_gaps: bool) -> list[Crash]:
     """Return the crashes in the window, but for those that the run caused. Empty only if none was lost."""
     history = StreamedCrashes(probe, window(probe, since), allow_gaps=allow_gaps)
     found = history.logged()
@@ -257,7 +262,7 @@ def _merge(
     starts = set(map(key_of, streamed))
 
     def is_remnant(crash: Crash) -> bool:
-        """A full buffer drops the first records of its oldest crash, and the rest would pass for another."""
+        """Return whether this is the rest of a streamed crash, whose first records a full buffer dropped."""
         within = (whole.first_ns <= crash.first_ns and crash.last_ns <= whole.last_ns for whole in streamed)
         return stream_is_whole and key_of(crash) not in starts and any(within)
 

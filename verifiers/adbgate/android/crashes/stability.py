@@ -45,6 +45,8 @@ _EXITS = Search(("kernel",), (b"Service '",), _EXIT)
 
 @dataclass(frozen=True)
 class Incident:
+    """An ANR, a Watchdog kill, a tombstone, a DropBox entry or a crash loop."""
+
     source: Source
     process: str
     """Empty when the device does not name it."""
@@ -57,12 +59,16 @@ class Incident:
 
 
 @dataclass(frozen=True)
-class _Blind:
+class _Unreadable:
+    """Why a source cannot be read."""
+
     why: str
 
 
 @dataclass
 class _Scope:
+    """The window, and its log once a source needs it."""
+
     probe: Probe
     period: Window
 
@@ -71,23 +77,23 @@ class _Scope:
         return read_log(self.probe, self.period)
 
 
-_Reading = Iterator[Incident | _Blind | Gap]
+_Reading = Iterator[Incident | _Unreadable | Gap]
 
 
 def stability(
     probe: Probe, sources: Collection[Source] = SOURCES, *, since: Since = "boot", allow_gaps: bool = False
 ) -> list[Incident]:
-    """The window's unwaived incidents. Empty only if every source was read."""
+    """Return the window's unwaived incidents. The list is empty only if every source was read."""
     if not sources or not set(sources) <= set(SOURCES):
         raise ValueError(f"not a list of sources from {', '.join(SOURCES)}: {sources!r}")
     scope = _Scope(probe, window(probe, since))
-    incidents, blind, gap = [], [], None
+    incidents, unreadable, gap = [], [], None
     for source in dict.fromkeys(sources):
         for seen in _READERS[source](probe, scope):
             if isinstance(seen, Gap):
                 gap = gap or seen
-            elif isinstance(seen, _Blind):
-                blind.append(f"{source} ({seen.why})")
+            elif isinstance(seen, _Unreadable):
+                unreadable.append(f"{source} ({seen.why})")
             elif probe.session.state(ExcusedCrashes).explain(seen.process, seen.time_ns):
                 probe.evidence.notes.append(
                     f"left out a crash of {seen.process}, which the run itself caused"
@@ -95,13 +101,18 @@ def stability(
             elif probe.session.waivers.cover_crash(seen.process, str(seen)):
                 continue
             elif seen.process == UI_TOOL:
-                blind.append(f"{source} ({UI_TOOL_CRASHED})")
+                unreadable.append(f"{source} ({UI_TOOL_CRASHED})")
             else:
                 incidents.append(seen)
                 probe.evidence.suspects.append(Suspect(seen.process, 0, seen.time_ns, _trace_of(seen)))
-    if why := not_begun(probe, scope.period):
-        blind.append(f"the window ({why})")
-    error = probe.cannot_see(f"cannot see {'; '.join(blind)}") if blind else weigh_gap(probe, gap, allow_gaps)
+    why = not_begun(probe, scope.period)
+    if why:
+        unreadable.append(f"the window ({why})")
+    error = (
+        probe.cannot_see(f"cannot see {'; '.join(unreadable)}")
+        if unreadable
+        else weigh_gap(probe, gap, allow_gaps)
+    )
     # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
     if error and not incidents:
         raise error
@@ -120,14 +131,16 @@ def _anrs(probe: Probe, scope: _Scope) -> _Reading:
             fields = _ANR.fullmatch(record.message)
             process, reason = fields.groups() if fields else ("", record.message)
             yield Incident("anr", process, f"ANR, {reason}", record.time_ns, SHOW_SYSTEM_LOG)
-    if setting := silenced_by(probe, {"am_anr": "I"}):
-        yield _Blind(f"{setting} hides them")
-    elif gap := scope.log.gap_in("events"):
+    setting = silenced_by(probe, {"am_anr": "I"})
+    gap = scope.log.gap_in("events")
+    if setting:
+        yield _Unreadable(f"{setting} hides them")
+    elif gap:
         yield gap
 
 
 def _watchdog_kills(probe: Probe, scope: _Scope) -> _Reading:
-    """One kill is both an event and a line, from the same process. Either is enough."""
+    """Yield Watchdog's kills. Each is both an event and a line from one process, and either is enough."""
     kills: dict[int, Incident] = {}
     for record in scope.log.find(_KILLS):
         _, kill, subject = record.message.partition(_KILL)
@@ -142,7 +155,7 @@ def _watchdog_kills(probe: Probe, scope: _Scope) -> _Reading:
     }
     gaps = [scope.log.gap_in(buffer) for buffer, setting in hidden.items() if not setting]
     if not gaps:
-        yield _Blind(f"{hidden['system']} hides it")
+        yield _Unreadable(f"{hidden['system']} hides it")
     elif all(gaps):
         yield from filter(None, gaps)
 
@@ -150,7 +163,7 @@ def _watchdog_kills(probe: Probe, scope: _Scope) -> _Reading:
 def _tombstones(probe: Probe, scope: _Scope) -> _Reading:
     listed = probe.ask(tombstones.TOMBSTONES)
     if isinstance(listed, str):
-        yield _Blind(f"{tombstones.FOLDER}: {listed}")
+        yield _Unreadable(f"{tombstones.FOLDER}: {listed}")
         return
     for name, time_ns in listed.items():
         if scope.period.holds_stored(time_ns):
@@ -161,7 +174,7 @@ def _tombstones(probe: Probe, scope: _Scope) -> _Reading:
 def _dropbox(probe: Probe, scope: _Scope) -> _Reading:
     listed = probe.ask(dropbox.DROPBOX)
     if isinstance(listed, str):
-        yield _Blind(listed)
+        yield _Unreadable(listed)
         return
     entries = (e for e in listed if dropbox.CRASH_TAG.fullmatch(e.tag) or dropbox.HANG_TAG.fullmatch(e.tag))
     for filed in dropbox.filed_in(probe, entries, scope.period):
@@ -169,18 +182,24 @@ def _dropbox(probe: Probe, scope: _Scope) -> _Reading:
 
 
 def _repeated_exits(scope: _Scope) -> dict[str, Incident]:
-    """By service. init tells only the kernel's log, which logd keeps on a debuggable build."""
+    """Return the services that init keeps restarting, by name.
+
+    init writes only to the kernel's log, which logd keeps on a debuggable build.
+    """
     exits, loops = Counter[str](), {}
     for line in scope.log.find(_EXITS) if is_streamed(scope.probe) else ():
-        if line.tag == "init" and (told := _EXIT.match(line.message)):
-            exits[name := told[1]] += 1
+        exited = _EXIT.match(line.message)
+        if line.tag == "init" and exited:
+            name, how = exited.groups()
+            exits[name] += 1
             if exits[name] >= _EXITS_OF_A_LOOP:
-                what = f"init keeps restarting it, and it last {told[2]}"
+                what = f"init keeps restarting it, and it last {how}"
                 loops[name] = Incident("init", name, what, line.time_ns, dump_command("kernel"))
     return loops
 
 
 def _crash_loops(probe: Probe, scope: _Scope) -> _Reading:
+    """Yield the services that are in a crash loop, and the doubt for each that may be."""
     loops = _repeated_exits(scope)
     states = probe.ask(PROPERTIES).values
     doubts = {
@@ -198,7 +217,7 @@ def _crash_loops(probe: Probe, scope: _Scope) -> _Reading:
     yield from loops.values()
     for name, doubt in doubts.items():
         if name not in loops and not probe.session.waivers.cover_crash(name, f"{name} {doubt}"):
-            yield _Blind(f"{name or 'a service'} {doubt}")
+            yield _Unreadable(f"{name or 'a service'} {doubt}")
 
 
 _READERS: dict[Source, Callable[[Probe, _Scope], _Reading]] = {

@@ -20,8 +20,9 @@ _REFUSALS = ("Permission denied", "No such file or directory")
 
 
 def parse_tombstones(answer: Answer) -> dict[str, int] | str:
-    """When each was written, or why the folder cannot be listed."""
-    if refusal := next((words for words in _REFUSALS if words in answer.stderr), ""):
+    """Return when each tombstone was written, or why the folder cannot be listed."""
+    refusal = next((words for words in _REFUSALS if words in answer.stderr), "")
+    if refusal:
         return refusal
     lines = answer.lines()
     if answer.exit_code or not re.fullmatch(r"total [0-9]+", next(lines, "")):
@@ -30,7 +31,8 @@ def parse_tombstones(answer: Answer) -> dict[str, int] | str:
         raise Garbled(f"the listing of {FOLDER} is cut short")
     written: dict[str, int] = {}
     for line in lines:
-        if not (row := _ROW.fullmatch(line)):
+        row = _ROW.fullmatch(line)
+        if not row:
             raise Garbled(f"expected a file and its time, got {quote(line)}")
         try:
             time_ns = _epoch_ns(row[2], row[3], row[4])
@@ -44,14 +46,15 @@ def parse_tombstones(answer: Answer) -> dict[str, int] | str:
 
 
 def parse_victim(answer: Answer) -> str:
-    """The process that a tombstone is of, or "" when it cannot be read."""
+    """Return the process that a tombstone is of, or "" when it cannot be read."""
     return next((victim[1] for line in answer.lines() if (victim := _VICTIM.fullmatch(line))), "")
 
 
 def crash_time(answer: Answer) -> int | None:
-    """When a tombstone says that its process crashed. None when it does not say."""
+    """Return when a tombstone says that its process crashed, or None if it does not say."""
     for line in answer.lines():
-        if stamp := _TIMESTAMP.fullmatch(line):
+        stamp = _TIMESTAMP.fullmatch(line)
+        if stamp:
             with suppress(ValueError):
                 # Without a fraction, the end of the second keeps a crash in its window.
                 return _epoch_ns(stamp[1], stamp[2] or "9" * 9, stamp[3])
@@ -67,4 +70,5 @@ TOMBSTONES = Query(f"ls -ll {FOLDER}", parse_tombstones, exit_codes=(0, 1))
 
 
 def victim_of(name: str) -> Query[str]:
+    """Return the query for the process that a tombstone is of."""
     return Query(shlex.join(["head", "-n", "30", FOLDER + name]), parse_victim, exit_codes=(0, 1))

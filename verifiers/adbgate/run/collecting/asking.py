@@ -19,10 +19,10 @@ T = TypeVar("T")
 
 
 class Asker:
-    """Has one deadline for all of its questions. Each raises LeftOut when it gets no answer."""
+    """Asks questions under one deadline. Each raises LeftOut when it gets no answer."""
 
     def __init__(self, session: Session, seconds: float, gone: str = "") -> None:
-        """`gone` says why the device is not to be asked at all."""
+        """Allow `seconds` in all. `gone` says why the device is not to be asked at all."""
         self.masks = session.state(Masks)
         self._gone = gone if session.transport.unrecorded() else "a replay asks no device"
         self._seconds, self._deadline = seconds, now() + seconds
@@ -38,17 +38,23 @@ class Asker:
         return f"collecting reached its limit of {self._seconds:g} s"
 
     def ask(self, query: Query[T]) -> T:
+        """Return a query's answer, or raise LeftOut."""
         with _as_left_out():
             return self.probe().ask(replace(query, timeout=self._patience(query.timeout)))
 
     def probe(self) -> Probe:
+        """Return a probe whose failed queries do not count. Raise LeftOut when the time is up."""
         self._patience()
         return Probe(self._session, counts=False)
 
     def output_of(self, command: str) -> Iterator[bytes]:
-        """As it comes, by way of the disk. Raises at its end unless the command succeeded."""
+        """Yield a command's output as it comes, by way of the disk. Raise LeftOut unless it succeeds."""
         with _as_left_out(), closing(self._session.transport.follow(command, self._patience())) as stream:
-            while not (piece := stream.read(patience := self._patience())).end:
+            while True:
+                patience = self._patience()
+                piece = stream.read(patience)
+                if piece.end:
+                    break
                 if not piece.data:
                     raise LeftOut(self.too_late if self.is_late else f"nothing came for {patience:g} s")
                 yield piece.data
@@ -56,7 +62,9 @@ class Asker:
             raise LeftOut(piece.end)
 
     def _patience(self, seconds: float | None = None) -> float:
-        if self._gone or (left := self._deadline - now()) <= 0:
+        """Return the seconds that the next question may take, or raise LeftOut."""
+        left = self._deadline - now()
+        if self._gone or left <= 0:
             raise LeftOut(self._gone or self.too_late)
         return min(seconds or self._session.options.query_timeout, left)
 
@@ -70,6 +78,7 @@ def _as_left_out() -> Iterator[None]:
 
 
 def why_not(error: Exception) -> str:
+    """Return an error as the reason why an attachment is left out."""
     if isinstance(error, QueryFailed):
         return error.reason
     return str(error) if isinstance(error, LeftOut | Garbled | Unobservable) else repr(error)

@@ -21,17 +21,18 @@ _MADE = re.compile(r"OK:(/.{0,500}bugreport.{0,500}\.zip)")
 
 
 def parse_path(answer: Answer) -> str:
-    """The status tells nothing: it is 0 also when dumpstate reports a failure."""
+    """Return the path of the zip. The exit status says nothing: it is 0 also when dumpstate fails."""
     for line in answer.lines():
         if line.startswith("FAIL:"):
             raise Garbled(f"bugreportz says {quote(line.removeprefix('FAIL:'))}")
-        if (made := _MADE.fullmatch(line)) and line.isprintable():
+        made = _MADE.fullmatch(line)
+        if made and line.isprintable():
             return made[1]
     raise Garbled(f"expected the path of a zip from bugreportz, got {answer.complaint()}")
 
 
 def take_bugreport(session: Session, gone: str) -> Staged:
-    """Raises LeftOut. The zip does not stay on the device."""
+    """Take a bugreport, and remove its zip from the device. Raise LeftOut if that fails."""
     asker = Asker(session, LONGEST, gone)
     path = asker.ask(Query("bugreportz", parse_path, ANY_EXIT_CODE, timeout=LONGEST, limit=2**20))
     try:

@@ -39,6 +39,7 @@ MOST_TRACES = 10
 
 
 def collect(monitored: MonitoredDevice, failures: Sequence[Failure], wanted: Bugreport, emit: Emit) -> None:
+    """Attach the log and the traces to the failed checks, and take a bugreport if one is wanted."""
     session = monitored.session
     gone = "" if monitored.answered_at_the_end else "the device did not answer at the end of the run"
     if failures:
@@ -55,7 +56,7 @@ def collect(monitored: MonitoredDevice, failures: Sequence[Failure], wanted: Bug
 
 @contextmanager
 def _or_left_out(what: str, owners: Collected, emit: Emit) -> Iterator[None]:
-    """Even a fault of adbgate's own must not reach the verdict from here."""
+    """Report any error as an attachment that is left out. Not even a bug here may change the verdict."""
     try:
         yield
     except Exception as error:
@@ -63,6 +64,8 @@ def _or_left_out(what: str, owners: Collected, emit: Emit) -> Iterator[None]:
 
 
 class _Collection:
+    """The collecting of one device's log and traces."""
+
     def __init__(self, session: Session, gone: str, failures: Sequence[Failure], emit: Emit) -> None:
         self._session = session
         self._gone = gone
@@ -72,7 +75,10 @@ class _Collection:
         self._emit = emit
 
     def run(self, cleanup: ExitStack) -> None:
-        """The log is read first, as it may wrap, and written last, as that can take all the time there is."""
+        """Collect it all.
+
+        The log is read first, as it may wrap, and written last, as that can take all the time there is.
+        """
         everyone, log = self._for(*self._failures), None
         with _or_left_out("the log", everyone, self._emit):
             since_ns = self._since()
@@ -86,10 +92,11 @@ class _Collection:
                 self._attach_log(log, since_ns, moments)
 
     def _for(self, *check_ids: str) -> Collected:
+        """Return an empty event for these checks."""
         return Collected(self._session.target.name, check_ids)
 
     def _since(self) -> int | None:
-        """The first look has asked all that this needs."""
+        """Return when the run's window opens, from the first look's answers."""
         with suppress(QueryFailed):
             return window(run_answers(Probe(self._session, counts=False))).since_ns
         return None
@@ -100,7 +107,8 @@ class _Collection:
         stream.end_boot()
         if any(boot.store.count for boot in stream.boots):
             log = WindowLog.streamed(stream.boots, since_ns)
-            if why := self._gone or ("the stream could not catch up" if stream.boots[-1].is_behind else ""):
+            why = self._gone or ("the stream could not catch up" if stream.boots[-1].is_behind else "")
+            if why:
                 log.lacks.append(f"its end may be missing: {why}")
         else:
             log = WindowLog.dumped(self._asker, since_ns, cleanup)
@@ -109,14 +117,14 @@ class _Collection:
         return log
 
     def _moments(self) -> dict[str, int]:
-        """When each check failed, on the device's clock. Empty if the device does not tell its time."""
+        """Return when each check failed, on the device's clock, or nothing if the device gives no time."""
         with suppress(LeftOut):
             device_ns, host = self._asker.ask(NOW), steady_time()
             return {key: device_ns - int((host - one.at) * SECOND) for key, one in self._failures.items()}
         return {}
 
     def _tie_suspects_to(self, crashes: Sequence[Crash]) -> None:
-        """A process that is known only by its name may have crashed."""
+        """Give each suspect that is known only by name the pid and time of its latest crash."""
         latest = {crash.process: suspect_in(crash) for crash in crashes if crash.process}
 
         def tied(suspect: Suspect) -> Suspect:
@@ -128,7 +136,7 @@ class _Collection:
         self._suspects = {key: tuple(map(tied, suspects)) for key, suspects in self._suspects.items()}
 
     def _attach_traces(self) -> None:
-        """Of a process that a check saw crash many times, only the first trace is taken."""
+        """Attach the suspects' traces. Of a process that crashed many times, take only the first."""
         wanted: dict[Suspect, list[str]] = defaultdict(list)
         for check_id, suspects in self._suspects.items():
             for suspect in {(one.process, one.trace): one for one in suspects[::-1] if one.trace}.values():
@@ -137,7 +145,8 @@ class _Collection:
         for suspect in by_time[:MOST_TRACES]:
             files, left_out = _first_trace(traces, suspect)
             self._emit(replace(self._for(*wanted[suspect]), files=files, left_out=left_out))
-        if others := {check_id: None for suspect in by_time[MOST_TRACES:] for check_id in wanted[suspect]}:
+        others = {check_id: None for suspect in by_time[MOST_TRACES:] for check_id in wanted[suspect]}
+        if others:
             why = f"further traces: a device gives at most {MOST_TRACES}"
             self._emit(replace(self._for(*others), left_out=(why,)))
 
@@ -159,7 +168,10 @@ class _Collection:
 
 
 def _first_trace(traces: Traces, suspect: Suspect) -> tuple[tuple[Staged, ...], tuple[str, ...]]:
-    """Dropbox has a copy of what the shell may not read. Also gives why each one tried was left out."""
+    """Return a suspect's trace, and why each kind that was tried is left out.
+
+    DropBox has a copy of what the shell may not read.
+    """
     reasons: list[str] = []
     kinds: list[Trace] = [suspect.trace or "dropbox", "dropbox"]
     for trace in dict.fromkeys(kinds):

@@ -20,7 +20,7 @@ _MOST_DECODED = 20_000
 
 
 def excerpt(log: WindowLog, suspect: Suspect, position: int) -> list[str]:
-    """The suspect's own lines and those that name it. Where there are none, every process's."""
+    """Return the suspect's lines around a position, and those that name it. With none, every process's."""
     lines = _around(log, suspect, position) or _around(log, _ANYONE, position)
     return [shorten(log.printed(line), LONGEST_LINE) for line in lines]
 
@@ -35,7 +35,7 @@ def _around(log: WindowLog, suspect: Suspect, position: int) -> list[LogRecord]:
 
 
 def _lines(parts: Sequence[Part], suspect: Suspect, positions: range, step: int) -> Iterator[LogRecord]:
-    """With a `step` of -1, the newest first."""
+    """Yield the suspect's lines among these positions. With a `step` of -1, the newest comes first."""
     words = suspect.words or suspect.process.rpartition("/")[2]
     needles = [words.encode(errors="replace")] if words else []
     if 0 < suspect.pid < 2**31:

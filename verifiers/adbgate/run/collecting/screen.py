@@ -12,7 +12,7 @@ LARGEST = 32 * 2**20
 
 
 def collect_screenshot(session: Session, failure: Failure, emit: Emit) -> None:
-    """For a check that has not taken one itself."""
+    """Attach a screenshot to a failed check of the screen that has not taken one itself."""
     check = failure.check
     if failure.display is None or check.screenshots or check.cause in LAB_CAUSES:
         return

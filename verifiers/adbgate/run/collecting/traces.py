@@ -39,12 +39,14 @@ class _Candidate:
 
 
 class Traces:
+    """Finds the traces of suspects, and lists each place on the device only once."""
+
     def __init__(self, asker: Asker) -> None:
         self._asker = asker
         self._listings: dict[Query[Any], Any] = {}
 
     def of(self, suspect: Suspect, trace: Trace) -> Staged:
-        """The nearest in time that is of this process. Raises LeftOut."""
+        """Return the trace of this process that is nearest in time, or raise LeftOut."""
         when = suspect.time_ns or 0
         listed = {"tombstone": self._tombstones, "anr": self._anr_files}.get(trace)
         candidates = listed() if listed else self._entries(is_a_hang=suspect.trace == "anr")
@@ -70,7 +72,7 @@ class Traces:
             yield _Candidate(time_ns, name, f"cat {tombstones.FOLDER}{name}", tombstones.parse_victim)
 
     def _anr_files(self) -> Iterator[_Candidate]:
-        """Each is named for the local time at which it was begun."""
+        """Yield the ANR traces. Each is named for the local time at which it was begun."""
         for named in filter(None, map(_ANR_FILE.fullmatch, self._ask(_ANR_FILES))):
             try:
                 local = datetime.strptime(named[1], "%Y-%m-%d-%H-%M-%S").replace(tzinfo=UTC)
@@ -89,11 +91,11 @@ class Traces:
 
 
 def _first_dumped(trace: Answer) -> str:
-    """The process that hangs comes first, and then others that may hold it up."""
+    """Return the process that hung. It comes first in its trace, before others that may hold it up."""
     return next((line.split()[2] for line in trace.lines() if re.match(r"Cmd line: \S", line)), "")
 
 
 def _filed_for(printed: Answer) -> str:
-    """Entries of one second are printed together, and may then be of several processes."""
+    """Return the process of a printed entry, or "" if several entries of one second are printed together."""
     entries = dropbox.parse_contents(printed)
     return entries[0].process if len(entries) == 1 else ""
