@@ -1,12 +1,45 @@
 """Fixtures for every test that makes a fake device."""
 
 import os
+from functools import wraps
 from pathlib import Path
 
 import pytest
 
+from adbgate_fake import FakeServer
 from clock_site import skipping_clock
 from clock_site.skipping_clock import SkippingClock
+
+_SERVERS = pytest.StashKey[list[FakeServer]]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Keep each fake that a test or its fixtures make."""
+    servers = item.stash[_SERVERS] = []
+    make = FakeServer.__init__
+
+    @wraps(make)
+    def make_and_keep(server, *args, **keys):
+        make(server, *args, **keys)
+        servers.append(server)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(FakeServer, "__init__", make_and_keep)
+        try:
+            return (yield)
+        finally:
+            servers.clear()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Fail a test that passed though a fault of its fakes never fired. A fault's `expect` says otherwise."""
+    result = yield
+    misfires = [sentence for server in item.stash[_SERVERS] for sentence in server.misfires()]
+    if misfires:
+        pytest.fail("\n".join(dict.fromkeys(misfires)), pytrace=False)
+    return result
 
 
 @pytest.fixture

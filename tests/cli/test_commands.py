@@ -42,3 +42,12 @@ def test_fake_serves_at_the_address_that_it_prints(project: Project) -> None:
     project.verify(env=env).ends("FAIL").shows("FAIL  sidebar service not registered")
     server.terminate()
     assert finish(server).status == 0
+
+
+def test_fake_names_each_fault_that_never_fired(project: Project) -> None:
+    project.write({"late.toml": 'faults = [{ step = "reboot", kind = "crash" }]'})
+    server = project.start(*ADBGATE, "fake", "late.toml")
+    assert server.stdout is not None
+    next(line for line in server.stdout if line.startswith("export "))
+    server.terminate()
+    assert finish(server).stderr == "the crash fault on fake-0 (step = 'reboot') never fired\n"

@@ -80,7 +80,8 @@ def test_what_one_round_expects_excuses_nothing_in_another(project, expected, un
 @pytest.mark.parametrize(("also", "result"), [("pass", "PASS"), ("device.shell('echo harm')", "FAIL")])
 def test_expected_crashes_may_overflow_the_crash_buffer(project, room, also, result):
     project.device.logd.resize(["crash"], room)
-    project.device.add_fault(Fault(command="^echo harm", kind="crash"))
+    expect = "unfired" if also == "pass" else "fired"
+    project.device.add_fault(Fault(command="^echo harm", kind="crash", expect=expect))
     write_test(project, f"if n == 4: {also}", *EXPECTED_CRASH, *EXPECTED_CRASH)
     project.verify("test_a.py", "--repeat=5").ends(result)
     assert project.evidence()["soak"]["passed"] == (5 if result == "PASS" else 3)

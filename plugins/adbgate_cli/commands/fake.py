@@ -2,8 +2,10 @@
 
 import shlex
 import signal
+import sys
 import threading
 
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate_cli.arguments import RefusingParser
 from adbgate_fake import FakeServer, ProfileError, load_profile
@@ -32,4 +34,5 @@ def run(args: list[str]) -> int:
     print(f"export ADB_SERVER_SOCKET=tcp:127.0.0.1:{server.port} ANDROID_SERIAL={serial}", flush=True)
     done.wait()
     server.stop()
+    say(*server.misfires(), to=sys.stderr)
     return 0

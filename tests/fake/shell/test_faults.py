@@ -1,6 +1,7 @@
 import pytest
 
-from adbgate_fake import Fault
+from adbgate_fake import Fault, ProfileError, profile_from
+from runs import BARE_PYTEST, CHECKOUT
 
 WHOLE = b"\x01\x03\0\0\0hi\n\x03\x01\0\0\0\0"
 
@@ -81,3 +82,106 @@ def test_a_restart_gives_a_new_pid_and_count(serve):
     client = serve()
     client.device.add_fault(Fault(command="^true", kind="restart"))
     assert client.out("true; pidof system_server; getprop sys.system_server.start_count") == "1424\n2\n"
+
+
+START_COUNT = "getprop sys.system_server.start_count"
+
+
+def test_a_fault_fires_once_at_the_nth_change_whatever_is_read_between(serve):
+    client = serve({"faults": [{"step": "change", "nth": 3, "kind": "restart"}]})
+    changes = ["setprop debug.a 1", "settings --user 0 put global a 1", "input tap 1 1", "input tap 1 1"]
+    assert [client.out(f"{change}; {START_COUNT}") for change in changes] == ["1\n", "1\n", "2\n", "2\n"]
+
+
+def test_a_fault_of_an_answer_meets_the_command_of_its_step(serve):
+    client = serve({"faults": [{"step": "input", "kind": "error"}]})
+    commands = ["setprop debug.a 1", "input tap 1 1", "true", "input tap 1 1"]
+    assert [client.shell(command)[2] for command in commands] == [0, 1, 0, 0]
+
+
+def test_a_reboot_at_a_step_comes_in_place_of_its_change(serve):
+    client = serve({"faults": [{"step": "set_setting", "kind": "reboot"}]})
+    assert client.shell("settings put global a 1") == ("", "", None)
+    assert client.out("settings get global a") == "null\n"
+
+
+def test_a_crash_at_the_reboot_step_is_in_the_new_boot(serve):
+    client = serve({"faults": [{"step": "reboot", "kind": "crash"}]})
+    client.ask("host:transport:fake-0", "reboot:")
+    assert "FATAL EXCEPTION" in client.out("logcat -d")
+
+
+def test_a_suite_or_a_test_announces_a_step_of_its_own(serve):
+    client = serve({"faults": [{"step": step, "kind": "restart"} for step in ("opened", "closed")]})
+    assert client.out(f"fake-step other; {START_COUNT}; fake-step opened; {START_COUNT}") == "1\n2\n"
+    client.device.announce("closed")
+    assert client.out(START_COUNT) == "3\n"
+
+
+def test_a_timed_fault_is_stamped_with_its_own_second_however_far_the_clock_jumps(serve, clock):
+    faults = [{"after_seconds": 3600, "kind": "reboot"}, {"after_seconds": 7200, "kind": "crash"}]
+    client = serve({"faults": faults})
+    made, boot_id = client.device.made_ns / 1e9, client.device.boot_id
+    clock.sleep(3000)
+    assert client.out("cat /proc/sys/kernel/random/boot_id; logcat -d") == f"{boot_id}\n"
+    clock.sleep(9000)
+    stamp = float(client.out("logcat -d -v epoch").splitlines()[1].split()[0])
+    uptime, date = float(client.out("cat /proc/uptime").split()[0]), int(client.out("date +%s"))
+    assert [round(seconds, -2) for seconds in (stamp - made, uptime, date - made)] == [7200, 8400, 12_000]
+
+
+def test_a_timed_fault_reaches_a_client_that_asks_nothing(serve, clock):
+    client = serve({"faults": [{"after_seconds": 3600, "kind": "offline"}]})
+    with client.start("sleep 9999") as asleep:
+        clock.sleep(3600)
+        assert asleep.read() == b""
+
+
+def test_a_fault_waits_for_its_step_then_its_seconds_then_its_command(serve, clock):
+    client = serve(on_echo("error", step="input", after_seconds=3600))
+    statuses = []
+    for command in ("true", "input tap 1 1", "true", "true"):
+        clock.sleep(3600)
+        statuses.append(client.shell(f"{command} && echo")[2])
+    assert statuses == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("keys", "why"),
+    [
+        ({}, "needs 'command', 'step' or 'after_seconds'"),
+        ({"command": "a", "nth": 2}, "'nth' goes with 'step'"),
+        ({"step": "input", "after": 2}, "'after' goes with 'command'"),
+        ({"after_seconds": 1, "times": 2}, "'times' goes with 'command'"),
+    ],
+)
+def test_a_fault_must_say_when_it_fires(keys, why):
+    with pytest.raises(ProfileError, match=why):
+        profile_from({"faults": [{"kind": "crash", **keys}]})
+
+
+def test_a_test_fails_unless_each_fault_did_as_expected(project):
+    project.write(
+        {
+            "test_a.py": """
+                import pytest
+                from adbgate_fake import FakeServer, profile_from
+
+                @pytest.mark.parametrize("expect", [None, "unfired", "either"])
+                @pytest.mark.parametrize("step", ["planted", "other"])
+                def test(step, expect):
+                    fault = {"step": "planted", "kind": "crash"} | ({"expect": expect} if expect else {})
+                    FakeServer([profile_from({"faults": [fault]})]).devices[0].announce(step)
+            """
+        }
+    )
+    env = {"PYTHONPATH": str(CHECKOUT / "tests"), "COLUMNS": "200"}
+    run = project.run(*BARE_PYTEST, "-p", "fake_fixtures", "--tb=short", env=env)
+    assert [line.split()[1] for line in run.lines if line.startswith("FAILED")] == [
+        "test_a.py::test[planted-unfired]",
+        "test_a.py::test[other-None]",
+    ]
+    run.shows(
+        "the crash fault on fake-0 (step = 'planted') never fired",
+        "the crash fault on fake-0 (step = 'planted') fired, and was expected not to",
+    )
