@@ -10,18 +10,17 @@ from adbgate.adb.frames import ShellStream
 from adbgate.adb.live import AdbTransport
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.errors import QueryFailed
-from adbgate.model.finding import Finding, query_failed
+from adbgate.model.finding import Finding
 from adbgate.model.record import CheckResult, Record, RunOptions
 from adbgate.model.waivers import Waivers
 from adbgate.monitors.monitored_device import MonitoredDevice
-from adbgate.run.check import CheckInProgress
 from adbgate.run.collector import ResultCollector
+from adbgate.session.check_run import Check, CheckRun
 from adbgate.session.events import Setup
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 from adbgate.session.shared_answers import SharedAnswers
-from adbgate.spec.judging import SpecCheck, judge
+from adbgate.spec.judging import SpecCheck, run_table
 from adbgate.spec.kind import Kind
 from adbgate_fake import FakeServer, Fault, profile_from
 
@@ -57,10 +56,13 @@ def opened_device(bench: "Bench") -> Device:
 
 
 def line_of(check: SpecCheck, monitored: MonitoredDevice, check_id: str = "") -> CheckResult:
-    """The line that one table of a spec ends in, as its pytest item would give it."""
-    device = Device(monitored)
-    running = CheckInProgress([device], check_id or check.name, check.name)
-    return running.lines(judge(check, device))[0]
+    """The result of one table of a spec, from the two calls that its pytest item makes."""
+    device, events = Device(monitored), []
+    run = CheckRun(Check(check_id or check.name, check.name), [device.probe], events.append)
+    run_table(check, device, run)
+    run.finish()
+    [result] = [event for event in events if isinstance(event, CheckResult)]
+    return result
 
 
 class TappedTransport(AdbTransport):
@@ -105,18 +107,23 @@ class Bench:
         return self.monitored
 
     def judge(self, check: Callable[[Probe], Finding], *, shared: bool = True) -> CheckResult:
-        """The line that a check ends in, whether or not its queries fail."""
-        probe = self.probe(shared=shared)
-        try:
-            finding = check(probe)
-        except QueryFailed as error:
-            finding = query_failed(error)
-        return probe.as_check(finding, "check", "subject")
+        """The result of a function of a probe, run as a table that shares answers or that acts."""
+
+        class Function(Kind):
+            acts = not shared
+
+            def subject(self):
+                return "subject"
+
+            def check(self, device):
+                return check(device.probe)
+
+        return self.check(Function)
 
     def check(self, kind: type[Kind], **table: Any) -> CheckResult:
-        """The line that one table of a spec ends in."""
+        """The result of one table of a spec, on the device as it is now."""
         self.transport.pin(self.session.options.query_timeout, anew=True)
-        self.monitored.forget_answers()
+        self.session.answers.drop()
         made = kind.model_validate(table)
         return line_of(SpecCheck(made.subject(), made), self.monitored, "check")
 

@@ -1,83 +1,53 @@
-"""The value of the `devices` fixture, which can tell when a test wanted another number of devices."""
+"""The value of the `devices` fixture, which tells when a test wants another number of devices."""
 
-import ast
-import inspect
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-import pytest
-
 from adbgate._util.text import counted
-from pytest_adbgate.failing_query import lines_of, statements_around
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, skipped
 
 if TYPE_CHECKING:
     from adbgate.device import Device
 
-_UNPACKING = re.compile(r"(not enough|too many) values to unpack \(expected (?:at least )?([0-9]+)")
-
 
 class TooFewDevices(IndexError):
-    """Caught or not, the test is at best SKIP."""
+    """A test has asked for a device that the run lacks. Caught or not, the test is at best SKIP."""
 
 
 class DeviceTuple(tuple["Device", ...]):
+    """The run's devices. An index or a slice that reaches past them raises TooFewDevices."""
+
     _named: int
-    _on_too_few: Callable[[str], None]
-    _taken: dict[tuple[str, int], int]
-    """By file and line, how many devices that line last took at once."""
+    _report: Callable[[Finding], object]
 
     @classmethod
-    def of(cls, devices: Iterable["Device"], named: int, on_too_few: Callable[[str], None]) -> Self:
-        """`named` also counts a device's second names."""
+    def of(cls, devices: Iterable["Device"], named: int, report: Callable[[Finding], object]) -> Self:
+        """Make the tuple. `named` also counts a device's second names; `report` is the running check's."""
         made = cls(devices)
-        made._named, made._on_too_few, made._taken = named, on_too_few, {}
+        made._named, made._report = named, report
         return made
 
     def __getitem__(self, index: Any) -> Any:
         __tracebackhide__ = True
-        if (needed := _needed_for(index)) > len(self):
-            self._on_too_few(why := self._too_few(needed))
+        needed = _needed_for(index)
+        if needed > len(self):
+            why = f"needs {counted(needed, 'device')}, and {self._were_named()}"
+            self._report(skipped(why, cause=Cause.NO_DEVICE))
             raise TooFewDevices(why)
-        found = super().__getitem__(index)
-        if isinstance(index, slice):
-            self._note_taken(len(found))
-        return found
+        return super().__getitem__(index)
 
-    def __iter__(self) -> Iterator["Device"]:
-        self._note_taken(len(self))
-        return super().__iter__()
+    def misfit(self, error: BaseException) -> Finding | None:
+        """Return a SKIP if the error with which a test ended says nothing about the devices but their number.
 
-    def explain(self, excinfo: pytest.ExceptionInfo[BaseException]) -> str:
-        """What to tell the user, if the error only shows that the number of devices does not fit."""
-        error, entry = excinfo.value, excinfo.traceback[-1]
+        `a, b = devices` raises a plain ValueError. Before the first question, that is no fault of the build.
+        """
         if isinstance(error, TooFewDevices):
-            return str(error)
-        if type(error) is not ValueError or not (unpacking := _UNPACKING.match(str(error))):
-            return ""
-        file, wanted = entry.frame.code.raw.co_filename, int(unpacking[2])
-        around = statements_around(file, entry.lineno + 1)
-        lines = lines_of(around[-1]) if around and isinstance(around[-1], ast.Assign) else ()
-        for given in (self._taken[file, line] for line in lines if (file, line) in self._taken):
-            needed = wanted + len(self) - given
-            if unpacking[1] == "not enough" and given < wanted:
-                return self._too_few(needed)
-            if unpacking[1] == "too many" and given > wanted:
-                return (
-                    f"takes exactly {counted(needed, 'device')}, and {self._were_named()}: "
-                    f"name {needed}, or write `devices[:{needed}]` in place of `devices`"
-                )
-        return ""
-
-    def _note_taken(self, count: int) -> None:
-        frame = inspect.currentframe()
-        while frame and frame.f_globals is globals():
-            frame = frame.f_back
-        if frame:
-            self._taken[frame.f_code.co_filename, frame.f_lineno] = count
-
-    def _too_few(self, needed: int) -> str:
-        return f"needs {counted(needed, 'device')}, and {self._were_named()}"
+            return skipped(str(error), cause=Cause.NO_DEVICE)
+        if type(error) is ValueError and not any(device.probe.evidence.has_proof for device in self):
+            why = f"stopped before it asked a device, and {self._were_named()}: {error}"
+            return skipped(why, cause=Cause.NO_DEVICE)
+        return None
 
     def _were_named(self) -> str:
         if self._named > len(self):
@@ -86,7 +56,10 @@ class DeviceTuple(tuple["Device", ...]):
 
 
 def _needed_for(index: object) -> int:
-    """A slice is never cut short or left empty in silence: a loop over it would pass on too few."""
+    """Return how many devices an index or a slice needs.
+
+    A slice is never cut short or left empty in silence: a loop over it would pass on too few.
+    """
     if isinstance(index, slice):
         stop = index.stop or 0
         first = _needed_for(index.start or 0)

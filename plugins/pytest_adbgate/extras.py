@@ -1,17 +1,17 @@
-"""Carries a test's measurements, its `record_property` and its pytest-html `extras` into the record."""
+"""Carries a test's `record_property` and its pytest-html `extras` into the record."""
 
 import json
 import re
 from base64 import b64encode
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pytest
 
 from adbgate._util.text import as_text
 from adbgate.model.record import Extra, Property
-from adbgate.session.events import Additions, Emit, Measured
-from pytest_adbgate.running_check import RUNNING
+from adbgate.session.events import Additions, Emit
+from pytest_adbgate.running_check import RunningCheck
 
 LONGEST_EXTRA = 8 * 2**20
 """In characters. A report that outgrew its reader's limit could not be gated."""
@@ -22,29 +22,18 @@ class ReportAdditions:
         self._emit = emit
         self._reports: list[pytest.TestReport] = []
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        """Registered last, so it follows pytest-html's hook, and the one that sends the check's line."""
-        report = yield
+    def add(self, item: pytest.Item, report: pytest.TestReport, running: RunningCheck) -> None:
+        """Keep a phase's report. After the last, which follows the check's result, emit the additions."""
         self._reports.append(report)
-        if report.when == "teardown":
-            running = item.stash[RUNNING]
-            for probe in (device.probe for device in running.devices if device.probe.evidence.samples):
-                self._emit(
-                    Measured(probe.session.target.name, running.identity.id, tuple(probe.evidence.samples))
-                )
-                probe.evidence.samples.clear()
-            properties = [Property(name=as_text(k), value=as_text(v)) for k, v in item.user_properties]
-            # pytest-html gives a test's extras to each of its subtests as well.
-            given = {id(extra): extra for each in self._reports for extra in getattr(each, "extras", ())}
-            self._reports.clear()
-            if properties or given:
-                extras = [*map(_extra, given.values())]
-                device = running.device.probe.session.target.name
-                self._emit(Additions(device, running.identity.id, properties, extras))
-        return report
+        if report.when != "teardown":
+            return
+        properties = [Property(name=as_text(k), value=as_text(v)) for k, v in item.user_properties]
+        # pytest-html gives a test's extras to each of its subtests as well.
+        given = {id(extra): extra for each in self._reports for extra in getattr(each, "extras", ())}
+        self._reports.clear()
+        if properties or given:
+            device = running.device.probe.session.target.name
+            self._emit(Additions(device, running.identity.id, properties, [*map(_extra, given.values())]))
 
 
 def _extra(given: Mapping[str, Any]) -> Extra:

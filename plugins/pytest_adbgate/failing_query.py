@@ -44,7 +44,7 @@ class Origins:
         """The last of these commands that counts, on whichever device."""
         lasts = []
         for probe in probes:
-            commands = [reply.command for reply in list(probe.evidence.trail.values())]
+            commands = [reply.command for reply in list(probe.evidence.replies.values())]
             lasts += [each for each in commands if each.counts and each.id in among][-1:]
         return max(lasts, key=lambda command: self._order.get(command.id, -1), default=None)
 

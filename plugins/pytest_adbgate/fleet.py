@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import pytest
+
+from pytest_adbgate.private_api import fixture_definitions, schedule_in_groups
 
 ALL = "@all"
 """The tag of a test that takes `devices`."""
@@ -35,15 +36,9 @@ def multiply(metafunc: pytest.Metafunc, names: Sequence[str]) -> None:
         metafunc.parametrize("device", given, ids=ids, indirect=True, scope="session")
 
 
-def _definitions(item: pytest.Item, fixture: str) -> Sequence[pytest.FixtureDef[Any]]:
-    """The one that hides the others comes last. pytest has no public way to them."""
-    info = getattr(item, "_fixtureinfo", None)
-    return info.name2fixturedefs.get(fixture, ()) if info else ()
-
-
 def uses_ours(item: pytest.Item, fixture: str) -> bool:
     """A project may have a fixture of the same name, which hides ours unless it asks for it."""
-    for definition in reversed(_definitions(item, fixture)):
+    for definition in reversed(fixture_definitions(item, fixture)):
         if definition.func.__module__.startswith("pytest_adbgate."):
             return True
         if fixture not in definition.argnames:
@@ -60,7 +55,7 @@ def keep_devices_from(metafunc: pytest.Metafunc) -> None:
         needing = {
             name
             for name in metafunc.fixturenames
-            if any(needing.intersection(each.argnames) for each in _definitions(item, name))
+            if any(needing.intersection(each.argnames) for each in fixture_definitions(item, name))
         }
 
 
@@ -86,6 +81,12 @@ def without_tag(name: str, tag: str) -> str:
     """The last one is ours: a test's own parameter may look the same."""
     found = list(re.finditer(rf"\[{tag}\]$|(?<=\[){tag}-|-{tag}(?=[-\]])", name))
     return name[: found[-1].start()] + name[found[-1].end() :] if found else name
+
+
+def schedule_by_device(config: pytest.Config, devices: int, nodeids: Sequence[str]) -> None:
+    """Keep each device's checks on one pytest-xdist worker. If a test takes `devices`, keep all on one."""
+    splits = devices > 1 and ALL not in map(tag_in, nodeids)
+    schedule_in_groups(config, tag_in if splits else lambda nodeid: "")
 
 
 def tag_in(nodeid: str) -> str:

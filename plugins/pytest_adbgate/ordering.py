@@ -44,8 +44,8 @@ class Ordering:
     def start_over(self) -> None:
         self._reached.clear()
 
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        """A plugin can also run items in an order of its own."""
+    def reach(self, item: pytest.Item) -> None:
+        """Report a table that runs after a later one. A plugin can run items in an order of its own."""
         if isinstance(item, SpecItem):
             if item.number < self._reached.get(_group(item), 0):
                 self._emit(

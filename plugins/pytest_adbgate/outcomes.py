@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 
 from adbgate._util.text import shorten, visible
-from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
-from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
-from adbgate.model.finding import Finding, action_failed, does_not_apply, query_failed, skipped
+from adbgate.model.errors import ActionFailed
+from adbgate.model.finding import Finding, passed, skipped
 from adbgate.model.record import CheckResult, Status
+from adbgate.session.check_run import CHECK_ERRORS, finding_of
 from adbgate.session.events import run_fault
+from pytest_adbgate import private_api
 from pytest_adbgate.guards import summarize
 
 KEPT_LINES = 200
@@ -23,12 +24,12 @@ _IMPORT_FRAME = re.compile(r"^.*(/_pytest/|\bimportlib[./]|/ast\.py).*:\d+: in .
 
 
 def of_report(
-    report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None
+    item: pytest.Item, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None
 ) -> Finding | None:
     """None for a phase that passed. The exception comes first: a hook or a mark can rewrite a report."""
     if excinfo is not None:
         return _of_exception(report, excinfo)
-    if hasattr(report, "wasxfail") or (report.failed and report.longreprtext.startswith("[XPASS(strict)]")):
+    if hasattr(report, "wasxfail") or (report.failed and private_api.is_strict_xfail(item)):
         return skipped("passed, but is marked xfail", cause=Cause.SKIPPED)
     if report.skipped:
         return skipped("skipped", cause=Cause.SKIPPED)
@@ -37,8 +38,10 @@ def of_report(
     return None
 
 
-def correct(report: pytest.TestReport, finding: Finding) -> None:
+def correct(report: pytest.TestReport, finding: Finding | None) -> None:
     """Makes pytest's outcome the check's, so that -x and the summary are right."""
+    if finding is None or finding.status is Status.PASS:
+        return
     if finding.status is Status.KNOWN:
         report.outcome, report.wasxfail = "skipped", visible(finding.message)
     if not report.passed or hasattr(report, "wasxfail"):
@@ -50,20 +53,21 @@ def correct(report: pytest.TestReport, finding: Finding) -> None:
         report.longrepr = report.location[0], report.location[1] or 0, visible(finding.message)
 
 
-def timed_out(seconds: float) -> Finding:
-    return Finding(Status.FAIL, Cause.TIMED_OUT, f"timed out after {seconds:g} s")
+def of_return(value: object) -> Finding:
+    """Return the finding of a test whose body has returned this."""
+    if value is None:
+        return passed("")
+    return Finding(
+        Status.FAIL, Cause.TEST_ERROR, f"returned {value!r}, which pytest would ignore: use assert"
+    )
 
 
 def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException]) -> Finding:
     error = excinfo.value
-    if isinstance(error, QueryFailed):
-        return query_failed(error)
     if isinstance(error, ActionFailed):
-        return replace(action_failed(error), details=tuple(_where_and_why(excinfo)[-KEPT_LINES:]))
-    if isinstance(error, Unobservable):
-        return skipped(str(error))
-    if isinstance(error, NotApplicable):
-        return does_not_apply(str(error))
+        return replace(finding_of(error), details=tuple(_where_and_why(excinfo)[-KEPT_LINES:]))
+    if isinstance(error, CHECK_ERRORS):
+        return finding_of(error)
     if isinstance(error, pytest.skip.Exception | unittest.SkipTest):
         return skipped(f"skipped: {error}".removesuffix(": "), cause=Cause.SKIPPED)
     if isinstance(error, pytest.xfail.Exception):

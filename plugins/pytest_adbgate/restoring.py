@@ -1,55 +1,48 @@
-"""Puts a device's values back when the test, fixture or spec that set them ends."""
+"""Puts a device's values back when the test, fixture or spec that set them ends.
 
-from collections.abc import Generator
+Whatever is left when the run stops early goes back as the devices are closed.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import pytest
 
-from adbgate.monitors.monitored_device import MonitoredDevice
-from pytest_adbgate.running_check import RUNNING
+from adbgate.device import Device
 from pytest_adbgate.specs import SpecItem
 
 
-class Restoring:
-    """Whatever is left when the run stops early goes back as the devices are closed."""
+def begin_item(item: pytest.Item, check_id: str, devices: Sequence[Device]) -> None:
+    """Make the changes from now on this check's. A spec's values last until the spec ends."""
+    for device in devices:
+        device.monitored.changes.check_id = check_id
+        device.monitored.restorer.owner = item.parent if isinstance(item, SpecItem) else None
 
-    def __init__(self) -> None:
-        self._devices: list[MonitoredDevice] = []
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
-        running = item.stash[RUNNING]
-        self._devices = [device.monitored for device in running.devices]
-        for monitored in self._devices:
-            monitored.changes.check_id = running.identity.id
-            monitored.restorer.owner = item.parent if isinstance(item, SpecItem) else None
-        return (yield)
+@contextmanager
+def setting_up(
+    fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest, devices: Sequence[Device]
+) -> Iterator[None]:
+    """Surround a fixture's setup, so that the values that it sets last as long as the fixture does."""
+    restorers = [] if fixturedef.scope == "function" else [device.monitored.restorer for device in devices]
+    owners = {restorer: restorer.owner for restorer in restorers}
+    for restorer in restorers:
+        restorer.owner = fixturedef
+        # Added before the fixture's own teardown, so it runs after it.
+        request.addfinalizer(partial(restorer.put_back, fixturedef))
+    try:
+        yield
+    finally:
+        for restorer, owner in owners.items():
+            restorer.owner = owner
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(
-        self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
-    ) -> Generator[None, object, object]:
-        if fixturedef.scope == "function":
-            return (yield)
-        owners = {monitored: monitored.restorer.owner for monitored in self._devices}
-        for monitored in owners:
-            monitored.restorer.owner = fixturedef
-            # Added before the fixture's own teardown, so it runs after it.
-            request.addfinalizer(partial(_put_back, monitored, fixturedef))
-        try:
-            return (yield)
-        finally:
-            for monitored, owner in owners.items():
-                monitored.restorer.owner = owner
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None]:
-        try:
-            return (yield)
-        finally:
-            for monitored in self._devices:
-                _put_back(monitored, item.parent if _ends_its_spec(item, nextitem) else None)
+def end_item(item: pytest.Item, following: pytest.Item | None, devices: Sequence[Device]) -> None:
+    """Put back the values of a test, or those of a spec after its last table."""
+    for device in devices:
+        device.monitored.restorer.put_back(item.parent if _ends_its_spec(item, following) else None)
 
 
 def _ends_its_spec(item: pytest.Item, following: pytest.Item | None) -> bool:
@@ -58,8 +51,3 @@ def _ends_its_spec(item: pytest.Item, following: pytest.Item | None) -> bool:
         and (following.parent, following.device_name) == (item.parent, item.device_name)
         and following.number > item.number
     )
-
-
-def _put_back(monitored: MonitoredDevice, owner: object) -> None:
-    if monitored.restorer.put_back(owner):
-        monitored.forget_answers()

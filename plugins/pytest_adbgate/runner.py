@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any
 
 import pytest
+from pytest_timeout import Settings
 
 from adbgate._util.masking import Masks
 from adbgate.device import Device
@@ -17,13 +18,12 @@ from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
 from adbgate.session.events import Emit, Stopped, run_fault
 from adbgate.suites.ahead import queries_of
-from pytest_adbgate import fleet, guards
-from pytest_adbgate.deadlines import Deadlines
+from pytest_adbgate import fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple
+from pytest_adbgate.extras import ReportAdditions
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.ordering import Ordering
-from pytest_adbgate.restoring import Restoring
-from pytest_adbgate.running_check import RUNNING, FixtureAnswers, RunningCheck
+from pytest_adbgate.running_check import RUNNING, FixtureEvidence, RunningCheck
 from pytest_adbgate.soak import SoakLoop
 from pytest_adbgate.specs import SpecItem
 
@@ -31,7 +31,6 @@ from pytest_adbgate.specs import SpecItem
 class CheckRunner:
     running: RunningCheck
     _labels: Labels
-    _deadlines: Deadlines
     _ordering: Ordering
 
     def __init__(
@@ -50,8 +49,9 @@ class CheckRunner:
         self._emit = emit
         self._stop = stop
         self._abandon = abandon
+        self._additions = ReportAdditions(emit)
         self._devices: dict[str, Device] = {}
-        self._fixtures: FixtureAnswers = {}
+        self._fixtures: FixtureEvidence = {}
         self._all_devices: DeviceTuple | None = None
         self._places: dict[pytest.Item, int] = {}
         self._fetched_for: set[pytest.Item] = set()
@@ -60,15 +60,12 @@ class CheckRunner:
 
     def start(self, labels: Labels) -> None:
         self._labels = labels
-        self._deadlines = Deadlines(self._options.query_timeout, self._emit, self._abandon)
         guards.quieten(self._config)
         guards.report_thread_errors(self._emit)
         guards.report_unraisable_asserts(self._emit)
         plugins = self._config.pluginmanager
         self._ordering = Ordering(labels, self._emit)
         plugins.register(self._ordering, "adbgate-ordering")
-        plugins.register(Restoring(), "adbgate-restoring")
-        plugins.register(self._deadlines, "adbgate-deadlines")
         plugins.register(self, "adbgate-runner")
         if self._options.soaks:
             soak = SoakLoop(self.lab, labels, self._options, self._emit, self._start_over)
@@ -91,11 +88,10 @@ class CheckRunner:
             self._open_devices(item.session.items)
         self._latest = item
         self._fetch_ahead_from(item)
-        identity, waiting = self._labels.identify(item), self._deadlines.waiting
+        identity = self._labels.identify(item)
         devices = self.all_devices() if identity.takes_all else [self._ready(self._device_name(item))]
-        self.running = item.stash[RUNNING] = RunningCheck(
-            identity, devices, self._fixtures, self._emit, waiting
-        )
+        self.running = item.stash[RUNNING] = RunningCheck(item, identity, devices, self._fixtures, self._emit)
+        restoring.begin_item(item, identity.id, devices)
         return (yield)
 
     def all_devices(self) -> DeviceTuple:
@@ -106,7 +102,7 @@ class CheckRunner:
                 self._open(name)
             distinct = dict.fromkeys(self.lab.ready(name).same_as or name for name in names)
             self._all_devices = DeviceTuple.of(
-                map(self._ready, distinct), len(names), lambda why: self.running.lacks_devices(why)
+                map(self._ready, distinct), len(names), lambda finding: self.running.run.report(finding)
             )
         return self._all_devices
 
@@ -153,48 +149,79 @@ class CheckRunner:
         ):
             return
 
-        def only_looks(item: pytest.Item) -> bool:
+        def is_read_only(item: pytest.Item) -> bool:
             looks = (
-                item.check.only_looks if isinstance(item, SpecItem) else self._labels.identify(item).bundled
+                item.check.is_read_only if isinstance(item, SpecItem) else self._labels.identify(item).bundled
             )
             return looks and self._device_name(item) == name
 
-        stretch = list(takewhile(only_looks, first.session.items[self._places[first] :]))
+        stretch = list(takewhile(is_read_only, first.session.items[self._places[first] :]))
         self._fetched_for.update(stretch)
         queries = queries_of({item.path for item in stretch if not self._labels.identify(item).baseline})
         queries += (q for item in stretch if isinstance(item, SpecItem) for q in item.check.queries_ahead())
         monitored.fetch_ahead(queries)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self) -> None:
-        devices = self.running.devices
-        if lost := [each.probe.session.target.name for each in devices if not each.monitored.reachable]:
-            why = f"not run: {lost[0] if devices[1:] else 'the device'} is unreachable"
-            self.running.record(skipped(why, cause=Cause.NO_DEVICE))
-            pytest.skip(why)
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        """Skip a check that has an unreachable device, before any of its fixtures is set up."""
+        running = self.running
+        lost = [each.probe.session.target.name for each in running.devices if not each.monitored.reachable]
+        if lost:
+            which = lost[0] if len(running.devices) > 1 else "the device"
+            running.end_with(
+                running.run.report(skipped(f"not run: {which} is unreachable", cause=Cause.NO_DEVICE))
+            )
+        self._ordering.reach(item)
+        with running.deadline.phase():
+            return (yield)
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
-        with self.running.setting_up(fixturedef.argname):
+    def pytest_fixture_setup(
+        self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
+        running = self.running
+        with (
+            running.setting_up(fixturedef.argname),
+            restoring.setting_up(fixturedef, request, running.devices),
+        ):
             return (yield)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
-        with self.running.calling(item):
+    def pytest_runtest_call(self) -> Generator[None]:
+        with self.running.deadline.phase(), self.running.calling():
             return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None]:
+        try:
+            with self.running.deadline.phase():
+                return (yield)
+        finally:
+            restoring.end_item(item, nextitem, self.running.devices)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
-        self, call: pytest.CallInfo[None]
+        self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         excinfo = call.excinfo
         report = yield
         # pytest has by now put a plain skip in the place of one that says more.
         is_ours = excinfo and excinfo.errisinstance(NotApplicable)
-        self.running.judge(report, excinfo if is_ours else call.excinfo or excinfo)
+        self.running.phase_ended(report, excinfo if is_ours else call.excinfo or excinfo)
         for device in self.running.devices:
             guards.mask_report(report, device.probe.session.state(Masks))
+        self._additions.add(item, report, self.running)
         return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_timeout_set_timer(self, settings: Settings) -> bool | None:
+        return self.running.deadline.started(settings, self._abandon) or None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_timeout_cancel_timer(self, item: pytest.Item | pytest.Collector) -> None:
+        """pytest-timeout also calls this for a file that could not be collected."""
+        if RUNNING in item.stash:
+            item.stash[RUNNING].deadline.stopped()
 
     @pytest.hookimpl(trylast=True)
     def pytest_exception_interact(self, node: pytest.Item | pytest.Collector) -> None:

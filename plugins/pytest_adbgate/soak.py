@@ -13,6 +13,7 @@ from adbgate.lab.lab import Lab
 from adbgate.model.record import RunOptions
 from adbgate.monitors.between_rounds import begin_round, end_round
 from adbgate.session.events import Emit, RoundBegan, RoundEnded
+from pytest_adbgate import private_api
 from pytest_adbgate.identity import Labels
 
 
@@ -54,7 +55,7 @@ class SoakLoop:
                 break
             for item in items:
                 item.own_markers[:], item.user_properties = markers[item], list(properties[item])
-                _forget_last_run(item)
+                private_api.forget_last_run(item)
             self._start_over()
             for name in names:
                 begin_round(self._lab.ready(name))
@@ -93,14 +94,3 @@ def _drop_repeated_reports(reporter: pytest.TerminalReporter) -> None:
         for report in reports:
             firsts.setdefault(getattr(report, "nodeid", id(report)), report)
         reports[:] = firsts.values()
-
-
-def _forget_last_run(item: pytest.Item) -> None:
-    """pytest has no public way to drop an item's captured output, or its instance of a test class.
-
-    These are private names of pytest 9. test_soak.py fails if they move.
-    """
-    item._report_sections.clear()
-    if isinstance(item, pytest.Function) and item.cls:
-        vars(item).pop("_instance", None)
-        item._obj = None

@@ -40,11 +40,12 @@ class SpecItem(pytest.Item):
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))
 
     def runtest(self) -> None:
-        from adbgate.spec.judging import judge  # It loads pydantic, which a run with no spec does not need.
+        # It loads pydantic, which a run with no spec does not need.
+        from adbgate.spec.judging import run_table
 
         __tracebackhide__ = True
         running = self.stash[RUNNING]
-        running.conclude(judge(self.check, running.device))
+        running.end_with(run_table(self.check, running.device, running.run))
 
     def reportinfo(self) -> tuple[Any, int, str]:
         return self.path, 0, self.name

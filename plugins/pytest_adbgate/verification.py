@@ -146,14 +146,12 @@ class Verification:
         if self.runner or self._stopped:
             return
 
-        from pytest_adbgate.extras import ReportAdditions
         from pytest_adbgate.runner import CheckRunner
 
         run = self.run = self.run or self._start_run()
         self.options, self.labels = run.options, Labels(run.suite, run.lab.names)
         self.runner = CheckRunner(self.config, run.lab, run.options, self.emit, self.stop, self.abandon)
         self.runner.start(self.labels)
-        self.config.pluginmanager.register(ReportAdditions(self.emit), "adbgate-extras")
 
     def _read_options(self) -> options.Options:
         config, parent = self.config, self._parent

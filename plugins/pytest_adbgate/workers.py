@@ -105,10 +105,8 @@ class Controller:
         """Schedule a verification's items by device."""
         # A worker that has made the session a verification has sent its Setup before these ids.
         if self._verification.begun or self._has_heard:
-            from pytest_adbgate.scheduler import schedule_by_device  # It needs pytest-xdist.
-
             self._verification.begin_checks()
-            schedule_by_device(self._verification.config, len(self._verification.device_names), ids)
+            fleet.schedule_by_device(self._verification.config, len(self._verification.device_names), ids)
 
     def pytest_runtest_logreport(self) -> None:
         """Compare the plans that have come in."""

@@ -4,6 +4,7 @@ import pytest
 
 from adbgate import ActionFailed, QueryFailed, passed
 from adbgate.model.record import Status
+from adbgate.session.check_run import weigh
 from fakes import opened_device
 
 DAEMON = {"processes": {"sidebard": 611}, "properties": {"init.svc.sidebard": "running"}}
@@ -57,7 +58,7 @@ def test_a_command_that_does_nothing_and_exits_0_fails_the_check_even_when_caugh
     bench.add_fault(command=f"^{command}", kind="error", status=0, stderr="")
     with suppress(ActionFailed):
         act(device)
-    assert device.probe.weigh(passed("")).status is Status.FAIL
+    assert weigh(passed(""), [device.probe.evidence]).status is Status.FAIL
     assert bench.record().changes[-1].outcome == "failed"
 
 
@@ -113,7 +114,7 @@ def test_wait_until_gives_the_first_true_value_and_forgets_earlier_failures(serv
     device = opened_device(bench := serve())
     bench.add_fault(command="^echo", kind="drop", times=1)
     assert device.wait_until(lambda: device.shell("echo up").stdout) == "up\n"
-    assert device.probe.weigh(passed("")).status is Status.PASS
+    assert weigh(passed(""), [device.probe.evidence]).status is Status.PASS
 
 
 def test_wait_until_fails_on_its_last_attempt(serve):
@@ -122,4 +123,4 @@ def test_wait_until_fails_on_its_last_attempt(serve):
         device.wait_until(lambda: device.process("panel"), timeout=0, message="no panel")
     with pytest.raises(QueryFailed):
         device.wait_until(lambda: device.shell("false").stdout, timeout=0)
-    assert device.probe.failures
+    assert device.probe.evidence.failed_queries

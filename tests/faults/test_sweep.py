@@ -18,6 +18,7 @@ from adbgate.model.verdict import decide
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.bundled import BUNDLED
 from adbgate.run.collector import ResultCollector
+from adbgate.session.check_run import result_of
 from adbgate.session.events import Finished, Plan, Setup
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
@@ -58,12 +59,12 @@ def run_five(route: Route) -> Record:
     monitored.fetch_ahead(AHEAD)
     monitored.open()
     for name, check in FIVE.items() if monitored.reachable else ():
-        probe = Probe(monitored.session, monitored.opening)
+        probe = Probe(monitored.session, monitored.session.answers.opening)
         try:
             finding = check(device_with(monitored, probe))
         except QueryFailed as error:
             finding = query_failed(error)
-        collector.add(probe.as_check(finding, name, name))
+        collector.add(result_of(probe, finding, name, name))
     monitored.close()
     collector.add(Finished(0))
     return collector.close("run", "2026-03-01T12:00:00+00:00")

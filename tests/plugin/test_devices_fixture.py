@@ -158,11 +158,9 @@ def test_a_fault_is_told_on_its_own_device_and_proves_no_other(tmp_path):
         gate(project, "reports/latest").ends("FAIL")
 
 
+UNPACKING = ["a, b = devices", "a, b, *rest = devices", "a, b = [each.serial for each in devices]"]
 WAYS = {
-    "a, b = devices": 2,
-    "a, b, *rest = devices": 2,
     "a, b = devices[:2]": 2,
-    "a, b = [\n        each.serial\n        for each in devices\n    ]": 2,
     "devices[1]": 2,
     "devices[-3]": 3,
     "for each in devices[:2]: each.shell('true')": 2,
@@ -178,10 +176,15 @@ def test_too_few_devices_is_incomplete_however_the_test_takes_them(project):
     text += "".join(
         f"def test_{n}(devices):\n    devices[0].shell('true')\n    {way}\n" for n, way in enumerate(WAYS)
     )
+    text += "".join(f"def test_unpacks_{n}(devices):\n    {way}\n" for n, way in enumerate(UNPACKING))
     project.write({"test_a.py": text})
     run = project.pytest().ends("INCOMPLETE")
-    for name, needed in [*enumerate(WAYS.values()), ("fixture", 2), ("fixture_again", 2)]:
+    for name, needed in enumerate(WAYS.values()):
         run.shows(f"SKIP  test_a.py::test_{name} needs {needed} devices, and 1 was named")
+    for name in ["fixture", "fixture_again", *(f"unpacks_{n}" for n in range(len(UNPACKING)))]:
+        run.shows(
+            f"SKIP  test_a.py::test_{name} stopped before it asked a device, and 1 was named: not enough"
+        )
     assert "ValueError" not in run.stdout
     assert "TooFewDevices" not in run.stdout
 
@@ -191,7 +194,8 @@ def test_a_second_name_is_no_second_device(tmp_path):
         second = f"--serial={project.second_name()}"
         project.write({"test_a.py": PAIR + "        assert b.serial == 'fake-1'\n"})
         project.verify("test_a.py", "--serial=fake-0", second).ends("INCOMPLETE").shows(
-            "SKIP  test_a.py::test_pair needs 2 devices, and 2 were named, which turned out to be 1 device"
+            "SKIP  test_a.py::test_pair stopped before it asked a device, "
+            "and 2 were named, which turned out to be 1 device"
         )
         project.verify("test_a.py", project.all_serials, second, *XDIST).ends("PASS")
         assert statuses(project, "test_pair") == ["PASS", "PASS"]
@@ -201,7 +205,7 @@ def test_a_third_device_is_told_of_and_is_not_proven(tmp_path):
     with open_project(tmp_path, {}, {}, {}) as project:
         project.write({"test_a.py": PAIR})
         run = project.verify("test_a.py", project.all_serials).ends("INCOMPLETE")
-        assert "takes exactly 2 devices, and 3 were named: name 2, or write `devices[:2]`" in run.stdout
+        assert "and 3 were named: too many values to unpack (expected 2" in run.stdout
         project.write({"test_a.py": PAIR.replace("= devices", "= devices[:2]")})
         project.verify("test_a.py", project.all_serials).ends("INCOMPLETE")
         assert statuses(project, "test_pair") == ["PASS", "PASS", "N/A"]

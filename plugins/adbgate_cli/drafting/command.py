@@ -61,7 +61,7 @@ def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Device:
     events: list[Event] = []
     lab = Lab(with_fake_served(chosen, cleanup), events.append)
     device = Device(lab.ready(lab.names[0]))
-    device.probe.shared = device.monitored.current
+    device.probe.shared = device.probe.session.answers.current
     if faults := [event for event in events if isinstance(event, CheckResult)]:
         raise NotDrafted(f"{faults[0].subject}: {faults[0].message}")
     # Whatever a booting device has yet to start would later look new.

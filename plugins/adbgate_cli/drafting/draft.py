@@ -8,7 +8,8 @@ from adbgate._util.tomltext import to_toml, toml_comment
 from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Status
-from adbgate.spec.judging import SpecCheck, judge
+from adbgate.session.check_run import Check, CheckRun
+from adbgate.spec.judging import SpecCheck, run_table
 from adbgate_cli.drafting.changes import blind_spots, whats_new
 from adbgate_cli.drafting.command import NotDrafted
 from adbgate_cli.drafting.describing import bare_table, describe
@@ -26,7 +27,7 @@ def draft(device: Device, name: str, named: Sequence[Subject], before: Snapshot 
     left_out = {subject: why for subject, why in reasons.items() if why and subject not in named}
     tables = {subject: describe(device, subject) for subject in [*named, *changes] if subject not in left_out}
     # Asking again also catches a value that has changed since it was read.
-    device.monitored.forget_answers()
+    device.probe.session.answers.drop()
     left_out |= {
         subject: why for subject, table in tables.items() if (why := _problem(subject, table, device))
     }
@@ -55,8 +56,9 @@ def _since(before: Snapshot, device: Device) -> tuple[dict[Subject, str], list[s
 def _problem(subject: Subject, table: DraftTable, device: Device) -> str:
     if refusal := table.refusal():
         return refusal
-    device.probe.begin_check()
-    finding = device.probe.weigh(judge(SpecCheck(str(subject), table.check()), device))
+    name = str(subject)
+    run = CheckRun(Check(name, name), [device.probe], emit=lambda result: None)
+    finding = run_table(SpecCheck(name, table.check()), device, run)
     if finding.cause in LAB_CAUSES:
         raise NotDrafted(visible(f"{subject}: {finding.message}"))
     return "" if finding.status is Status.PASS else finding.message

@@ -11,6 +11,7 @@ from adbgate.model.errors import AnotherDevice, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
 from adbgate.model.record import CheckResult
 from adbgate.monitors.boot import rebooted
+from adbgate.session.check_run import result_of
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
@@ -40,7 +41,7 @@ def judge_links(session: Session, boot_id: str, links: Iterable[Link]) -> Iterat
             finding = rebooted(boot_id, error.boot_id) if error.boot_id else query_failed(error)
         except QueryFailed as error:
             finding = query_failed(error)
-        yield probe.as_check(finding, link, subject)
+        yield result_of(probe, finding, link, subject)
 
 
 def same_file(path: str, digest: str, probe: Probe) -> Finding:
@@ -74,4 +75,4 @@ def restarted(deployed: dict[str, str], boots: list[str], probe: Probe, *, hashe
 
 
 def _last_command(probe: Probe) -> str:
-    return list(probe.evidence.trail.values())[-1].command.command
+    return list(probe.evidence.replies.values())[-1].command.command

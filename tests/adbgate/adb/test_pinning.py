@@ -17,6 +17,7 @@ from adbgate.changes.restoring import not_put_back
 from adbgate.model.errors import AnotherDevice, DeviceUnreachable, QueryFailed
 from adbgate.model.finding import skipped
 from adbgate.model.record import RunOptions
+from adbgate.session.check_run import result_of
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 from adbgate_fake import FakeServer, profile_from
@@ -168,5 +169,6 @@ def test_a_line_names_the_serial_under_which_a_cuttlefish_instance_is_attached(s
     assert check.repeat == "adb -s 0.0.0.0:6520 shell 'getprop a'"
     assert check.details[0].endswith("--serial=0.0.0.0:6520")
     assert (
-        Probe(session).as_check(skipped("a", command="id"), "a", "a").repeat == "adb -s 0.0.0.0:6520 shell id"
+        result_of(Probe(session), skipped("a", command="id"), "a", "a").repeat
+        == "adb -s 0.0.0.0:6520 shell id"
     )

@@ -51,7 +51,7 @@ def test_a_launch_on_a_missing_display_is_not_tried(answering):
 
 def test_focus_is_looked_at_once_when_it_is_already_there(answering):
     probe = answering({"dumpsys window": FOCUS.decode(), "am start": (STARTING + OK).decode()})
-    assert (device_on(probe).activity("a/.B").focused, len(probe.evidence.trail)) == (True, 2)
+    assert (device_on(probe).activity("a/.B").focused, len(probe.evidence.replies)) == (True, 2)
 
 
 def test_a_name_that_no_component_can_have_is_refused(answering):

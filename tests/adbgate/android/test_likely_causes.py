@@ -3,9 +3,7 @@ import pytest
 from adbgate.monitors.boot import boot_completed
 from adbgate.monitors.crashes import crash_buffer_clean
 from adbgate.monitors.restarts import system_server_stable
-from adbgate.run.diagnosis import diagnosed
 from adbgate.spec.kinds.service import ServiceCheck
-from fakes import device_with
 
 LOOP = (
     "*** FATAL EXCEPTION IN SYSTEM PROCESS: main\njava.lang.IllegalStateException: Signature|privileged "
@@ -21,10 +19,7 @@ DENIAL = (
 def test_a_boot_loop_gives_its_permissions_first_crash_and_restart_count(serve):
     properties = {"sys.boot_completed": False, "sys.system_server.start_count": "7"}
     bench = serve({"properties": properties, "logs": [{"message": "FATAL EXCEPTION: a"}, {"message": LOOP}]})
-    probe = bench.probe()
-    lines = diagnosed(
-        probe.as_check(boot_completed(probe), "id", "boot"), device_with(bench.monitored, probe)
-    ).diagnosis
+    lines = bench.judge(boot_completed, shared=False).diagnosis
     assert lines[:2] == [
         "org.a asks for the privileged permission android.permission.X: allow it in a privapp-permissions "
         "file on the partition of /system/priv-app/A",
@@ -66,8 +61,5 @@ def test_a_diagnosis_that_fails_changes_nothing(serve):
 )
 def test_whichever_check_meets_a_boot_loop_names_the_permission(serve, check, profile):
     bench = serve(profile | {"logs": [{"message": LOOP}]})
-    probe = bench.probe()
-    lines = diagnosed(
-        probe.as_check(check(probe), "id", "subject"), device_with(bench.monitored, probe)
-    ).diagnosis
+    lines = bench.judge(check, shared=False).diagnosis
     assert lines[0].startswith("org.a asks for the privileged permission")

@@ -71,10 +71,10 @@ def test_a_process_made_by_hand_has_no_owner():
 def test_the_call_asks_only_for_what_is_read(serve):
     probe = serve().probe()
     logd = process(probe, "logd")
-    assert (logd.running, logd.pids, len(probe.evidence.trail)) == (True, (212,), 1)
-    assert (logd.user, logd.domain, len(probe.evidence.trail)) == ("system", "logd", 2)
+    assert (logd.running, logd.pids, len(probe.evidence.replies)) == (True, (212,), 1)
+    assert (logd.user, logd.domain, len(probe.evidence.replies)) == ("system", "logd", 2)
     missing = process(probe, "logdd")
-    assert (missing.user, missing.domain, len(probe.evidence.trail)) == (None, None, 4)
+    assert (missing.user, missing.domain, len(probe.evidence.replies)) == (None, None, 4)
     assert process_names(probe) == ("init", "logd", "surfaceflinger", "system_server")
     assert [list(why(probe)) for why in probe.evidence.likely_causes] == [
         list(similar_names("logdd", ["logd"]))

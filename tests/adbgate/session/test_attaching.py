@@ -11,7 +11,7 @@ class Keeper(Listener):
     def __init__(self):
         self.files, self.left_out = [], []
 
-    def attached(self, files, left_out):
+    def attached(self, device, files, left_out):
         self.files += files
         self.left_out += left_out
 

@@ -13,7 +13,7 @@ def test_only_a_shared_probe_reuses_an_answer(serve, shared, sent):
     bench = serve()
     probe = bench.probe(shared=shared)
     assert probe.ask(BOOT_ID) == probe.ask(BOOT_ID) == bench.fake.boot_id
-    assert len(bench.fake.commands) == len(probe.evidence.trail) == sent
+    assert len(bench.fake.commands) == len(probe.evidence.replies) == sent
 
 
 @pytest.mark.parametrize(("counts", "status"), [(True, "FAIL"), (False, "PASS")])

@@ -143,7 +143,10 @@ def test_what_is_fetched_ahead_is_just_what_the_check_then_uses(kind):
         check = case.check(kind)
         with served(case.profile) as bench:
             monitored = bench.open()
-            ahead = [monitored.current.reply(bench.session, q, counts=False) for q in check.queries_ahead()]
+            ahead = [
+                bench.session.answers.current.reply(bench.session, q, counts=False)
+                for q in check.queries_ahead()
+            ]
             if ahead:
                 assert {reply.result().command.id for reply in ahead} <= set(
                     line_of(check, monitored).commands
@@ -154,6 +157,6 @@ def test_an_answer_fetched_ahead_counts_only_once_a_check_uses_it(serve):
     bench, check = serve(), SpecCheck("check", ServiceCheck(name="sidebar"))
     bench.break_query("^service list", "error")
     monitored = bench.open()
-    reply = monitored.current.reply(bench.session, *check.queries_ahead(), counts=False).result()
+    reply = bench.session.answers.current.reply(bench.session, *check.queries_ahead(), counts=False).result()
     assert [line for line in bench.run_faults() if line.status == "FAIL"] == []
     assert (line_of(check, monitored).cause, reply.command.counts) == ("query_failed", True)

@@ -115,4 +115,7 @@ def test_a_users_kind_wins_over_a_bundled_one_and_may_have_any_key(spec, key):
 def test_a_users_kind_may_say_that_it_only_looks_and_keeps_its_place(spec):
     Path("my-kind.py").write_text(OWN_KIND.format(body="acts = False"))
     checks = load_spec(spec(f'kinds = ["my-kind.py"]\n{SERVICE}[[my-kind]]')).checks
-    assert [(check.name, check.only_looks) for check in checks] == [("service sidebar", True), ("mine", True)]
+    assert [(check.name, check.is_read_only) for check in checks] == [
+        ("service sidebar", True),
+        ("mine", True),
+    ]

@@ -7,7 +7,6 @@ from adbgate.android.clock import BOOT_TIME, NOW
 from adbgate.model.record import SINCE_NOW, DeviceTime
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
-from adbgate.session.shared_answers import SharedAnswers
 from adbgate.session.truth import ambiguous
 from adbgate.timestamps import SECOND, format_epoch, parse_epoch
 
@@ -32,8 +31,6 @@ Since = Literal["boot", "run"] | Mark
 class Timeline:
     """The moments of a run at which a window can open. Kept in `Session.state`."""
 
-    first_answers: SharedAnswers = field(default_factory=SharedAnswers)
-    """Those of the first look, in the first boot."""
     rebooted: bool = False
     steps: dict[object, Mark] = field(default_factory=dict)
     """By a spec's table that acts: the moment before it."""
@@ -74,7 +71,7 @@ class Window:
 
 def run_answers(probe: Probe) -> Probe:
     """The same check, asking what the run's first look was told."""
-    return replace(probe, shared=probe.session.state(Timeline).first_answers)
+    return replace(probe, shared=probe.session.answers.first)
 
 
 def window(probe: Probe, since: Since = "boot") -> Window:

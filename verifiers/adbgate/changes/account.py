@@ -33,7 +33,7 @@ class ChangeAccount:
     def settle(self, change: Change, outcome: Outcome, probe: Probe | None = None) -> None:
         """Everything that `probe` has asked belongs to the change."""
         change.outcome, change.what = outcome, shorten(change.what, 500)
-        change.commands += probe.evidence.trail if probe else ()
+        change.commands += probe.evidence.replies if probe else ()
         self._emit(deepcopy(change))
 
     def hide(self, stand_ins: dict[str, str]) -> None:
@@ -46,7 +46,7 @@ class ChangeAccount:
     def making(self, probe: Probe, action: str, what: str = "") -> Iterator[Change]:
         """Surrounds an action. An ActionFailed gets the action's name, and fails the check, caught or not."""
         __tracebackhide__ = True
-        change, earlier = self.begin(action, what), set(probe.evidence.trail)
+        change, earlier = self.begin(action, what), set(probe.evidence.replies)
         try:
             yield change
             if change.outcome == "begun":
@@ -57,5 +57,5 @@ class ChangeAccount:
                 probe.evidence.failed_actions.append(ActionFailed(error.why, f"{action} {what}".strip()))
             raise probe.evidence.failed_actions[-1] from None
         finally:
-            change.commands += (command for command in probe.evidence.trail if command not in earlier)
+            change.commands += (command for command in probe.evidence.replies if command not in earlier)
             self.settle(change, change.outcome)

@@ -10,6 +10,7 @@ from adbgate.changes.journal import Journal, Pending
 from adbgate.changes.restoring import FAULTS, Disruptions, not_put_back, way_out, write_old
 from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.finding import skipped
+from adbgate.session.check_run import result_of
 from adbgate.session.events import Emit
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
@@ -135,7 +136,7 @@ class Leftovers:
 
     def _say_unknown(self, why: str) -> None:
         finding = replace(skipped(f"may have left values: {why}"), details=way_out(self._session.address))
-        self._emit(Probe(self._session).as_check(finding, "run:an earlier run", "an earlier run"))
+        self._emit(result_of(Probe(self._session), finding, "run:an earlier run", "an earlier run"))
 
 
 def _mark(journal: Journal, pending: Pending, only_for: str = "") -> None:

@@ -16,6 +16,7 @@ from adbgate.changes.journal import Journal, Pending
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, failed
 from adbgate.model.record import Change, CheckResult, Outcome
+from adbgate.session.check_run import result_of
 from adbgate.session.events import Emit
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
@@ -80,13 +81,12 @@ class Restorer:
                         self._account.settle(entry.change, "done")
                 self._save()
 
-    def put_back(self, owner: object = None) -> bool:
-        """Put back the owner's values and the running test's, last first. Return whether there were any."""
+    def put_back(self, owner: object = None) -> None:
+        """Put back the owner's values and the running test's, last first."""
         with self._lock:
             due = [entry for entry in self._due() if entry.owner in (None, owner)]
             for entry in due:
                 self._put_back(entry)
-        return bool(due)
 
     def close(self) -> None:
         with self._lock:
@@ -214,6 +214,6 @@ def way_out(target: Target) -> tuple[str, ...]:
 def not_put_back(probe: Probe, place: StoredValue, finding: Finding) -> CheckResult:
     """Make the line for a value that stays. It says so also when a failed query is the reason."""
     target = probe.session.address
-    check = probe.as_check(finding, f"run:{place.key}", str(place))
+    check = result_of(probe, finding, f"run:{place.key}", str(place))
     repeat = target.shell_command(place.query().command)
     return replace(check, message=finding.message, repeat=repeat, details=[*way_out(target)])

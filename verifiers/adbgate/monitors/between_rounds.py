@@ -14,8 +14,7 @@ def end_round(monitored: MonitoredDevice) -> bool:
 def begin_round(monitored: MonitoredDevice) -> None:
     """No answer of an earlier round is shared with this one, not even by the baseline checks."""
     session = monitored.session
-    monitored.forget_answers()
-    monitored.opening = monitored.current
+    session.answers.start_over()
     session.state(Timeline).steps.clear()
     session.state(Allowance).renew()
     session.state(DeviceLog).tidy()

@@ -45,7 +45,7 @@ class BootMonitor(Monitor):
                 boot_id = was
             if boot_id == was:
                 raise lost from None
-            probe.evidence.trail = explaining.evidence.trail
+            probe.evidence.replies = explaining.evidence.replies
             return rebooted(was, boot_id)
         return None if self.last_seen == was else rebooted(was, self.last_seen)
 

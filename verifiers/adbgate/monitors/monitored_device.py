@@ -23,13 +23,14 @@ from adbgate.changes.leftovers import Leftovers
 from adbgate.changes.restoring import Restorer
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed
-from adbgate.model.finding import Finding, failed, query_failed
+from adbgate.model.finding import Finding, failed
 from adbgate.model.record import SERIAL_HASH, SINCE_NOW, CheckResult, DeviceRecord, Status
 from adbgate.monitors.boot import BootMonitor
 from adbgate.monitors.crashes import CrashMonitor
 from adbgate.monitors.monitor import Monitor
 from adbgate.monitors.restarts import ExpectedRestarts, RestartMonitor, ServerState
 from adbgate.monitors.waiting import wait_until_up
+from adbgate.session.check_run import CHECK_ERRORS, finding_of, result_of
 from adbgate.session.events import Emit, SecondName
 from adbgate.session.probe import Probe
 from adbgate.session.query import Question
@@ -67,12 +68,6 @@ class MonitoredDevice:
         self.same_as = ""
         """The name under which this device is checked, when it turned out to have two."""
         self.waiting_for = ""
-        self.opening = SharedAnswers()
-        """The answers from before any check ran."""
-        self.current = self.opening
-        """The answers that checks which only look may share."""
-        self.explaining = SharedAnswers()
-        """The answers to queries that are made only for a diagnosis."""
         self._emit = emit
         self._boot = BootMonitor()
         self._monitors: list[Monitor] = []
@@ -89,13 +84,12 @@ class MonitoredDevice:
         self._keeps_root = False
         self.changes = ChangeAccount(session, emit)
         self.restorer = Restorer(session, self.changes, self, emit)
-        session.state(Timeline).first_answers = self.opening
         session.excuse = partial(session.state(ExcusedCrashes).excuse, session)
         self._update()
 
     def fetch_ahead(self, queries: Iterable[Question[Any]]) -> None:
         """Sends read-only queries that the next checks will ask, as soon as the boot id is known."""
-        answers = self.current
+        answers = self.session.answers.current
         self._pinned.add_done_callback(lambda _: answers.fetch_ahead(self.session, queries))
 
     def follow_log(self) -> None:
@@ -106,21 +100,17 @@ class MonitoredDevice:
 
     def wait_for_log(self) -> None:
         """No check may act before the stream is open. If it cannot be, the checks that read it say so."""
-        probe = Probe(self.session, self.opening)
+        probe = Probe(self.session, self.session.answers.opening)
         if self._follows_log and self.reachable and probe.can_ask(CAUGHT_UP):
             probe.ask_together(CAUGHT_UP, NOW)
-
-    def forget_answers(self) -> None:
-        """Something may have changed the device."""
-        self.current.stop_fetching()
-        self.current, self.explaining = SharedAnswers(), SharedAnswers()
 
     def open(self, other_name: Callable[[str], str] = lambda boot_id: "") -> None:
         """Pin the device and take the first look.
 
         `other_name` gives the name under which this very device is checked, if there is one.
         """
-        options, probe = self.session.options, Probe(self.session)
+        # With answers of its own, so that those that are queued to be fetched ahead are not dropped.
+        options, probe = self.session.options, Probe(self.session, SharedAnswers())
         if options.wait:
             wait_until_up(self.session, options.wait, partial(setattr, self, "waiting_for"), anew=True)
             self.waiting_for = ""
@@ -132,7 +122,7 @@ class MonitoredDevice:
             self._report_unreachable(error)
             return
         except QueryFailed as error:
-            self._emit(probe.as_check(query_failed(error), "run:boot id", "boot id"))
+            self._emit(result_of(probe, finding_of(error), "run:boot id", "boot id"))
         self.same_as = other_name(self.boot_id) if self.boot_id else ""
         if self.same_as:
             self._emit(SecondName(self._record.name, self.same_as))
@@ -157,7 +147,7 @@ class MonitoredDevice:
         self.close_log()
 
     def look_last(self) -> None:
-        self.forget_answers()
+        self.session.answers.drop()
         self.session.transport.closing = True
         if self.reachable:
             self._record.closing_boot_id = self._take_closing_look()
@@ -165,7 +155,7 @@ class MonitoredDevice:
 
     def look_again(self) -> bool:
         """A closing look after which the run may go on. Gives whether the device is in the same boot."""
-        self.forget_answers()
+        self.session.answers.drop()
         boot_id = self._take_closing_look()
         # One lost answer is a failure, but is not yet a lost device.
         with suppress(QueryFailed):
@@ -187,7 +177,6 @@ class MonitoredDevice:
     def set_root(self, probe: Probe, wanted: bool, timeout: float = ROOT_SECONDS) -> None:
         """Restart adbd with or without root. The device must come back in the same boot."""
         __tracebackhide__ = True
-        self.forget_answers()
         with self.changes.making(probe, "root" if wanted else "unroot"):
             self._catch_up_with_the_log()
             set_root(probe, wanted, timeout)
@@ -232,34 +221,33 @@ class MonitoredDevice:
             if lacking:
                 raise DeviceUnreachable(f"after {timeout:g} s, still waiting for {lacking}")
         except QueryFailed as error:
-            self._emit(Probe(self.session).as_check(query_failed(error), "run:reboot", "reboot"))
+            self._emit(result_of(Probe(self.session), finding_of(error), "run:reboot", "reboot"))
             raise
         self._boot.start(fresh)
         self.session.state(DeviceLog).end_boot()
         self.session.state(ExpectedRestarts).in_this_boot = 0
         self.session.state(Timeline).rebooted = True
-        self.forget_answers()
         if self._keeps_root:
             self._note_identity(fresh)
             set_root(fresh, True, ROOT_SECONDS)
             self._confirm_boot(fresh)
-        self.opening = self.current
+        self.session.answers.start_over()
         self._take_first_look()
         self.wait_for_log()
         self._update()
         for monitor in (kind() for kind in MONITORS):
             subject = f"after the reboot, {monitor.subject}"
-            if line := self._look(monitor.baseline, self.opening, subject, subject):
+            if line := self._look(monitor.baseline, self.session.answers.opening, subject, subject):
                 self._emit(line)
 
     def _take_first_look(self) -> None:
-        probe = Probe(self.session, self.opening)
+        probe = Probe(self.session, self.session.answers.opening)
         monitors, self._monitors = [kind() for kind in MONITORS], []
         if self.session.options.since == SINCE_NOW:
             probe.ask_together(NOW)
         queries = [BOOT_COMPLETED, BOOT_TIME, *(query for one in monitors for query in one.queries(probe))]
         # The checks' own queries are under way meanwhile, so this look can take half as many trips.
-        self.opening.fetch_in_batches(self.session, queries, max(1, self._trips // 2))
+        self.session.answers.opening.fetch_in_batches(self.session, queries, max(1, self._trips // 2))
         for monitor in monitors:
             # The baseline check reports the failure. The closing look then has nothing to compare with.
             with suppress(QueryFailed):
@@ -295,11 +283,11 @@ class MonitoredDevice:
         probe = Probe(self.session, answers)
         try:
             finding = judge(probe)
-        except QueryFailed as error:
-            finding, subject = query_failed(error), if_unanswered
+        except CHECK_ERRORS as error:
+            finding, subject = finding_of(error), if_unanswered
         if finding is None or finding.status is Status.PASS:
             return None
-        return probe.as_check(finding, f"run:{subject}", subject)
+        return result_of(probe, finding, f"run:{subject}", subject)
 
     def _report_unreachable(self, error: DeviceUnreachable) -> None:
         target = self.session.target
@@ -309,7 +297,7 @@ class MonitoredDevice:
             seen="none",
             cause=Cause.UNREACHABLE,
         )
-        check = Probe(self.session).as_check(finding, "run:unreachable", f"device {target.name}")
+        check = result_of(Probe(self.session), finding, "run:unreachable", f"device {target.name}")
         check.repeat = target.adb_command("devices", "-l")
         check.details.append(
             "`adbgate doctor`, with the same --serial, says what is in the way and how to remove it"

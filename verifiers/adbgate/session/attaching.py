@@ -46,10 +46,10 @@ def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[
                 raise LeftOut(f"tests have attached {MOST_FILES} files or {MOST_BYTES >> 20} MiB already")
             file = stage(pieces, name, "file", title, LARGEST_FILE)
         except LeftOut as error:
-            probe.listener.attached((), (f"{quote(title)}: {error}",))
+            probe.listener.attached(probe.session.target.name, (), (f"{quote(title)}: {error}",))
         else:
             used.files, used.size = used.files + 1, used.size + file.size
-            probe.listener.attached((replace(file, mode=mode),), ())
+            probe.listener.attached(probe.session.target.name, (replace(file, mode=mode),), ())
 
 
 def _pieces_of(data: object, opened: ExitStack) -> Iterable[bytes]:

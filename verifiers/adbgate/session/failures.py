@@ -33,7 +33,7 @@ class Failure:
 
 
 class Failures(dict[str, Failure]):
-    """By check id. Kept in `Session.state`."""
+    """By check id."""
 
     def note(self, failure: Failure) -> None:
         """As in the record, the first of a check's worst lines stands."""

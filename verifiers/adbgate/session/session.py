@@ -17,7 +17,9 @@ from adbgate.adb.transport import Transport
 from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
 from adbgate.model.record import Command, RunOptions
 from adbgate.model.waivers import Waivers
+from adbgate.session.failures import Failures
 from adbgate.session.query import Answer, Query, Question
+from adbgate.session.shared_answers import AnswerCache
 
 T = TypeVar("T")
 
@@ -51,6 +53,8 @@ class Session:
         self.options = options
         self.keep = keep
         self.answered = False
+        self.answers = AnswerCache()
+        self.failures = Failures()
         self.waivers = Waivers(lambda _: None)
         self.excuse: Callable[[Query[Any], Command], str] = lambda query, command: ""
         """Says why a command's end is no fault of the device, or gives "". A monitor may replace it."""

@@ -6,11 +6,11 @@ from adbgate._util.text import quote, visible
 from adbgate.android.logs.reading import mark
 from adbgate.android.window import Timeline
 from adbgate.device import Device
-from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
-from adbgate.model.finding import Finding, action_failed, does_not_apply, query_failed, skipped
+from adbgate.model.finding import Finding, does_not_apply, skipped
 from adbgate.model.record import Status
+from adbgate.session.check_run import CHECK_ERRORS, CheckRun, finding_of
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.session.shared_answers import SharedAnswers
@@ -53,7 +53,7 @@ class SpecCheck:
         return vars(type(self.kind)).get("acts", True) is not False
 
     @property
-    def only_looks(self) -> bool:
+    def is_read_only(self) -> bool:
         """It changes nothing and does not wait, so it shares its answers with its neighbours."""
         waits = self.kind.within or (isinstance(self.kind, StableFor) and self.kind.stable_for)
         return not self.acts and not waits
@@ -69,57 +69,64 @@ class SpecCheck:
         return (self.kind.within or 0) + (timeout or 0)
 
     def queries_ahead(self) -> Queries:
-        applies = self.only_looks and self.kind.only_if is None
+        applies = self.is_read_only and self.kind.only_if is None
         return self.kind.first_queries() if applies and isinstance(self.kind, BundledKind) else ()
 
 
-class _Obstacles(dict[SpecCheck, str]):
+class _Blocked(dict[SpecCheck, str]):
     """By [[do]], why the tables after it cannot run, or "". Kept in `Session.state`."""
 
 
-def judge(check: SpecCheck, device: Device) -> Finding:
-    obstacles = device.probe.session.state(_Obstacles)
-    obstacle = obstacles.get(check.after, f"{check.after.name} did not run") if check.after else ""
+def run_table(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
+    """Judge a table on the device, conclude `run` with the finding, and return that as weighed."""
+    blocked = device.probe.session.state(_Blocked)
+    why = blocked.get(check.after, f"{check.after.name} did not run") if check.after else ""
     if check.is_action:
-        obstacles[check] = obstacle or f"{check.name} did not succeed"
-    if obstacle:
-        return skipped(f"not run: {obstacle}", cause=Cause.BLOCKED)
-    finding = _judge(check, device)
-    if check.is_action and device.probe.weigh(finding).status in (Status.PASS, Status.NOT_APPLICABLE):
-        obstacles[check] = ""
+        blocked[check] = why or f"{check.name} did not succeed"
+    if why:
+        return run.conclude(skipped(f"not run: {why}", cause=Cause.BLOCKED))
+    finding = run.conclude(_finding_for(check, device))
+    if check.is_action and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
+        blocked[check] = ""
     return finding
 
 
-def _judge(check: SpecCheck, device: Device) -> Finding:
-    probe, condition = device.probe, check.kind.only_if
-    probe.shared = device.monitored.current
+def _finding_for(check: SpecCheck, device: Device) -> Finding:
+    """Open the table's window, test its `only_if`, and judge it."""
+    probe = device.probe
+    with probe.sharing(probe.session.answers.current):
+        try:
+            _mark_step(check, probe)
+            inapplicable = _unless_it_applies(check.kind.only_if, device)
+        except CHECK_ERRORS as error:
+            return finding_of(error)
+        if inapplicable is not None:
+            return inapplicable
+        # The condition's answer is evidence, but it is no proof for a check that asks nothing itself.
+        probe.evidence.move_to_background()
+        return _attempt(check.kind, device) if check.is_read_only else _judge_afresh(check, device)
+
+
+def _mark_step(check: SpecCheck, probe: Probe) -> None:
+    """Say where `since = "step"` opens for this table, and mark this moment if it does for a later one."""
     timeline = probe.session.state(Timeline)
     timeline.step = timeline.steps.get(check.step)
     if check.is_step:
         # The log as it is now, not as the checks before this one saw it.
-        fresh = Probe(probe.session)
+        marking = Probe(probe.session, SharedAnswers())
         try:
-            timeline.steps[check] = mark(fresh)
-        except QueryFailed as error:
-            probe.evidence.trail.update(fresh.evidence.trail)
-            return query_failed(error)
-    if condition and (finding := _not_applicable(condition, device)):
-        return finding
-    for_the_condition = dict(probe.evidence.trail)
-    probe.evidence.trail.clear()
-    finding = _attempt(check.kind, device) if check.only_looks else _alone(check, device)
-    # The condition's answer is evidence, but it is no proof for a check that asked nothing itself.
-    if probe.evidence.trail:
-        with probe.aside():
-            probe.evidence.trail.update(for_the_condition)
-    return finding
+            timeline.steps[check] = mark(marking)
+        except QueryFailed:
+            probe.evidence.add(marking.evidence)
+            raise
 
 
-def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
+def _unless_it_applies(condition: OnlyIf | None, device: Device) -> Finding | None:
+    """Return N/A if the condition does not hold, SKIP if that cannot be told, or else None."""
+    if condition is None:
+        return None
     try:
         value = device.getprop(condition.property) or condition.default
-    except QueryFailed as error:
-        return query_failed(error)
     except Unobservable as error:
         return skipped(f"may or may not apply, as its condition {error}")
     if value is None:
@@ -129,31 +136,28 @@ def _not_applicable(condition: OnlyIf, device: Device) -> Finding | None:
     return does_not_apply(f"{condition.property} = {quote(value)}")
 
 
-def _alone(check: SpecCheck, device: Device) -> Finding:
-    """For a check that acts or waits. It gets fresh answers, and so does the next one."""
+def _judge_afresh(check: SpecCheck, device: Device) -> Finding:
+    """Judge a table that acts or waits. It gets fresh answers, and so does the next one."""
     probe, within = device.probe, check.kind.within
 
     def attempt() -> Finding:
-        probe.shared = None if check.acts else SharedAnswers()
-        return _attempt(check.kind, device)
+        with probe.sharing(None if check.acts else SharedAnswers()):
+            return _attempt(check.kind, device)
 
     try:
         if within is None:
             return attempt()
         return probe.poll(attempt, lambda finding: finding.status is Status.PASS, within)
     finally:
-        device.monitored.forget_answers()
+        # A user's kind may have changed the device by other means than its questions.
+        probe.session.answers.drop()
 
 
 def _attempt(kind: Kind, device: Device) -> Finding:
+    """Call the kind's `check` once, and return its finding, or that of the error with which it ends."""
     try:
         return kind.check(device)
-    except QueryFailed as error:
-        return query_failed(error)
-    except ActionFailed as error:
-        # The line starts with the action's name already.
-        return action_failed(ActionFailed(error.why) if isinstance(kind, Do) else error)
-    except Unobservable as error:
-        return skipped(str(error))
-    except NotApplicable as error:
-        return does_not_apply(str(error))
+    except CHECK_ERRORS as error:
+        if isinstance(error, ActionFailed) and isinstance(kind, Do):
+            return finding_of(ActionFailed(error.why))  # The subject names the action already.
+        return finding_of(error)

@@ -101,7 +101,7 @@ def test_a_broken_stream_is_a_failed_query(serve, fault, why):
     for _ in range(2):
         with pytest.raises(QueryFailed, match=why):
             messages(device)
-    assert len(device.probe.failures) == 2
+    assert len(device.probe.evidence.failed_queries) == 2
 
 
 def test_a_log_past_the_limit_is_a_failed_query(serve, monkeypatch):

@@ -53,7 +53,7 @@ def bundled(watch):
     for name, test in vars(sidebar).items():
         if name.startswith("test_"):
             try:
-                test(device_with(watch, Probe(watch.session, watch.current)), found.append)
+                test(device_with(watch, Probe(watch.session, watch.session.answers.current)), found.append)
             except QueryFailed as error:
                 found.append((error.cause, error.reason, error.stdout, error.stderr, error.exit_code))
     return found

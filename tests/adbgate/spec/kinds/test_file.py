@@ -92,7 +92,7 @@ def test_the_call_asks_only_for_what_is_read(serve):
     probe = serve(DEVICE).probe()
     jar = file(probe, "/s/a.jar")
     assert (jar.present, jar.mode, jar.size, jar.label) == (True, "0644", 2, "u:object_r:system_file:s0")
-    assert (len(probe.evidence.trail), jar.sha256, len(probe.evidence.trail)) == (1, HI, 2)
+    assert (len(probe.evidence.replies), jar.sha256, len(probe.evidence.replies)) == (1, HI, 2)
     gone = file(probe, "/s/a.jaz")
     assert (gone.present, gone.mode, gone.label, gone.sha256) == (False, None, None, None)
     assert [list(why(probe)) for why in probe.evidence.likely_causes] == [

@@ -1,9 +1,8 @@
 import pytest
 
 from adbgate.model.record import Status
-from adbgate.run.diagnosis import diagnosed
 from adbgate.spec.kinds.overlay import OverlayCheck
-from fakes import BREAKAGES, opened_device
+from fakes import BREAKAGES
 
 NAME = "com.example.skin"
 BROKEN = "is installed for user 0, but cannot be applied to android"
@@ -43,9 +42,8 @@ def test_a_broken_query_fails(serve, how, cause):
 
 
 def diagnosis(bench):
-    device = opened_device(bench)
-    finding = OverlayCheck(name=NAME).check(device)
-    return "\n".join(diagnosed(device.probe.as_check(finding, "check", "overlay"), device).diagnosis)
+    bench.open()
+    return "\n".join(bench.check(OverlayCheck, name=NAME).diagnosis)
 
 
 def test_a_refusal_by_idmap_is_explained_with_its_own_log_lines(serve):

@@ -63,9 +63,9 @@ def screenshot(probe: Probe, display: int) -> bytes:
 
 def evidence_only(probe: Probe) -> Probe:
     """A probe whose failures change no verdict."""
-    # A trail of its own, because a poll makes everything on its last attempt's trail count.
+    # Replies of its own, because a poll makes all those of its last attempt count.
     return replace(
-        probe, counts=False, shared=None, evidence=replace(probe.evidence, trail={}, unobservable=[])
+        probe, counts=False, shared=None, evidence=replace(probe.evidence, replies={}, unobservable=[])
     )
 
 

@@ -5,7 +5,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import Status
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.events import Collected, Emit
-from adbgate.session.failures import Failure, Failures
+from adbgate.session.failures import Failure
 from adbgate.session.session import Session
 
 _SKIPS_OF_THE_DEVICE = (Cause.MISSING, Cause.UNOBSERVABLE)
@@ -13,7 +13,7 @@ _SKIPS_OF_THE_DEVICE = (Cause.MISSING, Cause.UNOBSERVABLE)
 
 def at_the_failure(session: Session, check_id: str, emit: Emit) -> None:
     """Comes before the check's teardown."""
-    if (failure := session.state(Failures).get(check_id)) and _needs_evidence(failure, session):
+    if (failure := session.failures.get(check_id)) and _needs_evidence(failure, session):
         from adbgate.run.collecting.screen import collect_screenshot
 
         collect_screenshot(session, failure, emit)
@@ -21,7 +21,7 @@ def at_the_failure(session: Session, check_id: str, emit: Emit) -> None:
 
 def after_the_closing_look(monitored: MonitoredDevice, wanted: Bugreport, emit: Emit) -> None:
     session = monitored.session
-    failures = [one for one in session.state(Failures).values() if _needs_evidence(one, session)]
+    failures = [one for one in session.failures.values() if _needs_evidence(one, session)]
     if not monitored.reachable:
         if wanted != "never" and failures:
             emit(Collected(session.target.name, (), left_out=("the bugreport: the device is unreachable",)))

@@ -1,0 +1,55 @@
+"""Every private name of pytest and pytest-xdist that the plugin uses, each with the reason.
+
+They hold for the versions that pyproject.toml allows: pytest 9, and pytest-xdist from 3.8 to before 4.
+tests/plugin/test_private_api.py fails when one of them moves.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pytest
+from _pytest.skipping import xfailed_key
+
+
+def is_strict_xfail(item: pytest.Item) -> bool:
+    """Return whether a strict xfail mark applies to the item. Its report says so only in words."""
+    xfail = item.stash.get(xfailed_key, None)
+    return xfail is not None and xfail.strict
+
+
+def fixture_definitions(item: pytest.Item, name: str) -> Sequence[pytest.FixtureDef[Any]]:
+    """Return the definitions of a fixture that an item can see, innermost last.
+
+    pytest's public way to them is a request, which exists only once the item is being set up.
+    """
+    info = getattr(item, "_fixtureinfo", None)
+    return info.name2fixturedefs.get(name, ()) if info else ()
+
+
+def forget_last_run(item: pytest.Item) -> None:
+    """Drop an item's captured output and its instance of a test class. pytest runs an item only once."""
+    item._report_sections.clear()
+    if isinstance(item, pytest.Function) and item.cls:
+        vars(item).pop("_instance", None)
+        item._obj = None
+
+
+def schedule_in_groups(config: pytest.Config, group_of: Callable[[str], str]) -> None:
+    """Make pytest-xdist keep on one worker the items for whose node ids `group_of` gives one value.
+
+    `_split_scope` is the only way to group items by other than a mark. `sched` is replaced because
+    `pytest_xdist_make_scheduler` comes before collection, when a run may not be known as a verification.
+    """
+    from xdist.scheduler import LoadScopeScheduling
+
+    class InGroups(LoadScopeScheduling):
+        is_adbgates = True
+
+        def _split_scope(self, nodeid: str) -> str:
+            return group_of(nodeid)
+
+    session: Any = config.pluginmanager.get_plugin("dsession")
+    if not hasattr(session.sched, "is_adbgates"):
+        nodes, session.sched = session.sched.nodes, InGroups(config, session.log)
+        for node in nodes:
+            session.sched.add_node(node)

@@ -1,0 +1,241 @@
+"""Turns what a check finds into its results: one for each device that it runs on.
+
+A spec's table, a Python test, a monitor and a link of the chain all end here, in `weigh`.
+"""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from adbgate._util.clock import now
+from adbgate.model.applicability import NotApplicable
+from adbgate.model.cause import Cause
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.finding import (
+    Finding,
+    action_failed,
+    does_not_apply,
+    passed,
+    query_failed,
+    skipped,
+    unobservable,
+)
+from adbgate.model.record import CheckResult, Status
+from adbgate.session.diagnosis import diagnose
+from adbgate.session.events import Emit, Measured
+from adbgate.session.failures import Failure
+from adbgate.session.probe import Evidence, Probe
+
+CHECK_ERRORS = (QueryFailed, ActionFailed, Unobservable, NotApplicable)
+"""The errors with which a check may end, in place of a finding."""
+
+
+def finding_of(error: QueryFailed | ActionFailed | Unobservable | NotApplicable) -> Finding:
+    """Return the finding of a check that ended with one of CHECK_ERRORS."""
+    match error:
+        case QueryFailed():
+            return query_failed(error)
+        case ActionFailed():
+            return action_failed(error)
+        case Unobservable():
+            return unobservable(error)
+        case NotApplicable():
+            return does_not_apply(str(error))
+
+
+def weigh(finding: Finding, evidence: Sequence[Evidence], *, needs_proof: bool = True) -> Finding:
+    """Return what a finding is worth, given the check's evidence from each of its devices.
+
+    A check may catch an error and go on, so the evidence has the last word.
+    """
+    failed_queries = [error for each in evidence for error in each.failed_queries]
+    failed_actions = [error for each in evidence for error in each.failed_actions]
+    unseen = [why for each in evidence for why in each.unobservable]
+    if failed_queries:
+        return query_failed(failed_queries[0])
+    if failed_actions and finding.status is not Status.FAIL:
+        return action_failed(failed_actions[0])
+    if unseen and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
+        return skipped(unseen[0])
+    if finding.status is not Status.PASS or any(each.has_proof for each in evidence):
+        return finding
+    if needs_proof:
+        return skipped("proves nothing: it asked the device no question", cause=Cause.NO_QUESTION)
+    note = "it does not take the device, so it is no proof of the build"
+    return replace(finding, notes=(*finding.notes, note))
+
+
+@dataclass(frozen=True)
+class Check:
+    """What the record calls a check, and the rules that it runs under."""
+
+    id: str
+    subject: str
+    takes_device: bool = True
+    waivable: bool = True
+    """Whether a waiver may make its failure a known one."""
+
+
+class CheckRun:
+    """One run of one check of a suite.
+
+    Whatever does not pass is emitted at once, so that a killed process cannot lose it, and the collector
+    keeps the worst result. A pass is held back until `finish`.
+    """
+
+    def __init__(self, check: Check, probes: Sequence[Probe], emit: Emit) -> None:
+        """Start the check: from now on, its probes fill new evidence."""
+        self.check = check
+        self.evidence = {probe: Evidence() for probe in probes}
+        for probe, evidence in self.evidence.items():
+            probe.evidence = evidence
+        self._emit = emit
+        self._started = now()
+        self._conclusion: Finding | None = None
+        self._asked: list[Probe] = []
+        """The devices that the check had asked when it concluded. A teardown's questions prove nothing."""
+        self._reported: set[Status] = set()
+
+    @property
+    def has_concluded(self) -> bool:
+        return self._conclusion is not None
+
+    @property
+    def has_failed_query(self) -> bool:
+        return any(evidence.failed_queries for evidence in self.evidence.values())
+
+    def report(self, finding: Finding, device: str = "") -> Finding:
+        """Weigh a finding, emit its results unless it is a pass, and return it as weighed.
+
+        A failure belongs to `device`, or else to the device that was asked last.
+        """
+        finding = self._weigh(finding)
+        if finding.status is not Status.PASS:
+            self._emit_results(finding, device)
+        return finding
+
+    def conclude(self, finding: Finding) -> Finding:
+        """Report the finding with which the check's body ended. A check that never concludes cannot pass."""
+        self._conclusion = finding
+        self._asked = [probe for probe, evidence in self.evidence.items() if evidence.has_proof]
+        return self.report(finding)
+
+    def finish(self) -> Finding | None:
+        """End the check, and emit its measurements and what it has not yet reported. Return that, if any.
+
+        It is the pass that was held back, or what a teardown has added to the evidence.
+        """
+        for probe, evidence in self.evidence.items():
+            if evidence.samples:
+                self._emit(Measured(probe.session.target.name, self.check.id, tuple(evidence.samples)))
+                evidence.samples.clear()  # A plugin may rerun the test, which then finishes again.
+        if Status.FAIL in self._reported or not (self.has_concluded or self.has_failed_query):
+            return None
+        finding = self._weigh(passed("") if self._conclusion is None else self._conclusion)
+        if finding.status in self._reported or (finding.status is Status.PASS and self._reported):
+            return None
+        self._emit_results(finding)
+        return finding
+
+    def _weigh(self, finding: Finding) -> Finding:
+        """Weigh a finding, and make it KNOWN if it is a failure that a waiver declares."""
+        check, evidence = self.check, list(self.evidence.values())
+        finding = weigh(finding, evidence, needs_proof=check.takes_device)
+        may_be_known = check.waivable and not any(each.failed_actions for each in evidence)
+        waivers = next(iter(self.evidence)).session.waivers
+        if (
+            finding.status is Status.FAIL
+            and may_be_known
+            and waivers.know_failure(check.id, check.subject, finding)
+        ):
+            return replace(finding, status=Status.KNOWN)
+        return finding
+
+    def _emit_results(self, finding: Finding, device: str = "") -> None:
+        """Emit a weighed finding's result on each device."""
+        self._reported.add(finding.status)
+        at_fault = self._at_fault(finding, device)
+        for probe, evidence in self.evidence.items():
+            if at_fault and probe not in at_fault:
+                result = _result(self.check, _not_proven(finding, at_fault[0]), probe, evidence)
+                result.repeat = ""
+            else:
+                result = _result(self.check, self._on_device(finding, probe), probe, evidence)
+                diagnose(result, probe.session, evidence.likely_causes)
+            result.duration_ms = round((now() - self._started) * 1000)
+            self._emit(result)
+
+    def _at_fault(self, finding: Finding, device: str) -> list[Probe]:
+        """Return the devices that a finding is about, or none if it holds for all of them alike."""
+        probes, evidence = list(self.evidence), self.evidence
+        if finding.cause is Cause.UNOBSERVABLE:
+            return [probe for probe in probes if finding.message in evidence[probe].unobservable]
+        if finding.status is not Status.FAIL:
+            return []
+        named = [probe for probe in probes if probe.session.target.name == device]
+        asked_last = max(probes, key=lambda probe: probe.evidence.asked_at)
+        failed = [probe for probe in probes if evidence[probe].failed_queries] or named or [asked_last]
+        return failed + [probe for probe in probes if evidence[probe].failed_actions]
+
+    def _on_device(self, finding: Finding, probe: Probe) -> Finding:
+        """Return a finding as it stands on one of several devices."""
+        failed_queries = self.evidence[probe].failed_queries
+        if failed_queries:
+            return query_failed(failed_queries[0])
+        if finding.status is Status.PASS and self.check.takes_device and probe not in self._asked:
+            return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, "asked this device no question")
+        return finding
+
+
+def result_of(probe: Probe, finding: Finding, check_id: str, subject: str) -> CheckResult:
+    """Return the result of a finding that is no check of the suite, such as a monitor's or the chain's."""
+    return _result(Check(check_id, subject), weigh(finding, [probe.evidence]), probe, probe.evidence)
+
+
+def _not_proven(finding: Finding, at_fault: Probe) -> Finding:
+    """Return the finding for a check's other devices.
+
+    A waiver that covers the skip on one device covers it on the others. None covers a failure.
+    """
+    name = at_fault.session.target.name
+    if finding.status is Status.FAIL:
+        return skipped(f"not proven: it failed on {name}", cause=Cause.BLOCKED)
+    return skipped(f"not proven: it was skipped on {name}", cause=Cause.SKIPPED)
+
+
+def _result(check: Check, finding: Finding, probe: Probe, evidence: Evidence) -> CheckResult:
+    """Return a weighed finding with its evidence. Note a FAIL or SKIP, so that its log gets collected."""
+    target = probe.session.address
+    to_repeat = "" if finding.status is Status.PASS else _command_to_repeat(finding, evidence)
+    result = CheckResult(
+        id=check.id,
+        device=target.name,
+        subject=check.subject,
+        status=finding.status,
+        cause=finding.cause,
+        message="; ".join(filter(None, (finding.message, *dict.fromkeys(evidence.caveats)))),
+        expected=finding.expected,
+        seen=finding.seen,
+        repeat=target.shell_command(to_repeat) if to_repeat else "",
+        details=list(finding.details),
+        notes=list(dict.fromkeys([*finding.notes, *evidence.notes])),
+        times=list(dict.fromkeys(evidence.times)),
+        not_recorded=finding.not_recorded,
+        commands=list(evidence.replies),
+        label=finding.label,
+        crashes=list(finding.crashes),
+        denials=list(finding.denials),
+        screenshots=[b64encode(png).decode() for png in evidence.screenshots],
+    )
+    if result.status in (Status.FAIL, Status.SKIP):
+        display = evidence.displays[-1] if evidence.displays else None
+        probe.session.failures.note(Failure(result, tuple(evidence.suspects), display))
+    return result
+
+
+def _command_to_repeat(finding: Finding, evidence: Evidence) -> str:
+    """Return the device command that shows a finding: its own, or else the last one that counts."""
+    replies = list(evidence.replies.values())
+    counted = [reply.command.command for reply in replies if reply.command.counts]
+    command = finding.command or (counted[-1] if counted else "")
+    return next((reply.to_repeat for reply in replies if reply.command.command == command), "") or command
