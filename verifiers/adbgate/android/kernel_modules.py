@@ -21,10 +21,11 @@ SHOWN = 3
 # The name, size, use count, users, state and address, and then any taints.
 _ROW = re.compile(r"(\S+) [0-9]+ (?:-?[0-9]+|-) \S+ (Live|Loading|Unloading) 0x\S+(?: \(\S*\))?")
 _FOLDERS = ("/vendor/lib/modules", "/odm/lib/modules", "/system_dlkm/lib/modules", "/system/lib/modules")
+_WRONG_VERSION, _UNKNOWN = "disagrees about version of symbol ", "Unknown symbol "
 _REFUSALS = {
     "version magic ": "it was built for another kernel",
-    "disagrees about version of symbol ": "it was built against another version of the kernel's interface",
-    "Unknown symbol ": "it needs a symbol that the kernel and the loaded modules do not export to it",
+    _WRONG_VERSION: "it was built against another version of the kernel's interface",
+    _UNKNOWN: "it needs a symbol that the kernel and the loaded modules do not export to it",
     "Protected symbol: ": "it is unsigned, and uses a symbol that GKI keeps for signed modules",
     "exports protected symbol ": "it is unsigned, and exports a symbol that GKI keeps for signed modules",
 }
@@ -122,15 +123,16 @@ def _refusals(name: str, probe: Probe) -> list[str]:
     search = Search(("kernel",), tuple(words.encode() for words in _REFUSALS))
     found: dict[str, list[str]] = {}
     for line in read_log(probe, window(probe)).find(search, from_the_boot=True):
-        for words, meaning in _REFUSALS.items():
+        for words in _REFUSALS:
             if line.tag == name and line.message.startswith(words):
-                found.setdefault(meaning, []).append(line.message)
+                found.setdefault(words, []).append(line.message)
     # A symbol of the wrong version is reported as unknown too, with EINVAL.
-    if _REFUSALS["disagrees about version of symbol "] in found:
-        unknown = _REFUSALS["Unknown symbol "]
-        found[unknown] = [message for message in found.get(unknown, ()) if not message.endswith("(err -22)")]
+    if _WRONG_VERSION in found:
+        found[_UNKNOWN] = [
+            message for message in found.get(_UNKNOWN, ()) if not message.endswith("(err -22)")
+        ]
     return [
-        f"the kernel refused {name}, as {meaning}: {shorten(message, 300)}"
-        for meaning, messages in found.items()
+        f"the kernel refused {name}, as {_REFUSALS[words]}: {shorten(message, 300)}"
+        for words, messages in found.items()
         for message in list(dict.fromkeys(messages))[:SHOWN]
     ]

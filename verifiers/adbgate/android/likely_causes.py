@@ -1,4 +1,4 @@
-"""What the device can show about a boot that fails, or a service that is missing."""
+"""Diagnoses a boot that fails, or a service that is missing, from what the device shows."""
 
 import re
 
@@ -14,13 +14,17 @@ _VIOLATION = re.compile(r"(?:^|, )([\w.]+)(?: \(([^()]*)\))?: ([\w.]+)(?=[,}\]])
 
 
 def first_fatal_crash(probe: Probe) -> list[str]:
-    """Later crashes tend to follow from the first, and an app's does not stop a boot."""
+    """Name the first native or system_server crash.
+
+    Later crashes tend to follow from the first, and an app's does not stop a boot.
+    """
     fatal = [crash for crash in probe.ask(CRASHES) if crash.kind in ("system_server", "native")]
     where = f" ({fatal[0].frames[0]})" if fatal and fatal[0].frames else ""
     return [f"the first fatal crash: {fatal[0].headline}{where}"] if fatal else []
 
 
 def restart_count(probe: Probe) -> list[str]:
+    """Say how often system_server has started, if more than once."""
     count = probe.ask(PROPERTIES).values.get("sys.system_server.start_count", "")
     if not re.fullmatch("[0-9]{1,9}", count) or int(count) < 2:
         return []
@@ -28,6 +32,7 @@ def restart_count(probe: Probe) -> list[str]:
 
 
 def permissions_to_allow(probe: Probe) -> list[str]:
+    """Name each privileged permission whose absence from the allowlist crashed system_server."""
     lists = [found[1] for crash in probe.ask(CRASHES) if (found := _NOT_ALLOWED.search(crash.cause))]
     return [
         f"{package} asks for the privileged permission {permission}: allow it in a privapp-permissions file"
@@ -41,12 +46,14 @@ BOOT_TROUBLE = (permissions_to_allow, first_fatal_crash, restart_count)
 
 
 def crashes_that_mention(name: str, probe: Probe) -> list[str]:
+    """Name the first few crashes whose headline or frames hold this name."""
     mentions = re.compile(re.escape(name), re.IGNORECASE)
     crashes = [c for c in probe.ask(CRASHES) if any(map(mentions.search, (c.headline, *c.frames)))]
     return [f"a crash mentions it: {crash.headline}" for crash in crashes[:SHOWN]]
 
 
 def denials_that_mention(name: str, probe: Probe) -> list[str]:
+    """Name the first few SELinux denials that hold this name."""
     from adbgate.android.denials import denials
 
     accounts = [str(denial) for denial in denials(probe, (), (), since="boot", allow_gaps=False)]

@@ -1,4 +1,4 @@
-"""Why a daemon does not come up, in the words of init, the linker and the service managers."""
+"""Diagnoses a daemon that does not come up, from what init, the linker and the service managers log."""
 
 import posixpath
 import re
@@ -61,6 +61,7 @@ class Daemon:
     interfaces: frozenset[str] = frozenset()
 
     def defined_by(self, definitions: Sequence[ServiceDefinition]) -> "Daemon":
+        """Return this daemon with the names from these .rc definitions added."""
         return Daemon(
             self.services.union(one.name for one in definitions),
             self.processes.union(one.process_name for one in definitions),
@@ -69,17 +70,22 @@ class Daemon:
 
 
 def of_init_service(name: str, probe: Probe) -> list[str]:
+    """Return the likely reasons why an init service is not up."""
     definitions = [one for one in _definitions(probe) if one.name == name]
     return _diagnose(probe, Daemon(frozenset([name]), frozenset([name])).defined_by(definitions))
 
 
 def of_process(name: str, probe: Probe) -> list[str]:
+    """Return the likely reasons why a process is not running."""
     definitions = [one for one in _definitions(probe) if one.process_name == name]
     return _diagnose(probe, Daemon(frozenset([name]), frozenset([name])).defined_by(definitions))
 
 
 def of_interface(name: str, probe: Probe) -> list[str]:
-    """For a Binder service or a HAL. A script need not name what it serves, but its program often does."""
+    """Return the likely reasons why a Binder service or a HAL is not registered.
+
+    An .rc file need not name what it serves, but its program's name often does.
+    """
     every = _definitions(probe)
     package = re.sub(r"(@[0-9.]+::|\.)\w+/.*", "", name)
     named_after = re.compile(rf"{re.escape(package)}(?:[sd]?$|s?[-@_]|\.service)")
@@ -90,50 +96,61 @@ def of_interface(name: str, probe: Probe) -> list[str]:
     return _diagnose(probe, daemon)
 
 
-def logged_failures(probe: Probe, daemon: Daemon, *, from_the_boot: bool = False) -> list[str]:
-    """Causes come before their effect, which is that the daemon ends."""
-    lines = list(read_log(probe, window(probe), _BUFFERS).find(_SEARCH, from_the_boot=from_the_boot))
+def logged_failures(probe: Probe, daemon: Daemon) -> list[str]:
+    """Return the daemon's failures to start that the log shows in the run's window."""
+    return _failures_in(list(read_log(probe, window(probe), _BUFFERS).find(_SEARCH)), daemon)
+
+
+def _failures_in(lines: Sequence[LogRecord], daemon: Daemon) -> list[str]:
+    """Describe the daemon's failures in these lines: first the causes, and then how it ended."""
     causes = (cause for line in lines for cause in _causes_in(line.message, daemon))
     return [*dict.fromkeys(causes), *_endings(lines, daemon)]
 
 
 def _definitions(probe: Probe) -> list[ServiceDefinition]:
+    """Return the services of init's .rc files, or none when those cannot be read."""
     with suppress(QueryFailed):
         return service_definitions(probe.ask(init_scripts()).texts)
     return []
 
 
 def _diagnose(probe: Probe, daemon: Daemon) -> list[str]:
-    found = logged_failures(probe, daemon, from_the_boot=True)
-    # A user build has no kernel buffer, where init logs, but init's properties still tell.
+    """Describe the daemon's failures in the whole boot, from the log and from init's properties."""
+    lines = list(read_log(probe, window(probe), _BUFFERS).find(_SEARCH, from_the_boot=True))
+    found = _failures_in(lines, daemon)
+    # A user build has no kernel buffer, where init logs, but init's properties still show a loop.
     values = probe.ask(PROPERTIES).values
     for name in sorted(daemon.services):
-        said = f"init keeps restarting {name}"
-        if any(line.startswith(f"{said}:") for line in found):
+        if _restarts(_exits_of(name, lines)) > 1:
             continue
         if values.get("sys.init.updatable_crashing_process_name") == name:
-            found.append(f"{said}: sys.init.updatable_crashing_process_name names it")
+            found.append(f"init keeps restarting {name}: sys.init.updatable_crashing_process_name names it")
         elif values.get(f"init.svc.{name}") == "restarting":
             found.append(f"{name} has ended, and init is about to start it again")
     return found
 
 
 def _causes_in(message: str, daemon: Daemon) -> Iterator[str]:
-    if (found := _CANNOT_LINK.search(message)) and posixpath.basename(found[1]) in daemon.processes:
+    """Yield what one log message says about why the daemon cannot start or register."""
+    found = _CANNOT_LINK.search(message)
+    if found and posixpath.basename(found[1]) in daemon.processes:
         yield f"{found[1]} cannot be linked: {_link_error(found[2])}"
-    if found := _NO_TRANSITION.search(message):
+    found = _NO_TRANSITION.search(message)
+    if found:
         service = _STARTING.search(message)
         if posixpath.basename(found[1]) in daemon.processes or (service and service[1] in daemon.services):
             yield (
                 f"init has no SELinux domain transition for {found[1]}, which is labelled {found[2]}:"
                 " give it an exec type in file_contexts, and its domain init_daemon_domain()"
             )
-    if (found := _UNDECLARED.search(message)) and found[1] in daemon.interfaces:
+    found = _UNDECLARED.search(message)
+    if found and found[1] in daemon.interfaces:
         yield (
             f"the service manager did not find {found[1]} in the VINTF manifest:"
             " add it to the module's vintf_fragments, or to the device's manifest"
         )
-    if found := _NO_MATCH.search(message) or _DEFAULT_LABEL.search(message):
+    found = _NO_MATCH.search(message) or _DEFAULT_LABEL.search(message)
+    if found:
         # hwservice_contexts names an interface without its version and instance.
         labelled = {re.sub(r"@[0-9.]+(::\w+)/.*", r"\1", name) for name in daemon.interfaces}
         if found[1] in labelled:
@@ -141,20 +158,34 @@ def _causes_in(message: str, daemon: Daemon) -> Iterator[str]:
 
 
 def _link_error(text: str) -> str:
-    if found := _NO_LIBRARY.match(text):
+    """Put the linker's complaint in plain words."""
+    found = _NO_LIBRARY.match(text)
+    if found:
         needed_by = f", which {found[2]} needs," if found[2] else ""
         return f"the library {found[1]}{needed_by} is not installed where the linker may look"
-    if found := _NO_SYMBOL.match(text):
+    found = _NO_SYMBOL.match(text)
+    if found:
         return f"no library has the symbol {shorten(found[1])}, which {found[2]} needs"
     return shorten(text)
 
 
-def _endings(lines: Iterable[LogRecord], daemon: Daemon) -> Iterator[str]:
-    endings = [found for line in lines if line.tag == "init" and (found := _ENDED.match(line.message))]
+def _endings(lines: Sequence[LogRecord], daemon: Daemon) -> Iterator[str]:
+    """Describe how each of the daemon's services has ended, unless it was well."""
     for name in sorted(daemon.services):
-        own = [found for found in endings if found[1] == name and found[2] not in _STOPPED]
-        restarted = [found for found in own if "oneshot" not in found[3]]
-        if len(restarted) > 1:
-            yield f"init keeps restarting {name}: it has ended {len(restarted)} times, and last {own[-1][2]}"
-        elif own and own[-1][2] != "exited with status 0":
-            yield f"{name} {own[-1][2]}"
+        exits = _exits_of(name, lines)
+        restarts = _restarts(exits)
+        if restarts > 1:
+            yield f"init keeps restarting {name}: it has ended {restarts} times, and last {exits[-1][2]}"
+        elif exits and exits[-1][2] != "exited with status 0":
+            yield f"{name} {exits[-1][2]}"
+
+
+def _exits_of(name: str, lines: Iterable[LogRecord]) -> list[re.Match[str]]:
+    """Return init's reports that a service ended, except where init itself stopped it."""
+    reports = (_ENDED.match(line.message) for line in lines if line.tag == "init")
+    return [found for found in reports if found and found[1] == name and found[2] not in _STOPPED]
+
+
+def _restarts(exits: Iterable[re.Match[str]]) -> int:
+    """Count the exits after which init starts the service again."""
+    return sum("oneshot" not in found[3] for found in exits)

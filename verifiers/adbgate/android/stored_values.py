@@ -281,6 +281,7 @@ class FlagValue(StoredValue):
             raise ValueError(f"not a flag's PACKAGE.NAME: {self.name!r}")
 
     def write(self, probe: Probe, value: str | None) -> bool:
+        """Override the flag, and return whether the new value is only staged, and so takes a reboot."""
         if self.read(probe) != value:
             if self.row(probe).read_only:
                 raise ActionFailed("it is read-only in this build's release configuration")
@@ -291,6 +292,7 @@ class FlagValue(StoredValue):
         return flag_state(self.row(probe).enabled) != value
 
     def put_back(self, probe: Probe, old: str | None) -> bool:
+        """Remove the override if it is ours, and make sure that the old value is back."""
         # An aflags that has no `unset` is left with an override of the old value.
         if not self.was_overridden and self.read(probe) != old:
             self._send(probe, None)

@@ -20,6 +20,7 @@ _SLOWEST_BYTES_A_SECOND = 2**20
 
 
 def check_remote(remote: str) -> str:
+    """Return the path. Raise ValueError unless adbd can take it as the path of a file."""
     if not isinstance(remote, str) or not remote.startswith("/") or "\0" in remote or remote.endswith("/"):
         raise ValueError(f"{remote!r} is not the absolute path of a file on the device")
     if len(remote.encode()) > LONGEST_PATH:
@@ -28,6 +29,7 @@ def check_remote(remote: str) -> str:
 
 
 def check_local(local: Path) -> None:
+    """Raise ValueError unless the host has a regular file here that can be read."""
     sys.audit(HOST_FILE_EVENT, local)
     try:
         open_regular(local).close()
@@ -36,11 +38,13 @@ def check_local(local: Path) -> None:
 
 
 def check_destination(local: Path) -> None:
+    """Raise ValueError when something other than a regular file is at this host path."""
     if local.exists() and not local.is_file():
         raise ValueError(f"the host's {local} is not a regular file: name the file to write")
 
 
 def permission_bits(mode: int | str) -> int:
+    """Return a mode, given as 0o644 or "0644", as a number. Raise ValueError for anything else."""
     if isinstance(mode, str) and re.fullmatch("0?[0-7]{3}", mode):
         return int(mode, 8)
     # 644 and 755, written without 0o, are past this limit.
@@ -50,11 +54,12 @@ def permission_bits(mode: int | str) -> int:
 
 
 def seconds_for(probe: Probe, size: int) -> float:
+    """Return how long a transfer or a hash of this many bytes may take."""
     return probe.options.query_timeout + size // _SLOWEST_BYTES_A_SECOND
 
 
 def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256: str = "") -> None:
-    """Returns once the device's copy has the hash, by default the host file's, and its mode.
+    """Copy a file to the device, and confirm its mode and its hash, by default the host file's.
 
     With no mode given, a file outside /data keeps the one that adbd gives it from the build's own table.
     """
@@ -70,7 +75,8 @@ def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256
             str,
             shlex.join(["ls", "-l", remote]),
         )
-        if refusal := probe.ask(transfer):
+        refusal = probe.ask(transfer)
+        if refusal:
             raise ActionFailed(f"the device said: {refusal}")
     confirm_file(probe, remote, sha256)
     if mode is not None or remote.startswith("/data/"):
@@ -78,15 +84,19 @@ def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256
 
 
 def _set_mode(probe: Probe, remote: str, mode: str) -> None:
-    """adbd gives the group and others the owner's bits, so that 0644 arrives as 0666."""
+    """Set the copy's mode. adbd gives the group and others the owner's bits, so 0644 arrives as 0666."""
     if file(probe, remote).mode != mode:
         probe.ask(tell("chmod", mode, remote))
-        if (seen := file(probe, remote).mode) != mode:
+        seen = file(probe, remote).mode
+        if seen != mode:
             raise ActionFailed(f"the copy has the mode {seen}, not {mode}")
 
 
 def pull(probe: Probe, remote: str, local: Path) -> None:
-    """Only a whole copy replaces the host's file, whose mode it keeps. A new one follows the device's."""
+    """Copy a file from the device, and confirm its hash.
+
+    Only a whole copy replaces the host's file, whose mode it keeps. A new file's mode follows the device's.
+    """
     inode, patience = probe.ask(stat_query(remote, "-L")), probe.options.query_timeout
     if not (inode and stat.S_ISREG(inode.mode)):
         raise ActionFailed("it is not a regular file" if inode else "the device has no such file")
@@ -100,7 +110,8 @@ def pull(probe: Probe, remote: str, local: Path) -> None:
                 shlex.join(["ls", "-l", remote]),
             )
             with probe.listener.waiting(seconds_for(probe, inode.size)):
-                if refusal := probe.ask(transfer):
+                refusal = probe.ask(transfer)
+                if refusal:
                     raise ActionFailed(f"the device said: {refusal}")
             copy.seek(0)
             confirm_file(probe, remote, hashlib.file_digest(copy, "sha256").hexdigest())
@@ -109,14 +120,20 @@ def pull(probe: Probe, remote: str, local: Path) -> None:
 
 
 def digest_of(probe: Probe, remote: str) -> str | None:
-    """None when there is no such regular file. A large one gets the time that it needs."""
-    if not (found := file(probe, remote)).regular:
+    """Return a device file's SHA-256, or None when there is no such regular file.
+
+    A large one gets more time.
+    """
+    found = file(probe, remote)
+    if not found.regular:
         return None
     seconds = seconds_for(probe, found.size or 0)
     return probe.ask(Query(shlex.join(["sha256sum", "-b", remote]), parse_digest, (0, 1), seconds))
 
 
 def confirm_file(probe: Probe, remote: str, sha256: str) -> None:
-    if (seen := digest_of(probe, remote)) != sha256:
+    """Raise ActionFailed unless the device's file has this hash."""
+    seen = digest_of(probe, remote)
+    if seen != sha256:
         there = f"SHA-256 {seen}" if seen else "no such file"
         raise ActionFailed(f"the device has {there}, and the host has {sha256}")

@@ -57,7 +57,7 @@ class Kind(Table):
     """Whether it may change the device. It then gets fresh answers, and no earlier one is reused after it."""
 
     title: OneLine | None = None
-    """What the check's line calls it."""
+    """What its result calls the check."""
     within: Seconds | None = None
     """Keep asking for up to this many seconds. Only the last attempt counts."""
     only_if: OnlyIf | None = None
