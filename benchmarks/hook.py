@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from adbgate._util.stored import sha256_of
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
@@ -57,7 +58,8 @@ def main() -> int:
             if name == "Stop":  # Its longest path: changed sources that have their PASS.
                 (root / REPOSITORIES[0] / "0.java").write_text("// edited\n")
                 (root / "evidence.json").write_text('{"result": "PASS", "source": "device"}')
-                Verified(build_id="bench", sources=sources_of(feature), report=".").save(feature)
+                digest, sources = sha256_of(root / "evidence.json"), sources_of(feature)
+                Verified(build_id="bench", sources=sources, report=".", evidence_sha256=digest).save(feature)
             times = [milliseconds(root, name) for _ in range(rounds + 1)][1:]
             medians.append(statistics.median(times))
             print(f"{name:<17} median {medians[-1]:4.0f} ms, from {min(times):.0f} to {max(times):.0f}")

@@ -131,7 +131,7 @@ def saying(text: str) -> Record:
         options=RunOptions(since=text, fake_device=text),
         devices=[device(**about, boot_ids=[text], build={text: text}), device("other", serial=text)],
         checks=[check(**line, status=status, cause=Cause.MISMATCH) for status in Status],
-        commands=[command(**asked, id=text), command(**asked, id=f"{text}2")],
+        commands=[command(**asked, id=text), command(**asked | {"stderr": f"{text}2"}, id=f"{text}2")],
     )
 
 
@@ -144,6 +144,11 @@ as_evidence = partial(written, dump_evidence)
 as_page = partial(written, render_page)
 as_junit = partial(written, render_junit)
 as_markdown = partial(written, render_markdown)
+
+
+def evidence_saying(result: str, source: str = "device") -> str:
+    """The evidence.json of a run that ended in PASS or FAIL."""
+    return as_evidence((passing if result == "PASS" else failing)(source=source))
 
 
 def as_terminal(record: Record) -> str:

@@ -16,6 +16,7 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
 from faults.damage import damaged
+from records import evidence_saying
 from trees import SOURCE, make_tree
 
 
@@ -38,7 +39,7 @@ class Agent:
 
     def verified(self, sources, result="PASS", source="device"):
         Verified(build_id="b", sources=sources, report=".").save(self.feature)
-        (self.root / "evidence.json").write_text(json.dumps({"result": result, "source": source}))
+        (self.root / "evidence.json").write_text(evidence_saying(result, source))
 
     def stop(self, data=None):
         """As a first Stop: the hook gives up on a fourth, whatever the damage."""

@@ -1,10 +1,10 @@
 """Holds a session to its feature, and changed sources to a real device's PASS."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
+from adbgate._util.stored import sha256_of
 from adbgate._util.text import shorten
 from adbgate_cli.agent.latest import LatestSession
 from adbgate_cli.agent.session_state import SessionState
@@ -105,16 +105,19 @@ def lack_of_proof(feature: Feature, present: Sources) -> str | None:
     if verified.sources != present:
         return f"the last PASS is of other sources in {_listed(changed(verified.sources, present))}"
     path = feature.root / verified.report / "evidence.json"
-    try:
-        evidence = json.loads(path.read_bytes()) if path.is_file() else None
-    except (OSError, ValueError, RecursionError):
-        evidence = None
-    match evidence:
-        case {"result": "PASS", "source": "device"}:
+    with suppress(OSError):
+        if sha256_of(path) == verified.evidence_sha256:
             return None
-        case {"result": str(), "source": str()}:
-            return f"{path} is not a real device's PASS"
-    return f"{path} is missing or damaged"
+    # Any other file has its verdict worked out again. That loads pydantic, which triples the hook's time.
+    from adbgate.reports.reading import read_report
+
+    try:
+        evidence = read_report(path)
+    except Refused:
+        return f"{path} is missing or damaged"
+    if evidence.result == "PASS" and evidence.source == "device":
+        return None
+    return f"{path} is not a real device's PASS"
 
 
 def _listed(repositories: list[str]) -> str:

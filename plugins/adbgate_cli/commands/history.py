@@ -59,8 +59,6 @@ def _read(names: list[str]) -> History:
 
 
 def _write_page(history: History, folder: Path) -> Path:
-    if output.lacks_plots(history):
-        say(f"adbgate: {output.NO_PLOTS}", to=sys.stderr)
     try:
         replace_reports(folder, {output.PAGE: output.render_page(history, folder)})
     except OSError as error:

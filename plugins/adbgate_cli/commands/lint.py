@@ -8,7 +8,7 @@ from adbgate._util.console import refuse, say, write
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
 from adbgate.history.release import policy
-from adbgate.model.waivers import warnings_about
+from adbgate.reports.wording import warnings_about
 from adbgate.spec.loading import load_spec
 from adbgate.spec.schema import json_schema
 from adbgate_cli.arguments import RefusingParser

@@ -144,6 +144,8 @@ class Verified(_Stored):
     sources: Sources
     report: str
     """The folder of its reports, from the root or absolute."""
+    evidence_sha256: str = ""
+    """Of the evidence.json that the run wrote. Empty in a record from before 0.3.0."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Role, Status, Waiver
 from adbgate.model.verdict import decide, waiver_of
-from adbgate.model.waivers import Covered, Waivers, warnings_about
-from adbgate.reports.wording import describe
+from adbgate.model.waivers import Covered, Waivers
+from adbgate.reports.wording import describe, warnings_about
 
 
 def waiver(**what):

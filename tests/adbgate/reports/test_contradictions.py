@@ -85,8 +85,9 @@ def test_a_pass_of_a_bundled_check_rests_on_a_command():
     for check in record.checks[2:]:
         check.commands = []
     assert list(contradictions(record)) == ['check "crashes" passed, but rests on no command']
-    assert found(line(id="adbgate/suites/x")) == ['check "adbgate/suites/x" passed, but rests on no command']
-    assert found(failure(id="adbgate/suites/x")) == []
+    bundled = "adbgate/suites/aohp.toml::x"
+    assert found(line(id=bundled)) == [f'check "{bundled}" passed, but rests on no command']
+    assert found(failure(id=bundled)) == []
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
 from adbgate.reports import results_table
 from adbgate.reports.embedded import evidence_in_html
-from records import as_evidence, as_page
+from records import as_evidence, as_junit, as_page
 
 
 def page(record: Record) -> str:
@@ -115,6 +115,19 @@ def test_size_follows_the_record_when_every_check_shares_a_large_command():
     large = records.command(command="c" * 60_000, stdout="o" * 60_000)
     checks = [records.check(id=f"k{number}", commands=["c1"]) for number in range(500)]
     assert len(page(records.passing(checks=checks, commands=[large]))) < 2_000_000
+
+
+def test_an_answer_that_came_many_times_is_shown_once_under_the_failure_and_linked_from_the_rest():
+    answer = "a service\n" * 20 + "the last service\n"
+    commands = [records.command(id=f"c{number}", stdout=answer) for number in range(4)]
+    checks = [records.check(id=f"k{number}", commands=[f"c{number}"]) for number in range(3)]
+    checks[1].status, checks[1].cause = Status.FAIL, Cause.MISMATCH
+    record = records.passing(checks=checks, commands=commands)
+    account = part(record, "main")
+    assert (account.count("the last service"), account.count('href="#output-1"')) == (1, 3)
+    assert account.index('id="output-1"') < account.index("the last service") < account.index('id="check-2"')
+    assert ["the last service" in row["log"] for row in table_rows(page(record))] == [False, True, False]
+    assert (page(record).count("the last service"), as_junit(record).count("the last service")) == (3, 1)
 
 
 def test_the_environment_stays_out(monkeypatch):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import records
 from adbgate.model.record import RunOptions, Soak
-from adbgate.reports import plots
+from adbgate.reports.plots import Plot, plot_of_a_soak
 from adbgate.run.measurements import Measurements
 from adbgate.session.events import Measured
 from adbgate.session.probe import Sample
@@ -21,9 +21,9 @@ def measured(values, name="frame time"):
 
 @given(st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=20))
 def test_every_point_lies_inside_the_plot_and_the_labels_differ(values):
-    plot = plots.plot(measured(values)[0], Soak(rounds=len(values)))
+    plot = plot_of_a_soak(measured(values)[0], Soak(rounds=len(values)))
     assert len(plot.dots) == len(values)
-    assert all(plots.LEFT <= x <= plots.RIGHT and plots.TOP <= y <= plots.BOTTOM for x, y in plot.dots)
+    assert all(Plot.LEFT <= x <= Plot.RIGHT and Plot.TOP <= y <= Plot.BOTTOM for x, y in plot.dots)
     assert 2 <= len({label for _, label in plot.up}) == len(plot.up) <= 8
 
 
@@ -48,5 +48,5 @@ def test_a_plot_is_drawn_with_scripts_and_styles_blocked_and_its_name_stays_text
         const drawn = page.defaultView.getComputedStyle(line);
         const marks = all(".failed-rounds").length;
         return [texts(".plot b"), line.getBBox().height, drawn.stroke, drawn.fill, marks]"""
-    height = plots.BOTTOM - plots.TOP
+    height = Plot.BOTTOM - Plot.TOP
     assert ask(as_page(record), probe, blocked=True) == [[name], height, "rgb(11, 92, 173)", "none", 1]

@@ -1,4 +1,6 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 from tests import records
@@ -24,6 +26,19 @@ def test_the_three_forms_give_one_record(tmp_path):
     assert read_report(tmp_path / JSON) == read_report(tmp_path / HTML) == evidence
 
 
+def test_junit_may_be_spelled_in_any_way(tmp_path):
+    junit = written(tmp_path, records.passing()) / "junit.xml"
+    junit.write_text(junit.read_text().replace('value="PASS" />', "value='PASS'></property>"))
+    assert "value='PASS'" in junit.read_text()
+    assert read_report(tmp_path).result == "PASS"
+
+
+def test_an_old_page_agrees_with_evidence_that_was_written_anew_from_it(tmp_path):
+    page = shutil.copy(Path(__file__).parents[2] / "formats/v2/scenario" / HTML, tmp_path)
+    (tmp_path / JSON).write_text(records.as_evidence(read_report(Path(page))))
+    assert read_report(tmp_path).result == "PASS"
+
+
 def test_a_placeholder_is_incomplete(tmp_path):
     assert read_report(ReportFolder.create(str(tmp_path)).path).result == "INCOMPLETE"
 
@@ -38,6 +53,8 @@ def test_a_placeholder_is_incomplete(tmp_path):
         (HTML, "<h1>FAIL</h1>", "", "lost its heading"),
         (HTML, ">FAIL: sidebar</title>", ">PASS: sidebar</title>", 'title says "PASS"'),
         (HTML, '"host": "lab-7"', '"host": "lab-8"', "do not hold the same record"),
+        ("junit.xml", "</testcase>", "", "does not agree"),
+        ("junit.xml", 'encoding="utf-8"', 'encoding="utf-9"', "does not agree"),
         ("junit.xml", 'value="FAIL"', 'value="PASS"', "does not agree"),
         (JSON, '"result": "FAIL"', '"result": "PASS", "result": "FAIL"', 'key "result" is repeated'),
         (JSON, '"since": null,', "", "options.since is missing"),

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 
@@ -11,6 +10,7 @@ from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
+from records import evidence_saying
 
 CHANGED = "The sources changed in frameworks/base, and"
 NO_PASS = f"no real device has passed them. {STEPS}"
@@ -70,9 +70,10 @@ def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state):
     assert why_blocked(check_stop, root, state) == damaged
     for text, said in [
         ("{", damaged),
-        (json.dumps({"result": "PASS", "source": "fake"}), unreal),
-        (json.dumps({"result": "FAIL", "source": "device"}), unreal),
-        (json.dumps({"result": "PASS", "source": "device"}), None),
+        (evidence_saying("FAIL").replace('"result": "FAIL"', '"result": "PASS"'), damaged),
+        (evidence_saying("PASS", "fake"), unreal),
+        (evidence_saying("FAIL", "device"), unreal),
+        (evidence_saying("PASS", "device"), None),
     ]:
         evidence.write_text(text)
         assert why_blocked(check_stop, root, state) == said

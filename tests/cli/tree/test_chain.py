@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from adbgate._util.refusal import Refused
+from adbgate._util.stored import sha256_of
 from adbgate.lab.options import Options
 from adbgate.model.record import Chain, CheckResult, DeviceRecord, RunOptions, Status
 from adbgate.reports.reading import read_report
@@ -143,7 +144,10 @@ def test_a_pass_is_saved_and_meets_the_gate(feature, capsys, monkeypatch):
             f"PASS  chain: {THERE} is the built file (SHA-256 {DIGEST[:12]})",
             "PASS  chain: system_server started after the push, in the deployment's boot",
         ]
-        assert Verified.load(feature) == Verified(build_id="b1", sources=sources_of(feature), report="one")
+        digest = sha256_of(feature.root / "one/evidence.json")
+        assert Verified.load(feature) == Verified(
+            build_id="b1", sources=sources_of(feature), report="one", evidence_sha256=digest
+        )
         project.run(*COMMAND, "--nonsense").refused("--nonsense")
         assert Verified.load(feature) is None
     monkeypatch.chdir(feature.root)

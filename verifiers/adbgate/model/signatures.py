@@ -27,6 +27,11 @@ def crash_signature(process: str, cause: str) -> str:
     return f"{process or 'an unnamed process'}: {steady(cause)}"
 
 
+def process_in(signature: str) -> str:
+    """Return the process of a crash's signature."""
+    return signature.partition(": ")[0]
+
+
 def lasting_id(check: CheckResult) -> str:
     """A fault of the run has an id of its own each time, so it goes by its subject."""
     return f"run:{check.subject}" if check.role is Role.RUN else check.id

@@ -1,6 +1,6 @@
 """The waivers in force in a run, and what each has covered."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -8,9 +8,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding
 from adbgate.model.process_names import is_named
 from adbgate.model.record import CheckResult, Waiver
-
-_BASELINE_SUBJECTS = ("sys.boot_completed", "system_server", "crash buffer")
-
+from adbgate.model.signatures import process_in
 
 KNOWABLE = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED})
 """A fault of the lab or of the test itself is never a known failure."""
@@ -37,16 +35,8 @@ def declares(waiver: Waiver, check_id: str, subject: str, failure: CheckResult |
         and failure.cause in KNOWABLE
         and bool(text and is_in_line)
         and (len(incidents) < 2 or all(text in incident for incident in incidents))
-        and not any("system_server" in crash.partition(": ")[0] for crash in failure.crashes)
+        and not any("system_server" in process_in(crash) for crash in failure.crashes)
     )
-
-
-def warnings_about(waiver: Waiver, day: str) -> Iterator[str]:
-    """What lint and every report point out. `day` starts with a date in ISO 8601."""
-    if waiver.expires > f"{int(day[:4]) + 2:04}{day[4:10]}":
-        yield f"{waiver.id} expires on {waiver.expires}, more than two years away: choose a nearer date"
-    if (name := waiver.check or waiver.known_failure) in _BASELINE_SUBJECTS and not waiver.covered:
-        yield f"{waiver.id} names {name}, and a baseline check cannot be waived"
 
 
 @dataclass(frozen=True)

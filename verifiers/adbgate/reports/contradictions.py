@@ -8,7 +8,10 @@ from adbgate._util.text import quote
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import Record, Status
 from adbgate.model.waivers import KNOWABLE
+from adbgate.run.bundled import BUNDLED, FOLDER
+from adbgate.run.suite import label
 
+_BUNDLED_FILES = {label(suite.path, FOLDER) for suite in BUNDLED.values()}
 _FAULTS = {Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED, Cause.TEST_ERROR}
 _CAUSES = {
     Status.PASS: {Cause.OK},
@@ -77,7 +80,8 @@ def _checks(record: Record) -> Iterator[str]:
         if check.same_cause_as and (check.device, check.same_cause_as) not in failures:
             yield f"{name} follows from {quote(check.same_cause_as)}, which did not fail"
         # A user's own test may pass without asking the device anything.
-        if passed and not check.commands and (check.id in baseline or check.id.startswith("adbgate/suites/")):
+        is_bundled = check.id in baseline or check.id.partition("::")[0] in _BUNDLED_FILES
+        if passed and is_bundled and not check.commands:
             yield f"{name} passed, but rests on no command"
         for command_id in check.commands:
             command = commands.get(command_id)

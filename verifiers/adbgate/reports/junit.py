@@ -49,8 +49,7 @@ def junit_text(root: Element) -> str:
     text = tostring(root, "unicode")
     # Jenkins and GitLab would publish any file of the host that a device names in this way.
     text = text.replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
-    # The first release's gate looks for `"/>`. In text and values, every `>` is escaped.
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{text.replace(" />", "/>")}\n'
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
 
 
 def add_element(parent: Element, tag: str, /, **attributes: object) -> Element:

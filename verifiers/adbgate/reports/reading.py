@@ -6,9 +6,9 @@ import mmap
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from html import escape
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most, without_repeats
@@ -100,11 +100,14 @@ def _is_there(file: Path) -> bool:
 
 
 def junit_agrees(junit: bytes, evidence: Evidence) -> bool:
-    stated = {"result": evidence.result.value, "source": evidence.source, "run_id": evidence.run_id}
-    return junit.rstrip().endswith(b"</testsuites>") and all(
-        f'<property name="adbgate.{key}" value="{escape(visible(value))}"/>'.encode() in junit
-        for key, value in stated.items()
-    )
+    """Tell whether this is a whole junit.xml that gives the evidence's result, source and run id."""
+    try:
+        properties = ElementTree.fromstring(junit).findall("testsuite/properties/property")
+    except (ElementTree.ParseError, LookupError, ValueError):  # The last two are for a damaged encoding.
+        return False
+    stated = {each.get("name"): each.get("value") for each in properties}
+    wanted = {"result": evidence.result.value, "source": evidence.source, "run_id": evidence.run_id}
+    return all(stated.get(f"adbgate.{key}") == visible(value) for key, value in wanted.items())
 
 
 def evidence_in(data: bytes) -> Evidence:

@@ -7,6 +7,7 @@ from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import CheckResult, Command, Record, Result, Role, Status
 from adbgate.model.verdict import Verdict
+from adbgate.reports.evidence_json import repeated_outputs
 from adbgate.reports.wording import dates, describe, first_few, headline, in_words, notes_of
 
 
@@ -16,6 +17,8 @@ class Numbered:
 
     number: int
     command: Command
+    same_output_as: int | None = None
+    """The number of the command under which its output is shown, if that is another one."""
 
     @property
     def outcome(self) -> str:
@@ -80,14 +83,18 @@ def arrange(record: Record) -> tuple[list[Row], list[Numbered]]:
     by_id = {item.command.id: item for item in numbered}
     roots = {key: root.subject for key, root in roots_of(record).items()}
     rows = [Row(c, describe(c, record), roots.get((c.device, c.id), "")) for c in record.checks]
-    placed: set[int] = set()
+    placed: dict[str, Command] = {}
     # Shared output goes where it will be looked for: under a failure.
     for row in sorted(rows, key=lambda row: row.check.status is not Status.FAIL):
         for command_id in dict.fromkeys(row.check.commands):
-            if item := by_id.get(command_id):
-                (row.shared if item.number in placed else row.shown).append(item)
-                placed.add(item.number)
-    return rows, [item for item in numbered if item.number not in placed]
+            if command_id in by_id:
+                item = by_id[command_id]
+                (row.shared if command_id in placed else row.shown).append(item)
+                placed[command_id] = item.command
+    others = [item for item in numbered if item.command.id not in placed]
+    for repeat, first in repeated_outputs([*placed.values(), *(item.command for item in others)]).items():
+        by_id[repeat].same_output_as = by_id[first].number
+    return rows, others
 
 
 def commands_of_the_failing_round(record: Record) -> list[Numbered]:
@@ -127,6 +134,9 @@ def _transcript(item: Numbered) -> Iterator[str]:
         yield f"query failed: {visible(command.error)}"
     if command.cut:
         yield f"output cut: only the two ends of {command.output_bytes} bytes are kept"
+    if item.same_output_as is not None:
+        yield "the same output as another command: see report.html"
+        return
     if command.stdout:
         yield _indented(command.stdout)
     if command.stderr:

@@ -1,6 +1,6 @@
 """What a reader must know beside the verdict, in the same words in every report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from adbgate._util.text import counted, quote, shorten
 from adbgate.model.cause import LAB_CAUSES, Cause
@@ -19,7 +19,8 @@ from adbgate.model.record import (
 )
 from adbgate.model.result_text import result_line, soak_progress
 from adbgate.model.verdict import Verdict, is_done, waiver_of
-from adbgate.model.waivers import is_meant_for, warnings_about
+from adbgate.model.waivers import is_meant_for
+from adbgate.run.bundled import BASELINE
 from adbgate.timestamps import readable_date
 
 _BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED})
@@ -118,6 +119,15 @@ def outcome_in_words(change: Change) -> str:
 def waiver_accounts(record: Record) -> list[str]:
     warnings = [text for waiver in record.waivers for text in warnings_about(waiver, record.started_at)]
     return warnings + [waiver_account(waiver, record.started_at, record.checks) for waiver in record.waivers]
+
+
+def warnings_about(waiver: Waiver, day: str) -> Iterator[str]:
+    """Yield what lint and every report point out about a waiver. `day` starts with a date in ISO 8601."""
+    if waiver.expires > f"{int(day[:4]) + 2:04}{day[4:10]}":
+        yield f"{waiver.id} expires on {waiver.expires}, more than two years away: choose a nearer date"
+    name = waiver.check or waiver.known_failure
+    if name in BASELINE and not waiver.covered:
+        yield f"{waiver.id} names {name}, and a baseline check cannot be waived"
 
 
 def waived_thing(waiver: Waiver) -> str:

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
+from adbgate._util.stored import sha256_of
 from adbgate.lab import options
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Record, Role, Status
 from adbgate.reports.folder import ReportFolder
+from adbgate.reports.writers import EVIDENCE
 from adbgate.run import suite
 from adbgate_cli.arguments import RefusingParser, add_run_options
 from adbgate_cli.commands.feature import add_feature_option
@@ -120,6 +122,9 @@ def _save(feature: Feature, build: Build, folder: ReportFolder) -> None:
     report = folder.path.relative_to(feature.root) if inside else folder.path
     try:
         Reference.of(build, verified=True).save(feature)
-        Verified(build_id=build.id, sources=build.sources, report=str(report)).save(feature)
+        digest = sha256_of(folder.path / EVIDENCE)
+        Verified(build_id=build.id, sources=build.sources, report=str(report), evidence_sha256=digest).save(
+            feature
+        )
     except OSError as error:
         raise Refused(f"the run passed, but {Verified.path(feature)} cannot be written: {error}") from None

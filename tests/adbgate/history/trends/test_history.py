@@ -165,9 +165,8 @@ def test_a_plot_marks_its_step_with_styles_blocked_and_text_stays_text(history):
     assert ask(Path("runs/out/history.html").read_text(), probe, blocked=True) == [0, 0, True]
 
 
-def test_without_matplotlib_the_page_has_the_values_and_says_what_to_install(history, monkeypatch):
-    monkeypatch.setattr(output, "find_spec", lambda name: None)
+def test_the_page_has_a_plot_and_the_values(history):
     measured(350, 351)
     history()
     page = Path("runs/out/history.html").read_text()
-    assert ("<svg" in page, "pip install matplotlib" in page, "<td>351</td>" in page) == (False, True, True)
+    assert (page.count("<circle"), ">step<" in page, "<td>351</td>" in page) == (2, False, True)

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from adbgate_cli.tree.layout import BUILD_LOCK, Feature
 from adbgate_cli.tree.locks import lock
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
+from records import evidence_saying
 from runs import ADBGATE, PATIENCE
 from trees import SOURCE, git, make_tree
 
@@ -49,8 +51,9 @@ def edit(root):
 
 def verify(root, result="PASS", source="device"):
     feature = Feature(root, "dev-sidebar")
-    Verified(build_id="b", sources=sources_of(feature), report=".").save(feature)
-    (root / "evidence.json").write_text(json.dumps({"result": result, "source": source}))
+    digest = hashlib.sha256(evidence_saying("PASS").encode()).hexdigest()
+    Verified(build_id="b", sources=sources_of(feature), report=".", evidence_sha256=digest).save(feature)
+    (root / "evidence.json").write_text(evidence_saying(result, source))
 
 
 def without(modules, text):

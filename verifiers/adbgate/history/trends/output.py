@@ -1,8 +1,6 @@
 """The history as a page, and as a few lines for a terminal."""
 
 from collections.abc import Iterator
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
@@ -10,28 +8,22 @@ from adbgate._util.text import counted
 from adbgate.history.trends.steps import WINDOW
 from adbgate.history.trends.trends import Flake, History, MeasurementTrend
 from adbgate.reports.links import link_to
+from adbgate.reports.plots import Plot, PlotPoint, lay_out
 from adbgate.reports.templating import environment, stylesheet
 from adbgate.reports.wording import expiry_in_words, number
 
 PAGE = "history.html"
-NO_PLOTS = "Plots need matplotlib: install adbgate with its `plots` extra, or run `pip install matplotlib`."
-
-
-def lacks_plots(history: History) -> bool:
-    return any(series.measurements for series in history.series) and find_spec("matplotlib") is None
 
 
 def render_page(history: History, folder: Path) -> str:
-    # matplotlib takes half a second to load, so it is loaded only for a plot.
-    has_plots = any(series.measurements for series in history.series) and not lacks_plots(history)
+    """Return history.html. Its links lead from `folder`."""
     return (
         environment()
         .get_template("history.html.jinja")
         .render(
             history=history,
             styles=stylesheet(),
-            plot=import_module("adbgate.history.trends.plotting").plot if has_plots else None,
-            no_plots=NO_PLOTS,
+            plot=_plot,
             link_to=lambda report: link_to(Path(report), folder),
             short=short_name,
             flake_account=flake_account,
@@ -41,6 +33,12 @@ def render_page(history: History, folder: Path) -> str:
             expiry=expiry_in_words,
         )
     )
+
+
+def _plot(trend: MeasurementTrend, numbers: dict[str, int]) -> Plot:
+    """Lay out a measurement over the builds. `numbers` gives each build's number."""
+    points = [PlotPoint(numbers[point.build], point.least, point.mean, point.most) for point in trend.points]
+    return lay_out(points, len(numbers), steps=[numbers[step.build] - 0.5 for step in trend.steps])
 
 
 def short_name(build: str) -> str:
