@@ -20,13 +20,14 @@ __all__ = ["conclude", "device"]
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    """Declare adbgate's options, and offer the `devices` fixture."""
     devices_fixture.offer(pluginmanager)
     options.declare(parser.getgroup("adbgate", "verifying an Android device").addoption)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
-    """Replaces old reports before a broken conftest or an unknown option can end the run."""
+    """Replace older reports before a broken conftest or an unknown option can end the run."""
     given = early_config.known_args_namespace
     verification_of(early_config).prepare_output(given)
     loaded.watch_if_there_is_a_target(given)
@@ -39,6 +40,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Register the marks, and start to watch the collection."""
     config.addinivalue_line("markers", "adbgate(subject): what a check's line calls it, in place of its name")
     config.addinivalue_line("markers", "tags(*tags): --tags runs the checks that have one of those given")
     config.pluginmanager.register(Inventory(verification_of(config)), "adbgate-inventory")
@@ -46,7 +48,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
-    """The outermost hook, so nothing in pytest can change the status or print after the verdict."""
+    """Begin and end a verification. As the outermost hook, it prints last and sets the exit status."""
     if config.option.help or config.option.version:
         return (yield)
     verification = verification_of(config)

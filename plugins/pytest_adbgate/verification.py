@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from adbgate._util.console import make_streams_safe
+from adbgate._util.interrupts import Interrupts
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.model.errors import NoLease
@@ -20,7 +21,6 @@ from adbgate.session.channel import Channel
 from adbgate.session.events import Event, Finished, Refusal, Stopped
 from pytest_adbgate import fleet, guards
 from pytest_adbgate.identity import Labels
-from pytest_adbgate.interrupts import Interrupts
 from pytest_adbgate.own_reports import OwnReports
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
+from adbgate._util.interrupts import ECHO_SECONDS
 from adbgate_fake import Fault
-from pytest_adbgate.interrupts import ECHO_SECONDS
 from runs import ADBGATE, PYTEST, VERIFY, finish, wait_until
 
 WORKERS = "-pxdist.plugin", "-n1"

@@ -45,6 +45,7 @@ def judge_links(session: Session, boot_id: str, links: Iterable[Link]) -> Iterat
 
 
 def same_file(path: str, digest: str, probe: Probe) -> Finding:
+    """Judge whether the device's file is the one that was built."""
     try:
         found = file(probe, path)
     except ValueError as error:
@@ -58,7 +59,7 @@ def same_file(path: str, digest: str, probe: Probe) -> Finding:
 
 
 def restarted(deployed: dict[str, str], boots: list[str], probe: Probe, *, hashed: bool) -> Finding:
-    """No process outlives its boot, so boot ids settle this, whatever the clocks say."""
+    """Judge whether system_server started after the push. Boot ids settle that, whatever the clocks say."""
     pushed, after = deployed.get("pushed_boot_id"), deployed.get("boot_id")
     if pushed in boots:
         message = f"has not restarted since the push: {_AGAIN}"

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from adbgate._util.interrupts import Interrupts
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.model.errors import NoLease
@@ -26,15 +28,23 @@ PLAIN = [*ALONE, "-pno:cacheprovider", "-pno:stepwise", *startup.NO_AUTOLOAD, *s
 
 def run_pytest(request: Request, channel: Channel) -> int:
     """Run the request under pytest, and return the child's exit status. The verdict is the parent's."""
-    with startup.loading():
+    with ExitStack() as cleanup:
+        Interrupts().watch(cleanup)
         try:
-            run = _start_before_pytest(request, channel) if request.is_plain else None
+            with startup.loading():
+                run = _start_before_pytest(request, channel) if request.is_plain else None
         except Refused as error:
             channel.emit(Refusal(str(error)))
             return 0
         except NoLease:
             return 0
+        if run:
+            cleanup.push(run.cleanup)  # The plugin closes it, unless pytest never gets that far.
+        return _call_pytest(request, channel, run)
 
+
+def _call_pytest(request: Request, channel: Channel, run: "Run | None") -> int:
+    with startup.loading():
         import pytest
 
         from pytest_adbgate.guards import report_thread_errors
@@ -45,10 +55,9 @@ def run_pytest(request: Request, channel: Channel) -> int:
     if not ours:
         watching.start()  # pytest loads the plugins of `addopts` before ours.
     supervision = Supervision(channel, request.command, request.given, request.around_run, run)
+    args = ["-ppytest_adbgate", "-q", "--no-header", *ours, *request.words]
     try:
-        return int(
-            pytest.main(["-ppytest_adbgate", "-q", "--no-header", *ours, *request.words], [supervision])
-        )
+        return int(pytest.main(args, [supervision]))
     except UnicodeDecodeError:
         why = addopts.not_in_utf_8(request.words)
         if not why:
@@ -61,9 +70,8 @@ def _start_before_pytest(request: Request, channel: Channel) -> "Run":
     """Start a run to which pytest can add no option or test, so that devices answer while pytest loads."""
     from adbgate.run.start import start_run
 
-    os.dup2(
-        os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-    )  # pytest has nothing to add to the verdict.
+    # pytest has nothing to add to the verdict.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     chosen = options.validate(request.given, os.environ, request.command)
     run = start_run(replace(chosen, suites=tuple(request.words or [bundled.DEFAULT])), channel, Path.cwd())
     run.cleanup.enter_context(request.around_run(run))

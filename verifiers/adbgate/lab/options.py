@@ -11,7 +11,6 @@ from adbgate._util.text import SECONDS_IN
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.adb.shared_files import shared_file
 from adbgate.lab import option_values
-from adbgate.lab.option_values import LONGEST_WAIT as LONGEST_WAIT
 from adbgate.model.record import RunOptions, Source
 from adbgate.model.tags import parse_tags
 from adbgate.session.events import Setup

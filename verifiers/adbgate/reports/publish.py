@@ -93,7 +93,7 @@ def _write(
 
 
 def _save_recording(collector: ResultCollector, record: Record) -> Path | None:
-    """Comes before the reports, which must show its failure."""
+    """Save the recording, if one is asked for. It comes before the reports, which must show its failure."""
     if not collector.recording.path:
         return None
     try:

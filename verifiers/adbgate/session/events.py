@@ -28,6 +28,8 @@ from adbgate.session.staging import Staged
 
 @dataclass(frozen=True)
 class Setup:
+    """The run's options and devices. A later one replaces an earlier one."""
+
     source: Source
     options: RunOptions
     devices: tuple[str, ...]
@@ -36,6 +38,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Plan:
+    """The checks that the suite requires."""
+
     suite: Suite
     subjects: dict[str, str]
     uncollected: frozenset[str] = frozenset()
@@ -100,6 +104,8 @@ class Collected:
 
 @dataclass(frozen=True)
 class Measured:
+    """A check's measurements on one device."""
+
     device: str
     check_id: str
     samples: tuple[Sample, ...]
@@ -107,6 +113,8 @@ class Measured:
 
 @dataclass(frozen=True)
 class RoundBegan:
+    """A soak begins a round."""
+
     number: int
     without: tuple[str, ...] = ()
     """The devices that an earlier round lost, or never reached."""
@@ -114,6 +122,8 @@ class RoundBegan:
 
 @dataclass(frozen=True)
 class RoundEnded:
+    """A soak's round has ended, or was cut short."""
+
     seconds: float
     """Since the soak began."""
     whole: bool = True
@@ -121,6 +131,8 @@ class RoundEnded:
 
 @dataclass(frozen=True)
 class Refusal:
+    """Why the run is refused."""
+
     message: str
 
 
@@ -133,6 +145,8 @@ class Stopped:
 
 @dataclass(frozen=True)
 class Finished:
+    """The run has reached its own end."""
+
     pytest_status: int
 
 
