@@ -37,7 +37,9 @@ def test_a_missing_service_gives_the_denial_the_crash_and_the_nearest_name(serve
         {"message": "FATAL EXCEPTION: main\nProcess: b, PID: 2\nUnrelated"},
     ]
     bench = serve({"services": {"sidebar": False, "side_bar": ""}, "logs": logs})
-    label, denial, *rest = bench.check(ServiceCheck, name="sidebar").diagnosis
+    result = bench.check(ServiceCheck, name="sidebar")
+    label, denial, *rest = result.diagnosis
+    assert result.incidents == [denial, rest[0]]
     assert label == "sidebar has no entry in service_contexts, so it may not register"
     assert denial.startswith("a denial mentions it: ")
     assert "default_android_service" in denial

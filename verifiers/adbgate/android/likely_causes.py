@@ -4,6 +4,7 @@ import re
 
 from adbgate.android.crashes.buffer import CRASHES
 from adbgate.android.properties import PROPERTIES
+from adbgate.session.diagnosis import IncidentLine
 from adbgate.session.probe import Probe
 
 SHOWN = 3
@@ -49,7 +50,7 @@ def crashes_that_mention(name: str, probe: Probe) -> list[str]:
     """Name the first few crashes whose headline or frames hold this name."""
     mentions = re.compile(re.escape(name), re.IGNORECASE)
     crashes = [c for c in probe.ask(CRASHES) if any(map(mentions.search, (c.headline, *c.frames)))]
-    return [f"a crash mentions it: {crash.headline}" for crash in crashes[:SHOWN]]
+    return [IncidentLine(f"a crash mentions it: {crash.headline}") for crash in crashes[:SHOWN]]
 
 
 def denials_that_mention(name: str, probe: Probe) -> list[str]:
@@ -57,4 +58,5 @@ def denials_that_mention(name: str, probe: Probe) -> list[str]:
     from adbgate.android.denials import denials
 
     accounts = [str(denial) for denial in denials(probe, (), (), since="boot", allow_gaps=False)]
-    return [f"a denial mentions it: {account}" for account in accounts if name in account][:SHOWN]
+    naming = [account for account in accounts if name in account]
+    return [IncidentLine(f"a denial mentions it: {account}") for account in naming[:SHOWN]]

@@ -161,8 +161,7 @@ class Lease:
 def _who(ticket: Ticket) -> str:
     """Describe a ticket's owner: its kind, user and process, and since when it holds or waits."""
     user = f"user {ticket.user}, " if ticket.user else ""
-    # The reports read a number after "since" as a time on the device's clock.
-    since = f"{datetime.fromtimestamp(ticket.since, UTC):%a %Y-%m-%d %H:%M:%S} UTC"
+    since = f"{datetime.fromtimestamp(ticket.since, UTC):%Y-%m-%d %H:%M:%S} UTC"
     name = _NAMES.get(ticket.use, "a run")
     return f"{name} ({user}process {ticket.pid}) {'' if ticket.held else 'waiting '}since {since}"
 

@@ -8,42 +8,50 @@ from adbgate.model.record import CheckResult, Record, Role, Status
 
 
 def with_common_causes(record: Record) -> list[CheckResult]:
-    broken = {command.id for command in record.commands if command.error and command.counts}
-    baseline = set(record.suite.required) - set(record.suite.own)
+    """Return the record's results, with `same_cause_as` filled in."""
+    failed_queries = {command.id for command in record.commands if command.error and command.counts}
     failures = defaultdict(list)
-    for check in record.checks:
-        if check.status is Status.FAIL and check.device:
-            failures[check.device].append(check)
-    roots: dict[tuple[str, str], str] = {}
-    for device, checks in failures.items():
-        roots |= {(device, check_id): root for check_id, root in _roots(checks, baseline, broken).items()}
-    return [replace(check, same_cause_as=roots.get((check.device, check.id), "")) for check in record.checks]
+    for result in record.checks:
+        if result.status is Status.FAIL and result.device:
+            failures[result.device].append(result)
+    roots = {
+        (device, check_id): root
+        for device, results in failures.items()
+        for check_id, root in _roots(results, failed_queries).items()
+    }
+    return [replace(one, same_cause_as=roots.get((one.device, one.id), "")) for one in record.checks]
 
 
-def _roots(failures: list[CheckResult], baseline: set[str], broken: set[str]) -> dict[str, str]:
-    reboot = next((check for check in failures if check.cause is Cause.REBOOTED), None)
-    down = next((check for check in failures if check.id in baseline and _shows_system_down(check)), None)
+def _roots(failures: list[CheckResult], failed_queries: set[str]) -> dict[str, str]:
+    """Map the id of each of a device's failures that follows from another to the id of that other."""
+    reboot = next((failure for failure in failures if failure.cause is Cause.REBOOTED), None)
+    down = next(filter(_shows_system_down, failures), None)
     first_with: dict[str, str] = {}
     roots = {}
-    for check in failures:
-        if reboot and check.cause in LAB_CAUSES:
-            roots[check.id] = reboot.id
-        elif down and check.id not in baseline and check.cause in (Cause.MISSING, Cause.QUERY_FAILED):
-            roots[check.id] = down.id
-        elif (sign := _sign(check, broken)) and first_with.setdefault(sign, check.id) != check.id:
-            roots[check.id] = first_with[sign]
+    for failure in failures:
+        symptom = _symptom(failure, failed_queries)
+        if reboot and failure.cause in LAB_CAUSES:
+            roots[failure.id] = reboot.id
+        elif (
+            down
+            and failure.role is not Role.BASELINE
+            and failure.cause in (Cause.MISSING, Cause.QUERY_FAILED)
+        ):
+            roots[failure.id] = down.id
+        elif symptom and first_with.setdefault(symptom, failure.id) != failure.id:
+            roots[failure.id] = first_with[symptom]
     return roots
 
 
-def _shows_system_down(check: CheckResult) -> bool:
+def _shows_system_down(failure: CheckResult) -> bool:
     """Tell whether the boot is not complete or system_server is not running. A crash has another cause."""
-    return check.role is Role.BASELINE and check.cause in (Cause.MISMATCH, Cause.MISSING)
+    return failure.role is Role.BASELINE and failure.cause in (Cause.MISMATCH, Cause.MISSING)
 
 
-def _sign(check: CheckResult, broken: set[str]) -> str:
-    """What two failures share when they have one cause: a lost device, a failed query, or a crash."""
-    if check.cause is Cause.UNREACHABLE:
+def _symptom(failure: CheckResult, failed_queries: set[str]) -> str:
+    """Return what failures with one cause share: a lost device, a failed query, a crash or a denial."""
+    if failure.cause is Cause.UNREACHABLE:
         return "unreachable"
-    if check.cause in LAB_CAUSES:
-        return next((command for command in check.commands if command in broken), "")
-    return next((line for line in check.diagnosis if line.startswith(("a crash ", "a denial "))), "")
+    if failure.cause in LAB_CAUSES:
+        return next((command for command in failure.commands if command in failed_queries), "")
+    return failure.incidents[0] if failure.incidents else ""

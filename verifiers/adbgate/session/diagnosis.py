@@ -17,6 +17,10 @@ MOST_CAUSES = 20
 LikelyCause = Callable[[Probe], Iterable[str]]
 
 
+class IncidentLine(str):
+    """A line of a diagnosis that names a crash or a denial. Failures that share one have one cause."""
+
+
 def diagnose(result: CheckResult, session: Session, causes: Sequence[LikelyCause]) -> None:
     """Add to a FAIL or a SKIP what each of the likely causes finds, and the commands behind that."""
     if result.status not in (Status.FAIL, Status.SKIP) or result.cause in LAB_CAUSES or not causes:
@@ -26,7 +30,8 @@ def diagnose(result: CheckResult, session: Session, causes: Sequence[LikelyCause
     wait(tasks, timeout=min(LONGEST, session.options.query_timeout))
     # One that fails or is late adds nothing: the check's own finding stands.
     found = [line for task in tasks if task.done() and not task.exception() for line in task.result()]
-    result.diagnosis = list(dict.fromkeys(found))
+    result.diagnosis = list(dict.fromkeys(map(str, found)))
+    result.incidents = [str(line) for line in found if isinstance(line, IncidentLine)]
     result.commands += list(probe.evidence.replies)
 
 
