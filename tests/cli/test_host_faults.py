@@ -109,7 +109,7 @@ def test_values_go_back_when_the_working_folder_is_removed_in_mid_run(project, w
     (project.path / "job").mkdir()
     run = project.verify(f"{project.path}/test_a.py", f"--report-dir={project.path}/out", *workers, cwd="job")
     assert "the working folder has been removed" in run.ends("INCOMPLETE").stdout
-    assert project.device.profile.settings == {}
+    assert project.device.settings == {}
 
 
 @pytest.mark.usefixtures("older_pass")

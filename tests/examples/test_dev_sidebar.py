@@ -48,7 +48,7 @@ def test_the_scenario_passes_and_leaves_the_device_as_it_was(scenario, tmp_path)
         assert device.processes["sidebard"].pid != pid
         assert set(device.packages) == packages
         assert not device.properties.get("persist.sidebar.cards")
-        assert "secure.sidebar_card" not in device.profile.settings
+        assert "secure.sidebar_card" not in device.settings
 
 
 def test_the_python_scenario_fails_when_the_daemon_stays_dead(project):

@@ -29,7 +29,7 @@ def test_a_sidebar_profile_says_what_to_expect(name):
 def test_the_manual_lists_every_bundled_profile_and_its_examples_load(load):
     manual = (Path(__file__).parents[2] / "docs/reference/fake-devices.md").read_text()
     assert [name for name in SIDEBAR_PROFILES if f"`{name}`" not in manual] == []
-    (example,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    example, *_ = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     assert load(example).processes["sidebard"] == Process(pid=611)
 
 

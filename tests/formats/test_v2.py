@@ -161,7 +161,7 @@ def test_the_values_of_a_journal_go_back(tmp_path, monkeypatch):
         device.root = True
         project.verify().ends("PASS")
     assert (device.properties["persist.sidebar.mode"], device.properties["debug.panel"]) == ("own", "")
-    assert device.profile.settings["global.panel_mode"] == "own"
-    assert device.profile.device_config["sidebar.width"] == "64"
-    assert device.profile.flags[flag].enabled
+    assert device.settings["global.panel_mode"] == "own"
+    assert device.device_config["sidebar.width"] == "64"
+    assert device.flags[flag].enabled
     assert not list(tmp_path.glob("*.left-*"))

@@ -140,9 +140,7 @@ def test_no_copy_of_a_private_file_is_wider(project):
 
 def test_a_draft_names_a_private_value_and_does_not_hold_it(project):
     assert project.run(*ADBGATE, "snapshot", "before.json").status == 0
-    project.device.profile.settings.update(
-        {"secure.sidebar_auth_token": "hunter", "secure.sidebar_side": "left"}
-    )
+    project.device.settings.update({"secure.sidebar_auth_token": "hunter", "secure.sidebar_side": "left"})
     project.device.properties["persist.sidebar.sync"] = "tok-51c0ffee"
     draft = project.run(*ADBGATE, "init", "-", "--snapshot=before.json").stdout
     assert [text in draft for text in ("hunter", "51c0ffee", 'equals = "left"')] == [False, False, True]

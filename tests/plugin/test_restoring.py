@@ -25,7 +25,7 @@ def test_a(device):
 
 
 def settings(project):
-    return project.device.profile.settings
+    return project.device.settings
 
 
 def started(project, *args, command=VERIFY):

@@ -108,4 +108,4 @@ def test_a_value_goes_back_when_a_round_is_cut_short(project):
     write_test(project, "device.set_setting('global', 'a', '1')", "if n == 3: raise KeyboardInterrupt")
     project.verify("test_a.py", "--repeat=5").ends("INCOMPLETE")
     assert [each[1:] for each in changes(project, "set_setting")] == [("put back", 2), ("put back", 1)]
-    assert project.device.profile.settings == {}
+    assert project.device.settings == {}

@@ -72,7 +72,7 @@ def test_stable_for_sees_a_restart_at_second_45(tmp_path, clock, restarts_at, re
 def test_wait_sees_each_of_two_boots_complete_by_second_45(tmp_path, clock, workers):
     with open_project(tmp_path, BOOTING, BOOTING) as project:
         for device, second in zip(project.server.devices, (20, 45), strict=True):
-            device.schedule(second, lambda device=device: device.set_property("sys.boot_completed", "1"))
+            device.schedule(second, lambda device=device: device.properties.set("sys.boot_completed", "1"))
         project.verify(project.all_serials, "--wait=60", *workers).ends("PASS")
     assert 0 < clock.skipped <= 46
 

@@ -134,7 +134,7 @@ def test_values_go_back_to_the_device_when_it_returns_after_a_stranger(serve):
         device.shell("true")
     other.state, bench.fake.state = "absent", "device"
     bench.monitored.restorer.close()
-    assert (bench.fake.profile.settings, heard(other)) == ({}, [])
+    assert (bench.fake.settings, heard(other)) == ({}, [])
 
 
 def test_a_new_server_on_the_port_is_not_trusted_for_its_ids(serve):

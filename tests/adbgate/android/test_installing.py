@@ -7,7 +7,7 @@ from fakes import opened_device
 
 
 def staged(bench):
-    return [path for path in bench.fake.profile.files if path.startswith("/data/local/tmp/")]
+    return [path for path in bench.fake.files if path.startswith("/data/local/tmp/")]
 
 
 def test_an_app_is_installed_with_its_splits_replaced_and_uninstalled(serve, tmp_path):

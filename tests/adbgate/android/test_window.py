@@ -50,7 +50,7 @@ def test_a_file_written_after_the_clock_was_set_back_is_in_the_window(serve):
     device = bench.device()
     start = device.mark()
     bench.fake.btime -= 3600
-    bench.fake.profile.tombstones["tombstone_00"] = Tombstone(process="d", at=str(int(time.time()) - 3590))
+    bench.fake.tombstones["tombstone_00"] = Tombstone(process="d", at=str(int(time.time()) - 3590))
     assert [one.process for one in device.stability(["tombstones"], since=start)] == ["d"]
 
 

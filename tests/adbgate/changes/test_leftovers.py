@@ -50,7 +50,7 @@ def test_only_the_owner_may_read_an_old_value_and_nothing_stays_behind(serve, lo
     fake = killed_after(bench := serve(PHONE))
     holders = [file for file in lock_folder.iterdir() if b"51c0ffee" in file.read_bytes()]
     assert [stat.S_IMODE(file.stat().st_mode) for file in holders] == [0o600]
-    assert (next_run(bench.target), fake.profile.settings) == ([], PHONE["settings"])
+    assert (next_run(bench.target), fake.settings) == ([], PHONE["settings"])
     assert list(lock_folder.iterdir()) == []
 
 
@@ -58,7 +58,7 @@ def test_a_value_goes_back_after_an_update(serve):
     fake = killed_after(bench := serve(PHONE))
     fake.properties["ro.build.fingerprint"] = "updated"
     fake.reboot()
-    assert (next_run(bench.target), fake.profile.settings) == ([], PHONE["settings"])
+    assert (next_run(bench.target), fake.settings) == ([], PHONE["settings"])
 
 
 @pytest.mark.parametrize("properties", [{"ro.serialno": "OTHER"}, {"ro.serialno": "OURS"}, {}])
@@ -107,7 +107,7 @@ def test_a_question_that_fails_blocks_the_run_and_forgets_nothing(serve, through
     fake.add_fault(broken(question, how).model_copy(update={"times": 1}))
     lines = next_run((second if through == "another name" else bench).target, 0.5 if how == "hang" else 30)
     assert [line for line in lines if line.startswith(("SKIP an earlier run may", "SKIP global a"))]
-    assert (next_run(bench.target), fake.profile.settings) == ([], PHONE["settings"])
+    assert (next_run(bench.target), fake.settings) == ([], PHONE["settings"])
 
 
 def test_another_process_s_value_under_another_spelling_of_the_serial_is_not_the_old_one(serve, monkeypatch):
@@ -128,7 +128,7 @@ def test_a_run_through_another_name_does_not_pass(serve):
         other.devices.append(fake)
         target = Target("b", fake.serial, Server("127.0.0.1", other.port))
         assert "it was set through another serial or server" in next_run(target)[0]
-        assert (next_run(target, insist=True), fake.profile.settings) == ([], PHONE["settings"])
+        assert (next_run(target, insist=True), fake.settings) == ([], PHONE["settings"])
 
 
 def test_a_staged_flag_blocks_until_the_reboot(serve):
@@ -137,7 +137,7 @@ def test_a_staged_flag_blocks_until_the_reboot(serve):
         assert next_run(bench.target)[0].endswith("it is staged, and takes a reboot")
     fake.reboot()
     fake.root = True
-    assert (next_run(bench.target), fake.profile.flags[FLAG].enabled) == ([], True)
+    assert (next_run(bench.target), fake.flags[FLAG].enabled) == ([], True)
 
 
 def test_a_value_that_needs_root_blocks_until_someone_insists_or_gives_up(serve):
@@ -166,7 +166,7 @@ def test_a_later_run_s_value_does_not_make_an_earlier_one_s_forgotten(serve):
     killed_after(bench, lambda device: device.set_setting("global", "a", "2"))
     bench.add_fault(command="^settings put", kind="error", times=1)
     assert len(next_run(bench.target)) == 1
-    assert (next_run(bench.target), fake.profile.settings) == ([], PHONE["settings"])
+    assert (next_run(bench.target), fake.settings) == ([], PHONE["settings"])
 
 
 def test_a_reboot_has_cleared_a_property_that_the_shell_cannot_see(serve):
@@ -211,7 +211,7 @@ def test_another_user_learns_of_a_value_in_a_sticky_folder_and_is_not_blocked_fo
         fake = killed_after(bench := serve(PHONE))
         said = as_another_user(lambda: next_run(bench.target))
         assert said.endswith("only the user root may read the old value")
-        fake.profile.settings["global.a"] = "mended by hand"
+        fake.settings["global.a"] = "mended by hand"
         assert as_another_user(lambda: next_run(bench.target)) == ""
-        fake.profile.settings["global.a"] = "1"  # It is no longer the killed run's doing.
-        assert (next_run(bench.target), fake.profile.settings) == ([], {"global.a": "1"})
+        fake.settings["global.a"] = "1"  # It is no longer the killed run's doing.
+        assert (next_run(bench.target), fake.settings) == ([], {"global.a": "1"})

@@ -67,7 +67,7 @@ def test_a_value_goes_back_after_the_transport_was_lost(serve):
     device.set_setting("global", "b", "2")
     bench.fake.restart_adbd(root=True)
     bench.monitored.restorer.close()
-    assert (bench.fake.profile.settings, decide(bench.record()).result) == ({}, Result.FAIL)
+    assert (bench.fake.settings, decide(bench.record()).result) == ({}, Result.FAIL)
 
 
 def test_a_value_that_cannot_be_read_is_never_written(serve):
@@ -110,14 +110,12 @@ def test_a_flag_that_cannot_be_set_says_why(serve, name, why):
 def test_a_value_goes_back_byte_for_byte(old):
     with served() as bench:
         device, fake = opened_device(bench), bench.fake
-        fake.profile.settings["global.a"] = fake.profile.device_config["a.b"] = fake.properties["debug.a"] = (
-            old
-        )
+        fake.settings["global.a"] = fake.device_config["a.b"] = fake.properties["debug.a"] = old
         device.set_setting("global", "a", "new\r\n")
         device.set_device_config("a", "b", "new\r\n")
         device.set_property("debug.a", "new\r\n")
         bench.monitored.restorer.close()
-        now = fake.profile.settings["global.a"], fake.profile.device_config["a.b"], fake.properties["debug.a"]
+        now = fake.settings["global.a"], fake.device_config["a.b"], fake.properties["debug.a"]
         assert (now, bench.run_faults()) == ((old,) * 3, [])
 
 
@@ -140,7 +138,7 @@ def test_a_row_with_no_value_counts_as_unset(serve):
     bench.add_fault(command="^settings list", kind="error", status=0, stdout="a=null\n", stderr="")
     bench.add_fault(command="^content", kind="error", status=0, stdout="Row: 0 value=NULL\n", stderr="")
     device.set_setting("global", "a", "1")
-    assert bench.fake.profile.settings == {"global.a": "1"}
+    assert bench.fake.settings == {"global.a": "1"}
 
 
 def test_nothing_is_changed_without_a_journal(serve, monkeypatch):
@@ -148,7 +146,7 @@ def test_nothing_is_changed_without_a_journal(serve, monkeypatch):
     device = opened_device(bench := serve())
     with pytest.raises(Unobservable, match="the host cannot keep its journal"):
         device.set_setting("global", "a", "1")
-    assert bench.fake.profile.settings == {}
+    assert bench.fake.settings == {}
 
 
 def test_an_old_value_is_in_no_record_even_when_the_device_repeats_it(serve):
@@ -179,7 +177,7 @@ def test_a_value_is_not_changed_when_a_question_about_the_old_one_fails(serve, c
     bench.break_query(question, how)
     with pytest.raises(QueryFailed):
         getattr(device, call)("global", "a", "1")
-    assert bench.fake.profile.settings == bench.fake.profile.device_config == stored
+    assert bench.fake.settings == bench.fake.device_config == stored
 
 
 def test_libc_s_warning_of_a_hidden_property_is_no_failed_query(serve):

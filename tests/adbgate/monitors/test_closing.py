@@ -53,7 +53,7 @@ def test_a_death_fails_before_the_count_shows_it(serve, now, seen):
 
 def test_a_fork_that_has_gone_is_no_death(serve):
     bench = serve({"commands": [{"run": "pidof system_server", "stdout": "9000 1423\n"}]})
-    assert closing_lines(bench, lambda fake: fake.canned.clear()) == []
+    assert closing_lines(bench, lambda fake: fake.profile.commands.clear()) == []
 
 
 @pytest.mark.parametrize("at", ["now", "5", "150"], ids=["later", "clock set back", "identical"])

@@ -40,7 +40,7 @@ def test_every_action_runs_is_reported_and_replays(project):
     project.write({"verify.toml": tables(*EVERY_ACTION) + '[[property]]\nname = "persist.a"\nequals = "1"\n'})
     run = project.verify("verify.toml", "--record=a.json", "--report-dir=r").ends("PASS")
     run.shows("DONE  set_property persist.a", "SUMMARY PASS=4 FAIL=0 SKIP=0")
-    assert (project.device.properties["persist.a"], project.device.profile.settings) == (
+    assert (project.device.properties["persist.a"], project.device.settings) == (
         "",
         {"secure.b": "2"},
     )

@@ -46,12 +46,12 @@ def test_a_kind_s_line_runs_after_the_run_and_leaves_nothing(serve, kind, case):
     device = opened_device(bench := serve(case.profile))
     line = line_of(case.check(kind), bench.monitored)
     statuses = {one.command: one.status for one in bench.record().commands}
-    files = dict(bench.fake.profile.files)
+    files = dict(bench.fake.files)
     *start, command = pasted(line.repeat)
     again = device.shell(command, exit_codes=None)
     assert (start, again.exit_code) == (["-s", "fake-0", "shell"], statuses.get(command, 0))
     assert command in statuses or not again.stderr
-    assert (again.stdout_bytes.decode(), bench.fake.profile.files) == (again.stdout, files)
+    assert (again.stdout_bytes.decode(), bench.fake.files) == (again.stdout, files)
 
 
 def test_a_long_line_is_given_whole_or_not_at_all(serve):

@@ -84,7 +84,7 @@ def test_a_first_deployment_reboots_twice_and_a_second_once(feature, serve, caps
     assert deploy.run([]) == 0
     assert capsys.readouterr().out.endswith("verify --serial=fake-0\nDEPLOY OK\n")
     assert device.steps == [*UNLOCK, PUSH, "reboot"]
-    jar = device.profile.files[ON_DEVICE]
+    jar = device.files[ON_DEVICE]
     assert (jar.content, jar.mode, jar.mtime) == (CONTENT, "0644", 1_790_000_000)
     noted = Deployment.load(feature).devices["fake-0"]
     assert noted["boot_id"] == device.boot_id
@@ -306,7 +306,7 @@ def test_a_pushed_file_keeps_the_owner_and_mode_of_the_one_that_it_replaces(feat
     old = {"owner": "system", "group": "shell", "mode": "0750", "label": "u:object_r:my_exec:s0"}
     device = serve(files={ON_DEVICE: old}).devices[0]
     assert deploy.run([]) == 0
-    assert device.profile.files[ON_DEVICE].model_dump(include=set(old)) == old
+    assert device.files[ON_DEVICE].model_dump(include=set(old)) == old
     device.add_fault(Fault(command="^chown", kind="error", status=0))
     assert deploy.run([]) == 1
     assert "its owner is root, not system" in capsys.readouterr().out

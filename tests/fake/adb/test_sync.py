@@ -20,4 +20,4 @@ def test_a_push_needs_a_writable_place_and_stat_gives_what_was_sent(tmp_path):
             )
         refusal = bench.transport.push(file, "/system/bin/tool", 0o755, 10)
         assert refusal == "couldn't create file: Read-only file system"
-        assert list(bench.fake.profile.files) == ["/data/local/tmp/a,b"]
+        assert list(bench.fake.files) == ["/data/local/tmp/a,b"]

@@ -118,7 +118,7 @@ def test_clearing_an_old_crash_during_the_run_loses_no_new_one(serve, release, f
 
 def test_a_new_dropbox_entry_fails_the_closing_look(serve):
     def file(fake):
-        fake.profile.dropbox_entries.append(DropboxEntry.model_validate(ENTRY))
+        fake.dropbox_entries.append(DropboxEntry.model_validate(ENTRY))
 
     [said] = closing_lines(serve({"dropbox_entries": [ENTRY | {"at": "50"}]}), file)
     assert said.startswith("FAIL has 1 crash during the run: app: known from the dropbox")

@@ -75,11 +75,11 @@ def test_a_miss_points_to_what_is_there(answering, wanted, cause):
 
 def test_each_dump_has_a_fresh_path_and_is_removed(serve):
     bench = serve()
-    before, probe = dict(bench.fake.profile.files), bench.probe(shared=True)
+    before, probe = dict(bench.fake.files), bench.probe(shared=True)
     node = Node(TITLE, "Sidebar", "com.android.sidebar", 0, (0, 0, 320, 640))
     assert device_on(probe).ui(id="title") == device_on(probe).ui(text="Sidebar") == Ui(True, (node,))
     assert len({command for command in bench.fake.commands if command.startswith("uiautomator")}) == 2
-    assert bench.fake.profile.files == before
+    assert bench.fake.files == before
 
 
 @pytest.mark.parametrize(

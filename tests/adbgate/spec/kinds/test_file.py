@@ -67,7 +67,7 @@ def test_verdicts(serve, table, status, message):
 def test_a_path_reaches_the_device_as_text(serve, name):
     bench = serve()
     assert bench.check(FileCheck, path=f"/{name}", absent=True).status is PASS
-    bench.fake.profile.files[f"/{name}"] = File(content=b"hi")
+    bench.fake.files[f"/{name}"] = File(content=b"hi")
     assert bench.check(FileCheck, path=f"/{name}", sha256=HI).status is PASS
     assert bench.device().shell(["cat", f"/{name}"]).stdout == "hi"
 

@@ -44,7 +44,7 @@ def test_a_broken_query_fails_and_still_cleans_up(serve, command, how):
     bench.break_query(command, how)
     line = bench.check(UiCheck, id="gone", absent=True)
     assert (line.status, line.cause) == (Status.FAIL, BREAKAGES[how])
-    assert not [path for path in bench.fake.profile.files if "adbgate-ui" in path]
+    assert not [path for path in bench.fake.files if "adbgate-ui" in path]
 
 
 def test_a_failed_removal_changes_no_verdict(serve):
