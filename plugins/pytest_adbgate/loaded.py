@@ -40,7 +40,7 @@ def report_loaded_files(config: pytest.Config, files: SuiteFiles, emit: Emit) ->
         return []
     plugin = LoadedFiles(files, emit)
     config.pluginmanager.register(plugin, "adbgate-loaded")
-    plugin.begin()
+    plugin.begin(config.invocation_params.dir)
     return list(plugin.code.values())
 
 
@@ -50,22 +50,27 @@ class LoadedFiles:
     def __init__(self, files: SuiteFiles, emit: Emit) -> None:
         self.code: dict[str, Path] = {}
         """The suite's Python files so far, listed or loaded, by label."""
+        self._searched: set[Path] = set()
         self._files = files
         self._emit = emit
         self._watcher = watching.start()
 
-    def begin(self) -> None:
+    def begin(self, cwd: Path) -> None:
         """Send what was loaded up to the end of collection."""
-        unwatched = dict(self._unwatched_modules())
-        for file, module in unwatched.items():
+        root = self._files.root
+        top = min(
+            folder for folder in (root, *root.parents) if folder in (root, self._files.project.top, cwd)
+        )
+        for file, module in list(self._unwatched_modules()):
             with self._watcher.paused():
                 is_stale = _drop_stale_bytecode(module)
+                self._watcher.note_read(file)
             if is_stale:
                 why = "ran from outdated bytecode, since it was imported before adbgate's plugin: run again"
-                self._emit(run_fault(label(file, self._files.root), why, Cause.NOT_COLLECTED))
-        self._note_what_source_names(list(unwatched))
+                self._emit(run_fault(label(file, root), why, Cause.NOT_COLLECTED))
+            self._note_what_source_names(file, top)
         for file in self._files.code:
-            self._add_code(file, label(file, self._files.root))
+            self._add_code(file, label(file, root))
         self._send_news()
 
     def pytest_runtest_logfinish(self) -> None:
@@ -87,6 +92,8 @@ class LoadedFiles:
             self._emit(run_fault(place, why, Cause.NOT_COLLECTED))
 
     def _send_news(self) -> None:
+        while self._watcher.unseen_code:
+            self._note_what_source_names(self._watcher.unseen_code.popleft(), self._files.root)
         readings = []
         while self._watcher.news:
             found = self._watcher.news.popleft()
@@ -94,9 +101,7 @@ class LoadedFiles:
             if name is None:
                 continue
             readings.append((name, found.digest))
-            if found.path.suffix == ".py" and found.how == "in a command":
-                self._note_what_source_names([found.path])
-            elif found.path.suffix == ".py":
+            if found.path.suffix == ".py":
                 self._add_code(found.path, name)
         if readings:
             self._emit(Loaded(tuple(readings)))
@@ -126,15 +131,17 @@ class LoadedFiles:
                 if is_unseen and not self._watcher.is_installed(file) and file.is_file():
                     yield file, module
 
-    def _note_what_source_names(self, code: list[Path]) -> None:
-        """For code that could not be watched, take the files that its source names."""
-        root = self._files.root
-        for file in code:
-            near = [folder for folder in (self._files.project.top, Path.cwd()) if folder in root.parents]
-            inputs = SourceInputs(min([root, *filter(None, near)]), [file.parent])
+    def _note_what_source_names(self, file: Path, root: Path) -> None:
+        """Take the files under `root` that this code names, since what it reads could not be watched."""
+        if file in self._searched:
+            return
+        self._searched.add(file)
+        folders = [file.parent, *map(Path.resolve, self._files.project.import_folders())]
+        inputs = SourceInputs(root, folders, skip_messages=True)
+        with self._watcher.paused():
             inputs.add_code([file])
             for named in {*inputs.code, *inputs.data()}:
-                self._watcher.note_read(named, "in a command" if named != file else "read")
+                self._watcher.note_read(named, "named")
 
 
 def _drop_stale_bytecode(module: ModuleType) -> bool:

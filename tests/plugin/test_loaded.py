@@ -10,6 +10,7 @@ import pytest
 
 from adbgate.history.comparison.runs import compare
 from adbgate.reports.reading import read_report
+from apks import write_apk
 from runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, open_project
 
 HEAD = """
@@ -52,18 +53,32 @@ READS = {
     "pushed.txt": "device.push(HERE / 'pushed.txt', '/data/local/tmp/a')",
     "same.txt": "(HERE / 'same.txt').write_text((HERE / 'same.txt').read_text())",
     ".config/hidden": "(HERE / '.config/hidden').read_text()",
+    "app.apk": "device.install(HERE / 'app.apk')",
+}
+COMMANDS = {
     "check.sh": "subprocess.run('cd s && sh ./check.sh', shell=True, check=True)",
-    "given.txt": "subprocess.run(['true', f'--wanted={HERE}/given.txt'])",
-    "cases/a.txt": "subprocess.run(['true', HERE / 'cases'])",
+    "../data/given.txt": "os.system(f'true --wanted={TOP}/data/given.txt')",
+    "cases/a.txt": "subprocess.run(['true'], cwd=HERE / 'cases')",
     "script.py": "subprocess.run(['true', 'script.py'], cwd=HERE)",
     "of_script.py": "pass",
 }
 
 
-def test_each_way_of_reading_counts_in_any_checkout(project):
+def write_suite(project, ways):
     unread = {"s/README.md": "", "s/unused.py": "", "lib/unused.py": ""}
-    files = {os.path.normpath(f"s/{name}"): "# a" for name in READS} | {"s/script.py": "import of_script"}
-    write(project, files | unread | {"s/test_a.py": suite_of(*READS.values(), "assert 1, 'see README.md'")})
+    files = {os.path.normpath(f"s/{name}"): "# a" for name in ways} | {"s/script.py": "import of_script"}
+    write(project, files | unread | {"s/test_a.py": suite_of(*ways.values(), "assert 1, 'see README.md'")})
+
+
+def test_what_is_named_for_another_process_counts(project):
+    write_suite(project, COMMANDS)
+    project.verify("s", cwd="w").ends("PASS")
+    assert loaded(project) == set(COMMANDS)
+
+
+def test_each_way_of_reading_counts_in_any_checkout(project):
+    write_suite(project, READS)
+    write_apk(project.path / "w/s/app.apk", "org.demo")
     project.verify("s", "--report-dir=../r", cwd="w").ends("PASS")
     assert loaded(project, "r") == set(READS)
     other = shutil.copytree(project.path / "w", project.path / "else/where")
@@ -73,6 +88,14 @@ def test_each_way_of_reading_counts_in_any_checkout(project):
     (other / "s/thread.txt").unlink()
     gated = project.run(*GATE, "r", f"--suite={other}/s").ends("INCOMPLETE")
     gated.shows("SKIP  suite has changed since the run: ../lib/on_path.py, thread.txt (")
+
+
+def test_a_helper_on_pythonpath_counts_and_is_read_for_asserts_that_cannot_fail(project):
+    write(project, {"s/test_a.py": suite_of("import far"), "src/far.py": "assert (0, 'why')"})
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(project.path / "w/src")]))
+    run = project.verify("s", cwd="w", env={"PYTHONPATH": path}).ends("INCOMPLETE")
+    run.shows("SKIP  ../src/far.py:1 asserts a tuple")
+    assert loaded(project) == {"../src/far.py"}
 
 
 def test_outputs_caches_and_the_hosts_files_never_count(project):

@@ -49,7 +49,8 @@ def repeated(project, target):
 
 
 def outcome(record):
-    return record.result, record.suite, [(check.id, check.status, check.cause) for check in record.checks]
+    suite = replace(record.suite, loaded=record.suite.loaded or [])  # An older report has None.
+    return record.result, suite, [(check.id, check.status, check.cause) for check in record.checks]
 
 
 def repeats(project, *targets):

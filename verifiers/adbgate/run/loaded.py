@@ -23,7 +23,7 @@ LISTING = "//"
 """In the label of a folder's listing, it parts the folder from the pattern: `cases//*.json`."""
 
 _OF_THE_HOST = "bin dev etc lib lib64 nix run sbin snap tmp usr var Library System private/etc private/var"
-_CACHES = (".git", ".hypothesis", ".egg-info", ".dist-info")
+_CACHES = (".git", ".hypothesis", ".pytest_cache", ".egg-info", ".dist-info")
 
 
 def label_of(path: Path, root: Path) -> str | None:
@@ -109,7 +109,12 @@ def home() -> Path:
 
 def _is_generated_below(top: Path, path: Path) -> bool:
     return any(
-        is_generated(part) or part.name.endswith(_CACHES) or os.path.exists(part / "CACHEDIR.TAG")
+        is_generated(part) or part.name.endswith(_CACHES) or _is_pytests_cache(part)
         for part in (path, *path.parents)
         if top in part.parents
     )
+
+
+def _is_pytests_cache(folder: Path) -> bool:
+    """Return whether it is `cache_dir`, by any name. The tag alone also marks the outputs of a build."""
+    return all(os.path.exists(folder / name) for name in ("CACHEDIR.TAG", "v"))

@@ -22,7 +22,9 @@ _TAKE_MODULES = ("import_module", "__import__", "importorskip", "run_module")
 
 
 class SourceInputs:
-    def __init__(self, root: Path, import_folders: Iterable[Path]) -> None:
+    def __init__(self, root: Path, import_folders: Iterable[Path], *, skip_messages: bool = False) -> None:
+        """With `skip_messages`, a file that only an assert's message names does not count."""
+        self._skip_messages = skip_messages
         self.code: dict[Path, ast.Module] = {}
         self._root = root
         self._bases = {Path(os.path.normpath(folder)) for folder in import_folders}
@@ -45,7 +47,7 @@ class SourceInputs:
         return {file for file in files - self.code.keys() if not is_recording(file)}
 
     def _used_by(self, file: Path) -> set[Path]:
-        names = _Names(self.code[file])
+        names = _Names(self.code[file], self._skip_messages)
         bases = {*self._bases, file.parent, file.resolve().parent}
         bases |= {folder for folder in file.parents if folder.is_relative_to(self._root)}
         found = set()
@@ -95,7 +97,7 @@ class SourceInputs:
 class _Names:
     """What one file may refer to. A part that is worked out at run time becomes `*`."""
 
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, tree: ast.Module, skip_messages: bool) -> None:
         self.modules: set[tuple[int, str]] = set()
         """Each with the number of dots that make it relative."""
         self.paths: set[tuple[str, bool]] = set()
@@ -105,6 +107,8 @@ class _Names:
             match node:
                 case _ if node in inner:
                     pass
+                case ast.Assert(msg=ast.expr() as message) if skip_messages:
+                    inner.update(ast.walk(message))
                 case ast.Import(names):
                     self.modules |= {(0, alias.name) for alias in names}
                 case ast.ImportFrom(module, names, level):

@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from types import FrameType
@@ -29,6 +30,8 @@ _NO_FILES = ("/proc/", "/sys/", "/dev/fd/")
 _CLOCK_TICK_NS = 20_000_000
 """A file's time comes from a coarser clock than ours."""
 
+How = Literal["read", "named"]
+"""`named` is for a file that code which cannot be watched may have read, or may write."""
 _Stamp = tuple[int, int, int, int] | None
 
 
@@ -38,7 +41,7 @@ class Input:
 
     path: Path
     digest: str
-    how: Literal["read", "in a command"] = "read"
+    how: How = "read"
     pattern: str = ""
     """For a folder: which of its names were asked for."""
 
@@ -48,22 +51,26 @@ class Watcher:
 
     def __init__(self) -> None:
         self.news: deque[Input] = deque()
+        self.unseen_code: deque[Path] = deque()
+        """Python files that have started a process, or were given to one. Only their source tells more."""
         self.suite_root: Path | None = None
         """Its files count even if it lies among the installed packages."""
         self.earlier_modules = frozenset(sys.modules)
+        """The names of those that were imported before the watching began."""
         self._installed = _installed_folders()
         self._busy = threading.local()
-        self._read: dict[Path, tuple[_Stamp, Input]] = {}
-        self._listed: dict[tuple[Path, str], Input] = {}
+        self._read: dict[Path, tuple[_Stamp, str]] = {}
+        """For each file: its stamp when it was last read, and its hash when it was first read."""
+        self._listed: set[tuple[Path, str]] = set()
         self._before_writing: dict[Path, _Stamp] = {}
         self._maybe_outputs: set[Path] = set()
-        """Files that were missing, or only named in a command. Another process may yet write them."""
+        """Files that were missing, or only named. Another process may yet write them."""
         self._first_process_ns: int | None = None
         self._handlers: dict[str, Callable[..., None]] = {
             "open": self._on_open,
             "import": lambda caller, name, file, *_: self._on_load(caller, file),
             "ctypes.dlopen": self._on_load,
-            "sqlite3.connect": lambda caller, file: self._on_command(caller, [file]),
+            "sqlite3.connect": self._on_command,
             HOST_FILE_EVENT: lambda _, file: self.note_read(absolute(file)),
             "os.mkdir": lambda _, path, mode, folder: self._note_write(path, folder),
             "os.remove": lambda _, path, folder: self._note_write(path, folder),
@@ -73,9 +80,10 @@ class Watcher:
             "glob.glob/2": lambda caller, pattern, deep, root, _: self._on_glob(caller, root or ".", pattern),
             "pathlib.Path.glob": self._on_glob,
             "pathlib.Path.rglob": lambda caller, root, pattern: self._on_glob(caller, root, f"**/{pattern}"),
-            "os.system": lambda caller, command: self._on_command(caller, [command]),
-            "os.posix_spawn": lambda caller, _, words, env: self._on_command(caller, words, None, env),
-            "subprocess.Popen": lambda caller, _, *command: self._on_command(caller, *command),
+            "os.fork": self._on_command,
+            "os.system": self._on_command,
+            "os.posix_spawn": lambda caller, program, words, env: self._on_command(caller, words),
+            "subprocess.Popen": lambda caller, program, words, cwd, env: self._on_command(caller, words, cwd),
         }
 
     def hook(self, event: str, args: tuple[Any, ...]) -> None:
@@ -116,34 +124,36 @@ class Watcher:
         text = f"{path}/"
         return text.startswith(self._installed) or "/site-packages/" in text or "/dist-packages/" in text
 
-    def note_read(self, file: Path, how: Literal["read", "in a command"] = "read") -> None:
+    def note_read(self, file: Path, how: How = "read") -> None:
         """Hash the file as it is now, unless that is done or the run has written it."""
         if self.is_installed(file) or os.path.realpath(file).startswith(_NO_FILES):
             return
         stamp = _stamp(file)
-        if stamp and not file.is_file():
+        if (stamp and not file.is_file()) or (how == "named" and file in self._read):
             return
+        # A file that was read before it was written stays an input until `outputs` has seen the end.
         if (file not in self._read or file in self._maybe_outputs) and self._is_output(file):
             return
         if how == "read" and stamp:
             self._maybe_outputs.discard(file)
         elif file not in self._read:
             self._maybe_outputs.add(file)
-        last_stamp, first = self._read.get(file, (None, None))
-        if not (first and stamp == last_stamp):
-            self.news.append(found := Input(file, hash_of_data(file), how))
-            self._read[file] = stamp, first or found
+        last_stamp, first_digest = self._read.get(file, (None, ""))
+        if not first_digest or stamp != last_stamp:
+            digest = hash_of_data(file)
+            self._read[file] = stamp, first_digest or digest
+            self.news.append(Input(file, digest, how))
 
     def outputs(self) -> Iterator[Input]:
         """Yield the files that the run has written, and the listings that show one. They have no digest."""
         for file in {*self._before_writing.copy(), *self._read.copy()}:
-            _, first = self._read.get(file, (None, None))
+            _, first_digest = self._read.get(file, (None, ""))
             if file in self._maybe_outputs:
                 is_output = self._is_output(file)
-            elif first:
+            elif first_digest:
                 # Code that ran stays an input, as does data that was written back as it was.
                 is_output = self._was_written(file) and file.suffix != ".py"
-                is_output = is_output and hash_of_data(file) != first.digest
+                is_output = is_output and hash_of_data(file) != first_digest
             else:
                 is_output = self._was_written(file)
             if is_output:
@@ -185,24 +195,23 @@ class Watcher:
             return
         names = None if f"{folder}/".startswith(_NO_FILES) else names_matching(folder, pattern)
         if names is not None and not any(self._is_output(folder / name) for name in names):
-            self._listed[folder, pattern] = Input(folder, hash_of_names(names), pattern=pattern)
-            self.news.append(self._listed[folder, pattern])
+            self._listed.add((folder, pattern))
+            self.news.append(Input(folder, hash_of_names(names), pattern=pattern))
 
-    def _on_command(self, caller: FrameType | None, words: Any, cwd: Any = None, env: Any = None) -> None:
-        """Note the files that a command names, since what another process opens cannot be seen."""
+    def _on_command(self, caller: FrameType | None, words: Any = (), cwd: Any = None) -> None:
+        """Note the files that a command names, and the code that runs it. What it opens cannot be seen."""
         if not _is_for_the_suite(caller):
             return
-        words = [words] if isinstance(words, str | bytes | os.PathLike) else list(words)
-        words += [value for name, value in (env or {}).items() if os.environ.get(os.fsdecode(name)) != value]
+        words = [words] if isinstance(words, str | bytes | os.PathLike) else words
         texts = {part for word in map(os.fsdecode, words) for part in (word, *_words_in(word))}
-        bases = {absolute(cwd or "."), *filter(None, [self.suite_root])}
-        for base, text in product(bases, texts):
-            path = absolute(base / text)
-            # A bare word, such as `build`, may be a folder's name by chance.
-            is_data_folder = "/" in text and self.suite_root in path.parents and os.path.isdir(path)
-            inside = names_matching(path, "**/*") if is_data_folder else None
-            for file in filter(os.path.isfile, [path, *(path / name for name in inside or ())]):
-                self.note_read(file, "in a command")
+        for folder, text in product({cwd or ".", self.suite_root or "."}, texts):
+            file = absolute(os.path.join(os.fsdecode(folder), text))
+            if os.path.isfile(file):
+                self.note_read(file, "named")
+                if file.suffix == ".py":
+                    self.unseen_code.append(file)
+        callers = (absolute(frame.f_code.co_filename) for frame in _frames_from(caller))
+        self.unseen_code += filter(self.has_read, callers)
         self._first_process_ns = self._first_process_ns or _now_ns()
 
     def _note_write(self, path: Any, folder_descriptor: int = -1) -> None:
@@ -253,14 +262,19 @@ def stop() -> None:
     _watcher = None
 
 
-def _is_for_the_suite(frame: FrameType | None) -> bool:
+def _is_for_the_suite(caller: FrameType | None) -> bool:
     """Return False for a call that adbgate or pytest makes for its own ends."""
-    while frame:
+    for frame in _frames_from(caller):
         package = _module_of(frame).partition(".")[0]
         if package not in _ON_BEHALF:
             return package not in _RUNNER
-        frame = frame.f_back
     return True  # A thread that was given a function of the standard library, such as `Path.read_text`.
+
+
+def _frames_from(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        yield frame
+        frame = frame.f_back
 
 
 def _module_of(frame: FrameType | None) -> str:
@@ -268,14 +282,17 @@ def _module_of(frame: FrameType | None) -> str:
 
 
 def _installed_folders() -> tuple[str, ...]:
-    paths = sysconfig.get_paths()
-    folders = [paths["stdlib"], paths["platstdlib"]]
-    # In a checkout, adbgate's four packages lie under three roots.
-    checkout = Path(__file__).parents[3]
-    folders += [
-        str(checkout / root / name) for root in ("verifiers", "plugins", "fixtures") for name in _RUNNER
-    ]
+    """Return the folders of the standard library, of the packages beside pytest, and of adbgate."""
+    folders = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")]
+    # `pip install --target` makes no site-packages.
+    folders += [os.path.dirname(folder) for folder in _folders_of("pytest")]
+    folders += [folder for package in _RUNNER for folder in _folders_of(package)]
     return tuple({f"{way(folder)}/" for folder in folders for way in (os.path.abspath, os.path.realpath)})
+
+
+def _folders_of(package: str) -> list[str]:
+    found = find_spec(package)
+    return list(found.submodule_search_locations or ()) if found else []
 
 
 def _folder_of_source(bytecode: Path) -> Path | None:
