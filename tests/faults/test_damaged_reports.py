@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 import pytest
 
 from adbgate._util.refusal import Refused
+from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.demands import Demands
 from adbgate.history.gate.expected import expected_suites
-from adbgate.history.gate.fleet import Fleet, Report
-from adbgate.history.gate.judging import judge
-from adbgate.history.gate.terminal import render
+from adbgate.history.gate.gate_lines import render
+from adbgate.history.gate.outcome import judge
 from adbgate.reports.reading import read_report
 from faults.damage import damaged
 from runs import open_project

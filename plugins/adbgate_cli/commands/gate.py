@@ -12,12 +12,12 @@ from adbgate._util.console import say, write
 from adbgate._util.progress_bar import with_progress
 from adbgate._util.refusal import Refused
 from adbgate._util.text import quote
+from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.demands import AGE, AN_AGE, WEAKENINGS, Demands, parse_age
 from adbgate.history.gate.expected import expected_suites
-from adbgate.history.gate.fleet import Fleet, Report
-from adbgate.history.gate.judging import judge
-from adbgate.history.gate.terminal import render
-from adbgate.history.release import terminal
+from adbgate.history.gate.gate_lines import render
+from adbgate.history.gate.outcome import judge
+from adbgate.history.release import release_lines
 from adbgate.history.release.folder import open_release_folder, write_release
 from adbgate.history.release.matrix import Matrix, judge_matrix
 from adbgate.history.release.overview import overview_of
@@ -57,7 +57,7 @@ def run(args: list[str]) -> int:
     if folder:
         write_release(folder, overview)
         say(f"release page: {folder / HTML}")
-    write(sys.stdout, terminal.render(matrix, overview) if policy else render(outcome))
+    write(sys.stdout, release_lines.render(matrix, overview) if policy else render(outcome))
     return matrix.verdict.exit_code
 
 

@@ -10,9 +10,9 @@ from adbgate._util.console import say, write
 from adbgate._util.progress_bar import with_progress
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
-from adbgate.history.trends import output
-from adbgate.history.trends.counting import Counts
-from adbgate.history.trends.finding import find_reports
+from adbgate.history.trends import history_page
+from adbgate.history.trends.counting import HistoryCounts
+from adbgate.history.trends.report_search import find_reports
 from adbgate.history.trends.trends import History, history_of
 from adbgate.reports.reading import skim_report
 from adbgate.reports.replacing import replace_reports
@@ -30,7 +30,7 @@ def run(args: list[str]) -> int:
     parser.add_argument(
         "reports", metavar="REPORTS", nargs="+", help="reports, or folders to search for them"
     )
-    parser.add_argument("--report-dir", metavar="DIR", type=not_empty, help=f"write {output.PAGE} here")
+    parser.add_argument("--report-dir", metavar="DIR", type=not_empty, help=f"write {history_page.PAGE} here")
     parser.add_argument("--json", action="store_true", help="print all of it as JSON")
     given = parser.parse_intermixed_args(args)
     # Each report makes hundreds of objects and no cycle, and collecting would take a fifth of the time.
@@ -40,7 +40,7 @@ def run(args: list[str]) -> int:
     if given.json:
         write(sys.stdout, json.dumps(history, default=vars, indent=1) + "\n")
     else:
-        say(*output.lines(history))
+        say(*history_page.lines(history))
     if given.report_dir:
         page = _write_page(history, Path(given.report_dir))
         say(f"history page: {page}", to=sys.stderr if given.json else sys.stdout)
@@ -49,7 +49,7 @@ def run(args: list[str]) -> int:
 
 def _read(names: list[str]) -> History:
     """Read the reports into one history. A damaged one is listed and left out."""
-    counts, damaged = Counts(), []
+    counts, damaged = HistoryCounts(), []
     for name in with_progress(names, "report"):
         try:
             counts.add(name, skim_report(Path(name)))
@@ -60,7 +60,7 @@ def _read(names: list[str]) -> History:
 
 def _write_page(history: History, folder: Path) -> Path:
     try:
-        replace_reports(folder, {output.PAGE: output.render_page(history, folder)})
+        replace_reports(folder, {history_page.PAGE: history_page.render_page(history, folder)})
     except OSError as error:
         raise Refused(visible(f"cannot write the history page to {folder}: {error.strerror}")) from None
-    return folder / output.PAGE
+    return folder / history_page.PAGE

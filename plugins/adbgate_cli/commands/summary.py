@@ -5,7 +5,7 @@ from pathlib import Path
 
 from adbgate._util.console import write
 from adbgate.history.release.folder import read_release
-from adbgate.history.release.markdown import render_release
+from adbgate.history.release.job_summary import render_release
 from adbgate.model.verdict import decide
 from adbgate.reports.embedded import is_summary_page
 from adbgate.reports.markdown import render_markdown

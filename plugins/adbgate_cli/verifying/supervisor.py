@@ -43,8 +43,8 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "Outcome":
     child = fork(partial(run_pytest, request))
     # The parent loads the rest while the child loads pytest.
     with startup.loading():
-        from adbgate.reports.progress import SoakProgress
         from adbgate.reports.publish import publish
+        from adbgate.reports.soak_progress import SoakProgress
         from adbgate.run.collector import ResultCollector
 
         collector = ResultCollector(after_round=SoakProgress())

@@ -4,7 +4,7 @@ import pytest
 
 import records
 from adbgate._util.refusal import Refused
-from adbgate.history.comparison.output import as_text
+from adbgate.history.comparison.printing import as_text
 from adbgate.history.comparison.runs import compare
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Waiver

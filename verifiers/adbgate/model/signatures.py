@@ -32,6 +32,6 @@ def process_in(signature: str) -> str:
     return signature.partition(": ")[0]
 
 
-def lasting_id(check: CheckResult) -> str:
+def lasting_id(result: CheckResult) -> str:
     """A fault of the run has an id of its own each time, so it goes by its subject."""
-    return f"run:{check.subject}" if check.role is Role.RUN else check.id
+    return f"run:{result.subject}" if result.role is Role.RUN else result.id

@@ -31,19 +31,19 @@ _SUFFIXES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
 
 def pictures_of(record: Record, verdict: Verdict) -> Iterator[Collected]:
     """Yield a file for each picture in the page, as a server may block those. A pass stays in one file."""
-    for check in [] if verdict.result is Result.PASS else record.checks:
+    for result in [] if verdict.result is Result.PASS else record.checks:
         pictures: list[tuple[str, AttachmentKind, str, str]] = []
-        pictures += (("screenshot.png", "screenshot", "the screen", png) for png in check.screenshots)
+        pictures += (("screenshot.png", "screenshot", "the screen", png) for png in result.screenshots)
         pictures += (
             (f"image.{_SUFFIXES[extra.mime_type]}", "file", extra.name, extra.content)
-            for extra in check.extras
+            for extra in result.extras
             if extra.format == "image" and extra.mime_type in _SUFFIXES
         )
         for name, kind, title, content in pictures:
             # The page still holds the picture, so nothing is lost.
             with suppress(LeftOut, binascii.Error):
                 file = stage([b64decode(content)], name, kind, title, _LARGEST_PICTURE)
-                yield Collected(check.device, (check.id,), (file,))
+                yield Collected(result.device, (result.id,), (file,))
 
 
 def add_attachments(record: Record, collected: Sequence[Collected], folders: Sequence[Path]) -> None:
@@ -51,7 +51,7 @@ def add_attachments(record: Record, collected: Sequence[Collected], folders: Seq
     owners: dict[tuple[str, str], CheckResult | DeviceRecord] = {
         (one.name, ""): one for one in record.devices
     }
-    owners |= {(check.device, check.id): check for check in record.checks}
+    owners |= {(result.device, result.id): result for result in record.checks}
     for each in collected:
         keys = [(each.device, check_id) for check_id in each.check_ids or [""]]
         if not (found := [owners[key] for key in keys if key in owners]):

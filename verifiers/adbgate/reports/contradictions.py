@@ -55,7 +55,7 @@ def _names(record: Record) -> Iterator[str]:
     yield from _repeated("command", (command.id for command in record.commands))
     yield from _repeated("waiver", (waiver.id for waiver in record.waivers))
     yield from _repeated("required check", record.suite.required)
-    for (device, check_id), times in Counter((check.device, check.id) for check in record.checks).items():
+    for (device, check_id), times in Counter((result.device, result.id) for result in record.checks).items():
         if not check_id:
             yield "a check has no id"
         if times > 1:
@@ -71,23 +71,23 @@ def _repeated(what: str, names: Iterable[str]) -> Iterator[str]:
 
 def _checks(record: Record) -> Iterator[str]:
     commands = {command.id: command for command in record.commands}
-    failures = {(check.device, check.id) for check in record.checks if check.status is Status.FAIL}
+    failures = {(result.device, result.id) for result in record.checks if result.status is Status.FAIL}
     baseline = set(record.suite.required) - set(record.suite.own)
-    for check in record.checks:
-        name, passed = f"check {quote(check.id)}", check.status is Status.PASS
-        if check.cause not in _CAUSES[check.status]:
-            yield f"{name} is {check.status}, but its cause is {check.cause}"
-        if check.same_cause_as and (check.device, check.same_cause_as) not in failures:
-            yield f"{name} follows from {quote(check.same_cause_as)}, which did not fail"
+    for result in record.checks:
+        name, passed = f"check {quote(result.id)}", result.status is Status.PASS
+        if result.cause not in _CAUSES[result.status]:
+            yield f"{name} is {result.status}, but its cause is {result.cause}"
+        if result.same_cause_as and (result.device, result.same_cause_as) not in failures:
+            yield f"{name} follows from {quote(result.same_cause_as)}, which did not fail"
         # A user's own test may pass without asking the device anything.
-        is_bundled = check.id in baseline or check.id.partition("::")[0] in _BUNDLED_FILES
-        if passed and is_bundled and not check.commands:
+        is_bundled = result.id in baseline or result.id.partition("::")[0] in _BUNDLED_FILES
+        if passed and is_bundled and not result.commands:
             yield f"{name} passed, but rests on no command"
-        for command_id in check.commands:
+        for command_id in result.commands:
             command = commands.get(command_id)
             if command is None:
                 yield f"{name} rests on command {quote(command_id)}, which is missing"
-            elif passed and command.device != check.device:
+            elif passed and command.device != result.device:
                 yield f"{name} passed on the answer of another device"
             elif passed and command.counts and (command.error or command.status is None):
                 yield f"{name} passed, but its command {quote(command_id)} failed"
@@ -98,12 +98,12 @@ def _chain(record: Record) -> Iterator[str]:
         return
     if chain.checks != chain.links():
         yield "its chain does not list the checks of a whole chain"
-    for check in record.checks:
-        if check.status is Status.PASS and check.id in chain.checks:
-            if check.id in chain.links_of_the_build() and not (chain.build_id and chain.sources):
-                yield f"check {quote(check.id)} passed, but the chain has no build"
-            if check.id in chain.links_on_the_device() and not check.commands:
-                yield f"check {quote(check.id)} passed, but rests on no command"
+    for result in record.checks:
+        if result.status is Status.PASS and result.id in chain.checks:
+            if result.id in chain.links_of_the_build() and not (chain.build_id and chain.sources):
+                yield f"check {quote(result.id)} passed, but the chain has no build"
+            if result.id in chain.links_on_the_device() and not result.commands:
+                yield f"check {quote(result.id)} passed, but rests on no command"
 
 
 def _soak(record: Record) -> Iterator[str]:
@@ -111,7 +111,7 @@ def _soak(record: Record) -> Iterator[str]:
         return
     if not record.options.soaks:
         yield "it holds a soak, but its options ask for none"
-    has_failed = any(check.status is Status.FAIL for check in record.checks)
+    has_failed = any(result.status is Status.FAIL for result in record.checks)
     if (soak.failed or soak.failed_rounds) and not has_failed:
         yield "a round of its soak failed, but no check did"
     if (
@@ -124,7 +124,7 @@ def _soak(record: Record) -> Iterator[str]:
 
 def _devices(record: Record) -> Iterator[str]:
     # A run that ends early has lines for devices that it never got to describe, but none that passed.
-    proofs = {check.device for check in record.checks if check.status is Status.PASS}
+    proofs = {result.device for result in record.checks if result.status is Status.PASS}
     asked = proofs | {command.device for command in record.commands}
     for name in sorted(asked - {device.name for device in record.devices}):
         yield f"device {quote(name)} has results, but is not among the devices"

@@ -16,7 +16,7 @@ from adbgate.reports.wording import first_few
 
 
 @dataclass(kw_only=True, config=ConfigDict(strict=True, extra="forbid", allow_inf_nan=False))
-class Evidence(Record):
+class EvidenceFile(Record):
     """The record of one adbgate run, with the result that its writer drew from it."""
 
     # Not a Literal, which would take `true` and `1.0` for 1.
@@ -26,10 +26,10 @@ class Evidence(Record):
     """What the file claims. `decide(evidence)` gives what the record proves."""
 
 
-_ADAPTER = TypeAdapter(Evidence)
+_ADAPTER = TypeAdapter(EvidenceFile)
 
 
-def load_evidence(text: str | bytes) -> Evidence:
+def load_evidence(text: str | bytes) -> EvidenceFile:
     """Reads evidence.json, refusing unknown keys and wrong types."""
     try:
         evidence = _ADAPTER.validate_json(text)

@@ -26,16 +26,16 @@ def render_junit(record: Record, verdict: Verdict) -> str:
     stated += [("attachment", each.path) for device in record.devices for each in device.attachments]
     add_properties(suite, ((f"adbgate.{key}", value) for key, value in stated))
     for row in rows:
-        check = row.check
+        result = row.check
         # CI servers follow a test by its name, so a lone device's serial stays out of it.
-        test = row.full_id if len(record.devices) > 1 else check.id
-        case = add_element(suite, "testcase", classname=name, name=test, time=_seconds(check.duration_ms))
-        if check.properties:
-            add_properties(case, ((each.name, each.value) for each in check.properties))
-        tag = "error" if row.is_error else _TAGS.get(check.status, "skipped")
-        why = {} if check.status is Status.PASS else {"type": check.cause.value, "message": row.line}
+        test = row.full_id if len(record.devices) > 1 else result.id
+        case = add_element(suite, "testcase", classname=name, name=test, time=_seconds(result.duration_ms))
+        if result.properties:
+            add_properties(case, ((each.name, each.value) for each in result.properties))
+        tag = "error" if row.is_error else _TAGS.get(result.status, "skipped")
+        why = {} if result.status is Status.PASS else {"type": result.cause.value, "message": row.line}
         add_element(case, tag, **why).text = row.log()
-    suite.set("time", _seconds(sum(check.duration_ms for check in record.checks)))
+    suite.set("time", _seconds(sum(result.duration_ms for result in record.checks)))
     suite.set("timestamp", visible(record.started_at))
     return junit_text(root)
 

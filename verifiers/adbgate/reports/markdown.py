@@ -38,16 +38,16 @@ def render_markdown(record: Record, verdict: Verdict) -> str:
         blocks.append(f"Soak: {soak_account(record.soak, record.options)}.")
     roots = roots_of(record)
     open_checks = [
-        check
+        result
         for status in (Status.FAIL, Status.SKIP, Status.KNOWN)
-        for check in record.checks
-        if check.status is status
+        for result in record.checks
+        if result.status is status
     ]
-    open_checks.sort(key=lambda check: (check.device, check.id) in roots)
+    open_checks.sort(key=lambda result: (result.device, result.id) in roots)
     devices = [code(f"{device.name} {device.fingerprint}".rstrip()) for device in record.devices]
     blocks += section("Caveats", list(map(code, caveats(record))))
     blocks += section(
-        "Not passed", [_item(check, record) for check in open_checks] or [*map(code, verdict.reasons)]
+        "Not passed", [_item(result, record) for result in open_checks] or [*map(code, verdict.reasons)]
     )
     blocks += section("Measurements", list(map(code, measurements(record))))
     blocks += section("Times", list(map(code, dates_of_the_window(record))))
@@ -63,17 +63,17 @@ def code(text: str) -> str:
     return f"{fence}{pad}{line}{pad}{fence}"
 
 
-def _item(check: CheckResult, record: Record) -> str:
+def _item(result: CheckResult, record: Record) -> str:
     facts = [
-        ("expected", check.expected),
-        ("seen", check.seen),
-        ("repeat", repeat_within(check, TEXT_LENGTH)),
+        ("expected", result.expected),
+        ("seen", result.seen),
+        ("repeat", repeat_within(result, TEXT_LENGTH)),
     ]
-    facts += [("likely", line) for line in check.diagnosis[:2]] + [
-        ("time", line) for line in dates(check.times)
+    facts += [("likely", line) for line in result.diagnosis[:2]] + [
+        ("time", line) for line in dates(result.times)
     ]
     below = "".join(f"\n  - {name}: {code(text)}" for name, text in facts if text)
-    return f"**{check.status}** {code(describe(check, record))}{below}"
+    return f"**{result.status}** {code(describe(result, record))}{below}"
 
 
 def section(title: str, items: list[str]) -> list[str]:

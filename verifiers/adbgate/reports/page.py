@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from adbgate._util.text import visible, visible_lines
 from adbgate.model.record import Attachment, Record, Result
 from adbgate.model.verdict import Verdict
-from adbgate.reports import fleet, plots, results_table, wording
+from adbgate.reports import device_grid, plots, results_table, wording
 from adbgate.reports.embedded import page_ending, result_label, result_tag
 from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.rows import arrange, commands_of_the_failing_round, verdict_rows
@@ -34,14 +34,14 @@ def load_templates() -> Template:
     engine.filters.update(lines=_lines, date=readable_date, size=_size, file_among=_file_among)
     engine.tests.update(link=_LINK.fullmatch, picture=_PICTURE.fullmatch)
     return engine.get_template(
-        "report.html.jinja", globals={"fleet": fleet, "plots": plots, "wording": wording}
+        "report.html.jinja", globals={"device_grid": device_grid, "plots": plots, "wording": wording}
     )
 
 
 def render_page(record: Record, verdict: Verdict) -> str:
     label = result_label(record, verdict.result)
     rows, other_commands = arrange(record)
-    groups = fleet.group_by_cause(record) if len(record.devices) > 1 else []
+    groups = device_grid.group_by_cause(record) if len(record.devices) > 1 else []
     grouped = groups and (verdict.failed or verdict.result is not Result.FAIL)
     account = load_templates().render(
         record=record,

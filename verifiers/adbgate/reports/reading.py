@@ -17,7 +17,7 @@ from adbgate.model.verdict import decide
 from adbgate.reports.archive import is_zip, open_zipped_folder
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.embedded import EvidenceError, evidence_in_html, result_label
-from adbgate.reports.evidence import Evidence, load_evidence
+from adbgate.reports.evidence import EvidenceFile, load_evidence
 from adbgate.reports.writers import EVIDENCE, HTML, JUNIT
 
 A_REPORT = "report.html, evidence.json, their folder or a handoff's zip"
@@ -41,7 +41,7 @@ _LABELS = {
 _MARKED = rb'<header id="verdict" data-result="([^"<]*)"'
 
 
-def read_report(path: Path) -> Evidence:
+def read_report(path: Path) -> EvidenceFile:
     """`path` is a report.html, an evidence.json, their folder or a zip. `decide` gives its `result`."""
     try:
         if path.is_dir():
@@ -58,7 +58,7 @@ def read_report(path: Path) -> Evidence:
         raise Refused(visible(f"{path}: does not fit in the memory that this process may use")) from None
 
 
-def skim_report(path: Path) -> Evidence:
+def skim_report(path: Path) -> EvidenceFile:
     """For reading thousands. It checks the record itself, but not that a folder's three reports agree."""
     if path.suffix != ".json":
         return read_report(path)
@@ -71,7 +71,7 @@ def skim_report(path: Path) -> Evidence:
 
 def _read_folder(
     folder: Path, there: Collection[str], read: Callable[[str], bytes], what: str = "folder"
-) -> Evidence:
+) -> EvidenceFile:
     names = [name for name in (EVIDENCE, HTML) if name in there]
     if not names:
         raise Refused(visible(f"{folder}: the {what} holds no evidence.json and no report.html; {_ONE_RUN}"))
@@ -99,7 +99,7 @@ def _is_there(file: Path) -> bool:
     return file.is_symlink() or file.exists()
 
 
-def junit_agrees(junit: bytes, evidence: Evidence) -> bool:
+def junit_agrees(junit: bytes, evidence: EvidenceFile) -> bool:
     """Tell whether this is a whole junit.xml that gives the evidence's result, source and run id."""
     try:
         properties = ElementTree.fromstring(junit).findall("testsuite/properties/property")
@@ -110,7 +110,7 @@ def junit_agrees(junit: bytes, evidence: Evidence) -> bool:
     return all(stated.get(f"adbgate.{key}") == visible(value) for key, value in wanted.items())
 
 
-def evidence_in(data: bytes) -> Evidence:
+def evidence_in(data: bytes) -> EvidenceFile:
     """`data` is all of a report.html or an evidence.json. Raises EvidenceError."""
     text, shown = _evidence_and_labels(_as_utf8(data))
     del data  # The record takes several times its room.
@@ -140,7 +140,7 @@ def _evidence_and_labels(data: bytes) -> tuple[str, dict[str, list[bytes]]]:
     return evidence_in_html(data).decode(), shown
 
 
-def _checked(text: str) -> Evidence:
+def _checked(text: str) -> EvidenceFile:
     try:
         outline, values = _outline(text)
     except (ValueError, RecursionError) as error:
@@ -153,7 +153,7 @@ def _checked(text: str) -> Evidence:
     return _coherent(evidence)
 
 
-def _coherent(evidence: Evidence) -> Evidence:
+def _coherent(evidence: EvidenceFile) -> EvidenceFile:
     if fault := next(contradictions(evidence), None):
         raise EvidenceError(f"the evidence contradicts itself: {fault}")
     if (proved := decide(evidence).result) is not evidence.result:

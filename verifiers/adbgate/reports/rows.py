@@ -49,27 +49,27 @@ class Row:
 
     def log(self) -> str:
         """The evidence as plain text, with control characters made visible."""
-        check = self.check
+        result = self.check
         facts = {
-            "cause": in_words(check.cause),
-            "expected": check.expected,
-            "seen": check.seen,
-            "repeat": check.repeat,
+            "cause": in_words(result.cause),
+            "expected": result.expected,
+            "seen": result.seen,
+            "repeat": result.repeat,
             "same cause as": self.same_cause_as,
         }
         lines = [visible(self.line)]
         lines += (f"{name}: {visible(value)}" for name, value in facts.items() if value)
-        lines += (f"likely: {visible(line)}" for line in check.diagnosis)
-        lines += (f"time: {line}" for line in dates(check.times))
-        lines += map(_indented, [*check.details, *notes_of(check)])
-        lines += (visible(f"property: {each.name} = {each.value}") for each in check.properties)
-        for extra in check.extras:
+        lines += (f"likely: {visible(line)}" for line in result.diagnosis)
+        lines += (f"time: {line}" for line in dates(result.times))
+        lines += map(_indented, [*result.details, *notes_of(result)])
+        lines += (visible(f"property: {each.name} = {each.value}") for each in result.properties)
+        for extra in result.extras:
             lines.append(f"{extra.format}: {visible(extra.name)}")
             lines.append("  (see report.html)" if extra.mime_type else _indented(extra.content))
-        lines += (visible(f"attachment: {each.path} ({each.title})") for each in check.attachments)
-        lines += (f"left out: {visible(reason)}" for reason in check.left_out)
-        if check.log_excerpt:
-            lines += ["log:", *map(_indented, check.log_excerpt)]
+        lines += (visible(f"attachment: {each.path} ({each.title})") for each in result.attachments)
+        lines += (f"left out: {visible(reason)}" for reason in result.left_out)
+        if result.log_excerpt:
+            lines += ["log:", *map(_indented, result.log_excerpt)]
         for item in self.shown:
             lines += _transcript(item)
         for item in self.shared:
@@ -104,8 +104,8 @@ def commands_of_the_failing_round(record: Record) -> list[Numbered]:
 
 def roots_of(record: Record) -> dict[tuple[str, str], CheckResult]:
     """By device and id, the failure from which a check's own probably follows."""
-    checks = {(check.device, check.id): check for check in record.checks}
-    linked = {key: checks.get((check.device, check.same_cause_as)) for key, check in checks.items()}
+    checks = {(result.device, result.id): result for result in record.checks}
+    linked = {key: checks.get((result.device, result.same_cause_as)) for key, result in checks.items()}
     return {key: root for key, root in linked.items() if root}
 
 
@@ -114,7 +114,7 @@ def verdict_rows(verdict: Verdict) -> list[Row]:
     if verdict.result is Result.PASS or verdict.failed:
         return []
     reasons = first_few(verdict.reasons)
-    check = CheckResult(
+    result = CheckResult(
         id="run:verdict",
         role=Role.RUN,
         device="",
@@ -124,7 +124,7 @@ def verdict_rows(verdict: Verdict) -> list[Row]:
         message=f"{verdict.result}: {reasons[0]}",
         details=[headline(verdict), *reasons],
     )
-    return [Row(check, check.message)]
+    return [Row(result, result.message)]
 
 
 def _transcript(item: Numbered) -> Iterator[str]:

@@ -37,12 +37,12 @@ def render(record: Record, verdict: Verdict, folder: Path | None, recording: Pat
     changes = dict.fromkeys(change_account(change, record) for change in record.changes)
     lines += (f"changed: {account}" for account in first_few([*changes], CHANGE_LINES, " in the report"))
     roots = roots_of(record)
-    for check in record.checks:
-        if root := roots.get((check.device, check.id)):
-            lines.append(f"{check.status:<4}  {describe(check, record)} (same cause as {root.subject})")
+    for result in record.checks:
+        if root := roots.get((result.device, result.id)):
+            lines.append(f"{result.status:<4}  {describe(result, record)} (same cause as {root.subject})")
         else:
-            lines.append(f"{status_word(check, record):<4}  {describe(check, record)}")
-            lines += _explanation(check, record)
+            lines.append(f"{status_word(result, record):<4}  {describe(result, record)}")
+            lines += _explanation(result, record)
     lines += [verdict.summary, verdict.last_line]
     return safe_lines(lines, cut=True)
 
@@ -92,18 +92,18 @@ def _nearby(path: Path) -> Path:
     return path
 
 
-def _explanation(check: CheckResult, record: Record) -> Iterator[str]:
-    if check.status is Status.PASS:
-        yield from (f"      {line}" for line in notes_of(check))
+def _explanation(result: CheckResult, record: Record) -> Iterator[str]:
+    if result.status is Status.PASS:
+        yield from (f"      {line}" for line in notes_of(result))
         return
-    lab = f"{check.cause} (this may be the lab, not the build)" if may_be_the_lab(check, record) else ""
-    repeat = repeat_within(check, LINE_LENGTH - 20)
-    facts = [("expected", check.expected), ("seen", check.seen), ("cause", lab), ("repeat", repeat)]
-    facts += [("likely", line) for line in check.diagnosis]
-    facts += [("time", line) for line in dates(time for time in check.times if time.of == "event")]
+    lab = f"{result.cause} (this may be the lab, not the build)" if may_be_the_lab(result, record) else ""
+    repeat = repeat_within(result, LINE_LENGTH - 20)
+    facts = [("expected", result.expected), ("seen", result.seen), ("cause", lab), ("repeat", repeat)]
+    facts += [("likely", line) for line in result.diagnosis]
+    facts += [("time", line) for line in dates(time for time in result.times if time.of == "event")]
     yield from (f"      {name + ':':<9} {text}" for name, text in facts if text)
-    for line in check.details[:DETAIL_LINES]:
+    for line in result.details[:DETAIL_LINES]:
         yield f"      | {line}"
-    if len(check.details) > DETAIL_LINES:
-        yield f"      | ... {len(check.details) - DETAIL_LINES} more lines in the report"
-    yield from (f"      | {line}" for line in notes_of(check))
+    if len(result.details) > DETAIL_LINES:
+        yield f"      | ... {len(result.details) - DETAIL_LINES} more lines in the report"
+    yield from (f"      | {line}" for line in notes_of(result))

@@ -101,8 +101,8 @@ def weaknesses(record: Record) -> list[str]:
     return notes
 
 
-def status_word(check: CheckResult, record: Record) -> str:
-    return "DONE" if is_done(check, record) else check.status
+def status_word(result: CheckResult, record: Record) -> str:
+    return "DONE" if is_done(result, record) else result.status
 
 
 def change_account(change: Change, record: Record) -> str:
@@ -168,30 +168,30 @@ def waiver_state(waiver: Waiver, day: str, checks: Sequence[CheckResult]) -> str
 
 def suspects(record: Record) -> list[str]:
     """Where the failures point: at the build, at a command, possibly at the lab, or at the suite."""
-    failed = [check for check in record.checks if check.status is Status.FAIL]
+    failed = [result for result in record.checks if result.status is Status.FAIL]
     causes: dict[str, set[str]] = {}
-    for check in failed:
-        causes.setdefault(_suspect(check, record), set()).add(in_words(check.cause))
+    for result in failed:
+        causes.setdefault(_suspect(result, record), set()).add(in_words(result.cause))
     return [f"{text} ({', '.join(sorted(found))})." for text, found in causes.items()]
 
 
-def may_be_the_lab(check: CheckResult, record: Record) -> bool:
-    return _suspect(check, record) == _LAB
+def may_be_the_lab(result: CheckResult, record: Record) -> bool:
+    return _suspect(result, record) == _LAB
 
 
-def _suspect(check: CheckResult, record: Record) -> str:
-    if check.cause not in LAB_CAUSES:
+def _suspect(result: CheckResult, record: Record) -> str:
+    if result.cause not in LAB_CAUSES:
         return (
             "Points at the build"
-            if check.cause in _BUILD_CAUSES
+            if result.cause in _BUILD_CAUSES
             else "Points at the suite: a test itself broke"
         )
-    ids = set(check.commands)
+    ids = set(result.commands)
     broken = next((each for each in record.commands if each.id in ids and each.error and each.counts), None)
     # A dropped connection or a timeout leaves no exit status. Android's tools often complain and exit 0.
     if broken and broken.status is not None and (broken.status or broken.stderr):
         return "A command ran to its end and failed: see what it said"
-    if check.not_recorded:
+    if result.not_recorded:
         return "Points at the recording: it does not hold a question of this suite"
     return _LAB
 
@@ -207,17 +207,17 @@ def dates_of_the_window(record: Record) -> list[str]:
     """Return the dates at which the devices booted, or the checks' windows opened."""
     since = record.options.since
     given = [] if since in (None, SINCE_NOW) else [DeviceTime(epoch=str(since), of="window")]
-    return dates([*given, *(time for check in record.checks for time in check.times if time.of != "event")])
+    return dates([*given, *(time for result in record.checks for time in result.times if time.of != "event")])
 
 
-def notes_of(check: CheckResult) -> list[str]:
+def notes_of(result: CheckResult) -> list[str]:
     """Return a line for each thing that the check could not rule out."""
-    return [f"note: {note}" for note in check.notes]
+    return [f"note: {note}" for note in result.notes]
 
 
-def repeat_within(check: CheckResult, length: int) -> str:
+def repeat_within(result: CheckResult, length: int) -> str:
     """Return its command whole or not at all, since a part of one may do something else."""
-    return check.repeat if len(check.repeat) <= length else "# too long to show here: see report.html"
+    return result.repeat if len(result.repeat) <= length else "# too long to show here: see report.html"
 
 
 def in_words(cause: Cause) -> str:

@@ -45,7 +45,7 @@ def without_aliases(
 
     A name under which anything went wrong is never dropped.
     """
-    troubled = {check.device for check in checks if check.status is Status.FAIL}
+    troubled = {result.device for result in checks if result.status is Status.FAIL}
     troubled |= {command.device for command in commands if command.error and command.counts}
     dropped = same_as.keys() - troubled
     aliases = defaultdict(list)

@@ -37,10 +37,10 @@ def masked(record: Record, masks: Masks) -> Record:
 
 def _texts_of(record: Record) -> Iterator[tuple[Any, tuple[str, ...]]]:
     failing_round = record.soak.first_failing.checks if record.soak and record.soak.first_failing else []
-    for check in (*record.checks, *failing_round):
-        yield check, _OF_A_CHECK
-        yield from ((each, ("value",)) for each in check.properties)
-        yield from ((each, ("content",)) for each in check.extras if not each.mime_type)
+    for result in (*record.checks, *failing_round):
+        yield result, _OF_A_CHECK
+        yield from ((each, ("value",)) for each in result.properties)
+        yield from ((each, ("content",)) for each in result.extras if not each.mime_type)
     yield from ((command, ("command", "stdout", "stderr", "error")) for command in record.commands)
     yield from ((change, ("what",)) for change in record.changes)
     yield from ((waiver, ("covered",)) for waiver in record.waivers)

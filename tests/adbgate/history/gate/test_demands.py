@@ -4,10 +4,10 @@ from datetime import datetime, timedelta
 import pytest
 from tests import records
 
+from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.demands import Demands, unmet_by_fleet, unmet_by_report
 from adbgate.history.gate.expected import ExpectedSuite
-from adbgate.history.gate.fleet import Fleet, Report
-from adbgate.history.gate.judging import judge
+from adbgate.history.gate.outcome import judge
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Status, Waiver
 

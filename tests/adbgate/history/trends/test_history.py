@@ -8,8 +8,7 @@ import pytest
 
 import records
 from adbgate._util.refusal import Refused
-from adbgate.history.trends import output
-from adbgate.history.trends.steps import step_changes
+from adbgate.history.trends.step_changes import step_changes
 from adbgate.model.record import Measurement, RunOptions, Waiver
 from adbgate_cli.commands.history import run
 from browser import ask, needs_chromium
@@ -45,7 +44,7 @@ def nightly(*builds):
 
 
 def incremental(fingerprint):
-    return fingerprint and output.short_name(fingerprint).removeprefix("AP4A/")
+    return fingerprint and history_page.short_name(fingerprint).removeprefix("AP4A/")
 
 
 def test_first_failures_and_crashes_follow_the_order_of_time(history):

@@ -17,7 +17,7 @@ Kind = Literal["newly_failing", "no_longer_proven", "removed", "added", "fixed",
 
 
 @dataclass(frozen=True)
-class Change:
+class CheckChange:
     kind: Kind
     id: str
     subject: str
@@ -32,12 +32,12 @@ class _Results:
     def __init__(self, record: Record) -> None:
         self.devices = [device.name for device in record.devices]
         self.subjects = dict.fromkeys(record.suite.required, "")
-        self.faults = {lasting_id(check) for check in record.checks if check.role is Role.RUN}
+        self.faults = {lasting_id(result) for result in record.checks if result.role is Role.RUN}
         self.checks: dict[tuple[str, str], CheckResult] = {}
-        for check in sorted(record.checks, key=lambda check: _WORST_FIRST.index(_state(check))):
-            key = lasting_id(check)
-            self.subjects[key] = self.subjects.get(key) or check.subject
-            self.checks.setdefault((key, check.device), check)
+        for result in sorted(record.checks, key=lambda result: _WORST_FIRST.index(_state(result))):
+            key = lasting_id(result)
+            self.subjects[key] = self.subjects.get(key) or result.subject
+            self.checks.setdefault((key, result.device), result)
 
     def follow_new_ids(self, new: "_Results") -> None:
         """A table that has been given an `id`, or has lost it, is still known by its file and its subject."""
@@ -51,20 +51,20 @@ class _Results:
             key: added[place] for key, place in gone.items() if place in added and is_toml(Path(place[0]))
         }
         self.subjects = {renamed.get(key, key): subject for key, subject in self.subjects.items()}
-        self.checks = {(renamed.get(key, key), name): check for (key, name), check in self.checks.items()}
+        self.checks = {(renamed.get(key, key), name): result for (key, name), result in self.checks.items()}
 
     def states(self, key: str, devices: list[str]) -> dict[str, str]:
         """A fault of the run has a line only when it happens."""
         absent = "PASS" if key in self.faults else NOT_RUN
         found = {name: self.checks.get((key, name)) for name in devices or [""]}
-        return {name: _state(check) if check else absent for name, check in found.items()}
+        return {name: _state(result) if result else absent for name, result in found.items()}
 
     def message(self, key: str, device: str) -> str:
-        check = self.checks.get((key, device))
-        return check.message if check else ""
+        result = self.checks.get((key, device))
+        return result.message if result else ""
 
 
-def check_changes(old_record: Record, new_record: Record) -> Iterator[Change]:
+def check_changes(old_record: Record, new_record: Record) -> Iterator[CheckChange]:
     old, new = _Results(old_record), _Results(new_record)
     old.follow_new_ids(new)
     old.faults = new.faults = old.faults | new.faults
@@ -72,7 +72,7 @@ def check_changes(old_record: Record, new_record: Record) -> Iterator[Change]:
     for key in {**new.subjects, **old.subjects}:
         subject = new.subjects.get(key) or old.subjects.get(key) or key
         if key not in new.subjects and key not in new.faults:
-            yield Change("removed", key, subject, _worst(old.states(key, old.devices)), None, "", [])
+            yield CheckChange("removed", key, subject, _worst(old.states(key, old.devices)), None, "", [])
             continue
         moves: dict[tuple[Kind, str | None, str], list[str]] = {}
         if key not in old.subjects and key not in new.faults:
@@ -85,7 +85,7 @@ def check_changes(old_record: Record, new_record: Record) -> Iterator[Change]:
                     moves.setdefault((kind, was, state), []).extend(n for n in now if now[n] == state)
         for (kind, earlier, state), names in moves.items():
             devices = [name for name in dict.fromkeys(names) if name]
-            yield Change(kind, key, subject, earlier, state, new.message(key, names[0]), devices)
+            yield CheckChange(kind, key, subject, earlier, state, new.message(key, names[0]), devices)
 
 
 def _pairs(old: list[str], new: list[str]) -> list[tuple[list[str], list[str]]]:
@@ -116,9 +116,11 @@ def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind
             yield "changed", shrunk[0], state
 
 
-def _state(check: CheckResult) -> str:
+def _state(result: CheckResult) -> str:
     return (
-        NOT_RUN if check.cause in NOT_RUN_CAUSES and check.status is not Status.FAIL else check.status.value
+        NOT_RUN
+        if result.cause in NOT_RUN_CAUSES and result.status is not Status.FAIL
+        else result.status.value
     )
 
 

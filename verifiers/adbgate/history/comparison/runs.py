@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from adbgate.history.comparison.checks import NOT_RUN, Change, check_changes
+from adbgate.history.comparison.checks import NOT_RUN, CheckChange, check_changes
 from adbgate.model.record import CheckResult, Record, Result, Waiver
 from adbgate.model.verdict import decide
 from adbgate.reports.wording import weaknesses
@@ -33,7 +33,7 @@ class Comparison:
     old: Side
     new: Side
     suite_changed: bool
-    checks: list[Change]
+    checks: list[CheckChange]
     new_crashes: list[Sighting]
     new_denials: list[Sighting]
     new_waivers: list[Waiver]
@@ -44,8 +44,8 @@ class Comparison:
 def compare(old: Record, new: Record) -> Comparison:
     before, after = _side(old), _side(new)
     checks = list(check_changes(old, new))
-    crashes = _first_seen(old, new, lambda check: check.crashes)
-    denials = _first_seen(old, new, lambda check: check.denials)
+    crashes = _first_seen(old, new, lambda result: result.crashes)
+    denials = _first_seen(old, new, lambda result: result.denials)
     counts = {
         "checks newly failing": len({c.id for c in checks if c.kind == "newly_failing"}),
         "checks no longer proven": len({c.id for c in checks if c.kind == "no_longer_proven"}),
@@ -88,12 +88,12 @@ def _worse_as_a_run(old: Record, new: Record) -> Iterator[str]:
 
 
 def _first_seen(old: Record, new: Record, of: Callable[[CheckResult], list[str]]) -> list[Sighting]:
-    known = {what for check in old.checks for what in of(check)}
+    known = {what for result in old.checks for what in of(result)}
     found: dict[str, dict[str, None]] = {}
-    for check in new.checks:
-        for what in of(check):
+    for result in new.checks:
+        for what in of(result):
             if what not in known:
-                found.setdefault(what, {})[check.device] = None
+                found.setdefault(what, {})[result.device] = None
     return [Sighting(what, list(devices)) for what, devices in found.items()]
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from adbgate._util.text import SECONDS_IN, duration
+from adbgate.history.gate.attempts import Fleet
 from adbgate.history.gate.expected import ExpectedSuite
-from adbgate.history.gate.fleet import Fleet
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import waiver_of
 
@@ -86,7 +86,7 @@ def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _waivers_hold(record: Record, demands: Demands) -> Iterator[str]:
-    used = {waiver.id for check in record.checks if (waiver := waiver_of(check, record))}
+    used = {waiver.id for result in record.checks if (waiver := waiver_of(result, record))}
     today = demands.now.astimezone(UTC).date().isoformat()
     for waiver in record.waivers:
         if (waiver.covered or waiver.id in used) and waiver.expired_on(today):
@@ -112,7 +112,7 @@ def _whole_chain(record: Record, demands: Demands) -> Iterator[str]:
     if record.chain is None:
         yield "the run has no chain, which --chain demands: run `adbgate feature verify`"
         return
-    passed = {(check.device, check.id) for check in record.checks if check.status is Status.PASS}
+    passed = {(result.device, result.id) for result in record.checks if result.status is Status.PASS}
     for device in record.devices:
         if broken := [link for link in record.chain.links() if (device.name, link) not in passed]:
             yield f"the chain is not whole on {device.name}: {broken[0]} did not pass"

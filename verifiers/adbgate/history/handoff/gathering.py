@@ -25,7 +25,7 @@ from adbgate.model.record import Record
 from adbgate.model.verdict import decide
 from adbgate.reports.archive import is_zip
 from adbgate.reports.embedded import EvidenceError
-from adbgate.reports.evidence import Evidence
+from adbgate.reports.evidence import EvidenceFile
 from adbgate.reports.origin import Origin, load_origin
 from adbgate.reports.reading import MOST_BYTES, evidence_in, junit_agrees, read_report
 from adbgate.reports.writers import EVIDENCE, HTML, JUNIT, WRITERS
@@ -62,7 +62,7 @@ def gather(report: Path, suite: list[str], recording: Path | None) -> Handoff:
     return handoff
 
 
-def _add_reports(handoff: Handoff, evidence: Evidence, report: Path) -> None:
+def _add_reports(handoff: Handoff, evidence: EvidenceFile, report: Path) -> None:
     """One file may have been named, and those beside it may be missing or of another run."""
     named = [] if report.is_dir() else [report]
     for name, render in WRITERS.items():
@@ -74,7 +74,7 @@ def _add_reports(handoff: Handoff, evidence: Evidence, report: Path) -> None:
         handoff.members[name] = data or render(evidence, decide(evidence)).encode()
 
 
-def _report_in(file: Path, name: str, evidence: Evidence) -> bytes | None:
+def _report_in(file: Path, name: str, evidence: EvidenceFile) -> bytes | None:
     """The file's content, if it is this run's report in the format that `name` stands for."""
     with suppress(OSError, Unusable, EvidenceError):
         data = read_at_most(file, MOST_BYTES)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from adbgate.history.gate.fleet import Attempt, Fleet, Report
-from adbgate.history.gate.judging import GateOutcome, judge, outcome_of
+from adbgate.history.gate.attempts import Attempt, Fleet, Report
+from adbgate.history.gate.outcome import GateOutcome, judge, outcome_of
 from adbgate.history.release.policy import Cell
 from adbgate.model.record import Record
 from adbgate.model.verdict import Verdict, decide_release

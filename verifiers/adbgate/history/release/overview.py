@@ -7,17 +7,17 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from adbgate.history.gate.attempts import Report
 from adbgate.history.gate.demands import mixed_fingerprints
-from adbgate.history.gate.fleet import Report
-from adbgate.history.gate.judging import GateOutcome
+from adbgate.history.gate.outcome import GateOutcome
 from adbgate.history.release.matrix import Matrix
 from adbgate.history.release.policy import Cell
 from adbgate.model.record import Record, Result, Status
 from adbgate.model.signatures import steady
 from adbgate.model.tags import with_tags
 from adbgate.model.verdict import decide
+from adbgate.reports.device_grid import cause_key, group_by_cause
 from adbgate.reports.embedded import result_label
-from adbgate.reports.fleet import cause_key, group_by_cause
 from adbgate.reports.links import link_to
 from adbgate.reports.wording import expiry_in_words, first_few, waived_thing, waiver_state, weaknesses
 

@@ -62,7 +62,7 @@ class SeriesCounts:
     """Those of the newest run."""
 
 
-class Counts:
+class HistoryCounts:
     def __init__(self) -> None:
         self.series: dict[SeriesKey, SeriesCounts] = defaultdict(SeriesCounts)
         self.runs: set[tuple[str, str]] = set()
@@ -74,8 +74,8 @@ class Counts:
         self.runs.add(run)
         started = datetime.fromisoformat(record.started_at)
         by_device = defaultdict(list)
-        for check in record.checks:
-            by_device[check.device].append(check)
+        for result in record.checks:
+            by_device[result.device].append(result)
         counted: set[tuple[SeriesKey, str]] = set()
         for device in record.devices or [DeviceRecord(name="", serial="", server="", host="")]:
             key, label = _series_key(record, device), _build_of(record, device)
@@ -89,15 +89,15 @@ class Counts:
                 build.incidents.update(_waived_incidents(record))
             if is_newest := series.newest is None or started >= series.newest:
                 series.newest, series.waivers = started, record.waivers
-            for check in checks:
-                if is_newest or lasting_id(check) not in series.subjects:
-                    series.subjects[lasting_id(check)] = check.subject
-            series.faults.update(lasting_id(check) for check in checks if check.role is Role.RUN)
+            for result in checks:
+                if is_newest or lasting_id(result) not in series.subjects:
+                    series.subjects[lasting_id(result)] = result.subject
+            series.faults.update(lasting_id(result) for result in checks if result.role is Role.RUN)
             _count(build, checks, f"{device.name} at {device.host}")
             for measured in record.measurements:
                 if measured.device == device.name:
                     build.values[measured.check, measured.name, measured.unit].add(measured)
-            failed = any(check.status is Status.FAIL for check in checks)
+            failed = any(result.status is Status.FAIL for result in checks)
             if (failed, build.started) > (build.has_failed, started):
                 build.report, build.has_failed = name, failed
             build.started = min(build.started, started)
@@ -117,17 +117,17 @@ def _build_of(record: Record, device: DeviceRecord) -> str:
 
 def _count(build: BuildCounts, checks: list[CheckResult], device: str) -> None:
     incidents: set[tuple[str, str]] = set()
-    for check in checks:
-        key = lasting_id(check)
-        if tally := check.tally:
+    for result in checks:
+        key = lasting_id(result)
+        if tally := result.tally:
             rounds = (tally.passed, tally.failed, tally.skipped, tally.not_applicable, tally.known)
             build.results.update({(key, device, s): n for s, n in zip(Status, rounds, strict=True) if n})
-        elif check.cause not in NOT_RUN_CAUSES:
-            build.results[key, device, check.status] += 1
-        if check.status is not Status.PASS:
-            build.lab_faults[key] += check.cause in LAB_CAUSES
-            incidents.update(("crash", text) for text in check.crashes)
-            incidents.update(("denial", text) for text in check.denials)
+        elif result.cause not in NOT_RUN_CAUSES:
+            build.results[key, device, result.status] += 1
+        if result.status is not Status.PASS:
+            build.lab_faults[key] += result.cause in LAB_CAUSES
+            incidents.update(("crash", text) for text in result.crashes)
+            incidents.update(("denial", text) for text in result.denials)
     if incidents:
         build.incidents.update(incidents)
 

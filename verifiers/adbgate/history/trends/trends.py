@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from adbgate.history.trends.counting import BuildCounts, Counts, SeriesCounts, SeriesKey
-from adbgate.history.trends.steps import levels_around, step_changes
+from adbgate.history.trends.counting import BuildCounts, HistoryCounts, SeriesCounts, SeriesKey
+from adbgate.history.trends.step_changes import levels_around, step_changes
 from adbgate.reports.wording import waived_thing
 
 FORMAT_VERSION = 1
@@ -20,7 +20,7 @@ Builds = dict[str, BuildCounts]
 
 
 @dataclass
-class Build:
+class BuildRuns:
     name: str
     first_run: str
     runs: int
@@ -54,7 +54,7 @@ class Flake:
 
 
 @dataclass
-class Incident:
+class IncidentTrend:
     kind: str
     what: str
     first_build: str
@@ -63,7 +63,7 @@ class Incident:
 
 
 @dataclass
-class Point:
+class BuildPoint:
     build: str
     mean: float
     least: float
@@ -83,7 +83,7 @@ class MeasurementTrend:
     check: str
     name: str
     unit: str
-    points: list[Point]
+    points: list[BuildPoint]
     steps: list[Step]
 
 
@@ -101,10 +101,10 @@ class Series:
     source: str
     product: str
     suite: str
-    builds: list[Build]
+    builds: list[BuildRuns]
     checks: list[CheckTrend]
     flaky: list[Flake]
-    incidents: list[Incident]
+    incidents: list[IncidentTrend]
     measurements: list[MeasurementTrend]
     expiring_waivers: list[ExpiringWaiver]
 
@@ -118,7 +118,7 @@ class History:
     series: list[Series]
 
 
-def history_of(counts: Counts, damaged: list[str], today: date) -> History:
+def history_of(counts: HistoryCounts, damaged: list[str], today: date) -> History:
     series = [_series(key, counts.series[key], today) for key in sorted(counts.series)]
     return History(FORMAT_VERSION, len(counts.runs), damaged, series)
 
@@ -132,7 +132,9 @@ def _series(key: SeriesKey, counts: SeriesCounts, today: date) -> Series:
     ]
     return Series(
         *key,
-        builds=[Build(name, one.started.isoformat(), one.runs, one.report) for name, one in builds.items()],
+        builds=[
+            BuildRuns(name, one.started.isoformat(), one.runs, one.report) for name, one in builds.items()
+        ],
         checks=list(_checks(builds, counts.subjects, counts.faults)),
         flaky=list(_flakes(builds, counts.subjects)),
         incidents=_incidents(builds),
@@ -194,13 +196,13 @@ def _sick_device(passed: Counter[str], failed: Counter[str]) -> str | None:
     return device if not passed[device] or is_telling else None
 
 
-def _incidents(builds: Builds) -> list[Incident]:
+def _incidents(builds: Builds) -> list[IncidentTrend]:
     """The most recently seen comes first."""
-    found: dict[tuple[str, str], Incident] = {}
+    found: dict[tuple[str, str], IncidentTrend] = {}
     for name, build in builds.items():
         for key, times in sorted(build.incidents.items()):
-            earlier = found.pop(key, Incident(*key, name, name, 0))
-            found[key] = Incident(*key, earlier.first_build, name, earlier.count + times)
+            earlier = found.pop(key, IncidentTrend(*key, name, name, 0))
+            found[key] = IncidentTrend(*key, earlier.first_build, name, earlier.count + times)
     return list(reversed(found.values()))
 
 
@@ -209,7 +211,7 @@ def _measurements(builds: Builds) -> Iterator[MeasurementTrend]:
     for name, build in builds.items():
         for key, one in build.values.items():
             if one.count:
-                points[key].append(Point(name, one.total / one.count, one.least, one.most, one.count))
+                points[key].append(BuildPoint(name, one.total / one.count, one.least, one.most, one.count))
     for key, own in points.items():
         means = [point.mean for point in own]
         steps = [Step(own[index].build, *levels_around(means, index)) for index in step_changes(means)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from adbgate._util.console import safe_lines
-from adbgate.history.gate.terminal import account
+from adbgate.history.gate.gate_lines import account
 from adbgate.history.release.matrix import Matrix
 from adbgate.history.release.overview import Overview
 

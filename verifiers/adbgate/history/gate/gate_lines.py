@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from adbgate._util.console import safe_lines
-from adbgate.history.gate.fleet import Fleet
-from adbgate.history.gate.judging import GateOutcome, JudgedReport
+from adbgate.history.gate.attempts import Fleet
+from adbgate.history.gate.outcome import GateOutcome, JudgedReport
 from adbgate.model.record import Status
 from adbgate.reports import terminal
 
@@ -30,8 +30,8 @@ def _report(judged: JudgedReport, fleet: Fleet) -> Iterator[str]:
     yield f"report: {judged.report.name}, started {record.started_at}"
     # The last two are that run's own SUMMARY and RESULT.
     yield from terminal.render(judged.standing, judged.verdict, None).splitlines()[:-2]
-    for check in record.checks:
-        if check.status is Status.FAIL and (later := made_good.get(check.device)):
-            yield f"earlier attempt: {check.subject} {check.message}"
-            yield f"      {check.device} answered later, in {later.name}"
+    for result in record.checks:
+        if result.status is Status.FAIL and (later := made_good.get(result.device)):
+            yield f"earlier attempt: {result.subject} {result.message}"
+            yield f"      {result.device} answered later, in {later.name}"
     yield from (f"{status:<4}  {why}" for status, why in judged.faults)

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from adbgate._util.text import counted
-from adbgate.history.trends.steps import WINDOW
+from adbgate.history.trends.step_changes import WINDOW
 from adbgate.history.trends.trends import Flake, History, MeasurementTrend
 from adbgate.reports.links import link_to
 from adbgate.reports.plots import Plot, PlotPoint, lay_out

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.demands import Demands, unmet_by_fleet, unmet_by_report
-from adbgate.history.gate.fleet import Fleet, Report
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import GateFault, Verdict, decide_gate, decide_report
 

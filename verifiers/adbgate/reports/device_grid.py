@@ -13,7 +13,7 @@ from adbgate.reports.rows import roots_of
 _WORST_FIRST = ("FAIL", "none", "SKIP", "KNOWN", "waived", "N/A", "PASS", "")
 
 
-class Cell(NamedTuple):
+class GridCell(NamedTuple):
     word: str
     place: int | None = None
     """Of its check in the record."""
@@ -25,7 +25,7 @@ class Cell(NamedTuple):
 
 class DeviceRow(NamedTuple):
     device: DeviceRecord
-    cells: list[Cell]
+    cells: list[GridCell]
 
     @property
     def worst(self) -> int:
@@ -40,20 +40,22 @@ def checks_by_device(record: Record) -> tuple[list[str], list[DeviceRow]]:
     """The columns' titles, and the rows, worst first. Faults of the run share a last column."""
     required = dict.fromkeys(record.suite.required)
     subjects: dict[str, str] = {}
-    cells: dict[tuple[str, str], Cell] = {}
-    for place, check in enumerate(record.checks):
-        if check.device:
-            column = check.id if check.id in required else ""
-            subjects.setdefault(column, (check.subject or check.id) if column else "the run")
-            cell = Cell(
-                "waived" if check.status is Status.SKIP and waiver_of(check, record) else check.status.value,
+    cells: dict[tuple[str, str], GridCell] = {}
+    for place, result in enumerate(record.checks):
+        if result.device:
+            column = result.id if result.id in required else ""
+            subjects.setdefault(column, (result.subject or result.id) if column else "the run")
+            cell = GridCell(
+                "waived"
+                if result.status is Status.SKIP and waiver_of(result, record)
+                else result.status.value,
                 place,
             )
-            if cell.rank < cells.setdefault((check.device, column), cell).rank:
-                cells[check.device, column] = cell
+            if cell.rank < cells.setdefault((result.device, column), cell).rank:
+                cells[result.device, column] = cell
     columns = [*required, ""] if "" in subjects else [*required]
     rows = [
-        DeviceRow(device, [cells.get((device.name, c), Cell("none" if c else "")) for c in columns])
+        DeviceRow(device, [cells.get((device.name, c), GridCell("none" if c else "")) for c in columns])
         for device in record.devices
     ]
     rows.sort(key=lambda row: row.worst if row.troubled else len(_WORST_FIRST))
@@ -72,13 +74,13 @@ class Group:
     @property
     def line(self) -> str:
         """The first device's words."""
-        first, others = self.checks[0], len({check.subject for check in self.checks}) - 1
+        first, others = self.checks[0], len({result.subject for result in self.checks}) - 1
         more = f" (and {counted(others, 'more check')})" if others else ""
         return f"{first.subject}{more} {first.message}".strip()
 
     @property
     def alike_only(self) -> bool:
-        return len({check.message for check in self.checks}) > 1
+        return len({result.message for result in self.checks}) > 1
 
     @property
     def reason(self) -> str:
@@ -94,23 +96,23 @@ def group_by_cause(record: Record) -> list[Group]:
     """Failures before skips, and the most widespread first."""
     roots = roots_of(record)
     groups: dict[object, Group] = {}
-    for place, check in enumerate(record.checks):
-        if not blocks_a_pass(check, record):
+    for place, result in enumerate(record.checks):
+        if not blocks_a_pass(result, record):
             continue
-        root = roots.get((check.device, check.id))
-        if root and root.status is check.status and not root.same_cause_as:
+        root = roots.get((result.device, result.id))
+        if root and root.status is result.status and not root.same_cause_as:
             groups.setdefault(cause_key(root), Group()).followers += 1
         else:
-            group = groups.setdefault(cause_key(check), Group())
-            group.checks.append(check)
-            group.places.setdefault(check.device, place)
+            group = groups.setdefault(cause_key(result), Group())
+            group.checks.append(result)
+            group.places.setdefault(result.device, place)
     found = [group for group in groups.values() if group.checks]
     return sorted(found, key=lambda group: (group.checks[0].status is not Status.FAIL, -len(group.places)))
 
 
-def cause_key(check: CheckResult) -> object:
+def cause_key(result: CheckResult) -> object:
     """It is equal for failures that have one cause."""
-    what = frozenset(check.crashes + check.denials) or steady(check.message.replace(check.device, ""))
+    what = frozenset(result.crashes + result.denials) or steady(result.message.replace(result.device, ""))
     # A lost device fails every check, for one reason.
-    whole_device = check.cause in LAB_CAUSES or check.cause in NOT_RUN_CAUSES
-    return check.status, check.cause, "" if whole_device else check.subject, what, bool(check.device)
+    whole_device = result.cause in LAB_CAUSES or result.cause in NOT_RUN_CAUSES
+    return result.status, result.cause, "" if whole_device else result.subject, what, bool(result.device)

@@ -62,7 +62,7 @@ class Fleet:
         return replace(
             record,
             devices=[device for device in record.devices if device.name not in gone],
-            checks=[check for check in record.checks if check.device not in gone],
+            checks=[result for result in record.checks if result.device not in gone],
             commands=[command for command in record.commands if command.device not in gone],
         )
 
