@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from adbgate.model.record import WRITTEN, Suite
-from adbgate.run.loaded import CHANGED, label_of, with_loaded
+from adbgate.model.record import CHANGED, WRITTEN, Suite
+from adbgate.run.loaded import label_of, with_loaded
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,9 @@ SERIAL_HASH = "ro.serialno, hashed"
 """A key of `DeviceRecord.build`. It tells apart devices that give one boot id."""
 
 WRITTEN = "written by the run"
-"""In `Suite.files`, it stands for the hash of a file that turned out to be a test's output."""
+"""Stands for the hash of a file that turned out to be a test's output. Only 0.2.0 stored it."""
+CHANGED = "changed during the run"
+"""In `Suite.files`, it stands for the hash of a file that was read with two contents. No gate matches it."""
 
 ATTACHMENTS = "attachments"
 """The folder, in a report's folder, that holds every attachment."""

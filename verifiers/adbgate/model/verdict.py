@@ -11,6 +11,7 @@ from typing import NamedTuple
 from adbgate._util.text import counted
 from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.model.record import (
+    CHANGED,
     CheckResult,
     Command,
     DeviceRecord,
@@ -240,6 +241,15 @@ def faults_of_a_soak(record: Record, ending: Ending) -> list[RunFault]:
     )
     return [
         RunFault("soak", f"was cut short after {soak_progress(soak, record.options)}: {why}", Cause.STOPPED)
+    ]
+
+
+def faults_of_the_code(record: Record) -> list[RunFault]:
+    """Return a fault for each Python file that was edited during the run, or that differs between workers."""
+    return [
+        RunFault(label, "was loaded in two versions: run again", Cause.IN_DOUBT)
+        for label, digest in record.suite.files.items()
+        if digest == CHANGED and label.endswith(".py")
     ]
 
 

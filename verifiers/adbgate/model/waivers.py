@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple, Self
 
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding
@@ -12,6 +13,26 @@ from adbgate.model.signatures import process_in
 
 KNOWABLE = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED})
 """A fault of the lab or of the test itself is never a known failure."""
+
+
+class DenialRule(NamedTuple):
+    """One denied permission, by bare SELinux names. Every stored format holds it as `str` gives it."""
+
+    domain: str
+    type: str
+    tclass: str
+    permission: str
+
+    def __str__(self) -> str:
+        return f"{self.domain} {self.type}:{self.tclass} {self.permission}"
+
+    @classmethod
+    def from_stored(cls, text: str) -> Self:
+        """Return the rule that a record holds as this text."""
+        domain, _, rest = text.partition(" ")
+        target, _, rest = rest.partition(":")
+        tclass, _, permission = rest.partition(" ")
+        return cls(domain, target, tclass, permission)
 
 
 def names_of(check_id: str, subject: str) -> set[str]:
@@ -67,7 +88,7 @@ class Waivers:
 
     def cover_denial(self, source: str, target: str, tclass: str, permission: str) -> bool:
         """One permission of a denial, by the bare names of its domain and type."""
-        rule = f"{source} {target}:{tclass} {permission}"
+        rule = str(DenialRule(source, target, tclass, permission))
         return self._cover([waiver for waiver in self._live if rule in waiver.denials], rule)
 
     def name_check(self, check_id: str, subject: str) -> bool:

@@ -29,7 +29,7 @@ from adbgate.model.record import (
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes
-from adbgate.run.loaded import code_in_two_versions, with_loaded
+from adbgate.run.loaded import with_loaded
 from adbgate.run.masked import masked, masks_for
 from adbgate.run.measurements import Measurements
 from adbgate.run.rounds import Key, Rounds
@@ -166,7 +166,7 @@ class ResultCollector:
         record.checks += (
             run_fault(f"boot id {boot}", why, Cause.IN_DOUBT) for boot, why in contradicted.items()
         )
-        record.checks += code_in_two_versions(record.suite)
+        record.checks += map(_as_result, verdict.faults_of_the_code(record))
         record.checks += map(_as_result, verdict.faults_of_a_green_run(record, ending, device_names))
         for result in record.checks:
             waiver = verdict.waiver_of(result, record)

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adbgate.model.cause import Cause
-from adbgate.model.record import WRITTEN, CheckResult, Suite
+from adbgate.model.record import CHANGED, WRITTEN, Suite
 from adbgate.run.folders import (
     UNREADABLE,
     hash_of_data,
@@ -15,10 +14,7 @@ from adbgate.run.folders import (
     is_recording,
     names_matching,
 )
-from adbgate.session.events import run_fault
 
-CHANGED = "changed during the run"
-"""Stands for the hash of a file that was read with two contents. No gate can match it."""
 LISTING = "//"
 """In the label of a folder's listing, it parts the folder from the pattern: `cases//*.json`."""
 
@@ -68,15 +64,6 @@ def with_loaded(suite: Suite, readings: Iterable[tuple[str, str]]) -> Suite:
             files[label] = CHANGED
     files = {label: digest for label, digest in files.items() if label in suite.files or label not in written}
     return replace(suite, files=files, loaded=[label for label in files if label not in suite.files])
-
-
-def code_in_two_versions(suite: Suite) -> list[CheckResult]:
-    """Return a fault for each Python file that was edited during the run, or that two workers have apart."""
-    return [
-        run_fault(label, "was loaded in two versions: run again", Cause.IN_DOUBT)
-        for label, digest in suite.files.items()
-        if digest == CHANGED and label.endswith(".py")
-    ]
 
 
 def differ(one: Suite, other: Suite) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from adbgate.model.record import Waiver
+from adbgate.model.waivers import DenialRule
 from adbgate.spec.fields import OneLine, Table, shaped
 
 _Word = Annotated[str, shaped(r"\w+", "a bare SELinux name, such as sidebar_app")]
@@ -55,7 +56,9 @@ class WaiverTable(Table):
             reason=self.reason,
             expires=self.expires.isoformat(),
             process=self.process or "",
-            denials=[f"{denial.domain} {denial.type}:{denial.tclass} {p}" for p in denial.permissions]
+            denials=[
+                str(DenialRule(denial.domain, denial.type, denial.tclass, p)) for p in denial.permissions
+            ]
             if denial
             else [],
             check=self.check or "",

@@ -6,6 +6,7 @@ from typing import Any
 
 from adbgate._util.tomltext import to_toml
 from adbgate.model.record import Waiver
+from adbgate.model.waivers import DenialRule
 
 
 def waivers_as_toml(waivers: Iterable[Waiver]) -> str:
@@ -15,9 +16,9 @@ def waivers_as_toml(waivers: Iterable[Waiver]) -> str:
         keys: dict[str, Any] = {"process": waiver.process, "check": waiver.check, "reason": waiver.reason}
         keys |= {"known_failure": waiver.known_failure, "fails_with": waiver.fails_with}
         if waiver.denials:
-            domain, kind, tclass, *_ = [*waiver.denials[0].replace(":", " ").split(), "", "", ""]
-            permissions = [denial.rpartition(" ")[2] for denial in waiver.denials]
-            keys["denial"] = {"domain": domain, "type": kind, "tclass": tclass, "permissions": permissions}
+            rules = [DenialRule.from_stored(text) for text in waiver.denials]
+            keys["denial"] = {"domain": rules[0].domain, "type": rules[0].type, "tclass": rules[0].tclass}
+            keys["denial"]["permissions"] = [rule.permission for rule in rules]
         given = {key: value for key, value in keys.items() if value}
         tables.append(given | {"expires": date.fromisoformat(waiver.expires)})
     return to_toml({"waiver": tables})

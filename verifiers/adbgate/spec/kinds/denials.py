@@ -12,6 +12,7 @@ from adbgate.android.selinux import name_query
 from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
+from adbgate.model.waivers import DenialRule
 from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.windowed import Windowed
@@ -64,6 +65,8 @@ class DenialsCheck(Windowed):
             command=SHOW_SYSTEM_LOG,
         )
         rules = {
-            f"{d.source} {d.target}:{d.tclass} {permission}" for d in found for permission in d.permissions
+            str(DenialRule(d.source, d.target, d.tclass, permission))
+            for d in found
+            for permission in d.permissions
         }
         return replace(finding, denials=tuple(sorted(rules)))
