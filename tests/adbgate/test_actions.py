@@ -86,7 +86,7 @@ def test_a_one_shot_service_that_ends_at_once_was_started_each_time(serve):
     device.root()
     device.start_service("setup", timeout=0)
     device.start_service("setup", timeout=0)
-    assert "setup was started, and had ended by the first look" in device.probe.evidence.notes
+    assert "setup was started, and had already ended" in device.probe.evidence.notes
     bench.add_fault(command="^start", kind="error", status=0, stderr="")
     with pytest.raises(ActionFailed, match="its state is stopped"):
         device.start_service("setup", timeout=0)

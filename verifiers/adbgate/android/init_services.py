@@ -129,7 +129,7 @@ def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: fl
             advice = root_advice(probe)
         raise ActionFailed(f"{seen}, after {answer.complaint()}{advice}")
     if state != wanted:
-        probe.evidence.notes.append(f"{name} was started, and had ended by the first look")
+        probe.evidence.notes.append(f"{name} was started, and had already ended")
 
 
 def _last_start(probe: Probe, name: str) -> str:

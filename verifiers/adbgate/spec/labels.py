@@ -11,7 +11,7 @@ from adbgate.model.tags import TAG, TAG_IN_WORDS
 from adbgate.spec.fields import Table, Text, shaped
 
 
-class Labels(Table):
+class LabelKeys(Table):
     """The id and the tags of one table."""
 
     id: (
@@ -29,7 +29,7 @@ def label_keys(kind: type[BaseModel]) -> dict[str, str]:
     """
     takes_any = kind.model_config.get("extra") == "allow"
     own = {field.alias or name for name, field in kind.model_fields.items()}
-    spelled = {f"check_{name}" if takes_any or name in own else name: name for name in Labels.model_fields}
+    spelled = {f"check_{name}" if takes_any or name in own else name: name for name in LabelKeys.model_fields}
     return {key: name for key, name in spelled.items() if key not in own}
 
 

@@ -12,7 +12,7 @@ from adbgate.spec.fields import OneLine, Table, Text
 from adbgate.spec.including import Source
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kind import Kind
-from adbgate.spec.labels import Labels, label_keys, take_labels
+from adbgate.spec.labels import LabelKeys, label_keys, take_labels
 from adbgate.spec.registry import own_kind, table_model, table_names
 from adbgate.spec.waiver import WaiverTable
 
@@ -94,7 +94,7 @@ class SpecReader:
     def _check(self, model: type[Kind], table: Any, line: int, place: str) -> SpecCheck | None:
         """Return the check that a table stands for, or None when it has problems."""
         given, rest = take_labels(table, model)
-        labels = self._validated(Labels, given, line, place)
+        labels = self._validated(LabelKeys, given, line, place)
         kind = self._validated(model, rest, line, place, label_keys(model))
         if not (labels and kind):
             return None

@@ -1,4 +1,4 @@
-"""Pictures of a display."""
+"""Takes pictures of a display."""
 
 import re
 import zlib
@@ -17,6 +17,7 @@ _PHYSICAL = re.compile(r'uniqueId "local:([0-9]{1,20})"')
 
 
 def parse_png(answer: Answer) -> bytes:
+    """Return the PNG that screencap printed. Raise Garbled unless each chunk is there and intact."""
     png = answer.stdout_bytes
     if not png.startswith(_SIGNATURE):
         raise Garbled(f"expected a PNG, got {answer.complaint()}")
@@ -33,10 +34,11 @@ def parse_png(answer: Answer) -> bytes:
 
 
 def parse_physical_displays(answer: Answer) -> dict[int, int | None]:
-    """The id that screencap takes, by logical id. None for a virtual display."""
+    """Return the id that screencap takes, by logical id. A virtual display has None."""
     displays = {}
     for line in whole_dump(answer):
-        if line.lstrip().startswith("mBaseDisplayInfo=") and (logical := _LOGICAL.search(line)):
+        logical = _LOGICAL.search(line)
+        if line.lstrip().startswith("mBaseDisplayInfo=") and logical:
             physical = _PHYSICAL.search(line)
             displays[int(logical[1])] = int(physical[1]) if physical else None
     if not displays:
@@ -48,7 +50,7 @@ PHYSICAL_DISPLAYS = Query("dumpsys display", parse_physical_displays)
 
 
 def screenshot(probe: Probe, display: int) -> bytes:
-    """A PNG of a logical display. It also goes into the report, unless it is over 4 MiB."""
+    """Run screencap on the physical display behind a logical one, and keep the picture as evidence."""
     command = "screencap -p"
     if display != 0:
         physical = probe.ask(PHYSICAL_DISPLAYS).get(display)
@@ -62,7 +64,7 @@ def screenshot(probe: Probe, display: int) -> bytes:
 
 
 def evidence_only(probe: Probe) -> Probe:
-    """A probe whose failures change no verdict."""
+    """Return a probe for the same check whose failures change no verdict."""
     # Replies of its own, because a poll makes all those of its last attempt count.
     return replace(
         probe, counts=False, shared=None, evidence=replace(probe.evidence, replies={}, unobservable=[])
@@ -70,6 +72,6 @@ def evidence_only(probe: Probe) -> Probe:
 
 
 def screenshot_for_report(probe: Probe, display: int = 0) -> None:
-    """Takes a screenshot if it can. A failure changes no verdict."""
+    """Take a screenshot if that is possible. A failure changes no verdict."""
     with suppress(QueryFailed, Unobservable):
         screenshot(evidence_only(probe), display)
