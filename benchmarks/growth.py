@@ -15,13 +15,12 @@ from pathlib import Path
 from memory import peak_bytes
 
 from adbgate.adb.address import Server, Target
-from adbgate.adb.live import AdbTransport
 from adbgate.android.packages import package
 from adbgate.android.services import service
+from adbgate.lab.opening import open_device
 from adbgate.model.record import RunOptions
 from adbgate.monitors.crashes import crash_buffer_clean
 from adbgate.session.probe import Probe
-from adbgate.session.session import Session
 
 SCALES = (1, 10, 100)
 SERVICES, PACKAGES, CRASHES = 280, 220, 20
@@ -59,7 +58,7 @@ def measure_part(name: str, env: dict[str, str]) -> tuple[float, int]:
     """CPU time and Python's peak for one check alone: in a whole run, start-up would hide its growth."""
     serial, port = env["ANDROID_SERIAL"], int(env["ADB_SERVER_SOCKET"].rpartition(":")[2])
     target = Target(serial, serial, Server("127.0.0.1", port))
-    session = Session(target, AdbTransport(target), RunOptions(), lambda command: None)
+    session = open_device(target, RunOptions()).session
     session.transport.pin(30)
     started = time.process_time()
     PARTS[name](Probe(session))

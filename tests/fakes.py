@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 from adbgate.adb.address import Server, Target
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.live import AdbTransport
 from adbgate.device import Device
+from adbgate.lab.opening import open_device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding
 from adbgate.model.record import CheckResult, Record, RunOptions
@@ -18,7 +20,6 @@ from adbgate.run.collector import ResultCollector
 from adbgate.session.check_run import Check, CheckRun
 from adbgate.session.events import Setup
 from adbgate.session.probe import Probe
-from adbgate.session.session import Session
 from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.judging import SpecCheck, run_table
 from adbgate.spec.kind import Kind
@@ -47,7 +48,7 @@ def device_with(monitored: MonitoredDevice, probe: Probe) -> Device:
 
 def device_on(probe: Probe) -> Device:
     """For a test of a call that only reads, and so needs no first look."""
-    return device_with(MonitoredDevice(probe.session, lambda event: None), probe)
+    return device_with(SimpleNamespace(session=probe.session), probe)
 
 
 def opened_device(bench: "Bench") -> Device:
@@ -82,17 +83,17 @@ class TappedTransport(AdbTransport):
 
 
 class Bench:
-    """The server's first device, as `fake`, and a session on it that writes to `ledger`."""
+    """The server's first device, as `fake`, and a session on it that writes to `collector`."""
 
     def __init__(self, server: FakeServer, options: RunOptions) -> None:
         self.server = server
         self.fake = server.devices[0]
         self.target = Target(self.fake.serial, self.fake.serial, Server("127.0.0.1", server.port))
         self.collector = ResultCollector(Setup("fake", options, (self.target.name,), None))
-        self.transport = TappedTransport(self.target)
-        self.session = Session(self.target, self.transport, options, self.collector.add)
+        self.monitored = open_device(self.target, options, self.collector.add)
+        self.session = self.monitored.session
+        self.session.transport = self.transport = TappedTransport(self.target)
         self.session.waivers = Waivers(self.collector.add)
-        self.monitored = MonitoredDevice(self.session, self.collector.add)
 
     def probe(self, *, shared: bool = False) -> Probe:
         """Pins the device as it is now. A shared probe asks each question once, as bundled checks do."""

@@ -7,7 +7,6 @@ from typing import Any
 import pytest
 from pytest_timeout import Settings
 
-from adbgate._util.masking import Masks
 from adbgate.device import Device
 from adbgate.lab.lab import Lab
 from adbgate.lab.options import Options
@@ -209,7 +208,7 @@ class CheckRunner:
         is_ours = excinfo and excinfo.errisinstance(NotApplicable)
         self.running.phase_ended(report, excinfo if is_ours else call.excinfo or excinfo)
         for device in self.running.devices:
-            guards.mask_report(report, device.probe.session.state(Masks))
+            guards.mask_report(report, device.probe.session.masks)
         self._additions.add(item, report, self.running)
         return report
 

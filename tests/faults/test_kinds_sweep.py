@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 import fakes
-from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
+from adbgate.android.logs.stream import CAUGHT_UP
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import CheckResult, Record, RunOptions, Status
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -32,7 +32,7 @@ def run_alone(check: SpecCheck, route: Route) -> Record:
         route.line.pin(PATIENCE)
     monitored = MonitoredDevice(Session(route.target, route, options, collector.add), collector.add)
     collector.add(fakes.line_of(check, monitored, "check"))
-    monitored.session.state(DeviceLog).close()
+    monitored.session.log.close()
     collector.add(Finished(0))
     return collector.close("run", "2026-03-01T12:00:00+00:00")
 

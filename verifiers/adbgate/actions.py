@@ -26,8 +26,9 @@ from adbgate.android.stored_values import (
 )
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import Change
+from adbgate.monitors.disruptions import REBOOT_SECONDS, ROOT_SECONDS
 from adbgate.monitors.expecting import expected_crash, expected_restart
-from adbgate.monitors.monitored_device import REBOOT_SECONDS, ROOT_SECONDS, MonitoredDevice
+from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.probe import Probe
 
 # pytest leaves this module's frames out of a failing test's traceback.
@@ -48,15 +49,15 @@ class Actions:
 
     def root(self, *, timeout: float = ROOT_SECONDS) -> None:
         """Restart adbd as root, now and after each `reboot`. A user build refuses it."""
-        self.monitored.set_root(self.probe, True, _seconds(timeout))
+        self.monitored.disruptions.set_root(self.probe, True, _seconds(timeout))
 
     def unroot(self, *, timeout: float = ROOT_SECONDS) -> None:
         """Restart adbd as the shell user."""
-        self.monitored.set_root(self.probe, False, _seconds(timeout))
+        self.monitored.disruptions.set_root(self.probe, False, _seconds(timeout))
 
     def reboot(self, *, timeout: float = REBOOT_SECONDS) -> None:
         """Reboot, and wait for the new boot to complete. Any other reboot fails the run."""
-        self.monitored.reboot(self.probe, timeout)
+        self.monitored.disruptions.reboot(self.probe, timeout)
 
     def remount(self, *, timeout: float = REBOOT_SECONDS) -> None:
         """Make /system writable until the next reboot.

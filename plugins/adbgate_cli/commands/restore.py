@@ -5,7 +5,6 @@ import os
 from contextlib import ExitStack
 
 from adbgate._util.console import say
-from adbgate._util.masking import Masks
 from adbgate._util.refusal import Refused
 from adbgate._util.sockets import demand_sockets
 from adbgate.changes.leftovers import Leftovers
@@ -43,7 +42,7 @@ def _restore(device: MonitoredDevice, events: list[Event], *, forget: bool) -> b
     name = device.session.target.name
     stuck: list[Event] = []
     if device.reachable:
-        insist = None if forget else device
+        insist = None if forget else device.disruptions
         Leftovers(device.session, device.changes, stuck.append, insist=insist, forget=forget).settle()
     else:
         stuck = [event for event in events if isinstance(event, CheckResult) and event.device == name]
@@ -51,7 +50,7 @@ def _restore(device: MonitoredDevice, events: list[Event], *, forget: bool) -> b
     words = {"put back": "put back"} | ({"not put back": "forgotten"} if forget and not stuck else {})
     lines = [f"ok    {one.what}: {words[one.outcome]}" for one in changes.values() if one.outcome in words]
     lines += [f"FAIL  {one.subject} {one.message}" for one in stuck if isinstance(one, CheckResult)]
-    say(*(f"{device.session.state(Masks).apply(line)} [{name}]" for line in lines))
+    say(*(f"{device.session.masks.apply(line)} [{name}]" for line in lines))
     return not stuck
 
 

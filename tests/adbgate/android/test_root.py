@@ -10,7 +10,11 @@ def test_root_follows_adbd_to_its_new_transport_and_asks_only_once(serve):
     device = opened_device(bench := serve())
     device.root()
     device.root()
-    assert (device.shell("id -u").stdout, device.probe.evidence.failed_queries, bench.fake.steps) == ("0\n", [], ["root"])
+    assert (device.shell("id -u").stdout, device.probe.evidence.failed_queries, bench.fake.steps) == (
+        "0\n",
+        [],
+        ["root"],
+    )
     bench.monitored.close()
     assert bench.run_faults() == []
 

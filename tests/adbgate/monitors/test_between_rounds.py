@@ -1,5 +1,4 @@
 from adbgate.android.logs import store
-from adbgate.android.logs.stream import DeviceLog
 from adbgate.device import Device
 from adbgate.monitors.between_rounds import begin_round
 
@@ -14,7 +13,7 @@ def test_the_log_keeps_every_line_in_few_blocks_and_looks(serve, monkeypatch):
         assert len(device.log("round", tag="Soak", since=start)) == number + 1
         begin_round(monitored)
     assert [line.message for line in device.log("round", tag="Soak")] == [f"round {n}" for n in range(35)]
-    [log] = monitored.session.state(DeviceLog).boots
+    [log] = monitored.session.log.boots
     assert len(log.catch_ups) == 2
     assert len(list(log.store.blocks(0, log.store.count))) < 15
     monitored.close()

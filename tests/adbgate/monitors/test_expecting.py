@@ -5,7 +5,6 @@ from contextlib import nullcontext
 import pytest
 
 from adbgate import ActionFailed
-from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.model.record import Status
 from adbgate.monitors.restarts import system_server_stable
 from adbgate_fake.android.logs.records import LogRecord
@@ -72,7 +71,7 @@ def test_a_late_dump_names_the_crash_whose_tombstone_is_excused(bench, device):
         threading.Timer(
             0.3, lambda: bench.fake.log(LogRecord(message=dump, tag="DEBUG", priority="F", pid=9))
         ).start()
-    assert device.probe.session.state(ExcusedCrashes).explain("media.metrics", time.time_ns())
+    assert device.probe.session.excused_crashes.explain("media.metrics", time.time_ns())
 
 
 def test_a_clear_inside_the_block_hides_nothing(bench, device):

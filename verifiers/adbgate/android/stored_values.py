@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from adbgate._util.masking import Masks
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android import properties, settings
@@ -81,7 +80,7 @@ class StoredValue(ABC):
             )
             answer = probe.ask(query)
             # The complaint is cut short later, when a part of the value could no longer be recognised.
-            said = probe.session.state(Masks).apply_to_bytes(answer.stderr_bytes)
+            said = probe.session.masks.apply_to_bytes(answer.stderr_bytes)
             self._confirm(probe, old, Answer(b"", said, answer.exit_code))
         return False
 

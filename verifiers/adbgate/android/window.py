@@ -27,17 +27,6 @@ class Mark:
 Since = Literal["boot", "run"] | Mark
 
 
-@dataclass
-class Timeline:
-    """The moments of a run at which a window can open. Kept in `Session.state`."""
-
-    rebooted: bool = False
-    steps: dict[object, Mark] = field(default_factory=dict)
-    """By a spec's table that acts: the moment before it."""
-    step: Mark | None = None
-    """The one that `since = "step"` means for the table that is running."""
-
-
 @dataclass(frozen=True)
 class Window:
     boot_ns: int
@@ -83,7 +72,7 @@ def window(probe: Probe, since: Since = "boot") -> Window:
             raise ValueError("this mark was made on another device")
         return Window(boot_ns, since.time_ns, False, since._look, _set_back(since._boot_ns, boot_ns))
     is_now = probe.options.since == SINCE_NOW
-    if since == "run" or (is_now and not probe.session.state(Timeline).rebooted):
+    if since == "run" or (is_now and not probe.session.timeline.rebooted):
         first = run_answers(probe)
         return Window(boot_ns, first.ask(NOW), True, None, _set_back(first.ask(BOOT_TIME), boot_ns))
     since_ns = 0 if is_now else parse_epoch(probe.options.since or "0")

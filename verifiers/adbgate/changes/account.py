@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 
-from adbgate._util.masking import Masks
 from adbgate._util.text import shorten
 from adbgate.model.errors import ActionFailed
 from adbgate.model.record import Change, Outcome
@@ -39,7 +38,7 @@ class ChangeAccount:
     def hide(self, stand_ins: dict[str, str]) -> None:
         """Keep these texts out of the reports and attachments. A device may log or show what it is sent."""
         for text, stand_in in stand_ins.items():
-            self._session.state(Masks).add(text, stand_in)
+            self._session.masks.add(text, stand_in)
             self._emit(Secret(text, stand_in))
 
     @contextmanager

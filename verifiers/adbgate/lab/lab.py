@@ -80,7 +80,7 @@ class Lab:
 
         `afterwards` waits for all closing looks, as it might slow one down.
         """
-        for step in (MonitoredDevice.look_last, afterwards, MonitoredDevice.close_log):
+        for step in (MonitoredDevice.end_run, afterwards, MonitoredDevice.close_log):
             for work in [in_background(partial(step, self.ready(name))) for name in self._opened]:
                 work.result()
 

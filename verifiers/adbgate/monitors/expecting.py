@@ -5,14 +5,13 @@ from contextlib import contextmanager
 
 from adbgate._util.text import counted, shorten
 from adbgate.android.crashes.buffer import Crash, awaits_dump, is_of
-from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.android.crashes.history import StreamedCrashes, note_suspects
 from adbgate.android.logs.reading import mark
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
 from adbgate.android.window import window
 from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.monitors.monitored_device import MonitoredDevice
-from adbgate.monitors.restarts import START_COUNT, ExpectedRestarts, state_of_system_server
+from adbgate.monitors.restarts import START_COUNT, state_of_system_server
 from adbgate.session.probe import Probe
 
 DUMP_SECONDS = 10
@@ -25,7 +24,7 @@ DEATH_SECONDS = 10
 def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]:
     """Raise ActionFailed unless the process crashes once inside the block, and excuse that crash."""
     __tracebackhide__ = True
-    start, excused = mark(probe), probe.session.state(ExcusedCrashes)
+    start, excused = mark(probe), probe.session.excused_crashes
     # The dump of a crash from before the block may still be on its way.
     so_far = StreamedCrashes(probe, window(probe)).with_excused()
     earlier = {crash.pid for crash in so_far if crash.kind == "native"}
@@ -89,5 +88,5 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
     restarts = int(after[0]) - int(before[0]) if after[0].isdecimal() else 0
     if restarts != 1:
         raise ActionFailed(f"system_server restarted {counted(restarts, 'time')}, and once was expected")
-    probe.session.state(ExpectedRestarts).in_this_boot += 1
+    probe.session.timeline.expected_restarts += 1
     monitored.excuse_restart(before, after)

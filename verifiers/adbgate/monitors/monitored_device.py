@@ -1,4 +1,4 @@
-"""Keeps one device in sight, from before the first check until after the last."""
+"""Takes the first and the closing look at one device, and runs its monitors at both."""
 
 import hashlib
 import socket
@@ -6,29 +6,28 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from adbgate.adb.identity import Identity
-from adbgate.android.clock import BOOT_ID, BOOT_TIME, NOW
+from adbgate.android.clock import BOOT_TIME, NOW
 from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.android.identity import identity
+from adbgate.android.logs.reading import is_streamed
 from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.android.properties import BOOT_COMPLETED, PROPERTIES
-from adbgate.android.root import set_root
-from adbgate.android.window import Timeline
 from adbgate.changes.account import ChangeAccount
 from adbgate.changes.leftovers import Leftovers
 from adbgate.changes.restoring import Restorer
 from adbgate.model.cause import Cause
-from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed
+from adbgate.model.errors import DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed
 from adbgate.model.record import SERIAL_HASH, SINCE_NOW, CheckResult, DeviceRecord, Status
 from adbgate.monitors.boot import BootMonitor
 from adbgate.monitors.crashes import CrashMonitor
+from adbgate.monitors.disruptions import RootAndReboot
 from adbgate.monitors.monitor import Monitor
-from adbgate.monitors.restarts import ExpectedRestarts, RestartMonitor, ServerState
+from adbgate.monitors.restarts import RestartMonitor, ServerState
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.check_run import CHECK_ERRORS, finding_of, result_of
 from adbgate.session.events import Emit, SecondName
@@ -38,10 +37,7 @@ from adbgate.session.session import Session
 from adbgate.session.shared_answers import SharedAnswers
 
 MONITORS: tuple[type[Monitor], ...] = (RestartMonitor, CrashMonitor)
-"""Those that run inside the boot monitor. Each boot gets new ones."""
-
-ROOT_SECONDS = 60
-REBOOT_SECONDS = 240
+"""They start after the boot monitor, and finish before it. Each boot gets new ones."""
 
 BUILD_PROPERTIES = (
     "ro.product.name",
@@ -60,18 +56,25 @@ TRIPS_AT_ONCE = 20
 
 
 class MonitoredDevice:
+    """One device's session, with its monitors, its account of changes, and the values to put back."""
+
     def __init__(self, session: Session, emit: Emit, devices: int = 1) -> None:
-        """`devices` is how many the run has."""
+        """Prepare, and ask nothing yet. `devices` is how many the run has."""
         self.session = session
-        self._trips = max(1, min(MOST_TRIPS, TRIPS_AT_ONCE // devices))
         self.reachable = False
         self.same_as = ""
         """The name under which this device is checked, when it turned out to have two."""
         self.waiting_for = ""
+        """What --wait is still waiting for."""
+        self.changes = ChangeAccount(session, emit)
+        self.disruptions = RootAndReboot(self, emit)
+        self.restorer = Restorer(session, self.changes, self.disruptions, emit)
         self._emit = emit
+        self._trips = max(1, min(MOST_TRIPS, TRIPS_AT_ONCE // devices))
         self._boot = BootMonitor()
         self._monitors: list[Monitor] = []
         self._pinned: Future[None] = Future()
+        self._follows_log = False
         target = session.target
         self._record = DeviceRecord(
             name=target.name,
@@ -80,34 +83,29 @@ class MonitoredDevice:
             host=socket.gethostname(),
             boot_ids=self._boot.boot_ids,
         )
-        self._follows_log = False
-        self._keeps_root = False
-        self.changes = ChangeAccount(session, emit)
-        self.restorer = Restorer(session, self.changes, self, emit)
-        session.excuse = partial(session.state(ExcusedCrashes).excuse, session)
-        self._update()
+        session.log, session.excused_crashes = DeviceLog(), ExcusedCrashes()
+        session.excuse = partial(session.excused_crashes.excuse, session)
+        self._emit_record()
 
-    def fetch_ahead(self, queries: Iterable[Question[Any]]) -> None:
-        """Sends read-only queries that the next checks will ask, as soon as the boot id is known."""
-        answers = self.session.answers.current
-        self._pinned.add_done_callback(lambda _: answers.fetch_ahead(self.session, queries))
+    @property
+    def boot_id(self) -> str | None:
+        """Return the id of the boot that the device should be in, or None if it never gave one."""
+        return self._boot.boot_ids[-1] if self._boot.boot_ids else None
 
-    def follow_log(self) -> None:
-        """Opens the log stream in the background. Each later boot gets one at its first look."""
-        if not self._follows_log:
-            self._follows_log = True
-            self.fetch_ahead([CAUGHT_UP, NOW])
+    @property
+    def boots(self) -> int:
+        """Return how many boots the run has seen."""
+        return len(self._boot.boot_ids)
 
-    def wait_for_log(self) -> None:
-        """No check may act before the stream is open. If it cannot be, the checks that read it say so."""
-        probe = Probe(self.session, self.session.answers.opening)
-        if self._follows_log and self.reachable and probe.can_ask(CAUGHT_UP):
-            probe.ask_together(CAUGHT_UP, NOW)
+    @property
+    def answered_at_the_end(self) -> bool:
+        """Return whether the run's last closing look finished."""
+        return bool(self._record.closing_boot_id)
 
     def open(self, other_name: Callable[[str], str] = lambda boot_id: "") -> None:
         """Pin the device and take the first look.
 
-        `other_name` gives the name under which this very device is checked, if there is one.
+        `other_name` returns the name under which this very device is checked, if there is one.
         """
         # With answers of its own, so that those that are queued to be fetched ahead are not dropped.
         options, probe = self.session.options, Probe(self.session, SharedAnswers())
@@ -131,71 +129,35 @@ class MonitoredDevice:
             Leftovers(self.session, self.changes, self._emit).settle()
             self._pinned.set_result(None)
             self._take_first_look()
-        self._update()
+        self._emit_record()
 
-    @property
-    def boot_id(self) -> str | None:
-        """The boot that the device should be in. None if it never gave one."""
-        return self._boot.boot_ids[-1] if self._boot.boot_ids else None
+    def fetch_ahead(self, queries: Iterable[Question[Any]]) -> None:
+        """Send read-only queries that the next checks will ask, as soon as the boot id is known."""
+        answers = self.session.answers.current
+        self._pinned.add_done_callback(lambda _: answers.fetch_ahead(self.session, queries))
 
-    @property
-    def answered_at_the_end(self) -> bool:
-        return bool(self._record.closing_boot_id)
+    def follow_log(self) -> None:
+        """Open the log stream in the background. Each later boot gets one at its first look."""
+        if not self._follows_log:
+            self._follows_log = True
+            self.fetch_ahead([CAUGHT_UP, NOW])
 
-    def close(self) -> None:
-        self.look_last()
-        self.close_log()
+    def wait_for_log(self) -> None:
+        """Wait until the log stream is open, as no check may act before that.
 
-    def look_last(self) -> None:
-        self.session.answers.drop()
-        self.session.transport.closing = True
-        if self.reachable:
-            self._record.closing_boot_id = self._take_closing_look()
-            self._update()
-
-    def look_again(self) -> bool:
-        """A closing look after which the run may go on. Gives whether the device is in the same boot."""
-        self.session.answers.drop()
-        boot_id = self._take_closing_look()
-        # One lost answer is a failure, but is not yet a lost device.
-        with suppress(QueryFailed):
-            boot_id = boot_id or Probe(self.session, counts=False).ask(BOOT_ID)
-        return boot_id == self.boot_id
-
-    def close_log(self) -> None:
-        self.session.state(DeviceLog).close()
-
-    @property
-    def boots(self) -> int:
-        return len(self._boot.boot_ids)
+        If it cannot be opened, the checks that read it say so.
+        """
+        probe = Probe(self.session, self.session.answers.opening)
+        if self._follows_log and self.reachable and is_streamed(probe):
+            probe.ask_together(CAUGHT_UP, NOW)
 
     def excuse_restart(self, before: ServerState, after: ServerState) -> None:
+        """Keep the closing look from reporting a restart of system_server that the suite expected."""
         for monitor in self._monitors:
             if isinstance(monitor, RestartMonitor):
                 monitor.excuse(before, after)
 
-    def set_root(self, probe: Probe, wanted: bool, timeout: float = ROOT_SECONDS) -> None:
-        """Restart adbd with or without root. The device must come back in the same boot."""
-        __tracebackhide__ = True
-        with self.changes.making(probe, "root" if wanted else "unroot"):
-            self._catch_up_with_the_log()
-            set_root(probe, wanted, timeout)
-            self._keeps_root = wanted
-            with probe.aside():
-                self._confirm_boot(probe)
-            self._catch_up_with_the_log()
-
-    def reboot(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
-        """The old boot gets its closing look, and the new one the checks that the old one got first."""
-        __tracebackhide__ = True
-        with self.changes.making(probe, "reboot"):
-            self._reboot(probe, timeout)
-
-    def _confirm_boot(self, probe: Probe) -> None:
-        if self.boot_id not in (boot_id := probe.ask(BOOT_ID), None):
-            raise ActionFailed(f"the device came back in another boot, {boot_id}")
-
-    def _note_identity(self, probe: Probe) -> None:
+    def note_identity(self, probe: Probe) -> None:
         """Record which device and build this boot is, and tell the transport."""
         values = probe.ask(PROPERTIES).values
         who = identity(values, self.boot_id)
@@ -205,81 +167,88 @@ class MonitoredDevice:
         if who.serial_number:
             self._record.build[SERIAL_HASH] = hashlib.sha256(who.serial_number.encode()).hexdigest()[:16]
 
-    def _catch_up_with_the_log(self) -> None:
-        """The stream ends with adbd. A look on each side of that keeps the gap short."""
-        if self.session.state(DeviceLog).looks_in_this_boot():
-            with suppress(QueryFailed):
-                Probe(self.session, counts=False).ask(CAUGHT_UP)
+    def enter_new_boot(self, probe: Probe) -> None:
+        """Read the id of the boot that a reboot has led to, and forget what held only for the old one."""
+        self._boot.start(probe)
+        self.session.log.end_boot()
+        self.session.timeline.expected_restarts = 0
+        self.session.timeline.rebooted = True
 
-    def _reboot(self, probe: Probe, timeout: float) -> None:
-        fresh = replace(probe, shared=None)
-        old_boot = self._take_closing_look() or fresh.ask(BOOT_ID)
-        try:
-            self.session.transport.reboot(self.session.options.query_timeout)
-            with probe.listener.waiting(timeout):
-                lacking = wait_until_up(self.session, timeout, lambda _: None, old_boot)
-            if lacking:
-                raise DeviceUnreachable(f"after {timeout:g} s, still waiting for {lacking}")
-        except QueryFailed as error:
-            self._emit(result_of(Probe(self.session), finding_of(error), "run:reboot", "reboot"))
-            raise
-        self._boot.start(fresh)
-        self.session.state(DeviceLog).end_boot()
-        self.session.state(ExpectedRestarts).in_this_boot = 0
-        self.session.state(Timeline).rebooted = True
-        if self._keeps_root:
-            self._note_identity(fresh)
-            set_root(fresh, True, ROOT_SECONDS)
-            self._confirm_boot(fresh)
-        self.session.answers.start_over()
+    def check_new_boot(self) -> None:
+        """Take the first look at a new boot, and report the baseline checks that do not pass in it."""
+        answers = self.session.answers
+        answers.start_over()
         self._take_first_look()
         self.wait_for_log()
-        self._update()
+        self._emit_record()
         for monitor in (kind() for kind in MONITORS):
             subject = f"after the reboot, {monitor.subject}"
-            if line := self._look(monitor.baseline, self.session.answers.opening, subject, subject):
-                self._emit(line)
+            fault = self._fault(monitor.baseline, answers.opening, subject, subject)
+            if fault:
+                self._emit(fault)
 
-    def _take_first_look(self) -> None:
-        probe = Probe(self.session, self.session.answers.opening)
-        monitors, self._monitors = [kind() for kind in MONITORS], []
-        if self.session.options.since == SINCE_NOW:
-            probe.ask_together(NOW)
-        queries = [BOOT_COMPLETED, BOOT_TIME, *(query for one in monitors for query in one.queries(probe))]
-        # The checks' own queries are under way meanwhile, so this look can take half as many trips.
-        self.session.answers.opening.fetch_in_batches(self.session, queries, max(1, self._trips // 2))
-        for monitor in monitors:
-            # The baseline check reports the failure. The closing look then has nothing to compare with.
-            with suppress(QueryFailed):
-                monitor.start(probe)
-                self._monitors.append(monitor)
-        with suppress(QueryFailed):
-            self._note_identity(probe)
+    def take_closing_look(self) -> str:
+        """Report whatever has gone wrong since the first look.
 
-    def _take_closing_look(self) -> str:
-        """Reports whatever is new. Gives the boot id, read last, or "" if the look did not finish."""
+        Return the boot id, which is read last, or "" if the look did not finish.
+        """
+        self.session.answers.drop()
         if not self._boot.boot_ids:
             return ""
         answers = SharedAnswers()
         probe = Probe(self.session, answers)
         queries = [query for monitor in self._monitors for query in monitor.queries(probe)]
         answers.fetch_in_batches(self.session, queries, self._trips)
-        lines = [self._look(one.finish, answers, one.subject, "closing look") for one in self._monitors]
-        # In another boot, what the others saw means nothing.
-        if line := self._look(self._boot.finish, None, self._boot.subject, "closing look"):
-            lines = [line]
-        for line in filter(None, lines):
-            self._emit(line)
+        faults = [self._fault(one.finish, answers, one.subject, "closing look") for one in self._monitors]
+        of_the_boot = self._fault(self._boot.finish, None, self._boot.subject, "closing look")
+        if of_the_boot:
+            faults = [of_the_boot]  # In another boot, what the others saw means nothing.
+        for fault in filter(None, faults):
+            self._emit(fault)
         return self._boot.last_seen
 
-    def _look(
+    def end_run(self) -> None:
+        """Take the run's last closing look. The log can still be read afterwards."""
+        self.session.transport.closing = True
+        if self.reachable:
+            self._record.closing_boot_id = self.take_closing_look()
+            self._emit_record()
+
+    def close_log(self) -> None:
+        """End the log stream, and discard its records."""
+        self.session.log.close()
+
+    def close(self) -> None:
+        """End the run on this device, and close its log."""
+        self.end_run()
+        self.close_log()
+
+    def _take_first_look(self) -> None:
+        """Start new monitors on the answers that the baseline checks will also judge."""
+        answers = self.session.answers.opening
+        probe = Probe(self.session, answers)
+        monitors, self._monitors = [kind() for kind in MONITORS], []
+        if self.session.options.since == SINCE_NOW:
+            probe.ask_together(NOW)
+        queries = [BOOT_COMPLETED, BOOT_TIME, *(query for one in monitors for query in one.queries(probe))]
+        # The checks' own queries are under way meanwhile, so this look can take half as many trips.
+        answers.fetch_in_batches(self.session, queries, max(1, self._trips // 2))
+        for monitor in monitors:
+            # The baseline check reports the failure. The closing look then has nothing to compare with.
+            with suppress(QueryFailed):
+                monitor.start(probe)
+                self._monitors.append(monitor)
+        with suppress(QueryFailed):
+            self.note_identity(probe)
+
+    def _fault(
         self,
         judge: Callable[[Probe], Finding | None],
         answers: SharedAnswers | None,
         subject: str,
         if_unanswered: str,
     ) -> CheckResult | None:
-        """The line for what a monitor finds wrong, under another subject when a query fails."""
+        """Return the result for what a monitor finds wrong, under another subject if it gets no answer."""
         probe = Probe(self.session, answers)
         try:
             finding = judge(probe)
@@ -296,15 +265,15 @@ class MonitoredDevice:
             expected=f"one device with the serial {target.serial}, online and with shell_v2",
             seen="none",
             cause=Cause.UNREACHABLE,
+            details=(
+                "`adbgate doctor`, with the same --serial, says what is in the way and how to remove it",
+            ),
         )
-        check = result_of(Probe(self.session), finding, "run:unreachable", f"device {target.name}")
-        check.repeat = target.adb_command("devices", "-l")
-        check.details.append(
-            "`adbgate doctor`, with the same --serial, says what is in the way and how to remove it"
-        )
-        self._emit(check)
-        self._update()
+        result = result_of(Probe(self.session), finding, "run:unreachable", f"device {target.name}")
+        result.repeat = target.adb_command("devices", "-l")
+        self._emit(result)
+        self._emit_record()
 
-    def _update(self) -> None:
+    def _emit_record(self) -> None:
         self._record.answered = self.session.answered
         self._emit(deepcopy(self._record))

@@ -36,13 +36,6 @@ def state_of_system_server(probe: Probe) -> ServerState:
     return getprop(probe, START_COUNT), probe.ask(_PIDS)
 
 
-@dataclass
-class ExpectedRestarts:
-    """How many restarts the suite has caused on purpose. Kept in `Session.state`."""
-
-    in_this_boot: int = 0
-
-
 class RestartMonitor(Monitor):
     """Fails the run when system_server dies or restarts."""
 
@@ -109,7 +102,7 @@ class SystemServer:
             why = f"{_pids_in_words(self)}, but restarts cannot be seen: {START_COUNT} is not set"
             raise probe.cannot_see(why, _SHOW_COUNT)
         starts = _number(probe, START_COUNT, self._start_count, "[1-9][0-9]{0,8}", "a number from 1")
-        restarts = starts - 1 - probe.session.state(ExpectedRestarts).in_this_boot
+        restarts = starts - 1 - probe.session.timeline.expected_restarts
         if restarts <= probe.options.allow_restarts or self._started_before_the_window():
             return 0
         probe.evidence.likely_causes += BOOT_TROUBLE

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,17 +19,6 @@ MOST_BYTES = 2**30
 """This and `MOST_FILES` are for one device's run, or for one round of a soak."""
 
 
-@dataclass
-class Allowance:
-    """What tests have used of it. Kept in `Session.state`."""
-
-    files: int = 0
-    size: int = 0
-
-    def renew(self) -> None:
-        self.files = self.size = 0
-
-
 def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[str]) -> None:
     """Keeps bytes, text or a copy of a host file with this check. A `str` is always text, never a path."""
     __tracebackhide__ = True
@@ -37,7 +26,7 @@ def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[
         raise TypeError(f"an attachment's name is a str, not {type(name).__name__}")
     if not name.strip():
         raise ValueError("an attachment needs a name, such as 'state.txt'")
-    title, used = shorten(as_text(name)), probe.session.state(Allowance)
+    title, used = shorten(as_text(name)), probe.session.attached
     with ExitStack() as opened:
         pieces = _pieces_of(data, opened)
         mode = no_wider_than(os.stat(data).st_mode) if isinstance(data, os.PathLike) else 0o666

@@ -12,10 +12,6 @@ MOST_NAMES = 1000
 """That tests may use on one device in one run."""
 
 
-class _Units(dict[str, str]):
-    """By a measurement's name. Kept in `Session.state`."""
-
-
 def measure(probe: Probe, name: str, value: float, unit: str) -> None:
     """Keeps a number with this check. It judges nothing: assert a limit yourself."""
     __tracebackhide__ = True
@@ -30,7 +26,7 @@ def measure(probe: Probe, name: str, value: float, unit: str) -> None:
         raise TypeError(f"{quote(name)} takes an int or a float, not {shorten(repr(value), 60)}")
     if not -LARGEST <= value <= LARGEST:
         raise ValueError(f"{quote(name)} takes a finite number, of at most {LARGEST:.0e} in size")
-    units = probe.session.state(_Units)
+    units = probe.session.units
     if name not in units and len(units) >= MOST_NAMES:
         raise ValueError(
             f"a run takes at most {MOST_NAMES} names of measurements, and {quote(name)} is another"

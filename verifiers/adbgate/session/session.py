@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from adbgate._util.clock import steady_time
 from adbgate._util.masking import Masks
@@ -20,6 +20,11 @@ from adbgate.model.waivers import Waivers
 from adbgate.session.failures import Failures
 from adbgate.session.query import Answer, Query, Question
 from adbgate.session.shared_answers import AnswerCache
+from adbgate.session.timeline import Timeline
+
+if TYPE_CHECKING:
+    from adbgate.android.crashes.excused import ExcusedCrashes
+    from adbgate.android.logs.stream import DeviceLog
 
 T = TypeVar("T")
 
@@ -37,7 +42,21 @@ class Reply(Generic[T]):
     """What a person should run in place of the command, if anything."""
 
 
+@dataclass
+class Allowance:
+    """How much tests have attached in this run, or in this round of a soak."""
+
+    files: int = 0
+    size: int = 0
+
+
 class Session:
+    """The way to one device, and all that a run remembers of that device from check to check."""
+
+    # `MonitoredDevice` sets these two, because their classes ask through a session.
+    log: "DeviceLog"
+    excused_crashes: "ExcusedCrashes"
+
     def __init__(
         self,
         target: Target,
@@ -52,13 +71,20 @@ class Session:
         self.transport = transport
         self.options = options
         self.keep = keep
+        """Puts a command in the record, or updates it there."""
         self.answered = False
+        """Whether any query has reached the device."""
         self.answers = AnswerCache()
+        self.timeline = Timeline()
         self.failures = Failures()
+        self.masks = Masks()
+        """The secrets that no output may show."""
+        self.attached = Allowance()
+        self.units: dict[str, str] = {}
+        """By a measurement's name."""
         self.waivers = Waivers(lambda _: None)
         self.excuse: Callable[[Query[Any], Command], str] = lambda query, command: ""
-        """Says why a command's end is no fault of the device, or gives "". A monitor may replace it."""
-        self._states: dict[type[Any], Any] = {}
+        """Returns why a command's end is no fault of the device, or "". A monitor may replace it."""
         self._numbers = itertools.count(1)
 
     @property
@@ -84,11 +110,6 @@ class Session:
             yield
         finally:
             self.transport = recorded
-
-    def state(self, kind: type[T]) -> T:
-        """What one topic remembers of this device from check to check. It is made on first use."""
-        found: T = self._states[kind] if kind in self._states else self._states.setdefault(kind, kind())
-        return found
 
     def send(self, query: Question[T], *, counts: bool, batch: Batch | None = None) -> Reply[T]:
         private, shown = (query.private, query.shown) if isinstance(query, Query) else (False, "")
@@ -138,7 +159,7 @@ class Session:
             return Reply(command, Unobservable(why), excused=True)
         if isinstance(query, Query) and query.from_suite:
             # Once it is quoted for the host's shell, a secret in it may no longer be recognised.
-            return Reply(command, outcome, to_repeat=self.state(Masks).apply(query.command))
+            return Reply(command, outcome, to_repeat=self.masks.apply(query.command))
         return Reply(command, outcome, to_repeat=query.to_repeat)
 
     def _exchange(self, query: Query[T], stream: ShellStream) -> T:

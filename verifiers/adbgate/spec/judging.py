@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from adbgate._util.text import quote, visible
 from adbgate.android.logs.reading import mark
-from adbgate.android.window import Timeline
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
@@ -73,13 +72,9 @@ class SpecCheck:
         return self.kind.first_queries() if applies and isinstance(self.kind, BundledKind) else ()
 
 
-class _Blocked(dict[SpecCheck, str]):
-    """By [[do]], why the tables after it cannot run, or "". Kept in `Session.state`."""
-
-
 def run_table(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
     """Judge a table on the device, conclude `run` with the finding, and return that as weighed."""
-    blocked = device.probe.session.state(_Blocked)
+    blocked = device.probe.session.timeline.blocked
     why = blocked.get(check.after, f"{check.after.name} did not run") if check.after else ""
     if check.is_action:
         blocked[check] = why or f"{check.name} did not succeed"
@@ -109,7 +104,7 @@ def _finding_for(check: SpecCheck, device: Device) -> Finding:
 
 def _mark_step(check: SpecCheck, probe: Probe) -> None:
     """Say where `since = "step"` opens for this table, and mark this moment if it does for a later one."""
-    timeline = probe.session.state(Timeline)
+    timeline = probe.session.timeline
     timeline.step = timeline.steps.get(check.step)
     if check.is_step:
         # The log as it is now, not as the checks before this one saw it.

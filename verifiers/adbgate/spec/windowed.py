@@ -3,7 +3,7 @@
 from typing import Literal
 
 from adbgate.android.logs.stream import CAUGHT_UP
-from adbgate.android.window import Since, Timeline
+from adbgate.android.window import Since
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.spec.kind import BundledKind
@@ -24,7 +24,7 @@ class Windowed(BundledKind):
         """Return `since` as the device's calls take it. Raise Unobservable when the step did not run."""
         if self.since != "step":
             return self.since
-        step = probe.session.state(Timeline).step
+        step = probe.session.timeline.step
         if step is not None:
             return step
         raise probe.cannot_see("cannot be seen: the step before it did not run")

@@ -3,7 +3,6 @@ import errno
 import pytest
 
 from adbgate.adb import spool
-from adbgate.android.logs.stream import DeviceLog
 from adbgate.model.errors import QueryFailed, Unobservable
 from logs import WITH_STATISTICS, WITHOUT_STATISTICS, flood, line
 
@@ -121,7 +120,7 @@ def test_a_full_disk_fails_every_later_look(serve, monkeypatch):
     device.mark()
     bench.fake.log(line("line 1"))
     with monkeypatch.context() as patch:
-        patch.setattr(bench.session.state(DeviceLog).boots[0].store._file, "writelines", full, raising=False)
+        patch.setattr(bench.session.log.boots[0].store._file, "writelines", full, raising=False)
         with pytest.raises(QueryFailed, match=r"No space left on device.*set TMPDIR"):
             messages(device)
     with pytest.raises(QueryFailed, match="No space left"):

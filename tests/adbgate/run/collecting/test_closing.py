@@ -34,7 +34,7 @@ class Outcome:
         monitored, events = bench.open(), []
         self.line = bench.check(kind, **table)
         then()
-        monitored.look_last()
+        monitored.end_run()
         due.after_the_closing_look(monitored, wanted, events.append)
         monitored.close_log()
         self.record = bench.record()
@@ -97,7 +97,7 @@ def test_a_streamed_log_outlives_a_reboot(serve):
     bench = serve({"logs": [said("boom")]})
 
     def reboot():
-        bench.monitored.reboot(bench.probe(), 10)
+        bench.monitored.disruptions.reboot(bench.probe(), 10)
         bench.fake.log(LogRecord.model_validate(said("second boot")))
 
     bench.monitored.follow_log()

@@ -3,7 +3,6 @@
 import pytest
 from pydantic import ValidationError
 
-from adbgate.android.logs.stream import DeviceLog
 from adbgate.model.record import Status
 from adbgate.spec.kinds.log import LogCheck
 from fakes import BREAKAGES
@@ -96,7 +95,7 @@ def test_a_log_may_be_longer_than_other_answers(serve):
     noise = READY | {"message": "x" * 4000, "repeat": 17_000}
     bench = serve({"logs": [noise, READY]}, query_timeout=60)
     assert bench.check(LogCheck, matches="ready").status is Status.PASS
-    assert bench.session.state(DeviceLog).boots[0].store.count == 17_001
+    assert bench.session.log.boots[0].store.count == 17_001
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,11 @@ from itertools import chain
 
 from adbgate.android.clock import BOOT_TIME
 from adbgate.android.crashes.buffer import CRASHES, Crash, group_crashes, key_of
-from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.android.crashes.other_sources import OtherSources, read_other_sources
 from adbgate.android.logs.losses import earlier_loss
 from adbgate.android.logs.reading import Log, is_streamed, read_log, weigh_gap
 from adbgate.android.logs.search import Search
 from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
-from adbgate.android.logs.stream import DeviceLog
 from adbgate.android.window import Since, Window, not_begun, window
 from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.model.process_names import same_process
@@ -44,7 +42,7 @@ class CrashHistory(ABC):
 
     def __init__(self, probe: Probe) -> None:
         self._probe = probe
-        self._excused = probe.session.state(ExcusedCrashes)
+        self._excused = probe.session.excused_crashes
 
     def logged(self) -> list[Crash]:
         """Return the crashes that the crash buffer or the log stream holds."""
@@ -246,7 +244,7 @@ def _read_stream(probe: Probe, period: Window | None = None) -> tuple[Sequence[C
 
     With no `period`, return those since the stream was opened in this boot.
     """
-    catch_ups = probe.session.state(DeviceLog).looks_in_this_boot()
+    catch_ups = probe.session.log.catch_ups_in_this_boot()
     if catch_ups:
         # A suite that never read the log does not fail for the want of it.
         with suppress(QueryFailed):

@@ -9,7 +9,7 @@ from typing import Literal
 
 from adbgate._util.text import shorten, visible
 from adbgate.android.crashes import dropbox, tombstones
-from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED, ExcusedCrashes
+from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED
 from adbgate.android.logs.binary import event_needle
 from adbgate.android.logs.reading import (
     SHOW_SYSTEM_LOG,
@@ -94,7 +94,7 @@ def stability(
                 gap = gap or seen
             elif isinstance(seen, _Unreadable):
                 unreadable.append(f"{source} ({seen.why})")
-            elif probe.session.state(ExcusedCrashes).explain(seen.process, seen.time_ns):
+            elif probe.session.excused_crashes.explain(seen.process, seen.time_ns):
                 probe.evidence.notes.append(
                     f"left out a crash of {seen.process}, which the run itself caused"
                 )

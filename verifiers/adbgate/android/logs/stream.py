@@ -145,7 +145,7 @@ class DeviceLog:
                 self.boots.append(self._current)
             return self._current.catch_up(Probe(session, counts=False))
 
-    def looks_in_this_boot(self) -> list[CatchUp]:
+    def catch_ups_in_this_boot(self) -> list[CatchUp]:
         """Return the current boot's catch-ups. There are none until its stream has started."""
         return self._current.catch_ups if self._current else []
 
@@ -183,6 +183,4 @@ def _transcript(catch_up: CatchUp) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-CAUGHT_UP = Procedure(
-    FOLLOW, lambda session: session.state(DeviceLog).catch_up(session), _transcript, dump_command("all")
-)
+CAUGHT_UP = Procedure(FOLLOW, lambda session: session.log.catch_up(session), _transcript, dump_command("all"))

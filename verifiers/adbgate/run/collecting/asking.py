@@ -7,8 +7,6 @@ from functools import partial
 from typing import TypeVar
 
 from adbgate._util.clock import now
-from adbgate._util.masking import Masks
-from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.model.errors import Garbled, QueryFailed, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query
@@ -23,11 +21,11 @@ class Asker:
 
     def __init__(self, session: Session, seconds: float, gone: str = "") -> None:
         """Allow `seconds` in all. `gone` says why the device is not to be asked at all."""
-        self.masks = session.state(Masks)
+        self.masks = session.masks
         self._gone = gone if session.transport.unrecorded() else "a replay asks no device"
         self._seconds, self._deadline = seconds, now() + seconds
         self._session = Session(session.target, session.unrecorded, session.options, lambda _: None)
-        self._session.excuse = partial(session.state(ExcusedCrashes).excuse, self._session)
+        self._session.excuse = partial(session.excused_crashes.excuse, self._session)
 
     @property
     def is_late(self) -> bool:

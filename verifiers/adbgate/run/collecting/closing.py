@@ -13,7 +13,6 @@ from adbgate.android.clock import NOW
 from adbgate.android.crashes.buffer import Crash
 from adbgate.android.crashes.history import suspect_in
 from adbgate.android.logs.binary import EVENT_NAMES
-from adbgate.android.logs.stream import DeviceLog
 from adbgate.android.window import run_answers, window
 from adbgate.lab.options import Bugreport
 from adbgate.model.errors import QueryFailed
@@ -102,7 +101,7 @@ class _Collection:
         return None
 
     def _read_log(self, since_ns: int | None, cleanup: ExitStack) -> WindowLog:
-        stream = self._session.state(DeviceLog)
+        stream = self._session.log
         # What a dying device still sent may be the best evidence of all.
         stream.end_boot()
         if any(boot.store.count for boot in stream.boots):

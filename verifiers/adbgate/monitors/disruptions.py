@@ -1,0 +1,85 @@
+"""Restarts adbd with or without root, or reboots the device, and keeps the monitors in step."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from adbgate.android.clock import BOOT_ID
+from adbgate.android.logs.stream import CAUGHT_UP
+from adbgate.android.root import set_root
+from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed
+from adbgate.monitors.waiting import wait_until_up
+from adbgate.session.check_run import finding_of, result_of
+from adbgate.session.events import Emit
+from adbgate.session.probe import Probe
+
+if TYPE_CHECKING:
+    from adbgate.monitors.monitored_device import MonitoredDevice
+
+ROOT_SECONDS = 60
+REBOOT_SECONDS = 240
+
+
+class RootAndReboot:
+    """The two actions that cut the connection to a device."""
+
+    def __init__(self, device: "MonitoredDevice", emit: Emit) -> None:
+        self._device = device
+        self._session = device.session
+        self._emit = emit
+        self._keeps_root = False
+
+    @property
+    def boot_id(self) -> str | None:
+        """Return the id of the boot that the device should be in."""
+        return self._device.boot_id
+
+    def set_root(self, probe: Probe, wanted: bool, timeout: float = ROOT_SECONDS) -> None:
+        """Restart adbd with or without root. The device must come back in the same boot."""
+        __tracebackhide__ = True
+        with self._device.changes.making(probe, "root" if wanted else "unroot"):
+            self._catch_up_with_the_log()
+            set_root(probe, wanted, timeout)
+            self._keeps_root = wanted
+            with probe.aside():
+                self._confirm_boot(probe)
+            self._catch_up_with_the_log()
+
+    def reboot(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
+        """Reboot the device. The old boot gets its closing look, and the new one its baseline checks."""
+        __tracebackhide__ = True
+        device, fresh = self._device, replace(probe, shared=None)
+        with device.changes.making(probe, "reboot"):
+            old_boot = device.take_closing_look() or fresh.ask(BOOT_ID)
+            self._reboot_and_wait(probe, old_boot, timeout)
+            device.enter_new_boot(fresh)
+            if self._keeps_root:
+                device.note_identity(fresh)
+                set_root(fresh, True, ROOT_SECONDS)
+                self._confirm_boot(fresh)
+            device.check_new_boot()
+
+    def _reboot_and_wait(self, probe: Probe, old_boot: str, timeout: float) -> None:
+        """Reboot, and wait for the new boot. A failure fails the run, even if the check catches it."""
+        session = self._session
+        try:
+            session.transport.reboot(session.options.query_timeout)
+            with probe.listener.waiting(timeout):
+                lacking = wait_until_up(session, timeout, lambda _: None, old_boot)
+            if lacking:
+                raise DeviceUnreachable(f"after {timeout:g} s, still waiting for {lacking}")
+        except QueryFailed as error:
+            self._emit(result_of(Probe(session), finding_of(error), "run:reboot", "reboot"))
+            raise
+
+    def _confirm_boot(self, probe: Probe) -> None:
+        """Raise ActionFailed if the device is in another boot than it should be."""
+        boot_id = probe.ask(BOOT_ID)
+        if self.boot_id not in (boot_id, None):
+            raise ActionFailed(f"the device came back in another boot, {boot_id}")
+
+    def _catch_up_with_the_log(self) -> None:
+        """Catch up with the log stream, which ends with adbd. Doing so on each side keeps the gap short."""
+        if self._session.log.catch_ups_in_this_boot():
+            with suppress(QueryFailed):
+                Probe(self._session, counts=False).ask(CAUGHT_UP)
