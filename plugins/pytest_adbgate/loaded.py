@@ -135,11 +135,11 @@ class LoadedFiles:
         """Take the files under `root` that this code names, since what it reads could not be watched."""
         if file in self._searched:
             return
-        self._searched.add(file)
         folders = [file.parent, *map(Path.resolve, self._files.project.import_folders())]
         inputs = SourceInputs(root, folders, skip_messages=True)
         with self._watcher.paused():
             inputs.add_code([file])
+            self._searched.update(inputs.code)
             for named in {*inputs.code, *inputs.data()}:
                 self._watcher.note_read(named, "named")
 

@@ -153,6 +153,14 @@ def test_a_file_that_another_process_changes_has_the_hash_of_what_was_read(proje
     project.run(*gate).ends("INCOMPLETE").shows("SKIP  suite has changed since the run: twice (")
 
 
+def test_a_file_that_a_stranger_edits_before_it_is_read_counts(project):
+    """The process is not the suite's: the thread that starts it runs none of the suite's code."""
+    edit = "concurrent.futures.ThreadPoolExecutor().submit(os.system, f'echo b >{HERE}/wanted').result()"
+    write(project, {"test_a.py": suite_of(edit, "(HERE / 'wanted').read_text()")})
+    project.verify(".", cwd="w").ends("PASS")
+    assert loaded(project) == {"wanted"}
+
+
 def test_code_that_changes_while_it_runs_is_no_pass(project):
     lines = "import helper", "(HERE / 'helper.py').write_text('A = 2')", "importlib.reload(helper)"
     write(project, {"test_a.py": suite_of(*lines), "helper.py": "A = 1"})

@@ -13,6 +13,8 @@ from adbgate.run.loaded import label_of, with_loaded
     [
         ("/srv/job/s", "/srv/job/data/a", "../data/a"),
         ("/srv/job/s", "/opt/golden/a", "/opt/golden/a"),
+        ("/srv/job/s", "/opt/lab/token.txt", None),
+        ("/srv/job/s", "/srv/job/tokens.json", "../tokens.json"),
         ("/srv/job/s", "/etc/mime.types", None),
         ("/srv/job/s", "/tmp/a", None),
         ("/srv/job/s", "/tmp/a.py", "/tmp/a.py"),

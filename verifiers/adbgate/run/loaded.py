@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from adbgate._util.credentials import is_credential_file
 from adbgate.model.record import CHANGED, WRITTEN, Suite
 from adbgate.run.folders import (
     UNREADABLE,
@@ -38,7 +39,10 @@ def label_of(path: Path, root: Path) -> str | None:
     is_far = (
         is_the_hosts or not shared.parents or (home() in path.parents and not root.is_relative_to(home()))
     )
-    return str(path) if is_far else os.path.relpath(path, root)
+    if not is_far:
+        return os.path.relpath(path, root)
+    # A report is passed on, and a short secret can be guessed from its hash.
+    return None if path.suffix != ".py" and is_credential_file(path.name, b"") else str(path)
 
 
 def hash_again(label: str, root: Path) -> str:

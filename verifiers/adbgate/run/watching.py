@@ -210,9 +210,12 @@ class Watcher:
                 self.note_read(file, "named")
                 if file.suffix == ".py":
                     self.unseen_code.append(file)
-        callers = (absolute(frame.f_code.co_filename) for frame in _frames_from(caller))
-        self.unseen_code += filter(self.has_read, callers)
-        self._first_process_ns = self._first_process_ns or _now_ns()
+        # Plugins start processes too, such as `uname`. Only one of the suite's own may write its outputs.
+        for frame in _frames_from(caller):
+            code = absolute(frame.f_code.co_filename)
+            if self.has_read(code):
+                self.unseen_code.append(code)
+                self._first_process_ns = self._first_process_ns or _now_ns()
 
     def _note_write(self, path: Any, folder_descriptor: int = -1) -> None:
         if folder_descriptor == -1:
