@@ -8,6 +8,7 @@ import pytest
 
 import records
 from adbgate._util.refusal import Refused
+from adbgate.history.trends import history_page
 from adbgate.history.trends.step_changes import step_changes
 from adbgate.model.record import Measurement, RunOptions, Waiver
 from adbgate_cli.commands.history import run
