@@ -1,1 +1,1 @@
-"""What a run is, and the one function that decides it."""
+"""The record of a run, and every rule of the verdict."""

@@ -5,11 +5,11 @@ from unittest import SkipTest
 
 
 class NotApplicable(SkipTest):
-    """To pytest it is a skip."""
+    """Raised by `not_applicable`. To pytest it is a skip."""
 
 
 def not_applicable(reason: str) -> NoReturn:
-    """Ends the test as N/A, which neither blocks a PASS nor counts towards one."""
+    """End the test as N/A, which neither blocks a PASS nor counts towards one."""
     __tracebackhide__ = True
     if not isinstance(reason, str) or not reason.strip():
         raise ValueError("not_applicable takes the reason, as text")

@@ -18,7 +18,7 @@ class Unobservable(Exception):
 
 
 class ActionFailed(Exception):
-    """The device did not change as it was told to. Caught or not, the check is FAIL."""
+    """The device did not change as it should have. Caught or not, the check is FAIL."""
 
     def __init__(self, why: str, action: str = "") -> None:
         super().__init__(visible(f"{action}: {why}" if action else why))

@@ -37,12 +37,16 @@ _ATTACHMENT_PATH = re.compile(rf"{ATTACHMENTS}(/[A-Za-z0-9_][A-Za-z0-9_.-]*)+")
 
 
 class Result(StrEnum):
+    """The verdict of a run, a gate or a release."""
+
     PASS = "PASS"
     FAIL = "FAIL"
     INCOMPLETE = "INCOMPLETE"
 
 
 class Status(StrEnum):
+    """How one check ended."""
+
     PASS = "PASS"
     FAIL = "FAIL"
     SKIP = "SKIP"
@@ -157,14 +161,14 @@ class Tally:
 
 @dataclass(kw_only=True)
 class CheckResult:
-    """One line of the verdict: a check on one device, or a fault of the whole run."""
+    """The result of a check on one device, or a fault of the whole run."""
 
     id: str
     """One of `Suite.required` or `Chain.checks`, or else `run:` and the name of a fault."""
     role: Role = Role.OWN
     """The result collector sets it, from what the run was to check."""
     device: str
-    """A `DeviceRecord.name`; empty for a line that concerns no one device."""
+    """A `DeviceRecord.name`; empty for a result that concerns no one device."""
     subject: str
     status: Status
     cause: Cause
@@ -206,7 +210,7 @@ class CheckResult:
     log_excerpt: list[str] = field(default_factory=list)
     """The log's lines around the failure: those of the failing process, where one is known."""
     round: int = 0
-    """In a soak, the round that this line is from: the first in which the check did worst."""
+    """In a soak, the round that this result is from: the first in which the check did worst."""
     tally: Tally | None = None
 
 
@@ -253,11 +257,14 @@ class Waiver:
     fails_with: str = ""
 
     def expired_on(self, day: str) -> bool:
+        """Tell whether the waiver's last day is before `day`, which starts with a date in ISO 8601."""
         return day[:10] > self.expires
 
 
 @dataclass(kw_only=True)
 class DeviceRecord:
+    """One device of a run: how it was reached, its build and its boots."""
+
     name: str
     """The device as the user named it; unique in a run."""
     serial: str
@@ -283,7 +290,7 @@ class DeviceRecord:
 
     @property
     def serial_hash(self) -> str:
-        """Empty for a device with no serial number, and in a report from before 0.3.0."""
+        """The hash of the serial number. Empty if there is none, and in a report from before 0.3.0."""
         return self.build.get(SERIAL_HASH, "")
 
     @property
@@ -427,6 +434,8 @@ class Soak:
 
 @dataclass(kw_only=True)
 class Record:
+    """All that one run found."""
+
     source: Source
     checks: list[CheckResult] = field(default_factory=list)
     run_id: str
@@ -447,7 +456,7 @@ class Record:
 
     @property
     def on_a_fake(self) -> bool:
-        """Also true of a replay of a fake."""
+        """Whether the answers came from a fake, also by way of a recording."""
         return self.source == "fake" or self.options.fake_device is not None
 
     @property
@@ -456,10 +465,10 @@ class Record:
 
     @property
     def has_known_failures(self) -> bool:
-        """Also true when one was seen only in some rounds of a soak."""
+        """Whether a check failed as a waiver declares, if only in some rounds of a soak."""
         return any(one.status is Status.KNOWN or (one.tally and one.tally.known) for one in self.checks)
 
     def all_attachments(self) -> Iterator[Attachment]:
-        """Every attachment of the checks and the devices, each file once."""
+        """Yield every attachment of the results and the devices, each file once."""
         owners: list[CheckResult | DeviceRecord] = [*self.checks, *self.devices]
         yield from {each.path: each for owner in owners for each in owner.attachments}.values()

@@ -19,11 +19,12 @@ _VARYING = re.compile(
 
 
 def steady(text: str) -> str:
-    """With `N` for each pid, address, time and other number."""
+    """Return the text with `N` for each pid, address, time and other number."""
     return _VARYING.sub("N", text)
 
 
 def crash_signature(process: str, cause: str) -> str:
+    """Return `PROCESS: CAUSE`, which is equal for two occurrences of one crash."""
     return f"{process or 'an unnamed process'}: {steady(cause)}"
 
 
@@ -33,5 +34,8 @@ def process_in(signature: str) -> str:
 
 
 def lasting_id(result: CheckResult) -> str:
-    """A fault of the run has an id of its own each time, so it goes by its subject."""
+    """Return what a result is known by in other runs.
+
+    That is its id, but a fault of the run may have a new id each time, and goes by its subject.
+    """
     return f"run:{result.subject}" if result.role is Role.RUN else result.id

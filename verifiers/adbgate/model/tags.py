@@ -12,7 +12,7 @@ _NAMED = 10
 
 
 def parse_tags(lists: Iterable[str]) -> list[str]:
-    """From the values of --tags, which add up. Their order means nothing."""
+    """Return the sorted tags in the values of --tags, which add up. Raise Refused for a bad one."""
     tags = sorted({tag.strip() for listed in lists for tag in listed.split(",")})
     for tag in tags:
         if not re.fullmatch(TAG, tag, re.ASCII):
@@ -21,7 +21,10 @@ def parse_tags(lists: Iterable[str]) -> list[str]:
 
 
 def refuse_unknown(wanted: Iterable[str], known: Mapping[str, str], files: Iterable[str]) -> None:
-    """`known` gives, for each tag, the file and line of a check that has it."""
+    """Raise Refused unless some check has each wanted tag.
+
+    `known` gives, for each tag, the file and line of a check that has it.
+    """
     for tag in sorted(set(wanted) - known.keys()):
         from adbgate._util.nearest import nearest
 
@@ -32,5 +35,5 @@ def refuse_unknown(wanted: Iterable[str], known: Mapping[str, str], files: Itera
 
 
 def with_tags(suite: str, tags: Sequence[str]) -> str:
-    """What a page calls a suite of which only these tags ran."""
+    """Return what a page calls a suite of which only these tags ran."""
     return f"{suite} (tags {','.join(tags)})" if tags else suite

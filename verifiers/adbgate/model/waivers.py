@@ -36,18 +36,18 @@ class DenialRule(NamedTuple):
 
 
 def names_of(check_id: str, subject: str) -> set[str]:
-    """What a waiver may call a check: its line's subject, its id in the record, or its id in a spec."""
+    """Return what a waiver may call a check: its subject, its id in the record, or its id in a spec."""
     file, _, key = check_id.partition("::")
     return {subject, check_id, "" if file.endswith(".py") else key} - {""}
 
 
 def is_meant_for(waiver: Waiver, check_id: str, subject: str) -> bool:
-    """Whether it declares a failure of this check. A Python test may also be named without its file."""
+    """Tell whether a known failure names this check. A Python test may be named without its file."""
     return waiver.known_failure in {*names_of(check_id, subject), check_id.partition("::")[2]} - {""}
 
 
 def declares(waiver: Waiver, check_id: str, subject: str, failure: CheckResult | Finding) -> bool:
-    """Whether this is the failure that the waiver knows, with no other crash or denial beside it."""
+    """Tell whether this is the failure that the waiver knows, with no other crash or denial beside it."""
     text, incidents = waiver.fails_with, [*failure.crashes, *failure.denials]
     # Text that only repeats the subject would fit every failure of the check.
     is_in_line = text in failure.message or (text in f"{subject} {failure.message}" and text not in subject)
@@ -62,18 +62,21 @@ def declares(waiver: Waiver, check_id: str, subject: str, failure: CheckResult |
 
 @dataclass(frozen=True)
 class Covered:
-    """A ledger entry: this waiver has covered something."""
+    """The event that a waiver has covered something."""
 
     waiver: str
     what: str
 
 
 class Waivers:
+    """The waivers in force on one device. Each use of one is sent to the result collector."""
+
     def __init__(self, emit: Callable[[Waiver | Covered], None]) -> None:
         self._emit = emit
         self._live: list[Waiver] = []
 
     def add(self, waivers: Iterable[Waiver]) -> None:
+        """Put these waivers on record, and into force unless they have expired."""
         today = datetime.now(UTC).date().isoformat()
         for waiver in waivers:
             self._emit(waiver)
@@ -87,18 +90,23 @@ class Waivers:
         return self._cover([waiver for waiver in self._live if is_named(process, waiver.process)], what)
 
     def cover_denial(self, source: str, target: str, tclass: str, permission: str) -> bool:
-        """One permission of a denial, by the bare names of its domain and type."""
+        """Return whether a waiver covers one permission of a denial.
+
+        The domain and the type are bare names.
+        """
         rule = str(DenialRule(source, target, tclass, permission))
         return self._cover([waiver for waiver in self._live if rule in waiver.denials], rule)
 
     def name_check(self, check_id: str, subject: str) -> bool:
-        """Whether one is meant for a SKIP of this check."""
+        """Return whether a waiver would cover a SKIP of this check."""
         return any(waiver.check in names_of(check_id, subject) for waiver in self._live)
 
     def know_failure(self, check_id: str, subject: str, failure: Finding) -> bool:
+        """Return whether a waiver declares this failure."""
         return self._cover([w for w in self._live if declares(w, check_id, subject, failure)], subject)
 
     def _cover(self, waivers: list[Waiver], what: str) -> bool:
+        """Record that these waivers covered `what`, and return whether there are any."""
         for waiver in waivers:
             self._emit(Covered(waiver.id, what))
         return bool(waivers)

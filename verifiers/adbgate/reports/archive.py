@@ -19,7 +19,10 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Runtim
 
 
 def is_zip(path: Path) -> bool:
-    """By its first bytes, since a mail or a bug tracker may rename it."""
+    """Tell whether a file is a zip.
+
+    Its first bytes count too, since a mail or a bug tracker may rename it.
+    """
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -44,26 +47,28 @@ class ZippedFolder:
                 archive.open(member).close()
 
     def read(self, name: str, limit: int) -> bytes:
+        """Return one file's content, unless it is larger than `limit` bytes."""
         member = self.files[name]
         if member.file_size > limit:
             raise Unusable(too_large(limit))
         # zipfile expands the other methods with no limit on one read.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Unusable("is packed by another method than deflate")
-        with _told_as_damage(), self._archive.open(member) as file:
+        with _reported_as_damage(), self._archive.open(member) as file:
             return b"".join(iter(lambda: file.read(_PIECE), b""))
 
 
 @contextmanager
 def open_zipped_folder(path: Path, wanted: Collection[str]) -> Iterator[ZippedFolder]:
+    """Open the report's folder in a zip, or raise Unusable. `wanted` names the files to look for."""
     with _LimitedFile(FileIO(path)) as file:
-        with _told_as_damage():
+        with _reported_as_damage():
             folder = ZippedFolder(zipfile.ZipFile(file), wanted)
         yield folder
 
 
 def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    """Each file by the path that it would be unpacked to."""
+    """Return each file by the path that it would be unpacked to."""
     listed = archive.infolist()
     # zipfile takes the last index that it finds, which in a cut file may be that of a packed bugreport.
     if min((member.header_offset for member in listed), default=0):
@@ -85,7 +90,8 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
 
 
 @contextmanager
-def _told_as_damage() -> Iterator[None]:
+def _reported_as_damage() -> Iterator[None]:
+    """Turn each of zipfile's errors into Unusable."""
     try:
         yield
     except Unusable:
@@ -95,7 +101,7 @@ def _told_as_damage() -> Iterator[None]:
 
 
 class _LimitedFile(BufferedReader):
-    """zipfile reads a zip's whole index at once, and makes an object of each entry."""
+    """Refuses a large read, since zipfile reads a whole index at once and makes an object of each entry."""
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is not None and size > MOST_INDEX_BYTES:

@@ -1,4 +1,7 @@
-"""The files in `attachments/`. A mark in each name, made from the content, shows that a run wrote it."""
+"""Keeps the files in `attachments/`.
+
+A mark in each name, made from the content, shows that a run wrote it.
+"""
 
 import binascii
 import hashlib
@@ -47,14 +50,15 @@ def pictures_of(record: Record, verdict: Verdict) -> Iterator[Collected]:
 
 
 def add_attachments(record: Record, collected: Sequence[Collected], folders: Sequence[Path]) -> None:
-    """Puts each file into the folders and the record, or says in the record why it is left out."""
+    """Put each file into the folders and the record, or say in the record why it is left out."""
     owners: dict[tuple[str, str], CheckResult | DeviceRecord] = {
         (one.name, ""): one for one in record.devices
     }
     owners |= {(result.device, result.id): result for result in record.checks}
     for each in collected:
         keys = [(each.device, check_id) for check_id in each.check_ids or [""]]
-        if not (found := [owners[key] for key in keys if key in owners]):
+        found = [owners[key] for key in keys if key in owners]
+        if not found:
             continue
         attachments, left_out = [], list(each.left_out)
         for file in each.files:
@@ -71,6 +75,7 @@ def add_attachments(record: Record, collected: Sequence[Collected], folders: Seq
 
 
 def give_up_attachments(record: Record, why: str) -> None:
+    """Take every attachment out of the record, and say there why it is left out."""
     owners: list[CheckResult | DeviceRecord] = [*record.checks, *record.devices]
     for owner in owners:
         owner.left_out += (f"{_called(each)}: {why}" for each in owner.attachments)
@@ -78,7 +83,10 @@ def give_up_attachments(record: Record, why: str) -> None:
 
 
 def remove_attachments(folder: Path, *, but_for: Record) -> None:
-    """Only files that a run wrote and nobody has changed since. The rest are the user's."""
+    """Delete the attachments that the record does not name.
+
+    Only files that a run wrote and nobody has changed since are deleted. The rest are the user's.
+    """
     kept, removed = {each.path for each in but_for.all_attachments()}, False
     with suppress(OSError):
         for path in list((folder / ATTACHMENTS).iterdir()):
@@ -93,6 +101,7 @@ def remove_attachments(folder: Path, *, but_for: Record) -> None:
 
 
 def _placed(file: Staged, device: str, folders: Sequence[Path]) -> Attachment:
+    """Copy a file into each report folder, and return its entry for the record."""
     given = PurePosixPath(file.name.replace("\\", "/"))
     suffix = given.suffix if re.fullmatch(r"\.[A-Za-z0-9]{1,9}", given.suffix) else ""
     stem = _plain(given.stem if suffix else given.name) or "file"
@@ -104,13 +113,18 @@ def _placed(file: Staged, device: str, folders: Sequence[Path]) -> Attachment:
 
 
 def _plain(text: str) -> str:
+    """Return the text in characters that are safe in a file's name and in a link."""
     return re.sub(r"[^A-Za-z0-9_.-]+", "_", text)[:60].strip("._-")
 
 
 def _mark(sha256: str) -> str:
-    """Not the hash itself, for which another tool may name its files."""
+    """Return the mark for a file's name.
+
+    It is not the hash itself, after which another tool may name files.
+    """
     return hashlib.sha256(f"adbgate {sha256}".encode()).hexdigest()[:10]
 
 
 def _called(file: Staged | Attachment) -> str:
+    """Return what a message calls the file."""
     return quote(file.title) if file.kind == "file" else file.title

@@ -1,4 +1,4 @@
-"""What no run of adbgate writes: the marks of a record that was damaged or edited."""
+"""Finds what no run of adbgate writes: the signs of a record that was damaged or edited."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,6 +23,7 @@ _CAUSES = {
 
 
 def contradictions(record: Record) -> Iterator[str]:
+    """Yield each way in which a record contradicts itself."""
     if record.source == "device" and record.options.fake_device is not None:
         yield "its source is a device, but its options name a fake"
     yield from _dates(record)
@@ -34,6 +35,7 @@ def contradictions(record: Record) -> Iterator[str]:
 
 
 def _dates(record: Record) -> Iterator[str]:
+    """Yield each time or date that is not valid."""
     for key, text in (("started_at", record.started_at), ("finished_at", record.finished_at)):
         try:
             if text is not None and datetime.fromisoformat(text).tzinfo is None:
@@ -51,6 +53,7 @@ def _dates(record: Record) -> Iterator[str]:
 
 
 def _names(record: Record) -> Iterator[str]:
+    """Yield each id or name that is missing or repeated."""
     yield from _repeated("device", (device.name for device in record.devices))
     yield from _repeated("command", (command.id for command in record.commands))
     yield from _repeated("waiver", (waiver.id for waiver in record.waivers))
@@ -65,11 +68,13 @@ def _names(record: Record) -> Iterator[str]:
 
 
 def _repeated(what: str, names: Iterable[str]) -> Iterator[str]:
-    if len(listed := list(names)) > len(set(listed)):
+    listed = list(names)
+    if len(listed) > len(set(listed)):
         yield from (f"{what} {quote(name)} appears {n} times" for name, n in Counter(listed).items() if n > 1)
 
 
 def _checks(record: Record) -> Iterator[str]:
+    """Yield each result that does not fit its cause or its commands."""
     commands = {command.id: command for command in record.commands}
     failures = {(result.device, result.id) for result in record.checks if result.status is Status.FAIL}
     baseline = set(record.suite.required) - set(record.suite.own)
@@ -94,7 +99,9 @@ def _checks(record: Record) -> Iterator[str]:
 
 
 def _chain(record: Record) -> Iterator[str]:
-    if (chain := record.chain) is None:
+    """Yield each link that is missing from the chain, or passed without its proof."""
+    chain = record.chain
+    if chain is None:
         return
     if chain.checks != chain.links():
         yield "its chain does not list the checks of a whole chain"
@@ -107,7 +114,9 @@ def _chain(record: Record) -> Iterator[str]:
 
 
 def _soak(record: Record) -> Iterator[str]:
-    if (soak := record.soak) is None:
+    """Yield each way in which the soak's totals do not fit the results."""
+    soak = record.soak
+    if soak is None:
         return
     if not record.options.soaks:
         yield "it holds a soak, but its options ask for none"
@@ -123,7 +132,8 @@ def _soak(record: Record) -> Iterator[str]:
 
 
 def _devices(record: Record) -> Iterator[str]:
-    # A run that ends early has lines for devices that it never got to describe, but none that passed.
+    """Yield each device whose entry does not fit its results."""
+    # A run that ends early has results for devices that it never got to describe, but none that passed.
     proofs = {result.device for result in record.checks if result.status is Status.PASS}
     asked = proofs | {command.device for command in record.commands}
     for name in sorted(asked - {device.name for device in record.devices}):

@@ -1,4 +1,4 @@
-"""The two views of a run on several devices: checks by device, and failures by cause."""
+"""Arranges the results of a run on several devices: checks by device, and failures by cause."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +14,8 @@ _WORST_FIRST = ("FAIL", "none", "SKIP", "KNOWN", "waived", "N/A", "PASS", "")
 
 
 class GridCell(NamedTuple):
+    """One check on one device."""
+
     word: str
     place: int | None = None
     """Of its check in the record."""
@@ -24,6 +26,8 @@ class GridCell(NamedTuple):
 
 
 class DeviceRow(NamedTuple):
+    """All checks on one device."""
+
     device: DeviceRecord
     cells: list[GridCell]
 
@@ -37,7 +41,7 @@ class DeviceRow(NamedTuple):
 
 
 def checks_by_device(record: Record) -> tuple[list[str], list[DeviceRow]]:
-    """The columns' titles, and the rows, worst first. Faults of the run share a last column."""
+    """Return the columns' titles, and the rows, worst first. Faults of the run share a last column."""
     required = dict.fromkeys(record.suite.required)
     subjects: dict[str, str] = {}
     cells: dict[tuple[str, str], GridCell] = {}
@@ -93,7 +97,7 @@ class Group:
 
 
 def group_by_cause(record: Record) -> list[Group]:
-    """Failures before skips, and the most widespread first."""
+    """Group what blocks a pass by its cause: failures before skips, and the most widespread first."""
     roots = roots_of(record)
     groups: dict[object, Group] = {}
     for place, result in enumerate(record.checks):
@@ -111,7 +115,7 @@ def group_by_cause(record: Record) -> list[Group]:
 
 
 def cause_key(result: CheckResult) -> object:
-    """It is equal for failures that have one cause."""
+    """Return a key that is equal for failures that have one cause."""
     what = frozenset(result.crashes + result.denials) or steady(result.message.replace(result.device, ""))
     # A lost device fails every check, for one reason.
     whole_device = result.cause in LAB_CAUSES or result.cause in NOT_RUN_CAUSES

@@ -1,4 +1,4 @@
-"""What every report.html has, also a placeholder: the result tag and the evidence, which programs read."""
+"""Writes and finds what programs read in every report.html: the result tag and the evidence."""
 
 from contextlib import suppress
 from html import escape
@@ -22,23 +22,24 @@ class EvidenceError(ValueError):
 
 
 def result_label(record: Record, result: Result) -> str:
-    """The result, marked when it is a pass that no real device earned."""
+    """Return the result, marked when it is a pass that no real device earned."""
     if result is Result.PASS and record.source != "device":
         return f"PASS-{record.source.upper()}"
     return result.value
 
 
 def result_tag(label: str) -> str:
+    """Return the meta element that holds the result in a page's head."""
     return f'<meta name="adbgate-result" content="{label}">'
 
 
 def page_ending(evidence: str) -> str:
-    """The evidence ends the page, so that a file cut anywhere has lost part of this."""
+    """Return the end of a page. It holds the evidence, so that a file cut anywhere has lost part of that."""
     return f"{_OPEN}{evidence}{_CLOSE}"
 
 
 def render_placeholder(record: Record, verdict: Verdict) -> str:
-    """The page of a run that has not ended. It is written at start-up, so it uses no template engine."""
+    """Return the page of a run that has not ended. It is written at start-up, so it needs no Jinja."""
     paragraphs = [
         f"Run {record.run_id} started at {record.started_at} and has no result.",
         "It is still running, or it was refused or killed, or its reports could not be written.",
@@ -53,15 +54,17 @@ def render_placeholder(record: Record, verdict: Verdict) -> str:
 
 
 def evidence_in_html(page: bytes) -> bytes:
-    """The bytes of evidence.json, as a report.html carries them."""
+    """Return the bytes of evidence.json that a report.html carries, or raise EvidenceError."""
     opening, closing = _OPEN.encode(), _CLOSE.encode()
     if page.count(opening) > 1:
         raise EvidenceError("the report holds more than one block of evidence")
     if SUMMARY_PAGE.encode() in page[:1024]:
         raise EvidenceError("it is a page about other reports, and not the report of a run")
-    if (start := page.find(opening)) < 0:
+    start = page.find(opening)
+    if start < 0:
         raise EvidenceError("the report holds no evidence: it is cut short, or adbgate did not write it")
-    if (end := page.find(closing, start)) < 0:
+    end = page.find(closing, start)
+    if end < 0:
         raise EvidenceError("the report is cut short")
     if page[end + len(closing) :].strip():
         raise EvidenceError("the report goes on after its end")
@@ -69,6 +72,7 @@ def evidence_in_html(page: bytes) -> bytes:
 
 
 def is_summary_page(path: Path) -> bool:
+    """Tell whether a file is a release page or a history page, and so no report of a run."""
     with suppress(OSError), open_regular(path) as file:
         return SUMMARY_PAGE.encode() in file.read(1024)
     return False

@@ -1,4 +1,4 @@
-"""The model of evidence.json. `python -m adbgate.reports.evidence` prints its JSON Schema."""
+"""Parses evidence.json. `python -m adbgate.reports.evidence` prints its JSON Schema."""
 
 import json
 from dataclasses import field
@@ -30,7 +30,7 @@ _ADAPTER = TypeAdapter(EvidenceFile)
 
 
 def load_evidence(text: str | bytes) -> EvidenceFile:
-    """Reads evidence.json, refusing unknown keys and wrong types."""
+    """Parse evidence.json of any format so far. Raise EvidenceError for an unknown key or a wrong type."""
     try:
         evidence = _ADAPTER.validate_json(text)
     except ValidationError as error:
@@ -42,6 +42,7 @@ def load_evidence(text: str | bytes) -> EvidenceFile:
 
 
 def json_schema() -> str:
+    """Return the JSON Schema of evidence.json."""
     schema = {"$schema": GenerateJsonSchema.schema_dialect, **_ADAPTER.json_schema()}
     return json.dumps(schema, indent=2) + "\n"
 
@@ -60,6 +61,7 @@ def _fill_in_outputs(commands: list[Command]) -> None:
 
 
 def _explain(error: ValidationError) -> str:
+    """Return a message that names the first few faults, or asks for a newer adbgate."""
     faults = []
     for fault in error.errors(include_url=False):
         if fault["loc"] == ("format_version",) and fault["type"] == "less_than_equal":

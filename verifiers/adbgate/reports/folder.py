@@ -18,6 +18,8 @@ from adbgate.version import __version__
 
 @dataclass(frozen=True)
 class ReportFolder:
+    """The folder of one run's reports, with the run's id and start."""
+
     path: Path
     run_id: str
     started_at: str
@@ -26,7 +28,7 @@ class ReportFolder:
 
     @classmethod
     def create(cls, report_dir: str | None, source: Source = "device") -> "ReportFolder":
-        """Picks the folder and fills it with placeholders. Raises OSError."""
+        """Pick the folder and fill it with placeholders, or raise OSError."""
         if report_dir == "":
             raise OSError("the report folder's name is empty")
         now = datetime.now(UTC)
@@ -38,7 +40,8 @@ class ReportFolder:
             path.mkdir(parents=True, exist_ok=report_dir is not None)
             folder.reset()
         except OSError as error:
-            if report_dir is None and (latest := path.with_name("latest")).is_symlink():
+            latest = path.parent / "latest"
+            if report_dir is None and latest.is_symlink():
                 raise OSError(error.errno, f"{error.strerror}{withdraw([latest])}") from None
             raise
         if report_dir is None:
@@ -62,7 +65,7 @@ class ReportFolder:
             raise OSError(next(iter(errors.values())).errno, reasons)
 
     def write(self, record: Record, verdict: Verdict) -> None:
-        """Writes the final reports. If it cannot, it leaves no PASS in any of them, and raises."""
+        """Write the final reports. If that fails, leave no PASS in any of them, and raise."""
         try:
             texts = {name: render(record, verdict) for name, render in WRITERS.items()}
             remove_attachments(self.path, but_for=record)
@@ -82,7 +85,7 @@ def open_folder(report_dir: str | None, source: Source) -> ReportFolder:
 
 
 def _point_link(link: Path, target: str) -> None:
-    """Makes `link` a symlink to `target`. A real file or folder of that name is moved aside."""
+    """Make `link` a symlink to `target`. A real file or folder of that name is moved aside."""
     if link.exists() and not link.is_symlink():
         with suppress(FileNotFoundError):  # Another run moved it first.
             link.rename(link.with_name(f"{link.name}.before-{target}"))
@@ -90,5 +93,6 @@ def _point_link(link: Path, target: str) -> None:
         replace_link(link, target)
     except OSError:
         # Some file systems have no symlinks. No link will do; one to an older run will not.
-        if staying := withdraw([link]):
+        staying = withdraw([link])
+        if staying:
             raise OSError(f"{link} cannot be changed{staying}") from None

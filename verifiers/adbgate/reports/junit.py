@@ -14,6 +14,7 @@ _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def render_junit(record: Record, verdict: Verdict) -> str:
+    """Return a run's junit.xml, with one case for each result."""
     rows = arrange(record)[0] + verdict_rows(verdict)
     name = record.suite.name or "adbgate"
     root = Element("testsuites", name="adbgate")
@@ -41,7 +42,7 @@ def render_junit(record: Record, verdict: Verdict) -> str:
 
 
 def junit_text(root: Element) -> str:
-    """Counts each suite's cases, and gives the file."""
+    """Count each suite's cases, and return the file's text."""
     for suite in root:
         suite.set("tests", str(len(suite.findall("testcase"))))
         suite.attrib |= {key: str(len(suite.findall(f"testcase/{tag}"))) for key, tag in _COUNTED.items()}
@@ -53,11 +54,12 @@ def junit_text(root: Element) -> str:
 
 
 def add_element(parent: Element, tag: str, /, **attributes: object) -> Element:
-    """ElementTree would write the characters that XML forbids as they are, so they are spelled out."""
+    """Add a child element, and spell out the characters that XML forbids, which ElementTree would write."""
     return SubElement(parent, tag, {key: visible(str(value)) for key, value in attributes.items()})
 
 
 def add_properties(parent: Element, pairs: Iterable[tuple[str, str]]) -> None:
+    """Add a `properties` element with these names and values."""
     properties = add_element(parent, "properties")
     for name, value in pairs:
         add_element(properties, "property", name=name, value=value)

@@ -1,4 +1,4 @@
-"""A run in Markdown, for a CI job's summary."""
+"""Writes a run in Markdown, for a CI job's summary."""
 
 import re
 
@@ -25,6 +25,7 @@ TEXT_LENGTH = 400
 
 
 def render_markdown(record: Record, verdict: Verdict) -> str:
+    """Return the output of `adbgate summary` for one run."""
     source = "" if record.source == "device" else f" ({record.source})"
     blocks = [
         f"## adbgate: {verdict.result}{source}",
@@ -32,7 +33,8 @@ def render_markdown(record: Record, verdict: Verdict) -> str:
         f"Suite {code(record.suite.name or '(not collected)')}, run {code(record.run_id)}: "
         f"{verdict.passed} passed, {verdict.failed} failed, {verdict.skipped} skipped.",
     ]
-    if chain := record.chain:
+    chain = record.chain
+    if chain:
         blocks.append(f"Chain: feature {code(chain.feature)}, build {code(chain.build_id or '(none)')}.")
     if record.soak:
         blocks.append(f"Soak: {soak_account(record.soak, record.options)}.")
@@ -56,7 +58,7 @@ def render_markdown(record: Record, verdict: Verdict) -> str:
 
 
 def code(text: str) -> str:
-    """A code span: escaping alone would leave URLs, mentions and emoji to be expanded."""
+    """Return text as a code span. Escaping alone would leave URLs, mentions and emoji to be expanded."""
     line = shorten(visible(text), TEXT_LENGTH)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     pad = " " if not line or line[0] in "` " or line[-1] in "` " else ""
@@ -64,6 +66,7 @@ def code(text: str) -> str:
 
 
 def _item(result: CheckResult, record: Record) -> str:
+    """Return the list item for one result that did not pass."""
     facts = [
         ("expected", result.expected),
         ("seen", result.seen),
@@ -77,5 +80,6 @@ def _item(result: CheckResult, record: Record) -> str:
 
 
 def section(title: str, items: list[str]) -> list[str]:
+    """Return a heading and a list of the first items, or nothing if there are none."""
     listed = "\n".join(f"- {item}" for item in first_few(items, MOST_ITEMS, " in the report"))
     return [f"### {title}", listed] if items else []

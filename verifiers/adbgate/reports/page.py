@@ -28,7 +28,7 @@ _PICTURE = re.compile(r".*\.(png|jpe?g|gif|webp|svg)", re.IGNORECASE)
 
 @cache
 def load_templates() -> Template:
-    """Gives ours. pytest-html's is loaded too."""
+    """Compile the page's template and pytest-html's, and return the first."""
     results_table.load_template()
     engine = environment()
     engine.filters.update(lines=_lines, date=readable_date, size=_size, file_among=_file_among)
@@ -39,6 +39,7 @@ def load_templates() -> Template:
 
 
 def render_page(record: Record, verdict: Verdict) -> str:
+    """Return a run's report.html."""
     label = result_label(record, verdict.result)
     rows, other_commands = arrange(record)
     groups = device_grid.group_by_cause(record) if len(record.devices) > 1 else []
@@ -70,7 +71,7 @@ def _size(size: int) -> str:
 
 
 def _file_among(picture: str, attachments: Sequence[Attachment]) -> str:
-    """The path of the file that holds the same as this base64, or ""."""
+    """Return the path of the attachment that holds the same as this base64, or ""."""
     with suppress(ValueError):
         digest = hashlib.sha256(b64decode(picture)).hexdigest() if attachments else ""
         return next((each.path for each in attachments if each.sha256 == digest), "")
@@ -78,4 +79,5 @@ def _file_among(picture: str, attachments: Sequence[Attachment]) -> str:
 
 
 def _lines(text: str) -> Markup:
+    """Escape text for a `pre` element, and keep its line breaks."""
     return escape(visible_lines(text.removesuffix("\n")))

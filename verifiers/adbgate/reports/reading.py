@@ -42,7 +42,10 @@ _MARKED = rb'<header id="verdict" data-result="([^"<]*)"'
 
 
 def read_report(path: Path) -> EvidenceFile:
-    """`path` is a report.html, an evidence.json, their folder or a zip. `decide` gives its `result`."""
+    """Read a report.html, an evidence.json, their folder or a zip, or raise Refused.
+
+    The `result` that it states has been checked against its record.
+    """
     try:
         if path.is_dir():
             there = [name for name in _NAMES if _is_there(path / name)]
@@ -59,7 +62,7 @@ def read_report(path: Path) -> EvidenceFile:
 
 
 def skim_report(path: Path) -> EvidenceFile:
-    """For reading thousands. It checks the record itself, but not that a folder's three reports agree."""
+    """Read a report as `read_report` does, but with fewer checks, for a history of thousands."""
     if path.suffix != ".json":
         return read_report(path)
     try:
@@ -72,6 +75,7 @@ def skim_report(path: Path) -> EvidenceFile:
 def _read_folder(
     folder: Path, there: Collection[str], read: Callable[[str], bytes], what: str = "folder"
 ) -> EvidenceFile:
+    """Read a folder's reports, and raise Refused unless they agree. `there` names those that it holds."""
     names = [name for name in (EVIDENCE, HTML) if name in there]
     if not names:
         raise Refused(visible(f"{folder}: the {what} holds no evidence.json and no report.html; {_ONE_RUN}"))
@@ -89,6 +93,7 @@ def _read_folder(
 
 @contextmanager
 def _refusing(path: Path) -> Iterator[None]:
+    """Turn an error about a file's content into Refused, with the file's name."""
     try:
         yield
     except (EvidenceError, Unusable) as error:
@@ -111,7 +116,7 @@ def junit_agrees(junit: bytes, evidence: EvidenceFile) -> bool:
 
 
 def evidence_in(data: bytes) -> EvidenceFile:
-    """`data` is all of a report.html or an evidence.json. Raises EvidenceError."""
+    """Read all of a report.html or an evidence.json, or raise EvidenceError."""
     text, shown = _evidence_and_labels(_as_utf8(data))
     del data  # The record takes several times its room.
     evidence = _checked(text)
@@ -120,7 +125,10 @@ def evidence_in(data: bytes) -> EvidenceFile:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    """Never decoded whole: one emoji in a page would make its text take four bytes a character."""
+    """Return the data without a byte order mark, or raise EvidenceError unless it is UTF-8.
+
+    It is never decoded whole: one emoji in a page would make its text take four bytes a character.
+    """
     at = 0
     try:
         while at < len(data):
@@ -132,7 +140,7 @@ def _as_utf8(data: bytes) -> bytes:
 
 
 def _evidence_and_labels(data: bytes) -> tuple[str, dict[str, list[bytes]]]:
-    """Only a page has labels."""
+    """Return the evidence's JSON and, for a page, the result that it shows in each place."""
     if re.match(rb"\s*\{", data):
         return data.decode(), {}
     shown = {place: re.findall(pattern, data) for place, pattern in _LABELS.items()}
@@ -141,6 +149,7 @@ def _evidence_and_labels(data: bytes) -> tuple[str, dict[str, list[bytes]]]:
 
 
 def _checked(text: str) -> EvidenceFile:
+    """Parse the evidence, and raise EvidenceError if a key is lost or repeated, or it is not coherent."""
     try:
         outline, values = _outline(text)
     except (ValueError, RecursionError) as error:
@@ -148,21 +157,25 @@ def _checked(text: str) -> EvidenceFile:
     _demand_room(2 * len(text) + _BYTES_PER_VALUE * values)
     evidence = load_evidence(text)
     lost = [key for key in _NEEDED if key not in outline]
-    if lost := lost or [f"options.{key}" for key in _NEEDED_OPTIONS if key not in outline["options"]]:
+    lost = lost or [f"options.{key}" for key in _NEEDED_OPTIONS if key not in outline["options"]]
+    if lost:
         raise EvidenceError(f"the evidence is not valid: {lost[0]} is missing")
     return _coherent(evidence)
 
 
 def _coherent(evidence: EvidenceFile) -> EvidenceFile:
-    if fault := next(contradictions(evidence), None):
+    """Return the evidence, or raise EvidenceError if it contradicts itself or its stored result."""
+    fault = next(contradictions(evidence), None)
+    if fault:
         raise EvidenceError(f"the evidence contradicts itself: {fault}")
-    if (proved := decide(evidence).result) is not evidence.result:
+    proved = decide(evidence).result
+    if proved is not evidence.result:
         raise EvidenceError(f"the stored result is {evidence.result}, but the record gives {proved}")
     return evidence
 
 
 def _outline(text: str) -> tuple[Any, int]:
-    """The document's keys without its texts and lists, and how many values it holds."""
+    """Return the document's keys without its texts and lists, and how many values it holds."""
     values = 0
 
     def keys_only(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -174,7 +187,10 @@ def _outline(text: str) -> tuple[Any, int]:
 
 
 def _demand_room(size: int) -> None:
-    """pydantic's reader aborts the process when memory runs out. Mapping costs nothing until it is used."""
+    """Raise MemoryError unless `size` bytes can be had.
+
+    pydantic's reader aborts the process when memory runs out. A mapping costs nothing until it is used.
+    """
     try:
         mmap.mmap(-1, size, mmap.MAP_PRIVATE).close()
     except OSError:
@@ -182,8 +198,10 @@ def _demand_room(size: int) -> None:
 
 
 def _check_labels(shown: dict[str, list[bytes]], label: str) -> None:
+    """Raise EvidenceError unless the page shows this result in every place."""
     for place, labels in shown.items():
         if not labels:
             raise EvidenceError(f"the page has lost its {place}")
-        if wrong := [other for other in map(bytes.decode, labels) if other != label]:
+        wrong = [other for other in map(bytes.decode, labels) if other != label]
+        if wrong:
             raise EvidenceError(f"the page's {place} says {quote(wrong[0])}, but the record gives {label}")

@@ -48,12 +48,14 @@ def withdraw(paths: Iterable[Path]) -> str:
 
 
 def _is_ours(path: Path) -> bool:
+    """Tell whether a file is empty, or a report that adbgate wrote."""
     with suppress(OSError), open_regular(path) as file:
         return _OURS.search(file.read(_HEAD_BYTES)) is not None
     return False
 
 
 def _make_way(path: Path) -> None:
+    """Rename another tool's file that has this name."""
     if os.path.isfile(path) and not _is_ours(path):
         aside = path.with_stem(f"{path.stem}.before-{os.urandom(4).hex()}")
         with suppress(FileNotFoundError):  # Another run moved it first.

@@ -28,13 +28,14 @@ _FILTERS = ("failed", "passed", "skipped", "error", "xfailed", "xpassed", "rerun
 
 @cache
 def load_template() -> Template:
+    """Compile pytest-html's template and its script."""
     environment = Environment(loader=FileSystemLoader(_RESOURCES), autoescape=True)
     environment.get_template("app.js")
     return environment.get_template("index.jinja2")
 
 
 def render_results(record: Record, verdict: Verdict, rows: list[Row], title: str) -> tuple[str, str]:
-    """The page up to the end of its head, and what is in its body."""
+    """Return pytest-html's page up to the end of its head, and what is in its body."""
     counts = Counter(_result(row).lower() for row in rows)
     tests = defaultdict(list)
     for row in rows:
@@ -63,6 +64,7 @@ def render_results(record: Record, verdict: Verdict, rows: list[Row], title: str
 
 
 def _test(row: Row) -> dict[str, object]:
+    """Return one row as the data that pytest-html's script reads."""
     test_id = escape(visible(row.full_id))
     cells = {"result": _result(row), "testId": test_id, "duration": f"{row.check.duration_ms} ms"}
     return cells | {
@@ -75,4 +77,5 @@ def _test(row: Row) -> dict[str, object]:
 
 
 def _result(row: Row) -> str:
+    """Return pytest-html's word for a row's status."""
     return "Error" if row.is_error else _RESULTS.get(row.check.status, "Skipped")

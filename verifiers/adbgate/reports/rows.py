@@ -1,4 +1,4 @@
-"""Joins each check to its commands, so that output which many checks share is shown once."""
+"""Joins each result to its commands, so that output which came many times is shown once."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -29,6 +29,8 @@ class Numbered:
 
 @dataclass
 class Row:
+    """One result as the reports list it, with its commands."""
+
     check: CheckResult
     line: str
     same_cause_as: str = ""
@@ -43,12 +45,15 @@ class Row:
 
     @property
     def is_error(self) -> bool:
-        """It failed for want of an answer. JUnit and pytest-html tell that from a wrong answer."""
+        """Whether it failed for want of an answer.
+
+        JUnit and pytest-html set that apart from a wrong answer.
+        """
         unanswered = self.check.cause in {*LAB_CAUSES, *NOT_RUN_CAUSES, Cause.TEST_ERROR}
         return self.check.status is Status.FAIL and unanswered
 
     def log(self) -> str:
-        """The evidence as plain text, with control characters made visible."""
+        """Return the evidence as plain text, with control characters made visible."""
         result = self.check
         facts = {
             "cause": in_words(result.cause),
@@ -78,7 +83,7 @@ class Row:
 
 
 def arrange(record: Record) -> tuple[list[Row], list[Numbered]]:
-    """A row for each check, and the commands that belong to none."""
+    """Return a row for each result, and the commands that belong to none."""
     numbered = [Numbered(number, command) for number, command in enumerate(record.commands)]
     by_id = {item.command.id: item for item in numbered}
     roots = {key: root.subject for key, root in roots_of(record).items()}
@@ -98,19 +103,20 @@ def arrange(record: Record) -> tuple[list[Row], list[Numbered]]:
 
 
 def commands_of_the_failing_round(record: Record) -> list[Numbered]:
+    """Return the commands of the round that a soak kept whole, if one did not pass."""
     ids = set(record.soak.first_failing.commands if record.soak and record.soak.first_failing else ())
     return [Numbered(number, command) for number, command in enumerate(record.commands) if command.id in ids]
 
 
 def roots_of(record: Record) -> dict[tuple[str, str], CheckResult]:
-    """By device and id, the failure from which a check's own probably follows."""
+    """Map the device and id of each failure that probably follows from another to that other."""
     checks = {(result.device, result.id): result for result in record.checks}
     linked = {key: checks.get((result.device, result.same_cause_as)) for key, result in checks.items()}
     return {key: root for key, root in linked.items() if root}
 
 
 def verdict_rows(verdict: Verdict) -> list[Row]:
-    """One failing row when the result is not PASS and no check failed: viewers show only their rows."""
+    """Return one failing row if the verdict is not PASS and no check failed: viewers show only rows."""
     if verdict.result is Result.PASS or verdict.failed:
         return []
     reasons = first_few(verdict.reasons)
@@ -128,6 +134,7 @@ def verdict_rows(verdict: Verdict) -> list[Row]:
 
 
 def _transcript(item: Numbered) -> Iterator[str]:
+    """Yield a command, its outcome and its output as plain text."""
     command = item.command
     yield f"$ {visible(command.command)}  ({item.outcome})"
     if command.error:
@@ -144,5 +151,5 @@ def _transcript(item: Numbered) -> Iterator[str]:
 
 
 def _indented(text: str) -> str:
-    """Indented, so that a device's text never starts a line."""
+    """Indent the text, so that what a device printed never starts a line."""
     return "  " + visible_lines(text.removesuffix("\n")).replace("\n", "\n  ")

@@ -12,7 +12,7 @@ PAUSE_IN_A_LOG = 30
 
 
 class SoakProgress:
-    """After the first round, after the first that fails, and then now and again."""
+    """Prints a line after the first round, after the first that fails, and then now and again."""
 
     def __init__(self) -> None:
         self._said_at: float | None = None

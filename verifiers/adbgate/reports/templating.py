@@ -13,6 +13,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 @cache
 def environment() -> Environment:
+    """Return the Jinja environment that every page shares."""
     engine = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -26,9 +27,10 @@ def environment() -> Environment:
 
 
 def stylesheet() -> Markup:
+    """Return the styles that every page shares."""
     return Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
 
 
 def _one_line(value: object) -> object:
-    """Runs on every value that a template prints, so that none can be forgotten."""
+    """Spell out the control characters of a value. Jinja calls this on all that a template prints."""
     return value if isinstance(value, Markup) else visible(str(value))

@@ -1,4 +1,4 @@
-"""The lines that end a run's output."""
+"""Prints the end of a run: its header, its results and its verdict."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -31,14 +31,15 @@ CHANGE_LINES = 20
 
 
 def render(record: Record, verdict: Verdict, folder: Path | None, recording: Path | None = None) -> str:
-    """Every line starts with words of our own, so no device can print a verdict."""
+    """Return the end of a run's output. Each line starts with our words, so no device can print a verdict."""
     lines = list(_header(record, folder, recording))
     lines += (f"waiver: {account}" for account in waiver_accounts(record))
     changes = dict.fromkeys(change_account(change, record) for change in record.changes)
     lines += (f"changed: {account}" for account in first_few([*changes], CHANGE_LINES, " in the report"))
     roots = roots_of(record)
     for result in record.checks:
-        if root := roots.get((result.device, result.id)):
+        root = roots.get((result.device, result.id))
+        if root:
             lines.append(f"{result.status:<4}  {describe(result, record)} (same cause as {root.subject})")
         else:
             lines.append(f"{status_word(result, record):<4}  {describe(result, record)}")
@@ -48,6 +49,7 @@ def render(record: Record, verdict: Verdict, folder: Path | None, recording: Pat
 
 
 def _header(record: Record, folder: Path | None, recording: Path | None) -> Iterator[str]:
+    """Yield the lines before the results: the suite, the devices and where the reports are."""
     yield f"adbgate {record.adbgate_version}: suite {record.suite.name or '(not collected)'}"
     if record.options.tags:
         yield f"tags: {', '.join(record.options.tags)}; the suite's other checks were not run"
@@ -65,13 +67,15 @@ def _header(record: Record, folder: Path | None, recording: Path | None) -> Iter
     if recording:
         yield f"recording: {_nearby(recording)}"
     if folder:
-        if files := len(list(record.all_attachments())):
+        files = len(list(record.all_attachments()))
+        if files:
             yield f"attachments: {_nearby(folder / ATTACHMENTS)} ({counted(files, 'file')})"
         yield from (f"left out: {one.name}: {reason}" for one in record.devices for reason in one.left_out)
         yield f"report: {_nearby(folder / 'report.html')}"
 
 
 def _devices(devices: list[DeviceRecord]) -> Iterator[str]:
+    """Yield a line for each device or, if there are many, for each build."""
     if len(devices) <= DEVICE_LINES:
         yield from (f"device: {_names(device)} {device.fingerprint}".rstrip() for device in devices)
         return
@@ -87,12 +91,14 @@ def _names(device: DeviceRecord) -> str:
 
 
 def _nearby(path: Path) -> Path:
+    """Return the path from the current folder, if it is below that."""
     with suppress(ValueError, FileNotFoundError):  # The working folder may have been removed.
         return path.relative_to(Path.cwd())
     return path
 
 
 def _explanation(result: CheckResult, record: Record) -> Iterator[str]:
+    """Yield the indented lines under a result."""
     if result.status is Status.PASS:
         yield from (f"      {line}" for line in notes_of(result))
         return

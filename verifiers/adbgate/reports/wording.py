@@ -1,4 +1,4 @@
-"""What a reader must know beside the verdict, in the same words in every report."""
+"""Words what a reader must know beside the verdict, in the same way for every report."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -28,6 +28,7 @@ _LAB = "Possibly the lab, not the build: no usable answer came"
 
 
 def headline(verdict: Verdict) -> str:
+    """Return the sentence that explains the verdict."""
     if verdict.result is Result.PASS:
         waived = " or was waived" if verdict.skipped else ""
         known = f", but for {counted(verdict.known, 'known failure')}" if verdict.known else ""
@@ -43,10 +44,12 @@ def describe(result: CheckResult, record: Record) -> str:
 
 
 def first_few(texts: Sequence[str], most: int = 10, where: str = "") -> list[str]:
+    """Return the first texts, and a last one that counts the rest."""
     return [*texts] if len(texts) <= most else [*texts[:most], f"and {len(texts) - most} more{where}"]
 
 
 def soak_account(soak: Soak, options: RunOptions) -> str:
+    """Say how far a soak got, and how many of its rounds passed and failed."""
     first = f", first in round {soak.failed_rounds[0]}" if soak.failed_rounds else ""
     others = soak.rounds - soak.passed - soak.failed
     incomplete = f", {others} incomplete" if others > 0 else ""
@@ -54,11 +57,12 @@ def soak_account(soak: Soak, options: RunOptions) -> str:
 
 
 def number(value: float) -> str:
-    """Six digits, but a count of bytes or nanoseconds keeps all of its own."""
+    """Format a value to six digits. A count of bytes or nanoseconds keeps all of its own."""
     return f"{value:.0f}" if 10**5 <= abs(value) < 10**15 else f"{value:.6g}"
 
 
 def measured(measurement: Measurement) -> str:
+    """Say what a measurement's value was, or the mean and range of several."""
     value = f"{measurement.name} = {number(measurement.mean)} {measurement.unit}".rstrip()
     if measurement.count == 1:
         return value
@@ -66,16 +70,18 @@ def measured(measurement: Measurement) -> str:
 
 
 def measurements(record: Record) -> list[str]:
+    """Return a line for each measurement of a run."""
     several = len(record.devices) > 1
     return [measured(each) + (f" [{each.device}]" if several else "") for each in record.measurements]
 
 
 def caveats(record: Record) -> list[str]:
+    """Return the run's weaknesses, and a line for each waiver."""
     return weaknesses(record) + [f"Waiver {account}" for account in waiver_accounts(record)]
 
 
 def weaknesses(record: Record) -> list[str]:
-    """Each way in which the run proves less than a plain run on a real device."""
+    """Return each way in which the run proves less than a plain run on a real device."""
     options = record.options
     notes = []
     if record.on_a_fake:
@@ -102,21 +108,25 @@ def weaknesses(record: Record) -> list[str]:
 
 
 def status_word(result: CheckResult, record: Record) -> str:
+    """Return a result's status, or DONE for an action that succeeded."""
     return "DONE" if is_done(result, record) else result.status
 
 
 def change_account(change: Change, record: Record) -> str:
+    """Say what the run changed on a device, and how that ended."""
     where = f" [{change.device}]" if len(record.devices) > 1 else ""
     return f"{change.action} {change.what}".strip() + f": {outcome_in_words(change)}{where}"
 
 
 def outcome_in_words(change: Change) -> str:
+    """Say how a change ended, and how often a soak made it."""
     words = {"begun": "begun, and not confirmed", "to put back": "NOT put back, as the run ended first"}
     outcome = words.get(change.outcome, change.outcome.replace("not", "NOT"))
     return f"{outcome} ({change.times} times)" if change.times > 1 else outcome
 
 
 def waiver_accounts(record: Record) -> list[str]:
+    """Return the warnings about a run's waivers, and a line for each."""
     warnings = [text for waiver in record.waivers for text in warnings_about(waiver, record.started_at)]
     return warnings + [waiver_account(waiver, record.started_at, record.checks) for waiver in record.waivers]
 
@@ -131,6 +141,7 @@ def warnings_about(waiver: Waiver, day: str) -> Iterator[str]:
 
 
 def waived_thing(waiver: Waiver) -> str:
+    """Say what a waiver is for."""
     if waiver.known_failure:
         return f"the known failure of {waiver.known_failure} with {quote(waiver.fails_with)}"
     if waiver.denials:
@@ -139,15 +150,18 @@ def waived_thing(waiver: Waiver) -> str:
 
 
 def expiry_in_words(expires: str, days_left: int) -> str:
+    """Return a waiver's last day, with the days that are left."""
     return f"{expires}, " + ("EXPIRED" if days_left < 0 else f"{days_left} day(s) left")
 
 
 def waiver_account(waiver: Waiver, day: str, checks: Sequence[CheckResult] = ()) -> str:
+    """Return a waiver's line: what it is for, until when, why, and what it did."""
     state = waiver_state(waiver, day, checks)
     return f"{waiver.id}, for {waived_thing(waiver)} until {waiver.expires} ({waiver.reason}): {state}"
 
 
 def waiver_state(waiver: Waiver, day: str, checks: Sequence[CheckResult]) -> str:
+    """Say what a waiver covered in a run, or why it covered nothing."""
     lines = [c for c in checks if is_meant_for(waiver, c.id, c.subject)] if waiver.known_failure else []
     passing = [line.device for line in lines if line.status is Status.PASS]
     if lines and len(passing) == len(lines):
@@ -167,7 +181,7 @@ def waiver_state(waiver: Waiver, day: str, checks: Sequence[CheckResult]) -> str
 
 
 def suspects(record: Record) -> list[str]:
-    """Where the failures point: at the build, at a command, possibly at the lab, or at the suite."""
+    """Say where the failures point: at the build, a command, the recording, the suite or possibly the lab."""
     failed = [result for result in record.checks if result.status is Status.FAIL]
     causes: dict[str, set[str]] = {}
     for result in failed:
@@ -176,10 +190,12 @@ def suspects(record: Record) -> list[str]:
 
 
 def may_be_the_lab(result: CheckResult, record: Record) -> bool:
+    """Tell whether a result failed because no usable answer came."""
     return _suspect(result, record) == _LAB
 
 
 def _suspect(result: CheckResult, record: Record) -> str:
+    """Say where one failure points."""
     if result.cause not in LAB_CAUSES:
         return (
             "Points at the build"
@@ -216,9 +232,10 @@ def notes_of(result: CheckResult) -> list[str]:
 
 
 def repeat_within(result: CheckResult, length: int) -> str:
-    """Return its command whole or not at all, since a part of one may do something else."""
+    """Return a result's `repeat` command whole or not at all, since a part may do something else."""
     return result.repeat if len(result.repeat) <= length else "# too long to show here: see report.html"
 
 
 def in_words(cause: Cause) -> str:
+    """Return a cause's name with spaces."""
     return cause.replace("_", " ")

@@ -1,4 +1,4 @@
-"""The files of a report folder, each with its writer. A new format is a function and a line here."""
+"""Lists the files of a report folder, each with its writer. A new format is a function and a line here."""
 
 from collections.abc import Callable
 

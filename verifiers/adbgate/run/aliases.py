@@ -1,4 +1,4 @@
-"""Devices that give one boot id: two names of one device, or containers, or copies of a snapshot."""
+"""Sorts out devices that give one boot id: two names of one device, containers, or copies of a snapshot."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -7,7 +7,7 @@ from dataclasses import replace
 from adbgate.model.record import CheckResult, Command, DeviceRecord, Status
 
 
-def boots_told_apart(devices: Iterable[DeviceRecord]) -> set[str]:
+def boots_of_several_devices(devices: Iterable[DeviceRecord]) -> set[str]:
     """Return the boot ids that serial numbers prove to belong to several devices."""
     hashes = defaultdict(set)
     for device in devices:
@@ -18,7 +18,8 @@ def boots_told_apart(devices: Iterable[DeviceRecord]) -> set[str]:
 
 def contradicted_boots(devices: Iterable[DeviceRecord]) -> dict[str, str]:
     """Return each boot id that one device seems to have given with several fingerprints, and why that is."""
-    apart = boots_told_apart(devices := list(devices))
+    devices = list(devices)
+    apart = boots_of_several_devices(devices)
     builds: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for device in devices:
         if device.boot_ids and device.fingerprint.strip():

@@ -13,12 +13,14 @@ _Kind = tuple[str, str, str, str]
 
 
 class ChangeTotals:
+    """The changes of all rounds so far, each with how often it was made."""
+
     def __init__(self) -> None:
         self._totals: dict[tuple[_Kind, str | None], Change] = {}
         self._variants: Counter[_Kind] = Counter()
 
     def add(self, changes: Iterable[Change], *, is_kept_whole: bool) -> None:
-        """Those of one round. Only a round that is kept whole has commands to point to."""
+        """Add one round's changes. Only a round that is kept whole has commands to point to."""
         for change in changes:
             kind = change.device, change.check, change.action, change.outcome
             key: tuple[_Kind, str | None] = kind, change.what

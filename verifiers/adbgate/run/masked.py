@@ -13,7 +13,10 @@ _OF_A_CHECK = "message", "expected", "seen", "repeat", "details", "notes", "diag
 
 
 def masks_for(secrets: Iterable[Secret], record: Record) -> Masks:
-    """Leave out text that a waiver quotes: the gate must find it again in the check's line."""
+    """Return the masks for a run's secrets.
+
+    Text that a waiver quotes is left out: the gate must find it again in the result's message.
+    """
     masks = Masks()
     for secret in secrets:
         if not any(secret.text in waiver.fails_with for waiver in record.waivers):
@@ -36,6 +39,7 @@ def masked(record: Record, masks: Masks) -> Record:
 
 
 def _texts_of(record: Record) -> Iterator[tuple[Any, tuple[str, ...]]]:
+    """Yield each part of the record that may hold a secret, with the names of those fields."""
     failing_round = record.soak.first_failing.checks if record.soak and record.soak.first_failing else []
     for result in (*record.checks, *failing_round):
         yield result, _OF_A_CHECK

@@ -1,4 +1,4 @@
-"""How each check's result moved, on devices that need not be the same ones."""
+"""Works out how each check's result changed between two runs, on devices that need not be the same ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ Kind = Literal["newly_failing", "no_longer_proven", "removed", "added", "fixed",
 
 @dataclass(frozen=True)
 class CheckChange:
+    """One way in which a check's status changed."""
+
     kind: Kind
     id: str
     subject: str
@@ -29,6 +31,8 @@ class CheckChange:
 
 
 class _Results:
+    """One run's results, by a key that lasts from run to run and by device."""
+
     def __init__(self, record: Record) -> None:
         self.devices = [device.name for device in record.devices]
         self.subjects = dict.fromkeys(record.suite.required, "")
@@ -40,7 +44,10 @@ class _Results:
             self.checks.setdefault((key, result.device), result)
 
     def follow_new_ids(self, new: "_Results") -> None:
-        """A table that has been given an `id`, or has lost it, is still known by its file and its subject."""
+        """Take over the new run's id for each table that was given an `id`, or lost it.
+
+        Such a table is still known by its file and its subject.
+        """
         added = {
             (k.partition("::")[0], s): k for k, s in new.subjects.items() if s and k not in self.subjects
         }
@@ -54,17 +61,19 @@ class _Results:
         self.checks = {(renamed.get(key, key), name): result for (key, name), result in self.checks.items()}
 
     def states(self, key: str, devices: list[str]) -> dict[str, str]:
-        """A fault of the run has a line only when it happens."""
+        """Return a check's state on each device. A fault of the run that has no result did not happen."""
         absent = "PASS" if key in self.faults else NOT_RUN
         found = {name: self.checks.get((key, name)) for name in devices or [""]}
         return {name: _state(result) if result else absent for name, result in found.items()}
 
     def message(self, key: str, device: str) -> str:
+        """Return a check's message on one device, or ""."""
         result = self.checks.get((key, device))
         return result.message if result else ""
 
 
 def check_changes(old_record: Record, new_record: Record) -> Iterator[CheckChange]:
+    """Yield each change of a check's status from the old run to the new."""
     old, new = _Results(old_record), _Results(new_record)
     old.follow_new_ids(new)
     old.faults = new.faults = old.faults | new.faults
@@ -89,16 +98,20 @@ def check_changes(old_record: Record, new_record: Record) -> Iterator[CheckChang
 
 
 def _pairs(old: list[str], new: list[str]) -> list[tuple[list[str], list[str]]]:
-    """A name in both runs is compared with itself, and the other devices as two pools."""
+    """Pair up the devices to compare: a name in both runs with itself, and the others as two pools."""
     both = set(old) & set(new)
     pairs = [([name], [name]) for name in new if name in both]
-    if (others := [name for name in new if name not in both]) or not new:
+    others = [name for name in new if name not in both]
+    if others or not new:
         pairs.append(([name for name in old if name not in both] or old, others))
     return pairs
 
 
 def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind, str, str]]:
-    """Pools may differ in size, so their shares are compared."""
+    """Yield the kind, old state and new state of each change between two pools of devices.
+
+    Pools may differ in size, so their shares are compared.
+    """
     was, now = list(before.values()), list(after.values())
     growth = {state: now.count(state) * len(was) - was.count(state) * len(now) for state in _WORST_FIRST}
     shrunk = [state for state in _WORST_FIRST if growth[state] < 0]
@@ -117,6 +130,7 @@ def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind
 
 
 def _state(result: CheckResult) -> str:
+    """Return a result's status, or NOT_RUN."""
     return (
         NOT_RUN
         if result.cause in NOT_RUN_CAUSES and result.status is not Status.FAIL

@@ -1,4 +1,4 @@
-"""A comparison as text and as JSON."""
+"""Prints a comparison as text or as JSON."""
 
 import json
 from collections.abc import Iterator
@@ -16,12 +16,13 @@ _DEVICES_NAMED = 3
 
 
 def as_json(comparison: Comparison) -> str:
+    """Return the output of `adbgate compare --json`."""
     head = {"format_version": FORMAT_VERSION, "regressed": bool(comparison.regressions)}
     return json.dumps(head | asdict(comparison), indent=2) + "\n"
 
 
 def as_text(comparison: Comparison) -> str:
-    """Every line starts with words of our own."""
+    """Return the output of `adbgate compare`. Every line starts with words of our own."""
     return safe_lines(_lines(comparison))
 
 
@@ -45,6 +46,7 @@ def _lines(comparison: Comparison) -> Iterator[str]:
 
 
 def _side(name: str, side: Side) -> Iterator[str]:
+    """Yield the lines that introduce one of the two runs."""
     devices = counted(len(side.devices), "device")
     yield f"{name}: {side.result}, suite {side.suite or 'unknown'}, {devices}, run {side.run_id}"
     yield from (f"{name} build: {build}" for build in side.fingerprints or ["unknown"])
@@ -52,6 +54,7 @@ def _side(name: str, side: Side) -> Iterator[str]:
 
 
 def _where(devices: list[str], side: Side) -> str:
+    """Return the devices on which something holds, in brackets, or "" if the run has only one."""
     if len(side.devices) < 2 or not devices:
         return ""
     if len(devices) == len(side.devices):

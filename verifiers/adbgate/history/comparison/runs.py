@@ -12,6 +12,8 @@ from adbgate.run.loaded import differ
 
 @dataclass(frozen=True)
 class Side:
+    """What a comparison shows of one of its two runs."""
+
     run_id: str
     started_at: str
     source: str
@@ -24,12 +26,16 @@ class Side:
 
 @dataclass(frozen=True)
 class Sighting:
+    """A crash or a denial, and the devices that showed it."""
+
     what: str
     devices: list[str]
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """All that changed from one run to another. It is also the output of `--json`."""
+
     old: Side
     new: Side
     suite_changed: bool
@@ -42,6 +48,7 @@ class Comparison:
 
 
 def compare(old: Record, new: Record) -> Comparison:
+    """Compare two runs."""
     before, after = _side(old), _side(new)
     checks = list(check_changes(old, new))
     crashes = _first_seen(old, new, lambda result: result.crashes)
@@ -79,6 +86,7 @@ def _side(record: Record) -> Side:
 
 
 def _worse_as_a_run(old: Record, new: Record) -> Iterator[str]:
+    """Yield each way in which the new run proves less, whatever its checks say."""
     if new.finished_at is None:
         yield "NEW did not finish"
     if len(new.devices) < len(old.devices):
@@ -88,6 +96,7 @@ def _worse_as_a_run(old: Record, new: Record) -> Iterator[str]:
 
 
 def _first_seen(old: Record, new: Record, of: Callable[[CheckResult], list[str]]) -> list[Sighting]:
+    """Return the crashes or denials that only the new run has."""
     known = {what for result in old.checks for what in of(result)}
     found: dict[str, dict[str, None]] = {}
     for result in new.checks:
@@ -101,6 +110,9 @@ _WHAT_IS_WAIVED = ("process", "check", "known_failure", "fails_with")
 
 
 def _within(waiver: Waiver, earlier: Waiver) -> bool:
-    """By what it covers and for how long: its id changes whenever the file is reordered."""
+    """Tell whether a waiver covers no more than an earlier one, and for no longer.
+
+    Ids are not compared, since they change whenever the file is reordered.
+    """
     same = all(getattr(waiver, key) == getattr(earlier, key) for key in _WHAT_IS_WAIVED)
     return same and set(waiver.denials) <= set(earlier.denials) and waiver.expires <= earlier.expires

@@ -7,13 +7,15 @@ from datetime import datetime
 
 from adbgate.model.record import DeviceRecord, Record
 from adbgate.model.verdict import can_be_made_good
-from adbgate.run.aliases import boots_told_apart, contradicted_boots
+from adbgate.run.aliases import boots_of_several_devices, contradicted_boots
 
 _Key = tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
+    """A stored run, and where it was read from."""
+
     name: str
     """Its path, as it was given."""
     record: Record
@@ -32,32 +34,37 @@ class Attempt:
 
 
 class Fleet:
+    """The distinct runs and real devices in some reports."""
+
     def __init__(self, reports: Iterable[Report]) -> None:
         self.reports: list[Report] = []
         """Oldest first, whatever order they came in. A run that was given twice is here once."""
         seen: dict[tuple[str, str], list[Record]] = defaultdict(list)
         for report in sorted(reports, key=lambda r: (r.started, r.record.run_id, r.name)):
-            if report.record not in (same_run := seen[report.record.run_id, report.record.started_at]):
+            same_run = seen[report.record.run_id, report.record.started_at]
+            if report.record not in same_run:
                 same_run.append(report.record)
                 self.reports.append(report)
         real = [report for report in self.reports if report.record.source == "device"]
         attempts = [Attempt(report, device) for report in real for device in report.record.devices]
         self.contradicted_boots = contradicted_boots(attempt.device for attempt in attempts)
         groups = _grouped(attempts, {("boot", boot) for boot in self.contradicted_boots})
-        self.devices = [heard for group in groups if (heard := [a for a in group if a.device.answered])]
+        answered = ([attempt for attempt in group if attempt.device.answered] for group in groups)
+        self.devices = list(filter(None, answered))
         """For each distinct real device, the attempts that it answered."""
         self._made_good: dict[Report, dict[str, Report]] = defaultdict(dict)
         for group in groups:
             for lost in (one for one in group if can_be_made_good(one.device, one.report.record)):
-                if later := next((a for a in group if _makes_good(a, lost)), None):
+                later = next((a for a in group if _makes_good(a, lost)), None)
+                if later:
                     self._made_good[lost.report][lost.device.name] = later.report
 
     def made_good(self, report: Report) -> dict[str, Report]:
-        """The names in it that never answered, each with the later report in which that device did."""
+        """Map each device that never answered in a report to the later report in which it did."""
         return self._made_good[report]
 
     def standing(self, report: Report) -> Record:
-        """Its record, without the devices that were made good."""
+        """Return a report's record, without the devices that were made good."""
         record, gone = report.record, self.made_good(report)
         return replace(
             record,
@@ -68,14 +75,15 @@ class Fleet:
 
 
 def _makes_good(later: Attempt, lost: Attempt) -> bool:
+    """Tell whether the device answered in a later run, which finished."""
     finished = later.report.record.finished_at is not None
     return later.device.answered and finished and later.report.started > lost.report.started
 
 
 def _grouped(attempts: list[Attempt], doubtful: set[_Key]) -> list[list[Attempt]]:
-    """Attempts that share a key are one device, also by way of a third."""
+    """Group the attempts by device. Two that share a key are one device, also by way of a third."""
     silent = {_name_key(a.device, a.device.name) for a in attempts if not a.device.answered}
-    apart = boots_told_apart(attempt.device for attempt in attempts)
+    apart = boots_of_several_devices(attempt.device for attempt in attempts)
     leaders = list(range(len(attempts)))
 
     def leader(index: int) -> int:
@@ -95,6 +103,7 @@ def _grouped(attempts: list[Attempt], doubtful: set[_Key]) -> list[list[Attempt]
 
 
 def _keys(device: DeviceRecord, silent: set[_Key], apart: set[str]) -> Iterator[_Key]:
+    """Yield what identifies a device: its boots, its serial and, if it ever failed to answer, its names."""
     for boot in filter(None, (*device.boot_ids, device.closing_boot_id)):
         yield ("boot", boot, device.serial_hash) if boot in apart else ("boot", boot)
     if device.serial:

@@ -1,4 +1,4 @@
-"""The gate's output: each report in turn, oldest first, then the fleet."""
+"""Prints a gate's outcome: each report in turn, oldest first, then the fleet."""
 
 from collections.abc import Iterator
 
@@ -10,11 +10,15 @@ from adbgate.reports import terminal
 
 
 def render(outcome: GateOutcome) -> str:
+    """Return the gate's whole output, which ends in the verdict."""
     return safe_lines([*account(outcome), outcome.verdict.summary, outcome.verdict.last_line], cut=True)
 
 
 def account(outcome: GateOutcome) -> Iterator[str]:
-    """Every line starts with words of our own, so no report can print a verdict."""
+    """Yield the lines before the verdict.
+
+    Each starts with our own words, so no report can print a verdict.
+    """
     fleet = outcome.fleet
     for judged in outcome.reports:
         yield from (*_report(judged, fleet), "")
@@ -26,12 +30,14 @@ def account(outcome: GateOutcome) -> Iterator[str]:
 
 
 def _report(judged: JudgedReport, fleet: Fleet) -> Iterator[str]:
+    """Yield one report's lines, with what the gate holds against it."""
     record, made_good = judged.report.record, fleet.made_good(judged.report)
     yield f"report: {judged.report.name}, started {record.started_at}"
     # The last two are that run's own SUMMARY and RESULT.
     yield from terminal.render(judged.standing, judged.verdict, None).splitlines()[:-2]
     for result in record.checks:
-        if result.status is Status.FAIL and (later := made_good.get(result.device)):
+        later = made_good.get(result.device)
+        if result.status is Status.FAIL and later:
             yield f"earlier attempt: {result.subject} {result.message}"
             yield f"      {result.device} answered later, in {later.name}"
     yield from (f"{status:<4}  {why}" for status, why in judged.faults)

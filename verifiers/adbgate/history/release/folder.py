@@ -26,7 +26,10 @@ _CLOSE = "</script></body></html>"
 
 
 def open_release_folder(folder: Path, now: datetime) -> None:
-    """Comes before anything can be refused, so that no older PASS is left behind."""
+    """Write a release page that says INCOMPLETE, or raise Refused if the folder holds a run's report.
+
+    It comes before anything else can be refused, so that no older PASS is left behind.
+    """
     if os.path.lexists(folder / EVIDENCE) or (
         (folder / HTML).exists() and (folder / HTML).stat().st_size and not is_summary_page(folder / HTML)
     ):
@@ -40,6 +43,7 @@ def open_release_folder(folder: Path, now: datetime) -> None:
 
 
 def write_release(folder: Path, overview: Overview) -> None:
+    """Write the release page and its junit.xml, or raise Refused."""
     try:
         replace_reports(folder, {JUNIT: _junit(overview), HTML: _page(overview)})
     except OSError as error:
@@ -47,6 +51,7 @@ def write_release(folder: Path, overview: Overview) -> None:
 
 
 def read_release(page: Path) -> Overview:
+    """Return the data that a release page carries, or raise Refused."""
     try:
         _, opened, rest = read_at_most(page, MOST_BYTES).decode().rpartition(_OPEN)
         if not opened or not rest.rstrip().endswith(_CLOSE):
@@ -67,7 +72,7 @@ def _page(overview: Overview) -> str:
 
 
 def _junit(overview: Overview) -> str:
-    """One case for each cell. It holds a failure or an error unless the result is PASS."""
+    """Return a junit.xml with a case for each cell. It holds a failure or an error unless all is PASS."""
     root = Element("testsuites", name="adbgate")
     suite = add_element(root, "testsuite", name=overview.name, timestamp=overview.judged_at)
     add_properties(suite, [("adbgate.result", overview.result.value)])

@@ -1,4 +1,4 @@
-"""A release in Markdown, for a CI job's summary."""
+"""Writes a release in Markdown, for a CI job's summary."""
 
 from adbgate.history.release.overview import Blocker, Overview
 from adbgate.reports.markdown import code, section
@@ -8,6 +8,7 @@ MOST_CELLS = 200
 
 
 def render_release(overview: Overview) -> str:
+    """Return the output of `adbgate summary` for a release page."""
     blocks = [f"## adbgate: {overview.result}", f"Release {code(overview.name)}. {overview.headline}"]
     cells = sorted(overview.cells, key=lambda cell: cell.result == "PASS")
     rows = [
@@ -31,11 +32,12 @@ def render_release(overview: Overview) -> str:
 
 
 def _in_table(text: str) -> str:
-    """A bar ends a table's cell even inside a code span."""
+    """Return text as a code span for a table, where a bar would end the cell even inside the span."""
     return code(text.replace("|", "\\x7c"))
 
 
 def _blocker(blocker: Blocker, overview: Overview) -> str:
+    """Return the list item for one thing that blocks the release."""
     cells = {place.cell for place in blocker.places}
     titles = [code(cell.title) for index, cell in enumerate(overview.cells) if index in cells]
     likely = "".join(f"\n  - likely: {code(line)}" for line in blocker.likely[:2])

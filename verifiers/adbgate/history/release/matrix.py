@@ -13,6 +13,8 @@ from adbgate.model.verdict import Verdict, decide_release
 
 @dataclass(frozen=True)
 class Matrix:
+    """The gate's outcome for each cell of a release."""
+
     outcomes: dict[Cell, GateOutcome]
     unplaced: list[Report]
     """Those that fit no cell. They are shown, and decide nothing."""
@@ -23,6 +25,7 @@ class Matrix:
 
 
 def judge_matrix(cells: Sequence[Cell], reports: Iterable[Report]) -> Matrix:
+    """Sort the reports into the cells, and judge each cell."""
     everything, placed, unplaced = Fleet(reports), defaultdict(list), []
     for report in everything.reports:
         fitting = _cells_for(report, cells, everything)
@@ -45,7 +48,10 @@ def judge_matrix(cells: Sequence[Cell], reports: Iterable[Report]) -> Matrix:
 
 
 def _cells_for(report: Report, cells: Sequence[Cell], everything: Fleet) -> list[Cell]:
-    """A report that is wrong for its cell still goes there, so that the gate objects to it."""
+    """Return the cells of a report's products and suite.
+
+    A report that is wrong for its cell still goes there, so that the gate can say what is wrong.
+    """
     record = report.record
     devices = [device for device in record.devices if device.answered]
     # A device that never answered has no product. It is known by the run in which it did.
@@ -63,11 +69,12 @@ def _cells_for(report: Report, cells: Sequence[Cell], everything: Fleet) -> list
 
 
 def _is_its_suite(cell: Cell, record: Record) -> bool:
+    """Tell whether a run is of the cell's suite and tags, even if a file has changed since."""
     return record.options.tags == cell.tags and cell.demands.suite(record).is_suite_of(record)
 
 
 def _shared_devices(cell: Cell, fleet: Fleet, in_cells: Fleet) -> Iterator[str]:
-    """A device that also stands for another product does not count towards this cell's devices."""
+    """Yield why a cell has too few devices, when those that also stand for another product do not count."""
     own = [attempt for attempts in fleet.devices for attempt in attempts]
     boots = {boot for attempt in own for boot in attempt.device.boot_ids}
     for boot, why in in_cells.contradicted_boots.items():
@@ -90,6 +97,7 @@ def _shared_devices(cell: Cell, fleet: Fleet, in_cells: Fleet) -> Iterator[str]:
 
 
 def _as_another_product(cell: Cell, attempts: list[Attempt], boots: set[str]) -> Attempt | None:
+    """Return an attempt in which this device stood for another product, unless the cell accepts that."""
     others = [one for one in attempts if one.device.product != cell.demands.product]
     if "reflashed" in cell.demands.accept:
         others = [one for one in others if boots & set(one.device.boot_ids)]

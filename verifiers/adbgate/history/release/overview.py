@@ -1,4 +1,4 @@
-"""What the release page shows. The page carries it as JSON, from which `adbgate summary` reads it again."""
+"""Works out what the release page shows. The page carries it as JSON, which `adbgate summary` reads."""
 
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -30,6 +30,8 @@ class _Part(BaseModel):
 
 
 class ReportRow(_Part):
+    """One run on the release page."""
+
     name: str
     link: str
     result: str
@@ -43,6 +45,8 @@ class ReportRow(_Part):
 
 
 class CellRow(_Part):
+    """One cell of the matrix on the release page."""
+
     product: str
     suite: str
     result: Result
@@ -58,6 +62,8 @@ class CellRow(_Part):
 
 
 class Place(_Part):
+    """Where a blocker was seen."""
+
     cell: int
     """Its index."""
     report: str = ""
@@ -75,6 +81,8 @@ class Blocker(_Part):
 
 
 class WaiverRow(_Part):
+    """One waiver, and the cells whose runs had it."""
+
     id: str
     what: str
     reason: str
@@ -89,6 +97,8 @@ class WaiverRow(_Part):
 
 
 class Overview(_Part):
+    """All that the release page shows."""
+
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     name: str
     judged_at: str
@@ -108,7 +118,7 @@ class Overview(_Part):
 
 
 def overview_of(name: str, matrix: Matrix, now: datetime, folder: Path) -> Overview:
-    """Links lead from `folder`."""
+    """Return the overview of a judged matrix. Its links lead from `folder`."""
     outcomes = list(matrix.outcomes.values())
     reports = [*(report for outcome in outcomes for report in outcome.fleet.reports), *matrix.unplaced]
     rows = {report: _report_row(report, folder) for report in reports}
@@ -158,11 +168,12 @@ def _cell_row(cell: Cell, outcome: GateOutcome, rows: dict[Report, ReportRow]) -
 
 
 def _blockers(outcomes: list[GateOutcome], rows: dict[Report, ReportRow]) -> list[Blocker]:
-    """Failures first, and the most widespread first."""
+    """Return what blocks the release: failures first, and the most widespread first."""
     found: dict[object, Blocker] = {}
     for index, outcome in enumerate(outcomes):
         for key, blocker in _blockers_of(index, outcome, rows):
-            if (known := found.setdefault(key, blocker)) is not blocker:
+            known = found.setdefault(key, blocker)
+            if known is not blocker:
                 known.places += blocker.places
     return sorted(found.values(), key=lambda one: (one.status is not Status.FAIL, -len(one.places)))
 
@@ -170,6 +181,7 @@ def _blockers(outcomes: list[GateOutcome], rows: dict[Report, ReportRow]) -> lis
 def _blockers_of(
     cell: int, outcome: GateOutcome, rows: dict[Report, ReportRow]
 ) -> Iterator[tuple[object, Blocker]]:
+    """Yield what blocks one cell, each with a key that is equal for blockers of one cause."""
     mixed = mixed_fingerprints(outcome.fleet)
     for why in outcome.unmet:
         # The gate has a line for each of several builds, and they are one cause.
@@ -189,7 +201,7 @@ def _blockers_of(
 
 
 def _waivers(outcomes: list[GateOutcome], today: date) -> list[WaiverRow]:
-    """The first to expire comes first."""
+    """Return the waivers of all runs, the first to expire first."""
     found: dict[tuple[str, ...], WaiverRow] = {}
     for index, outcome in enumerate(outcomes):
         for record in (report.record for report in outcome.fleet.reports):

@@ -63,6 +63,8 @@ class Policy(Requirement):
 
 @dataclass(frozen=True, eq=False)
 class Cell:
+    """One suite that must pass on one product, with the gate's demands for it."""
+
     suites: list[str]
     """As `adbgate verify` takes them, in the current folder."""
     tags: list[str]
@@ -74,7 +76,7 @@ class Cell:
 
     @property
     def command(self) -> str:
-        """What would fill it."""
+        """The command whose run would fill the cell."""
         count = self.demands.devices
         serials = ",".join(f"SERIAL{n + 1}" for n in range(min(count, _MOST_PLACEHOLDERS)))
         serials = "SERIAL" if count == 1 else serials + (",..." if count > _MOST_PLACEHOLDERS else "")
@@ -84,28 +86,35 @@ class Cell:
 
 
 def json_schema() -> str:
+    """Return the JSON Schema of a policy."""
     schema = {"$schema": GenerateJsonSchema.schema_dialect, **Policy.model_json_schema()}
     return json.dumps(schema, indent=1) + "\n"
 
 
 def is_policy(path: Path) -> bool:
-    """Also of one with a mistake, so that lint explains it in a policy's words. A spec has none of these."""
+    """Tell whether a TOML file is meant as a policy, by keys that no spec has.
+
+    One with a mistake counts too, so that lint explains it in a policy's words.
+    """
     document = tomlfile.parse(tomlfile.read_text(path), path)
     own = {"require", "requires", "max_age", "accept", "product", "suite"}
     return not own.isdisjoint(document) and {"kinds", "include"}.isdisjoint(document)
 
 
 def load_policy(path: Path, now: datetime) -> tuple[str, list[Cell]]:
-    """The release's name, and its cells."""
+    """Return the release's name and its cells, or raise Refused."""
     return _Reader(path).read(now)
 
 
 class _Reader:
+    """Reads one policy, and gathers all of its problems before it refuses."""
+
     def __init__(self, path: Path) -> None:
         self._path, self._text = path, tomlfile.read_text(path)
         self._problems: list[tuple[int, str]] = []
 
     def read(self, now: datetime) -> tuple[str, list[Cell]]:
+        """Return the release's name and its cells, or raise Refused with each problem's line."""
         document = tomlfile.parse(self._text, self._path)
         tomlfile.check_format_version(document, self._path, FORMAT_VERSION)
         tables = document.get("require")
@@ -119,9 +128,11 @@ class _Reader:
         lines = lines if len(lines) == len(tables) else [0] * len(tables)
         cells: dict[str, tuple[int, Cell]] = {}
         for table, line in zip(tables, lines, strict=True):
-            if (own := self._validated(Requirement, table, line)) and top:
+            own = self._validated(Requirement, table, line)
+            if own and top:
                 wanted = top.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
-                if cell := self._cell(wanted, line, now):
+                cell = self._cell(wanted, line, now)
+                if cell:
                     earlier, kept = cells.setdefault(wanted.model_dump_json(), (line, cell))
                     if kept is not cell:
                         self._complain(line, f"[[require]]: repeats the cell at line {earlier}")
@@ -131,6 +142,7 @@ class _Reader:
         return top.name or self._path.name, [cell for _, cell in cells.values()]
 
     def _cell(self, wanted: Requirement, line: int, now: datetime) -> Cell | None:
+        """Return the cell for a requirement, or note a problem and return None."""
         if wanted.product is None:
             self._complain(line, "product: is required, here or at the top")
             return None
@@ -156,10 +168,12 @@ class _Reader:
         return Cell([word if word in BUNDLED else self._from_here(word) for word in words], tags, demands)
 
     def _from_here(self, word: str) -> str:
+        """Turn a path from the policy's folder into an argument for the current folder."""
         path = os.path.relpath(self._path.parent / word)
         return f"./{path}" if path in BUNDLED or path.startswith("-") else path
 
     def _validated(self, model: type[T], table: Any, line: int) -> T | None:
+        """Return the table as this model, or note its problems and return None."""
         try:
             return model.model_validate(table)
         except ValidationError as error:
@@ -168,6 +182,6 @@ class _Reader:
             return None
 
     def _complain(self, table_line: int, problem: str) -> None:
-        """`problem` starts with its key."""
+        """Note a problem at the line of its key. `problem` starts with that key."""
         line = tomlfile.key_line(self._text, re.split(r"[:.]| #", problem)[0], table_line)
         self._problems.append((line, f"{self._path}{f':{line}' if line else ''}: {problem}"))

@@ -1,4 +1,4 @@
-"""The output of a gate with a policy: each cell's account, the reports that fit none, then the matrix."""
+"""Prints a policy's outcome: each cell's reports, those that fit no cell, then the matrix."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from adbgate.history.release.overview import Overview
 
 
 def render(matrix: Matrix, overview: Overview) -> str:
+    """Return the whole output of `adbgate gate --policy`, which ends in the verdict."""
     return safe_lines([*_lines(matrix, overview), matrix.verdict.summary, matrix.verdict.last_line], cut=True)
 
 

@@ -14,6 +14,8 @@ UNKNOWN = "(unknown)"
 
 
 class SeriesKey(NamedTuple):
+    """What runs must share to be in one history."""
+
     source: str
     """device, fake or replay. They are never added up."""
     product: str
@@ -22,12 +24,15 @@ class SeriesKey(NamedTuple):
 
 @dataclass
 class Values:
+    """The running totals of one measurement on one build."""
+
     count: int = 0
     total: float = 0
     least: float = float("inf")
     most: float = float("-inf")
 
     def add(self, measured: Measurement) -> None:
+        """Add one run's values."""
         self.count += measured.count
         self.total += measured.mean * measured.count
         self.least, self.most = min(self.least, measured.least), max(self.most, measured.most)
@@ -35,6 +40,8 @@ class Values:
 
 @dataclass
 class BuildCounts:
+    """The totals of all runs of one build."""
+
     started: datetime
     """Of its earliest run, which gives the builds their order."""
     report: str
@@ -53,6 +60,8 @@ class BuildCounts:
 
 @dataclass
 class SeriesCounts:
+    """The totals of one suite on one product, by build."""
+
     builds: dict[str, BuildCounts] = field(default_factory=dict)
     subjects: dict[str, str] = field(default_factory=dict)
     faults: set[str] = field(default_factory=set)
@@ -63,13 +72,16 @@ class SeriesCounts:
 
 
 class HistoryCounts:
+    """The totals of all runs that were read."""
+
     def __init__(self) -> None:
         self.series: dict[SeriesKey, SeriesCounts] = defaultdict(SeriesCounts)
         self.runs: set[tuple[str, str]] = set()
 
     def add(self, name: str, record: Record) -> None:
-        """A run that is stored twice counts once."""
-        if (run := (record.run_id, record.started_at)) in self.runs:
+        """Add the run that is stored at `name`. One that is stored twice counts once."""
+        run = (record.run_id, record.started_at)
+        if run in self.runs:
             return
         self.runs.add(run)
         started = datetime.fromisoformat(record.started_at)
@@ -87,7 +99,8 @@ class HistoryCounts:
                 build.runs += 1
                 checks = [*checks, *by_device[""]] if device.name else checks
                 build.incidents.update(_waived_incidents(record))
-            if is_newest := series.newest is None or started >= series.newest:
+            is_newest = series.newest is None or started >= series.newest
+            if is_newest:
                 series.newest, series.waivers = started, record.waivers
             for result in checks:
                 if is_newest or lasting_id(result) not in series.subjects:
@@ -110,16 +123,21 @@ def _series_key(record: Record, device: DeviceRecord) -> SeriesKey:
 
 
 def _build_of(record: Record, device: DeviceRecord) -> str:
-    """A pushed file leaves the fingerprint as it was, so a source tree's build counts too."""
+    """Return the name of a device's build: its fingerprint, and the source tree's build if there is one.
+
+    A pushed file leaves the fingerprint as it was.
+    """
     pushed = f" + {record.chain.build_id}" if record.chain and record.chain.build_id else ""
     return (device.fingerprint or UNKNOWN) + pushed
 
 
 def _count(build: BuildCounts, checks: list[CheckResult], device: str) -> None:
+    """Add one device's results in one run to a build's totals."""
     incidents: set[tuple[str, str]] = set()
     for result in checks:
         key = lasting_id(result)
-        if tally := result.tally:
+        tally = result.tally
+        if tally:
             rounds = (tally.passed, tally.failed, tally.skipped, tally.not_applicable, tally.known)
             build.results.update({(key, device, s): n for s, n in zip(Status, rounds, strict=True) if n})
         elif result.cause not in NOT_RUN_CAUSES:
@@ -133,6 +151,7 @@ def _count(build: BuildCounts, checks: list[CheckResult], device: str) -> None:
 
 
 def _waived_incidents(record: Record) -> set[tuple[str, str]]:
+    """Return the kind and text of each crash and denial that a waiver covered."""
     return {
         ("waived denial", text) if waiver.denials else ("waived crash", steady(text))
         for waiver in record.waivers

@@ -1,4 +1,4 @@
-"""The history as a page, and as a few lines for a terminal."""
+"""Writes the history as a page, and as a few lines for a terminal."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,13 +42,17 @@ def _plot(trend: MeasurementTrend, numbers: dict[str, int]) -> Plot:
 
 
 def short_name(build: str) -> str:
-    """The ID/INCREMENTAL of a fingerprint, which is BRAND/PRODUCT/DEVICE:RELEASE/ID/INCREMENTAL:TYPE/TAGS."""
+    """Return a build's name with only the ID/INCREMENTAL of its fingerprint.
+
+    A fingerprint is BRAND/PRODUCT/DEVICE:RELEASE/ID/INCREMENTAL:TYPE/TAGS.
+    """
     fingerprint, plus, pushed = build.partition(" + ")
     parts = fingerprint.split(":")
     return (parts[1].partition("/")[2] if len(parts) == 3 else fingerprint) + plus + pushed
 
 
 def flake_account(flake: Flake) -> str:
+    """Say how often a flaky check passed and failed, and whether it follows one device."""
     lab = f" ({flake.lab_faults} with no usable answer, which may be the lab)" if flake.lab_faults else ""
     counts = f"passed {flake.passed}, failed {flake.failed}{lab}"
     if flake.follows_device:
@@ -61,18 +65,20 @@ def _rounded(value: float) -> float:
 
 
 def _change(before: float, after: float, unit: str) -> str:
+    """Say how a value changed, such as `from 100 to 120 ms (+20%)`."""
     share = f" ({(after - before) / abs(before):+.0%})" if before else ""
     return f"from {number(_rounded(before))} to {number(_rounded(after))} {unit}".rstrip() + share
 
 
 def drift(trend: MeasurementTrend) -> str:
-    """Between the first few builds and the last few, which shows a creep that has no step."""
+    """Say how a measurement changed from the first few builds to the last few. That shows a slow creep."""
     means = [point.mean for point in trend.points]
     few = min(WINDOW, max(len(means) // 2, 1))
     return _change(median(means[:few]), median(means[-few:]), trend.unit)
 
 
 def lines(history: History) -> Iterator[str]:
+    """Yield the lines that `adbgate history` prints."""
     yield f"history: {counted(history.runs, 'run')}; {len(history.damaged)} damaged and left out"
     for series in history.series:
         source = "" if series.source == "device" else f" ({series.source.upper()}, not a device)"

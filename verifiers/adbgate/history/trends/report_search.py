@@ -12,7 +12,10 @@ from adbgate.reports.writers import EVIDENCE, HTML
 
 
 def find_reports(paths: Sequence[str]) -> list[str]:
-    """A folder that cannot be listed is among them, so that it is named when it cannot be read."""
+    """Return the reports at or below these paths, or raise Refused if there is none.
+
+    A folder that cannot be listed is among them, so that it is named when it cannot be read.
+    """
     found: list[str] = []
     followed: set[str] = set()
     for path in paths:
@@ -25,6 +28,10 @@ def find_reports(paths: Sequence[str]) -> list[str]:
 
 
 def _below(folder: str, followed: set[str]) -> Iterator[str]:
+    """Yield the reports below a folder.
+
+    `followed` gathers the targets of links, so that each is searched once.
+    """
     try:
         entries = {entry.name: entry for entry in os.scandir(folder)}
     except OSError:
@@ -44,13 +51,14 @@ def _below(folder: str, followed: set[str]) -> Iterator[str]:
             yield entry.path
     # Links come last, so that a run is known by its own folder and not as `latest`.
     for link in links:
-        if (target := os.path.realpath(link)) not in followed:
+        target = os.path.realpath(link)
+        if target not in followed:
             followed.add(target)
             yield from _below(link, followed)
 
 
 def _may_be_a_report(name: str, path: str, is_beside_a_page: bool) -> bool:
-    """Reports that were stored side by side have other names."""
+    """Tell whether a file may be a report under another name, as when several are stored side by side."""
     if name.endswith(".html"):
         return not is_summary_page(Path(path))
     return name.endswith((".json", ".zip")) and not is_beside_a_page

@@ -12,11 +12,12 @@ TIMES_THE_NOISE = 2
 
 
 def levels_around(values: Sequence[float], index: int) -> tuple[float, float]:
+    """Return the medians of the few values before `index`, and of the few from it on."""
     return median(values[max(index - WINDOW, 0) : index]), median(values[index : index + WINDOW])
 
 
 def step_changes(values: Sequence[float]) -> list[int]:
-    """The index of each value that starts a new level. A slow drift has none, and nor has a spike."""
+    """Return the index of each value that starts a new level. A slow drift or a spike starts none."""
     if len(values) < 2 * FEWEST:
         return []
     noise = median(abs(second - first) for first, second in pairwise(values))

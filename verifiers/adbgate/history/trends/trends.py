@@ -21,6 +21,8 @@ Builds = dict[str, BuildCounts]
 
 @dataclass
 class BuildRuns:
+    """One build, and how many runs it had."""
+
     name: str
     first_run: str
     runs: int
@@ -29,6 +31,8 @@ class BuildRuns:
 
 @dataclass
 class CheckTrend:
+    """How one check did in each build."""
+
     id: str
     subject: str
     by_build: dict[str, dict[str, int]]
@@ -55,6 +59,8 @@ class Flake:
 
 @dataclass
 class IncidentTrend:
+    """A crash or a denial, and the builds between which it was seen."""
+
     kind: str
     what: str
     first_build: str
@@ -64,6 +70,8 @@ class IncidentTrend:
 
 @dataclass
 class BuildPoint:
+    """A measurement's values in one build."""
+
     build: str
     mean: float
     least: float
@@ -73,6 +81,8 @@ class BuildPoint:
 
 @dataclass
 class Step:
+    """A lasting change of a measurement, at the first build of its new level."""
+
     build: str
     before: float
     after: float
@@ -80,6 +90,8 @@ class Step:
 
 @dataclass
 class MeasurementTrend:
+    """One measurement across the builds."""
+
     check: str
     name: str
     unit: str
@@ -89,6 +101,8 @@ class MeasurementTrend:
 
 @dataclass
 class ExpiringWaiver:
+    """A waiver of the newest run that ends soon, or has ended."""
+
     id: str
     what: str
     reason: str
@@ -98,6 +112,8 @@ class ExpiringWaiver:
 
 @dataclass
 class Series:
+    """The history of one suite on one product."""
+
     source: str
     product: str
     suite: str
@@ -111,6 +127,8 @@ class Series:
 
 @dataclass
 class History:
+    """All that `adbgate history` found."""
+
     format_version: int
     runs: int
     damaged: list[str]
@@ -119,6 +137,7 @@ class History:
 
 
 def history_of(counts: HistoryCounts, damaged: list[str], today: date) -> History:
+    """Work out the trends from the totals."""
     series = [_series(key, counts.series[key], today) for key in sorted(counts.series)]
     return History(FORMAT_VERSION, len(counts.runs), damaged, series)
 
@@ -144,6 +163,7 @@ def _series(key: SeriesKey, counts: SeriesCounts, today: date) -> Series:
 
 
 def _checks(builds: Builds, subjects: dict[str, str], faults: set[str]) -> Iterator[CheckTrend]:
+    """Yield each check's statuses by build, with the builds in which it began to fail."""
     results: dict[str, dict[str, dict[str, int]]] = {key: {} for key in subjects}
     for name, build in builds.items():
         for (key, _, status), times in build.results.items():
@@ -152,7 +172,7 @@ def _checks(builds: Builds, subjects: dict[str, str], faults: set[str]) -> Itera
     for key, by_build in results.items():
         first = since = None
         for name in builds:
-            # A fault of the run has a line only when it happens.
+            # A fault of the run has a result only when it happens.
             statuses = by_build.get(name, {"PASS": 1} if key in faults else {})
             if "FAIL" in statuses or "KNOWN" in statuses:
                 first, since = first or name, since or name
@@ -162,6 +182,7 @@ def _checks(builds: Builds, subjects: dict[str, str], faults: set[str]) -> Itera
 
 
 def _flakes(builds: Builds, subjects: dict[str, str]) -> Iterator[Flake]:
+    """Yield each check that both passed and failed on one build."""
     for name, build in builds.items():
         failures: dict[str, Counter[str]] = defaultdict(Counter)
         passes: dict[str, Counter[str]] = defaultdict(Counter)
@@ -187,7 +208,10 @@ def _flakes(builds: Builds, subjects: dict[str, str]) -> Iterator[Flake]:
 
 
 def _sick_device(passed: Counter[str], failed: Counter[str]) -> str | None:
-    """One that fails alone. If it passes too, the others must have passed often enough to tell."""
+    """Return the device that fails alone, if one does.
+
+    If it passes too, the others must have passed often enough to show that the device is the cause.
+    """
     if len(failed) > 1:
         return None
     (device,) = failed
@@ -197,7 +221,7 @@ def _sick_device(passed: Counter[str], failed: Counter[str]) -> str | None:
 
 
 def _incidents(builds: Builds) -> list[IncidentTrend]:
-    """The most recently seen comes first."""
+    """Return the crashes and denials, the most recently seen first."""
     found: dict[tuple[str, str], IncidentTrend] = {}
     for name, build in builds.items():
         for key, times in sorted(build.incidents.items()):
@@ -207,6 +231,7 @@ def _incidents(builds: Builds) -> list[IncidentTrend]:
 
 
 def _measurements(builds: Builds) -> Iterator[MeasurementTrend]:
+    """Yield each measurement's values by build, with its steps."""
     points = defaultdict(list)
     for name, build in builds.items():
         for key, one in build.values.items():
