@@ -1,4 +1,4 @@
-"""The stretch of a device's time that a check looks at."""
+"""Works out the window of a device's time that a check covers."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -13,13 +13,13 @@ from adbgate.timestamps import SECOND, format_epoch, parse_epoch
 
 @dataclass(frozen=True)
 class Mark:
-    """A moment of a run, on one device."""
+    """A moment of a run, on one device. Pass it as `since` to open a window there."""
 
     time_ns: int
     """On the device's clock."""
     _boot_ns: int = field(repr=False)
     _session: Session = field(repr=False)
-    _look: object = field(repr=False)
+    _catch_up: object = field(repr=False)
 
     __bool__ = ambiguous("time_ns")
 
@@ -29,20 +29,23 @@ Since = Literal["boot", "run"] | Mark
 
 @dataclass(frozen=True)
 class Window:
+    """The time from a boot, a --since, the run's start or a mark, up to now."""
+
     boot_ns: int
     since_ns: int | None
     """None for the whole boot. Records made before the clock was set have stamps older than btime."""
     opens_with_the_run: bool = False
-    look: object = None
+    catch_up: object = None
     """For a mark: its place in the log, where order counts and the clock does not."""
     set_back_ns: int = 0
     """How far the clock has been set back since the window opened."""
 
     def holds(self, time_ns: int) -> bool:
+        """Return whether a record of this boot with this stamp is in the window."""
         return self.since_ns is None or time_ns >= self.since_ns - self.set_back_ns
 
     def holds_stored(self, time_ns: int) -> bool:
-        """For what outlives a reboot, such as a file."""
+        """Return whether something that outlives a reboot, such as a file, was made in the window."""
         return self.holds(time_ns) if self.since_ns else time_ns >= self.boot_ns
 
     @property
@@ -59,18 +62,22 @@ class Window:
 
 
 def run_answers(probe: Probe) -> Probe:
-    """The same check, asking what the run's first look was told."""
+    """Return a probe for the same check that reuses the answers of the run's first look."""
     return replace(probe, shared=probe.session.answers.first)
 
 
 def window(probe: Probe, since: Since = "boot") -> Window:
+    """Return the window that `since` stands for.
+
+    "boot" follows --since, where that is later than the boot.
+    """
     if not isinstance(since, Mark) and since not in ("boot", "run"):
         raise ValueError(f'since takes "boot", "run" or what device.mark() gave, not {since!r}')
     boot_ns = probe.ask(BOOT_TIME)
     if isinstance(since, Mark):
         if since._session is not probe.session:
             raise ValueError("this mark was made on another device")
-        return Window(boot_ns, since.time_ns, False, since._look, _set_back(since._boot_ns, boot_ns))
+        return Window(boot_ns, since.time_ns, False, since._catch_up, _set_back(since._boot_ns, boot_ns))
     is_now = probe.options.since == SINCE_NOW
     if since == "run" or (is_now and not probe.session.timeline.rebooted):
         first = run_answers(probe)
@@ -80,14 +87,20 @@ def window(probe: Probe, since: Since = "boot") -> Window:
 
 
 def _set_back(old_boot_ns: int, boot_ns: int) -> int:
-    """btime moves with the clock. Being rounded, it also flickers by a second."""
+    """Return how far the clock has been set back between two readings of btime.
+
+    btime moves with the clock. Being rounded, it also flickers by a second.
+    """
     return old_boot_ns - boot_ns + SECOND if old_boot_ns - boot_ns > SECOND else 0
 
 
 def not_begun(probe: Probe, period: Window) -> str:
-    """Why nothing can be in the window yet, or ""."""
+    """Return why nothing can be in the window yet, or ""."""
     since_ns = period.since_ns
-    if since_ns is None or period.opens_with_the_run or period.look or since_ns <= (now := probe.ask(NOW)):
+    if since_ns is None or period.opens_with_the_run or period.catch_up:
+        return ""
+    now = probe.ask(NOW)
+    if since_ns <= now:
         return ""
     probe.evidence.times += [period.start, DeviceTime.at(now, "window")]
     return f"--since {format_epoch(since_ns)} is ahead of the device's clock ({format_epoch(now)})"

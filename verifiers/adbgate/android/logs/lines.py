@@ -94,7 +94,7 @@ def _kernel_gap(probe: Probe, read: Log, period: Window, search: Search, tag: st
             "cannot be seen: logd holds no line of the kernel's; build with ro.logd.kernel=true,"
             " or use adb root and run dmesg in a [[command]]"
         )
-    if period.opens_with_the_run or period.look is not None:
+    if period.opens_with_the_run or period.catch_up is not None:
         return None
     if period.since_ns is None:
         if any(read.find(_KERNEL_BANNER, from_the_boot=True)):

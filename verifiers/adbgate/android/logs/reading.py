@@ -147,7 +147,7 @@ def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUF
     if not is_streamed(probe):
         probe.evidence.notes.append("the recording does not show whether the log lost records")
         return _Dumped(probe.ask(Query(dump_command(",".join(sorted(buffers))), _parse_text)), period)
-    opened = run_answers(probe).ask(CAUGHT_UP) if period.opens_with_the_run else period.look
+    opened = run_answers(probe).ask(CAUGHT_UP) if period.opens_with_the_run else period.catch_up
     catch_up, device = probe.ask(CAUGHT_UP), probe.session.log
     if isinstance(opened, CatchUp):
         boots = device.boots[device.boots.index(opened.log) : device.boots.index(catch_up.log) + 1]
