@@ -1,4 +1,4 @@
-"""Sees for itself how a test's body ended, whatever hooks and filters make of it."""
+"""Wraps a test's function to see how it ended, whatever hooks and filters make of that."""
 
 import functools
 import inspect
@@ -11,17 +11,21 @@ import pytest
 
 
 class Body:
+    """How a test's function ended: whether it returned, and with which value or error."""
+
     def __init__(self) -> None:
         self.returned = False
         self.value: object = None
         self._error: pytest.ExceptionInfo[BaseException] | None = None
 
     def take_error(self) -> pytest.ExceptionInfo[BaseException] | None:
+        """Return the error that the function raised, if any, and forget it."""
         error, self._error = self._error, None
         return error
 
     @contextmanager
     def observed(self, item: pytest.Item) -> Iterator[None]:
+        """Put a wrapper in the place of the item's function for this block."""
         self.returned = not isinstance(item, pytest.Function)
         if not isinstance(item, pytest.Function):
             yield
@@ -35,6 +39,8 @@ class Body:
                 _set_body(item, original)
 
     def _wrapped(self, test: Callable[..., Any]) -> Callable[..., Any]:
+        """Return a function like `test` that keeps its value and its error."""
+
         def run(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
             with self._running():
@@ -60,6 +66,7 @@ class Body:
 
 
 def _set_body(item: pytest.Function, body: Callable[..., Any]) -> None:
+    """Make `body` the function that pytest, or unittest, calls for the item."""
     item.obj = body
     # pytest leaves an async unittest method to unittest, which looks for it on the instance.
     if isinstance(item.instance, unittest.TestCase) and inspect.iscoroutinefunction(body):

@@ -129,7 +129,7 @@ class Deadline:
             self._run.report(Finding(Status.FAIL, Cause.TIMED_OUT, message))
 
     def _end_process(self, settings: Settings, abandon: Callable[[], None]) -> None:
-        """From the timer's thread: report the timeout, put values back, and let pytest-timeout exit."""
+        """Report the timeout, put values back, and let pytest-timeout exit. The timer's thread runs this."""
         if settings.disable_debugger_detection or not is_debugging():
             try:
                 self._report_timeout()

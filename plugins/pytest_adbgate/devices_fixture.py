@@ -21,7 +21,10 @@ def devices(request: pytest.FixtureRequest) -> "tuple[Device, ...]":
 
 
 def offer(plugins: pytest.PytestPluginManager) -> None:
-    """A conftest's fixture, or a later plugin's, hides ours by itself. Ours would hide an earlier one's."""
+    """Register the `devices` fixture, unless an earlier plugin defines one.
+
+    A conftest's fixture, or a later plugin's, hides ours by itself, but ours would hide an earlier one's.
+    """
     earlier = [plugin for name, plugin in plugins.list_name_plugin() if not name.endswith("conftest.py")]
     holders = [holder for plugin in earlier for holder in (plugin, *type(plugin).__mro__)]
     members = [member for holder in holders for member in getattr(holder, "__dict__", {}).values()]

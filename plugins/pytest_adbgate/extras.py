@@ -18,6 +18,8 @@ LONGEST_EXTRA = 8 * 2**20
 
 
 class ReportAdditions:
+    """Gathers what a test adds to its pytest reports, and emits that once the test has ended."""
+
     def __init__(self, emit: Emit) -> None:
         self._emit = emit
         self._reports: list[pytest.TestReport] = []
@@ -37,6 +39,7 @@ class ReportAdditions:
 
 
 def _extra(given: Mapping[str, Any]) -> Extra:
+    """Return one of pytest-html's extras as the record stores it."""
     kind, content = given.get("format_type", "text"), given.get("content")
     name, is_media = as_text(given.get("name") or kind), kind in ("image", "video")
     if kind == "json":

@@ -1,4 +1,4 @@
-"""With several devices, each check is one pytest item for each, unless it takes them all."""
+"""Makes each check one pytest item for each device, unless it takes them all."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ _ONLY_MULTIPLIED = pytest.StashKey[set[str]]()
 
 
 def is_worker(config: pytest.Config) -> bool:
+    """Return whether this process is a worker of pytest-xdist."""
     return hasattr(config, "workerinput")
 
 
@@ -23,11 +24,12 @@ def worker_id(config: pytest.Config) -> str:
 
 
 def tags(names: Sequence[str]) -> list[str]:
-    """In an item's name, a device's number stands for it: a serial may hold `]` or `::`."""
+    """Return what stands for each device in an item's name: its number, as a serial may hold `]` or `::`."""
     return [f"@{number}" for number in range(len(names))]
 
 
 def multiply(metafunc: pytest.Metafunc, names: Sequence[str]) -> None:
+    """Parametrize a test by device, if the run has several."""
     if len(names) > 1:
         if "device" not in metafunc.fixturenames:
             metafunc.fixturenames.append("device")
@@ -37,7 +39,10 @@ def multiply(metafunc: pytest.Metafunc, names: Sequence[str]) -> None:
 
 
 def uses_ours(item: pytest.Item, fixture: str) -> bool:
-    """A project may have a fixture of the same name, which hides ours unless it asks for it."""
+    """Return whether the item gets adbgate's fixture of this name.
+
+    A project's fixture of the same name hides ours, unless it asks for it.
+    """
     for definition in reversed(fixture_definitions(item, fixture)):
         if definition.func.__module__.startswith("pytest_adbgate."):
             return True
@@ -47,7 +52,7 @@ def uses_ours(item: pytest.Item, fixture: str) -> bool:
 
 
 def keep_devices_from(metafunc: pytest.Metafunc) -> None:
-    """A bundled check is of one device, so it goes without a project's autouse fixtures that take all."""
+    """Take from a bundled check, which is of one device, the autouse fixtures that need `devices`."""
     item = metafunc.definition
     needing = {"devices"} if uses_ours(item, "devices") else set()
     while needing & set(metafunc.fixturenames):
@@ -60,25 +65,29 @@ def keep_devices_from(metafunc: pytest.Metafunc) -> None:
 
 
 def takes_all(item: pytest.Item) -> bool:
+    """Return whether the test or one of its fixtures asks for `devices`."""
     return "devices" in getattr(item, "fixturenames", ()) and uses_ours(item, "devices")
 
 
 def takes_device(item: pytest.Item) -> bool:
-    """Whether the test or one of its fixtures asks for the device. `multiply` gives it to the rest."""
+    """Return whether the test or one of its fixtures asks for `device`. `multiply` gives it to the rest."""
     definition = f"{item.parent.nodeid}::{getattr(item, 'originalname', '')}" if item.parent else ""
     only_multiplied = definition in item.config.stash.get(_ONLY_MULTIPLIED, set())
     return "device" in getattr(item, "fixturenames", ()) and not only_multiplied
 
 
 def device_of(item: pytest.Item) -> str | None:
-    """None with one device, and for an item that pytest cannot multiply, such as a unittest method."""
+    """Return the name of the device for which the item was made.
+
+    It is None with one device, and for an item that pytest cannot multiply, such as a unittest method.
+    """
     callspec = getattr(item, "callspec", None)
     name = callspec.params.get("device") if callspec else getattr(item, "device_name", None)
     return name if isinstance(name, str) else None
 
 
 def without_tag(name: str, tag: str) -> str:
-    """The last one is ours: a test's own parameter may look the same."""
+    """Return an item's name without its device's tag. Ours is the last: a parameter may look the same."""
     found = list(re.finditer(rf"\[{tag}\]$|(?<=\[){tag}-|-{tag}(?=[-\]])", name))
     return name[: found[-1].start()] + name[found[-1].end() :] if found else name
 
@@ -90,6 +99,9 @@ def schedule_by_device(config: pytest.Config, devices: int, nodeids: Sequence[st
 
 
 def tag_in(nodeid: str) -> str:
-    """An item without one, such as a unittest method, may take `devices` through a fixture."""
+    """Return the device's tag in a node id, or ALL if there is none.
+
+    An item without one, such as a unittest method, may take `devices` through a fixture.
+    """
     found: list[str] = re.findall(rf"(?<=[-\[])(?:@[0-9]+|{ALL})(?=[-\]])", nodeid)
     return found[-1] if found else ALL

@@ -11,7 +11,7 @@ from pytest_adbgate.specs import SpecItem
 
 
 class Ordering:
-    """Device by device, the baseline checks first, and a spec's tables together in the file's order.
+    """Runs items device by device: the baseline checks first, and a spec's tables together and in order.
 
     The tests that take `devices` come last.
     """
@@ -23,7 +23,7 @@ class Ordering:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> Generator[None]:
-        """Comes after every plugin's `pytest_collection_modifyitems`."""
+        """Sort the items, after every plugin's `pytest_collection_modifyitems`."""
         places: dict[object, int] = {}
         for place, item in enumerate(session.items):
             places.setdefault(_group(item), place)
@@ -42,6 +42,7 @@ class Ordering:
         return (yield)
 
     def start_over(self) -> None:
+        """Forget which tables have run, for a new round of a soak."""
         self._reached.clear()
 
     def reach(self, item: pytest.Item) -> None:
@@ -57,4 +58,5 @@ class Ordering:
 
 
 def _group(item: pytest.Item) -> object:
+    """Return what the items that stay together share: a spec and a device, or else the item itself."""
     return (item.path, item.device_name) if isinstance(item, SpecItem) else item

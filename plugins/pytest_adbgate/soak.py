@@ -18,10 +18,12 @@ from pytest_adbgate.identity import Labels
 
 
 class SoakLoop:
+    """Takes the place of pytest's loop over the items."""
+
     def __init__(
         self, lab: Lab, labels: Labels, options: RunOptions, emit: Emit, start_over: Callable[[], None]
     ) -> None:
-        """`start_over` makes the rest of the plugin forget which items have run."""
+        """Prepare a soak. `start_over` makes the rest of the plugin forget which items have run."""
         self._lab = lab
         self._identify = labels.identify
         self._options = options
@@ -30,12 +32,13 @@ class SoakLoop:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
-        """Leaves a run in which no test would be called to pytest's own loop."""
+        """Run the rounds. Leave a run in which no test would be called to pytest's own loop."""
         option = session.config.option
         broken = session.testsfailed and not option.continue_on_collection_errors
         if broken or option.collectonly or getattr(option, "setuponly", False) or not session.items:
             return None
-        if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):
+        reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+        if reporter:
             reporter.showfspath = False
         markers = {item: list(item.own_markers) for item in session.items}
         properties = {item: list(item.user_properties) for item in session.items}
@@ -47,7 +50,8 @@ class SoakLoop:
                 _run(items, session)
                 names, whole = self._still_there(names), True
             finally:
-                self._emit(RoundEnded(seconds := round(steady_time() - began, 3), whole))
+                seconds = round(steady_time() - began, 3)
+                self._emit(RoundEnded(seconds, whole))
                 if reporter:
                     _drop_repeated_reports(reporter)
             items = [item for item in items if self._runs_on_any(item, names)]
@@ -62,23 +66,27 @@ class SoakLoop:
         return True
 
     def _runs_on_any(self, item: pytest.Item, names: list[str]) -> bool:
+        """Return whether the item is for one of these devices."""
         identity = self._identify(item)
         return bool(names) if identity.takes_all else self._lab.names[identity.device_number] in names
 
     def _still_there(self, names: list[str]) -> list[str]:
-        """Gives each device its closing look, so that a crash is told in the round that caused it."""
+        """Take each device's closing look, and return those that are left.
+
+        A crash is thereby reported in the round that caused it.
+        """
         looks = {name: in_background(partial(end_round, self._lab.ready(name))) for name in names}
         return [name for name, look in looks.items() if look.result()]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_report_teststatus(self, config: pytest.Config) -> Generator[None, Any, Any]:
-        """The soak's own progress stands in for a dot from each test of each round."""
+        """Print no dot for each test of each round: the soak shows its own progress."""
         status = yield
         return status if config.get_verbosity() > 0 or not status else (status[0], "", "")
 
 
 def _run(items: list[pytest.Item], session: pytest.Session) -> None:
-    """With no next item, pytest tears down the fixtures of every scope, and with them what they learned."""
+    """Run one round. After its last item, pytest tears down the fixtures of every scope."""
     for item, following in zip(items, [*items[1:], None], strict=True):
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         if session.shouldfail:
@@ -88,7 +96,7 @@ def _run(items: list[pytest.Item], session: pytest.Session) -> None:
 
 
 def _drop_repeated_reports(reporter: pytest.TerminalReporter) -> None:
-    """pytest keeps every report for its summary. One of each test's outcomes is enough."""
+    """Keep one report of each test's outcomes. pytest would keep them all for its summary."""
     for reports in reporter.stats.values():
         firsts: dict[object, object] = {}
         for report in reports:

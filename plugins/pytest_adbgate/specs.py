@@ -1,4 +1,4 @@
-"""A spec as a pytest file, with one item for each of its tables."""
+"""Makes a spec a pytest file, with one item for each of its tables on each device."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 
 
 class SpecFile(pytest.File):
+    """A spec that has been read, as pytest collects it."""
+
     def __init__(self, *, spec: "Spec", devices: Sequence[str], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._spec = spec
         self._devices = devices
 
     def collect(self) -> Iterator["SpecItem"]:
+        """Yield an item for each table on each device."""
         for number, check in enumerate(self._spec.checks):
             for device, tag in zip(self._devices, fleet.tags(self._devices), strict=True):
                 name = check.key + (f"[{tag}]" if len(self._devices) > 1 else "")
@@ -28,6 +31,8 @@ class SpecFile(pytest.File):
 
 
 class SpecItem(pytest.Item):
+    """One table of a spec on one device. `number` is its place in the spec."""
+
     def __init__(self, *, check: "SpecCheck", number: int, device_name: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.check = check
@@ -40,6 +45,7 @@ class SpecItem(pytest.Item):
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))
 
     def runtest(self) -> None:
+        """Judge the table, and end with pytest's outcome for its finding."""
         # It loads pydantic, which a run with no spec does not need.
         from adbgate.spec.judging import run_table
 
@@ -48,4 +54,5 @@ class SpecItem(pytest.Item):
         running.end_with(run_table(self.check, running.device, running.run))
 
     def reportinfo(self) -> tuple[Any, int, str]:
+        """Return the file, line and name under which pytest reports the item."""
         return self.path, 0, self.name

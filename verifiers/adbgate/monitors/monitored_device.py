@@ -52,7 +52,7 @@ BUILD_PROPERTIES = (
 
 MOST_TRIPS = 5
 TRIPS_AT_ONCE = 20
-"""A look at one device ends soonest in several round trips side by side. A fleet is bound by the host."""
+"""A first or closing look ends soonest in several round trips side by side. The host limits a fleet."""
 
 
 class MonitoredDevice:

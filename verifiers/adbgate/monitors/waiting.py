@@ -16,11 +16,17 @@ SHORTEST_ATTEMPT = 2
 
 
 def wait_until_up(
-    session: Session, seconds: float, tell: Callable[[str], None], old_boot: str = "", *, anew: bool = False
+    session: Session,
+    seconds: float,
+    on_waiting: Callable[[str], None],
+    old_boot: str = "",
+    *,
+    anew: bool = False,
 ) -> str:
     """Return "" once the device is up, on another boot than `old_boot`; or else what it still lacks.
 
-    Raises AnotherDevice, unless `anew` lets any device with the serial be the one.
+    `on_waiting` is called with that after each attempt. Raise AnotherDevice, unless `anew` lets any device
+    with the serial be the one.
     """
     with timed_wait() as elapsed:
 
@@ -39,12 +45,13 @@ def wait_until_up(
                 return ""
             waited = elapsed()
             if waited < seconds:
-                tell(lacking)
+                on_waiting(lacking)
             if not session.transport.try_again("boot", waited, seconds, PAUSE):
                 return lacking
 
 
 def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> str:
+    """Return the first thing that the device still lacks, or ""."""
     probe = Probe(session, counts=False)
     if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout())) == old_boot:
         return "a new boot"

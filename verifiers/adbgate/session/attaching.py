@@ -1,4 +1,4 @@
-"""What a test attaches by itself."""
+"""Attaches a test's own bytes, text or file to its check."""
 
 import os
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ MOST_BYTES = 2**30
 
 
 def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[str]) -> None:
-    """Keeps bytes, text or a copy of a host file with this check. A `str` is always text, never a path."""
+    """Keep bytes, text or a copy of a host file with this check. A `str` is always text, never a path."""
     __tracebackhide__ = True
     if not isinstance(name, str):
         raise TypeError(f"an attachment's name is a str, not {type(name).__name__}")
@@ -42,6 +42,7 @@ def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[
 
 
 def _pieces_of(data: object, opened: ExitStack) -> Iterable[bytes]:
+    """Return the bytes to attach, in pieces. A file stays open until `opened` closes."""
     __tracebackhide__ = True
     if isinstance(data, bytes | bytearray):
         return [bytes(data)]

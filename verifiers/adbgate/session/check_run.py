@@ -98,10 +98,12 @@ class CheckRun:
 
     @property
     def has_concluded(self) -> bool:
+        """Return whether the check's body has ended with a finding."""
         return self._conclusion is not None
 
     @property
     def has_failed_query(self) -> bool:
+        """Return whether a query that counts has failed on any of the check's devices."""
         return any(evidence.failed_queries for evidence in self.evidence.values())
 
     def report(self, finding: Finding, device: str = "") -> Finding:

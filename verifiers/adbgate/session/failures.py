@@ -1,4 +1,4 @@
-"""The checks that did not pass on one device, with what helps to collect their evidence."""
+"""Remembers the checks that did not pass on one device, so that their logs can be collected."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -25,6 +25,8 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Failure:
+    """A FAIL or a SKIP, with the processes that it is about, and when it came."""
+
     check: CheckResult
     suspects: tuple[Suspect, ...]
     display: int | None
@@ -33,10 +35,10 @@ class Failure:
 
 
 class Failures(dict[str, Failure]):
-    """By check id."""
+    """One device's failures, by check id."""
 
     def note(self, failure: Failure) -> None:
-        """As in the record, the first of a check's worst lines stands."""
+        """Keep a failure. As in the record, the first of a check's worst results stands."""
         earlier = self.setdefault(failure.check.id, failure)
         if (earlier.check.status, failure.check.status) == (Status.SKIP, Status.FAIL):
             self[failure.check.id] = failure

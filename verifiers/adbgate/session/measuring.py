@@ -1,4 +1,4 @@
-"""Numbers that a check takes, for the reports."""
+"""Keeps the numbers that a check measures, for the reports."""
 
 from numbers import Real
 
@@ -9,11 +9,11 @@ LARGEST = 10**30
 LONGEST_NAME = 200
 LONGEST_UNIT = 20
 MOST_NAMES = 1000
-"""That tests may use on one device in one run."""
+"""How many names tests may use on one device in one run."""
 
 
 def measure(probe: Probe, name: str, value: float, unit: str) -> None:
-    """Keeps a number with this check. It judges nothing: assert a limit yourself."""
+    """Keep a number with this check. It judges nothing: assert a limit yourself."""
     __tracebackhide__ = True
     for what, text, longest in (("name", name, LONGEST_NAME), ("unit", unit, LONGEST_UNIT)):
         if not isinstance(text, str):

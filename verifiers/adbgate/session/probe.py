@@ -130,10 +130,12 @@ class Probe:
 
     @property
     def options(self) -> RunOptions:
+        """Return the run's options."""
         return self.session.options
 
     @property
     def shares_answers(self) -> bool:
+        """Return whether a question may get an answer that another check also gets."""
         return self.shared is not None
 
     def ask(self, query: Question[T]) -> T:

@@ -34,35 +34,39 @@ class Answer:
 
     @property
     def stdout(self) -> str:
+        """The standard output as text."""
         return decode(self.stdout_bytes)
 
     @property
     def stderr(self) -> str:
+        """The standard error as text."""
         return decode(self.stderr_bytes)
 
     def lines(self) -> Iterator[str]:
-        """The lines of stdout. Only \\n ends one: a log message may hold any other control character."""
+        """Yield the lines of stdout. Only \\n ends one: a log message may hold other control characters."""
         for line in io.BytesIO(self.stdout_bytes):
             yield decode(line.removesuffix(b"\n").removesuffix(b"\r"))
 
     def one_line(self, pattern: str, what: str) -> str:
-        """All of stdout, which must be one line that matches `pattern`."""
+        """Return stdout, and raise Garbled unless it is one line that matches `pattern`."""
         line = decode(self.stdout_bytes.removesuffix(b"\n").removesuffix(b"\r"))
         if not re.fullmatch(pattern, line, re.ASCII):
             raise Garbled(f"expected {what}, got {quote(line)}")
         return line
 
     def complaint(self) -> str:
-        """The status, and the start of whatever the command said."""
+        """Return the exit status and the start of what the command printed, for a message."""
         said = decode((self.stderr_bytes.strip() or self.stdout_bytes.strip())[:400])
         return f"exit status {self.exit_code}" + (f": {shorten(' '.join(said.split()))}" if said else "")
 
 
 @dataclass(frozen=True)
 class Query(Generic[T_co]):
+    """One shell command, with the parser of its answer and its limits."""
+
     command: str
     parse: Callable[[Answer], T_co]
-    """Gives a value, or raises Garbled for a bad answer and Unobservable for a refusal to show it."""
+    """Returns a value, or raises Garbled for a bad answer and Unobservable for a refusal to show it."""
     exit_codes: Collection[int] = (0,)
     timeout: float | None = None
     """In place of --query-timeout."""
@@ -87,6 +91,7 @@ class Query(Generic[T_co]):
             raise ValueError(f"a command may have at most {COMMAND_LIMIT} bytes")
 
     def read(self, answer: Answer) -> T_co:
+        """Return the parsed answer. Raise Garbled for an exit status that is not expected."""
         if answer.exit_code not in self.exit_codes:
             raise Garbled((replace(answer, stdout_bytes=b"") if self.private else answer).complaint())
         return self.parse(answer)
@@ -99,7 +104,7 @@ class Procedure(Generic[T_co]):
     command: str
     """What the evidence calls it."""
     run: Callable[["Session"], T_co]
-    """Gives a value or raises QueryFailed."""
+    """Returns a value or raises QueryFailed."""
     transcript: Callable[[Any], str]
     to_repeat: str
     """A command that shows a person the same."""
@@ -110,9 +115,10 @@ Queries = Sequence[Question[Any]]
 
 
 def whole_answer(answer: Answer) -> Answer:
+    """Return the answer as it is, for a query that needs no parser."""
     return answer
 
 
 def tell(*words: str, timeout: float | None = None) -> Query[Answer]:
-    """A command that changes the device. Its status proves nothing, so the caller looks afterwards."""
+    """Return a command that changes the device. Its status proves nothing, so check afterwards."""
     return Query(shlex.join(words), whole_answer, ANY_EXIT_CODE, timeout)

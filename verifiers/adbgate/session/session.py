@@ -34,6 +34,8 @@ NOT_KEPT = "[not kept, as it may be private]\n"
 
 @dataclass(frozen=True)
 class Reply(Generic[T]):
+    """A command as the record keeps it, with its parsed value or its error."""
+
     command: Command
     outcome: T | QueryFailed | Unobservable
     excused: bool = False
@@ -89,22 +91,22 @@ class Session:
 
     @property
     def is_lasting(self) -> bool:
-        """False for a replay, and for a fake that ends with the run."""
+        """Return whether the device outlasts the run. A replay and the run's own fake do not."""
         return self.options.fake_device is None and self.options.replay is None
 
     @property
     def address(self) -> Target:
-        """The target for a command that a person will type, with the serial that the adb server knows."""
+        """Return the target for a command that a person will type, with the adb server's own serial."""
         return replace(self.target, serial=self.unrecorded.attached_as or self.target.serial)
 
     @property
     def unrecorded(self) -> Transport:
-        """The way to the device past any recording. In a replay, that is the replay."""
+        """Return the transport that bypasses any recording. In a replay, that is the replay."""
         return self.transport.unrecorded() or self.transport
 
     @contextmanager
     def past_any_recording(self) -> Iterator[None]:
-        """For questions that a replay will not ask. Nothing else may be asking meanwhile."""
+        """Keep the block's questions out of the recording. Nothing else may be asking meanwhile."""
         recorded, self.transport = self.transport, self.unrecorded
         try:
             yield
@@ -112,6 +114,7 @@ class Session:
             self.transport = recorded
 
     def send(self, query: Question[T], *, counts: bool, batch: Batch | None = None) -> Reply[T]:
+        """Send a query, and put its command in the record. A failure is returned in the reply, not raised."""
         private, shown = (query.private, query.shown) if isinstance(query, Query) else (False, "")
         command = Command(
             id=f"{self.id_prefix}{next(self._numbers)}",
@@ -153,7 +156,8 @@ class Session:
         if isinstance(outcome, QueryFailed):
             outcome.serial, outcome.command = self.target.serial, command.command
             outcome.stdout, outcome.stderr, outcome.exit_code = command.stdout, command.stderr, command.status
-        if isinstance(query, Query) and (why := self.excuse(query, command)):
+        why = self.excuse(query, command) if isinstance(query, Query) else ""
+        if why:
             command.counts = False
             self.keep(command)
             return Reply(command, Unobservable(why), excused=True)
@@ -163,6 +167,7 @@ class Session:
         return Reply(command, outcome, to_repeat=query.to_repeat)
 
     def _exchange(self, query: Query[T], stream: ShellStream) -> T:
+        """Run a query's command, and return its parsed answer."""
         try:
             self.transport.shell(query.command, stream, query.timeout or self.options.query_timeout)
             if stream.status is None:
@@ -175,6 +180,7 @@ class Session:
 
 
 def _keep_output(command: Command, stream: ShellStream, transcript: str | None) -> None:
+    """Copy a command's status and output into its record. A transcript stands in for stdout."""
     stdout = stream.stdout if transcript is None else bytearray(transcript.encode())
     command.status = stream.status
     command.stdout, command.stderr = _ends(stdout), _ends(stream.stderr)
@@ -183,6 +189,7 @@ def _keep_output(command: Command, stream: ShellStream, transcript: str | None) 
 
 
 def _ends(output: bytearray) -> str:
+    """Return output as text, with its middle cut out if it is too long."""
     if len(output) <= KEPT_BYTES:
         return decode(bytes(output))
     head, tail = bytes(output[: KEPT_BYTES // 2]), bytes(output[-KEPT_BYTES // 2 :])

@@ -14,11 +14,13 @@ PIECE = 2**20
 
 
 class LeftOut(Exception):
-    """Why something is not attached."""
+    """Something cannot be attached. The message says why."""
 
 
 @dataclass(frozen=True)
 class Staged:
+    """An attachment in its temporary file."""
+
     path: str
     name: str
     """What its file is to be called, as it was given."""
@@ -30,12 +32,16 @@ class Staged:
     """The most that its copies may have."""
 
     def discard(self) -> None:
+        """Remove the temporary file."""
         with suppress(OSError):
             os.unlink(self.path)
 
 
 def stage(pieces: Iterable[bytes], name: str, kind: AttachmentKind, title: str, limit: int) -> Staged:
-    """Raises LeftOut past the limit or on a full disk. Whatever goes wrong, no file stays behind."""
+    """Write the pieces to a temporary file.
+
+    Raise LeftOut past the limit or on a full disk. Whatever goes wrong, no file stays behind.
+    """
     import tempfile
 
     digest, size, path = hashlib.sha256(), 0, ""
@@ -43,7 +49,8 @@ def stage(pieces: Iterable[bytes], name: str, kind: AttachmentKind, title: str, 
         descriptor, path = tempfile.mkstemp(prefix="adbgate-attachment-")
         with open(descriptor, "wb") as file:
             for piece in pieces:
-                if (size := size + len(piece)) > limit:
+                size += len(piece)
+                if size > limit:
                     raise LeftOut(f"it {too_large(limit)}")
                 digest.update(piece)
                 file.write(piece)

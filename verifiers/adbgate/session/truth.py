@@ -9,7 +9,7 @@ from typing import NoReturn
 
 
 def ambiguous(*attributes: str) -> Callable[[object], NoReturn]:
-    """A `__bool__` that names the attributes to test in its place."""
+    """Return a `__bool__` that raises TypeError, and names the attributes to test in its place."""
 
     def refuse(value: object) -> NoReturn:
         __tracebackhide__ = True

@@ -1,4 +1,4 @@
-"""Judges one table of a spec on one device: its condition, and its poll."""
+"""Runs one table of a spec on one device: its `only_if`, its kind's `check`, and its `within`."""
 
 from dataclasses import dataclass
 
@@ -21,8 +21,10 @@ from adbgate.spec.windowed import Windowed
 
 @dataclass(eq=False)
 class SpecCheck:
+    """One table of a spec, with its place among the others."""
+
     name: str
-    """Unique in its spec, and the subject of its line."""
+    """Unique in its spec, and the subject of its result."""
     kind: Kind
     id: str = ""
     tags: frozenset[str] = frozenset()
@@ -37,37 +39,43 @@ class SpecCheck:
 
     @property
     def key(self) -> str:
-        """What follows the spec's label in its id in the record."""
+        """Return what follows the spec's label in the check's id."""
         return self.id or visible(self.name)
 
     @property
     def is_action(self) -> bool:
+        """Return whether it is a [[do]], which must succeed but proves nothing."""
         return isinstance(self.kind, Do)
 
     @property
     def acts(self) -> bool:
-        """A user's kind acts unless its class says otherwise: a wrong guess would let stale answers pass."""
+        """Return whether it may change the device.
+
+        A user's kind does unless its class says otherwise: a wrong guess would let stale answers pass.
+        """
         if isinstance(self.kind, BundledKind):
             return self.kind.acts
         return vars(type(self.kind)).get("acts", True) is not False
 
     @property
     def is_read_only(self) -> bool:
-        """It changes nothing and does not wait, so it shares its answers with its neighbours."""
+        """Return whether it changes nothing and does not wait, and so shares its neighbours' answers."""
         waits = self.kind.within or (isinstance(self.kind, StableFor) and self.kind.stable_for)
         return not self.acts and not waits
 
     @property
     def may_read_log(self) -> bool:
+        """Return whether the log stream must be open before it runs."""
         return isinstance(self.kind, Windowed | Do) or not isinstance(self.kind, BundledKind)
 
     @property
     def longest_wait(self) -> float:
-        """The seconds that the table asks for. In a user's kind, `timeout` may mean anything."""
+        """Return the seconds that the table asks for. In a user's kind, `timeout` may mean anything."""
         timeout = getattr(self.kind, "timeout", None) if isinstance(self.kind, BundledKind) else None
         return (self.kind.within or 0) + (timeout or 0)
 
     def queries_ahead(self) -> Queries:
+        """Return the queries that may be sent before the table runs."""
         applies = self.is_read_only and self.kind.only_if is None
         return self.kind.first_queries() if applies and isinstance(self.kind, BundledKind) else ()
 

@@ -1,4 +1,4 @@
-"""What a recording holds, and how it is gathered from a run's entries."""
+"""What a recording holds, and how it is gathered from a run's events."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -26,7 +26,7 @@ class Exchange:
     reboots: int = 0
     """How many reboots the run had asked for by then."""
     closing: bool = False
-    """Whether it belongs to the look after the last check."""
+    """Whether it belongs to the closing look after the last check."""
     stdout: bytes = b""
     stderr: bytes = b""
     status: int | None = None
@@ -46,6 +46,8 @@ class RecordTo:
 
 @dataclass(frozen=True)
 class Recording:
+    """A whole run's exchanges, with the devices and options that a replay needs."""
+
     targets: tuple[Target, ...]
     options: RunOptions
     exchanges: tuple[Exchange, ...] = field(repr=False)
@@ -55,12 +57,15 @@ class Recording:
 
 @dataclass
 class RecordingBuffer:
+    """The exchanges of a run that is being recorded."""
+
     path: str = ""
     targets: dict[str, Target] = field(default_factory=dict)
     exchanges: list[Exchange] = field(default_factory=list)
     size: int = 0
 
     def add(self, entry: RecordTo | Exchange) -> None:
+        """Keep an event of the recording."""
         if isinstance(entry, RecordTo):
             self.path = self.path or entry.path
             self.targets |= {target.name: target for target in entry.targets}

@@ -1,4 +1,4 @@
-"""A recording as JSON."""
+"""Turns a recording into JSON, and back."""
 
 import base64
 import json
@@ -71,6 +71,7 @@ class _Document(_Strict):
 
 
 def encode(recording: Recording) -> bytes:
+    """Return a recording as the bytes of its file."""
     exchanges: dict[str, list[_Exchange]] = {target.name: [] for target in recording.targets}
     for one in sorted(recording.exchanges, key=lambda one: one.number):
         values: dict[str, Any] = vars(one) | {"stdout": _stored(one.stdout), "stderr": _stored(one.stderr)}
@@ -101,7 +102,7 @@ def encode(recording: Recording) -> bytes:
 
 
 def decode(data: bytes) -> Recording:
-    """Raises ValueError, with words that follow the file's name."""
+    """Return the recording in a file's bytes, or raise ValueError with words that follow the file's name."""
     try:
         values = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -146,6 +147,7 @@ def _exchange(device: str, number: int, one: _Exchange) -> Exchange:
 
 
 def _stored(output: bytes) -> str | _Binary:
+    """Return output as text, or in base64 if it is not UTF-8."""
     try:
         return output.decode()
     except UnicodeDecodeError:

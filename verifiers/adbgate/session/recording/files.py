@@ -10,7 +10,10 @@ from adbgate.session.recording.contents import SIZE_LIMIT, Recording, RecordingB
 
 
 def free_path(name: str) -> str:
-    """The absolute path for --record, since a test may change the working folder."""
+    """Return the path for --record, and refuse one that is taken or cannot be written.
+
+    It is absolute, since a test may change the working folder.
+    """
     import tempfile
 
     path = Path(name).absolute()
@@ -30,7 +33,7 @@ def free_path(name: str) -> str:
 
 
 def save(recording: RecordingBuffer, record: Record) -> None:
-    """The file appears whole or not at all. Raises OSError or ValueError."""
+    """Write a recording, whole or not at all. Raise OSError or ValueError if it cannot be."""
     from adbgate.session.recording.document import encode
 
     boots = {device.boot_ids[0]: device.name for device in record.devices if device.aliases}
@@ -46,6 +49,7 @@ def save(recording: RecordingBuffer, record: Record) -> None:
 
 
 def load(name: str) -> Recording:
+    """Read the recording for --replay, or raise Refused."""
     from adbgate.session.recording.document import decode
 
     try:

@@ -1,4 +1,4 @@
-"""A transport that keeps what passes over it, and one that gives it again."""
+"""A transport that records what passes over it, and one that replays that."""
 
 import itertools
 import math
@@ -22,6 +22,8 @@ _Key = tuple[int, bool, Action, str]
 
 
 class _Relay(Stream):
+    """A stream made of two functions."""
+
     def __init__(self, read: Callable[[float], Piece], close: Callable[[], None]) -> None:
         self._read, self._close = read, close
 
@@ -33,6 +35,8 @@ class _Relay(Stream):
 
 
 class RecordingTransport(Transport):
+    """Passes each call on to a live transport, and emits it as an Exchange. See `Transport`."""
+
     def __init__(self, name: str, live: Transport, emit: Callable[[Exchange], None]) -> None:
         self._name = name
         self._live = live
@@ -71,18 +75,24 @@ class RecordingTransport(Transport):
             self._live.reboot(timeout)
 
     def restart_adbd(self, service: Literal["root", "unroot"], timeout: float) -> str:
-        with self._keeping(self._begin(service), kept := ShellStream()):
-            kept.stderr += (said := self._live.restart_adbd(service, timeout)).encode()
+        kept = ShellStream()
+        with self._keeping(self._begin(service), kept):
+            said = self._live.restart_adbd(service, timeout)
+            kept.stderr += said.encode()
         return said
 
     def push(self, file: BinaryIO, remote: str, mode: int, timeout: float) -> str:
-        with self._keeping(self._begin("push", remote), kept := ShellStream()):
-            kept.stderr += (refusal := self._live.push(file, remote, mode, timeout)).encode()
+        kept = ShellStream()
+        with self._keeping(self._begin("push", remote), kept):
+            refusal = self._live.push(file, remote, mode, timeout)
+            kept.stderr += refusal.encode()
         return refusal
 
     def pull(self, remote: str, file: BinaryIO, timeout: float) -> str:
-        with self._keeping(self._begin("pull", remote), kept := ShellStream()):
-            kept.stderr += (refusal := self._live.pull(remote, file, timeout)).encode()
+        kept = ShellStream()
+        with self._keeping(self._begin("pull", remote), kept):
+            refusal = self._live.pull(remote, file, timeout)
+            kept.stderr += refusal.encode()
             file.seek(0)
             kept.stdout += file.read(SIZE_LIMIT + 1)
         return refusal
@@ -106,6 +116,7 @@ class RecordingTransport(Transport):
         return self._live
 
     def _begin(self, action: Action, command: str = "") -> Exchange:
+        """Return a new exchange, numbered by when it began."""
         return Exchange(
             device=self._name,
             number=next(self._numbers),
@@ -117,6 +128,7 @@ class RecordingTransport(Transport):
 
     @contextmanager
     def _keeping(self, exchange: Exchange, stream: ShellStream) -> Iterator[None]:
+        """Emit the exchange after the block, with the stream's output or the block's failure."""
         try:
             yield
         except QueryFailed as error:
@@ -132,7 +144,7 @@ class RecordingTransport(Transport):
 
 
 class ReplayTransport(Transport):
-    """Gives each answer once, in order, and only in the part of the run that it came from."""
+    """Replays each answer once, in order, and only in the part of the run that it came from."""
 
     def __init__(self, exchanges: Iterable[Exchange]) -> None:
         self._reboots = 0
@@ -149,12 +161,14 @@ class ReplayTransport(Transport):
         return command in self._commands
 
     def pin(self, timeout: float, *, anew: bool = False) -> None:
-        if not (exchange := self._next("pin")):
+        exchange = self._next("pin")
+        if not exchange:
             raise DeviceUnreachable("the recording holds no further attempt to reach it", not_recorded=True)
         _raise_failure(exchange)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
-        if not (exchange := self._next("shell", command)):
+        exchange = self._next("shell", command)
+        if not exchange:
             if self._key("shell", command) in self._given:
                 raise QueryFailed("asked more often than it was recorded", not_recorded=True)
             raise QueryFailed(
@@ -175,9 +189,10 @@ class ReplayTransport(Transport):
         return _Relay(read, lambda: None)
 
     def reboot(self, timeout: float) -> None:
-        if not (exchange := self._next("reboot")):
+        exchange = self._next("reboot")
+        if not exchange:
             raise QueryFailed("this reboot is not in the recording", not_recorded=True)
-        # A suite that asks less than the recorded one has shown the old boot's last look earlier answers.
+        # A suite that asks less than the recorded one gave the old boot's closing look earlier answers.
         stale = [
             given.command
             for key, given in list(self._given.items())
@@ -198,7 +213,8 @@ class ReplayTransport(Transport):
         return decode(self._recorded("push", remote).stderr)
 
     def pull(self, remote: str, file: BinaryIO, timeout: float) -> str:
-        file.write((exchange := self._recorded("pull", remote)).stdout)
+        exchange = self._recorded("pull", remote)
+        file.write(exchange.stdout)
         return decode(exchange.stderr)
 
     def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
@@ -210,7 +226,9 @@ class ReplayTransport(Transport):
         return exchange.stdout.decode() if exchange else "unrecorded"
 
     def _recorded(self, action: Action, command: str = "") -> Exchange:
-        if not (exchange := self._next(action, command)):
+        """Return the next exchange of this kind. Raise its failure, or QueryFailed if none is left."""
+        exchange = self._next(action, command)
+        if not exchange:
             what = "much of the log" if action in ("follow", "read") else action
             raise QueryFailed(f"this {what} is not in the recording", not_recorded=True)
         _raise_failure(exchange)
@@ -220,6 +238,7 @@ class ReplayTransport(Transport):
         return self._reboots, self.closing, action, command
 
     def _next(self, action: Action, command: str = "") -> Exchange | None:
+        """Take the next exchange of this kind, or return None if none is left."""
         key = self._key(action, command)
         try:
             self._given[key] = exchange = self._left[key].popleft()
