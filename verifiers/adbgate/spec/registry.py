@@ -1,4 +1,4 @@
-"""Finds the kinds. A kind is one file, and its table is named after the file."""
+"""Finds the kinds. The table `[[name]]` is the one Kind in the file `name.py`."""
 
 import importlib
 import importlib.util

@@ -248,7 +248,9 @@ def _read_stream(probe: Probe, period: Window | None = None) -> tuple[Sequence[C
     if catch_ups:
         # A suite that never read the log does not fail for the want of it.
         with suppress(QueryFailed):
-            log = read_log(Probe(probe.session, counts=False), period or Window(0, None, look=catch_ups[0]))
+            log = read_log(
+                Probe(probe.session, counts=False), period or Window(0, None, catch_up=catch_ups[0])
+            )
             return _crashes_in(log), log.gap_in("crash") is None
     return (), False
 
