@@ -110,7 +110,7 @@ def test_the_first_remount_reboots_and_keeps_root(serve):
     assert bench.fake.steps == ["root", "remount", "reboot", "root", "remount", "push /system/etc/a"]
 
 
-def test_wait_until_gives_the_first_true_value_and_forgets_earlier_failures(serve):
+def test_wait_until_gives_the_first_true_value_and_forgets_earlier_failures(serve, clock):
     device = opened_device(bench := serve())
     bench.add_fault(command="^echo", kind="drop", times=1)
     assert device.wait_until(lambda: device.shell("echo up").stdout) == "up\n"

@@ -1,5 +1,3 @@
-import threading
-import time
 from contextlib import nullcontext
 
 import pytest
@@ -63,15 +61,14 @@ def test_a_name_that_the_kernel_cut_is_not_that_of_the_program(device):
         kill(device, "a_program_with_a_long_name")
 
 
-def test_a_late_dump_names_the_crash_whose_tombstone_is_excused(bench, device):
+def test_a_late_dump_names_the_crash_whose_tombstone_is_excused(bench, device, clock):
     signal = b"Fatal signal 6 (SIGABRT), code 0 (SI_USER) in tid 613 (mediametrics), pid 613 (mediametrics)"
     dump = b"*** *** *** *** *** ***\npid: 613, tid: 613, name: mediametrics  >>> media.metrics <<<"
     with device.expect_crash("mediametrics"):
         bench.fake.log(LogRecord(message=signal, tag="libc", priority="F", pid=613))
-        threading.Timer(
-            0.3, lambda: bench.fake.log(LogRecord(message=dump, tag="DEBUG", priority="F", pid=9))
-        ).start()
-    assert device.probe.session.excused_crashes.explain("media.metrics", time.time_ns())
+        late = LogRecord(message=dump, tag="DEBUG", priority="F", pid=9)
+        bench.fake.schedule(2, lambda: bench.fake.log(late))
+    assert device.probe.session.excused_crashes.explain("media.metrics", clock.time_ns())
 
 
 def test_a_clear_inside_the_block_hides_nothing(bench, device):

@@ -21,7 +21,7 @@ def test_the_old_boot_does_not_end_the_wait_for_a_new_one(serve):
     assert wait_until_up(bench.session, 0, print, bench.fake.boot_id) == "a new boot"
 
 
-def test_a_failed_attempt_is_told_and_kept_but_does_not_count(serve):
+def test_a_failed_attempt_is_told_and_kept_but_does_not_count(serve, clock):
     bench, told = serve({"faults": [{"command": "^getprop", "kind": "error", "times": 1}]}), []
     assert wait_until_up(bench.session, 30, told.append) == ""
     assert told == ["the device (exit status 1: synthetic failure)"]

@@ -41,8 +41,7 @@ def test_a_name_for_each_round_is_refused_in_the_end(serve):
         device.measure("one more", 1)
 
 
-def test_only_the_last_attempt_of_a_poll_is_measured(serve, monkeypatch):
-    monkeypatch.setattr("adbgate.session.probe.POLL_PAUSE", 0)
+def test_only_the_last_attempt_of_a_poll_is_measured(serve, clock):
     device, values = serve().device(), iter([1, 2, 3])
 
     def attempt():

@@ -8,10 +8,7 @@ from adbgate.spec.registry import bundled_kind
 from fakes import line_of, served
 from faults.kind_cases import CASES
 
-
-@pytest.fixture(autouse=True)
-def _no_pause(monkeypatch):
-    monkeypatch.setattr("adbgate.session.probe.POLL_PAUSE", 0.001)
+pytestmark = pytest.mark.usefixtures("clock")
 
 
 @pytest.mark.parametrize(

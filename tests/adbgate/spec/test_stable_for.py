@@ -23,16 +23,16 @@ def test_an_old_process_passes_without_a_wait(serve, kind):
 
 
 @KINDS
-def test_a_young_process_is_waited_for(serve, kind):
+def test_a_young_process_is_waited_for(serve, kind, clock):
     bench = device_with(serve, started="now")
-    assert bench.check(kind, name="sidebard", stable_for=1).status is Status.PASS
+    assert bench.check(kind, name="sidebard", stable_for=60).status is Status.PASS
     last = [command for command in bench.record().commands if "/proc/70/stat" in command.command][-1]
     uptime, *_, ticks, _, _ = last.stdout.split()
-    assert float(uptime) - int(ticks) / 100 >= 0.99
+    assert float(uptime) - int(ticks) / 100 >= 59.99
 
 
 @KINDS
-def test_a_daemon_that_keeps_exiting_fails(serve, kind):
+def test_a_daemon_that_keeps_exiting_fails(serve, kind, clock):
     check = device_with(serve, restarts_every=1).check(kind, name="sidebard", stable_for=5)
     assert (check.status, check.cause) == (Status.FAIL, "crashed")
     assert check.message.startswith("does not stay up: pid 70 ended within ")

@@ -7,6 +7,7 @@ from adbgate.android.logs.losses import earlier_loss
 from adbgate.model.errors import Unobservable
 from adbgate.timestamps import SECOND
 from logs import DENIAL, WITH_STATISTICS, WITHOUT_STATISTICS, flood, line
+from runs import wait_until
 
 BOTH = pytest.mark.parametrize("release", [WITH_STATISTICS, WITHOUT_STATISTICS], ids=["counted", "uncounted"])
 SMALL = {"log_buffer_kib": 64}
@@ -70,13 +71,17 @@ def test_statistics_prove_that_a_reader_which_kept_up_lost_nothing(serve, lose):
         assert device.log("forbidden") == []
 
 
-def test_without_statistics_a_slow_wrap_is_no_loss(serve):
+def test_without_statistics_a_slow_wrap_is_no_loss(serve, clock, monkeypatch):
     bench = serve(WITHOUT_STATISTICS | SMALL)
     device = bench.device()
     start = device.mark()
+    arrivals = []
+    monkeypatch.setattr("adbgate.adb.spool.steady_time", lambda: arrivals.append(1) or clock.steady_time())
     for _ in range(14):
+        arrivals.clear()
         bench.fake.log(flood(repeat=40))
-        time.sleep(0.2)
+        wait_until(lambda: arrivals)  # Records that were on their way while time skipped would look late.
+        clock.sleep(0.2)
     assert bench.fake.logd.held(["main"])[0].record.tag == "Busy"
     assert device.log("forbidden", since=start) == []
 

@@ -46,11 +46,15 @@ def test_a_missing_dump_shows_no_windows():
 
 
 @pytest.mark.parametrize(
-    ("said", "dump", "why"), [("ERROR: not idle\n", SCREEN, "not idle"), (DUMPED, "<displays/>", "no views")]
+    ("said", "dump", "why", "reading"),
+    [("ERROR: not idle\n", SCREEN, "not idle", "unfired"), (DUMPED, "<displays/>", "no views", "fired")],
 )
-def test_a_failed_or_empty_dump_does_not_show_absence(answering, said, dump, why):
+def test_a_failed_or_empty_dump_does_not_show_absence(serve, said, dump, why, reading):
+    bench = serve()
+    bench.add_fault(command="^uiautomator", kind="error", status=0, stdout=said, stderr="")
+    bench.add_fault(command="^cat ", kind="error", status=0, stdout=dump, stderr="", expect=reading)
     with pytest.raises(Unobservable, match=why):
-        device_on(answering({"^uiautomator": said, "^cat ": dump})).ui(id="other")
+        device_on(bench.probe()).ui(id="other")
 
 
 @pytest.mark.parametrize("wanted", [{}, {"id": "", "text": "a"}, {"id": "a", "text": ""}])
