@@ -10,7 +10,7 @@ import pytest
 
 from adbgate.adb.address import Server, Target
 from adbgate.adb.shared_files import shared_file
-from adbgate.history.release.folder import read_release
+from adbgate.history.release.release_page import read_release
 from adbgate.reports.origin import load_origin
 from adbgate.reports.reading import read_report
 from adbgate_cli.commands import compare, gate, history, summary

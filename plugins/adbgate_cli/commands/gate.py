@@ -18,10 +18,10 @@ from adbgate.history.gate.expected import expected_suites
 from adbgate.history.gate.gate_lines import render
 from adbgate.history.gate.outcome import judge
 from adbgate.history.release import release_lines
-from adbgate.history.release.folder import open_release_folder, write_release
 from adbgate.history.release.matrix import Matrix, judge_matrix
 from adbgate.history.release.overview import overview_of
 from adbgate.history.release.policy import Cell, load_policy
+from adbgate.history.release.release_page import open_release_folder, write_release
 from adbgate.model.tags import parse_tags
 from adbgate.reports.reading import A_REPORT, read_report
 from adbgate.reports.writers import HTML
