@@ -10,7 +10,7 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
-from adbgate._util.writing import replacing_in_kind
+from adbgate._util.writing import replacing_with_same_mode
 from adbgate_cli.agent import hook_settings
 from adbgate_cli.agent.hosts import Host
 
@@ -43,7 +43,7 @@ def install(root: Path, host: Host, adbgate: list[str]) -> Iterator[InstalledFil
         if change.new is not None and change.new != change.old:
             try:
                 change.target.parent.mkdir(parents=True, exist_ok=True)
-                with replacing_in_kind(change.target) as file:
+                with replacing_with_same_mode(change.target) as file:
                     file.write(change.new)
             except OSError as error:
                 raise Refused(visible(f"cannot write {change.name}: {error}")) from None

@@ -95,10 +95,7 @@ def _require_branches(feature: Feature) -> None:
 
 
 def lack_of_proof(feature: Feature, present: Sources) -> str | None:
-    """Return why these sources have no real device's PASS, or None if they have one.
-
-    This trusts the report's stored result. Deciding it again needs pydantic, which is too slow for the hook.
-    """
+    """Return why these sources have no real device's PASS, or None if they have one."""
     verified = Verified.load(feature)
     if verified is None:
         return "no real device has passed them"

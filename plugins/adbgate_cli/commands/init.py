@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from adbgate._util.refusal import Refused
-from adbgate_cli.drafting.command import STDOUT, look_and_write, parser_for
 from adbgate_cli.drafting.describing import FORMS, bare_table
 from adbgate_cli.drafting.draft import draft
 from adbgate_cli.drafting.snapshot import read_snapshot
 from adbgate_cli.drafting.tables import Subject
+from adbgate_cli.drafting.to_file import STDOUT, parser_for, write_from_device
 
 _DEFAULT = "verify"
 
@@ -44,7 +44,7 @@ def run(args: list[str]) -> int:
             raise Refused(f"{_option(subject.kind)}: {refusal}; give {FORMS[subject.kind].name}")
     before = None if given.snapshot is None else read_snapshot(Path(given.snapshot))
     name = _spec_name(given.file)
-    return look_and_write("adbgate init ...", given, lambda device: draft(device, name, named, before))
+    return write_from_device("adbgate init ...", given, lambda device: draft(device, name, named, before))
 
 
 def _option(kind: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
-from adbgate._util.sockets import demand_sockets
+from adbgate._util.sockets import require_sockets
 from adbgate.changes.leftovers import Leftovers
 from adbgate.lab import options
 from adbgate.lab.lab import Lab
@@ -24,7 +24,7 @@ def run(args: list[str]) -> int:
     """Put back what earlier runs left on each named device, and return the exit status."""
     given = _parser().parse_args(args)
     chosen = options.validate(given, os.environ, "adbgate restore")
-    demand_sockets()
+    require_sockets()
     events: list[Event] = []
     with ExitStack() as cleanup:
         try:

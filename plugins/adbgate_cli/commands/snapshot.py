@@ -1,7 +1,7 @@
 """`adbgate snapshot`"""
 
-from adbgate_cli.drafting.command import look_and_write, parser_for
 from adbgate_cli.drafting.snapshot import take_snapshot
+from adbgate_cli.drafting.to_file import parser_for, write_from_device
 
 
 def run(args: list[str]) -> int:
@@ -9,4 +9,6 @@ def run(args: list[str]) -> int:
     parser = parser_for("snapshot", "Records what a device has now, for `adbgate init --snapshot=FILE`.")
     parser.add_argument("file", metavar="FILE", help="a new JSON file, or - for stdout")
     given = parser.parse_args(args)
-    return look_and_write("adbgate snapshot FILE", given, lambda device: take_snapshot(device.probe).text())
+    return write_from_device(
+        "adbgate snapshot FILE", given, lambda device: take_snapshot(device.probe).text()
+    )

@@ -11,27 +11,27 @@ from adbgate.model.record import Status
 from adbgate.session.check_run import Check, CheckRun
 from adbgate.spec.judging import SpecCheck, run_table
 from adbgate_cli.drafting.changes import blind_spots, whats_new
-from adbgate_cli.drafting.command import NotDrafted
 from adbgate_cli.drafting.describing import bare_table, describe
 from adbgate_cli.drafting.snapshot import Snapshot, take_snapshot
 from adbgate_cli.drafting.tables import DraftTable, Subject
+from adbgate_cli.drafting.to_file import NotDrafted
 
 MOST_CHANGES = 1000
 _HEADER = "Drafted by `adbgate init` from what one device showed. Keep what your feature needs."
 
 
 def draft(device: Device, name: str, named: Sequence[Subject], before: Snapshot | None) -> str:
-    """The spec's text. Lets QueryFailed through."""
+    """Return a spec's text. Raise NotDrafted if a named thing does not pass, or if nothing is left."""
     changes, warnings = _since(before, device) if before else ({}, [])
     reasons = {subject: why or bare_table(subject).refusal() for subject, why in changes.items()}
     left_out = {subject: why for subject, why in reasons.items() if why and subject not in named}
     tables = {subject: describe(device, subject) for subject in [*named, *changes] if subject not in left_out}
     # Asking again also catches a value that has changed since it was read.
     device.probe.session.answers.drop()
-    left_out |= {
-        subject: why for subject, table in tables.items() if (why := _problem(subject, table, device))
-    }
-    if wanted := [f"{subject}: {why}" for subject, why in left_out.items() if subject in named]:
+    problems = {subject: _problem(subject, table, device) for subject, table in tables.items()}
+    left_out |= {subject: why for subject, why in problems.items() if why}
+    wanted = [f"{subject}: {why}" for subject, why in left_out.items() if subject in named]
+    if wanted:
         raise NotDrafted("\n".join(map(visible, wanted)))
     remarks = [f"Left out: {subject}: {why}" for subject, why in left_out.items()]
     remarks += [f"Note: {warning}" for warning in warnings]
@@ -44,6 +44,7 @@ def draft(device: Device, name: str, named: Sequence[Subject], before: Snapshot 
 
 
 def _since(before: Snapshot, device: Device) -> tuple[dict[Subject, str], list[str]]:
+    """Return what is new since the snapshot, and warnings about what could not be compared."""
     now = take_snapshot(device.probe)
     changes, warnings = whats_new(before, now), list(blind_spots(before, now))
     for kind, count in Counter(subject.kind for subject in changes).items():
@@ -54,7 +55,9 @@ def _since(before: Snapshot, device: Device) -> tuple[dict[Subject, str], list[s
 
 
 def _problem(subject: Subject, table: DraftTable, device: Device) -> str:
-    if refusal := table.refusal():
+    """Run a drafted table on the device, and return why it does not pass, or ""."""
+    refusal = table.refusal()
+    if refusal:
         return refusal
     name = str(subject)
     run = CheckRun(Check(name, name), [device.probe], emit=lambda result: None)

@@ -14,7 +14,7 @@ from adbgate_cli.tree.modules import PARTITIONS
 from adbgate_cli.tree.records import IMAGE_PROVEN, Build
 
 NEWEST = 200
-ROOT_PATIENCE = 60
+ROOT_TIMEOUT = 60
 
 
 def image_files(product: Path) -> dict[str, str]:
@@ -37,12 +37,12 @@ def prove_image(probe: Probe, build: Build) -> str:
     unseen = _compare(probe, build.image_files)
     if "hidden" in unseen.values() and not is_root(probe):
         try:
-            set_root(probe, True, ROOT_PATIENCE)
+            set_root(probe, True, ROOT_TIMEOUT)
         except ActionFailed:
             pass  # A user build. What it hides stays unproven.
         else:
             unseen = _compare(probe, {path: build.image_files[path] for path in unseen})
-            set_root(probe, False, ROOT_PATIENCE)
+            set_root(probe, False, ROOT_TIMEOUT)
     # A module that was built by itself stays in the folder, and is in no image.
     doubts = {path: why for path, why in unseen.items() if why == "hidden" or not build.device_paths}
     if doubts:

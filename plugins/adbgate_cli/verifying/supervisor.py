@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from adbgate._util.clock import now
 from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 from adbgate._util.signals import GRACE, GRACE_TO_PUT_BACK, STOPPING
-from adbgate._util.sockets import demand_sockets
+from adbgate._util.sockets import require_sockets
 from adbgate.reports.folder import ReportFolder
 from adbgate.session.events import Refusal, Stopped
 from adbgate_cli import startup
@@ -39,7 +39,7 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "Outcome":
     if not has_working_folder():
         raise Refused(FOLDER_IS_GONE)
     words = [*addopts.of_environment(), *request.words]
-    demand_sockets()
+    require_sockets()
     child = fork(partial(run_pytest, request))
     # The parent loads the rest while the child loads pytest.
     with startup.loading():

@@ -14,9 +14,9 @@ from adbgate.spec.loading import load_spec
 from adbgate.spec.registry import bundled_kind
 from adbgate_cli.commands import init, snapshot
 from adbgate_cli.drafting import volatile
-from adbgate_cli.drafting.command import NotDrafted, write_new
 from adbgate_cli.drafting.describing import FORMS
 from adbgate_cli.drafting.listing import LISTINGS
+from adbgate_cli.drafting.to_file import NotDrafted, write_new
 from fakes import line_of
 
 HEALTHY = "--fake-device=healthy"

@@ -7,7 +7,7 @@ from adbgate._util.refusal import Refused
 CODEX_SETTING = "set `network_access = true` under `[sandbox_workspace_write]` in ~/.codex/config.toml"
 
 
-def demand_sockets() -> None:
+def require_sockets() -> None:
     """Raise Refused if a sandbox forbids this process to open sockets."""
     try:
         for end in (*socket.socketpair(), socket.socket()):

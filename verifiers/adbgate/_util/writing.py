@@ -50,7 +50,7 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
 
 
 @contextmanager
-def replacing_in_kind(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
+def replacing_with_same_mode(path: Path, mode: int = 0o666) -> Iterator[BufferedRandom]:
     """Replace a file as `replacing` does, but keep its mode: a user's file can hold keys."""
     kept = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
     with replacing(path, mode if kept is None else 0o600) as file:

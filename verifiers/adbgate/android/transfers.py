@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from adbgate._util.stored import HOST_FILE_EVENT, open_regular, sha256_of
-from adbgate._util.writing import no_wider_than, replacing_in_kind
+from adbgate._util.writing import no_wider_than, replacing_with_same_mode
 from adbgate.android.files import file, parse_digest, stat_query
 from adbgate.model.errors import ActionFailed
 from adbgate.session.probe import Probe
@@ -102,7 +102,7 @@ def pull(probe: Probe, remote: str, local: Path) -> None:
         raise ActionFailed("it is not a regular file" if inode else "the device has no such file")
     try:
         local.parent.mkdir(parents=True, exist_ok=True)
-        with replacing_in_kind(local, no_wider_than(inode.mode)) as copy:
+        with replacing_with_same_mode(local, no_wider_than(inode.mode)) as copy:
             transfer = Procedure(
                 shlex.join(["adb", "pull", remote]),
                 lambda session: session.transport.pull(remote, copy, patience),

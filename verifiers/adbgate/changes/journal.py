@@ -67,7 +67,7 @@ class Journal:
         return self.path.name.startswith(shared_file(target, ".").name)
 
     @property
-    def is_an_outsiders(self) -> bool:
+    def is_of_another_run(self) -> bool:
         """Return whether its run is neither this one nor one that started it. Known after `read`."""
         return self.process not in ("", *lineage())
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from adbgate._util.ancestry import user_name
 from adbgate.adb.identity import Identity
-from adbgate.changes.account import ChangeAccount
+from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.journal import Journal, Pending
-from adbgate.changes.restoring import FAULTS, Disruptions, not_put_back, way_out, write_old
+from adbgate.changes.restoring import FAULTS, Disruptions, not_put_back, restore_advice, write_old
 from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.finding import skipped
 from adbgate.session.check_run import result_of
@@ -19,25 +19,29 @@ _ANOTHER_NAME = "it was set through another serial or server"
 
 
 class Leftovers:
-    """A value that stays is SKIP: the build is not at fault, but the checks would not see it as it is."""
+    """Puts back the values that other runs' journals list for one device.
+
+    One that stays is SKIP: the build is not at fault, but the checks would not see it as it is. With `insist`
+    it takes root, reboots and overlooks doubts about the device. With `forget` it gives up what stays.
+    """
 
     def __init__(
         self,
         session: Session,
-        account: ChangeAccount,
+        changes: ChangeLog,
         emit: Emit,
         *,
         insist: Disruptions | None = None,
         forget: bool = False,
     ) -> None:
-        """With `insist` it takes root, reboots and overlooks doubts. With `forget` it gives up what stays."""
         self._session = session
-        self._account = account
+        self._changes = changes
         self._emit = emit
         self._insist = insist
         self._forget = forget
 
     def settle(self) -> None:
+        """Put back what was left, newest first, and tidy the journals of runs that have ended."""
         journals = Journal.on_this_host(self._session.target) if self._session.is_lasting else []
         ended = [journal for journal in journals if not journal.is_alive()]
         left = [(one, journal) for journal in journals for one in self._read(journal, journal in ended)]
@@ -48,6 +52,7 @@ class Leftovers:
             journal.tidy()
 
     def _read(self, journal: Journal, has_ended: bool) -> list[Pending]:
+        """Return the journal's values that this run must deal with, last first."""
         is_of_this_name = journal.is_named_for(self._session.target)
         try:
             values = journal.read()
@@ -55,30 +60,31 @@ class Leftovers:
             if is_of_this_name:
                 self._give_up(journal, None, f"{journal.path}: {error}")
             return []
-        is_an_orphan = is_of_this_name and journal.is_an_outsiders
+        is_an_orphan = is_of_this_name and journal.is_of_another_run
         return values[::-1] if has_ended or is_an_orphan else []
 
     def _settle_all(self, left: list[tuple[Pending, Journal]], ended: list[Journal]) -> None:
         try:
             device = self._session.transport.identify(self._session.options.query_timeout)
         except QueryFailed as error:
-            self._say_unknown(f"the device did not say who it is: {error.reason}")
+            self._report_unknown(f"the device did not say who it is: {error.reason}")
             return
         # Under a later run's value, an earlier one's cannot be judged.
         covered: set[str] = set()
         for pending, journal in left:
             if pending.place.key in covered or not self._may_be_on(device, pending, journal):
                 continue
-            if not self._is_off(device, pending, journal, journal in ended):
+            if not self._clear_value(device, pending, journal, journal in ended):
                 covered.add(pending.place.key)
 
     def _may_be_on(self, device: Identity, pending: Pending, journal: Journal) -> bool:
+        """Return whether the value may have been set on this device."""
         known = pending.device
         if journal.is_named_for(self._session.target):
             return not known.is_another(device)
         return not known.objection_to(device) and bool(known.serial_number or known.boot_id == device.boot_id)
 
-    def _is_off(self, device: Identity, pending: Pending, journal: Journal, has_ended: bool) -> bool:
+    def _clear_value(self, device: Identity, pending: Pending, journal: Journal, has_ended: bool) -> bool:
         """Put the value back if it is there. Return whether this device is then rid of it."""
         probe, place, known = Probe(self._session, counts=False), pending.place, pending.device
         target = self._session.target
@@ -104,38 +110,40 @@ class Leftovers:
                 self._write_old(probe, pending)
         except (*FAULTS, OSError) as error:
             why = str(error)
-        change = self._account.begin(place.action, f"{place}, which an earlier run left")
-        self._account.settle(change, "not put back" if why else "put back", probe)
+        change = self._changes.begin(place.action, f"{place}, which an earlier run left")
+        self._changes.settle(change, "not put back" if why else "put back", probe)
         if not why:
             _mark(journal, pending, only_for)
             return True
         if self._forget:
             return self._give_up(journal, pending, why, only_for)
-        self._emit(
-            not_put_back(probe, place, skipped(f"was not put back: an earlier run left it, and {why}"))
-        )
+        finding = skipped(f"was not put back: an earlier run left it, and {why}")
+        self._emit(not_put_back(probe, place, finding))
         return False
 
     def _write_old(self, probe: Probe, pending: Pending) -> None:
-        self._account.hide(pending.place.traces_of(pending.old))
+        self._changes.hide(pending.place.traces_of(pending.old))
         if self._insist:
             write_old(probe, pending, self._insist)
         elif pending.place.put_back(probe, pending.old):
             raise ActionFailed("it is staged, and takes a reboot")
 
     def _give_up(self, journal: Journal, pending: Pending | None, why: str, only_for: str = "") -> bool:
-        """Return whether it is forgotten. Otherwise a line says that it is not."""
+        """Forget the value if that was asked for, or else report it. Return whether it is forgotten."""
         if self._forget:
             try:
                 journal.settle(pending.place if pending else None, only_for)
                 return True
             except OSError as error:
                 why = f"{journal.path.parent} cannot be written to: {error.strerror}"
-        self._say_unknown(why)
+        self._report_unknown(why)
         return False
 
-    def _say_unknown(self, why: str) -> None:
-        finding = replace(skipped(f"may have left values: {why}"), details=way_out(self._session.address))
+    def _report_unknown(self, why: str) -> None:
+        """Report a SKIP, because it is not known whether an earlier run left values."""
+        finding = replace(
+            skipped(f"may have left values: {why}"), details=restore_advice(self._session.address)
+        )
         self._emit(result_of(Probe(self._session), finding, "run:an earlier run", "an earlier run"))
 
 

@@ -11,7 +11,7 @@ from adbgate.android.identity import identity
 from adbgate.android.properties import PROPERTIES
 from adbgate.android.root import is_root
 from adbgate.android.stored_values import StoredValue, in_words
-from adbgate.changes.account import ChangeAccount
+from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.journal import Journal, Pending
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, failed
@@ -25,7 +25,7 @@ FAULTS = (ActionFailed, QueryFailed, Unobservable)
 
 
 class Disruptions(Protocol):
-    """What putting a value back may take."""
+    """The device's actions that putting a value back may need."""
 
     @property
     def boot_id(self) -> str | None: ...
@@ -37,6 +37,8 @@ class Disruptions(Protocol):
 
 @dataclass(eq=False)
 class _Entry:
+    """One value that this run has set, and has yet to put back."""
+
     pending: Pending
     change: Change
     owner: object
@@ -45,11 +47,13 @@ class _Entry:
 
 
 class Restorer:
-    def __init__(self, session: Session, account: ChangeAccount, device: Disruptions, emit: Emit) -> None:
+    """Sets values on one device, remembers the old ones, and puts those back."""
+
+    def __init__(self, session: Session, changes: ChangeLog, device: Disruptions, emit: Emit) -> None:
         self.owner: object = None
-        """Whose end the values that are set now will last until. None is the running test."""
+        """The fixture until whose teardown new values last, or None for the running test."""
         self._session = session
-        self._account = account
+        self._changes = changes
         self._device = device
         self._emit = emit
         self._entries: list[_Entry] = []
@@ -59,26 +63,28 @@ class Restorer:
         self._lock = threading.RLock()
 
     def set(self, probe: Probe, place: StoredValue, value: str | None, *, keep: bool) -> None:
+        """Set a value, with a reboot if it takes one. Unless `keep`, first journal the old one."""
         __tracebackhide__ = True
-        with self._lock, self._account.making(probe, place.action, f"{place} = {in_words(value)}") as change:
+        with self._lock, self._changes.making(probe, place.action, f"{place} = {in_words(value)}") as change:
             old = place.read(probe)
             change.what += ", which was unset" if old is None else ""
             if not keep:
-                if why := self._note_old(probe, place, old, value, change):
+                why = self._note_old(probe, place, old, value, change)
+                if why:
                     change.outcome = "failed"
                     probe.point_to(place.query())
                     raise probe.cannot_see(f"was not done, as {place} could not be put back: {why}")
-                self._account.settle(change, "to put back")
+                self._changes.settle(change, "to put back")
             if place.write(probe, value):
                 self._device.reboot(probe)
                 if place.write(probe, value):
                     raise ActionFailed("it is still only staged after a reboot")
             if keep:
                 # An earlier value of the same place must not be put back over one that is to stay.
-                for entry in self._of(place):
+                for entry in self._entries_for(place):
                     self._entries.remove(entry)
                     if not entry.is_stuck:
-                        self._account.settle(entry.change, "done")
+                        self._changes.settle(entry.change, "done")
                 self._save()
 
     def put_back(self, owner: object = None) -> None:
@@ -89,6 +95,7 @@ class Restorer:
                 self._put_back(entry)
 
     def close(self) -> None:
+        """Put back every value that is left, and refuse new ones."""
         with self._lock:
             self._is_closed = True
             try:
@@ -98,9 +105,10 @@ class Restorer:
                 self._journal.release()
 
     def _due(self) -> list[_Entry]:
+        """Return the entries to put back, last first."""
         return [entry for entry in reversed(self._entries) if not entry.is_stuck]
 
-    def _of(self, place: StoredValue) -> list[_Entry]:
+    def _entries_for(self, place: StoredValue) -> list[_Entry]:
         return [entry for entry in self._entries if entry.pending.place.key == place.key]
 
     def _note_old(
@@ -121,22 +129,26 @@ class Restorer:
         if self._is_set_through_another_name(pending):
             return "a run has set it through another serial or server, so its own value is not known"
         self._entries.append(_Entry(pending, change, self.owner))
-        if why := self._save():
+        why = self._save()
+        if why:
             self._entries.pop()
             self._save()
-        self._account.hide(place.traces_of(old))
+        self._changes.hide(place.traces_of(old))
         return why
 
     def _is_set_through_another_name(self, mine: Pending) -> bool:
-        """Leases do not keep apart two names of one device, and one would put the other's value back."""
+        """Return whether the old value is one that a live run set under another name of this device.
+
+        Leases do not keep two names of one device apart, and one run would put the other's value back.
+        """
         target = self._session.target
         journals = Journal.on_this_host(target) if self._session.is_lasting else []
         for journal in (one for one in journals if one.path != self._journal.path and one.is_alive()):
             with suppress(OSError, ValueError):
                 values = journal.read()
                 # `localhost:6520` and `127.0.0.1:6520` share a journal's name.
-                is_another_run = journal.is_an_outsiders or not journal.is_named_for(target)
-                if is_another_run and any(
+                is_foreign = journal.is_of_another_run or not journal.is_named_for(target)
+                if is_foreign and any(
                     (theirs.place.key, theirs.device.boot_id) == (mine.place.key, mine.device.boot_id)
                     and not theirs.device.is_another(mine.device)
                     and journal.hash_of(mine.old) in theirs.hashes
@@ -146,14 +158,18 @@ class Restorer:
         return False
 
     def _put_back(self, entry: _Entry) -> None:
+        """Put one value back, or report that it stays. If it was set again since, pass its old value on."""
         pending, probe, why = entry.pending, Probe(self._session), ""
-        of_the_place = self._of(pending.place)
+        of_the_place = self._entries_for(pending.place)
         later = of_the_place[of_the_place.index(entry) + 1 :]
-        if heir := next((one for one in later if not one.is_stuck), None):
+        successor = next((one for one in later if not one.is_stuck), None)
+        if successor:
             # A fixture that lasts longer has set it since.
-            hashes = heir.pending.hashes | pending.hashes
-            heir.pending = replace(heir.pending, place=pending.place, old=pending.old, hashes=hashes)
-            later = later[: later.index(heir)]
+            hashes = successor.pending.hashes | pending.hashes
+            successor.pending = replace(
+                successor.pending, place=pending.place, old=pending.old, hashes=hashes
+            )
+            later = later[: later.index(successor)]
         else:
             try:
                 write_old(probe, pending, self._device)
@@ -167,7 +183,7 @@ class Restorer:
             self._entries = [one for one in self._entries if one not in (entry, *later)]
             self._save()
         outcome: Outcome = "failed" if entry.change.outcome == "failed" else "put back"
-        self._account.settle(entry.change, "not put back" if why else outcome, probe)
+        self._changes.settle(entry.change, "not put back" if why else outcome, probe)
 
     def _save(self) -> str:
         """Write the journal. Return why that failed, or ""."""
@@ -175,9 +191,8 @@ class Restorer:
             if self._session.is_lasting:
                 self._journal.write([entry.pending for entry in self._entries])
         except OSError as error:
-            return (
-                f"the host cannot keep its journal in {self._journal.path.parent} ({error.strerror or error})"
-            )
+            folder = self._journal.path.parent
+            return f"the host cannot keep its journal in {folder} ({error.strerror or error})"
         return ""
 
 
@@ -189,7 +204,8 @@ def write_old(probe: Probe, pending: Pending, device: Disruptions) -> None:
         # The loss has failed the run already.
         probe.session.transport.pin(probe.options.query_timeout)
         is_root_now = is_root(probe)
-    if borrows_root := pending.as_root and not is_root_now:
+    borrows_root = pending.as_root and not is_root_now
+    if borrows_root:
         device.set_root(probe, True)
     try:
         if pending.place.put_back(probe, pending.old):
@@ -202,7 +218,8 @@ def write_old(probe: Probe, pending: Pending, device: Disruptions) -> None:
                 device.set_root(probe, False)
 
 
-def way_out(target: Target) -> tuple[str, ...]:
+def restore_advice(target: Target) -> tuple[str, ...]:
+    """Return the lines that say how to put a value back with `adbgate restore`, or to forget it."""
     name = target.name if "@" in target.name else target.serial
     command = shlex.join(["adbgate", "restore", f"--serial={name}"])
     return (
@@ -212,8 +229,8 @@ def way_out(target: Target) -> tuple[str, ...]:
 
 
 def not_put_back(probe: Probe, place: StoredValue, finding: Finding) -> CheckResult:
-    """Make the line for a value that stays. It says so also when a failed query is the reason."""
+    """Return the result for a value that stays. It keeps that message even if a query failed."""
     target = probe.session.address
     check = result_of(probe, finding, f"run:{place.key}", str(place))
     repeat = target.shell_command(place.query().command)
-    return replace(check, message=finding.message, repeat=repeat, details=[*way_out(target)])
+    return replace(check, message=finding.message, repeat=repeat, details=[*restore_advice(target)])

@@ -16,7 +16,7 @@ from adbgate.android.identity import identity
 from adbgate.android.logs.reading import is_streamed
 from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.android.properties import BOOT_COMPLETED, PROPERTIES
-from adbgate.changes.account import ChangeAccount
+from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.leftovers import Leftovers
 from adbgate.changes.restoring import Restorer
 from adbgate.model.cause import Cause
@@ -66,7 +66,7 @@ class MonitoredDevice:
         """The name under which this device is checked, when it turned out to have two."""
         self.waiting_for = ""
         """What --wait is still waiting for."""
-        self.changes = ChangeAccount(session, emit)
+        self.changes = ChangeLog(session, emit)
         self.disruptions = RootAndReboot(self, emit)
         self.restorer = Restorer(session, self.changes, self.disruptions, emit)
         self._emit = emit

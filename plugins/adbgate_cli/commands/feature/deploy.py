@@ -8,7 +8,7 @@ from functools import partial
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
-from adbgate._util.sockets import demand_sockets
+from adbgate._util.sockets import require_sockets
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.lab.option_values import seconds
 from adbgate.lab.options import LEASE_WAIT
@@ -33,7 +33,7 @@ def run(args: list[str]) -> int:
     target = None if group else _target(given.serial)
     feature = feature_here(given.feature)
     if not given.dry_run:
-        demand_sockets()
+        require_sockets()
 
     def plan() -> tuple[Build, PushDeployment | ImageDeployment]:
         """Check the tree, and return its build and the way to deploy that."""

@@ -10,7 +10,7 @@ from adbgate.android.transfers import push
 from adbgate.model.record import RunOptions
 from adbgate_cli.tree.deploy.attributes import attributes_of, confirm_attributes, described, give_attributes
 from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
-from adbgate_cli.tree.image import ROOT_PATIENCE
+from adbgate_cli.tree.image import ROOT_TIMEOUT
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.recipe import load_recipe
 from adbgate_cli.tree.records import Build, Deployment
@@ -83,7 +83,7 @@ class PushDeployment:
         # A file's own folder may not exist yet, so its partition is what is tested.
         partitions = sorted({"/" + there.lstrip("/").split("/")[0] for there in self._files})
         with step("root"):
-            set_root(self._device.probe, True, min(self._options.wait, ROOT_PATIENCE))
+            set_root(self._device.probe, True, min(self._options.wait, ROOT_TIMEOUT))
         with step("remount"):
             return remount(self._device.probe, partitions, self._timeout, may_ask_for_reboot=first)
 

@@ -15,7 +15,7 @@ from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import RunOptions
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.timestamps import format_epoch
-from adbgate_cli.tree.image import ROOT_PATIENCE
+from adbgate_cli.tree.image import ROOT_TIMEOUT
 from adbgate_cli.tree.records import Build
 
 
@@ -59,5 +59,5 @@ def confirm_files(device: Device, build: Build, suffix: str = "") -> None:
                 confirm_file(device.probe, there, sha256)
             except Unobservable:
                 # The shell may not read most daemons. adbd stays root, as the chain needs that too.
-                set_root(device.probe, True, ROOT_PATIENCE)
+                set_root(device.probe, True, ROOT_TIMEOUT)
                 confirm_file(device.probe, there, sha256)

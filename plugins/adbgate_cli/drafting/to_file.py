@@ -1,4 +1,4 @@
-"""What `init` and `snapshot` share: one look at one device, written to a new file."""
+"""What `init` and `snapshot` share: they query one device, and write the answer to a new file."""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from adbgate._util.console import say, without_ci_commands, write
 from adbgate._util.refusal import Refused
-from adbgate._util.sockets import demand_sockets
+from adbgate._util.sockets import require_sockets
 from adbgate._util.text import visible_lines
 from adbgate._util.writing import create_file
 from adbgate.android.properties import BOOT_COMPLETED
@@ -31,6 +31,7 @@ class NotDrafted(Exception):
 
 
 def parser_for(command: str, description: str) -> argparse.ArgumentParser:
+    """Return a parser with the options that both commands take."""
     parser = RefusingParser(
         prog=f"adbgate {command}",
         description=description,
@@ -40,13 +41,14 @@ def parser_for(command: str, description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def look_and_write(command: str, given: argparse.Namespace, look: Callable[[Device], str]) -> int:
+def write_from_device(command: str, given: argparse.Namespace, make_text: Callable[[Device], str]) -> int:
+    """Open the device, write what `make_text` makes of it to FILE, and return the exit status."""
     chosen = options.validate(given, os.environ, command)
     _require_new(given.file)
-    demand_sockets()
+    require_sockets()
     try:
         with ExitStack() as cleanup:
-            text = look(_booted_device(chosen, cleanup))
+            text = make_text(_booted_device(chosen, cleanup))
         write_new(given.file, text)
     except (QueryFailed, NotDrafted) as error:
         why = f"query failed: {error}" if isinstance(error, QueryFailed) else str(error)
@@ -58,11 +60,13 @@ def look_and_write(command: str, given: argparse.Namespace, look: Callable[[Devi
 
 
 def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Device:
+    """Open the first named device, or raise NotDrafted unless it answers and has booted."""
     events: list[Event] = []
     lab = Lab(with_fake_served(chosen, cleanup), events.append)
     device = Device(lab.ready(lab.names[0]))
     device.probe.shared = device.probe.session.answers.current
-    if faults := [event for event in events if isinstance(event, CheckResult)]:
+    faults = [event for event in events if isinstance(event, CheckResult)]
+    if faults:
         raise NotDrafted(f"{faults[0].subject}: {faults[0].message}")
     # Whatever a booting device has yet to start would later look new.
     if device.probe.ask(BOOT_COMPLETED) != "1":
@@ -71,18 +75,20 @@ def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Device:
 
 
 def _require_new(name: str) -> None:
-    """Refuses early, before the device is asked. `write_new` does not rely on it."""
+    """Raise Refused unless the file is new, before the device is asked. `write_new` checks again."""
     if name == STDOUT:
         return
     if not name:
         raise Refused("FILE is empty")
     if os.path.lexists(name):
         raise Refused(f"{name} exists, and is never overwritten: remove it or name another file")
-    if not os.path.isdir(folder := os.path.dirname(name) or "."):
+    folder = os.path.dirname(name) or "."
+    if not os.path.isdir(folder):
         raise Refused(f"cannot write {name}: there is no folder {folder}")
 
 
 def write_new(name: str, text: str) -> None:
+    """Write the text to a new file, or to stdout for `-`. Raise NotDrafted if that fails."""
     try:
         if name == STDOUT:
             sys.stdout.buffer.write(without_ci_commands(text).encode())

@@ -1,4 +1,4 @@
-"""Keeps each change to one device in the record, from before it is made."""
+"""Puts each change to a device into the record, starting before the change is made."""
 
 import itertools
 from collections.abc import Iterator
@@ -13,7 +13,9 @@ from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
 
-class ChangeAccount:
+class ChangeLog:
+    """Reports the changes to one device as events."""
+
     def __init__(self, session: Session, emit: Emit) -> None:
         self.check_id = ""
         """The check that is running."""
@@ -22,6 +24,7 @@ class ChangeAccount:
         self._numbers = itertools.count(1)
 
     def begin(self, action: str, what: str) -> Change:
+        """Report a new change as begun, and return it."""
         change_id = f"{self._session.id_prefix}change{next(self._numbers)}"
         change = Change(
             id=change_id, device=self._session.target.name, check=self.check_id, action=action, what=what
@@ -30,7 +33,7 @@ class ChangeAccount:
         return change
 
     def settle(self, change: Change, outcome: Outcome, probe: Probe | None = None) -> None:
-        """Everything that `probe` has asked belongs to the change."""
+        """Report a change's outcome. Every command that `probe` has sent belongs to the change."""
         change.outcome, change.what = outcome, shorten(change.what, 500)
         change.commands += probe.evidence.replies if probe else ()
         self._emit(deepcopy(change))
@@ -43,7 +46,7 @@ class ChangeAccount:
 
     @contextmanager
     def making(self, probe: Probe, action: str, what: str = "") -> Iterator[Change]:
-        """Surrounds an action. An ActionFailed gets the action's name, and fails the check, caught or not."""
+        """Report the block as one change. An ActionFailed gets the action's name, and fails the check."""
         __tracebackhide__ = True
         change, earlier = self.begin(action, what), set(probe.evidence.replies)
         try:
