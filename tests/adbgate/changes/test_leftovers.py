@@ -41,7 +41,7 @@ def next_run(target, query_timeout=30, **insisting):
     device.open()
     if insisting:
         events.clear()
-        insist = device if insisting.get("insist") else None
+        insist = device.disruptions if insisting.get("insist") else None
         Leftovers(device.session, device.changes, events.append, insist=insist, forget=not insist).settle()
     return [f"{one.status} {one.subject} {one.message}" for one in events if isinstance(one, CheckResult)]
 
