@@ -2,9 +2,9 @@
 
 import ast
 import json
-import tomllib
 from collections.abc import Iterator
 
+from adbgate._util.tomltext import to_toml
 from adbgate.adb.frames import ShellStream
 from adbgate.model.record import Record, Waiver
 from adbgate.model.verdict import decide
@@ -64,15 +64,7 @@ def specs(cases: dict[str, list[Case]]) -> Iterator[bytes]:
     yield from (file.read_bytes() for file in sorted(CHECKOUT.glob("verifiers/adbgate/suites/*.toml")))
     for kind, its_cases in cases.items():
         for case in its_cases:
-            text = f"[[{kind}]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in case.table.items())
-            assert tomllib.loads(text) == {kind: [case.table]}
-            yield text.encode()
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {_toml(inner)}" for key, inner in value.items()) + "}"
-    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value)
+            yield to_toml({kind: [case.table]}).encode()
 
 
 def reports() -> Iterator[bytes]:

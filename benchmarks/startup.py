@@ -18,8 +18,8 @@ from adbgate_fake import FakeServer, profile_from
 
 VERIFY = [str(Path(sys.executable).with_name("adbgate")), "verify"]
 SLOW = {"faults": [{"command": "^(pm|service) ", "kind": "delay", "delay": 0.3}]}
-# The code that switches a measure off is run as `sitecustomize`, so in both processes.
-PRELUDE = "import contextlib, sys\nfrom adbgate_cli import startup\n"
+# The code that switches a measure off is run as `sitecustomize`, and the forked child inherits it.
+PRELUDE = "import contextlib\nfrom adbgate_cli import startup\n"
 SAVING = {
     "nothing": "",
     "loading": "startup.loading = contextlib.nullcontext",
@@ -28,8 +28,8 @@ SAVING = {
 }
 OVERLAPPING = {
     "nothing": "",
-    "ask_early": "startup.ask_early = lambda args, emit: None",
-    "the child first": "if '-m' not in sys.orig_argv: import adbgate_cli.verifying.parent",
+    "ask_early": "startup.ask_early = lambda run: None",
+    "the child first": "with startup.loading(): import adbgate.reports.publish, adbgate.run.collector",
     "prepare_reports": "startup.prepare_reports = lambda: None",
 }
 
