@@ -22,6 +22,6 @@ def test_a_failure_of_the_five_checks_keeps_the_log(tmp_path):
     evidence = json.loads((tmp_path / "out/evidence.json").read_text())
     [log] = evidence["checks"][0]["attachments"]
     assert "noisyd: calibration table is empty" in (tmp_path / "out" / log["path"]).read_text()
-    assert "left_out" not in evidence["checks"][0]
+    assert evidence["checks"][0]["left_out"] == []
     # The rig has no bugreportz.
     assert evidence["devices"][0]["left_out"][0].startswith("the bugreport: expected the path of a zip")

@@ -76,7 +76,7 @@ def test_each_device_of_a_fleet_gets_its_own_and_no_temporary_file_stays(tmp_pat
         evidence = project.evidence("out")
         crashed, healthy = evidence["devices"]
         assert zipfile.is_zipfile(tmp_path / "out" / crashed["attachments"][0]["path"])
-        assert "attachments" not in healthy
+        assert healthy["attachments"] == []
         assert [path for path in project.device.files if "bugreport" in path] == []
         own = [check for check in evidence["checks"] if check["id"] == "test_a.py::test_a"]
         assert [files_of(project, one) for one in own] == [{"id": [one["device"].encode()]} for one in own]

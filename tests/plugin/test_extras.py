@@ -35,7 +35,7 @@ def test_they_reach_all_three_reports(project: Project, command, service, result
     project.write({"test_a.py": TEST.replace("NAME", repr(service))})
     project.run(*command, *HTML_PLUGINS, "test_a.py", "--report-dir=out").ends(result)
     evidence = project.evidence("out")
-    [check] = [check for check in evidence["checks"] if "properties" in check]
+    [check] = [check for check in evidence["checks"] if check["properties"]]
     assert (evidence["format_version"], check["id"]) == (3, "test_a.py::test_a")
     assert check["properties"] == [{"name": "boot_ms", "value": "4321"}, {"name": "late", "value": "/a/b"}]
     assert [(extra["format"], extra["content"]) for extra in check["extras"]] == [

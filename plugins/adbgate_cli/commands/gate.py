@@ -17,11 +17,11 @@ from adbgate.history.gate.demands import AGE, AN_AGE, WEAKENINGS, Demands, parse
 from adbgate.history.gate.expected import expected_suites
 from adbgate.history.gate.gate_lines import render
 from adbgate.history.gate.outcome import judge
-from adbgate.history.release import release_lines
 from adbgate.history.release.matrix import Matrix, judge_matrix
 from adbgate.history.release.overview import overview_of
 from adbgate.history.release.policy import Cell, load_policy
 from adbgate.history.release.release_page import open_release_folder, write_release
+from adbgate.history.release.release_text import render_matrix
 from adbgate.model.tags import parse_tags
 from adbgate.reports.reading import A_REPORT, read_report
 from adbgate.reports.writers import HTML
@@ -57,7 +57,7 @@ def run(args: list[str]) -> int:
     if folder:
         write_release(folder, overview)
         say(f"release page: {folder / HTML}")
-    write(sys.stdout, release_lines.render(matrix, overview) if policy else render(outcome))
+    write(sys.stdout, render_matrix(matrix, overview) if policy else render(outcome))
     return matrix.verdict.exit_code
 
 

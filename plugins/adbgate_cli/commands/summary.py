@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from adbgate._util.console import write
-from adbgate.history.release.job_summary import render_release
 from adbgate.history.release.release_page import read_release
+from adbgate.history.release.release_text import render_release
 from adbgate.model.verdict import decide
 from adbgate.reports.embedded import is_summary_page
 from adbgate.reports.markdown import render_markdown

@@ -37,16 +37,12 @@ _ATTACHMENT_PATH = re.compile(rf"{ATTACHMENTS}(/[A-Za-z0-9_][A-Za-z0-9_.-]*)+")
 
 
 class Result(StrEnum):
-    """The verdict of a run, a gate or a release."""
-
     PASS = "PASS"
     FAIL = "FAIL"
     INCOMPLETE = "INCOMPLETE"
 
 
 class Status(StrEnum):
-    """How one check ended."""
-
     PASS = "PASS"
     FAIL = "FAIL"
     SKIP = "SKIP"
@@ -103,7 +99,6 @@ class DeviceTime:
 
     @classmethod
     def at(cls, time_ns: int, of: Literal["boot", "window", "event"] = "event") -> "DeviceTime":
-        """Return the time that is this many nanoseconds after the epoch."""
         return cls(epoch=format_epoch(time_ns), of=of)
 
 
@@ -434,8 +429,6 @@ class Soak:
 
 @dataclass(kw_only=True)
 class Record:
-    """All that one run found."""
-
     source: Source
     checks: list[CheckResult] = field(default_factory=list)
     run_id: str

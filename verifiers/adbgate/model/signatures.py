@@ -29,7 +29,6 @@ def crash_signature(process: str, cause: str) -> str:
 
 
 def process_in(signature: str) -> str:
-    """Return the process of a crash's signature."""
     return signature.partition(": ")[0]
 
 

@@ -66,7 +66,6 @@ UNFINISHED = Verdict(Result.INCOMPLETE, ("the run did not finish",))
 
 
 def decide(record: Record) -> Verdict:
-    """Return the verdict of one run."""
     counts = Counter(result.status for result in record.checks if not is_done(result, record))
     blocking = [result for result in record.checks if blocks_a_pass(result, record)]
     failures = lines_by_cause([result for result in blocking if result.status is Status.FAIL], record)
@@ -112,7 +111,6 @@ def is_done(result: CheckResult, record: Record) -> bool:
 
 
 def is_cut_short(soak: Soak, options: RunOptions) -> bool:
-    """Tell whether a soak ended before its rounds or its time were up."""
     return soak.rounds < options.repeat or soak.seconds < options.repeat_for
 
 
@@ -326,19 +324,14 @@ def decide_gate(runs: Sequence[Verdict], faults: Sequence[GateFault], real_devic
         else Verdict(Result.INCOMPLETE, (why,), skipped=1)
         for status, why in faults
     ]
-    verdict = _sum_of([*runs, *counted_faults])
+    verdict = decide_all([*runs, *counted_faults])
     if verdict.result is Result.PASS and not real_devices:
         return replace(verdict, result=Result.INCOMPLETE)
     return verdict
 
 
-def decide_release(cells: Sequence[Verdict]) -> Verdict:
-    """Return a policy's verdict: PASS if the gate passed every cell."""
-    return _sum_of(cells)
-
-
-def _sum_of(verdicts: Sequence[Verdict]) -> Verdict:
-    """Return the worst result, with all reasons and counts. --allow-skip does not carry over."""
+def decide_all(verdicts: Sequence[Verdict]) -> Verdict:
+    """Return the worst of several verdicts, as for a policy's cells. --allow-skip does not carry over."""
     best_first = [Result.PASS, Result.INCOMPLETE, Result.FAIL]
     return Verdict(
         result=max((each.result for each in verdicts), key=best_first.index, default=Result.INCOMPLETE),

@@ -47,7 +47,6 @@ class ZippedFolder:
                 archive.open(member).close()
 
     def read(self, name: str, limit: int) -> bytes:
-        """Return one file's content, unless it is larger than `limit` bytes."""
         member = self.files[name]
         if member.file_size > limit:
             raise Unusable(too_large(limit))
@@ -91,7 +90,6 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
 
 @contextmanager
 def _reported_as_damage() -> Iterator[None]:
-    """Turn each of zipfile's errors into Unusable."""
     try:
         yield
     except Unusable:

@@ -126,5 +126,4 @@ def _mark(sha256: str) -> str:
 
 
 def _called(file: Staged | Attachment) -> str:
-    """Return what a message calls the file."""
     return quote(file.title) if file.kind == "file" else file.title

@@ -23,7 +23,6 @@ _CAUSES = {
 
 
 def contradictions(record: Record) -> Iterator[str]:
-    """Yield each way in which a record contradicts itself."""
     if record.source == "device" and record.options.fake_device is not None:
         yield "its source is a device, but its options name a fake"
     yield from _dates(record)
@@ -35,7 +34,6 @@ def contradictions(record: Record) -> Iterator[str]:
 
 
 def _dates(record: Record) -> Iterator[str]:
-    """Yield each time or date that is not valid."""
     for key, text in (("started_at", record.started_at), ("finished_at", record.finished_at)):
         try:
             if text is not None and datetime.fromisoformat(text).tzinfo is None:
@@ -53,7 +51,6 @@ def _dates(record: Record) -> Iterator[str]:
 
 
 def _names(record: Record) -> Iterator[str]:
-    """Yield each id or name that is missing or repeated."""
     yield from _repeated("device", (device.name for device in record.devices))
     yield from _repeated("command", (command.id for command in record.commands))
     yield from _repeated("waiver", (waiver.id for waiver in record.waivers))
@@ -74,7 +71,6 @@ def _repeated(what: str, names: Iterable[str]) -> Iterator[str]:
 
 
 def _checks(record: Record) -> Iterator[str]:
-    """Yield each result that does not fit its cause or its commands."""
     commands = {command.id: command for command in record.commands}
     failures = {(result.device, result.id) for result in record.checks if result.status is Status.FAIL}
     baseline = set(record.suite.required) - set(record.suite.own)
@@ -99,7 +95,6 @@ def _checks(record: Record) -> Iterator[str]:
 
 
 def _chain(record: Record) -> Iterator[str]:
-    """Yield each link that is missing from the chain, or passed without its proof."""
     chain = record.chain
     if chain is None:
         return
@@ -114,7 +109,6 @@ def _chain(record: Record) -> Iterator[str]:
 
 
 def _soak(record: Record) -> Iterator[str]:
-    """Yield each way in which the soak's totals do not fit the results."""
     soak = record.soak
     if soak is None:
         return
@@ -132,7 +126,6 @@ def _soak(record: Record) -> Iterator[str]:
 
 
 def _devices(record: Record) -> Iterator[str]:
-    """Yield each device whose entry does not fit its results."""
     # A run that ends early has results for devices that it never got to describe, but none that passed.
     proofs = {result.device for result in record.checks if result.status is Status.PASS}
     asked = proofs | {command.device for command in record.commands}

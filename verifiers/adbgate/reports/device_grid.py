@@ -14,8 +14,6 @@ _WORST_FIRST = ("FAIL", "none", "SKIP", "KNOWN", "waived", "N/A", "PASS", "")
 
 
 class GridCell(NamedTuple):
-    """One check on one device."""
-
     word: str
     place: int | None = None
     """Of its check in the record."""
@@ -26,8 +24,6 @@ class GridCell(NamedTuple):
 
 
 class DeviceRow(NamedTuple):
-    """All checks on one device."""
-
     device: DeviceRecord
     cells: list[GridCell]
 

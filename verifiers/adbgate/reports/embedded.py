@@ -29,7 +29,6 @@ def result_label(record: Record, result: Result) -> str:
 
 
 def result_tag(label: str) -> str:
-    """Return the meta element that holds the result in a page's head."""
     return f'<meta name="adbgate-result" content="{label}">'
 
 

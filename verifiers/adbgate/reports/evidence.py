@@ -42,7 +42,6 @@ def load_evidence(text: str | bytes) -> EvidenceFile:
 
 
 def json_schema() -> str:
-    """Return the JSON Schema of evidence.json."""
     schema = {"$schema": GenerateJsonSchema.schema_dialect, **_ADAPTER.json_schema()}
     return json.dumps(schema, indent=2) + "\n"
 

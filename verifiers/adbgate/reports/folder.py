@@ -18,8 +18,6 @@ from adbgate.version import __version__
 
 @dataclass(frozen=True)
 class ReportFolder:
-    """The folder of one run's reports, with the run's id and start."""
-
     path: Path
     run_id: str
     started_at: str

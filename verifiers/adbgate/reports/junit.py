@@ -14,7 +14,6 @@ _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def render_junit(record: Record, verdict: Verdict) -> str:
-    """Return a run's junit.xml, with one case for each result."""
     rows = arrange(record)[0] + verdict_rows(verdict)
     name = record.suite.name or "adbgate"
     root = Element("testsuites", name="adbgate")
@@ -59,7 +58,6 @@ def add_element(parent: Element, tag: str, /, **attributes: object) -> Element:
 
 
 def add_properties(parent: Element, pairs: Iterable[tuple[str, str]]) -> None:
-    """Add a `properties` element with these names and values."""
     properties = add_element(parent, "properties")
     for name, value in pairs:
         add_element(properties, "property", name=name, value=value)

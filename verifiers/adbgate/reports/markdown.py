@@ -25,7 +25,6 @@ TEXT_LENGTH = 400
 
 
 def render_markdown(record: Record, verdict: Verdict) -> str:
-    """Return the output of `adbgate summary` for one run."""
     source = "" if record.source == "device" else f" ({record.source})"
     blocks = [
         f"## adbgate: {verdict.result}{source}",
@@ -66,7 +65,6 @@ def code(text: str) -> str:
 
 
 def _item(result: CheckResult, record: Record) -> str:
-    """Return the list item for one result that did not pass."""
     facts = [
         ("expected", result.expected),
         ("seen", result.seen),

@@ -39,7 +39,6 @@ def load_templates() -> Template:
 
 
 def render_page(record: Record, verdict: Verdict) -> str:
-    """Return a run's report.html."""
     label = result_label(record, verdict.result)
     rows, other_commands = arrange(record)
     groups = device_grid.group_by_cause(record) if len(record.devices) > 1 else []

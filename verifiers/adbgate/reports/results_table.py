@@ -28,7 +28,6 @@ _FILTERS = ("failed", "passed", "skipped", "error", "xfailed", "xpassed", "rerun
 
 @cache
 def load_template() -> Template:
-    """Compile pytest-html's template and its script."""
     environment = Environment(loader=FileSystemLoader(_RESOURCES), autoescape=True)
     environment.get_template("app.js")
     return environment.get_template("index.jinja2")
@@ -77,5 +76,4 @@ def _test(row: Row) -> dict[str, object]:
 
 
 def _result(row: Row) -> str:
-    """Return pytest-html's word for a row's status."""
     return "Error" if row.is_error else _RESULTS.get(row.check.status, "Skipped")

@@ -134,7 +134,6 @@ def verdict_rows(verdict: Verdict) -> list[Row]:
 
 
 def _transcript(item: Numbered) -> Iterator[str]:
-    """Yield a command, its outcome and its output as plain text."""
     command = item.command
     yield f"$ {visible(command.command)}  ({item.outcome})"
     if command.error:

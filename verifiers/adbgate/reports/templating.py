@@ -13,7 +13,6 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 @cache
 def environment() -> Environment:
-    """Return the Jinja environment that every page shares."""
     engine = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -27,7 +26,6 @@ def environment() -> Environment:
 
 
 def stylesheet() -> Markup:
-    """Return the styles that every page shares."""
     return Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
 
 

@@ -49,7 +49,6 @@ def render(record: Record, verdict: Verdict, folder: Path | None, recording: Pat
 
 
 def _header(record: Record, folder: Path | None, recording: Path | None) -> Iterator[str]:
-    """Yield the lines before the results: the suite, the devices and where the reports are."""
     yield f"adbgate {record.adbgate_version}: suite {record.suite.name or '(not collected)'}"
     if record.options.tags:
         yield f"tags: {', '.join(record.options.tags)}; the suite's other checks were not run"
@@ -98,7 +97,6 @@ def _nearby(path: Path) -> Path:
 
 
 def _explanation(result: CheckResult, record: Record) -> Iterator[str]:
-    """Yield the indented lines under a result."""
     if result.status is Status.PASS:
         yield from (f"      {line}" for line in notes_of(result))
         return

@@ -28,7 +28,6 @@ _LAB = "Possibly the lab, not the build: no usable answer came"
 
 
 def headline(verdict: Verdict) -> str:
-    """Return the sentence that explains the verdict."""
     if verdict.result is Result.PASS:
         waived = " or was waived" if verdict.skipped else ""
         known = f", but for {counted(verdict.known, 'known failure')}" if verdict.known else ""
@@ -49,7 +48,6 @@ def first_few(texts: Sequence[str], most: int = 10, where: str = "") -> list[str
 
 
 def soak_account(soak: Soak, options: RunOptions) -> str:
-    """Say how far a soak got, and how many of its rounds passed and failed."""
     first = f", first in round {soak.failed_rounds[0]}" if soak.failed_rounds else ""
     others = soak.rounds - soak.passed - soak.failed
     incomplete = f", {others} incomplete" if others > 0 else ""
@@ -62,7 +60,6 @@ def number(value: float) -> str:
 
 
 def measured(measurement: Measurement) -> str:
-    """Say what a measurement's value was, or the mean and range of several."""
     value = f"{measurement.name} = {number(measurement.mean)} {measurement.unit}".rstrip()
     if measurement.count == 1:
         return value
@@ -70,7 +67,6 @@ def measured(measurement: Measurement) -> str:
 
 
 def measurements(record: Record) -> list[str]:
-    """Return a line for each measurement of a run."""
     several = len(record.devices) > 1
     return [measured(each) + (f" [{each.device}]" if several else "") for each in record.measurements]
 
@@ -108,25 +104,21 @@ def weaknesses(record: Record) -> list[str]:
 
 
 def status_word(result: CheckResult, record: Record) -> str:
-    """Return a result's status, or DONE for an action that succeeded."""
     return "DONE" if is_done(result, record) else result.status
 
 
 def change_account(change: Change, record: Record) -> str:
-    """Say what the run changed on a device, and how that ended."""
     where = f" [{change.device}]" if len(record.devices) > 1 else ""
     return f"{change.action} {change.what}".strip() + f": {outcome_in_words(change)}{where}"
 
 
 def outcome_in_words(change: Change) -> str:
-    """Say how a change ended, and how often a soak made it."""
     words = {"begun": "begun, and not confirmed", "to put back": "NOT put back, as the run ended first"}
     outcome = words.get(change.outcome, change.outcome.replace("not", "NOT"))
     return f"{outcome} ({change.times} times)" if change.times > 1 else outcome
 
 
 def waiver_accounts(record: Record) -> list[str]:
-    """Return the warnings about a run's waivers, and a line for each."""
     warnings = [text for waiver in record.waivers for text in warnings_about(waiver, record.started_at)]
     return warnings + [waiver_account(waiver, record.started_at, record.checks) for waiver in record.waivers]
 
@@ -141,7 +133,6 @@ def warnings_about(waiver: Waiver, day: str) -> Iterator[str]:
 
 
 def waived_thing(waiver: Waiver) -> str:
-    """Say what a waiver is for."""
     if waiver.known_failure:
         return f"the known failure of {waiver.known_failure} with {quote(waiver.fails_with)}"
     if waiver.denials:
@@ -150,12 +141,10 @@ def waived_thing(waiver: Waiver) -> str:
 
 
 def expiry_in_words(expires: str, days_left: int) -> str:
-    """Return a waiver's last day, with the days that are left."""
     return f"{expires}, " + ("EXPIRED" if days_left < 0 else f"{days_left} day(s) left")
 
 
 def waiver_account(waiver: Waiver, day: str, checks: Sequence[CheckResult] = ()) -> str:
-    """Return a waiver's line: what it is for, until when, why, and what it did."""
     state = waiver_state(waiver, day, checks)
     return f"{waiver.id}, for {waived_thing(waiver)} until {waiver.expires} ({waiver.reason}): {state}"
 
@@ -190,12 +179,10 @@ def suspects(record: Record) -> list[str]:
 
 
 def may_be_the_lab(result: CheckResult, record: Record) -> bool:
-    """Tell whether a result failed because no usable answer came."""
     return _suspect(result, record) == _LAB
 
 
 def _suspect(result: CheckResult, record: Record) -> str:
-    """Say where one failure points."""
     if result.cause not in LAB_CAUSES:
         return (
             "Points at the build"
@@ -227,7 +214,6 @@ def dates_of_the_window(record: Record) -> list[str]:
 
 
 def notes_of(result: CheckResult) -> list[str]:
-    """Return a line for each thing that the check could not rule out."""
     return [f"note: {note}" for note in result.notes]
 
 
@@ -237,5 +223,4 @@ def repeat_within(result: CheckResult, length: int) -> str:
 
 
 def in_words(cause: Cause) -> str:
-    """Return a cause's name with spaces."""
     return cause.replace("_", " ")

@@ -1,6 +1,9 @@
 """Lists the files of a report folder, each with its writer. A new format is a function and a line here."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import quote
 
 from adbgate.model.record import Record
 from adbgate.model.verdict import Verdict
@@ -26,3 +29,13 @@ WRITERS: dict[str, Callable[[Record, Verdict], str]] = {
 }
 """The evidence is the last to show a result, and the first to lose one."""
 PLACEHOLDER_WRITERS = dict(reversed((WRITERS | {HTML: render_placeholder}).items()))
+
+
+def link_to(report: Path, folder: Path) -> str:
+    """Return the link from `folder` to a report, or to its page if it has one.
+
+    `reports/latest` is resolved, since the next run moves it.
+    """
+    page = (report.parent if report.name == EVIDENCE else report) / HTML
+    target = os.path.realpath(page if page.is_file() else report)
+    return quote(os.fsencode(os.path.relpath(target, os.path.realpath(folder))))

@@ -89,7 +89,6 @@ class ResultCollector:
     """The one that is running."""
 
     def add(self, event: Event) -> None:
-        """Take in one event."""
         match event:
             case Setup():
                 self.setup = event
@@ -148,7 +147,6 @@ class ResultCollector:
         return self._plan.named
 
     def has_values_to_put_back(self) -> bool:
-        """Tell whether the run has set a value on a device, and not yet put the old one back."""
         return any(change.outcome == "to put back" for change in self._changes.values())
 
     def overdue(self, grace: float) -> bool:

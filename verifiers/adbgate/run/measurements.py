@@ -19,7 +19,6 @@ class _Series:
     points: list[Point] = field(default_factory=list)
 
     def add(self, round_: int, value: float) -> None:
-        """Add one value."""
         point = Point(first_round=round_, last_round=round_, count=1, least=value, mean=value, most=value)
         if self.points and self._place(self.points[-1]) == self._place(point):
             point = _joined(self.points.pop(), point)
@@ -34,7 +33,6 @@ class _Series:
 
 
 def _joined(first: Point, later: Point) -> Point:
-    """Return one point for the values of two."""
     count = first.count + later.count
     return replace(
         first,
@@ -47,19 +45,15 @@ def _joined(first: Point, later: Point) -> Point:
 
 
 class Measurements:
-    """The measurements of a run, by device, check, name and unit."""
-
     def __init__(self) -> None:
         self._series: dict[tuple[str, str, str, str], _Series] = {}
 
     def add(self, event: Measured, round_: int) -> None:
-        """Add the values that one check took in this round."""
         for sample in event.samples:
             key = event.device, event.check_id, sample.name, sample.unit
             self._series.setdefault(key, _Series()).add(round_, sample.value)
 
     def of(self, devices: Iterable[str]) -> list[Measurement]:
-        """Return the measurements of these devices, for the record."""
         names = set(devices)
         return [
             Measurement(

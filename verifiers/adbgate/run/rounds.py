@@ -1,11 +1,11 @@
 """Sums a soak's rounds up, in memory that does not grow with their number."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from adbgate.model.record import Change, CheckResult, Command, Role, Round, Soak, Status, Tally
 from adbgate.model.verdict import SEVERITY, rank_in_a_soak, worse
-from adbgate.run.change_totals import ChangeTotals
 from adbgate.session.events import Collected
 from adbgate.session.staging import Staged
 
@@ -23,6 +23,11 @@ _COUNTERS = {
     Status.SKIP: "skipped",
     Status.FAIL: "failed",
 }
+
+MOST_VARIANTS = 5
+"""Of one check's action with one outcome, such as a property that gets another value in each round."""
+
+_Kind = tuple[str, str, str, str]
 
 
 class Rounds:
@@ -92,11 +97,9 @@ class Rounds:
         return sum(one.status is result.status for one in faults) < MOST_FAULTS
 
     def outputs(self) -> list[str]:
-        """Return the output of every command that is kept."""
         return [text for command in self._commands.values() for text in (command.stdout, command.stderr)]
 
     def collected(self) -> list[Collected]:
-        """Return what was collected for the results that are kept."""
         of_the_results = (each for listed in self._collected.values() for each in listed)
         return list(dict.fromkeys([*self._whole_collected, *of_the_results]))
 
@@ -130,6 +133,28 @@ class Rounds:
 
 
 def _of_round(number: int, collected: Collected) -> Collected:
-    """Add the round's number to the title of each file."""
     files = (replace(file, title=f"{file.title} (round {number})") for file in collected.files)
     return replace(collected, files=tuple(files))
+
+
+class ChangeTotals:
+    def __init__(self) -> None:
+        self._totals: dict[tuple[_Kind, str | None], Change] = {}
+        self._variants: Counter[_Kind] = Counter()
+
+    def add(self, changes: Iterable[Change], *, is_kept_whole: bool) -> None:
+        """Add one round's changes. Only a round that is kept whole has commands to point to."""
+        for change in changes:
+            kind = change.device, change.check, change.action, change.outcome
+            key: tuple[_Kind, str | None] = kind, change.what
+            if key not in self._totals:
+                if is_kept_whole or change.outcome == "not put back" or self._variants[kind] < MOST_VARIANTS:
+                    self._variants[kind] += 1
+                else:
+                    key, change = (kind, None), replace(change, what=f"others, and last {change.what}")
+            earlier = self._totals.get(key)
+            shown = change if earlier is None or is_kept_whole or key[1] is None else earlier
+            self._totals[key] = replace(shown, times=earlier.times + 1 if earlier else 1)
+
+    def __iter__(self) -> Iterator[Change]:
+        return iter(self._totals.values())

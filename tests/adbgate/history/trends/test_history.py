@@ -9,7 +9,7 @@ import pytest
 import records
 from adbgate._util.refusal import Refused
 from adbgate.history.trends import history_page
-from adbgate.history.trends.step_changes import step_changes
+from adbgate.history.trends.trends import step_changes
 from adbgate.model.record import Measurement, RunOptions, Waiver
 from adbgate_cli.commands.history import run
 from browser import ask, needs_chromium

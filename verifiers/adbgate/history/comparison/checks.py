@@ -18,8 +18,6 @@ Kind = Literal["newly_failing", "no_longer_proven", "removed", "added", "fixed",
 
 @dataclass(frozen=True)
 class CheckChange:
-    """One way in which a check's status changed."""
-
     kind: Kind
     id: str
     subject: str
@@ -67,7 +65,6 @@ class _Results:
         return {name: _state(result) if result else absent for name, result in found.items()}
 
     def message(self, key: str, device: str) -> str:
-        """Return a check's message on one device, or ""."""
         result = self.checks.get((key, device))
         return result.message if result else ""
 
@@ -130,7 +127,6 @@ def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind
 
 
 def _state(result: CheckResult) -> str:
-    """Return a result's status, or NOT_RUN."""
     return (
         NOT_RUN
         if result.cause in NOT_RUN_CAUSES and result.status is not Status.FAIL

@@ -16,7 +16,6 @@ _DEVICES_NAMED = 3
 
 
 def as_json(comparison: Comparison) -> str:
-    """Return the output of `adbgate compare --json`."""
     head = {"format_version": FORMAT_VERSION, "regressed": bool(comparison.regressions)}
     return json.dumps(head | asdict(comparison), indent=2) + "\n"
 
@@ -46,7 +45,6 @@ def _lines(comparison: Comparison) -> Iterator[str]:
 
 
 def _side(name: str, side: Side) -> Iterator[str]:
-    """Yield the lines that introduce one of the two runs."""
     devices = counted(len(side.devices), "device")
     yield f"{name}: {side.result}, suite {side.suite or 'unknown'}, {devices}, run {side.run_id}"
     yield from (f"{name} build: {build}" for build in side.fingerprints or ["unknown"])

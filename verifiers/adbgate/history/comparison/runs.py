@@ -26,8 +26,6 @@ class Side:
 
 @dataclass(frozen=True)
 class Sighting:
-    """A crash or a denial, and the devices that showed it."""
-
     what: str
     devices: list[str]
 
@@ -48,7 +46,6 @@ class Comparison:
 
 
 def compare(old: Record, new: Record) -> Comparison:
-    """Compare two runs."""
     before, after = _side(old), _side(new)
     checks = list(check_changes(old, new))
     crashes = _first_seen(old, new, lambda result: result.crashes)
@@ -86,7 +83,6 @@ def _side(record: Record) -> Side:
 
 
 def _worse_as_a_run(old: Record, new: Record) -> Iterator[str]:
-    """Yield each way in which the new run proves less, whatever its checks say."""
     if new.finished_at is None:
         yield "NEW did not finish"
     if len(new.devices) < len(old.devices):

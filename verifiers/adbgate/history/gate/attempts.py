@@ -14,8 +14,6 @@ _Key = tuple[str, ...]
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """A stored run, and where it was read from."""
-
     name: str
     """Its path, as it was given."""
     record: Record

@@ -39,29 +39,24 @@ def parse_age(text: str) -> timedelta:
 
 
 def unmet_by_report(record: Record, demands: Demands) -> list[str]:
-    """Return why one run does not meet the demands."""
     return [why for demand in _OF_EACH_REPORT for why in demand(record, demands)]
 
 
 def unmet_by_fleet(fleet: Fleet, demands: Demands) -> list[str]:
-    """Return why the runs taken together do not meet the demands."""
     return [why for demand in _OF_THE_FLEET for why in demand(fleet, demands)]
 
 
 def _real(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand that a real device was asked."""
     if record.source != "device":
         yield f"source is a {record.source}, not a real device"
 
 
 def _finished(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand that the run reached its end."""
     if record.finished_at is None:
         yield "the run did not finish"
 
 
 def _same_suite(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand the gate's own suite and tags."""
     expected = demands.suite(record)
     if record.options.tags != expected.tags:
         ran, wanted = (
@@ -73,7 +68,6 @@ def _same_suite(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _fresh(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand a run that is neither too old nor dated in the future."""
     times = [datetime.fromisoformat(text) for text in (record.started_at, record.finished_at) if text]
     age = demands.now - min(times)
     if max(times) - demands.now > CLOCK_SKEW:
@@ -84,7 +78,6 @@ def _fresh(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand that the run was weakened only in the accepted ways."""
     options = record.options
     waived = bool(options.waivers) or any(waiver.from_option for waiver in record.waivers)
     for name, used, option in (
@@ -99,7 +92,6 @@ def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _waivers_hold(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand that no waiver on which the run relies has expired since."""
     used = {waiver.id for result in record.checks if (waiver := waiver_of(result, record))}
     today = demands.now.astimezone(UTC).date().isoformat()
     for waiver in record.waivers:
@@ -108,21 +100,18 @@ def _waivers_hold(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _known_build(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand a fingerprint from each device that answered."""
     for device in record.devices:
         if device.answered and not device.fingerprint.strip():
             yield f"fingerprint of {device.name} is unknown"
 
 
 def _one_product(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand the cell's product on each device that answered."""
     for device in record.devices:
         if device.answered and demands.product not in (None, device.product):
             yield f"{device.name} is of the product {device.product or '(unknown)'}, not {demands.product}"
 
 
 def _whole_chain(record: Record, demands: Demands) -> Iterator[str]:
-    """Demand, under --chain, that every link passed on every device."""
     # A report whose devices were all made good has none left, and does not count.
     if not (demands.chain and record.devices):
         return
@@ -137,7 +126,6 @@ def _whole_chain(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _one_chain(fleet: Fleet, demands: Demands) -> Iterator[str]:
-    """Demand, under --chain, that all runs are of one build."""
     if not demands.chain:
         return
     counted = [report for report in fleet.reports if fleet.standing(report).devices]
@@ -153,13 +141,11 @@ def _one_chain(fleet: Fleet, demands: Demands) -> Iterator[str]:
 
 
 def _enough_devices(fleet: Fleet, demands: Demands) -> Iterator[str]:
-    """Demand the number of distinct real devices."""
     if len(fleet.devices) < demands.devices:
         yield f"distinct real devices that answered: {len(fleet.devices)}, and --devices is {demands.devices}"
 
 
 def _consistent_boots(fleet: Fleet, demands: Demands) -> Iterator[str]:
-    """Demand that no boot id came with two fingerprints."""
     yield from (f"boot id {boot} {why}" for boot, why in fleet.contradicted_boots.items())
 
 
@@ -170,7 +156,6 @@ def mixed_fingerprints(fleet: Fleet) -> list[str]:
 
 
 def _one_build(fleet: Fleet, demands: Demands) -> Iterator[str]:
-    """Demand the given fingerprint on every device, or else any one."""
     if demands.fingerprint is None:
         yield from mixed_fingerprints(fleet)
         return

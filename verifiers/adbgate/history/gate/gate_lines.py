@@ -10,7 +10,6 @@ from adbgate.reports import terminal
 
 
 def render(outcome: GateOutcome) -> str:
-    """Return the gate's whole output, which ends in the verdict."""
     return safe_lines([*account(outcome), outcome.verdict.summary, outcome.verdict.last_line], cut=True)
 
 
@@ -30,7 +29,6 @@ def account(outcome: GateOutcome) -> Iterator[str]:
 
 
 def _report(judged: JudgedReport, fleet: Fleet) -> Iterator[str]:
-    """Yield one report's lines, with what the gate holds against it."""
     record, made_good = judged.report.record, fleet.made_good(judged.report)
     yield f"report: {judged.report.name}, started {record.started_at}"
     # The last two are that run's own SUMMARY and RESULT.

@@ -11,8 +11,6 @@ from adbgate.model.verdict import GateFault, Verdict, decide_gate, decide_report
 
 @dataclass(frozen=True)
 class JudgedReport:
-    """One report as the gate sees it."""
-
     report: Report
     standing: Record
     """Its record, without the devices that a later report made good."""
@@ -23,8 +21,6 @@ class JudgedReport:
 
 @dataclass(frozen=True)
 class GateOutcome:
-    """A gate's verdict, with all that it rests on."""
-
     fleet: Fleet
     reports: list[JudgedReport]
     unmet: list[str]
@@ -33,13 +29,11 @@ class GateOutcome:
 
 
 def judge(fleet: Fleet, demands: Demands, also_unmet: Sequence[str] = ()) -> GateOutcome:
-    """Judge each report, and then the fleet as a whole."""
     reports = [_judge_report(report, fleet, demands) for report in fleet.reports]
     return outcome_of(fleet, reports, [*also_unmet, *unmet_by_fleet(fleet, demands)])
 
 
 def outcome_of(fleet: Fleet, reports: list[JudgedReport], unmet: list[str]) -> GateOutcome:
-    """Return the outcome for these reports and these unmet demands on the fleet."""
     faults = [fault for judged in reports for fault in judged.faults]
     faults += (GateFault(Status.SKIP, why) for why in unmet)
     verdict = decide_gate([judged.verdict for judged in reports], faults, len(fleet.devices))

@@ -8,24 +8,21 @@ from adbgate.history.gate.attempts import Attempt, Fleet, Report
 from adbgate.history.gate.outcome import GateOutcome, judge, outcome_of
 from adbgate.history.release.policy import Cell
 from adbgate.model.record import Record
-from adbgate.model.verdict import Verdict, decide_release
+from adbgate.model.verdict import Verdict, decide_all
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """The gate's outcome for each cell of a release."""
-
     outcomes: dict[Cell, GateOutcome]
     unplaced: list[Report]
     """Those that fit no cell. They are shown, and decide nothing."""
 
     @property
     def verdict(self) -> Verdict:
-        return decide_release([outcome.verdict for outcome in self.outcomes.values()])
+        return decide_all([outcome.verdict for outcome in self.outcomes.values()])
 
 
 def judge_matrix(cells: Sequence[Cell], reports: Iterable[Report]) -> Matrix:
-    """Sort the reports into the cells, and judge each cell."""
     everything, placed, unplaced = Fleet(reports), defaultdict(list), []
     for report in everything.reports:
         fitting = _cells_for(report, cells, everything)

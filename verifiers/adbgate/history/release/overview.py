@@ -18,8 +18,8 @@ from adbgate.model.tags import with_tags
 from adbgate.model.verdict import decide
 from adbgate.reports.device_grid import cause_key, group_by_cause
 from adbgate.reports.embedded import result_label
-from adbgate.reports.links import link_to
 from adbgate.reports.wording import expiry_in_words, first_few, waived_thing, waiver_state, weaknesses
+from adbgate.reports.writers import link_to
 
 FORMAT_VERSION = 1
 _UNKNOWN = "(unknown)"
@@ -30,8 +30,6 @@ class _Part(BaseModel):
 
 
 class ReportRow(_Part):
-    """One run on the release page."""
-
     name: str
     link: str
     result: str
@@ -45,8 +43,6 @@ class ReportRow(_Part):
 
 
 class CellRow(_Part):
-    """One cell of the matrix on the release page."""
-
     product: str
     suite: str
     result: Result
@@ -81,8 +77,6 @@ class Blocker(_Part):
 
 
 class WaiverRow(_Part):
-    """One waiver, and the cells whose runs had it."""
-
     id: str
     what: str
     reason: str
@@ -97,8 +91,6 @@ class WaiverRow(_Part):
 
 
 class Overview(_Part):
-    """All that the release page shows."""
-
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     name: str
     judged_at: str

@@ -86,7 +86,6 @@ class Cell:
 
 
 def json_schema() -> str:
-    """Return the JSON Schema of a policy."""
     schema = {"$schema": GenerateJsonSchema.schema_dialect, **Policy.model_json_schema()}
     return json.dumps(schema, indent=1) + "\n"
 
@@ -114,7 +113,6 @@ class _Reader:
         self._problems: list[tuple[int, str]] = []
 
     def read(self, now: datetime) -> tuple[str, list[Cell]]:
-        """Return the release's name and its cells, or raise Refused with each problem's line."""
         document = tomlfile.parse(self._text, self._path)
         tomlfile.check_format_version(document, self._path, FORMAT_VERSION)
         tables = document.get("require")

@@ -43,7 +43,6 @@ def open_release_folder(folder: Path, now: datetime) -> None:
 
 
 def write_release(folder: Path, overview: Overview) -> None:
-    """Write the release page and its junit.xml, or raise Refused."""
     try:
         replace_reports(folder, {JUNIT: _junit(overview), HTML: _page(overview)})
     except OSError as error:

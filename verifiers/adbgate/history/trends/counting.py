@@ -24,15 +24,12 @@ class SeriesKey(NamedTuple):
 
 @dataclass
 class Values:
-    """The running totals of one measurement on one build."""
-
     count: int = 0
     total: float = 0
     least: float = float("inf")
     most: float = float("-inf")
 
     def add(self, measured: Measurement) -> None:
-        """Add one run's values."""
         self.count += measured.count
         self.total += measured.mean * measured.count
         self.least, self.most = min(self.least, measured.least), max(self.most, measured.most)
@@ -40,8 +37,6 @@ class Values:
 
 @dataclass
 class BuildCounts:
-    """The totals of all runs of one build."""
-
     started: datetime
     """Of its earliest run, which gives the builds their order."""
     report: str
@@ -60,8 +55,6 @@ class BuildCounts:
 
 @dataclass
 class SeriesCounts:
-    """The totals of one suite on one product, by build."""
-
     builds: dict[str, BuildCounts] = field(default_factory=dict)
     subjects: dict[str, str] = field(default_factory=dict)
     faults: set[str] = field(default_factory=set)
@@ -72,8 +65,6 @@ class SeriesCounts:
 
 
 class HistoryCounts:
-    """The totals of all runs that were read."""
-
     def __init__(self) -> None:
         self.series: dict[SeriesKey, SeriesCounts] = defaultdict(SeriesCounts)
         self.runs: set[tuple[str, str]] = set()
@@ -132,7 +123,6 @@ def _build_of(record: Record, device: DeviceRecord) -> str:
 
 
 def _count(build: BuildCounts, checks: list[CheckResult], device: str) -> None:
-    """Add one device's results in one run to a build's totals."""
     incidents: set[tuple[str, str]] = set()
     for result in checks:
         key = lasting_id(result)

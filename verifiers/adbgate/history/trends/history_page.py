@@ -5,12 +5,11 @@ from pathlib import Path
 from statistics import median
 
 from adbgate._util.text import counted
-from adbgate.history.trends.step_changes import WINDOW
-from adbgate.history.trends.trends import Flake, History, MeasurementTrend
-from adbgate.reports.links import link_to
+from adbgate.history.trends.trends import WINDOW, Flake, History, MeasurementTrend
 from adbgate.reports.plots import Plot, PlotPoint, lay_out
 from adbgate.reports.templating import environment, stylesheet
 from adbgate.reports.wording import expiry_in_words, number
+from adbgate.reports.writers import link_to
 
 PAGE = "history.html"
 
@@ -52,7 +51,6 @@ def short_name(build: str) -> str:
 
 
 def flake_account(flake: Flake) -> str:
-    """Say how often a flaky check passed and failed, and whether it follows one device."""
     lab = f" ({flake.lab_faults} with no usable answer, which may be the lab)" if flake.lab_faults else ""
     counts = f"passed {flake.passed}, failed {flake.failed}{lab}"
     if flake.follows_device:
@@ -78,7 +76,6 @@ def drift(trend: MeasurementTrend) -> str:
 
 
 def lines(history: History) -> Iterator[str]:
-    """Yield the lines that `adbgate history` prints."""
     yield f"history: {counted(history.runs, 'run')}; {len(history.damaged)} damaged and left out"
     for series in history.series:
         source = "" if series.source == "device" else f" ({series.source.upper()}, not a device)"

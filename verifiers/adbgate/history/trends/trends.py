@@ -4,12 +4,13 @@ These classes are also the output of `adbgate history --json`. A build is named 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
+from statistics import median
 
 from adbgate.history.trends.counting import BuildCounts, HistoryCounts, SeriesCounts, SeriesKey
-from adbgate.history.trends.step_changes import levels_around, step_changes
 from adbgate.reports.wording import waived_thing
 
 FORMAT_VERSION = 1
@@ -18,11 +19,16 @@ FAILURES_OF_A_SICK_DEVICE = 3
 
 Builds = dict[str, BuildCounts]
 
+# For finding a step in a measurement:
+WINDOW = 4
+FEWEST = 2
+"""Builds on each side. One alone may be an outlier."""
+SMALLEST_SHARE = 0.05
+TIMES_THE_NOISE = 2
+
 
 @dataclass
 class BuildRuns:
-    """One build, and how many runs it had."""
-
     name: str
     first_run: str
     runs: int
@@ -31,8 +37,6 @@ class BuildRuns:
 
 @dataclass
 class CheckTrend:
-    """How one check did in each build."""
-
     id: str
     subject: str
     by_build: dict[str, dict[str, int]]
@@ -59,8 +63,6 @@ class Flake:
 
 @dataclass
 class IncidentTrend:
-    """A crash or a denial, and the builds between which it was seen."""
-
     kind: str
     what: str
     first_build: str
@@ -70,8 +72,6 @@ class IncidentTrend:
 
 @dataclass
 class BuildPoint:
-    """A measurement's values in one build."""
-
     build: str
     mean: float
     least: float
@@ -90,8 +90,6 @@ class Step:
 
 @dataclass
 class MeasurementTrend:
-    """One measurement across the builds."""
-
     check: str
     name: str
     unit: str
@@ -101,8 +99,6 @@ class MeasurementTrend:
 
 @dataclass
 class ExpiringWaiver:
-    """A waiver of the newest run that ends soon, or has ended."""
-
     id: str
     what: str
     reason: str
@@ -127,8 +123,6 @@ class Series:
 
 @dataclass
 class History:
-    """All that `adbgate history` found."""
-
     format_version: int
     runs: int
     damaged: list[str]
@@ -137,7 +131,6 @@ class History:
 
 
 def history_of(counts: HistoryCounts, damaged: list[str], today: date) -> History:
-    """Work out the trends from the totals."""
     series = [_series(key, counts.series[key], today) for key in sorted(counts.series)]
     return History(FORMAT_VERSION, len(counts.runs), damaged, series)
 
@@ -182,7 +175,6 @@ def _checks(builds: Builds, subjects: dict[str, str], faults: set[str]) -> Itera
 
 
 def _flakes(builds: Builds, subjects: dict[str, str]) -> Iterator[Flake]:
-    """Yield each check that both passed and failed on one build."""
     for name, build in builds.items():
         failures: dict[str, Counter[str]] = defaultdict(Counter)
         passes: dict[str, Counter[str]] = defaultdict(Counter)
@@ -231,7 +223,6 @@ def _incidents(builds: Builds) -> list[IncidentTrend]:
 
 
 def _measurements(builds: Builds) -> Iterator[MeasurementTrend]:
-    """Yield each measurement's values by build, with its steps."""
     points = defaultdict(list)
     for name, build in builds.items():
         for key, one in build.values.items():
@@ -241,3 +232,25 @@ def _measurements(builds: Builds) -> Iterator[MeasurementTrend]:
         means = [point.mean for point in own]
         steps = [Step(own[index].build, *levels_around(means, index)) for index in step_changes(means)]
         yield MeasurementTrend(*key, own, steps)
+
+
+def levels_around(values: Sequence[float], index: int) -> tuple[float, float]:
+    """Return the medians of the few values before `index`, and of the few from it on."""
+    return median(values[max(index - WINDOW, 0) : index]), median(values[index : index + WINDOW])
+
+
+def step_changes(values: Sequence[float]) -> list[int]:
+    """Return the index of each value that starts a new level. A slow drift or a spike starts none."""
+    if len(values) < 2 * FEWEST:
+        return []
+    noise = median(abs(second - first) for first, second in pairwise(values))
+    gaps = {}
+    for index in range(FEWEST, len(values) - FEWEST + 1):
+        before, after = values[max(index - WINDOW, 0) : index], values[index : index + WINDOW]
+        gap = max(min(after) - max(before), min(before) - max(after))
+        if gap > TIMES_THE_NOISE * noise:
+            old, new = levels_around(values, index)
+            if abs(new - old) >= SMALLEST_SHARE * abs(old):
+                gaps[index] = gap
+    # A value between two levels makes two neighbouring steps of one change.
+    return [index for index, gap in gaps.items() if gaps.get(index - 1, 0) < gap >= gaps.get(index + 1, 0)]

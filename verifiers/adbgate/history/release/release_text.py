@@ -1,5 +1,10 @@
-"""Writes a release in Markdown, for a CI job's summary."""
+"""Puts a release into text: for the gate's terminal, and in Markdown for a CI job's summary."""
 
+from collections.abc import Iterator
+
+from adbgate._util.console import safe_lines
+from adbgate.history.gate.gate_lines import account
+from adbgate.history.release.matrix import Matrix
 from adbgate.history.release.overview import Blocker, Overview
 from adbgate.reports.markdown import code, section
 from adbgate.reports.wording import first_few
@@ -8,7 +13,6 @@ MOST_CELLS = 200
 
 
 def render_release(overview: Overview) -> str:
-    """Return the output of `adbgate summary` for a release page."""
     blocks = [f"## adbgate: {overview.result}", f"Release {code(overview.name)}. {overview.headline}"]
     cells = sorted(overview.cells, key=lambda cell: cell.result == "PASS")
     rows = [
@@ -37,8 +41,22 @@ def _in_table(text: str) -> str:
 
 
 def _blocker(blocker: Blocker, overview: Overview) -> str:
-    """Return the list item for one thing that blocks the release."""
     cells = {place.cell for place in blocker.places}
     titles = [code(cell.title) for index, cell in enumerate(overview.cells) if index in cells]
     likely = "".join(f"\n  - likely: {code(line)}" for line in blocker.likely[:2])
     return f"**{blocker.status}** {code(blocker.line)}\n  - in {', '.join(first_few(titles, 5))}{likely}"
+
+
+def render_matrix(matrix: Matrix, overview: Overview) -> str:
+    return safe_lines([*_lines(matrix, overview), matrix.verdict.summary, matrix.verdict.last_line], cut=True)
+
+
+def _lines(matrix: Matrix, overview: Overview) -> Iterator[str]:
+    for cell, outcome in zip(overview.cells, matrix.outcomes.values(), strict=True):
+        yield from (f"cell: {cell.title}", *account(outcome), "")
+    for report in overview.unplaced:
+        yield f"fits no cell: {report.name} is {report.result}, for {report.suite} on {report.product}"
+        yield from (f"      | {reason}" for reason in report.reasons)
+    for cell in overview.cells:
+        devices = f"devices: {cell.devices}, needed: {cell.devices_needed}"
+        yield f"matrix: {cell.result:<10} {cell.title}; {devices}"
