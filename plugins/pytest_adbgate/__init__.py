@@ -12,11 +12,11 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from pytest_adbgate import devices_fixture, loaded, workers
-from pytest_adbgate.fixtures import conclude, device
+from pytest_adbgate.fixtures import device
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
 
-__all__ = ["conclude", "device"]
+__all__ = ["device"]
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
@@ -41,7 +41,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 
 def pytest_configure(config: pytest.Config) -> None:
     """Register the marks, and start to watch the collection."""
-    config.addinivalue_line("markers", "adbgate(subject): what a check's line calls it, in place of its name")
+    config.addinivalue_line("markers", "adbgate(subject, baseline=False): what its result calls a test")
     config.addinivalue_line("markers", "tags(*tags): --tags runs the checks that have one of those given")
     config.pluginmanager.register(Inventory(verification_of(config)), "adbgate-inventory")
 

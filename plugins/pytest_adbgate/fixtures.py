@@ -1,6 +1,5 @@
-"""The fixtures. PYTEST_DONT_REWRITE"""
+"""The `device` fixture. PYTEST_DONT_REWRITE"""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import pytest
@@ -9,7 +8,6 @@ from pytest_adbgate.verification import verification_of
 
 if TYPE_CHECKING:
     from adbgate.device import Device
-    from adbgate.model.finding import Finding
 
 
 @pytest.fixture(scope="session")
@@ -21,11 +19,3 @@ def device(request: pytest.FixtureRequest) -> "Device":
             "`device` was looked up by name, so this run is no verification: pass --serial", pytrace=False
         )
     return runner.running.device
-
-
-@pytest.fixture
-def conclude(request: pytest.FixtureRequest, device: "Device") -> "Callable[[Finding], None]":
-    """Ends a bundled check with a finding, which words its line."""
-    runner = verification_of(request.config).runner
-    assert runner is not None
-    return runner.running.conclude

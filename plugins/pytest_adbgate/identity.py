@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from adbgate.run import bundled
+from adbgate.run.bundled import BASELINE, BASELINE_FILE, FOLDER
 from adbgate.run.folders import is_toml
+from adbgate.run.source_tests import defined_in, is_baseline, parse, without_parameters
 from adbgate.run.suite import SuiteFiles, is_bundled, label
 from pytest_adbgate import fleet
 
@@ -16,6 +17,8 @@ from pytest_adbgate import fleet
 class Identity:
     id: str
     """The same wherever the suite lies and whatever pytest takes for its root."""
+    id_in_its_file: str
+    """Differs from `id` for a user's copy of a baseline check, which takes the bundled one's place."""
     subject: str
     bundled: bool
     baseline: bool
@@ -37,6 +40,8 @@ class Labels:
         self._tags = fleet.tags(devices)
         self._known = {path.resolve(): name for path, name in files.checks.items()}
         self._seen: dict[Path, tuple[str, bool]] = {}
+        self._baseline_tests = dict(BASELINE) if BASELINE_FILE in files.checks else {}
+        """By subject, the one test that is that baseline check: the bundled one, or the first copy."""
 
     def of(self, path: Path) -> tuple[str, bool]:
         """A file's label, and whether it is bundled."""
@@ -55,15 +60,35 @@ class Labels:
                 names[-1] = fleet.without_tag(names[-1], fleet.ALL if takes_all else self._tags[number])
             check_id = "::".join([file, *names])
             mark = item.get_closest_marker("adbgate")
-            baseline = bool(bundled and mark and mark.kwargs.get("baseline"))
             subject = str(mark.args[0]) if mark and mark.args else check_id
             shares = bundled or is_toml(item.path)
             takes_device = shares or takes_all or fleet.takes_device(item)
             is_action = bool(is_toml(item.path) and mark and mark.kwargs.get("action"))
+            baseline = (
+                bool(mark and mark.kwargs.get("baseline"))
+                and subject in BASELINE
+                and (bundled or (takes_device and not takes_all and _source_shows_baseline(item, check_id)))
+                and self._baseline_tests.setdefault(subject, check_id) == check_id
+            )
             item.stash[IDENTITY] = Identity(
-                check_id, subject, bundled, baseline, number, shares, takes_device, takes_all, is_action
+                id=BASELINE[subject] if baseline else check_id,
+                id_in_its_file=check_id,
+                subject=subject,
+                bundled=bundled,
+                baseline=baseline,
+                device_number=number,
+                shares_answers=shares,
+                takes_device=takes_device,
+                takes_all=takes_all,
+                is_action=is_action,
             )
         return item.stash[IDENTITY]
+
+
+def _source_shows_baseline(item: pytest.Item, check_id: str) -> bool:
+    """Return whether the mark is written on the test itself. The gate imports nothing to find it."""
+    test = dict(defined_in(parse(item.path).body)).get(without_parameters(check_id).partition("::")[2])
+    return test is not None and is_baseline(test)
 
 
 def _is_place(node: object) -> bool:
@@ -80,5 +105,5 @@ class BundledModule(pytest.Module):
 def bundled_module(session: pytest.Session, path: Path) -> BundledModule:
     """Made directly: given the path, pytest would list every folder above the installed package."""
     root = session.config.rootpath
-    nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else label(path, bundled.FOLDER)
+    nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else label(path, FOLDER)
     return BundledModule.from_parent(session, path=path, nodeid=nodeid)

@@ -123,8 +123,10 @@ class Inventory:
     def _add_baseline(
         self, session: pytest.Session, items: list[pytest.Item], files: SuiteFiles, labels: Labels
     ) -> None:
-        """Add the three checks that every suite gets, unless it has them."""
-        if any(labels.identify(item).baseline for item in self._collection.items):
+        """Add each of the three checks that every suite gets, unless a copy among `items` takes its place."""
+        if any(
+            path.resolve() == bundled.BASELINE_FILE for path in {item.path for item in self._collection.items}
+        ):
             return
         for item in bundled_module(session, bundled.BASELINE_FILE).collect():
             assert isinstance(item, pytest.Item)

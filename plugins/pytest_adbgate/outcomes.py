@@ -62,6 +62,11 @@ def of_return(value: object) -> Finding:
     )
 
 
+def lead(report: pytest.TestReport) -> str:
+    """Return the words with which the message of a failed phase starts."""
+    return "failed: " if report.when == "call" else f"failed in {report.when}: "
+
+
 def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException]) -> Finding:
     error = excinfo.value
     if isinstance(error, ActionFailed):
@@ -73,8 +78,7 @@ def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseE
     if isinstance(error, pytest.xfail.Exception):
         return skipped(f"is expected to fail: {error}".removesuffix(": "), cause=Cause.SKIPPED)
     asserted = isinstance(error, AssertionError | pytest.fail.Exception)
-    phase = "" if report.when == "call" else f" in {report.when}"
-    message = f"failed{phase}: {shorten(_headline(error))}"
+    message = lead(report) + shorten(_headline(error))
     details = (*_where_and_why(excinfo)[-KEPT_LINES:], *_captured(report)[-KEPT_LINES:])
     return Finding(Status.FAIL, Cause.MISMATCH if asserted else Cause.TEST_ERROR, message, details=details)
 

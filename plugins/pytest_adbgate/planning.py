@@ -40,7 +40,7 @@ class Planner:
         self._identities = [labels.identify(item) for item in collection.items]
         self._untagged = {labels.identify(item).id for item in collection.untagged}
         self._baseline = {identity.id for identity in self._identities if identity.baseline}
-        collected = {identity.id for identity in self._identities}
+        collected = {identity.id_in_its_file for identity in self._identities}
         collected |= set(map(without_parameters, collected))
         self._uncollected = [check_id for check_id in self._ids_in_files() if check_id not in collected]
         subjects = {each.id: each.subject for each in self._identities if each.id not in self._untagged}
@@ -106,7 +106,8 @@ class Planner:
 
     def _empty_files(self, code: Sequence[Path]) -> Iterator[str]:
         """Yield the label of each file that should hold a check, and has neither one nor a fault."""
-        accounted = {check_id.partition("::")[0] for check_id in (*self._own, *self._untagged)}
+        copies = [each.id_in_its_file for each in self._identities if each.baseline and not each.bundled]
+        accounted = {check_id.partition("::")[0] for check_id in (*self._own, *self._untagged, *copies)}
         accounted |= {self._label(node.path) for node, each in self._collection.reports if not each.passed}
         for path, name in self._files.checks.items():
             if name not in accounted and expected.needs_a_check(path, self._files, code, path in self._named):

@@ -22,6 +22,7 @@ from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.extras import ReportAdditions
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.ordering import Ordering
+from pytest_adbgate.readings import Comparison, watch
 from pytest_adbgate.running_check import RUNNING, FixtureEvidence, RunningCheck
 from pytest_adbgate.soak import SoakLoop
 from pytest_adbgate.specs import SpecItem
@@ -91,7 +92,8 @@ class CheckRunner:
         devices = self.all_devices() if identity.takes_all else [self._ready(self._device_name(item))]
         self.running = item.stash[RUNNING] = RunningCheck(item, identity, devices, self._fixtures, self._emit)
         restoring.begin_item(item, identity.id, devices)
-        return (yield)
+        with self.running.lost_findings:
+            return (yield)
 
     def all_devices(self) -> DeviceTuple:
         """A device with two names stands once, in the place of the first."""
@@ -115,7 +117,7 @@ class CheckRunner:
         monitored = self.lab.ready(name)
         monitored.wait_for_log()
         if name not in self._devices:
-            self._devices[name] = Device(monitored)
+            self._devices[name] = watch(Device(monitored), lambda: self.running.readings)
         return self._devices[name]
 
     def _device_name(self, item: pytest.Item) -> str:
@@ -172,6 +174,7 @@ class CheckRunner:
             )
         self._ordering.reach(item)
         with running.deadline.phase():
+            running.judge_copied_baseline()
             return (yield)
 
     @pytest.hookimpl(wrapper=True)
@@ -211,6 +214,12 @@ class CheckRunner:
             guards.mask_report(report, device.probe.session.masks)
         self._additions.add(item, report, self.running)
         return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        """Keep the two sides of a failing comparison. pytest also calls this while it collects."""
+        if self._latest is not None:
+            self.running.readings.keep_comparison(Comparison(op, left, right))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_set_timer(self, settings: Settings) -> bool | None:

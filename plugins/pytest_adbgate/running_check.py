@@ -9,9 +9,11 @@ import pytest
 
 from adbgate._util.text import visible
 from adbgate.device import Device
-from adbgate.model.finding import Finding, passed
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, LostFindings, passed, skipped
 from adbgate.model.record import Status
-from adbgate.session.check_run import Check, CheckRun
+from adbgate.run.descriptions import BASELINE_CHECKS
+from adbgate.session.check_run import CHECK_ERRORS, Check, CheckRun, finding_of
 from adbgate.session.events import Collected, Emit
 from adbgate.session.probe import Evidence, Listener, Probe
 from adbgate.session.session import Reply
@@ -22,6 +24,7 @@ from pytest_adbgate.deadlines import Deadline
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.failing_query import Origins
 from pytest_adbgate.identity import Identity
+from pytest_adbgate.readings import Readings
 
 RUNNING = pytest.StashKey["RunningCheck"]()
 
@@ -56,6 +59,9 @@ class RunningCheck(Listener):
         self._body = Body()
         self._ending: BaseException | None = None
         """The pytest outcome that `end_with` raised, whose finding has been reported."""
+        self._baseline_failure: Finding | None = None
+        self.readings = Readings()
+        self.lost_findings = LostFindings()
         waivable = not (identity.baseline or identity.is_action)
         check = Check(identity.id, identity.subject, identity.takes_device, waivable)
         self.run = CheckRun(check, self._probes, emit)
@@ -90,10 +96,18 @@ class RunningCheck(Listener):
         with sharing, self._body.observed(self._item):
             yield
 
-    def conclude(self, finding: Finding) -> None:
-        """End a bundled check with a finding."""
-        __tracebackhide__ = True
-        self.end_with(self.run.conclude(finding))
+    def judge_copied_baseline(self) -> None:
+        """Make adbgate's own baseline check in a user's copy of one, whose asserts can only add to it."""
+        if not self.identity.baseline or self.identity.bundled:
+            return
+        probe = self.device.probe
+        with probe.sharing(probe.session.answers.opening):
+            try:
+                finding = BASELINE_CHECKS[self.identity.subject](probe)
+            except CHECK_ERRORS as error:
+                finding = finding_of(error)
+        finding = self.run.report(finding)
+        self._baseline_failure = finding if finding.status is Status.FAIL else None
 
     def end_with(self, finding: Finding) -> None:
         """End the item's body with the pytest outcome of the finding that `run` has concluded with."""
@@ -113,6 +127,10 @@ class RunningCheck(Listener):
             excinfo = self._body.take_error() or excinfo
         if excinfo is None or excinfo.value is not self._ending:
             outcomes.correct(report, self._report(report, excinfo))
+        if report.when == "teardown" or (report.when == "call" and self._body.returned):
+            lost = self.lost_findings.of_a_test()
+            outcomes.correct(report, self._baseline_failure if report.when == "call" else None)
+            outcomes.correct(report, None if lost is None else self.run.report(lost))
         if report.when == "teardown":
             outcomes.correct(report, self.run.finish())
 
@@ -144,12 +162,35 @@ class RunningCheck(Listener):
                 return self.run.report(misfit)
         finding = outcomes.of_report(self._item, report, excinfo)
         if finding is not None:
-            return self._report_with_its_command(finding, excinfo)
+            return self._report_with_its_command(self._in_better_words(finding, report, excinfo), excinfo)
         if report.when == "call" and self._body.returned and not self.run.has_concluded:
-            return self.run.conclude(outcomes.of_return(self._body.value))
+            return self.run.conclude(
+                self._in_better_words(outcomes.of_return(self._body.value), report, None)
+            )
         if report.when == "setup" and self.run.has_failed_query:
             return self.run.report(passed(""))  # A fixture has caught it, and the body must not run.
         return None
+
+    def _in_better_words(
+        self, finding: Finding, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None
+    ) -> Finding:
+        """Return a test's finding with the same status, in the words of the values that the test has read."""
+        subject = self.identity.subject
+        if excinfo and isinstance(excinfo.value, AssertionError):
+            from pytest_adbgate.failed_assert import explain  # A run that passes does not need it.
+
+            masks = [probe.session.masks for probe in self._probes]
+            return explain(
+                finding, excinfo, self.readings, masks, subject=subject, lead=outcomes.lead(report)
+            )
+        described = None if subject == self.identity.id else self.readings.about(subject)
+        if described is None:
+            return finding
+        if finding.status is described.status is Status.PASS:
+            return described
+        if excinfo and isinstance(excinfo.value, pytest.skip.Exception) and described.cause is Cause.MISSING:
+            return skipped(str(excinfo.value) or described.message, cause=Cause.MISSING)
+        return finding
 
     def _report_with_its_command(
         self, finding: Finding, excinfo: pytest.ExceptionInfo[BaseException] | None

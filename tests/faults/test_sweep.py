@@ -11,8 +11,8 @@ from adbgate.android.clock import BOOT_ID
 from adbgate.android.crashes.buffer import CRASHES
 from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
-from adbgate.model.errors import QueryFailed
-from adbgate.model.finding import Finding, query_failed
+from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
 from adbgate.model.record import Record, Result, RunOptions, Status, Suite
 from adbgate.model.verdict import decide
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -42,9 +42,13 @@ DEVICES = {
 
 
 def concluded(test: Callable[..., None], device: Device) -> Finding:
-    findings: list[Finding] = []
-    test(device, findings.append)
-    return findings[0]
+    try:
+        test(device)
+    except AssertionError:
+        return failed("an assert failed", expected="", seen="")
+    except (pytest.skip.Exception, Unobservable) as why:
+        return skipped(str(why))
+    return passed("")
 
 
 FIVE = {name: partial(concluded, test) for name, test in vars(test_sidebar).items() if name[:5] == "test_"}

@@ -58,6 +58,9 @@ if TYPE_CHECKING:
     from adbgate.model.finding import passed as passed
     from adbgate.model.finding import skipped as skipped
     from adbgate.model.record import Status as Status
+    from adbgate.monitors.boot import BootState as BootState
+    from adbgate.monitors.crashes import CrashBuffer as CrashBuffer
+    from adbgate.monitors.restarts import SystemServer as SystemServer
     from adbgate.session.query import Answer as Answer
     from adbgate.spec.kind import Kind as Kind
     from adbgate.spec.kind import OnlyIf as OnlyIf
@@ -103,6 +106,9 @@ else:
         ],
         "model.finding": ["Finding", "failed", "passed", "skipped"],
         "model.record": ["Status"],
+        "monitors.boot": ["BootState"],
+        "monitors.crashes": ["CrashBuffer"],
+        "monitors.restarts": ["SystemServer"],
         "session.query": ["Answer"],
         "spec.kind": ["Kind", "OnlyIf"],
     }

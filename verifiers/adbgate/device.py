@@ -30,7 +30,10 @@ from adbgate.android.selinux import SELinux, selinux
 from adbgate.android.services import SERVICES, Service, service
 from adbgate.android.settings import device_config, setting
 from adbgate.android.window import Mark, Since
+from adbgate.monitors.boot import BootState, boot_state
+from adbgate.monitors.crashes import CrashBuffer, crash_buffer
 from adbgate.monitors.monitored_device import MonitoredDevice
+from adbgate.monitors.restarts import SystemServer, system_server
 from adbgate.session.attaching import attach
 from adbgate.session.failures import Suspect
 from adbgate.session.measuring import measure
@@ -96,6 +99,23 @@ class Device(Actions):
         line = command if isinstance(command, str) else shlex.join(command)
         accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
         return self.probe.ask(Query(line, parse, accepted, timeout, from_suite=True))
+
+    # The baseline checks
+
+    def boot_state(self) -> BootState:
+        """Return whether the device has finished booting, as sys.boot_completed says."""
+        return boot_state(self.probe)
+
+    def system_server(self) -> SystemServer:
+        """Return whether system_server is running, and how often it has restarted without an excuse."""
+        return system_server(self.probe)
+
+    def crash_buffer(self) -> CrashBuffer:
+        """Return the crashes since the boot or --since that no waiver covers, from the buffer and DropBox.
+
+        Raise Unobservable when there is none, but one could have been missed. See also `crashes`.
+        """
+        return crash_buffer(self.probe)
 
     # Values
 

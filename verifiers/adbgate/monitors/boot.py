@@ -1,5 +1,7 @@
 """Did the device finish booting, and is it still in that boot?"""
 
+from dataclasses import dataclass
+
 from adbgate._util.text import quote
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.likely_causes import BOOT_TROUBLE
@@ -9,25 +11,32 @@ from adbgate.model.errors import AnotherDevice, DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.monitors.monitor import Monitor
 from adbgate.session.probe import Probe
+from adbgate.session.truth import ambiguous
 
 
 class BootMonitor(Monitor):
-    """It starts first and finishes last, which puts every other answer inside the boot that it names."""
+    """Fails the run when the device reboots.
+
+    It starts first and finishes last, which puts every other answer inside the boot that it names.
+    """
 
     subject = "device"
 
     def __init__(self) -> None:
         self.boot_ids: list[str] = []
         self.last_seen = ""
-        """The boot id at the latest closing look; empty if that look did not finish."""
+        """The boot id at the latest closing look; empty if that did not finish."""
 
     def start(self, probe: Probe) -> None:
+        """Note the boot id."""
         self.boot_ids.append(probe.ask(BOOT_ID))
 
     def baseline(self, probe: Probe) -> Finding:
+        """Fail unless the boot has completed."""
         return boot_completed(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
+        """Fail if the boot id has changed, also when the reboot has ended the transport."""
         was, self.last_seen = self.boot_ids[-1], ""
         try:
             self.last_seen = probe.ask(BOOT_ID)
@@ -51,17 +60,41 @@ class BootMonitor(Monitor):
 
 
 def rebooted(was: str, now: str) -> Finding:
+    """Return the failure for a boot id that has changed."""
     return failed("rebooted during the run", expected=f"boot id {was}", seen=now, cause=Cause.REBOOTED)
 
 
-def boot_completed(probe: Probe) -> Finding:
+@dataclass(frozen=True)
+class BootState:
+    """Whether the device has finished booting."""
+
+    completed: bool
+    value: str
+    """That of sys.boot_completed. Only "1" means completed."""
+
+    __bool__ = ambiguous("completed")
+
+
+def boot_state(probe: Probe) -> BootState:
+    """Ask for sys.boot_completed by name: in the list of properties, another's value could pose as it."""
     value = probe.ask(BOOT_COMPLETED)
-    if value == "1":
+    if value != "1":
+        probe.evidence.likely_causes += BOOT_TROUBLE
+    return BootState(value == "1", value)
+
+
+def judge_boot(boot: BootState) -> Finding:
+    """Pass a boot that has completed."""
+    if boot.completed:
         return passed("= 1")
-    probe.evidence.likely_causes += BOOT_TROUBLE
     return failed(
-        f"= {quote(value)}" if value else "is not set: the device has not finished booting",
+        f"= {quote(boot.value)}" if boot.value else "is not set: the device has not finished booting",
         expected="1",
-        seen=quote(value) if value else "no value (--wait=SECONDS waits for a boot)",
+        seen=quote(boot.value) if boot.value else "no value (--wait=SECONDS waits for a boot)",
         command=BOOT_COMPLETED.command,
     )
+
+
+def boot_completed(probe: Probe) -> Finding:
+    """Make the baseline check of the boot."""
+    return judge_boot(boot_state(probe))

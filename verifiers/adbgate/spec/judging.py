@@ -7,7 +7,7 @@ from adbgate.android.logs.reading import mark
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
-from adbgate.model.finding import Finding, does_not_apply, skipped
+from adbgate.model.finding import Finding, LostFindings, does_not_apply, skipped
 from adbgate.model.record import Status
 from adbgate.session.check_run import CHECK_ERRORS, CheckRun, finding_of
 from adbgate.session.probe import Probe
@@ -158,9 +158,10 @@ def _judge_afresh(check: SpecCheck, device: Device) -> Finding:
 
 def _attempt(kind: Kind, device: Device) -> Finding:
     """Call the kind's `check` once, and return its finding, or that of the error with which it ends."""
-    try:
-        return kind.check(device)
-    except CHECK_ERRORS as error:
-        if isinstance(error, ActionFailed) and isinstance(kind, Do):
-            return finding_of(ActionFailed(error.why))  # The subject names the action already.
-        return finding_of(error)
+    with LostFindings() as lost:
+        try:
+            return lost.of_a_kind(kind.check(device))
+        except CHECK_ERRORS as error:
+            if isinstance(error, ActionFailed) and isinstance(kind, Do):
+                return finding_of(ActionFailed(error.why))  # The subject names the action already.
+            return lost.of_a_kind(finding_of(error))

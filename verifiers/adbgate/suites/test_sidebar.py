@@ -1,53 +1,39 @@
-"""The five sidebar checks. The first three, marked `baseline`, also open every other suite.
+"""The five sidebar checks. To start a suite of your own, copy this file and change the last two.
 
-A query that fails raises, and its check ends in `FAIL  <subject> query failed`.
+The first three, marked `baseline`, open every suite. Each mark names the subject of its test's result.
 """
-
-from collections.abc import Callable
 
 import pytest
 
-from adbgate.device import Device
-from adbgate.model.cause import Cause
-from adbgate.model.finding import Finding, failed, passed, skipped
-from adbgate.monitors.boot import boot_completed
-from adbgate.monitors.crashes import crash_buffer_clean
-from adbgate.monitors.restarts import system_server_stable
-
-Conclude = Callable[[Finding], None]
+from adbgate import Device
 
 
 @pytest.mark.adbgate("sys.boot_completed", baseline=True)
-def test_boot_completed(device: Device, conclude: Conclude) -> None:
-    conclude(boot_completed(device.probe))
+def test_boot_completed(device: Device) -> None:
+    assert device.boot_state().completed
 
 
 @pytest.mark.adbgate("system_server", baseline=True)
-def test_system_server_is_stable(device: Device, conclude: Conclude) -> None:
-    conclude(system_server_stable(device.probe))
+def test_system_server_is_stable(device: Device) -> None:
+    server = device.system_server()
+    assert server.running
+    assert not server.restarts
 
 
 @pytest.mark.adbgate("crash buffer", baseline=True)
-def test_crash_buffer_is_clean(device: Device, conclude: Conclude) -> None:
-    conclude(crash_buffer_clean(device.probe))
+def test_crash_buffer_is_clean(device: Device) -> None:
+    assert not device.crash_buffer().crashes
 
 
 @pytest.mark.adbgate("sidebar service")
-def test_sidebar_service_is_registered(device: Device, conclude: Conclude) -> None:
-    if device.service("sidebar").registered:
-        conclude(passed("registered"))
-    else:
-        conclude(
-            failed("not registered", expected="a service named sidebar", seen="none", cause=Cause.MISSING)
-        )
+def test_sidebar_service_is_registered(device: Device) -> None:
+    assert device.service("sidebar").registered
 
 
 @pytest.mark.adbgate("com.android.sidebar")
-def test_sidebar_app_is_installed(device: Device, conclude: Conclude) -> None:
+def test_sidebar_app_is_installed(device: Device) -> None:
     app = device.package("com.android.sidebar")
     if not app.installed:
-        conclude(skipped(f"not installed for user {app.user}", cause=Cause.MISSING))
-    elif not app.enabled:
-        conclude(skipped(f"disabled for user {app.user}", cause=Cause.MISSING))
-    else:
-        conclude(passed("installed"))
+        pytest.skip(f"not installed for user {app.user}")
+    if not app.enabled:
+        pytest.skip(f"disabled for user {app.user}")

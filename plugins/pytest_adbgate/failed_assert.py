@@ -1,0 +1,188 @@
+"""Says what a failed assert expected and what it saw, from the statement and the values that it read."""
+
+import ast
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from types import FrameType
+
+import pytest
+
+from adbgate._util.masking import Masks
+from adbgate._util.text import shorten
+from adbgate.model.finding import Finding
+from adbgate.model.record import Status
+from adbgate.run.descriptions import Description, describe
+from pytest_adbgate.failing_query import statements_around
+from pytest_adbgate.readings import UNKNOWN, Readings, is_public
+
+_EXPECTED: dict[type[ast.cmpop], str] = {
+    ast.Eq: "{}",
+    ast.Is: "{}",
+    ast.NotEq: "anything but {}",
+    ast.IsNot: "anything but {}",
+    ast.Lt: "less than {}",
+    ast.LtE: "at most {}",
+    ast.Gt: "more than {}",
+    ast.GtE: "at least {}",
+    ast.In: "one of {}",
+    ast.NotIn: "none of {}",
+}
+"""By operator, what the left side should have been."""
+_EXPECTED_ON_THE_RIGHT = _EXPECTED | {
+    ast.Lt: "more than {}",
+    ast.LtE: "at least {}",
+    ast.Gt: "less than {}",
+    ast.GtE: "at most {}",
+    ast.In: "to contain {}",
+    ast.NotIn: "not to contain {}",
+}
+_OPPOSITES = [
+    (ast.Eq, ast.NotEq),
+    (ast.Is, ast.IsNot),
+    (ast.Lt, ast.GtE),
+    (ast.Gt, ast.LtE),
+    (ast.In, ast.NotIn),
+]
+_NEGATED: dict[type[ast.cmpop], type[ast.cmpop]] = {a: b for x, y in _OPPOSITES for a, b in ((x, y), (y, x))}
+_LITERALS = ast.Constant | ast.List | ast.Tuple | ast.Set
+_NAMING_FIELDS = ("name", "path", "component", "function", "process")
+_MOST_SHOWN = 2000
+"""Characters or entries. An answer may be many megabytes long."""
+_KEYWORDS = {"assert", "not", "and", "or", "True", "False", "None"}
+
+
+def explain(
+    finding: Finding,
+    excinfo: pytest.ExceptionInfo[BaseException],
+    readings: Readings,
+    masks: Sequence[Masks],
+    *,
+    subject: str,
+    lead: str,
+) -> Finding:
+    """Return the finding of a failed test with the words of its assert, or as it is if no assert failed.
+
+    The assert's own message, and what pytest says of it, stay where they say anything: a known failure's
+    `fails_with` may quote them. Any other message starts with `lead`.
+    """
+    entry = excinfo.traceback[-1]
+    around = statements_around(entry.frame.code.raw.co_filename, entry.lineno + 1)
+    asserts = [node for node in around if isinstance(node, ast.Assert)]
+    if len(asserts) != 1:
+        return finding
+    failed = _FailedAssert(asserts[0], entry.frame.raw, readings, masks)
+    test, wanted = failed.part_at_fault()
+    described = failed.description(test)
+    if described and described.subject == subject and not asserts[0].msg:
+        return described.finding
+    if described:
+        said = f"{described.subject} {described.finding.message}"
+        words = replace(described.finding, message=said, details=described.finding.details + finding.details)
+    else:
+        said, expected, seen = failed.words(test, wanted)
+        words = replace(finding, message=said, expected=expected, seen=seen)
+    first_line = str(excinfo.value).partition("\n")[0]
+    has_values = isinstance(test, ast.Compare) or not set(re.findall(r"[^\W\d]+", first_line)) <= _KEYWORDS
+    keeps_message = first_line and (asserts[0].msg or has_values)
+    return replace(words, message=finding.message if keeps_message else lead + words.message)
+
+
+@dataclass(frozen=True)
+class _FailedAssert:
+    statement: ast.Assert
+    frame: FrameType
+    readings: Readings
+    masks: Sequence[Masks]
+    """Those of each of the test's devices."""
+
+    def part_at_fault(self) -> tuple[ast.expr, bool]:
+        """Return the smallest expression that is known to have failed, and the truth it should have had."""
+        test, wanted = _without_not(self.statement.test)
+        if wanted and isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+            for part, part_wanted in map(_without_not, test.values[:-1]):
+                value = self._value(part)
+                if value is UNKNOWN:
+                    return test, wanted
+                if bool(value) != part_wanted:
+                    return part, part_wanted
+            return _without_not(test.values[-1])
+        return test, wanted
+
+    def description(self, test: ast.expr) -> Description | None:
+        """Return what the tested value says is wrong with it, or with the very attribute that was tested."""
+        described = describe(self._value(test), "__bool__")
+        if not described and isinstance(test, ast.Attribute):
+            described = describe(self._value(test.value), test.attr)
+        return described if described and described.finding.status is Status.FAIL else None
+
+    def words(self, test: ast.expr, wanted: bool) -> tuple[str, str, str]:
+        """Return a message, what was expected and what was seen."""
+        if isinstance(test, ast.Constant):
+            return f"reached line {test.lineno}, which always fails", "", ""
+        if isinstance(test, ast.Compare) and len(test.ops) == 1:
+            return self._of_comparison(test, wanted)
+        value, name = self._value(test), self._name(test)
+        seen = str(not wanted).lower() if value is UNKNOWN else self._show(value)
+        if isinstance(test, ast.Compare):
+            pair = self.readings.comparison_in(self.statement, self.frame)
+            seen = (
+                f"{self._show(pair.left)} {pair.operator} {self._show(pair.right)} is {seen}"
+                if pair
+                else seen
+            )
+        if isinstance(value, str | bytes | list | tuple | dict | frozenset):
+            expected = "not empty" if wanted else "empty"
+        else:
+            expected = str(wanted).lower()
+        return f"{name} is {seen}", f"{name} is {expected}", seen
+
+    def _of_comparison(self, test: ast.Compare, wanted: bool) -> tuple[str, str, str]:
+        """Take the left side for what was seen, unless it is a literal or is sought in a variable."""
+        nodes = test.left, test.comparators[0]
+        pair = self.readings.comparison_in(self.statement, self.frame)
+        values = (pair.left, pair.right) if pair else tuple(map(self._value, nodes))
+        operator = type(test.ops[0]) if wanted else _NEGATED[type(test.ops[0])]
+        is_reversed = isinstance(nodes[0], _LITERALS) or operator in (ast.In, ast.NotIn)
+        at = 1 if is_reversed and not isinstance(nodes[1], _LITERALS) else 0
+        seen = "not kept" if values[at] is UNKNOWN else self._show(values[at])
+        other = self._source(nodes[1 - at]) if values[1 - at] is UNKNOWN else self._show(values[1 - at])
+        expected = (_EXPECTED_ON_THE_RIGHT if at else _EXPECTED)[operator].format(other)
+        return f"{self._source(test)} is {str(not wanted).lower()}", expected, seen
+
+    def _name(self, test: ast.expr) -> str:
+        """Return `File(path='/a').present` for an attribute of a named value, or else the source."""
+        if isinstance(test, ast.Attribute):
+            owner = self._value(test.value)
+            fields = getattr(owner, "__dataclass_fields__", ()) if is_public(owner) else ()
+            for field in (field for field in _NAMING_FIELDS if field in fields):
+                return f"{type(owner).__name__}({field}={self._show(getattr(owner, field))}).{test.attr}"
+        return self._source(test)
+
+    def _value(self, node: ast.expr) -> object:
+        return self.readings.value_of(node, self.statement, self.frame)
+
+    def _source(self, node: ast.expr) -> str:
+        return self._shorten(ast.unparse(node))
+
+    def _show(self, value: object) -> str:
+        try:
+            if type(value) in (str, bytes, list, tuple):
+                value = value[:_MOST_SHOWN]  # type: ignore[index]
+            return self._shorten(repr(value))
+        except Exception:
+            return f"<{type(value).__name__}>"
+
+    def _shorten(self, text: str) -> str:
+        """Mask what was typed, and then cut: a cut could leave a part too short to be recognised."""
+        for masks in self.masks:
+            text = masks.apply(text)
+        return shorten(text)
+
+
+def _without_not(test: ast.expr) -> tuple[ast.expr, bool]:
+    """Return an expression without its leading `not`s, and the truth that makes the whole true."""
+    wanted = True
+    while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        test, wanted = test.operand, not wanted
+    return test, wanted
