@@ -15,7 +15,7 @@ from typing import Any
 import pytest
 
 from adbgate._util.clock import now
-from adbgate._util.signals import GRACE, GRACE_TO_PUT_BACK
+from adbgate._util.interrupts import GRACE, GRACE_TO_PUT_BACK
 from adbgate._util.text import as_text
 from adbgate.model.record import Change
 from adbgate.session.channel import Channel, read_event

@@ -112,7 +112,6 @@ def _take_options(words: list[str], with_value: list[str]) -> list[str]:
 
 
 def _keeps_serial(wrapper: str, options: list[str]) -> bool:
-    """Return whether a wrapper passes ANDROID_SERIAL on to its command."""
     if wrapper in ("sudo", "doas"):
         return any(option == "-E" or option.startswith("--preserve-env") for option in options)
     return wrapper != "env" or not any(
@@ -122,7 +121,6 @@ def _keeps_serial(wrapper: str, options: list[str]) -> bool:
 
 
 def _in_adb(words: list[str], *, named: bool) -> Iterator[str]:
-    """Yield a reason if this adb command reaches every device, or may change one that it does not name."""
     shown = _shown("adb", words)
     options = _take_options(words, ["-s", "-t", "-H", "-P", "-L", "--one-device"])
     targets = [
@@ -149,7 +147,6 @@ def _in_adb(words: list[str], *, named: bool) -> Iterator[str]:
 
 
 def _in_cvd(words: list[str]) -> Iterator[str]:
-    """Yield a reason if this cvd command reaches every group, or may change one that it does not name."""
     shown = _shown("cvd", words)
     group = ""
     for word, following in zip(words, [*words[1:], ""], strict=False):
@@ -171,5 +168,4 @@ def _in_cvd(words: list[str]) -> Iterator[str]:
 
 
 def _shown(program: str, words: list[str]) -> str:
-    """Quote a command for a message."""
     return visible(shorten(shlex.join([program, *words])))

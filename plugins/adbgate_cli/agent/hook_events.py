@@ -60,7 +60,6 @@ def is_building(event: Event) -> bool:
 
 
 def audit(event: Event, decision: str, reason: str) -> None:
-    """Add the decision to the audit log, if that can be written."""
     name, session = (shorten(str(event.get(key, ""))) for key in ("hook_event_name", "session_id"))
     with suppress(Refused, OSError):
         SessionState(_root(event), session).audit(
@@ -87,7 +86,6 @@ def _check_tool(event: Event) -> None:
 
 
 def _root(event: Event) -> Path:
-    """Return the root of the tree that the event's cwd is in."""
     folder = Path(_text(event, "cwd"))
     if not folder.is_absolute():
         raise Refused("The event's cwd is not an absolute path.")
@@ -95,7 +93,6 @@ def _root(event: Event) -> Path:
 
 
 def _text(event: Event, key: str) -> str:
-    """Return a required text field of the event, or raise Refused."""
     value = event.get(key)
     if not isinstance(value, str) or not value:
         raise Refused(f"The event has no {key}.")

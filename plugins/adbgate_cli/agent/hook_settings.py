@@ -91,7 +91,6 @@ def _placed(groups: list[Any], ours: dict[str, Any]) -> list[Any]:
 
 
 def _own_handlers(group: Any) -> list[Any]:
-    """Return adbgate's entries in a group of hooks."""
     handlers = group.get("hooks") if isinstance(group, dict) else None
     return [each for each in handlers if _is_own(each)] if isinstance(handlers, list) else []
 

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 
 class Host(NamedTuple):
-    """A coding agent: its program, and the paths of its files from the tree's root."""
-
     program: str
     instructions: str
     settings: str

@@ -19,8 +19,6 @@ SKILLS = ("adbgate-services", "adbgate-sepolicy", "adbgate-native", "adbgate-app
 
 @dataclass(frozen=True)
 class InstalledFile:
-    """One file of an installation, with its content before and after."""
-
     name: str
     target: Path
     """Where the name leads, through any links."""
@@ -30,7 +28,6 @@ class InstalledFile:
 
     @property
     def outcome(self) -> str:
-        """Return the word that is printed for it."""
         if self.new is None:
             return "kept"
         return "created" if self.old is None else "unchanged" if self.old == self.new else "updated"
@@ -57,7 +54,6 @@ def sealed(body: bytes) -> bytes:
 
 
 def _settings(root: Path, host: Host, adbgate: list[str]) -> InstalledFile:
-    """Plan the agent's settings file, with adbgate's hooks added."""
     target, old = _read(root, host.settings)
     if target == Path(os.path.realpath(os.path.expanduser(f"~/{host.settings}"))):
         raise Refused(f"{host.settings} is your own ~/{host.settings}: the hooks would run in every project")
@@ -68,7 +64,6 @@ def _settings(root: Path, host: Host, adbgate: list[str]) -> InstalledFile:
 
 
 def _skill(root: Path, host: Host, skill: str) -> InstalledFile:
-    """Plan one skill's file. One that the user edited is kept."""
     name = f"{host.skills}/{skill}/SKILL.md"
     target, old = _read(root, name)
     edited = old is not None and old != sealed(b"".join(old.splitlines(keepends=True)[:-1]))
@@ -93,7 +88,6 @@ def _read(root: Path, name: str) -> tuple[Path, bytes | None]:
 
 
 def _product_repository(root: Path, target: Path) -> Path | None:
-    """Return the git repository of the tree that holds `target`, if there is one."""
     inside = Path(os.path.relpath(target, root))
     # A path that leaves the tree starts with a dot too.
     if str(inside).startswith((".", "features/")):

@@ -14,8 +14,6 @@ _FILE = "latest"
 
 @dataclass
 class LatestSession:
-    """What `adbgate agent status` needs to know of the latest session."""
-
     feature: str
     sources: Sources | None
     """At its start. None when they are not known, or were an earlier session's unverified work."""
@@ -25,7 +23,6 @@ class LatestSession:
 
     @classmethod
     def load(cls, state: SessionState) -> Self | None:
-        """Read it, or return None if it is missing or damaged."""
         with suppress(ValueError, TypeError, RecursionError):
             latest = cls(**json.loads(state.read(_FILE) or b""))
             if all(isinstance(each, dict | None) for each in (latest.sources, latest.unverified)):
@@ -33,7 +30,6 @@ class LatestSession:
         return None
 
     def save(self, state: SessionState) -> None:
-        """Write it to the state folder."""
         state.write(_FILE, json.dumps(asdict(self)))
 
     @classmethod

@@ -38,7 +38,6 @@ def environment_for(root: Path) -> dict[str, str]:
 
 
 def start(command: Sequence[str], root: Path) -> "subprocess.Popen[bytes]":
-    """Start the agent in the tree's root."""
     # Left ignored by whatever started adbgate, it would discard the agent's status.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     return subprocess.Popen(command, cwd=root, env=environment_for(root), close_fds=False)

@@ -1,7 +1,8 @@
-"""Holds a session to its feature, and changed sources to a real device's PASS."""
+"""Holds a session to its feature, and changed sources to a real device's PASS, whatever the agent said."""
 
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
@@ -18,6 +19,11 @@ from adbgate_cli.tree.sources import changed, sources_of
 STEPS = (
     "Run `adbgate feature build`, then `adbgate feature deploy --serial=SERIAL`, "
     "then `adbgate feature verify --serial=SERIAL`."
+)
+
+_NO_HOOKS = (
+    "adbgate's hooks never fired. They are not installed, not trusted or disabled, or the agent was started"
+    " in a subfolder: run `adbgate agent install`, and start the agent with `adbgate agent run`."
 )
 
 
@@ -119,3 +125,37 @@ def lack_of_proof(feature: Feature, present: Sources) -> str | None:
 
 def _listed(repositories: list[str]) -> str:
     return shorten(", ".join(repositories), 500)
+
+
+class AgentStatus(NamedTuple):
+    result: str
+    why: str
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.result == "UNVERIFIED" else 0
+
+    @property
+    def lines(self) -> tuple[str, str]:
+        return self.why, f"AGENT {self.result}"
+
+
+def agent_status(root: Path, latest: LatestSession | None) -> AgentStatus:
+    """Judge the latest session's work by the tree as it is now."""
+    if latest is None or not latest.hooks_fired:
+        return AgentStatus("UNVERIFIED", _NO_HOOKS)
+    try:
+        feature = active_feature(root)
+        if feature.name != latest.feature:
+            raise Refused(
+                f"The agent started on the feature {latest.feature}, and the tree is on {feature.name}."
+            )
+        present = sources_of(feature)
+        if not lack_of_proof(feature, present):
+            return AgentStatus("VERIFIED", f"A real device has passed the present sources of {feature.name}.")
+        why = why_unverified(feature, latest.sources, present)
+        if why:
+            raise Refused(f"{why}. {STEPS}")
+    except Refused as error:
+        return AgentStatus("UNVERIFIED", str(error))
+    return AgentStatus("UNCHANGED", f"The sources of {feature.name} are as they were when the agent started.")

@@ -43,7 +43,6 @@ class SessionState:
         raise Refused(f"{self.path / name} is damaged. Start a new session.")
 
     def save_start(self, feature: str, sources: dict[str, str] | None) -> None:
-        """Save the feature and the sources with which the session starts."""
         self.write(f"{self.key}.json", json.dumps({"feature": feature, "sources": sources}))
 
     def count_block(self) -> bool:
@@ -62,11 +61,9 @@ class SessionState:
         return False
 
     def reset_blocks(self) -> None:
-        """Forget the session's blocked Stops."""
         self._blocks.unlink(missing_ok=True)
 
     def audit(self, **fields: str) -> None:
-        """Append a line to the audit log, which is rotated at LARGEST_LOG."""
         log = self.path / LOG
         with suppress(FileNotFoundError):
             _require_private(log, stat.S_IFREG)
@@ -77,7 +74,6 @@ class SessionState:
             file.write(f"{line}\n".encode())
 
     def clear_old(self) -> None:
-        """Delete other sessions' files that were not used for KEPT_SECONDS."""
         for file in self.path.iterdir():
             if file.suffix in (".json", ".blocks", ".tmp") and file.stem != self.key:
                 with suppress(OSError):
@@ -85,7 +81,6 @@ class SessionState:
                         file.unlink()
 
     def read(self, name: str) -> bytes | None:
-        """Return a state file's content, or None if it is missing."""
         try:
             _require_private(self.path / name, stat.S_IFREG)
             return (self.path / name).read_bytes()
@@ -93,7 +88,6 @@ class SessionState:
             return None
 
     def write(self, name: str, text: str) -> None:
-        """Replace a state file."""
         with replacing(self.path / name, 0o600) as file:
             file.write(text.encode())
 

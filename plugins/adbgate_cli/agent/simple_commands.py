@@ -26,8 +26,6 @@ class Unreadable(Exception):
 
 @dataclass
 class SimpleCommand:
-    """One program call: its unquoted words and its redirections."""
-
     words: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     """The files that its output is redirected to."""
@@ -69,16 +67,13 @@ class _CommandFinder:
         """The latest command. The grammar hangs its redirections on the whole list or pipeline."""
 
     def text(self, start: int, end: int) -> str:
-        """Return the source between two byte offsets."""
         return self.source[start:end].decode()
 
     def begin(self, *words: str) -> None:
-        """Start a new command."""
         self.current = SimpleCommand(list(words))
         self.found.append(self.current)
 
     def read(self, node: Node) -> None:
-        """Collect the commands in and below a node."""
         if node.type == "command":
             self.begin()
             self.add_words(node.children, node.start_byte)
@@ -116,7 +111,6 @@ class _CommandFinder:
             in_word = True
 
     def redirect(self, node: Node) -> None:
-        """Add a redirection's file or here-document to the current command."""
         command = self.current
         operator, *parts = (child for child in node.children if child.type != "file_descriptor")
         if node.type == "heredoc_redirect":

@@ -11,7 +11,6 @@ from adbgate_cli.arguments import RefusingParser
 
 
 def run(args: list[str]) -> int:
-    """Print what changed between two reports."""
     parser = RefusingParser(
         prog="adbgate compare",
         description="Says what changed between two runs: checks, crashes, denials, waivers and builds.",

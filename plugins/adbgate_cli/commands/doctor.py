@@ -22,7 +22,6 @@ _OPTIONS = {
 
 
 def run(args: list[str]) -> int:
-    """Print each observation as it comes, and return 1 if any is a problem."""
     parser = RefusingParser(
         prog="adbgate doctor",
         description="Says what stands between this host and a verdict, and how to remove it. "
@@ -58,9 +57,8 @@ def _examine(given: argparse.Namespace) -> Iterator[Observation]:
         targets = options.validate(given, os.environ, "adbgate doctor").targets
     except Refused as error:
         why = error.reason if isinstance(error, options.NoTarget) else str(error)
-        yield problem(
-            "target", why, "name a device with --serial=SERIAL, ANDROID_SERIAL or --cvd-group=GROUP"
-        )
+        remedy = "name a device with --serial=SERIAL, ANDROID_SERIAL or --cvd-group=GROUP"
+        yield problem("target", why, remedy)
     try:
         from adbgate_cli.doctor.devices import examine_servers
     except ImportError as error:

@@ -12,7 +12,6 @@ from adbgate_fake import FakeServer, ProfileError, load_profile
 
 
 def run(args: list[str]) -> int:
-    """Serve a fake device until SIGINT or SIGTERM."""
     parser = RefusingParser(
         prog="adbgate fake", description="Serves a fake device on a loopback port until Ctrl-C."
     )

@@ -21,7 +21,6 @@ from adbgate_cli.arguments import RefusingParser, not_empty
 
 
 def run(args: list[str]) -> int:
-    """Print the history of stored reports, and write its page if asked."""
     parser = RefusingParser(
         prog="adbgate history",
         description="Shows checks, crashes and measurements across the builds of stored reports.",
@@ -48,7 +47,6 @@ def run(args: list[str]) -> int:
 
 
 def _read(names: list[str]) -> History:
-    """Read the reports into one history. A damaged one is listed and left out."""
     counts, damaged = HistoryCounts(), []
     for name in with_progress(names, "report"):
         try:

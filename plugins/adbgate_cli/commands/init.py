@@ -5,17 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from adbgate._util.refusal import Refused
-from adbgate_cli.drafting.describing import FORMS, bare_table
+from adbgate_cli.drafting.describing import FORMS, Subject, bare_table
 from adbgate_cli.drafting.draft import draft
 from adbgate_cli.drafting.snapshot import read_snapshot
-from adbgate_cli.drafting.tables import Subject
 from adbgate_cli.drafting.to_file import STDOUT, parser_for, write_from_device
 
 _DEFAULT = "verify"
 
 
 def run(args: list[str]) -> int:
-    """Draft a spec of the named things, and of what is new since a snapshot."""
     parser = parser_for(
         "init", "Drafts a spec from a device: of what is new since a snapshot, or of what you name."
     )
@@ -52,6 +50,5 @@ def _option(kind: str) -> str:
 
 
 def _spec_name(file: str) -> str:
-    """Return a name for the spec, made from its file's name."""
     words = [] if file == STDOUT else re.findall("[A-Za-z0-9]+", Path(file).stem)
     return "-".join(words) or _DEFAULT

@@ -15,7 +15,6 @@ from adbgate_cli.arguments import RefusingParser
 
 
 def run(args: list[str]) -> int:
-    """Check each file, or print a schema."""
     description = (
         "Checks specs, waiver files and release policies, with no device. Exits 2 if one has a mistake."
     )
@@ -37,7 +36,6 @@ def run(args: list[str]) -> int:
 
 
 def _lint(path: Path) -> int:
-    """Check one spec, waiver file or policy, and return its exit status."""
     try:
         if policy.is_policy(path):
             say(f"{path}: OK, {len(policy.load_policy(path, datetime.now(UTC))[1])} cell(s)")

@@ -6,7 +6,6 @@ from adbgate_fake import bundled_profiles
 
 
 def run(args: list[str]) -> int:
-    """List the bundled fake devices."""
     description = "Lists the bundled fake devices. Try one with `adbgate verify --fake-device=NAME`."
     RefusingParser(prog="adbgate profiles", description=description).parse_args(args)
     profiles = bundled_profiles()

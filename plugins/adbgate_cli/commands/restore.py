@@ -5,8 +5,7 @@ import os
 from contextlib import ExitStack
 
 from adbgate._util.console import say
-from adbgate._util.refusal import Refused
-from adbgate._util.sockets import require_sockets
+from adbgate._util.refusal import Refused, require_sockets
 from adbgate.changes.leftovers import Leftovers
 from adbgate.lab import options
 from adbgate.lab.lab import Lab

@@ -5,7 +5,6 @@ from adbgate_cli.drafting.to_file import parser_for, write_from_device
 
 
 def run(args: list[str]) -> int:
-    """Write a snapshot of one device."""
     parser = parser_for("snapshot", "Records what a device has now, for `adbgate init --snapshot=FILE`.")
     parser.add_argument("file", metavar="FILE", help="a new JSON file, or - for stdout")
     given = parser.parse_args(args)

@@ -6,7 +6,6 @@ from adbgate_cli.arguments import RefusingParser
 
 
 def run(args: list[str]) -> int:
-    """List the bundled suites."""
     description = "Lists the bundled suites. Run one with `adbgate verify NAME`."
     RefusingParser(prog="adbgate suites", description=description).parse_args(args)
     width = max(map(len, BUNDLED))

@@ -39,7 +39,6 @@ def examine_servers(own: Server, targets: Sequence[Target], options: RunOptions)
 
 
 def _server(server: Server, named: Sequence[Target], options: RunOptions) -> list[Observation]:
-    """Examine one adb server, then its named devices side by side."""
     targets = [target for target in named if target.server == server]
     try:
         with talk(server, options.query_timeout) as client:
@@ -57,7 +56,6 @@ def _server(server: Server, named: Sequence[Target], options: RunOptions) -> lis
 
 
 def _device(target: Target, attached: list[Attached], options: RunOptions) -> list[Observation]:
-    """Pin one device and query it, up to the first query that fails."""
     session = open_device(target, options).session
     try:
         session.transport.pin(options.query_timeout)
@@ -96,7 +94,6 @@ def _remedy_for_device(target: Target, attached: list[Attached], error: QueryFai
 
 
 def _query_device(target: Target, probe: Probe) -> Iterator[Observation]:
-    """Check the device's release, boot, log levels and clock."""
     name = target.name
     sdk = getprop(probe, "ro.build.version.sdk")
     if sdk in map(str, SDK_LEVELS):

@@ -24,7 +24,6 @@ _REDIRECTS = re.compile(r"--(serial|cvd-group|fake-device|demo|replay|report-dir
 
 
 def examine_host(report_dir: str | None) -> Iterator[Observation]:
-    """Yield all the observations that need no adb server."""
     yield ok("Python", f"{platform.python_version()}, with adbgate {__version__}")
     yield from dependencies()
     if sys.flags.optimize:
@@ -37,7 +36,6 @@ def examine_host(report_dir: str | None) -> Iterator[Observation]:
 
 
 def dependencies() -> Iterator[Observation]:
-    """Check that each package that adbgate requires is installed, in a version that suits."""
     try:
         # It comes with pytest, which may be the package that is missing.
         from packaging.requirements import Requirement

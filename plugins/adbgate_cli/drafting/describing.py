@@ -6,12 +6,19 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic import ValidationError
 
 from adbgate._util.console import say
+from adbgate._util.tomltext import to_toml, toml_comment
 from adbgate.device import Device
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut, Unobservable
+from adbgate.spec.kind import Kind
+from adbgate.spec.registry import bundled_kind
 from adbgate_cli.drafting import volatile
-from adbgate_cli.drafting.tables import DraftTable, Keys, Subject
+
+Keys = dict[str, str | int | bool | list[str]]
 
 MEMORY_HEADROOM = 1.5
 _LASTING_MOUNT_OPTIONS = ("ro", "rw", "nosuid", "nodev", "noexec")
@@ -20,10 +27,37 @@ Details = Callable[[Device, Keys], str | None]
 """Adds what the device shows to a table's keys, and may give a remark for above the table."""
 
 
+class Subject(NamedTuple):
+    kind: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}".rstrip()
+
+
+class DraftTable(NamedTuple):
+    kind: str
+    keys: Keys
+    remark: str = ""
+
+    def check(self) -> Kind:
+        return bundled_kind(self.kind).model_validate(self.keys)
+
+    def refusal(self) -> str:
+        """Return why a spec could not hold the table, or ""."""
+        try:
+            self.check()
+        except ValidationError as error:
+            return error.errors()[0]["msg"].removeprefix("Value error, ")
+        return ""
+
+    def text(self) -> str:
+        remark = toml_comment(self.remark) if self.remark else ""
+        return remark + to_toml({self.kind: [self.keys]})
+
+
 @dataclass(frozen=True)
 class Form:
-    """How `adbgate init` names and describes the things of one kind."""
-
     name: str = "NAME"
     """How the command line names one. Each word in capitals stands for the key of that name."""
     details: Details | None = None
@@ -164,10 +198,6 @@ def _app_function(device: Device, keys: Keys) -> None:
         _add_attributes(keys, found, "enabled")
 
 
-def _layer(device: Device, keys: Keys) -> str:
-    return "It is there only while its window is on a screen."
-
-
 _IS_SET: Keys = {"matches": "."}
 FORMS = {
     "service": Form("NAME", _service),
@@ -187,7 +217,7 @@ FORMS = {
     "kernel_module": Form("NAME", _kernel_module),
     "kernel_config": Form("NAME", _kernel_config),
     "mount": Form("PATH", _mount),
-    "layer": Form("NAME", _layer),
+    "layer": Form("NAME", lambda device, keys: "It is there only while its window is on a screen."),
     "memory": Form("PROCESS", _memory, {"max_pss_mb": 1}),
     "selinux": Form("", _selinux, {"mode": "enforcing"}),
     "selinux_access": Form("SOURCE/TARGET/TCLASS/PERMISSION", _selinux_access),

@@ -1,7 +1,7 @@
 """Makes a spec of tables that have each passed on the device."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from adbgate._util.text import visible
 from adbgate._util.tomltext import to_toml, toml_comment
@@ -10,10 +10,10 @@ from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Status
 from adbgate.session.check_run import Check, CheckRun
 from adbgate.spec.judging import SpecCheck, run_table
-from adbgate_cli.drafting.changes import blind_spots, whats_new
-from adbgate_cli.drafting.describing import bare_table, describe
+from adbgate_cli.drafting import volatile
+from adbgate_cli.drafting.describing import DraftTable, Subject, bare_table, describe
+from adbgate_cli.drafting.listing import LISTINGS
 from adbgate_cli.drafting.snapshot import Snapshot, take_snapshot
-from adbgate_cli.drafting.tables import DraftTable, Subject
 from adbgate_cli.drafting.to_file import NotDrafted
 
 MOST_CHANGES = 1000
@@ -46,7 +46,7 @@ def draft(device: Device, name: str, named: Sequence[Subject], before: Snapshot 
 def _since(before: Snapshot, device: Device) -> tuple[dict[Subject, str], list[str]]:
     """Return what is new since the snapshot, and warnings about what could not be compared."""
     now = take_snapshot(device.probe)
-    changes, warnings = whats_new(before, now), list(blind_spots(before, now))
+    changes, warnings = _whats_new(before, now), list(_blind_spots(before, now))
     for kind, count in Counter(subject.kind for subject in changes).items():
         if count > MOST_CHANGES:
             changes = {subject: why for subject, why in changes.items() if subject.kind != kind}
@@ -65,3 +65,38 @@ def _problem(subject: Subject, table: DraftTable, device: Device) -> str:
     if finding.cause in LAB_CAUSES:
         raise NotDrafted(visible(f"{subject}: {finding.message}"))
     return "" if finding.status is Status.PASS else finding.message
+
+
+def _whats_new(before: Snapshot, now: Snapshot) -> dict[Subject, str]:
+    """Return each new or changed thing, with the reason to leave it out of a draft, or ""."""
+    changed = [
+        *_changed("service", before.services, now.services),
+        *_changed("package", dict.fromkeys(before.packages, ""), dict.fromkeys(now.packages, "")),
+        *_changed("init_service", before.init_services, now.init_services),
+        *_changed(
+            "property", before.properties, {name: text for name, text in now.properties.items() if text}
+        ),
+    ]
+    for kind in now.kinds:
+        if kind in before.kinds:
+            changed += _changed(kind, before.kinds[kind], now.kinds[kind])
+    return {subject: volatile.why_left_out(*subject, state) for subject, state in changed}
+
+
+def _changed(kind: str, before: dict[str, str], now: dict[str, str]) -> Iterator[tuple[Subject, str]]:
+    for name, state in sorted(now.items()):
+        if state != before.get(name):
+            yield Subject(kind, name), state
+
+
+def _blind_spots(before: Snapshot, now: Snapshot) -> Iterator[str]:
+    """Yield a note for whatever the comparison may have missed, or taken for new."""
+    if before.format_version == 1:
+        yield "the snapshot is of version 1, and holds only services, packages, init services and properties"
+        return
+    if now.root and not before.root:
+        yield "the snapshot was taken without root, so what only root can see looks new"
+    for kind in LISTINGS:
+        why = before.unlisted.get(kind) or now.unlisted.get(kind)
+        if why:
+            yield f"no {kind} was compared: {why}"

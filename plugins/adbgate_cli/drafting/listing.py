@@ -36,7 +36,6 @@ _PACKAGE_FOLDERS = {"app", "priv-app", "overlay", "oat", "apex"}
 
 
 def _parse_pairs(answer: Answer) -> Listing:
-    """Parse `name=value` lines, leaving out values that are unset."""
     if answer.stderr_bytes:
         raise Garbled(answer.complaint())
     rows = (line.partition("=") for line in answer.lines())

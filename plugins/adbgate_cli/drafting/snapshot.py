@@ -25,8 +25,6 @@ _INIT_STATE = "init.svc."
 
 
 class Snapshot(Table):
-    """The content of a snapshot file."""
-
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
     services: dict[str, str]
     """Each one's descriptor."""
@@ -43,12 +41,10 @@ class Snapshot(Table):
     """The kinds that could not be listed, and why."""
 
     def text(self) -> str:
-        """Return the file's JSON."""
         return self.model_dump_json(indent=2) + "\n"
 
 
 def take_snapshot(probe: Probe) -> Snapshot:
-    """List all that the device has now."""
     installed = packages(None, only_enabled=False)
     probe.ask_together(SERVICES, installed, PROPERTIES)
     values = probe.ask(PROPERTIES).values
@@ -83,7 +79,6 @@ def _list_kinds(probe: Probe) -> tuple[dict[str, Listing], dict[str, str]]:
 
 
 def read_snapshot(path: Path) -> Snapshot:
-    """Read a snapshot file, or raise Refused."""
     try:
         return _parse(read_at_most(path, SIZE_LIMIT).removeprefix(codecs.BOM_UTF8))
     except OSError as error:

@@ -8,8 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from adbgate._util.console import say, without_ci_commands, write
-from adbgate._util.refusal import Refused
-from adbgate._util.sockets import require_sockets
+from adbgate._util.refusal import Refused, require_sockets
 from adbgate._util.text import visible_lines
 from adbgate._util.writing import create_file
 from adbgate.android.properties import BOOT_COMPLETED
@@ -31,7 +30,6 @@ class NotDrafted(Exception):
 
 
 def parser_for(command: str, description: str) -> argparse.ArgumentParser:
-    """Return a parser with the options that both commands take."""
     parser = RefusingParser(
         prog=f"adbgate {command}",
         description=description,
@@ -60,7 +58,6 @@ def write_from_device(command: str, given: argparse.Namespace, make_text: Callab
 
 
 def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Device:
-    """Open the first named device, or raise NotDrafted unless it answers and has booted."""
     events: list[Event] = []
     lab = Lab(with_fake_served(chosen, cleanup), events.append)
     device = Device(lab.ready(lab.names[0]))
@@ -88,7 +85,6 @@ def _require_new(name: str) -> None:
 
 
 def write_new(name: str, text: str) -> None:
-    """Write the text to a new file, or to stdout for `-`. Raise NotDrafted if that fails."""
     try:
         if name == STDOUT:
             sys.stdout.buffer.write(without_ci_commands(text).encode())

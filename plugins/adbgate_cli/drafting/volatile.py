@@ -30,24 +30,20 @@ _WRITABLE = re.compile(r"/+(data|data_mirror|proc|sys|dev|cache|metadata|mnt|sdc
 
 
 def is_volatile_property(name: str, value: str) -> bool:
-    """Return whether a value is likely to differ on the next boot, build or unit."""
     return bool(
         _PROPERTY_FAMILIES.match(name) or _PROPERTY_WORDS.search(name) or _TIME_OR_UUID.fullmatch(value)
     )
 
 
 def runs_on_demand(service: str) -> bool:
-    """Return whether this is a stock service that runs only while it is in use."""
     return _ON_DEMAND.fullmatch(service) is not None
 
 
 def has_volatile_content(path: str) -> bool:
-    """Return whether the path is in a folder that changes while the device runs."""
     return _WRITABLE.match(posixpath.normpath(path)) is not None
 
 
 def is_app_user(user: str) -> bool:
-    """Return whether this is an app's user name, such as u0_a123."""
     return re.fullmatch(r"u[0-9]+_[a-z]+[0-9]+", user) is not None
 
 

@@ -52,7 +52,6 @@ def _started_features(root: Path) -> list[Feature]:
 
 
 def root_here() -> Path:
-    """Return the root of the tree that the current folder is in."""
     try:
         return find_root(Path.cwd())
     except OSError as error:

@@ -45,8 +45,6 @@ _LEFT_OUT = {
 
 @dataclass(frozen=True)
 class BuildExit:
-    """How the build's shell ended."""
-
     status: int
     step: str
     """The last one that was started."""

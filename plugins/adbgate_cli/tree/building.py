@@ -2,8 +2,11 @@
 
 import os
 import signal
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
@@ -11,16 +14,14 @@ from adbgate._util.stored import sha256_of
 from adbgate_cli.tree.build_log import first_error, prune_logs
 from adbgate_cli.tree.build_shell import BuildExit, run_shell
 from adbgate_cli.tree.changed_files import edits_of
-from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.image import image_files
 from adbgate_cli.tree.landing import reference_of, with_coverage
 from adbgate_cli.tree.layout import BUILD_LOCK, Feature, artifact_file
 from adbgate_cli.tree.learning import note_failures, note_success
-from adbgate_cli.tree.locks import lock
 from adbgate_cli.tree.recipe import Recipe, load_recipe
 from adbgate_cli.tree.records import Build, Sources, timestamp
 from adbgate_cli.tree.repos import check_repos, require_all_ok
-from adbgate_cli.tree.sources import changed, sources_of, write_times
+from adbgate_cli.tree.sources import changed, config_digest, sources_of, write_times
 
 BANNER = "#### build completed successfully"
 FAILURE_BANNER = "#### failed to build some targets"
@@ -92,7 +93,6 @@ def build_feature(feature: Feature, full: bool) -> Build:
 
 
 def _check_exit(ended: BuildExit, log: Path) -> None:
-    """Raise BuildFailed unless `m` ran, exited 0 and logged its success."""
     if ended.stopped_by:
         raise BuildFailed(f"stopped by {signal.Signals(ended.stopped_by).name}", 128 + ended.stopped_by)
     if ended.status < 0:
@@ -119,7 +119,6 @@ def _out_dir(root: Path, product: str) -> str:
 
 
 def _hash_artifacts(root: Path, out_dir: str, recipe: Recipe, product: str, full: bool) -> dict[str, str]:
-    """Return each artifact's SHA-256. Raise BuildFailed if one is missing, empty or another product's."""
     files = {artifact.path: artifact_file(root, out_dir, artifact.path) for artifact in recipe.artifact}
     folder = root / product
     for path, file in files.items():
@@ -142,7 +141,6 @@ def _hash_artifacts(root: Path, out_dir: str, recipe: Recipe, product: str, full
 
 
 def _check_inputs(feature: Feature, config: str, sources: Sources, times: dict[str, int]) -> None:
-    """Raise BuildFailed if build.toml, the sources or a branch changed during the build."""
     if config_digest(feature) != config:
         raise BuildFailed("build.toml changed during the build: build again")
     paths = changed(sources, sources_of(feature))
@@ -155,3 +153,22 @@ def _check_inputs(feature: Feature, config: str, sources: Sources, times: dict[s
     for row in check_repos(feature):
         if row.status != "OK":
             raise BuildFailed(f"a repository left its branch during the build: {row}")
+
+
+def lock(path: Path, what: str) -> AbstractContextManager[object]:
+    """Take a file lock now, or raise Refused. `what` is the work, such as "a build of this tree"."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(path, blocking=False, on_acquired=_write_pid).acquire()
+    except Timeout:
+        holder = path.read_bytes().strip()
+        process = f" (process {holder.decode()})" if holder.isdigit() else ""
+        raise Refused(f"{what} is already running{process}: wait for it to end") from None
+    except OSError as error:
+        raise Refused(f"{path}: cannot be used as a lock: {error.strerror}") from None
+
+
+def _write_pid(descriptor: int) -> None:
+    with suppress(OSError):
+        os.ftruncate(descriptor, 0)
+        os.write(descriptor, b"%d\n" % os.getpid())

@@ -16,10 +16,10 @@ from adbgate.run.aliases import without_aliases
 from adbgate.run.start import Run
 from adbgate.session.events import Event, SecondName
 from adbgate_cli.tree.device_links import judge_links, restarted, same_file
-from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import IMAGE_PROVEN, Build, Deployment
 from adbgate_cli.tree.repos import check_repos, faults
+from adbgate_cli.tree.sources import current_build
 
 _SUBJECTS = {
     "chain:repos": "repositories",

@@ -27,8 +27,6 @@ _OPTIONS = (
 
 
 class GitResult(NamedTuple):
-    """What one git command gave."""
-
     status: int
     output: bytes
     stderr: str
@@ -86,7 +84,6 @@ def output(folder: Path, *words: str) -> bytes | None:
 
 
 def heads(folders: Sequence[Path]) -> list[Head]:
-    """Return the HEAD of each repository."""
     replies = ask([(folder, ("symbolic-ref", "--quiet", "HEAD")) for folder in folders])
     return [_head(folder, reply) for folder, reply in zip(folders, replies, strict=True)]
 

@@ -13,8 +13,6 @@ BUILD_LOCK = ".adbgate/build.lock"
 
 @dataclass(frozen=True)
 class Feature:
-    """One feature of a source tree, and where its files are."""
-
     root: Path
     """The top of the tree."""
     name: str
@@ -35,7 +33,6 @@ class Feature:
 
 
 def find_root(start: Path) -> Path:
-    """Return the root of the source tree that `start` is in, or raise Refused."""
     for folder in (start, *start.parents):
         if (folder / ".repo").is_dir() or (_has_envsetup(folder) and not _is_a_project(folder)):
             return folder

@@ -67,7 +67,6 @@ def _own_files(feature: Feature) -> dict[str, str]:
 
 @contextmanager
 def _only_a_warning() -> Iterator[None]:
-    """Print a warning in place of any error about lessons."""
     try:
         yield
     except (Refused, OSError, LookupError, TypeError, AttributeError) as error:

@@ -47,7 +47,6 @@ def _quoted(text: str) -> str:
 
 
 def lessons_file(feature: Feature) -> Path:
-    """Return the path of the feature's lessons.toml."""
     return feature.state / "lessons.toml"
 
 

@@ -19,16 +19,12 @@ _NEEDS = ("dependencies", "static_libs", "static_dependencies", "shared_libs", "
 
 
 class Installed(NamedTuple):
-    """A file that a module installs on a device."""
-
     artifact: str
     """As build.toml names it."""
     device_path: str
 
 
 class Modules:
-    """The modules of one module-info.json, indexed by source, folder and dependency."""
-
     def __init__(self, file: Path) -> None:
         self._by_folder: dict[str, set[str]] = defaultdict(set)
         self._by_source: dict[str, set[str]] = defaultdict(set)

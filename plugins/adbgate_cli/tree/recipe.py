@@ -35,8 +35,6 @@ _Id = Annotated[str, shaped(r"\w+", "a name or a number")]
 
 
 class Artifact(Table):
-    """An [[artifact]] table: a built file, and where and how it is installed."""
-
     path: _Word
     device_path: Annotated[str, AfterValidator(_on_device)] | None = None
     mode: Annotated[str, shaped("0?[0-7]{3}", 'a mode in octal, such as "0755"')] | None = None
@@ -46,8 +44,6 @@ class Artifact(Table):
 
 
 class Recipe(Table):
-    """A whole build.toml."""
-
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = 1
     lunch: _Word
     targets: list[_Word] = []
@@ -82,7 +78,6 @@ def load_recipe(feature: Feature, full: bool) -> Recipe:
 
 
 def _in_tree(root: Path, path: str) -> bool:
-    """Return whether an artifact's path stays inside the tree or its output folder."""
     # out/ is often a link to a larger disk.
     out = root / configured_out_dir(root)
     in_out = path.removeprefix("out/") if path.startswith("out/") else os.path.relpath(root / path, out)

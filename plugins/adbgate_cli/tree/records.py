@@ -25,12 +25,10 @@ Edits = dict[str, str]
 
 
 def timestamp() -> str:
-    """Return the present time in ISO format, in UTC."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _is_a(value: object, kind: object) -> bool:
-    """Return whether a value read from JSON has a field's type."""
     if kind == dict[str, str]:
         return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
     return type(value) is (get_origin(kind) or kind)
@@ -44,7 +42,6 @@ class _Stored:
 
     @classmethod
     def path(cls, feature: Feature) -> Path:
-        """Return the record's file."""
         return feature.state / f"{cls.step}.json"
 
     @classmethod
@@ -71,7 +68,6 @@ class _Stored:
         return record
 
     def save(self, feature: Feature) -> None:
-        """Write the record, replacing an older one."""
         feature.state.mkdir(parents=True, exist_ok=True)
         document = {"format_version": self.format_version, **asdict(self)}  # type: ignore[call-overload]
         replace_files(feature.state, {self.path(feature).name: json.dumps(document, indent=1) + "\n"})
@@ -85,8 +81,6 @@ class _Stored:
 
 @dataclass(frozen=True, kw_only=True)
 class Build(_Stored):
-    """A successful build: what was built, and from which sources."""
-
     step = "build"
     format_version = 2
 
@@ -111,7 +105,6 @@ class Build(_Stored):
     warnings: list[str] = field(default_factory=list)
 
     def file(self, feature: Feature, artifact: str) -> Path:
-        """Return an artifact's file on the host."""
         return artifact_file(feature.root, self.out_dir, artifact)
 
     @property
@@ -122,8 +115,6 @@ class Build(_Stored):
 
 @dataclass(frozen=True, kw_only=True)
 class Deployment(_Stored):
-    """A successful deployment of one build."""
-
     step = "deploy"
 
     build_id: str
@@ -166,7 +157,6 @@ class Reference(_Stored):
 
     @classmethod
     def of(cls, build: Build, *, verified: bool) -> Self:
-        """Make a reference from a build."""
         files = build.image_files | build.on_device
         return cls(
             build_id=build.id, verified=verified, sources=build.sources, edits=build.edits, on_device=files

@@ -16,8 +16,6 @@ _LONGEST_LINE = 100_000  # csv refuses a longer cell, and only a description can
 
 
 class RepoStatus(NamedTuple):
-    """The status of one row of repos.tsv."""
-
     path: str
     status: Literal["OK", "MISSING", "DRIFT", "INVALID"]
     detail: str
@@ -39,7 +37,6 @@ def faults(rows: Sequence[RepoStatus]) -> list[str]:
 
 
 def require_all_ok(feature: Feature, heading: str) -> None:
-    """Raise Refused, starting with `heading`, unless every repository is on the feature's branch."""
     wrong = faults(check_repos(feature))
     if wrong:
         raise Refused("\n  ".join([heading, *wrong]))
@@ -72,7 +69,6 @@ def _cells(line: str) -> list[str]:
 
 
 def _read(number: int, fields: list[str], feature: Feature) -> RepoStatus:
-    """Return the status of a row by its form and its folder."""
     path = fields[0]
     if len(fields) != 3 or not all(fields):
         return RepoStatus(
@@ -88,7 +84,6 @@ def _read(number: int, fields: list[str], feature: Feature) -> RepoStatus:
 
 
 def _judge(path: str, head: git.Head, feature: Feature) -> RepoStatus:
-    """Return the status of a repository by its HEAD."""
     if head.fault:
         return RepoStatus(path, "INVALID", f"git cannot read it: {head.fault}")
     if name_of_branch(head.branch) == feature.name:

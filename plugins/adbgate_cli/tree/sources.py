@@ -1,4 +1,4 @@
-"""The state of a feature's sources. The hook imports this: keep it to the standard library."""
+"""The state of a feature's sources, and whether the last build is of them. The hook imports this."""
 
 import hashlib
 import os
@@ -9,9 +9,10 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
+from adbgate._util.tomlfile import read_text
 from adbgate_cli.tree import git
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.records import Sources
+from adbgate_cli.tree.records import Build, Sources
 from adbgate_cli.tree.repos import listed
 
 _STATUS = (
@@ -23,7 +24,6 @@ _FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1}
 
 
 def sources_of(feature: Feature) -> Sources:
-    """Return the present state of each of the feature's repositories, or raise Refused."""
     rows = listed(feature)
     if not rows:
         raise Refused(f"{feature.folder / 'repos.tsv'}: lists no repository")
@@ -111,3 +111,31 @@ def content_of(path: Path) -> str:
     if git.is_repository(path):
         return f"repository {_states([path])[0]}"
     return f"other {stat.S_IFMT(mode)}"
+
+
+def current_build(feature: Feature) -> Build:
+    """Return the last build, or raise Refused if its sources, build.toml or artifacts have changed since."""
+    build = Build.load(feature)
+    if build is None:
+        raise Refused(f"{feature.name} has no successful build: run `adbgate feature build`")
+    again = "run `adbgate feature build --full`" if build.full else "run `adbgate feature build`"
+    paths = changed(build.sources, sources_of(feature))
+    if paths:
+        raise Refused(f"the sources changed since the build, in {', '.join(paths)}: {again}")
+    if config_digest(feature) != build.config:
+        raise Refused(f"build.toml changed since the build: {again}")
+    for path, digest in build.artifacts.items():
+        file = build.file(feature, path)
+        try:
+            if not file.is_file():
+                raise Refused(f"{path} is gone since the build: {again}")
+            if sha256_of(file) != digest:
+                raise Refused(f"{path} changed since the build: {again}")
+        except OSError as error:
+            raise Refused(f"{path} cannot be read ({error.strerror}): {again}") from None
+    return build
+
+
+def config_digest(feature: Feature) -> str:
+    """Return the SHA-256 of build.toml's text, so that a BOM or other line ends are no change."""
+    return hashlib.sha256(read_text(feature.folder / "build.toml").encode()).hexdigest()

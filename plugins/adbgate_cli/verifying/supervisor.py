@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adbgate._util.clock import now
-from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
-from adbgate._util.signals import GRACE, GRACE_TO_PUT_BACK, STOPPING
-from adbgate._util.sockets import require_sockets
+from adbgate._util.interrupts import GRACE, GRACE_TO_PUT_BACK, STOPPING
+from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder, require_sockets
 from adbgate.reports.folder import ReportFolder
 from adbgate.session.events import Refusal, Stopped
 from adbgate_cli import startup

@@ -1,8 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.lab.tickets import Ticket
-from adbgate.lab.turns import pick, worth_waiting_for
+from adbgate.lab.tickets import Ticket, pick, worth_waiting_for
 
 
 def ticket(number, use, wanted="A", held="", depth=0):

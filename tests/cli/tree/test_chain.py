@@ -14,10 +14,9 @@ from adbgate.run.start import start_run
 from adbgate.session.channel import Channel, read_event
 from adbgate_cli.commands import gate
 from adbgate_cli.tree.chain import chain_checks
-from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment, Verified
-from adbgate_cli.tree.sources import sources_of
+from adbgate_cli.tree.sources import config_digest, sources_of
 from adbgate_fake.android.files import File
 from fakes import served
 from records import as_evidence

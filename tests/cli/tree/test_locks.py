@@ -6,7 +6,8 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target
-from adbgate_cli.tree.locks import lease_for_deployment, lock
+from adbgate.lab.leases import lease_for_deployment
+from adbgate_cli.tree.building import lock
 
 
 @pytest.mark.parametrize(("seconds", "words"), [(None, "already running"), (0, "is held by a deployment")])

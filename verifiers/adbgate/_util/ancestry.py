@@ -18,7 +18,6 @@ def lineage() -> Iterator[str]:
 
 
 def user_name(uid: int) -> str:
-    """Return the user's login name, or the uid if there is none."""
     try:
         return pwd.getpwuid(uid).pw_name
     except KeyError:  # A container may run under a uid that has no name.

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from functools import cache
 from typing import TypeVar
 
-from adbgate._util.signals import STOPPING
+from adbgate._util.interrupts import STOPPING
 
 T = TypeVar("T")
 

@@ -45,13 +45,11 @@ class SafeStream:
         return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
-        """Write the text with its CI commands escaped."""
         with self._reader_may_be_gone():
             self._stream.write(without_ci_commands(text) if self._may_quote_a_device() else text)
         return len(text)
 
     def flush(self) -> None:
-        """Flush the stream, even if its reader has gone."""
         with self._reader_may_be_gone():
             self._stream.flush()
 

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from adbgate._util.clock import now
-from adbgate._util.signals import STOPPING
+
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
+GRACE = 10
+"""How long a process may linger once it has finished, been told to stop, or outlived a test's timeout."""
+GRACE_TO_PUT_BACK = 300
+"""Putting a value back can take a reboot. A second Ctrl-C gives that up."""
 
 ECHO_SECONDS = 1
 """Ctrl-C reaches pytest twice, directly and through `adbgate verify`. The second would abort teardown."""

@@ -29,7 +29,6 @@ class Masks:
         self._pattern = None
 
     def apply(self, text: str) -> str:
-        """Return the text with each secret replaced."""
         if not self:
             return text
         pattern = self._pattern
@@ -60,7 +59,6 @@ class Masks:
         return before, after
 
     def apply_to_bytes(self, data: bytes) -> bytes:
-        """Return the bytes with each secret replaced. Bytes that are not UTF-8 stay as they are."""
         return self.apply(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 

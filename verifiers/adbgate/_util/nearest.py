@@ -5,7 +5,6 @@ from difflib import get_close_matches
 
 
 def nearest(name: str, known: Iterable[str], most: int = 3) -> list[str]:
-    """Return the known names that are closest to `name`, ignoring case."""
     by_folded = {other.casefold(): other for other in sorted(known) if other != name and len(other) < 300}
     return [by_folded[match] for match in get_close_matches(name.casefold(), by_folded, most, 0.7)]
 

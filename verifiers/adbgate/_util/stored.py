@@ -36,7 +36,6 @@ def is_locked(path: Path) -> bool:
 
 
 def sha256_of(path: Path) -> str:
-    """Return the SHA-256 of a regular file, in hex."""
     with open_regular(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -54,7 +53,6 @@ def read_at_most(path: Path, limit: int) -> bytes:
 
 
 def too_large(limit: int) -> str:
-    """Return the words that say that something exceeds `limit`."""
     return f"is larger than the limit of {limit >> 20} MiB"
 
 

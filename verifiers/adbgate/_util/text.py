@@ -28,7 +28,6 @@ def visible_lines(text: str) -> str:
 
 
 def shorten(text: str, limit: int = 200) -> str:
-    """Cut the text to `limit` characters, ending in `...` if it was longer."""
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 

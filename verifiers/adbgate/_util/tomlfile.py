@@ -54,7 +54,6 @@ def read_text(path: Path) -> str:
 
 
 def parse(text: str, path: Path) -> dict[str, Any]:
-    """Parse TOML, or raise Refused. `path` is only for the message."""
     import tomllib  # The agent hook reads only text, and has 150 ms.
 
     if "\0" in text:
@@ -96,7 +95,6 @@ def header_lines(text: str) -> dict[str, list[int]]:
 
 
 def check_format_version(document: dict[str, Any], path: Path, newest: int) -> None:
-    """Raise Refused if the document is of a newer format than `newest`."""
     try:
         refuse_newer(document.get("format_version", 1), newest)
     except Unusable as error:

@@ -15,5 +15,4 @@ def to_toml(document: Mapping[str, Any]) -> str:
 
 
 def toml_comment(text: str) -> str:
-    """Return the text as one comment line, with its newline."""
     return f"# {visible(text)}\n"

@@ -62,7 +62,6 @@ def replacing_with_same_mode(path: Path, mode: int = 0o666) -> Iterator[Buffered
 
 
 def copy_file(source: Path, path: Path, mode: int) -> None:
-    """Copy `source` over `path`, with no more than `mode`."""
     import shutil
 
     with source.open("rb") as original, replacing(path, mode) as copy:

@@ -14,8 +14,6 @@ from adbgate.session.session import Session
 
 
 class ChangeLog:
-    """Reports the changes to one device as events."""
-
     def __init__(self, session: Session, emit: Emit) -> None:
         self.check_id = ""
         """The check that is running."""
@@ -24,7 +22,6 @@ class ChangeLog:
         self._numbers = itertools.count(1)
 
     def begin(self, action: str, what: str) -> Change:
-        """Report a new change as begun, and return it."""
         change_id = f"{self._session.id_prefix}change{next(self._numbers)}"
         change = Change(
             id=change_id, device=self._session.target.name, check=self.check_id, action=action, what=what

@@ -54,7 +54,6 @@ class Journal:
 
     @classmethod
     def new(cls, target: Target) -> "Journal":
-        """Return a journal with a fresh name. Nothing is written yet."""
         return cls(shared_file(target, f".left-{os.urandom(8).hex()}.json"))
 
     @classmethod
@@ -77,7 +76,6 @@ class Journal:
         return hashlib.sha256(json.dumps([salt, value]).encode()).hexdigest()
 
     def is_alive(self) -> bool:
-        """Return whether the run that wrote the journal is still running."""
         return is_locked(self.path.with_suffix(".lock"))
 
     def read(self) -> list[Pending]:
@@ -117,7 +115,6 @@ class Journal:
             self._mark(place, only_for).touch(exist_ok=False)
 
     def is_settled(self, place: StoredValue | None, only_for: str = "") -> bool:
-        """Return whether `settle` was called with these arguments, by any run."""
         return self._mark(place, only_for).exists()
 
     def tidy(self) -> None:
@@ -141,7 +138,6 @@ class Journal:
         self._held = None
 
     def _mark(self, place: StoredValue | None, only_for: str) -> Path:
-        """Return the path of a `.done` file."""
         return self.path.with_suffix(f".{self.hash_of(place.key + only_for)[:16] if place else 'all'}.done")
 
     def _hold(self) -> None:

@@ -47,8 +47,6 @@ class _Entry:
 
 
 class Restorer:
-    """Sets values on one device, remembers the old ones, and puts those back."""
-
     def __init__(self, session: Session, changes: ChangeLog, device: Disruptions, emit: Emit) -> None:
         self.owner: object = None
         """The fixture until whose teardown new values last, or None for the running test."""
@@ -105,7 +103,6 @@ class Restorer:
                 self._journal.release()
 
     def _due(self) -> list[_Entry]:
-        """Return the entries to put back, last first."""
         return [entry for entry in reversed(self._entries) if not entry.is_stuck]
 
     def _entries_for(self, place: StoredValue) -> list[_Entry]:

@@ -18,12 +18,10 @@ _AT_REST = ("Stopped", "Boot Failed", "Prepare Failed", "Cancelled")
 
 @cache
 def group_targets(group: str, server: Server) -> tuple[Target, ...]:
-    """Return a target for each instance of the group. cvd is asked once in a process."""
     return parse_fleet(read_fleet(), group, server)
 
 
 def read_fleet() -> bytes:
-    """Run `cvd fleet` and return its output, or raise Refused."""
     try:
         fleet = subprocess.run(
             ["cvd", "fleet"], stdin=subprocess.DEVNULL, capture_output=True, timeout=FLEET_TIMEOUT
@@ -38,7 +36,6 @@ def read_fleet() -> bytes:
 
 
 def parse_fleet(listing: bytes, group: str, server: Server) -> tuple[Target, ...]:
-    """Return a target for each of the group's instances in the output of `cvd fleet`, or raise Refused."""
     try:
         fleet = json.loads(listing) or {"groups": []}
         groups = {entry["group_name"]: entry["instances"] for entry in fleet["groups"]}
@@ -83,7 +80,6 @@ def _target(group: str, instance: dict[str, Any], server: Server) -> Target:
 
 
 def _port(instance: dict[str, Any]) -> int | None:
-    """Return an instance's adb port, or None if it is not known."""
     given = instance.get("adb_port") or instance.get("adb_serial", "").rpartition(":")[2]
     if given:
         return int(given)

@@ -10,10 +10,11 @@ from datetime import UTC, datetime
 from adbgate._util import ancestry
 from adbgate._util.clock import now
 from adbgate._util.console import say
+from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.adb.shared_files import shared_file
-from adbgate.lab import tickets, turns
-from adbgate.lab.options import Options
+from adbgate.lab import tickets
+from adbgate.lab.options import LEASE_WAIT, Options
 from adbgate.lab.tickets import Ticket, TicketFile, Use
 from adbgate.model.errors import NoLease
 
@@ -34,6 +35,28 @@ def lease_for_run(options: Options, cleanup: ExitStack, *, acts: bool) -> list[T
         return list(options.targets)
     lease = Lease(options.targets, "act" if acts else "look", options.take)
     return lease.acquire(options.lease_wait, cleanup)
+
+
+def lease_for_deployment(targets: Sequence[Target], seconds: float | None, cleanup: ExitStack) -> bool:
+    """Lease the devices until `cleanup` closes, and return whether that took a wait.
+
+    Without `seconds` it queues behind runs, but raises Refused if another deployment is in the way.
+    """
+
+    def refuse_a_second(target: Target, rival: Ticket) -> None:
+        if seconds is None and rival.use == "deploy":
+            state = "running" if rival.held else "waiting"
+            raise Refused(
+                f"a deployment to {target.name} is already {state} (process {rival.pid}): "
+                "wait for it to end, or queue with --lease-wait=SECONDS"
+            )
+
+    lease = Lease(targets, "deploy")
+    try:
+        lease.acquire(LEASE_WAIT if seconds is None else seconds, cleanup, refuse_a_second)
+    except NoLease as error:
+        raise Refused(f"no lease: {error}") from None
+    return lease.waited
 
 
 class Lease:
@@ -87,7 +110,6 @@ class Lease:
     def _queue(
         self, seconds: float, held: ExitStack, before_waiting: Callable[[Target, Ticket], None]
     ) -> None:
-        """Poll until the devices are taken, saying on stderr who is in the way."""
         announced = ""
         while rivals := self._try(held):
             for device, theirs in rivals.items():
@@ -121,16 +143,15 @@ class Lease:
             unrelated = [ticket for ticket in live if not self._started_by(ticket)]
             mine.depth = len(live) - len(unrelated)
             others = [ticket for ticket in unrelated if ticket.held or ticket.gives_up_at > now()]
-            mine.wanted = turns.worth_waiting_for(list(self._devices), self._take, self._down, others)
-            mine.held = turns.pick(mine, self._take, others)
+            mine.wanted = tickets.worth_waiting_for(list(self._devices), self._take, self._down, others)
+            mine.held = tickets.pick(mine, self._take, others)
             if mine.held:
                 mine.since = time.time()
             self._file.write(mine)
-        rivals = {device: turns.in_the_way(mine, device, others) for device in mine.wanted}
+        rivals = {device: tickets.in_the_way(mine, device, others) for device in mine.wanted}
         return {} if mine.held else {device: theirs for device, theirs in rivals.items() if theirs}
 
     def _started_by(self, ticket: Ticket) -> bool:
-        """Return whether the ticket is of a run that started this process."""
         return ticket.id in os.environ.get(INHERITED, "").split() or ticket.process in self._ancestors
 
     def _do_without(self, error: OSError) -> None:
@@ -140,11 +161,10 @@ class Lease:
         if self._ticket.use != "look":
             raise NoLease(why) from None
         _announce(f"looking without a lease: {why}")
-        usable = turns.worth_waiting_for(list(self._devices), self._take, self._down, ())
+        usable = tickets.worth_waiting_for(list(self._devices), self._take, self._down, ())
         self._ticket.held = usable[: self._take]
 
     def _describe(self, rivals: dict[str, list[Ticket]]) -> str:
-        """Say who is in the way of each device."""
         parts = []
         for device, (first, *rest) in list(rivals.items())[:_MOST_NAMED]:
             more = f", with {len(rest)} more ahead of this one" if rest else ""
@@ -159,7 +179,6 @@ class Lease:
 
 
 def _who(ticket: Ticket) -> str:
-    """Describe a ticket's owner: its kind, user and process, and since when it holds or waits."""
     user = f"user {ticket.user}, " if ticket.user else ""
     since = f"{datetime.fromtimestamp(ticket.since, UTC):%Y-%m-%d %H:%M:%S} UTC"
     name = _NAMES.get(ticket.use, "a run")

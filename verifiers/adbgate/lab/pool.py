@@ -29,6 +29,5 @@ def down(pool: Collection[Target]) -> dict[Target, str]:
 
 
 def _states(server: Server) -> dict[str, str]:
-    """Return the state of each device on an adb server, by serial."""
     with talk(server, LISTING_SECONDS) as client:
         return {row.serial: row.state for row in parse_attached(client.ask_server("host:devices-l"))}

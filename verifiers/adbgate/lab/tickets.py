@@ -1,4 +1,7 @@
-"""The files behind leases. Each run has one ticket, which counts for as long as its process locks it.
+"""The lease queue: its files and its order.
+
+Each run has one ticket, which counts for as long as its process locks it. A run takes all its devices at once
+or none, so no two can deadlock.
 
 The locks are on descriptors of our own. A `FileLock` needs to write to its file, and refuses another user's
 in a sticky folder.
@@ -6,7 +9,7 @@ in a sticky folder.
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -56,21 +59,18 @@ class TicketFile:
         lock_descriptor(self._descriptor)
 
     def write(self, ticket: Ticket) -> None:
-        """Replace the file's content with the ticket."""
         with open(self._descriptor, "w", encoding="ascii", closefd=False) as file:
             file.seek(0)
             json.dump(asdict(ticket), file)
             file.truncate()
 
     def remove(self) -> None:
-        """Delete the file and release its lock."""
         if self in _OPEN:
             with suppress(OSError):
                 self._path.unlink()
             self.close()
 
     def close(self) -> None:
-        """Close this process's descriptor, and leave the file."""
         _OPEN.remove(self)
         os.close(self._descriptor)
 
@@ -131,3 +131,34 @@ def _parse(text: bytes, path: Path) -> Ticket:
         return Ticket(**{key.name: stored[key.name] for key in fields(Ticket) if key.name in stored})
     except (ValueError, TypeError):
         raise OSError(f"{path.name} is in use, and is not a ticket") from None
+
+
+def in_the_way(mine: Ticket, device: str, others: Sequence[Ticket]) -> list[Ticket]:
+    """Return the tickets that hold the device, then those that wait for it ahead of `mine`."""
+    rivals = [other for other in others if not mine.use == other.use == "look"]
+    ahead = [one for one in rivals if not one.held and device in one.wanted and _place(one) < _place(mine)]
+    return [*(other for other in rivals if device in other.held), *sorted(ahead, key=_place)]
+
+
+def _place(ticket: Ticket) -> tuple[int, int]:
+    """Return the queue's sort key. A run that a holder started goes first, since the holder waits for it."""
+    return -ticket.depth, ticket.number
+
+
+def worth_waiting_for(
+    devices: Sequence[str], take: int, down: Collection[str], others: Sequence[Ticket]
+) -> list[str]:
+    """Return the devices to queue for.
+
+    One that is down counts while a run may be rebooting it, or when too few others are left.
+    """
+    in_use = {device for other in others if other.use != "look" for device in other.held}
+    good = [device for device in devices if device not in down or device in in_use]
+    return good + [device for device in devices if device not in good][: max(0, take - len(good))]
+
+
+def pick(mine: Ticket, take: int, others: Sequence[Ticket]) -> list[str]:
+    """Return `take` free devices, idle ones before shared ones; or none if too few are free."""
+    free = [device for device in mine.wanted if not in_the_way(mine, device, others)]
+    shared = {device for other in others for device in other.held}
+    return sorted(free, key=shared.__contains__)[:take] if len(free) >= take else []

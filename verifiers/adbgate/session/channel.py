@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from adbgate._util.signals import STOPPING
+from adbgate._util.interrupts import STOPPING
 from adbgate.session.events import Emit, Event
 
 

@@ -43,7 +43,6 @@ class _Blocked(BaseException):
 
 
 def run(args: list[str]) -> int:
-    """Answer the event on standard input. The exit status is always 0."""
     if args in (["-h"], ["--help"]):
         print(HELP, end="")
         return 0
@@ -94,8 +93,6 @@ def _seconds(args: list[str]) -> float:
 
 @contextmanager
 def _deadline(seconds: float) -> Iterator[None]:
-    """Raise _Blocked inside the block once `seconds` have passed."""
-
     def expire(*_: object) -> None:
         raise _Blocked(f"The hook had no answer after {seconds:g} s.")
 
@@ -158,7 +155,6 @@ def _gives_up(event: dict[str, Any]) -> bool:
 
 
 def _output(name: object, decision: str, text: str) -> dict[str, Any]:
-    """Return a decision in the form that the agents expect for this event."""
     said = PREFIX + text
     if decision == "unverified":
         return {"systemMessage": f"{PREFIX}The agent has stopped, but its work is UNVERIFIED. {text}"}

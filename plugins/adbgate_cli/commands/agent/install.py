@@ -4,7 +4,7 @@ import shlex
 import shutil
 
 from adbgate._util.console import say
-from adbgate._util.sockets import CODEX_SETTING
+from adbgate._util.refusal import CODEX_SETTING
 from adbgate_cli.agent import hook_settings
 from adbgate_cli.agent.hosts import HOSTS
 from adbgate_cli.agent.install import install
@@ -13,7 +13,6 @@ from adbgate_cli.tree.active import root_here
 
 
 def run(args: list[str]) -> int:
-    """Install the hooks and skills, and print what is left for the user to do."""
     parser = RefusingParser(
         prog="adbgate agent install",
         description="Adds adbgate's hooks and its skills to the root of this source tree."

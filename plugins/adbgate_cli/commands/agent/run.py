@@ -18,8 +18,8 @@ from adbgate_cli.agent import hook_settings
 from adbgate_cli.agent.hosts import HOSTS, Host
 from adbgate_cli.agent.latest import LatestSession
 from adbgate_cli.agent.launching import arguments_for, start, wait_for
+from adbgate_cli.agent.session_checks import AgentStatus, agent_status
 from adbgate_cli.agent.session_state import SessionState
-from adbgate_cli.agent.status import AgentStatus, agent_status
 from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.layout import Feature
@@ -29,7 +29,6 @@ from adbgate_cli.tree.sources import sources_of
 
 
 def run(args: list[str]) -> int:
-    """Check the feature, link its instructions, run the agent, and say whether its work is verified."""
     given, passed = _parse(args)
     host = HOSTS[given.agent]
     # In a real start, standard output belongs to the agent.
@@ -53,10 +52,8 @@ def run(args: list[str]) -> int:
     else:
         raise Refused(f"{host.program} is not on PATH")
     if not _has_hooks(feature.root, host):
-        advice = f"run `adbgate agent install {host.program}`"
-        say(
-            f"Warning: adbgate's hooks in {host.settings} are missing or cannot run: {advice}.", to=sys.stderr
-        )
+        why = f"adbgate's hooks in {host.settings} are missing or cannot run"
+        say(f"Warning: {why}: run `adbgate agent install {host.program}`.", to=sys.stderr)
     command = [program or host.program, *arguments_for(host, passed, feature.root)]
     try:
         with _instructions_linked(feature, host) as target:
@@ -65,7 +62,10 @@ def run(args: list[str]) -> int:
                 say(f"Would run in {feature.root}: {shlex.join(command)}", to=out)
                 return 0
             # Asking for the agent's help or version is no session.
-            begun = None if passed[:1] in (["--help"], ["-h"], ["--version"]) else _begin(feature)
+            begun = None
+            if passed[:1] not in (["--help"], ["-h"], ["--version"]):
+                state = SessionState(feature.root, "")
+                begun = LatestSession.begin(state, feature.name, _sources(feature), hooks_fired=False)
             agent = start(command, feature.root)
     except OSError as error:
         raise Refused(visible(f"cannot start {command[0]}: {error.strerror}")) from None
@@ -75,13 +75,6 @@ def run(args: list[str]) -> int:
     found = _end(feature, begun)
     say(*found.lines, to=sys.stderr)
     return status or found.exit_code
-
-
-def _begin(feature: Feature) -> LatestSession:
-    """Save the sources with which the agent starts."""
-    return LatestSession.begin(
-        SessionState(feature.root, ""), feature.name, _sources(feature), hooks_fired=False
-    )
 
 
 def _end(feature: Feature, begun: LatestSession) -> AgentStatus:
@@ -98,7 +91,6 @@ def _end(feature: Feature, begun: LatestSession) -> AgentStatus:
 
 
 def _sources(feature: Feature) -> Sources | None:
-    """Return the state of the feature's sources, or None if they cannot be read."""
     with suppress(Refused):
         return sources_of(feature)
     return None
@@ -124,7 +116,6 @@ def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
 
 
 def _has_hooks(root: Path, host: Host) -> bool:
-    """Return whether every event has an adbgate hook whose program exists."""
     path = root / host.settings
     try:
         found = hook_settings.parse(path.read_bytes() if path.is_file() else b"")

@@ -3,14 +3,13 @@
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate_cli.agent.latest import LatestSession
+from adbgate_cli.agent.session_checks import agent_status
 from adbgate_cli.agent.session_state import SessionState
-from adbgate_cli.agent.status import agent_status
 from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import root_here
 
 
 def run(args: list[str]) -> int:
-    """Print whether the latest agent session's work is verified."""
     RefusingParser(
         prog="adbgate agent status",
         description="Says whether the work of this tree's latest agent session is verified.",

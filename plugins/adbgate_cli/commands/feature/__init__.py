@@ -13,5 +13,4 @@ COMMANDS = {
 
 
 def add_feature_option(parser: argparse.ArgumentParser) -> None:
-    """Add --feature to a sub-command's parser."""
     parser.add_argument("--feature", metavar="NAME", help="this feature, in place of the active one")

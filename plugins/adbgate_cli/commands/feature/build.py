@@ -11,7 +11,6 @@ from adbgate_cli.tree.recipe_draft import draft_recipe
 
 
 def run(args: list[str]) -> int:
-    """Build the feature, or print a draft of its build.toml."""
     parser = RefusingParser(
         prog="adbgate feature build",
         description="Runs envsetup, lunch and `m` as the active feature's build.toml says, "

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from functools import partial
 
 from adbgate._util.console import say
-from adbgate._util.refusal import Refused
-from adbgate._util.sockets import require_sockets
+from adbgate._util.refusal import Refused, require_sockets
 from adbgate.adb.address import Target, parse_target, server_from
+from adbgate.lab.leases import lease_for_deployment
 from adbgate.lab.option_values import seconds
 from adbgate.lab.options import LEASE_WAIT
 from adbgate.model.errors import ActionFailed
@@ -19,14 +19,12 @@ from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.deploy.pushing import PushDeployment
 from adbgate_cli.tree.deploy.restarting import ImageDeployment
-from adbgate_cli.tree.freshness import current_build
-from adbgate_cli.tree.locks import lease_for_deployment
 from adbgate_cli.tree.records import Build, Deployment, timestamp
 from adbgate_cli.tree.repos import require_all_ok
+from adbgate_cli.tree.sources import current_build
 
 
 def run(args: list[str]) -> int:
-    """Lease the devices, deploy the current build, and record the deployment."""
     given = _parser().parse_args(args)
     options = RunOptions(wait=given.wait, query_timeout=given.query_timeout)
     group = _group(given)
@@ -36,7 +34,6 @@ def run(args: list[str]) -> int:
         require_sockets()
 
     def plan() -> tuple[Build, PushDeployment | ImageDeployment]:
-        """Check the tree, and return its build and the way to deploy that."""
         require_all_ok(feature, f"the repositories of {feature.name} are not in order:")
         build = current_build(feature)
         if target:
@@ -80,7 +77,6 @@ def _group(given: argparse.Namespace) -> str:
 
 
 def _target(serials: list[str]) -> Target:
-    """Return the one device to push to."""
     names = [name for listed in serials or [os.getenv("ANDROID_SERIAL", "")] for name in listed.split(",")]
     if not any(names):
         raise Refused(

@@ -8,7 +8,6 @@ from adbgate_cli.tree.lessons import PREFACE, lessons_file, read_lessons
 
 
 def run(args: list[str]) -> int:
-    """List the feature's lessons."""
     parser = RefusingParser(
         prog="adbgate feature lessons",
         description="Lists the causes of builds and verifications that failed and later passed, "

@@ -39,7 +39,6 @@ _VERIFY = """
 
 
 def run(args: list[str]) -> int:
-    """Create a feature's folder with its four files."""
     parser = RefusingParser(
         prog="adbgate feature new",
         description="Makes features/NAME/ with AGENTS.md, repos.tsv, build.toml and verify.toml. "
@@ -85,7 +84,6 @@ def run(args: list[str]) -> int:
 
 
 def _create(feature: Feature, files: dict[str, str]) -> None:
-    """Write the files into a new folder, and leave no empty one behind on failure."""
     if os.path.lexists(feature.folder):
         raise Refused(f"{feature.folder}: already exists; nothing was changed")
     try:

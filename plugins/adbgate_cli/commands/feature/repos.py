@@ -10,7 +10,6 @@ from adbgate_cli.tree.repos import check_repos, faults
 
 
 def run(args: list[str]) -> int:
-    """Print the status of each repository in repos.tsv."""
     parser = RefusingParser(
         prog="adbgate feature repos",
         description="Says of each row of the active feature's repos.tsv: OK, MISSING, DRIFT or INVALID.",

@@ -1,21 +1,24 @@
-"""A full image: stops and starts one Cuttlefish group."""
+"""Deploys a full image: stops and starts one Cuttlefish group, with the launch flags that cvd forgets."""
 
+import json
+import re
 import shlex
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.text import decode
+from adbgate._util.writing import replace_files
 from adbgate.adb.address import Server, Target
 from adbgate.adb.identity import Identity
 from adbgate.android.clock import BOOT_TIME
-from adbgate.lab.cuttlefish import group_state
+from adbgate.lab.cuttlefish import assembly_folders, group_state
 from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.record import RunOptions
 from adbgate.timestamps import format_epoch
-from adbgate_cli.tree.deploy.launch_flags import launch_flags, remember
 from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
 from adbgate_cli.tree.image import prove_image
 from adbgate_cli.tree.layout import Feature
@@ -23,10 +26,11 @@ from adbgate_cli.tree.records import IMAGE_PROVEN, Build, Deployment
 
 CVD_TIMEOUT = 1800
 
+_RECEIVED = re.compile(r"received flags: ?(.*)")
+_SET_BY_CVD = re.compile(r"--(daemon|instance_nums|num_instances|base_instance_num)=.*")
+
 
 class ImageDeployment:
-    """Deploys a full build by restarting a Cuttlefish group on it."""
-
     def __init__(
         self,
         feature: Feature,
@@ -43,16 +47,12 @@ class ImageDeployment:
         self._feature, self._build, self._options = feature, build, options
         self._group, self._server, self._log = group, server, feature.state / "cvd.log"
         self.targets, self._active = group_state(group, server)
-        self._flags = launch_flags(feature.root, group, flags)
+        self._flags = _launch_flags(feature.root, group, flags)
         if self._flags is None:
-            say(
-                f"adbgate: warning: the flags that {group} was launched with are not known, so it starts with"
-                " cvd's defaults; give them once with --cvd-flags='...'",
-                to=sys.stderr,
-            )
+            why = f"the flags that {group} was launched with are not known, so it starts with cvd's defaults"
+            say(f"adbgate: warning: {why}; give them once with --cvd-flags='...'", to=sys.stderr)
 
     def plan(self) -> list[str]:
-        """Return the steps in words, for --dry-run."""
         verbs = ["stop", "start"] if self._active else ["start"]
         return [
             *(f"note the baseline of {target.name}" for target in self.targets if not target.missing),
@@ -76,7 +76,7 @@ class ImageDeployment:
         Deployment.withdraw(self._feature)
         self._log.write_bytes(b"")
         if self._flags is not None:
-            remember(self._feature.root, self._group, self._flags)
+            _remember(self._feature.root, self._group, self._flags)
         if self._active:
             with step(f"stop {self._group}"):
                 if self._cvd("stop")[1]:
@@ -95,7 +95,6 @@ class ImageDeployment:
     def _confirm(
         self, target: Target, serial_number: str | None, baseline: str, old_boot: str
     ) -> dict[str, str]:
-        """Wait for an instance's new boot, compare its files, and return its entry of the record."""
         device = device_at(target, self._options)
         # The new image may be of any build, so only its serial number identifies the instance.
         device.probe.session.transport.remember(Identity(serial_number=serial_number))
@@ -127,3 +126,35 @@ class ImageDeployment:
             return group_state(self._group, self._server)
         except (subprocess.TimeoutExpired, Refused) as error:
             raise ActionFailed(str(error)) from None
+
+
+def _launch_flags(root: Path, group: str, given: str | None) -> list[str] | None:
+    """Return the given flags, or else those that cvd logged, or else those last used, or else None."""
+    if given is not None:
+        try:
+            return shlex.split(given)
+        except ValueError as error:
+            raise Refused(f"--cvd-flags: {error}") from None
+    logged = next((flags for flags in map(_logged, assembly_folders(group)) if flags is not None), None)
+    return _remembered(root).get(group) if logged is None else logged
+
+
+def _remember(root: Path, group: str, flags: list[str]) -> None:
+    text = json.dumps(_remembered(root) | {group: flags}, indent=1)
+    replace_files(root / ".adbgate", {"cvd-flags.json": text})
+
+
+def _remembered(root: Path) -> dict[str, list[str]]:
+    with suppress(OSError, ValueError, AttributeError, TypeError):
+        stored = json.loads((root / ".adbgate/cvd-flags.json").read_bytes())
+        return {group: list(map(str, flags)) for group, flags in stored.items()}
+    return {}
+
+
+def _logged(assembly: Path) -> list[str] | None:
+    """Return the flags in assemble_cvd's log: those not at their default, unquoted, as --name=value."""
+    with suppress(OSError), (assembly / "assemble_cvd.log").open(encoding="utf-8", errors="replace") as lines:
+        for received in filter(None, map(_RECEIVED.search, lines)):
+            flags = re.split(r" (?=--\w+=)", received[1].strip())
+            return [flag for flag in flags if flag and not _SET_BY_CVD.fullmatch(flag)]
+    return None

@@ -52,7 +52,6 @@ def await_boot(device: Device, old_boot: str, advice: str = "", *, anew: bool = 
 
 
 def confirm_files(device: Device, build: Build, suffix: str = "") -> None:
-    """Confirm, as one step each, that the device has the build's files."""
     for there, sha256 in build.on_device.items():
         with step(f"confirm {there}{suffix}"):
             try:

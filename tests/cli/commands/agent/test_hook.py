@@ -10,8 +10,8 @@ import pytest
 
 from adbgate_cli.agent.session_checks import STEPS
 from adbgate_cli.commands.agent.hook import EVENTS, answer
+from adbgate_cli.tree.building import lock
 from adbgate_cli.tree.layout import BUILD_LOCK, Feature
-from adbgate_cli.tree.locks import lock
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
 from records import evidence_saying
