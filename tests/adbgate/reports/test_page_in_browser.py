@@ -67,7 +67,7 @@ def test_markup_in_every_string_stays_text(blocked):
     }"""
     seen = ask(page(records.saying(MARKUP)), probe, blocked=blocked)
     assert (seen["ran"], seen["planted"], seen["scripts"]) == (False, 0, 2)
-    assert seen["outputs"] == [MARKUP] * 9
+    assert seen["outputs"] == [*[MARKUP] * 8, f"{MARKUP}2"]
     assert seen["cells"] == ([] if blocked else [f"{MARKUP}[{MARKUP}]"] * 5)
     assert [f"seen: {MARKUP}" in log for log in seen["logs"]] == ([] if blocked else [True] * 5)
     assert seen["evidence"]["devices"][0]["fingerprint"] == MARKUP
