@@ -1,7 +1,7 @@
 """Whole runs: `adbgate` or `pytest` as a child process, in a folder of its own, against a fake device.
 
 A run is forked from a process that has loaded everything. It starts cold, as a new interpreter, in a test
-that is marked `cold`, behind another program, and with other flags or variables for the interpreter.
+that is marked `cold`, and with other flags or variables for the interpreter.
 """
 
 import json
@@ -10,6 +10,7 @@ import re
 import signal
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -20,7 +21,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from adbgate_fake import FakeServer, profile_from
-from fork_server import Fork, can_fork
+from forking import Fork, can_fork, scripts_folder, through_stand_in
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 ADBGATE = (sys.executable, "-P", "-m", "adbgate_cli")
@@ -103,6 +104,12 @@ class Project:
             "PYTEST_DEBUG_TEMPROOT": str(path.parent),
         }
 
+    @property
+    def search_path(self) -> str:
+        """A PATH on which a shell finds `adbgate`, `pytest` and `python`."""
+        forked = [] if self.cold else [str(scripts_folder())]
+        return os.pathsep.join([*forked, sysconfig.get_path("scripts"), os.environ["PATH"]])
+
     def write(self, files: Mapping[str, str]) -> None:
         for name, text in files.items():
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -124,7 +131,7 @@ class Project:
             process = Fork(command, self.path / cwd, whole_env)
         else:
             process = subprocess.Popen(
-                command,
+                command if self.cold else through_stand_in(command),
                 cwd=self.path / cwd,
                 env=whole_env,
                 stdin=subprocess.DEVNULL,

@@ -81,6 +81,7 @@ def test_an_older_result_that_cannot_be_removed_is_named(tmp_path, monkeypatch):
     ],
     ids=lambda command: " ".join(command[3:]),
 )
+@pytest.mark.cold
 def test_no_command_loses_its_output_and_exits_0(project, command):
     in_shell(project, 'exec "$@" >/dev/full', *command).refused("output was lost: No space left on device")
 

@@ -40,6 +40,7 @@ def test_nor_does_an_ascii_stream(project: Project, command):
 
 @BOTH
 @pytest.mark.parametrize("stdout", STDOUTS)
+@pytest.mark.cold
 def test_output_that_nobody_reads_changes_no_verdict(project: Project, command, stdout):
     project.write({"test_a.py": PRINTS})
     run = project.run(*STDOUTS[stdout], *command, "test_a.py", "-s")
@@ -47,6 +48,7 @@ def test_output_that_nobody_reads_changes_no_verdict(project: Project, command, 
 
 
 @pytest.mark.parametrize("stdout", ["closed", "broken pipe"])
+@pytest.mark.cold
 def test_nor_does_it_when_a_conftest_loads_the_plugin(project: Project, stdout):
     project.write({"conftest.py": "pytest_plugins = ['pytest_adbgate']", "test_a.py": PRINTS})
     run = project.run(*STDOUTS[stdout], *BARE_PYTEST)
@@ -54,6 +56,7 @@ def test_nor_does_it_when_a_conftest_loads_the_plugin(project: Project, stdout):
 
 
 @pytest.mark.parametrize("stdout", ["closed", "broken pipe"])
+@pytest.mark.cold
 def test_the_other_commands_keep_their_status(project: Project, stdout):
     for words in (
         "verify",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from adbgate.spec.loading import load_spec
 from docs.pages import Block
-from runs import ADBGATE, BARE_PYTEST, CHECKOUT, Project
+from runs import CHECKOUT, Project
 from specs_on_fakes import lines_of
 from trees import EXAMPLE
 
@@ -23,15 +23,6 @@ _PLACEHOLDERS = {"SERIAL": SERIALS[0], "GROUP": "mini"}
 _ENDINGS = {"FAIL": "RESULT FAIL", "INCOMPLETE": "RESULT INCOMPLETE", "REGRESSION": "COMPARE REGRESSION"}
 # Any other program, or another adb server, could reach beyond the test.
 _RUNNABLE = re.compile(r"(echo '[^']*' \| )?(\.venv/bin/)?(adbgate|pytest|python) [^@|;&]*")
-_PROGRAMS = {"adbgate": ADBGATE, "pytest": BARE_PYTEST}
-
-
-def _words_of(command: str) -> tuple[str, ...]:
-    """Return what to start. Plain words need no shell, and so their run can be forked."""
-    program, *words = command.split()
-    if program in _PROGRAMS and all(re.fullmatch(r"[\w./:,=+-]+", word) for word in words):
-        return *_PROGRAMS[program], *words
-    return "bash", "-uo", "pipefail", "-c", command
 
 
 class Reader:
@@ -42,7 +33,7 @@ class Reader:
         self._printed = ""
         self._env = {
             "ANDROID_SERIAL": None,
-            "PATH": os.pathsep.join([SCRIPTS, str(project.path / "bin"), os.environ["PATH"]]),
+            "PATH": os.pathsep.join([str(project.path / "bin"), project.search_path]),
             "ADBGATE_LOCK_DIR": str(project.path / "locks"),
             "GITHUB_STEP_SUMMARY": "summary.md",
         }
@@ -68,7 +59,7 @@ class Reader:
     def run(self, command: str, comment: str = "") -> None:
         assert _RUNNABLE.fullmatch(command), f"{command!r} is not run: list it, with the reason"
         filled = re.sub(r"\b(SERIAL|GROUP)\b", lambda word: _PLACEHOLDERS[word[0]], command)
-        run = self.project.run(*_words_of(filled), env=self._env)
+        run = self.project.run("bash", "-uo", "pipefail", "-c", filled, env=self._env)
         if comment in _ENDINGS:
             assert (run.status, run.lines[-1:]) == (1, [_ENDINGS[comment]]), f"{command}: {run}"
         else:

@@ -1,14 +1,11 @@
 """The adbgate commands of each recipe, through a shell, against a fake that is named as a device."""
 
-import os
 import re
-import shlex
-import sysconfig
 from pathlib import Path
 
 import pytest
 
-from runs import ADBGATE, CHECKOUT, Project, Run, open_project
+from runs import CHECKOUT, Project, Run, open_project
 
 RECIPES = {
     "github-actions.yml": ["verify", "doctor", "summary", "gate"],
@@ -25,13 +22,14 @@ def commands_of(recipe: str) -> dict[str, str]:
 
 def step(project: Project, command: str, **changes: str) -> Run:
     env = {
+        "PATH": project.search_path,
         "ANDROID_SERIAL": None,
         "SERIALS": project.device.serial,
         "DEVICE_COUNT": "1",
         "FINGERPRINT": project.device.properties["ro.build.fingerprint"],
         "GITHUB_STEP_SUMMARY": "summary.md",
     }
-    return project.run("sh", "-euc", shlex.join(ADBGATE) + command.removeprefix("adbgate"), env=env | changes)
+    return project.run("sh", "-euc", command, env=env | changes)
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -58,7 +56,7 @@ def test_the_nightly_script_gates_a_release_and_keeps_its_history(tmp_path: Path
     car = {"serial": "car", "properties": {"ro.product.name": "auto"}}
     with open_project(tmp_path, {"serial": "phone"}, car) as project:
         project.write({"r.toml": '[[require]]\nproduct = "fake_phone"\n[[require]]\nproduct = "auto"\n'})
-        env = {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+        env = {"PATH": project.search_path}
         night = (str(CHECKOUT / "examples/ci/nightly.sh"), "r.toml", "store", "sidebar=phone", "sidebar=car")
         assert project.run(*night, env=env).status == 0
         del project.device.services["sidebar"]

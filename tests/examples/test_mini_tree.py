@@ -1,12 +1,8 @@
-import os
-import sysconfig
-
 from trees import EXAMPLE
 
 
 def test_the_walk_goes_from_a_blocked_stop_to_an_allowed_one(project):
-    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
-    run = project.run(str(EXAMPLE / "walk.sh"), env={"PATH": path})
+    run = project.run(str(EXAMPLE / "walk.sh"), env={"PATH": project.search_path})
     assert run.status == 0, str(run)
     outcomes = [line for line in run.lines if line.startswith(("The stop is", "RESULT", "AGENT"))]
     assert outcomes == [

@@ -7,9 +7,6 @@ import pytest
 from runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, open_project
 
 XDIST = ("-pxdist", "-n2")
-RUNNERS = pytest.mark.parametrize(
-    "command", [VERIFY, PYTEST, (*VERIFY, *XDIST)], ids=["verify", "pytest", "xdist"]
-)
 NO_SIDEBAR = {"services": {"sidebar": False}}
 PAIR = """
     def test_pair(devices):
@@ -59,7 +56,11 @@ def gate(project, *words):
     return project.run(*ADBGATE, "gate", "--suite=test_a.py", *words)
 
 
-@RUNNERS
+@pytest.mark.parametrize(
+    "command",
+    [VERIFY, PYTEST, pytest.param((*VERIFY, *XDIST), marks=pytest.mark.cold)],
+    ids=["verify", "pytest", "xdist"],
+)
 def test_it_runs_once_and_last_and_proves_the_devices_that_it_asked(tmp_path, command):
     with open_project(tmp_path, {}, {}) as project:
         project.write({"test_a.py": HEALTHY})
@@ -265,13 +266,13 @@ OWN = "import pytest\n@pytest.fixture\ndef devices(): return ['mine']\n"
 def test_a_projects_own_devices_fixture_is_left_alone(tmp_path, files):
     with open_project(tmp_path, {}, {}) as project:
         project.write({**files, "s/test_a.py": "def test_own(devices): assert devices == ['mine']\n"})
-        run = project.run(*BARE_PYTEST, env={"PYTHONPATH": str(tmp_path)})
+        run = project.run(*BARE_PYTEST, "-opythonpath=.")
         assert (run.status, "RESULT" in run.stdout) == (0, False), str(run)
         text = "def test_own(device, devices):\n    assert devices == ['mine']\n    device.shell('true')\n"
         text += "import pytest\n@pytest.mark.parametrize('devices', [1])\n"
         text += "def test_value(device, devices): device.shell('true')\n"
         project.write({"s/test_a.py": text})
-        project.run(*BARE_PYTEST, project.all_serials, env={"PYTHONPATH": str(tmp_path)}).ends("PASS")
+        project.run(*BARE_PYTEST, project.all_serials, "-opythonpath=.").ends("PASS")
         assert statuses(project, "test_own") == statuses(project, "test_value[1]") == ["PASS", "PASS"]
 
 

@@ -51,7 +51,7 @@ def test_using_the_device_with_no_target_is_refused(project: Project) -> None:
 def in_checkout(project: Project) -> None:
     """The checkout's own wiring, in a folder where a run may write."""
     project.write({name: (CHECKOUT / name).read_text() for name in ("conftest.py", "pyproject.toml")})
-    project.write({"tests/no_skips.py": ""})
+    project.write({"tests/no_skips.py": "", "tests/fake_fixtures.py": ""})
     (project.path / "verifiers").symlink_to(CHECKOUT / "verifiers")
 
 

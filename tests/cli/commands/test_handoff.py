@@ -3,7 +3,6 @@ import json
 import os
 import re
 import shutil
-import sysconfig
 import tracemalloc
 import zipfile
 from dataclasses import replace
@@ -41,7 +40,7 @@ def repeated(project, target):
     """Runs the page's command that has this option, and gives the run with its record."""
     page = (project.path / "unpacked/HANDOFF.md").read_text("utf-8")
     (command,) = re.findall(rf"^.*adbgate verify .*{target}.*$", page, re.MULTILINE)
-    env = {"PATH": f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}", "ANDROID_SERIAL": None}
+    env = {"PATH": project.search_path, "ANDROID_SERIAL": None}
     run = project.run("sh", "-c", command, env=env, cwd="unpacked")
     reports = sorted((project.path / "unpacked").glob("**/reports/latest"))
     assert len(reports) == 1, str(run)

@@ -189,7 +189,7 @@ def test_the_suite_is_the_one_that_verify_ran(gate, tmp_path, suite):
     (tmp_path / "mine/verify.toml").write_text(SPEC)
     (tmp_path / "mine/test_mine.py").write_text(TESTS)
     with open_project(tmp_path) as project:
-        assert project.run(sys.executable, "-m", "adbgate_cli", "verify", suite).status == 0
+        assert project.verify(suite).status == 0
     assert gate("reports/latest", f"--suite={suite}")[-1] == PASS
     record = read_report(Path("reports/latest"))
     gone = without_last_check(record)
@@ -199,12 +199,11 @@ def test_the_suite_is_the_one_that_verify_ran(gate, tmp_path, suite):
 
 
 def test_a_real_rerun_passes_without_pytest_or_adbutils(tmp_path):
-    verify = (sys.executable, "-m", "adbgate_cli", "verify")
     heavy = "{'pytest', '_pytest', 'adbutils'} & sys.modules.keys()"
     code = f"import sys, adbgate_cli.main as m; m.main(); print({heavy})"
     with open_project(tmp_path) as project:
-        assert project.run(*verify, "--serial=late", "--report-dir=first").status == 1
-        assert project.run(*verify, "--report-dir=again").status == 0
+        assert project.verify("--serial=late", "--report-dir=first").status == 1
+        assert project.verify("--report-dir=again").status == 0
         evidence = tmp_path / "first/evidence.json"
         serial = project.evidence("again")["devices"][0]["serial"]
         evidence.write_text(evidence.read_text().replace('"late"', f'"{serial}"'))

@@ -4,9 +4,10 @@ import signal
 
 import pytest
 
-from fork_server import Fork
+from forking import Fork
 from runs import BARE_PYTEST, Project, finish
 
+SHELL = ("sh", "-c", 'exec "$@"', "sh")
 ENDINGS = {
     "status": ("pytest.exit('', 7)", 7),
     "signal": ("os.kill(os.getpid(), signal.SIGTERM)", -signal.SIGTERM),
@@ -41,6 +42,37 @@ def test_a_fork_starts_and_ends_as_a_new_interpreter_does(project: Project, code
         seen.append([line for line in run.lines if "SEEN" in line])
     assert seen[0] == seen[1]
     assert len(seen[0]) == (5 if status < 0 else 7)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_the_stand_in_ends_its_fork(project: Project, number: int) -> None:
+    project.write({"test_a.py": "import time\ndef test_a(): print('waits', flush=True); time.sleep(600)"})
+    process = project.start(*SHELL, *BARE_PYTEST, "-qs")
+    assert process.stdout.readline() == "waits\n"
+    process.send_signal(number)
+    assert finish(process).status == -number
+
+
+@pytest.mark.parametrize(("variable", "is_forked"), [("A", True), ("TZ", False)])
+def test_the_stand_in_passes_on_what_a_shell_set_up(project: Project, variable: str, is_forked: bool) -> None:
+    test = f"""
+        import os, resource, sys, pytest
+        def test_a():
+            assert (input(), os.environ["{variable}"], os.listdir()) == ("typed", "b", [])
+            assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] == 99
+            assert ("adbutils" in sys.modules) == {is_forked}
+            pytest.exit("", 7)
+    """
+    project.write({"test_a.py": test})
+    line = f"mkdir sub; cd sub; ulimit -n 99; echo typed | {variable}=b pytest -s ../test_a.py"
+    run = project.run("sh", "-c", line, env={"PATH": project.search_path})
+    assert run.status == 7, run
+
+
+def test_the_workers_of_a_fork_are_forks(project: Project) -> None:
+    project.write({"test_a.py": "import sys\ndef test_a(): assert 'adbutils' in sys.modules"})
+    run = project.run(*BARE_PYTEST, "-pxdist", "-n1", "-Werror::pytest.PytestWarning")
+    assert run.status == 0, run
 
 
 @pytest.mark.parametrize("name", ["PYTHONOPTIMIZE", "PYTHONPATH", "LC_ALL", "TZ"])
