@@ -4,6 +4,7 @@ PYTEST_DONT_REWRITE: there are no asserts here, and `adbgate verify` imports it 
 """
 
 import os
+from argparse import Namespace
 from collections.abc import Generator
 from contextlib import suppress
 
@@ -11,8 +12,9 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
-from pytest_adbgate import devices_fixture, loaded, workers
 from pytest_adbgate.fixtures import device
+from adbgate.run import watching
+from pytest_adbgate import devices_fixture, workers
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
 
@@ -30,7 +32,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     """Replace older reports before a broken conftest or an unknown option can end the run."""
     given = early_config.known_args_namespace
     verification_of(early_config).prepare_output(given)
-    loaded.watch_if_there_is_a_target(given)
+    _watch_if_there_is_a_target(given)
     # A worker of pytest-xdist cannot yet be told by anything else.
     may_be_worker = "PYTEST_XDIST_WORKER" in os.environ
     if options.any_given(given) and not (given.help or given.version or may_be_worker):
@@ -53,7 +55,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
         return (yield)
     verification = verification_of(config)
     verification.prepare_output(config.option)  # A plugin that a conftest loads has missed the hook above.
-    loaded.watch_if_there_is_a_target(config.option)
+    _watch_if_there_is_a_target(config.option)
     workers.join(verification)
     verification.begin_if_asked()
     status: int = pytest.ExitCode.INTERNAL_ERROR
@@ -64,3 +66,9 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
             raise
         verification.stop_for(error)
     return verification.end(status) if verification.begun else status
+
+
+def _watch_if_there_is_a_target(given: Namespace) -> None:
+    """Note from now on which files are read. A run with no target is no verification, and is left alone."""
+    if not given.noconftest and (options.any_given(given) or "ANDROID_SERIAL" in os.environ):
+        watching.start()

@@ -13,7 +13,6 @@ from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles
 from pytest_adbgate import fleet
 from pytest_adbgate.identity import Labels, bundled_module
-from pytest_adbgate.loaded import report_loaded_files
 from pytest_adbgate.planning import Collection, Planner
 from pytest_adbgate.tagging import untagged
 from pytest_adbgate.verification import Verification
@@ -154,7 +153,12 @@ class Inventory:
             return
         planner = Planner(self._collection, files, labels, verification.named)
         verification.emit(planner.plan())
-        for fault in planner.faults(config, report_loaded_files(config, files, verification.emit)):
+        code = []
+        if files.code:
+            from pytest_adbgate.loaded import LoadedFiles
+
+            code = LoadedFiles(files, verification.emit).begin(config)
+        for fault in planner.faults(config, code):
             verification.emit(fault)
 
 

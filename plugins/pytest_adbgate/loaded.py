@@ -3,7 +3,6 @@
 import inspect
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
@@ -14,10 +13,10 @@ from warnings import WarningMessage
 
 import pytest
 
-from adbgate.lab import options
 from adbgate.model.cause import Cause
 from adbgate.model.record import WRITTEN
 from adbgate.run import watching
+from adbgate.run.file_watcher import Input, absolute
 from adbgate.run.folders import UNREADABLE
 from adbgate.run.loaded import LISTING, label_of
 from adbgate.run.source_inputs import SourceInputs
@@ -28,36 +27,21 @@ from adbgate.session.events import Emit, Loaded, run_fault
 _OF_THE_INTERPRETER = ("__main__", "__mp_main__", "sitecustomize", "usercustomize")
 
 
-def watch_if_there_is_a_target(given: Namespace) -> None:
-    """Watch before conftests load. A run with no target is no verification, and is left alone."""
-    if not given.noconftest and (options.any_given(given) or "ANDROID_SERIAL" in os.environ):
-        watching.start()
-
-
-def report_loaded_files(config: pytest.Config, files: SuiteFiles, emit: Emit) -> list[Path]:
-    """Send what was loaded until now, and arrange to send the rest. Return the Python files so far."""
-    if not files.code:
-        return []
-    plugin = LoadedFiles(files, emit)
-    config.pluginmanager.register(plugin, "adbgate-loaded")
-    plugin.begin(config.invocation_params.dir)
-    return list(plugin.code.values())
-
-
 class LoadedFiles:
     """A pytest plugin that sends what the watcher has seen: after collection, and after each test."""
 
     def __init__(self, files: SuiteFiles, emit: Emit) -> None:
-        self.code: dict[str, Path] = {}
+        self._code: dict[str, Path] = {}
         """The suite's Python files so far, listed or loaded, by label."""
         self._searched: set[Path] = set()
         self._files = files
         self._emit = emit
         self._watcher = watching.start()
 
-    def begin(self, cwd: Path) -> None:
-        """Send what was loaded up to the end of collection."""
-        root = self._files.root
+    def begin(self, config: pytest.Config) -> list[Path]:
+        """Send what collection has loaded, and register for the rest. Return the Python files so far."""
+        config.pluginmanager.register(self, "adbgate-loaded")
+        root, cwd = self._files.root, config.invocation_params.dir
         top = min(
             folder for folder in (root, *root.parents) if folder in (root, self._files.project.top, cwd)
         )
@@ -72,6 +56,7 @@ class LoadedFiles:
         for file in self._files.code:
             self._add_code(file, label(file, root))
         self._send_news()
+        return list(self._code.values())
 
     def pytest_runtest_logfinish(self) -> None:
         self._send_news()
@@ -106,7 +91,7 @@ class LoadedFiles:
         if readings:
             self._emit(Loaded(tuple(readings)))
 
-    def _label(self, found: watching.Input) -> str | None:
+    def _label(self, found: Input) -> str | None:
         name = label_of(found.path, self._files.root)
         # Far from the suite, only a file that was really read counts: a command there names the host's tools.
         was_read = found.how == "read" and not found.pattern and found.digest != UNREADABLE
@@ -115,8 +100,8 @@ class LoadedFiles:
         return name + LISTING + found.pattern if found.pattern else name
 
     def _add_code(self, file: Path, name: str) -> None:
-        if name not in self.code:
-            self.code[name] = file
+        if name not in self._code:
+            self._code[name] = file
             for line, why in lost_checks(parse(file)):
                 self._emit(run_fault(f"{name}:{line}", why, Cause.NOT_COLLECTED))
 
@@ -126,7 +111,7 @@ class LoadedFiles:
             # Asking a lazy module for an attribute would load it.
             source = inspect.getattr_static(module, "__file__", None)
             if isinstance(source, str) and name not in _OF_THE_INTERPRETER:
-                file = watching.absolute(source)
+                file = absolute(source)
                 is_unseen = name in self._watcher.earlier_modules or not self._watcher.has_read(file)
                 if is_unseen and not self._watcher.is_installed(file) and file.is_file():
                     yield file, module

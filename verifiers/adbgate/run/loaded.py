@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adbgate._util.credentials import is_credential_file
 from adbgate.model.record import CHANGED, WRITTEN, Suite
 from adbgate.run.folders import (
     UNREADABLE,
@@ -41,6 +40,8 @@ def label_of(path: Path, root: Path) -> str | None:
     )
     if not is_far:
         return os.path.relpath(path, root)
+    from adbgate._util.credentials import is_credential_file
+
     # A report is passed on, and a short secret can be guessed from its hash.
     return None if path.suffix != ".py" and is_credential_file(path.name, b"") else str(path)
 
