@@ -1,4 +1,4 @@
-"""The tests that a file holds, found without pytest's collection, which many options can narrow."""
+"""Finds the tests that a file holds without pytest's collection, which many options can narrow."""
 
 import ast
 import inspect
@@ -13,7 +13,7 @@ from adbgate.run.suite import SuiteFiles, is_bundled
 
 
 def in_module(module: pytest.Module) -> Iterator[str]:
-    """Names such as `TestPanel::test_opens`, inherited and imported ones too."""
+    """Yield a module's tests, such as `TestPanel::test_opens`, with inherited and imported ones."""
     own_only = not module.config.getini("collect_imported_tests")
     written = dict(defined_in(parse(module.path).body))
     for name, value in list(vars(module.obj).items()):
@@ -24,6 +24,7 @@ def in_module(module: pytest.Module) -> Iterator[str]:
 
 
 def _tests_in(name: str, value: object, module: pytest.Module, depth: int) -> Iterator[str]:
+    """Yield the tests that one member of a module or class stands for."""
     if inspect.isclass(value):
         if depth >= 5 or not getattr(value, "__test__", True) or inspect.isabstract(value):
             return

@@ -59,10 +59,12 @@ class LoadedFiles:
         return list(self._code.values())
 
     def pytest_runtest_logfinish(self) -> None:
+        """Send what the test has loaded, so that a run which is killed later has not lost it."""
         self._send_news()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
+        """Send the rest, and which files have turned out to be outputs."""
         self._send_news()
         outputs = filter(None, map(self._label, self._watcher.outputs()))
         self._emit(Loaded(tuple((name, WRITTEN) for name in outputs)))
@@ -77,6 +79,7 @@ class LoadedFiles:
             self._emit(run_fault(place, why, Cause.NOT_COLLECTED))
 
     def _send_news(self) -> None:
+        """Send the files that the watcher has noted since the last call."""
         while self._watcher.unseen_code:
             self._note_what_source_names(self._watcher.unseen_code.popleft(), self._files.root)
         readings = []
@@ -92,6 +95,7 @@ class LoadedFiles:
             self._emit(Loaded(tuple(readings)))
 
     def _label(self, found: Input) -> str | None:
+        """Return the input's label, or None if it is no part of the suite."""
         name = label_of(found.path, self._files.root)
         # Far from the suite, only a file that was really read counts: a command there names the host's tools.
         was_read = found.how == "read" and not found.pattern and found.digest != UNREADABLE
@@ -100,6 +104,7 @@ class LoadedFiles:
         return name + LISTING + found.pattern if found.pattern else name
 
     def _add_code(self, file: Path, name: str) -> None:
+        """Report the lines of a Python file that check nothing, once for each file."""
         if name not in self._code:
             self._code[name] = file
             for line, why in lost_checks(parse(file)):

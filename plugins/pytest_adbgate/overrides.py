@@ -1,4 +1,4 @@
-"""What a run's options took away from the suite: a conftest, the ini file, a setting or a plugin."""
+"""Finds what a run's options took away from the suite: a conftest, the ini file, a setting or a plugin."""
 
 import os
 import re
@@ -14,7 +14,10 @@ _ONLY_FOR_OUTPUT = re.compile(r"cache_dir|(console|junit|log|tmp_path|truncation
 
 
 def taken_away(config: pytest.Config, files: SuiteFiles, modules: Iterable[object]) -> Iterator[str]:
-    """Looks at what pytest ended up with, however the options were spelled. `modules` are the test files."""
+    """Yield a phrase for each part of the suite that pytest did not load. `modules` are the test files.
+
+    It goes by what pytest ended up with, so the spelling of the options does not matter.
+    """
     project, plugins = files.project, config.pluginmanager.get_plugins()
     loaded = {os.path.realpath(getattr(plugin, "__file__", "")) for plugin in plugins}
     for conftest in _conftests(config, files):
@@ -37,7 +40,7 @@ def taken_away(config: pytest.Config, files: SuiteFiles, modules: Iterable[objec
 
 
 def _conftests(config: pytest.Config, files: SuiteFiles) -> list[Path]:
-    """Those that pytest loads for the suite's tests when no option steers it."""
+    """Return the conftests that pytest loads for the suite's tests when no option steers it."""
     project = files.project
     top = project.top or Path(os.path.commonpath([config.invocation_params.dir, files.root]))
     top = top if project.top or top.parents else files.root
@@ -50,6 +53,7 @@ def _conftests(config: pytest.Config, files: SuiteFiles) -> list[Path]:
 
 
 def _replaced(config: pytest.Config, project: Project) -> Iterator[str]:
+    """Yield each of the project's settings that -o has changed in a way that may matter."""
     for override in config.getoption("override_ini") or []:
         key, _, value = override.partition("=")
         changed = (

@@ -1,4 +1,4 @@
-"""--tags for Python tests. A spec's tables are chosen before they become items."""
+"""Applies --tags to Python tests. A spec's tables are chosen before they become items."""
 
 import re
 from collections.abc import Collection
@@ -14,7 +14,7 @@ from pytest_adbgate.identity import Labels
 def untagged(
     items: Collection[pytest.Item], files: SuiteFiles, labels: Labels, *, has_all: bool
 ) -> set[pytest.Item]:
-    """The tests that --tags leaves out of the suite. The baseline checks are never among them.
+    """Return the tests that --tags leaves out of the suite. The baseline checks are never among them.
 
     Without `has_all`, a file could not be collected, and a tag that seems unknown may be in it.
     """
@@ -35,7 +35,7 @@ def untagged(
 
 
 def _tags_of(item: pytest.Item, place: str) -> set[str]:
-    """A mark such as `tags(["smoke"])` or `tags("a,b")` would leave its test out without a word."""
+    """Return a test's tags, or refuse a mark such as `tags("a,b")`, which would silently leave it out."""
     marks = list(item.iter_markers("tags"))
     tags = [tag for mark in marks for tag in mark.args]
     if any(mark.kwargs for mark in marks) or not all(

@@ -1,4 +1,4 @@
-"""Where a run's own files lie on its host. Only `adbgate handoff` reads this, and no verdict rests on it.
+"""Stores where a run's own files lie on its host, for `adbgate handoff`. No verdict rests on it.
 
 It stands beside the record and not in it, so that a report holds no path of the host and keeps its format.
 """
@@ -25,7 +25,7 @@ _MOST_PROFILES = 32
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """Every path is absolute."""
+    """The content of `.origin.json`. Every path is absolute."""
 
     format_version: int = FORMAT_VERSION
     run_id: str
@@ -40,13 +40,16 @@ class Origin:
     """The same for the fake's profile, and then for each file that it extends."""
 
     def places(self, path: str, folder: Path) -> list[Path]:
-        """Where `path` was, and where it is if it has moved with the report, which is now in `folder`."""
+        """Return where `path` was, and where it is if it has moved with the report, now in `folder`."""
         moved = os.path.join(folder, os.path.relpath(path, self.folder))
         return list(dict.fromkeys(Path(os.path.normpath(place)) for place in (path, moved)))
 
 
 def save_origin(folder: Path, record: Record, suite: Sequence[str], recording: Path | None) -> None:
-    """Never fails a run: without this file, `adbgate handoff` says what it cannot find."""
+    """Write `.origin.json` beside the reports, if the run has files of its own.
+
+    This never fails a run: without the file, `adbgate handoff` says what it cannot find.
+    """
     with suppress(OSError, ValueError, Refused):
         (folder / ORIGIN).unlink(missing_ok=True)
         recording = recording or (Path(record.options.replay) if record.options.replay else None)
@@ -65,7 +68,7 @@ def save_origin(folder: Path, record: Record, suite: Sequence[str], recording: P
 
 
 def load_origin(folder: Path, record: Record) -> Origin | None:
-    """None when the folder holds none that is whole and of this run."""
+    """Return the folder's origin, or None if it holds none that is whole and of this run."""
     from pydantic import TypeAdapter
 
     try:
@@ -82,12 +85,13 @@ def load_origin(folder: Path, record: Record) -> Origin | None:
 
 
 def _profile_files(name: str) -> Iterator[Path]:
-    """A profile that is no .toml file is a bundled one."""
+    """Yield a profile's file and those that it extends. A name without .toml is a bundled profile."""
     folder = Path()
     for _ in range(_MOST_PROFILES):
         if not name.lower().endswith(".toml"):
             return
         from adbgate._util import tomlfile
 
-        yield (file := folder / name)
+        file = folder / name
+        yield file
         folder, name = file.parent, str(tomlfile.parse(tomlfile.read_text(file), file).get("extends"))

@@ -109,6 +109,7 @@ class FileWatcher:
         self._handlers = {}
 
     def has_read(self, file: Path) -> bool:
+        """Return whether the file has been noted."""
         return file in self._read
 
     def is_installed(self, path: Path) -> bool:
@@ -160,6 +161,7 @@ class FileWatcher:
                 yield Input(folder, "", pattern=pattern)
 
     def _on_open(self, caller: FrameType | None, path: Any, mode: object, flags: int) -> None:
+        """Note a write or a read, or refuse an import the cached bytecode of the user's code."""
         file = absolute(path)
         if flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT):
             self._note_write(file)
@@ -174,10 +176,12 @@ class FileWatcher:
             self.note_read(file)
 
     def _on_load(self, caller: FrameType | None, library: Any) -> None:
+        """Note a compiled library, which C code opens."""
         if library and os.path.isfile(library):
             self.note_read(absolute(library))
 
     def _on_listdir(self, caller: FrameType | None, folder: Any) -> None:
+        """Note the names in a folder that the suite lists."""
         package = _module_of(caller).partition(".")[0]
         # A glob lists folders too, but has an event of its own that says which names it wants.
         in_glob = package in ("glob", "pathlib") and caller and caller.f_code.co_name != "iterdir"
@@ -185,6 +189,7 @@ class FileWatcher:
             self._on_glob(caller, folder or ".", "*")
 
     def _on_glob(self, caller: FrameType | None, root: Any, pattern: Any) -> None:
+        """Note the names that match a pattern of the suite's."""
         parts = Path(os.fsdecode(pattern)).parts
         fixed = next((n for n, part in enumerate(parts) if re.search(r"[*?[]", part)), len(parts) - 1)
         folder, pattern = absolute(Path(os.fsdecode(root), *parts[:fixed])), "/".join(parts[fixed:])
@@ -215,6 +220,7 @@ class FileWatcher:
                 self._first_process_ns = self._first_process_ns or _now_ns()
 
     def _note_write(self, path: Any, folder_descriptor: int = -1) -> None:
+        """Keep the file's stamp from before this process first writes it. The write may yet fail."""
         if folder_descriptor == -1:
             real = Path(os.path.realpath(os.fsdecode(path)))
             self._before_writing.setdefault(real, _stamp(real))
@@ -236,7 +242,7 @@ class FileWatcher:
 
 
 class _NoBytecode(OSError):
-    """Makes an import compile the source. Python takes cached bytecode on the word of a size and a time.
+    """Makes an import compile the source. Python checks cached bytecode only by the source's size and time.
 
     pytest's own cache, of test files and conftests, goes by a hash of the source.
     """

@@ -1,4 +1,4 @@
-"""What a suite's folder holds. Its specs lie among other TOML files: profiles, waivers and settings."""
+"""Lists and hashes what a suite's folder holds, and tells specs from profiles, waivers and settings."""
 
 import hashlib
 import os
@@ -27,7 +27,7 @@ _ONLY_IN_PROFILES = {"extends", "faults", "message", "stdout", "stderr", "status
 
 
 def files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """Passes over only what is hidden or generated: `build/` may well hold tests."""
+    """Yield the files under a folder, except what is hidden or generated. `build/` may well hold tests."""
     visited.add(folder.resolve())
     try:
         entries = sorted(folder.iterdir())
@@ -43,7 +43,7 @@ def files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
 
 
 def is_generated(path: Path) -> bool:
-    """A cache, installed packages, or a part of a report."""
+    """Return whether the path is a cache, installed packages, or a part of a report."""
     if path.name in _OF_A_REPORT:
         return all(path.with_name(name).exists() for name in _OF_A_REPORT[:2])
     return path.name in ("node_modules", "__pycache__") or os.path.exists(path / "pyvenv.cfg")
@@ -79,6 +79,7 @@ def names_matching(folder: Path, pattern: str) -> list[str] | None:
 
 
 def hash_of_names(names: list[str]) -> str:
+    """Return the SHA-256 of a folder's listing."""
     return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
 
 
@@ -91,15 +92,16 @@ def hash_of_data(file: Path) -> str:
 
 
 def is_toml(file: Path) -> bool:
-    """Notepad adds `.txt` to a name, and Windows hides it."""
+    """Return whether the name is a TOML file's. Notepad adds `.txt` to a name, and Windows hides it."""
     return file.name.lower().endswith((".toml", ".toml.txt"))
 
 
 def is_spec(file: Path) -> bool:
-    """Its name or its tables say so beyond doubt."""
+    """Return whether the file's name or its tables show beyond doubt that it is a spec."""
     if file.name.lower().startswith("verify"):
         return True
-    if (document := _document(file)) is None:
+    document = _document(file)
+    if document is None:
         # A spec that cannot be read must be refused, and not left out.
         name = rf"\W{{0,9}}({'|'.join(kinds.names())})\w{{0,2}}\W{{0,9}}?"
         starts = rf"\[\[{name}\]|\[{name}\]\]|{name}= *\[\s*\{{|kinds *= *\["
@@ -115,14 +117,14 @@ def is_spec(file: Path) -> bool:
 
 
 def included_by(file: Path) -> set[Path]:
-    """Other tools' settings have an `include` too, of patterns."""
+    """Return the files that a spec includes. Other tools' settings have an `include` too, of patterns."""
     names = [] if _OF_OTHER_TOOLS.fullmatch(file.name) else names_in(_document(file) or {})
     is_ours = all(is_toml(Path(name)) and not {"*", "\0"} & set(name) for name in names)
     return {Path(os.path.realpath(file.parent / name)) for name in names if is_ours}
 
 
 def resembles_spec(file: Path) -> bool:
-    """It was probably meant as a spec: it is empty, or has a table that is nearly a check."""
+    """Return whether it was probably meant as a spec: it is empty, or has a table that is nearly a check."""
     document = _document(file)
     if document is None or _OF_OTHER_TOOLS.fullmatch(file.name) or document.keys() & _ONLY_IN_PROFILES:
         return False
@@ -132,13 +134,13 @@ def resembles_spec(file: Path) -> bool:
 
 
 def _resembles_check(key: str, value: object, folder: Path) -> bool:
+    """Return whether a key and its value are nearly the table of a kind."""
     from adbgate._util.nearest import nearest
     from adbgate.spec.registry import bundled_kind
 
-    if (
-        not (tables := _tables(value))
-        or (keys := {name for table in tables for name in table}) & _ONLY_IN_PROFILES
-    ):
+    tables = _tables(value)
+    keys = {name for table in tables for name in table}
+    if not tables or keys & _ONLY_IN_PROFILES:
         return False
     if isinstance(value, list) and f"{key}.py" in (file.name for file in folder.iterdir()):
         return True  # A user's kind, without the `kinds` line.
@@ -154,6 +156,7 @@ def _tables(value: object) -> list[dict[str, Any]]:
 
 
 def _document(file: Path) -> dict[str, Any] | None:
+    """Return the file's TOML, or None if it cannot be read or parsed."""
     try:
         return tomlfile.parse(tomlfile.read_text(file), file)
     except Refused:
@@ -161,7 +164,7 @@ def _document(file: Path) -> dict[str, Any] | None:
 
 
 def holds(file: Path, pattern: str) -> bool:
-    """Searches a file of any size. Without its NUL bytes, UTF-16 reads as ASCII."""
+    """Return whether a file of any size has this pattern. NUL bytes are dropped, so UTF-16 reads as ASCII."""
     try:
         with open_regular(file) as content:
             pieces = iter(lambda: content.read(_PIECE) + content.readline(_PIECE), b"")

@@ -22,8 +22,12 @@ _TAKE_MODULES = ("import_module", "__import__", "importorskip", "run_module")
 
 
 class SourceInputs:
+    """Gathers the modules and data that some Python files name.
+
+    With `skip_messages`, a file that only an assert's message names does not count.
+    """
+
     def __init__(self, root: Path, import_folders: Iterable[Path], *, skip_messages: bool = False) -> None:
-        """With `skip_messages`, a file that only an assert's message names does not count."""
         self._skip_messages = skip_messages
         self.code: dict[Path, ast.Module] = {}
         self._root = root
@@ -31,28 +35,32 @@ class SourceInputs:
         self._paths: set[tuple[Path, str, bool]] = set()
 
     def add_code(self, files: Iterable[Path], modules: Iterable[str] = ()) -> None:
-        """Also adds whatever they import."""
+        """Add these files and modules, and whatever they import."""
         waiting = [*files, *self._find_modules(modules, self._bases)]
         while waiting:
-            if (file := waiting.pop()) not in self.code:
+            file = waiting.pop()
+            if file not in self.code:
                 self.code[file] = parse(file)
                 waiting += self._used_by(file)
 
     def add_data(self, folder: Path, texts: Iterable[str]) -> None:
+        """Add texts that may name files in this folder."""
         self._paths |= {(folder, text, False) for text in texts}
 
     def data(self) -> set[Path]:
-        """Looks again at each call."""
+        """Return the files that the texts name now, without the code."""
         files = {file for path in self._paths for file in self._find_files(*path)}
         return {file for file in files - self.code.keys() if not is_recording(file)}
 
     def _used_by(self, file: Path) -> set[Path]:
+        """Note the paths that a file names, and return the Python files that it imports or names."""
         names = _Names(self.code[file], self._skip_messages)
         bases = {*self._bases, file.parent, file.resolve().parent}
         bases |= {folder for folder in file.parents if folder.is_relative_to(self._root)}
         found = set()
         for folder in file.parents:
-            if not (package := folder / "__init__.py").is_file():
+            package = folder / "__init__.py"
+            if not package.is_file():
                 break
             found.add(package)
             bases.add(folder.parent)
@@ -67,6 +75,7 @@ class SourceInputs:
         return found | {file for path in paths for file in self._find_files(*path) if file.suffix == ".py"}
 
     def _find_modules(self, modules: Iterable[str], bases: Iterable[Path]) -> set[Path]:
+        """Return the files of these modules and of their packages, under any of the folders."""
         parts = [module.split(".") for module in modules if re.fullmatch(r"[\w*][\w.*]*", module)]
         stems = {"/".join(names[: n + 1]) for names in parts for n in range(len(names))}
         patterns = [stem + ending for stem in stems for ending in (".py", "/__init__.py")]
@@ -75,7 +84,10 @@ class SourceInputs:
         }
 
     def _find_files(self, base: Path, text: str, is_path: bool) -> Iterator[Path]:
-        """Text that is not known to be a path must look like a file's name, and never names a folder."""
+        """Yield the files that a text names under `base`.
+
+        Text that is not known to be a path must resemble a file's name, and never names a folder.
+        """
         pattern = "*" + text if re.fullmatch(r"(\.\w+)+", text) else text
         shape = r"\w" if is_path else r"\.\w+$|\w/"
         if text.startswith("/") or len(text) > 255 or not (text.isprintable() and re.search(shape, text)):
@@ -131,7 +143,7 @@ class _Names:
                     self.paths |= {(word, False) for word in (text, *text.split(), text.removeprefix("*/"))}
 
     def _joined_path(self, node: ast.expr) -> set[ast.AST]:
-        """`HERE / "out" / "a.jar"` names that file, and not all of `out`. Gives the nodes that it used."""
+        """Note `HERE / "out" / "a.jar"` as that file, not as all of `out`. Return the nodes used."""
         parts: list[str] = []
         used: set[ast.AST] = set()
         while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
@@ -143,6 +155,7 @@ class _Names:
 
 
 def _text(node: ast.AST) -> str:
+    """Return a string's text, with `*` for each part that is worked out at run time."""
     match node:
         case ast.Constant(str(text)):
             return re.sub(r"%[sd]|\{\w*\}", "*", text)

@@ -1,4 +1,4 @@
-"""What a Python file shows in its source, with nothing imported."""
+"""Reads a Python file's tests, marks and mistakes from its syntax tree, with nothing imported."""
 
 import ast
 import warnings
@@ -11,7 +11,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def parse(file: Path) -> ast.Module:
-    """Empty for a file that cannot be parsed: importing it fails, and that says why."""
+    """Return the file's syntax tree, or an empty one if it has none. Importing such a file says why."""
     try:
         with open_regular(file) as content, warnings.catch_warnings(action="ignore"):
             return ast.parse(content.read())
@@ -20,6 +20,7 @@ def parse(file: Path) -> ast.Module:
 
 
 def defined_in(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, _Function]]:
+    """Yield the name and the function of each test, by pytest's usual names."""
     for node in body:
         if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
             yield from defined_in(node.body, f"{prefix}{node.name}::")
@@ -36,7 +37,7 @@ def without_parameters(check_id: str) -> str:
 def tags_in(
     body: list[ast.stmt], inherited: frozenset[str] = frozenset()
 ) -> Iterator[tuple[str, frozenset[str]]]:
-    """Each test, with the tags that are written out on it, on its class or in a `pytestmark`."""
+    """Yield each test, with the tags that are written out on it, on its class or in a `pytestmark`."""
     for node in body:
         match node:
             case ast.Assign([ast.Name("pytestmark")], marks):
@@ -91,7 +92,10 @@ def _name_of(node: ast.AST) -> str:
 
 
 def lost_checks(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    """The lines that check less than they seem to. pytest warns of some, but not once a file is cached."""
+    """Yield each line that checks less than it seems to, and why.
+
+    pytest warns of some, but not once a file is cached.
+    """
     for node in ast.walk(tree):
         match node:
             case ast.Assert(ast.Tuple([first, *_])) if not isinstance(first, ast.Starred):
@@ -105,6 +109,7 @@ def lost_checks(tree: ast.Module) -> Iterator[tuple[int, str]]:
 
 
 def _replaced(body: list[ast.stmt]) -> Iterator[tuple[int, str]]:
+    """Yield each test that a later one of its name replaces."""
     lines: dict[str, int] = {}
     for node in body:
         if isinstance(node, _Function | ast.ClassDef) and any(defined_in([node])):

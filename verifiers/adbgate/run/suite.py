@@ -1,4 +1,4 @@
-"""Which files a suite is made of. Worked out from the names given, and not from what pytest collects."""
+"""Lists the files that a suite is made of, from the names given and not from what pytest collects."""
 
 import os
 from collections.abc import Collection, Iterable, Sequence
@@ -24,6 +24,8 @@ TEST_FILES = ("test_*.py", "*_test.py")
 
 @dataclass(frozen=True)
 class SuiteFiles:
+    """A suite as far as it is known before a run."""
+
     name: str
     root: Path
     checks: dict[Path, str]
@@ -41,15 +43,16 @@ class SuiteFiles:
 
     @property
     def has_python(self) -> bool:
+        """Whether it has Python tests of the user's."""
         return any(not (path in self.specs or is_bundled(path)) for path in self.checks)
 
     @property
     def may_act(self) -> bool:
-        """Nothing tells what a user's Python test does."""
+        """Whether it may change a device, as any Python test of the user's may."""
         return self.has_python or any(check.acts for spec in self.specs.values() for check in spec.checks)
 
     def tagged(self, tags: Collection[str]) -> "SuiteFiles":
-        """The tags of Python tests are known only once pytest has collected them."""
+        """Return the suite with only the tables that --tags chooses. Python tests are chosen later."""
         if not tags:
             return self
         checks = [check for spec in self.specs.values() for check in spec.checks if not check.is_action]
@@ -60,7 +63,7 @@ class SuiteFiles:
         return replace(self, specs=specs, tags=frozenset(tags), tags_of_specs=known)
 
     def waivers(self, files: Sequence[str]) -> list[Waiver]:
-        """Those of its specs, and those in the files given to --waivers."""
+        """Return the waivers of its specs, and those in the files given to --waivers."""
         sources = [(self.checks[path], spec.waivers, False) for path, spec in self.specs.items()]
         if files:
             from adbgate.spec.loading import load_waivers
@@ -74,7 +77,7 @@ class SuiteFiles:
 
 
 def locate(word: str, cwd: Path) -> Path:
-    """The file or folder behind a bundled name, a path or a pytest node id."""
+    """Return the file or folder behind a bundled name, a path or a pytest node id, or raise Refused."""
     path = cwd / word.partition("::")[0]
     if word in bundled.BUNDLED:
         if any(file for pattern in (*TEST_FILES, "verify.toml") for file in path.glob(pattern)):
@@ -92,27 +95,28 @@ def locate(word: str, cwd: Path) -> Path:
 
 
 def is_bundled(path: Path) -> bool:
+    """Return whether the file is one of adbgate's own suites."""
     return path.resolve().is_relative_to(bundled.FOLDER)
 
 
 def gather(
     named: Sequence[Path], patterns: Sequence[str] = (), test_labels: Collection[str] = ()
 ) -> SuiteFiles:
-    """`patterns` and `test_labels` add to the usual names of test files. Nothing narrows those."""
+    """List and hash the suite's specs, tests, conftests and settings. Raise Refused for a bad spec.
+
+    `patterns` and `test_labels` add to the usual names of test files. Nothing narrows those.
+    """
     project = project_around([path for path in named if not (is_bundled(path) or is_toml(path))])
     patterns = [*patterns, *project.words("python_files")]
     named, root = resolved(named)
     found = [file for path in named for file in (files_in(path, set()) if path.is_dir() else [path])]
-    checks = {
-        file
-        for file in found
-        if file in named
-        or (
-            is_spec(file)
-            if is_toml(file)
-            else holds_tests(file, patterns) or label(file, root) in test_labels
-        )
-    }
+
+    def holds_checks(file: Path) -> bool:
+        if is_toml(file):
+            return is_spec(file)
+        return holds_tests(file, patterns) or label(file, root) in test_labels
+
+    checks = {file for file in found if file in named or holds_checks(file)}
     specs = _outermost_specs([file for file in found if file in checks and is_toml(file)], named)
     checks = {file for file in checks if file in specs or not is_toml(file)}
     _refuse_repeated_ids(specs.values())
@@ -137,7 +141,7 @@ def gather(
 
 
 def _outermost_specs(files: list[Path], named: Sequence[Path]) -> dict[Path, "Spec"]:
-    """A file of a folder that another includes runs there, and not also by itself."""
+    """Load the specs that no other includes. An included file runs there, and not also by itself."""
     inner = {path for file in files for path in included_by(file)} if files[1:] else set()
     specs = load_specs(file for file in files if file in named or file.resolve() not in inner)
     reached = {path.resolve() for spec in specs.values() for path in spec.included}
@@ -146,10 +150,11 @@ def _outermost_specs(files: list[Path], named: Sequence[Path]) -> dict[Path, "Sp
 
 
 def _refuse_repeated_ids(specs: Iterable["Spec"]) -> None:
-    """Two specs may include one file, whose checks then stand in both."""
+    """Raise Refused if two checks have one id. Two specs may include one file, with its ids."""
     places: dict[str, str] = {}
     for check in (check for spec in specs for check in spec.checks if check.id):
-        if os.path.abspath(first := places.setdefault(check.id, check.place)) != os.path.abspath(check.place):
+        first = places.setdefault(check.id, check.place)
+        if os.path.abspath(first) != os.path.abspath(check.place):
             raise Refused(f"{check.place}: id: {check.id!r} already names the check at {first}")
 
 
@@ -174,7 +179,7 @@ def _kind_files(specs: dict[Path, "Spec"]) -> list[Path]:
 
 
 def resolved(named: Sequence[Path]) -> tuple[list[Path], Path]:
-    """Each path once, and the folder that labels are relative to."""
+    """Return each path once, resolved, and the folder that labels are relative to."""
     named = list(dict.fromkeys(path.resolve() for path in named))
     own = [path if path.is_dir() else path.parent for path in named if not is_bundled(path)]
     return named, Path(os.path.commonpath(own)) if own else bundled.FOLDER
@@ -183,6 +188,7 @@ def resolved(named: Sequence[Path]) -> tuple[list[Path], Path]:
 def made_of(
     named: Sequence[Path], root: Path, checks: list[Path], specs: dict[Path, "Spec"], code: Iterable[Path]
 ) -> SuiteFiles:
+    """Return the suite that has these files, with their hashes and its name."""
     code = sorted({*code, *_kind_files(specs)})
     hashes = {label(file, root): _hash_of_code(file) for file in sorted({*checks, *code})}
     return SuiteFiles(
@@ -196,6 +202,7 @@ def made_of(
 
 
 def _hash_of_code(file: Path) -> str:
+    """Return the file's SHA-256, or a bundled suite's declared identity."""
     declared = {suite.path: suite.identity for suite in bundled.BUNDLED.values()}
     try:
         return declared.get(file) or sha256_of(file)
@@ -204,6 +211,7 @@ def _hash_of_code(file: Path) -> str:
 
 
 def load_specs(files: Iterable[Path]) -> dict[Path, "Spec"]:
+    """Load the TOML files among these as specs. pydantic is imported only if there is one."""
     specs = {}
     for file in filter(is_toml, files):
         from adbgate.spec.loading import load_spec
@@ -213,6 +221,7 @@ def load_specs(files: Iterable[Path]) -> dict[Path, "Spec"]:
 
 
 def label(file: Path, root: Path) -> str:
+    """Return what a report calls a file: the same on any machine."""
     if file.is_relative_to(bundled.FOLDER):
         return f"adbgate/suites/{file.relative_to(bundled.FOLDER).as_posix()}"
     return os.path.relpath(file, root)
@@ -224,7 +233,7 @@ def _name(path: Path) -> str:
 
 
 def holds_tests(file: Path, patterns: Sequence[str]) -> bool:
-    """pytest passes over `test_a.PY`, which is then a test that did not run."""
+    """Return whether the name is a test file's. `test_a.PY` is one, which pytest then fails to run."""
     if file.suffix.lower() != ".py":
         return False
     path = file.with_suffix(".py")

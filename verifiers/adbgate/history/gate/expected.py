@@ -1,4 +1,4 @@
-"""The suite that a gate asks for, worked out from its files. No test is imported, and so no pytest."""
+"""Works out the suite that a gate asks for from its files, without importing a test or pytest."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -29,6 +29,8 @@ _TYPING = re.compile("::type_text( |$)")
 
 @dataclass(frozen=True)
 class ExpectedSuite:
+    """What a report must say of its suite to pass the gate."""
+
     name: str
     hashes: dict[str, str]
     baseline: tuple[str, ...]
@@ -44,21 +46,24 @@ class ExpectedSuite:
     """It is named after a folder, which another checkout may call something else."""
 
     def is_suite_of(self, record: Record) -> bool:
-        """Whether the run was of this suite, if perhaps of another version of it."""
+        """Return whether the run was of this suite, if perhaps of another version of it."""
         ran = record.suite
         shares_checks = any(check_id in self.own for check_id in map(without_parameters, ran.own))
         return ran.name == self.name or (self.any_name and (shares_checks or not self._changed(record)))
 
     def _changed(self, record: Record) -> list[str]:
+        """Return the labels of the files that are new, gone or edited since the run."""
         files = record.suite.files
         return sorted(
             {label for label, _ in files.items() ^ self.hashes.items() if files.get(label) != WRITTEN}
         )
 
     def differences(self, record: Record) -> Iterator[str]:
+        """Yield how the run's suite differs from this one, in words that follow `suite`."""
+        changed = self._changed(record)
         if not self.is_suite_of(record):
             yield f"is {record.suite.name or 'unknown'}, not {self.name}"
-        elif changed := self._changed(record):
+        elif changed:
             yield f"has changed since the run: {_some(changed)}"
         else:
             yield from self._other_checks(record)
@@ -67,15 +72,18 @@ class ExpectedSuite:
                     yield f"does not hold the waiver {waiver.id}"
 
     def _other_checks(self, record: Record) -> Iterator[str]:
+        """Yield how the checks that the run required differ from this suite's."""
         required, known = record.suite.required, (*self.baseline, *self.own)
         if record.adbgate_version == _NAMED_BY_TYPED_TEXT:
             # The hashes have shown that the tables are the same.
             known = (*(one for one in known if not _TYPING.search(one)), *filter(_TYPING.search, required))
         made = {check_id for check_id in required if check_id.partition("::")[0] in self.open_files}
         present = {*required, *map(without_parameters, made)}
-        if lacking := [check_id for check_id in known if check_id not in present]:
+        lacking = [check_id for check_id in known if check_id not in present]
+        extra = sorted(set(required) - made - set(known))
+        if lacking:
             yield f"has checks that the run did not require: {_some(lacking)}"
-        elif extra := sorted(set(required) - made - set(known)):
+        elif extra:
             yield f"lacks checks that the run required: {_some(extra)}"
         elif set(record.suite.own) != set(required) - set(self.baseline):
             yield "has other checks of its own than the run says"
@@ -84,8 +92,12 @@ class ExpectedSuite:
 def expected_suites(
     words: Sequence[str], cwd: Path, tags: Sequence[str] = ()
 ) -> Callable[[Record], ExpectedSuite]:
-    """Gives the suite that a record is held to. `words` are as `adbgate verify` takes them."""
-    if narrowed := [word for word in words if "::" in word]:
+    """Return a function that gives the suite to which a record is held, by the rule of its release.
+
+    `words` name the suite as for `adbgate verify`.
+    """
+    narrowed = [word for word in words if "::" in word]
+    if narrowed:
         raise Refused(visible(f"--suite takes a whole suite, not one test: {narrowed[0]}"))
     named = [suite.locate(word, cwd) for word in words] or [bundled.BUNDLED[bundled.DEFAULT].path]
 
@@ -153,4 +165,5 @@ def _in_source(path: Path, tags: frozenset[str]) -> list[str]:
 
 
 def _some(names: list[str]) -> str:
+    """Join the first three names, and count the rest."""
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

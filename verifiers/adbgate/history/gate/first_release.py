@@ -1,4 +1,4 @@
-"""Which files made a suite in 0.1.0, and so stand in that release's reports. This rule never changes."""
+"""Lists the files that made a suite's identity in 0.1.0, and so stand in its reports. This never changes."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -14,6 +14,7 @@ _HEADER = rf"^[^#\w\n]{{0,40}}\[\[\W{{0,9}}({_KINDS})\W{{0,9}}\]\]"
 
 
 def gather(named: Sequence[Path], test_labels: Collection[str]) -> suite.SuiteFiles:
+    """Return the suite as 0.1.0 saw it: its specs, and all the Python in its folder."""
     named, root = suite.resolved(named)
     checks: list[Path] = []
     others: list[Path] = []

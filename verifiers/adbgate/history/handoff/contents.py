@@ -28,7 +28,7 @@ class HashedFile:
     sha256: str
 
     def fault(self) -> str:
-        """Why it cannot be packed, in words that follow its name; empty when it can."""
+        """Return why it cannot be packed, in words that follow its name, or nothing if it can."""
         try:
             return "" if sha256_of(self.path) == self.sha256 else "has changed since the run"
         except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -39,6 +39,8 @@ class HashedFile:
 
 @dataclass
 class Handoff:
+    """The contents of one zip, as they are gathered."""
+
     record: Record
     members: dict[str, bytes | HashedFile] = field(default_factory=dict)
     """By their paths in the zip."""
@@ -53,7 +55,7 @@ class Handoff:
     """What --fake-device takes: a bundled name or a path in the zip. Empty when there is none."""
 
     def add(self, name: str, file: HashedFile | bytes, *, of_the_host: bool = True) -> bool:
-        """Return whether it is packed. One that has changed, or looks like a credential, gets a note."""
+        """Pack a file, and return True. One that has changed, or looks like a credential, gets a note."""
         # On Windows a backslash would start a folder, and perhaps one outside the zip's.
         fault = "" if name.isprintable() and "\\" not in name else "has a name that no zip can carry"
         if isinstance(file, HashedFile):
@@ -67,6 +69,7 @@ class Handoff:
         return not fault
 
     def holds(self, folder: str) -> bool:
+        """Return whether the zip has a file in this folder."""
         return any(name.startswith(f"{folder}/") for name in self.members)
 
 

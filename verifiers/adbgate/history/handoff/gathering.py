@@ -34,11 +34,15 @@ from adbgate.session.recording.document import decode
 
 
 def folder_of(report: Path) -> Path:
+    """Return the folder of a report, which may be named by one of its files."""
     return report.resolve() if report.is_dir() else report.parent.resolve()
 
 
 def gather(report: Path, suite: list[str], recording: Path | None) -> Handoff:
-    """`suite` and `recording` are what the user named, for where the run's own note does not lead."""
+    """Return the handoff of a stored report.
+
+    `suite` and `recording` are what the user named, for when the run's `.origin.json` does not lead to them.
+    """
     evidence = read_report(report)
     if is_zip(report):
         raise Refused(
@@ -55,7 +59,8 @@ def gather(report: Path, suite: list[str], recording: Path | None) -> Handoff:
         _add_recording(handoff, folder, origin)
     _add_fake(handoff, folder, origin)
     _add_attachments(handoff, folder)
-    if waivers := [waiver for waiver in evidence.waivers if waiver.from_option]:
+    waivers = [waiver for waiver in evidence.waivers if waiver.from_option]
+    if waivers:
         handoff.members[WAIVERS] = waivers_as_toml(waivers).encode()
     if evidence.chain:
         handoff.members[CHAIN] = json.dumps(asdict(evidence.chain), indent=1).encode() + b"\n"
@@ -63,19 +68,20 @@ def gather(report: Path, suite: list[str], recording: Path | None) -> Handoff:
 
 
 def _add_reports(handoff: Handoff, evidence: EvidenceFile, report: Path) -> None:
-    """One file may have been named, and those beside it may be missing or of another run."""
+    """Add the three reports. One that is missing or of another run is written anew from the record."""
     named = [] if report.is_dir() else [report]
     for name, render in WRITERS.items():
         beside = folder_of(report) / name
         found = (_report_in(file, name, evidence) for file in (*named, beside))
-        if (data := next(filter(None, found), None)) is None:
+        data = next(filter(None, found), None)
+        if data is None:
             why = "is damaged or of another run" if os.path.lexists(beside) else "is missing"
             handoff.notes.append(f"written anew from the record: {name}, which {why}")
         handoff.members[name] = data or render(evidence, decide(evidence)).encode()
 
 
 def _report_in(file: Path, name: str, evidence: EvidenceFile) -> bytes | None:
-    """The file's content, if it is this run's report in the format that `name` stands for."""
+    """Return the file's content, if it is this run's report in the format that `name` stands for."""
     with suppress(OSError, Unusable, EvidenceError):
         data = read_at_most(file, MOST_BYTES)
         if name == JUNIT:
@@ -108,7 +114,8 @@ def _add_recording(handoff: Handoff, folder: Path, origin: Origin | None) -> Non
     if origin and origin.recording:
         path, sha256 = next(iter(origin.recording.items()))
         file = _likeliest([*origin.places(path, folder), folder / Path(path).name], sha256)
-        if fault := file.fault():
+        fault = file.fault()
+        if fault:
             handoff.notes.append(f"left out: the recording {file.path.name} {fault}; {advice}")
         else:
             handoff.members[RECORDING] = file
@@ -117,7 +124,7 @@ def _add_recording(handoff: Handoff, folder: Path, origin: Origin | None) -> Non
 
 
 def _likeliest(places: list[Path], sha256: str) -> HashedFile:
-    """The one that has this content, or else one that exists."""
+    """Return the file that has this content, or else one that exists."""
     files = [HashedFile(place, sha256) for place in places]
     return min(files, key=lambda file: (bool(file.fault()), not os.path.lexists(file.path)))
 
@@ -142,6 +149,7 @@ def _add_named_recording(handoff: Handoff, path: Path, origin: Origin | None) ->
 
 
 def _demand_same_boots(data: bytes, record: Record) -> None:
+    """Raise ValueError unless the recording holds every boot of the record's devices."""
     recording = decode(data)
     names = {target.name for target in recording.targets}
     for device in record.devices:
@@ -152,6 +160,7 @@ def _demand_same_boots(data: bytes, record: Record) -> None:
 
 
 def _add_fake(handoff: Handoff, folder: Path, origin: Origin | None) -> None:
+    """Add the fake's profile and those that it extends, or note its bundled name."""
     profile = handoff.record.options.fake_device or ""
     if not profile.lower().endswith(".toml"):
         handoff.fake = profile

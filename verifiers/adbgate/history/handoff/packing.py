@@ -22,6 +22,7 @@ _PACKED_ALREADY = (".zip", ".gz", ".png", ".jpg", ".mp4", ".apk", ".jar")
 
 
 def write_zip(handoff: Handoff, output: Path) -> None:
+    """Write the zip to a new file, or raise Refused."""
     members = {PAGE: render_page(handoff).encode(), **handoff.members}
     if handoff.notes:
         members[NOTES] = safe_lines(handoff.notes).encode()
@@ -40,6 +41,7 @@ def write_zip(handoff: Handoff, output: Path) -> None:
 
 
 def _entry(name: str, mode: int = 0o644) -> zipfile.ZipInfo:
+    """Return the zip's entry for a file, dated now."""
     entry = zipfile.ZipInfo(name, max(time.localtime()[:6], (1980, 1, 1, 0, 0, 0)))
     entry.external_attr = (stat.S_IFREG | mode & 0o755 | 0o600) << 16
     entry.compress_type = zipfile.ZIP_STORED if name.endswith(_PACKED_ALREADY) else zipfile.ZIP_DEFLATED
@@ -47,7 +49,7 @@ def _entry(name: str, mode: int = 0o644) -> zipfile.ZipInfo:
 
 
 def _copy(file: HashedFile, archive: zipfile.ZipFile, name: str) -> None:
-    """Hashes what it copies: another run may have replaced the file since it was checked."""
+    """Copy a file into the zip, and check its hash again: another run may have replaced it."""
     digest = hashlib.sha256()
     with open_regular(file.path) as source:
         about = os.fstat(source.fileno())

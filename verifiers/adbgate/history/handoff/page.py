@@ -1,4 +1,4 @@
-"""HANDOFF.md: one page, however many checks failed on however many devices."""
+"""Writes HANDOFF.md: one page, however many checks failed on however many devices."""
 
 import re
 from collections import defaultdict
@@ -31,6 +31,7 @@ _PARTS = {
 
 
 def render_page(handoff: Handoff) -> str:
+    """Return the text of HANDOFF.md."""
     record = handoff.record
     verdict = decide(record)
     problems = _problems(record)
@@ -56,6 +57,7 @@ def render_page(handoff: Handoff) -> str:
 
 
 def _text(text: str, length: int = TEXT_LENGTH) -> str:
+    """Return a device's or a user's text, shortened, as Markdown code."""
     return code(shorten(text, length))
 
 
@@ -64,17 +66,20 @@ def _list(items: list[str]) -> str:
 
 
 def _problems(record: Record) -> list[list[CheckResult]]:
-    """Each check that stands in the way of PASS, with its lines on all devices. Causes come first."""
+    """Return the results on all devices of each check that stands in the way of PASS. Causes come first."""
     roots = roots_of(record)
-    lines = [c for c in record.checks if c.status in (Status.FAIL, Status.SKIP) and not waiver_of(c, record)]
-    lines.sort(key=lambda check: (check.status is Status.SKIP, (check.device, check.id) in roots))
+    results = [
+        c for c in record.checks if c.status in (Status.FAIL, Status.SKIP) and not waiver_of(c, record)
+    ]
+    results.sort(key=lambda check: (check.status is Status.SKIP, (check.device, check.id) in roots))
     by_check = defaultdict(list)
-    for check in lines:
+    for check in results:
         by_check[check.id, check.status].append(check)
     return list(by_check.values())
 
 
 def _problem(checks: list[CheckResult], record: Record) -> str:
+    """Describe one check's failure or skip, and on how many devices it happened."""
     check = checks[0]
     line = f"**{check.status}** {_text(f'{check.subject} {check.message}')}"
     if check.device and len(record.devices) > 1:
@@ -91,6 +96,7 @@ def _problem(checks: list[CheckResult], record: Record) -> str:
 
 
 def _builds(record: Record, problems: list[list[CheckResult]]) -> Iterator[str]:
+    """Yield the builds and their devices, those with a problem first, and what weakened the run."""
     troubled = {check.device for checks in problems for check in checks}
     builds = defaultdict(list)
     for device in sorted(record.devices, key=lambda device: device.name not in troubled):
@@ -102,14 +108,16 @@ def _builds(record: Record, problems: list[list[CheckResult]]) -> Iterator[str]:
         build = _text(fingerprint) if fingerprint else "An unknown build"
         lines.append(f"{build} on {names}" + (f" ({_text(model, 40)})" if model else ""))
     yield from first_few(lines, 2, _IN_THE_REPORT) or ["No device was asked."]
-    if chain := record.chain:
+    chain = record.chain
+    if chain:
         yield f"Feature {_text(chain.feature, 60)}, build {_text(chain.build_id or '(none)', 60)}"
-    if weak := weaknesses(record):
+    weak = weaknesses(record)
+    if weak:
         yield " ".join(first_few(list(map(_text, weak)), MOST_OF_A_LIST, _IN_THE_REPORT))
 
 
 def _causes(record: Record, problems: list[list[CheckResult]]) -> list[str]:
-    """The first line of each diagnosis comes before the second of any."""
+    """Return the likely causes. The first line of each diagnosis comes before the second of any."""
     found = [checks[0].diagnosis or checks[0].crashes or checks[0].denials for checks in problems]
     lines = dict.fromkeys(each[n] for n in range(MOST_OF_A_LIST) for each in found if each[n:])
     shown = first_few([_text(line, 240) for line in lines], MOST_OF_A_LIST, _IN_THE_REPORT)
@@ -117,7 +125,7 @@ def _causes(record: Record, problems: list[list[CheckResult]]) -> list[str]:
 
 
 def _ruled_out(record: Record, problems: list[list[CheckResult]]) -> Iterator[str]:
-    """Only what the record proves, on every device that has a problem."""
+    """Yield what the record proves to be in order, on every device that has a problem."""
     troubled = {check.device for checks in problems for check in checks}
     devices = [device for device in record.devices if device.name in troubled] or record.devices
     names = {device.name for device in devices}
@@ -139,12 +147,13 @@ def _ruled_out(record: Record, problems: list[list[CheckResult]]) -> Iterator[st
         lines = first_few([_text(f"{check.subject} {check.message}", 80) for check in passed], 5)
         how = ", with the help of waivers" if waived else ""
         yield f"Passed{where if problems else ''}{how}: {', '.join(lines)}"
-    if problems and (healthy := _healthy_twins(record, troubled)):
+    healthy = _healthy_twins(record, troubled)
+    if problems and healthy:
         yield f"A fault on every device of this build: the whole suite passed on {counted(healthy, 'other')}."
 
 
 def _healthy_twins(record: Record, troubled: set[str]) -> int:
-    """How many devices passed everything, if they have the one build that the troubled ones have."""
+    """Count the devices that passed everything, if they have the one build that the troubled ones have."""
     builds = {device.fingerprint for device in record.devices if device.name in troubled}
     if len(builds) != 1 or "" in builds or "" in troubled or not record.finished_at:
         return 0
@@ -152,6 +161,7 @@ def _healthy_twins(record: Record, troubled: set[str]) -> int:
 
 
 def _repeat(handoff: Handoff) -> str:
+    """Return the section with the commands that repeat the run."""
     record = handoff.record
     lines = ["From the unpacked zip, with adbgate installed. It runs the suite's Python, so read that first."]
     if not handoff.suite:
@@ -166,6 +176,7 @@ def _repeat(handoff: Handoff) -> str:
 
 
 def _contents(handoff: Handoff) -> str:
+    """Return the section that lists what the zip holds and lacks."""
     parts = ["`report.html` (start here)", "`evidence.json`", "`junit.xml`"]
     for name, text in _PARTS.items():
         if name in handoff.members or handoff.holds(name):

@@ -1,4 +1,4 @@
-"""What private data a handoff may hold, in the same words on its page and on the terminal."""
+"""Says what private data a handoff may hold, in the same words on its page and on the terminal."""
 
 from adbgate.history.handoff.contents import BUILD_LOG, CHAIN, RECORDING, SUITE, Handoff
 
@@ -16,7 +16,7 @@ _OF_ATTACHMENTS = {
 
 
 def private_data(handoff: Handoff) -> list[str]:
-    """One line for each part that the zip holds."""
+    """Return one line for each part that the zip holds."""
     lines = [
         "reports: serials, host names, adb servers' addresses, screenshots, and what the suite asked "
         "about, with the answers"

@@ -1,4 +1,4 @@
-"""The shell commands that repeat a run from the top of its unpacked zip."""
+"""Builds the shell commands that repeat a run from the top of its unpacked zip."""
 
 import posixpath
 import shlex
@@ -10,7 +10,7 @@ from adbgate.model.record import Record, RunOptions, Status
 
 
 def repeat_commands(handoff: Handoff) -> dict[str, str]:
-    """Each command, by where it takes its answers from."""
+    """Return each command, by where it takes its answers from."""
     record = handoff.record
     targets = {}
     if RECORDING in handoff.members:
@@ -26,7 +26,7 @@ def repeat_commands(handoff: Handoff) -> dict[str, str]:
 
 
 def _serial(record: Record) -> str:
-    """Of the device that did worst."""
+    """Return the name of the device that did worst."""
     if record.on_a_fake or not record.devices:
         return "SERIAL"
     worst = (c.device for status in (Status.FAIL, Status.SKIP) for c in record.checks if c.status is status)
@@ -41,6 +41,7 @@ def _command(handoff: Handoff, target: str) -> str:
 
 
 def _options(handoff: Handoff) -> list[str]:
+    """Return the run's options that bear on the verdict."""
     options, usual = handoff.record.options, RunOptions()
     words = [f"--since={options.since}"] if options.since is not None else []
     # A replay would otherwise take the recording's number, which that run may have overridden.
@@ -62,7 +63,10 @@ def _seconds(seconds: float) -> str:
 
 
 def _path(handoff: Handoff, name: str) -> str:
-    """From the command's working folder. The ./ keeps it from being read as an option or a bundled name."""
+    """Return the path of a file in the zip from the command's working folder.
+
+    The ./ keeps it from being read as an option or a bundled name.
+    """
     if handoff.cwd == ".":
         return name
     path = posixpath.relpath(f"/{name}", f"/{handoff.cwd}")

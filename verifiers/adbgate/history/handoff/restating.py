@@ -1,4 +1,4 @@
-"""Writes anew the files of which a record holds the meaning, but no hash of the bytes."""
+"""Writes the files that a handoff cannot copy: waivers from the record, and pytest's settings alone."""
 
 from collections.abc import Iterable, Mapping
 from datetime import date
@@ -10,7 +10,7 @@ from adbgate.model.waivers import DenialRule
 
 
 def waivers_as_toml(waivers: Iterable[Waiver]) -> str:
-    """A file for --waivers."""
+    """Return the text of a file for --waivers."""
     tables = []
     for waiver in waivers:
         keys: dict[str, Any] = {"process": waiver.process, "check": waiver.check, "reason": waiver.reason}
@@ -25,7 +25,7 @@ def waivers_as_toml(waivers: Iterable[Waiver]) -> str:
 
 
 def settings_as_file(name: str, settings: Mapping[str, Any]) -> str:
-    """A file called `name` with pytest's section alone: the rest of the project's file may be private."""
+    """Return the text of the ini file `name` with only pytest's section. The rest may be private."""
     if name == "pyproject.toml":
         return to_toml({"tool": {"pytest": {"ini_options": settings}}})
     if name.endswith(".toml"):

@@ -38,6 +38,7 @@ class _Place:
 
 
 def add_suite(handoff: Handoff, words: list[str], folder: Path, origin: Origin | None) -> None:
+    """Find the run's suite and add its files, or note that it was not found. `words` are those of --suite."""
     record = handoff.record
     files = _own_files(record)
     if not files:
@@ -50,14 +51,15 @@ def add_suite(handoff: Handoff, words: list[str], folder: Path, origin: Origin |
     place = _best(places, files)
     if words and not place:
         raise Refused(visible(f"--suite={words[0]} is not this run's suite: no file of it is as it was then"))
-    if place := place or _best(list(_nearby_places(record, folder)), files) or next(iter(places), None):
+    place = place or _best(list(_nearby_places(record, folder)), files) or next(iter(places), None)
+    if place:
         _add_files(handoff, place, files)
     else:
         handoff.notes.append(f"left out: the suite {record.suite.name} was not found; name it with --suite")
 
 
 def _own_files(record: Record) -> dict[str, str]:
-    """By label, the hash of each file that the suite needs and that adbgate does not bring."""
+    """Return the hash, by label, of each file that the suite needs and that adbgate does not bring."""
     return {
         label: digest
         for label, digest in record.suite.files.items()
@@ -67,7 +69,7 @@ def _own_files(record: Record) -> dict[str, str]:
 
 
 def _best(places: list[_Place], files: dict[str, str]) -> _Place | None:
-    """The first of those where most files are as they were."""
+    """Return the first of the places where most files are unchanged, if any file is."""
 
     def unchanged(place: _Place) -> int:
         inside = (label for label in files if not label.startswith(("../", "/")))
@@ -78,6 +80,7 @@ def _best(places: list[_Place], files: dict[str, str]) -> _Place | None:
 
 
 def _place_of(paths: list[Path], cwd: Path) -> _Place:
+    """Return the place of a suite whose members have these paths."""
     # A bundled file is known by the end of its path, since the run may have had another installation.
     named = [_BUNDLED.get("/".join(path.parts[-3:])) or path.resolve() for path in paths]
     own = [path for path in named if isinstance(path, Path)]
@@ -86,18 +89,19 @@ def _place_of(paths: list[Path], cwd: Path) -> _Place:
 
 
 def _is_file(path: Path) -> bool:
-    """Also of a member that is gone."""
+    """Return whether a member of the suite is a file, also if it is gone."""
     return not os.path.isdir(path) and (path.suffix == ".py" or is_toml(path))
 
 
 def _noted_places(origin: Origin, folder: Path) -> Iterator[_Place]:
+    """Yield where the suite was in the run, and where it is if it has moved with the report."""
     for which in (0, -1):
         cwd, *paths = (origin.places(path, folder)[which] for path in (origin.cwd, *origin.suite))
         yield _place_of(paths, cwd)
 
 
 def _nearby_places(record: Record, folder: Path) -> Iterator[_Place]:
-    """For a report that has come without its note: the folders near the report, and near the user."""
+    """Yield the folders near the report and near the user, for a report that has no `.origin.json`."""
     labels = list(dict.fromkeys(check_id.partition("::")[0] for check_id in record.suite.own))
     starts = dict.fromkeys([Path.cwd(), folder, *folder.parents[:2]])
     below = (
@@ -114,6 +118,7 @@ def _joined(root: Path, label: str) -> Path:
 
 
 def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
+    """Add the suite's files under `suite/`, with the folders between them kept."""
     record = handoff.record
     members = [path for path in place.named if isinstance(path, Path)]
     tests = {check_id.partition("::")[0] for check_id in record.suite.own} - _BUNDLED.keys()
@@ -122,9 +127,8 @@ def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
     paths = _within_the_project(handoff, files, place, project)
 
     folders = [place.root, *(path.parent for path in (*paths, *members))]
-    folders += [
-        path.parent.parent for path in paths if path.name == "__init__.py"
-    ]  # A package's name counts.
+    # A package is imported by its folder's name, so that folder is kept too.
+    folders += [path.parent.parent for path in paths if path.name == "__init__.py"]
     folders += [project.top] if project.top else []
     # Python may open its data by a path from the working folder.
     reads_data = any(path.suffix == ".py" for path in paths) and any(
@@ -187,7 +191,7 @@ def _project(members: list[Path]) -> Project:
 
 
 def _add_settings(handoff: Handoff, project: Project, folder: str) -> None:
-    """Even an empty ini file serves: it keeps pytest from reading what lies above the unpacked zip."""
+    """Add pytest's settings. Even an empty ini file keeps pytest from reading what lies above the zip."""
     name, settings = "pytest.ini", {}
     for label, digest in handoff.record.suite.files.items():
         if not label.endswith(_SETTINGS):
@@ -199,5 +203,6 @@ def _add_settings(handoff: Handoff, project: Project, folder: str) -> None:
                 f"left out: the settings of {label} are missing or have changed since the run"
             )
             handoff.suite_is_whole = False
-    if (path := f"{folder}/{name}") not in handoff.members:
+    path = f"{folder}/{name}"
+    if path not in handoff.members:
         handoff.suite_is_whole &= handoff.add(path, settings_as_file(name, settings).encode())
