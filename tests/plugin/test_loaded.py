@@ -105,6 +105,7 @@ def test_outputs_caches_and_the_hosts_files_never_count(project):
         "subprocess.run(f'echo a >{HERE}/made.txt', shell=True); (HERE / 'made.txt').read_text()",
         "device.push(HERE / 'out.txt', '/data/local/tmp/a'); device.pull('/data/local/tmp/a', HERE / 'o/a')",
         "[file.read_text() for file in (HERE / 'o').iterdir()]",
+        "[file.unlink() for file in HERE.glob('*.old')]",
         "(tmp_path / 'made.py').write_text(''); runpy.run_path(str(tmp_path / 'made.py'))",
         "subprocess.run(['cp', '-p', '/etc/passwd', tmp_path]); (tmp_path / 'passwd').read_text()",
         "[open(name).close() for name in ('/proc/self/status', '/dev/null', '/etc/passwd', pytest.__file__)]",
@@ -113,7 +114,7 @@ def test_outputs_caches_and_the_hosts_files_never_count(project):
         "device.set_property('debug.a', '1')",
     ]
     cached = "def test_b(cache): cache.set('a/b', cache.get('a/b', 0))"
-    write(project, {"s/test_a.py": suite_of(*lines) + f"\n{cached}", "s/count": "", "../home/.token": ""})
+    write(project, {"s/test_a.py": suite_of(*lines) + f"\n{cached}", "s/count": "", "s/a.old": "", "../home/.token": ""})
     project.write({"w/pyproject.toml": "[tool.pytest]\nmarkers = []", "w/s/w.toml": "waiver = []"})
     for command, more in ((VERIFY, "--record=s/r.json"), (PYTEST, "--replay=s/r.json")):
         env = {"HOME": str(project.path / "home"), "ADBGATE_LOCK_DIR": str(project.path / "w/locks")}

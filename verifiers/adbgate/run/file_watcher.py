@@ -58,7 +58,7 @@ class FileWatcher:
         self._busy = threading.local()
         self._read: dict[Path, tuple[_Stamp, str]] = {}
         """For each file: its stamp when it was last read, and its hash when it was first read."""
-        self._listed: set[tuple[Path, str]] = set()
+        self._listed: dict[tuple[Path, str], list[str]] = {}
         self._before_writing: dict[Path, _Stamp] = {}
         self._maybe_outputs: set[Path] = set()
         """Files that were missing, or only named. Another process may yet write them."""
@@ -156,8 +156,9 @@ class FileWatcher:
                 is_output = self._was_written(file)
             if is_output:
                 yield Input(file, "")
-        for folder, pattern in self._listed.copy():
-            if any(self._is_output(folder / name) for name in names_matching(folder, pattern) or ()):
+        for (folder, pattern), earlier in self._listed.copy().items():
+            names = {*earlier, *(names_matching(folder, pattern) or ())}
+            if any(self._is_output(folder / name) for name in names):
                 yield Input(folder, "", pattern=pattern)
 
     def _on_open(self, caller: FrameType | None, path: Any, mode: object, flags: int) -> None:
@@ -197,7 +198,7 @@ class FileWatcher:
             return
         names = None if f"{folder}/".startswith(_NO_FILES) else names_matching(folder, pattern)
         if names is not None and not any(self._is_output(folder / name) for name in names):
-            self._listed.add((folder, pattern))
+            self._listed[folder, pattern] = names
             self.news.append(Input(folder, hash_of_names(names), pattern=pattern))
 
     def _on_command(self, caller: FrameType | None, words: Any = (), cwd: Any = None) -> None:
