@@ -79,7 +79,6 @@ class LoadedFiles:
             self._emit(run_fault(place, why, Cause.NOT_COLLECTED))
 
     def _send_news(self) -> None:
-        """Send the files that the watcher has noted since the last call."""
         while self._watcher.unseen_code:
             self._note_what_source_names(self._watcher.unseen_code.popleft(), self._files.root)
         readings = []

@@ -114,9 +114,10 @@ def test_outputs_caches_and_the_hosts_files_never_count(project):
         "device.set_property('debug.a', '1')",
     ]
     cached = "def test_b(cache): cache.set('a/b', cache.get('a/b', 0))"
-    write(project, {"s/test_a.py": suite_of(*lines) + f"\n{cached}", "s/count": "", "s/a.old": "", "../home/.token": ""})
+    write(project, {"s/test_a.py": suite_of(*lines) + f"\n{cached}", "s/count": "", "../home/.token": ""})
     project.write({"w/pyproject.toml": "[tool.pytest]\nmarkers = []", "w/s/w.toml": "waiver = []"})
     for command, more in ((VERIFY, "--record=s/r.json"), (PYTEST, "--replay=s/r.json")):
+        write(project, {"s/a.old": ""})
         env = {"HOME": str(project.path / "home"), "ADBGATE_LOCK_DIR": str(project.path / "w/locks")}
         project.run(*command, "s", more, cwd="w", env=env).ends("PASS")
         assert loaded(project) == set()

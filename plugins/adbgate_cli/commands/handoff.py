@@ -11,7 +11,7 @@ from adbgate._util.text import counted, visible
 from adbgate.history.handoff.contents import BUILD_LOG, NOTES, PAGE, SUITE, Handoff, HashedFile
 from adbgate.history.handoff.gathering import folder_of, gather
 from adbgate.history.handoff.packing import write_zip
-from adbgate.history.handoff.privacy import WARNING, private_data
+from adbgate.history.handoff.page import WARNING, private_data
 from adbgate.model.record import ATTACHMENTS
 from adbgate.model.verdict import decide
 from adbgate.reports.wording import first_few

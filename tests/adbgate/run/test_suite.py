@@ -1,11 +1,11 @@
-"""A suite's identity."""
+"""A suite's listing, and what its source names: the identity in a report of 0.2.0."""
 
 import shutil
 
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate.history.gate.second_release import with_named_files
+from adbgate.history.gate.earlier_releases import as_in_0_2
 from adbgate.run import source_inputs
 from adbgate.run.suite import gather
 
@@ -23,7 +23,7 @@ def write(folder, files):
 
 
 def covered(*named):
-    return set(with_named_files(gather(named)).hashes) - {"adbgate/suites/test_sidebar.py"}
+    return set(as_in_0_2(gather(named)).hashes) - {"adbgate/suites/test_sidebar.py"}
 
 
 @pytest.mark.parametrize("named", [".", "test_a.py"])

@@ -105,11 +105,9 @@ class FileWatcher:
             self._busy.is_set = False
 
     def stop(self) -> None:
-        """Ignore all further events."""
         self._handlers = {}
 
     def has_read(self, file: Path) -> bool:
-        """Return whether the file has been noted."""
         return file in self._read
 
     def is_installed(self, path: Path) -> bool:
@@ -182,7 +180,6 @@ class FileWatcher:
             self.note_read(absolute(library))
 
     def _on_listdir(self, caller: FrameType | None, folder: Any) -> None:
-        """Note the names in a folder that the suite lists."""
         package = _module_of(caller).partition(".")[0]
         # A glob lists folders too, but has an event of its own that says which names it wants.
         in_glob = package in ("glob", "pathlib") and caller and caller.f_code.co_name != "iterdir"
@@ -190,7 +187,6 @@ class FileWatcher:
             self._on_glob(caller, folder or ".", "*")
 
     def _on_glob(self, caller: FrameType | None, root: Any, pattern: Any) -> None:
-        """Note the names that match a pattern of the suite's."""
         parts = Path(os.fsdecode(pattern)).parts
         fixed = next((n for n, part in enumerate(parts) if re.search(r"[*?[]", part)), len(parts) - 1)
         folder, pattern = absolute(Path(os.fsdecode(root), *parts[:fixed])), "/".join(parts[fixed:])

@@ -79,7 +79,6 @@ def names_matching(folder: Path, pattern: str) -> list[str] | None:
 
 
 def hash_of_names(names: list[str]) -> str:
-    """Return the SHA-256 of a folder's listing."""
     return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
 
 
@@ -134,7 +133,6 @@ def resembles_spec(file: Path) -> bool:
 
 
 def _resembles_check(key: str, value: object, folder: Path) -> bool:
-    """Return whether a key and its value are nearly the table of a kind."""
     from adbgate._util.nearest import nearest
     from adbgate.spec.registry import bundled_kind
 

@@ -95,7 +95,6 @@ def _host_folders(path: Path) -> list[Path]:
 
 
 def home() -> Path:
-    """Return the real path of the user's home folder."""
     return Path(os.path.realpath(os.path.expanduser("~")))
 
 

@@ -43,7 +43,6 @@ class SuiteFiles:
 
     @property
     def has_python(self) -> bool:
-        """Whether it has Python tests of the user's."""
         return any(not (path in self.specs or is_bundled(path)) for path in self.checks)
 
     @property
@@ -95,7 +94,6 @@ def locate(word: str, cwd: Path) -> Path:
 
 
 def is_bundled(path: Path) -> bool:
-    """Return whether the file is one of adbgate's own suites."""
     return path.resolve().is_relative_to(bundled.FOLDER)
 
 
@@ -188,7 +186,6 @@ def resolved(named: Sequence[Path]) -> tuple[list[Path], Path]:
 def made_of(
     named: Sequence[Path], root: Path, checks: list[Path], specs: dict[Path, "Spec"], code: Iterable[Path]
 ) -> SuiteFiles:
-    """Return the suite that has these files, with their hashes and its name."""
     code = sorted({*code, *_kind_files(specs)})
     hashes = {label(file, root): _hash_of_code(file) for file in sorted({*checks, *code})}
     return SuiteFiles(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
-from adbgate.history.gate import first_release, second_release
+from adbgate.history.gate.earlier_releases import as_in_0_1, as_in_0_2
 from adbgate.model.record import WRITTEN, Record, Waiver
 from adbgate.run import bundled, suite
 from adbgate.run.loaded import hash_again
@@ -72,7 +72,6 @@ class ExpectedSuite:
                     yield f"does not hold the waiver {waiver.id}"
 
     def _other_checks(self, record: Record) -> Iterator[str]:
-        """Yield how the checks that the run required differ from this suite's."""
         required, known = record.suite.required, (*self.baseline, *self.own)
         if record.adbgate_version == _NAMED_BY_TYPED_TEXT:
             # The hashes have shown that the tables are the same.
@@ -108,12 +107,12 @@ def expected_suites(
         paths = [named[0].parent] if is_a_feature else named
         files = suite.gather(paths, test_labels=test_labels)
         if reads_source:
-            files = second_release.with_named_files(files)
+            files = as_in_0_2(files)
         return replace(_expected(files.tagged(tags)), any_name=any(path.is_dir() for path in paths))
 
     @cache
     def of_first_release(test_labels: frozenset[str]) -> ExpectedSuite:
-        return _expected(first_release.gather(named, test_labels).tagged(tags))
+        return _expected(as_in_0_1(named, test_labels).tagged(tags))
 
     hashed = cache(hash_again)
 
@@ -165,5 +164,4 @@ def _in_source(path: Path, tags: frozenset[str]) -> list[str]:
 
 
 def _some(names: list[str]) -> str:
-    """Join the first three names, and count the rest."""
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -39,8 +39,6 @@ class HashedFile:
 
 @dataclass
 class Handoff:
-    """The contents of one zip, as they are gathered."""
-
     record: Record
     members: dict[str, bytes | HashedFile] = field(default_factory=dict)
     """By their paths in the zip."""
@@ -69,7 +67,6 @@ class Handoff:
         return not fault
 
     def holds(self, folder: str) -> bool:
-        """Return whether the zip has a file in this folder."""
         return any(name.startswith(f"{folder}/") for name in self.members)
 
 

@@ -34,7 +34,6 @@ from adbgate.session.recording.document import decode
 
 
 def folder_of(report: Path) -> Path:
-    """Return the folder of a report, which may be named by one of its files."""
     return report.resolve() if report.is_dir() else report.parent.resolve()
 
 
@@ -160,7 +159,6 @@ def _demand_same_boots(data: bytes, record: Record) -> None:
 
 
 def _add_fake(handoff: Handoff, folder: Path, origin: Origin | None) -> None:
-    """Add the fake's profile and those that it extends, or note its bundled name."""
     profile = handoff.record.options.fake_device or ""
     if not profile.lower().endswith(".toml"):
         handoff.fake = profile

@@ -22,7 +22,6 @@ _PACKED_ALREADY = (".zip", ".gz", ".png", ".jpg", ".mp4", ".apk", ".jar")
 
 
 def write_zip(handoff: Handoff, output: Path) -> None:
-    """Write the zip to a new file, or raise Refused."""
     members = {PAGE: render_page(handoff).encode(), **handoff.members}
     if handoff.notes:
         members[NOTES] = safe_lines(handoff.notes).encode()
@@ -41,7 +40,6 @@ def write_zip(handoff: Handoff, output: Path) -> None:
 
 
 def _entry(name: str, mode: int = 0o644) -> zipfile.ZipInfo:
-    """Return the zip's entry for a file, dated now."""
     entry = zipfile.ZipInfo(name, max(time.localtime()[:6], (1980, 1, 1, 0, 0, 0)))
     entry.external_attr = (stat.S_IFREG | mode & 0o755 | 0o600) << 16
     entry.compress_type = zipfile.ZIP_STORED if name.endswith(_PACKED_ALREADY) else zipfile.ZIP_DEFLATED

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from adbgate._util.text import counted, shorten
 from adbgate.history.handoff import contents
 from adbgate.history.handoff.contents import Handoff
-from adbgate.history.handoff.privacy import WARNING, private_data
 from adbgate.history.handoff.repeating import repeat_commands
 from adbgate.model.record import ATTACHMENTS, CheckResult, Record, Result, Status
 from adbgate.model.verdict import decide, waiver_of
@@ -28,10 +27,19 @@ _PARTS = {
     contents.CHAIN: "sources and artifacts",
     contents.BUILD_LOG: "the end of the build's log",
 }
+WARNING = "Files that look like credentials are not packed. The rest may hold:"
+_OF_ATTACHMENTS = {
+    "log": "whatever any app logged, such as accounts, locations and tokens",
+    "tombstone": "memory of crashed processes",
+    "anr": "stacks of running apps",
+    "dropbox": "the system's crash records",
+    "screenshot": "whatever was on the screen",
+    "bugreport": "a full bugreport, with accounts, networks and every app's state",
+    "file": "whatever the tests attached",
+}
 
 
 def render_page(handoff: Handoff) -> str:
-    """Return the text of HANDOFF.md."""
     record = handoff.record
     verdict = decide(record)
     problems = _problems(record)
@@ -56,8 +64,29 @@ def render_page(handoff: Handoff) -> str:
     return "\n\n".join([f"# Handoff: {verdict.result}{source}\n{run}", *blocks]) + "\n"
 
 
+def private_data(handoff: Handoff) -> list[str]:
+    """Return a line on the private data in each part of the zip, for the page and the terminal."""
+    lines = [
+        "reports: serials, host names, adb servers' addresses, screenshots, and what the suite asked "
+        "about, with the answers"
+    ]
+    kinds = {each.kind for each in handoff.record.all_attachments() if each.path in handoff.members}
+    if kinds:
+        lines.append(
+            "attachments: " + "; ".join(text for kind, text in _OF_ATTACHMENTS.items() if kind in kinds)
+        )
+    if contents.RECORDING in handoff.members:
+        lines.append(
+            "recording: every answer and all typed text, as --record kept them, perhaps with the whole log"
+        )
+    if handoff.holds(contents.SUITE):
+        lines.append("suite: your tests' source and data, and build outputs that they compare with")
+    if contents.BUILD_LOG in handoff.members or contents.CHAIN in handoff.members:
+        lines.append("build: the tree's paths and commits, and whatever the build printed")
+    return lines
+
+
 def _text(text: str, length: int = TEXT_LENGTH) -> str:
-    """Return a device's or a user's text, shortened, as Markdown code."""
     return code(shorten(text, length))
 
 
@@ -79,7 +108,6 @@ def _problems(record: Record) -> list[list[CheckResult]]:
 
 
 def _problem(checks: list[CheckResult], record: Record) -> str:
-    """Describe one check's failure or skip, and on how many devices it happened."""
     check = checks[0]
     line = f"**{check.status}** {_text(f'{check.subject} {check.message}')}"
     if check.device and len(record.devices) > 1:
@@ -161,7 +189,6 @@ def _healthy_twins(record: Record, troubled: set[str]) -> int:
 
 
 def _repeat(handoff: Handoff) -> str:
-    """Return the section with the commands that repeat the run."""
     record = handoff.record
     lines = ["From the unpacked zip, with adbgate installed. It runs the suite's Python, so read that first."]
     if not handoff.suite:
@@ -176,7 +203,6 @@ def _repeat(handoff: Handoff) -> str:
 
 
 def _contents(handoff: Handoff) -> str:
-    """Return the section that lists what the zip holds and lacks."""
     parts = ["`report.html` (start here)", "`evidence.json`", "`junit.xml`"]
     for name, text in _PARTS.items():
         if name in handoff.members or handoff.holds(name):

@@ -41,7 +41,6 @@ def _command(handoff: Handoff, target: str) -> str:
 
 
 def _options(handoff: Handoff) -> list[str]:
-    """Return the run's options that bear on the verdict."""
     options, usual = handoff.record.options, RunOptions()
     words = [f"--since={options.since}"] if options.since is not None else []
     # A replay would otherwise take the recording's number, which that run may have overridden.

@@ -80,7 +80,6 @@ def _best(places: list[_Place], files: dict[str, str]) -> _Place | None:
 
 
 def _place_of(paths: list[Path], cwd: Path) -> _Place:
-    """Return the place of a suite whose members have these paths."""
     # A bundled file is known by the end of its path, since the run may have had another installation.
     named = [_BUNDLED.get("/".join(path.parts[-3:])) or path.resolve() for path in paths]
     own = [path for path in named if isinstance(path, Path)]
@@ -118,7 +117,6 @@ def _joined(root: Path, label: str) -> Path:
 
 
 def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
-    """Add the suite's files under `suite/`, with the folders between them kept."""
     record = handoff.record
     members = [path for path in place.named if isinstance(path, Path)]
     tests = {check_id.partition("::")[0] for check_id in record.suite.own} - _BUNDLED.keys()
