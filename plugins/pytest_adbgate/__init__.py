@@ -12,9 +12,9 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
-from pytest_adbgate.fixtures import device
 from adbgate.run import watching
 from pytest_adbgate import devices_fixture, workers
+from pytest_adbgate.fixtures import device
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
 
