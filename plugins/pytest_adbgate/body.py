@@ -11,15 +11,12 @@ import pytest
 
 
 class Body:
-    """How a test's function ended: whether it returned, and with which value or error."""
-
     def __init__(self) -> None:
         self.returned = False
         self.value: object = None
         self._error: pytest.ExceptionInfo[BaseException] | None = None
 
     def take_error(self) -> pytest.ExceptionInfo[BaseException] | None:
-        """Return the error that the function raised, if any, and forget it."""
         error, self._error = self._error, None
         return error
 
@@ -39,8 +36,6 @@ class Body:
                 _set_body(item, original)
 
     def _wrapped(self, test: Callable[..., Any]) -> Callable[..., Any]:
-        """Return a function like `test` that keeps its value and its error."""
-
         def run(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
             with self._running():
@@ -66,7 +61,6 @@ class Body:
 
 
 def _set_body(item: pytest.Function, body: Callable[..., Any]) -> None:
-    """Make `body` the function that pytest, or unittest, calls for the item."""
     item.obj = body
     # pytest leaves an async unittest method to unittest, which looks for it on the instance.
     if isinstance(item.instance, unittest.TestCase) and inspect.iscoroutinefunction(body):

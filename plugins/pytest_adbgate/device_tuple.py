@@ -16,8 +16,6 @@ class TooFewDevices(IndexError):
 
 
 class DeviceTuple(tuple["Device", ...]):
-    """The run's devices. An index or a slice that reaches past them raises TooFewDevices."""
-
     _named: int
     _report: Callable[[Finding], object]
 

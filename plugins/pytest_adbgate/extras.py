@@ -39,7 +39,6 @@ class ReportAdditions:
 
 
 def _extra(given: Mapping[str, Any]) -> Extra:
-    """Return one of pytest-html's extras as the record stores it."""
     kind, content = given.get("format_type", "text"), given.get("content")
     name, is_media = as_text(given.get("name") or kind), kind in ("image", "video")
     if kind == "json":

@@ -14,7 +14,6 @@ _ONLY_MULTIPLIED = pytest.StashKey[set[str]]()
 
 
 def is_worker(config: pytest.Config) -> bool:
-    """Return whether this process is a worker of pytest-xdist."""
     return hasattr(config, "workerinput")
 
 
@@ -65,7 +64,6 @@ def keep_devices_from(metafunc: pytest.Metafunc) -> None:
 
 
 def takes_all(item: pytest.Item) -> bool:
-    """Return whether the test or one of its fixtures asks for `devices`."""
     return "devices" in getattr(item, "fixturenames", ()) and uses_ours(item, "devices")
 
 

@@ -42,7 +42,6 @@ class Ordering:
         return (yield)
 
     def start_over(self) -> None:
-        """Forget which tables have run, for a new round of a soak."""
         self._reached.clear()
 
     def reach(self, item: pytest.Item) -> None:

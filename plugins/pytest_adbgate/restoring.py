@@ -46,7 +46,6 @@ def end_item(item: pytest.Item, following: pytest.Item | None, devices: Sequence
 
 
 def _ends_its_spec(item: pytest.Item, following: pytest.Item | None) -> bool:
-    """Return whether the item is a table that no later table of its spec follows on its device."""
     return isinstance(item, SpecItem) and not (
         isinstance(following, SpecItem)
         and (following.parent, following.device_name) == (item.parent, item.device_name)

@@ -1,7 +1,6 @@
 """--repeat and --repeat-for: runs pytest's items again and again, each round as if it were the first."""
 
 from collections.abc import Callable, Generator
-from functools import partial
 from itertools import count
 from typing import Any
 
@@ -11,15 +10,12 @@ from adbgate._util.background import in_background
 from adbgate._util.clock import steady_time
 from adbgate.lab.lab import Lab
 from adbgate.model.record import RunOptions
-from adbgate.monitors.between_rounds import begin_round, end_round
 from adbgate.session.events import Emit, RoundBegan, RoundEnded
 from pytest_adbgate import private_api
 from pytest_adbgate.identity import Labels
 
 
 class SoakLoop:
-    """Takes the place of pytest's loop over the items."""
-
     def __init__(
         self, lab: Lab, labels: Labels, options: RunOptions, emit: Emit, start_over: Callable[[], None]
     ) -> None:
@@ -62,11 +58,10 @@ class SoakLoop:
                 private_api.forget_last_run(item)
             self._start_over()
             for name in names:
-                begin_round(self._lab.ready(name))
+                self._lab.ready(name).begin_round()
         return True
 
     def _runs_on_any(self, item: pytest.Item, names: list[str]) -> bool:
-        """Return whether the item is for one of these devices."""
         identity = self._identify(item)
         return bool(names) if identity.takes_all else self._lab.names[identity.device_number] in names
 
@@ -75,7 +70,7 @@ class SoakLoop:
 
         A crash is thereby reported in the round that caused it.
         """
-        looks = {name: in_background(partial(end_round, self._lab.ready(name))) for name in names}
+        looks = {name: in_background(self._lab.ready(name).end_round) for name in names}
         return [name for name, look in looks.items() if look.result()]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

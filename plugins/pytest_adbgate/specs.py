@@ -15,15 +15,12 @@ if TYPE_CHECKING:
 
 
 class SpecFile(pytest.File):
-    """A spec that has been read, as pytest collects it."""
-
     def __init__(self, *, spec: "Spec", devices: Sequence[str], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._spec = spec
         self._devices = devices
 
     def collect(self) -> Iterator["SpecItem"]:
-        """Yield an item for each table on each device."""
         for number, check in enumerate(self._spec.checks):
             for device, tag in zip(self._devices, fleet.tags(self._devices), strict=True):
                 name = check.key + (f"[{tag}]" if len(self._devices) > 1 else "")
@@ -45,7 +42,6 @@ class SpecItem(pytest.Item):
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))
 
     def runtest(self) -> None:
-        """Judge the table, and end with pytest's outcome for its finding."""
         # It loads pydantic, which a run with no spec does not need.
         from adbgate.spec.judging import run_table
 
@@ -54,5 +50,4 @@ class SpecItem(pytest.Item):
         running.end_with(run_table(self.check, running.device, running.run))
 
     def reportinfo(self) -> tuple[Any, int, str]:
-        """Return the file, line and name under which pytest reports the item."""
         return self.path, 0, self.name

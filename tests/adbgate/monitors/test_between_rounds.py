@@ -1,6 +1,5 @@
 from adbgate.android.logs import store
 from adbgate.device import Device
-from adbgate.monitors.between_rounds import begin_round
 
 
 def test_the_log_keeps_every_line_in_few_blocks_and_looks(serve, monkeypatch):
@@ -11,7 +10,7 @@ def test_the_log_keeps_every_line_in_few_blocks_and_looks(serve, monkeypatch):
     for number in range(35):
         device.shell(["log", "-t", "Soak", f"round {number}"])
         assert len(device.log("round", tag="Soak", since=start)) == number + 1
-        begin_round(monitored)
+        monitored.begin_round()
     assert [line.message for line in device.log("round", tag="Soak")] == [f"round {n}" for n in range(35)]
     [log] = monitored.session.log.boots
     assert len(log.catch_ups) == 2

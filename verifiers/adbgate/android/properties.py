@@ -72,7 +72,7 @@ def getprop(probe: Probe, name: str) -> str:
     """
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not a property name: {name!r}")
-    listed = probe.ask(PROPERTIES) if probe.shares_answers else None
+    listed = probe.ask(PROPERTIES) if probe.shared else None
     if listed and listed.unambiguous:
         return listed.values.get(name, "")
     return probe.ask(one_property(name))

@@ -21,8 +21,6 @@ REBOOT_SECONDS = 240
 
 
 class RootAndReboot:
-    """The two actions that cut the connection to a device."""
-
     def __init__(self, device: "MonitoredDevice", emit: Emit) -> None:
         self._device = device
         self._session = device.session
@@ -31,7 +29,6 @@ class RootAndReboot:
 
     @property
     def boot_id(self) -> str | None:
-        """Return the id of the boot that the device should be in."""
         return self._device.boot_id
 
     def set_root(self, probe: Probe, wanted: bool, timeout: float = ROOT_SECONDS) -> None:
@@ -73,7 +70,6 @@ class RootAndReboot:
             raise
 
     def _confirm_boot(self, probe: Probe) -> None:
-        """Raise ActionFailed if the device is in another boot than it should be."""
         boot_id = probe.ask(BOOT_ID)
         if self.boot_id not in (boot_id, None):
             raise ActionFailed(f"the device came back in another boot, {boot_id}")

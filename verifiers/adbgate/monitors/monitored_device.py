@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from adbgate.adb.identity import Identity
-from adbgate.android.clock import BOOT_TIME, NOW
+from adbgate.android.clock import BOOT_ID, BOOT_TIME, NOW
 from adbgate.android.crashes.excused import ExcusedCrashes
 from adbgate.android.identity import identity
 from adbgate.android.logs.reading import is_streamed
@@ -33,7 +33,7 @@ from adbgate.session.check_run import CHECK_ERRORS, finding_of, result_of
 from adbgate.session.events import Emit, SecondName
 from adbgate.session.probe import Probe
 from adbgate.session.query import Question
-from adbgate.session.session import Session
+from adbgate.session.session import Allowance, Session
 from adbgate.session.shared_answers import SharedAnswers
 
 MONITORS: tuple[type[Monitor], ...] = (RestartMonitor, CrashMonitor)
@@ -56,8 +56,6 @@ TRIPS_AT_ONCE = 20
 
 
 class MonitoredDevice:
-    """One device's session, with its monitors, its account of changes, and the values to put back."""
-
     def __init__(self, session: Session, emit: Emit, devices: int = 1) -> None:
         """Prepare, and ask nothing yet. `devices` is how many the run has."""
         self.session = session
@@ -94,12 +92,10 @@ class MonitoredDevice:
 
     @property
     def boots(self) -> int:
-        """Return how many boots the run has seen."""
         return len(self._boot.boot_ids)
 
     @property
     def answered_at_the_end(self) -> bool:
-        """Return whether the run's last closing look finished."""
         return bool(self._record.closing_boot_id)
 
     def open(self, other_name: Callable[[str], str] = lambda boot_id: "") -> None:
@@ -207,6 +203,23 @@ class MonitoredDevice:
             self._emit(fault)
         return self._boot.last_seen
 
+    def end_round(self) -> bool:
+        """Take a soak's closing look, and return whether the device is still there, in the same boot."""
+        if not self.reachable:
+            return False
+        boot_id = self.take_closing_look()
+        # One lost answer is a failure, but is not yet a lost device.
+        with suppress(QueryFailed):
+            boot_id = boot_id or Probe(self.session, counts=False).ask(BOOT_ID)
+        return boot_id == self.boot_id
+
+    def begin_round(self) -> None:
+        """Forget a soak's last round. None of its answers is reused, not even by the baseline checks."""
+        self.session.answers.start_over()
+        self.session.timeline.steps.clear()
+        self.session.attached = Allowance()
+        self.session.log.tidy()
+
     def end_run(self) -> None:
         """Take the run's last closing look. The log can still be read afterwards."""
         self.session.transport.closing = True
@@ -215,11 +228,9 @@ class MonitoredDevice:
             self._emit_record()
 
     def close_log(self) -> None:
-        """End the log stream, and discard its records."""
         self.session.log.close()
 
     def close(self) -> None:
-        """End the run on this device, and close its log."""
         self.end_run()
         self.close_log()
 

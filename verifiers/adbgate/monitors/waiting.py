@@ -51,7 +51,6 @@ def wait_until_up(
 
 
 def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> str:
-    """Return the first thing that the device still lacks, or ""."""
     probe = Probe(session, counts=False)
     if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout())) == old_boot:
         return "a new boot"

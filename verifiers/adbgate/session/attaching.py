@@ -42,7 +42,6 @@ def attach(probe: Probe, name: str, data: bytes | bytearray | str | os.PathLike[
 
 
 def _pieces_of(data: object, opened: ExitStack) -> Iterable[bytes]:
-    """Return the bytes to attach, in pieces. A file stays open until `opened` closes."""
     __tracebackhide__ = True
     if isinstance(data, bytes | bytearray):
         return [bytes(data)]

@@ -98,12 +98,10 @@ class CheckRun:
 
     @property
     def has_concluded(self) -> bool:
-        """Return whether the check's body has ended with a finding."""
         return self._conclusion is not None
 
     @property
     def has_failed_query(self) -> bool:
-        """Return whether a query that counts has failed on any of the check's devices."""
         return any(evidence.failed_queries for evidence in self.evidence.values())
 
     def report(self, finding: Finding, device: str = "") -> Finding:
@@ -154,7 +152,6 @@ class CheckRun:
         return finding
 
     def _emit_results(self, finding: Finding, device: str = "") -> None:
-        """Emit a weighed finding's result on each device."""
         self._reported.add(finding.status)
         at_fault = self._at_fault(finding, device)
         for probe, evidence in self.evidence.items():

@@ -25,8 +25,6 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Failure:
-    """A FAIL or a SKIP, with the processes that it is about, and when it came."""
-
     check: CheckResult
     suspects: tuple[Suspect, ...]
     display: int | None

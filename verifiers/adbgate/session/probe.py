@@ -68,7 +68,6 @@ class Evidence:
         return bool(self.replies.keys() - self.background)
 
     def keep(self, reply: Reply[Any]) -> None:
-        """Add a reply that the check has used."""
         command_id = reply.command.id
         if command_id in self.background:
             self.background.remove(command_id)
@@ -83,16 +82,9 @@ class Evidence:
         """Add all that a part of the check has gathered."""
         for reply in list(part.replies.values()):
             self.keep(reply)
-        self.unobservable += part.unobservable
-        self.failed_actions += part.failed_actions
-        self.notes += part.notes
-        self.caveats += part.caveats
-        self.times += part.times
-        self.screenshots += part.screenshots
-        self.samples += part.samples
-        self.likely_causes += part.likely_causes
-        self.suspects += part.suspects
-        self.displays += part.displays
+        for name, gathered in vars(part).items():
+            if isinstance(gathered, list):
+                getattr(self, name).extend(gathered)
         self.asked_at = max(self.asked_at, part.asked_at)
 
 
@@ -130,13 +122,7 @@ class Probe:
 
     @property
     def options(self) -> RunOptions:
-        """Return the run's options."""
         return self.session.options
-
-    @property
-    def shares_answers(self) -> bool:
-        """Return whether a question may get an answer that another check also gets."""
-        return self.shared is not None
 
     def ask(self, query: Question[T]) -> T:
         """Return the parsed answer, or raise QueryFailed or Unobservable. The evidence keeps either."""

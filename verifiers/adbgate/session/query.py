@@ -34,12 +34,10 @@ class Answer:
 
     @property
     def stdout(self) -> str:
-        """The standard output as text."""
         return decode(self.stdout_bytes)
 
     @property
     def stderr(self) -> str:
-        """The standard error as text."""
         return decode(self.stderr_bytes)
 
     def lines(self) -> Iterator[str]:
@@ -62,8 +60,6 @@ class Answer:
 
 @dataclass(frozen=True)
 class Query(Generic[T_co]):
-    """One shell command, with the parser of its answer and its limits."""
-
     command: str
     parse: Callable[[Answer], T_co]
     """Returns a value, or raises Garbled for a bad answer and Unobservable for a refusal to show it."""
@@ -91,7 +87,6 @@ class Query(Generic[T_co]):
             raise ValueError(f"a command may have at most {COMMAND_LIMIT} bytes")
 
     def read(self, answer: Answer) -> T_co:
-        """Return the parsed answer. Raise Garbled for an exit status that is not expected."""
         if answer.exit_code not in self.exit_codes:
             raise Garbled((replace(answer, stdout_bytes=b"") if self.private else answer).complaint())
         return self.parse(answer)
@@ -115,7 +110,6 @@ Queries = Sequence[Question[Any]]
 
 
 def whole_answer(answer: Answer) -> Answer:
-    """Return the answer as it is, for a query that needs no parser."""
     return answer
 
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -20,11 +20,11 @@ from adbgate.model.waivers import Waivers
 from adbgate.session.failures import Failures
 from adbgate.session.query import Answer, Query, Question
 from adbgate.session.shared_answers import AnswerCache
-from adbgate.session.timeline import Timeline
 
 if TYPE_CHECKING:
     from adbgate.android.crashes.excused import ExcusedCrashes
     from adbgate.android.logs.stream import DeviceLog
+    from adbgate.android.window import Mark
 
 T = TypeVar("T")
 
@@ -34,14 +34,27 @@ NOT_KEPT = "[not kept, as it may be private]\n"
 
 @dataclass(frozen=True)
 class Reply(Generic[T]):
-    """A command as the record keeps it, with its parsed value or its error."""
-
     command: Command
     outcome: T | QueryFailed | Unobservable
     excused: bool = False
     """The command's end was no fault of the device, so it never counts."""
     to_repeat: str = ""
     """What a person should run in place of the command, if anything."""
+
+
+@dataclass
+class Timeline:
+    """The reboots, the expected restarts and a spec's steps so far."""
+
+    rebooted: bool = False
+    expected_restarts: int = 0
+    """How often system_server has restarted in this boot inside `expect_restart`."""
+    steps: dict[object, "Mark"] = field(default_factory=dict)
+    """By a spec's table that acts: the moment before it."""
+    step: "Mark | None" = None
+    """The one that `since = "step"` means for the table that is running."""
+    blocked: dict[object, str] = field(default_factory=dict)
+    """By a spec's `[[do]]`: why the tables after it cannot run, or "" if they can."""
 
 
 @dataclass
@@ -167,7 +180,6 @@ class Session:
         return Reply(command, outcome, to_repeat=query.to_repeat)
 
     def _exchange(self, query: Query[T], stream: ShellStream) -> T:
-        """Run a query's command, and return its parsed answer."""
         try:
             self.transport.shell(query.command, stream, query.timeout or self.options.query_timeout)
             if stream.status is None:
@@ -189,7 +201,6 @@ def _keep_output(command: Command, stream: ShellStream, transcript: str | None) 
 
 
 def _ends(output: bytearray) -> str:
-    """Return output as text, with its middle cut out if it is too long."""
     if len(output) <= KEPT_BYTES:
         return decode(bytes(output))
     head, tail = bytes(output[: KEPT_BYTES // 2]), bytes(output[-KEPT_BYTES // 2 :])

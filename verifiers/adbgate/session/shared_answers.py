@@ -89,9 +89,7 @@ class SharedAnswers:
             in_background(fetch)
 
     def stop_fetching(self) -> None:
-        """Send no more of the queries that `fetch_ahead` has queued."""
         self._fetching = False
 
     def wait_for_all(self) -> None:
-        """Wait for every query that has been sent."""
         wait(list(self._replies.values()))

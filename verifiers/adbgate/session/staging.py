@@ -19,8 +19,6 @@ class LeftOut(Exception):
 
 @dataclass(frozen=True)
 class Staged:
-    """An attachment in its temporary file."""
-
     path: str
     name: str
     """What its file is to be called, as it was given."""
@@ -32,7 +30,6 @@ class Staged:
     """The most that its copies may have."""
 
     def discard(self) -> None:
-        """Remove the temporary file."""
         with suppress(OSError):
             os.unlink(self.path)
 

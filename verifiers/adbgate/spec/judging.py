@@ -21,8 +21,6 @@ from adbgate.spec.windowed import Windowed
 
 @dataclass(eq=False)
 class SpecCheck:
-    """One table of a spec, with its place among the others."""
-
     name: str
     """Unique in its spec, and the subject of its result."""
     kind: Kind
@@ -44,7 +42,6 @@ class SpecCheck:
 
     @property
     def is_action(self) -> bool:
-        """Return whether it is a [[do]], which must succeed but proves nothing."""
         return isinstance(self.kind, Do)
 
     @property
@@ -65,7 +62,6 @@ class SpecCheck:
 
     @property
     def may_read_log(self) -> bool:
-        """Return whether the log stream must be open before it runs."""
         return isinstance(self.kind, Windowed | Do) or not isinstance(self.kind, BundledKind)
 
     @property

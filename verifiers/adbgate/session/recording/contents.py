@@ -46,8 +46,6 @@ class RecordTo:
 
 @dataclass(frozen=True)
 class Recording:
-    """A whole run's exchanges, with the devices and options that a replay needs."""
-
     targets: tuple[Target, ...]
     options: RunOptions
     exchanges: tuple[Exchange, ...] = field(repr=False)
@@ -57,15 +55,12 @@ class Recording:
 
 @dataclass
 class RecordingBuffer:
-    """The exchanges of a run that is being recorded."""
-
     path: str = ""
     targets: dict[str, Target] = field(default_factory=dict)
     exchanges: list[Exchange] = field(default_factory=list)
     size: int = 0
 
     def add(self, entry: RecordTo | Exchange) -> None:
-        """Keep an event of the recording."""
         if isinstance(entry, RecordTo):
             self.path = self.path or entry.path
             self.targets |= {target.name: target for target in entry.targets}

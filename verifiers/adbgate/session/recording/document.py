@@ -71,7 +71,6 @@ class _Document(_Strict):
 
 
 def encode(recording: Recording) -> bytes:
-    """Return a recording as the bytes of its file."""
     exchanges: dict[str, list[_Exchange]] = {target.name: [] for target in recording.targets}
     for one in sorted(recording.exchanges, key=lambda one: one.number):
         values: dict[str, Any] = vars(one) | {"stdout": _stored(one.stdout), "stderr": _stored(one.stderr)}
@@ -147,7 +146,6 @@ def _exchange(device: str, number: int, one: _Exchange) -> Exchange:
 
 
 def _stored(output: bytes) -> str | _Binary:
-    """Return output as text, or in base64 if it is not UTF-8."""
     try:
         return output.decode()
     except UnicodeDecodeError:

@@ -49,7 +49,6 @@ def save(recording: RecordingBuffer, record: Record) -> None:
 
 
 def load(name: str) -> Recording:
-    """Read the recording for --replay, or raise Refused."""
     from adbgate.session.recording.document import decode
 
     try:

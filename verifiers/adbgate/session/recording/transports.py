@@ -22,8 +22,6 @@ _Key = tuple[int, bool, Action, str]
 
 
 class _Relay(Stream):
-    """A stream made of two functions."""
-
     def __init__(self, read: Callable[[float], Piece], close: Callable[[], None]) -> None:
         self._read, self._close = read, close
 
@@ -116,7 +114,6 @@ class RecordingTransport(Transport):
         return self._live
 
     def _begin(self, action: Action, command: str = "") -> Exchange:
-        """Return a new exchange, numbered by when it began."""
         return Exchange(
             device=self._name,
             number=next(self._numbers),
@@ -238,7 +235,6 @@ class ReplayTransport(Transport):
         return self._reboots, self.closing, action, command
 
     def _next(self, action: Action, command: str = "") -> Exchange | None:
-        """Take the next exchange of this kind, or return None if none is left."""
         key = self._key(action, command)
         try:
             self._given[key] = exchange = self._left[key].popleft()
