@@ -1,4 +1,4 @@
-"""What an item is called in the record, and what kind of check it is."""
+"""Works out what a pytest item is called in the record, and what kind of check it is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from pytest_adbgate import fleet
 
 
 @dataclass(frozen=True)
-class Identity:
+class ItemInfo:
     id: str
     """The same wherever the suite lies and whatever pytest takes for its root."""
     id_in_its_file: str
@@ -27,14 +27,16 @@ class Identity:
     """It is a bundled check or a spec's table. A user's Python test asks afresh."""
     takes_device: bool
     takes_all: bool
-    """It takes `devices`, so it runs once, and has a line on each."""
+    """It takes `devices`, so it runs once, and has a result on each."""
     is_action: bool
 
 
-IDENTITY = pytest.StashKey[Identity]()
+IDENTITY = pytest.StashKey[ItemInfo]()
 
 
 class Labels:
+    """Names the files and the items of one run."""
+
     def __init__(self, files: SuiteFiles, devices: Sequence[str]) -> None:
         self._numbers = {name: number for number, name in enumerate(devices)}
         self._tags = fleet.tags(devices)
@@ -44,13 +46,13 @@ class Labels:
         """By subject, the one test that is that baseline check: the bundled one, or the first copy."""
 
     def of(self, path: Path) -> tuple[str, bool]:
-        """A file's label, and whether it is bundled."""
+        """Return a file's label, and whether it is bundled."""
         if path not in self._seen:
             real = path.resolve()
             self._seen[path] = self._known.get(real) or label(real, Path(real.anchor)), is_bundled(real)
         return self._seen[path]
 
-    def identify(self, item: pytest.Item) -> Identity:
+    def identify(self, item: pytest.Item) -> ItemInfo:
         if IDENTITY not in item.stash:
             file, bundled = self.of(item.path)
             names = [node.name for node in item.listchain() if not _is_place(node)]
@@ -70,7 +72,7 @@ class Labels:
                 and (bundled or (takes_device and not takes_all and _source_shows_baseline(item, check_id)))
                 and self._baseline_tests.setdefault(subject, check_id) == check_id
             )
-            item.stash[IDENTITY] = Identity(
+            item.stash[IDENTITY] = ItemInfo(
                 id=BASELINE[subject] if baseline else check_id,
                 id_in_its_file=check_id,
                 subject=subject,
@@ -96,14 +98,14 @@ def _is_place(node: object) -> bool:
 
 
 class BundledModule(pytest.Module):
-    """Collected whatever the user's project calls its tests."""
+    """A bundled test file, collected whatever the user's project calls its tests."""
 
     def funcnamefilter(self, name: str) -> bool:
         return name.startswith("test_")
 
 
 def bundled_module(session: pytest.Session, path: Path) -> BundledModule:
-    """Made directly: given the path, pytest would list every folder above the installed package."""
+    """Return the collector of a bundled file. Given its path, pytest would list every folder above it."""
     root = session.config.rootpath
     nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else label(path, FOLDER)
     return BundledModule.from_parent(session, path=path, nodeid=nodeid)

@@ -1,5 +1,8 @@
 """Works out which checks a suite requires, and what is wrong with the suite, once pytest has collected it."""
 
+import ast
+import inspect
+import unittest
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,10 +11,10 @@ import pytest
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import CheckResult, Suite
-from adbgate.run.source_tests import defined_in, parse, without_parameters
-from adbgate.run.suite import SuiteFiles, label
+from adbgate.run.source_tests import defined_in, modules_named, parse, without_parameters
+from adbgate.run.suite import SuiteFiles, is_bundled, label
 from adbgate.session.events import Plan, run_fault
-from pytest_adbgate import expected, outcomes
+from pytest_adbgate import outcomes
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.overrides import taken_away
 
@@ -31,7 +34,7 @@ class Planner:
     """Compares pytest's collection with the suite's files."""
 
     def __init__(
-        self, collection: Collection, files: SuiteFiles, labels: Labels, named: Sequence[Path]
+        self, collection: Collection, files: SuiteFiles, is_bundled, labels: Labels, named: Sequence[Path]
     ) -> None:
         self._collection = collection
         self._files = files
@@ -86,7 +89,7 @@ class Planner:
         """Yield the id of each check in the suite's files, or the label of a file that shows none."""
         reports = self._collection.reports
         imported = {
-            self._label(node.path): list(expected.in_module(node)) if isinstance(node, pytest.Module) else []
+            self._label(node.path): list(_tests_of_module(node)) if isinstance(node, pytest.Module) else []
             for node, report in reports
             if isinstance(node, pytest.File) and report.passed
         }
@@ -110,7 +113,7 @@ class Planner:
         accounted = {check_id.partition("::")[0] for check_id in (*self._own, *self._untagged, *copies)}
         accounted |= {self._label(node.path) for node, each in self._collection.reports if not each.passed}
         for path, name in self._files.checks.items():
-            if name not in accounted and expected.needs_a_check(path, self._files, code, path in self._named):
+            if name not in accounted and _needs_a_check(path, self._files, code, path in self._named):
                 yield name
 
     def _empty_folders(self) -> Iterator[str]:
@@ -118,3 +121,61 @@ class Planner:
         for folder in filter(Path.is_dir, self._named):
             if not any(folder in path.parents for path in paths):
                 yield f"{label(folder, self._files.root)}/"
+
+
+def _tests_of_module(module: pytest.Module) -> Iterator[str]:
+    """Yield a module's tests, such as `TestPanel::test_opens`, with inherited and imported ones.
+
+    It does not ask pytest's collection, which many options can narrow.
+    """
+    own_only = not module.config.getini("collect_imported_tests")
+    written = dict(defined_in(parse(module.path).body))
+    for name, value in list(vars(module.obj).items()):
+        if value is None and name in written:
+            yield name  # Its decorator returns nothing.
+        elif not own_only or getattr(value, "__module__", None) == module.obj.__name__:
+            yield from _tests_in(name, value, module, depth=0)
+
+
+def _tests_in(name: str, value: object, module: pytest.Module, depth: int) -> Iterator[str]:
+    """Yield the tests that one member of a module or class stands for."""
+    if inspect.isclass(value):
+        if depth >= 5 or not getattr(value, "__test__", True) or inspect.isabstract(value):
+            return
+        if issubclass(value, unittest.TestCase):
+            methods = unittest.TestLoader().getTestCaseNames(value)
+            yield from (f"{name}::{m}" for m in methods if getattr(getattr(value, m), "__test__", True))
+        elif name.startswith("Test") or module.classnamefilter(name):
+            for member in dir(value):
+                found = _tests_in(member, inspect.getattr_static(value, member, None), module, depth + 1)
+                yield from (f"{name}::{test}" for test in found)
+    elif name.startswith("test") or module.funcnamefilter(name):
+        function = value.__func__ if isinstance(value, staticmethod | classmethod) else value
+        # pytest only warns of a callable that is no function. Its fixtures are such objects too.
+        is_test = callable(function) and not type(function).__module__.startswith(
+            ("_pytest.", "unittest.mock")
+        )
+        if is_test and getattr(function, "__test__", True):
+            yield name
+
+
+def _needs_a_check(path: Path, files: SuiteFiles, code: Sequence[Path], is_named: bool) -> bool:
+    """Return whether it is a fault that this file holds no check. `code` is all of the suite's Python.
+
+    It is none for a file of waivers, a spec that --tags has emptied, a helper, or a folder's `test_data.py`.
+    """
+    if path in files.specs:
+        return not (files.specs[path].waivers or files.tags)
+    if path.name in ("conftest.py", "__init__.py") or is_bundled(path) or _is_helper(path, files, code):
+        return False
+    tree = parse(path)
+    has_values = any(isinstance(node, ast.Assign | ast.AnnAssign | ast.ClassDef) for node in tree.body)
+    arguments = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    return is_named or not has_values or bool(arguments & {"device", "devices"})
+
+
+def _is_helper(path: Path, files: SuiteFiles, code: Sequence[Path]) -> bool:
+    """Return whether other code imports the file, or a spec has it as a kind."""
+    if any(path in spec.kind_files for spec in files.specs.values()):
+        return True
+    return any(path.stem in modules_named(parse(file)) for file in code if file != path)

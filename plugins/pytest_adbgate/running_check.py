@@ -23,7 +23,7 @@ from pytest_adbgate.body import Body
 from pytest_adbgate.deadlines import Deadline
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.failing_query import Origins
-from pytest_adbgate.identity import Identity
+from pytest_adbgate.identity import ItemInfo
 from pytest_adbgate.readings import Readings
 
 RUNNING = pytest.StashKey["RunningCheck"]()
@@ -40,7 +40,7 @@ class RunningCheck(Listener):
     def __init__(
         self,
         item: pytest.Item,
-        identity: Identity,
+        identity: ItemInfo,
         devices: Sequence[Device],
         fixtures: FixtureEvidence,
         emit: Emit,

@@ -8,10 +8,10 @@ from pathlib import Path
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.text import counted, visible
-from adbgate.history.handoff.contents import BUILD_LOG, NOTES, PAGE, SUITE, Handoff, HashedFile
+from adbgate.history.handoff.cover_page import WARNING, private_data
 from adbgate.history.handoff.gathering import folder_of, gather
+from adbgate.history.handoff.members import BUILD_LOG, NOTES, PAGE, SUITE, Handoff, HashedFile
 from adbgate.history.handoff.packing import write_zip
-from adbgate.history.handoff.page import WARNING, private_data
 from adbgate.model.record import ATTACHMENTS
 from adbgate.model.verdict import decide
 from adbgate.reports.wording import first_few

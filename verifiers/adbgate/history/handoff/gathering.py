@@ -10,7 +10,7 @@ from adbgate._util.credentials import is_credential_file
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most
 from adbgate._util.text import visible
-from adbgate.history.handoff.contents import (
+from adbgate.history.handoff.members import (
     CHAIN,
     CREDENTIAL,
     PROFILES,

@@ -14,8 +14,8 @@ from adbgate._util.refusal import Refused
 from adbgate._util.stored import open_regular
 from adbgate._util.text import visible
 from adbgate._util.writing import creating, no_wider_than
-from adbgate.history.handoff.contents import NOTES, PAGE, Handoff, HashedFile
-from adbgate.history.handoff.page import render_page
+from adbgate.history.handoff.cover_page import render_page
+from adbgate.history.handoff.members import NOTES, PAGE, Handoff, HashedFile
 
 _PIECE = 2**20
 _PACKED_ALREADY = (".zip", ".gz", ".png", ".jpg", ".mp4", ".apk", ".jar")

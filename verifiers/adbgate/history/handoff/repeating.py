@@ -4,7 +4,7 @@ import posixpath
 import shlex
 
 from adbgate._util.text import visible
-from adbgate.history.handoff.contents import PROFILES, RECORDING, SUITE, WAIVERS, Handoff
+from adbgate.history.handoff.members import PROFILES, RECORDING, SUITE, WAIVERS, Handoff
 from adbgate.lab.options import soak_words
 from adbgate.model.record import Record, RunOptions, Status
 

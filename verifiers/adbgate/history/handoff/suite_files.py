@@ -11,7 +11,7 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
-from adbgate.history.handoff.contents import SUITE, Handoff, HashedFile
+from adbgate.history.handoff.members import SUITE, Handoff, HashedFile
 from adbgate.history.handoff.restating import settings_as_file
 from adbgate.model.record import WRITTEN, Record
 from adbgate.reports.origin import Origin

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from adbgate._util.text import counted, shorten
-from adbgate.history.handoff import contents
-from adbgate.history.handoff.contents import Handoff
+from adbgate.history.handoff import members
+from adbgate.history.handoff.members import Handoff
 from adbgate.history.handoff.repeating import repeat_commands
 from adbgate.model.record import ATTACHMENTS, CheckResult, Record, Result, Status
 from adbgate.model.verdict import decide, waiver_of
@@ -20,12 +20,12 @@ TEXT_LENGTH = 160
 _IN_THE_REPORT = " in `report.html`"
 _PARTS = {
     ATTACHMENTS: "logs and other evidence",
-    contents.SUITE: "the checks",
-    contents.RECORDING: "the devices' answers",
-    contents.PROFILES: "the fake's profile",
-    contents.WAIVERS: "the run's waivers",
-    contents.CHAIN: "sources and artifacts",
-    contents.BUILD_LOG: "the end of the build's log",
+    members.SUITE: "the checks",
+    members.RECORDING: "the devices' answers",
+    members.PROFILES: "the fake's profile",
+    members.WAIVERS: "the run's waivers",
+    members.CHAIN: "sources and artifacts",
+    members.BUILD_LOG: "the end of the build's log",
 }
 WARNING = "Files that look like credentials are not packed. The rest may hold:"
 _OF_ATTACHMENTS = {
@@ -75,13 +75,13 @@ def private_data(handoff: Handoff) -> list[str]:
         lines.append(
             "attachments: " + "; ".join(text for kind, text in _OF_ATTACHMENTS.items() if kind in kinds)
         )
-    if contents.RECORDING in handoff.members:
+    if members.RECORDING in handoff.members:
         lines.append(
             "recording: every answer and all typed text, as --record kept them, perhaps with the whole log"
         )
-    if handoff.holds(contents.SUITE):
+    if handoff.holds(members.SUITE):
         lines.append("suite: your tests' source and data, and build outputs that they compare with")
-    if contents.BUILD_LOG in handoff.members or contents.CHAIN in handoff.members:
+    if members.BUILD_LOG in handoff.members or members.CHAIN in handoff.members:
         lines.append("build: the tree's paths and commits, and whatever the build printed")
     return lines
 
@@ -207,5 +207,5 @@ def _contents(handoff: Handoff) -> str:
     for name, text in _PARTS.items():
         if name in handoff.members or handoff.holds(name):
             parts.append(f"`{name}{'/' if handoff.holds(name) else ''}` ({text})")
-    notes = first_few(list(map(_text, handoff.notes)), MOST_OF_A_LIST, f" in `{contents.NOTES}`")
+    notes = first_few(list(map(_text, handoff.notes)), MOST_OF_A_LIST, f" in `{members.NOTES}`")
     return "\n".join([", ".join(parts) + ".", *(f"- {note}" for note in notes)])
