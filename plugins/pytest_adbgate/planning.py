@@ -34,7 +34,7 @@ class Planner:
     """Compares pytest's collection with the suite's files."""
 
     def __init__(
-        self, collection: Collection, files: SuiteFiles, is_bundled, labels: Labels, named: Sequence[Path]
+        self, collection: Collection, files: SuiteFiles, labels: Labels, named: Sequence[Path]
     ) -> None:
         self._collection = collection
         self._files = files
