@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from adbgate.adb.address import Server, server_from
-from adbgate.adb.wire import talk
+from adbgate.adb.wire import Client, Connection, talk
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut
 
 
@@ -78,6 +78,17 @@ def test_a_server_on_a_unix_socket_is_reached(scheme):
         listener.listen()
         with replying([b"OKAY0002hi"], listener):
             assert ask(server_from({"ADB_SERVER_SOCKET": f"{scheme}:{folder}/adb"})) == "hi"
+
+
+def test_one_private_name_of_adbutils_is_overridden_and_it_has_not_moved():
+    overridden = {
+        name
+        for ours in (Client, Connection)
+        for name in vars(ours)
+        if name.startswith("_") and not name.endswith("__") and hasattr(ours.__base__, name)
+    }
+    assert overridden == {"_safe_connect"}
+    assert "_safe_connect" in Connection.__base__.__init__.__code__.co_names
 
 
 def test_no_server_is_started_when_none_answers(tmp_path, monkeypatch):

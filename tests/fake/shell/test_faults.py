@@ -160,6 +160,12 @@ def test_a_fault_must_say_when_it_fires(keys, why):
         profile_from({"faults": [{"kind": "crash", **keys}]})
 
 
+def test_a_fault_that_another_forestalls_has_not_fired(serve):
+    client = serve(on_echo("crash", expect="unfired"))
+    client.device.add_fault(Fault(command="^echo", kind="error"))
+    assert (client.shell("echo")[2], client.out("logcat -d"), client.server.misfires()) == (1, "", [])
+
+
 def test_a_test_fails_unless_each_fault_did_as_expected(project):
     project.write(
         {
