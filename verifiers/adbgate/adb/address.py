@@ -23,7 +23,7 @@ class Server:
     port: int
 
     def __str__(self) -> str:
-        """As `adb -L` takes it."""
+        """Return the address as `adb -L` takes it."""
         if self.port:
             return f"tcp:[{self.host}]:{self.port}" if ":" in self.host else f"tcp:{self.host}:{self.port}"
         if self.host.startswith("\0"):
@@ -36,6 +36,8 @@ DEFAULT_SERVER = Server("127.0.0.1", 5037)
 
 @dataclass(frozen=True)
 class Target:
+    """One device of a run: its name in the reports, its serial and its adb server."""
+
     name: str
     serial: str
     server: Server
@@ -51,7 +53,7 @@ class Target:
         return re.fullmatch(".+:[0-9]{1,5}", self.serial) is not None
 
     def adb_command(self, *words: str) -> str:
-        """What a person types to reach the same server."""
+        """Return the adb command that a person types to reach the same server."""
         elsewhere = ["-L", str(self.server)] if "@" in self.name else []
         return shlex.join(["adb", *elsewhere, *words])
 
@@ -61,6 +63,7 @@ class Target:
 
 
 def _as_one_word(text: str) -> str:
+    """Quote text for a POSIX shell, in a form that survives every report."""
     # A report spells out control characters and the marks that CI servers obey, and a page joins spaces.
     if not text.isprintable() or without_ci_commands(text) != text or re.search(r"  |\[\[ATTACHMENT", text):
         escaped = re.sub(rb"[^ -~]|(?<= ) |[\\'!#:|]", _for_printf, text.encode(errors="surrogateescape"))
@@ -74,8 +77,9 @@ def _for_printf(found: re.Match[bytes]) -> bytes:
 
 
 def server_from(environ: Mapping[str, str]) -> Server:
-    """The server that the adb command would use. adbutils reads other variables."""
-    if spec := environ.get("ADB_SERVER_SOCKET"):
+    """Return the server that the adb command would use. adbutils reads other variables."""
+    spec = environ.get("ADB_SERVER_SOCKET")
+    if spec:
         scheme, _, place = spec.partition(":")
         if scheme == "tcp":
             return tcp_server(place, "ADB_SERVER_SOCKET")
@@ -100,7 +104,7 @@ def tcp_server(text: str, origin: str) -> Server:
 
 
 def parse_target(text: str, server: Server) -> Target:
-    """`SERIAL`, or `SERIAL@HOST:PORT` for a device behind another adb server."""
+    """Parse `SERIAL`, or `SERIAL@HOST:PORT` for a device behind another adb server."""
     serial, elsewhere, place = text.partition("@")
     if elsewhere and not re.search(".:[0-9]+$", place):
         raise Refused(f"{text!r} is not a serial: after @ comes the HOST:PORT of an adb server")

@@ -23,14 +23,18 @@ class Attached:
 def parse_attached(listing: str) -> list[Attached]:
     attached = []
     for line in listing.split("\n"):
-        if row := _ROW.match(line):
+        row = _ROW.match(line)
+        if row:
             transport = _TRANSPORT.search(line.rstrip())
             attached.append(Attached(row["serial"], row["state"], int(transport[1]) if transport else None))
     return attached
 
 
 def transport_of(serial: str, attached: list[Attached]) -> int:
-    """Matches the whole serial. The server would also take a host without its port, or `model:X`."""
+    """Return the transport id of the one online device with this serial, or raise DeviceUnreachable.
+
+    The whole serial must match. The server would also take a host without its port, or `model:X`.
+    """
     rows = [row for row in attached if row.serial == serial]
     if not rows:
         others = ", ".join(f"{row.serial} ({row.state})" for row in attached) or "none"

@@ -17,13 +17,13 @@ class _MarkedStream(ShellStream):
         self._mark = mark
         self._searched = 0
 
-    def has_moved_on(self) -> bool:
+    def began_next_command(self) -> bool:
         start, self._searched = self._searched, max(0, len(self.stdout) - len(self._mark) + 1)
         return self.stdout.find(self._mark, start) >= 0
 
 
 class Batch:
-    """The commands run in turn in one shell, so none may exit it or change it."""
+    """Commands that share one shell line. They run in turn, so none may exit the shell or change it."""
 
     def __init__(self, commands: Sequence[str]) -> None:
         self._commands = commands
@@ -33,7 +33,10 @@ class Batch:
         self._answers: dict[str, tuple[bytes, bytes, int | QueryFailed]] | None = None
 
     def fill(self, command: str, stream: ShellStream, send: Callable[[str, ShellStream], None]) -> bool:
-        """The first caller sends all. False for a command that an earlier one's fault kept back."""
+        """Fill `stream` with one command's answer. The first caller sends the whole line.
+
+        Return False for a command that never ran because an earlier one broke the line.
+        """
         with self._lock:
             if self._answers is None:
                 self._answers = self._ask(send)
@@ -48,7 +51,9 @@ class Batch:
     def _ask(
         self, send: Callable[[str, ShellStream], None]
     ) -> dict[str, tuple[bytes, bytes, int | QueryFailed]]:
-        whole, error = _MarkedStream(mark := self._mark.encode()), None
+        """Send the line, and return each command's stdout, stderr, and status or error."""
+        mark = self._mark.encode()
+        whole, error = _MarkedStream(mark), None
         try:
             send(f"; echo {self._mark}:$?; echo {self._mark} >&2; ".join(self._commands), whole)
         except QueryFailed as raised:

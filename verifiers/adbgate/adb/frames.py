@@ -16,7 +16,7 @@ _STDOUT, _STDERR, _EXIT = 1, 2, 3
 
 
 class ShellStream:
-    """What has arrived so far. The answer is whole only once `status` is set."""
+    """A command's output so far. The answer is whole only once `status` is set."""
 
     def __init__(self, limit: int = OUTPUT_LIMIT, batch: "Batch | None" = None) -> None:
         self.batch = batch
@@ -29,8 +29,8 @@ class ShellStream:
         self._kind = 0
         self._left = 0
 
-    def has_moved_on(self) -> bool:
-        """Whether a further command has begun since the last call. Only a batch has several."""
+    def began_next_command(self) -> bool:
+        """Return whether a further command has begun since the last call. Only a batch has several."""
         return False
 
     def feed(self, chunk: bytes) -> None:

@@ -19,7 +19,7 @@ _CLOCK_SLACK = 2
 
 @dataclass(frozen=True)
 class Identity:
-    """None stands for what was never read."""
+    """What identifies a device and its boot. None stands for what was never read."""
 
     boot_id: str | None = None
     serial_number: str | None = None
@@ -38,7 +38,7 @@ class Identity:
         """Return whether `seen` is in this boot. With no boot id, a boot from before `seen_at` is."""
         return self.boot_id == seen.boot_id if self.boot_id else self._predates(seen)
 
-    def objection_to(self, seen: "Identity") -> str:
+    def mismatch_with(self, seen: "Identity") -> str:
         """Return why `seen` is not, or may not be, this device. Return "" when it is."""
         if self.is_another(seen):
             return f"it has {_serial_number(seen)}, and the run's had {_serial_number(self)}"
@@ -55,6 +55,7 @@ class Identity:
         return ""
 
     def _predates(self, seen: "Identity") -> bool:
+        """Return whether `seen` had booted before this device last answered."""
         return seen.booted_at is not None and seen.booted_at < self.seen_at - _CLOCK_SLACK
 
 
@@ -63,10 +64,12 @@ def _serial_number(identity: Identity) -> str:
 
 
 def ask_who(output_of: Callable[[str], str]) -> Identity:
-    """Ask a device who it is. These are the only commands that a stranger gets."""
+    """Ask a device who it is. Until it has proved to be the run's, it gets no other command."""
 
     def answer(command: str, form: str) -> re.Match[str]:
-        if not (found := re.fullmatch(form + r"\r?\n", said := output_of(command))):
+        said = output_of(command)
+        found = re.fullmatch(form + r"\r?\n", said)
+        if not found:
             raise QueryFailed(f"`{command}` gave {quote(said)}")
         return found
 

@@ -24,7 +24,7 @@ _LONGEST_TEXT = 4096
 
 
 class AdbTransport(Transport):
-    """Reaches the device only through its `Pin`."""
+    """A live device, which is reached only through its `Pin`."""
 
     def __init__(self, target: Target) -> None:
         self._pin = Pin(target)
@@ -44,7 +44,7 @@ class AdbTransport(Transport):
         return self._pin.identify(timeout)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
-        """Fills `stream` up to the exit packet, or raises QueryFailed and leaves what came."""
+        """Run a command, alone or in its stream's batch."""
         send = partial(self._send, timeout=timeout)
         if not (stream.batch and stream.batch.fill(command, stream, send)):
             send(command, stream)
@@ -55,11 +55,11 @@ class AdbTransport(Transport):
             while stream.status is None:
                 chunk = connection.more_output()
                 stream.feed(chunk)
-                if stream.has_moved_on():
+                if stream.began_next_command():
                     connection.renew(timeout)
                     deadline = time.monotonic() + timeout
                 if received <= LARGE_ANSWER < received + len(chunk) and stream.status is None:
-                    held.enter_context(self._turn(deadline))
+                    held.enter_context(self._turn_for_large_answer(deadline))
                 received += len(chunk)
         self._pin.note_answer(asked_at)
 
@@ -68,7 +68,7 @@ class AdbTransport(Transport):
             return SpooledStream(connection.conn.dup())
 
     def reboot(self, timeout: float) -> None:
-        """Only asks. The caller learns from the boot id whether it happened."""
+        """Ask adbd for a reboot."""
         self._pin.prepare_for_break(timeout)
         with self._pin.service("reboot:", timeout) as connection, suppress(ConnectionError):
             connection.recv(1024)
@@ -98,7 +98,8 @@ class AdbTransport(Transport):
             yield connection
 
     @contextmanager
-    def _turn(self, deadline: float) -> Iterator[None]:
+    def _turn_for_large_answer(self, deadline: float) -> Iterator[None]:
+        """Wait until no other large answer is being read, and keep the next one waiting."""
         if not self._large_answer.acquire(timeout=max(0, deadline - time.monotonic())):
             raise TimeoutError
         try:

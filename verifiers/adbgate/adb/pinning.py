@@ -52,12 +52,14 @@ class _Hold:
 
 
 class Pin:
+    """Ties a run to one device, and opens every connection to it."""
+
     def __init__(self, target: Target) -> None:
         self._target = target
         self._hold: _Hold | None = None
         self._known: Identity | None = None
         self._answered_at = 0.0
-        self._stranger = ""
+        self._why_refused = ""
         """Why the device that last had the serial was turned away."""
         self._lock = threading.RLock()
 
@@ -78,6 +80,7 @@ class Pin:
         self._known = identity
 
     def note_answer(self, asked_at: float) -> None:
+        """Note that the device answered a command which was sent at this time."""
         self._answered_at = max(self._answered_at, asked_at)
 
     def identify(self, timeout: float) -> Identity:
@@ -98,14 +101,17 @@ class Pin:
     def _open(self, hold: _Hold, service: str, timeout: float) -> Iterator[Connection]:
         with talk(self._target.server, timeout) as client:
             connection = client.select_transport(self._target.serial, hold.transport_id)
-            # Only now: the hold then vouches for this very connection, on which the device has heard nothing.
+            # Only now: the hold then vouches for this very connection, on which nothing has been sent yet.
             if hold.is_broken:
                 raise DeviceUnreachable(_LOST)
             connection.request(service)
             yield connection
 
     def _unbroken(self, timeout: float) -> _Hold:
-        """Mend a break only if the transport id is the same. A new one may bring adbd other rights."""
+        """Return the hold, renewed if it has broken, or raise DeviceUnreachable.
+
+        It is renewed only if the transport id is the same. A new one may bring adbd other rights.
+        """
         if self._hold and not self._hold.is_broken:
             return self._hold
         with self._lock:
@@ -118,7 +124,7 @@ class Pin:
                     raise DeviceUnreachable(f"{_LOST}: {error.reason}") from None
                 if found.transport_id != self._hold.transport_id:
                     why = f"{_LOST}: the adb server, adbd or the device has restarted"
-                    raise AnotherDevice(self._stranger) if self._stranger else DeviceUnreachable(why)
+                    raise AnotherDevice(self._why_refused) if self._why_refused else DeviceUnreachable(why)
                 self._accept(found, timeout)
             return self._hold
 
@@ -134,10 +140,11 @@ class Pin:
                     f"{_LOST}, and who has its serial now is unknown: {error.reason}"
                 ) from None
             known = replace(self._known, seen_at=max(self._known.seen_at, self._answered_at))
-            if why := known.objection_to(seen):
-                self._stranger = f"another device has taken its serial, which is a fault of the lab: {why}"
-                raise AnotherDevice(self._stranger, seen.boot_id if known.serial_number is None else None)
-            self._known, self._stranger = seen, ""
+            why = known.mismatch_with(seen)
+            if why:
+                self._why_refused = f"another device has taken its serial, which is a fault of the lab: {why}"
+                raise AnotherDevice(self._why_refused, seen.boot_id if known.serial_number is None else None)
+            self._known, self._why_refused = seen, ""
         self._hold = found
 
     def _find(self, timeout: float, *, may_connect: bool = True) -> _Hold:

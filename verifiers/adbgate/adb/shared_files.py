@@ -13,14 +13,14 @@ FOLDER = "/tmp/adbgate-locks"
 
 
 def shared_file(target: Target, suffix: str) -> Path:
-    """Neither the file nor its folder need exist."""
+    """Return the path of a device's lease or journal. Neither the file nor its folder need exist."""
     serial = re.sub(r"^(localhost|0\.0\.0\.0):", "127.0.0.1:", target.serial)
     name = hashlib.sha256(os.fsencode(f"{target.server} {serial}")).hexdigest()[:32]
     return Path(os.environ.get("ADBGATE_LOCK_DIR") or FOLDER, name + suffix)
 
 
 def make_folder(folder: Path) -> None:
-    """Open to every user, and not sticky: the next run must be able to replace a dead one's files."""
+    """Make a folder that is open to all and not sticky, so that a run can replace a dead one's files."""
     with suppress(FileExistsError):
         folder.mkdir(parents=True)
         folder.chmod(0o777)

@@ -29,16 +29,21 @@ def no_room(error: OSError) -> str:
 
 @dataclass
 class _Unread:
+    """A piece in the spool file: its size, and when its first and last bytes arrived."""
+
     size: int
     began: float
     arrived: float
 
 
 class SpooledStream(Stream):
-    """Its thread does nothing but copy. logd drops what a slow reader has not taken, and leaves no mark."""
+    """A running command, whose output a thread copies to disk.
+
+    That thread does nothing else: logd drops what a slow reader has not taken, and leaves no sign.
+    """
 
     def __init__(self, connection: socket.socket) -> None:
-        """Takes over a connection on which a shell v2 command has just been started."""
+        """Take over a connection on which a shell v2 command has just been started."""
         try:
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed by `close`)
         except OSError as error:
@@ -69,7 +74,7 @@ class SpooledStream(Stream):
             return Piece(data, piece.arrived)
 
     def close(self) -> None:
-        """adbd then ends the command."""
+        """Hang up, at which adbd ends the command, and delete the file."""
         self._hang_up()
         self._thread.join()
         self._connection.close()
@@ -107,7 +112,7 @@ class SpooledStream(Stream):
         return f"exit status {frames.status}" + (f": {said}" if said else "")
 
     def _keep(self, output: bytearray) -> None:
-        """Moves the output to the file."""
+        """Move the output to the file, and wake the reader."""
         arrived, size = steady_time() - self._began, len(output)
         with self._changed:
             try:

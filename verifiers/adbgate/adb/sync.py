@@ -20,7 +20,7 @@ _HEADER = struct.Struct("<4sI")
 
 
 def send(connection: Connection, file: BinaryIO, remote: str, mode: int, patience: float) -> str:
-    """Gives adbd's reason for a refusal, or ""."""
+    """Push a file. Return adbd's reason for a refusal, or ""."""
     request = f"{remote},{stat.S_IFREG | mode}".encode()
     # adbd may refuse and hang up early. Its reason is then still there to read.
     with suppress(ConnectionError):
@@ -34,7 +34,7 @@ def send(connection: Connection, file: BinaryIO, remote: str, mode: int, patienc
 
 
 def receive(connection: Connection, remote: str, file: BinaryIO, patience: float) -> str:
-    """Gives adbd's reason for a refusal, or ""."""
+    """Pull a file. Return adbd's reason for a refusal, or ""."""
     request = remote.encode()
     connection.conn.sendall(_HEADER.pack(b"RECV", len(request)) + request)
     while True:
@@ -57,6 +57,7 @@ def _read(file: BinaryIO) -> bytes:
 
 
 def _ending(connection: Connection, answer: bytes, length: int, success: bytes) -> str:
+    """Read a transfer's last message. Return adbd's reason for a refusal, or ""."""
     if answer == b"FAIL":
         return decode(connection.read(min(length, _LONGEST_TEXT))) or "no reason"
     if answer != success:

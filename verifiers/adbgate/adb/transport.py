@@ -1,4 +1,4 @@
-"""All that a run takes from outside itself. A recording can stand in for it."""
+"""The interface to one device: all that a run takes from outside itself. A recording can stand in for it."""
 
 import os
 from abc import ABC, abstractmethod
@@ -25,14 +25,14 @@ class Stream(ABC):
 
     @abstractmethod
     def read(self, seconds: float) -> Piece:
-        """The next piece, which is empty if none comes in time. Raises QueryFailed past a limit."""
+        """Return the next piece, which is empty if none comes in time. Raise QueryFailed past a limit."""
 
     @abstractmethod
     def close(self) -> None: ...
 
 
 class Transport(ABC):
-    """One device's answers, and the time and chance that decide what it is asked."""
+    """One device's answers, and the pauses and random names that decide what it is asked."""
 
     closing = False
     """Set when the closing look begins, so that a replay gives it no earlier answer."""
@@ -51,29 +51,31 @@ class Transport(ABC):
         """
 
     @abstractmethod
-    def shell(self, command: str, stream: ShellStream, timeout: float) -> None: ...
+    def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
+        """Run a command and fill `stream` up to its exit status, or raise QueryFailed and leave what came."""
 
     @abstractmethod
     def follow(self, command: str, timeout: float) -> Stream:
-        """Only the start has to be within `timeout`."""
+        """Start a command that keeps running. Only the start has to be within `timeout`."""
 
     @abstractmethod
-    def reboot(self, timeout: float) -> None: ...
+    def reboot(self, timeout: float) -> None:
+        """Ask for a reboot. The caller learns from the boot id whether it happened."""
 
     @abstractmethod
     def restart_adbd(self, service: Literal["root", "unroot"], timeout: float) -> str:
-        """What adbd said. It may be nothing, since a restart cuts the connection."""
+        """Restart adbd, and return what it said. That may be nothing, since a restart cuts the connection."""
 
     @abstractmethod
     def push(self, file: BinaryIO, remote: str, mode: int, timeout: float) -> str:
-        """Gives adbd's reason for a refusal, or "". `timeout` is for a stall."""
+        """Send a file. Return adbd's reason for a refusal, or "". `timeout` is for a stall."""
 
     @abstractmethod
     def pull(self, remote: str, file: BinaryIO, timeout: float) -> str:
-        """As `push`."""
+        """Fetch a file. Return adbd's reason for a refusal, or "". `timeout` is for a stall."""
 
     def unrecorded(self) -> "Transport | None":
-        """The way to the device itself, past any recording. None in a replay."""
+        """Return the transport to the device itself, past any recording. A replay has none."""
         return self
 
     def remember(self, identity: Identity) -> None:  # noqa: B027  (A recording holds how each `pin` ended.)
@@ -84,16 +86,16 @@ class Transport(ABC):
         raise QueryFailed("a replay asks no device")
 
     def can_answer(self, command: str) -> bool:
-        """A device can be asked anything. A recording holds only what its run asked."""
+        """Return whether a command may be sent. A recording holds only what its run asked."""
         return True
 
     def try_again(self, what: str, waited: float, seconds: float, pause: float) -> bool:
-        """After an attempt that fell short: pauses, unless the poll's `seconds` are used up."""
+        """Pause before a poll's next attempt and return True, unless its `seconds` are used up."""
         if waited >= seconds:
             return False
         sleep(min(pause, seconds - waited))
         return True
 
     def token(self) -> str:
-        """For a file name that no earlier run has used."""
+        """Return random text, for a file name that no earlier run has used."""
         return os.urandom(16).hex()

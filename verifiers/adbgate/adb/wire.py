@@ -26,15 +26,19 @@ finally:
 
 
 class Connection(AdbConnection):
+    """A connection to the adb server, on which all reads and writes share one deadline."""
+
     def __init__(self, server: Server, deadline: float) -> None:
         self._server = server
         self._deadline = deadline
         super().__init__(server.host, server.port)
 
     def _safe_connect(self) -> socket.socket:
-        """The original runs `adb start-server` when the connection is refused, and has no switch.
+        """Connect to the server, or raise DeviceUnreachable.
 
-        This is the one private name of adbutils 2.x that is used. test_wire.py fails if it moves.
+        The original runs `adb start-server` when the connection is refused, and has no switch for that.
+        This is the only private name of adbutils that is used. pyproject.toml holds adbutils below 3, and
+        test_wire.py fails if the name moves.
         """
         server, left = self._server, self._time_left()
         try:
@@ -51,7 +55,7 @@ class Connection(AdbConnection):
         return self._socket
 
     def renew(self, seconds: float) -> None:
-        """Moves the deadline, for a transfer that is making progress."""
+        """Move the deadline, for a transfer that is making progress."""
         self._deadline = time.monotonic() + seconds
 
     def _time_left(self) -> float:
@@ -62,7 +66,7 @@ class Connection(AdbConnection):
 
     @property
     def conn(self) -> socket.socket:
-        """adbutils reaches the socket only through here, and would time each recv apart."""
+        """The socket, with the time that is left as its timeout. adbutils reaches it only through here."""
         self._socket.settimeout(self._time_left())
         return self._socket
 
@@ -77,12 +81,13 @@ class Connection(AdbConnection):
 
     def more_output(self) -> bytes:
         """Return the next bytes from a command that has not ended."""
-        if not (chunk := self.recv(2**18)):
+        chunk = self.recv(2**18)
+        if not chunk:
             raise QueryFailed("the connection closed before the command's exit status arrived")
         return chunk
 
     def read(self, n: int) -> bytes:
-        """The original returns whatever came before the connection closed."""
+        """Read exactly `n` bytes. The original returns whatever came before the connection closed."""
         return self.read_exact(n)
 
     def read_string_block(self) -> str:
@@ -92,11 +97,13 @@ class Connection(AdbConnection):
         return decode(self.read_exact(int(length, 16)))
 
     def close(self) -> None:
-        """The original sleeps for 10 ms."""
+        """Close the socket at once. The original sleeps for 10 ms."""
         self._socket.close()
 
 
 class Client(AdbClient):
+    """A client of one adb server, whose connections share one deadline."""
+
     def __init__(self, server: Server, deadline: float) -> None:
         super().__init__(server.host, server.port or 1)
         self._server = server
@@ -125,7 +132,10 @@ class Client(AdbClient):
 
 @contextmanager
 def talk(server: Server, timeout: float) -> Iterator[Client]:
-    """One exchange with the server. Whatever goes wrong in it comes out as a QueryFailed."""
+    """Yield a client for one exchange with the server.
+
+    Whatever goes wrong in it comes out as a QueryFailed.
+    """
     client = Client(server, time.monotonic() + timeout)
     try:
         yield client

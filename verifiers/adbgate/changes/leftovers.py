@@ -82,13 +82,15 @@ class Leftovers:
         known = pending.device
         if journal.is_named_for(self._session.target):
             return not known.is_another(device)
-        return not known.objection_to(device) and bool(known.serial_number or known.boot_id == device.boot_id)
+        return not known.mismatch_with(device) and bool(
+            known.serial_number or known.boot_id == device.boot_id
+        )
 
     def _clear_value(self, device: Identity, pending: Pending, journal: Journal, has_ended: bool) -> bool:
         """Put the value back if it is there. Return whether this device is then rid of it."""
         probe, place, known = Probe(self._session, counts=False), pending.place, pending.device
         target = self._session.target
-        doubt = known.objection_to(device) if journal.is_named_for(target) else _ANOTHER_NAME
+        doubt = known.mismatch_with(device) if journal.is_named_for(target) else _ANOTHER_NAME
         # Whatever is done in doubt, the value stays listed for the device that may yet come back with it.
         only_for = doubt and f"{target.server} {target.serial}: {doubt}"
         if journal.is_settled(place, only_for):
