@@ -112,7 +112,7 @@ class FileWatcher:
 
     def is_installed(self, path: Path) -> bool:
         """Return whether the path belongs to Python, to an installed package or to adbgate."""
-        if self.suite_root and self.suite_root in path.parents and self._is_installed(self.suite_root):
+        if self.suite_root and self._is_installed(self.suite_root) and self.suite_root in path.parents:
             return False
         return self._is_installed(path) or self._is_installed(Path(os.path.realpath(path)))
 
@@ -288,7 +288,9 @@ def _folder_of_source(bytecode: Path) -> Path | None:
 
 def absolute(path: Any) -> Path:
     """Return the path without `..`, and with its links, as far as that leads to the same file."""
-    before, dots, after = str(Path(os.fsdecode(path)).absolute()).rpartition("/../")
+    text = os.fsdecode(path)
+    # This is asked of every loaded module, and making a Path is most of the cost.
+    before, dots, after = (str(Path(text).absolute()) if ".." in text else text).rpartition("/../")
     return Path(os.path.abspath(os.path.join(os.path.realpath(before + dots), after) if dots else after))
 
 
