@@ -70,7 +70,7 @@ def queue(lab, *command, env=None):
     """Starts a run, and gives it once it says that it waits."""
     waiter = lab.start(*command, env=env)
     said = waiter.stderr.readline()
-    assert re.match(r"adbgate: waiting up to \d+ s for a lease: .* since \w+ 20", said), said
+    assert re.match(r"adbgate: waiting up to \d+ s for a lease: .* since 20", said), said
     return waiter
 
 
