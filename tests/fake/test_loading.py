@@ -117,3 +117,12 @@ def test_a_bad_profile_is_refused_with_its_file_and_place(load, tmp_path, text, 
     with pytest.raises(ProfileError, match=re.escape(message)) as refusal:
         load(text)
     assert str(refusal.value).startswith(f"{tmp_path}/p.toml: ")
+
+
+def test_a_change_to_one_profile_reaches_no_later_one():
+    first = profile_from({"extends": "java-crash"})
+    first.logs.clear()
+    first.properties.clear()
+    first.packages["com.android.sidebar"].granted.clear()
+    later, whole = profile_from({"extends": "java-crash"}), load_profile("java-crash")
+    assert (later.logs, later.properties, later.packages) == (whole.logs, whole.properties, whole.packages)
