@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from importlib.util import cache_from_source
+from itertools import product
 from pathlib import Path
 from types import ModuleType
 from warnings import WarningMessage
@@ -19,7 +20,7 @@ from adbgate.run import watching
 from adbgate.run.file_watcher import Input, absolute
 from adbgate.run.folders import UNREADABLE
 from adbgate.run.loaded import LISTING, label_of
-from adbgate.run.source_inputs import SourceInputs
+from adbgate.run.source_inputs import SourceInputs, tested_for
 from adbgate.run.source_tests import lost_checks, parse
 from adbgate.run.suite import SuiteFiles, label
 from adbgate.session.events import Emit, Loaded, run_fault
@@ -35,6 +36,8 @@ class LoadedFiles:
         """The suite's Python files so far, listed or loaded, by label."""
         self._searched: set[Path] = set()
         self._files = files
+        self._top = files.root
+        """The suite's folder or, if it holds that, the project's or the working folder."""
         self._emit = emit
         self._watcher = watching.start()
 
@@ -42,7 +45,7 @@ class LoadedFiles:
         """Send what collection has loaded, and register for the rest. Return the Python files so far."""
         config.pluginmanager.register(self, "adbgate-loaded")
         root, cwd = self._files.root, config.invocation_params.dir
-        top = min(
+        self._top = min(
             folder for folder in (root, *root.parents) if folder in (root, self._files.project.top, cwd)
         )
         for file, module in list(self._unwatched_modules()):
@@ -52,7 +55,7 @@ class LoadedFiles:
             if is_stale:
                 why = "ran from outdated bytecode, since it was imported before adbgate's plugin: run again"
                 self._emit(run_fault(label(file, root), why, Cause.NOT_COLLECTED))
-            self._note_what_source_names(file, top)
+            self._note_what_source_names(file, self._top)
         for file in self._files.code:
             self._add_code(file, label(file, root))
         self._send_news()
@@ -103,11 +106,14 @@ class LoadedFiles:
         return name + LISTING + found.pattern if found.pattern else name
 
     def _add_code(self, file: Path, name: str) -> None:
-        """Report the lines of a Python file that check nothing, once for each file."""
-        if name not in self._code:
-            self._code[name] = file
-            for line, why in lost_checks(parse(file)):
-                self._emit(run_fault(f"{name}:{line}", why, Cause.NOT_COLLECTED))
+        """Report the lines of a Python file that check nothing, and note the files that it tests for."""
+        if name in self._code:
+            return
+        self._code[name], tree = file, parse(file)
+        for line, why in lost_checks(tree):
+            self._emit(run_fault(f"{name}:{line}", why, Cause.NOT_COLLECTED))
+        for folder, pattern in product({file.parent, self._files.root, self._top}, tested_for(tree)):
+            self._watcher.note_presence(folder, pattern)
 
     def _unwatched_modules(self) -> Iterator[tuple[Path, ModuleType]]:
         """Yield the modules that ran before the watcher began, such as a conftest that loads the plugin."""

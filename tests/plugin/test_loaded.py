@@ -110,7 +110,7 @@ def test_outputs_caches_and_the_hosts_files_never_count(project):
         "subprocess.run(['cp', '-p', '/etc/passwd', tmp_path]); (tmp_path / 'passwd').read_text()",
         "[open(name).close() for name in ('/proc/self/status', '/dev/null', '/etc/passwd', pytest.__file__)]",
         "(Path.home() / '.token').read_text(); import colorsys, importlib.metadata as m; m.entry_points()",
-        "Path('reports/latest/evidence.json').exists() and Path('reports/latest/evidence.json').read_text()",
+        "Path('reports/latest/evidence.json').read_text()",
         "device.set_property('debug.a', '1')",
     ]
     cached = "def test_b(cache): cache.set('a/b', cache.get('a/b', 0))"
@@ -275,3 +275,23 @@ def test_a_handoff_packs_what_was_loaded_and_nothing_from_outside_the_project(pr
     with zipfile.ZipFile(project.path / "a.zip") as archive:
         contents = {archive.read(name) for name in archive.namelist()}
     assert (b"wanted" in contents, b"private" in contents) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("test", "appears"),
+    [
+        ("(HERE / 'more.txt').exists()", "s/more.txt"),
+        ("(HERE / 'boards' / f'{device.serial}.txt').is_file()", "s/boards/fake-0.txt"),
+        ("os.path.exists('s/more.txt')", "s/more.txt"),
+        ("MORE.exists()", "data/more.txt"),
+    ],
+)
+def test_a_file_that_the_suite_tested_for_counts_once_it_appears(project, test, appears):
+    write(
+        project, {"s/test_a.py": suite_of("MORE = TOP / 'data/more.txt'", f"assert not {test}, 'README.md'")}
+    )
+    project.verify("s", cwd="w").ends("PASS")
+    write(project, {"s/README.md": ""})
+    project.run(*GATE, "reports/latest", "--suite=s", cwd="w").ends("PASS")
+    write(project, {appears: ""})
+    project.run(*GATE, "reports/latest", "--suite=s", cwd="w").ends("INCOMPLETE")

@@ -140,6 +140,11 @@ class FileWatcher:
             self._read[file] = stamp, first_digest or digest
             self.news.append(Input(file, digest, how))
 
+    def note_presence(self, folder: Path, pattern: str) -> None:
+        """Note which files there are of this name or pattern, whatever they hold."""
+        with self.paused(), suppress(OSError, ValueError):
+            self._on_glob(None, folder, pattern)
+
     def outputs(self) -> Iterator[Input]:
         """Yield the files that the run has written, and the listings that show one. They have no digest."""
         for file in {*self._before_writing.copy(), *self._read.copy()}:

@@ -7,6 +7,7 @@ where nothing can be watched: for code that ran before the plugin was loaded, or
 import ast
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from glob import glob
@@ -18,6 +19,7 @@ from adbgate.run.folders import MOST_IN_A_FOLDER, files_in, is_generated, is_rec
 from adbgate.run.source_tests import parse
 
 _TAKE_PATHS = re.compile(r"Path|open|join(path)?|with_name|[ir]?glob|(list|scan)dir|walk|copytree")
+_TEST_PATHS = frozenset({"exists", "is_file", "is_dir", "isfile", "isdir", "access", "stat"})
 _TAKE_MODULES = ("import_module", "__import__", "importorskip", "run_module")
 
 
@@ -106,10 +108,26 @@ class SourceInputs:
                     yield from files if len(files) <= MOST_IN_A_FOLDER else ()
 
 
+def tested_for(tree: ast.Module) -> set[str]:
+    """Return the relative paths that this code may test for, as with `exists()`, which has no audit event."""
+    tested: list[ast.expr] = []
+    values = defaultdict(list)
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), args) if name in _TEST_PATHS:
+                tested += args[:1] or ([node.func.value] if isinstance(node.func, ast.Attribute) else [])
+            case ast.Assign([ast.Name(name)], value):
+                values[name].append(value)
+    tested += [value for node in tested if isinstance(node, ast.Name) for value in values[node.id]]
+    paths = {_text(node) for node in tested}
+    paths |= {text for node in tested for text, is_path in _Names(node, False).paths if is_path}
+    return {text for text in paths if re.search(r"\w", text) and not text.startswith("/")}
+
+
 class _Names:
     """What one file may refer to. A part that is worked out at run time becomes `*`."""
 
-    def __init__(self, tree: ast.Module, skip_messages: bool) -> None:
+    def __init__(self, tree: ast.AST, skip_messages: bool) -> None:
         self.modules: set[tuple[int, str]] = set()
         """Each with the number of dots that make it relative."""
         self.paths: set[tuple[str, bool]] = set()
