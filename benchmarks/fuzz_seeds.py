@@ -8,8 +8,8 @@ from adbgate._util.tomltext import to_toml
 from adbgate.adb.frames import ShellStream
 from adbgate.model.record import Record, Waiver
 from adbgate.model.verdict import decide
-from adbgate.reports.embedded import page_ending, result_label, result_tag
-from adbgate.reports.evidence_json import dump_evidence
+from adbgate.reports.evidence_json import dump_evidence, page_ending, result_tag
+from adbgate.reports.wording import result_label
 from adbgate.session.query import Answer
 from fakes import line_of, served
 from faults.kind_cases import Case

@@ -20,7 +20,7 @@ from adbgate.adb.attached import parse_attached, transport_of
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
 from adbgate.android import activities
-from adbgate.history.gate import gate_lines, outcome
+from adbgate.history.gate import outcome
 from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.demands import Demands
 from adbgate.history.gate.expected import expected_suites
@@ -28,7 +28,7 @@ from adbgate.lab.cuttlefish import parse_fleet
 from adbgate.model.errors import Garbled, QueryFailed, Unobservable
 from adbgate.model.record import Command, Result, RunOptions, Status
 from adbgate.monitors.monitored_device import MonitoredDevice
-from adbgate.reports.reading import read_report
+from adbgate.reports.stored_report import read_report
 from adbgate.session.query import Answer
 from adbgate.session.session import Session
 from adbgate.spec import kinds
@@ -132,7 +132,7 @@ def gate(file: Path, demands: Demands, data: bytes) -> None:
     with suppress(Refused):
         report = Report("fuzzed", read_report(file))
         for fleet in (Fleet([report]), Fleet([report, Report("other", passing())])):
-            gate_lines.render(outcome.judge(fleet, demands)).encode()
+            outcome.render(outcome.judge(fleet, demands)).encode()
         if report.record.result is Result.PASS:
             assert all(check.status is not Status.FAIL for check in report.record.checks)
 

@@ -7,7 +7,7 @@ from adbgate._util.refusal import Refused
 from adbgate.lab.options import report_dir_of, source_of
 from adbgate.reports.folder import ReportFolder, open_folder
 from adbgate.reports.publish import publish
-from adbgate.reports.soak_progress import SoakProgress
+from adbgate.reports.terminal import SoakProgress
 from adbgate.run.collector import ResultCollector
 from adbgate.session.channel import read_event
 

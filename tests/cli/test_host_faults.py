@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from adbgate.reports.replacing import replace_reports
+from adbgate.reports.folder import replace_reports
 from runs import ADBGATE, VERIFY
 
 FOREIGN = {

@@ -9,9 +9,8 @@ from adbgate._util.refusal import Refused
 from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.demands import Demands
 from adbgate.history.gate.expected import expected_suites
-from adbgate.history.gate.gate_lines import render
-from adbgate.history.gate.outcome import judge
-from adbgate.reports.reading import read_report
+from adbgate.history.gate.outcome import judge, render
+from adbgate.reports.stored_report import read_report
 from faults.damage import damaged
 from runs import open_project
 

@@ -13,7 +13,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.model.record import Status
-from adbgate.reports.reading import read_report
+from adbgate.reports.stored_report import read_report
 from adbgate.run.bundled import BUNDLED
 from adbgate.session.recording.files import load as load_recording
 from adbgate.spec.loading import load_spec

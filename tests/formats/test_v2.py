@@ -12,7 +12,7 @@ from adbgate.adb.address import Server, Target
 from adbgate.adb.shared_files import shared_file
 from adbgate.history.release.release_page import read_release
 from adbgate.reports.origin import load_origin
-from adbgate.reports.reading import read_report
+from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands import compare, gate, history, summary
 from adbgate_cli.drafting.snapshot import read_snapshot
 from adbgate_cli.tree.layout import Feature

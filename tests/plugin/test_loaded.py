@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from adbgate.history.comparison.runs import compare
-from adbgate.reports.reading import read_report
+from adbgate.history.comparison import compare
+from adbgate.reports.stored_report import read_report
 from apks import write_apk
 from runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, open_project
 

@@ -112,7 +112,7 @@ def lack_of_proof(feature: Feature, present: Sources) -> str | None:
         if sha256_of(path) == verified.evidence_sha256:
             return None
     # Any other file has its verdict worked out again. That loads pydantic, which triples the hook's time.
-    from adbgate.reports.reading import read_report
+    from adbgate.reports.stored_report import read_report
 
     try:
         evidence = read_report(path)

@@ -4,9 +4,8 @@ import sys
 from pathlib import Path
 
 from adbgate._util.console import write
-from adbgate.history.comparison.printing import as_json, as_text
-from adbgate.history.comparison.runs import compare
-from adbgate.reports.reading import A_REPORT, read_report
+from adbgate.history.comparison import as_json, as_text, compare
+from adbgate.reports.stored_report import A_REPORT, read_report
 from adbgate_cli.arguments import RefusingParser
 
 

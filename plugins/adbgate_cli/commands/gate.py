@@ -15,16 +15,14 @@ from adbgate._util.text import quote
 from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.demands import AGE, AN_AGE, WEAKENINGS, Demands, parse_age
 from adbgate.history.gate.expected import expected_suites
-from adbgate.history.gate.gate_lines import render
-from adbgate.history.gate.outcome import judge
+from adbgate.history.gate.outcome import judge, render
 from adbgate.history.release.matrix import Matrix, judge_matrix
 from adbgate.history.release.overview import overview_of
 from adbgate.history.release.policy import Cell, load_policy
-from adbgate.history.release.release_page import open_release_folder, write_release
-from adbgate.history.release.release_text import render_matrix
+from adbgate.history.release.release_page import open_release_folder, render_matrix, write_release
 from adbgate.model.tags import parse_tags
-from adbgate.reports.reading import A_REPORT, read_report
-from adbgate.reports.writers import HTML
+from adbgate.reports.folder import HTML
+from adbgate.reports.stored_report import A_REPORT, read_report
 from adbgate_cli.arguments import RefusingParser, not_empty
 
 _DEMANDS = ("suite", "tags", "devices", "fingerprint", "max_age", "accept", "chain")

@@ -14,8 +14,8 @@ from adbgate.history.trends import history_page
 from adbgate.history.trends.counting import HistoryCounts
 from adbgate.history.trends.report_search import find_reports
 from adbgate.history.trends.trends import History, history_of
-from adbgate.reports.reading import skim_report
-from adbgate.reports.replacing import replace_reports
+from adbgate.reports.folder import replace_reports
+from adbgate.reports.stored_report import skim_report
 from adbgate.reports.wording import first_few
 from adbgate_cli.arguments import RefusingParser, not_empty
 

@@ -4,13 +4,12 @@ import sys
 from pathlib import Path
 
 from adbgate._util.console import write
-from adbgate.history.release.release_page import read_release
-from adbgate.history.release.release_text import render_release
+from adbgate.history.release.release_page import read_release, render_release
 from adbgate.model.verdict import decide
-from adbgate.reports.embedded import is_summary_page
+from adbgate.reports.evidence_json import is_summary_page
+from adbgate.reports.folder import HTML
 from adbgate.reports.markdown import render_markdown
-from adbgate.reports.reading import A_REPORT, read_report
-from adbgate.reports.writers import HTML
+from adbgate.reports.stored_report import A_REPORT, read_report
 from adbgate_cli.arguments import RefusingParser
 
 

@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from adbgate._util.text import quote
-from adbgate.reports.writers import WRITERS
+from adbgate.reports.folder import WRITERS
 from adbgate.version import __version__
 from adbgate_cli.doctor.observation import Observation, note, ok, problem
 

@@ -43,7 +43,7 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "Outcome":
     # The parent loads the rest while the child loads pytest.
     with startup.loading():
         from adbgate.reports.publish import publish
-        from adbgate.reports.soak_progress import SoakProgress
+        from adbgate.reports.terminal import SoakProgress
         from adbgate.run.collector import ResultCollector
 
         collector = ResultCollector(after_round=SoakProgress())

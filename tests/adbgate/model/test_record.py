@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from tests.records import passing
 
+from adbgate._util.stored import Unusable
 from adbgate.model.record import Attachment
-from adbgate.reports.embedded import EvidenceError
 from adbgate.reports.evidence import load_evidence
 from records import as_evidence
 
@@ -27,5 +27,5 @@ def test_a_file_that_several_checks_name_is_listed_once():
 def test_a_stored_path_outside_the_attachments_is_refused(path):
     record = passing()
     record.checks[0].attachments = [LOG]
-    with pytest.raises(EvidenceError, match="not a plain path under attachments/"):
+    with pytest.raises(Unusable, match="not a plain path under attachments/"):
         load_evidence(as_evidence(record).replace(json.dumps(LOG.path), json.dumps(path)))

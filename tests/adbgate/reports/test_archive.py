@@ -8,9 +8,9 @@ import pytest
 from tests import records
 
 from adbgate._util.refusal import Refused
-from adbgate.reports import archive, reading
-from adbgate.reports.reading import read_report
-from adbgate.reports.writers import WRITERS
+from adbgate.reports import archive, stored_report
+from adbgate.reports.folder import WRITERS
+from adbgate.reports.stored_report import read_report
 
 PASSED = {name: records.written(render, records.passing()) for name, render in WRITERS.items()}
 FAILED = {name: records.written(render, records.failing()) for name, render in WRITERS.items()}
@@ -77,7 +77,7 @@ def test_what_a_folder_would_not_pass_is_refused(zipped, members, why):
 
 
 def test_a_member_past_the_limit_is_refused_unread(zipped, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(stored_report, "MOST_BYTES", 2**20)
     with pytest.raises(Refused, match=r"evidence\.json: is larger than the limit of 1 MiB"):
         read_report(zipped([("evidence.json", PASSED["evidence.json"] + " " * 2**20)]))
 

@@ -9,7 +9,7 @@ from adbgate.reports import folder as folder_module
 from adbgate.reports.attachments import add_attachments, pictures_of, remove_attachments
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import publish
-from adbgate.reports.reading import read_report
+from adbgate.reports.stored_report import read_report
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Collected
 from adbgate.session.staging import stage

@@ -8,9 +8,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import records
+from adbgate._util.stored import Unusable
 from adbgate.model.record import Record, Result, Status
 from adbgate.model.verdict import decide
-from adbgate.reports.embedded import EvidenceError
 from adbgate.reports.evidence import json_schema, load_evidence
 from records import as_evidence
 
@@ -70,7 +70,7 @@ def test_an_edited_result_changes_no_verdict_and_is_not_written_again():
     ],
 )
 def test_unknown_keys_and_wrong_values_are_refused_by_place(place, value, message):
-    with pytest.raises(EvidenceError, match=message):
+    with pytest.raises(Unusable, match=message):
         load_evidence(edited(place, value))
 
 
@@ -80,7 +80,7 @@ def test_unknown_keys_and_wrong_values_are_refused_by_place(place, value, messag
     ids=range(8),
 )
 def test_what_is_not_evidence_is_refused(text):
-    with pytest.raises(EvidenceError, match="the evidence is not valid"):
+    with pytest.raises(Unusable, match="the evidence is not valid"):
         load_evidence(text)
 
 

@@ -14,8 +14,8 @@ from freezegun import freeze_time
 import records
 from adbgate.model.record import RunOptions
 from adbgate.model.verdict import decide
-from adbgate.reports.embedded import evidence_in_html
 from adbgate.reports.evidence import load_evidence
+from adbgate.reports.evidence_json import evidence_in_html
 from adbgate.reports.folder import ReportFolder
 from records import write_reports
 

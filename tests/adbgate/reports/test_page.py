@@ -12,7 +12,7 @@ import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
 from adbgate.reports import results_table
-from adbgate.reports.embedded import evidence_in_html
+from adbgate.reports.evidence_json import evidence_in_html
 from records import as_evidence, as_junit, as_page
 
 

@@ -4,11 +4,10 @@ import pytest
 
 import records
 from adbgate._util.refusal import Refused
-from adbgate.history.comparison.printing import as_text
-from adbgate.history.comparison.runs import compare
+from adbgate.history.comparison import as_text, compare
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Waiver
-from adbgate.reports.reading import read_report
+from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands.compare import run
 from records import as_evidence
 

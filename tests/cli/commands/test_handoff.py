@@ -16,7 +16,7 @@ from adbgate.history.handoff.gathering import gather
 from adbgate.history.handoff.packing import write_zip
 from adbgate.model.record import Attachment, Chain
 from adbgate.reports.folder import ReportFolder
-from adbgate.reports.reading import read_report
+from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands import handoff
 from records import write_reports
 from runs import ADBGATE, CHECKOUT

@@ -9,7 +9,7 @@ from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
 from adbgate.lab.options import Options
 from adbgate.model.record import Chain, CheckResult, DeviceRecord, RunOptions, Status
-from adbgate.reports.reading import read_report
+from adbgate.reports.stored_report import read_report
 from adbgate.run.start import start_run
 from adbgate.session.channel import Channel, read_event
 from adbgate_cli.commands import gate

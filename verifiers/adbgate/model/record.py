@@ -16,7 +16,7 @@ from adbgate.timestamps import format_epoch
 Source = Literal["device", "fake", "replay"]
 
 FORMAT_VERSION = 3
-"""The format in which a record is stored. reports/migration.py reads the earlier ones."""
+"""The format in which a record is stored. reports/evidence.py reads the earlier ones."""
 
 SINCE_NOW = "now"
 """As `RunOptions.since`: the window opens at the first look at each device."""
@@ -460,6 +460,11 @@ class Record:
     def has_known_failures(self) -> bool:
         """Whether a check failed as a waiver declares, if only in some rounds of a soak."""
         return any(one.status is Status.KNOWN or (one.tally and one.tally.known) for one in self.checks)
+
+    def all_results(self) -> list[CheckResult]:
+        """Return the results, and those of the round that a soak kept whole."""
+        failing_round = self.soak and self.soak.first_failing
+        return [*self.checks, *(failing_round.checks if failing_round else ())]
 
     def all_attachments(self) -> Iterator[Attachment]:
         """Yield every attachment of the results and the devices, each file once."""

@@ -3,8 +3,9 @@
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import BufferedReader, FileIO
 from pathlib import Path
 
@@ -19,51 +20,39 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Runtim
 
 
 def is_zip(path: Path) -> bool:
-    """Tell whether a file is a zip.
-
-    Its first bytes count too, since a mail or a bug tracker may rename it.
-    """
+    """Tell whether a file is a zip. Its first bytes count too, since a bug tracker may rename it."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
         return file.read(2) == b"PK" or path.suffix.lower() == ".zip"
 
 
-class ZippedFolder:
-    """The top of a zip, or the one folder that was packed in it. Raises Unusable."""
-
-    def __init__(self, archive: zipfile.ZipFile, wanted: Collection[str]) -> None:
-        self._archive = archive
-        members = _members(archive)
-        # The top is the deepest folder that holds every file, so no report is picked from among several.
-        shared = posixpath.commonpath(members) if members else ""
-        top = posixpath.dirname(shared) if shared in members else shared
-        self.files = {
-            name: members[path] for name in wanted if (path := posixpath.join(top, name)) in members
-        }
-        if 0 < len(self.files) < len(wanted):
-            # Damage to a name must not hide a file. Each is stored twice, and opening compares the two.
-            for member in archive.infolist():
-                archive.open(member).close()
-
-    def read(self, name: str, limit: int) -> bytes:
-        member = self.files[name]
-        if member.file_size > limit:
-            raise Unusable(too_large(limit))
-        # zipfile expands the other methods with no limit on one read.
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise Unusable("is packed by another method than deflate")
-        with _reported_as_damage(), self._archive.open(member) as file:
-            return b"".join(iter(lambda: file.read(_PIECE), b""))
-
-
 @contextmanager
-def open_zipped_folder(path: Path, wanted: Collection[str]) -> Iterator[ZippedFolder]:
-    """Open the report's folder in a zip, or raise Unusable. `wanted` names the files to look for."""
+def open_zipped_folder(path: Path, wanted: Collection[str]) -> Iterator[dict[str, Callable[[int], bytes]]]:
+    """Yield a reader for each wanted file at the zip's top, or in its one folder. Raise Unusable."""
     with _LimitedFile(FileIO(path)) as file:
         with _reported_as_damage():
-            folder = ZippedFolder(zipfile.ZipFile(file), wanted)
-        yield folder
+            archive = zipfile.ZipFile(file)
+            members = _members(archive)
+            # The top is the deepest folder that holds every file, so no report is picked from among several.
+            shared = posixpath.commonpath(members) if members else ""
+            top = posixpath.dirname(shared) if shared in members else shared
+            found = [name for name in wanted if posixpath.join(top, name) in members]
+            if 0 < len(found) < len(wanted):
+                # Damage to a name must not hide a file. Each is stored twice, and opening compares the two.
+                for member in archive.infolist():
+                    archive.open(member).close()
+        yield {name: partial(_read, archive, members[posixpath.join(top, name)]) for name in found}
+
+
+def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> bytes:
+    if member.file_size > limit:
+        raise Unusable(too_large(limit))
+    # zipfile expands the other methods with no limit on one read.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Unusable("is packed by another method than deflate")
+    with _reported_as_damage(), archive.open(member) as file:
+        return b"".join(iter(lambda: file.read(_PIECE), b""))
 
 
 def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:

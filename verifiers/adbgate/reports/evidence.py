@@ -1,6 +1,7 @@
-"""Parses evidence.json. `python -m adbgate.reports.evidence` prints its JSON Schema."""
+"""Parses evidence.json, of any format. `python -m adbgate.reports.evidence` prints its JSON Schema."""
 
 import json
+import re
 from dataclasses import field
 from typing import Annotated
 
@@ -8,11 +9,17 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 from pydantic.json_schema import GenerateJsonSchema
 
+from adbgate._util.stored import Unusable
 from adbgate._util.text import quote, shorten, visible
-from adbgate.model.record import FORMAT_VERSION, Command, Record, Result
-from adbgate.reports.embedded import EvidenceError
-from adbgate.reports.migration import migrate
+from adbgate.model.record import FORMAT_VERSION, CheckResult, Command, DeviceTime, Record, Result, Role
 from adbgate.reports.wording import first_few
+from adbgate.version import FIRST_RELEASE
+
+_NOTE = "note: "
+_EPOCH = r"([0-9]+(?:\.[0-9]+)?)\b"
+_WINDOW_TIME = re.compile(rf"(?:(btime )|since[ =]|clock \(){_EPOCH}")
+_EVENT_TIME = re.compile(rf"at (?=[0-9.]+[:, ].*: ){_EPOCH}")
+_OF_A_RECORDING = re.compile(r"\brecord(ing|ed)\b")
 
 
 @dataclass(kw_only=True, config=ConfigDict(strict=True, extra="forbid", allow_inf_nan=False))
@@ -30,14 +37,14 @@ _ADAPTER = TypeAdapter(EvidenceFile)
 
 
 def load_evidence(text: str | bytes) -> EvidenceFile:
-    """Parse evidence.json of any format so far. Raise EvidenceError for an unknown key or a wrong type."""
+    """Parse evidence.json of any format so far. Raise Unusable for an unknown key or a wrong type."""
     try:
         evidence = _ADAPTER.validate_json(text)
     except ValidationError as error:
-        raise EvidenceError(_explain(error)) from None
+        raise Unusable(_explain(error)) from None
     _fill_in_outputs(evidence.commands)
     if evidence.format_version < 3:
-        migrate(evidence)
+        _migrate(evidence)
     return evidence
 
 
@@ -54,7 +61,7 @@ def _fill_in_outputs(commands: list[Command]) -> None:
             first = earlier.get(command.same_output_as)
             if first is None or command.stdout or command.stderr:
                 why = f"the same_output_as of command {quote(command.id)} is wrong"
-                raise EvidenceError(f"the evidence is not valid: {why}")
+                raise Unusable(f"the evidence is not valid: {why}")
             command.stdout, command.stderr, command.same_output_as = first.stdout, first.stderr, ""
         earlier[command.id] = command
 
@@ -72,6 +79,42 @@ def _explain(error: ValidationError) -> str:
         why = "unknown key" if fault["type"] == "unexpected_keyword_argument" else fault["msg"]
         faults.append(f"{shorten(place)}: {why}" if place else why)
     return visible("the evidence is not valid: " + "; ".join(first_few(faults, 3)))
+
+
+def _migrate(record: Record) -> None:
+    """Fill in the fields that format 3 added to each result.
+
+    Formats 1 and 2 kept these facts only in the wording of ids, subjects and messages, which is read nowhere
+    else. This describes what 0.1.0 and 0.2.0 wrote, so it does not follow later changes of wording.
+    """
+    baseline = set(record.suite.required) - set(record.suite.own)
+    for result in record.all_results():
+        result.role = _role(result, record, baseline)
+        result.notes = [line.removeprefix(_NOTE) for line in result.details if line.startswith(_NOTE)]
+        result.details = [line for line in result.details if not line.startswith(_NOTE)]
+        result.times = _times(result)
+        result.not_recorded = record.source == "replay" and bool(_OF_A_RECORDING.search(result.message))
+
+
+def _role(result: CheckResult, record: Record, baseline: set[str]) -> Role:
+    """Return the role under which the verdict is the one that the record's release gave."""
+    if result.id.startswith("run:"):
+        return Role.RUN
+    if record.chain and result.id in record.chain.checks:
+        return Role.CHAIN
+    # 0.1.0 let a waiver cover the other two baseline checks, as if they were the suite's own.
+    if result.subject == "system_server":
+        return Role.BASELINE
+    return Role.BASELINE if result.id in baseline and record.adbgate_version != FIRST_RELEASE else Role.OWN
+
+
+def _times(result: CheckResult) -> list[DeviceTime]:
+    windows = _WINDOW_TIME.findall(result.message)
+    events = filter(None, map(_EVENT_TIME.match, result.details))
+    return [
+        *(DeviceTime(epoch=epoch, of="boot" if is_boot else "window") for is_boot, epoch in windows),
+        *(DeviceTime(epoch=event[1], of="event") for event in events),
+    ]
 
 
 if __name__ == "__main__":

@@ -1,16 +1,26 @@
-"""Writes evidence.json. It needs no pydantic, whose import would cost more than all three reports."""
+"""Writes evidence.json, and what programs read in every report.html: the result tag and that evidence.
+
+It needs no pydantic, whose import would cost more than all three reports.
+"""
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 from typing import Any
 
+from adbgate._util.stored import Unusable, open_regular
 from adbgate._util.text import as_text
 from adbgate.model.record import FORMAT_VERSION, Command, Record
 from adbgate.model.verdict import Verdict
 
 SHORT_OUTPUT = 80
 """Output of up to this many characters is repeated, since a reference to it would be no shorter."""
+_OPEN = '<script type="application/json" id="adbgate-evidence">'
+_CLOSE = "</script></body></html>"
+_SUMMARY_PAGE = b'<meta name="adbgate-page"'
+"""Near the top of a release page or a history page."""
 
 
 def dump_evidence(record: Record, verdict: Verdict) -> str:
@@ -57,3 +67,37 @@ def _plain(value: Any) -> Any:
     if is_dataclass(value):
         return {each.name: _plain(getattr(value, each.name)) for each in fields(value)}
     return value
+
+
+def result_tag(label: str) -> str:
+    return f'<meta name="adbgate-result" content="{label}">'
+
+
+def page_ending(evidence: str) -> str:
+    """Return the end of a page. It holds the evidence, so that a file cut anywhere has lost part of that."""
+    return f"{_OPEN}{evidence}{_CLOSE}"
+
+
+def evidence_in_html(page: bytes) -> bytes:
+    """Return the bytes of evidence.json that a report.html carries, or raise Unusable."""
+    opening, closing = _OPEN.encode(), _CLOSE.encode()
+    if page.count(opening) > 1:
+        raise Unusable("the report holds more than one block of evidence")
+    if _SUMMARY_PAGE in page[:1024]:
+        raise Unusable("it is a page about other reports, and not the report of a run")
+    start = page.find(opening)
+    if start < 0:
+        raise Unusable("the report holds no evidence: it is cut short, or adbgate did not write it")
+    end = page.find(closing, start)
+    if end < 0:
+        raise Unusable("the report is cut short")
+    if page[end + len(closing) :].strip():
+        raise Unusable("the report goes on after its end")
+    return page[start + len(opening) : end]
+
+
+def is_summary_page(path: Path) -> bool:
+    """Tell whether a file is a release page or a history page, and so no report of a run."""
+    with suppress(OSError), open_regular(path) as file:
+        return _SUMMARY_PAGE in file.read(1024)
+    return False

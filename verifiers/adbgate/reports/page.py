@@ -7,35 +7,30 @@ from base64 import b64decode
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
-from jinja2 import Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from adbgate._util.text import visible, visible_lines
+from adbgate._util.text import counted, shorten, visible, visible_lines
 from adbgate.model.record import Attachment, Record, Result
 from adbgate.model.verdict import Verdict
 from adbgate.reports import device_grid, plots, results_table, wording
-from adbgate.reports.embedded import page_ending, result_label, result_tag
-from adbgate.reports.evidence_json import dump_evidence
+from adbgate.reports.evidence_json import dump_evidence, page_ending, result_tag
 from adbgate.reports.rows import arrange, commands_of_the_failing_round, verdict_rows
-from adbgate.reports.templating import environment, stylesheet
+from adbgate.reports.wording import result_label
 from adbgate.timestamps import readable_date
 
 # A web address or a file's path. Any other scheme, such as `javascript:`, is shown as text.
 _LINK = re.compile(r"(https?|file)://.*|[^:]*", re.IGNORECASE)
 _PICTURE = re.compile(r".*\.(png|jpe?g|gif|webp|svg)", re.IGNORECASE)
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
-@cache
 def load_templates() -> Template:
     """Compile the page's template and pytest-html's, and return the first."""
     results_table.load_template()
-    engine = environment()
-    engine.filters.update(lines=_lines, date=readable_date, size=_size, file_among=_file_among)
-    engine.tests.update(link=_LINK.fullmatch, picture=_PICTURE.fullmatch)
-    return engine.get_template(
-        "report.html.jinja", globals={"device_grid": device_grid, "plots": plots, "wording": wording}
-    )
+    return environment().get_template("report.html.jinja")
 
 
 def render_page(record: Record, verdict: Verdict) -> str:
@@ -59,7 +54,7 @@ def render_page(record: Record, verdict: Verdict) -> str:
     return (
         f"{head}{result_tag(label)}\n"
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<style>\n{stylesheet()}</style>\n</head>\n<body>\n{account}\n"
+        f"<style>\n{environment().globals['styles']}</style>\n</head>\n<body>\n{account}\n"
         # Without its script and styles that body is an empty frame which claims that tests are still running.
         f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(dump_evidence(record, verdict))}'
     )
@@ -80,3 +75,27 @@ def _file_among(picture: str, attachments: Sequence[Attachment]) -> str:
 def _lines(text: str) -> Markup:
     """Escape text for a `pre` element, and keep its line breaks."""
     return escape(visible_lines(text.removesuffix("\n")))
+
+
+@cache
+def environment() -> Environment:
+    """Return the engine of every page. Whatever a template prints is text, unless it is marked as markup."""
+    engine = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_one_line,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    engine.filters.update(shorten=shorten, counted=counted, lines=_lines, date=readable_date, size=_size)
+    engine.filters.update(file_among=_file_among)
+    engine.tests.update(link=_LINK.fullmatch, picture=_PICTURE.fullmatch)
+    engine.globals.update(device_grid=device_grid, plots=plots, wording=wording)
+    engine.globals.update(styles=Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8")))
+    return engine
+
+
+def _one_line(value: object) -> object:
+    """Spell out the control characters of a value. Jinja calls this on all that a template prints."""
+    return value if isinstance(value, Markup) else visible(str(value))

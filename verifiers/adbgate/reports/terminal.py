@@ -1,13 +1,15 @@
-"""Prints the end of a run: its header, its results and its verdict."""
+"""Prints a soak's progress, and the end of a run: its header, its results and its verdict."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from adbgate._util.console import LINE_LENGTH, safe_lines
+from adbgate._util.clock import now
+from adbgate._util.console import LINE_LENGTH, safe_lines, say
 from adbgate._util.text import counted
-from adbgate.model.record import ATTACHMENTS, CheckResult, DeviceRecord, Record, Status
+from adbgate.model.record import ATTACHMENTS, CheckResult, DeviceRecord, Record, RunOptions, Soak, Status
 from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
@@ -28,6 +30,8 @@ from adbgate.reports.wording import (
 DETAIL_LINES = 40
 DEVICE_LINES = 5
 CHANGE_LINES = 20
+PAUSE_ON_A_TERMINAL = 5
+PAUSE_IN_A_LOG = 30
 
 
 def render(record: Record, verdict: Verdict, folder: Path | None, recording: Path | None = None) -> str:
@@ -111,3 +115,20 @@ def _explanation(result: CheckResult, record: Record) -> Iterator[str]:
     if len(result.details) > DETAIL_LINES:
         yield f"      | ... {len(result.details) - DETAIL_LINES} more lines in the report"
     yield from (f"      | {line}" for line in notes_of(result))
+
+
+class SoakProgress:
+    """Prints a line after the first round, after the first that fails, and then now and again.
+
+    They are plain lines, which a CI log shows as a terminal does.
+    """
+
+    def __init__(self) -> None:
+        self._said_at: float | None = None
+        self._has_failed = False
+
+    def __call__(self, soak: Soak, options: RunOptions) -> None:
+        pause = PAUSE_ON_A_TERMINAL if sys.stderr.isatty() else PAUSE_IN_A_LOG
+        if self._said_at is None or now() - self._said_at >= pause or bool(soak.failed) != self._has_failed:
+            self._said_at, self._has_failed = now(), bool(soak.failed)
+            say(f"adbgate: soak: {soak_account(soak, options)}", to=sys.stderr)

@@ -224,3 +224,10 @@ def repeat_within(result: CheckResult, length: int) -> str:
 
 def in_words(cause: Cause) -> str:
     return cause.replace("_", " ")
+
+
+def result_label(record: Record, result: Result) -> str:
+    """Return the result, marked when it is a pass that no real device earned."""
+    if result is Result.PASS and record.source != "device":
+        return f"PASS-{record.source.upper()}"
+    return result.value

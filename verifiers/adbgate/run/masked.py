@@ -40,8 +40,7 @@ def masked(record: Record, masks: Masks) -> Record:
 
 def _texts_of(record: Record) -> Iterator[tuple[Any, tuple[str, ...]]]:
     """Yield each part of the record that may hold a secret, with the names of those fields."""
-    failing_round = record.soak.first_failing.checks if record.soak and record.soak.first_failing else []
-    for result in (*record.checks, *failing_round):
+    for result in record.all_results():
         yield result, _OF_A_CHECK
         yield from ((each, ("value",)) for each in result.properties)
         yield from ((each, ("content",)) for each in result.extras if not each.mime_type)

@@ -14,8 +14,7 @@ from adbgate._util.stored import sha256_of
 from adbgate.lab import options
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Record, Role, Status
-from adbgate.reports.folder import ReportFolder
-from adbgate.reports.writers import EVIDENCE
+from adbgate.reports.folder import EVIDENCE, ReportFolder
 from adbgate.run import suite
 from adbgate_cli.arguments import RefusingParser, add_run_options
 from adbgate_cli.commands.feature import add_feature_option

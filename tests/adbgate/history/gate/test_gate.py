@@ -10,7 +10,7 @@ from tests.runs import open_project
 
 from adbgate._util.refusal import Refused
 from adbgate.model.record import RunOptions, Waiver
-from adbgate.reports.reading import read_report
+from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands.gate import run
 from records import as_evidence
 from stored_runs import real

@@ -2,14 +2,18 @@
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 from adbgate._util.credentials import is_credential_file
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most
 from adbgate._util.text import visible
+from adbgate._util.tomltext import to_toml
 from adbgate.history.handoff.members import (
     CHAIN,
     CREDENTIAL,
@@ -19,16 +23,15 @@ from adbgate.history.handoff.members import (
     Handoff,
     HashedFile,
 )
-from adbgate.history.handoff.restating import waivers_as_toml
 from adbgate.history.handoff.suite_files import add_suite
-from adbgate.model.record import Record
+from adbgate.model.record import Record, Waiver
 from adbgate.model.verdict import decide
+from adbgate.model.waivers import DenialRule
 from adbgate.reports.archive import is_zip
-from adbgate.reports.embedded import EvidenceError
 from adbgate.reports.evidence import EvidenceFile
+from adbgate.reports.folder import EVIDENCE, HTML, JUNIT, WRITERS
 from adbgate.reports.origin import Origin, load_origin
-from adbgate.reports.reading import MOST_BYTES, evidence_in, junit_agrees, read_report
-from adbgate.reports.writers import EVIDENCE, HTML, JUNIT, WRITERS
+from adbgate.reports.stored_report import MOST_BYTES, evidence_in, junit_agrees, read_report
 from adbgate.session.recording.contents import SIZE_LIMIT
 from adbgate.session.recording.document import decode
 
@@ -81,7 +84,7 @@ def _add_reports(handoff: Handoff, evidence: EvidenceFile, report: Path) -> None
 
 def _report_in(file: Path, name: str, evidence: EvidenceFile) -> bytes | None:
     """Return the file's content, if it is this run's report in the format that `name` stands for."""
-    with suppress(OSError, Unusable, EvidenceError):
+    with suppress(OSError, Unusable):
         data = read_at_most(file, MOST_BYTES)
         if name == JUNIT:
             return data if junit_agrees(data, evidence) else None
@@ -171,3 +174,18 @@ def _add_fake(handoff: Handoff, folder: Path, origin: Origin | None) -> None:
         handoff.fake = next(iter(added)) if all(added.values()) else ""
     elif handoff.record.source == "fake":
         handoff.notes.append(f"left out: the fake's profile {profile}, of which the report has no hash")
+
+
+def waivers_as_toml(waivers: Iterable[Waiver]) -> str:
+    """Return the text of a file for --waivers."""
+    tables = []
+    for waiver in waivers:
+        keys: dict[str, Any] = {"process": waiver.process, "check": waiver.check, "reason": waiver.reason}
+        keys |= {"known_failure": waiver.known_failure, "fails_with": waiver.fails_with}
+        if waiver.denials:
+            rules = [DenialRule.from_stored(text) for text in waiver.denials]
+            keys["denial"] = {"domain": rules[0].domain, "type": rules[0].type, "tclass": rules[0].tclass}
+            keys["denial"]["permissions"] = [rule.permission for rule in rules]
+        given = {key: value for key, value in keys.items() if value}
+        tables.append(given | {"expires": date.fromisoformat(waiver.expires)})
+    return to_toml({"waiver": tables})

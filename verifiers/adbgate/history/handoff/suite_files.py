@@ -4,15 +4,16 @@ No spec is loaded, since that would run its own kinds: the record lists the file
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
+from adbgate._util.tomltext import to_toml
 from adbgate.history.handoff.members import SUITE, Handoff, HashedFile
-from adbgate.history.handoff.restating import settings_as_file
 from adbgate.model.record import WRITTEN, Record
 from adbgate.reports.origin import Origin
 from adbgate.run import bundled, suite
@@ -204,3 +205,14 @@ def _add_settings(handoff: Handoff, project: Project, folder: str) -> None:
     path = f"{folder}/{name}"
     if path not in handoff.members:
         handoff.suite_is_whole &= handoff.add(path, settings_as_file(name, settings).encode())
+
+
+def settings_as_file(name: str, settings: Mapping[str, Any]) -> str:
+    """Return the text of the ini file `name` with only pytest's section. The rest may be private."""
+    if name == "pyproject.toml":
+        return to_toml({"tool": {"pytest": {"ini_options": settings}}})
+    if name.endswith(".toml"):
+        return to_toml({"pytest": settings})
+    values = {key: str(value).replace("\n", "\n    ") for key, value in settings.items()}
+    lines = "".join(f"{key} = {value}\n" for key, value in values.items())
+    return f"[{'tool:pytest' if name.endswith('.cfg') else 'pytest'}]\n{lines}"

@@ -17,9 +17,15 @@ from adbgate.model.signatures import steady
 from adbgate.model.tags import with_tags
 from adbgate.model.verdict import decide
 from adbgate.reports.device_grid import cause_key, group_by_cause
-from adbgate.reports.embedded import result_label
-from adbgate.reports.wording import expiry_in_words, first_few, waived_thing, waiver_state, weaknesses
-from adbgate.reports.writers import link_to
+from adbgate.reports.folder import link_to
+from adbgate.reports.wording import (
+    expiry_in_words,
+    first_few,
+    result_label,
+    waived_thing,
+    waiver_state,
+    weaknesses,
+)
 
 FORMAT_VERSION = 1
 _UNKNOWN = "(unknown)"

@@ -1,7 +1,8 @@
-"""Writes a release's report.html and junit.xml, and reads the page back."""
+"""Writes a release as a page, as junit.xml, as Markdown and for a terminal. Also reads the page back."""
 
 import json
 import os
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -9,20 +10,25 @@ from xml.etree.ElementTree import Element
 from markupsafe import Markup
 from pydantic import ValidationError
 
+from adbgate._util.console import safe_lines
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, read_at_most, refuse_newer
 from adbgate._util.text import visible
-from adbgate.history.release.overview import FORMAT_VERSION, Overview
+from adbgate.history.gate.outcome import account
+from adbgate.history.release.matrix import Matrix
+from adbgate.history.release.overview import FORMAT_VERSION, Blocker, Overview
 from adbgate.model.record import Result
-from adbgate.reports.embedded import is_summary_page
+from adbgate.reports.evidence_json import is_summary_page
+from adbgate.reports.folder import EVIDENCE, HTML, JUNIT, replace_reports
 from adbgate.reports.junit import add_element, add_properties, junit_text
-from adbgate.reports.reading import MOST_BYTES
-from adbgate.reports.replacing import replace_reports
-from adbgate.reports.templating import environment, stylesheet
-from adbgate.reports.writers import EVIDENCE, HTML, JUNIT
+from adbgate.reports.markdown import code, section
+from adbgate.reports.page import environment
+from adbgate.reports.stored_report import MOST_BYTES
+from adbgate.reports.wording import first_few
 
 _OPEN = '<script type="application/json" id="adbgate-release">'
 _CLOSE = "</script></body></html>"
+MOST_CELLS = 200
 
 
 def open_release_folder(folder: Path, now: datetime) -> None:
@@ -67,7 +73,7 @@ def read_release(page: Path) -> Overview:
 def _page(overview: Overview) -> str:
     data = json.dumps(overview.model_dump(), separators=(",", ":")).replace("<", "\\u003c")
     template = environment().get_template("release.html.jinja")
-    return template.render(release=overview, styles=stylesheet(), ending=Markup(_OPEN + data + _CLOSE))
+    return template.render(release=overview, ending=Markup(_OPEN + data + _CLOSE))
 
 
 def _junit(overview: Overview) -> str:
@@ -88,3 +94,53 @@ def _junit(overview: Overview) -> str:
         case = add_element(suite, "testcase", classname=overview.name, name="verdict")
         add_element(case, "error", message=overview.headline)
     return junit_text(root)
+
+
+def render_release(overview: Overview) -> str:
+    blocks = [f"## adbgate: {overview.result}", f"Release {code(overview.name)}. {overview.headline}"]
+    cells = sorted(overview.cells, key=lambda cell: cell.result == "PASS")
+    rows = [
+        f"| **{cell.result}** | {_in_table(cell.product)} | {_in_table(cell.suite)} "
+        f"| {cell.devices} ({cell.devices_needed} needed) |"
+        for cell in cells
+    ]
+    if rows:
+        header = ["| Result | Product | Suite | Devices |", "|---|---|---|---|"]
+        blocks.append("\n".join([*header, *first_few(rows, MOST_CELLS, " on the page")]))
+    blocks += section("What blocks the release", [_blocker(one, overview) for one in overview.blockers])
+    blocks += section(
+        "Waivers and known failures",
+        [f"{code(one.what)}, until {code(one.expiry)}: {code(one.reason)}" for one in overview.waivers],
+    )
+    blocks += section(
+        "Reports that fit no cell",
+        [" ".join(map(code, [one.result, one.name, *one.reasons[:1]])) for one in overview.unplaced],
+    )
+    return "\n\n".join(blocks) + "\n"
+
+
+def _in_table(text: str) -> str:
+    """Return text as a code span for a table, where a bar would end the cell even inside the span."""
+    return code(text.replace("|", "\\x7c"))
+
+
+def _blocker(blocker: Blocker, overview: Overview) -> str:
+    cells = {place.cell for place in blocker.places}
+    titles = [code(cell.title) for index, cell in enumerate(overview.cells) if index in cells]
+    likely = "".join(f"\n  - likely: {code(line)}" for line in blocker.likely[:2])
+    return f"**{blocker.status}** {code(blocker.line)}\n  - in {', '.join(first_few(titles, 5))}{likely}"
+
+
+def render_matrix(matrix: Matrix, overview: Overview) -> str:
+    return safe_lines([*_lines(matrix, overview), matrix.verdict.summary, matrix.verdict.last_line], cut=True)
+
+
+def _lines(matrix: Matrix, overview: Overview) -> Iterator[str]:
+    for cell, outcome in zip(overview.cells, matrix.outcomes.values(), strict=True):
+        yield from (f"cell: {cell.title}", *account(outcome), "")
+    for report in overview.unplaced:
+        yield f"fits no cell: {report.name} is {report.result}, for {report.suite} on {report.product}"
+        yield from (f"      | {reason}" for reason in report.reasons)
+    for cell in overview.cells:
+        devices = f"devices: {cell.devices}, needed: {cell.devices_needed}"
+        yield f"matrix: {cell.result:<10} {cell.title}; {devices}"

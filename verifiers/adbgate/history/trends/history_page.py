@@ -6,31 +6,25 @@ from statistics import median
 
 from adbgate._util.text import counted
 from adbgate.history.trends.trends import WINDOW, Flake, History, MeasurementTrend
+from adbgate.reports.folder import link_to
+from adbgate.reports.page import environment
 from adbgate.reports.plots import Plot, PlotPoint, lay_out
-from adbgate.reports.templating import environment, stylesheet
 from adbgate.reports.wording import expiry_in_words, number
-from adbgate.reports.writers import link_to
 
 PAGE = "history.html"
 
 
 def render_page(history: History, folder: Path) -> str:
     """Return history.html. Its links lead from `folder`."""
-    return (
-        environment()
-        .get_template("history.html.jinja")
-        .render(
-            history=history,
-            styles=stylesheet(),
-            plot=_plot,
-            link_to=lambda report: link_to(Path(report), folder),
-            short=short_name,
-            flake_account=flake_account,
-            drift=drift,
-            change=_change,
-            number=number,
-            expiry=expiry_in_words,
-        )
+    template = environment().get_template("history.html.jinja")
+    return template.render(
+        history=history,
+        plot=_plot,
+        link_to=lambda report: link_to(Path(report), folder),
+        short=short_name,
+        flake_account=flake_account,
+        drift=drift,
+        change=_change,
     )
 
 

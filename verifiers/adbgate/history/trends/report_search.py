@@ -7,8 +7,8 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
 from adbgate.model.record import ATTACHMENTS
-from adbgate.reports.embedded import is_summary_page
-from adbgate.reports.writers import EVIDENCE, HTML
+from adbgate.reports.evidence_json import is_summary_page
+from adbgate.reports.folder import EVIDENCE, HTML
 
 
 def find_reports(paths: Sequence[str]) -> list[str]:

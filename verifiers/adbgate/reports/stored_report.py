@@ -3,9 +3,11 @@
 import codecs
 import json
 import mmap
+import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -16,9 +18,10 @@ from adbgate._util.text import quote, visible
 from adbgate.model.verdict import decide
 from adbgate.reports.archive import is_zip, open_zipped_folder
 from adbgate.reports.contradictions import contradictions
-from adbgate.reports.embedded import EvidenceError, evidence_in_html, result_label
 from adbgate.reports.evidence import EvidenceFile, load_evidence
-from adbgate.reports.writers import EVIDENCE, HTML, JUNIT
+from adbgate.reports.evidence_json import evidence_in_html
+from adbgate.reports.folder import EVIDENCE, HTML, JUNIT
+from adbgate.reports.wording import result_label
 
 A_REPORT = "report.html, evidence.json, their folder or a handoff's zip"
 MOST_BYTES = 256 * 1024 * 1024
@@ -46,62 +49,53 @@ def read_report(path: Path) -> EvidenceFile:
 
     The `result` that it states has been checked against its record.
     """
-    try:
+    with _refusing(path):
         if path.is_dir():
-            there = [name for name in _NAMES if _is_there(path / name)]
-            return _read_folder(path, there, lambda name: read_at_most(path / name, MOST_BYTES))
+            there = [name for name in _NAMES if os.path.lexists(path / name)]
+            return _read_folder(path, {name: partial(read_at_most, path / name) for name in there}, "folder")
         if is_zip(path):
-            with _refusing(path), open_zipped_folder(path, _NAMES) as folder:
-                return _read_folder(path, folder.files, lambda name: folder.read(name, MOST_BYTES), "zip")
-        with _refusing(path):
-            return evidence_in(read_at_most(path, MOST_BYTES))
-    except OSError as error:
-        raise Refused(visible(f"cannot read {error.filename or path}: {error.strerror}")) from None
-    except MemoryError:
-        raise Refused(visible(f"{path}: does not fit in the memory that this process may use")) from None
+            with open_zipped_folder(path, _NAMES) as readers:
+                return _read_folder(path, readers, "zip")
+        return evidence_in(read_at_most(path, MOST_BYTES))
 
 
 def skim_report(path: Path) -> EvidenceFile:
     """Read a report as `read_report` does, but with fewer checks, for a history of thousands."""
     if path.suffix != ".json":
         return read_report(path)
-    try:
-        with _refusing(path):
-            return _coherent(load_evidence(read_at_most(path, MOST_BYTES).removeprefix(codecs.BOM_UTF8)))
-    except OSError as error:
-        raise Refused(visible(f"cannot read {path}: {error.strerror}")) from None
+    with _refusing(path):
+        return _coherent(load_evidence(read_at_most(path, MOST_BYTES).removeprefix(codecs.BOM_UTF8)))
 
 
-def _read_folder(
-    folder: Path, there: Collection[str], read: Callable[[str], bytes], what: str = "folder"
-) -> EvidenceFile:
-    """Read a folder's reports, and raise Refused unless they agree. `there` names those that it holds."""
-    names = [name for name in (EVIDENCE, HTML) if name in there]
+def _read_folder(folder: Path, readers: Mapping[str, Callable[[int], bytes]], what: str) -> EvidenceFile:
+    """Read a folder's reports, and raise unless they agree. Each reader takes a limit, and gives one file."""
+    names = [name for name in (EVIDENCE, HTML) if name in readers]
     if not names:
-        raise Refused(visible(f"{folder}: the {what} holds no evidence.json and no report.html; {_ONE_RUN}"))
+        raise Unusable(f"the {what} holds no evidence.json and no report.html; {_ONE_RUN}")
     records = []
     for name in names:
         with _refusing(folder / name):
-            records.append(evidence_in(read(name)))
+            records.append(evidence_in(readers[name](MOST_BYTES)))
     if records[0] != records[-1]:
-        raise Refused(visible(f"{folder}: evidence.json and report.html do not hold the same record"))
+        raise Unusable("evidence.json and report.html do not hold the same record")
     with _refusing(folder / JUNIT):
-        if JUNIT in there and not junit_agrees(_as_utf8(read(JUNIT)), records[0]):
-            raise Refused(visible(f"{folder}: junit.xml is cut short, or does not agree with {names[0]}"))
+        agrees = JUNIT not in readers or junit_agrees(_as_utf8(readers[JUNIT](MOST_BYTES)), records[0])
+    if not agrees:
+        raise Unusable(f"junit.xml is cut short, or does not agree with {names[0]}")
     return records[0]
 
 
 @contextmanager
 def _refusing(path: Path) -> Iterator[None]:
-    """Turn an error about a file's content into Refused, with the file's name."""
+    """Turn an error in reading a file into Refused, with the file's name."""
     try:
         yield
-    except (EvidenceError, Unusable) as error:
+    except Unusable as error:
         raise Refused(visible(f"{path}: {error}")) from None
-
-
-def _is_there(file: Path) -> bool:
-    return file.is_symlink() or file.exists()
+    except OSError as error:
+        raise Refused(visible(f"cannot read {error.filename or path}: {error.strerror}")) from None
+    except MemoryError:
+        raise Refused(visible(f"{path}: does not fit in the memory that this process may use")) from None
 
 
 def junit_agrees(junit: bytes, evidence: EvidenceFile) -> bool:
@@ -116,7 +110,7 @@ def junit_agrees(junit: bytes, evidence: EvidenceFile) -> bool:
 
 
 def evidence_in(data: bytes) -> EvidenceFile:
-    """Read all of a report.html or an evidence.json, or raise EvidenceError."""
+    """Read all of a report.html or an evidence.json, or raise Unusable."""
     text, shown = _evidence_and_labels(_as_utf8(data))
     del data  # The record takes several times its room.
     evidence = _checked(text)
@@ -125,7 +119,7 @@ def evidence_in(data: bytes) -> EvidenceFile:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    """Return the data without a byte order mark, or raise EvidenceError unless it is UTF-8.
+    """Return the data without a byte order mark, or raise Unusable unless it is UTF-8.
 
     It is never decoded whole: one emoji in a page would make its text take four bytes a character.
     """
@@ -134,8 +128,7 @@ def _as_utf8(data: bytes) -> bytes:
         while at < len(data):
             at += codecs.utf_8_decode(data[at : at + _PIECE], "strict", at + _PIECE >= len(data))[1]
     except UnicodeDecodeError as error:
-        why = f"byte {at + error.start} is not UTF-8"
-        raise EvidenceError(f"damaged, or not a report: {why}") from None
+        raise Unusable(f"damaged, or not a report: byte {at + error.start} is not UTF-8") from None
     return data.removeprefix(codecs.BOM_UTF8)
 
 
@@ -149,28 +142,28 @@ def _evidence_and_labels(data: bytes) -> tuple[str, dict[str, list[bytes]]]:
 
 
 def _checked(text: str) -> EvidenceFile:
-    """Parse the evidence, and raise EvidenceError if a key is lost or repeated, or it is not coherent."""
+    """Parse the evidence, and raise Unusable if a key is lost or repeated, or it is not coherent."""
     try:
         outline, values = _outline(text)
     except (ValueError, RecursionError) as error:
-        raise EvidenceError(f"the evidence is not valid: {error}") from None
+        raise Unusable(f"the evidence is not valid: {error}") from None
     _demand_room(2 * len(text) + _BYTES_PER_VALUE * values)
     evidence = load_evidence(text)
     lost = [key for key in _NEEDED if key not in outline]
     lost = lost or [f"options.{key}" for key in _NEEDED_OPTIONS if key not in outline["options"]]
     if lost:
-        raise EvidenceError(f"the evidence is not valid: {lost[0]} is missing")
+        raise Unusable(f"the evidence is not valid: {lost[0]} is missing")
     return _coherent(evidence)
 
 
 def _coherent(evidence: EvidenceFile) -> EvidenceFile:
-    """Return the evidence, or raise EvidenceError if it contradicts itself or its stored result."""
+    """Return the evidence, or raise Unusable if it contradicts itself or its stored result."""
     fault = next(contradictions(evidence), None)
     if fault:
-        raise EvidenceError(f"the evidence contradicts itself: {fault}")
+        raise Unusable(f"the evidence contradicts itself: {fault}")
     proved = decide(evidence).result
     if proved is not evidence.result:
-        raise EvidenceError(f"the stored result is {evidence.result}, but the record gives {proved}")
+        raise Unusable(f"the stored result is {evidence.result}, but the record gives {proved}")
     return evidence
 
 
@@ -198,10 +191,10 @@ def _demand_room(size: int) -> None:
 
 
 def _check_labels(shown: dict[str, list[bytes]], label: str) -> None:
-    """Raise EvidenceError unless the page shows this result in every place."""
+    """Raise Unusable unless the page shows this result in every place."""
     for place, labels in shown.items():
         if not labels:
-            raise EvidenceError(f"the page has lost its {place}")
+            raise Unusable(f"the page has lost its {place}")
         wrong = [other for other in map(bytes.decode, labels) if other != label]
         if wrong:
-            raise EvidenceError(f"the page's {place} says {quote(wrong[0])}, but the record gives {label}")
+            raise Unusable(f"the page's {place} says {quote(wrong[0])}, but the record gives {label}")

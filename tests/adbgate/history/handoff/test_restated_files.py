@@ -1,6 +1,7 @@
 import pytest
 
-from adbgate.history.handoff.restating import settings_as_file, waivers_as_toml
+from adbgate.history.handoff.gathering import waivers_as_toml
+from adbgate.history.handoff.suite_files import settings_as_file
 from adbgate.model.record import Waiver
 from adbgate.run.project import project_around
 from adbgate.spec.loading import load_waivers

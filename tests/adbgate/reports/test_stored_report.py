@@ -7,7 +7,7 @@ from tests import records
 
 from adbgate._util.refusal import Refused
 from adbgate.reports.folder import ReportFolder
-from adbgate.reports.reading import MOST_BYTES, read_report
+from adbgate.reports.stored_report import MOST_BYTES, read_report
 from records import write_reports
 
 JSON, HTML = "evidence.json", "report.html"
