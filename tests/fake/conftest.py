@@ -49,7 +49,7 @@ class Client:
 
 
 @pytest.fixture
-def serve():
+def connect_to_fake():
     """Starts a server for the profiles, or dicts of changes, and gives a client of it."""
     with contextlib.ExitStack() as servers:
 

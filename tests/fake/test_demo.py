@@ -13,8 +13,8 @@ QUERIES = {
 
 
 @pytest.mark.parametrize("name", QUERIES)
-def test_each_switch_fails_its_query_and_no_other(serve, name):
-    client = serve(demo_profile(dict.fromkeys(QUERIES, "0") | {name: "1"}))
+def test_each_switch_fails_its_query_and_no_other(connect_to_fake, name):
+    client = connect_to_fake(demo_profile(dict.fromkeys(QUERIES, "0") | {name: "1"}))
     asked = [*QUERIES.values(), "cat /proc/sys/kernel/random/boot_id"]
     assert [query for query in asked if client.shell(query)[2]] == [QUERIES[name]]
 
@@ -31,8 +31,8 @@ def test_each_switch_fails_its_query_and_no_other(serve, name):
         ("DEMO_APP_INSTALLED", "0", "pm list packages sidebar", "", 0),
     ],
 )
-def test_each_value_reaches_its_query(serve, name, value, query, stdout, status):
-    assert serve(demo_profile({name: value})).shell(query) == (stdout, "", status)
+def test_each_value_reaches_its_query(connect_to_fake, name, value, query, stdout, status):
+    assert connect_to_fake(demo_profile({name: value})).shell(query) == (stdout, "", status)
 
 
 def test_a_number_sets_the_boot_time():

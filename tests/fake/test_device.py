@@ -8,17 +8,17 @@ def test_a_table_has_one_home_which_the_profile_shows():
     assert [key for key in tables if getattr(device, key) is not getattr(device.profile, key)] == []
 
 
-def test_devices_of_one_profile_share_no_state(serve):
+def test_devices_of_one_profile_share_no_state(connect_to_fake):
     profile = profile_from({})
-    client = serve(profile, profile)
+    client = connect_to_fake(profile, profile)
     client.out("settings put global a 1; setprop debug.a 1; uiautomator dump /sdcard/a")
     other = client.server.devices[1]
     assert (other.settings, other.files, "debug.a" in other.properties) == ({}, {}, False)
     assert profile == profile_from({})
 
 
-def test_a_reboot_reaches_every_topic(serve):
-    client = serve({"one_shot_services": ["once"]})
+def test_a_reboot_reaches_every_topic(connect_to_fake):
+    client = connect_to_fake({"one_shot_services": ["once"]})
     device, flag = client.device, "com.android.sidebar.flags.panel"
     device.root = True
     client.shell(f"setprop a 1; setprop persist.a 1; aflags disable {flag}; start once; log hi; remount")

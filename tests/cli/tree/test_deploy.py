@@ -55,7 +55,7 @@ def feature(built, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def serve(feature, monkeypatch):
+def start_device(feature, monkeypatch):
     servers = []
 
     def start(**profile):
@@ -77,8 +77,8 @@ def cvd_changes(feature):
     return [line for line in (feature.root / "cvd.log").read_text().splitlines() if line != "fleet"]
 
 
-def test_a_first_deployment_reboots_twice_and_a_second_once(feature, serve, capsys):
-    device = serve().devices[0]
+def test_a_first_deployment_reboots_twice_and_a_second_once(feature, start_device, capsys):
+    device = start_device().devices[0]
     first_boot = device.boot_id
     assert deploy.run([]) == 0
     assert capsys.readouterr().out.endswith("verify --serial=fake-0\nDEPLOY OK\n")
@@ -114,8 +114,8 @@ def test_a_first_deployment_reboots_twice_and_a_second_once(feature, serve, caps
         ),
     ],
 )
-def test_a_failed_step_is_the_last_and_leaves_no_record(feature, serve, capsys, profile, steps, why):
-    device = serve(**profile).devices[0]
+def test_a_failed_step_is_the_last_and_leaves_no_record(feature, start_device, capsys, profile, steps, why):
+    device = start_device(**profile).devices[0]
     assert deploy.run(["--wait=0.01"]) == 1
     *_, failure, last = capsys.readouterr().out.splitlines()
     assert (failure[:6], last) == ("FAIL  ", "DEPLOY FAILED")
@@ -123,8 +123,8 @@ def test_a_failed_step_is_the_last_and_leaves_no_record(feature, serve, capsys, 
     assert (device.steps, Deployment.load(feature)) == (steps, None)
 
 
-def test_an_unreachable_device_keeps_the_earlier_record(feature, serve, capsys):
-    serve(state="offline")
+def test_an_unreachable_device_keeps_the_earlier_record(feature, start_device, capsys):
+    start_device(state="offline")
     assert deploy.run([]) == 1
     assert "FAIL  baseline of fake-0: its state is offline" in capsys.readouterr().out
     assert Deployment.load(feature).build_id == "earlier"
@@ -150,8 +150,8 @@ def rebuilt(**changes):
         (None, ["--full", "--cvd-group=other"], "no Cuttlefish group is named 'other'"),
     ],
 )
-def test_a_refusal_touches_nothing(feature, serve, spoil, args, why):
-    device = serve().devices[0]
+def test_a_refusal_touches_nothing(feature, start_device, spoil, args, why):
+    device = start_device().devices[0]
     if spoil:
         spoil(feature)
     with pytest.raises(Refused, match=why):
@@ -159,8 +159,8 @@ def test_a_refusal_touches_nothing(feature, serve, spoil, args, why):
     assert (device.commands, device.steps, Deployment.load(feature).build_id) == ([], [], "earlier")
 
 
-def test_a_dry_run_shows_the_steps_and_changes_nothing(feature, serve, capsys):
-    device = serve(**INSTANCE).devices[0]
+def test_a_dry_run_shows_the_steps_and_changes_nothing(feature, start_device, capsys):
+    device = start_device(**INSTANCE).devices[0]
     assert (deploy.run(["--dry-run"]), deploy.run(["--dry-run", *FULL])) == (0, 0)
     lines = capsys.readouterr().out.splitlines()
     assert f"would push {feature.root / JAR} to {ON_DEVICE}" in lines
@@ -170,8 +170,8 @@ def test_a_dry_run_shows_the_steps_and_changes_nothing(feature, serve, capsys):
 
 
 @pytest.mark.parametrize(("status", "verbs"), [("Running", ["stop", "start"]), ("Stopped", ["start"])])
-def test_a_full_deployment_restarts_the_group(feature, serve, status, verbs):
-    device = serve(**INSTANCE).devices[0]
+def test_a_full_deployment_restarts_the_group(feature, start_device, status, verbs):
+    device = start_device(**INSTANCE).devices[0]
     old = device.boot_id if status == "Running" else ""
     (feature.root / "cvd.status").write_text(status)
     assert deploy.run(list(FULL)) == 0
@@ -185,8 +185,8 @@ def test_a_full_deployment_restarts_the_group(feature, serve, status, verbs):
     ("on_start", "why"),
     [(None, "the device has SHA-256"), ("true", "waiting for a new boot."), ("echo no kvm; false", "no kvm")],
 )
-def test_a_full_deployment_needs_a_new_boot_with_the_new_files(feature, serve, capsys, on_start, why):
-    serve(**INSTANCE | {"files": {ON_DEVICE: {"content": "old jar"}}})
+def test_a_full_deployment_needs_a_new_boot_with_the_new_files(feature, start_device, capsys, on_start, why):
+    start_device(**INSTANCE | {"files": {ON_DEVICE: {"content": "old jar"}}})
     if on_start:
         (feature.root / "cvd.on-start").write_text(on_start)
     assert deploy.run([*FULL, "--wait=0.01"]) == 1
@@ -195,8 +195,10 @@ def test_a_full_deployment_needs_a_new_boot_with_the_new_files(feature, serve, c
 
 
 @pytest.mark.parametrize(("options", "steps"), [((), UNLOCK[:3]), (FULL, ["reboot"])])
-def test_a_stranger_that_comes_back_from_the_reboot_gets_nothing(feature, serve, capsys, options, steps):
-    device = serve(**INSTANCE, properties={"ro.serialno": "OURS"}).devices[0]
+def test_a_stranger_that_comes_back_from_the_reboot_gets_nothing(
+    feature, start_device, capsys, options, steps
+):
+    device = start_device(**INSTANCE, properties={"ro.serialno": "OURS"}).devices[0]
     reboot = device.reboot
     device.reboot = lambda: (device.properties.update({"ro.serialno": "OTHER"}), reboot())
     assert deploy.run(list(options)) == 1
@@ -204,8 +206,8 @@ def test_a_stranger_that_comes_back_from_the_reboot_gets_nothing(feature, serve,
     assert (device.steps, Deployment.load(feature)) == (steps, None)
 
 
-def test_the_lock_holds_across_trees_and_dies_with_its_process(built, serve, tmp_path):
-    server = serve()
+def test_the_lock_holds_across_trees_and_dies_with_its_process(built, start_device, tmp_path):
+    server = start_device()
     device = server.devices[0]
     device.add_fault(Fault(command="^id", kind="hang", times=1))
     other = Project(shutil.copytree(built, tmp_path / "other"), server)
@@ -220,8 +222,8 @@ def test_the_lock_holds_across_trees_and_dies_with_its_process(built, serve, tmp
     assert deploy.run([]) == 0
 
 
-def test_a_deployment_queues_behind_a_run_and_then_reads_the_tree_again(feature, serve):
-    server = serve()
+def test_a_deployment_queues_behind_a_run_and_then_reads_the_tree_again(feature, start_device):
+    server = start_device()
     device = server.devices[0]
     device.add_fault(Fault(command="^service list", kind="hang", times=1))
     project = Project(feature.root, server)
@@ -245,8 +247,8 @@ def test_a_deployment_queues_behind_a_run_and_then_reads_the_tree_again(feature,
         project.close()
 
 
-def test_a_test_may_deploy_to_its_own_device(feature, serve, tmp_path):
-    project = Project(feature.root, server := serve())
+def test_a_test_may_deploy_to_its_own_device(feature, start_device, tmp_path):
+    project = Project(feature.root, server := start_device())
     command = [*ADBGATE, "feature", "deploy", "--lease-wait=0"]
     (test := tmp_path / "test_deploys.py").write_text(
         f"import subprocess\ndef test_it(device):\n    subprocess.run({command})\n"
@@ -256,14 +258,14 @@ def test_a_test_may_deploy_to_its_own_device(feature, serve, tmp_path):
 
 
 @pytest.mark.parametrize("android", [12, "12L", 13, 14])
-def test_each_release_asks_for_a_reboot_in_its_own_way(feature, serve, android):
-    device = serve(android=android).devices[0]
+def test_each_release_asks_for_a_reboot_in_its_own_way(feature, start_device, android):
+    device = start_device(android=android).devices[0]
     assert deploy.run([]) == 0
     assert device.steps == [*UNLOCK, PUSH, "reboot"]
 
 
-def test_the_next_command_quotes_a_serial_with_a_space(feature, serve, capsys):
-    serve(serial="adb-X1 (2)._adb-tls-connect._tcp")
+def test_the_next_command_quotes_a_serial_with_a_space(feature, start_device, capsys):
+    start_device(serial="adb-X1 (2)._adb-tls-connect._tcp")
     assert deploy.run([]) == 0
     assert "verify '--serial=adb-X1 (2)._adb-tls-connect._tcp'" in capsys.readouterr().out
 
@@ -280,16 +282,16 @@ POLICY = "/system/etc/selinux/plat_sepolicy.cil"
         ({"denied": "read"}, 0, f"the build has {POLICY}, which is hidden on the device"),
     ],
 )
-def test_an_image_is_proven_by_its_newest_files(feature, serve, there, status, image):
-    device = serve(**INSTANCE | {"files": {POLICY: there} if there else {}}).devices[0]
+def test_an_image_is_proven_by_its_newest_files(feature, start_device, there, status, image):
+    device = start_device(**INSTANCE | {"files": {POLICY: there} if there else {}}).devices[0]
     rebuilt(device_paths={}, image_files={POLICY: hashlib.sha256(b"new").hexdigest()})(feature)
     assert deploy.run(list(FULL)) == status
     deployment = Deployment.load(feature)
     assert (deployment and deployment.devices["mini/1"]["image"], device.root) == (image, False)
 
 
-def test_a_group_starts_again_with_its_flags(feature, serve, capsys):
-    serve(**INSTANCE)
+def test_a_group_starts_again_with_its_flags(feature, start_device, capsys):
+    start_device(**INSTANCE)
     assert deploy.run([*FULL, "--dry-run"]) == 0
     assert "are not known" in capsys.readouterr().err
     assert (deploy.run([*FULL, "--cvd-flags=--cpus=2 '--a=b c'"]), deploy.run(list(FULL))) == (0, 0)
@@ -301,9 +303,9 @@ def test_a_group_starts_again_with_its_flags(feature, serve, capsys):
     assert starts == ["--cpus=2 --a=b c", "--cpus=2 --a=b c", "--cpus=8 --x=a b"]
 
 
-def test_a_pushed_file_keeps_the_owner_and_mode_of_the_one_that_it_replaces(feature, serve, capsys):
+def test_a_pushed_file_keeps_the_owner_and_mode_of_the_one_that_it_replaces(feature, start_device, capsys):
     old = {"owner": "system", "group": "shell", "mode": "0750", "label": "u:object_r:my_exec:s0"}
-    device = serve(files={ON_DEVICE: old}).devices[0]
+    device = start_device(files={ON_DEVICE: old}).devices[0]
     assert deploy.run([]) == 0
     assert device.files[ON_DEVICE].model_dump(include=set(old)) == old
     device.add_fault(Fault(command="^chown", kind="error", status=0))

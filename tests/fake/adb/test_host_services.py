@@ -19,8 +19,8 @@ import pytest
         ("host-transport-id:1:get-serialno", "fake-0"),
     ],
 )
-def test_host_questions_are_answered(serve, request_, text):
-    assert serve().ask(request_).decode() == f"OKAY{len(text):04x}{text}"
+def test_host_questions_are_answered(connect_to_fake, request_, text):
+    assert connect_to_fake().ask(request_).decode() == f"OKAY{len(text):04x}{text}"
 
 
 @pytest.mark.parametrize(
@@ -33,8 +33,8 @@ def test_host_questions_are_answered(serve, request_, text):
         ("host:tport:serial:fake-0", b"OKAY" + struct.pack("<Q", 1)),
     ],
 )
-def test_every_way_of_choosing_a_transport_reaches_the_shell(serve, request_, reply):
-    assert serve().ask(request_, "shell:echo a; echo b >&2; false") == reply + b"OKAYa\nb\n"
+def test_every_way_of_choosing_a_transport_reaches_the_shell(connect_to_fake, request_, reply):
+    assert connect_to_fake().ask(request_, "shell:echo a; echo b >&2; false") == reply + b"OKAYa\nb\n"
 
 
 @pytest.mark.parametrize(
@@ -49,28 +49,35 @@ def test_every_way_of_choosing_a_transport_reaches_the_shell(serve, request_, re
         ("host:nonsense", "unknown host service"),
     ],
 )
-def test_a_request_that_cannot_be_served_says_why(serve, request_, message):
-    reply = serve({}, {"state": "offline"}, {"state": "unauthorized"}, {"state": "absent"}).ask(request_)
+def test_a_request_that_cannot_be_served_says_why(connect_to_fake, request_, message):
+    reply = connect_to_fake({}, {"state": "offline"}, {"state": "unauthorized"}, {"state": "absent"}).ask(
+        request_
+    )
     assert reply.startswith(b"FAIL%04x%s" % (len(reply) - 8, message.encode()))
 
 
-def test_an_absent_device_is_not_listed(serve):
-    assert serve({"state": "absent"}, {"state": "offline"}).ask("host:devices")[8:] == b"fake-1\toffline\n"
+def test_an_absent_device_is_not_listed(connect_to_fake):
+    assert (
+        connect_to_fake({"state": "absent"}, {"state": "offline"}).ask("host:devices")[8:]
+        == b"fake-1\toffline\n"
+    )
 
 
-def test_a_serial_may_hold_colons(serve):
-    assert serve({"serial": "[::1]:6520"}).ask("host-serial:[::1]:6520:get-state") == b"OKAY0006device"
+def test_a_serial_may_hold_colons(connect_to_fake):
+    assert (
+        connect_to_fake({"serial": "[::1]:6520"}).ask("host-serial:[::1]:6520:get-state") == b"OKAY0006device"
+    )
 
 
-def test_wait_for_answers_when_the_device_arrives(serve):
-    client = serve({"state": "absent"})
+def test_wait_for_answers_when_the_device_arrives(connect_to_fake):
+    client = connect_to_fake({"state": "absent"})
     with client.open("host-serial:fake-0:wait-for-any-device") as reply:
         assert reply.read(4) == b"OKAY"
         client.device.state = "device"
         assert reply.read() == b"OKAY"
 
 
-def test_kill_is_refused_and_the_server_lives(serve):
-    client = serve()
+def test_kill_is_refused_and_the_server_lives(connect_to_fake):
+    client = connect_to_fake()
     assert client.ask("host:kill").startswith(b"FAIL")
     assert client.out("echo alive") == "alive\n"

@@ -12,20 +12,20 @@ from adbgate_fake import FakeServer
 BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
 
 
-def test_repeated_serials_are_made_distinct(serve):
-    assert serve({"serial": "a"}, {"serial": "a"}, {}).server.serials == ["a", "a-1", "fake-2"]
+def test_repeated_serials_are_made_distinct(connect_to_fake):
+    assert connect_to_fake({"serial": "a"}, {"serial": "a"}, {}).server.serials == ["a", "a-1", "fake-2"]
 
 
-def test_unread_input_does_not_cost_the_client_its_answer(serve):
-    client = serve({"commands": [{"run": "big", "stdout": "x" * 3_000_000}]})
+def test_unread_input_does_not_cost_the_client_its_answer(connect_to_fake):
+    client = connect_to_fake({"commands": [{"run": "big", "stdout": "x" * 3_000_000}]})
     with socket.create_connection(("127.0.0.1", client.server.port), timeout=30) as connection:
         connection.sendall(b"0012host:transport-any0009shell:big" + struct.pack("<BI", 4, 0))
         with connection.makefile("rb") as reply:
             assert len(reply.read()) == 8 + 3_000_000
 
 
-def test_256_devices_answer_side_by_side(serve):
-    client = serve(*[{}] * 256)
+def test_256_devices_answer_side_by_side(connect_to_fake):
+    client = connect_to_fake(*[{}] * 256)
     with ThreadPoolExecutor(64) as pool:
         ids = list(pool.map(lambda serial: client.out(BOOT_ID, serial=serial), client.server.serials))
     assert ids == [f"{device.boot_id}\n" for device in client.server.devices]
@@ -33,9 +33,11 @@ def test_256_devices_answer_side_by_side(serve):
     assert client.ask("host:devices-l").count(b"transport_id:") == 256
 
 
-def test_stop_ends_hung_connections_and_their_threads(serve):
+def test_stop_ends_hung_connections_and_their_threads(connect_to_fake):
     before = set(threading.enumerate())
-    client = serve({"faults": [{"command": "true", "kind": "hang"}, {"command": "id", "kind": "endless"}]})
+    client = connect_to_fake(
+        {"faults": [{"command": "true", "kind": "hang"}, {"command": "id", "kind": "endless"}]}
+    )
     with client.start("true") as hung, client.start("sleep 9999") as asleep, client.start("id"):
         client.server.stop()
         assert (hung.read(), asleep.read()) == (b"", b"")

@@ -11,5 +11,5 @@ import pytest
         ({"run": "false; false"}, "false; false", "canned"),
     ],
 )
-def test_a_canned_answer_replaces_the_commands_own(serve, canned, line, stdout):
-    assert serve({"commands": [canned | {"stdout": "canned"}]}).out(line) == stdout
+def test_a_canned_answer_replaces_the_commands_own(connect_to_fake, canned, line, stdout):
+    assert connect_to_fake({"commands": [canned | {"stdout": "canned"}]}).out(line) == stdout

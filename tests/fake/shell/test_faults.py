@@ -10,32 +10,36 @@ def on_echo(kind, **keys):
     return {"faults": [{"command": "^echo", "kind": kind, **keys}]}
 
 
-def test_an_error_fails_only_its_own_command(serve):
-    assert serve(on_echo("error", stderr="no\n", status=3)).shell("id -u; echo hi") == ("2000\n", "no\n", 3)
+def test_an_error_fails_only_its_own_command(connect_to_fake):
+    assert connect_to_fake(on_echo("error", stderr="no\n", status=3)).shell("id -u; echo hi") == (
+        "2000\n",
+        "no\n",
+        3,
+    )
 
 
-def test_after_and_times_choose_the_matches(serve):
-    client = serve(on_echo("error", after=1, times=2))
+def test_after_and_times_choose_the_matches(connect_to_fake):
+    client = connect_to_fake(on_echo("error", after=1, times=2))
     assert [client.shell("echo")[2] for _ in range(4)] == [0, 1, 1, 0]
 
 
-def test_a_drop_sends_the_output_but_no_status(serve):
-    assert serve(on_echo("drop")).shell("echo hi; id") == ("hi\n", "", None)
+def test_a_drop_sends_the_output_but_no_status(connect_to_fake):
+    assert connect_to_fake(on_echo("drop")).shell("echo hi; id") == ("hi\n", "", None)
 
 
 @pytest.mark.parametrize("count", [0, 3, 8, 13, 14, 999])
-def test_a_cut_answer_is_never_whole(serve, count):
-    with serve(on_echo("drop", after_bytes=count)).start("echo hi") as reply:
+def test_a_cut_answer_is_never_whole(connect_to_fake, count):
+    with connect_to_fake(on_echo("drop", after_bytes=count)).start("echo hi") as reply:
         assert reply.read() == WHOLE[: min(count, 13)]
 
 
-def test_a_reset_is_a_tcp_reset(serve):
+def test_a_reset_is_a_tcp_reset(connect_to_fake):
     with pytest.raises(ConnectionResetError):
-        serve(on_echo("reset")).shell("echo hi")
+        connect_to_fake(on_echo("reset")).shell("echo hi")
 
 
-def test_a_hang_holds_up_no_other_command(serve):
-    client = serve(on_echo("hang"))
+def test_a_hang_holds_up_no_other_command(connect_to_fake):
+    client = connect_to_fake(on_echo("hang"))
     with client.start("echo hi") as reply:
         assert reply.read(8) == WHOLE[:8]
         assert client.out("id -u") == "2000\n"
@@ -43,20 +47,20 @@ def test_a_hang_holds_up_no_other_command(serve):
         assert reply.read() == b""
 
 
-def test_endless_output_goes_on(serve):
-    with serve(on_echo("endless")).start("echo hi") as reply:
+def test_endless_output_goes_on(connect_to_fake):
+    with connect_to_fake(on_echo("endless")).start("echo hi") as reply:
         assert reply.read(3_000_000).count(b"hi\n") > 990_000
 
 
-def test_a_delayed_answer_is_whole(serve):
-    assert serve(on_echo("delay", delay=0.01)).out("echo hi") == "hi\n"
+def test_a_delayed_answer_is_whole(connect_to_fake):
+    assert connect_to_fake(on_echo("delay", delay=0.01)).out("echo hi") == "hi\n"
 
 
 @pytest.mark.parametrize(
     ("kind", "state"), [("offline", "offline"), ("unauthorized", "unauthorized"), ("reboot", "device")]
 )
-def test_losing_the_transport_ends_every_query_on_it(serve, kind, state):
-    client = serve(on_echo(kind))
+def test_losing_the_transport_ends_every_query_on_it(connect_to_fake, kind, state):
+    client = connect_to_fake(on_echo(kind))
     with client.start("sleep 9999") as other:
         assert client.shell("echo hi") == ("", "", None)
         assert other.read() == b""
@@ -64,22 +68,22 @@ def test_losing_the_transport_ends_every_query_on_it(serve, kind, state):
     assert client.ask("host:transport-id:1").startswith(b"FAIL")
 
 
-def test_a_silent_reboot_keeps_the_transport(serve):
-    client = serve(on_echo("silent-reboot"))
+def test_a_silent_reboot_keeps_the_transport(connect_to_fake):
+    client = connect_to_fake(on_echo("silent-reboot"))
     before = client.device.boot_id
     assert client.out("echo hi") == "hi\n"
     assert client.device.transport_id == 1
     assert client.device.boot_id != before
 
 
-def test_a_crash_appears_once_its_command_is_asked(serve):
-    client = serve(on_echo("crash", logs=[{"at": 5, "message": "boom"}]))
+def test_a_crash_appears_once_its_command_is_asked(connect_to_fake):
+    client = connect_to_fake(on_echo("crash", logs=[{"at": 5, "message": "boom"}]))
     assert client.out("logcat -d") == ""
     assert client.out("echo; logcat -d").endswith("01-01 00:00:05.000  4321  4321 E AndroidRuntime: boom\n")
 
 
-def test_a_restart_gives_a_new_pid_and_count(serve):
-    client = serve()
+def test_a_restart_gives_a_new_pid_and_count(connect_to_fake):
+    client = connect_to_fake()
     client.device.add_fault(Fault(command="^true", kind="restart"))
     assert client.out("true; pidof system_server; getprop sys.system_server.start_count") == "1424\n2\n"
 
@@ -87,40 +91,40 @@ def test_a_restart_gives_a_new_pid_and_count(serve):
 START_COUNT = "getprop sys.system_server.start_count"
 
 
-def test_a_fault_fires_once_at_the_nth_change_whatever_is_read_between(serve):
-    client = serve({"faults": [{"step": "change", "nth": 3, "kind": "restart"}]})
+def test_a_fault_fires_once_at_the_nth_change_whatever_is_read_between(connect_to_fake):
+    client = connect_to_fake({"faults": [{"step": "change", "nth": 3, "kind": "restart"}]})
     changes = ["setprop debug.a 1", "settings --user 0 put global a 1", "input tap 1 1", "input tap 1 1"]
     assert [client.out(f"{change}; {START_COUNT}") for change in changes] == ["1\n", "1\n", "2\n", "2\n"]
 
 
-def test_a_fault_of_an_answer_meets_the_command_of_its_step(serve):
-    client = serve({"faults": [{"step": "input", "kind": "error"}]})
+def test_a_fault_of_an_answer_meets_the_command_of_its_step(connect_to_fake):
+    client = connect_to_fake({"faults": [{"step": "input", "kind": "error"}]})
     commands = ["setprop debug.a 1", "input tap 1 1", "true", "input tap 1 1"]
     assert [client.shell(command)[2] for command in commands] == [0, 1, 0, 0]
 
 
-def test_a_reboot_at_a_step_comes_in_place_of_its_change(serve):
-    client = serve({"faults": [{"step": "set_setting", "kind": "reboot"}]})
+def test_a_reboot_at_a_step_comes_in_place_of_its_change(connect_to_fake):
+    client = connect_to_fake({"faults": [{"step": "set_setting", "kind": "reboot"}]})
     assert client.shell("settings put global a 1") == ("", "", None)
     assert client.out("settings get global a") == "null\n"
 
 
-def test_a_crash_at_the_reboot_step_is_in_the_new_boot(serve):
-    client = serve({"faults": [{"step": "reboot", "kind": "crash"}]})
+def test_a_crash_at_the_reboot_step_is_in_the_new_boot(connect_to_fake):
+    client = connect_to_fake({"faults": [{"step": "reboot", "kind": "crash"}]})
     client.ask("host:transport:fake-0", "reboot:")
     assert "FATAL EXCEPTION" in client.out("logcat -d")
 
 
-def test_a_suite_or_a_test_announces_a_step_of_its_own(serve):
-    client = serve({"faults": [{"step": step, "kind": "restart"} for step in ("opened", "closed")]})
+def test_a_suite_or_a_test_announces_a_step_of_its_own(connect_to_fake):
+    client = connect_to_fake({"faults": [{"step": step, "kind": "restart"} for step in ("opened", "closed")]})
     assert client.out(f"fake-step other; {START_COUNT}; fake-step opened; {START_COUNT}") == "1\n2\n"
     client.device.announce("closed")
     assert client.out(START_COUNT) == "3\n"
 
 
-def test_a_timed_fault_is_stamped_with_its_own_second_however_far_the_clock_jumps(serve, clock):
+def test_a_timed_fault_is_stamped_with_its_own_second_however_far_the_clock_jumps(connect_to_fake, clock):
     faults = [{"after_seconds": 3600, "kind": "reboot"}, {"after_seconds": 7200, "kind": "crash"}]
-    client = serve({"faults": faults})
+    client = connect_to_fake({"faults": faults})
     made, boot_id = client.device.made_ns / 1e9, client.device.boot_id
     clock.sleep(3000)
     assert client.out("cat /proc/sys/kernel/random/boot_id; logcat -d") == f"{boot_id}\n"
@@ -130,15 +134,15 @@ def test_a_timed_fault_is_stamped_with_its_own_second_however_far_the_clock_jump
     assert [round(seconds, -2) for seconds in (stamp - made, uptime, date - made)] == [7200, 8400, 12_000]
 
 
-def test_a_timed_fault_reaches_a_client_that_asks_nothing(serve, clock):
-    client = serve({"faults": [{"after_seconds": 3600, "kind": "offline"}]})
+def test_a_timed_fault_reaches_a_client_that_asks_nothing(connect_to_fake, clock):
+    client = connect_to_fake({"faults": [{"after_seconds": 3600, "kind": "offline"}]})
     with client.start("sleep 9999") as asleep:
         clock.sleep(3600)
         assert asleep.read() == b""
 
 
-def test_a_fault_waits_for_its_step_then_its_seconds_then_its_command(serve, clock):
-    client = serve(on_echo("error", step="input", after_seconds=3600))
+def test_a_fault_waits_for_its_step_then_its_seconds_then_its_command(connect_to_fake, clock):
+    client = connect_to_fake(on_echo("error", step="input", after_seconds=3600))
     statuses = []
     for command in ("true", "input tap 1 1", "true", "true"):
         clock.sleep(3600)
@@ -160,8 +164,8 @@ def test_a_fault_must_say_when_it_fires(keys, why):
         profile_from({"faults": [{"kind": "crash", **keys}]})
 
 
-def test_a_fault_that_another_forestalls_has_not_fired(serve):
-    client = serve(on_echo("crash", expect="unfired"))
+def test_a_fault_that_another_forestalls_has_not_fired(connect_to_fake):
+    client = connect_to_fake(on_echo("crash", expect="unfired"))
     client.device.add_fault(Fault(command="^echo", kind="error"))
     assert (client.shell("echo")[2], client.out("logcat -d"), client.server.misfires()) == (1, "", [])
 

@@ -17,25 +17,25 @@ import pytest
         ("frob", ("", "/system/bin/sh: frob: inaccessible or not found\n", 127)),
     ],
 )
-def test_modelled_syntax_behaves_like_a_shell(serve, line, answer):
-    assert serve().shell(line) == answer
+def test_modelled_syntax_behaves_like_a_shell(connect_to_fake, line, answer):
+    assert connect_to_fake().shell(line) == answer
 
 
-def test_the_hosts_files_are_out_of_reach(serve, tmp_path):
+def test_the_hosts_files_are_out_of_reach(connect_to_fake, tmp_path):
     (tmp_path / "private").write_text("text")
-    client = serve()
+    client = connect_to_fake()
     assert client.shell(f"cat {tmp_path}/private")[::2] == ("", 1)
     assert client.shell(f"touch {tmp_path}/made")[2] == 127
     assert client.shell(f"echo a >{tmp_path}/made")[2] == 99
     assert not (tmp_path / "made").exists()
 
 
-def test_commands_are_kept_as_received(serve):
-    client = serve()
+def test_commands_are_kept_as_received(connect_to_fake):
+    client = connect_to_fake()
     client.shell("echo  'a'; true")
     assert client.device.commands == ["echo  'a'; true"]
 
 
 @pytest.mark.parametrize("line", ["pm list packages --user x", "logcat -d -T 1", "cmd sidebar x"])
-def test_arguments_that_are_not_modelled_fail(serve, line):
-    assert serve().shell(line) == ("", f"fake device: not modelled: {line}\n", 99)
+def test_arguments_that_are_not_modelled_fail(connect_to_fake, line):
+    assert connect_to_fake().shell(line) == ("", f"fake device: not modelled: {line}\n", 99)

@@ -24,8 +24,8 @@ from adbgate_fake.shell.syntax import NotModelled, parse
         "a; A=1 id",
     ],
 )
-def test_other_syntax_fails_and_runs_nothing(serve, rest):
-    stdout, stderr, status = serve().shell(f"echo first; echo {rest}")
+def test_other_syntax_fails_and_runs_nothing(connect_to_fake, rest):
+    stdout, stderr, status = connect_to_fake().shell(f"echo first; echo {rest}")
     assert (stdout, status) == ("", 99)
     assert stderr.startswith("fake device: not modelled: ")
 
