@@ -11,18 +11,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from adbgate._util.text import quote
-from adbgate.android.flags import flag
+from adbgate.android.flags import enabled_or_disabled, flag
 from adbgate.android.packages import CURRENT_USER
 from adbgate.android.remount import remount
 from adbgate.android.root import is_root
-from adbgate.android.screen.keys import key_word
 from adbgate.android.stored_values import (
     DeviceConfigValue,
     FlagValue,
     PropertyValue,
     SettingValue,
     StoredValue,
-    flag_state,
 )
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import Change
@@ -139,8 +137,10 @@ class Actions:
         """
         if not isinstance(enabled, bool):
             raise ValueError(f"enabled is True or False, not {enabled!r}")
-        FlagValue(name).check(flag_state(enabled), keep=keep)
-        self._set(FlagValue(name, flag(self.probe, name).source == "local"), flag_state(enabled), keep)
+        FlagValue(name).check(enabled_or_disabled(enabled), keep=keep)
+        self._set(
+            FlagValue(name, flag(self.probe, name).source == "local"), enabled_or_disabled(enabled), keep
+        )
 
     def start_service(self, name: str, *, timeout: float = 10) -> None:
         """Start a service of init, and wait until it runs or, if one-shot, has run. It takes root."""
@@ -173,7 +173,7 @@ class Actions:
         """Press a key, given by a name such as HOME or KEYCODE_BACK, or by its key code."""
         from adbgate.android.screen import input as screen_input
 
-        with self._making("press", key_word(key)):
+        with self._making("press", screen_input.key_word(key)):
             screen_input.press(self.probe, key)
 
     def type_text(self, text: str) -> None:

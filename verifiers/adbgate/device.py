@@ -12,13 +12,12 @@ from functools import partial
 from typing import TypeVar
 
 import adbgate
-from adbgate._util.nearest import similar_names
 from adbgate.actions import Actions
-from adbgate.android import likely_causes
 from adbgate.android.crashes.buffer import Crash
 from adbgate.android.crashes.history import crashes
 from adbgate.android.crashes.stability import SOURCES, Incident, Source, stability
 from adbgate.android.flags import Flag, flag
+from adbgate.android.likely_causes import note_missing_interface
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, matching_lines
 from adbgate.android.logs.reading import mark
 from adbgate.android.logs.text import LogRecord
@@ -35,7 +34,6 @@ from adbgate.monitors.crashes import CrashBuffer, crash_buffer
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.monitors.restarts import SystemServer, system_server
 from adbgate.session.attaching import attach
-from adbgate.session.failures import Suspect
 from adbgate.session.measuring import measure
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
@@ -163,15 +161,8 @@ class Device(Actions):
         """Return whether a Binder service is registered, and its interface. See also `init_service`."""
         found = service(self.probe, name)
         if not found.registered:
-            from adbgate.android import start_failures
-
-            self.probe.evidence.suspects.append(Suspect(name))
-            self.probe.evidence.likely_causes += [
-                partial(start_failures.of_interface, name),
-                partial(likely_causes.denials_that_mention, name),
-                partial(likely_causes.crashes_that_mention, name),
-                lambda probe: similar_names(name, probe.ask(SERVICES)),
-            ]
+            note_missing_interface(self.probe, name, name)
+            self.probe.suggest(name, lambda probe: probe.ask(SERVICES))
         return found
 
     def binder_call(self, service: str, code: int, *args: "adbgate.BinderArgument") -> "adbgate.BinderReply":

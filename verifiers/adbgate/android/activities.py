@@ -7,7 +7,7 @@ from typing import Literal
 
 from adbgate._util.clock import sleep
 from adbgate._util.text import quote, shorten
-from adbgate.android.dumpsys import whole_dump
+from adbgate.android.parsing import whole_dump
 from adbgate.model.errors import Garbled
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe, Sample
@@ -54,7 +54,6 @@ class Activity:
 
 
 def parse_launch(answer: Answer) -> Launch:
-    """Return the outcome of `am start -W`."""
     lines = [line.strip() for line in f"{answer.stdout}\n{answer.stderr}".split("\n")]
     if not any(line.startswith("Starting: Intent") for line in lines):
         raise Garbled(f'expected "Starting: Intent", got {answer.complaint()}')
@@ -67,7 +66,7 @@ def parse_launch(answer: Answer) -> Launch:
             return Launch("refused", shorten(line))
     if answer.exit_code == 0 and "Complete" in lines:
         if "Status: ok" in lines:
-            times = (int(found[1]) for line in lines if (found := _TOTAL_TIME.fullmatch(line)))
+            times = (int(found[1]) for found in map(_TOTAL_TIME.fullmatch, lines) if found)
             return Launch("ok", total_ms=next(times, 0))
         if "Status: timeout" in lines:
             return Launch("slow", "the system gave up waiting for it to draw (Status: timeout)")

@@ -62,12 +62,10 @@ def parse_decision(answer: Answer) -> FileDecision:
 
 
 def parse_consent_state(answer: Answer) -> str:
-    """Return PENDING, APPROVED, DENIED or UNKNOWN."""
     return answer.one_line("PENDING|APPROVED|DENIED|UNKNOWN", "the state of a consent")
 
 
 def parse_event(answer: Answer) -> dict[str, Any]:
-    """Return the sanitized event's JSON object."""
     event = _json(answer)
     if not isinstance(event, dict):
         raise Garbled(f"expected an event, got {quote(answer.stdout.strip())}")
@@ -75,7 +73,6 @@ def parse_event(answer: Answer) -> dict[str, Any]:
 
 
 def parse_taints(answer: Answer) -> list[Taint]:
-    """Return the taints in the service's JSON list."""
     wrong = Garbled(f"expected a list of taints, got {quote(answer.stdout.strip())}")
     rows = _json(answer)
     if not isinstance(rows, list):
@@ -110,7 +107,6 @@ def file_decision(probe: Probe, action: str, *arguments: str) -> FileDecision:
 
 
 def consent_state(probe: Probe, consent_id: str) -> str:
-    """Return the state of a request for consent."""
     return _ask(probe, parse_consent_state, "consent", "state", consent_id)
 
 
@@ -121,5 +117,4 @@ def sanitized(probe: Probe, event: Mapping[str, object]) -> dict[str, Any]:
 
 
 def sensitive_taints(probe: Probe) -> list[Taint]:
-    """Return the sensitive taints that the service tracks."""
     return _ask(probe, parse_taints, "taint", "sensitive")

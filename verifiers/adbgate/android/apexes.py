@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
+from adbgate.android.parsing import is_denied
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -36,12 +36,10 @@ class Apex:
 
 def parse_apexes(answer: Answer) -> dict[str, Apex]:
     """Return the copy that counts for each module in apex-info-list.xml, by name."""
-    if answer.exit_code and "Permission denied" in answer.stderr:
-        raise Unobservable(f"cannot be seen: the shell may not read {_LIST}; use adb root")
-    if answer.exit_code and "No such file" in answer.stderr:
-        raise Unobservable(f"cannot be seen: the device has no {_LIST}")
     if answer.exit_code:
-        raise Garbled(answer.complaint())
+        if is_denied(answer, "cat"):
+            raise Unobservable(f"cannot be seen: the shell may not read {_LIST}; use adb root")
+        raise Unobservable(f"cannot be seen: the device has no {_LIST}")
     try:
         root = ElementTree.fromstring(answer.stdout)
         copies = [_copy(entry.attrib) for entry in root.findall("apex-info")]
@@ -64,7 +62,6 @@ APEXES = Query(f"cat {_LIST}", parse_apexes, (0, 1))
 
 
 def apex(probe: Probe, name: str) -> Apex:
-    """Find an APEX in apexd's list."""
     listed = probe.ask(APEXES)
     if name in listed:
         return listed[name]
@@ -72,5 +69,5 @@ def apex(probe: Probe, name: str) -> Apex:
     module = name.replace("com.google.android.", "com.android.", 1)
     if module in listed:
         raise probe.cannot_see(f"looks like a package's name: the module is listed as {module}")
-    probe.evidence.likely_causes.append(lambda _: similar_names(name, listed))
+    probe.suggest(name, listed)
     return Apex(name)

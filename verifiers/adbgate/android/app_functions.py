@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
+from adbgate.android.parsing import CMD_EXIT_CODES
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -22,9 +22,6 @@ from adbgate.session.truth import ambiguous
 SERVICE = "app_function"
 DEFAULT_TIMEOUT = 30
 _RETURN_VALUE = "androidAppfunctionsReturnValue"
-# A shell command's -1. `help` ends with it too.
-_MINUS_ONE = 255
-_RUNTIME = "AppFunctionRuntimeMetadata"
 
 States = dict[str, bool | None]
 """Whether each function is enabled, by its id. None when the list does not say."""
@@ -59,7 +56,6 @@ def parse_help(answer: Answer) -> frozenset[str]:
 
 
 def _object(answer: Answer) -> dict[str, Any]:
-    """Return the JSON object that the command printed."""
     try:
         value = json.loads(answer.stdout)
     except (ValueError, RecursionError):
@@ -70,7 +66,6 @@ def _object(answer: Answer) -> dict[str, Any]:
 
 
 def parse_list(answer: Answer) -> dict[str, States]:
-    """Return each package's functions and their states."""
     return {package: _states(package, entries) for package, entries in _object(answer).items()}
 
 
@@ -85,7 +80,7 @@ def _states(package: str, entries: object) -> States:
             case None:
                 pass
             case {"functionId": [str(function)]} as static:
-                states[function] = _state(static, _document(entry, _RUNTIME))
+                states[function] = _state(static, _document(entry, "AppFunctionRuntimeMetadata"))
             case _:
                 raise Garbled(f"a function of {quote(package)} has no functionId")
     return states
@@ -116,7 +111,6 @@ def _state(static: Mapping[str, Any], runtime: object) -> bool | None:
 
 
 def parse_enabled(answer: Answer) -> bool:
-    """Return the answer of `is-enabled`."""
     return answer.one_line("true|false", "true or false") == "true"
 
 
@@ -130,7 +124,7 @@ def parse_execution(answer: Answer) -> Execution:
     return Execution(None, result)
 
 
-HELP = Query(f"cmd {SERVICE} help", parse_help, (0, _MINUS_ONE))
+HELP = Query(f"cmd {SERVICE} help", parse_help, CMD_EXIT_CODES)
 LIST = Query(f"cmd {SERVICE} list-app-functions", parse_list)
 
 
@@ -180,7 +174,7 @@ class AppFunction:
         options = "--parameters", json.dumps(dict(parameters), allow_nan=False), "--timeout-duration"
         command = self._command("execute-app-function", *options, str(seconds))
         patience = seconds + self._probe.options.query_timeout
-        return self._probe.ask(Query(command, parse_execution, (0, _MINUS_ONE), patience))
+        return self._probe.ask(Query(command, parse_execution, CMD_EXIT_CODES, patience))
 
     def _command(self, sub_command: str, *options: str) -> str:
         which = "--package", self.package, "--function", self.function
@@ -188,10 +182,9 @@ class AppFunction:
 
 
 def app_function(probe: Probe, package: str, function: str) -> AppFunction:
-    """Find a function in the device's list."""
     listed = app_functions(probe)
     published = function in listed.get(package, ())
     if not published:
         name, others = (function, set(listed[package])) if package in listed else (package, set(listed))
-        probe.evidence.likely_causes.append(lambda _: similar_names(name, others))
+        probe.suggest(name, others)
     return AppFunction(package, function, published, probe, listed.get(package, {}).get(function))

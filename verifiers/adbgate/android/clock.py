@@ -9,7 +9,6 @@ from adbgate.timestamps import parse_epoch
 
 
 def parse_boot_id(answer: Answer) -> str:
-    """Return the kernel's boot id."""
     return answer.one_line(BOOT_ID_FORM, "a boot id")
 
 

@@ -1,4 +1,4 @@
-"""Reads SELinux denials from the log."""
+"""Reads SELinux denials from the log, and finds out whether one may have been hidden or lost."""
 
 import re
 from collections import Counter
@@ -6,9 +6,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote, shorten, visible
-from adbgate.android.logs import audit
 from adbgate.android.logs.reading import SYSTEM_BUFFERS, Gap, Log, read_log, weigh_gap
 from adbgate.android.logs.search import Search
 from adbgate.android.logs.silencing import silenced_by
@@ -20,6 +18,7 @@ from adbgate.android.window import Since, not_begun, window
 from adbgate.model.errors import Unobservable
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
+from adbgate.timestamps import SECOND
 
 NAME = r"[A-Za-z][A-Za-z0-9_.-]*"
 OWN_DOMAINS = frozenset({"shell", "su"})
@@ -40,6 +39,14 @@ _OBJECT_KEYS = ("path", "name", "service", "property", "interface")
 _TAGS = {"auditd": "I", "SELinux": "E"}
 _RULES_SHOWN = 5
 _OFF = ("false", "0", "n", "no", "off")
+
+_RATE = "persist.logd.audit.rate"
+_STOCK_RATE = 5
+"""The audit records that the kernel passes on in a second, once a device has booted."""
+_SERIAL = re.compile(r"^type=[0-9]+ audit\(0\.0:([0-9]{1,10})\)")
+_NUMBERED = Search(("events", "main"), (b" audit(0.0:",), _SERIAL)
+_COMPLAINTS = Search(("kernel",), (b"audit_lost=",), re.compile(r"audit_lost=[1-9]"))
+_REMEDY = f'narrow the window with since = "run" or "step", or raise {_RATE}'
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ def denials(
     probe: Probe, domains: Collection[str], types: Collection[str], *, since: Since, allow_gaps: bool
 ) -> list[Denial]:
     """Search a window of the log for denials, and note anything that could have hidden one."""
-    _validate(domains, types)
+    check_scope(domains, types)
     period = window(probe, since)
     log = read_log(probe, period)
     counts, unreadable = log.once(_DENIALS, lambda: _merge(log.find(_DENIALS)))
@@ -121,29 +128,28 @@ def _gap(probe: Probe, log: Log) -> Gap | None:
     gaps = [log.gap_in(buffer) for buffer in kept_in]
     if all(gaps):
         return gaps[0]
-    text = getprop(probe, audit.RATE)
-    rate = int(text) if text.isdecimal() else audit.STOCK_RATE
-    return log.once((audit.RATE, rate), lambda: audit.dropped_by_the_kernel(log, rate))
+    text = getprop(probe, _RATE)
+    rate = int(text) if text.isdecimal() else _STOCK_RATE
+    return log.once((_RATE, rate), lambda: _dropped_by_the_kernel(log, rate))
 
 
 def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> str:
     """Return a name as a denial would spell it. Note a doubt when the policy does not confirm it."""
 
-    def nearest(probe: Probe) -> list[str]:
-        running = {type_of(owner.context) for owner in probe.ask(OWNERS).values() if owner.context}
-        return similar_names(name, logged | running)
+    def seen_names(probe: Probe) -> set[str]:
+        return logged | {type_of(owner.context) for owner in probe.ask(OWNERS).values() if owner.context}
 
     with suppress(Unobservable):
         known = policy_name(probe, name, domain=domain)
         if known:
             return known
-        probe.evidence.likely_causes.append(nearest)
+        probe.suggest(name, seen_names)
         what = "domain" if domain else "type"
         probe.cannot_see(f"cannot be seen: the policy has no {what} {name}: it is mistyped, or an attribute")
     return name
 
 
-def _validate(domains: Collection[str], types: Collection[str]) -> None:
+def check_scope(domains: Collection[str], types: Collection[str]) -> None:
     """Raise ValueError unless these are bare SELinux names, and no domain is adbgate's own."""
     for names in (domains, types):
         if isinstance(names, str) or not all(re.fullmatch(NAME, name) for name in names):
@@ -195,3 +201,32 @@ def _hidden(probe: Probe) -> str:
             return f"logd does not record the kernel's ({' and '.join(switches)} off)"
     setting = silenced_by(probe, _TAGS)
     return setting and f"{setting} hides them"
+
+
+def _dropped_by_the_kernel(log: Log, rate: int) -> Gap | None:
+    """Return a gap if the kernel complains, the records' serials jump, or the last burst is at the limit.
+
+    The kernel's own complaint comes at once, but only a debuggable build's logd keeps it.
+    """
+    for complaint in log.find(_COMPLAINTS):
+        return Gap(f"the kernel dropped audit records ({complaint.message})", _REMEDY)
+    inside = _times(log.find(_NUMBERED))
+    if not inside:
+        return None
+    # A gap in the serials shows only when the next record comes. The loss itself follows the one before it.
+    every = _times(log.find(_NUMBERED, from_the_boot=True))
+    for serial in sorted(inside):
+        later = [] if serial + 1 in every else [number for number in every if number > serial]
+        if later:
+            why = f"the kernel dropped audit records (their serials jump from {serial} to {min(later)})"
+            return Gap(why, _REMEDY)
+    # The limiter may have some of its allowance left, so a burst that hits it leaves up to twice as many.
+    burst = sum(every[max(inside)] - SECOND < time_ns <= every[max(inside)] for time_ns in every.values())
+    if rate <= burst < 2 * rate and not any(log.find(Search(("kernel",)), from_the_boot=True)):
+        return Gap(f"the last {burst} audit records came within a second, at the kernel's limit", _REMEDY)
+    return None
+
+
+def _times(lines: Iterable[LogRecord]) -> dict[int, int]:
+    """Return each audit record's time, by its serial."""
+    return {int(found[1]): line.time_ns for line in lines if (found := _SERIAL.match(line.message))}

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from adbgate._util.nearest import similar_names
-from adbgate._util.text import quote
+from adbgate.android.parsing import refuse_if_cut, rows
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -33,17 +32,11 @@ class Feature:
 
 def parse_features(answer: Answer) -> dict[str, int]:
     """Return each feature's version, by name."""
-    versions = {}
-    for line in answer.lines():
-        row = _ROW.fullmatch(line)
-        if not row:
-            raise Garbled(f'expected "feature:NAME", got {quote(line)}')
-        if not row[1].startswith(f"{GL_ES}="):
-            versions[row[1]] = int(row[2] or 0)
+    listed = rows(answer.lines(), _ROW, '"feature:NAME"')
+    versions = {row[1]: int(row[2] or 0) for row in listed if not row[1].startswith(f"{GL_ES}=")}
     if not versions:
         raise Garbled(f"the list of features is empty, which no device's is; {answer.complaint()}")
-    if not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("the list of features is cut short")
+    refuse_if_cut(answer, "the list of features")
     return versions
 
 
@@ -51,8 +44,7 @@ FEATURES = Query("pm list features", parse_features)
 
 
 def feature(probe: Probe, name: str) -> Feature:
-    """Find a feature in the list of `pm list features`."""
     versions = probe.ask(FEATURES)
     if name not in versions:
-        probe.evidence.likely_causes.append(lambda _: similar_names(name, versions))
+        probe.suggest(name, versions)
     return Feature(name, versions.get(name))

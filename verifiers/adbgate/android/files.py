@@ -7,7 +7,7 @@ import stat
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from adbgate._util.nearest import similar_names
+from adbgate.android.parsing import is_denied
 from adbgate.android.selinux import context_in
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
@@ -16,14 +16,6 @@ from adbgate.session.query import Answer, Query
 PATH_LIMIT = 4095
 TEXT_LIMIT = 4 * 2**20
 _DIGEST_OF_NOTHING = hashlib.sha256().hexdigest()
-# bionic and glibc word a loop of links differently.
-_ABSENT = (
-    "No such file or directory",
-    "Not a directory",
-    "Too many symbolic links encountered",
-    "Too many levels of symbolic links",
-)
-_DENIED = ("Permission denied", "Operation not permitted")
 _MAY_NOT_READ = "is present, but the shell may not read it: Permission denied; use adb root"
 _WENT_AWAY = "was present, but went away before it was read"
 
@@ -40,8 +32,6 @@ class Inode:
 
 @dataclass(frozen=True)
 class Ownership:
-    """A file's owner and group, by number and by name."""
-
     uid: int
     gid: int
     owner: str
@@ -104,13 +94,10 @@ class File:
 
     @cached_property
     def sha256(self) -> str | None:
-        """Its content's digest.
-
-        None unless it is a regular file: a directory hashes as empty, a pipe never ends.
-        """
+        """Its content's digest. None unless it is a regular file: a folder hashes as empty, a pipe hangs."""
         if not self.regular:
             return None
-        digest = self._probe.ask(Query(shlex.join(["sha256sum", "-b", self.path]), parse_digest, (0, 1)))
+        digest = self._probe.ask(digest_query(self.path))
         # toybox takes a failed read for the end of the file, and exits 0.
         if digest == _DIGEST_OF_NOTHING and self.size:
             raise self._probe.cannot_see(f"has {self.size} bytes, but sha256sum could read none of them")
@@ -154,19 +141,10 @@ class File:
         return self._ownership.gid if self._ownership else None
 
 
-def _is_denied(answer: Answer, program: str) -> bool:
-    """Return why a program failed: True when the shell may not see the file, False when it is not there."""
-    # The message repeats the path, which may hold anything, so only its end is read.
-    start, _, reason = answer.stderr.rstrip("\r\n").rpartition(": ")
-    if answer.stdout_bytes or not start.startswith(f"{program}: ") or reason not in _ABSENT + _DENIED:
-        raise Garbled(answer.complaint())
-    return reason in _DENIED
-
-
 def parse_inode(answer: Answer) -> Inode | None:
     """Return what stat showed, or None when it says that there is no such file."""
     if answer.exit_code:
-        if _is_denied(answer, "stat"):
+        if is_denied(answer, "stat"):
             raise Unobservable("may or may not be there: Permission denied; use adb root")
         return None
     line = answer.one_line("[0-9a-f]{3,4} [0-9]{1,19} [ -~]*", "a mode, a size and a label")
@@ -175,20 +153,20 @@ def parse_inode(answer: Answer) -> Inode | None:
 
 
 def parse_digest(answer: Answer) -> str:
-    """Return the digest that sha256sum printed."""
     if answer.exit_code:
-        if _is_denied(answer, "sha256sum"):
-            raise Unobservable(_MAY_NOT_READ)
-        raise Unobservable(_WENT_AWAY)
+        raise Unobservable(_MAY_NOT_READ if is_denied(answer, "sha256sum") else _WENT_AWAY)
     if answer.stderr_bytes.startswith(b"sha256sum: "):
         raise Garbled(answer.complaint())
     return answer.one_line("[0-9a-f]{64}", "a SHA-256 digest")
 
 
+def digest_query(path: str, timeout: float | None = None) -> Query[str]:
+    return Query(shlex.join(["sha256sum", "-b", path]), parse_digest, (0, 1), timeout)
+
+
 def parse_ownership(answer: Answer) -> Ownership:
-    """Return the owner and group that stat printed."""
     if answer.exit_code:
-        raise Unobservable(_MAY_NOT_READ if _is_denied(answer, "stat") else _WENT_AWAY)
+        raise Unobservable(_MAY_NOT_READ if is_denied(answer, "stat") else _WENT_AWAY)
     pattern = r" *[0-9]{1,10} +[0-9]{1,10} +[!-~]+ +[!-~]+"
     uid, gid, owner, group = answer.one_line(pattern, "an owner and a group").split()
     return Ownership(int(uid), int(gid), owner, group)
@@ -197,7 +175,7 @@ def parse_ownership(answer: Answer) -> Ownership:
 def parse_content(answer: Answer) -> Content:
     """Return the text that cat printed, or why it could not."""
     if answer.exit_code:
-        denied = _is_denied(answer, "cat")
+        denied = is_denied(answer, "cat")
         return Content("", denied, not denied)
     if answer.stderr_bytes.startswith(b"cat: "):
         raise Garbled(answer.complaint())
@@ -205,12 +183,10 @@ def parse_content(answer: Answer) -> Content:
 
 
 def content_query(path: str) -> Query[Content]:
-    """Return the query for a file's text."""
     return Query(shlex.join(["cat", path]), parse_content, (0, 1))
 
 
 def parse_file_names(answer: Answer) -> list[str]:
-    """Return the names that ls printed."""
     return list(answer.lines())
 
 
@@ -244,5 +220,5 @@ def file(probe: Probe, path: str) -> File:
         link = stat.S_ISLNK(itself.mode)
         return File(path, not link, link, None if link else itself, probe)
     folder, name = posixpath.split(path)
-    probe.evidence.likely_causes.append(lambda probe: similar_names(name, names_in(probe, folder)))
+    probe.suggest(name, lambda probe: names_in(probe, folder))
     return File(path, False, False, None, probe)

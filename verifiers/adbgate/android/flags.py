@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
+from adbgate.android.parsing import refuse_if_cut, rows
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -47,42 +47,44 @@ def parse_flags(answer: Answer) -> dict[str, list[Flag]]:
     if answer.exit_code:
         raise Garbled(answer.complaint())
     by_name: dict[str, list[Flag]] = {}
-    for line in filter(None, answer.lines()):
-        row = _ROW.fullmatch(line)
-        if not row:
-            raise Garbled(f"expected a row of the flag list, got {quote(line)}")
+    for row in rows(filter(None, answer.lines()), _ROW, "a row of the flag list"):
         name, enabled = ".".join(row["name"].split()), row["value"] in ("enabled", "true")
         staged = row["staged"] == "enabled" if row["staged"] else None
         listed = Flag(name, True, enabled, staged, row["source"], row["access"] == "only")
         by_name.setdefault(listed.name, []).append(listed)
-    if not by_name or not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("the list of flags is " + ("cut short" if by_name else "empty"))
+    if not by_name:
+        raise Garbled("the list of flags is empty")
+    refuse_if_cut(answer, "the list of flags")
     return by_name
 
 
 FLAGS = Query("aflags list", parse_flags, (0, 1, _NOT_FOUND))
 
 
+def enabled_or_disabled(enabled: bool | None) -> str:
+    return "enabled" if enabled else "disabled"
+
+
 def listings(probe: Probe, name: str) -> list[Flag]:
     """Return a flag's rows. There are none when the build does not define it."""
     flags = probe.ask(FLAGS)
     if name not in flags:
-        probe.evidence.likely_causes.append(lambda _: similar_names(name, flags))
+        probe.suggest(name, flags)
     return flags.get(name, [])
 
 
 def flag(probe: Probe, name: str) -> Flag:
     """Return a flag's first row, unless the rows disagree or show a value that has no effect."""
-    rows = listings(probe, name)
-    if not rows:
+    listed = listings(probe, name)
+    if not listed:
         return Flag(name, exists=False)
-    if len({row.enabled for row in rows}) > 1:
+    if len({row.enabled for row in listed}) > 1:
         raise probe.cannot_see("is listed as both enabled and disabled")
-    for row in rows:
+    for row in listed:
         # Up to 15.0, aflags lays DeviceConfig over every flag, even one whose value is compiled in.
         if row.read_only and row.source != "default":
             raise probe.cannot_see(
                 f"cannot be read: it is read-only, and aflags shows a {row.source} value that has no effect; "
                 "remove the override with `device_config delete`"
             )
-    return rows[0]
+    return listed[0]

@@ -2,19 +2,19 @@
 
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
-from adbgate.android import likely_causes, start_failures
+from adbgate.android import start_failures
 from adbgate.android.init_scripts import ServiceDefinition, init_scripts, service_definitions
+from adbgate.android.likely_causes import note_missing_interface
+from adbgate.android.parsing import is_denied
 from adbgate.android.processes import pidof
 from adbgate.android.properties import confirm_unset, getprop
 from adbgate.android.services import SERVICES
 from adbgate.android.vintf import Declaration, Manifest, name_parts, read_manifest
 from adbgate.model.errors import Garbled, Unobservable
-from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 
@@ -71,9 +71,7 @@ def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
     if not state:
         confirm_unset(probe, "init.svc.hwservicemanager")
     if state != "running":
-        probe.evidence.likely_causes.append(
-            lambda _: ["hwservicemanager is not running, so no HIDL HAL can register"]
-        )
+        probe.explain("hwservicemanager is not running, so no HIDL HAL can register")
         return False
     if not manifest.suits_lshal:
         _require_readable(probe, manifest.denied)
@@ -94,12 +92,10 @@ def parse_is_missing(answer: Answer) -> bool:
 
     The shell may not stat most HALs' programs, but it is refused only for one that is there.
     """
-    reason = answer.stderr.strip().rpartition(": ")[2]
-    if answer.exit_code == 0:
-        answer.one_line("[0-9a-f]+", "a file's mode")
-    elif reason not in ("No such file or directory", "Permission denied"):
-        raise Garbled(answer.complaint())
-    return reason == "No such file or directory"
+    if answer.exit_code:
+        return not is_denied(answer, "stat")
+    answer.one_line("[0-9a-f]+", "a file's mode")
+    return False
 
 
 def _why_not_idle(probe: Probe, service: ServiceDefinition) -> list[str]:
@@ -126,12 +122,11 @@ def _is_idle(probe: Probe, name: str, declaration: Declaration) -> bool:
         return False
     reasons = _why_not_idle(probe, service)
     if reasons:
-        probe.evidence.likely_causes.append(lambda _: reasons)
+        probe.explain(*reasons)
     return not reasons
 
 
 def _read_state(probe: Probe, name: str, manifest: Manifest) -> Hal:
-    """Return whether the HAL is declared, registered and lazy."""
     serving = [one for one in manifest.declarations if one.serves(name)]
     if not serving:
         _require_readable(probe, manifest.denied)
@@ -152,16 +147,9 @@ def hal(probe: Probe, name: str) -> Hal:
     manifest = read_manifest(probe)
     found = _read_state(probe, name, manifest)
     if not found.declared:
-        probe.evidence.likely_causes.append(
-            lambda _: similar_names(name, (one.name for one in manifest.declarations))
-        )
+        probe.suggest(name, [one.name for one in manifest.declarations])
     if not found:
-        probe.evidence.suspects.append(Suspect(package))
-        probe.evidence.likely_causes += [
-            partial(start_failures.of_interface, name),
-            partial(likely_causes.denials_that_mention, package),
-            partial(likely_causes.crashes_that_mention, package),
-        ]
+        note_missing_interface(probe, name, package)
     return found
 
 
@@ -172,8 +160,6 @@ def hals(probe: Probe) -> list[Hal]:
     """
     manifest, found = read_manifest(probe), []
     for name in sorted({one.name for one in manifest.declarations}):
-        try:
+        with suppress(Unobservable):
             found.append(_read_state(probe, name, manifest))
-        except Unobservable:
-            continue
     return found

@@ -22,7 +22,6 @@ class ServiceDefinition:
 
     @property
     def process_name(self) -> str:
-        """Its program's name, without the directory."""
         return posixpath.basename(self.program)
 
     @property
@@ -38,10 +37,7 @@ def init_scripts(*more_folders: str) -> Query[ConfigFiles]:
 
 
 def service_definitions(scripts: Mapping[str, str]) -> list[ServiceDefinition]:
-    """Return the services in force.
-
-    The first definition of a name holds, unless a later one says `override`.
-    """
+    """Return the services in force. The first of a name holds, unless a later one says `override`."""
     by_name: dict[str, ServiceDefinition] = {}
     for path in sorted(scripts, key=_reading_order):
         for service in _services_in(scripts[path]):

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Literal
 
-from adbgate._util.nearest import similar_names
 from adbgate.android import start_failures
 from adbgate.android.processes import Process, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
-from adbgate.android.root import root_advice
-from adbgate.model.errors import ActionFailed
+from adbgate.android.root import no_effect
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query, tell, whole_answer
@@ -69,10 +67,7 @@ class InitService:
 
 
 def likely_process(probe: Probe, service: InitService) -> Process:
-    """Return a running service's process.
-
-    Where init hides the pid from the shell, go by the service's name.
-    """
+    """Return a running service's process. Where init hides the pid from the shell, go by its name."""
     named = None if getprop(probe, _PID + service.name) else process(probe, service.name)
     if not named:
         return service.process
@@ -88,7 +83,6 @@ def init_service_names(probe: Probe) -> list[str]:
 
 
 def check_service_name(name: str) -> None:
-    """Raise ValueError unless this can be the name of an init service."""
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not the name of an init service: {name!r}")
 
@@ -100,7 +94,7 @@ def init_service(probe: Probe, name: str) -> InitService:
     probe.evidence.likely_causes.append(partial(start_failures.of_init_service, name))
     state = getprop(probe, _STATE + name)
     if not state:
-        probe.evidence.likely_causes.append(lambda probe: similar_names(name, init_service_names(probe)))
+        probe.suggest(name, init_service_names)
         with probe.aside():
             confirmed = confirm_unset(probe, _STATE + name)
         if not confirmed and name.startswith(_MAY_BE_HIDDEN):
@@ -125,9 +119,7 @@ def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: fl
     state, is_done = probe.poll(read_state, lambda last: last[1], 0 if answer.exit_code else timeout)
     if not is_done:
         seen = f"its state is {state}" if state else "init shows no state for it"
-        with probe.aside():
-            advice = root_advice(probe)
-        raise ActionFailed(f"{seen}, after {answer.complaint()}{advice}")
+        raise no_effect(probe, seen, answer)
     if state != wanted:
         probe.evidence.notes.append(f"{name} was started, and had already ended")
 

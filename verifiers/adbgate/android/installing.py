@@ -9,8 +9,8 @@ from pathlib import Path
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.stored import sha256_of
-from adbgate._util.text import quote
 from adbgate.android.packages import packages
+from adbgate.android.parsing import rows
 from adbgate.android.transfers import check_local, digest_of, push, seconds_for
 from adbgate.model.errors import ActionFailed, Garbled, QueryFailed
 from adbgate.session.probe import Probe
@@ -26,12 +26,7 @@ _INSTALLED = ("/data/", "/mnt/expand/")
 
 def parse_paths(answer: Answer) -> dict[str, str]:
     """Return the path of each package's base APK, by name."""
-    paths = {}
-    for line in answer.lines():
-        row = _ROW.fullmatch(line)
-        if not row:
-            raise Garbled(f'expected "package:PATH=NAME", got {quote(line)}')
-        paths[row[2]] = row[1]
+    paths = {row[2]: row[1] for row in rows(answer.lines(), _ROW, '"package:PATH=NAME"')}
     if "android" not in paths:
         raise Garbled("the list lacks the package android, which every user has")
     return paths
@@ -53,7 +48,6 @@ def check_apks(apks: Sequence[Path]) -> None:
 
 
 def check_package_name(name: str) -> None:
-    """Raise ValueError unless this can be a package's name."""
     if not re.fullmatch(r"[A-Za-z][\w.]*", name, re.ASCII):
         raise ValueError(f"not a package name: {name!r}")
 

@@ -66,10 +66,7 @@ class Instrumentation:
 
 
 def _bundles(answer: Answer) -> Iterator[tuple[str, int, dict[str, str]]]:
-    """Yield each bundle of `am instrument -r`: the word and code of its last line, and its values.
-
-    A value may span lines.
-    """
+    """Yield the word and code that end each bundle of `am instrument -r`, and its multi-line values."""
     values: dict[str, list[str]] = {}
     last: list[str] = []
     for line in answer.lines():

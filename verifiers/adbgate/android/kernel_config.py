@@ -1,21 +1,18 @@
 """Reads the options with which the running kernel was built."""
 
 import gzip
-import io
 import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import decode, quote
+from adbgate.android.parsing import is_denied
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 NAME = r"CONFIG_[A-Za-z0-9_]+"
-LARGEST = 4 * 2**20
-"""Bytes, once unpacked. A kernel's is about a twentieth of this."""
 
 _SET = re.compile(rf'({NAME})=(?:"(.*)"|([^"\s]*))')
 _NOT_SET = re.compile(rf"# ({NAME}) is not set")
@@ -36,18 +33,13 @@ class KernelConfig:
 def parse_config(answer: Answer) -> Mapping[str, str]:
     """Unpack /proc/config.gz, and return each option's value by name."""
     if answer.exit_code:
-        said = "" if answer.stdout_bytes else answer.stderr.rstrip()
-        if said == "cat: /proc/config.gz: No such file or directory":
-            raise Unobservable("cannot be seen: the kernel was built without CONFIG_IKCONFIG_PROC")
-        if said == "cat: /proc/config.gz: Permission denied":
+        if is_denied(answer, "cat"):
             raise Unobservable("cannot be seen: the shell may not read /proc/config.gz; use adb root")
-        raise Garbled(answer.complaint())
+        raise Unobservable("cannot be seen: the kernel was built without CONFIG_IKCONFIG_PROC")
     try:
-        text = gzip.GzipFile(fileobj=io.BytesIO(answer.stdout_bytes)).read(LARGEST + 1)
+        text = gzip.decompress(answer.stdout_bytes)
     except (OSError, EOFError, zlib.error) as error:
         raise Garbled(f"/proc/config.gz cannot be unpacked: {error}") from None
-    if len(text) > LARGEST:
-        raise Garbled(f"/proc/config.gz unpacks to more than {LARGEST} bytes")
     values = {}
     for line in decode(text).split("\n"):
         option, not_set = _SET.fullmatch(line), _NOT_SET.fullmatch(line)
@@ -80,7 +72,7 @@ def find_option(probe: Probe, name: str) -> KernelConfig | None:
     values = probe.ask(CONFIG)
     if name in values:
         return KernelConfig(name, values[name])
-    probe.evidence.likely_causes.append(lambda probe: similar_names(name, values))
+    probe.suggest(name, values)
     return None
 
 

@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from adbgate._util.nearest import similar_names
-from adbgate._util.text import quote, shorten
+from adbgate._util.text import shorten
 from adbgate.android.files import content_query, stat_query
 from adbgate.android.logs.reading import is_streamed, read_log
 from adbgate.android.logs.search import Search
+from adbgate.android.parsing import is_denied, refuse_if_cut, rows
 from adbgate.android.window import window
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
@@ -52,21 +52,12 @@ class KernelModule:
 def parse_modules(answer: Answer) -> dict[str, str]:
     """Return each module's state, by name. A kernel that cannot load modules has no /proc/modules."""
     if answer.exit_code:
-        said = "" if answer.stdout_bytes else answer.stderr.rstrip()
-        if said == "cat: /proc/modules: No such file or directory":
-            return {}
-        if said == "cat: /proc/modules: Permission denied":
+        if is_denied(answer, "cat"):
             raise Unobservable("cannot be seen: the shell may not read /proc/modules; use adb root")
-        raise Garbled(answer.complaint())
-    states = {}
-    for line in answer.lines():
-        row = _ROW.fullmatch(line)
-        if not row:
-            raise Garbled(f"expected a line of /proc/modules, got {quote(line)}")
-        states[row[1]] = "loaded" if row[2] == "Live" else row[2].lower()
-    if states and not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("the list of modules is cut short")
-    return states
+        return {}
+    refuse_if_cut(answer, "the list of modules")
+    listed = rows(answer.lines(), _ROW, "a line of /proc/modules")
+    return {row[1]: "loaded" if row[2] == "Live" else row[2].lower() for row in listed}
 
 
 MODULES = Query("cat /proc/modules", parse_modules, (0, 1))
@@ -85,10 +76,8 @@ def kernel_module(probe: Probe, name: str, *, loadable: bool) -> KernelModule:
         if probe.ask(stat_query(f"/sys/module/{name}/holders")):
             raise probe.cannot_see("is in /sys/module, but was not yet in /proc/modules; set within")
         return KernelModule(name, "built in")
-    probe.evidence.likely_causes += [
-        partial(_refusals, name),
-        lambda probe: similar_names(name, probe.ask(MODULES)),
-    ]
+    probe.evidence.likely_causes.append(partial(_refusals, name))
+    probe.suggest(name, lambda probe: probe.ask(MODULES))
     if not loadable:
         _confirm_loadable(probe, name)
     probe.point_to(MODULES)

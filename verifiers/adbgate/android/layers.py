@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
-from adbgate.android.dumpsys import whole_dump
+from adbgate.android.parsing import whole_dump
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
@@ -98,9 +97,7 @@ def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
         return True
     if not all(one.number in places for one in fitting):
         raise probe.cannot_see("is listed, but hangs under no display, so it may have left the screen")
-    probe.evidence.likely_causes.append(
-        lambda _: ["SurfaceFlinger still holds this layer, but it has left the screen"]
-    )
+    probe.explain("SurfaceFlinger still holds this layer, but it has left the screen")
     return False
 
 
@@ -115,5 +112,5 @@ def layer(probe: Probe, name: str) -> Layer:
         raise ValueError(f"not a layer's name without its #number: {name!r}")
     present = has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)))
     if not present:
-        probe.evidence.likely_causes.append(lambda probe: similar_names(name, steady_names(probe)))
+        probe.suggest(name, steady_names)
     return Layer(name, present)

@@ -1,10 +1,12 @@
 """Diagnoses a boot that fails, or a service that is missing, from what the device shows."""
 
 import re
+from functools import partial
 
 from adbgate.android.crashes.buffer import CRASHES
 from adbgate.android.properties import PROPERTIES
 from adbgate.session.diagnosis import IncidentLine
+from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 
 SHOWN = 3
@@ -44,6 +46,18 @@ def permissions_to_allow(probe: Probe) -> list[str]:
 
 
 BOOT_TROUBLE = (permissions_to_allow, first_fatal_crash, restart_count)
+
+
+def note_missing_interface(probe: Probe, name: str, word: str) -> None:
+    """Note how to diagnose a service or a HAL that is not there. A crash or a denial may mention `word`."""
+    from adbgate.android import start_failures
+
+    probe.evidence.suspects.append(Suspect(word))
+    probe.evidence.likely_causes += [
+        partial(start_failures.of_interface, name),
+        partial(denials_that_mention, word),
+        partial(crashes_that_mention, word),
+    ]
 
 
 def crashes_that_mention(name: str, probe: Probe) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from adbgate._util.text import quote
-from adbgate.android.dumpsys import whole_dump
+from adbgate.android.parsing import refuse_if_cut, whole_dump
 from adbgate.android.processes import process
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe, Sample
@@ -43,22 +43,17 @@ def parse_meminfo(answer: Answer) -> int:
             totals.append(int(total[1]))
     if len(totals) != 1:
         raise Garbled(f"expected one TOTAL PSS, got {len(totals)}; {answer.complaint()}")
-    if not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("the dump is cut short")
+    refuse_if_cut(answer, "the dump")
     if not totals[0]:
         raise Unobservable("cannot be measured: meminfo shows 0 kB, so it could not read the process")
     return totals[0]
 
 
-def meminfo(pid: int) -> Query[int]:
-    """Return the query for one process's PSS."""
-    # Without --local, the dump calls into an app, which collects its garbage or, if frozen, times out.
-    return Query(f"dumpsys meminfo --local {pid:d}", parse_meminfo)
-
-
 def memory(probe: Probe, name: str) -> Memory:
     """Ask meminfo about each pid of this name, and return the largest."""
-    sizes = {pid: probe.ask(meminfo(pid)) for pid in process(probe, name).pids}
+    pids = process(probe, name).pids
+    # Without --local, the dump calls into an app, which collects its garbage or, if frozen, times out.
+    sizes = {pid: probe.ask(Query(f"dumpsys meminfo --local {pid}", parse_meminfo)) for pid in pids}
     if not sizes:
         return Memory(name, None, None)
     largest = max(sizes, key=sizes.__getitem__)

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from adbgate._util.nearest import similar_names
-from adbgate._util.text import quote, visible
+from adbgate._util.text import visible
 from adbgate.android.files import check_path, file
+from adbgate.android.parsing import is_denied, refuse_if_cut, rows
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -51,37 +51,28 @@ def parse_mounts(answer: Answer) -> Mapping[str, Mount]:
 
     The order of the lines does not show which is on top, since init moves mounts.
     """
-    rows: dict[str, tuple[str, Mount]] = {}
-    for line in answer.lines():
-        row = _ROW.fullmatch(line)
-        if not row:
-            raise Garbled(f"expected a line of mountinfo, got {quote(line)}")
+    by_id: dict[str, tuple[str, Mount]] = {}
+    for row in rows(answer.lines(), _ROW, "a line of mountinfo"):
         options = [_unescaped(option) for option in OPTION.findall(f"{row[4]},{row[7]}")]
         others = dict.fromkeys(option for option in options if option not in ("ro", "rw"))
         access = "ro" if "ro" in options else "rw"
-        rows[row[1]] = row[2], Mount(_unescaped(row[3]), row[5], _unescaped(row[6]), (access, *others))
-    if not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("the list of mounts is " + ("cut short" if rows else "empty"))
+        by_id[row[1]] = row[2], Mount(_unescaped(row[3]), row[5], _unescaped(row[6]), (access, *others))
+    refuse_if_cut(answer, "the list of mounts")
     children: dict[str | None, dict[str, str]] = defaultdict(dict)
-    for number, (parent, each) in rows.items():
-        children[parent if parent in rows and parent != number else None][each.path] = number
+    for number, (parent, each) in by_id.items():
+        children[parent if parent in by_id and parent != number else None][each.path] = number
     on_top, reached = {}, list(children[None].values())
     for number in reached:
-        on_top[rows[number][1].path] = rows[number][1]
+        on_top[by_id[number][1].path] = by_id[number][1]
         below = children[number]
         reached += [child for path, child in below.items() if not any(_is_above(b, path) for b in below)]
     if not on_top:
-        raise Garbled("the list of mounts has no root")
+        raise Garbled("the list of mounts is empty, or has no root")
     return on_top
 
 
 def parse_real_path(answer: Answer) -> str:
-    """Return the path that realpath printed."""
-    if (
-        answer.exit_code
-        and not answer.stdout_bytes
-        and answer.stderr.rstrip().endswith(": Permission denied")
-    ):
+    if answer.exit_code and is_denied(answer, "realpath"):
         raise Unobservable("cannot be seen: the shell may not follow its path; use adb root")
     if answer.exit_code or not re.fullmatch(r"/[^\0]*\n", answer.stdout):
         raise Garbled(f"expected a path, got {answer.complaint()}")
@@ -100,14 +91,14 @@ def find_mount(probe: Probe, path: str) -> Mount | None:
         return found
     with probe.aside():
         if not file(probe, path):
-            probe.evidence.likely_causes.append(lambda probe: similar_names(path, table))
+            probe.suggest(path, table)
             return None
         real = probe.ask(Query(shlex.join(["realpath", path]), parse_real_path, (0, 1)))
     above = [other for other in table if _is_above(other, real)]
     if real not in table and above:
         holder = table[max(above, key=len)]
         lies_on = f"{real} is part of the {holder.type} mount at {holder.path}"
-        probe.evidence.likely_causes.append(lambda probe: [visible(lies_on)])
+        probe.explain(visible(lies_on))
     return table.get(real, Mount(real, None, None, ()))
 
 

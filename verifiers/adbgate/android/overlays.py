@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote, shorten
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, matching_lines
 from adbgate.android.packages import CURRENT_USER, packages
+from adbgate.android.parsing import CMD_EXIT_CODES
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -22,7 +22,6 @@ NAME = rf"{PACKAGE}(?::\S{{1,255}})?"
 _ROW = re.compile(r"(\[x\]|\[ \]|---) (\S+)")
 _STATES: dict[str, State] = {"[x]": "enabled", "[ ]": "disabled", "---": "broken"}
 _FIELD = re.compile(r" +(m\w+)\.*: (.*)")
-_EXCEPTION = 255
 _LINES_SHOWN = 3
 
 
@@ -78,9 +77,8 @@ def parse_overlays(answer: Answer) -> dict[str, tuple[State, str]]:
 
 
 def overlays(user: int) -> Query[dict[str, tuple[State, str]]]:
-    """Return the query for one user's overlays."""
     # Without --user, the list is user 0's, whoever the current user is.
-    return Query(f"cmd overlay list --user {user:d}", parse_overlays, (0, _EXCEPTION))
+    return Query(f"cmd overlay list --user {user:d}", parse_overlays, CMD_EXIT_CODES)
 
 
 def overlay(probe: Probe, name: str, user: int | None) -> Overlay:
@@ -88,10 +86,8 @@ def overlay(probe: Probe, name: str, user: int | None) -> Overlay:
     number = probe.ask(CURRENT_USER) if user is None else user
     listed = probe.ask(overlays(number))
     if name not in listed:
-        probe.evidence.likely_causes += [
-            partial(_only_a_package, name, user),
-            lambda _: similar_names(name, listed),
-        ]
+        probe.evidence.likely_causes.append(partial(_only_a_package, name, user))
+        probe.suggest(name, listed)
         return Overlay(name, number)
     found = Overlay(name, number, *listed[name])
     if found.state == "broken":

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
+from adbgate.android.parsing import refuse_if_cut, rows
 from adbgate.android.selinux import context_in, enforced, type_of
 from adbgate.model.errors import Garbled
 from adbgate.model.process_names import COMM_LIMIT
@@ -146,7 +146,6 @@ class Process:
 
 
 def parse_pids(answer: Answer) -> tuple[int, ...]:
-    """Return the pids that pidof printed."""
     if answer.exit_code:
         # pidof also exits 1 when it cannot read /proc, but then it says so.
         if answer.stdout_bytes or answer.stderr_bytes:
@@ -157,40 +156,32 @@ def parse_pids(answer: Answer) -> tuple[int, ...]:
 
 
 def pidof(name: str) -> Query[tuple[int, ...]]:
-    """Return the query for the pids of a name."""
     if not name or name.startswith("-"):
         raise ValueError(f"not a process name: {name!r}")
     return Query(shlex.join(["pidof", name]), parse_pids, exit_codes=(0, 1))
 
 
-def _rows(answer: Answer, header: str, shape: re.Pattern[str]) -> Iterator[re.Match[str]]:
-    """Yield the rows of a table that ps printed. Raise Garbled unless the table is whole."""
-    lines = answer.lines()
-    first = next(lines, "")
+def _table(answer: Answer, header: str, shape: re.Pattern[str]) -> list[re.Match[str]]:
+    """Return the rows of a table that ps printed. Raise Garbled unless the table is whole."""
+    first, *lines = [line.strip(" ") for line in answer.lines()] or [""]
     if first.split() != header.split():
         raise Garbled(f'expected "{header}", got {quote(first)}')
-    if not answer.stdout_bytes.endswith(b"\n"):
-        raise Garbled("the list of processes is cut short")
-    row = None
-    for line in lines:
-        row = shape.fullmatch(line.strip(" "))
-        if not row:
-            raise Garbled(f"expected a row of {header}, got {quote(line.strip())}")
-        yield row
-    if row is None:
+    refuse_if_cut(answer, "the list of processes")
+    if not lines:
         raise Garbled("ps lists no process, not even itself")
+    return list(rows(lines, shape, f"a row of {header}"))
 
 
 def parse_owners(answer: Answer) -> dict[int, Owner]:
     """Return whom each process runs as, by pid."""
-    rows = _rows(answer, "PID UID USER LABEL", _OWNER)
-    return {int(row[1]): Owner(int(row[1]), int(row[2]), row[3], context_in(row[4])) for row in rows}
+    table = _table(answer, "PID UID USER LABEL", _OWNER)
+    return {int(row[1]): Owner(int(row[1]), int(row[2]), row[3], context_in(row[4])) for row in table}
 
 
 def parse_process_names(answer: Answer) -> list[Names]:
     """Return each process's names, leaving out zombies, which have ended."""
-    rows = _rows(answer, "PID S CMD NAME", _NAMES)
-    return [Names(int(row[1]), row[3].rstrip(" "), row[4]) for row in rows if row[2] not in "ZX"]
+    table = _table(answer, "PID S CMD NAME", _NAMES)
+    return [Names(int(row[1]), row[3].rstrip(" "), row[4]) for row in table if row[2] not in "ZX"]
 
 
 def parse_lifetimes(answer: Answer) -> Lifetimes:
@@ -199,12 +190,11 @@ def parse_lifetimes(answer: Answer) -> Lifetimes:
     uptime = _UPTIME.fullmatch(next(lines, ""))
     if not uptime or not answer.stdout_bytes.endswith(b"\n"):
         raise Garbled(f"expected the uptime, got {answer.complaint()}")
-    rows = (row for row in map(_STAT.fullmatch, lines) if row and row[3] not in "ZX")
-    return Lifetimes(parse_epoch(uptime[1]), {int(r[1]): Start(r[2], int(r[4]) * _TICK_NS) for r in rows})
+    living = (row for row in map(_STAT.fullmatch, lines) if row and row[3] not in "ZX")
+    return Lifetimes(parse_epoch(uptime[1]), {int(r[1]): Start(r[2], int(r[4]) * _TICK_NS) for r in living})
 
 
 def lifetimes_of(pids: Iterable[int]) -> Query[Lifetimes]:
-    """Return the query for when these pids started."""
     files = "".join(f" /proc/{pid}/stat" for pid in pids)
     return Query(f"cat /proc/uptime{files}", parse_lifetimes, exit_codes=(0, 1))
 
@@ -251,7 +241,7 @@ def process(probe: Probe, name: str) -> Process:
         pids = pids or _pids_by_comm(probe, name)
     probe.evidence.suspects.append(Suspect(name, pids[0] if pids else 0))
     if not pids:
-        probe.evidence.likely_causes.append(lambda probe: similar_names(name, process_names(probe)))
+        probe.suggest(name, process_names)
     return Process(name, pids, probe)
 
 

@@ -4,7 +4,6 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android.selinux import parse_label, type_of
 from adbgate.model.errors import Garbled
@@ -47,7 +46,6 @@ def parse_properties(answer: Answer) -> Properties:
 
 
 def parse_property(answer: Answer) -> str:
-    """Return the value that `getprop NAME` printed."""
     if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
         raise Garbled(f"expected a whole line of text, got {quote(answer.stdout)}")
     return "\n".join(answer.lines())
@@ -57,7 +55,6 @@ PROPERTIES = Query("getprop", parse_properties, private=True)
 
 
 def one_property(name: str) -> Query[str]:
-    """Return the query for one property."""
     return Query(shlex.join(["getprop", name]), parse_property)
 
 
@@ -66,10 +63,7 @@ BOOT_COMPLETED = one_property("sys.boot_completed")
 
 
 def getprop(probe: Probe, name: str) -> str:
-    """Return a property, or "" when it is empty, unset or hidden.
-
-    Use it for names that every shell may read.
-    """
+    """Return a property, or "" when it is empty, unset or hidden. Use it for what every shell may read."""
     if not re.fullmatch(NAME, name):
         raise ValueError(f"not a property name: {name!r}")
     listed = probe.ask(PROPERTIES) if probe.shared else None
@@ -79,7 +73,6 @@ def getprop(probe: Probe, name: str) -> str:
 
 
 def parse_test(answer: Answer) -> bool:
-    """Return the outcome of the shell's `test`."""
     if answer.stdout_bytes or answer.stderr_bytes:
         raise Garbled(answer.complaint())
     return answer.exit_code == 0
@@ -110,5 +103,5 @@ def visible_property(probe: Probe, name: str) -> str:
     if not value:
         with probe.aside():
             confirm_unset(probe, name)
-        probe.evidence.likely_causes.append(lambda probe: similar_names(name, probe.ask(PROPERTIES).values))
+        probe.suggest(name, lambda probe: probe.ask(PROPERTIES).values)
     return value

@@ -1,24 +1,24 @@
 """Restarts adbd as root, or as the shell user."""
 
-from functools import partial
 from typing import Literal
 
 from adbgate._util.text import quote
 from adbgate.model.errors import ActionFailed, AnotherDevice, QueryFailed
 from adbgate.session.probe import Probe
-from adbgate.session.query import Procedure, Query
+from adbgate.session.query import Answer, Procedure, Query
 
 USER_ID = Query("id -u", lambda answer: answer.one_line("[0-9]{1,10}", "a user id"))
 
 
 def is_root(probe: Probe) -> bool:
-    """Return whether adb's shell runs as root."""
     return probe.ask(USER_ID) == "0"
 
 
-def root_advice(probe: Probe) -> str:
-    """Return the advice to take root, to end the message of a failed action. Return "" when root already."""
-    return "" if is_root(probe) else "; the shell may not be allowed this, so try root first"
+def no_effect(probe: Probe, seen: str, answer: Answer) -> ActionFailed:
+    """Return the error for a command that did not change the device. It advises root, if that may help."""
+    with probe.aside():
+        advice = "" if is_root(probe) else "; the shell may not be allowed this, so try root first"
+    return ActionFailed(f"{seen}, after {answer.complaint()}{advice}")
 
 
 def set_root(probe: Probe, wanted: bool, timeout: float) -> None:
@@ -36,8 +36,7 @@ def set_root(probe: Probe, wanted: bool, timeout: float) -> None:
         )
     )
     restarts = not said or "restarting" in said
-    attempt = partial(_why_not_yet, probe, wanted)
-    fault = probe.poll(attempt, lambda fault: not fault, timeout if restarts else 0)
+    fault = probe.poll(lambda: _why_not_yet(probe, wanted), lambda why: not why, timeout if restarts else 0)
     if fault:
         advice = "; it takes a userdebug or eng build" if wanted and not restarts else ""
         raise ActionFailed(f"adbd said {quote(said)}, and {fault}{advice}")

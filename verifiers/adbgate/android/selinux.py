@@ -29,6 +29,9 @@ class NoAnswer(Enum):
     REJECTED = "the request is not valid, or the shell may not make it"
 
 
+Reply = str | NoAnswer
+
+
 @dataclass(frozen=True)
 class Decision:
     """What the policy says of one source, target and class."""
@@ -59,15 +62,11 @@ class SELinux:
 
 
 def context_in(text: str) -> str | None:
-    """Return the text if it is an SELinux context, or else None.
-
-    Tools print other things in place of a label, and other security modules have labels too.
-    """
+    """Return the text if it is an SELinux context. Tools may print another module's label, or none."""
     return text if re.fullmatch(CONTEXT, text, re.ASCII) else None
 
 
 def type_of(context: str) -> str:
-    """Return the type in a whole context."""
     return context.split(":")[2]
 
 
@@ -77,7 +76,6 @@ def spelled_like(expected: str, context: str) -> str:
 
 
 def parse_mode(answer: Answer) -> SELinux:
-    """Return the mode that getenforce printed."""
     if not answer.exit_code:
         return SELinux(answer.one_line("Enforcing|Permissive|Disabled", "a SELinux mode").lower())
     if not answer.stdout_bytes and answer.stderr.rstrip().endswith("enforcing status: Permission denied"):
@@ -89,11 +87,10 @@ MODE = Query("getenforce", parse_mode, exit_codes=(0, 1))
 
 
 def selinux(probe: Probe) -> SELinux:
-    """Ask getenforce for the mode."""
     return probe.ask(MODE)
 
 
-def parse_reply(pattern: str, answer: Answer) -> str | NoAnswer:
+def parse_reply(pattern: str, answer: Answer) -> Reply:
     """Return selinuxfs's reply, which must match `pattern`, or why there is none."""
     if not answer.exit_code:
         # The kernel ends a context with a NUL, and no reply with a line break.
@@ -113,37 +110,26 @@ parse_number = partial(parse_reply, "[1-9][0-9]{0,4}")
 parse_decision = partial(parse_reply, "[0-9a-f]{1,8}(?: [0-9a-f]{1,10}){5}")
 
 
-def _selinuxfs(name: str, request: str = "") -> str:
-    """Return a command that reads a file of selinuxfs, after writing any request to it.
-
-    A request is answered on the descriptor that took it.
-    """
+def _selinuxfs(name: str, parse: Callable[[Answer], Reply], request: str = "") -> Query[Reply]:
+    """Return a query that reads a selinuxfs file. A request is answered on the descriptor that took it."""
     path = shlex.quote(f"{_SELINUXFS}/{name}")
     read = f"exec 3<>{path} && echo -n {shlex.quote(request)} >&3 && cat <&3" if request else f"cat {path}"
     # Opening a missing file for writing would create it.
-    return f"test -e {path} || exit {_NO_POLICY_STATUS}; {read}"
+    return Query(f"test -e {path} || exit {_NO_POLICY_STATUS}; {read}", parse, (0, 1, _NO_POLICY_STATUS))
 
 
-def _context(context: str) -> Query[str | NoAnswer]:
-    """Return the query that asks whether the policy accepts a context."""
-    return Query(_selinuxfs("context", context), parse_context, (0, 1, _NO_POLICY_STATUS))
-
-
-def name_query(name: str, *, domain: bool) -> Query[str | NoAnswer]:
+def name_query(name: str, *, domain: bool) -> Query[Reply]:
     """Return the query that asks whether the policy has a domain or type of this name."""
-    return _context(f"u:{'r' if domain else 'object_r'}:{name}:s0")
+    return _selinuxfs("context", parse_context, f"u:{'r' if domain else 'object_r'}:{name}:s0")
 
 
 def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
-    """Return the policy's name for a type, which differs for an alias.
-
-    Return None for an attribute or an unknown name.
-    """
+    """Return the policy's name for a type, which differs for an alias. None: unknown, or an attribute."""
     what = f"whether the SELinux policy knows {name}"
     reply = probe.confirm(name_query(name, domain=domain), what)
     if reply is NoAnswer.REJECTED:
         # Every policy has this domain, so to reject it too is to refuse the question.
-        if isinstance(probe.ask(_context("u:r:kernel:s0")), NoAnswer):
+        if isinstance(probe.ask(name_query("kernel", domain=True)), NoAnswer):
             raise probe.cannot_see(_MAY_NOT_ASK)
         return None
     if reply is NoAnswer.NO_POLICY:
@@ -151,9 +137,9 @@ def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
     return type_of(reply) if isinstance(reply, str) else name
 
 
-def _ask_policy(probe: Probe, command: str, parse: Callable[[Answer], str | NoAnswer]) -> str:
+def _ask_policy(probe: Probe, query: Query[Reply]) -> str:
     """Return the policy's reply. Raise Unobservable when there is none."""
-    reply = probe.ask(Query(command, parse, (0, 1, _NO_POLICY_STATUS)))
+    reply = probe.ask(query)
     if reply is NoAnswer.NO_POLICY:
         raise probe.cannot_see("cannot be seen: the device has no SELinux policy that can answer")
     if reply is NoAnswer.REJECTED:
@@ -163,17 +149,17 @@ def _ask_policy(probe: Probe, command: str, parse: Callable[[Answer], str | NoAn
 
 def known_context(probe: Probe, context: str) -> str | None:
     """Return the context as the policy spells it, or None when the policy does not accept it."""
-    reply = probe.ask(_context(context))
+    reply = probe.ask(_selinuxfs("context", parse_context, context))
     if isinstance(reply, str):
         return reply
     with probe.aside():
-        _ask_policy(probe, _selinuxfs("context", "u:r:kernel:s0"), parse_context)
+        _ask_policy(probe, name_query("kernel", domain=True))
     return None
 
 
 def class_number(probe: Probe, name: str) -> int | None:
     """Return the number in a file below `CLASSES`, or None when there is no such file."""
-    reply = probe.ask(Query(_selinuxfs(f"class/{name}"), parse_number, (0, 1, _NO_POLICY_STATUS)))
+    reply = probe.ask(_selinuxfs(f"class/{name}", parse_number))
     if reply is NoAnswer.REJECTED:
         raise probe.cannot_see(_MAY_NOT_ASK)
     return int(reply) if isinstance(reply, str) else None
@@ -188,14 +174,14 @@ def rule_as_lead(source: str, target: str, tclass: str, permissions: Sequence[st
 
 def decision(probe: Probe, source: str, target: str, tclass: str) -> Decision:
     """Ask the policy what one whole context may do to another. Asking logs no denial."""
-    index = _ask_policy(probe, _selinuxfs(f"class/{tclass}/index"), parse_number)
-    fields = _ask_policy(probe, _selinuxfs("access", f"{source} {target} {index}"), parse_decision).split()
+    index = _ask_policy(probe, _selinuxfs(f"class/{tclass}/index", parse_number))
+    fields = _ask_policy(probe, _selinuxfs("access", parse_decision, f"{source} {target} {index}")).split()
     return Decision(allowed=int(fields[0], 16), permissive=bool(int(fields[-1], 16) & 1))
 
 
 def allows(probe: Probe, source: str, target: str, tclass: str, permission: str) -> bool:
     """Return whether a rule allows a permission, whatever the mode."""
-    number = int(_ask_policy(probe, _selinuxfs(f"class/{tclass}/perms/{permission}"), parse_number))
+    number = int(_ask_policy(probe, _selinuxfs(f"class/{tclass}/perms/{permission}", parse_number)))
     return decision(probe, source, target, tclass).grants(number)
 
 
@@ -205,7 +191,6 @@ def enforced(probe: Probe, context: str) -> bool:
 
 
 def parse_label(answer: Answer) -> str:
-    """Return the one SELinux context that a command printed."""
     return answer.one_line(CONTEXT, "an SELinux context")
 
 

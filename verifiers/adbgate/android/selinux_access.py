@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from adbgate._util.nearest import similar_names
 from adbgate.android import selinux
 from adbgate.android.files import names_in
 from adbgate.session.probe import Probe
@@ -51,14 +50,12 @@ def find_access(probe: Probe, source: str, target: str, tclass: str, permission:
     if not tcontext:
         return _unknown(target, "type")
     if not selinux.class_number(probe, f"{tclass}/index"):
-        probe.evidence.likely_causes.append(
-            lambda probe: similar_names(tclass, names_in(probe, selinux.CLASSES))
-        )
+        probe.suggest(tclass, lambda probe: names_in(probe, selinux.CLASSES))
         return f"the policy has no class {tclass}"
     number = selinux.class_number(probe, f"{tclass}/perms/{permission}")
     if not number:
         folder = f"{selinux.CLASSES}/{tclass}/perms"
-        probe.evidence.likely_causes.append(lambda probe: similar_names(permission, names_in(probe, folder)))
+        probe.suggest(permission, lambda probe: names_in(probe, folder))
         return f"the class {tclass} has no permission {permission}"
     decision = selinux.decision(probe, scontext, tcontext, tclass)
     return SELinuxAccess(decision.grants(number), decision.permissive)
@@ -73,7 +70,6 @@ def _context(probe: Probe, label: str, role: str) -> str | None:
 
 
 def _unknown(label: str, what: str) -> str:
-    """Say that the policy lacks a label."""
     if ":" in label:
         return f"the policy does not accept the context {label}"
     return f"the policy has no {what} {label}: it is not in this build, mistyped, or an attribute"

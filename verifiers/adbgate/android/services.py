@@ -70,7 +70,6 @@ def parse_services(answer: Answer) -> dict[str, str]:
 
 
 def parse_found(answer: Answer) -> bool:
-    """Return whether `service check` found the service."""
     return not answer.one_line(r"Service \S+: (not )?found", "found or not found").endswith(": not found")
 
 
@@ -91,7 +90,6 @@ def parse_service_labels(answer: Answer) -> ServiceLabels:
 
 
 def service_check(name: str) -> Query[bool]:
-    """Return the query that asks servicemanager for one service."""
     return Query(shlex.join(["service", "check", name]), parse_found)
 
 

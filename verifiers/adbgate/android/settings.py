@@ -6,12 +6,13 @@ from urllib.parse import quote as quote_in_url
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
+from adbgate.android.parsing import CMD_EXIT_CODES
+from adbgate.android.properties import parse_property
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 NAMESPACES = ("system", "secure", "global")
-_EXCEPTION = 255
 
 
 def parse_stored(answer: Answer) -> str | None:
@@ -21,9 +22,7 @@ def parse_stored(answer: Answer) -> str | None:
         raise Unobservable(f"may not be read by the shell: {quote(denial[1])}")
     if answer.exit_code or answer.stderr_bytes:
         raise Garbled(answer.complaint())
-    if not answer.stdout_bytes.endswith(b"\n") or b"\0" in answer.stdout_bytes:
-        raise Garbled(f"expected a whole line of text, got {quote(answer.stdout)}")
-    value = "\n".join(answer.lines())
+    value = parse_property(answer)
     return None if value == "null" else value
 
 
@@ -38,8 +37,6 @@ def parse_stored_names(answer: Answer) -> frozenset[str]:
 
 def setting(probe: Probe, namespace: str, name: str, user: int | None) -> str | None:
     """Ask `settings get`, and note how to diagnose an unset value."""
-    if namespace not in NAMESPACES:
-        raise ValueError(f"not one of {', '.join(NAMESPACES)}: {namespace!r}")
 
     def elsewhere(probe: Probe) -> list[str]:
         names = {table: _names(probe, "settings", "list", *whose(user), table) for table in NAMESPACES}
@@ -57,9 +54,7 @@ def device_config(probe: Probe, namespace: str, name: str) -> str | None:
     """Ask `device_config get`, and note how to diagnose an unset value."""
     value = probe.ask(device_config_query(namespace, name))
     if value is None:
-        probe.evidence.likely_causes.append(
-            lambda probe: similar_names(name, _names(probe, "device_config", "list", namespace))
-        )
+        probe.suggest(name, lambda probe: _names(probe, "device_config", "list", namespace))
     return value
 
 
@@ -76,22 +71,20 @@ def whose(user: int | None) -> list[str]:
 
 
 def setting_query(namespace: str, name: str, user: int | None) -> Query[str | None]:
-    """Return the query for one setting."""
+    """Return the query for one setting. Raise ValueError for a namespace or a name that cannot be."""
+    if namespace not in NAMESPACES:
+        raise ValueError(f"not one of {', '.join(NAMESPACES)}: {namespace!r}")
     words = ["settings", "get", *whose(user), namespace, _word(name)]
-    return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
+    return Query(shlex.join(words), parse_stored, CMD_EXIT_CODES)
 
 
 def device_config_query(namespace: str, name: str) -> Query[str | None]:
-    """Return the query for one DeviceConfig value."""
     words = ["device_config", "get", _word(namespace), _word(name)]
-    return Query(shlex.join(words), parse_stored, (0, _EXCEPTION))
+    return Query(shlex.join(words), parse_stored, CMD_EXIT_CODES)
 
 
 def is_the_text_null(probe: Probe, namespace: str, name: str, user: int | None) -> bool:
-    """Return whether a setting that reads as unset really holds the text "null".
-
-    `settings` prints the two alike.
-    """
+    """Return whether a setting that reads as unset holds the text "null", which `settings` prints alike."""
     if not lists_as_null(probe, name, "settings", "list", *whose(user), namespace):
         return False
     uri = f"content://settings/{namespace}/{quote_in_url(name, safe='')}"
@@ -119,5 +112,4 @@ def lists_as_null(probe: Probe, name: str, *words: str) -> bool:
 
 
 def _names(probe: Probe, *words: str) -> frozenset[str]:
-    """Run a listing command, and return the names in it."""
     return probe.ask(Query(shlex.join(words), parse_stored_names, private=True))

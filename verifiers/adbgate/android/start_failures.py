@@ -92,8 +92,7 @@ def of_interface(name: str, probe: Probe) -> list[str]:
     definitions = [one for one in every if name in one.interfaces] or [
         one for one in every if named_after.match(one.process_name)
     ]
-    daemon = Daemon(interfaces=frozenset([name])).defined_by(definitions)
-    return _diagnose(probe, daemon)
+    return _diagnose(probe, Daemon(interfaces=frozenset([name])).defined_by(definitions))
 
 
 def logged_failures(probe: Probe, daemon: Daemon) -> list[str]:

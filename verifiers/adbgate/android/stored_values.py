@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android import properties, settings
-from adbgate.android.flags import FLAGS, Flag, flag
-from adbgate.android.root import root_advice
+from adbgate.android.flags import FLAGS, Flag, enabled_or_disabled, flag
+from adbgate.android.root import no_effect
 from adbgate.model.errors import ActionFailed, Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query, tell
@@ -92,7 +92,7 @@ class StoredValue(ABC):
         """Raise ActionFailed unless the place now reads as `value`."""
         seen = self.read(probe)
         if seen != value:
-            raise _not_taken(probe, f"it reads back {'unset' if seen is None else 'another value'}", answer)
+            raise no_effect(probe, f"it reads back {'unset' if seen is None else 'another value'}", answer)
 
 
 def in_words(value: str | None) -> str:
@@ -111,13 +111,6 @@ def _read_exactly(probe: Probe, query: Query[Any]) -> str:
         return answer.stdout_bytes[:-1].decode(errors="surrogateescape")
 
     return probe.ask(Query(query.command, parse, query.exit_codes, private=True))
-
-
-def _not_taken(probe: Probe, seen: str, answer: Answer) -> ActionFailed:
-    """Return the error for a value that the device did not take."""
-    with probe.aside():
-        advice = root_advice(probe)
-    return ActionFailed(f"{seen}, after {answer.complaint()}{advice}")
 
 
 @dataclass(frozen=True)
@@ -178,6 +171,7 @@ class _ProviderValue(StoredValue):
     def _may_be_the_text_null(self, probe: Probe) -> bool: ...
 
     def check(self, value: str | None, *, keep: bool) -> None:
+        self.query()  # It refuses a bad name.
         super().check(value, keep=keep)
         if value == "null":
             raise ValueError('"null" cannot be confirmed, as the device prints it for an unset value too')
@@ -206,12 +200,6 @@ class SettingValue(_ProviderValue):
         verb, values = ("delete", []) if value is None else ("put", [value])
         return ["settings", verb, *settings.whose(self.user), self.namespace, self.name, *values]
 
-    def check(self, value: str | None, *, keep: bool) -> None:
-        if self.namespace not in settings.NAMESPACES:
-            raise ValueError(f"not one of {', '.join(settings.NAMESPACES)}: {self.namespace!r}")
-        self.query()
-        super().check(value, keep=keep)
-
 
 @dataclass(frozen=True)
 class DeviceConfigValue(_ProviderValue):
@@ -234,10 +222,6 @@ class DeviceConfigValue(_ProviderValue):
         verb, values = ("delete", []) if value is None else ("put", [value])
         return ["device_config", verb, self.namespace, self.name, *values]
 
-    def check(self, value: str | None, *, keep: bool) -> None:
-        self.query()
-        super().check(value, keep=keep)
-
 
 @dataclass(frozen=True)
 class FlagValue(StoredValue):
@@ -252,14 +236,14 @@ class FlagValue(StoredValue):
 
     def read(self, probe: Probe) -> str:
         row = self.row(probe)
-        return flag_state(row.enabled if row.staged is None else row.staged)
+        return enabled_or_disabled(row.enabled if row.staged is None else row.staged)
 
     def query(self) -> Query[Any]:
         return FLAGS
 
     def values_in_force(self, probe: Probe) -> set[str | None]:
         row = flag(probe, self.name)
-        return {flag_state(state) for state in (row.enabled, row.staged) if state is not None}
+        return {enabled_or_disabled(state) for state in (row.enabled, row.staged) if state is not None}
 
     def traces_of(self, old: str | None) -> dict[str, str]:
         return {}
@@ -287,8 +271,8 @@ class FlagValue(StoredValue):
             answer = self._send(probe, value)
             seen = self.read(probe)
             if seen != value:
-                raise _not_taken(probe, f"it reads back {seen}", answer)
-        return flag_state(self.row(probe).enabled) != value
+                raise no_effect(probe, f"it reads back {seen}", answer)
+        return enabled_or_disabled(self.row(probe).enabled) != value
 
     def put_back(self, probe: Probe, old: str | None) -> bool:
         """Remove the override if it is ours, and make sure that the old value is back."""
@@ -301,11 +285,6 @@ class FlagValue(StoredValue):
         """Send the aflags command, with --immediate where the release has it."""
         answer = probe.ask(tell(*self.command(value), "--immediate"))
         return probe.ask(tell(*self.command(value))) if "--immediate" in answer.stderr else answer
-
-
-def flag_state(enabled: bool | None) -> str:
-    """Return "enabled" or "disabled"."""
-    return "enabled" if enabled else "disabled"
 
 
 BY_ACTION: dict[str, type[StoredValue]] = {

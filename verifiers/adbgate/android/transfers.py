@@ -5,14 +5,16 @@ import re
 import shlex
 import stat
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from adbgate._util.stored import HOST_FILE_EVENT, open_regular, sha256_of
 from adbgate._util.writing import no_wider_than, replacing_with_same_mode
-from adbgate.android.files import file, parse_digest, stat_query
+from adbgate.android.files import digest_query, file, stat_query
 from adbgate.model.errors import ActionFailed
 from adbgate.session.probe import Probe
-from adbgate.session.query import Procedure, Query, tell
+from adbgate.session.query import Procedure, tell
 
 LONGEST_PATH = 1000
 """adbd takes 1,024 bytes, with the mode."""
@@ -58,6 +60,14 @@ def seconds_for(probe: Probe, size: int) -> float:
     return probe.options.query_timeout + size // _SLOWEST_BYTES_A_SECOND
 
 
+def _transfer(probe: Probe, words: list[str], copy: Callable[[], str]) -> None:
+    """Run a copy as the query `adb WORDS`. Raise ActionFailed when it returns the device's refusal."""
+    to_repeat = shlex.join(["ls", "-l", words[-1]])
+    refusal = probe.ask(Procedure(shlex.join(["adb", *words]), lambda _: copy(), str, to_repeat))
+    if refusal:
+        raise ActionFailed(f"the device said: {refusal}")
+
+
 def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256: str = "") -> None:
     """Copy a file to the device, and confirm its mode and its hash, by default the host file's.
 
@@ -69,15 +79,8 @@ def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256
     with probe.listener.waiting(seconds_for(probe, status.st_size)), open_regular(local) as content:
         sha256 = sha256 or sha256_of(local)
         # Its owner must be able to read it until it has been hashed.
-        transfer = Procedure(
-            shlex.join(["adb", "push", local.name, remote]),
-            lambda session: session.transport.push(content, remote, bits | stat.S_IRUSR, patience),
-            str,
-            shlex.join(["ls", "-l", remote]),
-        )
-        refusal = probe.ask(transfer)
-        if refusal:
-            raise ActionFailed(f"the device said: {refusal}")
+        sending = partial(probe.session.transport.push, content, remote, bits | stat.S_IRUSR, patience)
+        _transfer(probe, ["push", local.name, remote], sending)
     confirm_file(probe, remote, sha256)
     if mode is not None or remote.startswith("/data/"):
         _set_mode(probe, remote, f"{bits:04o}")
@@ -103,16 +106,9 @@ def pull(probe: Probe, remote: str, local: Path) -> None:
     try:
         local.parent.mkdir(parents=True, exist_ok=True)
         with replacing_with_same_mode(local, no_wider_than(inode.mode)) as copy:
-            transfer = Procedure(
-                shlex.join(["adb", "pull", remote]),
-                lambda session: session.transport.pull(remote, copy, patience),
-                str,
-                shlex.join(["ls", "-l", remote]),
-            )
+            receiving = partial(probe.session.transport.pull, remote, copy, patience)
             with probe.listener.waiting(seconds_for(probe, inode.size)):
-                refusal = probe.ask(transfer)
-                if refusal:
-                    raise ActionFailed(f"the device said: {refusal}")
+                _transfer(probe, ["pull", remote], receiving)
             copy.seek(0)
             confirm_file(probe, remote, hashlib.file_digest(copy, "sha256").hexdigest())
     except OSError as error:
@@ -120,15 +116,11 @@ def pull(probe: Probe, remote: str, local: Path) -> None:
 
 
 def digest_of(probe: Probe, remote: str) -> str | None:
-    """Return a device file's SHA-256, or None when there is no such regular file.
-
-    A large one gets more time.
-    """
+    """Return a device file's SHA-256, or None when there is no such regular file."""
     found = file(probe, remote)
     if not found.regular:
         return None
-    seconds = seconds_for(probe, found.size or 0)
-    return probe.ask(Query(shlex.join(["sha256sum", "-b", remote]), parse_digest, (0, 1), seconds))
+    return probe.ask(digest_query(remote, seconds_for(probe, found.size or 0)))
 
 
 def confirm_file(probe: Probe, remote: str, sha256: str) -> None:

@@ -104,18 +104,9 @@ def read_manifest(probe: Probe) -> Manifest:
     framework = [path for folder in framework for path in (f"{folder}.xml", folder)]
     vendor_fragments, odm_fragments = "/vendor/etc/vintf/manifest", "/odm/etc/vintf/manifest"
     legacy = "/vendor/manifest.xml"
-    paths = [
-        *vendor,
-        vendor_fragments,
-        *odm,
-        odm_fragments,
-        legacy,
-        *framework,
-        *_DEVICE_MATRICES,
-        _APEX_LIST,
-    ]
+    device_places = [*vendor, vendor_fragments, *odm, odm_fragments, legacy]
     with probe.aside():
-        query = config_files(*paths)
+        query = config_files(*device_places, *framework, *_DEVICE_MATRICES, _APEX_LIST)
         roots, denied = probe.ask(Query(query.command, _parse_partitions, query.exit_codes))
         apexes = _apex_folders(probe, roots.get(_APEX_LIST))
         if apexes:
@@ -180,7 +171,6 @@ def _overrides(entry: Element, declared: list[Declaration], old: Declaration) ->
 
 
 def _texts(element: Element, tag: str) -> list[str]:
-    """Return the text of each child with this tag."""
     return [(child.text or "").strip() for child in element.findall(tag)]
 
 

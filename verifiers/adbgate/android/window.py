@@ -67,10 +67,7 @@ def run_answers(probe: Probe) -> Probe:
 
 
 def window(probe: Probe, since: Since = "boot") -> Window:
-    """Return the window that `since` stands for.
-
-    "boot" follows --since, where that is later than the boot.
-    """
+    """Return the window that `since` stands for. "boot" follows --since, where that is later."""
     if not isinstance(since, Mark) and since not in ("boot", "run"):
         raise ValueError(f'since takes "boot", "run" or what device.mark() gave, not {since!r}')
     boot_ns = probe.ask(BOOT_TIME)

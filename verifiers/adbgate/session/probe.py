@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from adbgate._util.clock import now, timed_wait
+from adbgate._util.nearest import similar_names
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import DeviceTime, RunOptions
 from adbgate.session.failures import Suspect
@@ -169,6 +170,16 @@ class Probe:
         """
         self.evidence.unobservable.append(why)
         return Unobservable(why, command, details)
+
+    def explain(self, *lines: str) -> None:
+        """Add these lines to the diagnosis, if the check does not pass."""
+        self.evidence.likely_causes.append(lambda _: lines)
+
+    def suggest(self, name: str, known: Iterable[str] | Callable[["Probe"], Iterable[str]]) -> None:
+        """Add the names that are closest to `name` to the diagnosis. A function is called only for that."""
+        self.evidence.likely_causes.append(
+            lambda probe: similar_names(name, known(probe) if callable(known) else known)
+        )
 
     def poll(self, attempt: Callable[[], T], is_done: Callable[[T], bool], seconds: float) -> T:
         """Repeat `attempt` until its result will do or the time is up, and return the last result.

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adbgate.android.package_dump import parse_package_dump
+from adbgate.android.packages import parse_package_dump
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Garbled
 from adbgate.model.record import Status

@@ -51,14 +51,10 @@ class Records:
         return self.data[start : start + header + length]
 
     def as_list(self) -> list[bytes]:
-        """Return each record's bytes."""
         return [self[index] for index in range(len(self))]
 
     def holding(self, needles: Collection[bytes]) -> Sequence[int]:
-        """Return the indexes of the records that hold one of these byte strings.
-
-        With none given, return all.
-        """
+        """Return the indexes of the records that hold one of these byte strings. With none, return all."""
         if not needles:
             return range(len(self))
         found = set()
@@ -121,10 +117,7 @@ def event_needle(name: str) -> bytes:
 
 
 def lines_of(record: bytes) -> Iterator[LogRecord]:
-    """Yield each line of a record.
-
-    An event that is not a known one has its number for a tag, as in `[2718]`.
-    """
+    """Yield each line of a record. An unknown event has its number for a tag, as in `[2718]`."""
     _, header, pid, _, seconds, nanoseconds, buffer, _ = _HEADER.unpack_from(record)
     priority, tag, message = (_event if buffer == _EVENTS else _text)(record[header:])
     for line in message.removesuffix("\n").split("\n"):
@@ -132,17 +125,13 @@ def lines_of(record: bytes) -> Iterator[LogRecord]:
 
 
 def _text(payload: bytes) -> tuple[str, str, str]:
-    """Return a text record's priority, tag and message.
-
-    Any app can write these, so no payload is an error.
-    """
+    """Return a text record's priority, tag and message. Any app can write one, so none is an error."""
     tag, _, message = payload[1:].partition(b"\0")
     priority = _PRIORITIES[payload[0]] if payload and payload[0] < len(_PRIORITIES) else "?"
     return priority, decode(tag), decode(message.partition(b"\0")[0])
 
 
 def _event(payload: bytes) -> tuple[str, str, str]:
-    """Return an event's priority, tag and message."""
     number = int.from_bytes(payload[:4], "little")
     try:
         message = _value(payload, 4, 0)[0] if payload[4:] else ""

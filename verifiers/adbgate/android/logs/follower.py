@@ -98,9 +98,8 @@ class Follower:
         self._stream = probe.session.transport.follow(FOLLOW, probe.options.query_timeout)
 
     def _end(self, why: str) -> None:
-        """End the stream, and note the interruption."""
         self.hang_up()
-        self.pace.interrupt(why)
+        self.pace.interruption = why
 
     def _read_up_to(self, tail: list[bytes], patience: float, most_pieces: int) -> bool:
         """Read up to `most_pieces` pieces, and return whether the store now has the tail."""
@@ -122,15 +121,10 @@ class Follower:
 
     def _is_stored(self, record: bytes) -> bool:
         """Return whether a record of a tail is stored. It need only be right for the last such record."""
-        if record in self._last_tail:
-            return True
-        return self.store.newest.get(buffer_of(record)) == record
+        return record in self._last_tail or self.store.newest.get(buffer_of(record)) == record
 
     def _take(self, patience: float) -> Records | None:
-        """Store the next piece, and return its new records.
-
-        Return None if the stream is quiet or has ended.
-        """
+        """Store the next piece, and return its new records. None: the stream is quiet or has ended."""
         piece = self._stream.read(patience) if self._stream else Piece(b"")
         if piece.end:
             self._end(piece.end)
@@ -167,6 +161,6 @@ class Follower:
         rest = tail[stored[-1] + 1 :] if stored else tail
         records = split_records(b"".join(rest))[0]
         self._ahead.update(rest)
-        self.pace.add_undelivered(records)
+        self.pace.undelivered += len(records.data)
         self.store.add(records)
         return True

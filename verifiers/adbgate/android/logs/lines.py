@@ -37,10 +37,7 @@ def matching_lines(
     since: Since,
     allow_gaps: bool,
 ) -> Iterator[LogRecord]:
-    """Yield the window's matching lines.
-
-    If there is none, raise Unobservable when one may be hidden or lost.
-    """
+    """Yield the window's matching lines. With none, raise Unobservable if one may be hidden or lost."""
     ranks = get_args(Priority)
     if priority not in ranks:
         raise ValueError(f"not a log priority: {priority!r}")
@@ -85,10 +82,7 @@ def matching_lines(
 
 
 def _kernel_gap(probe: Probe, read: Log, period: Window, search: Search, tag: str | None) -> Gap | None:
-    """Return why the window may lack a kernel line, or None.
-
-    Raise Unobservable when logd keeps none at all.
-    """
+    """Return why the window may lack a kernel line. Raise Unobservable when logd keeps none at all."""
     if not any(read.find(Search(("kernel",)), from_the_boot=True)):
         raise probe.cannot_see(
             "cannot be seen: logd holds no line of the kernel's; build with ro.logd.kernel=true,"

@@ -54,8 +54,6 @@ class Size:
 
 @dataclass(frozen=True)
 class LogdStart:
-    """When logd's process started."""
-
     uptime_ns: int | None
     """None when the shell does not see logd's process."""
     is_a_restart: bool = False
@@ -84,10 +82,7 @@ def parse_counts(buffers: Sequence[str], answer: Answer) -> Mapping[str, Counts]
 
 
 def _cells(row: str, columns: Mapping[str, int]) -> dict[str, int]:
-    """Return a row's record counts, by column.
-
-    An empty cell is blank, and a long one pushes the next right.
-    """
+    """Return a row's record counts, by column. An empty cell is blank; a long one pushes the next right."""
     cells = {}
     for cell in _CELL.finditer(row):
         cells[min(columns, key=lambda name: abs(columns[name] - cell.start()))] = int(cell[1])
@@ -130,12 +125,10 @@ def parse_logd_start(answer: Answer) -> LogdStart:
 
 
 def counts_of(*buffers: str) -> Query[Mapping[str, Counts] | None]:
-    """Return the query for these buffers' counts."""
     return Query(f"logcat -S -b {','.join(buffers)}", partial(parse_counts, buffers))
 
 
 def sizes_of(*buffers: str) -> Query[Mapping[str, Size]]:
-    """Return the query for these buffers' sizes."""
     return Query(f"logcat -g -b {','.join(buffers)}", partial(parse_sizes, buffers))
 
 

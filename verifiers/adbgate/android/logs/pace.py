@@ -31,11 +31,8 @@ class Pace:
     interruption: str = ""
     """Why the stream was not there all along, or ""."""
     _arrivals: list[_Arrival] = field(default_factory=list)
-    _undelivered: int = 0
-
-    def interrupt(self, why: str) -> None:
-        """Note that the stream broke off."""
-        self.interruption = why
+    undelivered: int = 0
+    """The bytes that had to be fetched from a tail."""
 
     def add(self, arrived: float, records: Records) -> None:
         """Note a piece that reached the host at this time, in seconds."""
@@ -47,10 +44,6 @@ class Pace:
         last = max(len(records.buffers.rstrip(kernel)) - 1, first)
         stamps = time_of(records[first]), time_of(records[last])
         self._arrivals.append(_Arrival(round(arrived * SECOND), len(records.data), *stamps))
-
-    def add_undelivered(self, records: Records) -> None:
-        """Count records that had to be fetched from a tail."""
-        self._undelivered += len(records.data)
 
     def most_behind(self) -> int:
         """Return the most bytes that the device may have logged and the host not yet received.
@@ -65,4 +58,4 @@ class Pace:
             received[max(bisect_right(begun, one.arrived_ns + offset), n + 1)] - received[n]
             for n, one in enumerate(arrivals)
         )
-        return max(behind, default=0) + self._undelivered
+        return max(behind, default=0) + self.undelivered

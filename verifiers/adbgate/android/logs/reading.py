@@ -38,10 +38,7 @@ class Log(ABC):
 
     @abstractmethod
     def find(self, search: Search, *, from_the_boot: bool = False) -> Iterator[LogRecord]:
-        """Yield the wanted lines in the order in which logd got them.
-
-        `from_the_boot` adds the lines from before the window.
-        """
+        """Yield the wanted lines in logd's order. `from_the_boot` adds those from before the window."""
 
     @abstractmethod
     def gap_in(self, buffer: str) -> Gap | None:
@@ -52,10 +49,7 @@ class Log(ABC):
         return work()
 
     def gap_in_any(self, buffers: Collection[str]) -> Gap | None:
-        """Return why a record that may be in any of these buffers could be missing, or None.
-
-        Its writer may also have dropped it.
-        """
+        """Return why a record of any of these buffers may be missing. Its writer may drop one too."""
         gap = next(filter(None, map(self.gap_in, buffers)), None)
         if gap:
             return gap
@@ -73,7 +67,7 @@ class _Span:
     log: BootLog
     start: int
     end: int
-    catch_ups: tuple[CatchUp, ...]
+    catch_ups: list[CatchUp]
     """The catch-ups whose losses may lie in it."""
     since_ns: int | None = None
 
@@ -151,9 +145,9 @@ def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUF
     catch_up, device = probe.ask(CAUGHT_UP), probe.session.log
     if isinstance(opened, CatchUp):
         boots = device.boots[device.boots.index(opened.log) : device.boots.index(catch_up.log) + 1]
-        spans = [_after(opened, catch_up), *(_since(None, log, catch_up) for log in boots[1:])]
+        spans = [_span(log, catch_up, opened if log is opened.log else None) for log in boots]
     else:
-        spans = [_since(period.since_ns, catch_up.log, catch_up)]
+        spans = [_span(catch_up.log, catch_up, None, period.since_ns)]
     for broken in (each for span in spans for each in span.catch_ups if each.interruption):
         probe.evidence.notes.append(
             f"the log stream was interrupted and taken up again: {broken.interruption}"
@@ -161,27 +155,14 @@ def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUF
     return _Streamed(tuple(spans), catch_up, device)
 
 
-def _end_of(log: BootLog, catch_up: CatchUp) -> tuple[int, tuple[CatchUp, ...]]:
-    """Return the position at which a window up to this catch-up ends in a boot, and its catch-ups."""
+def _span(log: BootLog, catch_up: CatchUp, opened: CatchUp | None, since_ns: int | None = None) -> _Span:
+    """Return a boot's log from a catch-up, a time or its start, up to `catch_up` or the boot's end."""
+    end, catch_ups = log.store.count, log.catch_ups
     if log is catch_up.log:
-        return catch_up.position, tuple(one for one in log.catch_ups if one.number <= catch_up.number)
-    return log.store.count, tuple(log.catch_ups)
-
-
-def _after(opened: CatchUp, catch_up: CatchUp) -> _Span:
-    """Return the span from one catch-up to another, or to the end of its boot."""
-    end, catch_ups = _end_of(opened.log, catch_up)
-    return _Span(
-        opened.log, opened.position, end, tuple(one for one in catch_ups if one.number > opened.number)
-    )
-
-
-def _since(since_ns: int | None, log: BootLog, catch_up: CatchUp) -> _Span:
-    """Return the span from a time, or from the boot.
-
-    What came during the run is in it, whatever the clock did.
-    """
-    end, catch_ups = _end_of(log, catch_up)
+        end, catch_ups = catch_up.position, [one for one in catch_ups if one.number <= catch_up.number]
+    if opened:
+        return _Span(log, opened.position, end, [one for one in catch_ups if one.number > opened.number])
+    # What came during the run is in the window, whatever the clock did.
     start = 0 if since_ns is None else min(log.first_since(since_ns), log.catch_ups[0].position)
     return _Span(log, start, end, catch_ups, since_ns)
 
@@ -192,10 +173,7 @@ def mark(probe: Probe) -> Mark:
 
 
 def weigh_gap(probe: Probe, gap: Gap | None, allow_gaps: bool) -> Unobservable | None:
-    """Note a gap as a doubt, and return the error to raise.
-
-    With `allow_gaps`, note a caveat and return None.
-    """
+    """Note a gap as a doubt, and return the error to raise. With `allow_gaps`, note only a caveat."""
     if gap is None:
         return None
     if allow_gaps:

@@ -90,7 +90,6 @@ class RecordStore:
         return (b for b, _ in list(self._blocks) if b.first < end and start < b.first + b.count)
 
     def read(self, block: Block) -> Records:
-        """Read a block's records back."""
         starts, descriptor = array("I"), self._file.fileno()
         index = os.pread(descriptor, block.count * (starts.itemsize + 1), block.offset + block.size)
         starts.frombytes(index[: -block.count])

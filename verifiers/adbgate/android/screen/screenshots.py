@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 from dataclasses import replace
 
-from adbgate.android.dumpsys import whole_dump
+from adbgate.android.parsing import whole_dump
 from adbgate.model.errors import Garbled, QueryFailed, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query

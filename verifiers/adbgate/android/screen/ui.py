@@ -3,9 +3,8 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from xml.parsers import expat
+from xml.etree import ElementTree
 
-from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote, shorten
 from adbgate.android.screen.screenshots import evidence_only
 from adbgate.model.errors import Garbled, QueryFailed
@@ -83,47 +82,26 @@ def parse_hierarchy(answer: Answer) -> Hierarchy:
         return Hierarchy((), all_windows=False)
     if answer.exit_code != 0:
         raise Garbled(answer.complaint())
-    nodes: list[Node] = []
-    silent: list[str] = []
-    # A window's child windows come inside it, before its own hierarchy. None marks one that answered.
-    open_windows: list[str | None] = []
-    root, display = "", None
-
-    def start(tag: str, values: dict[str, str]) -> None:
-        nonlocal root, display
-        root = root or tag
-        if tag == "display":
-            number = values.get("id", "")
-            if not re.fullmatch("[0-9]{1,9}", number):
-                raise Garbled(f"expected a display's id, got {quote(number)}")
-            display = int(number)
-        elif tag == "window":
-            open_windows.append(values.get("title", ""))
-        elif tag in ("hierarchy", "node") and open_windows:
-            open_windows[-1] = None
-        if tag == "node":
-            nodes.append(_node(values, display))
-
-    def end(tag: str) -> None:
-        title = open_windows.pop() if tag == "window" else None
-        if title is not None:
-            silent.append(title)
-
-    def refuse(*_: object) -> None:
-        raise Garbled("the dump has a DTD, which uiautomator never writes")
-
-    parser = expat.ParserCreate("utf-8")
-    parser.StartElementHandler = start
-    parser.EndElementHandler = end
     # Entities can be declared only inside a DTD.
-    parser.StartDoctypeDeclHandler = refuse
+    if b"<!DOCTYPE" in answer.stdout_bytes:
+        raise Garbled("the dump has a DTD, which uiautomator never writes")
     try:
-        parser.Parse(answer.stdout_bytes, True)
-    except expat.ExpatError as error:
+        root = ElementTree.fromstring(answer.stdout_bytes.decode())
+    except (ElementTree.ParseError, UnicodeDecodeError) as error:
         raise Garbled(f"the dump is not well-formed XML: {error}") from None
-    if root not in ("displays", "hierarchy"):
-        raise Garbled(f"expected a hierarchy of views, got the element {quote(root)}")
-    return Hierarchy(tuple(nodes), root == "displays", tuple(silent))
+    if root.tag == "hierarchy":
+        return Hierarchy(tuple(_node(each.attrib, None) for each in root.iter("node")), all_windows=False)
+    if root.tag != "displays":
+        raise Garbled(f"expected a hierarchy of views, got the element {quote(root.tag)}")
+    nodes: list[Node] = []
+    for display in root:
+        number = display.get("id", "")
+        if not re.fullmatch("[0-9]{1,9}", number):
+            raise Garbled(f"expected a display's id, got {quote(number)}")
+        nodes += (_node(each.attrib, int(number)) for each in display.iter("node"))
+    # A window's child windows come inside it, beside its own hierarchy.
+    silent = [window for window in root.iter("window") if window.find("hierarchy") is None]
+    return Hierarchy(tuple(nodes), True, tuple(window.get("title", "") for window in silent))
 
 
 def _node(values: dict[str, str], display: int | None) -> Node:
@@ -175,15 +153,11 @@ def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None)
         return Ui(True, nodes)
     if id is not None and not with_id:
         ids = {node.id if ":" in id else node.id.rpartition("/")[2] for node in shown}
-        probe.evidence.likely_causes.append(lambda probe: similar_names(id, ids - {""}))
+        probe.suggest(id, ids - {""})
     elif id is not None:
-        probe.evidence.likely_causes.append(
-            lambda probe: [f"the node with this id has the text {quote(with_id[0].text)}"]
-        )
+        probe.explain(f"the node with this id has the text {quote(with_id[0].text)}")
     elif text is not None:
-        probe.evidence.likely_causes.append(
-            lambda probe: similar_names(text, {node.text for node in shown} - {""})
-        )
+        probe.suggest(text, {node.text for node in shown} - {""})
     if not screen.all_windows:
         raise probe.cannot_see("is not in the active window, and uiautomator shows no other window here")
     if screen.silent_windows:

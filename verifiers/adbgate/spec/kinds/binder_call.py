@@ -8,8 +8,14 @@ from typing import Annotated, Self, get_args
 from pydantic import Field, model_validator
 
 from adbgate._util.text import quote, shorten
-from adbgate.android.binder_calls import NOT_REGISTERED, TRANSACTION_FAILED, BinderReply, ExceptionName
-from adbgate.android.parcels import Scalar, Type
+from adbgate.android.binder_calls import (
+    NOT_REGISTERED,
+    TRANSACTION_FAILED,
+    BinderReply,
+    ExceptionName,
+    Scalar,
+    Type,
+)
 from adbgate.android.services import CALLABLE_NAME
 from adbgate.device import Device
 from adbgate.model.cause import Cause

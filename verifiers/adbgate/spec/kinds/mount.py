@@ -40,9 +40,7 @@ class MountCheck(PresenceKind):
             return decided
         assert found is not None
         if found.type == "overlay":
-            device.probe.evidence.likely_causes.append(
-                lambda probe: ["adb remount lays an overlay over a partition"]
-            )
+            device.probe.explain("adb remount lays an overlay over a partition")
         wrong = differs("type", self.type, found.type)
         if wrong:
             return wrong

@@ -1,6 +1,6 @@
 import pytest
 
-from adbgate.android.dumpsys import whole_dump
+from adbgate.android.parsing import whole_dump
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
 
