@@ -9,7 +9,7 @@ from pathlib import Path
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.stored import sha256_of
-from adbgate.android.packages import packages
+from adbgate.android.packages import PACKAGE_NAME, packages
 from adbgate.android.parsing import rows
 from adbgate.android.transfers import check_local, digest_of, push, seconds_for
 from adbgate.model.errors import ActionFailed, Garbled, QueryFailed
@@ -48,7 +48,7 @@ def check_apks(apks: Sequence[Path]) -> None:
 
 
 def check_package_name(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z][\w.]*", name, re.ASCII):
+    if not re.fullmatch(PACKAGE_NAME, name):
         raise ValueError(f"not a package name: {name!r}")
 
 

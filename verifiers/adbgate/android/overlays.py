@@ -8,7 +8,7 @@ from typing import Literal
 
 from adbgate._util.text import quote, shorten
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, matching_lines
-from adbgate.android.packages import CURRENT_USER, packages
+from adbgate.android.packages import CURRENT_USER, PACKAGE_NAME, packages
 from adbgate.android.parsing import CMD_EXIT_CODES
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
@@ -17,8 +17,7 @@ from adbgate.session.truth import ambiguous
 
 State = Literal["enabled", "disabled", "broken"]
 
-PACKAGE = r"[A-Za-z][A-Za-z0-9_.]{0,254}"
-NAME = rf"{PACKAGE}(?::\S{{1,255}})?"
+NAME = rf"{PACKAGE_NAME}(?::\S{{1,255}})?"
 _ROW = re.compile(r"(\[x\]|\[ \]|---) (\S+)")
 _STATES: dict[str, State] = {"[x]": "enabled", "[ ]": "disabled", "---": "broken"}
 _FIELD = re.compile(r" +(m\w+)\.*: (.*)")

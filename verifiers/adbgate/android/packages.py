@@ -15,6 +15,8 @@ from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
 
+PACKAGE_NAME = r"[A-Za-z][A-Za-z0-9_.]{0,254}"
+
 _ROW = re.compile(r"package:(\S+)", re.ASCII)
 _STANZA = re.compile(r"  (?:Package|SharedUser) \[([^\]]+)\] \(\w+\):")
 _USER = re.compile(r"    User ([0-9]{1,9}):")

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
 
 from adbgate._util.text import shorten
 from adbgate.android import installing, transfers
@@ -16,18 +16,14 @@ from adbgate.android.stored_values import DeviceConfigValue, FlagValue, Property
 from adbgate.device import Device
 from adbgate.model.errors import ActionFailed
 from adbgate.model.finding import Finding, passed
-from adbgate.spec.fields import Name, OneLine, PropertyName, Seconds, Table, Text, shaped
+from adbgate.spec.fields import Command, Name, OneLine, PropertyName, Seconds, Table, Text, shaped
 from adbgate.spec.kind import BundledKind, HostPath
 
 Remote = Annotated[Text, AfterValidator(transfers.check_remote)]
-Destination = Annotated[OneLine, AfterValidator(lambda text, info: _beside_the_spec(text, info))]
 
 
-def _beside_the_spec(text: str, info: ValidationInfo) -> str:
-    """Resolve a path to write, relative to the spec.
-
-    Unlike a HostPath, it is no part of the suite's identity.
-    """
+def _destination(text: str, info: ValidationInfo) -> str:
+    """Resolve a path to write, relative to the spec. Unlike a HostPath, it is no part of the identity."""
     path = Path(info.context or ".", text)
     transfers.check_destination(path)
     return str(path)
@@ -53,7 +49,6 @@ class Arguments(Table):
         return {key: value for key, value in self if key in self.model_fields_set}
 
     def call(self, method: Callable[..., object]) -> object:
-        """Call the device's method with these arguments."""
         return method(**self.given())
 
 
@@ -84,7 +79,7 @@ class Pull(Arguments):
     """Copies one file from the device."""
 
     remote: Remote
-    local: Destination
+    local: Annotated[OneLine, AfterValidator(_destination)]
 
 
 class Install(Arguments):
@@ -250,11 +245,7 @@ class Do(BundledKind):
     tap: Tap | None = None
     press: Annotated[Press, _short_for("key")] | None = None
     type_text: Annotated[TypeText, _short_for("text")] | None = None
-    run: (
-        Annotated[Text, shaped(r"(?s).*\S.*", "a command")]
-        | Annotated[list[Text], Field(min_length=1)]
-        | None
-    ) = None
+    run: Command | None = None
     """A line for the device's shell, or a list of words. It must exit 0."""
     timeout: Seconds | None = None
     """For `run`, in place of --query-timeout."""
@@ -275,7 +266,6 @@ class Do(BundledKind):
 
     @property
     def action(self) -> str:
-        """The name of the table's one action."""
         return min(self.given() - _NO_ACTIONS)
 
     def subject(self) -> str:
@@ -298,7 +288,6 @@ class Do(BundledKind):
         return passed(" and ".join(effects) + (", as expected" if effects else ""))
 
     def _line(self) -> str:
-        """Return `run` as one command line."""
         return self.run if isinstance(self.run, str) else shlex.join(self.run or ())
 
     def _run(self, device: Device) -> None:

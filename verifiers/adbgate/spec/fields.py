@@ -7,6 +7,9 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from adbgate.android import properties
+from adbgate.android.files import PATH_LIMIT
+from adbgate.android.packages import PACKAGE_NAME
+from adbgate.android.selinux import CONTEXT, TYPE
 
 _POSIX_CLASS = re.compile(
     r"\[:(?:alnum|alpha|blank|cntrl|digit|graph|lower|print|punct|space|upper|xdigit):\]"
@@ -22,10 +25,7 @@ class Table(BaseModel):
 
 
 def shaped(pattern: str, what: str) -> AfterValidator:
-    """Return a validator for `Annotated[str, ...]`.
-
-    The whole value must match `pattern`, or the refusal says that it is not `what`.
-    """
+    """Return a validator for `Annotated[str, ...]`, which refuses as not `what` all but a whole match."""
 
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII):
@@ -64,6 +64,11 @@ Text = Annotated[str, Field(max_length=10_000), shaped(r"[^\x00]*", "text: it ho
 OneLine = Annotated[Text, shaped(r"[^\S\n\r]*\S[^\n\r]*", "one line of text")]
 Name = Annotated[Text, shaped(r"[^\s-]\S*", "a name: one word that does not start with -")]
 PropertyName = Annotated[Text, shaped(properties.NAME, "a property name")]
+ProcessName = Annotated[Name, shaped(r"[^/]+", "a process name: leave out the directory")]
+PackageName = Annotated[str, shaped(PACKAGE_NAME, "a package name: letters, digits and _ .")]
+DevicePath = Annotated[str, Field(max_length=PATH_LIMIT), shaped(r"/[^\x00]*", "an absolute path")]
+Label = Annotated[Text, shaped(f"{TYPE}|{CONTEXT}", "a SELinux type, or a whole context such as u:r:logd:s0")]
+Command = Annotated[Text, shaped(r"(?s).*\S.*", "a command")] | Annotated[list[Text], Field(min_length=1)]
 Pattern = Annotated[Text, AfterValidator(_pattern)]
 Natural = Annotated[int, Field(ge=0, lt=2**31)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]

@@ -26,7 +26,6 @@ class Source(NamedTuple):
         return os.path.normpath(self.path)
 
     def document(self) -> dict[str, Any]:
-        """Return its parsed TOML."""
         return _parsed(self)
 
     def includes(self, other: "Source") -> bool:

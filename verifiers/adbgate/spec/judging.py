@@ -14,9 +14,8 @@ from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.do import Do
-from adbgate.spec.kind import BundledKind, Kind, OnlyIf
-from adbgate.spec.stable_for import StableFor
-from adbgate.spec.windowed import Windowed
+from adbgate.spec.kind import BundledKind, Kind, OnlyIf, Windowed
+from adbgate.spec.process_kind import ProcessKind
 
 
 @dataclass(eq=False)
@@ -57,7 +56,7 @@ class SpecCheck:
     @property
     def is_read_only(self) -> bool:
         """Return whether it changes nothing and does not wait, and so shares its neighbours' answers."""
-        waits = self.kind.within or (isinstance(self.kind, StableFor) and self.kind.stable_for)
+        waits = self.kind.within or (isinstance(self.kind, ProcessKind) and self.kind.stable_for)
         return not self.acts and not waits
 
     @property

@@ -1,15 +1,18 @@
-"""What every kind of check has in common."""
+"""The base classes of the kinds of check."""
 
 from abc import abstractmethod
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, model_validator
 
 from adbgate._util.text import quote
+from adbgate.android.logs.stream import CAUGHT_UP
+from adbgate.android.window import Since
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, does_not_apply, failed, passed, skipped
+from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.spec.fields import OneLine, Pattern, PropertyName, Seconds, Table, Text, found
 
@@ -18,12 +21,7 @@ class HostFile(str):
     """The value of a HostPath. The file is part of the suite's identity."""
 
 
-def _beside_the_spec(text: str, info: ValidationInfo) -> HostFile:
-    """Resolve a path relative to the spec's folder."""
-    return HostFile(Path(info.context or ".", text))
-
-
-HostPath = Annotated[OneLine, AfterValidator(_beside_the_spec)]
+HostPath = Annotated[OneLine, AfterValidator(lambda text, info: HostFile(Path(info.context or ".", text)))]
 """A file on the host, written relative to the spec."""
 
 
@@ -43,7 +41,6 @@ class OnlyIf(Table):
         return self
 
     def holds_for(self, value: str) -> bool:
-        """Return whether the property's value meets the condition."""
         return value == self.equals if self.matches is None else found(self.matches, value)
 
 
@@ -78,13 +75,11 @@ class BundledKind(Kind):
     """A kind that comes with adbgate. It is read-only unless it says otherwise."""
 
     acts = False
+    always_asks: ClassVar[Queries] = ()
 
     def first_queries(self) -> Queries:
-        """Return the read-only queries that `check` is sure to ask.
-
-        They are sent ahead, with its neighbours'.
-        """
-        return ()
+        """Return the read-only queries that `check` is sure to ask, which are sent ahead."""
+        return self.always_asks
 
     def given(self) -> set[str]:
         """Return the keys that the table sets, except those that every kind has."""
@@ -133,3 +128,22 @@ def differs(what: str, expected: object, seen: object) -> Finding | None:
         return None
     wanted, got = (quote(value) if isinstance(value, str) else str(value) for value in (expected, seen))
     return failed(f"has {what} {got}, expected {wanted}", expected=wanted, seen=got)
+
+
+class Windowed(BundledKind):
+    """A check of what the device logged in a window of time."""
+
+    always_asks = [CAUGHT_UP]
+
+    since: Literal["boot", "run", "step"] = "boot"
+    """It opens at --since or the boot, at the run's first look, or before the last table that acts."""
+    allow_gaps: bool = False
+    """Judge what was seen, though records in the window were lost."""
+
+    def opening(self, probe: Probe) -> Since:
+        """Return `since` as the device's calls take it. Raise Unobservable when the step did not run."""
+        if self.since != "step":
+            return self.since
+        if probe.session.timeline.step is None:
+            raise probe.cannot_see("cannot be seen: the step before it did not run")
+        return probe.session.timeline.step

@@ -12,10 +12,9 @@ from pydantic import BaseModel
 from adbgate._util.refusal import Refused
 from adbgate.spec.including import Source, sources_of
 from adbgate.spec.judging import SpecCheck
-from adbgate.spec.kind import BundledKind, HostFile
+from adbgate.spec.kind import BundledKind, HostFile, Windowed
 from adbgate.spec.reader import SpecReader
 from adbgate.spec.waiver import WaiverTable
-from adbgate.spec.windowed import Windowed
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,7 @@ class Spec:
 
     @property
     def texts_of_own_kinds(self) -> set[str]:
-        """The strings in the tables of a user's own kinds.
-
-        Any of them may name a file that the kind reads.
-        """
+        """The strings in the tables of a user's own kinds. Any may name a file that the kind reads."""
         return set(_texts_in([c.kind for c in self.checks if not isinstance(c.kind, BundledKind)]))
 
 
@@ -73,10 +69,7 @@ def load_spec(path: Path) -> Spec:
 
 @lru_cache(maxsize=64)
 def _load(sources: tuple[Source, ...], absolute: Path) -> Spec:
-    """Build a spec from its files' texts.
-
-    The result is cached, since a run may read a spec more than once.
-    """
+    """Build a spec from its files' texts. It is cached, since a run may read a spec more than once."""
     *included, own = sources
     readers: list[SpecReader] = []
     for source in sources:

@@ -3,16 +3,16 @@
 from collections.abc import Collection
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
 from adbgate._util.text import shorten
-from adbgate.spec.fields import OneLine, Table, Text
+from adbgate.model.tags import TAG, TAG_IN_WORDS
+from adbgate.spec.fields import OneLine, Table, Text, shaped
 from adbgate.spec.including import Source
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kind import Kind
-from adbgate.spec.labels import LabelKeys, label_keys, take_labels
 from adbgate.spec.registry import own_kind, table_model, table_names
 from adbgate.spec.waiver import WaiverTable
 
@@ -21,6 +21,28 @@ T = TypeVar("T", bound=Table)
 FORMAT_VERSION = 1
 MOST_CHECKS = 5000
 PROBLEMS_SHOWN = 10
+
+
+class LabelKeys(Table):
+    """The id and the tags of one table. They are no fields of its kind, which may have the same names."""
+
+    id: (
+        Annotated[Text, shaped(r"\w[\w./-]{0,99}", "an id: one word of letters, digits and _ . / -")] | None
+    ) = None
+    """What reports and waivers call the check, however it is reworded or moved. Unique in the suite."""
+    tags: list[Annotated[Text, shaped(TAG, TAG_IN_WORDS)]] = []
+    """`--tags` runs the checks that have one of those given."""
+
+
+def label_keys(kind: type[BaseModel]) -> dict[str, str]:
+    """Return each label's name by the key that this kind's tables use for it.
+
+    `[[ui]]` has an `id` of its own, so there the key is `check_id`.
+    """
+    takes_any = kind.model_config.get("extra") == "allow"
+    own = {field.alias or name for name, field in kind.model_fields.items()}
+    spelled = {f"check_{name}" if takes_any or name in own else name: name for name in LabelKeys.model_fields}
+    return {key: name for key, name in spelled.items() if key not in own}
 
 
 class Heading(Table):
@@ -93,9 +115,12 @@ class SpecReader:
 
     def _check(self, model: type[Kind], table: Any, line: int, place: str) -> SpecCheck | None:
         """Return the check that a table stands for, or None when it has problems."""
-        given, rest = take_labels(table, model)
+        given, rest, keys = {}, table, label_keys(model)
+        if isinstance(table, dict):
+            given = {keys[key]: value for key, value in table.items() if key in keys}
+            rest = {key: value for key, value in table.items() if key not in keys}
         labels = self._validated(LabelKeys, given, line, place)
-        kind = self._validated(model, rest, line, place, label_keys(model))
+        kind = self._validated(model, rest, line, place, keys)
         if not (labels and kind):
             return None
         name = kind.title or kind.subject()

@@ -27,7 +27,6 @@ def table_names() -> list[str]:
 
 
 def table_model(name: str) -> type[Kind]:
-    """Return the model that validates a bundled table."""
     return Do if name == "do" else bundled_kind(name)
 
 

@@ -6,8 +6,7 @@ from typing import Any
 from pydantic import create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from adbgate.spec.labels import LabelKeys, label_keys
-from adbgate.spec.reader import Heading
+from adbgate.spec.reader import Heading, LabelKeys, label_keys
 from adbgate.spec.registry import table_model, table_names
 from adbgate.spec.waiver import WaiverTable
 

@@ -20,6 +20,9 @@ class DenialTable(Table):
     tclass: _Word
     permissions: Annotated[list[_Word], Field(min_length=1)]
 
+    def rules(self) -> list[str]:
+        return [str(DenialRule(self.domain, self.type, self.tclass, each)) for each in self.permissions]
+
 
 class WaiverTable(Table):
     """Lets one known thing pass, until a date."""
@@ -49,18 +52,13 @@ class WaiverTable(Table):
 
     def as_waiver(self, waiver_id: str, *, from_option: bool) -> Waiver:
         """Return the waiver as the record stores it."""
-        denial = self.denial
         return Waiver(
             id=waiver_id,
             from_option=from_option,
             reason=self.reason,
             expires=self.expires.isoformat(),
             process=self.process or "",
-            denials=[
-                str(DenialRule(denial.domain, denial.type, denial.tclass, p)) for p in denial.permissions
-            ]
-            if denial
-            else [],
+            denials=self.denial.rules() if self.denial else [],
             check=self.check or "",
             known_failure=self.known_failure or "",
             fails_with=self.fails_with or "",

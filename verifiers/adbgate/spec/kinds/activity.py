@@ -1,5 +1,3 @@
-"""The [[activity]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
 from adbgate._util.text import quote

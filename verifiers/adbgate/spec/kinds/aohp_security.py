@@ -1,5 +1,3 @@
-"""The [[aohp_security]] table: its keys, and how they are judged."""
-
 import json
 import re
 from collections.abc import Callable
@@ -33,7 +31,6 @@ _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 def _wrong(what: str, expected: str, seen: str) -> Finding:
-    """Return a FAIL for a probe that gave the wrong answer."""
     return failed(f"{what} gave {seen}, expected {expected}", expected=expected, seen=seen)
 
 
@@ -43,7 +40,6 @@ def _stub(message: str) -> Finding:
 
 
 def _sensitive_text(probe: Probe) -> Finding:
-    """Raise Unobservable: adb cannot reach this case."""
     raise probe.cannot_see("cannot be seen over adb: only the driver app serves the filtered UI tree")
 
 

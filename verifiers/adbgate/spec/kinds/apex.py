@@ -1,5 +1,3 @@
-"""The [[apex]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
 from pydantic import Field
@@ -8,13 +6,14 @@ from adbgate._util.text import quote
 from adbgate.android.apexes import APEXES
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import shaped
 from adbgate.spec.kind import PresenceKind, differs
 
 
 class ApexCheck(PresenceKind):
     """An APEX is active."""
+
+    always_asks = [APEXES]
 
     name: Annotated[str, shaped(r"\w[\w.-]{0,254}", "an APEX's name, without a path or @VERSION")]
     """The name of its folder under /apex, such as com.android.art."""
@@ -25,9 +24,6 @@ class ApexCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"apex {self.name}"
-
-    def first_queries(self) -> Queries:
-        return [APEXES]
 
     def check(self, device: Device) -> Finding:
         found = device.apex(self.name)

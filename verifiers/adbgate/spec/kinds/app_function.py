@@ -1,5 +1,3 @@
-"""The [[app_function]] table: its keys, and how they are judged."""
-
 import json
 from typing import Annotated, Any, Self
 
@@ -7,11 +5,11 @@ from pydantic import AfterValidator, Field, model_validator
 
 from adbgate._util.text import quote, shorten
 from adbgate.android.app_functions import DEFAULT_TIMEOUT, SERVICE, Execution, app_functions, offers
+from adbgate.android.flags import enabled_or_disabled
 from adbgate.android.services import SERVICES
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import Name, Pattern, Seconds, found
 from adbgate.spec.kind import PresenceKind
 
@@ -33,6 +31,7 @@ Id = Annotated[Name, Field(max_length=500)]
 class AppFunctionCheck(PresenceKind):
     """A package publishes an app function. With no keys: the device can list its app functions."""
 
+    always_asks = [SERVICES]
     naming = ("package", "function")
 
     package: Id | None = None
@@ -66,9 +65,6 @@ class AppFunctionCheck(PresenceKind):
     def subject(self) -> str:
         return f"app function {self.package} {self.function}" if self.package else "app functions"
 
-    def first_queries(self) -> Queries:
-        return [SERVICES]
-
     def check(self, device: Device) -> Finding:
         if not device.service(SERVICE).registered:
             why = f"the service {SERVICE} is not registered"
@@ -79,10 +75,10 @@ class AppFunctionCheck(PresenceKind):
         decided = self.presence(function.published, "published", "not published")
         if decided:
             return decided
-        expected = _state_in_words(self.enabled)
+        expected = enabled_or_disabled(self.enabled)
         # Android refuses to execute a disabled function, so a normal return is proof enough.
         if (not self.acts or offers(device.probe, "is-enabled")) and function.enabled != self.enabled:
-            seen = _state_in_words(function.enabled)
+            seen = enabled_or_disabled(function.enabled)
             return failed(f"{seen}, expected {expected}", expected=expected, seen=seen)
         if self.parameters is None:
             return passed(f"published and {expected}")
@@ -105,19 +101,12 @@ class AppFunctionCheck(PresenceKind):
         return passed(f"returned {seen}")
 
 
-def _state_in_words(enabled: bool) -> str:
-    return "enabled" if enabled else "disabled"
-
-
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def _as_printed(value: object) -> list[object]:
-    """Return a value in the form in which the device prints it.
-
-    The device does not tell one value from a list of one, and prints both as a list.
-    """
+    """Return a value as the device prints it: one value and a list of one are both a list."""
     return [
         {key: _as_printed(inner) for key, inner in item.items()} if isinstance(item, dict) else item
         for item in (value if isinstance(value, list) else [value])

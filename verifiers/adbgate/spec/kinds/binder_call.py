@@ -1,5 +1,3 @@
-"""The [[binder_call]] table: its keys, and how they are judged."""
-
 import json
 import struct
 from collections.abc import Iterable
@@ -48,7 +46,6 @@ class Typed(Table):
         return self
 
     def pair(self) -> tuple[Type, Plain]:
-        """Return the type and the value."""
         return next((kind, value) for kind in get_args(Type) if (value := getattr(self, kind)) is not None)
 
     def equals(self, seen: Scalar) -> Bool:
@@ -118,10 +115,8 @@ def _compare(returns: list[Typed], reply: BinderReply) -> Finding:
 
 
 def _listed(values: list[Typed]) -> str:
-    """Format a table's values for a message."""
     return _shown(value.pair()[1] for value in values)
 
 
 def _shown(values: Iterable[Scalar]) -> str:
-    """Format values for a message, as JSON."""
     return shorten(", ".join(json.dumps(value, ensure_ascii=False) for value in values), 120) or "nothing"

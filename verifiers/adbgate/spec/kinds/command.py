@@ -1,5 +1,3 @@
-"""The [[command]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
 from pydantic import Field
@@ -7,7 +5,7 @@ from pydantic import Field
 from adbgate._util.text import quote, shorten
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import Pattern, Seconds, Text, found, shaped
+from adbgate.spec.fields import Command, Pattern, Seconds, Text, found
 from adbgate.spec.kind import BundledKind
 
 SHOWN_LINES = 10
@@ -18,7 +16,7 @@ class CommandCheck(BundledKind):
 
     acts = True
 
-    run: Annotated[Text, shaped(r"(?s).*\S.*", "a command")] | Annotated[list[Text], Field(min_length=1)]
+    run: Command
     """A line for the device's shell, or a list of words that reach the command as they are."""
     exit_code: Annotated[int, Field(ge=0, le=255)] = 0
     stdout_equals: Text | None = None

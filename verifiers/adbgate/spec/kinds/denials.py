@@ -1,12 +1,10 @@
-"""The [[denials]] table: its keys, and how they are judged."""
-
 from dataclasses import replace
 from typing import Annotated, Self
 
 from pydantic import model_validator
 
 from adbgate._util.text import counted, shorten
-from adbgate.android.denials import NAME, OWN_DOMAINS
+from adbgate.android.denials import NAME, check_scope
 from adbgate.android.logs.reading import SHOW_SYSTEM_LOG
 from adbgate.android.selinux import name_query
 from adbgate.android.window import window
@@ -15,7 +13,7 @@ from adbgate.model.finding import Finding, failed, passed
 from adbgate.model.waivers import DenialRule
 from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
-from adbgate.spec.windowed import Windowed
+from adbgate.spec.kind import Windowed
 
 SHOWN_IN_DETAIL = 20
 
@@ -34,9 +32,7 @@ class DenialsCheck(Windowed):
     def _has_a_scope(self) -> Self:
         if not self.domains and not self.types:
             raise ValueError("needs a name in 'domains' or 'types'")
-        own = OWN_DOMAINS.intersection(self.domains)
-        if own:
-            raise ValueError(f"adbgate's own queries run in {min(own)!r}, so its denials are left out")
+        check_scope(self.domains, self.types)
         return self
 
     def subject(self) -> str:

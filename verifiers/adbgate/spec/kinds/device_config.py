@@ -1,5 +1,3 @@
-"""The [[device_config]] table: its keys, and how they are judged."""
-
 from adbgate.android.settings import device_config_query
 from adbgate.device import Device
 from adbgate.model.finding import Finding

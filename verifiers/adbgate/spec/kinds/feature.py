@@ -1,17 +1,16 @@
-"""The [[feature]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
 from adbgate.android.features import FEATURES, GL_ES
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import Name, Natural, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
 
 class FeatureCheck(PresenceKind):
     """The device declares a system feature."""
+
+    always_asks = [FEATURES]
 
     name: Annotated[
         Name, shaped(rf"(?!feature:|{GL_ES}$)[^=]+", "a feature's name, without feature: or =VERSION")
@@ -22,9 +21,6 @@ class FeatureCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"feature {self.name}"
-
-    def first_queries(self) -> Queries:
-        return [FEATURES]
 
     def check(self, device: Device) -> Finding:
         found = device.feature(self.name)

@@ -1,22 +1,18 @@
-"""The [[file]] table: its keys, and how they are judged."""
-
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from adbgate._util.stored import sha256_of
 from adbgate._util.text import quote, shorten, visible
-from adbgate.android.files import PATH_LIMIT, File, stat_query
+from adbgate.android.files import File, stat_query
 from adbgate.android.selinux import spelled_like
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Name, Natural, Pattern, shaped
-from adbgate.spec.fields import found as is_found
+from adbgate.spec.fields import DevicePath, Label, Name, Natural, Pattern, found, shaped
 from adbgate.spec.kind import HostPath, PresenceKind, differs
-from adbgate.spec.runs_as import Label
 
 
 class FileCheck(PresenceKind):
@@ -24,7 +20,7 @@ class FileCheck(PresenceKind):
 
     naming = ("path",)
 
-    path: Annotated[str, Field(max_length=PATH_LIMIT), shaped(r"/[^\x00]*", "an absolute path")]
+    path: DevicePath
     """Taken as it is: * and $ mean nothing special."""
     mode: Annotated[str, shaped(r"0?[0-7]{3,4}", 'an octal mode such as "0644"')] | None = None
     """Its permissions in octal, in quotes, such as "0644"."""
@@ -60,59 +56,51 @@ class FileCheck(PresenceKind):
             why = error.strerror or str(error)
             message = f"cannot be compared with the host's {self.same_as}: {why}"
             return failed(message, expected="a readable host file", seen=why, cause=Cause.TEST_ERROR)
-        found = device.file(self.path)
-        if found.broken_link:
+        file = device.file(self.path)
+        if file.broken_link:
             seen = "a broken symbolic link"
             return failed(f"is {seen}", expected="not present" if self.absent else "present", seen=seen)
-        decided = self.presence(found.present, "present", "not present")
+        decided = self.presence(file.present, "present", "not present")
         if decided:
             return decided
-        wrong = differs("mode", self.mode and f"{int(self.mode, 8):04o}", found.mode)
-        wrong = wrong or self._wrong_ownership(found)
+        wrong = differs("mode", self.mode and f"{int(self.mode, 8):04o}", file.mode)
+        wrong = wrong or self._wrong_ownership(file)
         # A label that the device shows is judged first, and one that it hides last, so SKIP hides no FAIL.
-        wrong = wrong or (self._wrong_label(found) if found.labelled else None)
-        wrong = wrong or self._wrong_content(found, digest) or self._wrong_text(found)
-        wrong = wrong or self._wrong_label(found)
+        wrong = wrong or (self._wrong_label(file) if file.labelled else None)
+        wrong = wrong or self._wrong_content(file, digest) or self._wrong_label(file)
         return wrong or passed(", ".join(["present", *self._asserted()]))
 
-    def _wrong_ownership(self, found: File) -> Finding | None:
+    def _wrong_ownership(self, file: File) -> Finding | None:
         if self.owner is None and self.group is None:
             return None
         for what, given, name, number in (
-            ("owner", self.owner, found.owner, found.uid),
-            ("group", self.group, found.group, found.gid),
+            ("owner", self.owner, file.owner, file.uid),
+            ("group", self.group, file.group, file.gid),
         ):
             seen = str(number) if str(given).isdecimal() else name
             if given is not None and str(given) != seen:
                 return differs(what, str(given), seen)
         return None
 
-    def _wrong_text(self, found: File) -> Finding | None:
-        if self.matches is None:
-            return None
-        if found.text is None:
-            return failed("is not a regular file", expected="a regular file", seen="another type of file")
-        if is_found(self.matches, found.text):
-            return None
-        pattern = f"/{shorten(self.matches, 80)}/"
-        why = ""
-        if is_found(self.matches, found.text.replace("\r\n", "\n").removeprefix("\ufeff")):
-            why = ", only because it has Windows line endings or a byte order mark"
-        return failed(f"has no match for {pattern}{why}", expected=pattern, seen=quote(found.text))
-
-    def _wrong_label(self, found: File) -> Finding | None:
-        if self.label and found.label:
-            return differs("label", self.label, spelled_like(self.label, found.label))
+    def _wrong_label(self, file: File) -> Finding | None:
+        if self.label and file.label:
+            return differs("label", self.label, spelled_like(self.label, file.label))
         return None
 
-    def _wrong_content(self, found: File, digest: str | None) -> Finding | None:
-        if digest is None or found.sha256 == digest.lower():
-            return None
-        if found.sha256 is None:
+    def _wrong_content(self, file: File, digest: str | None) -> Finding | None:
+        if (digest or self.matches) and not file.regular:
             return failed("is not a regular file", expected="a regular file", seen="another type of file")
-        if self.same_as:
-            return failed(f"differs from the host's {self.same_as}", expected=digest, seen=found.sha256)
-        return differs("SHA-256", digest.lower(), found.sha256)
+        if digest and file.sha256 != digest.lower():
+            seen = str(file.sha256)
+            if self.same_as:
+                return failed(f"differs from the host's {self.same_as}", expected=digest, seen=seen)
+            return differs("SHA-256", digest.lower(), seen)
+        if self.matches is None or found(self.matches, file.text or ""):
+            return None
+        text, pattern, why = file.text or "", f"/{shorten(self.matches, 80)}/", ""
+        if found(self.matches, text.replace("\r\n", "\n").removeprefix("\ufeff")):
+            why = ", only because it has Windows line endings or a byte order mark"
+        return failed(f"has no match for {pattern}{why}", expected=pattern, seen=quote(text))
 
     def _asserted(self) -> list[str]:
         """List what the table asked of the file, for a passing result."""

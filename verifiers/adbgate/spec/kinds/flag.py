@@ -1,19 +1,18 @@
-"""The [[flag]] table: its keys, and how they are judged."""
-
 from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from adbgate.android.flags import FLAGS, listings
+from adbgate.android.flags import FLAGS, enabled_or_disabled, listings
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import shaped
 from adbgate.spec.kind import PresenceKind
 
 
 class FlagCheck(PresenceKind):
     """An aconfig flag's value in this boot."""
+
+    always_asks = [FLAGS]
 
     name: Annotated[str, shaped(r"\w+(\.\w+)+", "a flag's full name: PACKAGE.FLAG")]
     """The flag's package and name, such as com.android.sidebar.flags.panel."""
@@ -29,21 +28,15 @@ class FlagCheck(PresenceKind):
     def subject(self) -> str:
         return f"flag {self.name}"
 
-    def first_queries(self) -> Queries:
-        return [FLAGS]
-
     def check(self, device: Device) -> Finding:
         decided = self.presence(bool(listings(device.probe, self.name)), "defined", "not defined")
         if decided:
             return decided
         found = device.flag(self.name)
-        seen, expected = _state(found.enabled), _state(self.enabled)
-        staged = "" if found.staged in (None, found.enabled) else f" ({_state(found.staged)} after a reboot)"
+        seen, expected = enabled_or_disabled(found.enabled), enabled_or_disabled(self.enabled)
+        after_reboot = enabled_or_disabled(found.staged)
+        staged = "" if found.staged in (None, found.enabled) else f" ({after_reboot} after a reboot)"
         if seen == expected:
             return passed(seen + staged)
         details = ("it is read-only, so only another build changes it",) if found.read_only else ()
         return failed(f"{seen}{staged}, expected {expected}", expected=expected, seen=seen, details=details)
-
-
-def _state(enabled: bool | None) -> str:
-    return "enabled" if enabled else "disabled"

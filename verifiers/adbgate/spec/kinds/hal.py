@@ -1,5 +1,3 @@
-"""The [[hal]] table: its keys, and how they are judged."""
-
 import re
 from typing import Annotated, Self
 

@@ -1,5 +1,3 @@
-"""The [[init_service]] table: its keys, and how they are judged."""
-
 from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
@@ -8,12 +6,12 @@ from adbgate.android import properties
 from adbgate.android.init_services import likely_process
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
-from adbgate.spec import stable_for
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.kind import differs
+from adbgate.spec.process_kind import ProcessKind
 
 
-class InitServiceCheck(stable_for.StableFor):
+class InitServiceCheck(ProcessKind):
     """A service of init is in a given state."""
 
     name: Annotated[Text, shaped(properties.NAME, "the name of an init service")]
@@ -23,12 +21,9 @@ class InitServiceCheck(stable_for.StableFor):
 
     @model_validator(mode="after")
     def _has_a_process(self) -> Self:
-        if self.asserts_identity and self.state != "running":
-            raise ValueError(
-                f"'user', 'domain' and 'enforcing' need a running service, but 'state' is {self.state!r}"
-            )
-        if self.stable_for and self.state != "running":
-            raise ValueError(f"'stable_for' needs a running service, but 'state' is {self.state!r}")
+        keys = sorted(self.given() & {"user", "domain", "enforcing", "stable_for"})
+        if keys and self.state != "running":
+            raise ValueError(f"{keys[0]!r} needs a running service, but 'state' is {self.state!r}")
         return self
 
     def subject(self) -> str:
@@ -38,12 +33,10 @@ class InitServiceCheck(stable_for.StableFor):
         service = device.init_service(self.name)
         there = service.state or self.state
         decided = self.presence(service.state is not None, there, "not defined or never started")
-        if decided:
-            return decided
-        wrong = differs("state", self.state, service.state)
+        wrong = decided or differs("state", self.state, service.state)
         if wrong:
             return wrong
         wrong = self.wrong_identity(device.probe, service.process) if self.asserts_identity else None
         if self.stable_for and not wrong:
             wrong = self.too_young(device.probe, likely_process(device.probe, service))
-        return wrong or passed(self.state + self.identity() + self.stability())
+        return wrong or passed(self.state + self.asserted())

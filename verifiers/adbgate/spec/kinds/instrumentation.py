@@ -1,5 +1,3 @@
-"""The [[instrumentation]] table: its keys, and how they are judged."""
-
 import shlex
 from dataclasses import replace
 from typing import Annotated, Self

@@ -1,5 +1,3 @@
-"""The [[kernel_config]] table: its keys, and how they are judged."""
-
 import re
 from typing import Annotated
 
@@ -7,7 +5,6 @@ from adbgate._util.text import quote
 from adbgate.android.kernel_config import CONFIG, NAME, UNLISTED, find_option
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
@@ -17,15 +14,14 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,19})|0[xX][0-9a-fA-F]{1,16}")
 class KernelConfigCheck(PresenceKind):
     """An option of the running kernel is set."""
 
+    always_asks = [CONFIG]
+
     name: Annotated[Text, shaped(NAME, "a kernel option, such as CONFIG_ANDROID_BINDERFS")]
     equals: Text | int | None = None
     """Such as "y", "m", "n", a number, or a string without its quotes. By default, anything but "n"."""
 
     def subject(self) -> str:
         return f"kernel option {self.name}"
-
-    def first_queries(self) -> Queries:
-        return [CONFIG]
 
     def check(self, device: Device) -> Finding:
         option = find_option(device.probe, self.name)

@@ -1,5 +1,3 @@
-"""The [[kernel_module]] table: its keys, and how they are judged."""
-
 from typing import Annotated, Self
 
 from pydantic import model_validator
@@ -7,7 +5,6 @@ from pydantic import model_validator
 from adbgate.android.kernel_modules import MODULES, NAME
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import Text, shaped
 from adbgate.spec.kind import PresenceKind
 
@@ -15,6 +12,7 @@ from adbgate.spec.kind import PresenceKind
 class KernelModuleCheck(PresenceKind):
     """A kernel module is loaded, or built in."""
 
+    always_asks = [MODULES]
     naming = ("name", "built_in")
 
     name: Annotated[Text, shaped(NAME, "a module's name, with no folder and no .ko")]
@@ -31,17 +29,13 @@ class KernelModuleCheck(PresenceKind):
     def subject(self) -> str:
         return f"kernel module {self.name}"
 
-    def first_queries(self) -> Queries:
-        return [MODULES]
-
     def check(self, device: Device) -> Finding:
         module = device.kernel_module(self.name, loadable=self.built_in is False)
         expected = {None: "loaded or built in", True: "built in", False: "loaded"}[self.built_in]
         decided = self.presence(module.state is not None, module.state or expected, "not loaded")
         if decided:
             return decided
+        seen = str(module.state)
         if not module or self.built_in not in (None, module.built_in):
-            return failed(
-                f"is {module.state}, expected {expected}", expected=expected, seen=str(module.state)
-            )
-        return passed(str(module.state))
+            return failed(f"is {seen}, expected {expected}", expected=expected, seen=seen)
+        return passed(seen)

@@ -1,5 +1,3 @@
-"""The [[layer]] table: its keys, and how they are judged."""
-
 import re
 from functools import partial
 from typing import Self
@@ -10,7 +8,6 @@ from adbgate.android.layers import LAYERS, has_layer
 from adbgate.android.screen.screenshots import screenshot_for_report
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
-from adbgate.session.query import Queries
 from adbgate.spec.fields import OneLine, Pattern, found
 from adbgate.spec.kind import PresenceKind
 
@@ -18,6 +15,7 @@ from adbgate.spec.kind import PresenceKind
 class LayerCheck(PresenceKind):
     """SurfaceFlinger has a layer."""
 
+    always_asks = [LAYERS]
     naming = ("name", "matches")
 
     name: OneLine | None = None
@@ -36,14 +34,10 @@ class LayerCheck(PresenceKind):
     def subject(self) -> str:
         return f"layer {self.name or f'/{self.matches}/'}"
 
-    def first_queries(self) -> Queries:
-        return [LAYERS]
-
     def check(self, device: Device) -> Finding:
-        if self.matches is not None:
-            present = has_layer(device.probe, partial(found, self.matches))
+        if self.matches is None:
+            present = device.layer(self.name or "").present
         else:
-            assert self.name is not None
-            present = device.layer(self.name).present
+            present = has_layer(device.probe, partial(found, self.matches))
         screenshot_for_report(device.probe)
         return self.presence(present, "present", "not present") or passed("present")

@@ -1,5 +1,3 @@
-"""The [[log]] table: its keys, and how they are judged."""
-
 from itertools import islice
 from typing import Annotated
 
@@ -15,7 +13,7 @@ from adbgate.model.finding import Finding, failed, passed
 from adbgate.model.record import DeviceTime
 from adbgate.session.failures import Suspect
 from adbgate.spec.fields import OneLine, Pattern
-from adbgate.spec.windowed import Windowed
+from adbgate.spec.kind import Windowed
 from adbgate.timestamps import format_epoch
 
 SHOWN_IN_DETAIL = 10

@@ -1,5 +1,3 @@
-"""The [[memory]] table: its keys, and how they are judged."""
-
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -8,7 +6,7 @@ from adbgate.android.processes import pidof
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Name, shaped
+from adbgate.spec.fields import ProcessName
 from adbgate.spec.kind import PresenceKind
 
 
@@ -17,7 +15,7 @@ class MemoryCheck(PresenceKind):
 
     naming = ("process", "max_pss_mb")
 
-    process: Annotated[Name, shaped(r"[^/]+", "a process name: leave out the directory")]
+    process: ProcessName
     """The process's name. If several have it, each must be within the budget."""
     max_pss_mb: Annotated[float, Field(gt=0, le=2**20)]
     """The budget, in units of 1024 kB."""

@@ -1,25 +1,20 @@
-"""The [[mount]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
-from pydantic import Field
-
 from adbgate._util.text import quote, visible
-from adbgate.android.files import PATH_LIMIT
 from adbgate.android.mounts import MOUNTS, OPTION, find_mount
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.session.query import Queries
-from adbgate.spec.fields import Name, Text, shaped
+from adbgate.spec.fields import DevicePath, Name, Text, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
 
 class MountCheck(PresenceKind):
     """A file system is mounted at a path. Of several, the topmost counts."""
 
+    always_asks = [MOUNTS]
     naming = ("path",)
 
-    path: Annotated[str, Field(max_length=PATH_LIMIT), shaped(r"/[^\x00]*", "an absolute path")]
+    path: DevicePath
     """Symbolic links are followed."""
     type: Name | None = None
     """Such as erofs, ext4 or f2fs."""
@@ -28,9 +23,6 @@ class MountCheck(PresenceKind):
 
     def subject(self) -> str:
         return f"mount {visible(self.path)}"
-
-    def first_queries(self) -> Queries:
-        return [MOUNTS]
 
     def check(self, device: Device) -> Finding:
         found = device.mount(self.path) if self.absent else find_mount(device.probe, self.path)

@@ -1,13 +1,11 @@
-"""The [[overlay]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
-from adbgate.android.overlays import NAME, PACKAGE, overlays
+from adbgate.android.overlays import NAME, overlays
 from adbgate.android.packages import CURRENT_USER
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Natural, shaped
+from adbgate.spec.fields import Natural, PackageName, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
 
@@ -22,7 +20,7 @@ class OverlayCheck(PresenceKind):
     """In place of the current user."""
     enabled: bool = True
     """False: it must be installed, fit to apply, and switched off."""
-    target: Annotated[str, shaped(PACKAGE, "a package name: letters, digits and _ .")] | None = None
+    target: PackageName | None = None
     """The package whose resources it replaces."""
 
     def subject(self) -> str:
@@ -35,9 +33,7 @@ class OverlayCheck(PresenceKind):
         found = device.overlay(self.name, self.user)
         whose = f"for user {found.user}"
         decided = self.presence(found.installed, f"installed {whose}", f"not installed {whose}")
-        if decided:
-            return decided
-        wrong = differs("target", self.target, found.target)
+        wrong = decided or differs("target", self.target, found.target)
         if wrong:
             return wrong
         expected = "enabled" if self.enabled else "disabled"

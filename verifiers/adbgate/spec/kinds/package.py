@@ -1,5 +1,3 @@
-"""The [[package]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
 from pydantic import Field
@@ -9,7 +7,7 @@ from adbgate.android.packages import Package, confirm_gone, package_queries
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Name, Natural, OneLine, shaped
+from adbgate.spec.fields import Name, Natural, OneLine, PackageName
 from adbgate.spec.kind import PresenceKind, differs
 
 
@@ -18,7 +16,7 @@ class PackageCheck(PresenceKind):
 
     naming = ("name", "user")
 
-    name: Annotated[str, shaped(r"[A-Za-z][A-Za-z0-9_.]{0,254}", "a package name: letters, digits and _ .")]
+    name: PackageName
     user: Natural | None = None
     """In place of the current user."""
     enabled: bool = True
@@ -41,11 +39,10 @@ class PackageCheck(PresenceKind):
     def check(self, device: Device) -> Finding:
         package = device.package(self.name, user=self.user)
         whose = f"for user {package.user}"
-        there = f"installed {whose}" if package.enabled else f"installed but disabled {whose}"
-        if not package.installed:
-            there = f"installed {whose}"
-            if self.absent or self.if_missing == "n/a":
-                confirm_gone(device.probe, self.name, self.user)
+        is_disabled = package.installed and not package.enabled
+        there = f"installed but disabled {whose}" if is_disabled else f"installed {whose}"
+        if not package.installed and (self.absent or self.if_missing == "n/a"):
+            confirm_gone(device.probe, self.name, self.user)
         decided = self.presence(package.installed, there, f"not installed {whose}")
         if decided:
             return decided
@@ -55,10 +52,7 @@ class PackageCheck(PresenceKind):
         return self._origin(package) or self._version(package) or self._permissions(package) or passed(there)
 
     def _origin(self, package: Package) -> Finding | None:
-        """Judge `shadowed` and `privileged`.
-
-        They come first: a stale copy in /data explains a wrong version.
-        """
+        """Judge `shadowed` and `privileged`. They come first: a stale copy explains a wrong version."""
         for key, wanted in (("shadowed", self.shadowed), ("privileged", self.privileged)):
             if wanted is not None and getattr(package, key) != wanted:
                 expected, seen = (key, f"not {key}") if wanted else (f"not {key}", key)
@@ -66,14 +60,12 @@ class PackageCheck(PresenceKind):
         return None
 
     def _version(self, package: Package) -> Finding | None:
-        """Judge `version_code` and `version_name`."""
         if self.version_code is None and self.version_name is None:
             return None
         wrong_code = differs("version code", self.version_code, package.version_code)
         return wrong_code or differs("version name", self.version_name, package.version_name or "")
 
     def _permissions(self, package: Package) -> Finding | None:
-        """Judge `granted`."""
         lacking = ", ".join(sorted(set(self.granted) - package.granted)) if self.granted else ""
         if not lacking:
             return None

@@ -1,9 +1,6 @@
-"""The [[property]] table: its keys, and how they are judged."""
-
 from adbgate.android.properties import PROPERTIES
 from adbgate.device import Device
 from adbgate.model.finding import Finding
-from adbgate.session.query import Queries
 from adbgate.spec.fields import PropertyName
 from adbgate.spec.value import Value
 
@@ -11,15 +8,13 @@ from adbgate.spec.value import Value
 class PropertyCheck(Value):
     """A system property's value."""
 
+    always_asks = [PROPERTIES]
     reads_as_unset = {"": "an empty property is an unset one"}
 
     name: PropertyName
 
     def subject(self) -> str:
         return f"property {self.name}"
-
-    def first_queries(self) -> Queries:
-        return [PROPERTIES]
 
     def check(self, device: Device) -> Finding:
         return self.judge(device.getprop(self.name) or None)

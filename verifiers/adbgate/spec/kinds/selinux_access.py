@@ -1,5 +1,3 @@
-"""The [[selinux_access]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
 from adbgate.android import selinux
@@ -9,9 +7,8 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Text, shaped
+from adbgate.spec.fields import Label, Text, shaped
 from adbgate.spec.kind import BundledKind
-from adbgate.spec.runs_as import Label
 
 
 class SELinuxAccessCheck(BundledKind):

@@ -1,11 +1,8 @@
-"""The [[service]] table: its keys, and how they are judged."""
-
 from typing import Annotated
 
 from adbgate.android.services import NAME, SERVICES
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed, skipped
-from adbgate.session.query import Queries
 from adbgate.spec.fields import OneLine, shaped
 from adbgate.spec.kind import PresenceKind, differs
 
@@ -13,15 +10,14 @@ from adbgate.spec.kind import PresenceKind, differs
 class ServiceCheck(PresenceKind):
     """A Binder service is registered."""
 
+    always_asks = [SERVICES]
+
     name: Annotated[str, shaped(NAME, "a service name: letters, digits and _ - . /")]
     descriptor: OneLine | None = None
     """Its interface, such as android.os.ISidebar."""
 
     def subject(self) -> str:
         return f"service {self.name}"
-
-    def first_queries(self) -> Queries:
-        return [SERVICES]
 
     def check(self, device: Device) -> Finding:
         service = device.service(self.name)

@@ -1,5 +1,3 @@
-"""The [[setting]] table: its keys, and how they are judged."""
-
 from typing import Literal, Self
 
 from pydantic import model_validator

@@ -1,5 +1,3 @@
-"""The [[stability]] table: its keys, and how they are judged."""
-
 from dataclasses import replace
 from typing import Annotated
 
@@ -13,7 +11,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.model.record import DeviceTime
 from adbgate.model.signatures import crash_signature
-from adbgate.spec.windowed import Windowed
+from adbgate.spec.kind import Windowed
 from adbgate.timestamps import format_epoch
 
 NAMED_IN_THE_MESSAGE = 3
@@ -56,14 +54,10 @@ class StabilityCheck(Windowed):
 
 
 def _signature(incident: Incident) -> str:
-    """Return what identifies an incident across runs.
-
-    A tombstone's name is left out: it is only a free slot.
-    """
+    """Return what identifies an incident across runs. A tombstone's name is only a free slot."""
     what = "tombstone" if incident.source == "tombstones" else shorten(incident.what, 500)
     return crash_signature(incident.process, what)
 
 
 def _dated(incident: Incident) -> str:
-    """Describe an incident, with its time if it has one."""
     return str(incident) if incident.time_ns is None else f"at {format_epoch(incident.time_ns)}: {incident}"

@@ -1,5 +1,3 @@
-"""The [[ui]] table: its keys, and how they are judged."""
-
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator

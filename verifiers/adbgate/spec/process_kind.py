@@ -1,19 +1,18 @@
-"""The keys that say whom a process runs as, and how a file is labelled."""
+"""What [[process]] and [[init_service]] have in common."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from adbgate.android.processes import Process
-from adbgate.android.selinux import CONTEXT, TYPE, enforced, selinux, spelled_like, type_of
+from adbgate.android.processes import Process, early_end
+from adbgate.android.selinux import enforced, selinux, spelled_like, type_of
+from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed
 from adbgate.session.probe import Probe
-from adbgate.spec.fields import Name, Natural, Text, shaped
+from adbgate.spec.fields import Label, Name, Natural, Seconds
 from adbgate.spec.kind import PresenceKind, differs
 
-Label = Annotated[Text, shaped(f"{TYPE}|{CONTEXT}", "a SELinux type, or a whole context such as u:r:logd:s0")]
 
-
-class RunsAs(PresenceKind):
-    """A check of a process that may also say whom it runs as."""
+class ProcessKind(PresenceKind):
+    """A check of a process that may also say whom it runs as, and for how long it has run."""
 
     user: Name | Natural | None = None
     """Its user's name, such as system, or its uid."""
@@ -21,6 +20,8 @@ class RunsAs(PresenceKind):
     """Its SELinux type, such as system_server, or its whole context."""
     enforcing: Literal[True] | None = None
     """SELinux enforces its policy on it: neither its domain nor the device is permissive."""
+    stable_for: Seconds | None = None
+    """The same process has run for at least this many seconds. The check waits if need be."""
 
     @property
     def asserts_identity(self) -> bool:
@@ -43,11 +44,21 @@ class RunsAs(PresenceKind):
                     return wrong
         return _not_enforced(probe, process) if self.enforcing else None
 
-    def identity(self) -> str:
+    def too_young(self, probe: Probe, process: Process) -> Finding | None:
+        """Wait until the process is `stable_for` seconds old, and return a FAIL if it ends first."""
+        end = early_end(probe, process, self.stable_for) if self.stable_for else None
+        if end is None:
+            return None
+        when = "is gone already" if end.age is None else f"ended within {end.age:.1f} s of its start"
+        expected, seen = f"the same process for {self.stable_for:g} s", f"pid {end.pid} {when}"
+        return failed(f"does not stay up: {seen}", expected=expected, seen=seen, cause=Cause.CRASHED)
+
+    def asserted(self) -> str:
         """Return the words that these keys add to a passing result."""
         user = "" if self.user is None else f" as {self.user}"
         domain = "" if self.domain is None else f" in {self.domain}"
-        return user + domain + (", with SELinux enforcing" if self.enforcing else "")
+        stable = "" if self.stable_for is None else f", stable for {self.stable_for:g} s"
+        return user + domain + (", with SELinux enforcing" if self.enforcing else "") + stable
 
 
 def _not_enforced(probe: Probe, process: Process) -> Finding | None:
