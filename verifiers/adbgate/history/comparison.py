@@ -1,4 +1,4 @@
-"""Compares two runs, whose devices need not be the same ones, and says whether the second is a regression."""
+"""Compares two runs, perhaps of different devices, and says whether the second is a regression."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -11,8 +11,8 @@ from adbgate._util.text import counted, shorten
 from adbgate.model.cause import NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, Record, Result, Role, Status, Waiver
 from adbgate.model.signatures import lasting_id
-from adbgate.model.verdict import decide
-from adbgate.reports.wording import waiver_account, weaknesses
+from adbgate.model.verdict import BEST_FIRST, decide
+from adbgate.reports.wording import some_of, waiver_account, weaknesses
 from adbgate.run.folders import is_toml
 from adbgate.run.loaded import differ
 
@@ -21,7 +21,7 @@ _WORST_FIRST = ("FAIL", NOT_RUN, "SKIP", "KNOWN", "N/A", "PASS")
 
 Kind = Literal["newly_failing", "no_longer_proven", "removed", "added", "fixed", "still_failing", "changed"]
 FORMAT_VERSION = 1
-_DEVICES_NAMED = 3
+_WHAT_IS_WAIVED = ("process", "check", "known_failure", "fails_with")
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ def check_changes(old_record: Record, new_record: Record) -> Iterator[CheckChang
     for key in {**new.subjects, **old.subjects}:
         subject = new.subjects.get(key) or old.subjects.get(key) or key
         if key not in new.subjects and key not in new.faults:
-            yield CheckChange("removed", key, subject, _worst(old.states(key, old.devices)), None, "", [])
+            worst = min(old.states(key, old.devices).values(), key=_WORST_FIRST.index)
+            yield CheckChange("removed", key, subject, worst, None, "", [])
             continue
         moves: dict[tuple[Kind, str | None, str], list[str]] = {}
         if key not in old.subjects and key not in new.faults:
@@ -135,15 +136,9 @@ def _moves(before: dict[str, str], after: dict[str, str]) -> Iterator[tuple[Kind
 
 
 def _state(result: CheckResult) -> str:
-    return (
-        NOT_RUN
-        if result.cause in NOT_RUN_CAUSES and result.status is not Status.FAIL
-        else result.status.value
-    )
-
-
-def _worst(states: dict[str, str]) -> str:
-    return min(states.values(), key=_WORST_FIRST.index)
+    if result.cause in NOT_RUN_CAUSES and result.status is not Status.FAIL:
+        return NOT_RUN
+    return result.status.value
 
 
 @dataclass(frozen=True)
@@ -197,8 +192,7 @@ def compare(old: Record, new: Record) -> Comparison:
         "new denials": len(denials),
     }
     regressions = [*_worse_as_a_run(old, new), *(f"{what}: {n}" for what, n in counts.items() if n)]
-    best_first = [Result.PASS, Result.INCOMPLETE, Result.FAIL]
-    if not regressions and best_first.index(after.result) > best_first.index(before.result):
+    if not regressions and BEST_FIRST.index(after.result) > BEST_FIRST.index(before.result):
         regressions.append(f"{before.result} became {after.result}: {decide(new).reasons[0]}")
     waivers = [w for w in new.waivers if not any(_within(w, earlier) for earlier in old.waivers)]
     changed = differ(old.suite, new.suite) or set(old.suite.required) != set(new.suite.required)
@@ -236,9 +230,6 @@ def _first_seen(old: Record, new: Record, of: Callable[[CheckResult], list[str]]
             if what not in known:
                 found.setdefault(what, {})[result.device] = None
     return [Sighting(what, list(devices)) for what, devices in found.items()]
-
-
-_WHAT_IS_WAIVED = ("process", "check", "known_failure", "fails_with")
 
 
 def _within(waiver: Waiver, earlier: Waiver) -> bool:
@@ -292,5 +283,4 @@ def _where(devices: list[str], side: Side) -> str:
         return ""
     if len(devices) == len(side.devices):
         return f" [all {len(devices)} devices]"
-    more = len(devices) - _DEVICES_NAMED
-    return f" [{', '.join(devices[:_DEVICES_NAMED])}" + (f" and {more} more]" if more > 0 else "]")
+    return f" [{some_of(devices)}]"

@@ -38,6 +38,8 @@ class Cause(StrEnum):
     """Any of the eight above. Stored formats 1 and 2 do not say which."""
 
 
+BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED})
+
 LAB_CAUSES = frozenset({Cause.QUERY_FAILED, Cause.TIMED_OUT, Cause.UNREACHABLE})
 """The device gave no usable answer, so the lab may be at fault and not the build."""
 

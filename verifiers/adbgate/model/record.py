@@ -87,6 +87,11 @@ class Command:
     same_output_as: str = ""
     """In evidence.json, in place of `stdout` and `stderr`: the id of an earlier command that has them."""
 
+    @property
+    def fails_the_run(self) -> bool:
+        """Whether it counts, and gave no usable answer."""
+        return self.counts and (bool(self.error) or self.status is None)
+
 
 @dataclass(kw_only=True, frozen=True)
 class DeviceTime:

@@ -27,6 +27,7 @@ from adbgate.model.result_text import lines_by_cause, soak_progress
 from adbgate.model.waivers import declares, names_of
 
 SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.KNOWN: 2, Status.SKIP: 3, Status.FAIL: 4}
+BEST_FIRST = (Result.PASS, Result.INCOMPLETE, Result.FAIL)
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
 
 
@@ -117,7 +118,7 @@ def is_cut_short(soak: Soak, options: RunOptions) -> bool:
 def _failures_without_a_result(record: Record) -> Iterator[str]:
     """Yield each failure that the record shows although no result is a FAIL."""
     for command in record.commands:
-        if command.counts and (command.error or command.status is None):
+        if command.fails_the_run:
             yield f"a query failed on {command.device}: {command.command}"
     for result in record.checks:
         if result.status is Status.KNOWN and not waiver_of(result, record):
@@ -221,7 +222,7 @@ def status_of_a_round(results: Iterable[CheckResult], record: Record) -> Status:
 def unclaimed_failures(commands: Iterable[Command], results: Iterable[CheckResult]) -> list[RunFault]:
     """Return a fault for each device on which a query failed although no check did."""
     failed = {result.device for result in results if result.status is Status.FAIL}
-    last_failure = {command.device: command for command in commands if command.error and command.counts}
+    last_failure = {command.device: command for command in commands if command.fails_the_run}
     return [
         RunFault(f"`{query.command}`", f"query failed: {query.error}", Cause.QUERY_FAILED, name, (query.id,))
         for name, query in last_failure.items()
@@ -332,9 +333,8 @@ def decide_gate(runs: Sequence[Verdict], faults: Sequence[GateFault], real_devic
 
 def decide_all(verdicts: Sequence[Verdict]) -> Verdict:
     """Return the worst of several verdicts, as for a policy's cells. --allow-skip does not carry over."""
-    best_first = [Result.PASS, Result.INCOMPLETE, Result.FAIL]
     return Verdict(
-        result=max((each.result for each in verdicts), key=best_first.index, default=Result.INCOMPLETE),
+        result=max((each.result for each in verdicts), key=BEST_FIRST.index, default=Result.INCOMPLETE),
         reasons=tuple(dict.fromkeys(why for each in verdicts for why in each.reasons)),
         passed=sum(each.passed for each in verdicts),
         failed=sum(each.failed for each in verdicts),

@@ -1,7 +1,4 @@
-"""Keeps the files in `attachments/`.
-
-A mark in each name, made from the content, shows that a run wrote it.
-"""
+"""Keeps the files in `attachments/`. A mark in each name, from the content, shows that a run wrote it."""
 
 import binascii
 import hashlib
@@ -51,10 +48,8 @@ def pictures_of(record: Record, verdict: Verdict) -> Iterator[Collected]:
 
 def add_attachments(record: Record, collected: Sequence[Collected], folders: Sequence[Path]) -> None:
     """Put each file into the folders and the record, or say in the record why it is left out."""
-    owners: dict[tuple[str, str], CheckResult | DeviceRecord] = {
-        (one.name, ""): one for one in record.devices
-    }
-    owners |= {(result.device, result.id): result for result in record.checks}
+    owners: dict[tuple[str, str], CheckResult | DeviceRecord] = {(r.device, r.id): r for r in record.checks}
+    owners |= {(device.name, ""): device for device in record.devices}
     for each in collected:
         keys = [(each.device, check_id) for check_id in each.check_ids or [""]]
         found = [owners[key] for key in keys if key in owners]
@@ -118,10 +113,7 @@ def _plain(text: str) -> str:
 
 
 def _mark(sha256: str) -> str:
-    """Return the mark for a file's name.
-
-    It is not the hash itself, after which another tool may name files.
-    """
+    """Return the mark for a file's name. It is not the hash itself, after which other tools name files."""
     return hashlib.sha256(f"adbgate {sha256}".encode()).hexdigest()[:10]
 
 

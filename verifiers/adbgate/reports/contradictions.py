@@ -5,17 +5,16 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
 from adbgate._util.text import quote
-from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
+from adbgate.model.cause import BUILD_CAUSES, LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import Record, Status
 from adbgate.model.waivers import KNOWABLE
 from adbgate.run.bundled import BUNDLED, FOLDER
 from adbgate.run.suite import label
 
 _BUNDLED_FILES = {label(suite.path, FOLDER) for suite in BUNDLED.values()}
-_FAULTS = {Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED, Cause.TEST_ERROR}
 _CAUSES = {
     Status.PASS: {Cause.OK},
-    Status.FAIL: _FAULTS | LAB_CAUSES,
+    Status.FAIL: {*BUILD_CAUSES, *LAB_CAUSES, Cause.TEST_ERROR},
     Status.SKIP: {Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED} | NOT_RUN_CAUSES,
     Status.KNOWN: set(KNOWABLE),
     Status.NOT_APPLICABLE: {Cause.NOT_APPLICABLE},
@@ -65,9 +64,7 @@ def _names(record: Record) -> Iterator[str]:
 
 
 def _repeated(what: str, names: Iterable[str]) -> Iterator[str]:
-    listed = list(names)
-    if len(listed) > len(set(listed)):
-        yield from (f"{what} {quote(name)} appears {n} times" for name, n in Counter(listed).items() if n > 1)
+    return (f"{what} {quote(name)} appears {n} times" for name, n in Counter(names).items() if n > 1)
 
 
 def _checks(record: Record) -> Iterator[str]:
@@ -90,7 +87,7 @@ def _checks(record: Record) -> Iterator[str]:
                 yield f"{name} rests on command {quote(command_id)}, which is missing"
             elif passed and command.device != result.device:
                 yield f"{name} passed on the answer of another device"
-            elif passed and command.counts and (command.error or command.status is None):
+            elif passed and command.fails_the_run:
                 yield f"{name} passed, but its command {quote(command_id)} failed"
 
 
@@ -114,14 +111,10 @@ def _soak(record: Record) -> Iterator[str]:
         return
     if not record.options.soaks:
         yield "it holds a soak, but its options ask for none"
-    has_failed = any(result.status is Status.FAIL for result in record.checks)
-    if (soak.failed or soak.failed_rounds) and not has_failed:
+    statuses = {result.status for result in record.checks}
+    if (soak.failed or soak.failed_rounds) and Status.FAIL not in statuses:
         yield "a round of its soak failed, but no check did"
-    if (
-        soak.passed < soak.rounds
-        and not has_failed
-        and all(c.status is not Status.SKIP for c in record.checks)
-    ):
+    if soak.passed < soak.rounds and statuses.isdisjoint({Status.FAIL, Status.SKIP}):
         yield "a round of its soak did not pass, but every check did"
 
 

@@ -45,12 +45,8 @@ def checks_by_device(record: Record) -> tuple[list[str], list[DeviceRow]]:
         if result.device:
             column = result.id if result.id in required else ""
             subjects.setdefault(column, (result.subject or result.id) if column else "the run")
-            cell = GridCell(
-                "waived"
-                if result.status is Status.SKIP and waiver_of(result, record)
-                else result.status.value,
-                place,
-            )
+            is_waived = result.status is Status.SKIP and waiver_of(result, record)
+            cell = GridCell("waived" if is_waived else result.status.value, place)
             if cell.rank < cells.setdefault((result.device, column), cell).rank:
                 cells[result.device, column] = cell
     columns = [*required, ""] if "" in subjects else [*required]

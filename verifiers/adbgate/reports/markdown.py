@@ -4,7 +4,7 @@ import re
 
 from adbgate._util.text import shorten, visible
 from adbgate.model.record import CheckResult, Record, Status
-from adbgate.model.verdict import Verdict
+from adbgate.model.verdict import SEVERITY, Verdict
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
     caveats,
@@ -38,18 +38,11 @@ def render_markdown(record: Record, verdict: Verdict) -> str:
     if record.soak:
         blocks.append(f"Soak: {soak_account(record.soak, record.options)}.")
     roots = roots_of(record)
-    open_checks = [
-        result
-        for status in (Status.FAIL, Status.SKIP, Status.KNOWN)
-        for result in record.checks
-        if result.status is status
-    ]
-    open_checks.sort(key=lambda result: (result.device, result.id) in roots)
+    results = [one for one in record.checks if one.status in (Status.FAIL, Status.SKIP, Status.KNOWN)]
+    results.sort(key=lambda result: ((result.device, result.id) in roots, -SEVERITY[result.status]))
     devices = [code(f"{device.name} {device.fingerprint}".rstrip()) for device in record.devices]
     blocks += section("Caveats", list(map(code, caveats(record))))
-    blocks += section(
-        "Not passed", [_item(result, record) for result in open_checks] or [*map(code, verdict.reasons)]
-    )
+    blocks += section("Not passed", [_item(one, record) for one in results] or [*map(code, verdict.reasons)])
     blocks += section("Measurements", list(map(code, measurements(record))))
     blocks += section("Times", list(map(code, dates_of_the_window(record))))
     blocks += section("Devices", devices)
@@ -65,14 +58,10 @@ def code(text: str) -> str:
 
 
 def _item(result: CheckResult, record: Record) -> str:
-    facts = [
-        ("expected", result.expected),
-        ("seen", result.seen),
-        ("repeat", repeat_within(result, TEXT_LENGTH)),
-    ]
-    facts += [("likely", line) for line in result.diagnosis[:2]] + [
-        ("time", line) for line in dates(result.times)
-    ]
+    repeat = repeat_within(result, TEXT_LENGTH)
+    facts = [("expected", result.expected), ("seen", result.seen), ("repeat", repeat)]
+    facts += [("likely", line) for line in result.diagnosis[:2]]
+    facts += [("time", line) for line in dates(result.times)]
     below = "".join(f"\n  - {name}: {code(text)}" for name, text in facts if text)
     return f"**{result.status}** {code(describe(result, record))}{below}"
 

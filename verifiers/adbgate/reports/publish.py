@@ -2,7 +2,7 @@
 
 import errno
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,9 +57,9 @@ def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_
     add_attachments(record, collected, [folder.path for folder in folders])
     shown: Path | None = folders[-1].path
     try:
-        _write(
-            record, verdict, folders, lambda path: save_origin(path, record, collector.suite_paths, recording)
-        )
+        _write(record, verdict, folders)
+        for folder in folders:
+            save_origin(folder.path, record, collector.suite_paths, recording)
     except Exception as error:
         record.checks.append(run_fault("reports", f"could not be written: {error}", Cause.TEST_ERROR))
         verdict, shown = decide(record), None
@@ -69,19 +69,15 @@ def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_
     # pytest may have been stopped in the middle of a line.
     text = "\n" if under_pytest else ""
     if under_pytest and verdict.exit_code and not collector.pytest_status:
-        text += safe_lines(
-            [f"adbgate: pytest counts only its tests; the run is no pass: {verdict.reasons[0]}"]
-        )
+        why = verdict.reasons[0]
+        text += safe_lines([f"adbgate: pytest counts only its tests; the run is no pass: {why}"])
     return Outcome(record, verdict, text + render(record, verdict, shown, recording))
 
 
-def _write(
-    record: Record, verdict: Verdict, folders: Sequence[ReportFolder], add_origin: Callable[[Path], None]
-) -> None:
+def _write(record: Record, verdict: Verdict, folders: Sequence[ReportFolder]) -> None:
     try:
         for folder in folders:
             folder.write(record, verdict)
-            add_origin(folder.path)
     except OSError as error:
         if not any(record.all_attachments()):
             raise
@@ -89,7 +85,7 @@ def _write(
         give_up_attachments(record, f"the reports could not be written beside it ({error.strerror})")
         for folder in folders:
             remove_attachments(folder.path, but_for=record)
-        _write(record, verdict, folders, add_origin)
+        _write(record, verdict, folders)
 
 
 def _save_recording(collector: ResultCollector, record: Record) -> Path | None:

@@ -45,10 +45,7 @@ class Row:
 
     @property
     def is_error(self) -> bool:
-        """Whether it failed for want of an answer.
-
-        JUnit and pytest-html set that apart from a wrong answer.
-        """
+        """Whether it failed for want of an answer. JUnit and pytest-html call that an error."""
         unanswered = self.check.cause in {*LAB_CAUSES, *NOT_RUN_CAUSES, Cause.TEST_ERROR}
         return self.check.status is Status.FAIL and unanswered
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from adbgate._util.text import counted, quote, shorten
-from adbgate.model.cause import LAB_CAUSES, Cause
+from adbgate.model.cause import BUILD_CAUSES, LAB_CAUSES, Cause
 from adbgate.model.record import (
     SINCE_NOW,
     Change,
@@ -23,7 +23,6 @@ from adbgate.model.waivers import is_meant_for
 from adbgate.run.bundled import BASELINE
 from adbgate.timestamps import readable_date
 
-_BUILD_CAUSES = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED, Cause.REBOOTED})
 _LAB = "Possibly the lab, not the build: no usable answer came"
 
 
@@ -45,6 +44,11 @@ def describe(result: CheckResult, record: Record) -> str:
 def first_few(texts: Sequence[str], most: int = 10, where: str = "") -> list[str]:
     """Return the first texts, and a last one that counts the rest."""
     return [*texts] if len(texts) <= most else [*texts[:most], f"and {len(texts) - most} more{where}"]
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """Return the first names and a count of the rest, such as `a, b, c and 2 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def soak_account(soak: Soak, options: RunOptions) -> str:
@@ -151,22 +155,20 @@ def waiver_account(waiver: Waiver, day: str, checks: Sequence[CheckResult] = ())
 
 def waiver_state(waiver: Waiver, day: str, checks: Sequence[CheckResult]) -> str:
     """Say what a waiver covered in a run, or why it covered nothing."""
-    lines = [c for c in checks if is_meant_for(waiver, c.id, c.subject)] if waiver.known_failure else []
-    passing = [line.device for line in lines if line.status is Status.PASS]
-    if lines and len(passing) == len(lines):
-        state = "the check PASSES now, so remove the waiver"
-    elif waiver.expired_on(day):
-        state = "EXPIRED, so it waives nothing"
-    elif waiver.covered:
-        state = "covered " + shorten("; ".join(waiver.covered), 300)
-        state += f"; the check PASSES on {', '.join(first_few(passing, 3))}" if passing else ""
-    elif any(line.status is Status.FAIL for line in lines):
-        state = "not applied, as the check failed in another way"
-    elif waiver.known_failure and checks and not lines:
-        state = "unused, as no check of this run has that id"
-    else:
-        state = "unused in this run; remove it if it is no longer needed"
-    return state
+    results = [c for c in checks if is_meant_for(waiver, c.id, c.subject)] if waiver.known_failure else []
+    passing = [result.device for result in results if result.status is Status.PASS]
+    if results and len(passing) == len(results):
+        return "the check PASSES now, so remove the waiver"
+    if waiver.expired_on(day):
+        return "EXPIRED, so it waives nothing"
+    if waiver.covered:
+        elsewhere = f"; the check PASSES on {', '.join(first_few(passing, 3))}" if passing else ""
+        return "covered " + shorten("; ".join(waiver.covered), 300) + elsewhere
+    if any(result.status is Status.FAIL for result in results):
+        return "not applied, as the check failed in another way"
+    if waiver.known_failure and checks and not results:
+        return "unused, as no check of this run has that id"
+    return "unused in this run; remove it if it is no longer needed"
 
 
 def suspects(record: Record) -> list[str]:
@@ -183,14 +185,12 @@ def may_be_the_lab(result: CheckResult, record: Record) -> bool:
 
 
 def _suspect(result: CheckResult, record: Record) -> str:
+    if result.cause in BUILD_CAUSES:
+        return "Points at the build"
     if result.cause not in LAB_CAUSES:
-        return (
-            "Points at the build"
-            if result.cause in _BUILD_CAUSES
-            else "Points at the suite: a test itself broke"
-        )
+        return "Points at the suite: a test itself broke"
     ids = set(result.commands)
-    broken = next((each for each in record.commands if each.id in ids and each.error and each.counts), None)
+    broken = next((each for each in record.commands if each.id in ids and each.fails_the_run), None)
     # A dropped connection or a timeout leaves no exit status. Android's tools often complain and exit 0.
     if broken and broken.status is not None and (broken.status or broken.stderr):
         return "A command ran to its end and failed: see what it said"

@@ -47,7 +47,7 @@ def without_aliases(
     A name under which anything went wrong is never dropped.
     """
     troubled = {result.device for result in checks if result.status is Status.FAIL}
-    troubled |= {command.device for command in commands if command.error and command.counts}
+    troubled |= {command.device for command in commands if command.fails_the_run}
     dropped = same_as.keys() - troubled
     aliases = defaultdict(list)
     for name in sorted(dropped):

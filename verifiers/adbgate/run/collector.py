@@ -33,24 +33,8 @@ from adbgate.run.loaded import with_loaded
 from adbgate.run.masked import masked, masks_for
 from adbgate.run.measurements import Measurements
 from adbgate.run.rounds import Key, Rounds
-from adbgate.session.events import (
-    Additions,
-    Collected,
-    Event,
-    Finished,
-    Loaded,
-    Measured,
-    Plan,
-    Refusal,
-    RoundBegan,
-    RoundEnded,
-    SecondName,
-    Secret,
-    Setup,
-    Stopped,
-    Timer,
-    run_fault,
-)
+from adbgate.session import events
+from adbgate.session.events import run_fault
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
 from adbgate.session.staging import Staged
 from adbgate.version import __version__
@@ -60,20 +44,20 @@ from adbgate.version import __version__
 class ResultCollector:
     """Takes a run's events in `add`, and makes the record of them in `close`."""
 
-    setup: Setup | None = None
+    setup: events.Setup | None = None
     refusal: str = ""
     finished: bool = False
     recording: RecordingBuffer = field(default_factory=RecordingBuffer)
     after_round: Callable[[Soak, RunOptions], None] = lambda soak, options: None
-    _plan: Plan = field(default_factory=lambda: Plan(Suite(), {}))
+    _plan: events.Plan = field(default_factory=lambda: events.Plan(Suite(), {}))
     pytest_status: int = 0
     _stopped: str = ""
     _chain: Chain | None = None
-    _collected: list[Collected] = field(default_factory=list)
+    _collected: list[events.Collected] = field(default_factory=list)
     _devices: dict[str, DeviceRecord] = field(default_factory=dict)
     _same_as: dict[str, str] = field(default_factory=dict)
     _loaded: set[tuple[str, str]] = field(default_factory=set)
-    _secrets: set[Secret] = field(default_factory=set)
+    _secrets: set[events.Secret] = field(default_factory=set)
     _commands: dict[str, Command] = field(default_factory=dict)
     _outputs: dict[str, str] = field(default_factory=dict)
     """Each distinct output, so that the commands which gave it share one string."""
@@ -85,30 +69,30 @@ class ResultCollector:
     _measurements: Measurements = field(default_factory=Measurements)
     _rounds: Rounds = field(default_factory=Rounds)
     """In a soak it takes over the results, commands, changes and what was collected, after each round."""
-    _round: RoundBegan | None = None
+    _round: events.RoundBegan | None = None
     """The one that is running."""
 
-    def add(self, event: Event) -> None:
+    def add(self, event: events.Event) -> None:
         match event:
-            case Setup():
+            case events.Setup():
                 self.setup = event
-            case Plan():
+            case events.Plan():
                 self._plan = event
             case Chain():
                 self._chain = event
-            case SecondName():
+            case events.SecondName():
                 self._same_as[event.name] = event.same_as
-            case Secret():
+            case events.Secret():
                 self._secrets.add(event)
-            case Loaded():
+            case events.Loaded():
                 self._loaded.update(event.files)
-            case Refusal() if self._commands or self._rounds.soak.rounds:
-                self.add(Stopped(event.message))
-            case Refusal():
+            case events.Refusal() if self._commands or self._rounds.soak.rounds:
+                self.add(events.Stopped(event.message))
+            case events.Refusal():
                 self.refusal = self.refusal or event.message
-            case Stopped():
+            case events.Stopped():
                 self._stopped = self._stopped or event.reason
-            case Finished():
+            case events.Finished():
                 self.finished, self.pytest_status = True, event.pytest_status
             case DeviceRecord():
                 self._devices[event.name] = event
@@ -124,18 +108,18 @@ class ResultCollector:
                 self._covered.setdefault(event.waiver, {})[event.what] = None
             case RecordTo() | Exchange():
                 self.recording.add(event)
-            case Timer():
+            case events.Timer():
                 self._timers[event.device, event.check_id] = (event.started, event.seconds)
-            case Additions() if (event.device, event.check_id) in self._results:
+            case events.Additions() if (event.device, event.check_id) in self._results:
                 result = self._results[event.device, event.check_id]
                 result.properties, result.extras = event.properties, event.extras
-            case Collected():
+            case events.Collected():
                 self._collected.append(event)
-            case Measured():
+            case events.Measured():
                 self._measurements.add(event, self._round.number if self._round else 1)
-            case RoundBegan():
+            case events.RoundBegan():
                 self._round = event
-            case RoundEnded():
+            case events.RoundEnded():
                 for file in self._end_round(event):
                     file.discard()
             case CheckResult():
@@ -173,7 +157,7 @@ class ResultCollector:
         record.checks = with_common_causes(record)
         return masked(record, masks_for(self._secrets, record))
 
-    def attachments(self, record: Record) -> list[Collected]:
+    def attachments(self, record: Record) -> list[events.Collected]:
         """Return what was collected for the record's results, and which failures have no log."""
         masks = masks_for(self._secrets, record)
         collected = [
@@ -183,7 +167,7 @@ class ResultCollector:
         closed = {device.name for device in record.devices if device.closing_boot_id or not device.boot_ids}
         no_log = ("the log: the run ended before it was collected",)
         return collected + [
-            Collected(result.device, (result.id,), left_out=no_log)
+            events.Collected(result.device, (result.id,), left_out=no_log)
             for result in ([] if record.finished_at else record.checks)
             if result.status is Status.FAIL and result.device not in {"", *closed}
         ]
@@ -195,10 +179,10 @@ class ResultCollector:
                 file.discard()
 
     @property
-    def _setup(self) -> Setup:
-        return self.setup or Setup("device", RunOptions(), (), None)
+    def _setup(self) -> events.Setup:
+        return self.setup or events.Setup("device", RunOptions(), (), None)
 
-    def _all_collected(self) -> list[Collected]:
+    def _all_collected(self) -> list[events.Collected]:
         return list(dict.fromkeys([*self._rounds.collected(), *self._collected]))
 
     def _between_rounds(self) -> "ResultCollector":
@@ -206,7 +190,7 @@ class ResultCollector:
         if self._round is None:
             return self
         copy = replace(self, _rounds=deepcopy(self._rounds))
-        copy._end_round(RoundEnded(0, whole=False))
+        copy._end_round(events.RoundEnded(0, whole=False))
         return copy
 
     def _record(self, run_id: str, started_at: str) -> tuple[Record, list[str]]:
@@ -244,7 +228,7 @@ class ResultCollector:
         changes = {change.id: change for change in self._rounds.changes} | self._changes
         return [replace(one, commands=[c for c in one.commands if c in kept]) for one in changes.values()]
 
-    def _end_round(self, ended: RoundEnded) -> list[Staged]:
+    def _end_round(self, ended: events.RoundEnded) -> list[Staged]:
         """Hand the running round over to the soak's totals. Return the files that are no longer needed."""
         if self._round is None:
             return []

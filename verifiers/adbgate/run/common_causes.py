@@ -6,10 +6,13 @@ from dataclasses import replace
 from adbgate.model.cause import LAB_CAUSES, Cause
 from adbgate.model.record import CheckResult, Record, Role, Status
 
+_WHEN_DOWN = (Cause.MISSING, Cause.QUERY_FAILED)
+"""How other checks fail while the system is down."""
+
 
 def with_common_causes(record: Record) -> list[CheckResult]:
     """Return the record's results, with `same_cause_as` filled in."""
-    failed_queries = {command.id for command in record.commands if command.error and command.counts}
+    failed_queries = {command.id for command in record.commands if command.fails_the_run}
     failures = defaultdict(list)
     for result in record.checks:
         if result.status is Status.FAIL and result.device:
@@ -32,11 +35,7 @@ def _roots(failures: list[CheckResult], failed_queries: set[str]) -> dict[str, s
         symptom = _symptom(failure, failed_queries)
         if reboot and failure.cause in LAB_CAUSES:
             roots[failure.id] = reboot.id
-        elif (
-            down
-            and failure.role is not Role.BASELINE
-            and failure.cause in (Cause.MISSING, Cause.QUERY_FAILED)
-        ):
+        elif down and failure.role is not Role.BASELINE and failure.cause in _WHEN_DOWN:
             roots[failure.id] = down.id
         elif symptom and first_with.setdefault(symptom, failure.id) != failure.id:
             roots[failure.id] = first_with[symptom]

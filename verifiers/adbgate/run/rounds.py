@@ -138,6 +138,8 @@ def _of_round(number: int, collected: Collected) -> Collected:
 
 
 class ChangeTotals:
+    """Counts each change that a soak repeats, and keeps one of each."""
+
     def __init__(self) -> None:
         self._totals: dict[tuple[_Kind, str | None], Change] = {}
         self._variants: Counter[_Kind] = Counter()

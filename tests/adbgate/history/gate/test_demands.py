@@ -137,7 +137,7 @@ def test_only_a_later_answer_makes_good_a_device_that_was_only_unreachable():
     again = records.passing(**LATER)
     for runs in [(lost(), records.passing()), (lost(), lost(**LATER)), (crashed, again)]:
         both = fleet(*runs)
-        assert both.made_good(both.reports[0]) == {}
+        assert both.made_good[both.reports[0]] == {}
 
 
 def test_a_fault_without_a_line_is_counted_and_shown():

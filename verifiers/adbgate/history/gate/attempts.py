@@ -50,20 +50,17 @@ class Fleet:
         answered = ([attempt for attempt in group if attempt.device.answered] for group in groups)
         self.devices = list(filter(None, answered))
         """For each distinct real device, the attempts that it answered."""
-        self._made_good: dict[Report, dict[str, Report]] = defaultdict(dict)
+        self.made_good: dict[Report, dict[str, Report]] = defaultdict(dict)
+        """For each report, the devices that never answered in it, with the later report in which they did."""
         for group in groups:
             for lost in (one for one in group if can_be_made_good(one.device, one.report.record)):
                 later = next((a for a in group if _makes_good(a, lost)), None)
                 if later:
-                    self._made_good[lost.report][lost.device.name] = later.report
-
-    def made_good(self, report: Report) -> dict[str, Report]:
-        """Map each device that never answered in a report to the later report in which it did."""
-        return self._made_good[report]
+                    self.made_good[lost.report][lost.device.name] = later.report
 
     def standing(self, report: Report) -> Record:
         """Return a report's record, without the devices that were made good."""
-        record, gone = report.record, self.made_good(report)
+        record, gone = report.record, self.made_good[report]
         return replace(
             record,
             devices=[device for device in record.devices if device.name not in gone],

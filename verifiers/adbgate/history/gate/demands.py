@@ -12,6 +12,7 @@ from adbgate.history.gate.attempts import Fleet
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import waiver_of
+from adbgate.reports.wording import some_of
 
 WEAKENINGS = ("since", "restarts", "waivers", "remount", "known-failures")
 AGE = "[1-9][0-9]{0,7}[smhd]"
@@ -171,10 +172,7 @@ def _builds(fleet: Fleet) -> list[tuple[str, str]]:
         for build in dict.fromkeys(attempt.device.fingerprint for attempt in attempts):
             if build.strip():
                 builds.setdefault(build, []).append(attempts[0].device.name)
-    return [
-        (build, names[0] + (f" and {len(names) - 1} more" if names[1:] else ""))
-        for build, names in sorted(builds.items())
-    ]
+    return [(build, some_of(names, 1)) for build, names in sorted(builds.items())]
 
 
 def _same_checks(fleet: Fleet, demands: Demands) -> Iterator[str]:

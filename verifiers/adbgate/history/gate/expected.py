@@ -10,6 +10,7 @@ from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
 from adbgate.history.gate.earlier_releases import as_in_0_1, as_in_0_2
 from adbgate.model.record import WRITTEN, Record, Waiver
+from adbgate.reports.wording import some_of
 from adbgate.run import bundled, suite
 from adbgate.run.loaded import hash_again
 from adbgate.run.source_tests import (
@@ -64,7 +65,7 @@ class ExpectedSuite:
         if not self.is_suite_of(record):
             yield f"is {record.suite.name or 'unknown'}, not {self.name}"
         elif changed:
-            yield f"has changed since the run: {_some(changed)}"
+            yield f"has changed since the run: {some_of(changed)}"
         else:
             yield from self._other_checks(record)
             for waiver in record.waivers:
@@ -81,9 +82,9 @@ class ExpectedSuite:
         lacking = [check_id for check_id in known if check_id not in present]
         extra = sorted(set(required) - made - set(known))
         if lacking:
-            yield f"has checks that the run did not require: {_some(lacking)}"
+            yield f"has checks that the run did not require: {some_of(lacking)}"
         elif extra:
-            yield f"lacks checks that the run required: {_some(extra)}"
+            yield f"lacks checks that the run required: {some_of(extra)}"
         elif set(record.suite.own) != set(required) - set(self.baseline):
             yield "has other checks of its own than the run says"
 
@@ -161,7 +162,3 @@ def _in_source(path: Path, tags: frozenset[str]) -> list[str]:
     baseline = {name for name, test in defined_in(tree.body) if is_baseline(test)}
     chosen = [name for name, marked in tags_in(tree.body) if not tags or tags & marked]
     return [name for name in chosen if name not in baseline]
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

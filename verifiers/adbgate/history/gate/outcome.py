@@ -44,9 +44,8 @@ def outcome_of(fleet: Fleet, reports: list[JudgedReport], unmet: list[str]) -> G
 
 def _judge_report(report: Report, fleet: Fleet, demands: Demands) -> JudgedReport:
     standing = fleet.standing(report)
-    verdict, faults = decide_report(
-        standing, bool(fleet.made_good(report)), unmet_by_report(standing, demands)
-    )
+    unmet = unmet_by_report(standing, demands)
+    verdict, faults = decide_report(standing, bool(fleet.made_good[report]), unmet)
     return JudgedReport(report, standing, verdict, faults)
 
 
@@ -55,10 +54,7 @@ def render(outcome: GateOutcome) -> str:
 
 
 def account(outcome: GateOutcome) -> Iterator[str]:
-    """Yield the lines before the verdict.
-
-    Each starts with our own words, so no report can print a verdict.
-    """
+    """Yield the lines before the verdict. Each starts with our words, so no report can print a verdict."""
     fleet = outcome.fleet
     for judged in outcome.reports:
         yield from (*_report(judged, fleet), "")
@@ -70,7 +66,7 @@ def account(outcome: GateOutcome) -> Iterator[str]:
 
 
 def _report(judged: JudgedReport, fleet: Fleet) -> Iterator[str]:
-    record, made_good = judged.report.record, fleet.made_good(judged.report)
+    record, made_good = judged.report.record, fleet.made_good[judged.report]
     yield f"report: {judged.report.name}, started {record.started_at}"
     # The last two are that run's own SUMMARY and RESULT.
     yield from terminal.render(judged.standing, judged.verdict, None).splitlines()[:-2]

@@ -11,7 +11,7 @@ from adbgate.history.handoff import members
 from adbgate.history.handoff.members import PROFILES, RECORDING, SUITE, WAIVERS, Handoff
 from adbgate.lab.options import soak_words
 from adbgate.model.record import ATTACHMENTS, CheckResult, Record, Result, RunOptions, Status
-from adbgate.model.verdict import decide, waiver_of
+from adbgate.model.verdict import blocks_a_pass, decide
 from adbgate.reports.markdown import code
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import first_few, headline, suspects, weaknesses
@@ -99,9 +99,7 @@ def _list(items: list[str]) -> str:
 def _problems(record: Record) -> list[list[CheckResult]]:
     """Return the results on all devices of each check that stands in the way of PASS. Causes come first."""
     roots = roots_of(record)
-    results = [
-        c for c in record.checks if c.status in (Status.FAIL, Status.SKIP) and not waiver_of(c, record)
-    ]
+    results = [result for result in record.checks if blocks_a_pass(result, record)]
     results.sort(key=lambda check: (check.status is Status.SKIP, (check.device, check.id) in roots))
     by_check = defaultdict(list)
     for check in results:
@@ -161,7 +159,7 @@ def _ruled_out(record: Record, problems: list[list[CheckResult]]) -> Iterator[st
     names = {device.name for device in devices}
     asked = [command for command in record.commands if command.device in names and command.counts]
     if asked and all(device.closing_boot_id for device in devices):
-        if all(command.status is not None and not command.error for command in asked):
+        if not any(command.fails_the_run for command in asked):
             yield "A failed query: each one was answered."
         if all(device.boot_ids == [device.closing_boot_id] for device in devices):
             yield "A reboot: the run ended in the boot that it began in."

@@ -37,10 +37,8 @@ def judge_matrix(cells: Sequence[Cell], reports: Iterable[Report]) -> Matrix:
         if fleet.reports:
             outcomes[cell] = judge(fleet, cell.demands, list(_shared_devices(cell, fleet, in_cells)))
         else:
-            why = (
-                f"{cell.demands.product} has no report of {cell.suite}; to fill the cell, run: {cell.command}"
-            )
-            outcomes[cell] = outcome_of(fleet, [], [why])
+            why = f"{cell.demands.product} has no report of {cell.suite}"
+            outcomes[cell] = outcome_of(fleet, [], [f"{why}; to fill the cell, run: {cell.command}"])
     return Matrix(outcomes, unplaced)
 
 
@@ -52,7 +50,7 @@ def _cells_for(report: Report, cells: Sequence[Cell], everything: Fleet) -> list
     record = report.record
     devices = [device for device in record.devices if device.answered]
     # A device that never answered has no product. It is known by the run in which it did.
-    for name, later in everything.made_good(report).items():
+    for name, later in everything.made_good[report].items():
         devices += [one for one in later.record.devices if name in (one.name, *one.aliases)]
     products, builds = {one.product for one in devices}, {one.fingerprint for one in devices}
     fitting = [cell for cell in cells if cell.demands.product in products and _is_its_suite(cell, record)]

@@ -186,16 +186,15 @@ def _flakes(builds: Builds, subjects: dict[str, str]) -> Iterator[Flake]:
                 passes[key][device] += times
         for key, passed in passes.items():
             failed = failures[key]
-            sick = _sick_device(passed, failed)
             yield Flake(
-                key,
-                subjects[key],
-                name,
-                passed.total(),
-                failed.total(),
-                build.lab_faults[key],
-                sorted(failed),
-                sick,
+                id=key,
+                subject=subjects[key],
+                build=name,
+                passed=passed.total(),
+                failed=failed.total(),
+                lab_faults=build.lab_faults[key],
+                failed_on=sorted(failed),
+                follows_device=_sick_device(passed, failed),
             )
 
 
