@@ -6,6 +6,8 @@ import pytest
 from tests import records
 
 from adbgate._util.refusal import Refused
+from adbgate.model.cause import Cause
+from adbgate.model.record import Status, Waiver
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.stored_report import MOST_BYTES, read_report
 from records import write_reports
@@ -95,3 +97,16 @@ def test_what_is_no_report_is_refused(tmp_path):
     for name, why in whys.items():
         with pytest.raises(Refused, match=why):
             read_report(tmp_path / name)
+
+
+@pytest.mark.parametrize("edit", ['"role": "own",', ""], ids=["changed", "lost"])
+def test_a_stored_role_does_not_let_a_waiver_cover_a_baseline_check(tmp_path, edit):
+    record = records.passing()
+    skip = record.checks[2]
+    skip.status, skip.cause = Status.SKIP, Cause.UNOBSERVABLE
+    record.waivers = [Waiver(id="w", from_option=True, reason="r", expires="2999-01-01", check=skip.subject)]
+    file = written(tmp_path, record) / JSON
+    assert read_report(file).result == "INCOMPLETE"
+    file.write_text(file.read_text().replace('"role": "baseline",', edit).replace("INCOMPLETE", "PASS"))
+    with pytest.raises(Refused, match="is waived, but is not the suite's own"):
+        read_report(file)

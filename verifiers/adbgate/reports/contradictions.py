@@ -7,9 +7,11 @@ from datetime import date, datetime
 from adbgate._util.text import quote
 from adbgate.model.cause import BUILD_CAUSES, LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import Record, Status
+from adbgate.model.verdict import waiver_of
 from adbgate.model.waivers import KNOWABLE
 from adbgate.run.bundled import BUNDLED, FOLDER
 from adbgate.run.suite import label
+from adbgate.version import FIRST_RELEASE
 
 _BUNDLED_FILES = {label(suite.path, FOLDER) for suite in BUNDLED.values()}
 _CAUSES = {
@@ -70,13 +72,17 @@ def _repeated(what: str, names: Iterable[str]) -> Iterator[str]:
 def _checks(record: Record) -> Iterator[str]:
     commands = {command.id: command for command in record.commands}
     failures = {(result.device, result.id) for result in record.checks if result.status is Status.FAIL}
-    baseline = set(record.suite.required) - set(record.suite.own)
+    own = set(record.suite.own)
+    baseline = set(record.suite.required) - own
     for result in record.checks:
         name, passed = f"check {quote(result.id)}", result.status is Status.PASS
         if result.cause not in _CAUSES[result.status]:
             yield f"{name} is {result.status}, but its cause is {result.cause}"
         if result.same_cause_as and (result.device, result.same_cause_as) not in failures:
             yield f"{name} follows from {quote(result.same_cause_as)}, which did not fail"
+        # The verdict goes by the stored role. 0.1.0 did let a waiver cover a baseline check.
+        if waiver_of(result, record) and result.id not in own and record.adbgate_version != FIRST_RELEASE:
+            yield f"{name} is waived, but is not the suite's own"
         # A user's own test may pass without asking the device anything.
         is_bundled = result.id in baseline or result.id.partition("::")[0] in _BUNDLED_FILES
         if passed and is_bundled and not result.commands:
