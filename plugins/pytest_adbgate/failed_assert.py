@@ -2,6 +2,7 @@
 
 import ast
 import re
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from types import FrameType
@@ -37,14 +38,6 @@ _EXPECTED_ON_THE_RIGHT = _EXPECTED | {
     ast.In: "to contain {}",
     ast.NotIn: "not to contain {}",
 }
-_OPPOSITES = [
-    (ast.Eq, ast.NotEq),
-    (ast.Is, ast.IsNot),
-    (ast.Lt, ast.GtE),
-    (ast.Gt, ast.LtE),
-    (ast.In, ast.NotIn),
-]
-_NEGATED: dict[type[ast.cmpop], type[ast.cmpop]] = {a: b for x, y in _OPPOSITES for a, b in ((x, y), (y, x))}
 _LITERALS = ast.Constant | ast.List | ast.Tuple | ast.Set
 _NAMING_FIELDS = ("name", "path", "component", "function", "process")
 _MOST_SHOWN = 2000
@@ -66,12 +59,13 @@ def explain(
     The assert's own message, and what pytest says of it, stay where they say anything: a known failure's
     `fails_with` may quote them. Any other message starts with `lead`.
     """
-    entry = excinfo.traceback[-1]
-    around = statements_around(entry.frame.code.raw.co_filename, entry.lineno + 1)
-    asserts = [node for node in around if isinstance(node, ast.Assert)]
+    *_, (frame, line) = traceback.walk_tb(excinfo.tb)
+    asserts = [
+        one for one in statements_around(frame.f_code.co_filename, line) if isinstance(one, ast.Assert)
+    ]
     if len(asserts) != 1:
         return finding
-    failed = _FailedAssert(asserts[0], entry.frame.raw, readings, masks)
+    failed = _FailedAssert(asserts[0], frame, readings, masks)
     test, wanted = failed.part_at_fault()
     described = failed.description(test)
     if described and described.subject == subject and not asserts[0].msg:
@@ -84,7 +78,8 @@ def explain(
         words = replace(finding, message=said, expected=expected, seen=seen)
     first_line = str(excinfo.value).partition("\n")[0]
     has_values = isinstance(test, ast.Compare) or not set(re.findall(r"[^\W\d]+", first_line)) <= _KEYWORDS
-    keeps_message = first_line and (asserts[0].msg or has_values)
+    says_less = described and isinstance(test, ast.Attribute)
+    keeps_message = first_line and (asserts[0].msg or (has_values and not says_less))
     return replace(words, message=finding.message if keeps_message else lead + words.message)
 
 
@@ -124,13 +119,9 @@ class _FailedAssert:
             return self._of_comparison(test, wanted)
         value, name = self._value(test), self._name(test)
         seen = str(not wanted).lower() if value is UNKNOWN else self._show(value)
-        if isinstance(test, ast.Compare):
-            pair = self.readings.comparison_in(self.statement, self.frame)
-            seen = (
-                f"{self._show(pair.left)} {pair.operator} {self._show(pair.right)} is {seen}"
-                if pair
-                else seen
-            )
+        pair = self.readings.comparison_in(self.statement, self.frame)
+        if pair and isinstance(test, ast.Compare):
+            seen = f"{seen}, at {self._show(pair.left)} {pair.operator} {self._show(pair.right)}"
         if isinstance(value, str | bytes | list | tuple | dict | frozenset):
             expected = "not empty" if wanted else "empty"
         else:
@@ -142,13 +133,17 @@ class _FailedAssert:
         nodes = test.left, test.comparators[0]
         pair = self.readings.comparison_in(self.statement, self.frame)
         values = (pair.left, pair.right) if pair else tuple(map(self._value, nodes))
-        operator = type(test.ops[0]) if wanted else _NEGATED[type(test.ops[0])]
+        operator = type(test.ops[0])
         is_reversed = isinstance(nodes[0], _LITERALS) or operator in (ast.In, ast.NotIn)
         at = 1 if is_reversed and not isinstance(nodes[1], _LITERALS) else 0
         seen = "not kept" if values[at] is UNKNOWN else self._show(values[at])
         other = self._source(nodes[1 - at]) if values[1 - at] is UNKNOWN else self._show(values[1 - at])
         expected = (_EXPECTED_ON_THE_RIGHT if at else _EXPECTED)[operator].format(other)
-        return f"{self._source(test)} is {str(not wanted).lower()}", expected, seen
+        return (
+            f"{self._source(test)} is {str(not wanted).lower()}",
+            expected if wanted else f"not {expected}",
+            seen,
+        )
 
     def _name(self, test: ast.expr) -> str:
         """Return `File(path='/a').present` for an attribute of a named value, or else the source."""
@@ -157,7 +152,7 @@ class _FailedAssert:
             fields = getattr(owner, "__dataclass_fields__", ()) if is_public(owner) else ()
             for field in (field for field in _NAMING_FIELDS if field in fields):
                 return f"{type(owner).__name__}({field}={self._show(getattr(owner, field))}).{test.attr}"
-        return self._source(test)
+        return f"({self._source(test)})" if isinstance(test, ast.BoolOp | ast.Compare) else self._source(test)
 
     def _value(self, node: ast.expr) -> object:
         return self.readings.value_of(node, self.statement, self.frame)

@@ -32,16 +32,17 @@ class Origins:
     def failing_command(
         self, excinfo: pytest.ExceptionInfo[BaseException], probes: Sequence[Probe]
     ) -> Command | None:
-        """None when the code does not show one."""
+        """Return the command that the failing line rests on, or None when the code does not show one."""
         for entry in reversed(excinfo.traceback):
             file = entry.frame.code.raw.co_filename
             found = set() if is_plumbing(Path(file)) else self._behind(file, entry.lineno + 1)
-            if command := self._latest(probes, found):
+            command = self._latest(probes, found)
+            if command:
                 return command
         return None
 
     def _latest(self, probes: Sequence[Probe], among: set[str]) -> Command | None:
-        """The last of these commands that counts, on whichever device."""
+        """Return the last of these commands that counts, on whichever device."""
         lasts = []
         for probe in probes:
             commands = [reply.command for reply in list(probe.evidence.replies.values())]
@@ -49,7 +50,7 @@ class Origins:
         return max(lasts, key=lambda command: self._order.get(command.id, -1), default=None)
 
     def _behind(self, file: str, line: int) -> set[str]:
-        """The commands of this line, or else of the nearest lines that gave its names their values."""
+        """Return the commands of this line, or else of the nearest lines that gave its names their values."""
         around = statements_around(file, line)
         functions = [node for node in around if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
         if not functions:
@@ -63,14 +64,15 @@ class Origins:
         while nodes:
             names = {name.id for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name)}
             asked = [self._by_line.get((file, at), set()) for node in nodes for at in lines_of(node)]
-            if found := set().union(*asked) or set().union(*(self.fixtures.get(name, ()) for name in names)):
+            found = set().union(*asked) or set().union(*(self.fixtures.get(name, ()) for name in names))
+            if found:
                 return found
             nodes = [values.pop(name) for name in names & values.keys()]
         return set()
 
 
 def statements_around(file: str, line: int) -> list[ast.stmt]:
-    """The outermost first."""
+    """Return the statements that hold this line, the outermost first."""
     try:
         tree = ast.parse("".join(linecache.getlines(file)))
     except (SyntaxError, ValueError):
@@ -83,7 +85,7 @@ def lines_of(node: ast.stmt | ast.expr) -> range:
 
 
 def _bindings(function: ast.AST) -> Iterator[tuple[str, ast.expr]]:
-    """Each name that is given a value, with the expression that gives it."""
+    """Yield each name that is given a value, with the expression that gives it."""
     for node in ast.walk(function):
         match node:
             case ast.Assign(targets=targets, value=value):

@@ -26,7 +26,10 @@ _IMPORT_FRAME = re.compile(r"^.*(/_pytest/|\bimportlib[./]|/ast\.py).*:\d+: in .
 def of_report(
     item: pytest.Item, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None
 ) -> Finding | None:
-    """None for a phase that passed. The exception comes first: a hook or a mark can rewrite a report."""
+    """Return a phase's finding, or None if it passed.
+
+    The exception comes first: a hook or a mark can rewrite a report.
+    """
     if excinfo is not None:
         return _of_exception(report, excinfo)
     if hasattr(report, "wasxfail") or (report.failed and private_api.is_strict_xfail(item)):
@@ -39,7 +42,7 @@ def of_report(
 
 
 def correct(report: pytest.TestReport, finding: Finding | None) -> None:
-    """Makes pytest's outcome the check's, so that -x and the summary are right."""
+    """Make pytest's outcome the check's, so that -x and the summary are right."""
     if finding is None or finding.status is Status.PASS:
         return
     if finding.status is Status.KNOWN:
@@ -84,7 +87,7 @@ def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseE
 
 
 def of_collection(name: str, report: pytest.CollectReport) -> CheckResult:
-    """For a file or folder that failed, or was skipped, as a whole."""
+    """Return the result of a file or folder that failed, or was skipped, as a whole."""
     if not report.failed:
         why = report.longrepr[2] if isinstance(report.longrepr, tuple) else "skipped"
         return run_fault(name, f"was not collected: {why.removeprefix('Skipped: ')}", Cause.NOT_COLLECTED)

@@ -25,15 +25,13 @@ UNKNOWN: Any = object()
 
 
 class Comparison(NamedTuple):
-    """A comparison of a failing assert, as pytest gives it."""
-
     operator: str
     left: object
     right: object
 
 
 class Readings:
-    """Those of one test."""
+    """The values that one test has read."""
 
     def __init__(self) -> None:
         self._returned: dict[tuple[CodeType, int, str], object] = {}
@@ -42,7 +40,6 @@ class Readings:
         self._compared_at: set[tuple[CodeType, int]] = set()
 
     def keep_result(self, caller: FrameType, method: str, value: object) -> None:
-        """Keep what a method of a device has returned."""
         key = caller.f_code, caller.f_lineno, method
         self._returned.pop(key, None)
         self._returned[key] = value

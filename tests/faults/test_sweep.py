@@ -1,6 +1,5 @@
 """No cut, reset or stall ends in a hang, a stray exception or a PASS. `-s` prints the counts."""
 
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -9,10 +8,9 @@ import pytest
 
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.crashes.buffer import CRASHES
-from adbgate.device import Device
 from adbgate.model.cause import LAB_CAUSES
-from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
+from adbgate.model.errors import QueryFailed
+from adbgate.model.finding import query_failed
 from adbgate.model.record import Record, Result, RunOptions, Status, Suite
 from adbgate.model.verdict import decide
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -28,6 +26,7 @@ from adbgate_fake import FakeServer, profile_from
 from fakes import device_with
 from faults.proxy import Break, Proxy, Trap
 from faults.sweep import PIN, Route, Step, sweep
+from five_checks import conclusion
 from runs import PATIENCE, Project
 
 SMALL = {"stock_services": 3, "stock_packages": 3}
@@ -41,17 +40,7 @@ DEVICES = {
 """The result with no fault, the offsets sampled in each connection, and the fewest faults: 2,000 in all."""
 
 
-def concluded(test: Callable[..., None], device: Device) -> Finding:
-    try:
-        test(device)
-    except AssertionError:
-        return failed("an assert failed", expected="", seen="")
-    except (pytest.skip.Exception, Unobservable) as why:
-        return skipped(str(why))
-    return passed("")
-
-
-FIVE = {name: partial(concluded, test) for name, test in vars(test_sidebar).items() if name[:5] == "test_"}
+FIVE = {name: partial(conclusion, test) for name, test in vars(test_sidebar).items() if name[:5] == "test_"}
 AHEAD = queries_of([BUNDLED["sidebar"].path])
 
 

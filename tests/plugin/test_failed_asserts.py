@@ -45,15 +45,20 @@ ASSERTS = {
     'not device.getprop("persist.a")': ("assert not 'on'", "device.getprop('persist.a') is empty", "'on'"),
     'device.getprop("persist.a") == "off"': ("assert 'on' == 'off'", "'off'", "'on'"),
     '"off" == device.getprop("persist.a")': ("assert 'off' == 'on'", "'off'", "'on'"),
-    'not device.getprop("persist.a") == "on"': ("assert not 'on' == 'on'", "anything but 'on'", "'on'"),
+    'not device.getprop("persist.a") == "on"': ("assert not 'on' == 'on'", "not 'on'", "'on'"),
     'len(device.getprop("persist.a")) >= 3': ("assert 2 >= 3", "at least 3", "2"),
     '3 < len(device.getprop("persist.a"))': ("assert 3 < 2", "more than 3", "2"),
     'device.getprop("persist.a") in ("a", "b")': ("assert 'on' in ('a', 'b')", "one of ('a', 'b')", "'on'"),
     '"x" in device.getprop("persist.a")': ("assert 'x' in 'on'", "to contain 'x'", "'on'"),
+    '0 < len(device.getprop("persist.a")) < 1': (
+        "assert 2 < 1",
+        "(0 < len(device.getprop('persist.a')) < 1) is true",
+        "false, at 2 < 1",
+    ),
     'device.service("no").registered, "see the wiki"': ("see the wiki", "a service named no", "none"),
     'device.service("sidebar").registered and device.service("no").registered': (
-        "device.service('sidebar').registered and device.service('no').registered is false",
-        "device.service('sidebar').registered and device.service('no').registered is true",
+        "(device.service('sidebar').registered and device.service('no').registered) is false",
+        "(device.service('sidebar').registered and device.service('no').registered) is true",
         "false",
     ),
 }
@@ -80,7 +85,7 @@ def test_an_assert_says_what_it_expected_and_saw(said, number, source):
     message, expected, seen = ASSERTS[source]
     assert rewritten == ("FAIL", f"failed: {message}", expected, seen)
     assert (plain[2], "AssertionError" in plain[1]) == (expected, False)
-    assert plain[3] == ("not kept" if "len(" in source else seen)
+    assert plain[3] == (seen if "len(" not in source else "false" if "0 <" in source else "not kept")
 
 
 def test_words_come_only_from_what_the_failing_assert_read(project):
@@ -104,11 +109,18 @@ def test_words_come_only_from_what_the_failing_assert_read(project):
             with pytest.raises(AssertionError):
                 assert device.service("no").name == "stale"
             assert False
+        def hidden():
+            __tracebackhide__ = True
+            assert 1 == 2
+        def test_in_a_helper(device):
+            missing = device.service("no")
+            assert hidden() or missing.registered
     """
     project.write({"test_a.py": source})
     results = results_of(project, "test_a.py")
     assert results.pop("test_other_service")[1] == "failed: other service not registered"
     assert results["test_caught"][1:] == ("failed: reached line 20, which always fails", "", "")
+    assert results["test_in_a_helper"][2:] == ("2", "1")
     assert not any(word in str(results) for word in ("not registered", "not installed", "stale"))
 
 

@@ -92,7 +92,8 @@ def test_a_copy_ends_as_the_bundled_suite_does(project, profile):
     (verdict, results), bundled = ending(project, "test_mine.py", *options), ending(project, *options)
     assert (verdict, len(results)) == (bundled[0], 5)
     # A copy asks afresh, so it meets a fault that strikes in mid-run at another check.
-    if "mid-run" not in profile and profile not in ("silent-reboot", *SLOW):
+    # A reset reaches the client as either of two errors.
+    if "mid-run" not in profile and profile not in ("silent-reboot", "reset-connection", *SLOW):
         assert results == bundled[1]
 
 

@@ -3,24 +3,19 @@
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.model.finding import failed, passed, skipped
+from adbgate.model.finding import failed, passed
 from adbgate.run.bundled import BASELINE_FILE
 from adbgate.suites import test_sidebar as suite
 from adbgate.suites.ahead import queries_of
 from fakes import BREAKAGES, device_with
+from five_checks import conclusion
+from runs import open_project
 
 BOOT, SERVER = suite.test_boot_completed, suite.test_system_server_is_stable
 CRASHES, SERVICE = suite.test_crash_buffer_is_clean, suite.test_sidebar_service_is_registered
 APP = suite.test_sidebar_app_is_installed
 FIVE = [BOOT, SERVER, CRASHES, SERVICE, APP]
 NAME = "com.android.sidebar"
-
-
-def conclusion(test, device):
-    findings = []
-    test(device, findings.append)
-    [finding] = findings
-    return finding
 
 
 def test_a_healthy_device_passes_all_five_on_thirteen_queries(serve):
@@ -73,9 +68,11 @@ def test_a_service_without_a_descriptor_is_registered(serve):
         ({NAME: {"enabled": False}}, "disabled"),
     ],
 )
-def test_an_app_that_the_current_user_cannot_run_is_a_skip(serve, packages, why):
-    device = serve({"users": [0, 10], "current_user": 10, "packages": packages}).device()
-    assert conclusion(APP, device) == skipped(f"{why} for user 10", cause=Cause.MISSING)
+def test_an_app_that_the_current_user_cannot_run_is_a_skip(tmp_path, packages, why):
+    with open_project(tmp_path, {"users": [0, 10], "current_user": 10, "packages": packages}) as project:
+        project.verify().ends("INCOMPLETE")
+    app = project.evidence()["checks"][-1]
+    assert (app["status"], app["message"], app["cause"]) == ("SKIP", f"{why} for user 10", Cause.MISSING)
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

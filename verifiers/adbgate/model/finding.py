@@ -56,22 +56,18 @@ def skipped(message: str, *, cause: Cause = Cause.UNOBSERVABLE, command: str = "
 
 
 def unobservable(error: Unobservable) -> Finding:
-    """Return the finding of a check whose device cannot show what it asks about."""
     return Finding(Status.SKIP, Cause.UNOBSERVABLE, str(error), details=error.details, command=error.command)
 
 
 def does_not_apply(why: str) -> Finding:
-    """Return the finding of a check that is not meant for this device."""
     return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, f"does not apply: {why}")
 
 
 def action_failed(error: ActionFailed) -> Finding:
-    """Return the finding of a check whose device did not change as it was asked to."""
     return Finding(Status.FAIL, Cause.MISMATCH, f"failed: {error}")
 
 
 def query_failed(error: QueryFailed) -> Finding:
-    """Return the finding of a check that got no usable answer."""
     return Finding(
         Status.FAIL,
         error.cause,

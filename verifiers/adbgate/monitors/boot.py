@@ -28,11 +28,9 @@ class BootMonitor(Monitor):
         """The boot id at the latest closing look; empty if that did not finish."""
 
     def start(self, probe: Probe) -> None:
-        """Note the boot id."""
         self.boot_ids.append(probe.ask(BOOT_ID))
 
     def baseline(self, probe: Probe) -> Finding:
-        """Fail unless the boot has completed."""
         return boot_completed(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
@@ -60,7 +58,6 @@ class BootMonitor(Monitor):
 
 
 def rebooted(was: str, now: str) -> Finding:
-    """Return the failure for a boot id that has changed."""
     return failed("rebooted during the run", expected=f"boot id {was}", seen=now, cause=Cause.REBOOTED)
 
 
@@ -84,7 +81,6 @@ def boot_state(probe: Probe) -> BootState:
 
 
 def judge_boot(boot: BootState) -> Finding:
-    """Pass a boot that has completed."""
     if boot.completed:
         return passed("= 1")
     return failed(

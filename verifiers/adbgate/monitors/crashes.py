@@ -39,19 +39,15 @@ class CrashMonitor(Monitor):
     subject = "crash buffer"
 
     def queries(self, probe: Probe) -> Queries:
-        """Return the queries for the buffer, the log levels and the other sources."""
         return CRASHES, PROPERTIES, *other_source_queries(probe)
 
     def start(self, probe: Probe) -> None:
-        """Take a snapshot of the crashes so far."""
         self._before = CrashSnapshot.take(probe)
 
     def baseline(self, probe: Probe) -> Finding:
-        """Fail for a crash since the boot or --since."""
         return crash_buffer_clean(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
-        """Fail for a crash that the snapshot lacks."""
         try:
             crashes, _ = _unwaived(NewCrashes(probe, self._before), probe)
         except Unobservable as error:
@@ -81,7 +77,6 @@ def crash_buffer(probe: Probe) -> CrashBuffer:
 
 
 def judge_crash_buffer(buffer: CrashBuffer) -> Finding:
-    """Pass a buffer with no crash, and name those of any other."""
     if buffer.crashes:
         return crashed(buffer.crashes, str(buffer._period))
     return passed(f"clean {buffer._period}" + (f", but for {buffer.waived} waived" if buffer.waived else ""))

@@ -26,7 +26,7 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
     __tracebackhide__ = True
     start, excused = mark(probe), probe.session.excused_crashes
     # The dump of a crash from before the block may still be on its way.
-    so_far = StreamedCrashes(probe, window(probe)).with_excused()
+    so_far = StreamedCrashes(probe, window(probe)).with_excused
     earlier = {crash.pid for crash in so_far if crash.kind == "native"}
     yield
 

@@ -42,11 +42,9 @@ class RestartMonitor(Monitor):
     subject = "system_server"
 
     def queries(self, probe: Probe) -> Queries:
-        """Return the queries for the count of starts and the pids."""
         return PROPERTIES, _PIDS
 
     def start(self, probe: Probe) -> None:
-        """Note the count of starts and the pids."""
         self._count, self._pids = state_of_system_server(probe)
 
     def excuse(self, before: ServerState, after: ServerState) -> None:
@@ -55,11 +53,9 @@ class RestartMonitor(Monitor):
             self._count, self._pids = after
 
     def baseline(self, probe: Probe) -> Finding:
-        """Fail unless system_server is running, and has not restarted in this boot."""
         return system_server_stable(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
-        """Fail if system_server has died or restarted since the start."""
         probe.evidence.suspects.append(_SUSPECT)
         was, count = self._count, getprop(probe, START_COUNT)
         # A first start is no restart: the device was still booting, and another line says so.
@@ -137,14 +133,12 @@ def system_server(probe: Probe) -> SystemServer:
 
 
 def judge_running(server: SystemServer) -> Finding:
-    """Pass a system_server that is running."""
     if server.running:
         return passed(_pids_in_words(server))
     return failed("not running", expected="a process id", seen="none", cause=Cause.MISSING)
 
 
 def judge_restarts(server: SystemServer) -> Finding:
-    """Pass a system_server that has not restarted."""
     if not server.restarts:
         return passed(_pids_in_words(server))
     return failed(

@@ -8,8 +8,6 @@ FOLDER = Path(__file__).resolve().parents[1] / "suites"
 
 @dataclass(frozen=True)
 class Bundled:
-    """A suite that comes with adbgate, and is run by its name."""
-
     path: Path
     description: str
     identity: str

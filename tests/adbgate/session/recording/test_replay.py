@@ -18,6 +18,7 @@ from adbgate.session.recording.files import save
 from adbgate.spec.loading import load_spec
 from adbgate.suites import test_sidebar as sidebar
 from fakes import device_with, line_of
+from five_checks import conclusion
 from runs import CHECKOUT
 from sidebar_profiles import SIDEBAR_PROFILES
 
@@ -53,7 +54,8 @@ def bundled(watch):
     for name, test in vars(sidebar).items():
         if name.startswith("test_"):
             try:
-                test(device_with(watch, Probe(watch.session, watch.session.answers.current)), found.append)
+                device = device_with(watch, Probe(watch.session, watch.session.answers.current))
+                found.append(conclusion(test, device))
             except QueryFailed as error:
                 found.append((error.cause, error.reason, error.stdout, error.stderr, error.exit_code))
     return found

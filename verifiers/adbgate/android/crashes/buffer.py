@@ -73,7 +73,6 @@ class _Draft:
     last_frame_at: int = 0
 
     def add(self, record: LogRecord) -> None:
-        """Read one more record of this crash."""
         self.records += 1
         self.first_ns = min(self.first_ns, record.time_ns)
         self.last_ns = max(self.last_ns, record.time_ns)
@@ -120,7 +119,6 @@ class _Draft:
                 self.first_ns = min(self.first_ns, draft.first_ns)
 
     def finish(self) -> Crash:
-        """Return the crash that the records describe."""
         frames = tuple(self.frames)
         cause = f"{self.cause}, {self.abort_message}" if self.abort_message else self.cause
         span = self.first_ns, self.last_ns
@@ -179,7 +177,6 @@ def _kind_begun_by(record: LogRecord) -> Kind | None:
 
 
 def parse_crashes(answer: Answer) -> tuple[Crash, ...]:
-    """Return the crashes in a dump of the crash buffer."""
     return group_crashes(parse_records(answer))
 
 
@@ -208,7 +205,6 @@ def group_crashes(records: Iterable[LogRecord]) -> tuple[Crash, ...]:
 
 
 def _begin(record: LogRecord, kind: Kind | None) -> _Draft:
-    """Return the draft of a crash that starts with this record."""
     kind = kind or ("native" if record.tag == "DEBUG" else "other")
     said = f"{record.tag}: {record.message}" if kind == "other" and record.tag else record.message
     draft = _Draft(kind, record.pid, record.time_ns, record.time_ns, shorten(said, 500))

@@ -29,8 +29,6 @@ NAMED_LIMIT = 100
 
 
 class Entry(NamedTuple):
-    """One row of DropBox's list."""
-
     tag: str
     local_time: str
     time_ns: int | None
@@ -76,7 +74,6 @@ class Contents(NamedTuple):
 
 
 def parse_contents(answer: Answer) -> tuple[Contents, ...]:
-    """Return what each printed entry says of its crash."""
     entries = []
     for body in map(Answer, answer.stdout_bytes.split(_RULE)[1:]):
         lines = list(body.lines())

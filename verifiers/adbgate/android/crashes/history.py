@@ -35,22 +35,22 @@ _UNNAMED = ("", "unknown")
 
 
 class CrashHistory(ABC):
-    """The crashes of one window. Each method asks the device only when it is called.
+    """The crashes of one window. Making one reads the log; the other sources are asked only when needed.
 
     Crashes that the run itself caused are left out. Waivers are the caller's business.
     """
 
-    def __init__(self, probe: Probe) -> None:
+    def __init__(self, probe: Probe, with_excused: Sequence[Crash]) -> None:
         self._probe = probe
-        self._excused = probe.session.excused_crashes
+        self.with_excused = with_excused
+        """The logged crashes, with those that the run caused."""
 
     def logged(self) -> list[Crash]:
         """Return the crashes that the crash buffer or the log stream holds."""
-        found = self._logged()
-        if found and self._probe.shared:
+        if self.with_excused and self._probe.shared:
             # A query that was sent beside this one may yet turn out to have crashed.
             self._probe.shared.wait_for_all()
-        return [crash for crash in found if crash not in self._excused]
+        return [crash for crash in self.with_excused if crash not in self._probe.session.excused_crashes]
 
     def reported(self) -> list[Crash]:
         """Return the crashes that only DropBox or an am_crash event shows."""
@@ -60,8 +60,9 @@ class CrashHistory(ABC):
     def gap(self) -> Unobservable | None:
         """Return why a crash could have been missed, and note that in the check's evidence."""
 
-    @abstractmethod
-    def _logged(self) -> Sequence[Crash]: ...
+    @cached_property
+    def _others(self) -> OtherSources | None:
+        return read_other_sources(self._probe)
 
     def _unlogged(self, reports: Iterable[Crash], logged: Iterable[Crash]) -> list[Crash]:
         """Return one report of each crash that is neither logged nor excused."""
@@ -69,7 +70,8 @@ class CrashHistory(ABC):
         for report in reports:
             if not any(_is_report_of(report, crash) for crash in chain(known, found)):
                 found.append(report)
-        return [crash for crash in found if not self._excused.explain(crash.process, crash.first_ns)]
+        excused = self._probe.session.excused_crashes
+        return [crash for crash in found if not excused.explain(crash.process, crash.first_ns)]
 
     def _silenced(self) -> Unobservable | None:
         setting = silenced_by(self._probe, CRASH_TAGS)
@@ -77,35 +79,25 @@ class CrashHistory(ABC):
             return None
         name = setting.partition("=")[0]
         remedy = f"unset {name} on the device, and reboot it"
-        return self._probe.cannot_see(
-            f"cannot show crashes: {setting} hides them", f"getprop {name}", (remedy,)
-        )
+        return self._hidden(f"{setting} hides them", f"getprop {name}", remedy)
+
+    def _hidden(self, why: str, command: str = "", *details: str) -> Unobservable:
+        return self._probe.cannot_see(f"cannot show crashes: {why}", command, details)
 
 
 class StreamedCrashes(CrashHistory):
     """Any window, from the log stream alone. It serves `device.crashes()` and `expect_crash`."""
 
     def __init__(self, probe: Probe, period: Window, *, allow_gaps: bool = False) -> None:
-        super().__init__(probe)
-        self._period = period
         self._allow_gaps = allow_gaps
-
-    @cached_property
-    def _log(self) -> Log | None:
-        """None in the replay of a recording made by 0.1.0, which holds only the buffer."""
-        return read_log(self._probe, self._period) if is_streamed(self._probe) else None
-
-    def with_excused(self) -> Sequence[Crash]:
-        """Return the logged crashes, with those that the run caused."""
-        return self._logged()
-
-    def _logged(self) -> Sequence[Crash]:
+        # A recording made by 0.1.0 holds only the buffer.
+        self._log = read_log(probe, period) if is_streamed(probe) else None
         if self._log:
-            return _crashes_in(self._log)
-        return [crash for crash in self._probe.ask(CRASHES) if self._period.holds(crash.last_ns)]
+            super().__init__(probe, _crashes_in(self._log))
+        else:
+            super().__init__(probe, [crash for crash in probe.ask(CRASHES) if period.holds(crash.last_ns)])
 
     def gap(self) -> Unobservable | None:
-        """Return the error for records that the stream has lost, unless `allow_gaps` overlooks them."""
         return weigh_gap(self._probe, self._log.gap_in("crash"), self._allow_gaps) if self._log else None
 
 
@@ -113,7 +105,6 @@ class BufferedCrashes(CrashHistory):
     """The run's own window, from the crash buffer and the other sources. It opens no log stream."""
 
     def __init__(self, probe: Probe) -> None:
-        super().__init__(probe)
         self._buffer = probe.ask(CRASHES)
         self.period = window(probe)
         # In a soak, expected crashes soon overflow the buffer.
@@ -121,28 +112,20 @@ class BufferedCrashes(CrashHistory):
             _read_stream(probe, self.period) if probe.options.soaks else ((), False)
         )
         held = [crash for crash in self._buffer if self.period.holds(crash.last_ns)]
-        self._found = _merge(held, streamed, True) if self._stream_is_whole else held
-
-    @cached_property
-    def _others(self) -> OtherSources | None:
-        return read_other_sources(self._probe)
-
-    def _logged(self) -> Sequence[Crash]:
-        return self._found
+        super().__init__(probe, _merge(held, streamed, True) if self._stream_is_whole else held)
 
     def reported(self) -> list[Crash]:
-        """Return the window's crashes that no record of the buffer shows, not even one before the window."""
+        # A crash from just before the window may be filed inside it.
         reports = self._others.crashes(self._probe, self.period) if self._others else ()
-        return self._unlogged(reports, [*self._buffer, *self._found])
+        return self._unlogged(reports, [*self._buffer, *self.with_excused])
 
     def gap(self) -> Unobservable | None:
-        """Return the error for a silenced log, a window in the future, or a buffer that has lost records."""
         error = self._silenced()
         if error:
             return error
         why = not_begun(self._probe, self.period)
         if why:
-            return self._probe.cannot_see(f"cannot show crashes: {why}")
+            return self._hidden(why)
         others, period, notes = self._others, self.period, self._probe.evidence.notes
         if not others:
             notes.append("the recording does not show whether the crash buffer lost records")
@@ -166,7 +149,6 @@ class CrashSnapshot:
 
     @classmethod
     def take(cls, probe: Probe) -> "CrashSnapshot":
-        """Ask the device."""
         return cls(probe.ask(CRASHES), bool(silenced_by(probe, CRASH_TAGS)), read_other_sources(probe))
 
 
@@ -177,40 +159,26 @@ class NewCrashes(CrashHistory):
     """
 
     def __init__(self, probe: Probe, before: CrashSnapshot) -> None:
-        super().__init__(probe)
         self._before = before
         held = Counter(probe.ask(CRASHES)) - Counter(before.buffer)
         streamed, self._stream_is_whole = _read_stream(probe)
-        self._found = _merge(held.elements(), streamed, self._stream_is_whole, before.buffer)
-
-    @cached_property
-    def _others(self) -> OtherSources | None:
-        return read_other_sources(self._probe)
-
-    def _logged(self) -> Sequence[Crash]:
-        return self._found
+        super().__init__(probe, _merge(held.elements(), streamed, self._stream_is_whole, before.buffer))
 
     def reported(self) -> list[Crash]:
-        """Return the crashes of the events and entries that are new since the snapshot."""
         before, after = self._before.others, self._others
         if not (before and after) or (after.events, after.entries) == (before.events, before.entries):
             return []
         reports = after.crashes(self._probe, Window(self._probe.ask(BOOT_TIME), None), before)
-        return self._unlogged(reports, [*self._before.buffer, *self._found])
+        return self._unlogged(reports, [*self._before.buffer, *self.with_excused])
 
     def gap(self) -> Unobservable | None:
-        """Return the error for a log that was silenced, or lost records, since the snapshot."""
         # The baseline check has already reported a log that was silenced from the start.
         error = None if self._before.silenced else self._silenced()
         before, after = self._before.others, self._others
         if error or self._stream_is_whole or not (before and after):
             return error
-        why = after.loss_since(before, bool(self._found))
-        return (
-            self._probe.cannot_see(f"cannot show crashes: {why} during the run", after.shows_loss)
-            if why
-            else None
-        )
+        why = after.loss_since(before, bool(self.with_excused))
+        return self._hidden(f"{why} during the run", after.shows_loss) if why else None
 
 
 def crashes(probe: Probe, *, since: Since, allow_gaps: bool) -> list[Crash]:

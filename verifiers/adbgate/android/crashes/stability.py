@@ -60,8 +60,6 @@ class Incident:
 
 @dataclass(frozen=True)
 class _Unreadable:
-    """Why a source cannot be read."""
-
     why: str
 
 

@@ -70,5 +70,4 @@ TOMBSTONES = Query(f"ls -ll {FOLDER}", parse_tombstones, exit_codes=(0, 1))
 
 
 def victim_of(name: str) -> Query[str]:
-    """Return the query for the process that a tombstone is of."""
     return Query(shlex.join(["head", "-n", "30", FOLDER + name]), parse_victim, exit_codes=(0, 1))

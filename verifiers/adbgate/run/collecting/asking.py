@@ -36,7 +36,6 @@ class Asker:
         return f"collecting reached its limit of {self._seconds:g} s"
 
     def ask(self, query: Query[T]) -> T:
-        """Return a query's answer, or raise LeftOut."""
         with _as_left_out():
             return self.probe().ask(replace(query, timeout=self._patience(query.timeout)))
 

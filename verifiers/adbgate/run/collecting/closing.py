@@ -63,8 +63,6 @@ def _or_left_out(what: str, owners: Collected, emit: Emit) -> Iterator[None]:
 
 
 class _Collection:
-    """The collecting of one device's log and traces."""
-
     def __init__(self, session: Session, gone: str, failures: Sequence[Failure], emit: Emit) -> None:
         self._session = session
         self._gone = gone
@@ -91,7 +89,6 @@ class _Collection:
                 self._attach_log(log, since_ns, moments)
 
     def _for(self, *check_ids: str) -> Collected:
-        """Return an empty event for these checks."""
         return Collected(self._session.target.name, check_ids)
 
     def _since(self) -> int | None:

@@ -12,8 +12,9 @@ _SKIPS_OF_THE_DEVICE = (Cause.MISSING, Cause.UNOBSERVABLE)
 
 
 def at_the_failure(session: Session, check_id: str, emit: Emit) -> None:
-    """Comes before the check's teardown."""
-    if (failure := session.failures.get(check_id)) and _needs_evidence(failure, session):
+    """Take the screenshot of a check that has just failed, before its teardown."""
+    failure = session.failures.get(check_id)
+    if failure and _needs_evidence(failure, session):
         from adbgate.run.collecting.screen import collect_screenshot
 
         collect_screenshot(session, failure, emit)
@@ -32,7 +33,7 @@ def after_the_closing_look(monitored: MonitoredDevice, wanted: Bugreport, emit: 
 
 
 def _needs_evidence(failure: Failure, session: Session) -> bool:
-    """A waived skip does not: its run passes."""
+    """Return whether to collect for this result. A waived skip needs nothing: its run passes."""
     check = failure.check
     is_open = check.cause in _SKIPS_OF_THE_DEVICE and not session.waivers.name_check(check.id, check.subject)
     return check.status is Status.FAIL or is_open

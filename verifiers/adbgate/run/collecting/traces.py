@@ -66,7 +66,8 @@ class Traces:
         return cast(T, self._listings[query])
 
     def _tombstones(self) -> Iterator[_Candidate]:
-        if isinstance(listed := self._ask(tombstones.TOMBSTONES), str):
+        listed = self._ask(tombstones.TOMBSTONES)
+        if isinstance(listed, str):
             raise LeftOut(f"{tombstones.FOLDER}: {listed}")
         for name, time_ns in listed.items():
             yield _Candidate(time_ns, name, f"cat {tombstones.FOLDER}{name}", tombstones.parse_victim)
@@ -82,7 +83,8 @@ class Traces:
             yield _Candidate(time_ns, named[0], f"cat {_ANR_FOLDER}{named[0]}", _first_dumped)
 
     def _entries(self, *, is_a_hang: bool) -> Iterator[_Candidate]:
-        if isinstance(listed := self._ask(dropbox.DROPBOX), str):
+        listed = self._ask(dropbox.DROPBOX)
+        if isinstance(listed, str):
             raise LeftOut(listed)
         for entry in listed:
             if entry.time_ns and (dropbox.HANG_TAG if is_a_hang else dropbox.CRASH_TAG).fullmatch(entry.tag):

@@ -78,13 +78,14 @@ class WindowLog:
 
     @classmethod
     def dumped(cls, asker: Asker, since_ns: int | None, cleanup: ExitStack) -> "WindowLog":
-        """A dump that breaks off is kept as far as it came."""
+        """Read the log from one dump. One that breaks off is kept as far as it came."""
         store, rest, size, lacks = cleanup.enter_context(closing(RecordStore())), b"", 0, []
         try:
             for piece in asker.output_of(_DUMP):
                 records, rest = split_records(rest + piece)
                 store.add(records)
-                if (size := size + len(piece)) > DUMP_LIMIT:
+                size += len(piece)
+                if size > DUMP_LIMIT:
                     raise LeftOut(f"it {too_large(DUMP_LIMIT)}")
             if rest:
                 raise LeftOut("the last record is cut short")
@@ -95,7 +96,7 @@ class WindowLog:
         return cls([store], since_ns, lacks)
 
     def position_at(self, time_ns: int) -> int:
-        """That of the first record from then on."""
+        """Return the position of the first record from this time on."""
         for part, last_ns in zip(self.parts, self._last_stamps, strict=True):
             if last_ns >= time_ns:
                 return part.first + next(n for n, stamp in _stamps(part.read()) if stamp >= time_ns)
@@ -115,7 +116,7 @@ class WindowLog:
         return printed(line._replace(tag=name) if name else line)
 
     def as_text(self, title: str, failures: Collection[int], asker: Asker) -> Staged:
-        """Past the limit on size or time, it keeps what is nearest to the positions of the failures."""
+        """Stage the log as text. Past the limit on size or time, keep what is nearest to the failures."""
         if self.start >= self.end:
             raise LeftOut("the window holds no record")
         steps = [
@@ -129,7 +130,8 @@ class WindowLog:
         with tempfile.TemporaryFile() as scratch:
             for part, first in sorted(steps, key=lambda step: _distance(step[1], anchors)):
                 text = asker.masks.apply_to_bytes(self._text_of(read(part), first - part.first))
-                if (room := room - len(text) - _ROOM_FOR_MARKS) < 0:
+                room -= len(text) + _ROOM_FOR_MARKS
+                if room < 0:
                     why = f"the text {too_large(TEXT_LIMIT)}"
                 elif asker.is_late and places:
                     why = asker.too_late
@@ -148,28 +150,28 @@ class WindowLog:
 def _in_order(
     steps: Sequence[tuple[Part, int]], places: Mapping[int, tuple[int, int]], texts: IO[bytes]
 ) -> Iterator[bytes]:
-    """`places` gives the offset and the size of the text of each step that is kept."""
+    """Yield each step that is kept, by its offset and size in `places`, and a mark for the others."""
     for number, (_, boot) in enumerate(groupby(steps, lambda step: step[0].store)):
         if number:
             yield b"--------- the device rebooted\n"
-        for is_kept, stretch in groupby(boot, lambda step: step[1] in places):
+        for is_kept, group in groupby(boot, lambda step: step[1] in places):
             if is_kept:
-                for offset, size in (places[first] for _, first in stretch):
+                for offset, size in (places[first] for _, first in group):
                     texts.seek(offset)
                     yield texts.read(size)
             else:
-                count = sum(min(_RECORDS_AT_ONCE, part.end - first) for part, first in stretch)
+                count = sum(min(_RECORDS_AT_ONCE, part.end - first) for part, first in group)
                 yield f"--------- {counted(count, 'record')} left out\n".encode()
 
 
 def _stamps(records: Records, *, backwards: bool = False) -> Iterator[tuple[int, int]]:
-    """Each with its index. The kernel's records are stamped by another clock."""
+    """Yield each record's index and time, but not the kernel's, which another clock stamps."""
     indexes = range(len(records))[:: -1 if backwards else 1]
     return ((n, time_of(records[n])) for n in indexes if records.buffers[n] != _KERNEL)
 
 
 def _distance(first: int, anchors: Sequence[int]) -> int:
-    """From the step that starts here to the nearest failure. A cause comes before it, so later is farther."""
+    """Return how far a step is from the nearest failure. A cause comes before it, so later is farther."""
     later = bisect_left(anchors, first)
     ahead = [anchor - first for anchor in anchors[later : later + 1]]
     behind = [4 * (first - anchor) for anchor in anchors[max(later - 1, 0) : later]]
