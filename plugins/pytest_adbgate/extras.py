@@ -17,25 +17,16 @@ LONGEST_EXTRA = 8 * 2**20
 """In characters. A report that outgrew its reader's limit could not be gated."""
 
 
-class ReportAdditions:
-    """Gathers what a test adds to its pytest reports, and emits that once the test has ended."""
-
-    def __init__(self, emit: Emit) -> None:
-        self._emit = emit
-        self._reports: list[pytest.TestReport] = []
-
-    def add(self, item: pytest.Item, report: pytest.TestReport, running: RunningCheck) -> None:
-        """Keep a phase's report. After the last, which follows the check's result, emit the additions."""
-        self._reports.append(report)
-        if report.when != "teardown":
-            return
-        properties = [Property(name=as_text(k), value=as_text(v)) for k, v in item.user_properties]
-        # pytest-html gives a test's extras to each of its subtests as well.
-        given = {id(extra): extra for each in self._reports for extra in getattr(each, "extras", ())}
-        self._reports.clear()
-        if properties or given:
-            device = running.device.probe.session.target.name
-            self._emit(Additions(device, running.identity.id, properties, [*map(_extra, given.values())]))
+def emit_additions(
+    item: pytest.Item, reports: list[pytest.TestReport], running: RunningCheck, emit: Emit
+) -> None:
+    """Emit what a test has added to its reports. That must follow the check's result."""
+    properties = [Property(name=as_text(k), value=as_text(v)) for k, v in item.user_properties]
+    # pytest-html gives a test's extras to each of its subtests as well.
+    given = {id(extra): extra for report in reports for extra in getattr(report, "extras", ())}
+    if properties or given:
+        device = running.device.probe.session.target.name
+        emit(Additions(device, running.identity.id, properties, [*map(_extra, given.values())]))
 
 
 def _extra(given: Mapping[str, Any]) -> Extra:

@@ -1,7 +1,8 @@
 """Makes each check one pytest item for each device, unless it takes them all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pytest
 
@@ -37,17 +38,17 @@ def multiply(metafunc: pytest.Metafunc, names: Sequence[str]) -> None:
         metafunc.parametrize("device", given, ids=ids, indirect=True, scope="session")
 
 
-def uses_ours(item: pytest.Item, fixture: str) -> bool:
-    """Return whether the item gets adbgate's fixture of this name.
-
-    A project's fixture of the same name hides ours, unless it asks for it.
-    """
+def definitions_in_use(item: pytest.Item, fixture: str) -> Iterator[pytest.FixtureDef[Any]]:
+    """Yield a fixture's definitions, innermost first. One hides the rest, unless it asks for its own name."""
     for definition in reversed(fixture_definitions(item, fixture)):
-        if definition.func.__module__.startswith("pytest_adbgate."):
-            return True
+        yield definition
         if fixture not in definition.argnames:
             break
-    return False
+
+
+def uses_ours(item: pytest.Item, fixture: str) -> bool:
+    """Return whether the item gets adbgate's fixture of this name, and not only a project's."""
+    return any(one.func.__module__.startswith("pytest_adbgate.") for one in definitions_in_use(item, fixture))
 
 
 def keep_devices_from(metafunc: pytest.Metafunc) -> None:

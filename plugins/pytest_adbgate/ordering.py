@@ -19,7 +19,8 @@ class Ordering:
     def __init__(self, labels: Labels, emit: Emit) -> None:
         self._identify = labels.identify
         self._emit = emit
-        self._reached: dict[object, int] = {}
+        self.reached: dict[object, int] = {}
+        """By spec and device, the number of the table that ran last."""
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> Generator[None]:
@@ -41,19 +42,16 @@ class Ordering:
         session.items.sort(key=rank)
         return (yield)
 
-    def start_over(self) -> None:
-        self._reached.clear()
-
     def reach(self, item: pytest.Item) -> None:
         """Report a table that runs after a later one. A plugin can run items in an order of its own."""
         if isinstance(item, SpecItem):
-            if item.number < self._reached.get(_group(item), 0):
+            if item.number < self.reached.get(_group(item), 0):
                 self._emit(
                     run_fault(
                         item.path.name, "did not run in the file's order: a plugin changed it", Cause.IN_DOUBT
                     )
                 )
-            self._reached[_group(item)] = item.number
+            self.reached[_group(item)] = item.number
 
 
 def _group(item: pytest.Item) -> object:

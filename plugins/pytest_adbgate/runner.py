@@ -8,18 +8,17 @@ import pytest
 from pytest_timeout import Settings
 
 from adbgate.device import Device
-from adbgate.lab.lab import Lab
-from adbgate.lab.options import Options
 from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.finding import skipped
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
+from adbgate.run.start import Run
 from adbgate.session.events import Emit, Stopped, run_fault
 from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple
-from pytest_adbgate.extras import ReportAdditions
+from pytest_adbgate.extras import emit_additions
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.ordering import Ordering
 from pytest_adbgate.readings import Comparison, watch
@@ -29,27 +28,31 @@ from pytest_adbgate.specs import SpecItem
 
 
 class CheckRunner:
+    """The one owner of pytest's run-test hooks."""
+
     running: RunningCheck
-    _labels: Labels
-    _ordering: Ordering
 
     def __init__(
         self,
         config: pytest.Config,
-        lab: Lab,
-        options: Options,
+        run: Run,
+        labels: Labels,
         emit: Emit,
         stop: Callable[[str], bool],
         abandon: Callable[[], None],
     ) -> None:
-        self.lab = lab
+        """Register with pytest. `stop` ends the run, and `abandon` saves what it can before a hard exit."""
+        self.lab = run.lab
         self._config = config
-        self._options = options.run
-        self._bugreport = options.bugreport
+        self._options = run.options.run
+        self._bugreport = run.options.bugreport
+        self._labels = labels
         self._emit = emit
         self._stop = stop
         self._abandon = abandon
-        self._additions = ReportAdditions(emit)
+        self._ordering = Ordering(labels, emit)
+        self._reports: list[pytest.TestReport] = []
+        """Those of the running item so far."""
         self._devices: dict[str, Device] = {}
         self._fixtures: FixtureEvidence = {}
         self._all_devices: DeviceTuple | None = None
@@ -57,22 +60,17 @@ class CheckRunner:
         self._fetched_for: set[pytest.Item] = set()
         self._latest: pytest.Item | None = None
         self._follows_log = False
-
-    def start(self, labels: Labels) -> None:
-        self._labels = labels
-        guards.quieten(self._config)
-        guards.report_thread_errors(self._emit)
-        guards.report_unraisable_asserts(self._emit)
-        plugins = self._config.pluginmanager
-        self._ordering = Ordering(labels, self._emit)
-        plugins.register(self._ordering, "adbgate-ordering")
-        plugins.register(self, "adbgate-runner")
+        guards.quieten(config)
+        guards.report_thread_errors(emit)
+        guards.report_unraisable_asserts(emit)
+        config.pluginmanager.register(self._ordering, "adbgate-ordering")
+        config.pluginmanager.register(self, "adbgate-runner")
         if self._options.soaks:
-            soak = SoakLoop(self.lab, labels, self._options, self._emit, self._start_over)
-            plugins.register(soak, "adbgate-soak")
+            soak = SoakLoop(self.lab, labels, self._options, emit, self._start_over)
+            config.pluginmanager.register(soak, "adbgate-soak")
 
     def _start_over(self) -> None:
-        self._ordering.start_over()
+        self._ordering.reached.clear()
         self._fetched_for.clear()
 
     @pytest.hookimpl(trylast=True)
@@ -83,7 +81,7 @@ class CheckRunner:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        """Reaches the device here, outside the test's timeout: --wait may take much longer."""
+        """Start the item's check. Its device is reached outside the timeout, as --wait may take longer."""
         if self._latest is None:
             self._open_devices(item.session.items)
         self._latest = item
@@ -96,7 +94,7 @@ class CheckRunner:
             return (yield)
 
     def all_devices(self) -> DeviceTuple:
-        """A device with two names stands once, in the place of the first."""
+        """Return every device of the run. One with two names stands once, in the place of the first."""
         if self._all_devices is None:
             names = self.lab.names
             for name in names:
@@ -140,7 +138,7 @@ class CheckRunner:
         return identity.takes_device and not identity.bundled
 
     def _fetch_ahead_from(self, first: pytest.Item) -> None:
-        """Sends the queries of the checks from here up to the next that may change the device, or waits."""
+        """Send the queries of the checks from here up to the next that may change the device, or waits."""
         name = self._device_name(first)
         monitored = self._open(name)
         if (
@@ -151,15 +149,15 @@ class CheckRunner:
             return
 
         def is_read_only(item: pytest.Item) -> bool:
-            looks = (
+            only_reads = (
                 item.check.is_read_only if isinstance(item, SpecItem) else self._labels.identify(item).bundled
             )
-            return looks and self._device_name(item) == name
+            return only_reads and self._device_name(item) == name
 
-        stretch = list(takewhile(is_read_only, first.session.items[self._places[first] :]))
-        self._fetched_for.update(stretch)
-        queries = queries_of({item.path for item in stretch if not self._labels.identify(item).baseline})
-        queries += (q for item in stretch if isinstance(item, SpecItem) for q in item.check.queries_ahead())
+        upcoming = list(takewhile(is_read_only, first.session.items[self._places[first] :]))
+        self._fetched_for.update(upcoming)
+        queries = queries_of({item.path for item in upcoming if not self._labels.identify(item).baseline})
+        queries += (q for item in upcoming if isinstance(item, SpecItem) for q in item.check.queries_ahead())
         monitored.fetch_ahead(queries)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
@@ -183,7 +181,7 @@ class CheckRunner:
     ) -> Generator[None, object, object]:
         running = self.running
         with (
-            running.setting_up(fixturedef.argname),
+            running.setting_up(fixturedef),
             restoring.setting_up(fixturedef, request, running.devices),
         ):
             return (yield)
@@ -212,7 +210,10 @@ class CheckRunner:
         self.running.phase_ended(report, excinfo if is_ours else call.excinfo or excinfo)
         for device in self.running.devices:
             guards.mask_report(report, device.probe.session.masks)
-        self._additions.add(item, report, self.running)
+        self._reports.append(report)
+        if report.when == "teardown":
+            emit_additions(item, self._reports, self.running, self._emit)
+            self._reports.clear()
         return report
 
     @pytest.hookimpl(tryfirst=True)
@@ -227,14 +228,15 @@ class CheckRunner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_cancel_timer(self, item: pytest.Item | pytest.Collector) -> None:
-        """pytest-timeout also calls this for a file that could not be collected."""
+        """Stop the item's deadline. pytest-timeout also calls this for a file that failed to collect."""
         if RUNNING in item.stash:
             item.stash[RUNNING].deadline.stopped()
 
     @pytest.hookimpl(trylast=True)
     def pytest_exception_interact(self, node: pytest.Item | pytest.Collector) -> None:
-        """By now pytest-timeout has stopped the test's timer, and no fixture has been torn down."""
-        if running := node.stash.get(RUNNING, None):
+        """Take a screenshot. By now the test's timer has stopped, and no fixture has been torn down."""
+        running = node.stash.get(RUNNING, None)
+        if running:
             for device in running.devices:
                 due.at_the_failure(device.probe.session, running.identity.id, self._emit)
 
@@ -242,7 +244,7 @@ class CheckRunner:
         self.lab.close(lambda monitored: due.after_the_closing_look(monitored, self._bugreport, self._emit))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        """After -x the device still gets its closing look, so this is noted and is no `stop`."""
+        """Note a stop by -x. It is no `stop`, as the device still gets its closing look."""
         if session.shouldfail and (self._options.soaks or self._latest not in session.items[-1:]):
             self._emit(Stopped(f"pytest stopped ({session.shouldfail})"))
 

@@ -18,7 +18,7 @@ from adbgate.session.events import Collected, Emit
 from adbgate.session.probe import Evidence, Listener, Probe
 from adbgate.session.session import Reply
 from adbgate.session.staging import Staged
-from pytest_adbgate import outcomes
+from pytest_adbgate import fleet, outcomes
 from pytest_adbgate.body import Body
 from pytest_adbgate.deadlines import Deadline
 from pytest_adbgate.device_tuple import DeviceTuple
@@ -30,8 +30,8 @@ RUNNING = pytest.StashKey["RunningCheck"]()
 
 _OUTCOMES = {Status.FAIL: pytest.fail.Exception, Status.KNOWN: pytest.xfail.Exception}
 
-FixtureEvidence = dict[str, dict[Probe, Evidence]]
-"""By a fixture's name, what its latest setup learned of each device."""
+FixtureEvidence = dict[pytest.FixtureDef[Any], dict[Probe, Evidence]]
+"""By fixture, what its latest setup learned of each device."""
 
 
 class RunningCheck(Listener):
@@ -45,7 +45,7 @@ class RunningCheck(Listener):
         fixtures: FixtureEvidence,
         emit: Emit,
     ) -> None:
-        """`devices` are all that the check is given, in the run's order. `fixtures` lasts for the run."""
+        """Start the check on `devices`, which are in the run's order. `fixtures` lasts for the run."""
         self.identity = identity
         self.devices = devices
         self.device = devices[0]
@@ -72,7 +72,7 @@ class RunningCheck(Listener):
                 probe.session.answers.drop()  # A user's test may change a device by any means.
 
     @contextmanager
-    def setting_up(self, fixture: str) -> Iterator[None]:
+    def setting_up(self, fixture: pytest.FixtureDef[Any]) -> Iterator[None]:
         """Surround a fixture's setup, and keep what it learns for each test that takes the fixture."""
         with ExitStack() as parts:
             learned = {probe: parts.enter_context(probe.part()) for probe in self._probes}
@@ -88,8 +88,10 @@ class RunningCheck(Listener):
             probe.evidence.move_to_background()
         for learned in self._set_up:
             self._rest_on(learned)
-        for fixture in getattr(self._item, "fixturenames", ()):
-            self._origins.fixtures[fixture] = self._rest_on(self._fixtures.get(fixture, {}))
+        for name in getattr(self._item, "fixturenames", ()):
+            for fixture in fleet.definitions_in_use(self._item, name):
+                commands = self._rest_on(self._fixtures.get(fixture, {}))
+                self._origins.fixtures.setdefault(name, set()).update(commands)
         answers = self.device.probe.session.answers
         shared = answers.opening if self.identity.baseline else answers.current
         sharing = self.device.probe.sharing(shared if self.identity.bundled else None)

@@ -150,8 +150,7 @@ class Verification:
 
         run = self.run = self.run or self._start_run()
         self.options, self.labels = run.options, Labels(run.suite, run.lab.names)
-        self.runner = CheckRunner(self.config, run.lab, run.options, self.emit, self.stop, self.abandon)
-        self.runner.start(self.labels)
+        self.runner = CheckRunner(self.config, run, self.labels, self.emit, self.stop, self.abandon)
 
     def _read_options(self) -> options.Options:
         config, parent = self.config, self._parent

@@ -24,6 +24,12 @@ TESTS = """
     def test_outliving(secret):
         with pytest.raises(adbgate.Unobservable): secret.sha256
     def test_blind_first(blind): pass
+    class TestOverriding:
+        @pytest.fixture
+        def blind(self): pass
+        @pytest.fixture
+        def gone(self, gone): return gone
+        def test_overriding(self, blind, gone): assert not gone.registered
     def test_blind_again(blind, device): device.shell("true")
     def test_asks_nothing(device): assert device.serial
     def test_host_only(): assert True
@@ -62,6 +68,7 @@ def outcome(tmp_path_factory):
     ("name", "status"),
     [
         ("test_rests_on_its_fixture", "PASS"),
+        ("TestOverriding::test_overriding", "PASS"),
         ("test_outliving", "SKIP"),
         ("test_blind_again", "SKIP"),
         ("test_asks_nothing", "SKIP"),
@@ -81,8 +88,8 @@ def test_repeat_names_the_query_behind_the_failing_line(outcome, name):
 
 
 def test_pytests_own_summary_agrees(outcome):
-    outcome[0].shows("SUMMARY PASS=6 FAIL=5 SKIP=4")
-    assert re.search("^5 failed, 6 passed, 4 skipped", outcome[0].stdout, re.MULTILINE), str(outcome[0])
+    outcome[0].shows("SUMMARY PASS=7 FAIL=5 SKIP=4")
+    assert re.search("^5 failed, 7 passed, 4 skipped", outcome[0].stdout, re.MULTILINE), str(outcome[0])
 
 
 def test_tests_that_never_take_the_device_are_no_proof(project):
