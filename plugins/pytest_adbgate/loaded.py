@@ -15,7 +15,7 @@ from warnings import WarningMessage
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import WRITTEN
+from adbgate.model.record import WRITTEN, run_fault
 from adbgate.run import watching
 from adbgate.run.file_watcher import Input, absolute
 from adbgate.run.folders import UNREADABLE
@@ -23,7 +23,7 @@ from adbgate.run.loaded import LISTING, label_of
 from adbgate.run.source_inputs import SourceInputs, tested_for
 from adbgate.run.source_tests import lost_checks, parse
 from adbgate.run.suite import SuiteFiles, label
-from adbgate.session.events import Emit, Loaded, run_fault
+from adbgate.session.events import Emit, Loaded
 
 _OF_THE_INTERPRETER = ("__main__", "__mp_main__", "sitecustomize", "usercustomize")
 

@@ -5,7 +5,8 @@ from collections.abc import Generator
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.session.events import Emit, run_fault
+from adbgate.model.record import run_fault
+from adbgate.session.events import Emit
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.specs import SpecItem
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import CheckResult, Suite
+from adbgate.model.record import CheckResult, Suite, run_fault
 from adbgate.run.source_tests import defined_in, modules_named, parse, without_parameters
 from adbgate.run.suite import SuiteFiles, is_bundled, label
-from adbgate.session.events import Plan, run_fault
+from adbgate.session.events import Plan
 from pytest_adbgate import outcomes
 from pytest_adbgate.identity import Labels
 from pytest_adbgate.overrides import taken_away

@@ -11,10 +11,11 @@ from adbgate.device import Device
 from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.finding import skipped
+from adbgate.model.record import run_fault
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
 from adbgate.run.start import Run
-from adbgate.session.events import Emit, Stopped, run_fault
+from adbgate.session.events import Emit, Stopped
 from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple

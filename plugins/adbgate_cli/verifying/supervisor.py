@@ -24,14 +24,14 @@ from adbgate_cli.verifying.progress import Progress
 from adbgate_cli.verifying.request import Request
 
 if TYPE_CHECKING:
-    from adbgate.reports.publish import Outcome
+    from adbgate.reports.publish import PublishedRun
     from adbgate.run.collector import ResultCollector
 
 PYTEST_USAGE_ERROR = 4
 NOT_STARTED = "pytest could not start; its message is above"
 
 
-def supervise(request: Request, folders: list[ReportFolder]) -> "Outcome":
+def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
     """Run a verification in a child process, and write its reports. Raise Refused for bad input."""
     if request.refusal:
         raise Refused(request.refusal)

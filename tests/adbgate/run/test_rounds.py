@@ -8,12 +8,12 @@ import pytest
 
 import records
 from adbgate.model.cause import Cause
-from adbgate.model.record import Chain, Change, Result, RunOptions, Status, Waiver
+from adbgate.model.record import Chain, Change, Result, RunOptions, Status, Waiver, run_fault
 from adbgate.model.verdict import decide
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.evidence import load_evidence
 from adbgate.run.collector import ResultCollector
-from adbgate.session.events import Finished, Measured, Plan, RoundBegan, RoundEnded, Secret, Setup, run_fault
+from adbgate.session.events import Finished, Measured, Plan, RoundBegan, RoundEnded, Secret, Setup
 from adbgate.session.probe import Sample
 from records import as_evidence
 

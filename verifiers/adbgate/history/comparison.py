@@ -162,7 +162,7 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RunComparison:
     """All that changed from one run to another. It is also the output of `--json`."""
 
     old: Side
@@ -176,7 +176,7 @@ class Comparison:
     """Why NEW is worse. Empty when it is not."""
 
 
-def compare(old: Record, new: Record) -> Comparison:
+def compare(old: Record, new: Record) -> RunComparison:
     before, after = _side(old), _side(new)
     checks = list(check_changes(old, new))
     crashes = _first_seen(old, new, lambda result: result.crashes)
@@ -196,7 +196,7 @@ def compare(old: Record, new: Record) -> Comparison:
         regressions.append(f"{before.result} became {after.result}: {decide(new).reasons[0]}")
     waivers = [w for w in new.waivers if not any(_within(w, earlier) for earlier in old.waivers)]
     changed = differ(old.suite, new.suite) or set(old.suite.required) != set(new.suite.required)
-    return Comparison(before, after, changed, checks, crashes, denials, waivers, regressions)
+    return RunComparison(before, after, changed, checks, crashes, denials, waivers, regressions)
 
 
 def _side(record: Record) -> Side:
@@ -241,17 +241,17 @@ def _within(waiver: Waiver, earlier: Waiver) -> bool:
     return same and set(waiver.denials) <= set(earlier.denials) and waiver.expires <= earlier.expires
 
 
-def as_json(comparison: Comparison) -> str:
+def as_json(comparison: RunComparison) -> str:
     head = {"format_version": FORMAT_VERSION, "regressed": bool(comparison.regressions)}
     return json.dumps(head | asdict(comparison), indent=2) + "\n"
 
 
-def as_text(comparison: Comparison) -> str:
+def as_text(comparison: RunComparison) -> str:
     """Return the output of `adbgate compare`. Every line starts with words of our own."""
     return safe_lines(_lines(comparison))
 
 
-def _lines(comparison: Comparison) -> Iterator[str]:
+def _lines(comparison: RunComparison) -> Iterator[str]:
     old, new = comparison.old, comparison.new
     yield from _side_lines("old", old)
     yield from _side_lines("new", new)

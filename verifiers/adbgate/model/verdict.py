@@ -22,6 +22,7 @@ from adbgate.model.record import (
     Soak,
     Status,
     Waiver,
+    run_fault,
 )
 from adbgate.model.result_text import lines_by_cause, soak_progress
 from adbgate.model.waivers import declares, names_of
@@ -190,16 +191,6 @@ class Ending:
     pytest_status: int = 0
 
 
-class RunFault(NamedTuple):
-    """Something that is wrong with a run as a whole. It gets a result of its own."""
-
-    subject: str
-    message: str
-    cause: Cause
-    device: str = ""
-    commands: tuple[str, ...] = ()
-
-
 def worse(first: CheckResult, later: CheckResult) -> CheckResult:
     """Return the worse of two results of one check, so that no later one clears an earlier failure."""
     return later if SEVERITY[later.status] > SEVERITY[first.status] else first
@@ -219,40 +210,31 @@ def status_of_a_round(results: Iterable[CheckResult], record: Record) -> Status:
     return max(blocking, key=SEVERITY.__getitem__, default=Status.PASS)
 
 
-def unclaimed_failures(commands: Iterable[Command], results: Iterable[CheckResult]) -> list[RunFault]:
-    """Return a fault for each device on which a query failed although no check did."""
+def unclaimed_failures(commands: Iterable[Command], results: Iterable[CheckResult]) -> Iterator[CheckResult]:
+    """Yield a fault for each device on which a query failed although no check did."""
     failed = {result.device for result in results if result.status is Status.FAIL}
     last_failure = {command.device: command for command in commands if command.fails_the_run}
-    return [
-        RunFault(f"`{query.command}`", f"query failed: {query.error}", Cause.QUERY_FAILED, name, (query.id,))
-        for name, query in last_failure.items()
-        if name not in failed
-    ]
+    for name, query in last_failure.items():
+        if name not in failed:
+            fault = run_fault(f"`{query.command}`", f"query failed: {query.error}", Cause.QUERY_FAILED)
+            yield replace(fault, device=name, commands=[query.id])
 
 
-def faults_of_a_soak(record: Record, ending: Ending) -> list[RunFault]:
-    """Return a fault if the run is a soak that was cut short."""
-    soak = record.soak
-    if soak is None or not is_cut_short(soak, record.options):
-        return []
-    why = ending.stopped or (
-        "no device was left" if ending.finished and soak.rounds else "the run ended early"
-    )
-    return [
-        RunFault("soak", f"was cut short after {soak_progress(soak, record.options)}: {why}", Cause.STOPPED)
-    ]
+def faults_of_the_run(record: Record, ending: Ending, device_names: Sequence[str]) -> list[CheckResult]:
+    """Return what is wrong with a run as a whole, and no result shows yet."""
+    faults, soak = [], record.soak
+    if soak and is_cut_short(soak, record.options):
+        ended = "no device was left" if ending.finished and soak.rounds else "the run ended early"
+        message = f"was cut short after {soak_progress(soak, record.options)}: {ending.stopped or ended}"
+        faults.append(run_fault("soak", message, Cause.STOPPED))
+    for label, digest in record.suite.files.items():
+        # It was edited during the run, or differs between workers.
+        if digest == CHANGED and label.endswith(".py"):
+            faults.append(run_fault(label, "was loaded in two versions: run again", Cause.IN_DOUBT))
+    return faults or _faults_of_a_green_run(record, ending, device_names)
 
 
-def faults_of_the_code(record: Record) -> list[RunFault]:
-    """Return a fault for each Python file that was edited during the run, or that differs between workers."""
-    return [
-        RunFault(label, "was loaded in two versions: run again", Cause.IN_DOUBT)
-        for label, digest in record.suite.files.items()
-        if digest == CHANGED and label.endswith(".py")
-    ]
-
-
-def faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequence[str]) -> list[RunFault]:
+def _faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequence[str]) -> list[CheckResult]:
     """Return why a run is no pass although none of its results stands in the way."""
     # A later run can make an unreachable device good, so its results must not hide a fault of this run.
     silent = {device.name for device in record.devices if not device.boot_ids}
@@ -261,14 +243,13 @@ def faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequence
         return []
     reached = [name for name in device_names if name not in unreachable]
     if ending.stopped or not ending.finished:
-        return [RunFault("run", f"did not finish: {ending.stopped or 'it ended early'}", Cause.STOPPED)]
+        return [run_fault("run", f"did not finish: {ending.stopped or 'it ended early'}", Cause.STOPPED)]
     if ending.pytest_status:
         message = f"is in doubt: pytest itself ended with status {ending.pytest_status}"
-        return [RunFault("run", message, Cause.IN_DOUBT)]
+        return [run_fault("run", message, Cause.IN_DOUBT)]
     if reached and not record.suite.required:
-        return [
-            RunFault("suite", "was not run: an option made pytest do something else", Cause.NOT_COLLECTED)
-        ]
+        message = "was not run: an option made pytest do something else"
+        return [run_fault("suite", message, Cause.NOT_COLLECTED)]
     own = set(record.suite.own) - set(record.suite.actions)
     checked = {
         result.device
@@ -276,7 +257,8 @@ def faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequence
         if result.id in own and result.status is Status.PASS and result.commands
     }
     message = "has no check of its own that applies and asks the device: add one"
-    return [RunFault("suite", message, Cause.NO_QUESTION, name) for name in reached if name not in checked]
+    fault = run_fault("suite", message, Cause.NO_QUESTION)
+    return [replace(fault, device=name) for name in reached if name not in checked]
 
 
 # A gate over stored runs, and a release. The demands that a gate adds are listed in history/gate/demands.py.

@@ -18,7 +18,6 @@ from adbgate.model.verdict import Verdict
 from adbgate.reports import device_grid, plots, results_table, wording
 from adbgate.reports.evidence_json import dump_evidence, page_ending, result_tag
 from adbgate.reports.rows import arrange, commands_of_the_failing_round, verdict_rows
-from adbgate.reports.wording import result_label
 from adbgate.timestamps import readable_date
 
 # A web address or a file's path. Any other scheme, such as `javascript:`, is shown as text.
@@ -34,7 +33,7 @@ def load_templates() -> Template:
 
 
 def render_page(record: Record, verdict: Verdict) -> str:
-    label = result_label(record, verdict.result)
+    label = wording.result_label(record, verdict.result)
     rows, other_commands = arrange(record)
     groups = device_grid.group_by_cause(record) if len(record.devices) > 1 else []
     grouped = groups and (verdict.failed or verdict.result is not Result.FAIL)

@@ -10,19 +10,18 @@ from pathlib import Path
 from adbgate._util.console import safe_lines, write
 from adbgate._util.refusal import Refused
 from adbgate.model.cause import Cause
-from adbgate.model.record import Record
+from adbgate.model.record import Record, run_fault
 from adbgate.model.verdict import Verdict, decide
 from adbgate.reports.attachments import add_attachments, give_up_attachments, pictures_of, remove_attachments
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.origin import save_origin
 from adbgate.reports.terminal import render
 from adbgate.run.collector import ResultCollector
-from adbgate.session.events import run_fault
 from adbgate.session.recording.files import save
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PublishedRun:
     """A run whose reports are written."""
 
     record: Record
@@ -36,7 +35,7 @@ class Outcome:
         return self.verdict.exit_code
 
 
-def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bool = False) -> Outcome:
+def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bool = False) -> PublishedRun:
     """Close the record, decide, and write the reports. Raise Refused for a run that was refused.
 
     With `under_pytest`, pytest has just printed a summary of its own.
@@ -49,7 +48,7 @@ def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bo
         collector.discard_files()
 
 
-def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_pytest: bool) -> Outcome:
+def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_pytest: bool) -> PublishedRun:
     record = collector.close(folders[0].run_id, folders[0].started_at)
     recording = _save_recording(collector, record)
     verdict = decide(record)
@@ -71,7 +70,7 @@ def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_
     if under_pytest and verdict.exit_code and not collector.pytest_status:
         why = verdict.reasons[0]
         text += safe_lines([f"adbgate: pytest counts only its tests; the run is no pass: {why}"])
-    return Outcome(record, verdict, text + render(record, verdict, shown, recording))
+    return PublishedRun(record, verdict, text + render(record, verdict, shown, recording))
 
 
 def _write(record: Record, verdict: Verdict, folders: Sequence[ReportFolder]) -> None:

@@ -1,11 +1,11 @@
 """Joins each result to its commands, so that output which came many times is shown once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
-from adbgate.model.record import CheckResult, Command, Record, Result, Role, Status
+from adbgate.model.record import CheckResult, Command, Record, Result, Status, run_fault
 from adbgate.model.verdict import Verdict
 from adbgate.reports.evidence_json import repeated_outputs
 from adbgate.reports.wording import dates, describe, first_few, headline, in_words, notes_of
@@ -117,17 +117,9 @@ def verdict_rows(verdict: Verdict) -> list[Row]:
     if verdict.result is Result.PASS or verdict.failed:
         return []
     reasons = first_few(verdict.reasons)
-    result = CheckResult(
-        id="run:verdict",
-        role=Role.RUN,
-        device="",
-        subject="verdict",
-        status=Status.FAIL,
-        cause=Cause.NOT_RUN,
-        message=f"{verdict.result}: {reasons[0]}",
-        details=[headline(verdict), *reasons],
-    )
-    return [Row(result, result.message)]
+    message = f"{verdict.result}: {reasons[0]}"
+    fault = run_fault("verdict", message, Cause.NOT_RUN, [headline(verdict), *reasons])
+    return [Row(replace(fault, status=Status.FAIL), message)]
 
 
 def _transcript(item: Numbered) -> Iterator[str]:

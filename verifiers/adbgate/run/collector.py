@@ -25,6 +25,7 @@ from adbgate.model.record import (
     Status,
     Suite,
     Waiver,
+    run_fault,
 )
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import contradicted_boots, without_aliases
@@ -34,7 +35,6 @@ from adbgate.run.masked import masked, masks_for
 from adbgate.run.measurements import Measurements
 from adbgate.run.rounds import Key, Rounds
 from adbgate.session import events
-from adbgate.session.events import run_fault
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
 from adbgate.session.staging import Staged
 from adbgate.version import __version__
@@ -143,13 +143,9 @@ class ResultCollector:
         """Return the record of the events so far. The collector stays as it is."""
         ending = verdict.Ending(self.finished, self._stopped, self.pytest_status)
         record, device_names = self._between_rounds()._record(run_id, started_at)
-        record.checks += map(_as_result, verdict.faults_of_a_soak(record, ending))
-        contradicted = contradicted_boots(self._devices.values())
-        record.checks += (
-            run_fault(f"boot id {boot}", why, Cause.IN_DOUBT) for boot, why in contradicted.items()
-        )
-        record.checks += map(_as_result, verdict.faults_of_the_code(record))
-        record.checks += map(_as_result, verdict.faults_of_a_green_run(record, ending, device_names))
+        for boot, why in contradicted_boots(self._devices.values()).items():
+            record.checks.append(run_fault(f"boot id {boot}", why, Cause.IN_DOUBT))
+        record.checks += verdict.faults_of_the_run(record, ending, device_names)
         for result in record.checks:
             waiver = verdict.waiver_of(result, record)
             if waiver and result.subject not in waiver.covered:
@@ -277,7 +273,7 @@ class ResultCollector:
             for check_id in roles
         ]
         results += left.values()
-        results += map(_as_result, verdict.unclaimed_failures(self._commands.values(), results))
+        results += list(verdict.unclaimed_failures(self._commands.values(), results))
         return [replace(result, role=roles.get(result.id, Role.RUN)) for result in results]
 
     def _missing(self, device: str, check_id: str) -> CheckResult:
@@ -298,8 +294,3 @@ class ResultCollector:
         else:
             cause, message = Cause.STOPPED, "not run: the run ended early"
         return replace(run_fault(subject, message, cause), id=check_id, device=device)
-
-
-def _as_result(fault: verdict.RunFault) -> CheckResult:
-    result = run_fault(fault.subject, fault.message, fault.cause)
-    return replace(result, device=fault.device, commands=list(fault.commands))

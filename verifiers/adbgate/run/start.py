@@ -13,10 +13,11 @@ from adbgate.lab.leases import lease_for_run
 from adbgate.lab.options import Options
 from adbgate.model.cause import Cause
 from adbgate.model.errors import NoLease
+from adbgate.model.record import run_fault
 from adbgate.run import watching
 from adbgate.run.suite import SuiteFiles, gather, is_bundled, locate
 from adbgate.session.channel import Channel
-from adbgate.session.events import Stopped, run_fault
+from adbgate.session.events import Stopped
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from adbgate._util.clock import now
-from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.model.record import (
     Chain,
     Change,
@@ -13,10 +12,8 @@ from adbgate.model.record import (
     DeviceRecord,
     Extra,
     Property,
-    Role,
     RunOptions,
     Source,
-    Status,
     Suite,
     Waiver,
 )
@@ -176,18 +173,3 @@ Event = (
     | Exchange
 )
 Emit = Callable[[Event], None]
-
-
-def run_fault(subject: str, message: str, cause: Cause, details: tuple[str, ...] = ()) -> CheckResult:
-    """Return a result that belongs to no check of the suite: SKIP if something did not run, else FAIL."""
-    status = Status.SKIP if cause in NOT_RUN_CAUSES else Status.FAIL
-    return CheckResult(
-        id=f"run:{subject}",
-        role=Role.RUN,
-        device="",
-        subject=subject,
-        status=status,
-        cause=cause,
-        message=message,
-        details=[*details],
-    )
