@@ -7,6 +7,7 @@ import os
 from argparse import Namespace
 from collections.abc import Generator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -14,11 +15,21 @@ from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.run import watching
 from pytest_adbgate import devices_fixture, workers
-from pytest_adbgate.fixtures import device
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
 
-__all__ = ["device"]
+if TYPE_CHECKING:
+    from adbgate.device import Device
+
+
+@pytest.fixture(scope="session")
+def device(request: pytest.FixtureRequest) -> "Device":
+    """The pinned Android device. Every question is asked afresh and kept as evidence."""
+    runner = verification_of(request.config).runner
+    if runner is None:
+        why = "`device` was looked up by name, so this run is no verification: pass --serial"
+        pytest.fail(why, pytrace=False)
+    return runner.running.device
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:

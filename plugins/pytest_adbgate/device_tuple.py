@@ -1,8 +1,9 @@
 """The value of the `devices` fixture, which tells when a test wants another number of devices."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
+from adbgate._util.clock import now
 from adbgate._util.text import counted
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, skipped
@@ -18,12 +19,16 @@ class TooFewDevices(IndexError):
 class DeviceTuple(tuple["Device", ...]):
     _named: int
     _report: Callable[[Finding], object]
+    _misfits: list[BaseException]
+    """pytest raises a fixture's error again for each test that takes the fixture."""
+    _taken_at = 0.0
+    """When several devices were last taken from it at once."""
 
     @classmethod
     def of(cls, devices: Iterable["Device"], named: int, report: Callable[[Finding], object]) -> Self:
         """Make the tuple. `named` also counts a device's second names; `report` is the running check's."""
         made = cls(devices)
-        made._named, made._report = named, report
+        made._named, made._report, made._misfits = named, report, []
         return made
 
     def __getitem__(self, index: Any) -> Any:
@@ -33,17 +38,27 @@ class DeviceTuple(tuple["Device", ...]):
             why = f"needs {counted(needed, 'device')}, and {self._were_named()}"
             self._report(skipped(why, cause=Cause.NO_DEVICE))
             raise TooFewDevices(why)
+        if isinstance(index, slice):
+            self._taken_at = now()
         return super().__getitem__(index)
 
-    def misfit(self, error: BaseException) -> Finding | None:
+    def __iter__(self) -> Iterator["Device"]:
+        self._taken_at = now()
+        return super().__iter__()
+
+    def misfit(self, error: BaseException, since: float) -> Finding | None:
         """Return a SKIP if the error with which a test ended says nothing about the devices but their number.
 
-        `a, b = devices` raises a plain ValueError. Before the first question, that is no fault of the build.
+        `a, b = devices` raises a plain ValueError. It is known by coming before any further question.
+        `since` is when the test began.
         """
         if isinstance(error, TooFewDevices):
             return skipped(str(error), cause=Cause.NO_DEVICE)
-        if type(error) is ValueError and not any(device.probe.evidence.has_proof for device in self):
-            why = f"stopped before it asked a device, and {self._were_named()}: {error}"
+        asked_at = max(device.probe.evidence.asked_at for device in super().__iter__())
+        if type(error) is ValueError and self._taken_at > max(asked_at, since):
+            self._misfits.append(error)
+        if error in self._misfits:
+            why = f"may need another number of devices, and {self._were_named()}: {error}"
             return skipped(why, cause=Cause.NO_DEVICE)
         return None
 

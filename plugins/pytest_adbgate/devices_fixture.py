@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def devices(request: pytest.FixtureRequest) -> "tuple[Device, ...]":
     """Every device of the run, in the order named. A test that takes it runs once."""
     runner = verification_of(request.config).runner
-    if runner is None or not runner.running.identity.takes_all:
+    if runner is None or not runner.running.info.takes_all:
         pytest.fail("`devices` was looked up by name: make it an argument of the test", pytrace=False)
     return runner.all_devices()
 

@@ -26,7 +26,7 @@ def emit_additions(
     given = {id(extra): extra for report in reports for extra in getattr(report, "extras", ())}
     if properties or given:
         device = running.device.probe.session.target.name
-        emit(Additions(device, running.identity.id, properties, [*map(_extra, given.values())]))
+        emit(Additions(device, running.info.id, properties, [*map(_extra, given.values())]))
 
 
 def _extra(given: Mapping[str, Any]) -> Extra:

@@ -48,7 +48,8 @@ def definitions_in_use(item: pytest.Item, fixture: str) -> Iterator[pytest.Fixtu
 
 def uses_ours(item: pytest.Item, fixture: str) -> bool:
     """Return whether the item gets adbgate's fixture of this name, and not only a project's."""
-    return any(one.func.__module__.startswith("pytest_adbgate.") for one in definitions_in_use(item, fixture))
+    packages = [one.func.__module__.partition(".")[0] for one in definitions_in_use(item, fixture)]
+    return __package__ in packages
 
 
 def keep_devices_from(metafunc: pytest.Metafunc) -> None:

@@ -5,6 +5,7 @@ When collection ends, `planning.py` works out from these notes which checks the 
 
 from collections.abc import Generator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -12,10 +13,13 @@ from adbgate.run import bundled, watching
 from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles
 from pytest_adbgate import fleet
-from pytest_adbgate.identity import Labels, bundled_module
+from pytest_adbgate.item_info import Labels, bundled_module
 from pytest_adbgate.planning import Collection, Planner
 from pytest_adbgate.tagging import untagged
 from pytest_adbgate.verification import Verification
+
+if TYPE_CHECKING:
+    from adbgate.run.start import Run
 
 
 class Inventory:
@@ -41,10 +45,10 @@ class Inventory:
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         """Collect the suite's specs."""
-        files = self._verification.files
-        if files and is_toml(file_path):
-            for path in {file_path, file_path.resolve()} & files.specs.keys():
-                return self._spec_file(path, parent, files)
+        run = self._verification.run
+        if run and is_toml(file_path):
+            for path in {file_path, file_path.resolve()} & run.suite.specs.keys():
+                return _spec_file(path, parent, run)
         return None
 
     @pytest.hookimpl(wrapper=True, trylast=True)
@@ -84,13 +88,14 @@ class Inventory:
         """Add the checks that pytest does not find by itself, then leave out what --tags does not choose."""
         began_late = not self._verification.begun
         self._begin_if_device_is_used()
-        files, labels = self._verification.files, self._verification.labels
-        if files is None or labels is None:
+        run, labels = self._verification.run, self._verification.labels
+        if run is None or labels is None:
             return (yield)
+        files = run.suite
         if began_late:
             for path in files.specs:
-                items += session.genitems(self._spec_file(path, session, files))
-        self._add_bundled_suites(session, items, files, labels)
+                items += session.genitems(_spec_file(path, session, run))
+        _add_bundled_suites(session, items, run, labels)
         self._add_baseline(session, items, files, labels)
         yield
         # After the other hooks, since a conftest may add marks.
@@ -101,23 +106,6 @@ class Inventory:
     def _begin_if_device_is_used(self) -> None:
         if not self._verification.begun and any(map(_uses_our_device, self._collection.items)):
             self._verification.begin_checks()
-
-    def _spec_file(self, path: Path, parent: pytest.Collector, files: SuiteFiles) -> pytest.File:
-        from pytest_adbgate.specs import SpecFile
-
-        root, devices = parent.config.rootpath, self._verification.device_names
-        nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else files.checks[path]
-        return SpecFile.from_parent(parent, path=path, nodeid=nodeid, spec=files.specs[path], devices=devices)
-
-    def _add_bundled_suites(
-        self, session: pytest.Session, items: list[pytest.Item], files: SuiteFiles, labels: Labels
-    ) -> None:
-        """Add the checks of the suites that were given by name, which pytest does not know of."""
-        collected = {labels.identify(item).id for item in items}
-        for path in dict.fromkeys(self._verification.by_name):
-            is_spec = path in files.specs
-            file = self._spec_file(path, session, files) if is_spec else bundled_module(session, path)
-            items += [item for item in session.genitems(file) if labels.identify(item).id not in collected]
 
     def _add_baseline(
         self, session: pytest.Session, items: list[pytest.Item], files: SuiteFiles, labels: Labels
@@ -146,20 +134,39 @@ class Inventory:
     def _send_plan(self, config: pytest.Config) -> None:
         """Send the plan and the suite's faults, and from here on the files that the suite loads."""
         verification = self._verification
-        files, labels = verification.files, verification.labels
+        run, labels = verification.run, verification.labels
         # pytest-xdist's controller collects nothing, and gets all this from its workers.
-        if files is None or labels is None or config.pluginmanager.has_plugin("dsession"):
+        if run is None or labels is None or config.pluginmanager.has_plugin("dsession"):
             watching.stop()
             return
-        planner = Planner(self._collection, files, labels, verification.named)
+        planner = Planner(self._collection, run.suite, labels, run.named)
         verification.emit(planner.plan())
         code = []
-        if files.code:
+        if run.suite.code:
             from pytest_adbgate.loaded import LoadedFiles
 
-            code = LoadedFiles(files, verification.emit).begin(config)
+            code = LoadedFiles(run.suite, verification.emit).begin(config)
         for fault in planner.faults(config, code):
             verification.emit(fault)
+
+
+def _spec_file(path: Path, parent: pytest.Collector, run: "Run") -> pytest.File:
+    from pytest_adbgate.specs import SpecFile
+
+    root, spec = parent.config.rootpath, run.suite.specs[path]
+    nodeid = path.relative_to(root).as_posix() if path.is_relative_to(root) else run.suite.checks[path]
+    return SpecFile.from_parent(parent, path=path, nodeid=nodeid, spec=spec, devices=run.lab.names)
+
+
+def _add_bundled_suites(
+    session: pytest.Session, items: list[pytest.Item], run: "Run", labels: Labels
+) -> None:
+    """Add the checks of the suites that were given by name, which pytest does not know of."""
+    collected = {labels.identify(item).id for item in items}
+    paths = [bundled.BUNDLED[word].path for word in run.options.suites if word in bundled.BUNDLED]
+    for path in dict.fromkeys(paths):
+        file = _spec_file(path, session, run) if path in run.suite.specs else bundled_module(session, path)
+        items += [item for item in session.genitems(file) if labels.identify(item).id not in collected]
 
 
 def _uses_our_device(item: pytest.Item) -> bool:

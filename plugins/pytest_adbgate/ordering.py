@@ -7,7 +7,7 @@ import pytest
 from adbgate.model.cause import Cause
 from adbgate.model.record import run_fault
 from adbgate.session.events import Emit
-from pytest_adbgate.identity import Labels
+from pytest_adbgate.item_info import Labels
 from pytest_adbgate.specs import SpecItem
 
 
@@ -31,11 +31,11 @@ class Ordering:
             places.setdefault(_group(item), place)
 
         def rank(item: pytest.Item) -> tuple[bool, int, bool, int, int]:
-            identity, table = self._identify(item), item.number if isinstance(item, SpecItem) else 0
+            info, table = self._identify(item), item.number if isinstance(item, SpecItem) else 0
             return (
-                identity.takes_all,
-                identity.device_number,
-                not identity.baseline,
+                info.takes_all,
+                info.device_number,
+                not info.baseline,
                 places[_group(item)],
                 table,
             )

@@ -15,7 +15,7 @@ from adbgate.run.source_tests import defined_in, modules_named, parse, without_p
 from adbgate.run.suite import SuiteFiles, is_bundled, label
 from adbgate.session.events import Plan
 from pytest_adbgate import outcomes
-from pytest_adbgate.identity import Labels
+from pytest_adbgate.item_info import Labels
 from pytest_adbgate.overrides import taken_away
 
 

@@ -20,7 +20,7 @@ from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.extras import emit_additions
-from pytest_adbgate.identity import Labels
+from pytest_adbgate.item_info import Labels
 from pytest_adbgate.ordering import Ordering
 from pytest_adbgate.readings import Comparison, watch
 from pytest_adbgate.running_check import RUNNING, FixtureEvidence, RunningCheck
@@ -87,10 +87,10 @@ class CheckRunner:
             self._open_devices(item.session.items)
         self._latest = item
         self._fetch_ahead_from(item)
-        identity = self._labels.identify(item)
-        devices = self.all_devices() if identity.takes_all else [self._ready(self._device_name(item))]
-        self.running = item.stash[RUNNING] = RunningCheck(item, identity, devices, self._fixtures, self._emit)
-        restoring.begin_item(item, identity.id, devices)
+        info = self._labels.identify(item)
+        devices = self.all_devices() if info.takes_all else [self._ready(self._device_name(item))]
+        self.running = item.stash[RUNNING] = RunningCheck(item, info, devices, self._fixtures, self._emit)
+        restoring.begin_item(item, info.id, self.running.devices)
         with self.running.lost_findings:
             return (yield)
 
@@ -135,8 +135,8 @@ class CheckRunner:
     def _may_read_log(self, item: pytest.Item) -> bool:
         if isinstance(item, SpecItem):
             return item.check.may_read_log
-        identity = self._labels.identify(item)
-        return identity.takes_device and not identity.bundled
+        info = self._labels.identify(item)
+        return info.takes_device and not info.bundled
 
     def _fetch_ahead_from(self, first: pytest.Item) -> None:
         """Send the queries of the checks from here up to the next that may change the device, or waits."""
@@ -239,7 +239,7 @@ class CheckRunner:
         running = node.stash.get(RUNNING, None)
         if running:
             for device in running.devices:
-                due.at_the_failure(device.probe.session, running.identity.id, self._emit)
+                due.at_the_failure(device.probe.session, running.info.id, self._emit)
 
     def close_devices(self) -> None:
         self.lab.close(lambda monitored: due.after_the_closing_look(monitored, self._bugreport, self._emit))

@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from adbgate._util.clock import now
 from adbgate._util.text import visible
 from adbgate.device import Device
 from adbgate.model.cause import Cause
@@ -23,7 +24,7 @@ from pytest_adbgate.body import Body
 from pytest_adbgate.deadlines import Deadline
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.failing_query import Origins
-from pytest_adbgate.identity import ItemInfo
+from pytest_adbgate.item_info import ItemInfo
 from pytest_adbgate.readings import Readings
 
 RUNNING = pytest.StashKey["RunningCheck"]()
@@ -40,17 +41,19 @@ class RunningCheck(Listener):
     def __init__(
         self,
         item: pytest.Item,
-        identity: ItemInfo,
+        info: ItemInfo,
         devices: Sequence[Device],
         fixtures: FixtureEvidence,
         emit: Emit,
     ) -> None:
         """Start the check on `devices`, which are in the run's order. `fixtures` lasts for the run."""
-        self.identity = identity
-        self.devices = devices
+        self.info = info
+        self.devices = list(devices)
+        self._given = devices
         self.device = devices[0]
         self._item = item
-        self._probes = [device.probe for device in devices]
+        self._probes = [device.probe for device in self.devices]
+        self._started = now()
         self._fixtures = fixtures
         self._set_up: list[dict[Probe, Evidence]] = []
         """What each fixture that was set up for this very item has learned."""
@@ -62,13 +65,13 @@ class RunningCheck(Listener):
         self._baseline_failure: Finding | None = None
         self.readings = Readings()
         self.lost_findings = LostFindings()
-        waivable = not (identity.baseline or identity.is_action)
-        check = Check(identity.id, identity.subject, identity.takes_device, waivable)
+        waivable = not (info.baseline or info.is_action)
+        check = Check(info.id, info.subject, info.takes_device, waivable)
         self.run = CheckRun(check, self._probes, emit)
         self.deadline = Deadline(item, self.run, emit)
         for probe in self._probes:
             probe.listener = self
-            if not identity.shares_answers:
+            if not info.shares_answers:
                 probe.session.answers.drop()  # A user's test may change a device by any means.
 
     @contextmanager
@@ -93,19 +96,19 @@ class RunningCheck(Listener):
                 commands = self._rest_on(self._fixtures.get(fixture, {}))
                 self._origins.fixtures.setdefault(name, set()).update(commands)
         answers = self.device.probe.session.answers
-        shared = answers.opening if self.identity.baseline else answers.current
-        sharing = self.device.probe.sharing(shared if self.identity.bundled else None)
+        shared = answers.opening if self.info.baseline else answers.current
+        sharing = self.device.probe.sharing(shared if self.info.bundled else None)
         with sharing, self._body.observed(self._item):
             yield
 
     def judge_copied_baseline(self) -> None:
         """Make adbgate's own baseline check in a user's copy of one, whose asserts can only add to it."""
-        if not self.identity.baseline or self.identity.bundled:
+        if not self.info.baseline or self.info.bundled:
             return
         probe = self.device.probe
         with probe.sharing(probe.session.answers.opening):
             try:
-                finding = BASELINE_CHECKS[self.identity.subject](probe)
+                finding = BASELINE_CHECKS[self.info.subject](probe)
             except CHECK_ERRORS as error:
                 finding = finding_of(error)
         finding = self.run.report(finding)
@@ -143,7 +146,7 @@ class RunningCheck(Listener):
         return self.deadline.extended(seconds)
 
     def attached(self, device: str, files: tuple[Staged, ...], left_out: tuple[str, ...]) -> None:
-        self._emit(Collected(device, (self.identity.id,), files, left_out))
+        self._emit(Collected(device, (self.info.id,), files, left_out))
 
     def _rest_on(self, learned: dict[Probe, Evidence]) -> set[str]:
         """Make a fixture's answers and doubts the check's own, and return the ids of its commands."""
@@ -157,8 +160,8 @@ class RunningCheck(Listener):
         self, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None
     ) -> Finding | None:
         """Give `run` the finding of a phase, if it has one, and return that as weighed."""
-        if excinfo and isinstance(self.devices, DeviceTuple):
-            misfit = self.devices.misfit(excinfo.value)
+        if excinfo and isinstance(self._given, DeviceTuple):
+            misfit = self._given.misfit(excinfo.value, self._started)
             if misfit is not None:
                 report.outcome = "passed"  # pytest's traceback gives way to the check's own words.
                 return self.run.report(misfit)
@@ -177,7 +180,7 @@ class RunningCheck(Listener):
         self, finding: Finding, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None
     ) -> Finding:
         """Return a test's finding with the same status, in the words of the values that the test has read."""
-        subject = self.identity.subject
+        subject = self.info.subject
         if excinfo and isinstance(excinfo.value, AssertionError):
             from pytest_adbgate.failed_assert import explain  # A run that passes does not need it.
 
@@ -185,7 +188,7 @@ class RunningCheck(Listener):
             return explain(
                 finding, excinfo, self.readings, masks, subject=subject, lead=outcomes.lead(report)
             )
-        described = None if subject == self.identity.id else self.readings.about(subject)
+        described = None if subject == self.info.id else self.readings.about(subject)
         if described is None:
             return finding
         if finding.status is described.status is Status.PASS:

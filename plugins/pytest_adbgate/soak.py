@@ -12,7 +12,7 @@ from adbgate.lab.lab import Lab
 from adbgate.model.record import RunOptions
 from adbgate.session.events import Emit, RoundBegan, RoundEnded
 from pytest_adbgate import private_api
-from pytest_adbgate.identity import Labels
+from pytest_adbgate.item_info import Labels
 
 
 class SoakLoop:
@@ -62,8 +62,8 @@ class SoakLoop:
         return True
 
     def _runs_on_any(self, item: pytest.Item, names: list[str]) -> bool:
-        identity = self._identify(item)
-        return bool(names) if identity.takes_all else self._lab.names[identity.device_number] in names
+        info = self._identify(item)
+        return bool(names) if info.takes_all else self._lab.names[info.device_number] in names
 
     def _still_there(self, names: list[str]) -> list[str]:
         """Take each device's closing look, and return those that are left.

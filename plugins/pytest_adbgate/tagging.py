@@ -8,7 +8,7 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate.model.tags import TAG, TAG_IN_WORDS, refuse_unknown
 from adbgate.run.suite import SuiteFiles
-from pytest_adbgate.identity import Labels
+from pytest_adbgate.item_info import Labels
 
 
 def untagged(

@@ -5,7 +5,6 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -20,7 +19,7 @@ from adbgate.run.folders import is_toml
 from adbgate.session.channel import Channel
 from adbgate.session.events import Event, Finished, Refusal, Stopped
 from pytest_adbgate import fleet, guards
-from pytest_adbgate.identity import Labels
+from pytest_adbgate.item_info import Labels
 from pytest_adbgate.own_reports import OwnReports
 
 if TYPE_CHECKING:
@@ -73,24 +72,6 @@ class Verification:
         self._refusal = ""
         self._stopped = False
         self._cleanup = ExitStack()
-
-    @property
-    def files(self) -> suite.SuiteFiles | None:
-        return self.run.suite if self.run else None
-
-    @property
-    def named(self) -> list[Path]:
-        return self.run.named if self.run else []
-
-    @property
-    def device_names(self) -> list[str]:
-        return self.run.lab.names if self.run else []
-
-    @property
-    def by_name(self) -> list[Path]:
-        """The suites that were given as bundled names, which pytest is not told of."""
-        words = self.options.suites if self.options else ()
-        return [bundled.BUNDLED[word].path for word in words if word in bundled.BUNDLED]
 
     def emit(self, event: Event) -> None:
         """Send an event to the result collector, wherever that is."""

@@ -106,7 +106,8 @@ class Controller:
         # A worker that has made the session a verification has sent its Setup before these ids.
         if self._verification.begun or self._has_heard:
             self._verification.begin_checks()
-            fleet.schedule_by_device(self._verification.config, len(self._verification.device_names), ids)
+            assert self._verification.run
+            fleet.schedule_by_device(self._verification.config, len(self._verification.run.lab.names), ids)
 
     def pytest_runtest_logreport(self) -> None:
         """Compare the plans that have come in."""
@@ -168,6 +169,6 @@ class Controller:
             verification.begin_checks()
         while self._plans:
             plan = self._plans.popleft()
-            self._plan, files = self._plan or plan, verification.files
-            if plan != self._plan or (files and plan.suite.files != files.hashes):
+            self._plan, run = self._plan or plan, verification.run
+            if plan != self._plan or (run and plan.suite.files != run.suite.hashes):
                 verification.stop("a worker has another version of the suite")

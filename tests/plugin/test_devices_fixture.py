@@ -177,17 +177,27 @@ def test_too_few_devices_is_incomplete_however_the_test_takes_them(project):
     text += "".join(
         f"def test_{n}(devices):\n    devices[0].shell('true')\n    {way}\n" for n, way in enumerate(WAYS)
     )
-    text += "".join(f"def test_unpacks_{n}(devices):\n    {way}\n" for n, way in enumerate(UNPACKING))
+    text += "".join(
+        f"def test_unpacks_{n}(devices):\n    devices[0].shell('true')\n    {way}\n"
+        for n, way in enumerate(UNPACKING)
+    )
     project.write({"test_a.py": text})
     run = project.pytest().ends("INCOMPLETE")
     for name, needed in enumerate(WAYS.values()):
         run.shows(f"SKIP  test_a.py::test_{name} needs {needed} devices, and 1 was named")
     for name in ["fixture", "fixture_again", *(f"unpacks_{n}" for n in range(len(UNPACKING)))]:
         run.shows(
-            f"SKIP  test_a.py::test_{name} stopped before it asked a device, and 1 was named: not enough"
+            f"SKIP  test_a.py::test_{name} may need another number of devices, and 1 was named: not enough"
         )
     assert "ValueError" not in run.stdout
     assert "TooFewDevices" not in run.stdout
+
+
+def test_another_value_error_is_still_a_failure(project):
+    text = "def test_a(devices): int('x')\n"
+    text += "def test_b(devices):\n    for each in devices: int(each.shell('echo x').stdout)\n"
+    project.write({"test_a.py": text})
+    project.pytest().ends("FAIL").shows("FAIL  test_a.py::test_a failed", "FAIL  test_a.py::test_b failed")
 
 
 def test_a_second_name_is_no_second_device(tmp_path):
@@ -195,7 +205,7 @@ def test_a_second_name_is_no_second_device(tmp_path):
         second = f"--serial={project.second_name()}"
         project.write({"test_a.py": PAIR + "        assert b.serial == 'fake-1'\n"})
         project.verify("test_a.py", "--serial=fake-0", second).ends("INCOMPLETE").shows(
-            "SKIP  test_a.py::test_pair stopped before it asked a device, "
+            "SKIP  test_a.py::test_pair may need another number of devices, "
             "and 2 were named, which turned out to be 1 device"
         )
         project.verify("test_a.py", project.all_serials, second, *XDIST).ends("PASS")

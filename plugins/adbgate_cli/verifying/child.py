@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,8 @@ from adbgate_cli.verifying import addopts
 from adbgate_cli.verifying.request import Request, needs_no_project
 
 if TYPE_CHECKING:
+    import pytest
+
     from adbgate.run.start import Run
 
 # A project's ini, conftest and cache have no say in a suite that is not the project's.
@@ -79,12 +81,26 @@ def _start_before_pytest(request: Request, channel: Channel) -> "Run":
     return run
 
 
+class _ParserTaker(Exception):
+    """A plugin that keeps pytest's parser, which pytest shows to nobody else, and then stops pytest."""
+
+    def pytest_addoption(self, parser: "pytest.Parser") -> None:
+        self.parser = parser
+        raise self
+
+
 def _names_python_tests(words: list[str]) -> bool:
     """Return whether pytest, which alone can tell its options' values from paths, is given Python tests."""
-    from pytest_adbgate.arguments import parse_as_pytest
+    import pytest
 
-    parsed = parse_as_pytest([*addopts.of_environment(), *words])
-    if parsed is None or parsed.pyargs:
+    taker = _ParserTaker()
+    with suppress(_ParserTaker):
+        pytest.main([], [taker])
+    try:
+        parsed = taker.parser.parse_known_args([*addopts.of_environment(), *words])
+    except pytest.UsageError:
+        return True
+    if parsed.pyargs:
         return True
     paths = [word.partition("::")[0] for word in parsed.file_or_dir]
     return any(os.path.exists(path) and not needs_no_project(path) for path in paths)

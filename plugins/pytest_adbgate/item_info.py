@@ -31,7 +31,7 @@ class ItemInfo:
     is_action: bool
 
 
-IDENTITY = pytest.StashKey[ItemInfo]()
+_INFO = pytest.StashKey[ItemInfo]()
 
 
 class Labels:
@@ -53,7 +53,7 @@ class Labels:
         return self._seen[path]
 
     def identify(self, item: pytest.Item) -> ItemInfo:
-        if IDENTITY not in item.stash:
+        if _INFO not in item.stash:
             file, bundled = self.of(item.path)
             names = [node.name for node in item.listchain() if not _is_place(node)]
             number = self._numbers.get(fleet.device_of(item) or "", 0)
@@ -72,7 +72,7 @@ class Labels:
                 and (bundled or (takes_device and not takes_all and _source_shows_baseline(item, check_id)))
                 and self._baseline_tests.setdefault(subject, check_id) == check_id
             )
-            item.stash[IDENTITY] = ItemInfo(
+            item.stash[_INFO] = ItemInfo(
                 id=BASELINE[subject] if baseline else check_id,
                 id_in_its_file=check_id,
                 subject=subject,
@@ -84,7 +84,7 @@ class Labels:
                 takes_all=takes_all,
                 is_action=is_action,
             )
-        return item.stash[IDENTITY]
+        return item.stash[_INFO]
 
 
 def _source_shows_baseline(item: pytest.Item, check_id: str) -> bool:
