@@ -8,11 +8,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from adbgate._util.text import quote
 from adbgate.android.flags import enabled_or_disabled, flag
-from adbgate.android.packages import CURRENT_USER
+from adbgate.android.packages import CURRENT_USER, PACKAGE_NAME
+from adbgate.android.parsing import check_shape
 from adbgate.android.remount import remount
 from adbgate.android.root import is_root
 from adbgate.android.stored_values import (
@@ -108,7 +109,7 @@ class Actions:
         """Uninstall an app. Of a system app, remove only the update."""
         from adbgate.android import installing
 
-        installing.check_package_name(package)
+        check_shape(package, PACKAGE_NAME, "a package name")
         with self._making("uninstall", package):
             installing.uninstall(self.probe, package)
 
@@ -144,21 +145,11 @@ class Actions:
 
     def start_service(self, name: str, *, timeout: float = 10) -> None:
         """Start a service of init, and wait until it runs or, if one-shot, has run. It takes root."""
-        from adbgate.android import init_services
-
-        init_services.check_service_name(name)
-        _seconds(timeout)
-        with self._making("start_service", name):
-            init_services.control(self.probe, "start", name, timeout)
+        self._control("start", name, timeout)
 
     def stop_service(self, name: str, *, timeout: float = 10) -> None:
         """Stop a service of init, and wait until it has stopped. It takes root."""
-        from adbgate.android import init_services
-
-        init_services.check_service_name(name)
-        _seconds(timeout)
-        with self._making("stop_service", name):
-            init_services.control(self.probe, "stop", name, timeout)
+        self._control("stop", name, timeout)
 
     def tap(self, *, id: str | None = None, text: str | None = None) -> None:
         """Tap the middle of the one view that `ui` finds for the same arguments."""
@@ -237,6 +228,14 @@ class Actions:
     def _making(self, action: str, what: str = "") -> AbstractContextManager[Change]:
         """Return a block that lists an action among the run's changes."""
         return self.monitored.changes.making(self.probe, action, what)
+
+    def _control(self, verb: Literal["start", "stop"], name: str, timeout: float) -> None:
+        from adbgate.android import init_services
+
+        init_services.check_service_name(name)
+        _seconds(timeout)
+        with self._making(f"{verb}_service", name):
+            init_services.control(self.probe, verb, name, timeout)
 
     def _set(self, place: StoredValue, value: str | None, keep: bool) -> None:
         self.monitored.restorer.set(self.probe, place, value, keep=keep)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from adbgate._util.clock import sleep
 from adbgate._util.text import quote, shorten
-from adbgate.android.parsing import whole_dump
+from adbgate.android.parsing import check_shape, whole_dump
 from adbgate.model.errors import Garbled
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe, Sample
@@ -27,8 +27,6 @@ _HELD_BACK = ("is being kept for the user", "should be handled by the caller")
 
 @dataclass(frozen=True)
 class Launch:
-    """What `am start -W` reported."""
-
     outcome: Literal["ok", "slow", "missing", "denied", "refused"]
     reason: str = ""
     total_ms: int = 0
@@ -105,8 +103,7 @@ def activity(
     probe: Probe, component: str, display: int, lands_on: str | None, timeout: float | None
 ) -> Activity:
     """Start the activity with am, then poll the window manager for the focus."""
-    if not re.fullmatch(COMPONENT, component):
-        raise ValueError(f"not a component, such as com.example/.Main: {component!r}")
+    check_shape(component, COMPONENT, "a component, such as com.example/.Main")
     probe.evidence.displays.append(display)
     probe.evidence.suspects.append(Suspect(component.partition("/")[0]))
     live = replace(probe, shared=None)
@@ -135,7 +132,6 @@ def activity(
 
 
 def _is_window_of(component: str, title: str | None) -> bool:
-    """Return whether a window's title names this activity."""
     # Vendors append words to a title. Android appends EXITING while the window goes away.
     first, *others = (title or "").split(" ")
     return in_full(first) == in_full(component) and "EXITING" not in others

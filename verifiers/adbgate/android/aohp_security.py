@@ -7,11 +7,13 @@ import json
 import shlex
 from base64 import b64encode
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from adbgate._util.text import quote
+from adbgate.android.parsing import json_in
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
@@ -23,8 +25,6 @@ SERVICE = "aohp_security_cmd"
 
 @dataclass(frozen=True)
 class FileDecision:
-    """What the service decided about a file action."""
-
     mode: str
     reason: str
     stub: bool
@@ -43,16 +43,9 @@ class Taint:
     source_app: str
 
 
-def _json(answer: Answer) -> Any:
-    try:
-        return json.loads(answer.stdout)
-    except (ValueError, RecursionError):
-        raise Garbled(f"expected JSON, got {quote(answer.stdout.strip())}") from None
-
-
 def parse_decision(answer: Answer) -> FileDecision:
     """Return the decision in the service's JSON. One that is not implemented counts as a stub's."""
-    match _json(answer):
+    match json_in(answer):
         case {"mode": str(mode), **rest}:
             reason, consent_id = rest.get("reason", ""), rest.get("consentId", "")
             stub = rest.get("stub", False)
@@ -66,25 +59,18 @@ def parse_consent_state(answer: Answer) -> str:
 
 
 def parse_event(answer: Answer) -> dict[str, Any]:
-    event = _json(answer)
+    event = json_in(answer)
     if not isinstance(event, dict):
         raise Garbled(f"expected an event, got {quote(answer.stdout.strip())}")
     return event
 
 
 def parse_taints(answer: Answer) -> list[Taint]:
-    wrong = Garbled(f"expected a list of taints, got {quote(answer.stdout.strip())}")
-    rows = _json(answer)
-    if not isinstance(rows, list):
-        raise wrong
-    taints = []
-    for row in rows:
-        match row:
-            case {"taintId": str(taint_id), "vaultToken": str(token), "sourceApp": str(app)}:
-                taints.append(Taint(taint_id, token, app))
-            case _:
-                raise wrong
-    return taints
+    rows = json_in(answer)
+    if isinstance(rows, list):
+        with suppress(KeyError, TypeError):
+            return [Taint(row["taintId"], row["vaultToken"], row["sourceApp"]) for row in rows]
+    raise Garbled(f"expected a list of taints, got {quote(answer.stdout.strip())}")
 
 
 def _if_reached(parse: Callable[[Answer], T], answer: Answer) -> T:

@@ -53,7 +53,6 @@ def parse_apexes(answer: Answer) -> dict[str, Apex]:
 
 
 def _copy(keys: dict[str, str]) -> Apex:
-    """Return the APEX that one <apex-info> element's attributes describe."""
     active, factory = _BOOLEANS[keys["isActive"]], _BOOLEANS[keys["isFactory"]]
     return Apex(keys["moduleName"], active, int(keys["versionCode"]), factory, keys["modulePath"])
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Any
 
 from adbgate._util.text import quote
-from adbgate.android.parsing import CMD_EXIT_CODES
+from adbgate.android.parsing import CMD_EXIT_CODES, json_in
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -56,10 +56,7 @@ def parse_help(answer: Answer) -> frozenset[str]:
 
 
 def _object(answer: Answer) -> dict[str, Any]:
-    try:
-        value = json.loads(answer.stdout)
-    except (ValueError, RecursionError):
-        value = None
+    value = json_in(answer)
     if answer.exit_code or answer.stderr_bytes or not isinstance(value, dict):
         raise Garbled(f"expected a JSON object, got {answer.complaint()}")
     return value
@@ -115,7 +112,6 @@ def parse_enabled(answer: Answer) -> bool:
 
 
 def parse_execution(answer: Answer) -> Execution:
-    """Return the result or the error that `execute-app-function` printed."""
     if answer.stdout.startswith(("Error executing app function:", "Timed out", "Exception: ")):
         return Execution(answer.stdout.strip())
     result = _object(answer)
@@ -129,12 +125,10 @@ LIST = Query(f"cmd {SERVICE} list-app-functions", parse_list)
 
 
 def offers(probe: Probe, sub_command: str) -> bool:
-    """Return whether this build's `cmd app_function` has a sub-command."""
     return sub_command in probe.ask(HELP)
 
 
 def _require(probe: Probe, sub_command: str, purpose: str) -> None:
-    """Raise Unobservable unless this build has the sub-command."""
     if not offers(probe, sub_command):
         raise probe.cannot_see(f"{purpose}: this build has no `cmd {SERVICE} {sub_command}`")
 

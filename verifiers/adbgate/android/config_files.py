@@ -14,8 +14,6 @@ _LINE = re.compile(r"(/[^:]+):(.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class ConfigFiles:
-    """The files that one query read."""
-
     texts: dict[str, str]
     """By path, without empty lines."""
     denied: tuple[str, ...]

@@ -112,7 +112,6 @@ def denials(
 
 
 def _rules_for(found: Iterable[Denial]) -> list[str]:
-    """Diagnose denials with the rules that would allow them."""
     wanted: dict[tuple[str, str, str], set[str]] = {}
     for denial in found:
         wanted.setdefault((denial.source, denial.target, denial.tclass), set()).update(denial.permissions)
@@ -189,7 +188,6 @@ def _read(permissions: str, rest: str) -> Denial | None:
 
 
 def _unwaived(probe: Probe, denial: Denial) -> tuple[str, ...]:
-    """Return those of a denial's permissions that no waiver covers."""
     cover = probe.session.waivers.cover_denial
     return tuple(p for p in denial.permissions if not cover(denial.source, denial.target, denial.tclass, p))
 

@@ -40,8 +40,6 @@ class Ownership:
 
 @dataclass(frozen=True)
 class Content:
-    """A file's text, or why it could not be read."""
-
     text: str
     """Empty when the file could not be opened."""
     denied: bool = False
@@ -198,12 +196,10 @@ def stat_query(path: str, *options: str) -> Query[Inode | None]:
 
 
 def names_in(probe: Probe, folder: str) -> list[str]:
-    """Return the names in a folder on the device."""
     return probe.ask(Query(shlex.join(["ls", "-A", folder.rstrip("/") + "/"]), parse_file_names))
 
 
 def check_path(path: str) -> None:
-    """Raise ValueError unless this is an absolute path that a device can have."""
     if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
         raise ValueError(f"not an absolute path: {path!r}")
 

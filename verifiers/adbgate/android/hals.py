@@ -63,7 +63,6 @@ LSHAL = Query("lshal list --neat --types=b -i", parse_lshal, ANY_EXIT_CODE)
 
 
 def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
-    """Return whether servicemanager, or for HIDL hwservicemanager, lists the HAL."""
     if not name_parts(name)["major"]:
         return name in probe.ask(SERVICES)
     # From Android 15 a device need not have hwservicemanager, and lshal may wait for one that is down.

@@ -14,7 +14,6 @@ from adbgate.session.session import Session
 
 
 def identity(properties: Mapping[str, str], boot_id: str | None) -> Identity:
-    """Return the identity of a device that has just listed these properties."""
     return Identity(boot_id, properties.get(SERIAL_NUMBER, ""), properties.get(FINGERPRINT, ""), wall_time())
 
 

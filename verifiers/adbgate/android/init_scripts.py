@@ -47,7 +47,6 @@ def service_definitions(scripts: Mapping[str, str]) -> list[ServiceDefinition]:
 
 
 def _reading_order(path: str) -> tuple[int, str]:
-    """Return a sort key for the order in which init reads its scripts."""
     folders = (number for number, folder in enumerate(_FOLDERS) if path.startswith(folder))
     return next(folders, len(_FOLDERS)), path
 

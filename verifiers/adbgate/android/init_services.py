@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Literal
 
 from adbgate.android import start_failures
+from adbgate.android.parsing import check_shape
 from adbgate.android.processes import Process, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
 from adbgate.android.root import no_effect
@@ -78,13 +79,11 @@ def likely_process(probe: Probe, service: InitService) -> Process:
 
 
 def init_service_names(probe: Probe) -> list[str]:
-    """Return the services for which init shows a state."""
     return [name.removeprefix(_STATE) for name in probe.ask(PROPERTIES).values if name.startswith(_STATE)]
 
 
 def check_service_name(name: str) -> None:
-    if not re.fullmatch(NAME, name):
-        raise ValueError(f"not the name of an init service: {name!r}")
+    check_shape(name, NAME, "the name of an init service")
 
 
 def init_service(probe: Probe, name: str) -> InitService:

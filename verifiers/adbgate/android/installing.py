@@ -9,7 +9,7 @@ from pathlib import Path
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.stored import sha256_of
-from adbgate.android.packages import PACKAGE_NAME, packages
+from adbgate.android.packages import packages
 from adbgate.android.parsing import rows
 from adbgate.android.transfers import check_local, digest_of, push, seconds_for
 from adbgate.model.errors import ActionFailed, Garbled, QueryFailed
@@ -45,11 +45,6 @@ def check_apks(apks: Sequence[Path]) -> None:
             if "AndroidManifest.xml" in archive.namelist():
                 continue
         raise ValueError(f"{apk} is not an APK: it is no zip with an AndroidManifest.xml")
-
-
-def check_package_name(name: str) -> None:
-    if not re.fullmatch(PACKAGE_NAME, name):
-        raise ValueError(f"not a package name: {name!r}")
 
 
 def install(probe: Probe, apks: Sequence[Path]) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from adbgate._util.text import shorten
+from adbgate.android.parsing import check_shape
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -147,8 +148,7 @@ def instrumentation(
     probe: Probe, component: str, args: Mapping[str, str], user: int | None, timeout: float
 ) -> Instrumentation:
     """Run `am instrument` to its end, and parse its raw output."""
-    if not re.fullmatch(COMPONENT, component):
-        raise ValueError(f"not PACKAGE/RUNNER: {component!r}")
+    check_shape(component, COMPONENT, "PACKAGE/RUNNER")
     check_arguments(args)
     words = ["am", "instrument", "-w", "-r", *([] if user is None else ["--user", f"{user:d}"])]
     for key, value in args.items():

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from adbgate._util.text import decode, quote
-from adbgate.android.parsing import is_denied
+from adbgate.android.parsing import check_shape, is_denied
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -31,7 +31,6 @@ class KernelConfig:
 
 
 def parse_config(answer: Answer) -> Mapping[str, str]:
-    """Unpack /proc/config.gz, and return each option's value by name."""
     if answer.exit_code:
         if is_denied(answer, "cat"):
             raise Unobservable("cannot be seen: the shell may not read /proc/config.gz; use adb root")
@@ -67,8 +66,7 @@ UNLISTED = "is not in the kernel's configuration: it is mistyped, or depends on 
 
 def find_option(probe: Probe, name: str) -> KernelConfig | None:
     """Return an option, or None when the configuration does not name it."""
-    if not re.fullmatch(NAME, name):
-        raise ValueError(f"not a kernel option, with its CONFIG_: {name!r}")
+    check_shape(name, NAME, "a kernel option, with its CONFIG_")
     values = probe.ask(CONFIG)
     if name in values:
         return KernelConfig(name, values[name])

@@ -9,7 +9,7 @@ from adbgate._util.text import shorten
 from adbgate.android.files import content_query, stat_query
 from adbgate.android.logs.reading import is_streamed, read_log
 from adbgate.android.logs.search import Search
-from adbgate.android.parsing import is_denied, refuse_if_cut, rows
+from adbgate.android.parsing import check_shape, is_denied, refuse_if_cut, rows
 from adbgate.android.window import window
 from adbgate.model.errors import Unobservable
 from adbgate.session.probe import Probe
@@ -65,8 +65,7 @@ MODULES = Query("cat /proc/modules", parse_modules, (0, 1))
 
 def kernel_module(probe: Probe, name: str, *, loadable: bool) -> KernelModule:
     """Find a module in /proc/modules or, failing that, in /sys/module."""
-    if not re.fullmatch(NAME, name):
-        raise ValueError(f"not a module's name: {name!r}")
+    check_shape(name, NAME, "a module's name")
     name = name.replace("-", "_")
     state = probe.ask(MODULES).get(name)
     if state:

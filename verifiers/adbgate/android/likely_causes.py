@@ -27,7 +27,6 @@ def first_fatal_crash(probe: Probe) -> list[str]:
 
 
 def restart_count(probe: Probe) -> list[str]:
-    """Say how often system_server has started, if more than once."""
     count = probe.ask(PROPERTIES).values.get("sys.system_server.start_count", "")
     if not re.fullmatch("[0-9]{1,9}", count) or int(count) < 2:
         return []
@@ -61,14 +60,12 @@ def note_missing_interface(probe: Probe, name: str, word: str) -> None:
 
 
 def crashes_that_mention(name: str, probe: Probe) -> list[str]:
-    """Name the first few crashes whose headline or frames hold this name."""
     mentions = re.compile(re.escape(name), re.IGNORECASE)
     crashes = [c for c in probe.ask(CRASHES) if any(map(mentions.search, (c.headline, *c.frames)))]
     return [IncidentLine(f"a crash mentions it: {crash.headline}") for crash in crashes[:SHOWN]]
 
 
 def denials_that_mention(name: str, probe: Probe) -> list[str]:
-    """Name the first few SELinux denials that hold this name."""
     from adbgate.android.denials import denials
 
     accounts = [str(denial) for denial in denials(probe, (), (), since="boot", allow_gaps=False)]

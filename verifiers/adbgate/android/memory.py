@@ -50,7 +50,6 @@ def parse_meminfo(answer: Answer) -> int:
 
 
 def memory(probe: Probe, name: str) -> Memory:
-    """Ask meminfo about each pid of this name, and return the largest."""
     pids = process(probe, name).pids
     # Without --local, the dump calls into an app, which collects its garbage or, if frozen, times out.
     sizes = {pid: probe.ask(Query(f"dumpsys meminfo --local {pid}", parse_meminfo)) for pid in pids}

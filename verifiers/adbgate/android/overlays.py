@@ -95,15 +95,12 @@ def overlay(probe: Probe, name: str, user: int | None) -> Overlay:
 
 
 def _only_a_package(name: str, user: int | None, probe: Probe) -> list[str]:
-    """Diagnose a missing overlay whose package is installed."""
     if name not in probe.ask(packages(user, only_enabled=False)):
         return []
     return ["a package of this name is installed, but is no overlay: look at <overlay> in its manifest"]
 
 
 def _dump_fields(found: Overlay, probe: Probe) -> dict[str, str]:
-    """Return the fields that `cmd overlay dump` shows for the overlay."""
-
     def parse(answer: Answer) -> dict[str, str]:
         # The first stanza is the overlay's own.
         rows = filter(None, map(_FIELD.fullmatch, answer.lines()))
@@ -128,7 +125,6 @@ def _why_broken(found: Overlay, probe: Probe) -> list[str]:
 
 
 def _what_idmap_logged(found: Overlay, probe: Probe) -> list[str]:
-    """Diagnose a broken overlay from what idmap logged about it."""
     path = re.escape(_dump_fields(found, probe)["mBaseCodePath"])
     about_it = f"generate idmap for .* and {path}|overlay '{path}' "
     # The reason is an exception's message: on the same line, or on the next one of the same record.

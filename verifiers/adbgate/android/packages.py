@@ -42,7 +42,6 @@ class PackageDump:
     grants: Grants
 
     def granted(self, user: int) -> frozenset[str]:
-        """Return the permissions that it holds for a user."""
         states = self.grants.get(None, {}) | self.grants[user]
         return frozenset(name for name, granted in states.items() if granted)
 

@@ -1,7 +1,9 @@
-"""What the parsers of several topics share."""
+"""What several topics share, to parse a device's answers and the names that a suite gives."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from adbgate._util.text import quote
 from adbgate.model.errors import Garbled
@@ -53,3 +55,16 @@ def is_denied(answer: Answer, program: str) -> bool:
     if answer.stdout_bytes or not is_its_own or reason not in _ABSENT + _DENIED:
         raise Garbled(answer.complaint())
     return reason in _DENIED
+
+
+def json_in(answer: Answer) -> Any:
+    try:
+        return json.loads(answer.stdout)
+    except (ValueError, RecursionError):
+        raise Garbled(f"expected JSON, got {answer.complaint()}") from None
+
+
+def check_shape(text: str, pattern: str, what: str) -> None:
+    """Raise ValueError unless all of an argument matches the pattern."""
+    if not re.fullmatch(pattern, text, re.ASCII):
+        raise ValueError(f"not {what}: {text!r}")

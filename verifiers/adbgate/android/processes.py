@@ -49,8 +49,6 @@ class Names:
 
 @dataclass(frozen=True)
 class Start:
-    """When one process started."""
-
     comm: str
     started_ns: int
     """Since the boot, which no step of the clock affects."""
@@ -173,7 +171,6 @@ def _table(answer: Answer, header: str, shape: re.Pattern[str]) -> list[re.Match
 
 
 def parse_owners(answer: Answer) -> dict[int, Owner]:
-    """Return whom each process runs as, by pid."""
     table = _table(answer, "PID UID USER LABEL", _OWNER)
     return {int(row[1]): Owner(int(row[1]), int(row[2]), row[3], context_in(row[4])) for row in table}
 

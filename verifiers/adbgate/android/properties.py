@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from adbgate._util.text import quote
+from adbgate.android.parsing import check_shape
 from adbgate.android.selinux import parse_label, type_of
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
@@ -64,8 +65,7 @@ BOOT_COMPLETED = one_property("sys.boot_completed")
 
 def getprop(probe: Probe, name: str) -> str:
     """Return a property, or "" when it is empty, unset or hidden. Use it for what every shell may read."""
-    if not re.fullmatch(NAME, name):
-        raise ValueError(f"not a property name: {name!r}")
+    check_shape(name, NAME, "a property name")
     listed = probe.ask(PROPERTIES) if probe.shared else None
     if listed and listed.unambiguous:
         return listed.values.get(name, "")

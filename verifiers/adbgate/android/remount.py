@@ -36,6 +36,5 @@ def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_
 
 
 def _read_only(probe: Probe, folders: Sequence[str]) -> list[str]:
-    """Return those of the folders that the shell cannot write."""
     tests = {name: Query(shlex.join(["test", "-w", name]), whole_answer, (0, 1)) for name in folders}
     return [name for name, test in tests.items() if probe.ask(test).exit_code]

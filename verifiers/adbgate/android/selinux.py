@@ -147,9 +147,10 @@ def _ask_policy(probe: Probe, query: Query[Reply]) -> str:
     return reply
 
 
-def known_context(probe: Probe, context: str) -> str | None:
-    """Return the context as the policy spells it, or None when the policy does not accept it."""
-    reply = probe.ask(_selinuxfs("context", parse_context, context))
+def known_context(probe: Probe, label: str, role: str) -> str | None:
+    """Return a type's or context's whole context, or None when the policy does not accept it."""
+    # At s0 on both sides, no MLS constraint stands in the way, so the rules alone decide.
+    reply = probe.ask(_selinuxfs("context", parse_context, label if ":" in label else f"u:{role}:{label}:s0"))
     if isinstance(reply, str):
         return reply
     with probe.aside():

@@ -1,10 +1,11 @@
 """Asks whether the loaded SELinux policy allows an access. Asking provokes no denial."""
 
-import re
 from dataclasses import dataclass
 
 from adbgate.android import selinux
 from adbgate.android.files import names_in
+from adbgate.android.parsing import check_shape
+from adbgate.android.selinux import known_context
 from adbgate.session.probe import Probe
 
 WORD = r"[a-z][a-z0-9_]{0,63}"
@@ -34,19 +35,17 @@ def selinux_access(probe: Probe, source: str, target: str, tclass: str, permissi
 def find_access(probe: Probe, source: str, target: str, tclass: str, permission: str) -> SELinuxAccess | str:
     """Return the policy's decision, or a sentence that says which of these names the policy lacks."""
     for label in (source, target):
-        if not re.fullmatch(f"{selinux.TYPE}|{selinux.CONTEXT}", label, re.ASCII):
-            raise ValueError(f"not an SELinux type or context: {label!r}")
+        check_shape(label, f"{selinux.TYPE}|{selinux.CONTEXT}", "an SELinux type or context")
     for word in (tclass, permission):
-        if not re.fullmatch(WORD, word):
-            raise ValueError(f"not an SELinux class or permission: {word!r}")
+        check_shape(word, WORD, "an SELinux class or permission")
     # Only `associate` has a file's type for its source.
     source_role = "object_r" if permission == "associate" else "r"
-    scontext = _context(probe, source, source_role)
+    scontext = known_context(probe, source, source_role)
     if not scontext:
         return _unknown(source, "domain" if source_role == "r" else "type")
     # The kernel refuses a transition to another role, whatever the rules say.
-    as_domain = _context(probe, target, "r") if tclass == "process" else None
-    tcontext = as_domain or _context(probe, target, "object_r")
+    as_domain = known_context(probe, target, "r") if tclass == "process" else None
+    tcontext = as_domain or known_context(probe, target, "object_r")
     if not tcontext:
         return _unknown(target, "type")
     if not selinux.class_number(probe, f"{tclass}/index"):
@@ -59,14 +58,6 @@ def find_access(probe: Probe, source: str, target: str, tclass: str, permission:
         return f"the class {tclass} has no permission {permission}"
     decision = selinux.decision(probe, scontext, tcontext, tclass)
     return SELinuxAccess(decision.grants(number), decision.permissive)
-
-
-def _context(probe: Probe, label: str, role: str) -> str | None:
-    """Return a type's or context's whole context, or None when the policy does not accept it.
-
-    At s0 on both sides, no MLS constraint stands in the way, so the rules alone decide.
-    """
-    return selinux.known_context(probe, label if ":" in label else f"u:{role}:{label}:s0")
 
 
 def _unknown(label: str, what: str) -> str:

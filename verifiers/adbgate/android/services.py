@@ -54,19 +54,17 @@ def parse_services(answer: Answer) -> dict[str, str]:
     header = _HEADER.fullmatch(first)
     if not header:
         raise Garbled(f'expected "Found N services:", got {quote(first)}')
-    services = {}
-    rows = 0
-    for line in lines:
+    listed = []
+    for number, line in enumerate(lines):
         row = _ROW.fullmatch(line)
-        if not row or int(row[1]) != rows:
-            raise Garbled(f"expected row {rows} of the service list, got {quote(line)}")
-        services[row[2]] = row[3]
-        rows += 1
-    if rows != int(header[1]):
-        raise Garbled(f"the header promises {header[1]} services, but {rows} are listed")
-    if not rows:
+        if not row or int(row[1]) != number:
+            raise Garbled(f"expected row {number} of the service list, got {quote(line)}")
+        listed.append((row[2], row[3]))
+    if len(listed) != int(header[1]):
+        raise Garbled(f"the header promises {header[1]} services, but {len(listed)} are listed")
+    if not listed:
         raise Garbled("0 services are listed, which means that servicemanager did not answer")
-    return services
+    return dict(listed)
 
 
 def parse_found(answer: Answer) -> bool:

@@ -36,8 +36,6 @@ def parse_stored_names(answer: Answer) -> frozenset[str]:
 
 
 def setting(probe: Probe, namespace: str, name: str, user: int | None) -> str | None:
-    """Ask `settings get`, and note how to diagnose an unset value."""
-
     def elsewhere(probe: Probe) -> list[str]:
         names = {table: _names(probe, "settings", "list", *whose(user), table) for table in NAMESPACES}
         others = [table for table in NAMESPACES if table != namespace and name in names[table]]
@@ -51,7 +49,6 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None) -> str | 
 
 
 def device_config(probe: Probe, namespace: str, name: str) -> str | None:
-    """Ask `device_config get`, and note how to diagnose an unset value."""
     value = probe.ask(device_config_query(namespace, name))
     if value is None:
         probe.suggest(name, lambda probe: _names(probe, "device_config", "list", namespace))
@@ -66,7 +63,6 @@ def _word(text: str) -> str:
 
 
 def whose(user: int | None) -> list[str]:
-    """Return the --user option for a user, or for the current one."""
     return ["--user", "current" if user is None else f"{user:d}"]
 
 

@@ -70,13 +70,11 @@ class Daemon:
 
 
 def of_init_service(name: str, probe: Probe) -> list[str]:
-    """Return the likely reasons why an init service is not up."""
     definitions = [one for one in _definitions(probe) if one.name == name]
     return _diagnose(probe, Daemon(frozenset([name]), frozenset([name])).defined_by(definitions))
 
 
 def of_process(name: str, probe: Probe) -> list[str]:
-    """Return the likely reasons why a process is not running."""
     definitions = [one for one in _definitions(probe) if one.process_name == name]
     return _diagnose(probe, Daemon(frozenset([name]), frozenset([name])).defined_by(definitions))
 
@@ -157,7 +155,6 @@ def _causes_in(message: str, daemon: Daemon) -> Iterator[str]:
 
 
 def _link_error(text: str) -> str:
-    """Put the linker's complaint in plain words."""
     found = _NO_LIBRARY.match(text)
     if found:
         needed_by = f", which {found[2]} needs," if found[2] else ""

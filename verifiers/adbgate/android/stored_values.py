@@ -10,6 +10,7 @@ from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android import properties, settings
 from adbgate.android.flags import FLAGS, Flag, enabled_or_disabled, flag
+from adbgate.android.parsing import check_shape
 from adbgate.android.root import no_effect
 from adbgate.model.errors import ActionFailed, Garbled
 from adbgate.session.probe import Probe
@@ -96,7 +97,6 @@ class StoredValue(ABC):
 
 
 def in_words(value: str | None) -> str:
-    """Return a value for a message: quoted, or "unset"."""
     return "unset" if value is None else quote(value)
 
 
@@ -145,8 +145,7 @@ class PropertyValue(StoredValue):
         return ["setprop", self.name, value or ""]
 
     def check(self, value: str | None, *, keep: bool) -> None:
-        if not re.fullmatch(properties.NAME, self.name):
-            raise ValueError(f"not a property name: {self.name!r}")
+        check_shape(self.name, properties.NAME, "a property name")
         super().check(value, keep=keep)
         if self.name.startswith(_REQUESTS):
             raise ValueError(f"{self.name} is a request to init: use start_service, stop_service or reboot")
@@ -179,8 +178,6 @@ class _ProviderValue(StoredValue):
 
 @dataclass(frozen=True)
 class SettingValue(_ProviderValue):
-    """One user's setting."""
-
     action = "set_setting"
     namespace: str
     name: str
@@ -203,8 +200,6 @@ class SettingValue(_ProviderValue):
 
 @dataclass(frozen=True)
 class DeviceConfigValue(_ProviderValue):
-    """A DeviceConfig value."""
-
     action = "set_device_config"
     namespace: str
     name: str
@@ -260,8 +255,7 @@ class FlagValue(StoredValue):
         return ["aflags", {"enabled": "enable", "disabled": "disable", None: "unset"}[value], self.name]
 
     def check(self, value: str | None, *, keep: bool) -> None:
-        if not re.fullmatch(r"\w[\w.]*\.\w+", self.name, re.ASCII):
-            raise ValueError(f"not a flag's PACKAGE.NAME: {self.name!r}")
+        check_shape(self.name, r"\w[\w.]*\.\w+", "a flag's PACKAGE.NAME")
 
     def write(self, probe: Probe, value: str | None) -> bool:
         """Override the flag, and return whether the new value is only staged, and so takes a reboot."""

@@ -124,7 +124,6 @@ def digest_of(probe: Probe, remote: str) -> str | None:
 
 
 def confirm_file(probe: Probe, remote: str, sha256: str) -> None:
-    """Raise ActionFailed unless the device's file has this hash."""
     seen = digest_of(probe, remote)
     if seen != sha256:
         there = f"SHA-256 {seen}" if seen else "no such file"

@@ -16,7 +16,17 @@ from adbgate.android.stored_values import DeviceConfigValue, FlagValue, Property
 from adbgate.device import Device
 from adbgate.model.errors import ActionFailed
 from adbgate.model.finding import Finding, passed
-from adbgate.spec.fields import Command, Name, OneLine, PropertyName, Seconds, Table, Text, shaped
+from adbgate.spec.fields import (
+    Command,
+    Name,
+    OneLine,
+    PackageName,
+    PropertyName,
+    Seconds,
+    Table,
+    Text,
+    shaped,
+)
 from adbgate.spec.kind import BundledKind, HostPath
 
 Remote = Annotated[Text, AfterValidator(transfers.check_remote)]
@@ -102,10 +112,7 @@ class Install(Arguments):
 class Uninstall(Arguments):
     """Uninstalls an app."""
 
-    package: Text
-
-    def refuse_bad_input(self) -> None:
-        installing.check_package_name(self.package)
+    package: PackageName
 
 
 class SetProperty(Arguments):

@@ -22,7 +22,6 @@ class Source(NamedTuple):
 
     @property
     def shown(self) -> str:
-        """Its path, for messages."""
         return os.path.normpath(self.path)
 
     def document(self) -> dict[str, Any]:

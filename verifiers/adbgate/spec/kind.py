@@ -122,12 +122,18 @@ class PresenceKind(BundledKind):
         return failed(not_there, expected=there, seen=not_there, cause=Cause.MISSING)
 
 
+def mismatch(lead: str, expected: str, seen: str, details: tuple[str, ...] = ()) -> Finding:
+    """Return a FAIL that reads `LEAD SEEN, expected EXPECTED`."""
+    message = f"{lead} {seen}, expected {expected}".lstrip()
+    return failed(message, expected=expected, seen=seen, details=details)
+
+
 def differs(what: str, expected: object, seen: object) -> Finding | None:
     """Return a FAIL when the spec gives `expected` and the device shows something else, or else None."""
     if expected is None or expected == seen:
         return None
     wanted, got = (quote(value) if isinstance(value, str) else str(value) for value in (expected, seen))
-    return failed(f"has {what} {got}, expected {wanted}", expected=wanted, seen=got)
+    return mismatch(f"has {what}", wanted, got)
 
 
 class Windowed(BundledKind):

@@ -17,7 +17,6 @@ from adbgate.spec.kind import Kind
 
 @cache
 def bundled_kind(name: str) -> type[Kind]:
-    """Import a bundled kind by its table's name."""
     return _kind_in(importlib.import_module(f"adbgate.spec.kinds.{name}"))
 
 

@@ -12,7 +12,6 @@ from adbgate.spec.waiver import WaiverTable
 
 
 def json_schema() -> str:
-    """Return the schema of a whole spec, as JSON."""
     models = {name: table_model(name) for name in table_names()} | {"waiver": WaiverTable}
     tables: dict[str, Any] = {name: (list[model], []) for name, model in models.items()}  # type: ignore[valid-type]
     spec = create_model("Spec", __base__=Heading, __doc__="An adbgate spec: a feature's checks.", **tables)

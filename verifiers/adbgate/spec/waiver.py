@@ -51,7 +51,6 @@ class WaiverTable(Table):
         return self
 
     def as_waiver(self, waiver_id: str, *, from_option: bool) -> Waiver:
-        """Return the waiver as the record stores it."""
         return Waiver(
             id=waiver_id,
             from_option=from_option,

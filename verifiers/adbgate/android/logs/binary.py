@@ -27,10 +27,10 @@ HEADER_SIZE = _HEADER.size
 _LONGEST_HEADER = 100
 _BUFFER_COUNT = len(BUFFERS)
 _EVENTS = BUFFERS.index("events")
+KERNEL = BUFFERS.index("kernel")
 _PRIORITIES = "??VDIWEFS"
 _NUMBERS = {0: struct.Struct("<i"), 1: struct.Struct("<q"), 4: struct.Struct("<f")}
 _STRING, _LIST = 2, 3
-_DEEPEST_LIST = 16
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,6 @@ def split_records(data: bytes) -> tuple[Records, bytes]:
 
 
 def parse_whole_records(answer: Answer) -> Records:
-    """Return the records in an answer. Raise Garbled when the last is cut short."""
     records, rest = split_records(answer.stdout_bytes)
     if rest:
         raise Garbled(f"the log ends in the middle of a record: {quote(decode(rest[:120]))}")
@@ -134,13 +133,13 @@ def _text(payload: bytes) -> tuple[str, str, str]:
 def _event(payload: bytes) -> tuple[str, str, str]:
     number = int.from_bytes(payload[:4], "little")
     try:
-        message = _value(payload, 4, 0)[0] if payload[4:] else ""
-    except (ValueError, IndexError, struct.error):
+        message = _value(payload, 4)[0] if payload[4:] else ""
+    except (ValueError, IndexError, struct.error, RecursionError):
         message = decode(payload[4:])
     return "I", KNOWN_EVENTS.get(number, f"[{number}]"), message
 
 
-def _value(payload: bytes, at: int, depth: int) -> tuple[str, int]:
+def _value(payload: bytes, at: int) -> tuple[str, int]:
     """Return an event's value as logcat would print it, and the offset at which it ends."""
     kind, at = payload[at], at + 1
     form = _NUMBERS.get(kind)
@@ -150,11 +149,11 @@ def _value(payload: bytes, at: int, depth: int) -> tuple[str, int]:
     if kind == _STRING:
         end = at + 4 + int.from_bytes(payload[at : at + 4], "little")
         return decode(payload[at + 4 : end]), end
-    if kind != _LIST or depth == _DEEPEST_LIST:
+    if kind != _LIST:
         raise ValueError(f"an event has no value of type {kind}")
     count, at, items = payload[at], at + 1, []
     for _ in range(count):
-        item, at = _value(payload, at, depth + 1)
+        item, at = _value(payload, at)
         items.append(item)
     return f"[{','.join(items)}]", at
 

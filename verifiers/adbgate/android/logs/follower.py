@@ -1,18 +1,27 @@
 """Follows one boot's log into a store, and catches up with logd on demand."""
 
+from bisect import bisect_right
 from collections import Counter
 from contextlib import suppress
-from itertools import count
+from dataclasses import dataclass, field
+from itertools import accumulate, count
 
 from adbgate._util.text import counted
 from adbgate.adb.transport import Piece, Stream
-from adbgate.android.logs.binary import Records, buffer_of, parse_whole_records, split_records, time_of
+from adbgate.android.logs.binary import (
+    KERNEL,
+    Records,
+    buffer_of,
+    parse_whole_records,
+    split_records,
+    time_of,
+)
 from adbgate.android.logs.logd import FOLLOWED, OLDEST
-from adbgate.android.logs.pace import Pace
 from adbgate.android.logs.store import RecordStore
 from adbgate.model.errors import QueryFailed, QueryTimedOut
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query
+from adbgate.timestamps import MILLISECOND, SECOND
 
 FOLLOW = f"logcat -b {','.join(FOLLOWED)} -B"
 
@@ -28,6 +37,54 @@ _QUIET = 0.1
 _QUIET_AMONG_REPEATS = 1.0
 _STALLED = 5.0
 _PIECES = 32
+_MARGIN_NS = 50 * MILLISECOND
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    """One piece of the stream: when it reached the host, its size, and its first and last stamps."""
+
+    arrived_ns: int
+    size: int
+    first_ns: int
+    last_ns: int
+
+
+@dataclass
+class Pace:
+    """How far the stream has been behind logd. A wrap costs nothing until it is a whole buffer behind."""
+
+    interruption: str = ""
+    """Why the stream was not there all along, or ""."""
+    _arrivals: list[_Arrival] = field(default_factory=list)
+    undelivered: int = 0
+    """The bytes that had to be fetched from a tail."""
+
+    def add(self, arrived: float, records: Records) -> None:
+        """Note a piece that reached the host at this time, in seconds."""
+        if not records:
+            return
+        # The kernel's records are stamped by another clock.
+        kernel = bytes([KERNEL])
+        first = min(len(records) - len(records.buffers.lstrip(kernel)), len(records) - 1)
+        last = max(len(records.buffers.rstrip(kernel)) - 1, first)
+        stamps = time_of(records[first]), time_of(records[last])
+        self._arrivals.append(_Arrival(round(arrived * SECOND), len(records.data), *stamps))
+
+    def most_behind(self) -> int:
+        """Return the most bytes that the device may have logged and the host not yet received.
+
+        The record that came most promptly ties the device's clock to the host's.
+        """
+        arrivals = self._arrivals
+        offset = max((one.last_ns - one.arrived_ns for one in arrivals), default=0) + _MARGIN_NS
+        received = [0, *accumulate(one.size for one in arrivals)]
+        begun = [*accumulate((one.first_ns for one in reversed(arrivals)), min)][::-1]
+        behind = (
+            received[max(bisect_right(begun, one.arrived_ns + offset), n + 1)] - received[n]
+            for n, one in enumerate(arrivals)
+        )
+        return max(behind, default=0) + self.undelivered
 
 
 class Follower:

@@ -18,8 +18,6 @@ Buffer = Literal["main", "system", "crash", "events", "radio", "kernel"]
 Priority = Literal["V", "D", "I", "W", "E", "F"]
 DEFAULT_BUFFERS: tuple[Buffer, ...] = ("main", "system", "crash")
 
-_KERNEL_BANNER = Search(("kernel",), (b"Linux version ",))
-
 
 def joined(buffers: Collection[Buffer]) -> str:
     """Return buffers as logcat's -b takes them. Raise ValueError for an unknown one."""
@@ -66,9 +64,7 @@ def matching_lines(
     if tag is not None:
         probe.evidence.likely_causes.append(nearest_tags)
     setting = any_tag_silenced_by(probe, priority) if tag is None else silenced_by(probe, {tag: priority})
-    if setting:
-        raise probe.cannot_see(f"cannot be seen: {setting} may hide it")
-    why = not_begun(probe, period)
+    why = f"{setting} may hide it" if setting else not_begun(probe, period)
     if why:
         raise probe.cannot_see(f"cannot be seen: {why}")
     if unreadable:
@@ -91,7 +87,7 @@ def _kernel_gap(probe: Probe, read: Log, period: Window, search: Search, tag: st
     if period.opens_with_the_run or period.catch_up is not None:
         return None
     if period.since_ns is None:
-        if any(read.find(_KERNEL_BANNER, from_the_boot=True)):
+        if any(read.find(Search(("kernel",), (b"Linux version ",)), from_the_boot=True)):
             return None
         return Gap('the kernel\'s log has lost its start, with "Linux version"', 'use since = "run"')
     # The window opens at a record of another buffer, so a kernel line can fall just short of it.

@@ -92,7 +92,6 @@ def _cells(row: str, columns: Mapping[str, int]) -> dict[str, int]:
 
 
 def parse_sizes(buffers: Sequence[str], answer: Answer) -> Mapping[str, Size]:
-    """Return each buffer's size from `logcat -g`."""
     rows = filter(None, map(_SIZE.match, answer.lines()))
     sizes = {row[1]: Size(int(row[2]) * _UNITS[row[3]], int(row[4]) * _UNITS[row[5]]) for row in rows}
     missing = set(buffers) - set(sizes)

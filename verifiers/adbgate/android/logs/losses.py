@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adbgate.android.clock import BOOT_TIME
 from adbgate.android.logs.binary import time_of
-from adbgate.android.logs.follower import Follower
+from adbgate.android.logs.follower import Follower, Pace
 from adbgate.android.logs.logd import (
     FOLLOWED,
     LOGD_START,
@@ -17,7 +17,6 @@ from adbgate.android.logs.logd import (
     counts_of,
     sizes_of,
 )
-from adbgate.android.logs.pace import Pace
 from adbgate.session.probe import Probe
 from adbgate.timestamps import SECOND
 

@@ -1,6 +1,5 @@
 """Gives a check a window of the log: its lines, and whether any may be missing."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar, cast
@@ -33,33 +32,6 @@ class Gap:
     remedy: str
 
 
-class Log(ABC):
-    """One window of a device's log."""
-
-    @abstractmethod
-    def find(self, search: Search, *, from_the_boot: bool = False) -> Iterator[LogRecord]:
-        """Yield the wanted lines in logd's order. `from_the_boot` adds those from before the window."""
-
-    @abstractmethod
-    def gap_in(self, buffer: str) -> Gap | None:
-        """Return why the window may lack records of this buffer, or None."""
-
-    def once(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Return `work()`, and compute it only for the first of the checks that share this window."""
-        return work()
-
-    def gap_in_any(self, buffers: Collection[str]) -> Gap | None:
-        """Return why a record of any of these buffers may be missing. Its writer may drop one too."""
-        gap = next(filter(None, map(self.gap_in, buffers)), None)
-        if gap:
-            return gap
-        drops = self.once(_WRITER_DROPS, lambda: [e for e in self.find(_WRITER_DROPS) if e.tag == "liblog"])
-        if drops:
-            why = f"pid {drops[0].pid} logged too fast for logd, and dropped {drops[0].message} records"
-            return Gap(why, 'narrow the window with since = "run" or "step"')
-        return None
-
-
 @dataclass(frozen=True)
 class _Span:
     """The part of one boot's log that lies in a window, by position."""
@@ -73,7 +45,7 @@ class _Span:
 
 
 @dataclass(frozen=True)
-class _Streamed(Log):
+class StreamedLog:
     """A window of the followed log, up to one catch-up. It has a span for each boot."""
 
     spans: tuple[_Span, ...]
@@ -81,25 +53,37 @@ class _Streamed(Log):
     device: DeviceLog
 
     def find(self, search: Search, *, from_the_boot: bool = False) -> Iterator[LogRecord]:
+        """Yield the wanted lines in logd's order. `from_the_boot` adds those from before the window."""
         for one in self.spans:
             yield from one.log.find(search, 0 if from_the_boot else one.start, one.end)
 
     def gap_in(self, buffer: str) -> Gap | None:
+        """Return why the window may lack records of this buffer, or None."""
         for span in self.spans:
             for catch_up in span.catch_ups:
                 loss = catch_up.losses.get(buffer)
-                if not loss:
-                    continue
-                if catch_up.number:
+                if loss and catch_up.number:
                     return Gap(f"{buffer} lost records during the run ({loss.why})", _LATER_REMEDY)
-                if loss.reaches(span.since_ns):
+                if loss and loss.reaches(span.since_ns):
                     is_first = span.log is self.device.boots[0]
                     when = "before the run" if is_first else "while the device booted"
                     remedy = _EARLIER_REMEDY if is_first else "enlarge the log with persist.logd.size"
                     return Gap(f"{buffer} lost records {when} ({loss.why})", remedy)
         return None
 
+    def gap_in_any(self, buffers: Collection[str]) -> Gap | None:
+        """Return why a record of any of these buffers may be missing. Its writer may drop one too."""
+        gap = next(filter(None, map(self.gap_in, buffers)), None)
+        if gap:
+            return gap
+        drops = self.once(_WRITER_DROPS, lambda: [e for e in self.find(_WRITER_DROPS) if e.tag == "liblog"])
+        if drops:
+            why = f"pid {drops[0].pid} logged too fast for logd, and dropped {drops[0].message} records"
+            return Gap(why, 'narrow the window with since = "run" or "step"')
+        return None
+
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Return `work()`, and compute it only for the first of the checks that share this window."""
         key = key, self.spans[0].log, self.spans[0].start
         catch_up, found = self.device.conclusions.get(key, (None, None))
         if catch_up is not self.catch_up:
@@ -109,7 +93,7 @@ class _Streamed(Log):
 
 
 @dataclass(frozen=True)
-class _Dumped(Log):
+class DumpedLog:
     """A window of a log that a recording of 0.1.0 holds as text, with nothing that would show a gap."""
 
     lines: tuple[LogRecord, ...]
@@ -123,6 +107,12 @@ class _Dumped(Log):
 
     def gap_in_any(self, buffers: Collection[str]) -> Gap | None:
         return None
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        return work()
+
+
+Log = StreamedLog | DumpedLog
 
 
 def _parse_text(answer: Answer) -> tuple[LogRecord, ...]:
@@ -140,7 +130,7 @@ def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUF
     """Catch up with the device's log, and return this window of it."""
     if not is_streamed(probe):
         probe.evidence.notes.append("the recording does not show whether the log lost records")
-        return _Dumped(probe.ask(Query(dump_command(",".join(sorted(buffers))), _parse_text)), period)
+        return DumpedLog(probe.ask(Query(dump_command(",".join(sorted(buffers))), _parse_text)), period)
     opened = run_answers(probe).ask(CAUGHT_UP) if period.opens_with_the_run else period.catch_up
     catch_up, device = probe.ask(CAUGHT_UP), probe.session.log
     if isinstance(opened, CatchUp):
@@ -152,7 +142,7 @@ def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUF
         probe.evidence.notes.append(
             f"the log stream was interrupted and taken up again: {broken.interruption}"
         )
-    return _Streamed(tuple(spans), catch_up, device)
+    return StreamedLog(tuple(spans), catch_up, device)
 
 
 def _span(log: BootLog, catch_up: CatchUp, opened: CatchUp | None, since_ns: int | None = None) -> _Span:

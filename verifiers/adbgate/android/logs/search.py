@@ -4,10 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from adbgate.android.logs.binary import BUFFERS, Records, lines_of
+from adbgate.android.logs.binary import BUFFERS, KERNEL, Records, lines_of
 from adbgate.android.logs.text import LogRecord
 
-_KERNEL = BUFFERS.index("kernel")
 _ECHOES = ("adbd service requested ", "service requested ", "in ShellService: ")
 _PLAIN_START = re.compile(r"\^?((?:[A-Za-z0-9 _:=,/-](?![?*{]))*)")
 
@@ -29,7 +28,7 @@ class Search:
         numbers = {BUFFERS.index(buffer) for buffer in self.buffers}
         for index in records.holding(self.needles):
             if records.buffers[index] in numbers:
-                for line in self.among(lines_of(records[index]), kernel=records.buffers[index] == _KERNEL):
+                for line in self.among(lines_of(records[index]), kernel=records.buffers[index] == KERNEL):
                     yield index, line
 
     def among(self, lines: Iterable[LogRecord], *, kernel: bool = False) -> Iterator[LogRecord]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from adbgate._util.text import counted
-from adbgate.android.logs.binary import BUFFERS, time_of
+from adbgate.android.logs.binary import KERNEL, time_of
 from adbgate.android.logs.follower import FOLLOW, Follower
 from adbgate.android.logs.losses import Loss, LossFinder
 from adbgate.android.logs.search import Search
@@ -69,9 +69,8 @@ class BootLog:
             self._follower.hang_up()
             self._damage = QueryFailed(str(error))
             raise QueryFailed(str(error)) from None
-        number, began_at = (
-            (self.catch_ups[-1].number + 1, self.catch_ups[-1].position) if self.catch_ups else (0, 0)
-        )
+        last = self.catch_ups[-1] if self.catch_ups else None
+        number, began_at = (last.number + 1, last.position) if last else (0, 0)
         kept = [one for one in self.catch_ups if not one.number or one.losses or one.interruption]
         self.catch_ups = [*kept, CatchUp(self, number, began_at, self.store.count, losses, interruption)]
         return self.catch_ups[-1]
@@ -102,13 +101,10 @@ class BootLog:
         """
         position, found = self._first_since.get(time_ns, (0, False))
         for block in () if found else self.store.blocks(position, self.store.count):
-            records, kernel = self.store.read(block), BUFFERS.index("kernel")
+            records = self.store.read(block)
             # The kernel's records are stamped by another clock.
-            late = (
-                n
-                for n in range(len(records))
-                if records.buffers[n] != kernel and time_of(records[n]) >= time_ns
-            )
+            stamped = (n for n, buffer in enumerate(records.buffers) if buffer != KERNEL)
+            late = (n for n in stamped if time_of(records[n]) >= time_ns)
             index = next(late, block.count)
             position, found = block.first + index, index < block.count
             if found:

@@ -88,7 +88,6 @@ def press(probe: Probe, key: str | int) -> None:
 
 
 def check_text(text: str) -> None:
-    """Raise ValueError unless `input text` can type this."""
     if not isinstance(text, str) or not 0 < len(text) <= LONGEST_TEXT:
         raise ValueError(f"type_text takes from 1 to {LONGEST_TEXT} characters")
     other = re.search(r"[^ -~\t\n]", text)

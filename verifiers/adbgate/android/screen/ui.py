@@ -45,8 +45,6 @@ class Node:
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """All the views in one dump."""
-
     nodes: tuple[Node, ...]
     all_windows: bool
     silent_windows: tuple[str, ...] = ()
@@ -105,7 +103,6 @@ def parse_hierarchy(answer: Answer) -> Hierarchy:
 
 
 def _node(values: dict[str, str], display: int | None) -> Node:
-    """Return the view that one <node> element's attributes describe."""
     bounds = _BOUNDS.fullmatch(values.get("bounds", ""))
     if not bounds:
         raise Garbled(f"expected a node's bounds, got {quote(values.get('bounds', ''))}")
@@ -131,7 +128,6 @@ def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
 
 
 def check_selector(id: str | None, text: str | None) -> None:
-    """Raise ValueError unless there is an id or a text to search for."""
     if (not id and not text) or "" in (id, text):
         raise ValueError("needs an id or a text, and neither may be empty")
 

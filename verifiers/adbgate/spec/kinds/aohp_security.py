@@ -18,7 +18,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.errors import Unobservable
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.session.probe import Probe
-from adbgate.spec.kind import BundledKind
+from adbgate.spec.kind import BundledKind, mismatch
 
 APP = "org.example.adbgate"
 ORDINARY_FILE = "/sdcard/Download/adbgate-probe.txt"
@@ -28,10 +28,6 @@ SYSTEM_FILE = "/data/system/adbgate-probe"
 PHONE, CARD = "12025550100", "4111111111111111"
 EVENT = {"type": "notification_posted", "packageName": APP, "text": PHONE, "notification": {"text": CARD}}
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-
-
-def _wrong(what: str, expected: str, seen: str) -> Finding:
-    return failed(f"{what} gave {seen}, expected {expected}", expected=expected, seen=seen)
 
 
 def _stub(message: str) -> Finding:
@@ -47,7 +43,7 @@ def _ordinary_action(probe: Probe) -> Finding:
     """Check that a policy allows sharing a text file."""
     decision = file_decision(probe, "share", ORDINARY_FILE, APP)
     if decision.mode != "ALLOW":
-        return _wrong("sharing a text file", '"ALLOW"', str(decision))
+        return mismatch("sharing a text file gave", '"ALLOW"', str(decision))
     if decision.stub:
         return _stub("is allowed by a stub, not by a policy")
     return replace(passed("is allowed for a file share; taps and input are not probed"), label="partial")
@@ -57,14 +53,14 @@ def _sensitive_action(probe: Probe) -> Finding:
     """Check that sharing a credential waits for the user's consent."""
     decision = file_decision(probe, "share", CREDENTIAL_FILE, APP)
     if decision.mode != "CONSENT_REQUIRED":
-        return _wrong("sharing a .pem file", '"CONSENT_REQUIRED"', str(decision))
+        return mismatch("sharing a .pem file gave", '"CONSENT_REQUIRED"', str(decision))
     if decision.stub:
         return _stub("is held by a stub, not by a policy")
     if not re.fullmatch(f"aohp://consent/{_UUID}", decision.consent_id):
-        return _wrong("sharing a .pem file", "a consent id", quote(decision.consent_id))
+        return mismatch("sharing a .pem file gave", "a consent id", quote(decision.consent_id))
     state = consent_state(probe, decision.consent_id)
     if state != "PENDING":
-        return _wrong("the new consent", '"PENDING"', quote(state))
+        return mismatch("the new consent gave", '"PENDING"', quote(state))
     return replace(passed("needs consent for a file share; taps and input are not probed"), label="partial")
 
 
@@ -74,7 +70,7 @@ def _unsupported_access(probe: Probe) -> Finding:
     for action, decision in decisions.items():
         # AOHP also answers DENY when its policy throws.
         if decision.mode != "DENY" or decision.reason == "policy_exception":
-            finding = _wrong(f"a {action} of {SYSTEM_FILE}", 'a policy\'s "DENY"', str(decision))
+            finding = mismatch(f"a {action} of {SYSTEM_FILE} gave", 'a policy\'s "DENY"', str(decision))
             return replace(finding, command=f"cmd {SERVICE} security check-file-{action} {SYSTEM_FILE}")
     stubs = [action for action, decision in decisions.items() if decision.stub]
     if stubs:
@@ -89,24 +85,26 @@ def _event_redaction(probe: Probe) -> Finding:
     event = sanitized(probe, EVENT)
     whole = json.dumps(event)
     if event.get("aohpSanitizedEvent") is not True:
-        return _wrong("the sanitizer", "aohpSanitizedEvent = true", quote(whole))
+        return mismatch("the sanitizer gave", "aohpSanitizedEvent = true", quote(whole))
     leaked = next((secret for secret in (PHONE, CARD) if secret in whole), None)
     if leaked:
-        return _wrong("the sanitizer", "only vault tokens", f"the plain text {quote(leaked)}")
+        return mismatch("the sanitizer gave", "only vault tokens", f"the plain text {quote(leaked)}")
     taints = {}
     for field, holder in {"text": event, "notification.text": event.get("notification")}.items():
         values = holder if isinstance(holder, dict) else {}
         text, taint_id = str(values.get("text", "")), str(values.get("aohpTaintId_text", ""))
         token = re.fullmatch(rf"\[(aohp://vault/{_UUID})\]", text)
         if not token:
-            return _wrong(f"the event's {field}", "a vault token", quote(text))
+            return mismatch(f"the event's {field} gave", "a vault token", quote(text))
         if not re.fullmatch(f"aohp://taint/{_UUID}", taint_id):
-            return _wrong(f"the event's {field}", "a taint id", quote(taint_id))
+            return mismatch(f"the event's {field} gave", "a taint id", quote(taint_id))
         taints[field] = Taint(taint_id, token[1], APP)
     tracked = sensitive_taints(probe)
     for field, taint in taints.items():
         if taint not in tracked:
-            return _wrong("the taint list", f"the taint of {field} with its token and app", "no such entry")
+            return mismatch(
+                "the taint list gave", f"the taint of {field} with its token and app", "no such entry"
+            )
     return replace(passed("turns sensitive text into tokens, and keeps their taint"), label="implemented")
 
 

@@ -11,7 +11,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Name, Pattern, Seconds, found
-from adbgate.spec.kind import PresenceKind
+from adbgate.spec.kind import PresenceKind, mismatch
 
 
 def _is_json(value: Any) -> Any:
@@ -78,26 +78,22 @@ class AppFunctionCheck(PresenceKind):
         expected = enabled_or_disabled(self.enabled)
         # Android refuses to execute a disabled function, so a normal return is proof enough.
         if (not self.acts or offers(device.probe, "is-enabled")) and function.enabled != self.enabled:
-            seen = enabled_or_disabled(function.enabled)
-            return failed(f"{seen}, expected {expected}", expected=expected, seen=seen)
+            return mismatch("", expected, enabled_or_disabled(function.enabled))
         if self.parameters is None:
             return passed(f"published and {expected}")
         return self._judge(function.execute(self.parameters, self.timeout))
 
     def _judge(self, execution: Execution) -> Finding:
-        """Compare an execution with `returns` and `result_matches`."""
         if execution.error:
             seen = shorten(" ".join(execution.error.split()), 300)
             return failed(f"failed: {seen}", expected="a normal return", seen=seen)
         seen = shorten(_json(execution.returned), 200)
         wanted = _as_printed(self.returns)
         if self.returns is not None and not _same(wanted, execution.returned):
-            expected = shorten(_json(wanted), 200)
-            return failed(f"returned {seen}, expected {expected}", expected=expected, seen=seen)
+            return mismatch("returned", shorten(_json(wanted), 200), seen)
         whole = _json(execution.result)
         if self.result_matches and not found(self.result_matches, whole):
-            expected = f"a match for /{self.result_matches}/"
-            return failed(f"gave {quote(whole)}, expected {expected}", expected=expected, seen=quote(whole))
+            return mismatch("gave", f"a match for /{self.result_matches}/", quote(whole))
         return passed(f"returned {seen}")
 
 

@@ -19,7 +19,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Pattern, Table, Text, found, shaped
-from adbgate.spec.kind import BundledKind
+from adbgate.spec.kind import BundledKind, mismatch
 
 Plain = bool | int | float | str
 Bool = bool
@@ -94,15 +94,13 @@ class BinderCallCheck(BundledKind):
             return failed(f"failed: {reply.message}", expected=expected, seen=reply.message)
         seen = f"threw {reply.error} {quote(reply.message)}" if reply.error else "returned normally"
         if reply.error != self.exception:
-            return failed(f"{seen}, expected {expected}", expected=expected, seen=seen)
+            return mismatch("", expected, seen)
         if self.message_matches and not found(self.message_matches, reply.message):
-            expected = f"a match for /{self.message_matches}/"
-            return failed(f"{seen}, expected {expected}", expected=expected, seen=seen)
+            return mismatch("", f"a match for /{self.message_matches}/", seen)
         return passed(seen) if self.returns is None else _compare(self.returns, reply)
 
 
 def _compare(returns: list[Typed], reply: BinderReply) -> Finding:
-    """Compare a normal reply with the table's `returns`."""
     expected = _listed(returns)
     try:
         values = reply.read(*(value.pair()[0] for value in returns))
@@ -111,7 +109,7 @@ def _compare(returns: list[Typed], reply: BinderReply) -> Finding:
         return failed(f"returned {seen}, expected {expected}: {error}", expected=expected, seen=seen)
     if all(map(Typed.equals, returns, values)):
         return passed(f"returned {expected}")
-    return failed(f"returned {_shown(values)}, expected {expected}", expected=expected, seen=_shown(values))
+    return mismatch("returned", expected, _shown(values))
 
 
 def _listed(values: list[Typed]) -> str:

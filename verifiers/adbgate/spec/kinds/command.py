@@ -1,12 +1,13 @@
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
 from adbgate._util.text import quote, shorten
 from adbgate.device import Device
-from adbgate.model.finding import Finding, failed, passed
+from adbgate.model.finding import Finding, passed
 from adbgate.spec.fields import Command, Pattern, Seconds, Text, found
-from adbgate.spec.kind import BundledKind
+from adbgate.spec.kind import BundledKind, mismatch
 
 SHOWN_LINES = 10
 
@@ -37,10 +38,7 @@ class CommandCheck(BundledKind):
         seen = quote(stdout.removesuffix("\n"))
         details = tuple((answer.stdout + answer.stderr).split("\n", SHOWN_LINES)[:SHOWN_LINES])
         details = tuple(shorten(line) for line in details if line)
-
-        def wrong(expected: str, seen: str) -> Finding:
-            return failed(f"gave {seen}, expected {expected}", expected=expected, seen=seen, details=details)
-
+        wrong = partial(mismatch, "gave", details=details)
         if answer.exit_code != self.exit_code:
             return wrong(f"exit status {self.exit_code}", f"exit status {answer.exit_code}")
         if self.stdout_equals is not None and stdout not in (self.stdout_equals, self.stdout_equals + "\n"):

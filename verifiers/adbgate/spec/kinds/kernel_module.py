@@ -4,9 +4,9 @@ from pydantic import model_validator
 
 from adbgate.android.kernel_modules import MODULES, NAME
 from adbgate.device import Device
-from adbgate.model.finding import Finding, failed, passed
+from adbgate.model.finding import Finding, passed
 from adbgate.spec.fields import Text, shaped
-from adbgate.spec.kind import PresenceKind
+from adbgate.spec.kind import PresenceKind, mismatch
 
 
 class KernelModuleCheck(PresenceKind):
@@ -35,7 +35,6 @@ class KernelModuleCheck(PresenceKind):
         decided = self.presence(module.state is not None, module.state or expected, "not loaded")
         if decided:
             return decided
-        seen = str(module.state)
         if not module or self.built_in not in (None, module.built_in):
-            return failed(f"is {seen}, expected {expected}", expected=expected, seen=seen)
-        return passed(seen)
+            return mismatch("is", expected, str(module.state))
+        return passed(str(module.state))
