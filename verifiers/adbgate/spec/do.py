@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from adbgate._util.text import shorten
 from adbgate.android import installing, transfers
@@ -40,15 +40,7 @@ def _destination(text: str, info: ValidationInfo) -> str:
 
 
 class Arguments(Table):
-    """An action's keys, which are its arguments in Python."""
-
-    @model_validator(mode="after")
-    def _can_be_done(self) -> Self:
-        self.refuse_bad_input()
-        return self
-
-    def refuse_bad_input(self) -> None:
-        """Raise ValueError for what the call would refuse, so the spec is refused before any table runs."""
+    """An action's keys, which are its arguments in Python. What the call would refuse, they refuse."""
 
     def subject(self) -> str:
         """Return the words that follow the action's name in its result. By default, its first argument."""
@@ -78,7 +70,7 @@ class PushArguments(Arguments):
     remote: Remote
     mode: Annotated[str, shaped("0?[0-7]{3}", 'a mode, such as "0644"')] | None = None
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         transfers.check_local(Path(self.local))
 
     def subject(self) -> str:
@@ -99,7 +91,7 @@ class Install(Arguments):
         list[HostPath], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
     ]
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         installing.check_apks([Path(apk) for apk in self.apks])
 
     def subject(self) -> str:
@@ -122,7 +114,7 @@ class SetProperty(Arguments):
     value: Text
     keep: bool = False
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         PropertyValue(self.name).check(self.value, keep=self.keep)
 
 
@@ -134,7 +126,7 @@ class SetSetting(Arguments):
     value: Text
     keep: bool = False
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         SettingValue(self.namespace, self.name).check(self.value, keep=self.keep)
 
     def subject(self) -> str:
@@ -149,7 +141,7 @@ class SetDeviceConfig(Arguments):
     value: Text
     keep: bool = False
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         DeviceConfigValue(self.namespace, self.name).check(self.value, keep=self.keep)
 
     def subject(self) -> str:
@@ -163,7 +155,7 @@ class SetFlag(Arguments):
     enabled: bool
     keep: bool = False
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         FlagValue(self.name).check(None, keep=self.keep)
 
 
@@ -180,7 +172,7 @@ class Tap(Arguments):
     id: Text | None = None
     text: Text | None = None
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         check_selector(self.id, self.text)
 
 
@@ -189,7 +181,7 @@ class Press(Arguments):
 
     key: str | int
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         key_word(self.key)
 
 
@@ -198,7 +190,7 @@ class TypeText(Arguments):
 
     text: Text
 
-    def refuse_bad_input(self) -> None:
+    def _refuse_bad_input(self) -> None:
         check_text(self.text)
 
     def subject(self) -> str:
@@ -261,15 +253,13 @@ class Do(BundledKind):
     expect_restart: Switch | None = None
     """The action must make system_server restart, once."""
 
-    @model_validator(mode="after")
-    def _holds_one_action(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         actions = sorted(self.given() - _NO_ACTIONS)
         if len(actions) != 1:
             has = f"has {' and '.join(actions)}" if actions else "has none"
             raise ValueError(f"needs exactly one action, such as 'run' or 'set_property', and {has}")
         if self.timeout and self.run is None:
             raise ValueError("'timeout' goes with 'run'; an action that waits takes its own")
-        return self
 
     @property
     def action(self) -> str:

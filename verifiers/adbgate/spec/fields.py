@@ -2,9 +2,9 @@
 
 import re
 import warnings
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from adbgate.android import properties
 from adbgate.android.files import PATH_LIMIT
@@ -22,6 +22,14 @@ class Table(BaseModel):
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    @model_validator(mode="after")
+    def _keys_fit_together(self) -> Self:
+        self._refuse_bad_input()
+        return self
+
+    def _refuse_bad_input(self) -> None:
+        """Raise ValueError for what no single key's type can refuse."""
 
 
 def shaped(pattern: str, what: str) -> AfterValidator:

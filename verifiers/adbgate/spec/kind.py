@@ -34,11 +34,9 @@ class OnlyIf(Table):
     default: Text | None = None
     """The value to assume when the property is unset. Without it, the check is then SKIP."""
 
-    @model_validator(mode="after")
-    def _compares(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if (self.equals is None) == (self.matches is None):
             raise ValueError("needs exactly one of 'equals' and 'matches'")
-        return self
 
     def holds_for(self, value: str) -> bool:
         return value == self.equals if self.matches is None else found(self.matches, value)
@@ -98,10 +96,11 @@ class PresenceKind(BundledKind):
     """Use n/a for a thing that only some releases have."""
 
     @model_validator(mode="after")
-    def _absent_stands_alone(self) -> Self:
+    def _keys_fit_together(self) -> Self:
         others = sorted(self.given() - {"absent", *self.naming})
         if self.absent and others:
             raise ValueError(f"'absent = true' cannot go with {', '.join(map(repr, others))}")
+        self._refuse_bad_input()
         return self
 
     def presence(self, present: bool, there: str, not_there: str) -> Finding | None:

@@ -1,9 +1,7 @@
 """What the kinds that read a named value have in common."""
 
 import re
-from typing import ClassVar, Self
-
-from pydantic import model_validator
+from typing import ClassVar
 
 from adbgate._util.text import quote
 from adbgate.model.finding import Finding, failed, passed
@@ -27,8 +25,7 @@ class Value(PresenceKind):
     default: Text | None = None
     """The value to assume when it is not set."""
 
-    @model_validator(mode="after")
-    def _asserts_one_thing(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         ranged = self.min is not None or self.max is not None
         if [self.equals is not None, self.matches is not None, ranged, self.absent].count(True) != 1:
             raise ValueError(
@@ -40,7 +37,6 @@ class Value(PresenceKind):
             raise ValueError("'default' cannot go with 'if_missing'")
         if self.equals in self.reads_as_unset:
             raise ValueError(f"{self.reads_as_unset[self.equals]}: write 'absent = true'")
-        return self
 
     def judge(self, value: str | None) -> Finding:
         """Compare the device's value, or None for an unset one, with what the table asks for."""

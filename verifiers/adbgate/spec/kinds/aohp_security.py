@@ -102,9 +102,8 @@ def _event_redaction(probe: Probe) -> Finding:
     tracked = sensitive_taints(probe)
     for field, taint in taints.items():
         if taint not in tracked:
-            return mismatch(
-                "the taint list gave", f"the taint of {field} with its token and app", "no such entry"
-            )
+            expected = f"the taint of {field} with its token and app"
+            return mismatch("the taint list gave", expected, "no such entry")
     return replace(passed("turns sensitive text into tokens, and keeps their taint"), label="implemented")
 
 

@@ -1,7 +1,7 @@
 import json
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from adbgate._util.text import quote, shorten
 from adbgate.android.app_functions import DEFAULT_TIMEOUT, SERVICE, Execution, app_functions, offers
@@ -51,8 +51,7 @@ class AppFunctionCheck(PresenceKind):
     def acts(self) -> bool:  # type: ignore[override]
         return self.parameters is not None
 
-    @model_validator(mode="after")
-    def _keys_fit_together(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if self.given() and not (self.package and self.function):
             raise ValueError("needs both 'package' and 'function'")
         keys = sorted(self.given() & {"returns", "result_matches", "timeout"})
@@ -60,7 +59,6 @@ class AppFunctionCheck(PresenceKind):
             raise ValueError(f"'{keys[0]}' needs 'parameters'; for none, write 'parameters = {{}}'")
         if self.acts and not self.enabled:
             raise ValueError("'parameters' cannot go with 'enabled = false'")
-        return self
 
     def subject(self) -> str:
         return f"app function {self.package} {self.function}" if self.package else "app functions"

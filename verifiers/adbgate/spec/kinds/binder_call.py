@@ -1,9 +1,9 @@
 import json
 import struct
 from collections.abc import Iterable
-from typing import Annotated, Self, get_args
+from typing import Annotated, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from adbgate._util.text import quote, shorten
 from adbgate.android.binder_calls import (
@@ -39,11 +39,9 @@ class Typed(Table):
     s16: Text | None = None
     """A String."""
 
-    @model_validator(mode="after")
-    def _has_one_type(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if len(self.model_dump(exclude_none=True)) != 1:
             raise ValueError("needs exactly one of 'bool', 'i32', 'i64', 'f', 'd' and 's16'")
-        return self
 
     def pair(self) -> tuple[Type, Plain]:
         return next((kind, value) for kind in get_args(Type) if (value := getattr(self, kind)) is not None)
@@ -71,15 +69,13 @@ class BinderCallCheck(BundledKind):
     message_matches: Pattern | None = None
     """A regular expression for the exception's message."""
 
-    @model_validator(mode="after")
-    def _has_one_outcome(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if self.exception and self.returns is not None:
             raise ValueError("'returns' cannot go with 'exception'")
         if self.message_matches and not self.exception:
             raise ValueError("'message_matches' needs 'exception'")
         if sum(len(repr(arg.pair()).encode()) for arg in self.args) > 11_000:
             raise ValueError("'args' is too long for one command")
-        return self
 
     def subject(self) -> str:
         return f"binder call {self.service} {self.code}" + (f" ({_listed(self.args)})" if self.args else "")

@@ -1,7 +1,5 @@
 from dataclasses import replace
-from typing import Annotated, Self
-
-from pydantic import model_validator
+from typing import Annotated
 
 from adbgate._util.text import counted, shorten
 from adbgate.android.denials import NAME, check_scope
@@ -28,12 +26,10 @@ class DenialsCheck(Windowed):
     types: list[TypeName] = []
     """A denial also counts when its tcontext has one of these."""
 
-    @model_validator(mode="after")
-    def _has_a_scope(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if not self.domains and not self.types:
             raise ValueError("needs a name in 'domains' or 'types'")
         check_scope(self.domains, self.types)
-        return self
 
     def subject(self) -> str:
         return f"denials for {shorten(', '.join(dict.fromkeys(self.domains + self.types)), 80)}"

@@ -1,7 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Self
-
-from pydantic import model_validator
+from typing import Annotated
 
 from adbgate._util.stored import sha256_of
 from adbgate._util.text import quote, shorten, visible
@@ -37,11 +35,9 @@ class FileCheck(PresenceKind):
     group: Name | Natural | None = None
     """Its group's name, or its gid."""
 
-    @model_validator(mode="after")
-    def _has_one_content(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if self.sha256 and self.same_as:
             raise ValueError("takes only one of 'sha256' and 'same_as'")
-        return self
 
     def subject(self) -> str:
         return f"file {visible(self.path)}"

@@ -1,6 +1,4 @@
-from typing import Annotated, Self
-
-from pydantic import model_validator
+from typing import Annotated
 
 from adbgate.android.flags import FLAGS, enabled_or_disabled, listings
 from adbgate.device import Device
@@ -19,11 +17,9 @@ class FlagCheck(PresenceKind):
     enabled: bool | None = None
     """The value that it must have now. One that is staged for the next boot does not count."""
 
-    @model_validator(mode="after")
-    def _asserts_something(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if self.enabled is None and not self.absent:
             raise ValueError("needs 'enabled' or 'absent = true'")
-        return self
 
     def subject(self) -> str:
         return f"flag {self.name}"

@@ -1,7 +1,7 @@
 import re
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from adbgate.android.hals import Hal
 from adbgate.android.vintf import A_NAME, NAME, name_parts
@@ -23,21 +23,19 @@ _STATES = {
 class HalCheck(PresenceKind):
     """A HAL is declared in the VINTF manifest, and is registered or starts on demand."""
 
-    name: Annotated[str, shaped(re.sub(r"\?P<\w+>", "?:", NAME.pattern), A_NAME)]
+    name: Annotated[str, shaped(NAME.pattern, A_NAME)]
     """PACKAGE.INTERFACE/INSTANCE for AIDL, and PACKAGE@MAJOR.MINOR::INTERFACE/INSTANCE for HIDL."""
     version: (
         Annotated[int, Field(ge=1)] | Annotated[str, shaped(r"[0-9]{1,9}(\.[0-9]{1,9})?", "a version")] | None
     ) = None
     """The version that the manifest declares: such as 2 for AIDL, and "1.1" for HIDL."""
 
-    @model_validator(mode="after")
-    def _version_fits_the_name(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         major, version = name_parts(self.name)["major"], str(self.version)
         if self.version is not None and not major and "." in version:
             raise ValueError("the 'version' of an AIDL HAL is a whole number, such as 2")
         if self.version is not None and major and not version.startswith(f"{major}."):
             raise ValueError(f"the 'version' of this HIDL HAL is a string such as \"{major}.1\"")
-        return self
 
     def subject(self) -> str:
         return f"HAL {self.name}"

@@ -1,6 +1,4 @@
-from typing import Annotated, Literal, Self
-
-from pydantic import model_validator
+from typing import Annotated, Literal
 
 from adbgate.android import properties
 from adbgate.android.init_services import likely_process
@@ -19,12 +17,10 @@ class InitServiceCheck(ProcessKind):
     state: Literal["running", "stopped", "stopping", "restarting"] = "running"
     """A one-shot service that has finished is stopped."""
 
-    @model_validator(mode="after")
-    def _has_a_process(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         keys = sorted(self.given() & {"user", "domain", "enforcing", "stable_for"})
         if keys and self.state != "running":
             raise ValueError(f"{keys[0]!r} needs a running service, but 'state' is {self.state!r}")
-        return self
 
     def subject(self) -> str:
         return f"init service {self.name}"

@@ -1,8 +1,8 @@
 import shlex
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from adbgate._util.text import shorten
 from adbgate.android.instrumentation import COMPONENT, CaseResult, check_arguments
@@ -28,12 +28,10 @@ class InstrumentationCheck(BundledKind):
     timeout: Seconds = INSTRUMENTATION_SECONDS
     """For the whole run."""
 
-    @model_validator(mode="after")
-    def _runs_tests(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         check_arguments(self.args)
         if sum(len(shlex.join(["-e", *pair]).encode()) + 1 for pair in self.args.items()) > 40_000:
             raise ValueError("'args' is too long for one command")
-        return self
 
     def subject(self) -> str:
         only = f" {shorten(self.args['class'], 80)}" if "class" in self.args else ""

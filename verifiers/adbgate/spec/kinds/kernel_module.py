@@ -1,6 +1,4 @@
-from typing import Annotated, Self
-
-from pydantic import model_validator
+from typing import Annotated
 
 from adbgate.android.kernel_modules import MODULES, NAME
 from adbgate.device import Device
@@ -20,11 +18,9 @@ class KernelModuleCheck(PresenceKind):
     built_in: bool | None = None
     """true: it is part of the kernel. false: it is a .ko file, so /proc/modules decides."""
 
-    @model_validator(mode="after")
-    def _absent_is_provable(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if self.absent and self.built_in:
             raise ValueError("'absent = true' cannot go with 'built_in = true': use [[kernel_config]]")
-        return self
 
     def subject(self) -> str:
         return f"kernel module {self.name}"

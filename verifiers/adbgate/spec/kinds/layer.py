@@ -1,8 +1,5 @@
 import re
 from functools import partial
-from typing import Self
-
-from pydantic import model_validator
 
 from adbgate.android.layers import LAYERS, has_layer
 from adbgate.android.screen.screenshots import screenshot_for_report
@@ -23,13 +20,11 @@ class LayerCheck(PresenceKind):
     matches: Pattern | None = None
     """A regular expression, found anywhere in a layer's name."""
 
-    @model_validator(mode="after")
-    def _names_a_layer(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if (self.name is None) == (self.matches is None):
             raise ValueError("needs exactly one of 'name' and 'matches'")
         if self.name and re.search(r"#[0-9]+\Z", self.name):
             raise ValueError("'name' goes without the #number, which changes from run to run")
-        return self
 
     def subject(self) -> str:
         return f"layer {self.name or f'/{self.matches}/'}"

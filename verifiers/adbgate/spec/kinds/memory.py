@@ -1,6 +1,6 @@
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from adbgate.android.processes import pidof
 from adbgate.device import Device
@@ -20,11 +20,9 @@ class MemoryCheck(PresenceKind):
     max_pss_mb: Annotated[float, Field(gt=0, le=2**20)]
     """The budget, in units of 1024 kB."""
 
-    @model_validator(mode="after")
-    def _not_absent(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if self.absent:
             raise ValueError("'absent = true' belongs in a [[process]] table")
-        return self
 
     def subject(self) -> str:
         return f"memory of {self.process}"

@@ -1,6 +1,4 @@
-from typing import Literal, Self
-
-from pydantic import model_validator
+from typing import Literal
 
 from adbgate.android.settings import setting_query
 from adbgate.device import Device
@@ -23,11 +21,10 @@ class SettingCheck(Value):
     user: Natural | None = None
     """Whose setting. By default, the current user's."""
 
-    @model_validator(mode="after")
-    def _can_hold(self) -> Self:
+    def _refuse_bad_input(self) -> None:
+        super()._refuse_bad_input()
         if self.namespace == "global" and self.user is not None:
             raise ValueError("a global setting is the same for every user: leave out 'user'")
-        return self
 
     def subject(self) -> str:
         whose = "" if self.user is None else f" of user {self.user}"

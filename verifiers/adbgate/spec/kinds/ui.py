@@ -1,6 +1,6 @@
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from adbgate._util.text import quote
 from adbgate.android.screen.screenshots import screenshot_for_report
@@ -25,11 +25,9 @@ class UiCheck(PresenceKind):
     timeout: Seconds | None = None
     """For the dump, in place of 30 seconds or a longer --query-timeout."""
 
-    @model_validator(mode="after")
-    def _names_a_view(self) -> Self:
+    def _refuse_bad_input(self) -> None:
         if self.id is None and self.text is None:
             raise ValueError("needs 'id' or 'text'")
-        return self
 
     def subject(self) -> str:
         return " ".join(filter(None, ["ui", self.id, self.text and quote(self.text)]))
