@@ -41,7 +41,8 @@ def test_each_question_gets_a_fresh_answer(serve):
 
 def test_processes_and_services_are_present_or_absent(serve):
     device = serve().device()
-    assert (device.process("logd"), device.process("log")) == (Process("logd", (212,)), Process("log", ()))
+    assert device.process("logd") == Process("logd", (212,), device.probe)
+    assert device.process("log") == Process("log", (), device.probe)
     assert (device.process("logd").running, device.process("log").running) == (True, False)
     assert device.service("sidebar") == Service("sidebar", True, "android.os.ISidebar")
     assert device.service("side") == Service("side", False, "")
@@ -49,8 +50,8 @@ def test_processes_and_services_are_present_or_absent(serve):
 
 def test_a_package_is_looked_up_for_one_user(serve):
     device = serve({"users": [0, 10], "current_user": 10, "packages": {"app": {"users": [10]}}}).device()
-    assert device.package("app") == Package("app", 10, True, True)
-    assert device.package("app", user=0) == Package("app", 0, False, False)
+    assert device.package("app") == Package("app", 10, True, True, device.probe)
+    assert device.package("app", user=0) == Package("app", 0, False, False, device.probe)
 
 
 def test_crashes_are_those_of_the_window(serve):

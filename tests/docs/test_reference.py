@@ -11,7 +11,7 @@ from functools import cache
 
 import pytest
 
-from adbgate.spec.schema import json_schema
+from adbgate.spec.reader import json_schema
 from adbgate_cli import main
 from adbgate_fake import Profile
 from docs import generated

@@ -10,7 +10,7 @@ from adbgate._util.text import visible
 from adbgate.history.release import policy
 from adbgate.reports.wording import warnings_about
 from adbgate.spec.loading import load_spec
-from adbgate.spec.schema import json_schema
+from adbgate.spec.reader import json_schema
 from adbgate_cli.arguments import RefusingParser
 
 

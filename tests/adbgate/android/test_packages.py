@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.android.packages import CURRENT_USER, Package, package, packages, parse_package_dump
+from adbgate.android.packages import CURRENT_USER, package, packages, parse_package_dump
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
 from answers import NAMES, check_good_answer, read, why_garbled
@@ -59,9 +59,9 @@ def test_a_dump_of_another_user_or_package_shows_no_grants(answering, dump, why)
         _ = package(answering({"pm list": LIST, "dumpsys package": dump}), "a.b", 10).granted
 
 
-def test_a_package_made_by_hand_has_no_details():
+def test_a_missing_package_has_no_details(answering):
     with pytest.raises(AssertionError, match="is not installed"):
-        _ = Package("a.b", 0, installed=True, enabled=True).path
+        _ = package(answering({"pm list": "package:android\n"}), "a.b", 0).path
 
 
 def test_only_a_missing_package_points_to_a_disabled_neighbour(answering):

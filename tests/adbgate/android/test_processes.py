@@ -8,7 +8,6 @@ from adbgate._util.nearest import similar_names
 from adbgate.android.processes import (
     Names,
     Owner,
-    Process,
     parse_owners,
     parse_pids,
     parse_process_names,
@@ -61,11 +60,6 @@ def test_a_bad_name_is_not_sent(name):
 
 def test_an_owner_keeps_its_pid_and_uid_apart():
     assert parse_owners(Answer(b"PID UID USER LABEL\n7 1000 system\n")) == {7: Owner(7, 1000, "system", None)}
-
-
-def test_a_process_made_by_hand_has_no_owner():
-    with pytest.raises(ValueError, match="not read from a device"):
-        _ = Process("a", (7,)).user
 
 
 def test_the_call_asks_only_for_what_is_read(serve):

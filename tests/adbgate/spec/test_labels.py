@@ -6,7 +6,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.spec.loading import load_spec
-from adbgate.spec.schema import json_schema
+from adbgate.spec.reader import json_schema
 
 SERVICE = '[[service]]\nname = "sidebar"\n'
 

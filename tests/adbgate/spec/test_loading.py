@@ -7,7 +7,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.spec.loading import load_spec, load_waivers
-from adbgate.spec.schema import json_schema
+from adbgate.spec.reader import json_schema
 from runs import CHECKOUT
 
 SERVICE = '[[service]]\nname = "sidebar"\n'

@@ -9,7 +9,6 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from adbgate._util.text import quote
@@ -73,18 +72,16 @@ def parse_taints(answer: Answer) -> list[Taint]:
     raise Garbled(f"expected a list of taints, got {quote(answer.stdout.strip())}")
 
 
-def _if_reached(parse: Callable[[Answer], T], answer: Answer) -> T:
-    """Parse the answer, or raise Unobservable when the shell could not reach the service."""
-    if not answer.exit_code:
-        return parse(answer)
-    # servicemanager lists a service that SELinux does not let the shell find.
-    if answer.stderr.strip() == f"cmd: Can't find service: {SERVICE}":
-        raise Unobservable(f"cannot be probed: {SERVICE} is registered, but the shell may not reach it")
-    raise Garbled(answer.complaint())
-
-
 def _ask(probe: Probe, parse: Callable[[Answer], T], *words: str) -> T:
-    return probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), partial(_if_reached, parse), ANY_EXIT_CODE))
+    def parse_if_reached(answer: Answer) -> T:
+        if not answer.exit_code:
+            return parse(answer)
+        # servicemanager lists a service that SELinux does not let the shell find.
+        if answer.stderr.strip() == f"cmd: Can't find service: {SERVICE}":
+            raise Unobservable(f"cannot be probed: {SERVICE} is registered, but the shell may not reach it")
+        raise Garbled(answer.complaint())
+
+    return probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), parse_if_reached, ANY_EXIT_CODE))
 
 
 def file_decision(probe: Probe, action: str, *arguments: str) -> FileDecision:

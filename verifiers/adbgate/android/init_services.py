@@ -42,7 +42,7 @@ class InitService:
     def process(self) -> Process:
         """Its process, by the pid that init shows. Only root may read that pid."""
         if not self.running:
-            return Process(self.name, ())
+            return Process(self.name, (), self._probe)
         # A service need not be named after its program, so a process of the same name proves nothing.
         pid = getprop(self._probe, _PID + self.name)
         if not re.fullmatch("[1-9][0-9]{0,9}", pid):

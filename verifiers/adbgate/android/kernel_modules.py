@@ -16,7 +16,6 @@ from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 NAME = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}"
-SHOWN = 3
 
 # The name, size, use count, users, state and address, and then any taints.
 _ROW = re.compile(r"(\S+) [0-9]+ (?:-?[0-9]+|-) \S+ (Live|Loading|Unloading) 0x\S+(?: \(\S*\))?")
@@ -122,5 +121,5 @@ def _refusals(name: str, probe: Probe) -> list[str]:
     return [
         f"the kernel refused {name}, as {_REFUSALS[words]}: {shorten(message, 300)}"
         for words, messages in found.items()
-        for message in list(dict.fromkeys(messages))[:SHOWN]
+        for message in list(dict.fromkeys(messages))[:3]
     ]

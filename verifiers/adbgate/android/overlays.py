@@ -21,7 +21,6 @@ NAME = rf"{PACKAGE_NAME}(?::\S{{1,255}})?"
 _ROW = re.compile(r"(\[x\]|\[ \]|---) (\S+)")
 _STATES: dict[str, State] = {"[x]": "enabled", "[ ]": "disabled", "---": "broken"}
 _FIELD = re.compile(r" +(m\w+)\.*: (.*)")
-_LINES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -132,4 +131,4 @@ def _what_idmap_logged(found: Overlay, probe: Probe) -> list[str]:
     lines = list(matching_lines(probe, pattern, None, "V", DEFAULT_BUFFERS, "boot", allow_gaps=False))
     records = {(line.pid, line.time_ns) for line in lines if re.search(about_it, line.message)}
     said = (line.message for line in lines if (line.pid, line.time_ns) in records)
-    return [f"the log says: {shorten(text, 500)}" for text in list(dict.fromkeys(said))[:_LINES_SHOWN]]
+    return [f"the log says: {shorten(text, 500)}" for text in list(dict.fromkeys(said))[:3]]

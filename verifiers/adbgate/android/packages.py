@@ -122,7 +122,7 @@ class Package:
     user: int
     installed: bool
     enabled: bool
-    _probe: Probe | None = field(default=None, repr=False, compare=False)
+    _probe: Probe = field(repr=False, compare=False)
 
     __bool__ = ambiguous("installed", "enabled")
 
@@ -155,14 +155,13 @@ class Package:
     def granted(self) -> frozenset[str]:
         """The install and runtime permissions that it holds for this user."""
         if self.user not in self._dump.grants:
-            assert self._probe
             raise self._probe.cannot_see(f"shows no permissions for user {self.user}")
         return self._dump.granted(self.user)
 
     @cached_property
     def _dump(self) -> PackageDump:
         # Any stand-in value would let `assert not package.shadowed` pass for a missing package.
-        if not self.installed or self._probe is None:
+        if not self.installed:
             raise AssertionError(f"package {self.name} is not installed for user {self.user}")
         dumps = self._probe.ask(Query(shlex.join(["dumpsys", "package", self.name]), parse_package_dump))
         if self.name not in dumps:

@@ -77,7 +77,7 @@ class Process:
 
     name: str
     pids: tuple[int, ...]
-    _probe: Probe | None = field(default=None, repr=False, compare=False)
+    _probe: Probe = field(repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.running
@@ -92,12 +92,10 @@ class Process:
         """Whom each of its pids runs as, for those that are still there. The first use costs one query."""
         if not self.pids:
             return ()
-        listed = self._device.ask(OWNERS)
+        listed = self._probe.ask(OWNERS)
         owners = tuple(listed[pid] for pid in self.pids if pid in listed)
         if not owners:
-            raise self._device.cannot_see(
-                f"had pid {self.pids[0]}, which ps does not list: it may have ended"
-            )
+            raise self._probe.cannot_see(f"had pid {self.pids[0]}, which ps does not list: it may have ended")
         return owners
 
     @property
@@ -113,9 +111,9 @@ class Process:
     @property
     def enforcing(self) -> bool | None:
         """Whether SELinux enforces its policy on it. None when it is not running."""
-        answers = {enforced(self._device, context) for context in dict.fromkeys(self.contexts)}
+        answers = {enforced(self._probe, context) for context in dict.fromkeys(self.contexts)}
         if len(answers) > 1:
-            raise self._device.cannot_see(f"has no single mode: only some pids of {self.name} are permissive")
+            raise self._probe.cannot_see(f"has no single mode: only some pids of {self.name} are permissive")
         return answers.pop() if answers else None
 
     @property
@@ -123,23 +121,17 @@ class Process:
         """The whole SELinux context of each of its pids."""
         for owner in self.owners:
             if owner.context is None:
-                raise self._device.cannot_see("is running, but the device shows no SELinux domain for it")
+                raise self._probe.cannot_see("is running, but the device shows no SELinux domain for it")
             # init runs the vendor's scripts in a child that has its name.
             if not (1 in self.pids and owner.pid != 1 and type_of(owner.context) == "vendor_init"):
                 yield owner.context
-
-    @property
-    def _device(self) -> Probe:
-        if self._probe is None:
-            raise ValueError(f"{self!r} was not read from a device")
-        return self._probe
 
     def _only(self, what: str, values: Iterable[str]) -> str | None:
         """Return the one value that all its pids share. Raise Unobservable when they differ."""
         # Picking one would let `user != "root"` pass while another pid is root's.
         distinct = sorted(set(values))
         if len(distinct) > 1:
-            raise self._device.cannot_see(f"has no single {what}: {self.name} runs as {', '.join(distinct)}")
+            raise self._probe.cannot_see(f"has no single {what}: {self.name} runs as {', '.join(distinct)}")
         return distinct[0] if distinct else None
 
 

@@ -219,7 +219,7 @@ def _switch(value: object) -> object:
 
 
 Switch = Annotated[Timed, BeforeValidator(_switch, json_schema_input_type=Literal[True] | Timed)]
-_NO_ACTIONS = {"expect_crash", "expect_restart", "timeout"}
+_OTHER_KEYS = {"expect_crash", "expect_restart", "timeout"}
 
 
 class Do(BundledKind):
@@ -254,7 +254,7 @@ class Do(BundledKind):
     """The action must make system_server restart, once."""
 
     def _refuse_bad_input(self) -> None:
-        actions = sorted(self.given() - _NO_ACTIONS)
+        actions = sorted(self.given() - _OTHER_KEYS)
         if len(actions) != 1:
             has = f"has {' and '.join(actions)}" if actions else "has none"
             raise ValueError(f"needs exactly one action, such as 'run' or 'set_property', and {has}")
@@ -263,7 +263,7 @@ class Do(BundledKind):
 
     @property
     def action(self) -> str:
-        return min(self.given() - _NO_ACTIONS)
+        return min(self.given() - _OTHER_KEYS)
 
     def subject(self) -> str:
         if self.run is not None:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, model_validator
 
 from adbgate._util.text import quote
 from adbgate.android.logs.stream import CAUGHT_UP
-from adbgate.android.window import Since
+from adbgate.android.window import Since, Window, window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, does_not_apply, failed, passed, skipped
@@ -152,3 +152,9 @@ class Windowed(BundledKind):
         if probe.session.timeline.step is None:
             raise probe.cannot_see("cannot be seen: the step before it did not run")
         return probe.session.timeline.step
+
+    def period(self, probe: Probe) -> Window:
+        """Return the window for the result's message, and note its start so that reports can date it."""
+        period = window(probe, self.opening(probe))
+        probe.evidence.times.append(period.start)
+        return period

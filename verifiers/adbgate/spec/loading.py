@@ -108,12 +108,6 @@ def _name(readers: list[SpecReader]) -> None:
     """
     uses: Counter[str] = Counter()
     named: dict[str, SpecCheck] = {}
-    has_step = False
-    for reader in readers:
-        for check, place in reader.checks.items():
-            if _needs_step(check) and not has_step:
-                reader.complain(*place, 'since = "step" needs an earlier table that acts, such as a [[do]]')
-            has_step |= check.acts
     for reader in (readers[-1], *readers[:-1]):
         for check, place in reader.checks.items():
             uses[check.name] += 1
@@ -123,8 +117,12 @@ def _name(readers: list[SpecReader]) -> None:
             if other is not check:
                 problem = f"another check is already called {check.name!r}: give it another title"
                 reader.complain(*place, f"{problem} than the one at {other.place}")
+    has_step = False
     for reader in readers:
         for check, place in reader.checks.items():
+            if _needs_step(check) and not has_step:
+                reader.complain(*place, 'since = "step" needs an earlier table that acts, such as a [[do]]')
+            has_step |= check.acts
             other = named.setdefault(check.id, check) if check.id else check
             if other is not check:
                 reader.complain(*place, f"id: {check.id!r} already names the check at {other.place}")

@@ -1,9 +1,11 @@
-"""Validates the tables of one file of a spec, and says what is wrong with them and where."""
+"""Validates the tables of one file of a spec, and gives editors the same rules as a JSON Schema."""
 
+import json
 from collections.abc import Collection
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema
 
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
@@ -13,7 +15,7 @@ from adbgate.spec.fields import OneLine, Table, Text, shaped
 from adbgate.spec.including import Source
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kind import Kind
-from adbgate.spec.registry import own_kind, table_model, table_names
+from adbgate.spec.registry import bundled_kind, own_kind, table_names
 from adbgate.spec.waiver import WaiverTable
 
 T = TypeVar("T", bound=Table)
@@ -83,7 +85,7 @@ class SpecReader:
         self.checks: dict[SpecCheck, tuple[int, str]] = {
             check: (line, place)
             for key, table, line, place in sorted(found, key=lambda each: each[2])
-            if (check := self._check(self.own_kinds.get(key) or table_model(key), table, line, place))
+            if (check := self._check(self.own_kinds.get(key) or bundled_kind(key), table, line, place))
         }
 
     def _own_kinds(self) -> dict[str, type[Kind]]:
@@ -155,3 +157,14 @@ class SpecReader:
             lines[PROBLEMS_SHOWN:] = [f"and {more or len(lines) - PROBLEMS_SHOWN} more"]
         if lines:
             raise Refused("\n  ".join(lines))
+
+
+def json_schema() -> str:
+    models = {name: bundled_kind(name) for name in table_names()} | {"waiver": WaiverTable}
+    tables: dict[str, Any] = {name: (list[model], []) for name, model in models.items()}  # type: ignore[valid-type]
+    spec = create_model("Spec", __base__=Heading, __doc__="An adbgate spec: a feature's checks.", **tables)
+    schema, labels = spec.model_json_schema(), LabelKeys.model_json_schema()["properties"]
+    for name in table_names():
+        table = schema["$defs"][schema["properties"][name]["items"]["$ref"].rpartition("/")[2]]
+        table["properties"] |= {key: labels[label] for key, label in label_keys(models[name]).items()}
+    return json.dumps({"$schema": GenerateJsonSchema.schema_dialect, **schema}, indent=1) + "\n"

@@ -17,16 +17,13 @@ from adbgate.spec.kind import Kind
 
 @cache
 def bundled_kind(name: str) -> type[Kind]:
-    return _kind_in(importlib.import_module(f"adbgate.spec.kinds.{name}"))
+    """Return the model that validates a bundled table, importing only that one."""
+    return Do if name == "do" else _kind_in(importlib.import_module(f"adbgate.spec.kinds.{name}"))
 
 
 def table_names() -> list[str]:
     """Return the names of the bundled tables: the kinds, and `do`."""
     return [*kinds.names(), "do"]
-
-
-def table_model(name: str) -> type[Kind]:
-    return Do if name == "do" else bundled_kind(name)
 
 
 def own_kind(path: Path) -> type[Kind]:

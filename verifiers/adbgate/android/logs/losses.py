@@ -151,11 +151,8 @@ class LossFinder:
         if size.may_have_wrapped and holds_some:
             if pace.interruption:
                 return f"the buffer wrapped, and the stream was interrupted: {pace.interruption}"
-            return (
-                "the buffer wrapped while the stream was behind"
-                if pace.most_behind() > size.limit / 2
-                else ""
-            )
+            was_behind = pace.most_behind() > size.limit / 2
+            return "the buffer wrapped while the stream was behind" if was_behind else ""
         is_first_use = not old_size.consumed and size.consumed and not holds_some
         return "the buffer was cleared" if held_some or gone > self._stored[buffer] or is_first_use else ""
 

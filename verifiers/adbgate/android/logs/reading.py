@@ -20,7 +20,6 @@ SYSTEM_BUFFERS = ("events", "main", "system")
 SHOW_SYSTEM_LOG = dump_command(",".join(SYSTEM_BUFFERS))
 
 _WRITER_DROPS = Search(("events",), (event_needle("liblog"),))
-_EARLIER_REMEDY = 'use since = "run" or --since=now'
 _LATER_REMEDY = "do not clear the log, or enlarge it with logcat -G 16M"
 
 
@@ -65,9 +64,10 @@ class StreamedLog:
                 if loss and catch_up.number:
                     return Gap(f"{buffer} lost records during the run ({loss.why})", _LATER_REMEDY)
                 if loss and loss.reaches(span.since_ns):
-                    is_first = span.log is self.device.boots[0]
-                    when = "before the run" if is_first else "while the device booted"
-                    remedy = _EARLIER_REMEDY if is_first else "enlarge the log with persist.logd.size"
+                    if span.log is self.device.boots[0]:
+                        when, remedy = "before the run", 'use since = "run" or --since=now'
+                    else:
+                        when, remedy = "while the device booted", "enlarge the log with persist.logd.size"
                     return Gap(f"{buffer} lost records {when} ({loss.why})", remedy)
         return None
 

@@ -12,7 +12,6 @@ from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query, tell
 
 LONGEST_TEXT = 1000
-_NODES_NAMED = 3
 TYPED = "TYPED-TEXT"
 _TYPING = f"input text {TYPED}"
 _SHORTEST_MASKED = 4
@@ -76,7 +75,7 @@ def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
     if not nodes:
         raise ActionFailed("no node on the screen matches")
     if len(nodes) > 1:
-        named = ", ".join(f"{node.id or 'no id'} {node.text!r}" for node in nodes[:_NODES_NAMED])
+        named = ", ".join(f"{node.id or 'no id'} {node.text!r}" for node in nodes[:3])
         raise ActionFailed(f"{len(nodes)} nodes match, so nothing was tapped: {named}")
     left, top, right, bottom = nodes[0].bounds
     display = ["-d", str(nodes[0].display)] if nodes[0].display else []

@@ -5,7 +5,6 @@ from adbgate._util.text import counted, shorten
 from adbgate.android.denials import NAME, check_scope
 from adbgate.android.logs.reading import SHOW_SYSTEM_LOG
 from adbgate.android.selinux import name_query
-from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.model.waivers import DenialRule
@@ -44,8 +43,7 @@ class DenialsCheck(Windowed):
     def check(self, device: Device) -> Finding:
         since = self.opening(device.probe)
         found = device.denials(self.domains, self.types, since=since, allow_gaps=self.allow_gaps)
-        period = window(device.probe, since)
-        device.probe.evidence.times.append(period.start)
+        period = self.period(device.probe)
         if not found:
             return passed(f"none {period}")
         more = f"; and {len(found) - 1} more" if len(found) > 1 else ""

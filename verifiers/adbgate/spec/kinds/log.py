@@ -6,7 +6,6 @@ from pydantic import Field
 from adbgate._util.text import counted, quote, shorten
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, joined, matching_lines
 from adbgate.android.logs.text import dump_command
-from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
@@ -42,8 +41,7 @@ class LogCheck(Windowed):
             probe, self.matches, self.tag, self.priority, self.buffers, since, self.allow_gaps
         )
         lines = list(islice(found, SHOWN_IN_DETAIL))
-        period, command = window(probe, since), dump_command(joined(self.buffers))
-        probe.evidence.times.append(period.start)
+        period, command = self.period(probe), dump_command(joined(self.buffers))
         if not lines:
             if self.absent:
                 return passed(f"not logged {period}, as expected")

@@ -5,7 +5,6 @@ from pydantic import Field
 
 from adbgate._util.text import counted, shorten
 from adbgate.android.crashes.stability import SOURCES, Incident, Source
-from adbgate.android.window import window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
@@ -30,8 +29,7 @@ class StabilityCheck(Windowed):
     def check(self, device: Device) -> Finding:
         since = self.opening(device.probe)
         incidents = device.stability(self.sources, since=since, allow_gaps=self.allow_gaps)
-        period = window(device.probe, since)
-        device.probe.evidence.times.append(period.start)
+        period = self.period(device.probe)
         if not incidents:
             return passed(f"clean {period}")
         named = list(dict.fromkeys(map(str, incidents)))
