@@ -70,7 +70,7 @@ def test_the_line(profile, table, expected):
         ({}, RUN | {"result_matches": "Bread"}, "expected a match for /Bread/"),
         (says("is-enabled", "Error checking app function state: x\n"), {"enabled": False}, "Error checking"),
         (says("is-enabled", "Timed out\ntrue\n"), {}, "Timed out"),
-        (says("list", '{"org.example.notes": ['), {"absent": True}, "expected a JSON object"),
+        (says("list", '{"org.example.notes": ['), {"absent": True}, "expected JSON"),
         (says("list", '{"a": [{"AppFunctionStaticMetadata-a": {}}]}'), {"absent": True}, "no functionId"),
         (says("execute", '{"error": "no"}'), RUN, "expected a list for each value"),
     ],
