@@ -1,5 +1,6 @@
 """Every block of the manual runs against fakes, or is listed here with the reason that it cannot."""
 
+import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -105,3 +106,19 @@ def test_each_command_that_is_not_run_is_still_in_the_manual():
 def test_a_block_that_is_wrong_or_untested_fails(language, text, words, tmp_path):
     with pytest.raises(AssertionError, match=words):
         read("new.md", [Block(language, text)], tmp_path)
+
+
+def test_the_design_names_only_files_and_functions_that_exist():
+    text = (CHECKOUT / "docs/design.md").read_text()
+
+    def source_of(name):
+        package = "plugins" if name.startswith(("adbgate_cli/", "pytest_adbgate/")) else "verifiers/adbgate"
+        return (CHECKOUT / package / name).read_text()
+
+    for name in re.findall(r"`([\w/]+\.py)`", text):
+        source_of(name)
+    steps = re.findall(r"^\| \d+ \| `(\S+)` \| `(\w+)` \|", text, re.MULTILINE)
+    assert len(steps) == 15
+    assert [
+        step for step in steps if not re.search(rf"^(def|class) {step[1]}\b", source_of(step[0]), re.M)
+    ] == []
