@@ -7,13 +7,7 @@ from dataclasses import dataclass, field, replace
 from adbgate._util.text import shorten
 from adbgate.android.crashes.buffer import CRASHES, Crash, command_for
 from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED
-from adbgate.android.crashes.history import (
-    BufferedCrashes,
-    CrashHistory,
-    CrashSnapshot,
-    NewCrashes,
-    note_suspects,
-)
+from adbgate.android.crashes.history import CrashHistory, CrashSnapshot, note_suspects
 from adbgate.android.crashes.other_sources import other_source_queries
 from adbgate.android.likely_causes import permissions_to_allow
 from adbgate.android.properties import PROPERTIES
@@ -49,7 +43,7 @@ class CrashMonitor(Monitor):
 
     def finish(self, probe: Probe) -> Finding | None:
         try:
-            crashes, _ = _unwaived(NewCrashes(probe, self._before), probe)
+            crashes, _ = _unwaived(CrashHistory(probe, self._before))
         except Unobservable as error:
             return unobservable(error)
         return crashed(crashes, "during the run") if crashes else None
@@ -70,9 +64,9 @@ class CrashBuffer:
 
 def crash_buffer(probe: Probe) -> CrashBuffer:
     """Read the crash buffer and the other sources. Raise Unobservable if a crash could have been missed."""
-    history = BufferedCrashes(probe)
-    probe.evidence.times.append(history.period.start)
-    crashes, waived = _unwaived(history, probe)
+    history = CrashHistory(probe)
+    crashes, waived = _unwaived(history)
+    probe.evidence.times.insert(0, history.period.start)
     return CrashBuffer(tuple(crashes), waived, history.period)
 
 
@@ -90,13 +84,13 @@ def crash_buffer_clean(probe: Probe) -> Finding:
         return unobservable(error)
 
 
-def _unwaived(history: CrashHistory, probe: Probe) -> tuple[list[Crash], int]:
+def _unwaived(history: CrashHistory) -> tuple[list[Crash], int]:
     """Return the build's crashes that no waiver covers, and how many were waived.
 
     Raise Unobservable when there is none, but one could have been missed. DropBox is read only when the log
     shows none, since naming an entry's process costs a query.
     """
-    waived = 0
+    probe, waived = history.probe, 0
     for read in history.logged, history.reported:
         found = read()
         left = [one for one in found if not probe.session.waivers.cover_crash(one.process, one.headline)]

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 
 from adbgate._util.text import counted, shorten
 from adbgate.android.crashes.buffer import Crash, awaits_dump, is_of
-from adbgate.android.crashes.history import StreamedCrashes, note_suspects
+from adbgate.android.crashes.history import CrashHistory, note_suspects
 from adbgate.android.logs.reading import mark
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
-from adbgate.android.window import window
 from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.monitors.restarts import START_COUNT, state_of_system_server
@@ -26,13 +25,12 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
     __tracebackhide__ = True
     start, excused = mark(probe), probe.session.excused_crashes
     # The dump of a crash from before the block may still be on its way.
-    so_far = StreamedCrashes(probe, window(probe)).with_excused
+    so_far = CrashHistory(probe).streamed(with_excused=True)
     earlier = {crash.pid for crash in so_far if crash.kind == "native"}
     yield
 
     def new_crashes() -> list[Crash]:
-        found = StreamedCrashes(probe, window(probe, start)).logged()
-        return [crash for crash in found if crash.pid not in earlier]
+        return [crash for crash in CrashHistory(probe, start).streamed() if crash.pid not in earlier]
 
     def named(found: list[Crash]) -> list[Crash]:
         return [crash for crash in found if is_of(crash, process)]
@@ -49,7 +47,7 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
     note_suspects(probe, found[:1])
     if ours:
         raise ActionFailed(f"it crashed {len(ours)} times, and once was expected")
-    error = StreamedCrashes(probe, window(probe, start)).gap()
+    error = CrashHistory(probe, start).gap_in_stream()
     if error:
         raise error
     hint = (

@@ -62,6 +62,13 @@ def parse_dropbox(answer: Answer) -> tuple[Entry, ...] | str:
     return tuple(entries)
 
 
+def with_tags(listed: tuple[Entry, ...] | str, *tags: re.Pattern[str]) -> tuple[Entry, ...] | str:
+    """Return the entries that have one of these tags, or pass on why there is no list."""
+    if isinstance(listed, str):
+        return listed
+    return tuple(entry for entry in listed if any(tag.fullmatch(entry.tag) for tag in tags))
+
+
 class Contents(NamedTuple):
     """What a printed entry says of its crash."""
 

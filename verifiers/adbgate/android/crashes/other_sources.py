@@ -1,7 +1,6 @@
 """What else shows a crash, or that the crash buffer has lost one. Anyone may clear that buffer."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +8,6 @@ from adbgate.android.crashes import dropbox
 from adbgate.android.crashes.buffer import Crash, reported_crash
 from adbgate.android.logs.logd import LOGD_START, Counts, LogdStart, Size, counts_of, sizes_of
 from adbgate.android.logs.text import parse_records
-from adbgate.android.window import Window
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Queries, Query
 
@@ -48,15 +46,6 @@ class OtherSources:
         """The command that shows that the buffer has lost records."""
         return (LOGD_START if self.logd.is_a_restart else COUNTS if self.counts else SIZES).command
 
-    def crashes(self, probe: Probe, period: Window, earlier: "OtherSources | None" = None) -> Iterator[Crash]:
-        """Yield the window's events and entries that `earlier` did not have. One crash may be both."""
-        events = Counter(self.events) - Counter(earlier.events if earlier else ())
-        entries = Counter(self.entries or ()) - Counter(earlier.entries or () if earlier else ())
-        yield from (event for event in events.elements() if period.holds(event.first_ns))
-        for filed in dropbox.filed_in(probe, entries.elements(), period):
-            cause = f"known from the dropbox entry {filed.tag}"
-            yield reported_crash(filed.process, cause, filed.time_ns, filed.command)
-
     def loss_since(self, earlier: "OtherSources", has_new_records: bool) -> str:
         """Return how the buffer has lost records that were written after `earlier`, or ""."""
         if self.logd.is_later_than(earlier.logd):
@@ -90,14 +79,12 @@ def read_other_sources(probe: Probe) -> OtherSources | None:
     if not other_source_queries(probe):
         return None
     with probe.aside():
-        counts, listed = probe.ask(COUNTS), probe.ask(dropbox.DROPBOX)
-        entries = (
-            None if isinstance(listed, str) else (e for e in listed if dropbox.CRASH_TAG.fullmatch(e.tag))
-        )
+        counts = probe.ask(COUNTS)
+        entries = dropbox.with_tags(probe.ask(dropbox.DROPBOX), dropbox.CRASH_TAG)
         return OtherSources(
             counts["crash"] if counts else None,
             probe.ask(SIZES)["crash"],
             probe.ask(LOGD_START),
             probe.ask(AM_CRASHES),
-            None if entries is None else tuple(entries),
+            None if isinstance(entries, str) else entries,
         )

@@ -4,27 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from adbgate._util.text import shorten, visible
 from adbgate.android.crashes import dropbox, tombstones
 from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED
+from adbgate.android.crashes.history import CrashHistory
 from adbgate.android.logs.binary import event_needle
-from adbgate.android.logs.reading import (
-    SHOW_SYSTEM_LOG,
-    SYSTEM_BUFFERS,
-    Gap,
-    Log,
-    is_streamed,
-    read_log,
-    weigh_gap,
-)
+from adbgate.android.logs.reading import SHOW_SYSTEM_LOG, SYSTEM_BUFFERS, Gap, is_streamed, weigh_gap
 from adbgate.android.logs.search import Search
 from adbgate.android.logs.silencing import silenced_by
 from adbgate.android.logs.text import dump_command
 from adbgate.android.properties import PROPERTIES, getprop
-from adbgate.android.window import Since, Window, not_begun, window
+from adbgate.android.window import Since, not_begun
 from adbgate.session.failures import Suspect, Trace
 from adbgate.session.probe import Probe
 
@@ -58,24 +50,8 @@ class Incident:
         return visible(shorten(f"{self.process or 'an unnamed process'}: {self.what}"))
 
 
-@dataclass(frozen=True)
-class _Unreadable:
-    why: str
-
-
-@dataclass
-class _Scope:
-    """The window, and its log once a source needs it."""
-
-    probe: Probe
-    period: Window
-
-    @cached_property
-    def log(self) -> Log:
-        return read_log(self.probe, self.period)
-
-
-_Reading = Iterator[Incident | _Unreadable | Gap]
+_Reading = Iterator[Incident | Gap | str]
+"""What one source shows. A text says why it cannot be read."""
 
 
 def stability(
@@ -84,15 +60,16 @@ def stability(
     """Return the window's unwaived incidents. The list is empty only if every source was read."""
     if not sources or not set(sources) <= set(SOURCES):
         raise ValueError(f"not a list of sources from {', '.join(SOURCES)}: {sources!r}")
-    scope = _Scope(probe, window(probe, since))
+    history = CrashHistory(probe, since)
+    period = history.period
     incidents, unreadable, gap = [], [], None
     for source in dict.fromkeys(sources):
-        for seen in _READERS[source](probe, scope):
+        for seen in _READERS[source](probe, history):
             if isinstance(seen, Gap):
                 gap = gap or seen
-            elif isinstance(seen, _Unreadable):
-                unreadable.append(f"{source} ({seen.why})")
-            elif probe.session.excused_crashes.explain(seen.process, seen.time_ns):
+            elif isinstance(seen, str):
+                unreadable.append(f"{source} ({seen})")
+            elif history.excuses(seen.process, seen.time_ns):
                 probe.evidence.notes.append(
                     f"left out a crash of {seen.process}, which the run itself caused"
                 )
@@ -103,7 +80,7 @@ def stability(
             else:
                 incidents.append(seen)
                 probe.evidence.suspects.append(Suspect(seen.process, 0, seen.time_ns, _trace_of(seen)))
-    why = not_begun(probe, scope.period)
+    why = not_begun(probe, period)
     if why:
         unreadable.append(f"the window ({why})")
     error = (
@@ -123,24 +100,24 @@ def _trace_of(incident: Incident) -> Trace | None:
     return _TRACES.get(incident.source)
 
 
-def _anrs(probe: Probe, scope: _Scope) -> _Reading:
-    for record in scope.log.find(_ANRS):
+def _anrs(probe: Probe, history: CrashHistory) -> _Reading:
+    for record in history.log.find(_ANRS):
         if record.tag == "am_anr":
             fields = _ANR.fullmatch(record.message)
             process, reason = fields.groups() if fields else ("", record.message)
             yield Incident("anr", process, f"ANR, {reason}", record.time_ns, SHOW_SYSTEM_LOG)
     setting = silenced_by(probe, {"am_anr": "I"})
-    gap = scope.log.gap_in("events")
+    gap = history.log.gap_in("events")
     if setting:
-        yield _Unreadable(f"{setting} hides them")
+        yield f"{setting} hides them"
     elif gap:
         yield gap
 
 
-def _watchdog_kills(probe: Probe, scope: _Scope) -> _Reading:
+def _watchdog_kills(probe: Probe, history: CrashHistory) -> _Reading:
     """Yield Watchdog's kills. Each is both an event and a line from one process, and either is enough."""
     kills: dict[int, Incident] = {}
-    for record in scope.log.find(_KILLS):
+    for record in history.log.find(_KILLS):
         _, kill, subject = record.message.partition(_KILL)
         # A record has no tag when only its time could be read.
         if record.tag == "watchdog" or (kill and record.tag in ("Watchdog", "")):
@@ -151,41 +128,39 @@ def _watchdog_kills(probe: Probe, scope: _Scope) -> _Reading:
         "events": silenced_by(probe, {"watchdog": "I"}),
         "system": silenced_by(probe, {"Watchdog": "W"}),
     }
-    gaps = [scope.log.gap_in(buffer) for buffer, setting in hidden.items() if not setting]
+    gaps = [history.log.gap_in(buffer) for buffer, setting in hidden.items() if not setting]
     if not gaps:
-        yield _Unreadable(f"{hidden['system']} hides it")
+        yield f"{hidden['system']} hides it"
     elif all(gaps):
         yield from filter(None, gaps)
 
 
-def _tombstones(probe: Probe, scope: _Scope) -> _Reading:
-    listed = probe.ask(tombstones.TOMBSTONES)
-    if isinstance(listed, str):
-        yield _Unreadable(f"{tombstones.FOLDER}: {listed}")
+def _tombstones(probe: Probe, history: CrashHistory) -> _Reading:
+    if isinstance(history.tombstones, str):
+        yield history.tombstones
         return
-    for name, time_ns in listed.items():
-        if scope.period.holds_stored(time_ns):
+    for name, time_ns in history.tombstones.items():
+        if history.period.holds_stored(time_ns):
             process = probe.ask(tombstones.victim_of(name))
             yield Incident("tombstones", process, f"new {name}", time_ns, tombstones.TOMBSTONES.command)
 
 
-def _dropbox(probe: Probe, scope: _Scope) -> _Reading:
-    listed = probe.ask(dropbox.DROPBOX)
-    if isinstance(listed, str):
-        yield _Unreadable(listed)
+def _dropbox(probe: Probe, history: CrashHistory) -> _Reading:
+    entries = history.entries(dropbox.CRASH_TAG, dropbox.HANG_TAG)
+    if isinstance(entries, str):
+        yield entries
         return
-    entries = (e for e in listed if dropbox.CRASH_TAG.fullmatch(e.tag) or dropbox.HANG_TAG.fullmatch(e.tag))
-    for filed in dropbox.filed_in(probe, entries, scope.period):
+    for filed in dropbox.filed_in(probe, entries, history.period):
         yield Incident("dropbox", filed.process, f"dropbox entry {filed.tag}", filed.time_ns, filed.command)
 
 
-def _repeated_exits(scope: _Scope) -> dict[str, Incident]:
+def _repeated_exits(history: CrashHistory) -> dict[str, Incident]:
     """Return the services that init keeps restarting, by name.
 
     init writes only to the kernel's log, which logd keeps on a debuggable build.
     """
     exits, loops = Counter[str](), {}
-    for line in scope.log.find(_EXITS) if is_streamed(scope.probe) else ():
+    for line in history.log.find(_EXITS) if is_streamed(history.probe) else ():
         exited = _EXIT.match(line.message)
         if line.tag == "init" and exited:
             name, how = exited.groups()
@@ -196,9 +171,9 @@ def _repeated_exits(scope: _Scope) -> dict[str, Incident]:
     return loops
 
 
-def _crash_loops(probe: Probe, scope: _Scope) -> _Reading:
+def _crash_loops(probe: Probe, history: CrashHistory) -> _Reading:
     """Yield the services that are in a crash loop, and the doubt for each that may be."""
-    loops = _repeated_exits(scope)
+    loops = _repeated_exits(history)
     states = probe.ask(PROPERTIES).values
     doubts = {
         # A service with a restart_period also waits in this state.
@@ -208,17 +183,17 @@ def _crash_loops(probe: Probe, scope: _Scope) -> _Reading:
     }
     if getprop(probe, "sys.init.updatable_crashing") == "1":
         name = getprop(probe, "sys.init.updatable_crashing_process_name")
-        if doubts.pop(name, "") or scope.period.since_ns is None:
+        if doubts.pop(name, "") or history.period.since_ns is None:
             loops[name] = Incident("init", name, "init reports a crash loop", None, PROPERTIES.command)
         else:
             doubts[name] = "was in a crash loop, and init does not say when"
     yield from loops.values()
     for name, doubt in doubts.items():
         if name not in loops and not probe.session.waivers.cover_crash(name, f"{name} {doubt}"):
-            yield _Unreadable(f"{name or 'a service'} {doubt}")
+            yield f"{name or 'a service'} {doubt}"
 
 
-_READERS: dict[Source, Callable[[Probe, _Scope], _Reading]] = {
+_READERS: dict[Source, Callable[[Probe, CrashHistory], _Reading]] = {
     "anr": _anrs,
     "watchdog": _watchdog_kills,
     "tombstones": _tombstones,

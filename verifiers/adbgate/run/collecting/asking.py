@@ -9,23 +9,25 @@ from typing import TypeVar
 from adbgate._util.clock import now
 from adbgate.model.errors import Garbled, QueryFailed, Unobservable
 from adbgate.session.probe import Probe
-from adbgate.session.query import Query
+from adbgate.session.query import Query, Question
 from adbgate.session.session import Session
 from adbgate.session.staging import LeftOut
 
 T = TypeVar("T")
 
 
-class Asker:
-    """Asks questions under one deadline. Each raises LeftOut when it gets no answer."""
+class Asker(Probe):
+    """A probe whose questions share one deadline. Each raises LeftOut when it gets no answer."""
 
     def __init__(self, session: Session, seconds: float, gone: str = "") -> None:
         """Allow `seconds` in all. `gone` says why the device is not to be asked at all."""
         self.masks = session.masks
         self._gone = gone if session.transport.unrecorded() else "a replay asks no device"
         self._seconds, self._deadline = seconds, now() + seconds
-        self._session = Session(session.target, session.unrecorded, session.options, lambda _: None)
-        self._session.excuse = partial(session.excused_crashes.excuse, self._session)
+        super().__init__(
+            Session(session.target, session.unrecorded, session.options, lambda _: None), counts=False
+        )
+        self.session.excuse = partial(session.excused_crashes.excuse, self.session)
 
     @property
     def is_late(self) -> bool:
@@ -35,18 +37,14 @@ class Asker:
     def too_late(self) -> str:
         return f"collecting reached its limit of {self._seconds:g} s"
 
-    def ask(self, query: Query[T]) -> T:
+    def ask(self, query: Question[T]) -> T:
+        assert isinstance(query, Query)
         with _as_left_out():
-            return self.probe().ask(replace(query, timeout=self._patience(query.timeout)))
-
-    def probe(self) -> Probe:
-        """Return a probe whose failed queries do not count. Raise LeftOut when the time is up."""
-        self._patience()
-        return Probe(self._session, counts=False)
+            return super().ask(replace(query, timeout=self._patience(query.timeout)))
 
     def output_of(self, command: str) -> Iterator[bytes]:
         """Yield a command's output as it comes, by way of the disk. Raise LeftOut unless it succeeds."""
-        with _as_left_out(), closing(self._session.transport.follow(command, self._patience())) as stream:
+        with _as_left_out(), closing(self.session.transport.follow(command, self._patience())) as stream:
             while True:
                 patience = self._patience()
                 piece = stream.read(patience)
@@ -63,7 +61,7 @@ class Asker:
         left = self._deadline - now()
         if self._gone or left <= 0:
             raise LeftOut(self._gone or self.too_late)
-        return min(seconds or self._session.options.query_timeout, left)
+        return min(seconds or self.session.options.query_timeout, left)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ def collect_screenshot(session: Session, failure: Failure, emit: Emit) -> None:
     if failure.display is None or check.screenshots or check.cause in LAB_CAUSES:
         return
     try:
-        png = screenshot(Asker(session, session.options.query_timeout).probe(), failure.display)
+        png = screenshot(Asker(session, session.options.query_timeout), failure.display)
         file = stage([png], "screenshot.png", "screenshot", "the screen at the failure", LARGEST)
     except Exception as error:
         emit(Collected(check.device, (check.id,), left_out=(f"the screenshot: {why_not(error)}",)))

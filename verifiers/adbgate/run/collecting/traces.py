@@ -4,17 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, TypeVar, cast
+from functools import cache
 
 from adbgate.android.crashes import dropbox, tombstones
+from adbgate.android.crashes.history import CrashHistory
 from adbgate.model.process_names import same_process
 from adbgate.run.collecting.asking import Asker
 from adbgate.session.failures import Suspect, Trace
 from adbgate.session.query import Answer, Query, whole_answer
 from adbgate.session.staging import LeftOut, Staged, stage
 from adbgate.timestamps import SECOND
-
-T = TypeVar("T")
 
 LARGEST_TRACE = 8 * 2**20
 TITLES: dict[Trace, str] = {
@@ -43,7 +42,8 @@ class Traces:
 
     def __init__(self, asker: Asker) -> None:
         self._asker = asker
-        self._listings: dict[Query[Any], Any] = {}
+        self._history = CrashHistory(asker)
+        self._ask_once = cache(asker.ask)
 
     def of(self, suspect: Suspect, trace: Trace) -> Staged:
         """Return the trace of this process that is nearest in time, or raise LeftOut."""
@@ -60,34 +60,29 @@ class Traces:
                 return stage([text], f"{one.name}.txt", trace, title, LARGEST_TRACE)
         raise LeftOut("the device has none")
 
-    def _ask(self, query: Query[T]) -> T:
-        if query not in self._listings:
-            self._listings[query] = self._asker.ask(query)
-        return cast(T, self._listings[query])
-
     def _tombstones(self) -> Iterator[_Candidate]:
-        listed = self._ask(tombstones.TOMBSTONES)
+        listed = self._history.tombstones
         if isinstance(listed, str):
-            raise LeftOut(f"{tombstones.FOLDER}: {listed}")
+            raise LeftOut(listed)
         for name, time_ns in listed.items():
             yield _Candidate(time_ns, name, f"cat {tombstones.FOLDER}{name}", tombstones.parse_victim)
 
     def _anr_files(self) -> Iterator[_Candidate]:
         """Yield the ANR traces. Each is named for the local time at which it was begun."""
-        for named in filter(None, map(_ANR_FILE.fullmatch, self._ask(_ANR_FILES))):
+        for named in filter(None, map(_ANR_FILE.fullmatch, self._ask_once(_ANR_FILES))):
             try:
                 local = datetime.strptime(named[1], "%Y-%m-%d-%H-%M-%S").replace(tzinfo=UTC)
             except ValueError:
                 continue
-            time_ns = int(local.timestamp()) * SECOND - self._ask(dropbox.UTC_OFFSET)
+            time_ns = int(local.timestamp()) * SECOND - self._ask_once(dropbox.UTC_OFFSET)
             yield _Candidate(time_ns, named[0], f"cat {_ANR_FOLDER}{named[0]}", _first_dumped)
 
     def _entries(self, *, is_a_hang: bool) -> Iterator[_Candidate]:
-        listed = self._ask(dropbox.DROPBOX)
+        listed = self._history.entries(dropbox.HANG_TAG if is_a_hang else dropbox.CRASH_TAG)
         if isinstance(listed, str):
             raise LeftOut(listed)
         for entry in listed:
-            if entry.time_ns and (dropbox.HANG_TAG if is_a_hang else dropbox.CRASH_TAG).fullmatch(entry.tag):
+            if entry.time_ns:
                 command = dropbox.contents_of(entry.tag, entry.local_time).command
                 yield _Candidate(entry.time_ns, entry.tag, command, _filed_for)
 
