@@ -38,6 +38,7 @@ class LoadedFiles:
         self._files = files
         self._top = files.root
         """The suite's folder or, if it holds that, the project's or the working folder."""
+        self._import_folders = [folder.resolve() for folder in files.project.import_folders()]
         self._emit = emit
         self._watcher = watching.start()
 
@@ -98,7 +99,10 @@ class LoadedFiles:
 
     def _label(self, found: Input) -> str | None:
         """Return the input's label, or None if it is no part of the suite."""
-        name = label_of(found.path, self._files.root)
+        root, real = self._files.root, Path(os.path.realpath(found.path))
+        name = label_of(found.path, root)
+        if name is None and real.is_relative_to(root):
+            name = label_of(real, root)  # A link in `tmp_path` may lead back into the suite.
         # Far from the suite, only a file that was really read counts: a command there names the host's tools.
         was_read = found.how == "read" and not found.pattern and found.digest != UNREADABLE
         if name is None or (os.path.isabs(name) and not was_read):
@@ -112,7 +116,8 @@ class LoadedFiles:
         self._code[name], tree = file, parse(file)
         for line, why in lost_checks(tree):
             self._emit(run_fault(f"{name}:{line}", why, Cause.NOT_COLLECTED))
-        for folder, pattern in product({file.parent, self._files.root, self._top}, tested_for(tree)):
+        folders = {file.parent, self._files.root, self._top, *self._import_folders}
+        for folder, pattern in product(folders, tested_for(tree)):
             self._watcher.note_presence(folder, pattern)
 
     def _unwatched_modules(self) -> Iterator[tuple[Path, ModuleType]]:
@@ -130,8 +135,7 @@ class LoadedFiles:
         """Take the files under `root` that this code names, since what it reads could not be watched."""
         if file in self._searched:
             return
-        folders = [file.parent, *map(Path.resolve, self._files.project.import_folders())]
-        inputs = SourceInputs(root, folders, skip_messages=True)
+        inputs = SourceInputs(root, [file.parent, *self._import_folders], skip_messages=True)
         with self._watcher.paused():
             inputs.add_code([file])
             self._searched.update(inputs.code)

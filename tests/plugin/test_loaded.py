@@ -295,3 +295,38 @@ def test_a_file_that_the_suite_tested_for_counts_once_it_appears(project, test, 
     project.run(*GATE, "reports/latest", "--suite=s", cwd="w").ends("PASS")
     write(project, {appears: ""})
     project.run(*GATE, "reports/latest", "--suite=s", cwd="w").ends("INCOMPLETE")
+
+
+@pytest.mark.parametrize("folder", ["platform", "adbgate"])
+def test_data_counts_when_the_suites_folder_has_the_name_of_a_library(project, folder):
+    """With importlib, pytest names a test's module after its path: `platform.test_a`."""
+    test = suite_of("(HERE / 'wanted').read_text(); list(HERE.glob('*.json'))")
+    write(project, {"pytest.ini": "", f"{folder}/test_a.py": test, f"{folder}/wanted": ""})
+    project.pytest(folder, "--import-mode=importlib", cwd="w").ends("PASS")
+    assert loaded(project) == {"wanted", ".//*.json"}
+
+
+@pytest.mark.parametrize(
+    ("code", "appears"),
+    [
+        ("try: from board import LIMIT\n    except ImportError: pass", "s/board.py"),
+        ("with contextlib.suppress(ImportError): import board", "s/board/__init__.py"),
+        ("try: from limits import board\n    except ImportError: pass", "lib/limits/board.py"),
+    ],
+)
+def test_an_optional_module_counts_once_it_appears(project, code, appears):
+    files = {"pytest.ini": "[pytest]\npythonpath = lib", "lib/limits/__init__.py": ""}
+    write(project, files | {"s/test_a.py": suite_of("import contextlib", code)})
+    project.verify("s", cwd="w").ends("PASS")
+    project.run(*GATE, "reports/latest", "--suite=s", cwd="w").ends("PASS")
+    write(project, {appears: "LIMIT = 1"})
+    project.run(*GATE, "reports/latest", "--suite=s", cwd="w").ends("INCOMPLETE")
+
+
+def test_data_that_is_read_through_a_link_in_the_temporary_folder_counts(project):
+    link = "(tmp_path / 'link').symlink_to(HERE / 'cases'); (tmp_path / 'link' / 'a.txt').read_text()"
+    write(project, {"test_a.py": suite_of(link), "cases/a.txt": ""})
+    temporary = project.path / "tmp"
+    temporary.mkdir()
+    project.verify(".", f"--basetemp={temporary}/a", cwd="w", env={"TMPDIR": str(temporary)}).ends("PASS")
+    assert loaded(project) == {"cases/a.txt"}

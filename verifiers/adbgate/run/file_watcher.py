@@ -176,7 +176,7 @@ class FileWatcher:
         if source_folder:
             if is_import and not self.is_installed(source_folder):
                 raise _NoBytecode
-        elif is_import or file.suffix == ".py" or _is_for_the_suite(caller):
+        elif is_import or file.suffix == ".py" or self._is_for_the_suite(caller):
             self.note_read(file)
 
     def _on_load(self, caller: FrameType | None, library: Any) -> None:
@@ -195,7 +195,11 @@ class FileWatcher:
         parts = Path(os.fsdecode(pattern)).parts
         fixed = next((n for n, part in enumerate(parts) if re.search(r"[*?[]", part)), len(parts) - 1)
         folder, pattern = absolute(Path(os.fsdecode(root), *parts[:fixed])), "/".join(parts[fixed:])
-        if (folder, pattern) in self._listed or self.is_installed(folder) or not _is_for_the_suite(caller):
+        if (
+            (folder, pattern) in self._listed
+            or self.is_installed(folder)
+            or not self._is_for_the_suite(caller)
+        ):
             return
         names = None if f"{folder}/".startswith(_NO_FILES) else names_matching(folder, pattern)
         if names is not None and not any(self._is_output(folder / name) for name in names):
@@ -204,7 +208,7 @@ class FileWatcher:
 
     def _on_command(self, caller: FrameType | None, words: Any = (), cwd: Any = None) -> None:
         """Note the files that a command names, and the code that runs it. What it opens cannot be seen."""
-        if not _is_for_the_suite(caller):
+        if not self._is_for_the_suite(caller):
             return
         words = [words] if isinstance(words, str | bytes | os.PathLike) else words
         texts = {part for word in map(os.fsdecode, words) for part in (word, *_words_in(word))}
@@ -220,6 +224,17 @@ class FileWatcher:
             if self.has_read(code):
                 self.unseen_code.append(code)
                 self._first_process_ns = self._first_process_ns or _now_ns()
+
+    def _is_for_the_suite(self, caller: FrameType | None) -> bool:
+        """Return False for a call that adbgate or pytest makes for its own ends."""
+        for frame in _frames_from(caller):
+            # A suite's module may have any name: with importlib, pytest calls one `platform.test_a`.
+            if self.has_read(absolute(frame.f_code.co_filename)):
+                return True
+            package = _module_of(frame).partition(".")[0]
+            if package not in _ON_BEHALF:
+                return package not in _RUNNER
+        return True  # A thread that was given a function of the standard library, such as `Path.read_text`.
 
     def _note_write(self, path: Any, folder_descriptor: int = -1) -> None:
         """Keep the file's stamp from before this process first writes it. The write may yet fail."""
@@ -248,15 +263,6 @@ class _NoBytecode(OSError):
 
     pytest's own cache, of test files and conftests, goes by a hash of the source.
     """
-
-
-def _is_for_the_suite(caller: FrameType | None) -> bool:
-    """Return False for a call that adbgate or pytest makes for its own ends."""
-    for frame in _frames_from(caller):
-        package = _module_of(frame).partition(".")[0]
-        if package not in _ON_BEHALF:
-            return package not in _RUNNER
-    return True  # A thread that was given a function of the standard library, such as `Path.read_text`.
 
 
 def _frames_from(frame: FrameType | None) -> Iterator[FrameType]:

@@ -78,9 +78,7 @@ class SourceInputs:
 
     def _find_modules(self, modules: Iterable[str], bases: Iterable[Path]) -> set[Path]:
         """Return the files of these modules and of their packages, under any of the folders."""
-        parts = [module.split(".") for module in modules if re.fullmatch(r"[\w*][\w.*]*", module)]
-        stems = {"/".join(names[: n + 1]) for names in parts for n in range(len(names))}
-        patterns = [stem + ending for stem in stems for ending in (".py", "/__init__.py")]
+        patterns = _files_of(modules)
         return {
             base / name for base in bases for pattern in patterns for name in glob(pattern, root_dir=base)
         }
@@ -108,9 +106,20 @@ class SourceInputs:
                     yield from files if len(files) <= MOST_IN_A_FOLDER else ()
 
 
+def _files_of(modules: Iterable[str]) -> set[str]:
+    """Return the relative paths that these modules and their packages may have."""
+    parts = [module.split(".") for module in modules if re.fullmatch(r"[\w*][\w.*]*", module)]
+    stems = {"/".join(names[: n + 1]) for names in parts for n in range(len(names))}
+    return {stem + ending for stem in stems for ending in (".py", "/__init__.py")}
+
+
 def tested_for(tree: ast.Module) -> set[str]:
-    """Return the relative paths that this code may test for, as with `exists()`, which has no audit event."""
+    """Return the relative paths that this code may test for, with `exists()` or an import that may fail.
+
+    Neither opens a file that is missing, so the watcher cannot see it.
+    """
     tested: list[ast.expr] = []
+    optional: list[ast.stmt] = []
     values = defaultdict(list)
     for node in ast.walk(tree):
         match node:
@@ -118,9 +127,12 @@ def tested_for(tree: ast.Module) -> set[str]:
                 tested += args[:1] or ([node.func.value] if isinstance(node.func, ast.Attribute) else [])
             case ast.Assign([ast.Name(name)], value):
                 values[name].append(value)
+            case ast.Try(body) | ast.With(body=body):
+                optional += [line for line in body if isinstance(line, ast.Import | ast.ImportFrom)]
     tested += [value for node in tested if isinstance(node, ast.Name) for value in values[node.id]]
     paths = {_text(node) for node in tested}
     paths |= {text for node in tested for text, is_path in _Names(node, False).paths if is_path}
+    paths |= _files_of(module for node in optional for _, module in _Names(node, False).modules)
     return {text for text in paths if re.search(r"\w", text) and not text.startswith("/")}
 
 
