@@ -25,6 +25,8 @@ NOT_RUN = {
     "repo start dev-sidebar frameworks/base system/sepolicy": "it needs a real AOSP tree",
     "adbgate agent run codex": "it needs Codex",
 }
+FIRST_PAGES = {"README.md", "docs/tutorial.md"}
+"""`make test` follows these. The sweep over all other pages is in `make exhaustive`."""
 DIAGRAMS = {"docs/design.md"}
 """Pages whose `text` blocks are not a command's output."""
 
@@ -81,7 +83,14 @@ def read(page: str, shown: list[Block], folder: Path) -> None:
         assert not reader.unused, f"no command reads {reader.unused}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)])
+@pytest.mark.parametrize(
+    "page",
+    [
+        page if page in FIRST_PAGES else pytest.param(page, marks=pytest.mark.exhaustive)
+        for page in PAGES
+        if blocks(page)
+    ],
+)
 def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path):
     read(page, blocks(page), tmp_path)
 

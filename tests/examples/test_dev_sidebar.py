@@ -33,7 +33,7 @@ def test_each_check_has_a_broken_fake():
 
 
 @pytest.mark.parametrize("fake", BROKEN)
-def test_a_broken_fake_fails_its_own_check_only(fake):
+def test_a_broken_fake_fails_its_own_check_only(fake, clock):
     (line,) = [line for line in lines_of(SPEC, EXAMPLE / f"fakes/{fake}.toml") if line.status != "PASS"]
     assert line.status == "FAIL"
     assert line.subject.lower().startswith(BROKEN[fake])

@@ -37,6 +37,7 @@ def gated(path, demands):
 
 
 @pytest.mark.parametrize("run", RUNS)
+@pytest.mark.exhaustive
 def test_damage_never_betters_a_verdict(tmp_path, run):
     profile, options, ran, true = RUNS[run]
     with open_project(tmp_path, {"extends": profile, "stock_services": 3, "stock_packages": 3}) as project:

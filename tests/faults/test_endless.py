@@ -14,6 +14,7 @@ from runs import PATIENCE, PYTEST, VERIFY, open_project
 @pytest.mark.parametrize("queries", ["^pm list", "."], ids=["one", "all"])
 @pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
 @pytest.mark.cold
+@pytest.mark.exhaustive
 def test_an_endless_answer_is_a_failed_query(tmp_path, command, queries):
     # The delay keeps every query's thread alive at the same time.
     faults = [{"command": queries, "kind": "endless", "delay": 0.1}]

@@ -98,6 +98,7 @@ def test_too_many_devices_are_refused(project):
 
 
 @pytest.mark.cold
+@pytest.mark.exhaustive
 def test_a_fleet_whose_threads_would_not_fit_still_passes(tmp_path):
     # The delay keeps each device's threads alive while the next device's start.
     small = {"stock_services": 3, "stock_packages": 3}
@@ -116,6 +117,7 @@ def test_an_answer_may_reach_its_limit_and_no_more():
 
 
 @pytest.mark.cold
+@pytest.mark.exhaustive
 def test_a_page_at_its_limit_is_read_whatever_its_characters(project):
     write_reports(ReportFolder.create(str(project.path / "out")), records.failing())
     head, body = (project.path / "out/report.html").read_bytes().split(b"<body>")
@@ -127,6 +129,7 @@ def test_a_page_at_its_limit_is_read_whatever_its_characters(project):
 
 
 @pytest.mark.cold
+@pytest.mark.exhaustive
 def test_a_record_that_memory_cannot_hold_is_refused(project):
     (project.path / "evidence.json").write_text('{"checks": [{"details": [' + '"",' * 10**7 + '""]}]}')
     capped(project, "gate", "evidence.json").refused("evidence.json: does not fit in the memory")

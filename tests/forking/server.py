@@ -44,6 +44,17 @@ def preload(name: str) -> None:
                 preload(f"{name}.{found.name}")
 
 
+def list_only_hooks_and_fixtures() -> None:
+    """Shorten `dir()` of pytest's own plugins. Each run searches it twice, which is a tenth of its time."""
+    fixture = type(sys.modules["pytest"].fixture(lambda: None))
+    for name, module in sys.modules.items():
+        if name.startswith("_pytest."):
+            members = vars(module).items()
+            module.__dir__ = [
+                key for key, one in members if key[:7] == "pytest_" or type(one) is fixture
+            ].copy
+
+
 def load_everything() -> None:
     gc.disable()
     for name in (*LIBRARIES, *PLUGINS, *PACKAGES):
@@ -53,6 +64,7 @@ def load_everything() -> None:
             module.__doc__ = (
                 "PYTEST_DONT_REWRITE"  # Or pytest would warn that it came too late to rewrite it.
             )
+    list_only_hooks_and_fixtures()
     with suppress(Exception):
         sys.modules["adbgate.reports.page"].load_templates()
     gc.freeze()  # Or each fork's collector would touch, and so copy, every page.

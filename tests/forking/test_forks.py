@@ -18,7 +18,10 @@ ENDINGS = {
 LOOKS_AROUND = """
     import atexit, os, signal, sys, tempfile, threading, pytest
     def say(*words): print("SEEN", *words, flush=True)
-    def test_a():
+    def test_a(request):
+        plugins = request.config.pluginmanager
+        say({{name: [one.plugin_name for one in hook.get_hookimpls() if not one.plugin_name.isdigit()]
+             for name, hook in vars(plugins.hook).items()}})
         say(sys.argv, sys.orig_argv, sys.path, sys.flags, os.getcwd(), sorted(os.environ.items()))
         say(tempfile.gettempdir(), os.getsid(0) == os.getpid(), os.listdir("/dev/fd"))
         say([signal.getsignal(number) for number in signal.Signals], signal.set_wakeup_fd(-1))
@@ -41,7 +44,15 @@ def test_a_fork_starts_and_ends_as_a_new_interpreter_does(project: Project, code
         assert run.status == status, run
         seen.append([line for line in run.lines if "SEEN" in line])
     assert seen[0] == seen[1]
-    assert len(seen[0]) == (5 if status < 0 else 7)
+    assert len(seen[0]) == (6 if status < 0 else 8)
+
+
+def test_a_fork_has_the_same_fixtures(project: Project) -> None:
+    listed = []
+    for project.cold in (False, True):
+        listed.append(project.run(*BARE_PYTEST, "--fixtures").lines[:-1])
+    assert listed[0] == listed[1]
+    assert any(line.startswith("tmp_path ") for line in listed[0])
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

@@ -68,7 +68,7 @@ def test_a_step_needs_a_table_that_acts(project):
     project.verify("verify.toml").refused("needs an earlier table that acts")
 
 
-def test_a_window_whose_step_was_left_out_is_not_judged(project):
+def test_a_window_whose_step_was_left_out_is_not_judged(project, clock):
     project.write({"verify.toml": SPEC})
     project.verify("verify.toml", "-k", "not command").ends("INCOMPLETE").shows("SKIP  again ")
 

@@ -149,7 +149,8 @@ def test_a_new_server_on_the_port_is_not_trusted_for_its_ids(serve):
 @pytest.mark.parametrize("how", [None, *BREAKAGES])
 @pytest.mark.parametrize("question", ["^echo adbgate", "^pgrep"])
 def test_two_names_are_one_device_only_when_the_whole_proof_arrives(serve, question, how):
-    first, second = (serve(query_timeout=0.3 if how == "hang" else 10) for _ in range(2))
+    is_silent = how == "hang" or (question, how) == ("^echo adbgate", "error")
+    first, second = (serve(query_timeout=0.3 if is_silent else 10) for _ in range(2))
     second.server.devices[0] = first.fake
     for bench in (first, second):
         bench.transport.pin(10)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from adbgate import __version__
+from forking import through_stand_in
 from runs import ADBGATE, PATIENCE, Run
 from trees import SOURCE, git, make_tree
 
@@ -28,6 +29,7 @@ def root(tmp_path: Path) -> Path:
 
 def start(root: Path, *command: str, stdin: str = "") -> Run:
     env = {"PATH": str(root.parent / "bin"), "HOME": str(root.parent / "home")}
+    env |= {name: text for name, text in os.environ.items() if name.startswith(("LANG", "LC_"))}
     done = subprocess.run(
         command, cwd=root / "system", env=env, input=stdin, capture_output=True, text=True, timeout=PATIENCE
     )
@@ -35,7 +37,7 @@ def start(root: Path, *command: str, stdin: str = "") -> Run:
 
 
 def agent(root: Path, *words: str) -> Run:
-    return start(root, *ADBGATE, "agent", *words)
+    return start(root, *through_stand_in(ADBGATE), "agent", *words)
 
 
 @pytest.mark.parametrize(("name", "link"), [("codex", "AGENTS.md"), ("claude", "CLAUDE.md")])
