@@ -35,7 +35,7 @@ class OwnReports:
         """Write the reports, print the verdict or the refusal, and return the exit status."""
         make_streams_safe()  # pytest may have put the original ones back.
         try:
-            status = publish(self._collector, *self._folders, under_pytest=True).show()
+            status = publish(self._collector, *self._folders, after_pytest_summary=True).show()
         except Refused as error:
             status = refuse(str(error))
         return final_status(status)

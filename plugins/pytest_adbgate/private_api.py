@@ -48,6 +48,16 @@ def schedule_in_groups(config: pytest.Config, group_of: Callable[[str], str]) ->
         def _split_scope(self, nodeid: str) -> str:
             return group_of(nodeid)
 
+        def remove_node(self, node: Any) -> str | None:
+            """Give up the group in which a worker died, or its last test would act on the device again."""
+            for group, tests in self.assigned_work[node].items():
+                unfinished = [nodeid for nodeid, is_done in tests.items() if not is_done]
+                if unfinished:
+                    del self.assigned_work[node][group]
+                    super().remove_node(node)
+                    return unfinished[0]
+            return super().remove_node(node)
+
     session: Any = config.pluginmanager.get_plugin("dsession")
     if not hasattr(session.sched, "is_adbgates"):
         nodes, session.sched = session.sched.nodes, InGroups(config, session.log)

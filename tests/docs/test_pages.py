@@ -127,7 +127,7 @@ def test_the_design_names_only_files_and_functions_that_exist():
     for name in re.findall(r"`([\w/]+\.py)`", text):
         source_of(name)
     steps = re.findall(r"^\| \d+ \| `(\S+)` \| `(\w+)` \|", text, re.MULTILINE)
-    assert len(steps) == 15
+    assert len(steps) == 17
     assert [
         step for step in steps if not re.search(rf"^(def|class) {step[1]}\b", source_of(step[0]), re.M)
     ] == []

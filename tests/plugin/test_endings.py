@@ -105,3 +105,11 @@ def test_xdist_hides_nothing(project: Project, tests: str, option: str, result: 
     run = project.verify("test_a.py", *XDIST, option)
     assert (run.status, run.lines[-1:]) == (1, [f"RESULT {result}"]), run
     assert project.reported() == result
+
+
+def test_a_test_that_kills_its_worker_does_not_act_again(project: Project) -> None:
+    project.write({"test_a.py": IMPORTS + "def test_a(device): device.shell('echo once'); os._exit(1)"})
+    project.verify("test_a.py", *XDIST).ends("INCOMPLETE").shows(
+        "SKIP  test_a.py::test_a not run: the worker"
+    )
+    assert project.device.commands.count("echo once") == 1

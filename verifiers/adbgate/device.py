@@ -101,11 +101,11 @@ class Device(Actions):
     # The baseline checks
 
     def boot_state(self) -> BootState:
-        """Return whether the device has finished booting, as sys.boot_completed says."""
+        """Read sys.boot_completed. The value's `completed` says whether the device has finished booting."""
         return boot_state(self.probe)
 
     def system_server(self) -> SystemServer:
-        """Return whether system_server is running, and how often it has restarted without an excuse."""
+        """Look up system_server: whether it is `running`, and its `restarts` that nothing excuses."""
         return system_server(self.probe)
 
     def crash_buffer(self) -> CrashBuffer:
@@ -158,7 +158,7 @@ class Device(Actions):
         return init_service(self.probe, name)
 
     def service(self, name: str) -> Service:
-        """Return whether a Binder service is registered, and its interface. See also `init_service`."""
+        """Look up a Binder service: whether it is `registered`, and its `descriptor`. See `init_service`."""
         found = service(self.probe, name)
         if not found.registered:
             note_missing_interface(self.probe, name, name)
@@ -175,7 +175,7 @@ class Device(Actions):
         return binder_call(self.probe, service, code, *args)
 
     def hal(self, name: str) -> "adbgate.Hal":
-        """Return whether a HAL is declared, and whether it is registered or lazy. Asking does not start it.
+        """Look up a HAL: whether it is declared, and registered or lazy. Asking does not start it.
 
         `name` is PACKAGE.INTERFACE/INSTANCE for AIDL, and PACKAGE@MAJOR.MINOR::INTERFACE/INSTANCE for HIDL.
         """
@@ -186,7 +186,7 @@ class Device(Actions):
     # Packages
 
     def package(self, name: str, user: int | None = None) -> Package:
-        """Return whether a package is installed and enabled. Without `user`, it is for the current user."""
+        """Look up a package: whether it is `installed`, `enabled` and more, for `user` or the current one."""
         return package(self.probe, name, user)
 
     def overlay(self, name: str, user: int | None = None) -> "adbgate.Overlay":
@@ -199,19 +199,19 @@ class Device(Actions):
         return overlay(self.probe, name, user)
 
     def apex(self, name: str) -> "adbgate.Apex":
-        """Return whether an APEX is installed and active, by the name of its folder under /apex."""
+        """Look up an APEX by the name of its folder under /apex: whether it is installed and active."""
         from adbgate.android.apexes import apex
 
         return apex(self.probe, name)
 
     def feature(self, name: str) -> "adbgate.Feature":
-        """Return whether a system feature is declared, as PackageManager.hasSystemFeature knows it."""
+        """Look up a system feature: whether it is declared, as PackageManager.hasSystemFeature knows it."""
         from adbgate.android.features import feature
 
         return feature(self.probe, name)
 
     def app_function(self, package: str, function: str) -> "adbgate.AppFunction":
-        """Return whether a package publishes an app function for the current user. The value can run it."""
+        """Look up a package's app function for the current user. The value can run it."""
         from adbgate.android.app_functions import app_function
 
         return app_function(self.probe, package, function)
@@ -260,7 +260,7 @@ class Device(Actions):
         return kernel_config(self.probe, name)
 
     def kernel_module(self, name: str, *, loadable: bool = False) -> "adbgate.KernelModule":
-        """Return whether a kernel module is loaded or built in.
+        """Look up a kernel module: whether it is loaded or built in.
 
         A built-in module may leave no trace, so raise Unobservable for one that is not found, unless the
         image lists it as a .ko file or `loadable` says that it is one.
@@ -276,7 +276,7 @@ class Device(Actions):
     def selinux_access(
         self, source: str, target: str, tclass: str, permission: str
     ) -> "adbgate.SELinuxAccess":
-        """Return whether the loaded SELinux policy allows an access. Asking provokes no denial.
+        """Ask whether the loaded SELinux policy allows an access. Asking provokes no denial.
 
         `source` and `target` are types or whole contexts. Raise Unobservable for an unknown name.
         """
@@ -369,7 +369,7 @@ class Device(Actions):
         return ui(self.probe, id=id, text=text, timeout=timeout)
 
     def layer(self, name: str) -> "adbgate.Layer":
-        """Return whether SurfaceFlinger has a layer on a screen.
+        """Look up a layer of SurfaceFlinger: whether it is on a screen.
 
         `name` goes without the #number and the window's leading hash, which change from run to run.
         """

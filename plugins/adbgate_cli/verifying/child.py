@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from adbgate.run.start import Run
 
 # A project's ini, conftest and cache have no say in a suite that is not the project's.
-ALONE = [f"-c{os.devnull}", "--rootdir=.", "--noconftest"]
-PLAIN = [*ALONE, "-pno:cacheprovider", "-pno:stepwise", *startup.NO_AUTOLOAD, *startup.LEAN_PYTEST]
+WITHOUT_PROJECT = [f"-c{os.devnull}", "--rootdir=.", "--noconftest"]
+WITHOUT_PLUGINS = ["-pno:cacheprovider", "-pno:stepwise", *startup.NO_AUTOLOAD, *startup.LEAN_PYTEST]
 
 
 def run_pytest(request: Request, channel: Channel) -> int:
@@ -34,7 +34,7 @@ def run_pytest(request: Request, channel: Channel) -> int:
         Interrupts().watch(cleanup)
         try:
             with startup.loading():
-                run = _start_before_pytest(request, channel) if request.is_plain else None
+                run = _start_before_pytest(request, channel) if request.is_self_contained else None
         except Refused as error:
             channel.emit(Refusal(str(error)))
             return 0
@@ -53,8 +53,12 @@ def _call_pytest(request: Request, channel: Channel, run: "Run | None") -> int:
         from pytest_adbgate.verification import Supervision
 
     report_thread_errors(channel.emit)  # For a thread that outlives pytest's own hook.
-    ours = PLAIN if run else [] if _names_python_tests(request.words) else ALONE
-    if not ours:
+    if run:
+        ours = [*WITHOUT_PROJECT, *WITHOUT_PLUGINS]
+    elif not _names_python_tests([*addopts.of_environment(), *request.words]):
+        ours = WITHOUT_PROJECT
+    else:
+        ours = []
         watching.start()  # pytest loads the plugins of `addopts` before ours.
     supervision = Supervision(channel, request.command, request.given, request.around_run, run)
     args = ["-ppytest_adbgate", "-q", "--no-header", *ours, *request.words]
@@ -90,17 +94,19 @@ class _ParserTaker(Exception):
 
 
 def _names_python_tests(words: list[str]) -> bool:
-    """Return whether pytest, which alone can tell its options' values from paths, is given Python tests."""
+    """Return whether pytest is given Python tests. Only its parser can tell options' values from paths."""
     import pytest
 
-    taker = _ParserTaker()
-    with suppress(_ParserTaker):
-        pytest.main([], [taker])
-    try:
-        parsed = taker.parser.parse_known_args([*addopts.of_environment(), *words])
-    except pytest.UsageError:
-        return True
-    if parsed.pyargs:
-        return True
-    paths = [word.partition("::")[0] for word in parsed.file_or_dir]
+    if any(word.startswith(("-", "@")) for word in words):
+        taker = _ParserTaker()
+        with suppress(_ParserTaker):
+            pytest.main([], [taker])
+        try:
+            parsed = taker.parser.parse_known_args(words)
+        except pytest.UsageError:
+            return True
+        if parsed.pyargs:
+            return True
+        words = parsed.file_or_dir
+    paths = [word.partition("::")[0] for word in words]
     return any(os.path.exists(path) and not needs_no_project(path) for path in paths)

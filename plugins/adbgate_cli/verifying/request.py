@@ -38,7 +38,7 @@ class Request:
     """Entered before the first check and left after the closing look, while the devices are leased."""
 
     @property
-    def is_plain(self) -> bool:
+    def is_self_contained(self) -> bool:
         """Whether it names only bundled suites and specs, and gives pytest no option in any way."""
         if any(map(os.environ.get, _PYTEST_VARIABLES)):
             return False

@@ -60,7 +60,7 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
     named = collector.setup and collector.setup.report_dir
     if named and Path(named).absolute() not in [folder.path for folder in folders]:
         folders = [*folders, replace(folders[0], path=Path(named).absolute())]
-    return publish(collector, *folders, under_pytest=not request.is_plain)
+    return publish(collector, *folders, after_pytest_summary=not request.is_self_contained)
 
 
 def _pass_signals_on(child: Child, collector: "ResultCollector") -> list[int]:

@@ -35,20 +35,21 @@ class PublishedRun:
         return self.verdict.exit_code
 
 
-def publish(collector: ResultCollector, *folders: ReportFolder, under_pytest: bool = False) -> PublishedRun:
-    """Close the record, decide, and write the reports. Raise Refused for a run that was refused.
-
-    With `under_pytest`, pytest has just printed a summary of its own.
-    """
+def publish(
+    collector: ResultCollector, *folders: ReportFolder, after_pytest_summary: bool = False
+) -> PublishedRun:
+    """Close the record, decide, and write the reports. Raise Refused for a run that was refused."""
     try:
         if collector.refusal:
             raise Refused(collector.refusal)
-        return _publish(collector, folders, under_pytest)
+        return _publish(collector, folders, after_pytest_summary)
     finally:
         collector.discard_files()
 
 
-def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_pytest: bool) -> PublishedRun:
+def _publish(
+    collector: ResultCollector, folders: Sequence[ReportFolder], after_pytest_summary: bool
+) -> PublishedRun:
     record = collector.close(folders[0].run_id, folders[0].started_at)
     recording = _save_recording(collector, record)
     verdict = decide(record)
@@ -66,8 +67,8 @@ def _publish(collector: ResultCollector, folders: Sequence[ReportFolder], under_
             with suppress(OSError):
                 folder.reset()
     # pytest may have been stopped in the middle of a line.
-    text = "\n" if under_pytest else ""
-    if under_pytest and verdict.exit_code and not collector.pytest_status:
+    text = "\n" if after_pytest_summary else ""
+    if after_pytest_summary and verdict.exit_code and not collector.pytest_status:
         why = verdict.reasons[0]
         text += safe_lines([f"adbgate: pytest counts only its tests; the run is no pass: {why}"])
     return PublishedRun(record, verdict, text + render(record, verdict, shown, recording))

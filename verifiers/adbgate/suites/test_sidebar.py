@@ -1,6 +1,7 @@
 """The five sidebar checks. To start a suite of your own, copy this file and change the last two.
 
-The first three, marked `baseline`, open every suite. Each mark names the subject of its test's result.
+The first three, marked `baseline`, open every suite. A mark names the subject of its test's result, so
+change it with the test.
 """
 
 import pytest
