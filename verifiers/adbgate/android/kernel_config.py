@@ -1,6 +1,7 @@
 """Reads the options with which the running kernel was built."""
 
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Mapping
@@ -13,6 +14,8 @@ from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 NAME = r"CONFIG_[A-Za-z0-9_]+"
+LARGEST = 4 * 2**20
+"""Bytes, once unpacked. A kernel's is about a twentieth of this."""
 
 _SET = re.compile(rf'({NAME})=(?:"(.*)"|([^"\s]*))')
 _NOT_SET = re.compile(rf"# ({NAME}) is not set")
@@ -36,9 +39,11 @@ def parse_config(answer: Answer) -> Mapping[str, str]:
             raise Unobservable("cannot be seen: the shell may not read /proc/config.gz; use adb root")
         raise Unobservable("cannot be seen: the kernel was built without CONFIG_IKCONFIG_PROC")
     try:
-        text = gzip.decompress(answer.stdout_bytes)
+        text = gzip.GzipFile(fileobj=io.BytesIO(answer.stdout_bytes)).read(LARGEST + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise Garbled(f"/proc/config.gz cannot be unpacked: {error}") from None
+    if len(text) > LARGEST:
+        raise Garbled(f"/proc/config.gz unpacks to more than {LARGEST >> 20} MiB")
     values = {}
     for line in decode(text).split("\n"):
         option, not_set = _SET.fullmatch(line), _NOT_SET.fullmatch(line)
