@@ -100,7 +100,11 @@ class Inventory:
         yield
         # After the other hooks, since a conftest may add marks.
         if files.tags:
-            self._deselect_untagged(session, items, files, labels)
+            has_all = all(report.passed for _, report in self._collection.reports)
+            left_out = untagged(self._collection.items, files, labels, has_all=has_all)
+            self._collection.untagged = left_out
+            session.config.hook.pytest_deselected(items=[item for item in items if item in left_out])
+            items[:] = [item for item in items if item not in left_out]
         return None
 
     def _begin_if_device_is_used(self) -> None:
@@ -111,9 +115,8 @@ class Inventory:
         self, session: pytest.Session, items: list[pytest.Item], files: SuiteFiles, labels: Labels
     ) -> None:
         """Add each of the three checks that every suite gets, unless a copy among `items` takes its place."""
-        if any(
-            path.resolve() == bundled.BASELINE_FILE for path in {item.path for item in self._collection.items}
-        ):
+        paths = {item.path for item in self._collection.items}
+        if bundled.BASELINE_FILE in map(Path.resolve, paths):
             return
         for item in bundled_module(session, bundled.BASELINE_FILE).collect():
             assert isinstance(item, pytest.Item)
@@ -121,15 +124,6 @@ class Inventory:
                 items.append(item)
             elif bundled.BASELINE_FILE not in files.checks:
                 del self._collection.items[item]
-
-    def _deselect_untagged(
-        self, session: pytest.Session, items: list[pytest.Item], files: SuiteFiles, labels: Labels
-    ) -> None:
-        has_all = all(report.passed for _, report in self._collection.reports)
-        left_out = untagged(self._collection.items, files, labels, has_all=has_all)
-        self._collection.untagged = left_out
-        session.config.hook.pytest_deselected(items=[item for item in items if item in left_out])
-        items[:] = [item for item in items if item not in left_out]
 
     def _send_plan(self, config: pytest.Config) -> None:
         """Send the plan and the suite's faults, and from here on the files that the suite loads."""

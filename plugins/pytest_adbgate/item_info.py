@@ -8,7 +8,7 @@ import pytest
 
 from adbgate.run.bundled import BASELINE, BASELINE_FILE, FOLDER
 from adbgate.run.folders import is_toml
-from adbgate.run.source_tests import defined_in, is_baseline, parse, without_parameters
+from adbgate.run.source_tests import defined_in, parse, without_parameters
 from adbgate.run.suite import SuiteFiles, is_bundled, label
 from pytest_adbgate import fleet
 
@@ -89,8 +89,8 @@ class Labels:
 
 def _source_shows_baseline(item: pytest.Item, check_id: str) -> bool:
     """Return whether the mark is written on the test itself. The gate imports nothing to find it."""
-    test = dict(defined_in(parse(item.path).body)).get(without_parameters(check_id).partition("::")[2])
-    return test is not None and is_baseline(test)
+    test = defined_in(parse(item.path).body).get(without_parameters(check_id).partition("::")[2])
+    return test is not None and test.is_baseline
 
 
 def _is_place(node: object) -> bool:

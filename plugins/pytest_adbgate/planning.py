@@ -101,7 +101,7 @@ class Planner:
             elif file in imported:
                 tests = imported[file]
             else:
-                tests = [name for name, _ in defined_in(parse(path).body)]
+                tests = list(defined_in(parse(path).body))
             yield from (f"{file}::{test}" for test in tests)
             # A file that failed or was skipped as a whole has a result of its own.
             if not tests and file not in tried:
@@ -129,7 +129,7 @@ def _tests_of_module(module: pytest.Module) -> Iterator[str]:
     It does not ask pytest's collection, which many options can narrow.
     """
     own_only = not module.config.getini("collect_imported_tests")
-    written = dict(defined_in(parse(module.path).body))
+    written = defined_in(parse(module.path).body)
     for name, value in list(vars(module.obj).items()):
         if value is None and name in written:
             yield name  # Its decorator returns nothing.

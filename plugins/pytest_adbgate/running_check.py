@@ -13,7 +13,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, LostFindings, passed, skipped
 from adbgate.model.record import Status
-from adbgate.run.descriptions import BASELINE_CHECKS
+from adbgate.monitors.monitored_device import BASELINE_CHECKS
 from adbgate.session.check_run import CHECK_ERRORS, Check, CheckRun, finding_of
 from adbgate.session.events import Collected, Emit
 from adbgate.session.probe import Evidence, Listener, Probe

@@ -9,12 +9,11 @@ from adbgate.android.properties import BOOT_COMPLETED
 from adbgate.model.cause import Cause
 from adbgate.model.errors import AnotherDevice, DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.monitors.monitor import Monitor
 from adbgate.session.probe import Probe
 from adbgate.session.truth import ambiguous
 
 
-class BootMonitor(Monitor):
+class BootMonitor:
     """Fails the run when the device reboots.
 
     It starts first and finishes last, which puts every other answer inside the boot that it names.
@@ -29,9 +28,6 @@ class BootMonitor(Monitor):
 
     def start(self, probe: Probe) -> None:
         self.boot_ids.append(probe.ask(BOOT_ID))
-
-    def baseline(self, probe: Probe) -> Finding:
-        return boot_completed(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
         """Fail if the boot id has changed, also when the reboot has ended the transport."""
@@ -92,5 +88,4 @@ def judge_boot(boot: BootState) -> Finding:
 
 
 def boot_completed(probe: Probe) -> Finding:
-    """Make the baseline check of the boot."""
     return judge_boot(boot_state(probe))

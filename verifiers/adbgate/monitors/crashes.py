@@ -38,9 +38,6 @@ class CrashMonitor(Monitor):
     def start(self, probe: Probe) -> None:
         self._before = CrashSnapshot.take(probe)
 
-    def baseline(self, probe: Probe) -> Finding:
-        return crash_buffer_clean(probe)
-
     def finish(self, probe: Probe) -> Finding | None:
         try:
             crashes, _ = _unwaived(CrashHistory(probe, self._before))
@@ -77,7 +74,6 @@ def judge_crash_buffer(buffer: CrashBuffer) -> Finding:
 
 
 def crash_buffer_clean(probe: Probe) -> Finding:
-    """Make the baseline check of crashes."""
     try:
         return judge_crash_buffer(crash_buffer(probe))
     except Unobservable as error:

@@ -12,19 +12,15 @@ class Monitor(ABC):
     """Follows one thing through one boot. Its methods let QueryFailed through."""
 
     subject: ClassVar[str]
-    """Starts the line of what it finds."""
+    """Starts the line of what it finds, and names its baseline check."""
 
+    @abstractmethod
     def queries(self, probe: Probe) -> Queries:
         """Return what it asks at the first and the closing look. All monitors' are sent side by side."""
-        return ()
 
     @abstractmethod
     def start(self, probe: Probe) -> None:
         """Note the state of a boot, before any check has run in it."""
-
-    @abstractmethod
-    def baseline(self, probe: Probe) -> Finding:
-        """Judge that state, as one of the three checks that every suite gets."""
 
     @abstractmethod
     def finish(self, probe: Probe) -> Finding | None:

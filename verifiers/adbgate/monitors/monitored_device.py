@@ -23,11 +23,11 @@ from adbgate.model.cause import Cause
 from adbgate.model.errors import DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed
 from adbgate.model.record import SERIAL_HASH, SINCE_NOW, CheckResult, DeviceRecord, Status
-from adbgate.monitors.boot import BootMonitor
-from adbgate.monitors.crashes import CrashMonitor
+from adbgate.monitors.boot import BootMonitor, boot_completed
+from adbgate.monitors.crashes import CrashMonitor, crash_buffer_clean
 from adbgate.monitors.disruptions import RootAndReboot
 from adbgate.monitors.monitor import Monitor
-from adbgate.monitors.restarts import RestartMonitor, ServerState
+from adbgate.monitors.restarts import RestartMonitor, ServerState, system_server_stable
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.check_run import CHECK_ERRORS, finding_of, result_of
 from adbgate.session.events import Emit, SecondName
@@ -38,6 +38,12 @@ from adbgate.session.shared_answers import SharedAnswers
 
 MONITORS: tuple[type[Monitor], ...] = (RestartMonitor, CrashMonitor)
 """They start after the boot monitor, and finish before it. Each boot gets new ones."""
+BASELINE_CHECKS = {
+    "sys.boot_completed": boot_completed,
+    "system_server": system_server_stable,
+    "crash buffer": crash_buffer_clean,
+}
+"""By subject, adbgate's own judgement of the three checks that every suite gets."""
 
 BUILD_PROPERTIES = (
     "ro.product.name",
@@ -177,9 +183,9 @@ class MonitoredDevice:
         self._take_first_look()
         self.wait_for_log()
         self._emit_record()
-        for monitor in (kind() for kind in MONITORS):
+        for monitor in MONITORS:
             subject = f"after the reboot, {monitor.subject}"
-            fault = self._fault(monitor.baseline, answers.opening, subject, subject)
+            fault = self._fault(BASELINE_CHECKS[monitor.subject], answers.opening, subject, subject)
             if fault:
                 self._emit(fault)
 

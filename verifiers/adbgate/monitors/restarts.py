@@ -28,11 +28,10 @@ _SUSPECT = Suspect("system_server")
 
 
 ServerState = tuple[str, tuple[int, ...]]
-"""The count of starts, and the pids."""
+"""How often system_server has started in this boot, and its pids."""
 
 
 def state_of_system_server(probe: Probe) -> ServerState:
-    """Return how often system_server has started in this boot, and its pids."""
     return getprop(probe, START_COUNT), probe.ask(_PIDS)
 
 
@@ -51,9 +50,6 @@ class RestartMonitor(Monitor):
         """Accept one expected restart. One that came before it stays unexcused."""
         if before[0] == self._count and set(before[1]) & set(self._pids):
             self._count, self._pids = after
-
-    def baseline(self, probe: Probe) -> Finding:
-        return system_server_stable(probe)
 
     def finish(self, probe: Probe) -> Finding | None:
         probe.evidence.suspects.append(_SUSPECT)
@@ -152,7 +148,6 @@ def judge_restarts(server: SystemServer) -> Finding:
 
 
 def system_server_stable(probe: Probe) -> Finding:
-    """Make the baseline check of system_server."""
     server = system_server(probe)
     try:
         return judge_restarts(server) if server.running else judge_running(server)

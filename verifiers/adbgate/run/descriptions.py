@@ -6,16 +6,9 @@ from adbgate.android.packages import Package
 from adbgate.android.services import Service
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.monitors.boot import BootState, boot_completed, judge_boot
-from adbgate.monitors.crashes import CrashBuffer, crash_buffer_clean, judge_crash_buffer
-from adbgate.monitors.restarts import SystemServer, judge_restarts, judge_running, system_server_stable
-
-BASELINE_CHECKS = {
-    "sys.boot_completed": boot_completed,
-    "system_server": system_server_stable,
-    "crash buffer": crash_buffer_clean,
-}
-"""By subject, adbgate's own judgement. No edit of a user's copy can weaken it."""
+from adbgate.monitors.boot import BootState, judge_boot
+from adbgate.monitors.crashes import CrashBuffer, judge_crash_buffer
+from adbgate.monitors.restarts import SystemServer, judge_restarts, judge_running
 
 
 class Description(NamedTuple):

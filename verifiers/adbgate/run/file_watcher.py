@@ -24,6 +24,7 @@ _RUNNER = frozenset({"adbgate", "adbgate_cli", "adbgate_fake", "pytest_adbgate",
 _ON_BEHALF = sys.stdlib_module_names | {"_pytest", "iniconfig"}
 """These open files for whoever called them."""
 _NO_FILES = ("/proc/", "/sys/", "/dev/fd/")
+_BETWEEN_WORDS = re.compile(r"""[\s"'`;&|<>()=,@]+""")
 _CLOCK_TICK_NS = 20_000_000
 """A file's time comes from a coarser clock than ours."""
 
@@ -211,7 +212,7 @@ class FileWatcher:
         if not self._is_for_the_suite(caller):
             return
         words = [words] if isinstance(words, str | bytes | os.PathLike) else words
-        texts = {part for word in map(os.fsdecode, words) for part in (word, *_words_in(word))}
+        texts = {part for word in map(os.fsdecode, words) for part in (word, *_BETWEEN_WORDS.split(word))}
         for folder, text in product({cwd or ".", self.suite_root or "."}, texts):
             file = absolute(os.path.join(os.fsdecode(folder), text))
             if os.path.isfile(file):
@@ -303,10 +304,6 @@ def absolute(path: Any) -> Path:
     # This is asked of every loaded module, and making a Path is most of the cost.
     before, dots, after = (str(Path(text).absolute()) if ".." in text else text).rpartition("/../")
     return Path(os.path.abspath(os.path.join(os.path.realpath(before + dots), after) if dots else after))
-
-
-def _words_in(command: str) -> list[str]:
-    return re.split(r"""[\s"'`;&|<>()=,@]+""", command)
 
 
 def _stamp(path: Path) -> _Stamp:

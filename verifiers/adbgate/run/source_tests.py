@@ -4,10 +4,20 @@ import ast
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from adbgate._util.stored import open_regular
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class SourceTest(NamedTuple):
+    """A test, by what is written out in its file."""
+
+    tags: frozenset[str]
+    """Those on it, on its class or in a `pytestmark`."""
+    is_baseline: bool
+    """It has the mark `adbgate(..., baseline=True)`."""
 
 
 def parse(file: Path) -> ast.Module:
@@ -19,35 +29,26 @@ def parse(file: Path) -> ast.Module:
         return ast.Module([], [])
 
 
-def defined_in(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, _Function]]:
-    """Yield the name and the function of each test, by pytest's usual names."""
+def defined_in(body: list[ast.stmt], tags: frozenset[str] = frozenset()) -> dict[str, SourceTest]:
+    """Return the tests, by pytest's usual names, such as `TestPanel::test_opens`."""
+    for node in body:
+        match node:
+            case ast.Assign([ast.Name("pytestmark")], marks):
+                tags |= _tags(marks.elts if isinstance(marks, ast.List | ast.Tuple) else [marks])
+    tests: dict[str, SourceTest] = {}
     for node in body:
         if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
-            yield from defined_in(node.body, f"{prefix}{node.name}::")
+            methods = defined_in(node.body, tags | _tags(node.decorator_list))
+            tests |= {f"{node.name}::{name}": test for name, test in methods.items()}
         elif isinstance(node, _Function) and node.name.startswith("test") and not _is_fixture(node):
-            yield prefix + node.name, node
+            tests[node.name] = SourceTest(tags | _tags(node.decorator_list), _is_baseline(node))
+    return tests
 
 
 def without_parameters(check_id: str) -> str:
     """Return the id of a Python test without its `[...]`."""
     file, _, test = check_id.partition("::")
     return f"{file}::{test.partition('[')[0]}"
-
-
-def tags_in(
-    body: list[ast.stmt], inherited: frozenset[str] = frozenset()
-) -> Iterator[tuple[str, frozenset[str]]]:
-    """Yield each test, with the tags that are written out on it, on its class or in a `pytestmark`."""
-    for node in body:
-        match node:
-            case ast.Assign([ast.Name("pytestmark")], marks):
-                inherited |= _tags(marks.elts if isinstance(marks, ast.List | ast.Tuple) else [marks])
-    for node in body:
-        if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
-            found = tags_in(node.body, inherited | _tags(node.decorator_list))
-            yield from ((f"{node.name}::{name}", tags) for name, tags in found)
-        else:
-            yield from ((name, inherited | _tags(test.decorator_list)) for name, test in defined_in([node]))
 
 
 def _tags(marks: list[ast.expr]) -> frozenset[str]:
@@ -63,8 +64,7 @@ def _is_fixture(function: _Function) -> bool:
     return any(_name_of(decorator).endswith("fixture") for decorator in called)
 
 
-def is_baseline(function: _Function) -> bool:
-    """Return whether a test has the mark `adbgate(..., baseline=True)`."""
+def _is_baseline(function: _Function) -> bool:
     marks = [each for each in function.decorator_list if isinstance(each, ast.Call)]
     keywords = [keyword for mark in marks if _name_of(mark.func) == "adbgate" for keyword in mark.keywords]
     return any(keyword.arg == "baseline" for keyword in keywords)
@@ -112,7 +112,7 @@ def _replaced(body: list[ast.stmt]) -> Iterator[tuple[int, str]]:
     """Yield each test that a later one of its name replaces."""
     lines: dict[str, int] = {}
     for node in body:
-        if isinstance(node, _Function | ast.ClassDef) and any(defined_in([node])):
+        if isinstance(node, _Function | ast.ClassDef) and defined_in([node]):
             if node.name in lines:
                 yield lines[node.name], f"never runs: line {node.lineno} defines {node.name} again"
             lines[node.name] = node.lineno

@@ -55,7 +55,7 @@ class ExcusedCrashes:
 
         Return "" unless the tool has died, and the crash buffer shows why.
         """
-        program = _program(query.command)
+        program = query.command.partition(" ")[0].rpartition("/")[2]
         if command.status not in _KILLED or query.from_suite or program in _FOUNDATION:
             return ""
         explaining = Probe(session, counts=False)
@@ -72,7 +72,3 @@ class ExcusedCrashes:
                     self.add(crash)
                     return f"cannot be seen: adbgate's own tool crashed, {shorten(crash.headline, 400)}"
         return ""
-
-
-def _program(command: str) -> str:
-    return command.partition(" ")[0].rpartition("/")[2]

@@ -13,14 +13,7 @@ from adbgate.model.record import WRITTEN, Record, Waiver
 from adbgate.reports.wording import some_of
 from adbgate.run import bundled, suite
 from adbgate.run.loaded import hash_again
-from adbgate.run.source_tests import (
-    defined_in,
-    is_baseline,
-    may_hide_tests,
-    parse,
-    tags_in,
-    without_parameters,
-)
+from adbgate.run.source_tests import defined_in, may_hide_tests, parse, without_parameters
 from adbgate.version import FIRST_RELEASE
 
 _NAMED_BY_TYPED_TEXT = "0.2.0"
@@ -159,6 +152,5 @@ def _in_source(path: Path, tags: frozenset[str]) -> list[str]:
     if may_hide_tests(tree):
         return []
     # A copy of a baseline test runs under the id of the bundled one.
-    baseline = {name for name, test in defined_in(tree.body) if is_baseline(test)}
-    chosen = [name for name, marked in tags_in(tree.body) if not tags or tags & marked]
-    return [name for name in chosen if name not in baseline]
+    own = {name: test for name, test in defined_in(tree.body).items() if not test.is_baseline}
+    return [name for name, test in own.items() if not tags or tags & test.tags]

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from adbgate._util.clock import now
 from adbgate.model.errors import Garbled, QueryFailed, Unobservable
+from adbgate.session.events import Collected, Emit
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query, Question
 from adbgate.session.session import Session
@@ -69,11 +70,19 @@ def _as_left_out() -> Iterator[None]:
     try:
         yield
     except (QueryFailed, Garbled, Unobservable) as error:
-        raise LeftOut(why_not(error)) from None
+        raise LeftOut(_why_not(error)) from None
 
 
-def why_not(error: Exception) -> str:
-    """Return an error as the reason why an attachment is left out."""
+@contextmanager
+def or_left_out(what: str, owners: Collected, emit: Emit) -> Iterator[None]:
+    """Report any error as an attachment that is left out. Not even a bug here may change the verdict."""
+    try:
+        yield
+    except Exception as error:
+        emit(replace(owners, left_out=(f"{what}: {_why_not(error)}",)))
+
+
+def _why_not(error: Exception) -> str:
     if isinstance(error, QueryFailed):
         return error.reason
     return str(error) if isinstance(error, LeftOut | Garbled | Unobservable) else repr(error)

@@ -2,8 +2,8 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 
@@ -19,7 +19,7 @@ from adbgate.model.errors import QueryFailed
 from adbgate.model.process_names import same_process
 from adbgate.model.record import Status
 from adbgate.monitors.monitored_device import MonitoredDevice
-from adbgate.run.collecting.asking import Asker, why_not
+from adbgate.run.collecting.asking import Asker, or_left_out
 from adbgate.run.collecting.bugreport import take_bugreport
 from adbgate.run.collecting.excerpts import excerpt
 from adbgate.run.collecting.traces import TITLES, Traces
@@ -49,17 +49,8 @@ def collect(monitored: MonitoredDevice, failures: Sequence[Failure], wanted: Bug
         name = session.target.name
         if not gone and session.transport.unrecorded():
             say(f"adbgate: {name}: taking a bugreport, which can take minutes", to=sys.stderr)
-        with _or_left_out("the bugreport", Collected(name, ()), emit):
+        with or_left_out("the bugreport", Collected(name, ()), emit):
             emit(Collected(name, (), (take_bugreport(session, gone),)))
-
-
-@contextmanager
-def _or_left_out(what: str, owners: Collected, emit: Emit) -> Iterator[None]:
-    """Report any error as an attachment that is left out. Not even a bug here may change the verdict."""
-    try:
-        yield
-    except Exception as error:
-        emit(replace(owners, left_out=(f"{what}: {why_not(error)}",)))
 
 
 class _Collection:
@@ -77,15 +68,15 @@ class _Collection:
         The log is read first, as it may wrap, and written last, as that can take all the time there is.
         """
         everyone, log = self._for(*self._failures), None
-        with _or_left_out("the log", everyone, self._emit):
+        with or_left_out("the log", everyone, self._emit):
             since_ns = self._since()
             log = self._read_log(since_ns, cleanup)
             moments = self._moments()
             self._tie_suspects_to(log.crashes())
-        with _or_left_out("the traces", everyone, self._emit):
+        with or_left_out("the traces", everyone, self._emit):
             self._attach_traces()
         if log:
-            with _or_left_out("the log", everyone, self._emit):
+            with or_left_out("the log", everyone, self._emit):
                 self._attach_log(log, since_ns, moments)
 
     def _for(self, *check_ids: str) -> Collected:

@@ -2,7 +2,7 @@
 
 from adbgate.android.screen.screenshots import screenshot
 from adbgate.model.cause import LAB_CAUSES
-from adbgate.run.collecting.asking import Asker, why_not
+from adbgate.run.collecting.asking import Asker, or_left_out
 from adbgate.session.events import Collected, Emit
 from adbgate.session.failures import Failure
 from adbgate.session.session import Session
@@ -16,10 +16,7 @@ def collect_screenshot(session: Session, failure: Failure, emit: Emit) -> None:
     check = failure.check
     if failure.display is None or check.screenshots or check.cause in LAB_CAUSES:
         return
-    try:
+    with or_left_out("the screenshot", Collected(check.device, (check.id,)), emit):
         png = screenshot(Asker(session, session.options.query_timeout), failure.display)
         file = stage([png], "screenshot.png", "screenshot", "the screen at the failure", LARGEST)
-    except Exception as error:
-        emit(Collected(check.device, (check.id,), left_out=(f"the screenshot: {why_not(error)}",)))
-    else:
         emit(Collected(check.device, (check.id,), (file,)))
