@@ -39,3 +39,16 @@ def test_commands_are_kept_as_received(connect_to_fake):
 @pytest.mark.parametrize("line", ["pm list packages --user x", "logcat -d -T 1", "cmd sidebar x"])
 def test_arguments_that_are_not_modelled_fail(connect_to_fake, line):
     assert connect_to_fake().shell(line) == ("", f"fake device: not modelled: {line}\n", 99)
+
+
+def test_a_program_does_the_same_by_its_path(connect_to_fake):
+    daemon = {"processes": {"d": 70}, "properties": {"init.svc.d": "running"}}
+    client = connect_to_fake({**daemon, "files": {"/a": {}}})
+    client.device.root = True
+    client.out("/system/bin/stop d && /system/bin/chmod 600 /a")
+    assert client.out("getprop init.svc.d; stat -c %a /a") == "stopped\n600\n"
+
+
+@pytest.mark.parametrize("line", ["setprop a", "setprop a b c", "pgrep -x a", "dumpsys window tokens"])
+def test_only_a_tools_usage_is_modelled(connect_to_fake, line):
+    assert connect_to_fake().shell(line) == ("", f"fake device: not modelled: {line}\n", 99)
