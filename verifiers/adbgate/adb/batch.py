@@ -8,6 +8,9 @@ from collections.abc import Callable, Sequence
 from adbgate.adb.frames import ShellStream
 from adbgate.model.errors import QueryFailed
 
+_Answers = dict[str, tuple[bytes, bytes, int | QueryFailed]]
+"""Each command's stdout, stderr, and status or error."""
+
 
 class _MarkedStream(ShellStream):
     """The output of the whole line. Each mark in it starts the next command's time."""
@@ -30,7 +33,7 @@ class Batch:
         # No device's output can hold it by chance, or by design.
         self._mark = f"adbgate-{os.urandom(8).hex()}"
         self._lock = threading.Lock()
-        self._answers: dict[str, tuple[bytes, bytes, int | QueryFailed]] | None = None
+        self._answers: _Answers | None = None
 
     def fill(self, command: str, stream: ShellStream, send: Callable[[str, ShellStream], None]) -> bool:
         """Fill `stream` with one command's answer. The first caller sends the whole line.
@@ -48,10 +51,7 @@ class Batch:
         stream.status = ending
         return True
 
-    def _ask(
-        self, send: Callable[[str, ShellStream], None]
-    ) -> dict[str, tuple[bytes, bytes, int | QueryFailed]]:
-        """Send the line, and return each command's stdout, stderr, and status or error."""
+    def _ask(self, send: Callable[[str, ShellStream], None]) -> _Answers:
         mark = self._mark.encode()
         whole, error = _MarkedStream(mark), None
         try:

@@ -14,7 +14,7 @@ from adbgate.adb.address import Target
 from adbgate.adb.frames import CLOSE_STDIN, ShellStream
 from adbgate.adb.identity import Identity
 from adbgate.adb.pinning import Pin
-from adbgate.adb.spool import SpooledStream
+from adbgate.adb.spool import Spool
 from adbgate.adb.transport import Stream, Transport
 from adbgate.adb.wire import Connection
 
@@ -44,7 +44,6 @@ class AdbTransport(Transport):
         return self._pin.identify(timeout)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
-        """Run a command, alone or in its stream's batch."""
         send = partial(self._send, timeout=timeout)
         if not (stream.batch and stream.batch.fill(command, stream, send)):
             send(command, stream)
@@ -59,16 +58,18 @@ class AdbTransport(Transport):
                     connection.renew(timeout)
                     deadline = time.monotonic() + timeout
                 if received <= LARGE_ANSWER < received + len(chunk) and stream.status is None:
-                    held.enter_context(self._turn_for_large_answer(deadline))
+                    if not self._large_answer.acquire(timeout=max(0, deadline - time.monotonic())):
+                        raise TimeoutError
+                    held.callback(self._large_answer.release)
                 received += len(chunk)
         self._pin.note_answer(asked_at)
 
     def follow(self, command: str, timeout: float) -> Stream:
         with self._started(command, timeout) as connection:
-            return SpooledStream(connection.conn.dup())
+            spool = Spool(connection.conn.dup())
+        return Stream(spool.read, spool.close)
 
     def reboot(self, timeout: float) -> None:
-        """Ask adbd for a reboot."""
         self._pin.prepare_for_break(timeout)
         with self._pin.service("reboot:", timeout) as connection, suppress(ConnectionError):
             connection.recv(1024)
@@ -96,13 +97,3 @@ class AdbTransport(Transport):
             with suppress(ConnectionError):
                 connection.conn.sendall(CLOSE_STDIN)
             yield connection
-
-    @contextmanager
-    def _turn_for_large_answer(self, deadline: float) -> Iterator[None]:
-        """Wait until no other large answer is being read, and keep the next one waiting."""
-        if not self._large_answer.acquire(timeout=max(0, deadline - time.monotonic())):
-            raise TimeoutError
-        try:
-            yield
-        finally:
-            self._large_answer.release()

@@ -12,7 +12,7 @@ from adbgate._util.background import start_thread
 from adbgate._util.clock import steady_time
 from adbgate._util.text import decode, shorten
 from adbgate.adb.frames import ShellStream
-from adbgate.adb.transport import Piece, Stream
+from adbgate.adb.transport import Piece
 from adbgate.model.errors import QueryFailed
 
 STREAM_LIMIT = 2**30
@@ -36,7 +36,7 @@ class _Unread:
     arrived: float
 
 
-class SpooledStream(Stream):
+class Spool:
     """A running command, whose output a thread copies to disk.
 
     That thread does nothing else: logd drops what a slow reader has not taken, and leaves no sign.

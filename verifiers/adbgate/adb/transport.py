@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import BinaryIO, Literal, NamedTuple
 
 from adbgate._util.clock import sleep
@@ -20,15 +21,12 @@ class Piece(NamedTuple):
     """How the command ended. Such a piece is the last, and has no data."""
 
 
-class Stream(ABC):
+class Stream(NamedTuple):
     """A command that keeps running."""
 
-    @abstractmethod
-    def read(self, seconds: float) -> Piece:
-        """Return the next piece, which is empty if none comes in time. Raise QueryFailed past a limit."""
-
-    @abstractmethod
-    def close(self) -> None: ...
+    read: Callable[[float], Piece]
+    """Returns the next piece, empty if none comes in so many seconds. May raise QueryFailed."""
+    close: Callable[[], None]
 
 
 class Transport(ABC):

@@ -46,7 +46,10 @@ class Connection(AdbConnection):
                 self._socket = socket.create_connection((server.host, server.port), left)
                 self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             else:
-                self._socket = _connect_to_path(server.host, left)
+                with socket.socket(socket.AF_UNIX) as unix:
+                    unix.settimeout(left)
+                    unix.connect(server.host)
+                    self._socket = unix.dup()
         except (OSError, UnicodeError) as error:
             why = getattr(error, "strerror", None) or error
             raise DeviceUnreachable(
@@ -132,10 +135,7 @@ class Client(AdbClient):
 
 @contextmanager
 def talk(server: Server, timeout: float) -> Iterator[Client]:
-    """Yield a client for one exchange with the server.
-
-    Whatever goes wrong in it comes out as a QueryFailed.
-    """
+    """Yield a client for one exchange with the server. Whatever goes wrong in it raises QueryFailed."""
     client = Client(server, time.monotonic() + timeout)
     try:
         yield client
@@ -150,14 +150,3 @@ def talk(server: Server, timeout: float) -> Iterator[Client]:
     finally:
         for connection in client.connections:
             connection.close()
-
-
-def _connect_to_path(path: str, timeout: float) -> socket.socket:
-    unix = socket.socket(socket.AF_UNIX)
-    try:
-        unix.settimeout(timeout)
-        unix.connect(path)
-    except OSError:
-        unix.close()
-        raise
-    return unix

@@ -1,5 +1,6 @@
 """Reads and writes a recording's file. Every run imports this, so what loads slowly is imported late."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
@@ -18,16 +19,11 @@ def free_path(name: str) -> str:
 
     path = Path(name).absolute()
     try:
-        path.lstat()
-    except FileNotFoundError:
-        pass
-    except (OSError, ValueError) as error:
-        raise Refused(f"--record={name} cannot be written: {_why(error)}") from None
-    else:
-        raise Refused(f"--record={name} exists already, and a recording replaces nothing")
-    try:
+        with suppress(FileNotFoundError):
+            path.lstat()
+            raise Refused(f"--record={name} exists already, and a recording replaces nothing")
         tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise Refused(f"--record={name} cannot be written: {_why(error)}") from None
     return str(path)
 

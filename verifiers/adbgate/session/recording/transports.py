@@ -21,17 +21,6 @@ _ERRORS = {error.cause: error for error in (QueryFailed, QueryTimedOut, DeviceUn
 _Key = tuple[int, bool, Action, str]
 
 
-class _Relay(Stream):
-    def __init__(self, read: Callable[[float], Piece], close: Callable[[], None]) -> None:
-        self._read, self._close = read, close
-
-    def read(self, seconds: float) -> Piece:
-        return self._read(seconds)
-
-    def close(self) -> None:
-        self._close()
-
-
 class RecordingTransport(Transport):
     """Passes each call on to a live transport, and emits it as an Exchange. See `Transport`."""
 
@@ -43,15 +32,15 @@ class RecordingTransport(Transport):
         self._numbers = itertools.count(1)
 
     def pin(self, timeout: float, *, anew: bool = False) -> None:
-        with self._keeping(self._begin("pin"), ShellStream()):
+        with self._keeping("pin"):
             self._live.pin(timeout, anew=anew)
 
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
-        with self._keeping(self._begin("shell", command), stream):
+        with self._keeping("shell", command, stream):
             self._live.shell(command, stream, timeout)
 
     def follow(self, command: str, timeout: float) -> Stream:
-        with self._keeping(self._begin("follow", command), ShellStream()):
+        with self._keeping("follow", command):
             live = self._live.follow(command, timeout)
 
         def read(seconds: float) -> Piece:
@@ -64,31 +53,27 @@ class RecordingTransport(Transport):
             self._emit(replace(exchange, stdout=piece.data, waited=piece.arrived, reason=piece.end))
             return piece
 
-        return _Relay(read, live.close)
+        return Stream(read, live.close)
 
     def reboot(self, timeout: float) -> None:
-        exchange = self._begin("reboot")
-        self._reboots += 1
-        with self._keeping(exchange, ShellStream()):
+        with self._keeping("reboot"):
+            self._reboots += 1
             self._live.reboot(timeout)
 
     def restart_adbd(self, service: Literal["root", "unroot"], timeout: float) -> str:
-        kept = ShellStream()
-        with self._keeping(self._begin(service), kept):
+        with self._keeping(service) as kept:
             said = self._live.restart_adbd(service, timeout)
             kept.stderr += said.encode()
         return said
 
     def push(self, file: BinaryIO, remote: str, mode: int, timeout: float) -> str:
-        kept = ShellStream()
-        with self._keeping(self._begin("push", remote), kept):
+        with self._keeping("push", remote) as kept:
             refusal = self._live.push(file, remote, mode, timeout)
             kept.stderr += refusal.encode()
         return refusal
 
     def pull(self, remote: str, file: BinaryIO, timeout: float) -> str:
-        kept = ShellStream()
-        with self._keeping(self._begin("pull", remote), kept):
+        with self._keeping("pull", remote) as kept:
             refusal = self._live.pull(remote, file, timeout)
             kept.stderr += refusal.encode()
             file.seek(0)
@@ -124,10 +109,13 @@ class RecordingTransport(Transport):
         )
 
     @contextmanager
-    def _keeping(self, exchange: Exchange, stream: ShellStream) -> Iterator[None]:
-        """Emit the exchange after the block, with the stream's output or the block's failure."""
+    def _keeping(
+        self, action: Action, command: str = "", into: ShellStream | None = None
+    ) -> Iterator[ShellStream]:
+        """Emit an exchange after the block, with the yielded stream's output or the block's failure."""
+        exchange, stream = self._begin(action, command), into or ShellStream()
         try:
-            yield
+            yield stream
         except QueryFailed as error:
             exchange = replace(exchange, failure=error.cause, reason=error.reason)
             raise
@@ -183,7 +171,7 @@ class ReplayTransport(Transport):
             exchange = self._recorded("read")
             return Piece(exchange.stdout, exchange.waited, exchange.reason)
 
-        return _Relay(read, lambda: None)
+        return Stream(read, lambda: None)
 
     def reboot(self, timeout: float) -> None:
         exchange = self._next("reboot")
