@@ -32,6 +32,8 @@ def test_a_bundled_profile_ends_as_it_says(tmp_path: Path, name: str) -> None:
     with open_project(tmp_path, {"extends": name}) as project:
         run = project.verify(*["--query-timeout=1"] * hangs).ends(str(profile.expect))
     assert run.stderr == ""
+    # The five checks reach no step, so a bundled fault waits for a query's text, which may change.
+    assert project.server.misfires() == []
     assert project.reported() == profile.expect
     assert "test_error" not in [check["cause"] for check in project.evidence()["checks"]]
 
