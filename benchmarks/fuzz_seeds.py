@@ -11,11 +11,11 @@ from adbgate.model.verdict import decide
 from adbgate.reports.evidence_json import dump_evidence, page_ending, result_tag
 from adbgate.reports.wording import result_label
 from adbgate.session.query import Answer
-from fakes import line_of, served
 from faults.kind_cases import Case
 from faults.sweep import step_name
-from records import failing, passing, skipping
-from runs import CHECKOUT
+from support.fakes import line_of, served
+from support.records import failing, passing, skipping
+from support.runs import CHECKOUT
 
 WORDS = [
     *(b"null", b"true", b"[]", b"{}", b'""', b"-1", b"1e999", b"NaN", b"Infinity", b"9" * 60, b"\\u0000"),

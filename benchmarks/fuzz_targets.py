@@ -37,10 +37,10 @@ from adbgate.spec.loading import load_spec
 from adbgate_cli.agent import hook_events
 from adbgate_cli.agent.guard import why_blocked
 from adbgate_cli.commands.agent import hook
-from fakes import line_of
 from faults.kind_cases import CASES
 from faults.sweep import step_name
-from records import passing
+from support.fakes import line_of
+from support.records import passing
 
 NOWHERE = Server("never.invalid", 1)
 """Only named: no target opens a connection."""

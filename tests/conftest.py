@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fakes import served
-from runs import Project, open_project
+from support.fakes import served
+from support.runs import Project, open_project
 
 collect_ignore = [] if os.environ.get("ADBGATE_AGENTS") else ["real_agents"]
 

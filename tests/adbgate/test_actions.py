@@ -5,7 +5,7 @@ import pytest
 from adbgate import ActionFailed, QueryFailed, passed
 from adbgate.model.record import Status
 from adbgate.session.check_run import weigh
-from fakes import opened_device
+from support.fakes import opened_device
 
 DAEMON = {"processes": {"sidebard": 611}, "properties": {"init.svc.sidebard": "running"}}
 

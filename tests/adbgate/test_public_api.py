@@ -12,7 +12,7 @@ from typing import get_args, get_origin, get_type_hints
 import pytest
 
 import adbgate
-from runs import CHECKOUT
+from support.runs import CHECKOUT
 
 NAMES = """ActionFailed Answer BinderArgument Cause Device DeviceUnreachable Finding Garbled Kind OnlyIf
 QueryFailed QueryTimedOut Status Unobservable __version__ failed not_applicable passed skipped"""

@@ -4,7 +4,7 @@ import pytest
 
 from adbgate import __version__
 from adbgate_fake import bundled_profiles
-from runs import ADBGATE, Project, finish
+from support.runs import ADBGATE, Project, finish
 
 
 @pytest.mark.parametrize(

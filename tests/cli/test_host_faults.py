@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from adbgate.reports.folder import replace_reports
-from runs import ADBGATE, VERIFY
+from support.runs import ADBGATE, VERIFY
 
 FOREIGN = {
     name: f"<{name}>another tool's" for name in ("junit.xml", "report.html", "history.html", "evidence.json")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, Project
+from support.runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, Project
 
 BOTH = pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": None, "PYTHONIOENCODING": None}

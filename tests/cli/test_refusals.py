@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from runs import Env, Project
+from support.runs import Env, Project
 
 REFUSALS: dict[str, tuple[Env, str]] = {
     "": ({"ANDROID_SERIAL": None}, "adbgate verify --serial=SERIAL"),

@@ -16,7 +16,7 @@ from adbgate_cli import main
 from adbgate_cli.arguments import verify_parser
 from adbgate_cli.commands import agent, feature
 from adbgate_cli.commands.agent import hook
-from runs import CHECKOUT
+from support.runs import CHECKOUT
 
 GROUPS = {"agent": agent.COMMANDS, "feature": feature.COMMANDS}
 COMMANDS = [f"{name} {inner}".strip() for name in main.COMMANDS for inner in GROUPS.get(name, [""])]

@@ -8,7 +8,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from runs import CHECKOUT
+from support.runs import CHECKOUT
 
 PAGES = sorted(
     str(path.relative_to(CHECKOUT))

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from adbgate.spec.loading import load_spec
 from docs.pages import Block
-from runs import CHECKOUT, Project
-from specs_on_fakes import lines_of
-from trees import EXAMPLE
+from support.mini_tree import EXAMPLE
+from support.runs import CHECKOUT, Project
+from support.specs_on_fakes import lines_of
 
 DEVICE = Path(__file__).with_name("device.toml")
 SERIALS = ("127.0.0.1:6520", "127.0.0.1:6521")

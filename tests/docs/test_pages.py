@@ -9,8 +9,8 @@ import pytest
 
 from docs.pages import PAGES, Block, blocks, commands
 from docs.reader import DEVICE, SCRIPTS, SERIALS, Reader
-from runs import CHECKOUT, Project, open_project
-from trees import make_tree
+from support.mini_tree import make_tree
+from support.runs import CHECKOUT, Project, open_project
 
 NOT_RUN = {
     "make demo": ".ci/run runs it",

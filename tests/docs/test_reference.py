@@ -18,7 +18,7 @@ from docs import generated
 from docs.generated import COMMANDS, GROUPS
 from docs.pages import PAGES, anchors, commands, links, spans, text_of
 from docs.test_pages import NOT_RUN
-from runs import CHECKOUT
+from support.runs import CHECKOUT
 
 
 def dispatch(words: list[str]) -> int:

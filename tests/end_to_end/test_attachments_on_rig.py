@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rig import run_on_rig
-from runs import VERIFY
+from support.runs import VERIFY
 
 pytestmark = pytest.mark.rig
 

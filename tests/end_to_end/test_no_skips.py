@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import no_skips
-from runs import BARE_PYTEST, Project, Run
+from support.runs import BARE_PYTEST, Project, Run
 
 SKIPPING_TESTS = """
 import pytest

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from rig import run_on_rig
-from runs import VERIFY
+from support.runs import VERIFY
 
 pytestmark = pytest.mark.rig
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from runs import CHECKOUT, Project, Run, open_project
+from support.runs import CHECKOUT, Project, Run, open_project
 
 RECIPES = {
     "github-actions.yml": ["verify", "doctor", "summary", "gate"],

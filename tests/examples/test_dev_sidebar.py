@@ -1,8 +1,8 @@
 import pytest
 
 from adbgate.spec.loading import load_spec
-from runs import CHECKOUT, open_project
-from specs_on_fakes import lines_of
+from support.runs import CHECKOUT, open_project
+from support.specs_on_fakes import lines_of
 
 EXAMPLE = CHECKOUT / "examples/dev-sidebar"
 SPEC = EXAMPLE / "verify.toml"

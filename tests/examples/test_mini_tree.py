@@ -1,4 +1,4 @@
-from trees import EXAMPLE
+from support.mini_tree import EXAMPLE
 
 
 def test_the_walk_goes_from_a_blocked_stop_to_an_allowed_one(project):

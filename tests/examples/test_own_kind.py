@@ -4,8 +4,8 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.spec.loading import load_spec
-from runs import CHECKOUT
-from specs_on_fakes import lines_of
+from support.runs import CHECKOUT
+from support.specs_on_fakes import lines_of
 
 EXAMPLE = CHECKOUT / "examples/own-kind"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from runs import CHECKOUT
-from specs_on_fakes import lines_of
+from support.runs import CHECKOUT
+from support.specs_on_fakes import lines_of
 
 EXAMPLE = CHECKOUT / "examples/vendor-hal"
 SPEC = EXAMPLE / "verify.toml"

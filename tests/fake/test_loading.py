@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from adbgate_fake import Package, Process, ProfileError, bundled_profiles, load_profile, profile_from
-from sidebar_profiles import SIDEBAR_PROFILES
+from support.sidebar_profiles import SIDEBAR_PROFILES
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from adbgate.model.errors import QueryFailed
 from adbgate.model.record import Record
 from adbgate_fake import FakeServer, profile_from
 from faults.proxy import KINDS, Break, Proxy, Trap
-from runs import PATIENCE
+from support.runs import PATIENCE
 
 Step = tuple[str, int]
 """A shell command, a batch of them or PIN, and how many times the run has sent it before."""

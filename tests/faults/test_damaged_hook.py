@@ -16,8 +16,8 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
 from faults.damage import damaged
-from records import evidence_saying
-from trees import SOURCE, make_tree
+from support.mini_tree import SOURCE, make_tree
+from support.records import evidence_saying
 
 
 class Agent:

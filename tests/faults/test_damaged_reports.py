@@ -12,7 +12,7 @@ from adbgate.history.gate.expected import expected_suites
 from adbgate.history.gate.outcome import judge, render
 from adbgate.reports.stored_report import read_report
 from faults.damage import damaged
-from runs import open_project
+from support.runs import open_project
 
 RUNS = {
     "healthy": ("healthy", [], "PASS", "PASS"),

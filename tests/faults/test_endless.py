@@ -5,9 +5,9 @@ import pytest
 from adbgate._util.background import in_background
 from adbgate.adb.live import LARGE_ANSWER
 from adbgate.run.bundled import BUNDLED
-from fakes import served
 from faults.capped import CAPPED, MANY_CORES, needs_a_cap
-from runs import PATIENCE, PYTEST, VERIFY, open_project
+from support.fakes import served
+from support.runs import PATIENCE, PYTEST, VERIFY, open_project
 
 
 @needs_a_cap

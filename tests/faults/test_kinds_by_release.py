@@ -4,8 +4,8 @@ import pytest
 
 from adbgate.spec import kinds
 from adbgate_fake.releases import Release
-from fakes import line_of, served
 from faults.kind_cases import CASES
+from support.fakes import line_of, served
 
 RELEASES = [12, "12L", 13, 14, "14 QPR1", "14 QPR2", "14 QPR3", 15, "15 QPR1", 16, "16 QPR2", 17]
 

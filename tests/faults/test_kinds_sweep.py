@@ -5,7 +5,6 @@ from functools import partial
 
 import pytest
 
-import fakes
 from adbgate.android.logs.stream import CAUGHT_UP
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import CheckResult, Record, RunOptions, Status
@@ -18,7 +17,8 @@ from adbgate.spec.judging import SpecCheck
 from adbgate.spec.registry import bundled_kind
 from faults.kind_cases import CASES
 from faults.sweep import Route, Step, step_name, sweep
-from runs import PATIENCE
+from support import fakes
+from support.runs import PATIENCE
 
 ONLY_FOR_THE_REPORT = ("screencap ", "dumpsys display", "rm -f ")
 """Beside a diagnosis, which a check that passes never has, the only queries whose failure may not count."""

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-import records
 from adbgate.adb.frames import ShellStream
 from adbgate.model.errors import QueryFailed
 from adbgate.reports.folder import ReportFolder
 from faults.capped import CAPPED, MANY_CORES, needs_a_cap
-from records import write_reports
-from runs import ADBGATE, Project, Run, open_project
-from trees import make_tree
+from support import records
+from support.mini_tree import make_tree
+from support.records import write_reports
+from support.runs import ADBGATE, Project, Run, open_project
 
 pytestmark = needs_a_cap
 

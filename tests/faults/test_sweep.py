@@ -23,11 +23,11 @@ from adbgate.session.session import Session
 from adbgate.suites import test_sidebar
 from adbgate.suites.ahead import queries_of
 from adbgate_fake import FakeServer, profile_from
-from fakes import device_with
 from faults.proxy import Break, Proxy, Trap
 from faults.sweep import PIN, Route, Step, sweep
-from five_checks import conclusion
-from runs import PATIENCE, Project
+from support.fakes import device_with
+from support.five_checks import conclusion
+from support.runs import PATIENCE, Project
 
 SMALL = {"stock_services": 3, "stock_packages": 3}
 DEVICES = {

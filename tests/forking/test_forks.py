@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from forking import Fork
-from runs import BARE_PYTEST, Project, finish
+from support.runs import BARE_PYTEST, Project, finish
 
 SHELL = ("sh", "-c", 'exec "$@"', "sh")
 ENDINGS = {

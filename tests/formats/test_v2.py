@@ -19,7 +19,7 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.lessons import read_lessons
 from adbgate_cli.tree.records import Build, Deployment, OpenFailures, Reference, Verified
 from adbgate_fake import load_profile
-from runs import open_project
+from support.runs import open_project
 
 V2 = Path(__file__).with_name("v2")
 BUILD_ID = "20270102T101148Z-57da4b7f"

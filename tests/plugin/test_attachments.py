@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from runs import ADBGATE, PYTEST, VERIFY, Project, open_project
+from support.runs import ADBGATE, PYTEST, VERIFY, Project, open_project
 
 CRASHED = {
     "logs": [

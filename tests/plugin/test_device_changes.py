@@ -3,7 +3,7 @@
 import pytest
 
 from adbgate_fake import Fault
-from runs import Project
+from support.runs import Project
 
 HARM = {
     "crash": "FAIL  crash buffer",

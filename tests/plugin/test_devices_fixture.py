@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, open_project
+from support.runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, open_project
 
 XDIST = ("-pxdist", "-n2")
 NO_SIDEBAR = {"services": {"sidebar": False}}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from runs import Project
+from support.runs import Project
 
 GOOD = "def test_good(device): device.shell('true')\n"
 BAD = "def test_bad(device): assert False\n"

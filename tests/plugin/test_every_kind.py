@@ -6,9 +6,9 @@ import pytest
 import tomlkit
 
 from adbgate.spec.loading import load_spec
-from fakes import line_of, served
 from faults.kind_cases import CASES
-from runs import open_project
+from support.fakes import line_of, served
+from support.runs import open_project
 
 FIELDS = ("subject", "status", "cause", "message", "expected", "seen")
 

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from runs import ADBGATE, PYTEST, VERIFY, Project
+from support.runs import ADBGATE, PYTEST, VERIFY, Project
 
 HTML_PLUGINS = ("-ppytest_html.plugin", "-ppytest_html.fixtures")
 TEST = """

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs import open_project
+from support.runs import open_project
 
 PROFILE = {"files": {"/system/a": {}}, "properties": {"persist.a": "on"}}
 ASSERTS = {

@@ -7,7 +7,7 @@ import pytest
 
 import adbgate
 from adbgate.run.bundled import BASELINE, BASELINE_FILE
-from runs import ADBGATE, CHECKOUT, open_project
+from support.runs import ADBGATE, CHECKOUT, open_project
 
 SOURCE = BASELINE_FILE.read_text(encoding="utf-8")
 PROFILES = sorted(path.stem for path in (CHECKOUT / "fixtures/adbgate_fake/profiles").glob("*.toml"))

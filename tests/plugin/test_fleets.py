@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from adbgate_fake import FakeServer, profile_from
-from runs import ADBGATE, VERIFY, finish, open_project, wait_until
+from support.runs import ADBGATE, VERIFY, finish, open_project, wait_until
 
 XDIST = ("-pxdist", "-n2")
 SUITE = {

@@ -1,6 +1,6 @@
 """Strictness must not fail the suites that people really write."""
 
-from runs import ADBGATE, CHECKOUT, Project
+from support.runs import ADBGATE, CHECKOUT, Project
 
 ORDINARY = {
     "suite/conftest.py": """

@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate_fake import Fault
-from runs import ADBGATE
+from support.runs import ADBGATE
 
 GOOD = '[[service]]\nname = "sidebar"\n'
 LIGHTS = '[[service]]\nid = "lights"\nname = "lights"\n'

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from runs import ADBGATE, open_project
+from support.runs import ADBGATE, open_project
 
 PASSWORD = "correct-horse-battery-staple-seven"
 PRIVATE = {

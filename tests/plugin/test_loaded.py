@@ -10,8 +10,8 @@ import pytest
 
 from adbgate.history.comparison import compare
 from adbgate.reports.stored_report import read_report
-from apks import write_apk
-from runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, open_project
+from support.apks import write_apk
+from support.runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, open_project
 
 HEAD = """
 import concurrent.futures, glob, importlib, importlib.util, os, runpy, shutil, subprocess, sys, tempfile

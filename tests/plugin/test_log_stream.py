@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from logs import line
-from runs import open_project
+from support.log_records import line
+from support.runs import open_project
 
 SPEC = """
 [[command]]

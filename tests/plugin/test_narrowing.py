@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs import Project
+from support.runs import Project
 
 SUITE = {
     "suite/test_a.py": """

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs import BARE_PYTEST, CHECKOUT, Project
+from support.runs import BARE_PYTEST, CHECKOUT, Project
 
 OWN_DEVICE = "import pytest\n@pytest.fixture\ndef device(): return 1\ndef test_a(device): assert device == 1"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from adbgate_fake import Fault
-from runs import PYTEST, VERIFY, Project, Run, open_project
+from support.runs import PYTEST, VERIFY, Project, Run, open_project
 
 SKIPS = """
     import unittest, pytest

@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_adbgate import private_api
-from runs import Project
+from support.runs import Project
 
 
 @pytest.mark.xfail(strict=True)

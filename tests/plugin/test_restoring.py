@@ -9,7 +9,7 @@ import pytest
 
 from adbgate._util.interrupts import ECHO_SECONDS
 from adbgate_fake import Fault
-from runs import ADBGATE, PYTEST, VERIFY, finish, wait_until
+from support.runs import ADBGATE, PYTEST, VERIFY, finish, wait_until
 
 WORKERS = "-pxdist.plugin", "-n1"
 PUT_BACK = 'changed: set_setting global a = "1", which was unset: put back'

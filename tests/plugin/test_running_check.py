@@ -5,7 +5,7 @@ import re
 import pytest
 
 from adbgate_fake import Fault
-from runs import open_project
+from support.runs import open_project
 
 TESTS = """
     import contextlib, adbgate, pytest

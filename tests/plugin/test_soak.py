@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from adbgate_fake import Fault
-from runs import ADBGATE, VERIFY, finish, open_project, wait_until
+from support.runs import ADBGATE, VERIFY, finish, open_project, wait_until
 
 COUNTING = "import itertools, os, pathlib, time, pytest\nrounds = itertools.count(1)\n"
 

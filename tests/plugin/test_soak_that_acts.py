@@ -3,7 +3,7 @@
 import pytest
 
 from adbgate_fake import Fault
-from runs import ADBGATE, open_project
+from support.runs import ADBGATE, open_project
 
 DAEMON = {"processes": {"sidebard": 611}, "properties": {"init.svc.sidebard": "running"}}
 EXPECTED_CRASH = ("with device.expect_crash('sidebard'):", "    device.shell('kill -ABRT $(pidof sidebard)')")

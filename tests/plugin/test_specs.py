@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs import ADBGATE, open_project
+from support.runs import ADBGATE, open_project
 
 SERVICE = '[[service]]\nname = "sidebar"\n'
 NOT_HERE = 'only_if = { property = "ro.build.type", equals = "eng" }\n'

@@ -1,6 +1,6 @@
 import pytest
 
-from runs import ADBGATE
+from support.runs import ADBGATE
 
 SUITE = {
     "s/a.toml": """

@@ -6,8 +6,8 @@ import os
 import pytest
 
 from real_agents.scripted_model import STOP, scripted_model
-from runs import ADBGATE, open_project
-from trees import SOURCE, make_tree
+from support.mini_tree import SOURCE, make_tree
+from support.runs import ADBGATE, open_project
 
 EDIT = f"echo '// edited' >>{SOURCE}"
 STEPS = "adbgate feature build && adbgate feature deploy && adbgate feature verify"

@@ -7,7 +7,7 @@ from threading import Barrier
 import pytest
 
 from adbgate._util.clock import now, sleep, steady_time, timed_wait, wall_time
-from runs import open_project
+from support.runs import open_project
 
 BOOTING = {"properties": {"sys.boot_completed": "0"}}
 

@@ -21,7 +21,7 @@ from adbgate.session.check_run import result_of
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 from adbgate_fake import FakeServer, profile_from
-from fakes import BREAKAGES, broken, opened_device, served
+from support.fakes import BREAKAGES, broken, opened_device, served
 
 WHO_IS_THIS = re.compile(r"cat( /proc/\S+)+|getprop ro\.\S+")
 OURS = {"properties": {"ro.serialno": "OURS"}}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from adbgate.android.activities import Activity, parse_focus, parse_launch
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
-from fakes import device_on
+from support.fakes import device_on
 
 STARTING = b"Starting: Intent { }\n"
 OK = b"Status: ok\nComplete\n"

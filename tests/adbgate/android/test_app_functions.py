@@ -13,7 +13,7 @@ from adbgate.android.app_functions import (
 )
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
-from fakes import served
+from support.fakes import served
 
 HELP = "  help\n  list-app-functions\n  execute-app-function\n"
 LIST = '{"a.b": [{"AppFunctionStaticMetadata-a.b": {"functionId": ["create"]}, "Other": {}}]}'

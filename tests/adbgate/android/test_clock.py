@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbgate.android.clock import BOOT_ID, BOOT_TIME, NOW
-from answers import check_good_answer, read, why_garbled
+from support.short_answers import check_good_answer, read, why_garbled
 
 UUID = "6f1c2a9e-3b7d-4c58-9a10-d2e4f6a8b0c1"
 

@@ -4,7 +4,7 @@ import pytest
 
 from adbgate.android.denials import Denial
 from adbgate.model.errors import Unobservable
-from fakes import device_on
+from support.fakes import device_on
 
 AVC = "avc: denied { read } for scontext=u:r:demod:s0 tcontext=u:object_r:demo_file:s0 tclass=file"
 DENIAL = Denial("demod", "demo_file", "file", ("read",), "", False)

@@ -2,8 +2,8 @@ import pytest
 
 from adbgate import ActionFailed, Answer, Garbled
 from adbgate.android.installing import parse_paths
-from apks import write_apk
-from fakes import opened_device
+from support.apks import write_apk
+from support.fakes import opened_device
 
 
 def staged(bench):

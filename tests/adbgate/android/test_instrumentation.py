@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from adbgate.android.instrumentation import parse_instrumentation
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
-from fakes import device_on
+from support.fakes import device_on
 
 END = "INSTRUMENTATION_CODE: -1\n"
 RESULT = "INSTRUMENTATION_RESULT: "

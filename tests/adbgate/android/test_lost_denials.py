@@ -1,6 +1,6 @@
 import pytest
 
-from logs import audit, line
+from support.log_records import audit, line
 
 COMPLAINT = line("audit_lost=1 audit_rate_limit=5 audit_backlog_limit=64", buffer="kernel", tag="audit")
 KERNEL = line("binder: up", buffer="kernel")

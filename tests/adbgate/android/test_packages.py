@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from adbgate.android.packages import CURRENT_USER, package, packages, parse_package_dump
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
-from answers import NAMES, check_good_answer, read, why_garbled
+from support.short_answers import NAMES, check_good_answer, read, why_garbled
 
 PACKAGES = packages(0, only_enabled=False)
 DUMP = """Packages:

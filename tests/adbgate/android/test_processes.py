@@ -17,7 +17,7 @@ from adbgate.android.processes import (
 )
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
-from answers import check_good_answer, why_garbled
+from support.short_answers import check_good_answer, why_garbled
 
 PIDS = pidof("x")
 

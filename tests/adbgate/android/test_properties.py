@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from adbgate.android.properties import PROPERTIES, Properties, one_property
 from adbgate.model.errors import Unobservable
-from answers import NAMES, check_good_answer, read, why_garbled
+from support.short_answers import NAMES, check_good_answer, read, why_garbled
 
 PROPERTY = one_property("x")
 HIDING = {"hidden_properties": ["vendor."], "properties": {"vendor.mode": "fast"}}

@@ -3,7 +3,7 @@ import pytest
 from adbgate.android.remount import remount
 from adbgate.android.root import set_root
 from adbgate.model.errors import ActionFailed
-from fakes import served
+from support.fakes import served
 
 
 def remounted(bench, *, may_ask_for_reboot=True):

@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate import ActionFailed, DeviceUnreachable
-from fakes import opened_device
+from support.fakes import opened_device
 
 NETWORK = {"serial": "192.0.2.7:5555", "adb_reconnects": False}
 

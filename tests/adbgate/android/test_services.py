@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP, SERVICES
 from adbgate.model.errors import Garbled
-from answers import NAMES, check_good_answer, read, why_garbled
+from support.short_answers import NAMES, check_good_answer, read, why_garbled
 
 
 @pytest.mark.parametrize(

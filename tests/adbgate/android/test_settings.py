@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from adbgate.android.settings import device_config, parse_stored, parse_stored_names
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
-from fakes import device_on
+from support.fakes import device_on
 
 STORED = {"secure": {"panel": "1", "empty": "", "$(reboot)a'b": "x\ny"}, "10.secure.panel": "2"}
 PROFILE = {"users": [0, 10], "settings": STORED}

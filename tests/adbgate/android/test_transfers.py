@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate import ActionFailed, QueryFailed
-from fakes import opened_device
+from support.fakes import opened_device
 
 REMOTE = "/data/local/tmp/it's $(here)"
 CONTENT = bytes(range(256)) * 1000

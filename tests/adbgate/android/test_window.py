@@ -4,8 +4,8 @@ import pytest
 
 from adbgate_fake import LogRecord
 from adbgate_fake.android.crashes.tombstones import Tombstone
-from fakes import served
-from logs import DENIAL, line
+from support.fakes import served
+from support.log_records import DENIAL, line
 
 CRASH = LogRecord(message=b"FATAL EXCEPTION: main\nProcess: app, PID: 4321\nSyntheticError", at="5")
 ANR = line("[0,77,app,1,Input dispatching timed out]", buffer="events", tag="am_anr", at="5")

@@ -17,7 +17,7 @@ from adbgate.model.record import CheckResult, RunOptions
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.session.session import Session
 from adbgate_fake import FakeServer
-from fakes import BREAKAGES, broken, opened_device
+from support.fakes import BREAKAGES, broken, opened_device
 
 FLAG = "com.android.sidebar.flags.panel"
 PHONE = {"properties": {"ro.serialno": "OURS"}, "settings": {"global.a": "tok-51c0ffee"}}

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from adbgate import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import Result, Status
 from adbgate.model.verdict import decide
-from fakes import BREAKAGES, opened_device, served
-from records import as_evidence
+from support.fakes import BREAKAGES, opened_device, served
+from support.records import as_evidence
 
 FLAG = "com.android.sidebar.flags.panel"
 AWKWARD = 'it\'s $(a) "b"; c\nd'

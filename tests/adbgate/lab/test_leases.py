@@ -12,7 +12,7 @@ from adbgate.lab import tickets
 from adbgate.lab.leases import Lease
 from adbgate.model.errors import NoLease
 from adbgate_fake import Fault
-from runs import ADBGATE, PYTEST, VERIFY, finish, open_project, wait_until
+from support.runs import ADBGATE, PYTEST, VERIFY, finish, open_project, wait_until
 
 HOLDS = """
     import os, time

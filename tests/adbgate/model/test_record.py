@@ -7,7 +7,7 @@ from tests.records import passing
 from adbgate._util.stored import Unusable
 from adbgate.model.record import Attachment
 from adbgate.reports.evidence import load_evidence
-from records import as_evidence
+from support.records import as_evidence
 
 LOG = Attachment(path="attachments/a/log.txt", sha256="0" * 64, size=3, kind="log", title="the log")
 

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Change, Result, RunOptions, Status
 from adbgate.model.verdict import Verdict, decide
 from adbgate.reports.wording import describe
-from records import SERIAL
+from support import records
+from support.records import SERIAL
 
 LENIENT = {"source": "fake", "options": RunOptions(allow_skip=True)}
 

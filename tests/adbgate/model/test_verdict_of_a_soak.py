@@ -1,11 +1,11 @@
 import pytest
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Result, RunOptions, Soak, Status, Tally
 from adbgate.model.verdict import decide
 from adbgate.reports.wording import describe
-from records import SERIAL
+from support import records
+from support.records import SERIAL
 
 
 def soaked(rounds=3, seconds=90, **options):

@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 from freezegun import freeze_time
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Role, Status, Waiver
 from adbgate.model.verdict import decide, waiver_of
 from adbgate.model.waivers import Covered, Waivers
 from adbgate.reports.wording import describe, warnings_about
+from support import records
 
 
 def waiver(**what):

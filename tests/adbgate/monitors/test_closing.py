@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate_fake import LogRecord, Process
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 COUNT = "sys.system_server.start_count"
 OLD_CRASH = {"at": "150", "message": "FATAL EXCEPTION: main\nProcess: app, PID: 4321\nOldError"}

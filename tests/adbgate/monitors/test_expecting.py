@@ -6,7 +6,7 @@ from adbgate import ActionFailed
 from adbgate.model.record import Status
 from adbgate.monitors.restarts import system_server_stable
 from adbgate_fake.android.logs.records import LogRecord
-from fakes import opened_device
+from support.fakes import opened_device
 
 DAEMONS = {
     "processes": {

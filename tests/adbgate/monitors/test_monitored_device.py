@@ -5,7 +5,7 @@ import pytest
 from adbgate.android.clock import BOOT_ID
 from adbgate.model.errors import DeviceUnreachable
 from adbgate_fake import LogRecord
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 
 def said(bench):

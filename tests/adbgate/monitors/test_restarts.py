@@ -4,7 +4,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed
 from adbgate.model.finding import failed, passed, skipped
 from adbgate.monitors.restarts import system_server_stable
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 COUNT, ELAPSED = "sys.system_server.start_count", "sys.system_server.start_elapsed"
 

@@ -3,7 +3,6 @@ from base64 import b64encode
 
 import pytest
 
-import records
 from adbgate.model.record import Status
 from adbgate.reports import folder as folder_module
 from adbgate.reports.attachments import add_attachments, pictures_of, remove_attachments
@@ -13,8 +12,9 @@ from adbgate.reports.stored_report import read_report
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Collected
 from adbgate.session.staging import stage
-from browser import ask, needs_chromium
-from records import as_junit, as_page
+from support import records
+from support.browser import ask, needs_chromium
+from support.records import as_junit, as_page
 
 
 def note(record, content=b"text"):

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Status, Waiver
 from adbgate.model.verdict import decide
 from adbgate.reports.evidence import load_evidence
-from records import as_evidence
+from support import records
+from support.records import as_evidence
 
 ADDED_IN_3 = ("role", "notes", "times", "not_recorded", "incidents")
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-import records
 from adbgate._util.stored import Unusable
 from adbgate.model.record import Record, Result, Status
 from adbgate.model.verdict import decide
 from adbgate.reports.evidence import json_schema, load_evidence
-from records import as_evidence
+from support import records
+from support.records import as_evidence
 
 SCHEMA = Path(__file__).parents[3] / "docs/schemas/evidence.schema.json"
 

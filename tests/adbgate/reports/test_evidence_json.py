@@ -1,9 +1,9 @@
 import pytest
 
-import records
 from adbgate._util.stored import Unusable
 from adbgate.reports.evidence_json import evidence_in_html, page_ending
-from records import as_evidence
+from support import records
+from support.records import as_evidence
 
 EVIDENCE = as_evidence(records.saying(page_ending("{}")))
 PAGE = f"<html><body>{page_ending(EVIDENCE)}".encode()

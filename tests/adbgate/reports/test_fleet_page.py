@@ -1,9 +1,9 @@
 import re
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
-from records import as_page
+from support import records
+from support.records import as_page
 
 
 def page(record):

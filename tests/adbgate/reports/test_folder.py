@@ -11,13 +11,13 @@ from xml.etree import ElementTree
 import pytest
 from freezegun import freeze_time
 
-import records
 from adbgate.model.record import RunOptions
 from adbgate.model.verdict import decide
 from adbgate.reports.evidence import load_evidence
 from adbgate.reports.evidence_json import evidence_in_html
 from adbgate.reports.folder import ReportFolder
-from records import write_reports
+from support import records
+from support.records import write_reports
 
 NAMES = ["evidence.json", "junit.xml", "report.html"]
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-import records
 from adbgate._util.text import visible
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
-from records import as_junit
+from support import records
+from support.records import as_junit
 
 
 def suite(record: Record) -> ElementTree.Element:

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-import records
 from adbgate.reports.markdown import code
-from records import as_markdown
+from support import records
+from support.records import as_markdown
 
 
 def test_a_failure_says_why() -> None:

@@ -8,12 +8,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from jinja2 import meta
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
 from adbgate.reports import results_table
 from adbgate.reports.evidence_json import evidence_in_html
-from records import as_evidence, as_junit, as_page
+from support import records
+from support.records import as_evidence, as_junit, as_page
 
 
 def page(record: Record) -> str:

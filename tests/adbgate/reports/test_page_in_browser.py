@@ -1,9 +1,9 @@
 import pytest
 
-import records
 from adbgate.model.record import Record
-from browser import ask, needs_chromium
-from records import as_page
+from support import records
+from support.browser import ask, needs_chromium
+from support.records import as_page
 
 pytestmark = [pytest.mark.browser, needs_chromium]
 

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import records
 from adbgate.model.record import RunOptions, Soak
 from adbgate.reports.plots import Plot, plot_of_a_soak
 from adbgate.run.measurements import Measurements
 from adbgate.session.events import Measured
 from adbgate.session.probe import Sample
-from browser import ask, needs_chromium
-from records import as_junit, as_markdown, as_page, as_terminal
+from support import records
+from support.browser import ask, needs_chromium
+from support.records import as_junit, as_markdown, as_page, as_terminal
 
 
 def measured(values, name="frame time"):

@@ -1,11 +1,11 @@
-import records
 from adbgate.model import verdict
 from adbgate.model.record import RunOptions
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.publish import publish
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Plan, Setup
-from runs import open_project
+from support import records
+from support.runs import open_project
 
 
 def test_a_run_is_decided_once_for_all_of_its_reports(tmp_path, monkeypatch):

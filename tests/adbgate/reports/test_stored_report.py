@@ -10,7 +10,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Waiver
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.stored_report import MOST_BYTES, read_report
-from records import write_reports
+from support.records import write_reports
 
 JSON, HTML = "evidence.json", "report.html"
 

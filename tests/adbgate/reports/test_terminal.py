@@ -1,5 +1,5 @@
-import records
-from records import as_terminal
+from support import records
+from support.records import as_terminal
 
 
 def test_a_pass_ends_in_the_contracts_lines():

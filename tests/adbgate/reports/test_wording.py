@@ -1,10 +1,10 @@
 import pytest
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import DeviceTime, Extra, RunOptions, Status
 from adbgate.reports.wording import suspects
-from records import as_junit, as_markdown, as_page, as_terminal
+from support import records
+from support.records import as_junit, as_markdown, as_page, as_terminal
 
 
 def account(record):

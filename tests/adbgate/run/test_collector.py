@@ -1,11 +1,11 @@
 import pytest
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import RunOptions, Status
 from adbgate.model.verdict import decide
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Plan, Refusal, Setup, Stopped
+from support import records
 
 GREEN = records.passing()
 

@@ -1,9 +1,9 @@
 import pytest
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
 from adbgate.run.common_causes import with_common_causes
+from support import records
 
 
 def roots(**changes):

@@ -2,7 +2,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.run.suite import gather
-from runs import CHECKOUT
+from support.runs import CHECKOUT
 
 SERVICE = '[[service]]\nname = "a"\n'
 

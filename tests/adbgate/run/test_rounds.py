@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-import records
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Change, Result, RunOptions, Status, Waiver, run_fault
 from adbgate.model.verdict import decide
@@ -15,7 +14,8 @@ from adbgate.reports.evidence import load_evidence
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Measured, Plan, RoundBegan, RoundEnded, Secret, Setup
 from adbgate.session.probe import Sample
-from records import as_evidence
+from support import records
+from support.records import as_evidence
 
 FAILED = {"status": Status.FAIL, "cause": Cause.MISMATCH}
 MISSING = {"status": Status.SKIP, "cause": Cause.MISSING}

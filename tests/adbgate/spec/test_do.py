@@ -4,8 +4,8 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.spec.loading import load_spec
-from apks import write_apk
-from runs import ADBGATE, open_project
+from support.apks import write_apk
+from support.runs import ADBGATE, open_project
 
 CHECK = '[[service]]\nname = "sidebar"\n'
 EVERY_ACTION = """

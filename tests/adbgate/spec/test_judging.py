@@ -5,8 +5,8 @@ from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kinds.command import CommandCheck
 from adbgate.spec.kinds.service import ServiceCheck
 from adbgate.spec.registry import bundled_kind
-from fakes import line_of, served
 from faults.kind_cases import CASES
+from support.fakes import line_of, served
 
 pytestmark = pytest.mark.usefixtures("clock")
 

@@ -8,7 +8,7 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate.spec.loading import load_spec, load_waivers
 from adbgate.spec.reader import json_schema
-from runs import CHECKOUT
+from support.runs import CHECKOUT
 
 SERVICE = '[[service]]\nname = "sidebar"\n'
 WAIVER = '[[waiver]]\nreason = "b/1"\nexpires = 2027-03-01\n'

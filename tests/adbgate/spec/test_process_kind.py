@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from adbgate.model.record import Status
 from adbgate.spec.kinds.init_service import InitServiceCheck
 from adbgate.spec.kinds.process import ProcessCheck
-from logs import line
+from support.log_records import line
 
 KINDS = pytest.mark.parametrize("kind", [ProcessCheck, InitServiceCheck])
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from adbgate._util.console import without_ci_commands
 from adbgate.adb.address import DEFAULT_SERVER, Target
 from adbgate.spec.registry import bundled_kind, table_names
-from fakes import line_of, opened_device
 from faults.kind_cases import CASES
-from records import as_markdown, as_terminal
+from support.fakes import line_of, opened_device
+from support.records import as_markdown, as_terminal
 
 NOT_PASSING = [(kind, case) for kind, cases in CASES.items() for case in cases if case.status != "PASS"]
 

@@ -6,8 +6,8 @@ import pytest
 from adbgate.run.bundled import BUNDLED
 from adbgate.spec.loading import load_spec
 from adbgate_fake import bundled_profiles
-from runs import CHECKOUT, open_project
-from specs_on_fakes import lines_of
+from support.runs import CHECKOUT, open_project
+from support.specs_on_fakes import lines_of
 
 AOHP, SECURITY = BUNDLED["aohp"].path, BUNDLED["aohp-security"].path
 SERVICES = ["virtual_display", "container", "agent_view", "file_bridge", "event_stream", "ad", "vault"]

@@ -3,7 +3,7 @@ import pytest
 from adbgate.run.bundled import BUNDLED
 from adbgate.spec.loading import load_spec
 from adbgate_fake import bundled_profiles
-from specs_on_fakes import lines_of
+from support.specs_on_fakes import lines_of
 
 SPEC = BUNDLED["appfunctions"].path
 FLAG = "android.app.appfunctions.flags.enable_app_function_manager"

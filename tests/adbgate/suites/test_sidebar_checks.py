@@ -7,9 +7,9 @@ from adbgate.model.finding import failed, passed
 from adbgate.run.bundled import BASELINE_FILE
 from adbgate.suites import test_sidebar as suite
 from adbgate.suites.ahead import queries_of
-from fakes import BREAKAGES, device_with
-from five_checks import conclusion
-from runs import open_project
+from support.fakes import BREAKAGES, device_with
+from support.five_checks import conclusion
+from support.runs import open_project
 
 BOOT, SERVER = suite.test_boot_completed, suite.test_system_server_is_stable
 CRASHES, SERVICE = suite.test_crash_buffer_is_clean, suite.test_sidebar_service_is_registered

@@ -10,7 +10,7 @@ from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
-from records import evidence_saying
+from support.records import evidence_saying
 
 CHANGED = "The sources changed in frameworks/base, and"
 NO_PASS = f"no real device has passed them. {STEPS}"

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-import records
 from adbgate._util.refusal import Refused
 from adbgate.history.comparison import as_text, compare
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Waiver
 from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands.compare import run
-from records import as_evidence
+from support import records
+from support.records import as_evidence
 
 _ENDS = {
     "P": (Status.PASS, Cause.OK),

@@ -10,7 +10,7 @@ import pytest
 from adbgate_cli.commands import doctor
 from adbgate_cli.doctor.host import added_options, report_folder
 from adbgate_fake import FakeServer, profile_from
-from runs import ADBGATE, Project, Run
+from support.runs import ADBGATE, Project, Run
 
 ONE = "1 problem is in the way of a verdict."
 

@@ -18,8 +18,8 @@ from adbgate.model.record import Attachment, Chain
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands import handoff
-from records import write_reports
-from runs import ADBGATE, CHECKOUT
+from support.records import write_reports
+from support.runs import ADBGATE, CHECKOUT
 
 V1 = CHECKOUT / "tests/formats/v1"
 REPORTS = {"report.html", "evidence.json", "junit.xml"}

@@ -1,4 +1,4 @@
-from runs import ADBGATE
+from support.runs import ADBGATE
 
 
 def test_every_bundled_suite_is_listed(project):

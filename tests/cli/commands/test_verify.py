@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from adbgate_fake import LogRecord, load_profile
-from runs import VERIFY, Project, finish, open_project
-from sidebar_profiles import SIDEBAR_PROFILES
+from support.runs import VERIFY, Project, finish, open_project
+from support.sidebar_profiles import SIDEBAR_PROFILES
 
 
 def test_a_healthy_device_ends_in_the_documented_lines(project: Project) -> None:

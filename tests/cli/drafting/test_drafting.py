@@ -17,7 +17,7 @@ from adbgate_cli.drafting import volatile
 from adbgate_cli.drafting.describing import FORMS
 from adbgate_cli.drafting.listing import LISTINGS
 from adbgate_cli.drafting.to_file import NotDrafted, write_new
-from fakes import line_of
+from support.fakes import line_of
 
 HEALTHY = "--fake-device=healthy"
 LOGD = {"name": "logd", "user": "system", "domain": "logd"}

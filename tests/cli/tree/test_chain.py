@@ -18,10 +18,10 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment, Verified
 from adbgate_cli.tree.sources import config_digest, sources_of
 from adbgate_fake.android.files import File
-from fakes import served
-from records import as_evidence
-from runs import ADBGATE, open_project
-from trees import JAR, SOURCE, git, make_tree
+from support.fakes import served
+from support.mini_tree import JAR, SOURCE, git, make_tree
+from support.records import as_evidence
+from support.runs import ADBGATE, open_project
 
 THERE = "/system/framework/services.jar"
 DIGEST = hashlib.sha256(b"new").hexdigest()

@@ -13,8 +13,8 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment
 from adbgate_cli.tree.sources import config_digest, sources_of
 from adbgate_fake import FakeServer, Fault, profile_from
-from runs import ADBGATE, Project, finish, wait_until
-from trees import JAR, SOURCE, git, make_tree
+from support.mini_tree import JAR, SOURCE, git, make_tree
+from support.runs import ADBGATE, Project, finish, wait_until
 
 ON_DEVICE = "/system/framework/services.jar"
 CONTENT = b"new jar " * 20_000

@@ -8,7 +8,7 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.modules import Modules
 from adbgate_cli.tree.records import Build, Reference, Verified
 from adbgate_cli.tree.sources import current_build
-from trees import JAR, SOURCE, git, make_tree
+from support.mini_tree import JAR, SOURCE, git, make_tree
 
 PANEL = "frameworks/base/packages/SystemUI/Panel.java"
 

@@ -9,7 +9,7 @@ from adbgate_cli.tree.active import active_feature
 from adbgate_cli.tree.layout import Feature, find_root
 from adbgate_cli.tree.repos import check_repos, faults
 from adbgate_cli.tree.sources import changed, sources_of
-from trees import SOURCE, git, make_tree
+from support.mini_tree import SOURCE, git, make_tree
 
 BASE = "frameworks/base"
 

@@ -6,8 +6,8 @@ from adbgate.reports.folder import ReportFolder
 from adbgate_cli.arguments import verify_parser
 from adbgate_cli.verifying.addopts import report_dir_of_settings as report_dir
 from adbgate_cli.verifying.request import open_folders, parse_request
-from records import passing, write_reports
-from runs import Project
+from support.records import passing, write_reports
+from support.runs import Project
 
 INI = "[pytest]\naddopts = -q\n  --report-dir r"
 

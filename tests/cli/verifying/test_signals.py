@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from adbgate_fake import Fault
-from runs import PYTEST, VERIFY, Project, finish, wait_until
+from support.runs import PYTEST, VERIFY, Project, finish, wait_until
 
 pytestmark = [pytest.mark.cold, pytest.mark.usefixtures("older_pass")]
 

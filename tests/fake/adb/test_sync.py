@@ -1,7 +1,7 @@
 import struct
 
 from adbgate.adb.pinning import Pin
-from fakes import served
+from support.fakes import served
 
 
 def test_a_push_needs_a_writable_place_and_stat_gives_what_was_sent(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from adbgate.model.errors import DeviceUnreachable
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
-from fakes import served
+from support.fakes import served
 
 REMOUNT = Query("remount", whole_answer, ANY_EXIT_CODE)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate_fake import Fault, ProfileError, profile_from
-from runs import BARE_PYTEST, CHECKOUT
+from support.runs import BARE_PYTEST, CHECKOUT
 
 WHOLE = b"\x01\x03\0\0\0hi\n\x03\x01\0\0\0\0"
 

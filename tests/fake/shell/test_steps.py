@@ -3,8 +3,8 @@
 import pytest
 
 from adbgate_fake import Fault
-from apks import write_apk
-from fakes import opened_device, served
+from support.apks import write_apk
+from support.fakes import opened_device, served
 
 DAEMON = {"processes": {"sidebard": 70}, "properties": {"init.svc.sidebard": "running"}}
 ACTIONS = {

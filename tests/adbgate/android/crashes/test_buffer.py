@@ -8,7 +8,7 @@ from adbgate.android.crashes import buffer
 from adbgate.android.crashes.buffer import CRASHES, Crash
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
-from answers import check_good_answer, why_garbled
+from support.short_answers import check_good_answer, why_garbled
 
 S = 10**9
 BANNER = " ".join(["***"] * 16)

@@ -4,7 +4,7 @@ from adbgate.model.record import Status, Waiver
 from adbgate.monitors.crashes import crash_buffer_clean
 from adbgate_fake import LogRecord
 from adbgate_fake.android.crashes.dropbox import DropboxEntry
-from logs import WITH_STATISTICS, WITHOUT_STATISTICS, line
+from support.log_records import WITH_STATISTICS, WITHOUT_STATISTICS, line
 
 BOTH = pytest.mark.parametrize("release", [WITH_STATISTICS, WITHOUT_STATISTICS], ids=["counted", "uncounted"])
 CRASH = LogRecord(message=b"FATAL EXCEPTION: main\nProcess: app, PID: 4321\nSyntheticError")

@@ -4,7 +4,7 @@ import pytest
 
 from adbgate.adb import spool
 from adbgate.model.errors import QueryFailed, Unobservable
-from logs import WITH_STATISTICS, WITHOUT_STATISTICS, flood, line
+from support.log_records import WITH_STATISTICS, WITHOUT_STATISTICS, flood, line
 
 BOTH = pytest.mark.parametrize("release", [WITH_STATISTICS, WITHOUT_STATISTICS], ids=["counted", "uncounted"])
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fakes import device_on
+from support.fakes import device_on
 
 READY = {"message": "panel ready", "buffer": "main", "tag": "Sidebar", "priority": "I", "at": "300"}
 

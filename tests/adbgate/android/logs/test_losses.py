@@ -6,8 +6,8 @@ from adbgate.android.logs.logd import Counts, LogdStart, Size
 from adbgate.android.logs.losses import earlier_loss
 from adbgate.model.errors import Unobservable
 from adbgate.timestamps import SECOND
-from logs import DENIAL, WITH_STATISTICS, WITHOUT_STATISTICS, flood, line
-from runs import wait_until
+from support.log_records import DENIAL, WITH_STATISTICS, WITHOUT_STATISTICS, flood, line
+from support.runs import wait_until
 
 BOTH = pytest.mark.parametrize("release", [WITH_STATISTICS, WITHOUT_STATISTICS], ids=["counted", "uncounted"])
 SMALL = {"log_buffer_kib": 64}

@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate import ActionFailed
-from fakes import opened_device
+from support.fakes import opened_device
 
 
 def sent(bench):

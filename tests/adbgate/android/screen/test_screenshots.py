@@ -6,7 +6,7 @@ from adbgate.android.screen import screenshots
 from adbgate.android.screen.screenshots import parse_physical_displays, parse_png
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
-from fakes import device_on
+from support.fakes import device_on
 
 
 def png(*kinds):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from adbgate.android.screen.ui import Hierarchy, Node, Ui, parse_dump_problem, parse_hierarchy
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
-from fakes import device_on
+from support.fakes import device_on
 
 DUMPED = "UI hierchary dumped to: /a\n"
 SCREEN = (

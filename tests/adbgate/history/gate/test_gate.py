@@ -12,8 +12,8 @@ from adbgate._util.refusal import Refused
 from adbgate.model.record import RunOptions, Waiver
 from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands.gate import run
-from records import as_evidence
-from stored_runs import real
+from support.records import as_evidence
+from support.stored_runs import real
 
 PASS, FAIL, INCOMPLETE = "RESULT PASS", "RESULT FAIL", "RESULT INCOMPLETE"
 

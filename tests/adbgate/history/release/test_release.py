@@ -7,14 +7,14 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-import records
 from adbgate._util.refusal import Refused
 from adbgate.history.release.policy import json_schema
 from adbgate.model.record import Waiver
 from adbgate_cli.commands import gate, lint, summary
-from browser import ask, needs_chromium
-from runs import ADBGATE, CHECKOUT, open_project
-from stored_runs import store, stored
+from support import records
+from support.browser import ask, needs_chromium
+from support.runs import ADBGATE, CHECKOUT, open_project
+from support.stored_runs import store, stored
 
 TWO = '[[require]]\nproduct = "phone"\n\n[[require]]\nproduct = "auto"\n'
 MARKUP = '</script><img class="planted" src="/planted">|[a](b)'

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-import records
 from adbgate._util.refusal import Refused
 from adbgate.history.trends import history_page
 from adbgate.history.trends.trends import step_changes
 from adbgate.model.record import Measurement, RunOptions, Waiver
 from adbgate_cli.commands.history import run
-from browser import ask, needs_chromium
-from runs import CHECKOUT
-from stored_runs import store, stored
+from support import records
+from support.browser import ask, needs_chromium
+from support.runs import CHECKOUT
+from support.stored_runs import store, stored
 
 MARKUP = '<img class="planted" src="/planted">$\\frac$'
 

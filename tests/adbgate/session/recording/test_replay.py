@@ -17,10 +17,10 @@ from adbgate.session.recording.contents import SIZE_LIMIT
 from adbgate.session.recording.files import save
 from adbgate.spec.loading import load_spec
 from adbgate.suites import test_sidebar as sidebar
-from fakes import device_with, line_of
-from five_checks import conclusion
-from runs import CHECKOUT
-from sidebar_profiles import SIDEBAR_PROFILES
+from support.fakes import device_with, line_of
+from support.five_checks import conclusion
+from support.runs import CHECKOUT
+from support.sidebar_profiles import SIDEBAR_PROFILES
 
 EXAMPLE = CHECKOUT / "examples/dev-sidebar"
 HEALTHY = "--fake-device=healthy"

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
 from adbgate.spec.kinds.activity import ActivityCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 PANEL = "com.android.sidebar/.PanelActivity"
 FULL = "com.android.sidebar/com.android.sidebar.PanelActivity"

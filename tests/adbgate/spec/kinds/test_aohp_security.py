@@ -3,7 +3,7 @@ import json
 import pytest
 
 from adbgate.spec.kinds.aohp_security import AohpSecurityCheck
-from fakes import BREAKAGES, served
+from support.fakes import BREAKAGES, served
 
 UUID = "00000000-0000-4000-8000-00000000000"
 DENY = {"mode": "DENY", "reason": "outside_shared_storage"}

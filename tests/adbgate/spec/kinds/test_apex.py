@@ -2,7 +2,7 @@ import pytest
 
 from adbgate.model.record import Status
 from adbgate.spec.kinds.apex import ApexCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 ART = "com.android.art"
 STALE = f'is an update, expected the factory copy: it runs from "/data/apex/active/{ART}@3.apex"'

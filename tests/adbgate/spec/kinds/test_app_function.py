@@ -5,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from adbgate.spec.kinds.app_function import AppFunctionCheck
-from fakes import BREAKAGES, served
+from support.fakes import BREAKAGES, served
 
 BASE = {"extends": "appfunctions/healthy"}
 NOTES = {"package": "org.example.notes", "function": "org.example.notes.Notes#create"}

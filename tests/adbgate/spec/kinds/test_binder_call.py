@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from adbgate.model.record import Status
 from adbgate.spec.kinds.binder_call import BinderCallCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 CALL = {"service": "sidebar", "code": 2}
 DENIED = {"exception": -1, "message": "no"}

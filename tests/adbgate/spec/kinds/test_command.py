@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.command import CommandCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 STATUS = {"commands": [{"run": "status", "stdout": "not ready\nv2\n", "stderr": "slow\n", "status": 3}]}
 RUN = {"run": "status", "exit_code": 3}

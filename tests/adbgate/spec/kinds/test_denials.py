@@ -10,7 +10,7 @@ from adbgate.android.logs.text import LogRecord
 from adbgate.model.errors import Unobservable
 from adbgate.model.record import Status, Waiver
 from adbgate.spec.kinds.denials import DenialsCheck
-from fakes import BREAKAGES, device_on
+from support.fakes import BREAKAGES, device_on
 
 
 def avc(source="demod", **record):

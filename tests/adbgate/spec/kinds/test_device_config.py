@@ -5,7 +5,7 @@ from adbgate.android.settings import device_config
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
 from adbgate.spec.kinds.device_config import DeviceConfigCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 WIDTH = {"namespace": "sidebar", "name": "width"}
 PROFILE = {"device_config": {"sidebar": {"width": "320", "a'b": "quoted"}}}

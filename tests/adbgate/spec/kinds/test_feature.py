@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from adbgate.model.record import Status
 from adbgate.spec.kinds.feature import FeatureCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 WIFI, VULKAN = "android.hardware.wifi", "android.hardware.vulkan.level"
 

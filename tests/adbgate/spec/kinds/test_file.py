@@ -9,7 +9,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import Status
 from adbgate.spec.kinds.file import FileCheck
 from adbgate_fake.android.files import File
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 PASS, FAIL, SKIP = Status.PASS, Status.FAIL, Status.SKIP
 HI, EMPTY = hashlib.sha256(b"hi").hexdigest(), hashlib.sha256().hexdigest()

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
 from adbgate.spec.kinds.flag import FlagCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 PROFILE = {"flags": {"a.on": {}, "a.staged": {"enabled": False, "staged": True}}}
 ROW = "a.on enabled - default read-write system\n"

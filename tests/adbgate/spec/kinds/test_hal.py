@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.hal import HalCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 AIDL = "vendor.acme.IPanel/default"
 HIDL = "vendor.acme@1.0::IPanel/default"

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from adbgate.android.init_services import init_service
 from adbgate.model.record import Status
 from adbgate.spec.kinds.init_service import InitServiceCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 PASS, FAIL, SKIP = Status.PASS, Status.FAIL, Status.SKIP
 DEVICE = {

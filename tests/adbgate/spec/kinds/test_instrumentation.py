@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from adbgate.model.record import Status
 from adbgate.spec.kinds.instrumentation import InstrumentationCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 END = "INSTRUMENTATION_CODE: -1\n"
 

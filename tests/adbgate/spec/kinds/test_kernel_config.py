@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.kernel_config import KernelConfigCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 OPTIONS = {"CONFIG_M": "m", "CONFIG_OFF": "n", "CONFIG_HEX": "0x10", "CONFIG_TEXT": r'"a \"b\""'}
 

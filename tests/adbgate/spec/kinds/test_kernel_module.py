@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.kernel_module import KernelModuleCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 MODULES = {"a-b": "loaded", "loop": "built_in", "slow": "loading", "idle": "not_loaded"}
 

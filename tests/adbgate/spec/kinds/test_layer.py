@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
 from adbgate.spec.kinds.layer import LayerCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 
 @pytest.mark.parametrize(

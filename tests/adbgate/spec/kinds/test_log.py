@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from adbgate.model.record import Status
 from adbgate.spec.kinds.log import LogCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 READY = {"message": "panel ready", "buffer": "main", "tag": "Sidebar", "priority": "I", "at": "300"}
 

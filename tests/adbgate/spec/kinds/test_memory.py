@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status
 from adbgate.spec.kinds.memory import MemoryCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 LOGD = {"process": "logd", "max_pss_mb": 2}
 

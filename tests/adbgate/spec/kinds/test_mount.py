@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.mount import MountCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 PROFILE = {
     "mounts": [

@@ -2,7 +2,7 @@ import pytest
 
 from adbgate.model.record import Status
 from adbgate.spec.kinds.overlay import OverlayCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 NAME = "com.example.skin"
 BROKEN = "is installed for user 0, but cannot be applied to android"

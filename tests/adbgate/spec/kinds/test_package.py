@@ -11,7 +11,7 @@ from adbgate.model.errors import Garbled
 from adbgate.model.record import Status
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.package import PackageCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 APP = "org.example.app"
 DUMP = """\

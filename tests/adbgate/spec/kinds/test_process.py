@@ -5,7 +5,7 @@ from adbgate.android.processes import process
 from adbgate.model.errors import Unobservable
 from adbgate.model.record import Status
 from adbgate.spec.kinds.process import ProcessCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 PASS, FAIL, SKIP = Status.PASS, Status.FAIL, Status.SKIP
 DEVICE = {

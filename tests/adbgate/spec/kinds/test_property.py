@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.property import PropertyCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 TYPE = {"name": "ro.build.type"}
 HIDING = {"hidden_properties": ["vendor."], "properties": {"vendor.mode": "fast"}}

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from adbgate.android.selinux import SELinux, selinux
 from adbgate.model.record import Status
 from adbgate.spec.kinds.selinux import SELinuxCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 
 @pytest.mark.parametrize(

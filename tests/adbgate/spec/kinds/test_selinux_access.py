@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.selinux_access import SELinuxAccessCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 POLICY = {
     "selinux_domains": ["kernel", "shell", "app", "lax"],

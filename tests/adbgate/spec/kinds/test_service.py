@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.spec.kinds.service import ServiceCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 SERVICES = {
     "services": {"quiet": "", "private": "", "secret": ""},

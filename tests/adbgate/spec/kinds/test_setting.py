@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from adbgate.model.record import Status
 from adbgate.spec.kinds.setting import SettingCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 PANEL = {"namespace": "secure", "name": "panel"}
 STORED = {"secure": {"panel": "1", "empty": "", "$(reboot)a'b": "x\ny"}, "10.secure.panel": "2"}

@@ -13,7 +13,7 @@ from adbgate.model.errors import Garbled
 from adbgate.model.record import Status, Waiver
 from adbgate.session.query import Answer
 from adbgate.spec.kinds.stability import StabilityCheck
-from fakes import BREAKAGES
+from support.fakes import BREAKAGES
 
 ANR = {"buffer": "events", "tag": "am_anr", "priority": "I", "message": "[0,43,demod,9,Input (a, b)]"}
 KILL = [

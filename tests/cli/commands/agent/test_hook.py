@@ -14,9 +14,9 @@ from adbgate_cli.tree.building import lock
 from adbgate_cli.tree.layout import BUILD_LOCK, Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
-from records import evidence_saying
-from runs import ADBGATE, PATIENCE
-from trees import SOURCE, git, make_tree
+from support.mini_tree import SOURCE, git, make_tree
+from support.records import evidence_saying
+from support.runs import ADBGATE, PATIENCE
 
 UNVERIFIED = "[adbgate] The agent has stopped, but its work is UNVERIFIED. "
 CHANGED = "The sources changed in frameworks/base, and"

@@ -8,8 +8,8 @@ import pytest
 
 from adbgate import __version__
 from forking import through_stand_in
-from runs import ADBGATE, PATIENCE, Run
-from trees import SOURCE, git, make_tree
+from support.mini_tree import SOURCE, git, make_tree
+from support.runs import ADBGATE, PATIENCE, Run
 
 TARGET = "features/dev-sidebar/AGENTS.md"
 

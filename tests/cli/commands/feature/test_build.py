@@ -12,8 +12,8 @@ from adbgate_cli.commands.feature import build, new, repos
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build
 from adbgate_cli.tree.sources import current_build
-from runs import PATIENCE
-from trees import JAR, SOURCE, git, make_tree
+from support.mini_tree import JAR, SOURCE, git, make_tree
+from support.runs import PATIENCE
 
 BANNER = "echo '#### build completed successfully ####'"
 RECIPE = "features/dev-sidebar/build.toml"

@@ -3,7 +3,7 @@
 from adbgate.model.record import CheckResult, RunOptions
 from adbgate.spec.loading import load_spec
 from adbgate_fake import FakeServer, load_profile
-from fakes import Bench, line_of
+from support.fakes import Bench, line_of
 
 
 def lines_of(spec_path, profile) -> list[CheckResult]:

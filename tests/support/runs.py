@@ -23,7 +23,7 @@ from xml.etree import ElementTree
 from adbgate_fake import FakeServer, profile_from
 from forking import Fork, can_fork, scripts_folder, through_stand_in
 
-CHECKOUT = Path(__file__).resolve().parent.parent
+CHECKOUT = Path(__file__).resolve().parents[2]
 ADBGATE = (sys.executable, "-P", "-m", "adbgate_cli")
 BARE_PYTEST = (sys.executable, "-P", "-m", "pytest")
 VERIFY = (*ADBGATE, "verify")

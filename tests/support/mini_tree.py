@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from runs import CHECKOUT
+from support.runs import CHECKOUT
 
 EXAMPLE = CHECKOUT / "examples/mini-tree"
 SOURCE = "frameworks/base/services/Sidebar.java"

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import records
 from adbgate.history.gate.expected import expected_suites
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Suite
-from records import as_evidence
+from support import records
+from support.records import as_evidence
 
 SIDEBAR = expected_suites([], Path())(records.passing())
 
