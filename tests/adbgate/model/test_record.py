@@ -2,12 +2,11 @@ import json
 from dataclasses import replace
 
 import pytest
-from tests.records import passing
 
 from adbgate._util.stored import Unusable
 from adbgate.model.record import Attachment
 from adbgate.reports.evidence import load_evidence
-from support.records import as_evidence
+from support.records import as_evidence, passing
 
 LOG = Attachment(path="attachments/a/log.txt", sha256="0" * 64, size=3, kind="log", title="the log")
 

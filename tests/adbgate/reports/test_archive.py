@@ -5,12 +5,12 @@ import warnings
 import zipfile
 
 import pytest
-from tests import records
 
 from adbgate._util.refusal import Refused
 from adbgate.reports import archive, stored_report
 from adbgate.reports.folder import WRITERS
 from adbgate.reports.stored_report import read_report
+from support import records
 
 PASSED = {name: records.written(render, records.passing()) for name, render in WRITERS.items()}
 FAILED = {name: records.written(render, records.failing()) for name, render in WRITERS.items()}

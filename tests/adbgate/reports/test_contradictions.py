@@ -1,11 +1,11 @@
 from dataclasses import replace
 
 import pytest
-from tests import records
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, RunOptions, Status, Waiver
 from adbgate.reports.contradictions import contradictions
+from support import records
 
 WAIVER = Waiver(id="w", from_option=False, reason="r", expires="2026-03-01")
 CHAIN = Chain(feature="f", build_id="b", sources={"r": "1"}, device_paths={"x": "/x"})

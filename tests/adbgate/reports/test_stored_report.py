@@ -3,13 +3,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from tests import records
 
 from adbgate._util.refusal import Refused
 from adbgate.model.cause import Cause
 from adbgate.model.record import Status, Waiver
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.stored_report import MOST_BYTES, read_report
+from support import records
 from support.records import write_reports
 
 JSON, HTML = "evidence.json", "report.html"

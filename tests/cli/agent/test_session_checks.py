@@ -2,7 +2,6 @@ import os
 import shutil
 
 import pytest
-from tests.trees import SOURCE, git, make_tree
 
 from adbgate._util.refusal import Refused
 from adbgate_cli.agent.session_checks import STEPS, check_prompt, check_stop, start_session
@@ -10,6 +9,7 @@ from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Verified
 from adbgate_cli.tree.sources import sources_of
+from support.mini_tree import SOURCE, git, make_tree
 from support.records import evidence_saying
 
 CHANGED = "The sources changed in frameworks/base, and"

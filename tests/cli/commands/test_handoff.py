@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from tests import records
 
 from adbgate._util.refusal import Refused
 from adbgate.history.handoff.gathering import gather
@@ -18,6 +17,7 @@ from adbgate.model.record import Attachment, Chain
 from adbgate.reports.folder import ReportFolder
 from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands import handoff
+from support import records
 from support.records import write_reports
 from support.runs import ADBGATE, CHECKOUT
 

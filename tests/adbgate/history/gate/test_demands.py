@@ -2,7 +2,6 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pytest
-from tests import records
 
 from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.demands import Demands, unmet_by_fleet, unmet_by_report
@@ -10,6 +9,7 @@ from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.history.gate.outcome import judge
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Status, Waiver
+from support import records
 
 START, END = map(datetime.fromisoformat, (records.STARTED_AT, records.FINISHED_AT))
 SECOND = timedelta(seconds=1)

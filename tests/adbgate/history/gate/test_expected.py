@@ -1,10 +1,10 @@
 from dataclasses import replace
 
 import pytest
-from tests import records
 
 from adbgate.history.gate.expected import expected_suites
 from adbgate.model.record import Suite
+from support import records
 
 SPEC = """
 [[service]]

@@ -5,13 +5,13 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
-from tests import records
 from tests.runs import open_project
 
 from adbgate._util.refusal import Refused
 from adbgate.model.record import RunOptions, Waiver
 from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands.gate import run
+from support import records
 from support.records import as_evidence
 from support.stored_runs import real
 

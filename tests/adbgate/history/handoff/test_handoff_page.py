@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
-from tests import records
 
 from adbgate.history.handoff.cover_page import render_page
 from adbgate.history.handoff.members import Handoff
 from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, RunOptions, Status
+from support import records
 
 
 def page(record, **more):
