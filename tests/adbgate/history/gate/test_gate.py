@@ -5,7 +5,6 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
-from tests.runs import open_project
 
 from adbgate._util.refusal import Refused
 from adbgate.model.record import RunOptions, Waiver
@@ -13,6 +12,7 @@ from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands.gate import run
 from support import records
 from support.records import as_evidence
+from support.runs import open_project
 from support.stored_runs import real
 
 PASS, FAIL, INCOMPLETE = "RESULT PASS", "RESULT FAIL", "RESULT INCOMPLETE"
