@@ -123,8 +123,10 @@ class LoadedFiles:
     def _unwatched_modules(self) -> Iterator[tuple[Path, ModuleType]]:
         """Yield the modules that ran before the watcher began, such as a conftest that loads the plugin."""
         for name, module in sys.modules.copy().items():
-            # Asking a lazy module for an attribute would load it.
-            source = inspect.getattr_static(module, "__file__", None)
+            if type(module) is ModuleType:
+                source = vars(module).get("__file__")
+            else:  # This is slow, but asking a lazy module for an attribute would load it.
+                source = inspect.getattr_static(module, "__file__", None)
             if isinstance(source, str) and name not in _OF_THE_INTERPRETER:
                 file = absolute(source)
                 is_unseen = name in self._watcher.earlier_modules or not self._watcher.has_read(file)
