@@ -44,7 +44,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     given = early_config.known_args_namespace
     verification_of(early_config).prepare_output(given)
     _watch_if_there_is_a_target(given)
-    # A worker of pytest-xdist cannot yet be told by anything else.
+    # A worker of pytest-xdist cannot yet be recognised by anything else.
     may_be_worker = "PYTEST_XDIST_WORKER" in os.environ
     if options.any_given(given) and not (given.help or given.version or may_be_worker):
         with suppress(Refused):  # Tried again, and reported, once the run begins.

@@ -11,7 +11,7 @@ _EPOCH = re.compile(r"([0-9]{1,19})(?:\.([0-9]{1,9}))?")
 
 
 def parse_epoch(text: str) -> int:
-    """Reads `SECONDS[.FRACTION]`, with up to nine digits of fraction, or raises ValueError."""
+    """Read `SECONDS[.FRACTION]`, with up to nine digits of fraction, or raise ValueError."""
     match = _EPOCH.fullmatch(text)
     if not match:
         raise ValueError(f"not an epoch time: {text!r}")
@@ -24,7 +24,7 @@ def format_epoch(nanoseconds: int) -> str:
 
 
 def readable_date(epoch: str) -> str:
-    """`SECONDS[.FRACTION]` as a date, to the second."""
+    """Return `SECONDS[.FRACTION]` as a date, to the second."""
     try:
         return f"{datetime.fromtimestamp(parse_epoch(epoch) // SECOND, UTC):%Y-%m-%d %H:%M:%S} UTC"
     except (ValueError, OverflowError, OSError):
