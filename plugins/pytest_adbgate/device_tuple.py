@@ -1,9 +1,13 @@
 """The value of the `devices` fixture, which tells when a test wants another number of devices."""
 
+import dis
+import sys
 from collections.abc import Callable, Iterable, Iterator
+from types import CodeType
 from typing import TYPE_CHECKING, Any, Self
 
-from adbgate._util.clock import now
+import pytest
+
 from adbgate._util.text import counted
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, skipped
@@ -19,16 +23,14 @@ class TooFewDevices(IndexError):
 class DeviceTuple(tuple["Device", ...]):
     _named: int
     _report: Callable[[Finding], object]
-    _misfits: list[BaseException]
-    """pytest raises a fixture's error again for each test that takes the fixture."""
-    _taken_at = 0.0
-    """When several devices were last taken from it at once."""
+    _taken_at: set[tuple[CodeType, int]]
+    """The lines of code that have taken several devices from it at once."""
 
     @classmethod
     def of(cls, devices: Iterable["Device"], named: int, report: Callable[[Finding], object]) -> Self:
         """Make the tuple. `named` also counts a device's second names; `report` is the running check's."""
         made = cls(devices)
-        made._named, made._report, made._misfits = named, report, []
+        made._named, made._report, made._taken_at = named, report, set()
         return made
 
     def __getitem__(self, index: Any) -> Any:
@@ -39,28 +41,33 @@ class DeviceTuple(tuple["Device", ...]):
             self._report(skipped(why, cause=Cause.NO_DEVICE))
             raise TooFewDevices(why)
         if isinstance(index, slice):
-            self._taken_at = now()
+            self._note_caller()
         return super().__getitem__(index)
 
     def __iter__(self) -> Iterator["Device"]:
-        self._taken_at = now()
+        self._note_caller()
         return super().__iter__()
 
-    def misfit(self, error: BaseException, since: float) -> Finding | None:
-        """Return a SKIP if the error with which a test ended says nothing about the devices but their number.
+    def misfit(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Finding | None:
+        """Return a SKIP if a test's error says nothing about the devices but their number.
 
-        `a, b = devices` raises a plain ValueError. It is known by coming before any further question.
-        `since` is when the test began.
+        `a, b = devices` raises a plain ValueError, which is known by the instruction that raised it.
         """
-        if isinstance(error, TooFewDevices):
-            return skipped(str(error), cause=Cause.NO_DEVICE)
-        asked_at = max(device.probe.evidence.asked_at for device in super().__iter__())
-        if type(error) is ValueError and self._taken_at > max(asked_at, since):
-            self._misfits.append(error)
-        if error in self._misfits:
-            why = f"may need another number of devices, and {self._were_named()}: {error}"
-            return skipped(why, cause=Cause.NO_DEVICE)
-        return None
+        if excinfo.type is TooFewDevices:
+            return skipped(str(excinfo.value), cause=Cause.NO_DEVICE)
+        last = excinfo.tb
+        while last.tb_next:
+            last = last.tb_next
+        code = last.tb_frame.f_code
+        if excinfo.type is not ValueError or (code, last.tb_lineno) not in self._taken_at:
+            return None
+        why = f"needs another number of devices, and {self._were_named()}: {excinfo.value}"
+        is_unpacking = dis.opname[code.co_code[last.tb_lasti]].startswith("UNPACK_")
+        return skipped(why, cause=Cause.NO_DEVICE) if is_unpacking else None
+
+    def _note_caller(self) -> None:
+        caller = sys._getframe(2)
+        self._taken_at.add((caller.f_code, caller.f_lineno))
 
     def _were_named(self) -> str:
         if self._named > len(self):

@@ -66,9 +66,12 @@ class Labels:
             shares = bundled or is_toml(item.path)
             takes_device = shares or takes_all or fleet.takes_device(item)
             is_action = bool(is_toml(item.path) and mark and mark.kwargs.get("action"))
+            is_marked = bool(mark and mark.kwargs.get("baseline"))
+            if is_marked and subject not in BASELINE:
+                subjects = ", ".join(map(repr, BASELINE))
+                raise pytest.UsageError(f"{check_id}: baseline=True needs one of the subjects {subjects}")
             baseline = (
-                bool(mark and mark.kwargs.get("baseline"))
-                and subject in BASELINE
+                is_marked
                 and (bundled or (takes_device and not takes_all and _source_shows_baseline(item, check_id)))
                 and self._baseline_tests.setdefault(subject, check_id) == check_id
             )

@@ -10,7 +10,7 @@ import pytest
 from adbgate._util.text import shorten, visible
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed
-from adbgate.model.finding import Finding, passed, skipped
+from adbgate.model.finding import Finding, skipped
 from adbgate.model.record import CheckResult, Status, run_fault
 from adbgate.session.check_run import CHECK_ERRORS, finding_of
 from pytest_adbgate import private_api
@@ -53,15 +53,6 @@ def correct(report: pytest.TestReport, finding: Finding | None) -> None:
     else:
         report.outcome = "skipped"
         report.longrepr = report.location[0], report.location[1] or 0, visible(finding.message)
-
-
-def of_return(value: object) -> Finding:
-    """Return the finding of a test whose body has returned this."""
-    if value is None:
-        return passed("")
-    return Finding(
-        Status.FAIL, Cause.TEST_ERROR, f"returned {value!r}, which pytest would ignore: use assert"
-    )
 
 
 def lead(report: pytest.TestReport) -> str:

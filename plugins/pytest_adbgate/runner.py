@@ -10,7 +10,6 @@ from pytest_timeout import Settings
 from adbgate.device import Device
 from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
-from adbgate.model.finding import skipped
 from adbgate.model.record import run_fault
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
@@ -163,17 +162,8 @@ class CheckRunner:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
-        """Skip a check that has an unreachable device, before any of its fixtures is set up."""
-        running = self.running
-        lost = [each.probe.session.target.name for each in running.devices if not each.monitored.reachable]
-        if lost:
-            which = lost[0] if len(running.devices) > 1 else "the device"
-            running.end_with(
-                running.run.report(skipped(f"not run: {which} is unreachable", cause=Cause.NO_DEVICE))
-            )
         self._ordering.reach(item)
-        with running.deadline.phase():
-            running.judge_copied_baseline()
+        with self.running.deadline.phase(), self.running.preparing():
             return (yield)
 
     @pytest.hookimpl(wrapper=True)

@@ -7,13 +7,13 @@ from typing import Any
 
 import pytest
 
-from adbgate._util.clock import now
 from adbgate._util.text import visible
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, LostFindings, passed, skipped
 from adbgate.model.record import Status
 from adbgate.monitors.monitored_device import BASELINE_CHECKS
+from adbgate.run.bundled import BASELINE
 from adbgate.session.check_run import CHECK_ERRORS, Check, CheckRun, finding_of
 from adbgate.session.events import Collected, Emit
 from adbgate.session.probe import Evidence, Listener, Probe
@@ -53,7 +53,6 @@ class RunningCheck(Listener):
         self.device = devices[0]
         self._item = item
         self._probes = [device.probe for device in self.devices]
-        self._started = now()
         self._fixtures = fixtures
         self._set_up: list[dict[Probe, Evidence]] = []
         """What each fixture that was set up for this very item has learned."""
@@ -62,7 +61,8 @@ class RunningCheck(Listener):
         self._body = Body()
         self._ending: BaseException | None = None
         """The pytest outcome that `end_with` raised, whose finding has been reported."""
-        self._baseline_failure: Finding | None = None
+        self._first_look_failure: Finding | None = None
+        """For a user's copy of a baseline check: what adbgate's own check has found."""
         self.readings = Readings()
         self.lost_findings = LostFindings()
         waivable = not (info.baseline or info.is_action)
@@ -75,6 +75,19 @@ class RunningCheck(Listener):
                 probe.session.answers.drop()  # A user's test may change a device by any means.
 
     @contextmanager
+    def preparing(self) -> Iterator[None]:
+        """Surround the item's setup. The body does not run on a lost device, or after a failed query."""
+        lost = [each.probe.session.target.name for each in self.devices if not each.monitored.reachable]
+        if lost:
+            which = lost[0] if len(self.devices) > 1 else "the device"
+            self.end_with(self.run.report(skipped(f"not run: {which} is unreachable", cause=Cause.NO_DEVICE)))
+        if self.info.baseline and not self.info.bundled:
+            self._judge_first_look()
+        yield
+        if self.run.failed_query:
+            self.end_with(self.run.report(finding_of(self.run.failed_query)))
+
+    @contextmanager
     def setting_up(self, fixture: pytest.FixtureDef[Any]) -> Iterator[None]:
         """Surround a fixture's setup, and keep what it learns for each test that takes the fixture."""
         with ExitStack() as parts:
@@ -85,7 +98,7 @@ class RunningCheck(Listener):
 
     @contextmanager
     def calling(self) -> Iterator[None]:
-        """Surround the item's body."""
+        """Surround the item's body, and conclude the check if that returns. A table concludes by itself."""
         # So far there may also be what an earlier test's fixtures asked as they were torn down.
         for probe in self._probes:
             probe.evidence.move_to_background()
@@ -100,22 +113,12 @@ class RunningCheck(Listener):
         sharing = self.device.probe.sharing(shared if self.info.bundled else None)
         with sharing, self._body.observed(self._item):
             yield
-
-    def judge_copied_baseline(self) -> None:
-        """Make adbgate's own baseline check in a user's copy of one, whose asserts can only add to it."""
-        if not self.info.baseline or self.info.bundled:
-            return
-        probe = self.device.probe
-        with probe.sharing(probe.session.answers.opening):
-            try:
-                finding = BASELINE_CHECKS[self.info.subject](probe)
-            except CHECK_ERRORS as error:
-                finding = finding_of(error)
-        finding = self.run.report(finding)
-        self._baseline_failure = finding if finding.status is Status.FAIL else None
+        if self._body.returned and not self.run.has_concluded:
+            finding = self._first_look_failure or self.lost_findings.of_a_test() or self._of_return()
+            self.end_with(self.run.conclude(finding))
 
     def end_with(self, finding: Finding) -> None:
-        """End the item's body with the pytest outcome of the finding that `run` has concluded with."""
+        """End the phase with the pytest outcome of a finding that `run` has weighed, unless it is a pass."""
         __tracebackhide__ = True
         if finding.status is Status.PASS:
             return
@@ -130,13 +133,12 @@ class RunningCheck(Listener):
         if report.when == "call":
             # The body's own error comes first: unittest's expectedFailure reports another.
             excinfo = self._body.take_error() or excinfo
-        if excinfo is None or excinfo.value is not self._ending:
-            outcomes.correct(report, self._report(report, excinfo))
-        if report.when == "teardown" or (report.when == "call" and self._body.returned):
-            lost = self.lost_findings.of_a_test()
-            outcomes.correct(report, self._baseline_failure if report.when == "call" else None)
-            outcomes.correct(report, None if lost is None else self.run.report(lost))
+        if excinfo and excinfo.value is self._ending:
+            return
+        outcomes.correct(report, self._report(report, excinfo))
         if report.when == "teardown":
+            lost = self.lost_findings.of_a_test()
+            outcomes.correct(report, lost and self.run.report(lost))
             outcomes.correct(report, self.run.finish())
 
     def answered(self, reply: Reply[Any]) -> None:
@@ -147,6 +149,23 @@ class RunningCheck(Listener):
 
     def attached(self, device: str, files: tuple[Staged, ...], left_out: tuple[str, ...]) -> None:
         self._emit(Collected(device, (self.info.id,), files, left_out))
+
+    def _judge_first_look(self) -> None:
+        """Make adbgate's own baseline checks, to which a user's copy can only add.
+
+        All three come before any copy's fixtures and body, since those may reboot the device.
+        """
+        session = self.device.probe.session
+        for subject, judge in BASELINE_CHECKS.items():
+            probe = Probe(session, session.answers.opening)
+            run = CheckRun(Check(BASELINE[subject], subject, waivable=False), [probe], self._emit)
+            try:
+                finding = judge(probe)
+            except CHECK_ERRORS as error:
+                finding = finding_of(error)
+            finding = run.report(finding)
+            if subject == self.info.subject and finding.status is Status.FAIL:
+                self._first_look_failure = finding
 
     def _rest_on(self, learned: dict[Probe, Evidence]) -> set[str]:
         """Make a fixture's answers and doubts the check's own, and return the ids of its commands."""
@@ -161,49 +180,44 @@ class RunningCheck(Listener):
     ) -> Finding | None:
         """Give `run` the finding of a phase, if it has one, and return that as weighed."""
         if excinfo and isinstance(self._given, DeviceTuple):
-            misfit = self._given.misfit(excinfo.value, self._started)
+            misfit = self._given.misfit(excinfo)
             if misfit is not None:
                 report.outcome = "passed"  # pytest's traceback gives way to the check's own words.
                 return self.run.report(misfit)
         finding = outcomes.of_report(self._item, report, excinfo)
-        if finding is not None:
-            return self._report_with_its_command(self._in_better_words(finding, report, excinfo), excinfo)
-        if report.when == "call" and self._body.returned and not self.run.has_concluded:
-            return self.run.conclude(
-                self._in_better_words(outcomes.of_return(self._body.value), report, None)
-            )
-        if report.when == "setup" and self.run.has_failed_query:
-            return self.run.report(passed(""))  # A fixture has caught it, and the body must not run.
-        return None
+        if finding is None:
+            return None
+        if excinfo is None:
+            return self.run.report(finding)
+        finding = self._explained(finding, report, excinfo)
+        # A timeout strikes at any line, and belongs to the question that was sent last.
+        if not finding.command and not self.deadline.has_expired:
+            command = self._origins.failing_command(excinfo, self._probes)
+            if command:
+                return self.run.report(replace(finding, command=command.command), command.device)
+        return self.run.report(finding)
 
-    def _in_better_words(
-        self, finding: Finding, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException] | None
+    def _explained(
+        self, finding: Finding, report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseException]
     ) -> Finding:
-        """Return a test's finding with the same status, in the words of the values that the test has read."""
+        """Return the finding of a failed assert or a skip, in the words of the values that the test read."""
         subject = self.info.subject
-        if excinfo and isinstance(excinfo.value, AssertionError):
+        if excinfo.errisinstance(AssertionError):
             from pytest_adbgate.failed_assert import explain  # A run that passes does not need it.
 
             masks = [probe.session.masks for probe in self._probes]
             return explain(
                 finding, excinfo, self.readings, masks, subject=subject, lead=outcomes.lead(report)
             )
-        described = None if subject == self.info.id else self.readings.about(subject)
-        if described is None:
-            return finding
-        if finding.status is described.status is Status.PASS:
-            return described
-        if excinfo and isinstance(excinfo.value, pytest.skip.Exception) and described.cause is Cause.MISSING:
+        described = self.readings.about(subject) if excinfo.errisinstance(pytest.skip.Exception) else None
+        if described and described.cause is Cause.MISSING:
             return skipped(str(excinfo.value) or described.message, cause=Cause.MISSING)
         return finding
 
-    def _report_with_its_command(
-        self, finding: Finding, excinfo: pytest.ExceptionInfo[BaseException] | None
-    ) -> Finding:
-        """Report a finding with the command, and on the device, that the failing line rests on."""
-        # A timeout strikes at any line, and belongs to the question that was sent last.
-        if excinfo and not finding.command and not self.deadline.has_expired:
-            command = self._origins.failing_command(excinfo, self._probes)
-            if command:
-                return self.run.report(replace(finding, command=command.command), command.device)
-        return self.run.report(finding)
+    def _of_return(self) -> Finding:
+        """Return the finding of a body that has returned. A pass takes the words of its subject's value."""
+        if self._body.value is not None:
+            message = f"returned {self._body.value!r}, which pytest would ignore: use assert"
+            return Finding(Status.FAIL, Cause.TEST_ERROR, message)
+        described = self.readings.about(self.info.subject)
+        return described if described and described.status is Status.PASS else passed("")

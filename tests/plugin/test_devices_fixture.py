@@ -187,7 +187,7 @@ def test_too_few_devices_is_incomplete_however_the_test_takes_them(project):
         run.shows(f"SKIP  test_a.py::test_{name} needs {needed} devices, and 1 was named")
     for name in ["fixture", "fixture_again", *(f"unpacks_{n}" for n in range(len(UNPACKING)))]:
         run.shows(
-            f"SKIP  test_a.py::test_{name} may need another number of devices, and 1 was named: not enough"
+            f"SKIP  test_a.py::test_{name} needs another number of devices, and 1 was named: not enough"
         )
     assert "ValueError" not in run.stdout
     assert "TooFewDevices" not in run.stdout
@@ -196,8 +196,11 @@ def test_too_few_devices_is_incomplete_however_the_test_takes_them(project):
 def test_another_value_error_is_still_a_failure(project):
     text = "def test_a(devices): int('x')\n"
     text += "def test_b(devices):\n    for each in devices: int(each.shell('echo x').stdout)\n"
+    text += "def test_c(devices):\n    [each] = devices\n    each.set_setting('no', 'a', 'b')\n"
+    text += "def test_d(devices, device):\n    word = device.shell('echo x').stdout\n"
+    text += "    for each in devices:\n        key, value = word.split()\n"
     project.write({"test_a.py": text})
-    project.pytest().ends("FAIL").shows("FAIL  test_a.py::test_a failed", "FAIL  test_a.py::test_b failed")
+    project.pytest().ends("FAIL").shows(*(f"FAIL  test_a.py::test_{n} failed: ValueError" for n in "abcd"))
 
 
 def test_a_second_name_is_no_second_device(tmp_path):
@@ -205,7 +208,7 @@ def test_a_second_name_is_no_second_device(tmp_path):
         second = f"--serial={project.second_name()}"
         project.write({"test_a.py": PAIR + "        assert b.serial == 'fake-1'\n"})
         project.verify("test_a.py", "--serial=fake-0", second).ends("INCOMPLETE").shows(
-            "SKIP  test_a.py::test_pair may need another number of devices, "
+            "SKIP  test_a.py::test_pair needs another number of devices, "
             "and 2 were named, which turned out to be 1 device"
         )
         project.verify("test_a.py", project.all_serials, second, *XDIST).ends("PASS")

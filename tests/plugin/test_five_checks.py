@@ -7,6 +7,7 @@ import pytest
 
 import adbgate
 from adbgate.run.bundled import BASELINE, BASELINE_FILE
+from adbgate.run.source_tests import defined_in, parse
 from support.runs import ADBGATE, CHECKOUT, open_project
 
 SOURCE = BASELINE_FILE.read_text(encoding="utf-8")
@@ -157,7 +158,6 @@ DAMAGED = {
     "not applicable": (edited((ASSERTS, "__import__('adbgate').not_applicable('no')")), "INCOMPLETE"),
     "deleted": (edited((MARKS + r".*?\n\n\n", "")), "PASS"),
     "no device": (edited((MARKS + r"\ndef (\w+).*?\n\n\n", r"\1\ndef \2(): pass\n")), "PASS"),
-    "renamed subject": (edited((ASSERTS, "device.shell('true')"), (r'", baseline', ' x", baseline')), "PASS"),
     "one subject": (edited((ASSERTS, "device.shell('true')"), (r'"[^"]*", b', '"system_server", b')), "PASS"),
     "mark by alias": (
         edited(
@@ -178,6 +178,33 @@ def test_no_edit_of_a_copy_loses_a_baseline_check(pair, source, when_healthy):
     assert failed >= set(BASELINE.values())
     pair.verify("test_mine.py").ends(when_healthy)
     pair.run(*ADBGATE, "gate", "reports/latest", "--suite=test_mine.py").ends(when_healthy)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        edited((ASSERTS, "device.reboot()")),
+        SOURCE + "@pytest.fixture(scope='module', autouse=True)\ndef fresh(device): device.reboot()\n",
+    ],
+    ids=["in a test", "in a fixture"],
+)
+def test_a_copy_that_reboots_hides_nothing_of_the_first_boot(project, source):
+    project.write({"test_mine.py": source})
+    run = project.verify("test_mine.py", "--fake-device=system-server-crash").ends("FAIL")
+    run.shows("FAIL  system_server restarted 1 time", "FAIL  crash buffer has 1 crash")
+    project.verify("test_mine.py").ends("PASS").shows("SUMMARY PASS=5 ")
+
+
+def test_a_mistyped_baseline_subject_is_refused(project):
+    project.write({"test_mine.py": edited(('"crash buffer"', '"crash_buffer"'))})
+    project.verify("test_mine.py").refused("test_crash_buffer_is_clean: baseline=True needs one of")
+
+
+def test_baseline_false_marks_an_ordinary_test(project):
+    project.write({"test_mine.py": edited(('buffer", baseline=True', 'buffer", baseline=False'))})
+    project.verify("test_mine.py").ends("PASS").shows("SUMMARY PASS=6 ")
+    tests = defined_in(parse(project.path / "test_mine.py").body)
+    assert [test.is_baseline for test in tests.values()] == [True, True, False, False, False]
 
 
 def test_a_stricter_copy_counts_and_must_run(project):

@@ -67,7 +67,7 @@ def _is_fixture(function: _Function) -> bool:
 def _is_baseline(function: _Function) -> bool:
     marks = [each for each in function.decorator_list if isinstance(each, ast.Call)]
     keywords = [keyword for mark in marks if _name_of(mark.func) == "adbgate" for keyword in mark.keywords]
-    return any(keyword.arg == "baseline" for keyword in keywords)
+    return any(ast.unparse(keyword) == "baseline=True" for keyword in keywords)
 
 
 def may_hide_tests(tree: ast.Module) -> bool:

@@ -15,7 +15,6 @@ from adbgate.model.finding import (
     Finding,
     action_failed,
     does_not_apply,
-    passed,
     query_failed,
     skipped,
     unobservable,
@@ -101,8 +100,9 @@ class CheckRun:
         return self._conclusion is not None
 
     @property
-    def has_failed_query(self) -> bool:
-        return any(evidence.failed_queries for evidence in self.evidence.values())
+    def failed_query(self) -> QueryFailed | None:
+        """Return the first query that has failed, even if the check caught its error."""
+        return next((error for each in self.evidence.values() for error in each.failed_queries), None)
 
     def report(self, finding: Finding, device: str = "") -> Finding:
         """Weigh a finding, emit its results unless it is a pass, and return it as weighed.
@@ -129,9 +129,10 @@ class CheckRun:
             if evidence.samples:
                 self._emit(Measured(probe.session.target.name, self.check.id, tuple(evidence.samples)))
                 evidence.samples.clear()  # A plugin may rerun the test, which then finishes again.
-        if Status.FAIL in self._reported or not (self.has_concluded or self.has_failed_query):
+        finding = query_failed(self.failed_query) if self.failed_query else self._conclusion
+        if finding is None or Status.FAIL in self._reported:
             return None
-        finding = self._weigh(passed("") if self._conclusion is None else self._conclusion)
+        finding = self._weigh(finding)
         if finding.status in self._reported or (finding.status is Status.PASS and self._reported):
             return None
         self._emit_results(finding)
