@@ -104,3 +104,44 @@ def test_a_result_that_pytest_did_not_count_is_explained_under_its_summary(proje
     assert re.search(
         "^4 passed.*\n+adbgate: pytest counts only .*crash buffer has 1 crash", run.stdout, re.MULTILINE
     )
+
+
+THREADS = """
+    import contextlib, threading, adbgate, pytest
+
+    def start_polling(device):
+        began, may_end = threading.Event(), threading.Event()
+        thread = threading.Thread(target=device.wait_until, args=[lambda: began.set() or may_end.wait()])
+        thread.start()
+        began.wait()
+        return lambda: (may_end.set(), thread.join())
+
+    def careless(device):
+        device.shell("true")
+        with contextlib.suppress(adbgate.QueryFailed): device.shell("false")
+
+    @pytest.fixture
+    def end_poll(device): return start_polling(device)
+
+    def test_beside_a_poll(device):
+        end = start_polling(device)
+        careless(device)
+        end()
+    def test_poll_of_a_fixture(device, end_poll):
+        end_poll()
+        device.shell("true")
+    def test_two_polls(device):
+        for end in [start_polling(device), start_polling(device)]: end()
+        device.shell("true")
+    def test_later(device): careless(device)
+"""
+
+
+def test_a_poll_in_one_thread_neither_excuses_nor_takes_the_answers_of_another(project):
+    project.write({"test_a.py": THREADS})
+    project.verify("test_a.py").ends("FAIL").shows(
+        "FAIL  test_a.py::test_beside_a_poll query failed",
+        "PASS  test_a.py::test_poll_of_a_fixture",
+        "PASS  test_a.py::test_two_polls",
+        "FAIL  test_a.py::test_later query failed",
+    )

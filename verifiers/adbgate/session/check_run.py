@@ -87,7 +87,7 @@ class CheckRun:
         self.check = check
         self.evidence = {probe: Evidence() for probe in probes}
         for probe, evidence in self.evidence.items():
-            probe.evidence = evidence
+            probe.of_the_check = evidence
         self._emit = emit
         self._started = now()
         self._conclusion: Finding | None = None

@@ -1,5 +1,6 @@
 """Asks a device on behalf of one check, and keeps the answers as that check's evidence."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -105,6 +106,12 @@ class Listener:
             file.discard()
 
 
+class _Polling(threading.local):
+    """A test's threads share one probe, and one thread's poll must not excuse another's failed query."""
+
+    attempt: Evidence | None = None
+
+
 @dataclass(eq=False)
 class Probe:
     """The way to ask one device.
@@ -119,7 +126,17 @@ class Probe:
     counts: bool = True
     """Whether a failed query fails the run."""
     listener: Listener = field(default_factory=Listener)
-    evidence: Evidence = field(default_factory=Evidence)
+    of_the_check: Evidence = field(default_factory=Evidence)
+    _polling: _Polling = field(default_factory=_Polling, init=False)
+
+    @property
+    def evidence(self) -> Evidence:
+        """Return where this thread's answers go: to its poll's attempt, or else to the check."""
+        return self._polling.attempt or self.of_the_check
+
+    @property
+    def _counts_now(self) -> bool:
+        return self.counts and self._polling.attempt is None
 
     @property
     def options(self) -> RunOptions:
@@ -134,7 +151,7 @@ class Probe:
             if self.shared is None:
                 reply = self._send(query)
             else:
-                reply = self.shared.reply(self.session, query, counts=self.counts).result()
+                reply = self.shared.reply(self.session, query, counts=self._counts_now).result()
             self.evidence.keep(reply)
         self._count(reply)
         if isinstance(reply.outcome, QueryFailed):
@@ -186,19 +203,18 @@ class Probe:
 
         Each attempt gathers evidence of its own. Only the last one's counts, and joins the check's.
         """
-        counts, of_the_check, last = self.counts, self.evidence, Evidence()
+        outer, last = self._polling.attempt, Evidence()
         try_again = self.session.transport.try_again
         with self.listener.waiting(seconds), timed_wait() as waited:
             try:
-                self.counts = False
                 while True:
-                    self.evidence = last = Evidence()
+                    self._polling.attempt = last = Evidence()
                     result = attempt()
                     if is_done(result) or not try_again("check", waited(), seconds, POLL_PAUSE):
                         return result
             finally:
-                self.counts, self.evidence = counts, of_the_check
-                of_the_check.add(last)
+                self._polling.attempt = outer
+                self.evidence.add(last)
                 for reply in list(last.replies.values()):
                     self._count(reply)
                 self.session.answers.drop()
@@ -215,12 +231,12 @@ class Probe:
     @contextmanager
     def part(self) -> Iterator[Evidence]:
         """Gather a block's evidence in an object of its own, and add it to the check's at the end."""
-        of_the_check, part = self.evidence, Evidence()
-        self.evidence = part
+        of_the_check, part = self.of_the_check, Evidence()
+        self.of_the_check = part
         try:
             yield part
         finally:
-            self.evidence = of_the_check
+            self.of_the_check = of_the_check
             of_the_check.add(part)
 
     @contextmanager
@@ -241,14 +257,14 @@ class Probe:
 
     def _send(self, query: Question[T]) -> Reply[T]:
         """Send a query afresh. A check's own may change the device, so no earlier answer outlasts it."""
-        if self.counts:
+        if self._counts_now:
             self.session.answers.drop()
-        reply = self.session.send(query, counts=self.counts)
+        reply = self.session.send(query, counts=self._counts_now)
         self.listener.answered(reply)
         return reply
 
     def _count(self, reply: Reply[Any]) -> None:
         """Make an answer count that was fetched ahead, or that turned out to be a poll's last."""
-        if self.counts and not reply.command.counts and not reply.excused:
+        if self._counts_now and not reply.command.counts and not reply.excused:
             reply.command.counts = True
             self.session.keep(reply.command)

@@ -66,9 +66,8 @@ def screenshot(probe: Probe, display: int) -> bytes:
 def evidence_only(probe: Probe) -> Probe:
     """Return a probe for the same check whose failures change no verdict."""
     # Replies of its own, because a poll makes all those of its last attempt count.
-    return replace(
-        probe, counts=False, shared=None, evidence=replace(probe.evidence, replies={}, unobservable=[])
-    )
+    evidence = replace(probe.evidence, replies={}, unobservable=[])
+    return replace(probe, counts=False, shared=None, of_the_check=evidence)
 
 
 def screenshot_for_report(probe: Probe, display: int = 0) -> None:
