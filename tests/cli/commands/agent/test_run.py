@@ -29,7 +29,7 @@ def root(tmp_path: Path) -> Path:
 
 def start(root: Path, *command: str, stdin: str = "") -> Run:
     env = {"PATH": str(root.parent / "bin"), "HOME": str(root.parent / "home")}
-    env |= {name: text for name, text in os.environ.items() if name.startswith(("LANG", "LC_"))}
+    env |= {name: text for name, text in os.environ.items() if name.startswith(("PYTHON", "LANG", "LC_"))}
     done = subprocess.run(
         command, cwd=root / "system", env=env, input=stdin, capture_output=True, text=True, timeout=PATIENCE
     )
