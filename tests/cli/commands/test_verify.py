@@ -24,7 +24,16 @@ def test_a_healthy_device_ends_in_the_documented_lines(project: Project) -> None
     assert (project.reported(), project.evidence()["source"]) == ("PASS", "device")
 
 
-@pytest.mark.parametrize("name", SIDEBAR_PROFILES)
+ONE_OF_EACH_ENDING = ("healthy", "java-crash", "package-disabled", "query-error")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        name if name in ONE_OF_EACH_ENDING else pytest.param(name, marks=pytest.mark.exhaustive)
+        for name in SIDEBAR_PROFILES
+    ],
+)
 def test_a_bundled_profile_ends_as_it_says(tmp_path: Path, name: str) -> None:
     profile = load_profile(name)
     hangs = any(fault.kind == "hang" for fault in profile.faults)
