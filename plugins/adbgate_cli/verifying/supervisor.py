@@ -40,6 +40,7 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
     words = [*addopts.of_environment(), *request.words]
     require_sockets()
     child = fork(partial(run_pytest, request))
+    interrupts = _pass_signals_on(child)
     # The parent loads the rest while the child loads pytest.
     with startup.loading():
         from adbgate.reports.publish import publish
@@ -47,10 +48,11 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
         from adbgate.run.collector import ResultCollector
 
         collector = ResultCollector(after_round=SoakProgress())
-        interrupts = _pass_signals_on(child, collector)
         startup.prepare_reports()
     _follow(child, collector, interrupts)
     status = child.wait(GRACE)
+    if interrupts:
+        collector.add(Stopped("interrupted"))
     if status == PYTEST_USAGE_ERROR and not collector.finished:
         collector.add(Refusal("\n".join([NOT_STARTED, *likely_typos(words)])))
     elif status or not collector.finished:
@@ -63,12 +65,11 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
     return publish(collector, *folders, after_pytest_summary=not request.is_self_contained)
 
 
-def _pass_signals_on(child: Child, collector: "ResultCollector") -> list[int]:
+def _pass_signals_on(child: Child) -> list[int]:
     """Stop the child at each signal that stops a run. Return a list that gains each signal as it comes."""
     received: list[int] = []
 
     def pass_on(number: int, frame: object) -> None:
-        collector.add(Stopped("interrupted"))
         child.send_signal(number if received and number == signal.SIGINT else signal.SIGTERM)
         received.append(number)
 
@@ -92,7 +93,7 @@ def _follow(child: Child, collector: "ResultCollector", interrupts: list[int]) -
         grace = GRACE_TO_PUT_BACK if collector.has_values_to_put_back() else GRACE
         hangs = not event and collector.overdue(grace) and not _may_be_debugging()
         if hangs or (ending_since and now() - ending_since > grace):
-            collector.add(Stopped("pytest would not end, and was killed"))
+            collector.add(Stopped("interrupted" if interrupts else "pytest would not end, and was killed"))
             child.send_signal(signal.SIGKILL)
     progress.clear()
 
