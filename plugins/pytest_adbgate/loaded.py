@@ -52,6 +52,7 @@ class LoadedFiles:
         for file, module in list(self._unwatched_modules()):
             with self._watcher.paused():
                 is_stale = _drop_stale_bytecode(module)
+                self._watcher.code.add(file)
                 self._watcher.note_read(file)
             if is_stale:
                 why = "ran from outdated bytecode, since it was imported before adbgate's plugin: run again"
@@ -92,7 +93,7 @@ class LoadedFiles:
             if name is None:
                 continue
             readings.append((name, found.digest))
-            if found.path.suffix == ".py":
+            if found.path in self._watcher.code or (found.path.suffix, found.how) == (".py", "named"):
                 self._add_code(found.path, name)
         if readings:
             self._emit(Loaded(tuple(readings)))

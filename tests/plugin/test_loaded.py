@@ -90,6 +90,12 @@ def test_each_way_of_reading_counts_in_any_checkout(project):
     gated.shows("SKIP  suite has changed since the run: ../lib/on_path.py, thread.txt (")
 
 
+def test_python_that_is_only_read_counts_as_data(project):
+    write(project, {"s/test_a.py": suite_of("(TOP / 'tool.py').read_text()"), "tool.py": "assert (0, 'why')"})
+    project.verify("s", cwd="w").ends("PASS")
+    assert loaded(project) == {"../tool.py"}
+
+
 def test_a_helper_on_pythonpath_counts_and_is_read_for_asserts_that_cannot_fail(project):
     write(project, {"s/test_a.py": suite_of("import far"), "src/far.py": "assert (0, 'why')"})
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(project.path / "w/src")]))

@@ -206,6 +206,16 @@ def test_options_from_the_project_s_settings_are_the_run_s_own(feature, addopts,
         assert (Verified.load(feature) is not None) == is_saved
 
 
+def test_a_python_source_of_the_tree_is_no_part_of_the_suite(feature):
+    (feature.root / "frameworks/base/tool.py").write_text("assert (0, 'why')")
+    replace(Build.load(feature), sources=sources_of(feature)).save(feature)
+    with open_project(feature.root) as project:
+        deploy(feature, project.device)
+        project.write({f"features/{feature.name}/test_a.py": "def test_a(device): device.shell('true')"})
+        project.run(*COMMAND).ends("PASS")
+        assert "tool.py" not in str(project.evidence()["suite"])
+
+
 def test_a_missing_build_says_what_to_run(feature):
     Build.withdraw(feature)
     with open_project(feature.root) as project:

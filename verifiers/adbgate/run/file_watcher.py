@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import product
+from itertools import product, takewhile
 from pathlib import Path
 from types import FrameType
 from typing import Any, Literal
@@ -23,6 +23,7 @@ _RUNNER = frozenset({"adbgate", "adbgate_cli", "adbgate_fake", "pytest_adbgate",
 """What these open is their own business. pluggy stands for pytest, all of which runs in its hooks."""
 _ON_BEHALF = sys.stdlib_module_names | {"_pytest", "iniconfig"}
 """These open files for whoever called them."""
+_LOADERS = {"importlib", "zipimport", "runpy", "_pytest"}
 _NO_FILES = ("/proc/", "/sys/", "/dev/fd/")
 _BETWEEN_WORDS = re.compile(r"""[\s"'`;&|<>()=,@]+""")
 _CLOCK_TICK_NS = 20_000_000
@@ -51,6 +52,8 @@ class FileWatcher:
         self.news: deque[Input] = deque()
         self.unseen_code: deque[Path] = deque()
         """Python files that have started a process, or were given to one. Only their source tells more."""
+        self.code: set[Path] = set()
+        """The Python files that were read in order to run. Any other that the suite opens is data."""
         self.suite_root: Path | None = None
         """Its files count even if it lies among the installed packages."""
         self.earlier_modules = frozenset(sys.modules)
@@ -177,7 +180,10 @@ class FileWatcher:
         if source_folder:
             if is_import and not self.is_installed(source_folder):
                 raise _NoBytecode
-        elif is_import or file.suffix == ".py" or self._is_for_the_suite(caller):
+        elif file.suffix == ".py" and _is_loading(caller):
+            self.code.add(file)
+            self.note_read(file)
+        elif is_import or self._is_for_the_suite(caller):
             self.note_read(file)
 
     def _on_load(self, caller: FrameType | None, library: Any) -> None:
@@ -264,6 +270,12 @@ class _NoBytecode(OSError):
 
     pytest's own cache, of test files and conftests, goes by a hash of the source.
     """
+
+
+def _is_loading(caller: FrameType | None) -> bool:
+    """Return whether it is an import or pytest that opens a file, if only through the standard library."""
+    packages = (_module_of(frame).partition(".")[0] for frame in _frames_from(caller))
+    return not _LOADERS.isdisjoint(takewhile(_ON_BEHALF.__contains__, packages))
 
 
 def _frames_from(frame: FrameType | None) -> Iterator[FrameType]:
