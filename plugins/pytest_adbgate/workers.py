@@ -30,7 +30,8 @@ def join(verification: Verification) -> None:
     """Register this process as pytest-xdist's worker or controller, if it is either."""
     config = verification.config
     if KEY in getattr(config, "workerinput", ()):
-        channel, options = config.workerinput[KEY]  # type: ignore[attr-defined]
+        channel, options, given = config.workerinput[KEY]  # type: ignore[attr-defined]
+        vars(config.option).update(given)  # `adbgate verify` keeps them off the command line.
         verification.options = pickle.loads(options)
         config.pluginmanager.register(Worker(verification, channel), "adbgate-worker")
     elif not fleet.is_worker(config) and hasattr(config.hook, "pytest_configure_node"):
@@ -98,7 +99,10 @@ class Controller:
         channel, closed = node.gateway.newchannel(), threading.Event()
         channel.setcallback(partial(self._receive, closed), endmarker=None)
         self._workers.append((channel, closed))
-        node.workerinput[KEY] = channel, pickle.dumps(self._verification.options)
+        given = {
+            name: value for name, value in vars(node.config.option).items() if name.startswith("adbgate_")
+        }
+        node.workerinput[KEY] = channel, pickle.dumps(self._verification.options), given
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:

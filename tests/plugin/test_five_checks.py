@@ -195,6 +195,12 @@ def test_a_copy_that_reboots_hides_nothing_of_the_first_boot(project, source):
     project.verify("test_mine.py").ends("PASS").shows("SUMMARY PASS=5 ")
 
 
+def test_a_weakened_copy_loses_no_baseline_check_in_workers(pair):
+    pair.write({"test_mine.py": DAMAGED["weakened"][0]})
+    run = pair.verify("test_mine.py", pair.all_serials, "-pxdist", "-n2")
+    run.ends("FAIL").shows("SUMMARY PASS=5 FAIL=4 SKIP=1")
+
+
 def test_a_mistyped_baseline_subject_is_refused(project):
     project.write({"test_mine.py": edited(('"crash buffer"', '"crash_buffer"'))})
     project.verify("test_mine.py").refused("test_crash_buffer_is_clean: baseline=True needs one of")

@@ -58,6 +58,14 @@ def test_workers_follow_a_run_that_is_a_verification_only_by_its_fixture(project
     assert len([path for path in (project.path / "reports").iterdir() if not path.is_symlink()]) == 1
 
 
+def test_a_test_in_a_worker_can_read_the_command_s_options(project):
+    text = (
+        "def test_a(device, pytestconfig):\n    assert pytestconfig.getoption('--serial') == [device.serial]"
+    )
+    project.write({"test_a.py": text + "\n    device.shell('true')"})
+    project.verify("test_a.py", project.all_serials, *XDIST).ends("PASS")
+
+
 def test_workers_share_the_controllers_fake(project):
     project.verify("--demo", *XDIST).ends("PASS").shows("SUMMARY PASS=5 ")
 
