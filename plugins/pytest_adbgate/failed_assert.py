@@ -109,6 +109,8 @@ class _FailedAssert:
         described = describe(self._value(test), "__bool__")
         if not described and isinstance(test, ast.Attribute):
             described = describe(self._value(test.value), test.attr)
+        if isinstance(test, ast.Compare) and isinstance(test.left, ast.Attribute):
+            described = describe(self._value(test.left.value), "__bool__")  # It is not there at all.
         return described if described and described.finding.status is Status.FAIL else None
 
     def words(self, test: ast.expr, wanted: bool) -> tuple[str, str, str]:
@@ -122,6 +124,9 @@ class _FailedAssert:
         pair = self.readings.comparison_in(self.statement, self.frame)
         if pair and isinstance(test, ast.Compare):
             seen = f"{seen}, at {self._show(pair.left)} {pair.operator} {self._show(pair.right)}"
+        if isinstance(value, bool) and isinstance(test, ast.Attribute):
+            is_so, is_not = test.attr, f"not {test.attr}"
+            return f"{name} is {seen}", *((is_so, is_not) if wanted else (is_not, is_so))
         if isinstance(value, str | bytes | list | tuple | dict | frozenset):
             expected = "not empty" if wanted else "empty"
         else:

@@ -14,8 +14,8 @@ ASSERTS = {
     ),
     'not device.service("sidebar").registered': (
         "Service(name='sidebar').registered is True",
-        "Service(name='sidebar').registered is false",
-        "True",
+        "not registered",
+        "registered",
     ),
     'device.service("sidebar").registered and device.package("a.b").enabled': (
         "a.b not installed for user 0",
@@ -27,10 +27,11 @@ ASSERTS = {
         "Service(name='no').descriptor is not empty",
         "''",
     ),
+    'device.service("no").descriptor == "I"': ("assert '' == 'I'", "a service named no", "none"),
     'device.file("/system/b").present': (
         "File(path='/system/b').present is False",
-        "File(path='/system/b').present is true",
-        "False",
+        "present",
+        "not present",
     ),
     'device.process("no").running': (
         "Process(name='no').running is false",
