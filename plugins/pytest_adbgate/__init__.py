@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from adbgate._util.console import make_streams_safe
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.run import watching
@@ -42,8 +43,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
     """Replace older reports before a broken conftest or an unknown option can end the run."""
     given = early_config.known_args_namespace
-    verification_of(early_config).prepare_output(given)
-    _watch_if_there_is_a_target(given)
+    _prepare_if_there_is_a_target(early_config, given)
     # A worker of pytest-xdist cannot yet be recognised by anything else.
     may_be_worker = "PYTEST_XDIST_WORKER" in os.environ
     if options.any_given(given) and not (given.help or given.version or may_be_worker):
@@ -65,8 +65,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     if config.option.help or config.option.version:
         return (yield)
     verification = verification_of(config)
-    verification.prepare_output(config.option)  # A plugin that a conftest loads has missed the hook above.
-    _watch_if_there_is_a_target(config.option)
+    _prepare_if_there_is_a_target(config, config.option)  # Loaded by a conftest, we missed the hook above.
     workers.join(verification)
     verification.begin_if_asked()
     status: int = pytest.ExitCode.INTERNAL_ERROR
@@ -79,7 +78,9 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     return verification.end(status) if verification.begun else status
 
 
-def _watch_if_there_is_a_target(given: Namespace) -> None:
-    """Note from now on which files are read. A run with no target is no verification, and is left alone."""
-    if not given.noconftest and (options.any_given(given) or "ANDROID_SERIAL" in os.environ):
-        watching.start()
+def _prepare_if_there_is_a_target(config: pytest.Config, given: Namespace) -> None:
+    """Make the streams safe, and note which files are read. A run with no target is left alone."""
+    if options.any_given(given) or "ANDROID_SERIAL" in os.environ:
+        make_streams_safe(lambda: verification_of(config).begun)
+        if not given.noconftest:
+            watching.start()

@@ -23,8 +23,6 @@ class ItemInfo:
     bundled: bool
     baseline: bool
     device_number: int
-    shares_answers: bool
-    """It is a bundled check or a spec's table. A user's Python test asks afresh."""
     takes_device: bool
     takes_all: bool
     """It takes `devices`, so it runs once, and has a result on each."""
@@ -63,8 +61,7 @@ class Labels:
             check_id = "::".join([file, *names])
             mark = item.get_closest_marker("adbgate")
             subject = str(mark.args[0]) if mark and mark.args else check_id
-            shares = bundled or is_toml(item.path)
-            takes_device = shares or takes_all or fleet.takes_device(item)
+            takes_device = bundled or is_toml(item.path) or takes_all or fleet.takes_device(item)
             is_action = bool(is_toml(item.path) and mark and mark.kwargs.get("action"))
             is_marked = bool(mark and mark.kwargs.get("baseline"))
             if is_marked and subject not in BASELINE:
@@ -82,7 +79,6 @@ class Labels:
                 bundled=bundled,
                 baseline=baseline,
                 device_number=number,
-                shares_answers=shares,
                 takes_device=takes_device,
                 takes_all=takes_all,
                 is_action=is_action,

@@ -14,6 +14,7 @@ from adbgate.model.finding import Finding, LostFindings, passed, skipped
 from adbgate.model.record import Status
 from adbgate.monitors.monitored_device import BASELINE_CHECKS
 from adbgate.run.bundled import BASELINE
+from adbgate.run.folders import is_toml
 from adbgate.session.check_run import CHECK_ERRORS, Check, CheckRun, finding_of
 from adbgate.session.events import Collected, Emit
 from adbgate.session.probe import Evidence, Listener, Probe
@@ -71,7 +72,7 @@ class RunningCheck(Listener):
         self.deadline = Deadline(item, self.run, emit)
         for probe in self._probes:
             probe.listener = self
-            if not info.shares_answers:
+            if not (info.bundled or is_toml(item.path)):
                 probe.session.answers.drop()  # A user's test may change a device by any means.
 
     @contextmanager
@@ -113,7 +114,7 @@ class RunningCheck(Listener):
         sharing = self.device.probe.sharing(shared if self.info.bundled else None)
         with sharing, self._body.observed(self._item):
             yield
-        if self._body.returned and not self.run.has_concluded:
+        if self._body.returned and not is_toml(self._item.path):
             finding = self._first_look_failure or self.lost_findings.of_a_test() or self._of_return()
             self.end_with(self.run.conclude(finding))
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from adbgate._util.console import make_streams_safe
 from adbgate._util.interrupts import Interrupts
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
@@ -76,11 +75,6 @@ class Verification:
     def emit(self, event: Event) -> None:
         """Send an event to the result collector, wherever that is."""
         self.channel.emit(event)
-
-    def prepare_output(self, given: Namespace) -> None:
-        """Make the streams safe before pytest prints anything, if the session may become a verification."""
-        if options.any_given(given) or "ANDROID_SERIAL" in os.environ:
-            make_streams_safe(lambda: self.begun)
 
     def open_reports(self, given: Namespace) -> None:
         """Replace the older reports with placeholders, unless another process writes the reports."""

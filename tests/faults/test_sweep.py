@@ -10,13 +10,12 @@ from adbgate.android.clock import BOOT_ID
 from adbgate.android.crashes.buffer import CRASHES
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.errors import QueryFailed
-from adbgate.model.finding import query_failed
 from adbgate.model.record import Record, Result, RunOptions, Status, Suite
 from adbgate.model.verdict import decide
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.bundled import BUNDLED
 from adbgate.run.collector import ResultCollector
-from adbgate.session.check_run import result_of
+from adbgate.session.check_run import finding_of, result_of
 from adbgate.session.events import Finished, Plan, Setup
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
@@ -56,7 +55,7 @@ def run_five(route: Route) -> Record:
         try:
             finding = check(device_with(monitored, probe))
         except QueryFailed as error:
-            finding = query_failed(error)
+            finding = finding_of(error)
         collector.add(result_of(probe, finding, name, name))
     monitored.close()
     collector.add(Finished(0))

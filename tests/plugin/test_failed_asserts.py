@@ -178,6 +178,7 @@ LOST = """
         finding = judge(device)
         print(finding.status)
         assert finding
+    def test_lost_beside_none(device): assert judge(device) not in (None, False)
     def test_read(device): assert judge(device).status is Status.FAIL
     def test_compared(device): assert judge(device) == failed("down", expected="one", seen="none")
 """
@@ -188,7 +189,7 @@ def test_a_finding_that_a_test_asserts_or_drops_fails_it(project):
     results = results_of(project, "test_a.py")
     lost = {name for name, result in results.items() if result[0] == "FAIL" and "did not use it" in result[1]}
     assert lost == {name for name in results if "lost" in name}
-    assert (len(lost), results["test_read"][0], results["test_compared"][0]) == (11, "PASS", "PASS")
+    assert (len(lost), results["test_read"][0], results["test_compared"][0]) == (12, "PASS", "PASS")
     assert results["test_lost_dropped"][2:] == ("one", "none")
 
 

@@ -145,3 +145,15 @@ def test_a_poll_in_one_thread_neither_excuses_nor_takes_the_answers_of_another(p
         "PASS  test_a.py::test_two_polls",
         "FAIL  test_a.py::test_later query failed",
     )
+
+
+def test_what_a_test_returns_counts_each_time_that_a_plugin_runs_it(project):
+    twice = """
+        from _pytest.runner import runtestprotocol
+        def pytest_runtest_protocol(item, nextitem):
+            runtestprotocol(item, nextitem=nextitem)
+            return runtestprotocol(item, nextitem=nextitem)
+    """
+    test = "values = [False, None]\ndef test_a(device):\n    device.shell('true')\n    return values.pop()"
+    project.write({"conftest.py": twice, "test_a.py": test})
+    project.verify("test_a.py").ends("FAIL").shows("FAIL  test_a.py::test_a returned False")

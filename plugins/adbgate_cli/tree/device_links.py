@@ -8,10 +8,10 @@ from adbgate.android.files import file
 from adbgate.android.processes import pidof
 from adbgate.model.cause import Cause
 from adbgate.model.errors import AnotherDevice, QueryFailed, Unobservable
-from adbgate.model.finding import Finding, failed, passed, query_failed, skipped
+from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.model.record import CheckResult
 from adbgate.monitors.boot import rebooted
-from adbgate.session.check_run import result_of
+from adbgate.session.check_run import finding_of, result_of
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
@@ -38,9 +38,9 @@ def judge_links(session: Session, boot_id: str, links: Iterable[Link]) -> Iterat
             if (now := probe.ask(BOOT_ID)) != boot_id:
                 finding = rebooted(boot_id, now)
         except AnotherDevice as error:
-            finding = rebooted(boot_id, error.boot_id) if error.boot_id else query_failed(error)
+            finding = rebooted(boot_id, error.boot_id) if error.boot_id else finding_of(error)
         except QueryFailed as error:
-            finding = query_failed(error)
+            finding = finding_of(error)
         yield result_of(probe, finding, link, subject)
 
 

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, ClassVar
 
 from adbgate.model.cause import Cause
-from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.errors import Unobservable
 from adbgate.model.record import Status
 
 _OUR_PACKAGES = ("adbgate", "pytest_adbgate", "adbgate_cli")
@@ -63,22 +63,6 @@ def does_not_apply(why: str) -> Finding:
     return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, f"does not apply: {why}")
 
 
-def action_failed(error: ActionFailed) -> Finding:
-    return Finding(Status.FAIL, Cause.MISMATCH, f"failed: {error}")
-
-
-def query_failed(error: QueryFailed) -> Finding:
-    return Finding(
-        Status.FAIL,
-        error.cause,
-        f"query failed: {error.reason}",
-        expected="a whole, well-formed answer",
-        seen=error.reason,
-        command=error.command,
-        not_recorded=error.not_recorded,
-    )
-
-
 def _class_for_the_caller() -> type[Finding]:
     package = sys._getframe(2).f_globals.get("__name__", "").partition(".")[0]
     return Finding if package in _OUR_PACKAGES else _UsersFinding
@@ -117,13 +101,6 @@ class _UsersFinding(Finding):
         self._use.is_read = False
         LostFindings.note(self._use)
         return True
-
-    def __eq__(self, other: object) -> bool:
-        self._use.is_read = True
-        return bool(self._use.finding == other)
-
-    def __hash__(self) -> int:
-        return hash(self._use.finding)
 
     def __repr__(self) -> str:
         return repr(self._use.finding)

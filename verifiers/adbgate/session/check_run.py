@@ -11,14 +11,7 @@ from adbgate._util.clock import now
 from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
-from adbgate.model.finding import (
-    Finding,
-    action_failed,
-    does_not_apply,
-    query_failed,
-    skipped,
-    unobservable,
-)
+from adbgate.model.finding import Finding, does_not_apply, skipped, unobservable
 from adbgate.model.record import CheckResult, Status
 from adbgate.session.diagnosis import diagnose
 from adbgate.session.events import Emit, Measured
@@ -33,9 +26,17 @@ def finding_of(error: QueryFailed | ActionFailed | Unobservable | NotApplicable)
     """Return the finding of a check that ended with one of CHECK_ERRORS."""
     match error:
         case QueryFailed():
-            return query_failed(error)
+            return Finding(
+                Status.FAIL,
+                error.cause,
+                f"query failed: {error.reason}",
+                expected="a whole, well-formed answer",
+                seen=error.reason,
+                command=error.command,
+                not_recorded=error.not_recorded,
+            )
         case ActionFailed():
-            return action_failed(error)
+            return Finding(Status.FAIL, Cause.MISMATCH, f"failed: {error}")
         case Unobservable():
             return unobservable(error)
         case NotApplicable():
@@ -51,9 +52,9 @@ def weigh(finding: Finding, evidence: Sequence[Evidence], *, needs_proof: bool =
     failed_actions = [error for each in evidence for error in each.failed_actions]
     unseen = [why for each in evidence for why in each.unobservable]
     if failed_queries:
-        return query_failed(failed_queries[0])
+        return finding_of(failed_queries[0])
     if failed_actions and finding.status is not Status.FAIL:
-        return action_failed(failed_actions[0])
+        return finding_of(failed_actions[0])
     if unseen and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
         return skipped(unseen[0])
     if finding.status is not Status.PASS or any(each.has_proof for each in evidence):
@@ -96,10 +97,6 @@ class CheckRun:
         self._reported: set[Status] = set()
 
     @property
-    def has_concluded(self) -> bool:
-        return self._conclusion is not None
-
-    @property
     def failed_query(self) -> QueryFailed | None:
         """Return the first query that has failed, even if the check caught its error."""
         return next((error for each in self.evidence.values() for error in each.failed_queries), None)
@@ -129,7 +126,7 @@ class CheckRun:
             if evidence.samples:
                 self._emit(Measured(probe.session.target.name, self.check.id, tuple(evidence.samples)))
                 evidence.samples.clear()  # A plugin may rerun the test, which then finishes again.
-        finding = query_failed(self.failed_query) if self.failed_query else self._conclusion
+        finding = finding_of(self.failed_query) if self.failed_query else self._conclusion
         if finding is None or Status.FAIL in self._reported:
             return None
         finding = self._weigh(finding)
@@ -181,7 +178,7 @@ class CheckRun:
         """Return a finding as it stands on one of several devices."""
         failed_queries = self.evidence[probe].failed_queries
         if failed_queries:
-            return query_failed(failed_queries[0])
+            return finding_of(failed_queries[0])
         if finding.status is Status.PASS and self.check.takes_device and probe not in self._asked:
             return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, "asked this device no question")
         return finding
