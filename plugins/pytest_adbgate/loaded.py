@@ -128,10 +128,12 @@ class LoadedFiles:
                 source = vars(module).get("__file__")
             else:  # This is slow, but asking a lazy module for an attribute would load it.
                 source = inspect.getattr_static(module, "__file__", None)
-            if isinstance(source, str) and name not in _OF_THE_INTERPRETER:
+            if not isinstance(source, str) or name in _OF_THE_INTERPRETER:
+                continue
+            if not self._watcher.is_installed(os.path.abspath(source)):
                 file = absolute(source)
                 is_unseen = name in self._watcher.earlier_modules or not self._watcher.has_read(file)
-                if is_unseen and not self._watcher.is_installed(file) and file.is_file():
+                if is_unseen and file.is_file():
                     yield file, module
 
     def _note_what_source_names(self, file: Path, root: Path) -> None:

@@ -97,8 +97,8 @@ def test_a_handoff_names_the_credentials_that_it_leaves_out(project):
 
         def test_a(device):
             device.attach(".env", Path(__file__).with_name(".env"))
-            read = [Path("s", name).read_text() for name in ("a.pem", "lab.json", "cases.json")]
-            assert device.getprop("ro.build.id") == len(read)
+            [Path("s", name).read_text() for name in (".env", "a.pem", "lab.json", "cases.json")]
+            assert device.getprop("ro.build.id") == "another"
     """
     files = {
         ".env": "A=secret-1",

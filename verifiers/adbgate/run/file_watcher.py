@@ -114,13 +114,14 @@ class FileWatcher:
     def has_read(self, file: Path) -> bool:
         return file in self._read
 
-    def is_installed(self, path: Path) -> bool:
+    def is_installed(self, path: Path | str) -> bool:
         """Return whether the path belongs to Python, to an installed package or to adbgate."""
-        if self.suite_root and self._is_installed(self.suite_root) and self.suite_root in path.parents:
+        root = self.suite_root
+        if root and self._is_installed(root) and str(path).startswith(f"{root}/"):
             return False
-        return self._is_installed(path) or self._is_installed(Path(os.path.realpath(path)))
+        return self._is_installed(path) or self._is_installed(os.path.realpath(path))
 
-    def _is_installed(self, path: Path) -> bool:
+    def _is_installed(self, path: Path | str) -> bool:
         text = f"{path}/"
         return text.startswith(self._installed) or "/site-packages/" in text or "/dist-packages/" in text
 

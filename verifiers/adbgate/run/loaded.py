@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from adbgate.model.record import CHANGED, WRITTEN, Suite
@@ -29,10 +30,7 @@ def label_of(path: Path, root: Path) -> str | None:
     """
     path = _as_reached_from(root, path)
     shared = Path(os.path.commonpath([path, root]))
-    is_the_hosts = any(
-        path.is_relative_to(folder) and folder not in shared.parents and folder != root
-        for folder in _host_folders(path)
-    )
+    is_the_hosts = bool(_host_folders(path) - {root, *shared.parents})
     if path.suffix != ".py" and (is_the_hosts or _is_generated_below(shared, path) or is_recording(path)):
         return None
     is_far = (
@@ -86,12 +84,17 @@ def _as_reached_from(root: Path, path: Path) -> Path:
     return path
 
 
-def _host_folders(path: Path) -> list[Path]:
-    """Return the folders that hold the host's own files: the system's, and what is hidden in the home."""
-    folders = [Path("/", name) for name in _OF_THE_HOST.split()]
-    folders += [Path(os.path.realpath(os.environ.get("TMPDIR") or "/tmp"))]
-    hidden = [each for each in (path, *path.parents) if each.name.startswith(".")]
-    return folders + [each for each in hidden if each.parent == home()]
+def _host_folders(path: Path) -> set[Path]:
+    """Return the folders around the path that are the host's: the system's, and the home's hidden ones."""
+    names = {
+        *(f"/{name}" for name in _OF_THE_HOST.split()),
+        os.path.realpath(os.environ.get("TMPDIR") or "/tmp"),
+    }
+    return {
+        folder
+        for folder in (path, *path.parents)
+        if str(folder) in names or (folder.name.startswith(".") and folder.parent == home())
+    }
 
 
 def home() -> Path:
@@ -99,11 +102,8 @@ def home() -> Path:
 
 
 def _is_generated_below(top: Path, path: Path) -> bool:
-    return any(
-        is_generated(part) or part.name.endswith(_CACHES) or _is_pytests_cache(part)
-        for part in (path, *path.parents)
-        if top in part.parents
-    )
+    below = takewhile(lambda part: part != top, (path, *path.parents))
+    return any(is_generated(part) or part.name.endswith(_CACHES) or _is_pytests_cache(part) for part in below)
 
 
 def _is_pytests_cache(folder: Path) -> bool:
