@@ -1,5 +1,6 @@
 """The chain from a feature's sources to what a device runs, as checks of a run."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,7 +63,10 @@ def chain_checks(feature: Feature, run: Run) -> Iterator[None]:
     emit, seen = run.channel.emit, _SeenDevices()
     emit(chain)
     run.channel.listeners.append(seen.add)
+    environ = dict(os.environ)
     yield
+    os.environ.clear()  # A test may have changed what git goes by, such as PATH.
+    os.environ.update(environ)
     devices = seen.all()
     reached = [device for device in devices if device.closing_boot_id]
     for asking in [in_background(partial(_check_device, device, run, chain, before)) for device in reached]:

@@ -201,7 +201,8 @@ def test_options_from_the_project_s_settings_are_the_run_s_own(feature, addopts,
         deploy(feature, project.device)
         folder = f"features/{feature.name}"
         project.write({f"{folder}/pytest.ini": f"[pytest]\naddopts = {addopts}"})
-        project.write({f"{folder}/test_a.py": "def test_a(device): device.reboot()"})
+        test = "import os\ndef test_a(device): device.reboot(); os.environ['PATH'] = ''"
+        project.write({f"{folder}/test_a.py": test})
         project.run(*COMMAND).ends("PASS").shows("PASS  chain: system_server started after the push")
         assert (Verified.load(feature) is not None) == is_saved
 

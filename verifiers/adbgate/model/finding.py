@@ -97,10 +97,17 @@ class _UsersFinding(Finding):
         return super().__getattribute__(name)
 
     def __bool__(self) -> bool:
-        """Even a failure is true, so a condition reads nothing. A kind may still test `Finding | None`."""
+        """Count as unread, since even a failure is true. A kind may still test `Finding | None`."""
         self._use.is_read = False
         LostFindings.note(self._use)
         return True
+
+    def __eq__(self, other: object) -> bool:
+        self._use.is_read |= isinstance(other, Finding)
+        return isinstance(other, Finding) and other == self._use.finding
+
+    def __hash__(self) -> int:
+        return hash(self._use.finding)
 
     def __repr__(self) -> str:
         return repr(self._use.finding)

@@ -50,7 +50,7 @@ class CrashMonitor(Monitor):
 class CrashBuffer:
     """The crashes since the boot or --since that fail a run."""
 
-    crashes: tuple[Crash, ...]
+    crashes: list[Crash]
     """Without those that are waived, or that the run caused. Empty only if none could have been missed."""
     waived: int
     """How many a waiver covers."""
@@ -64,7 +64,7 @@ def crash_buffer(probe: Probe) -> CrashBuffer:
     history = CrashHistory(probe)
     crashes, waived = _unwaived(history)
     probe.evidence.times.insert(0, history.period.start)
-    return CrashBuffer(tuple(crashes), waived, history.period)
+    return CrashBuffer(crashes, waived, history.period)
 
 
 def judge_crash_buffer(buffer: CrashBuffer) -> Finding:
