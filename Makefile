@@ -7,6 +7,8 @@ TESTS ?= tests/adbgate/model
 
 # Each test is in exactly one of `make test` and `make exhaustive`.
 SLOW = exhaustive or rig or browser or packaging
+# These plugins cost a millisecond for each test, and only the runs that tests start need them.
+PYTEST = "$(VENV)/bin/pytest" -pno:html -pno:metadata -pno:rerunfailures -pno:logging
 
 .PHONY: help demo test exhaustive lint bench growth mutate fuzz agents docs venv
 
@@ -26,10 +28,10 @@ demo: venv
 	"$(VENV)/bin/adbgate" verify --demo $(ARGS)
 
 test: venv
-	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal -m 'not ($(SLOW))' $(ARGS)
+	$(PYTEST) tests --numprocesses=$(WORKERS) --dist=worksteal -m 'not ($(SLOW))' $(ARGS)
 
 exhaustive: venv
-	"$(VENV)/bin/pytest" tests --numprocesses=$(WORKERS) --dist=worksteal -m '$(SLOW)' $(ARGS)
+	$(PYTEST) tests --numprocesses=$(WORKERS) --dist=worksteal -m '$(SLOW)' $(ARGS)
 
 lint: venv
 	"$(VENV)/bin/ruff" check .

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, Project
+from support.runs import ADBGATE, BARE_PYTEST, PYTEST, VERIFY, Project, sampled
 
 BOTH = pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": None, "PYTHONIOENCODING": None}
@@ -39,7 +39,7 @@ def test_nor_does_an_ascii_stream(project: Project, command):
 
 
 @BOTH
-@pytest.mark.parametrize("stdout", STDOUTS)
+@pytest.mark.parametrize("stdout", sampled(STDOUTS, "all closed", "broken pipe"))
 @pytest.mark.cold
 def test_output_that_nobody_reads_changes_no_verdict(project: Project, command, stdout):
     project.write({"test_a.py": PRINTS})
@@ -47,7 +47,7 @@ def test_output_that_nobody_reads_changes_no_verdict(project: Project, command, 
     assert (run.status, run.stderr, project.reported()) == (0, "", "PASS")
 
 
-@pytest.mark.parametrize("stdout", ["closed", "broken pipe"])
+@pytest.mark.parametrize("stdout", sampled(["closed", "broken pipe"], "closed"))
 @pytest.mark.cold
 def test_nor_does_it_when_a_conftest_loads_the_plugin(project: Project, stdout):
     project.write({"conftest.py": "pytest_plugins = ['pytest_adbgate']", "test_a.py": PRINTS})
@@ -55,7 +55,7 @@ def test_nor_does_it_when_a_conftest_loads_the_plugin(project: Project, stdout):
     assert (run.status, run.stderr, project.reported()) == (0, "", "PASS")
 
 
-@pytest.mark.parametrize("stdout", ["closed", "broken pipe"])
+@pytest.mark.parametrize("stdout", sampled(["closed", "broken pipe"], "broken pipe"))
 @pytest.mark.cold
 def test_the_other_commands_keep_their_status(project: Project, stdout):
     for words in (

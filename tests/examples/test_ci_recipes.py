@@ -7,6 +7,8 @@ import pytest
 
 from support.runs import CHECKOUT, Project, Run, open_project
 
+pytestmark = pytest.mark.exhaustive
+
 RECIPES = {
     "github-actions.yml": ["verify", "doctor", "summary", "gate"],
     "gitlab-ci.yml": ["verify", "gate", "doctor"],

@@ -19,6 +19,8 @@ from faults.damage import damaged
 from support.mini_tree import SOURCE, make_tree
 from support.records import evidence_saying
 
+pytestmark = pytest.mark.exhaustive
+
 
 class Agent:
     """A session that has edited a source since it started."""

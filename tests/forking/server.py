@@ -19,6 +19,7 @@ import socket
 import sys
 import tempfile
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
 PACKAGES = ("adbgate", "adbgate_cli", "adbgate_fake", "pytest_adbgate")
@@ -55,9 +56,18 @@ def list_only_hooks_and_fixtures() -> None:
             ].copy
 
 
+def read_entry_points_once() -> None:
+    """Keep each installed package's entry points. pytest reads them all again for each `-p`."""
+    known = {each._path: each.entry_points for each in metadata.distributions()}
+    read = metadata.Distribution.entry_points.fget
+    metadata.PathDistribution.entry_points = property(
+        lambda each: known[each._path] if each._path in known else read(each)
+    )
+
+
 def load_everything() -> None:
     gc.disable()
-    for name in (*LIBRARIES, *PLUGINS, *PACKAGES):
+    for name in (*LIBRARIES, "faulthandler", "encodings.ascii", *PLUGINS, *PACKAGES):
         preload(name)
     for name, module in sys.modules.items():
         if name.startswith(PLUGINS):
@@ -65,6 +75,7 @@ def load_everything() -> None:
                 "PYTEST_DONT_REWRITE"  # Or pytest would warn that it came too late to rewrite it.
             )
     list_only_hooks_and_fixtures()
+    read_entry_points_once()
     with suppress(Exception):
         sys.modules["adbgate.reports.page"].load_templates()
     gc.freeze()  # Or each fork's collector would touch, and so copy, every page.

@@ -8,7 +8,7 @@ import pytest
 import adbgate
 from adbgate.run.bundled import BASELINE, BASELINE_FILE
 from adbgate.run.source_tests import defined_in, parse
-from support.runs import ADBGATE, CHECKOUT, open_project
+from support.runs import ADBGATE, CHECKOUT, open_project, sampled
 
 SOURCE = BASELINE_FILE.read_text(encoding="utf-8")
 PROFILES = sorted(path.stem for path in (CHECKOUT / "fixtures/adbgate_fake/profiles").glob("*.toml"))
@@ -84,9 +84,7 @@ def test_the_file_holds_plain_asserts_on_public_names():
     assert sum(isinstance(node, ast.Assert) for node in nodes) == 5
 
 
-@pytest.mark.parametrize(
-    "profile", [pytest.param(name, marks=[pytest.mark.exhaustive] * (name not in QUICK)) for name in PROFILES]
-)
+@pytest.mark.parametrize("profile", sampled(PROFILES, *QUICK))
 def test_a_copy_ends_as_the_bundled_suite_does(project, profile):
     project.write({"test_mine.py": SOURCE})
     options = f"--fake-device={profile}", *["--query-timeout=2"] * (profile in SLOW)
@@ -170,8 +168,9 @@ DAMAGED = {
 }
 
 
-@pytest.mark.parametrize(("source", "when_healthy"), DAMAGED.values(), ids=DAMAGED)
-def test_no_edit_of_a_copy_loses_a_baseline_check(pair, source, when_healthy):
+@pytest.mark.parametrize("damage", sampled(DAMAGED, "weakened", "skipped", "deleted"))
+def test_no_edit_of_a_copy_loses_a_baseline_check(pair, damage):
+    source, when_healthy = DAMAGED[damage]
     pair.write({"test_mine.py": source})
     pair.verify("test_mine.py", pair.all_serials).ends("FAIL")
     failed = {check["id"] for check in pair.evidence()["checks"] if check["status"] == "FAIL"}

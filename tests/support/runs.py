@@ -13,12 +13,14 @@ import sys
 import sysconfig
 import textwrap
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+
+import pytest
 
 from adbgate_fake import FakeServer, profile_from
 from forking import Fork, can_fork, scripts_folder, through_stand_in
@@ -192,3 +194,8 @@ def open_project(path: Path, *profiles: Mapping[str, Any] | None) -> Iterator[Pr
             yield project
         finally:
             project.close()
+
+
+def sampled(cases: Iterable[Any], *quick: Any) -> list[Any]:
+    """Return the cases of a sweep as parameters. All but the `quick` ones are left to `make exhaustive`."""
+    return [pytest.param(case, marks=[] if case in quick else pytest.mark.exhaustive) for case in cases]
