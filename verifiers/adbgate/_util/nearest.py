@@ -1,10 +1,11 @@
 """Suggests what a mistyped name may have meant."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 def nearest(name: str, known: Iterable[str], most: int = 3) -> list[str]:
+    from difflib import get_close_matches  # Only a failure needs it.
+
     by_folded = {other.casefold(): other for other in sorted(known) if other != name and len(other) < 300}
     return [by_folded[match] for match in get_close_matches(name.casefold(), by_folded, most, 0.7)]
 
