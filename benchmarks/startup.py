@@ -29,7 +29,6 @@ SAVING = {
 OVERLAPPING = {
     "nothing": "",
     "ask_early": "startup.ask_early = lambda run: None",
-    "the child first": "with startup.loading(): import adbgate.reports.publish, adbgate.run.collector",
     "prepare_reports": "startup.prepare_reports = lambda: None",
 }
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from adbgate_fake import LogRecord, load_profile
-from support.runs import VERIFY, Project, finish, open_project
+from support.runs import VERIFY, Project, finish, open_project, sampled
 from support.sidebar_profiles import SIDEBAR_PROFILES
 
 
@@ -27,13 +27,7 @@ def test_a_healthy_device_ends_in_the_documented_lines(project: Project) -> None
 ONE_OF_EACH_ENDING = ("healthy", "java-crash", "package-disabled", "query-error")
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        name if name in ONE_OF_EACH_ENDING else pytest.param(name, marks=pytest.mark.exhaustive)
-        for name in SIDEBAR_PROFILES
-    ],
-)
+@pytest.mark.parametrize("name", sampled(SIDEBAR_PROFILES, *ONE_OF_EACH_ENDING))
 def test_a_bundled_profile_ends_as_it_says(tmp_path: Path, name: str) -> None:
     profile = load_profile(name)
     hangs = any(fault.kind == "hang" for fault in profile.faults)
