@@ -162,9 +162,11 @@ def _overlay(device: Device, keys: Keys) -> None:
 
 
 def _hal(device: Device, keys: Keys) -> None:
-    version = device.hal(_text(keys)).version
-    if version:
-        keys["version"] = int(version) if version.isdecimal() else version
+    hal = device.hal(_text(keys))
+    if hal.version:
+        keys["version"] = int(hal.version) if hal.version.isdecimal() else hal.version
+    if hal.lazy:
+        keys["lazy"] = True
 
 
 def _kernel_module(device: Device, keys: Keys) -> None:

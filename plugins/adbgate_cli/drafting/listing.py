@@ -109,7 +109,9 @@ LISTINGS: dict[str, Callable[[Probe], Listing]] = {
     "feature": lambda probe: {name: str(version) for name, version in probe.ask(features.FEATURES).items()},
     "apex": _apexes,
     "overlay": _overlays,
-    "hal": lambda probe: {one.name: str(one.version) for one in hals.hals(probe) if one},
+    "hal": lambda probe: {
+        one.name: str(one.version) for one in hals.hals(probe) if one.registered or one.lazy
+    },
     "kernel_module": lambda probe: probe.ask(kernel_modules.MODULES),
     "kernel_config": lambda probe: dict(probe.ask(kernel_config.CONFIG)),
     "mount": lambda probe: {

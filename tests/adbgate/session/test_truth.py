@@ -28,6 +28,10 @@ def test_a_thing_is_true_only_when_it_is_there(serve, call, present, absent):
     assert (bool(ask(present)), bool(ask(absent))) == (True, False)
 
 
+def test_a_process_that_is_not_running_has_no_contexts(serve):
+    assert not serve().device().process("log").contexts
+
+
 @pytest.mark.parametrize(
     ("call", "arguments", "advice"),
     [

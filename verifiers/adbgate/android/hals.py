@@ -3,7 +3,7 @@
 import re
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adbgate._util.text import quote
 from adbgate.android import start_failures
@@ -23,12 +23,16 @@ _HIDL_MANAGER = "android.hidl.manager@1.0::IServiceManager/default"
 
 @dataclass(frozen=True)
 class Hal:
-    """One instance of a HAL. It is true when it is declared, and registered or lazy."""
+    """One instance of a HAL. It is true when it is declared and registered.
+
+    One that is lazy and idle, or passthrough, may or may not work. As a condition it raises Unobservable.
+    """
 
     name: str
     version: str | None
     """As the manifest gives it, such as "2" or "1.1". None when it is not declared."""
     registered: bool
+    _probe: Probe = field(repr=False, compare=False)
     lazy: bool = False
     """It is not registered now, but init starts it on demand, and no start of it is known to have failed."""
     passthrough: bool = False
@@ -40,7 +44,12 @@ class Hal:
         return self.version is not None
 
     def __bool__(self) -> bool:
-        return self.declared and (self.registered or self.lazy)
+        if self.lazy or self.passthrough:
+            attribute, state = ("lazy", "lazy and idle") if self.lazy else ("passthrough", "passthrough")
+            raise self._probe.cannot_see(
+                f"cannot tell whether {self.name} works: it is {state}; if that will do, test .{attribute}"
+            )
+        return self.declared and self.registered
 
 
 def parse_lshal(answer: Answer) -> frozenset[str]:
@@ -129,15 +138,15 @@ def _read_state(probe: Probe, name: str, manifest: Manifest) -> Hal:
     serving = [one for one in manifest.declarations if one.serves(name)]
     if not serving:
         _require_readable(probe, manifest.denied)
-        return Hal(name, None, _is_registered(probe, name, manifest))
+        return Hal(name, None, _is_registered(probe, name, manifest), probe)
     newest = max(serving, key=lambda one: (len(one.version), one.version))
     if newest.passthrough:
-        return Hal(name, newest.version, registered=False, passthrough=True)
+        return Hal(name, newest.version, False, probe, passthrough=True)
     if _is_registered(probe, name, manifest):
-        return Hal(name, newest.version, registered=True)
+        return Hal(name, newest.version, True, probe)
     has_manager = not name_parts(name)["major"] or getprop(probe, "init.svc.hwservicemanager") == "running"
     with probe.aside():
-        return Hal(name, newest.version, False, lazy=has_manager and _is_idle(probe, name, newest))
+        return Hal(name, newest.version, False, probe, lazy=has_manager and _is_idle(probe, name, newest))
 
 
 def hal(probe: Probe, name: str) -> Hal:
@@ -147,13 +156,13 @@ def hal(probe: Probe, name: str) -> Hal:
     found = _read_state(probe, name, manifest)
     if not found.declared:
         probe.suggest(name, [one.name for one in manifest.declarations])
-    if not found:
+    if not (found.lazy or (found.declared and found.registered)):
         note_missing_interface(probe, name, package)
     return found
 
 
 def hals(probe: Probe) -> list[Hal]:
-    """Return every HAL that the manifest declares, by name. Those that are true would pass as a [[hal]].
+    """Return every HAL that the manifest declares, by name.
 
     One whose state the shell cannot see is left out.
     """

@@ -1,13 +1,15 @@
 """Reads, starts and stops the services of init."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
 
+from adbgate._util.text import quote
 from adbgate.android import start_failures
+from adbgate.android.init_scripts import init_scripts, service_definitions
 from adbgate.android.parsing import check_shape
-from adbgate.android.processes import Process, process
+from adbgate.android.processes import CHILDREN_OF_INIT, EarlyEnd, Process, early_end, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
 from adbgate.android.root import no_effect
 from adbgate.session.failures import Suspect
@@ -67,15 +69,45 @@ class InitService:
         return self.process.enforcing
 
 
-def likely_process(probe: Probe, service: InitService) -> Process:
-    """Return a running service's process. Where init hides the pid from the shell, go by its name."""
-    named = None if getprop(probe, _PID + service.name) else process(probe, service.name)
+def early_end_of(probe: Probe, service: InitService, seconds: float) -> EarlyEnd | None:
+    """Wait until a running service's process is `seconds` old, and return its end if that comes first.
+
+    init shows the pid only to root. The process of the service's name is likely to be the one, but it may be
+    any child of init that is not named after another service, so all of those must last.
+    """
+    named = () if getprop(probe, _PID + service.name) else process(probe, service.name).pids
     if not named:
-        return service.process
-    probe.evidence.notes.append(
-        f"init shows its pid only to root, so the process named {service.name} stood for it"
+        return early_end(probe, service.process.pids, seconds)
+    live, services = replace(probe, shared=None), init_service_names(probe)
+    children = live.confirm(CHILDREN_OF_INIT, f"whether the process named {service.name} is init's") or {}
+    # Only a service that still runs can be among them.
+    is_listed = not children or getprop(live, _STATE + service.name) == "running"
+    others = {pid: name for pid, name in children.items() if name not in services and pid not in named}
+    end = early_end(probe, [*named, *others], seconds)
+    if (end and end.pid in named) or (is_listed and not end):
+        return end
+    why = (
+        f"pid {end.pid} ({quote(others[end.pid])}), which may be its own, ended" if end else "it has stopped"
     )
-    return named
+    raise probe.cannot_see(
+        f"may not stay up: init shows its pid only to root, and {why}; use adb root, or check its [[process]]"
+    )
+
+
+def confirm_undefined(probe: Probe, name: str) -> None:
+    """Raise Unobservable if an init script may define a service that has no state."""
+    with probe.aside():
+        scripts = probe.confirm(init_scripts(), f"whether an init script defines {name}")
+    if scripts is None:
+        return
+    instead = f"to check only that it never started, check that the property {_STATE}{name} is absent"
+    # init reads some scripts only in another boot mode, so a definition is no proof of a fault.
+    if any(one.name == name for one in service_definitions(scripts.texts)):
+        raise probe.cannot_see(f"was never started, but an init script defines it; {instead}")
+    if scripts.denied:
+        raise probe.cannot_see(
+            f"may be defined: the shell may not read {scripts.denied[0]}; use adb root or, {instead}"
+        )
 
 
 def init_service_names(probe: Probe) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from adbgate.timestamps import SECOND, parse_epoch
 
 _OWNER = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S++) *+(.*)")
 _NAMES = re.compile(r"([0-9]{1,10}) ++(\S) ?(.{0,64}) *+(.*)")
+_PARENT = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S) *+(.*)")
 _UPTIME = re.compile(r"([0-9]{1,12}\.[0-9]{2}) [0-9.]+")
 _STAT = re.compile(r"([0-9]{1,10}) \((.*)\) (\S) (?:\S+ ){18}([0-9]{1,19}) .*")
 _TICK_NS = SECOND // 100
@@ -117,14 +118,16 @@ class Process:
         return answers.pop() if answers else None
 
     @property
-    def contexts(self) -> Iterator[str]:
+    def contexts(self) -> tuple[str, ...]:
         """The whole SELinux context of each of its pids."""
+        contexts = []
         for owner in self.owners:
             if owner.context is None:
                 raise self._probe.cannot_see("is running, but the device shows no SELinux domain for it")
             # init runs the vendor's scripts in a child that has its name.
             if not (1 in self.pids and owner.pid != 1 and type_of(owner.context) == "vendor_init"):
-                yield owner.context
+                contexts.append(owner.context)
+        return tuple(contexts)
 
     def _only(self, what: str, values: Iterable[str]) -> str | None:
         """Return the one value that all its pids share. Raise Unobservable when they differ."""
@@ -173,6 +176,12 @@ def parse_process_names(answer: Answer) -> list[Names]:
     return [Names(int(row[1]), row[3].rstrip(" "), row[4]) for row in table if row[2] not in "ZX"]
 
 
+def parse_children_of_init(answer: Answer) -> dict[int, str]:
+    """Return the name of each living process whose parent is init, by pid."""
+    table = _table(answer, "PID PPID S NAME", _PARENT)
+    return {int(row[1]): row[4] for row in table if row[2] == "1" and row[3] not in "ZX"}
+
+
 def parse_lifetimes(answer: Answer) -> Lifetimes:
     """Parse /proc/uptime, and then the stat file of each process that is still there."""
     lines = answer.lines()
@@ -191,6 +200,7 @@ def lifetimes_of(pids: Iterable[int]) -> Query[Lifetimes]:
 # Two lists, because a label may be blank and a name may hold spaces. ps cuts a value at its column's width.
 OWNERS = Query("ps -A -w -o PID,UID,USER:64,LABEL:160", parse_owners)
 PROCESS_NAMES = Query("ps -A -w -o PID,S,CMD:64,NAME", parse_process_names)
+CHILDREN_OF_INIT = Query("ps -A -w -o PID,PPID,S,NAME", parse_children_of_init)
 
 
 def process_names(probe: Probe) -> tuple[str, ...]:
@@ -234,11 +244,11 @@ def process(probe: Probe, name: str) -> Process:
     return Process(name, pids, probe)
 
 
-def early_end(probe: Probe, running: Process, seconds: float) -> EarlyEnd | None:
-    """Wait until each of a process's pids is `seconds` old, and return the first that ends before that."""
-    probe, query = replace(probe, shared=None), lifetimes_of(running.pids)
+def early_end(probe: Probe, pids: Collection[int], seconds: float) -> EarlyEnd | None:
+    """Wait until each of these processes is `seconds` old, and return the first that ends before that."""
+    probe, query = replace(probe, shared=None), lifetimes_of(pids)
     first = probe.ask(query)
-    missing = set(running.pids) - set(first.processes)
+    missing = set(pids) - set(first.processes)
     if missing:
         return EarlyEnd(min(missing), None)
 

@@ -20,6 +20,7 @@ _SELINUXFS = "/sys/fs/selinux"
 CLASSES = f"{_SELINUXFS}/class"
 _NO_POLICY_STATUS = 3
 _MAY_NOT_ASK = "cannot be seen: the shell may not ask the SELinux policy; use adb root"
+_NO_POLICY = "cannot be seen: the device has no SELinux policy; boot it with SELinux on, or waive this check"
 
 
 class NoAnswer(Enum):
@@ -133,6 +134,9 @@ def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
             raise probe.cannot_see(_MAY_NOT_ASK)
         return None
     if reply is NoAnswer.NO_POLICY:
+        # getenforce reads the same file system, so an Android that has no policy says Disabled.
+        if probe.confirm(MODE, "whether SELinux is on") == SELinux("disabled"):
+            raise probe.cannot_see(_NO_POLICY)
         probe.evidence.notes.append(f"the device has no SELinux policy to ask, so {name} may be mistyped")
     return type_of(reply) if isinstance(reply, str) else name
 
@@ -141,7 +145,7 @@ def _ask_policy(probe: Probe, query: Query[Reply]) -> str:
     """Return the policy's reply. Raise Unobservable when there is none."""
     reply = probe.ask(query)
     if reply is NoAnswer.NO_POLICY:
-        raise probe.cannot_see("cannot be seen: the device has no SELinux policy that can answer")
+        raise probe.cannot_see(_NO_POLICY)
     if reply is NoAnswer.REJECTED:
         raise probe.cannot_see(_MAY_NOT_ASK)
     return reply

@@ -1,6 +1,6 @@
 """Asks whether the loaded SELinux policy allows an access. Asking provokes no denial."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adbgate.android import selinux
 from adbgate.android.files import names_in
@@ -13,14 +13,23 @@ WORD = r"[a-z][a-z0-9_]{0,63}"
 
 @dataclass(frozen=True)
 class SELinuxAccess:
-    """What the loaded policy says of one access. It is true when a rule allows it."""
+    """What the loaded policy says of one access. It is true when a rule allows it.
+
+    Where none does and the domain is permissive, as a condition it raises Unobservable.
+    """
 
     allowed: bool
     """A rule allows it, whatever the mode."""
     permissive: bool
     """The source's domain is permissive, so what no rule allows is only logged."""
+    _probe: Probe = field(repr=False, compare=False)
 
     def __bool__(self) -> bool:
+        if self.permissive and not self.allowed:
+            raise self._probe.cannot_see(
+                "cannot be judged: no rule allows the access, but the domain is permissive, so it is not"
+                " stopped; for the rules alone, test .allowed"
+            )
         return self.allowed
 
 
@@ -57,7 +66,7 @@ def find_access(probe: Probe, source: str, target: str, tclass: str, permission:
         probe.suggest(permission, lambda probe: names_in(probe, folder))
         return f"the class {tclass} has no permission {permission}"
     decision = selinux.decision(probe, scontext, tcontext, tclass)
-    return SELinuxAccess(decision.grants(number), decision.permissive)
+    return SELinuxAccess(decision.grants(number), decision.permissive, probe)
 
 
 def _unknown(label: str, what: str) -> str:

@@ -124,8 +124,15 @@ def _registered_unlisted(probe: Probe, name: str) -> bool:
                     f"may be registered: {name} is not listed, but the shell may not find"
                     f" {type_of(label)}; use adb root"
                 )
-    elif not labels.whole:
-        probe.evidence.notes.append(
-            f"the shell may not read every service's label, so it may be unable to find {name}"
+    elif not labels.whole and _shell_is_confined(probe, what):
+        probe.cannot_see(
+            f"may be registered: {name} is not listed, but the shell may not read every service's label;"
+            " use adb root, or judge `service list` alone with a [[command]] and stdout_lacks"
         )
     return False
+
+
+def _shell_is_confined(probe: Probe, what: str) -> bool:
+    """Return whether SELinux can keep the shell from finding a service. It does not stop root."""
+    shell = probe.confirm(OWN_CONTEXT, what)
+    return shell is not None and type_of(shell) != "su"

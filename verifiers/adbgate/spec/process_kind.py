@@ -1,8 +1,9 @@
 """What [[process]] and [[init_service]] have in common."""
 
+from collections.abc import Callable
 from typing import Literal
 
-from adbgate.android.processes import Process, early_end
+from adbgate.android.processes import EarlyEnd, Process
 from adbgate.android.selinux import enforced, selinux, spelled_like, type_of
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed
@@ -44,9 +45,9 @@ class ProcessKind(PresenceKind):
                     return wrong
         return _not_enforced(probe, process) if self.enforcing else None
 
-    def too_young(self, probe: Probe, process: Process) -> Finding | None:
+    def too_young(self, wait: Callable[[float], EarlyEnd | None]) -> Finding | None:
         """Wait until the process is `stable_for` seconds old, and return a FAIL if it ends first."""
-        end = early_end(probe, process, self.stable_for) if self.stable_for else None
+        end = wait(self.stable_for) if self.stable_for else None
         if end is None:
             return None
         when = "is gone already" if end.age is None else f"ended within {end.age:.1f} s of its start"

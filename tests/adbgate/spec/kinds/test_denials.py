@@ -93,6 +93,8 @@ POLICY = {"selinux_domains": ["demod"], "selinux_types": ["demo_file"]}
         ({}, {"types": ["file_type"]}, "SKIP", "the policy has no type file_type"),
         ({"logs": [avc()]}, {"domains": ["demodd", "demod"]}, "FAIL", "demod was denied"),
         ({"selinux_queries": "refused"}, {"domains": ["demod"]}, "SKIP", "the shell may not ask"),
+        ({"selinux": "Disabled"}, {"types": ["demo_file"]}, "SKIP", "has no SELinux policy"),
+        ({"selinux_queries": "absent", "logs": [avc()]}, {"domains": ["demod"]}, "FAIL", "demod was denied"),
     ],
 )
 def test_the_policy_must_know_each_name(serve, changes, scope, status, why):
@@ -105,7 +107,7 @@ def test_a_mistyped_domain_gets_a_suggestion(serve):
     assert line.diagnosis == ["the nearest names on the device: system_server"]
 
 
-def test_a_device_with_no_policy_passes_with_a_note(serve):
+def test_a_stand_in_that_is_enforcing_with_no_policy_passes_with_a_note(serve):
     line = serve({"selinux_queries": "absent"}).check(DenialsCheck, domains=["demodd"])
     assert (line.status, "so demodd may be mistyped" in "".join(line.notes)) == (Status.PASS, True)
 

@@ -1,5 +1,6 @@
 import pytest
 
+from adbgate import Unobservable
 from adbgate.spec.kinds.hal import HalCheck
 from support.fakes import BREAKAGES
 
@@ -36,7 +37,12 @@ HIDDEN = {"files": {"/vendor/etc/vintf/manifest/a.xml": {"denied": "read"}}}
         (DECLARED, {"absent": True}, "FAIL", "should be absent"),
         (REGISTERED, {"absent": True}, "FAIL", "should be absent"),
         (HIDDEN, {"absent": True}, "SKIP", "use adb root"),
-        (LAZY, {}, "PASS", "lazy: idle until a client asks"),
+        (LAZY, {}, "SKIP", "or set lazy = true"),
+        (LAZY, {"lazy": True}, "PASS", "lazy: idle until a client asks"),
+        (LAZY | REGISTERED, {}, "PASS", "declared and registered"),
+        (LAZY | REGISTERED, {"lazy": True}, "PASS", "declared and registered"),
+        (scripted(), {"lazy": True}, "FAIL", "not registered"),
+        (LAZY | UNLINKED, {"lazy": True}, "FAIL", "cannot be linked"),
         (scripted(), {}, "FAIL", "not registered"),
         (scripted("disabled"), {}, "FAIL", "not registered"),
         (scripted("oneshot", "disabled", installed=False), {}, "FAIL", "is not installed"),
@@ -57,6 +63,19 @@ HIDDEN = {"files": {"/vendor/etc/vintf/manifest/a.xml": {"denied": "read"}}}
 def test_verdicts(serve, profile, table, status, words):
     line = serve(profile).check(HalCheck, **{"name": AIDL} | table)
     assert (line.status, words in "\n".join([line.message, *line.diagnosis])) == (status, True), line
+
+
+@pytest.mark.parametrize(
+    ("profile", "name", "remedy"),
+    [(LAZY, AIDL, "lazy"), ({"hals": {HIDL: {"passthrough": True}}}, HIDL, "passthrough")],
+)
+def test_a_hal_that_need_not_register_is_neither_true_nor_false(serve, profile, name, remedy):
+    device = serve(profile).device()
+    found = device.hal(name)
+    assert (getattr(found, remedy), device.probe.evidence.unobservable) == (True, [])
+    with pytest.raises(Unobservable, match=rf"test \.{remedy}"):
+        bool(found)
+    assert device.probe.evidence.unobservable
 
 
 def test_lshal_is_not_run_where_it_would_crash(serve):

@@ -4,6 +4,7 @@ from pydantic import ValidationError
 from adbgate.android.init_services import init_service
 from adbgate.model.record import Status
 from adbgate.spec.kinds.init_service import InitServiceCheck
+from adbgate.spec.kinds.property import PropertyCheck
 from support.fakes import BREAKAGES
 
 PASS, FAIL, SKIP = Status.PASS, Status.FAIL, Status.SKIP
@@ -74,10 +75,26 @@ def test_the_python_call(serve):
         init_service(probe, "")
 
 
+@pytest.mark.parametrize("table", [{"absent": True}, {"if_missing": "n/a"}])
+@pytest.mark.parametrize(
+    ("script", "why"),
+    [
+        ({"content": "service debugd /vendor/bin/debugd\n    disabled\n"}, "an init script defines it"),
+        ({"denied": "read"}, "may not read /vendor/etc/init/a.rc"),
+    ],
+)
+def test_a_service_that_only_waits_to_be_started_is_not_absent(serve, table, script, why):
+    bench = serve({"files": {"/vendor/etc/init/a.rc": script}})
+    line = bench.check(InitServiceCheck, name="debugd", **table)
+    assert (line.status, why in line.message) == (SKIP, True)
+    assert bench.check(PropertyCheck, name="init.svc.debugd", absent=True).status is PASS
+
+
 @pytest.mark.parametrize("how", BREAKAGES)
-def test_a_broken_query_is_not_absence(serve, how):
+@pytest.mark.parametrize("query", ["getprop", "^grep"])
+def test_a_broken_query_is_not_absence(serve, query, how):
     bench = serve()
-    bench.break_query("getprop", how)
+    bench.break_query(query, how)
     line = bench.check(InitServiceCheck, name="nope", absent=True)
     assert (line.status, line.cause) == (FAIL, BREAKAGES[how])
 

@@ -1,5 +1,6 @@
 import pytest
 
+from adbgate import Unobservable
 from adbgate.spec.kinds.selinux_access import SELinuxAccessCheck
 from support.fakes import BREAKAGES
 
@@ -19,7 +20,7 @@ READ = {"source": "app", "target": "conf", "tclass": "file", "permission": "read
         ({"allowed": False}, "FAIL", "should not be"),
         ({"permission": "execute"}, "FAIL", "allow app conf:file execute;"),
         ({"permission": "execute", "allowed": False}, "PASS", "as expected"),
-        ({"source": "lax", "allowed": False}, "PASS", "the domain is permissive"),
+        ({"source": "lax", "allowed": False}, "SKIP", "the domain is permissive"),
         ({"target": "lax", "tclass": "process", "permission": "transition"}, "PASS", "allowed"),
         ({"source": "u:r:app:s0:c1", "permission": "write"}, "FAIL", "MLS levels"),
         ({"target": "cnof"}, "FAIL", "no type cnof"),
@@ -31,6 +32,13 @@ READ = {"source": "app", "target": "conf", "tclass": "file", "permission": "read
 def test_verdicts(serve, table, status, words):
     line = serve(POLICY).check(SELinuxAccessCheck, **READ | table)
     assert (line.status, words in "\n".join([line.message, *line.diagnosis])) == (status, True), line
+
+
+def test_an_access_that_only_a_permissive_domain_gets_is_neither_true_nor_false(serve):
+    access = serve(POLICY).device().selinux_access(**READ | {"source": "lax"})
+    assert (access.allowed, access.permissive) == (False, True)
+    with pytest.raises(Unobservable, match=r"test \.allowed"):
+        bool(access)
 
 
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())

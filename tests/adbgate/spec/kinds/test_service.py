@@ -1,5 +1,6 @@
 import pytest
 
+from adbgate.spec.kinds.command import CommandCheck
 from adbgate.spec.kinds.service import ServiceCheck
 from support.fakes import BREAKAGES
 
@@ -57,10 +58,14 @@ def test_a_service_that_is_not_listed_or_may_not_be_found(serve, table, as_shell
     assert bench.check(ServiceCheck, **table).status == as_root
 
 
-def test_labels_that_the_shell_may_not_read_are_noted(serve):
+def test_labels_that_the_shell_may_not_read_prove_no_absence(serve):
     bench = serve({"files": {"/vendor/etc/selinux/vendor_service_contexts": {"denied": "read"}}})
     line = bench.check(ServiceCheck, name="gone", absent=True)
-    assert (line.status, "may be unable to find gone" in "".join(line.notes)) == ("PASS", True)
+    assert (line.status, "use adb root" in line.message) == ("SKIP", True)
+    assert bench.check(ServiceCheck, name="gone").status == "FAIL"
+    assert bench.check(CommandCheck, run="service list", stdout_lacks=r"\tgone:").status == "PASS"
+    bench.fake.root = True
+    assert bench.check(ServiceCheck, name="gone", absent=True).status == "PASS"
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

@@ -11,9 +11,9 @@ from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.spec.fields import shaped
 from adbgate.spec.kind import PresenceKind
 
-_HEALTHY = "declared, and registered or lazy"
+_HEALTHY = "declared and registered"
 _STATES = {
-    (True, True): "declared and registered",
+    (True, True): _HEALTHY,
     (True, False): "declared in the VINTF manifest, but not registered",
     (False, True): "registered, but not declared in the VINTF manifest",
     (False, False): "not declared in the VINTF manifest, and not registered",
@@ -21,7 +21,7 @@ _STATES = {
 
 
 class HalCheck(PresenceKind):
-    """A HAL is declared in the VINTF manifest, and is registered or starts on demand."""
+    """A HAL is declared in the VINTF manifest, and is registered."""
 
     name: Annotated[str, shaped(NAME.pattern, A_NAME)]
     """PACKAGE.INTERFACE/INSTANCE for AIDL, and PACKAGE@MAJOR.MINOR::INTERFACE/INSTANCE for HIDL."""
@@ -29,6 +29,8 @@ class HalCheck(PresenceKind):
         Annotated[int, Field(ge=1)] | Annotated[str, shaped(r"[0-9]{1,9}(\.[0-9]{1,9})?", "a version")] | None
     ) = None
     """The version that the manifest declares: such as 2 for AIDL, and "1.1" for HIDL."""
+    lazy: bool = False
+    """It may also be idle, if init would start it on demand. It is not started, so that stays unproven."""
 
     def _refuse_bad_input(self) -> None:
         major, version = name_parts(self.name)["major"], str(self.version)
@@ -52,20 +54,29 @@ class HalCheck(PresenceKind):
             return failed(f"is declared with {seen}, expected {self.version}", expected=wanted, seen=seen)
         if found.passthrough:
             return skipped("declared as passthrough, so it never registers: check its library with [[file]]")
-        if not found:
+        if not _is_served(found):
             return failed(state, expected=_HEALTHY, seen=state, cause=Cause.MISSING)
-        if self.version is not None and not _serves_its_version(device, found):
+        served = found if self.version is None else _at_declared_version(device, found)
+        if not _is_served(served):
             seen = f"declared with version {found.version}, but that version is not registered"
             return failed(seen, expected=_HEALTHY, seen=seen)
         declared = "declared" if self.version is None else f"declared with version {found.version}"
-        if found.lazy:
-            device.probe.evidence.notes.append(
-                "a lazy HAL is not started for the check, so it may yet fail to start"
-            )
-        return passed(f"{declared} and {'lazy: idle until a client asks' if found.lazy else 'registered'}")
+        if not (found.lazy or served.lazy):
+            return passed(f"{declared} and registered")
+        if self.lazy:
+            return passed(f"{declared} and lazy: idle until a client asks")
+        return skipped(
+            f"{declared} and idle, so nothing shows that it can start:"
+            " have a client use it before this check, or set lazy = true"
+        )
 
 
-def _serves_its_version(device: Device, found: Hal) -> bool:
-    """Return whether the declared version is served. A HIDL HAL registers each under a name of its own."""
+def _is_served(found: Hal) -> bool:
+    """Return whether it is declared, and is registered or would be started on demand."""
+    return found.declared and (found.registered or found.lazy)
+
+
+def _at_declared_version(device: Device, found: Hal) -> Hal:
+    """Return the HAL of the declared version. A HIDL HAL registers each under a name of its own."""
     name = re.sub(r"@[0-9.]+::", f"@{found.version}::", found.name)
-    return name == found.name or bool(device.hal(name))
+    return found if name == found.name else device.hal(name)

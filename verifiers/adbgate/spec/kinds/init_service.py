@@ -1,7 +1,8 @@
+from functools import partial
 from typing import Annotated, Literal
 
 from adbgate.android import properties
-from adbgate.android.init_services import likely_process
+from adbgate.android.init_services import confirm_undefined, early_end_of
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.spec.fields import Text, shaped
@@ -27,12 +28,13 @@ class InitServiceCheck(ProcessKind):
 
     def check(self, device: Device) -> Finding:
         service = device.init_service(self.name)
+        if service.state is None and (self.absent or self.if_missing == "n/a"):
+            confirm_undefined(device.probe, self.name)
         there = service.state or self.state
         decided = self.presence(service.state is not None, there, "not defined or never started")
         wrong = decided or differs("state", self.state, service.state)
         if wrong:
             return wrong
         wrong = self.wrong_identity(device.probe, service.process) if self.asserts_identity else None
-        if self.stable_for and not wrong:
-            wrong = self.too_young(device.probe, likely_process(device.probe, service))
+        wrong = wrong or self.too_young(partial(early_end_of, device.probe, service))
         return wrong or passed(self.state + self.asserted())

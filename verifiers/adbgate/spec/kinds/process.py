@@ -1,4 +1,6 @@
-from adbgate.android.processes import pidof
+from functools import partial
+
+from adbgate.android.processes import early_end, pidof
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.session.query import Queries
@@ -25,4 +27,5 @@ class ProcessCheck(ProcessKind):
         if decided:
             return decided
         wrong = self.wrong_identity(device.probe, found) if self.asserts_identity else None
-        return wrong or self.too_young(device.probe, found) or passed("running" + self.asserted())
+        wrong = wrong or self.too_young(partial(early_end, device.probe, found.pids))
+        return wrong or passed("running" + self.asserted())

@@ -38,8 +38,10 @@ class SELinuxAccessCheck(BundledKind):
             return failed(f"not allowed: {access}", expected=expected, seen=access, cause=Cause.MISSING)
         seen = "allowed" if access.allowed else "not allowed"
         unenforced = "; the domain is permissive, so it is not stopped" if access.permissive else ""
+        if access.permissive and not (access.allowed or self.allowed):
+            return skipped(f"{seen}{unenforced}: use a build whose policy enforces the domain")
         if access.allowed == self.allowed:
-            return passed(seen if self.allowed else f"{seen}, as expected{unenforced}")
+            return passed(seen if self.allowed else f"{seen}, as expected")
         if access.allowed:
             return failed("allowed, but should not be", expected=expected, seen=seen)
         device.probe.evidence.likely_causes.append(self._diagnose)
