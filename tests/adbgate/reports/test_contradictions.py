@@ -16,7 +16,7 @@ CAUSES = {
     Status.SKIP: "missing unobservable skipped left_out not_collected no_device no_question blocked "
     "stopped in_doubt no_chain not_run",
     Status.KNOWN: "mismatch missing crashed",
-    Status.NOT_APPLICABLE: "not_applicable",
+    Status.NOT_APPLICABLE: "missing not_applicable",
 }
 
 

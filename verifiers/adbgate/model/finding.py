@@ -59,8 +59,10 @@ def unobservable(error: Unobservable) -> Finding:
     return Finding(Status.SKIP, Cause.UNOBSERVABLE, str(error), details=error.details, command=error.command)
 
 
-def does_not_apply(why: str) -> Finding:
-    return Finding(Status.NOT_APPLICABLE, Cause.NOT_APPLICABLE, f"does not apply: {why}")
+def does_not_apply(why: str, *, missing: bool = False) -> Finding:
+    """Return N/A. `missing` says that it is for lack of something, which may also have died."""
+    cause = Cause.MISSING if missing else Cause.NOT_APPLICABLE
+    return Finding(Status.NOT_APPLICABLE, cause, f"does not apply: {why}")
 
 
 def _class_for_the_caller() -> type[Finding]:

@@ -21,6 +21,8 @@ from adbgate.model.record import (
     RunOptions,
     Soak,
     Status,
+    Suite,
+    Tally,
     Waiver,
     run_fault,
 )
@@ -202,6 +204,68 @@ def rank_in_a_soak(result: CheckResult) -> tuple[int, bool]:
     A skip that a waiver or --allow-skip covers must not hide a round in which the check did not run.
     """
     return SEVERITY[result.status], result.status is Status.SKIP and result.cause in NOT_RUN_CAUSES
+
+
+def after_earlier_rounds(result: CheckResult, earlier: Tally | None, suite: Suite) -> CheckResult:
+    """Return a round's result, but SKIP for a check that has turned N/A: what it checked may have died."""
+    if result.status is Status.NOT_APPLICABLE and result.id not in suite.actions and _has_applied(earlier):
+        return _in_doubt(result, "but it applied in an earlier round")
+    return result
+
+
+def beside_other_devices(record: Record) -> list[CheckResult]:
+    """Return a run's results, but SKIP for each N/A that another device of the same build disproves."""
+    doubts = {(one.result.device, one.result.id): one.why for one in missing_on_some([record])}
+    return [
+        _in_doubt(result, doubts[result.device, result.id])
+        if (result.device, result.id) in doubts
+        else result
+        for result in record.checks
+    ]
+
+
+class Disproved(NamedTuple):
+    """An N/A for lack of something that the build has."""
+
+    record: Record
+    result: CheckResult
+    applied_on: str
+
+    @property
+    def why(self) -> str:
+        return (
+            f"but it applied on {self.applied_on} with the same build;"
+            " if such devices differ, decide by a property alone, as only_if does"
+        )
+
+
+def missing_on_some(records: Sequence[Record]) -> Iterator[Disproved]:
+    """Yield each N/A for lack of something, where the same check applied on a device of that build."""
+    applied_on: dict[tuple[str, ...], str] = {}
+    lacking = []
+    for record in records:
+        builds = {device.name: device.fingerprint for device in record.devices if device.fingerprint.strip()}
+        for result in record.checks:
+            if result.device not in builds or result.id in record.suite.actions:
+                continue
+            # Two suites may have one file name, and may include one file by two paths.
+            label, _, name = result.id.partition("::")
+            key = builds[result.device], record.suite.files.get(label, label), name
+            if result.status in (Status.PASS, Status.KNOWN) or _has_applied(result.tally):
+                applied_on.setdefault(key, result.device)
+            elif result.status is Status.NOT_APPLICABLE and result.cause is Cause.MISSING:
+                lacking.append((key, record, result))
+    return (
+        Disproved(record, result, applied_on[key]) for key, record, result in lacking if key in applied_on
+    )
+
+
+def _has_applied(tally: Tally | None) -> bool:
+    return bool(tally and (tally.passed or tally.known))
+
+
+def _in_doubt(result: CheckResult, why: str) -> CheckResult:
+    return replace(result, status=Status.SKIP, cause=Cause.IN_DOUBT, message=f"{result.message}, {why}")
 
 
 def status_of_a_round(results: Iterable[CheckResult], record: Record) -> Status:

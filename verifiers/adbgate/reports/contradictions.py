@@ -19,7 +19,7 @@ _CAUSES = {
     Status.FAIL: {*BUILD_CAUSES, *LAB_CAUSES, Cause.TEST_ERROR},
     Status.SKIP: {Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED} | NOT_RUN_CAUSES,
     Status.KNOWN: set(KNOWABLE),
-    Status.NOT_APPLICABLE: {Cause.NOT_APPLICABLE},
+    Status.NOT_APPLICABLE: {Cause.NOT_APPLICABLE, Cause.MISSING},
 }
 
 

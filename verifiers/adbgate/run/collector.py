@@ -143,6 +143,7 @@ class ResultCollector:
         """Return the record of the events so far. The collector stays as it is."""
         ending = verdict.Ending(self.finished, self._stopped, self.pytest_status)
         record, device_names = self._between_rounds()._record(run_id, started_at)
+        record.checks = verdict.beside_other_devices(record)
         for boot, why in contradicted_boots(self._devices.values()).items():
             record.checks.append(run_fault(f"boot id {boot}", why, Cause.IN_DOUBT))
         record.checks += verdict.faults_of_the_run(record, ending, device_names)
@@ -229,6 +230,7 @@ class ResultCollector:
         if self._round is None:
             return []
         results = self._completed(self._results, self._setup.devices, links=[])
+        results = self._rounds.in_view_of_earlier(results, self._plan.suite)
         if not ended.whole:
             results = [r for r in results if (r.device, r.id) in self._results or r.status is Status.FAIL]
         status, commands = self._status_of_a_round(results), list(self._commands.values())

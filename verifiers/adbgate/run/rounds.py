@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from adbgate.model.record import Change, CheckResult, Command, Role, Round, Soak, Status, Tally
-from adbgate.model.verdict import SEVERITY, rank_in_a_soak, worse
+from adbgate.model.record import Change, CheckResult, Command, Role, Round, Soak, Status, Suite, Tally
+from adbgate.model.verdict import SEVERITY, after_earlier_rounds, rank_in_a_soak, worse
 from adbgate.session.events import Collected
 from adbgate.session.staging import Staged
 
@@ -86,6 +86,10 @@ class Rounds:
             if len(self.soak.failed_rounds) < MOST_FAILED_ROUNDS:
                 self.soak.failed_rounds.append(number)
         return [file for each in set(held) - set(self.collected()) for file in each.files]
+
+    def in_view_of_earlier(self, results: Iterable[CheckResult], suite: Suite) -> list[CheckResult]:
+        """Return a new round's results as they stand after the rounds so far."""
+        return [after_earlier_rounds(one, self._tallies.get((one.device, one.id)), suite) for one in results]
 
     def _has_room(self, result: CheckResult) -> bool:
         """Tell whether a result is kept. Only faults of the run are limited."""

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from adbgate.model.record import DeviceRecord, Record
-from adbgate.model.verdict import can_be_made_good
+from adbgate.model.result_text import result_line
+from adbgate.model.verdict import can_be_made_good, missing_on_some
 from adbgate.run.aliases import boots_of_several_devices, contradicted_boots
 
 _Key = tuple[str, ...]
@@ -57,6 +59,15 @@ class Fleet:
                 later = next((a for a in group if _makes_good(a, lost)), None)
                 if later:
                     self.made_good[lost.report][lost.device.name] = later.report
+
+    @cached_property
+    def disproved(self) -> dict[Report, list[str]]:
+        """For each report, a line for each N/A that another run on the same build disproves."""
+        real = {id(report.record): report for report in self.reports if report.record.source == "device"}
+        lines = defaultdict(list)
+        for one in missing_on_some([report.record for report in real.values()]):
+            lines[real[id(one.record)]].append(f"{result_line(one.result, one.record)}, {one.why}")
+        return lines
 
     def standing(self, report: Report) -> Record:
         """Return a report's record, without the devices that were made good."""

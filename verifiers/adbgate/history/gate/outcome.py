@@ -44,7 +44,7 @@ def outcome_of(fleet: Fleet, reports: list[JudgedReport], unmet: list[str]) -> G
 
 def _judge_report(report: Report, fleet: Fleet, demands: Demands) -> JudgedReport:
     standing = fleet.standing(report)
-    unmet = unmet_by_report(standing, demands)
+    unmet = [*unmet_by_report(standing, demands), *fleet.disproved[report]]
     verdict, faults = decide_report(standing, bool(fleet.made_good[report]), unmet)
     return JudgedReport(report, standing, verdict, faults)
 

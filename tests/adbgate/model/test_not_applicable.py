@@ -1,0 +1,80 @@
+"""N/A hides no death: in a later round, or on another device of the build."""
+
+from dataclasses import replace
+
+import pytest
+
+from adbgate.model.cause import Cause
+from adbgate.model.record import RunOptions, Status, Waiver
+from adbgate.model.verdict import decide
+from adbgate.reports.stored_report import evidence_in
+from adbgate.run.collector import ResultCollector
+from adbgate.session.events import Finished, Plan, RoundBegan, RoundEnded, Setup
+from adbgate_cli.commands import gate
+from support import records
+from support.stored_runs import store, stored
+
+ENDINGS = {
+    "P": {},
+    "M": {"status": Status.NOT_APPLICABLE, "cause": Cause.MISSING},
+    "O": {"status": Status.NOT_APPLICABLE, "cause": Cause.NOT_APPLICABLE},
+}
+"""Passed, missing, and left out by only_if."""
+WAIVER = Waiver(id="w", from_option=False, reason="known", expires="2999-01-01", check="package")
+
+
+def run_of(endings, *, builds="11", actions=()):
+    """`endings` has a word for each device, with a letter for each round of the package check."""
+    words = dict(zip("ab", endings.split(), strict=False))
+    sample, rounds = records.passing(tuple(words)), len(words["a"])
+    options = RunOptions(repeat=rounds if rounds > 1 else 0)
+    collector = ResultCollector(Setup("device", options, tuple(words), None))
+    events = [Plan(replace(sample.suite, actions=[*actions]), {}), WAIVER]
+    for name, build in zip(words, builds, strict=False):
+        events.append(records.device(name, fingerprint=build, boot_ids=[name], closing_boot_id=name))
+    for index in range(rounds):
+        results = [
+            replace(one, **ENDINGS[words[one.device][index] if one.id == "package" else "P"])
+            for one in sample.checks
+        ]
+        body = [*sample.commands, *results]
+        events += [RoundBegan(index + 1), *body, RoundEnded(1)] if options.soaks else body
+    for event in [*events, Finished(0)]:
+        collector.add(event)
+    return evidence_in(records.as_evidence(collector.close("run", records.STARTED_AT)).encode())
+
+
+@pytest.mark.parametrize("endings", ["PM", "PO", "PMP", "MPM", "P M", "M P", "MM MP", "PP PO"])
+def test_a_check_that_applied_before_or_elsewhere_is_incomplete_whatever_is_waived(endings):
+    verdict = decide(run_of(endings))
+    assert (verdict.result, verdict.skipped) == ("INCOMPLETE", 1)
+    assert "but it applied" in verdict.reasons[0]
+
+
+@pytest.mark.parametrize("endings", ["MMM", "MPP", "M M", "P O", "O M", "MP MP", "PP OO"])
+def test_a_check_that_never_applied_or_that_a_property_leaves_out_passes(endings):
+    assert run_of(endings).result == "PASS"
+
+
+def test_another_build_and_an_action_may_differ():
+    assert run_of("P M", builds="12").result == "PASS"
+    assert run_of("PO", actions=["package"]).result == "PASS"
+
+
+def test_a_round_in_which_a_check_turned_does_not_count_as_passed():
+    soak = run_of("PPMM").soak
+    assert (soak.passed, soak.first_failing.number) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("endings", "serials", "status"),
+    [("PM", "ab", 1), ("MP", "ab", 1), ("PM", "aa", 1), ("MM", "ab", 0), ("PO", "ab", 0)],
+)
+def test_the_gate_compares_reports(tmp_path, monkeypatch, capsys, endings, serials, status):
+    monkeypatch.chdir(tmp_path)
+    for folder, ending, serial in zip("12", endings, serials, strict=True):
+        record = stored(folder, "phone", serial)
+        record.checks[-1] = replace(record.checks[-1], **ENDINGS[ending])
+        store(folder, record)
+    assert gate.run(["1", "2"]) == status
+    assert ("with the same build" in capsys.readouterr().out) == bool(status)
