@@ -48,7 +48,8 @@ def verify_parser() -> argparse.ArgumentParser:
         prog="adbgate verify",
         usage="%(prog)s [SUITE ...] [OPTIONS] [PYTEST OPTIONS]",
         description="Runs a suite of checks on the device that --serial names, and ends in one verdict. "
-        f"SUITE is a spec in TOML, a test file, a folder, or a bundled name (default {bundled.DEFAULT}).",
+        "SUITE is a spec in TOML, a test file, a folder, or a bundled name "
+        f"(default: {bundled.DEFAULT_IN_WORDS}).",
         epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
     )
     parser.add_argument("--version", action="version", version=f"adbgate {__version__}")

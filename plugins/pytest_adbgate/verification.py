@@ -131,7 +131,8 @@ class Verification:
         config, parent = self.config, self._parent
         chosen = options.validate(config.option, os.environ, parent.command if parent else "pytest")
         names_none = parent and config.args_source is not pytest.Config.ArgsSource.ARGS
-        return replace(chosen, suites=(bundled.DEFAULT,) if names_none else tuple(config.args))
+        suites = [suite.choose_default(config.invocation_params.dir)] if names_none else config.args
+        return replace(chosen, suites=tuple(suites))
 
     def _start_run(self) -> "Run":
         from adbgate.run.start import start_run

@@ -23,6 +23,8 @@ from adbgate.history.release.release_page import open_release_folder, render_mat
 from adbgate.model.tags import parse_tags
 from adbgate.reports.folder import HTML
 from adbgate.reports.stored_report import A_REPORT, read_report
+from adbgate.run.bundled import DEFAULT_IN_WORDS
+from adbgate.run.suite import choose_default
 from adbgate_cli.arguments import RefusingParser, not_empty
 
 _DEMANDS = ("suite", "tags", "devices", "fingerprint", "max_age", "accept", "chain")
@@ -79,9 +81,9 @@ def _reports(names: list[str], folder: Path | None) -> list[Report]:
 
 def _cell_of_options(given: argparse.Namespace, now: datetime) -> Cell:
     """Return the options' demands as the one cell of a release."""
-    tags = parse_tags(given.tags)
+    suites, tags = given.suite or [choose_default(Path.cwd())], parse_tags(given.tags)
     demands = Demands(
-        suite=expected_suites(given.suite, Path.cwd(), tags),
+        suite=expected_suites(suites, Path.cwd(), tags),
         now=now,
         devices=given.devices or 1,
         fingerprint=given.fingerprint,
@@ -89,7 +91,7 @@ def _cell_of_options(given: argparse.Namespace, now: datetime) -> Cell:
         accept=frozenset(given.accept),
         chain=given.chain,
     )
-    return Cell(given.suite, tags, demands)
+    return Cell(suites, tags, demands)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -109,7 +111,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_once("--report-dir", metavar="DIR", help="write the release page and junit.xml here")
     add_repeated(
-        "--suite", help="a bundled name, spec, test file or folder; repeat it for several (default: sidebar)"
+        "--suite",
+        help=f"a bundled name, spec, test file or folder; may be repeated (default: {DEFAULT_IN_WORDS})",
     )
     add_repeated(
         "--tags", metavar="LIST", help="the --tags that the runs had (default: none, the whole suite)"

@@ -60,6 +60,8 @@ def write_from_device(command: str, given: argparse.Namespace, make_text: Callab
 def _booted_device(chosen: options.Options, cleanup: ExitStack) -> Device:
     events: list[Event] = []
     lab = Lab(with_fake_served(chosen, cleanup), events.append)
+    if len(lab.names) > 1:
+        raise Refused(f"{len(lab.names)} devices are named, and this command asks one")
     device = Device(lab.ready(lab.names[0]))
     device.probe.shared = device.probe.session.answers.current
     faults = [event for event in events if isinstance(event, CheckResult)]

@@ -11,7 +11,7 @@ from adbgate._util.interrupts import Interrupts
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.model.errors import NoLease
-from adbgate.run import bundled, watching
+from adbgate.run import watching
 from adbgate.session.channel import Channel
 from adbgate.session.events import Refusal
 from adbgate_cli import startup
@@ -75,11 +75,13 @@ def _call_pytest(request: Request, channel: Channel, run: "Run | None") -> int:
 def _start_before_pytest(request: Request, channel: Channel) -> "Run":
     """Start a run to which pytest can add no option or test, so that devices answer while pytest loads."""
     from adbgate.run.start import start_run
+    from adbgate.run.suite import choose_default
 
+    chosen = options.validate(request.given, os.environ, request.command)
+    suites = tuple(request.words or [choose_default(Path.cwd())])
     # pytest has nothing to add to the verdict.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    chosen = options.validate(request.given, os.environ, request.command)
-    run = start_run(replace(chosen, suites=tuple(request.words or [bundled.DEFAULT])), channel, Path.cwd())
+    run = start_run(replace(chosen, suites=suites), channel, Path.cwd())
     run.cleanup.enter_context(request.around_run(run))
     startup.ask_early(run)
     return run

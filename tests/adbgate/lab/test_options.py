@@ -31,6 +31,17 @@ def test_a_pool_beats_the_variable_and_adds_up():
     assert (chosen.take, chosen.lease_wait) == (1, 600)
 
 
+def test_fakes_waivers_and_tags_add_up():
+    run = validate("--fake-device=a,b --fake-device=a --waivers=v --waivers=w --tags=y --tags=x").run
+    assert options.profiles_in(run.fake_device) == ["a", "b", "a"]
+    assert (run.waivers, run.tags) == (["v", "w"], ["x", "y"])
+
+
+def test_a_comma_in_the_path_of_a_profile_does_not_split_it(tmp_path):
+    (tmp_path / "a,b.toml").touch()
+    assert options.profiles_in("a,b.toml", str(tmp_path)) == ["a,b.toml"]
+
+
 def test_an_empty_serial_does_not_fall_back_to_the_variable():
     with pytest.raises(Refused, match="--serial is empty"):
         validate("--serial=", ANDROID_SERIAL="b")
@@ -44,6 +55,8 @@ def test_an_empty_serial_does_not_fall_back_to_the_variable():
         ("--serial=a --allow-skip", "only with a fake"),
         ("--demo --fake-device=healthy", "cannot go with --fake-device"),
         ("--fake-device=", "is empty"),
+        ("--fake-device= --fake-device=healthy", "is empty"),
+        ("--replay=a --replay=b", "more than once"),
         ("--demo --since=", "not epoch seconds"),
         ("--demo --since=1e9", "not epoch seconds"),
         ("--demo --allow-restarts=-1", "not a whole number"),

@@ -7,7 +7,7 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate.history.gate.earlier_releases import as_in_0_2
 from adbgate.run import source_inputs
-from adbgate.run.suite import gather
+from adbgate.run.suite import choose_default, gather
 
 BESIDE = [
     *("helpers.py", "other.py", "pkg/__init__.py", "pkg/inner.py", "lib/deep.py", "check.sh", "README.md"),
@@ -123,3 +123,22 @@ def test_settings_that_cannot_be_read_are_refused(tmp_path, name, text):
     write(tmp_path, {name: text})
     with pytest.raises(Refused, match="pytest's settings cannot be read"):
         gather([tmp_path])
+
+
+@pytest.mark.parametrize(
+    ("names", "chosen"),
+    [
+        ("", "sidebar"),
+        ("verify-old.toml verify.toml.bak s/verify.toml", "sidebar"),
+        ("verify.toml verify.toml.txt", "verify.toml"),
+        ("Verify.TOML.txt", "Verify.TOML.txt"),
+    ],
+)
+def test_the_default_suite_is_the_folders_own_spec_however_it_was_saved(tmp_path, names, chosen):
+    write(tmp_path, dict.fromkeys(names.split(), ""))
+    assert choose_default(tmp_path) == chosen
+
+
+def test_a_broken_link_for_the_default_suite_does_not_fall_back_to_the_sidebar(tmp_path):
+    (tmp_path / "verify.toml").symlink_to("gone.toml")
+    assert choose_default(tmp_path) == "verify.toml"

@@ -142,7 +142,9 @@ def test_a_python_suite_repeats_with_its_helpers_data_and_settings(project, ini)
 
 def test_a_run_on_a_fake_and_its_replay_repeat(project):
     project.write({"work/a/p.toml": 'extends = "../b.toml"', "work/b.toml": 'extends = "service-missing"'})
-    project.verify("--fake-device=a/p.toml", "--record=r.json", cwd="work").ends("FAIL")
+    project.verify("--fake-device=healthy", "--fake-device=a/p.toml", "--record=r.json", cwd="work").ends(
+        "FAIL"
+    )
     hand_over(project, "reports/latest", cwd="work")
     repeats(project, "--replay", "--fake-device")
     repeated(project, "--replay")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from adbgate_fake import LogRecord, load_profile
-from support.runs import VERIFY, Project, finish, open_project, sampled
+from support.runs import ADBGATE, VERIFY, Project, finish, open_project, sampled
 from support.sidebar_profiles import SIDEBAR_PROFILES
 
 
@@ -22,6 +22,20 @@ def test_a_healthy_device_ends_in_the_documented_lines(project: Project) -> None
     ]
     assert run.stderr == ""
     assert (project.reported(), project.evidence()["source"]) == ("PASS", "device")
+
+
+@pytest.mark.parametrize("more", [[], ["-x"]])
+def test_with_no_suite_named_verify_and_the_gate_take_the_folders_own_spec(project, more):
+    said = "suite: ./verify.toml, since none was named"
+    project.write({"verify.toml": '[[service]]\nname = "sidebar"'})
+    project.verify(*more).ends("PASS").shows(said, "PASS  service sidebar", "SUMMARY PASS=4 ")
+    if not more:
+        project.run(*ADBGATE, "gate", "reports/latest").ends("PASS").shows(said)
+
+
+def test_a_second_fake_is_a_second_device(project):
+    run = project.verify("--fake-device=java-crash", "--fake-device=healthy").ends("FAIL")
+    run.shows("source: FAKE device (java-crash,healthy)", "SUMMARY PASS=9 FAIL=1 ")
 
 
 ONE_OF_EACH_ENDING = ("healthy", "java-crash", "package-disabled", "query-error")

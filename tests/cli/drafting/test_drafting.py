@@ -246,3 +246,8 @@ def test_any_text_stays_a_value_or_a_comment(text):
     written = toml_comment(text) + to_toml({"key": text})
     assert tomllib.loads(written) == {"key": text}
     assert [line.isprintable() for line in written.split("\n")] == [True] * 3
+
+
+def test_a_second_device_is_refused_and_not_ignored():
+    with pytest.raises(Refused, match="2 devices are named"):
+        snapshot.run(["before.json", "--fake-device=healthy", "--fake-device=booting"])

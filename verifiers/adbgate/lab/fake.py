@@ -1,4 +1,4 @@
-"""Serves the fake of --fake-device or --demo. It is an adb server of its own, reached like any other."""
+"""Serves the fakes of --fake-device or --demo. Their adb server is reached like any other."""
 
 import os
 from contextlib import ExitStack
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target
-from adbgate.lab.options import Options
+from adbgate.lab.options import MOST_DEVICES, Options, profiles_in
 
 
 def with_fake_served(options: Options, cleanup: ExitStack) -> Options:
@@ -16,10 +16,13 @@ def with_fake_served(options: Options, cleanup: ExitStack) -> Options:
 
     from adbgate_fake import FakeServer, ProfileError, demo_profile, load_profile  # It loads pydantic.
 
+    names = profiles_in(options.run.fake_device)
+    if len(names) > MOST_DEVICES:
+        raise Refused(f"{len(names)} fakes are named, and a run takes at most {MOST_DEVICES}")
     try:
-        profile = demo_profile(os.environ) if options.demo else load_profile(options.run.fake_device)
+        profiles = [demo_profile(os.environ)] if options.demo else list(map(load_profile, names))
     except ProfileError as error:
         raise Refused(str(error)) from None
-    fake = cleanup.enter_context(FakeServer([profile]))
+    fake = cleanup.enter_context(FakeServer(profiles))
     server = Server("127.0.0.1", fake.port)
     return replace(options, targets=tuple(Target(serial, serial, server) for serial in fake.serials))

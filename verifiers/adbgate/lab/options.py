@@ -1,5 +1,6 @@
 """The options that `pytest` and `adbgate verify` share, and their validation."""
 
+import os
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -28,7 +29,7 @@ _VALUES = {
     "--pool": ("S,S...", "verify on whichever of these devices is free first; beats ANDROID_SERIAL"),
     "--take": ("N", "how many devices of the pool to lease (default 1)"),
     "--lease-wait": ("SECONDS", f"how long to queue for a device that is in use (default {LEASE_WAIT})"),
-    "--fake-device": ("PROFILE", "verify a fake: a name from `adbgate profiles`, or a TOML file"),
+    "--fake-device": ("PROFILE[,PROFILE...]", "verify fakes: names from `adbgate profiles`, or TOML files"),
     "--record": ("FILE", "keep every device's exact answers in this new file"),
     "--replay": ("FILE", "take the answers from a file made by --record, and ask no device"),
     "--since": (
@@ -155,8 +156,10 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
     """Return the options, or raise Refused. `command` is how the run was started, for a refusal's advice."""
     _refuse_conflicts(given)
     for flag in ("--fake-device", "--report-dir", "--record", "--replay"):
-        if _value(given, flag) == "":
+        if "" in _all(given, flag):
             raise Refused(f"{flag} is empty")
+    if len(set(_all(given, "--replay"))) > 1:
+        raise Refused("--replay is given more than once, and a run replays one file: run each by itself")
     for flag in ("--query-timeout", *_SOAKS):
         if _value(given, flag) == 0:
             raise Refused(f"{flag} must be more than 0")
@@ -176,6 +179,11 @@ def validate(given: Namespace, environ: Mapping[str, str], command: str) -> Opti
     targets = _targets(given, environ, command) if options.source == "device" else ()
     record = _value(given, "--record")
     return replace(options, targets=targets, take=_take(given, targets), record=record and free_path(record))
+
+
+def profiles_in(fake_device: str, cwd: str = ".") -> list[str]:
+    """Return each profile in a run's `fake_device`. The path of a single one may itself hold a comma."""
+    return [fake_device] if os.path.isfile(os.path.join(cwd, fake_device)) else fake_device.split(",")
 
 
 def soak_words(run: RunOptions) -> list[str]:
@@ -211,7 +219,7 @@ def _run_options(given: Namespace) -> RunOptions:
         wait=_value(given, "--wait", 0),
         query_timeout=_value(given, "--query-timeout", RunOptions.query_timeout),
         allow_skip=_is_given(given, "--allow-skip"),
-        fake_device="demo" if _is_given(given, "--demo") else _value(given, "--fake-device"),
+        fake_device="demo" if _is_given(given, "--demo") else ",".join(_all(given, "--fake-device")) or None,
         waivers=_all(given, "--waivers"),
         tags=parse_tags(_all(given, "--tags")),
         repeat=_value(given, "--repeat", 0),
@@ -285,7 +293,7 @@ def _all(given: Namespace, flag: str) -> list[str]:
 
 
 def _value(given: Namespace, flag: str, default: object = None) -> Any:
-    """Return the value of an option's last use."""
+    """Return the value of a setting's last use. What names devices, waivers or tags adds up instead."""
     if not _is_given(given, flag):
         return default
     text = _all(given, flag)[-1]

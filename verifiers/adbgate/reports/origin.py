@@ -13,6 +13,7 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import read_at_most, sha256_of
 from adbgate._util.writing import replace_files
+from adbgate.lab.options import profiles_in
 from adbgate.model.record import Record
 from adbgate.run import bundled
 
@@ -37,7 +38,7 @@ class Origin:
     recording: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of the file that was recorded or replayed, by its path."""
     profiles: dict[str, str] = field(default_factory=dict)
-    """The same for the fake's profile, and then for each file that it extends."""
+    """The same for each fake's profile, and for each file that those extend."""
 
     def places(self, path: str, folder: Path) -> list[Path]:
         """Return where `path` was, and where it is if it has moved with the report, now in `folder`."""
@@ -53,7 +54,8 @@ def save_origin(folder: Path, record: Record, suite: Sequence[str], recording: P
     with suppress(OSError, ValueError, Refused):
         (folder / ORIGIN).unlink(missing_ok=True)
         recording = recording or (Path(record.options.replay) if record.options.replay else None)
-        profiles = _profile_files(record.options.fake_device or "") if record.source == "fake" else ()
+        fakes = profiles_in(record.options.fake_device or "") if record.source == "fake" else []
+        profiles = [file for fake in fakes for file in _profile_files(fake)]
         origin = Origin(
             run_id=record.run_id,
             folder=str(folder.resolve()),

@@ -19,6 +19,7 @@ class Bundled:
 
 
 DEFAULT = "sidebar"
+DEFAULT_IN_WORDS = f"./verify.toml if there is one, else {DEFAULT}"
 BUNDLED = {
     "sidebar": Bundled(
         FOLDER / "test_sidebar.py",

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
 from adbgate.model.record import Waiver
@@ -73,6 +75,19 @@ class SuiteFiles:
             for origin, tables, from_option in sources
             for place, table in tables.items()
         ]
+
+
+def choose_default(cwd: Path) -> str:
+    """Return the suite for a command that names none. Say so if it is the folder's own spec."""
+    names = ["verify.toml"] if os.path.lexists(cwd / "verify.toml") else []
+    with suppress(OSError):
+        names += sorted(
+            name for name in os.listdir(cwd) if name.lower().removesuffix(".txt") == "verify.toml"
+        )
+    if not names:
+        return bundled.DEFAULT
+    say(f"suite: ./{names[0]}, since none was named")
+    return names[0]
 
 
 def locate(word: str, cwd: Path) -> Path:

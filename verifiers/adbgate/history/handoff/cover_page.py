@@ -217,11 +217,11 @@ def _repeat_commands(handoff: Handoff) -> dict[str, str]:
     targets = {}
     if RECORDING in handoff.members:
         targets["From the recording, with no device"] = f"--replay={_path(handoff, RECORDING)}"
-    if handoff.fake == "demo":
+    if handoff.fakes == ["demo"]:
         targets["On the same fake, given the same DEMO_* variables"] = "--demo"
-    elif handoff.fake:
-        profile = _path(handoff, handoff.fake) if handoff.fake.startswith(f"{PROFILES}/") else handoff.fake
-        targets["On the same fake"] = f"--fake-device={profile}"
+    elif handoff.fakes:
+        names = [_path(handoff, name) if name.startswith(f"{PROFILES}/") else name for name in handoff.fakes]
+        targets["On the same fake"] = f"--fake-device={','.join(names)}"
     else:
         targets["On a device with this build; put in its serial"] = f"--serial={_serial(record)}"
     return {where: _command(handoff, target) for where, target in targets.items()}

@@ -24,6 +24,7 @@ from adbgate.history.handoff.members import (
     HashedFile,
 )
 from adbgate.history.handoff.suite_files import add_suite
+from adbgate.lab.options import profiles_in
 from adbgate.model.record import Record, Waiver
 from adbgate.model.verdict import decide
 from adbgate.model.waivers import DenialRule
@@ -162,18 +163,22 @@ def _demand_same_boots(data: bytes, record: Record) -> None:
 
 
 def _add_fake(handoff: Handoff, folder: Path, origin: Origin | None) -> None:
-    profile = handoff.record.options.fake_device or ""
-    if not profile.lower().endswith(".toml"):
-        handoff.fake = profile
+    """Add the profiles of the run's fakes, and note what --fake-device takes in the zip."""
+    listed = handoff.record.options.fake_device or ""
+    if ".toml" not in listed.lower():
+        handoff.fakes = [listed] if listed else []
     elif origin and origin.profiles:
         top = os.path.commonpath([os.path.dirname(path) for path in origin.profiles])
-        added = {}
-        for path, sha256 in origin.profiles.items():
-            name = f"{PROFILES}/{os.path.relpath(path, top)}"
-            added[name] = handoff.add(name, _likeliest(origin.places(path, folder), sha256))
-        handoff.fake = next(iter(added)) if all(added.values()) else ""
+        in_zip = {path: f"{PROFILES}/{os.path.relpath(path, top)}" for path in origin.profiles}
+        added = [
+            handoff.add(in_zip[path], _likeliest(origin.places(path, folder), sha256))
+            for path, sha256 in origin.profiles.items()
+        ]
+        if all(added):
+            names = profiles_in(listed, origin.cwd)
+            handoff.fakes = [in_zip.get(os.path.abspath(Path(origin.cwd, name)), name) for name in names]
     elif handoff.record.source == "fake":
-        handoff.notes.append(f"left out: the fake's profile {profile}, of which the report has no hash")
+        handoff.notes.append(f"left out: the fake's profile {listed}, of which the report has no hash")
 
 
 def waivers_as_toml(waivers: Iterable[Waiver]) -> str:

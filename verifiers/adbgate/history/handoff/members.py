@@ -49,8 +49,8 @@ class Handoff:
     suite_is_whole: bool = True
     cwd: str = "."
     """The folder of the zip that stands for the run's working folder."""
-    fake: str = ""
-    """What --fake-device takes: a bundled name or a path in the zip. Empty when there is none."""
+    fakes: list[str] = field(default_factory=list)
+    """What --fake-device takes: bundled names, or paths in the zip."""
 
     def add(self, name: str, file: HashedFile | bytes, *, of_the_host: bool = True) -> bool:
         """Pack a file, and return True. One that has changed, or looks like a credential, gets a note."""
