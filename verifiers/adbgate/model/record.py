@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NoReturn
 
 from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.timestamps import format_epoch
@@ -49,6 +49,11 @@ class Status(StrEnum):
     NOT_APPLICABLE = "N/A"
     KNOWN = "KNOWN"
     """It failed, in the way that a waiver declares."""
+
+    def __bool__(self) -> NoReturn:
+        """Refuse to be a condition, since `assert finding.status` would hold for FAIL too."""
+        __tracebackhide__ = True
+        raise TypeError("a Status is neither true nor false: compare it, as in `status is Status.PASS`")
 
 
 class Role(StrEnum):

@@ -80,7 +80,7 @@ def crash_buffer_clean(probe: Probe) -> Finding:
         return unobservable(error)
 
 
-def _unwaived(history: CrashHistory) -> tuple[list[Crash], int]:
+def _unwaived(history: CrashHistory, *, may_ask_again: bool = True) -> tuple[list[Crash], int]:
     """Return the build's crashes that no waiver covers, and how many were waived.
 
     Raise Unobservable when there is none, but one could have been missed. DropBox is read only when the log
@@ -103,6 +103,9 @@ def _unwaived(history: CrashHistory) -> tuple[list[Crash], int]:
             tool = left[0]
             why = f"is not clean: {UI_TOOL_CRASHED}"
             raise probe.cannot_see(why, command_for(tool), (tool.headline, *tool.frames))
+    # A record may have come between the dump and logd's count.
+    if history.is_cut_short and may_ask_again:
+        return _unwaived(history.afresh(), may_ask_again=False)
     error = history.gap()
     if error:
         raise error

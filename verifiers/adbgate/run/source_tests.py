@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adbgate._util.stored import open_regular
+from adbgate.run.always_true import why_always_true
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -98,10 +99,8 @@ def lost_checks(tree: ast.Module) -> Iterator[tuple[int, str]]:
     """
     for node in ast.walk(tree):
         match node:
-            case ast.Assert(ast.Tuple([first, *_])) if not isinstance(first, ast.Starred):
-                yield node.lineno, "asserts a tuple, which is always true: remove the parentheses"
-            case ast.Assert(ast.GeneratorExp() | ast.Lambda() | ast.JoinedStr() | ast.List([_, _, *_])):
-                yield node.lineno, "has an assert that is always true"
+            case ast.Assert(condition) if why_always_true(condition):
+                yield node.lineno, why_always_true(condition)
             case ast.Attribute(ast.Attribute(attr="mark"), "usefixture" | "use_fixture" | "use_fixtures"):
                 yield node.lineno, "has a mark that pytest ignores: write usefixtures"
             case ast.Module(body=body) | ast.ClassDef(body=body):

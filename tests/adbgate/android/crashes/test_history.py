@@ -87,6 +87,14 @@ def test_a_waived_crash_hides_no_namesake_in_another_folder(serve, filed, status
     assert bench.judge(crash_buffer_clean).status is status
 
 
+@pytest.mark.parametrize(("times", "status"), [(1, Status.FAIL), (2, Status.SKIP)])
+def test_a_dump_that_logd_cut_short_is_not_clean(serve, times, status):
+    bench = serve()
+    bench.fake.log(CRASH)
+    bench.add_fault(command="^logcat -b crash -d", kind="error", status=0, stdout="", stderr="", times=times)
+    assert bench.judge(crash_buffer_clean).status is status
+
+
 def test_what_cannot_be_ruled_out_is_noted(serve):
     profile = WITHOUT_STATISTICS | {
         "logs": [CRASH.model_dump() | {"at": "150"}],

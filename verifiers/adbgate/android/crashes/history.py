@@ -122,7 +122,19 @@ class CrashHistory:
         why = not_begun(self.probe, self.period)
         if why:
             return self._hidden(why)
+        if self.is_cut_short:
+            return self._hidden("logd holds more records than it sent; run again", CRASHES.command)
         return self._loss_since(self._before) if self._before else self._earlier_loss()
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether logd counts more records than the dump has lines. logcat exits 0 when logd hangs up."""
+        counts = self._others.counts if self._others else None
+        return counts is not None and counts.held > sum(crash.records for crash in self._buffer)
+
+    def afresh(self) -> "CrashHistory":
+        """Return the same window's history, with every source still to be asked."""
+        return CrashHistory(replace(self.probe, shared=None), self._since)
 
     def excuses(self, process: str, time_ns: int | None) -> bool:
         """Return whether a report with this process and time is of a crash that the run itself caused."""

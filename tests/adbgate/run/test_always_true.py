@@ -1,0 +1,62 @@
+import ast
+
+import pytest
+
+from adbgate import Status
+from adbgate.run.always_true import why_always_true
+
+
+def why(condition):
+    return why_always_true(ast.parse(condition, mode="eval").body)
+
+
+@pytest.mark.parametrize(
+    ("condition", "words"),
+    [
+        ("(a, 'why')", "a tuple"),
+        ("(a for a in b)", "always true"),
+        ("device.getprop('a') == '1' or 'true'", 'write `a in ("x", "y")`'),
+        ("a and (b == 0 or 1)", "ends in `or 1`"),
+        ("a or True", "ends in `or True`"),
+        ("filter(None, a)", "an iterator"),
+        ("re.finditer('a', b)", "an iterator"),
+        ("device.shell('ls').lines()", "an iterator"),
+        ("device.stability", "without calling it"),
+        ("device.app_function('a', 'b').execute", "without calling it"),
+        ("device.service('a') is not None", "never gives None"),
+        ("device.getprop('a') != None", "never gives None"),
+        ("device.package('a') is not None and b", "never gives None"),
+        ("device.log('a') is not None", "never gives None"),
+    ],
+)
+def test_an_assert_that_cannot_fail(condition, words):
+    assert words in why(condition)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "True",
+        "''",
+        "(*a,)",
+        "a or b",
+        "a or 0",
+        "(a or 'unset') == b",
+        "list(filter(None, a))",
+        "mine.lines()",
+        "device.serial",
+        "device.service('a').registered",
+        "device.setting('global', 'a') is not None",
+        "device.wait_until(a) is not None",
+        "device.of_my_own() is not None",
+        "device.getprop('a') != ''",
+    ],
+)
+def test_an_assert_that_can_fail_or_is_meant_not_to(condition):
+    assert why(condition) == ""
+
+
+@pytest.mark.parametrize("status", Status)
+def test_a_status_is_no_condition(status):
+    with pytest.raises(TypeError, match="neither true nor false"):
+        bool(status)

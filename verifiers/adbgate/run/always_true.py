@@ -1,0 +1,45 @@
+"""Finds the asserts in a test's source that hold whatever the device says."""
+
+import ast
+import inspect
+import re
+
+from adbgate.device import Device
+
+_RETURNS = {
+    name: inspect.formatannotation(call.__annotations__["return"])
+    for name, call in inspect.getmembers(Device, inspect.isfunction)
+    if not name.startswith("_")
+}
+"""What each call on `device` gives, as its source has it."""
+
+
+def why_always_true(condition: ast.expr) -> str:
+    """Return why an assert of this condition cannot fail, or "" if it may. The words follow its line."""
+    match condition:
+        case ast.Tuple([first, *_]) if not isinstance(first, ast.Starred):
+            return "asserts a tuple, which is always true: remove the parentheses"
+        case ast.GeneratorExp() | ast.Lambda() | ast.JoinedStr() | ast.List([_, _, *_]):
+            return "has an assert that is always true"
+        case ast.Constant(str(text)) if text:
+            return 'asserts a text, which is always true: for `a == "x" or "y"`, write `a in ("x", "y")`'
+        case ast.BoolOp(ast.Or(), [*_, ast.Constant(int(number))]) if number:
+            return f"has an assert that is always true, since it ends in `or {number}`"
+        case ast.BoolOp(_, parts):
+            return next(filter(None, map(why_always_true, parts)), "")
+        case ast.Call(ast.Name("filter" | "map") | ast.Attribute(ast.Name("re"), "finditer")) | ast.Call(
+            ast.Attribute(ast.Call(ast.Attribute(attr="shell")), "lines")
+        ):
+            return "asserts an iterator, which is always true: put it in list(...)"
+        case ast.Attribute(ast.Name("device"), name) if name in _RETURNS:
+            return f"asserts device.{name} without calling it, which is always true"
+        case ast.Attribute(ast.Call(ast.Attribute(ast.Name("device"))), "execute" | "lines" | "read" as name):
+            return f"asserts .{name} without calling it, which is always true"
+        case ast.Compare(
+            ast.Call(ast.Attribute(ast.Name("device"), name)), [ast.IsNot() | ast.NotEq()], [other]
+        ):
+            if ast.unparse(other) == "None" and not re.search(
+                r"\b(None|Optional|T)\b", _RETURNS.get(name, "None")
+            ):
+                return f"has an assert that is always true: device.{name}() never gives None"
+    return ""
