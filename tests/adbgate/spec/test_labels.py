@@ -76,5 +76,5 @@ def test_tags_choose_checks_with_the_tables_that_they_need(load):
     )
     root, command, log = spec.tagged(["smoke", "other"]).checks
     assert (root.name, command.name) == ("root", "command `open`")
-    assert (log.after, log.step, command.is_step) == (root, command, True)
+    assert (log.after, command.watchers) == (root, [log])
     assert spec.tagged(["slow"]).checks == ()

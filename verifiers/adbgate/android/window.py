@@ -20,6 +20,7 @@ class Mark:
     _boot_ns: int = field(repr=False)
     _session: Session = field(repr=False)
     _catch_up: object = field(repr=False)
+    _step: str = field(default="", repr=False)
 
     __bool__ = ambiguous("time_ns")
 
@@ -39,6 +40,8 @@ class Window:
     """For a mark: its place in the log, where order counts and the clock does not."""
     set_back_ns: int = 0
     """How far the clock has been set back since the window opened."""
+    step: str = ""
+    """The name of the table just before which it opens."""
 
     def holds(self, time_ns: int) -> bool:
         """Return whether a record of this boot with this stamp is in the window."""
@@ -58,7 +61,7 @@ class Window:
     def __str__(self) -> str:
         if self.since_ns is None:
             return f"since boot (btime {format_epoch(self.boot_ns)})"
-        return f"since {format_epoch(self.since_ns)}"
+        return f"since {format_epoch(self.since_ns)}" + (f" (before {self.step})" if self.step else "")
 
 
 def run_answers(probe: Probe) -> Probe:
@@ -74,7 +77,8 @@ def window(probe: Probe, since: Since = "boot") -> Window:
     if isinstance(since, Mark):
         if since._session is not probe.session:
             raise ValueError("this mark was made on another device")
-        return Window(boot_ns, since.time_ns, False, since._catch_up, _set_back(since._boot_ns, boot_ns))
+        set_back_ns = _set_back(since._boot_ns, boot_ns)
+        return Window(boot_ns, since.time_ns, False, since._catch_up, set_back_ns, since._step)
     is_now = probe.options.since == SINCE_NOW
     if since == "run" or (is_now and not probe.session.timeline.rebooted):
         first = run_answers(probe)

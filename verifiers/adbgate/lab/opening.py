@@ -8,6 +8,7 @@ from adbgate.session.events import Emit
 from adbgate.session.recording.contents import Recording
 from adbgate.session.recording.transports import RecordingTransport, ReplayTransport
 from adbgate.session.session import Session
+from adbgate.version import EARLIER_RELEASES
 
 
 def open_device(
@@ -28,6 +29,7 @@ def open_device(
     transport: Transport
     if replay:
         transport = ReplayTransport(one for one in replay.exchanges if one.device == target.name)
+        transport.replays_earlier_release = replay.adbgate_version in EARLIER_RELEASES
     else:
         from adbgate.adb.live import AdbTransport  # It loads adbutils, which is slow.
 

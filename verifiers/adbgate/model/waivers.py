@@ -101,6 +101,10 @@ class Waivers:
         """Return whether a waiver would cover a SKIP of this check."""
         return any(waiver.check in names_of(check_id, subject) for waiver in self._live)
 
+    def expect_failure(self, check_id: str, subject: str) -> bool:
+        """Return whether a waiver declares some failure of this check."""
+        return any(waiver.fails_with and is_meant_for(waiver, check_id, subject) for waiver in self._live)
+
     def know_failure(self, check_id: str, subject: str, failure: Finding) -> bool:
         """Return whether a waiver declares this failure."""
         return self._cover([w for w in self._live if declares(w, check_id, subject, failure)], subject)

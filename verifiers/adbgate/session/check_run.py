@@ -101,6 +101,11 @@ class CheckRun:
         """Return the first query that has failed, even if the check caught its error."""
         return next((error for each in self.evidence.values() for error in each.failed_queries), None)
 
+    @property
+    def may_be_known(self) -> bool:
+        """Return whether a known failure names this check."""
+        return next(iter(self.evidence)).session.waivers.expect_failure(self.check.id, self.check.subject)
+
     def report(self, finding: Finding, device: str = "") -> Finding:
         """Weigh a finding, emit its results unless it is a pass, and return it as weighed.
 

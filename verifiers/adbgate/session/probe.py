@@ -20,6 +20,7 @@ from adbgate.session.staging import Staged
 T = TypeVar("T")
 
 POLL_PAUSE = 0.5
+LONGEST_WATCH_PAUSE = 5
 
 
 @dataclass(frozen=True)
@@ -198,10 +199,13 @@ class Probe:
             lambda probe: similar_names(name, known(probe) if callable(known) else known)
         )
 
-    def poll(self, attempt: Callable[[], T], is_done: Callable[[T], bool], seconds: float) -> T:
+    def poll(
+        self, attempt: Callable[[], T], is_done: Callable[[T], bool], seconds: float, *, watches: bool = False
+    ) -> T:
         """Repeat `attempt` until its result will do or the time is up, and return the last result.
 
         Each attempt gathers evidence of its own. Only the last one's counts, and joins the check's.
+        One that `watches` expects to use up its time: its pauses grow, and its last attempt begins after it.
         """
         outer, last = self._polling.attempt, Evidence()
         try_again = self.session.transport.try_again
@@ -209,8 +213,10 @@ class Probe:
             try:
                 while True:
                     self._polling.attempt = last = Evidence()
-                    result = attempt()
-                    if is_done(result) or not try_again("check", waited(), seconds, POLL_PAUSE):
+                    began, result = waited(), attempt()
+                    covered = began if watches else waited()
+                    pause = max(POLL_PAUSE, min(began / 2, LONGEST_WATCH_PAUSE) if watches else 0)
+                    if is_done(result) or not try_again("check", covered, seconds, pause):
                         return result
             finally:
                 self._polling.attempt = outer

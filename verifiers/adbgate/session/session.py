@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from adbgate.android.crashes.excused import ExcusedCrashes
     from adbgate.android.logs.stream import DeviceLog
     from adbgate.android.window import Mark
+    from adbgate.spec.steps import Step
 
 T = TypeVar("T")
 
@@ -49,8 +50,8 @@ class Timeline:
     rebooted: bool = False
     expected_restarts: int = 0
     """How often system_server has restarted in this boot inside `expect_restart`."""
-    steps: dict[object, "Mark"] = field(default_factory=dict)
-    """By a spec's table that acts: the moment before it."""
+    steps: dict[object, "Step"] = field(default_factory=dict)
+    """By a spec's table that a later one's window may open at."""
     step: "Mark | None" = None
     """The one that `since = "step"` means for the table that is running."""
     blocked: dict[object, str] = field(default_factory=dict)

@@ -1,21 +1,20 @@
 """Runs one table of a spec on one device: its `only_if`, its kind's `check`, and its `within`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from adbgate._util.text import quote, visible
-from adbgate.android.logs.reading import mark
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.errors import ActionFailed, Unobservable
 from adbgate.model.finding import Finding, LostFindings, does_not_apply, skipped
 from adbgate.model.record import Status
 from adbgate.session.check_run import CHECK_ERRORS, CheckRun, finding_of
-from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.do import Do
 from adbgate.spec.kind import BundledKind, Kind, OnlyIf, Windowed
 from adbgate.spec.process_kind import ProcessKind
+from adbgate.spec.steps import begin_table, end_table
 
 
 @dataclass(eq=False)
@@ -27,10 +26,10 @@ class SpecCheck:
     tags: frozenset[str] = frozenset()
     place: str = ""
     """Its file and line."""
-    is_step: bool = False
-    """A later table's window opens just before this one."""
-    step: "SpecCheck | None" = None
-    """The table before which this one's window opens."""
+    last_to_act: "SpecCheck | None" = field(default=None, repr=False)
+    """The nearest earlier table that acts."""
+    watchers: list["SpecCheck"] = field(default_factory=list, repr=False)
+    """The later tables whose `since = "step"` may open just before this one."""
     after: "SpecCheck | None" = None
     """The nearest earlier [[do]], which must have succeeded."""
 
@@ -52,6 +51,16 @@ class SpecCheck:
         if isinstance(self.kind, BundledKind):
             return self.kind.acts
         return vars(type(self.kind)).get("acts", True) is not False
+
+    @property
+    def says_that_it_acts(self) -> bool:
+        """Return False for a user's kind whose class does not set `acts`."""
+        return self.acts and (isinstance(self.kind, BundledKind) or "acts" in vars(type(self.kind)))
+
+    @property
+    def proves_absence(self) -> bool:
+        """Return whether it passes when its window holds nothing."""
+        return isinstance(self.kind, Windowed) and self.kind.proves_absence
 
     @property
     def is_read_only(self) -> bool:
@@ -83,18 +92,20 @@ def run_table(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
         blocked[check] = why or f"{check.name} did not succeed"
     if why:
         return run.conclude(skipped(f"not run: {why}", cause=Cause.BLOCKED))
-    finding = run.conclude(_finding_for(check, device))
+    finding = _finding_for(check, device, run)
+    end_table(check, device.probe, finding)
+    finding = run.conclude(finding)
     if check.is_action and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
         blocked[check] = ""
     return finding
 
 
-def _finding_for(check: SpecCheck, device: Device) -> Finding:
+def _finding_for(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
     """Open the table's window, test its `only_if`, and judge it."""
     probe = device.probe
     with probe.sharing(probe.session.answers.current):
         try:
-            _mark_step(check, probe)
+            begin_table(check, probe)
             inapplicable = _unless_it_applies(check.kind.only_if, device)
         except CHECK_ERRORS as error:
             return finding_of(error)
@@ -102,21 +113,7 @@ def _finding_for(check: SpecCheck, device: Device) -> Finding:
             return inapplicable
         # The condition's answer is evidence, but it is no proof for a check that asks nothing itself.
         probe.evidence.move_to_background()
-        return _attempt(check.kind, device) if check.is_read_only else _judge_afresh(check, device)
-
-
-def _mark_step(check: SpecCheck, probe: Probe) -> None:
-    """Say where `since = "step"` opens for this table, and mark this moment if it does for a later one."""
-    timeline = probe.session.timeline
-    timeline.step = timeline.steps.get(check.step)
-    if check.is_step:
-        # The log as it is now, not as the checks before this one saw it.
-        marking = Probe(probe.session, SharedAnswers())
-        try:
-            timeline.steps[check] = mark(marking)
-        except QueryFailed:
-            probe.evidence.add(marking.evidence)
-            raise
+        return _attempt(check.kind, device) if check.is_read_only else _judge_afresh(check, device, run)
 
 
 def _unless_it_applies(condition: OnlyIf | None, device: Device) -> Finding | None:
@@ -134,7 +131,7 @@ def _unless_it_applies(condition: OnlyIf | None, device: Device) -> Finding | No
     return does_not_apply(f"{condition.property} = {quote(value)}")
 
 
-def _judge_afresh(check: SpecCheck, device: Device) -> Finding:
+def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
     """Judge a table that acts or waits. It gets fresh answers, and so does the next one."""
     probe, within = device.probe, check.kind.within
 
@@ -142,9 +139,19 @@ def _judge_afresh(check: SpecCheck, device: Device) -> Finding:
         with probe.sharing(None if check.acts else SharedAnswers()):
             return _attempt(check.kind, device)
 
+    def is_new_fault(finding: Finding) -> bool:
+        # After a known fault a new one may yet come. A query that fails may yet be answered.
+        return finding.cause in (Cause.MISMATCH, Cause.CRASHED) and not run.may_be_known
+
     try:
         if within is None:
             return attempt()
+        if check.proves_absence and probe.session.transport.replays_earlier_release:
+            probe.evidence.notes.append(f"the recording does not show a watch of {within:g} s")
+        elif check.proves_absence:
+            finding = probe.poll(attempt, is_new_fault, within, watches=True)
+            watched = replace(finding, message=f"{finding.message}, after a watch of {within:g} s")
+            return watched if finding.status is Status.PASS else finding
         return probe.poll(attempt, lambda finding: finding.status is Status.PASS, within)
     finally:
         # A user's kind may have changed the device by other means than its questions.

@@ -54,7 +54,7 @@ class Kind(Table):
     title: OneLine | None = None
     """What its result calls the check."""
     within: Seconds | None = None
-    """Keep asking for up to this many seconds. Only the last attempt counts."""
+    """Keep asking for up to this many seconds. Denials, stability and an absent line are watched so long."""
     only_if: OnlyIf | None = None
 
     @abstractmethod
@@ -75,6 +75,11 @@ class BundledKind(Kind):
     acts = False
     always_asks: ClassVar[Queries] = ()
 
+    @property
+    def only_looks(self) -> bool:
+        """Whether it is no action, and so moves no window. One that `acts` may still only look."""
+        return not self.acts
+
     def first_queries(self) -> Queries:
         """Return the read-only queries that `check` is sure to ask, which are sent ahead."""
         return self.always_asks
@@ -94,6 +99,10 @@ class PresenceKind(BundledKind):
     """Pass only when the device shows that it is not there."""
     if_missing: Literal["fail", "skip", "n/a"] = "fail"
     """Use n/a for a thing that only some releases have."""
+
+    @property
+    def only_looks(self) -> bool:
+        return self.absent or not self.acts
 
     @model_validator(mode="after")
     def _keys_fit_together(self) -> Self:
@@ -141,16 +150,24 @@ class Windowed(BundledKind):
     always_asks = [CAUGHT_UP]
 
     since: Literal["boot", "run", "step"] = "boot"
-    """It opens at --since or the boot, at the run's first look, or before the last table that acts."""
+    """It opens at --since or the boot, at the run's first look, or before the last action that ran."""
     allow_gaps: bool = False
     """Judge what was seen, though records in the window were lost."""
 
+    @property
+    def proves_absence(self) -> bool:
+        """Whether it passes when the window holds nothing."""
+        return True
+
     def opening(self, probe: Probe) -> Since:
-        """Return `since` as the device's calls take it. Raise Unobservable when the step did not run."""
+        """Return `since` as the device's calls take it. Raise Unobservable when no step has run."""
         if self.since != "step":
             return self.since
         if probe.session.timeline.step is None:
-            raise probe.cannot_see("cannot be seen: the step before it did not run")
+            raise probe.cannot_see(
+                'cannot be seen: no action before it ran, so since = "step" opens no window;'
+                " give it the only_if of its action"
+            )
         return probe.session.timeline.step
 
     def period(self, probe: Probe) -> Window:

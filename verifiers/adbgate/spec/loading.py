@@ -12,8 +12,9 @@ from pydantic import BaseModel
 from adbgate._util.refusal import Refused
 from adbgate.spec.including import Source, sources_of
 from adbgate.spec.judging import SpecCheck
-from adbgate.spec.kind import BundledKind, HostFile, Windowed
+from adbgate.spec.kind import BundledKind, HostFile
 from adbgate.spec.reader import SpecReader
+from adbgate.spec.steps import candidates, needed_steps, needs_step
 from adbgate.spec.waiver import WaiverTable
 
 
@@ -42,7 +43,7 @@ class Spec:
         """
         checks = {check for check in self.checks if not check.is_action and check.tags & set(tags)}
         actions = {c for c in self.checks if checks and c.is_action and (not c.tags or c.tags & set(tags))}
-        kept = checks | actions | {check.step for check in checks}
+        kept = checks | actions | {step for check in checks for step in needed_steps(check)}
         return replace(self, checks=_linked([check for check in self.checks if check in kept]))
 
     @property
@@ -120,7 +121,7 @@ def _name(readers: list[SpecReader]) -> None:
     has_step = False
     for reader in readers:
         for check, place in reader.checks.items():
-            if _needs_step(check) and not has_step:
+            if needs_step(check) and not has_step:
                 reader.complain(*place, 'since = "step" needs an earlier table that acts, such as a [[do]]')
             has_step |= check.acts
             other = named.setdefault(check.id, check) if check.id else check
@@ -129,19 +130,15 @@ def _name(readers: list[SpecReader]) -> None:
         reader.refuse_problems()
 
 
-def _needs_step(check: SpecCheck) -> bool:
-    return isinstance(check.kind, Windowed) and check.kind.since == "step"
-
-
 def _linked(tables: list[SpecCheck]) -> tuple[SpecCheck, ...]:
-    """Return copies in which each knows the [[do]] before it, and the table at which its window opens."""
+    """Return copies in which each knows the [[do]] before it, and the tables whose windows may open at it."""
     checks: list[SpecCheck] = []
-    step = action = None
+    last_to_act = action = None
     for table in tables:
-        check = replace(table, is_step=False, step=None, after=action)
+        check = replace(table, last_to_act=last_to_act, watchers=[], after=action)
         checks.append(check)
-        if step and _needs_step(check):
-            check.step, step.is_step = step, True
-        step = check if check.acts else step
+        for step in candidates(check):
+            step.watchers.append(check)
+        last_to_act = check if check.acts else last_to_act
         action = check if check.is_action else action
     return tuple(checks)

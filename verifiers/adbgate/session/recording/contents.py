@@ -6,6 +6,7 @@ from typing import Literal
 from adbgate.adb.address import Target
 from adbgate.model.cause import Cause
 from adbgate.model.record import RunOptions
+from adbgate.version import __version__
 
 SIZE_LIMIT = 256 * 2**20
 
@@ -51,6 +52,7 @@ class Recording:
     exchanges: tuple[Exchange, ...] = field(repr=False)
     boots: dict[str, str] = field(default_factory=dict)
     """For a device with several names: by boot id, the name under which it was checked."""
+    adbgate_version: str = __version__
 
 
 @dataclass

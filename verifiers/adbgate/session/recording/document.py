@@ -13,7 +13,6 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import SINCE_NOW, RunOptions
 from adbgate.session.recording.contents import Action, Exchange, Recording
 from adbgate.timestamps import parse_epoch
-from adbgate.version import __version__
 
 FORMAT = "adbgate-recording"
 FORMAT_VERSION = 2
@@ -80,7 +79,7 @@ def encode(recording: Recording) -> bytes:
     document = _Document(
         format=FORMAT,
         format_version=FORMAT_VERSION,
-        adbgate_version=__version__,
+        adbgate_version=recording.adbgate_version,
         since=recording.options.since,
         allow_restarts=recording.options.allow_restarts,
         wait=recording.options.wait,
@@ -136,6 +135,7 @@ def _recording(document: _Document) -> Recording:
         ),
         tuple(_exchange(d.name, number, one) for d in devices for number, one in enumerate(d.exchanges, 1)),
         document.boots,
+        document.adbgate_version,
     )
 
 

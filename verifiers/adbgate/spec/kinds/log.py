@@ -32,6 +32,10 @@ class LogCheck(Windowed):
     absent: bool = False
     """Pass only when there is no such line, and no log level could have hidden one."""
 
+    @property
+    def proves_absence(self) -> bool:
+        return self.absent
+
     def subject(self) -> str:
         return f"log {f'{self.tag} ' if self.tag else ''}/{shorten(self.matches, 80)}/"
 

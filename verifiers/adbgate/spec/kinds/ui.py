@@ -29,6 +29,10 @@ class UiCheck(PresenceKind):
         if self.id is None and self.text is None:
             raise ValueError("needs 'id' or 'text'")
 
+    @property
+    def only_looks(self) -> bool:
+        return True
+
     def subject(self) -> str:
         return " ".join(filter(None, ["ui", self.id, self.text and quote(self.text)]))
 
