@@ -6,7 +6,6 @@ imported inside its method, to keep start-up short. Its type is then annotated b
 """
 
 import os
-import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
@@ -78,7 +77,8 @@ class Device(Actions):
     ) -> Answer:
         """Run a command line, or a list of words that are quoted for you, and return its output and status.
 
-        A status outside `exit_codes` is a failed query; None accepts all. `timeout` replaces --query-timeout.
+        The query has failed at a status outside `exit_codes`, and when the device says that a program or a
+        service of the command is missing. None accepts every answer. `timeout` replaces --query-timeout.
         """
         return self.ask(command, whole_answer, exit_codes=exit_codes, timeout=timeout)
 
@@ -94,9 +94,12 @@ class Device(Actions):
 
         When `parse` raises Garbled, the query has failed.
         """
-        line = command if isinstance(command, str) else shlex.join(command)
-        accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
-        return self.probe.ask(Query(line, parse, accepted, timeout, from_suite=True))
+        from adbgate.android.raw_commands import expecting, line_of, run_raw
+
+        if exit_codes is None:
+            return self.probe.ask(Query(line_of(command), parse, ANY_EXIT_CODE, timeout, from_suite=True))
+        accepted = tuple(exit_codes)
+        return run_raw(self.probe, command, parse, accepted, timeout, expecting(accepted))
 
     # The baseline checks
 

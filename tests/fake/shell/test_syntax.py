@@ -10,7 +10,7 @@ from adbgate_fake.shell.syntax import NotModelled, parse
 @pytest.mark.parametrize(
     "rest",
     [
-        "a | cat",
+        "a |& cat",
         "$HOME",
         "$(id)",
         "`id`",

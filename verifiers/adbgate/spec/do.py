@@ -1,6 +1,5 @@
 """The [[do]] table: one action, named and keyed as in Python."""
 
-import shlex
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,12 +9,14 @@ from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from adbgate._util.text import shorten
 from adbgate.android import installing, transfers
+from adbgate.android.raw_commands import line_of, run_raw
 from adbgate.android.screen.input import check_text, key_word
 from adbgate.android.screen.ui import check_selector
 from adbgate.android.stored_values import DeviceConfigValue, FlagValue, PropertyValue, SettingValue
 from adbgate.device import Device
 from adbgate.model.errors import ActionFailed
 from adbgate.model.finding import Finding, passed
+from adbgate.session.query import ANY_EXIT_CODE, whole_answer
 from adbgate.spec.fields import (
     Command,
     Name,
@@ -285,11 +286,14 @@ class Do(BundledKind):
         return passed(" and ".join(effects) + (", as expected" if effects else ""))
 
     def _line(self) -> str:
-        return self.run if isinstance(self.run, str) else shlex.join(self.run or ())
+        return line_of(self.run or ())
 
     def _run(self, device: Device) -> None:
         """Run the command as an action, and raise ActionFailed unless it exits 0."""
-        with device.monitored.changes.making(device.probe, "run", f"`{shorten(self._line())}`"):
-            answer = device.shell(self._line(), exit_codes=None, timeout=self.timeout)
+        # A service that dies under the command is then the point, and its death proves that the command ran.
+        kills = bool(self.expect_crash or self.expect_restart)
+        probe, line = device.probe, self._line()
+        with device.monitored.changes.making(probe, "run", f"`{shorten(line)}`"):
+            answer = run_raw(probe, line, whole_answer, ANY_EXIT_CODE, self.timeout, lambda _: kills)
             if answer.exit_code:
                 raise ActionFailed(answer.complaint())

@@ -1,11 +1,14 @@
+import re
 from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
 from adbgate._util.text import quote, shorten
+from adbgate.android.raw_commands import expecting, run_raw
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
+from adbgate.session.query import ANY_EXIT_CODE, whole_answer
 from adbgate.spec.fields import Command, Pattern, Seconds, Text, found
 from adbgate.spec.kind import BundledKind, mismatch
 
@@ -25,6 +28,7 @@ class CommandCheck(BundledKind):
     stdout_matches: Pattern | None = None
     stdout_lacks: Pattern | None = None
     stderr_matches: Pattern | None = None
+    """To expect a missing program or service, spell out the complaint, such as "Can't find service"."""
     timeout: Seconds | None = None
     """In place of --query-timeout."""
 
@@ -33,7 +37,9 @@ class CommandCheck(BundledKind):
         return f"command `{shorten(' '.join(line.split()), 80)}`"
 
     def check(self, device: Device) -> Finding:
-        answer = device.shell(self.run, exit_codes=None, timeout=self.timeout)
+        whole = re.escape((self.stdout_equals or "").strip())
+        is_expected = expecting([self.exit_code], whole, self.stdout_matches, self.stderr_matches)
+        answer = run_raw(device.probe, self.run, whole_answer, ANY_EXIT_CODE, self.timeout, is_expected)
         stdout = answer.stdout.replace("\r\n", "\n")
         seen = quote(stdout.removesuffix("\n"))
         details = tuple((answer.stdout + answer.stderr).split("\n", SHOWN_LINES)[:SHOWN_LINES])
