@@ -3,6 +3,8 @@ from contextlib import nullcontext
 import pytest
 
 from adbgate import ActionFailed
+from adbgate.android.crashes.buffer import Origin
+from adbgate.model.faults import Fault, Sort
 from adbgate.model.record import Status
 from adbgate.monitors.restarts import system_server_stable
 from adbgate_fake.android.logs.records import LogRecord
@@ -68,7 +70,8 @@ def test_a_late_dump_names_the_crash_whose_tombstone_is_excused(bench, device, c
         bench.fake.log(LogRecord(message=signal, tag="libc", priority="F", pid=613))
         late = LogRecord(message=dump, tag="DEBUG", priority="F", pid=9)
         bench.fake.schedule(2, lambda: bench.fake.log(late))
-    assert device.probe.session.excused_crashes.explain("media.metrics", clock.time_ns())
+    tombstone = Fault(sort=Sort.CRASH, name="media.metrics", source=Origin.TOMBSTONE, time_ns=clock.time_ns())
+    assert device.probe.session.excused_crashes.cover([tombstone]) == [True]
 
 
 def test_a_clear_inside_the_block_hides_nothing(bench, device):

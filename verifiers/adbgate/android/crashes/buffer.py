@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from typing import Literal
 
 from adbgate._util.text import shorten
@@ -29,6 +30,20 @@ _DUMPED = re.compile(r"pid: ([0-9]{1,10}), (?:ppid: [0-9]+, )?tid: [0-9]+, name:
 _NATIVE_FRAME = re.compile(r"\s*(#[0-9]+ pc .*)")
 
 
+class Origin(StrEnum):
+    """A place in which a crash shows."""
+
+    LOG = auto()
+    JAVA_EVENT = auto()
+    NATIVE_EVENT = auto()
+    JAVA_ENTRY = auto()
+    NATIVE_ENTRY = auto()
+    TOMBSTONE = auto()
+    TOMBSTONE_ENTRY = auto()
+    EXIT = auto()
+    """init's line about a service that has ended."""
+
+
 @dataclass(frozen=True, slots=True)
 class Crash:
     """One crash: its process, its cause and the top frames of its stack."""
@@ -46,6 +61,7 @@ class Crash:
     _comm: str = field(default="", repr=False, compare=False)
     _dumped: bool = field(default=False, repr=False, compare=False)
     _command: str = field(default="", repr=False, compare=False)
+    _origin: Origin = field(default=Origin.LOG, repr=False, compare=False)
 
     @property
     def headline(self) -> str:
@@ -127,9 +143,11 @@ class _Draft:
         )
 
 
-def reported_crash(process: str, cause: str, time_ns: int, command: str) -> Crash:
+def reported_crash(
+    process: str, cause: str, time_ns: int, command: str, origin: Origin, pid: int = 0
+) -> Crash:
     """Return a crash that is known from DropBox or the event log. `command` shows it."""
-    return Crash("other", process, 0, cause, (), time_ns, time_ns, 0, _command=command)
+    return Crash("other", process, pid, cause, (), time_ns, time_ns, 0, _command=command, _origin=origin)
 
 
 def command_for(crash: Crash) -> str:

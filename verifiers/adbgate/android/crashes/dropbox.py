@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from adbgate._util.text import quote
-from adbgate.android.crashes.buffer import java_tool_in
+from adbgate.android.crashes.buffer import Origin, java_tool_in
 from adbgate.android.crashes.tombstones import crash_time, parse_victim
 from adbgate.android.window import Window
 from adbgate.model.errors import Garbled
@@ -113,6 +113,13 @@ class Filed(NamedTuple):
     time_ns: int
     command: str
     """Prints the entry."""
+
+    @property
+    def origin(self) -> Origin:
+        """Which trace of a crash it is, unless it is of a hang."""
+        if self.tag == "SYSTEM_TOMBSTONE":
+            return Origin.TOMBSTONE_ENTRY
+        return Origin.NATIVE_ENTRY if self.tag.endswith("_native_crash") else Origin.JAVA_ENTRY
 
 
 def filed_in(probe: Probe, entries: Iterable[Entry], period: Window) -> Iterator[Filed]:

@@ -1,18 +1,23 @@
 """The crashes that are no fault of the build: those of adbgate's tools, and those that a suite expects."""
 
+import re
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 from adbgate._util.text import shorten
 from adbgate.android.clock import NOW
-from adbgate.android.crashes.buffer import CRASHES, Crash, key_of
+from adbgate.android.crashes.accounting import SLACK_NS, as_fault, traces_of
+from adbgate.android.crashes.buffer import CRASHES, Crash, Origin, key_of
 from adbgate.model.errors import QueryFailed
-from adbgate.model.process_names import is_named, same_process
+from adbgate.model.excuses import Excuse, match
+from adbgate.model.faults import Fault, Sort
+from adbgate.model.process_names import is_named
 from adbgate.model.record import Command
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query
 from adbgate.session.session import Session
-from adbgate.timestamps import MILLISECOND, SECOND
+from adbgate.timestamps import MILLISECOND
 
 UI_TOOL = "uiautomator"
 UI_TOOL_CRASHED = (
@@ -24,31 +29,43 @@ _KILLED = range(129, 193)
 """The shell's statuses for a death by signal. A Java tool that crashes kills itself."""
 _FOUNDATION = ("cat", "date", "getprop", "logcat", "pidof")
 """Every run rests on these. When one of them dies, the query has failed."""
-_SLACK_NS = 5 * SECOND
-_FILED_WITHIN_NS = 60 * SECOND
+_DEAD_SYSTEM = re.compile(r"(java\.lang\.RuntimeException: )?(android\.os\.)?DeadSystem(Runtime)?Exception\b")
 
 
 class ExcusedCrashes:
     """The crashes of one device that the run itself caused."""
 
     def __init__(self) -> None:
-        self._crashes: dict[tuple[int, int], Crash] = {}
+        self.crashes: dict[tuple[int, int], Crash] = {}
+        self._excuses: list[Excuse] = []
         self._lock = threading.Lock()
 
-    def __contains__(self, crash: Crash) -> bool:
-        return key_of(crash) in self._crashes
-
     def add(self, crash: Crash) -> None:
-        """Leave this crash out of every later check."""
-        self._crashes[key_of(crash)] = crash
+        """Leave this crash, and its traces, out of every later check."""
+        self.crashes[key_of(crash)] = crash
+        # It goes by its pid and time, since a dump that comes later changes its name.
+        moment = crash.first_ns, crash.first_ns
+        itself = Excuse({Sort.CRASH}, lambda one: one.pid == crash.pid, sources={Origin.LOG}, during=moment)
+        self._excuses += itself, traces_of(crash)
 
-    def explain(self, process: str, time_ns: int | None) -> bool:
-        """Return whether one of these crashes left the trace that has this process and time."""
-        return time_ns is not None and any(
-            same_process(process, crash.process)
-            and -_SLACK_NS <= time_ns - crash.first_ns <= _FILED_WITHIN_NS
-            for crash in list(self._crashes.values())
-        )
+    def add_dead_system(self, first_ns: int, last_ns: int) -> None:
+        """Leave out the apps that crashed in this time because they were calling a dead system_server."""
+
+        def names(crash: Fault) -> bool:
+            return bool(_DEAD_SYSTEM.match(crash.message)) and not is_named(crash.name, "system_server")
+
+        self._excuses.append(Excuse({Sort.CRASH}, names, sources={Origin.LOG}, during=(first_ns, last_ns)))
+
+    def cover(self, faults: Sequence[Fault]) -> list[bool]:
+        """Return, for each fault, whether it is one of these crashes or a trace of one."""
+        return [*map(bool, match(self._excuses, faults))]
+
+    def leave_out(self, crashes: Sequence[Crash]) -> list[Crash]:
+        """Return the crashes that are not among these."""
+        if not self._excuses:
+            return list(crashes)
+        covered = self.cover([*map(as_fault, crashes)])
+        return [crash for crash, is_covered in zip(crashes, covered, strict=True) if not is_covered]
 
     def excuse(self, session: Session, query: Query[Any], command: Command) -> str:
         """Excuse the crash of the tool behind a query, and return why its check is SKIP.
@@ -60,15 +77,15 @@ class ExcusedCrashes:
             return ""
         explaining = Probe(session, counts=False)
         try:
-            began_ns = explaining.ask(NOW) - command.duration_ms * MILLISECOND - _SLACK_NS
+            began_ns = explaining.ask(NOW) - command.duration_ms * MILLISECOND - SLACK_NS
             crashes = explaining.ask(CRASHES)
         except QueryFailed:
             return ""
         with self._lock:
             # One death excuses one crash. pm, am, settings and the like are scripts around cmd.
-            for crash in reversed(crashes):
+            for crash in reversed(self.leave_out(crashes)):
                 is_ours = is_named(crash.process, program) or is_named(crash.process, "cmd")
-                if is_ours and crash.first_ns >= began_ns and crash not in self:
+                if is_ours and crash.first_ns >= began_ns:
                     self.add(crash)
                     return f"cannot be seen: adbgate's own tool crashed, {shorten(crash.headline, 400)}"
         return ""

@@ -14,6 +14,7 @@ from itertools import chain
 
 from adbgate.android.clock import BOOT_TIME
 from adbgate.android.crashes import dropbox
+from adbgate.android.crashes.accounting import further_crashes
 from adbgate.android.crashes.buffer import CRASHES, Crash, group_crashes, key_of, reported_crash
 from adbgate.android.crashes.other_sources import OtherSources, read_other_sources
 from adbgate.android.crashes.tombstones import FOLDER, TOMBSTONES
@@ -23,17 +24,12 @@ from adbgate.android.logs.search import Search
 from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
 from adbgate.android.window import Since, Window, not_begun, window
 from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.model.process_names import same_process
 from adbgate.session.failures import Suspect, Trace
 from adbgate.session.probe import Probe
-from adbgate.timestamps import SECOND
 
 MOST_SUSPECTS = 1000
 
 _CRASH_BUFFER = Search(("crash",))
-_SAME_CRASH_NS = 60 * SECOND
-_UNNAMED = ("", "unknown")
-"""ActivityManager calls a process that it has no record of "unknown"."""
 
 
 @dataclass(frozen=True)
@@ -102,14 +98,12 @@ class CrashHistory:
     def reported(self) -> list[Crash]:
         """Return one report of each crash that only DropBox or an am_crash event shows."""
         # A crash from just before the window may be filed inside it.
-        known, found = (
-            [*(self._before.buffer if self._before else self._buffer), *self._merged],
-            list[Crash](),
-        )
-        for report in self._reports():
-            if not any(_is_report_of(report, crash) for crash in chain(known, found)):
-                found.append(report)
-        return [crash for crash in found if not self.excuses(crash.process, crash.first_ns)]
+        held = self._before.buffer if self._before else self._buffer
+        logged, reports = [*held, *self._merged], self._reports()
+        if not reports:
+            return []
+        known = {key_of(crash): crash for crash in logged} | self.probe.session.excused_crashes.crashes
+        return further_crashes(reports, known.values())
 
     def gap(self) -> Unobservable | None:
         """Return why `logged` and `reported` could have missed a crash, and note that in the evidence."""
@@ -135,10 +129,6 @@ class CrashHistory:
     def afresh(self) -> "CrashHistory":
         """Return the same window's history, with every source still to be asked."""
         return CrashHistory(replace(self.probe, shared=None), self._since)
-
-    def excuses(self, process: str, time_ns: int | None) -> bool:
-        """Return whether a report with this process and time is of a crash that the run itself caused."""
-        return self.probe.session.excused_crashes.explain(process, time_ns)
 
     @cached_property
     def _buffer(self) -> tuple[Crash, ...]:
@@ -184,7 +174,7 @@ class CrashHistory:
         if found and self.probe.shared:
             # A query that was sent beside this one may yet turn out to have crashed.
             self.probe.shared.wait_for_all()
-        return [crash for crash in found if crash not in self.probe.session.excused_crashes]
+        return self.probe.session.excused_crashes.leave_out(found)
 
     def _reports(self) -> list[Crash]:
         """Return the window's am_crash events and DropBox entries. One crash may be both."""
@@ -201,7 +191,7 @@ class CrashHistory:
         reports = [event for event in events.elements() if period.holds(event.first_ns)]
         for filed in dropbox.filed_in(self.probe, entries.elements(), period):
             cause = f"known from the dropbox entry {filed.tag}"
-            reports.append(reported_crash(filed.process, cause, filed.time_ns, filed.command))
+            reports.append(reported_crash(filed.process, cause, filed.time_ns, filed.command, filed.origin))
         return reports
 
     def _loss_since(self, before: CrashSnapshot) -> Unobservable | None:
@@ -265,11 +255,3 @@ def _without_remnants(held: Iterable[Crash], streamed: Sequence[Crash]) -> list[
         if key_of(crash) in starts
         or not any(whole.first_ns <= crash.first_ns and crash.last_ns <= whole.last_ns for whole in streamed)
     ]
-
-
-def _is_report_of(report: Crash, crash: Crash) -> bool:
-    if abs(report.first_ns - crash.first_ns) > _SAME_CRASH_NS:
-        return False
-    return (
-        report.process in _UNNAMED or crash.process in _UNNAMED or same_process(report.process, crash.process)
-    )

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from adbgate.android.crashes import dropbox
-from adbgate.android.crashes.buffer import Crash, reported_crash
+from adbgate.android.crashes.buffer import Crash, Origin, reported_crash
 from adbgate.android.logs.logd import LOGD_START, Counts, LogdStart, Size, counts_of, sizes_of
 from adbgate.android.logs.text import parse_records
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Queries, Query
 
 # The pid and the user, in either order; the process, its flags, the exception and its message.
-_AM_CRASH = re.compile(r"\[-?[0-9]+,-?[0-9]+,([^,]*),-?[0-9]+,([^,\]]*).*")
+_AM_CRASH = re.compile(r"\[(-?[0-9]{1,10}),(-?[0-9]{1,10}),([^,]*),-?[0-9]+,([^,\]]*).*")
 _SHOW_EVENTS = "logcat -d -v threadtime,epoch,nsec,printable -b events am_crash:I '*:S'"
 
 
@@ -20,10 +20,17 @@ def parse_am_crashes(answer: Answer) -> tuple[Crash, ...]:
     """Return the crashes that ActivityManager has put in the event log."""
     events = ((record, _AM_CRASH.fullmatch(record.message)) for record in parse_records(answer))
     return tuple(
-        reported_crash(fields[1], f"{fields[2]}, known from an am_crash event", record.time_ns, _SHOW_EVENTS)
-        for record, fields in events
-        if fields and record.tag == "am_crash"
+        _reported(fields, record.time_ns) for record, fields in events if fields and record.tag == "am_crash"
     )
+
+
+def _reported(fields: re.Match[str], time_ns: int) -> Crash:
+    """Return the crash in an am_crash event. It has its reporter's pid: for a native one, system_server's."""
+    *numbers, process, exception = fields.groups()
+    cause = f"{exception}, known from an am_crash event"
+    if exception == "Native crash":
+        return reported_crash(process, cause, time_ns, _SHOW_EVENTS, Origin.NATIVE_EVENT)
+    return reported_crash(process, cause, time_ns, _SHOW_EVENTS, Origin.JAVA_EVENT, max(map(int, numbers)))
 
 
 COUNTS, SIZES = counts_of("crash"), sizes_of("crash")

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from adbgate._util.text import shorten, visible
 from adbgate.android.crashes import dropbox, tombstones
+from adbgate.android.crashes.buffer import Origin
 from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED
 from adbgate.android.crashes.history import CrashHistory
 from adbgate.android.logs.binary import event_needle
@@ -17,6 +18,7 @@ from adbgate.android.logs.silencing import silenced_by
 from adbgate.android.logs.text import dump_command
 from adbgate.android.properties import PROPERTIES, getprop
 from adbgate.android.window import Since, not_begun
+from adbgate.model.faults import Fault, Sort
 from adbgate.session.failures import Suspect, Trace
 from adbgate.session.probe import Probe
 
@@ -45,6 +47,8 @@ class Incident:
     what: str
     time_ns: int | None
     command: str = field(repr=False)
+    _origin: Origin | None = field(default=None, repr=False, compare=False)
+    """Which trace of a crash it is. None for a hang, and for a whole crash loop."""
 
     def __str__(self) -> str:
         return visible(shorten(f"{self.process or 'an unnamed process'}: {self.what}"))
@@ -69,10 +73,6 @@ def stability(
                 gap = gap or seen
             elif isinstance(seen, str):
                 unreadable.append(f"{source} ({seen})")
-            elif history.excuses(seen.process, seen.time_ns):
-                probe.evidence.notes.append(
-                    f"left out a crash of {seen.process}, which the run itself caused"
-                )
             elif probe.session.waivers.cover_crash(seen.process, str(seen)):
                 continue
             elif seen.process == UI_TOOL:
@@ -92,6 +92,22 @@ def stability(
     if error and not incidents:
         raise error
     return incidents
+
+
+def _not_caused_by_the_run(probe: Probe, incidents: Iterable[Incident]) -> Iterator[Incident]:
+    """Yield the incidents of one source, but for the traces of the crashes that the run itself caused."""
+    found = list(incidents)
+    faults = [
+        Fault(sort=Sort.CRASH, name=one.process, source=one._origin or "", time_ns=one.time_ns)
+        for one in found
+    ]
+    for incident, is_covered in zip(found, probe.session.excused_crashes.cover(faults), strict=True):
+        if is_covered:
+            probe.evidence.notes.append(
+                f"left out a crash of {incident.process}, which the run itself caused"
+            )
+        else:
+            yield incident
 
 
 def _trace_of(incident: Incident) -> Trace | None:
@@ -139,10 +155,12 @@ def _tombstones(probe: Probe, history: CrashHistory) -> _Reading:
     if isinstance(history.tombstones, str):
         yield history.tombstones
         return
+    found, command = [], tombstones.TOMBSTONES.command
     for name, time_ns in history.tombstones.items():
         if history.period.holds_stored(time_ns):
             process = probe.ask(tombstones.victim_of(name))
-            yield Incident("tombstones", process, f"new {name}", time_ns, tombstones.TOMBSTONES.command)
+            found.append(Incident("tombstones", process, f"new {name}", time_ns, command, Origin.TOMBSTONE))
+    yield from _not_caused_by_the_run(probe, found)
 
 
 def _dropbox(probe: Probe, history: CrashHistory) -> _Reading:
@@ -150,8 +168,14 @@ def _dropbox(probe: Probe, history: CrashHistory) -> _Reading:
     if isinstance(entries, str):
         yield entries
         return
+    found = []
     for filed in dropbox.filed_in(probe, entries, history.period):
-        yield Incident("dropbox", filed.process, f"dropbox entry {filed.tag}", filed.time_ns, filed.command)
+        what, origin = (
+            f"dropbox entry {filed.tag}",
+            None if dropbox.HANG_TAG.match(filed.tag) else filed.origin,
+        )
+        found.append(Incident("dropbox", filed.process, what, filed.time_ns, filed.command, origin))
+    yield from _not_caused_by_the_run(probe, found)
 
 
 def _repeated_exits(history: CrashHistory) -> dict[str, Incident]:
@@ -159,15 +183,18 @@ def _repeated_exits(history: CrashHistory) -> dict[str, Incident]:
 
     init writes only to the kernel's log, which logd keeps on a debuggable build.
     """
-    exits, loops = Counter[str](), {}
+    found = []
     for line in history.log.find(_EXITS) if is_streamed(history.probe) else ():
         exited = _EXIT.match(line.message)
         if line.tag == "init" and exited:
             name, how = exited.groups()
-            exits[name] += 1
-            if exits[name] >= _EXITS_OF_A_LOOP:
-                what = f"init keeps restarting it, and it last {how}"
-                loops[name] = Incident("init", name, what, line.time_ns, dump_command("kernel"))
+            what = f"init keeps restarting it, and it last {how}"
+            found.append(Incident("init", name, what, line.time_ns, dump_command("kernel"), Origin.EXIT))
+    exits, loops = Counter[str](), {}
+    for incident in _not_caused_by_the_run(history.probe, found):
+        exits[incident.process] += 1
+        if exits[incident.process] >= _EXITS_OF_A_LOOP:
+            loops[incident.process] = incident
     return loops
 
 

@@ -1,0 +1,49 @@
+"""Turns what a check has found, and should not have, into faults. Tables and Python asserts share this."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from adbgate.android.crashes.buffer import Crash
+from adbgate.android.crashes.stability import Incident
+from adbgate.android.denials import Denial
+from adbgate.android.instrumentation import CaseResult, Instrumentation
+from adbgate.android.logs.text import LogRecord
+from adbgate.model.faults import Fault, fault_in
+from adbgate.model.process_names import is_named
+
+LOG_LINE = "log line"
+"""The source of a fault that is a line of the log."""
+
+
+def faults_of(found: object, expected: str = "", message: str = "") -> Iterator[Fault]:
+    """Yield the faults in one of a device's values. `message` is the result's own, if that tells of it."""
+    match found:
+        case Denial():
+            for permission in found.permissions:
+                seen = found.source, permission, found.target, found.tclass, found.name
+                yield Fault(message or str(found), seen, expected)
+        case Incident(process=process, what=what) | Crash(process=process, cause=what):
+            # Nothing excuses a crash of system_server that the suite did not cause.
+            pieces = () if is_named(process, "system_server") else (process, what)
+            yield Fault(message or f"{process or 'an unnamed process'}: {what}", pieces, expected)
+        case LogRecord():
+            yield Fault(message or found.message, (found.message,), expected, source=LOG_LINE)
+        case CaseResult():
+            why = found.stack.strip().partition("\n")[0]
+            yield Fault(message or f"{found.name} {found.outcome}", (found.name, why), expected)
+        case Instrumentation():
+            if found.error:
+                yield fault_in(f"did not complete: {found.error}", found.error, expected)
+            for test in found.failures:
+                # The error is the reason that a test did not finish.
+                if not (found.error and test.outcome == "did not finish"):
+                    is_told = test is found.failures[0] and not found.error
+                    yield from faults_of(test, expected, message if is_told else "")
+        case _:
+            yield Fault(repr(found), (repr(found),), expected)
+
+
+def faults_of_each(found: Sequence[object], expected: str = "", message: str = "") -> tuple[Fault, ...]:
+    """Return the distinct faults in a list of values. `message` tells of the first."""
+    each = (faults_of(one, expected, "" if at else message) for at, one in enumerate(found))
+    return tuple(dict.fromkeys(chain.from_iterable(each)))

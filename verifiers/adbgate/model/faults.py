@@ -1,0 +1,114 @@
+"""One thing that is wrong with a device, as data that an excuse is matched against."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+_GOES_ON = re.compile(r"[.:-]\w")
+"""Follows a part of a longer name or number, as in `1.5` and `com.example:remote`."""
+_BEGAN_EARLIER = re.compile(r"(?:[0-9][.:]|-)\Z")
+_WORD_OR_ESCAPE = re.compile(r"\\[A-Za-z]|(\w+)")
+
+
+class Sort(Enum):
+    """What sort of thing went wrong."""
+
+    CRASH = auto()
+    """Also a hang, which only its source tells apart."""
+    RESTART = auto()
+    DENIAL = auto()
+    FAILURE = auto()
+    """One of the reasons for which a check fails."""
+    SKIP = auto()
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One crash, denial, wrong value or the like."""
+
+    message: str = ""
+    """Its words, as they follow the subject on a result's line."""
+    seen: tuple[str, ...] = ()
+    """The pieces of the message that came from the device, in order. One that it lacks is read after it."""
+    expected: str = ""
+    """What the check asked for."""
+    sort: Sort = Sort.FAILURE
+    name: str = ""
+    """Whose fault it is: a process, a denial's rule, or a check's id."""
+    subject: str = ""
+    source: str = ""
+    """Where it shows. One crash leaves a trace in each of several sources."""
+    pid: int = 0
+    time_ns: int | None = None
+
+    def holds(self, text: str) -> bool:
+        """Return whether the text stands in the fault's line as whole words, and says what was seen.
+
+        It may run on into the rest of the line. The part that was seen must not merely repeat the subject or
+        the expectation, unless nothing more was seen.
+        """
+        text = text.strip()
+        line, spans = self._line()
+        for start, end in _places(text, line):
+            parts = [
+                line[max(start, first) : min(end, last)]
+                for first, last in spans
+                if start < last and first < end and _is_whole(line, (start, end), (first, last))
+            ]
+            if not all(map(self._is_repeated, parts)):
+                return True
+            if parts and start <= spans[0][0] and spans[-1][1] <= end and not stands_in(text, self.subject):
+                return True
+        return False
+
+    def _line(self) -> tuple[str, list[tuple[int, int]]]:
+        """Return the subject and the message as one line, and where in it each piece that was seen stands."""
+        line, spans, at = f"{self.subject} {self.message}", [], len(self.subject)
+        for piece in filter(None, self.seen):
+            span = next(_places(piece, line, at), None)
+            if span is None:
+                span = len(line) + 1, len(line) + 1 + len(piece)
+                line += f" {piece}"
+            spans.append(span)
+            at = span[1]
+        return line, spans
+
+    def _is_repeated(self, part: str) -> bool:
+        words = _words(part)
+        return not words or any(
+            stands_in(words, _words(given)) for given in (self.subject, f"expected {self.expected}")
+        )
+
+
+def fault_in(message: str, seen: str, expected: str = "") -> Fault:
+    """Return the fault that a message tells of. One that does not quote `seen` tells it in its own words."""
+    return Fault(message, (seen,) if stands_in(seen, message) else (message, seen), expected)
+
+
+def stands_in(text: str, line: str) -> bool:
+    """Return whether the line holds the text as whole words."""
+    return any(_places(text, line))
+
+
+def _places(text: str, line: str, at: int = 0) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each place, from `at` on, where the text stands and splits no word."""
+    start = line.find(text, at) if text else -1
+    while start >= 0:
+        end = start + len(text)
+        if not any(edge and re.match(r"\w\w", line[edge - 1 : edge + 1]) for edge in (start, end)):
+            yield start, end
+        start = line.find(text, start + 1)
+
+
+def _is_whole(line: str, place: tuple[int, int], piece: tuple[int, int]) -> bool:
+    """Return False if the text at `place` cuts a name or a number of a piece that was seen."""
+    (start, end), (first, last) = place, piece
+    cuts_the_end = line[end - 1].isalnum() and _GOES_ON.match(line, end, last)
+    cuts_the_start = line[start].isdigit() and _BEGAN_EARLIER.search(line[first:start])
+    return not (cuts_the_end or cuts_the_start)
+
+
+def _words(text: str) -> str:
+    """Return the text without its punctuation, and without a pattern's escapes."""
+    return " ".join(filter(None, _WORD_OR_ESCAPE.findall(text)))
