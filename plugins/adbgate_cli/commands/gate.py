@@ -47,7 +47,7 @@ def run(args: list[str]) -> int:
     elif given.reports:
         cell = _cell_of_options(given, now)
         outcome = judge(Fleet(_reports(given.reports, folder)), cell.demands)
-        name, matrix = cell.suite, Matrix({cell: outcome}, [])
+        name, matrix = cell.suite, Matrix({cell: outcome})
     else:
         parser.error("name at least one REPORT")
     if not (policy or folder):

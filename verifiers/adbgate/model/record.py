@@ -477,6 +477,11 @@ class Record:
         return self.source == "fake" or self.options.fake_device is not None
 
     @property
+    def products(self) -> set[str]:
+        """The products that its devices named."""
+        return {device.product for device in self.devices} - {""}
+
+    @property
     def has_remounted(self) -> bool:
         return any(change.action == "remount" for change in self.changes)
 

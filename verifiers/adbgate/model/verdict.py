@@ -4,7 +4,7 @@ No other module makes a `Verdict`. PASS needs positive proof: it is not enough t
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -346,6 +346,45 @@ def can_be_made_good(device: DeviceRecord, record: Record) -> bool:
     return causes - NOT_RUN_CAUSES == {Cause.UNREACHABLE}
 
 
+def stands_in_for(later: Record, lost: Record) -> bool:
+    """Tell whether a later run was of the same checks as one that lost a device."""
+    files = later.suite.files
+    return (
+        later.options.tags == lost.options.tags
+        and set(later.suite.required) == set(lost.suite.required)
+        and all(files.get(label, digest) == digest for label, digest in lost.suite.files.items())
+    )
+
+
+def products_that_make_good(lost: Record, last_seen_as: str, required: Set[str]) -> Set[str]:
+    """Return the products as which a device that never answered must come back, under a policy.
+
+    A serial may serve one product after another. The device is taken for what the run's other devices were,
+    or else for what it last answered as. If nothing tells, only a run that the release judges will do.
+    """
+    return lost.products or {last_seen_as} - {""} or required
+
+
+def is_of_other_products(record: Record, required: Set[str]) -> bool:
+    """Tell whether a run is provably of no required product: each device that it was to ask named another."""
+    described = {device.name for device in record.devices if device.product}
+    planned = {device.name for device in record.devices} | {result.device for result in record.checks} - {""}
+    # Only a run that got as far as its plan has a result for each of its devices.
+    is_planned = bool(record.suite.required and described)
+    return is_planned and planned == described and required.isdisjoint(record.products)
+
+
+def blocks_a_release(record: Record, verdict: Verdict, required: Set[str]) -> bool:
+    """Tell whether a report that fits no cell of a policy stands in the way. `verdict` is the gate's."""
+    return verdict.result is not Result.PASS and not is_of_other_products(record, required)
+
+
+def is_of_one_build(builds_by_suite: Iterable[Set[str]]) -> bool:
+    """Tell whether one build of a product has run each of its suites that has run at all."""
+    known = [set(builds) for builds in builds_by_suite if builds]
+    return not known or bool(set.intersection(*known))
+
+
 def decide_report(record: Record, made_good: bool, unmet: Iterable[str]) -> tuple[Verdict, list[GateFault]]:
     """Return a stored run's verdict at a gate, and the faults that the gate must add to its results.
 
@@ -365,16 +404,21 @@ def decide_report(record: Record, made_good: bool, unmet: Iterable[str]) -> tupl
 
 def decide_gate(runs: Sequence[Verdict], faults: Sequence[GateFault], real_devices: int) -> Verdict:
     """Return a gate's verdict: PASS if every run passed, there is no fault, and a real device answered."""
+    verdict = with_faults(runs, faults)
+    if verdict.result is Result.PASS and not real_devices:
+        return replace(verdict, result=Result.INCOMPLETE)
+    return verdict
+
+
+def with_faults(runs: Sequence[Verdict], faults: Sequence[GateFault]) -> Verdict:
+    """Return the worst of some runs' verdicts and a gate's faults."""
     counted_faults = [
         Verdict(Result.FAIL, (why,), failed=1)
         if status is Status.FAIL
         else Verdict(Result.INCOMPLETE, (why,), skipped=1)
         for status, why in faults
     ]
-    verdict = decide_all([*runs, *counted_faults])
-    if verdict.result is Result.PASS and not real_devices:
-        return replace(verdict, result=Result.INCOMPLETE)
-    return verdict
+    return decide_all([*runs, *counted_faults])
 
 
 def decide_all(verdicts: Sequence[Verdict]) -> Verdict:

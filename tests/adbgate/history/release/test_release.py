@@ -9,7 +9,8 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.history.release.policy import json_schema
-from adbgate.model.record import Waiver
+from adbgate.model.record import Chain, RunOptions, Waiver
+from adbgate.reports.folder import ReportFolder
 from adbgate_cli.commands import gate, lint, summary
 from support import records
 from support.browser import ask, needs_chromium
@@ -17,6 +18,7 @@ from support.runs import ADBGATE, CHECKOUT, open_project
 from support.stored_runs import store, stored
 
 TWO = '[[require]]\nproduct = "phone"\n\n[[require]]\nproduct = "auto"\n'
+PHONE = '[[require]]\nproduct = "phone"'
 MARKUP = '</script><img class="planted" src="/planted">|[a](b)'
 
 
@@ -89,11 +91,81 @@ def test_a_failing_report_that_fits_no_cell_is_shown(release):
     assert "NullPointerException" in Path("out/report.html").read_text().partition("<script")[0]
 
 
+@pytest.mark.parametrize(
+    ("changes", "result", "why"),
+    [
+        ({"make": records.failing, "options": RunOptions(tags=["x"])}, "FAIL", "it is of phone"),
+        ({"make": records.skipping, "options": RunOptions(tags=["x"])}, "INCOMPLETE", "it is of phone"),
+        ({"lost": ["b"]}, "FAIL", "run its suite again on that device"),
+    ],
+)
+def test_each_output_says_which_report_blocks_and_why(release, capsys, changes, result, why):
+    stored("runs/1", "phone", "a")
+    stored("runs/2", "phone", "b", **changes)
+    printed = release(PHONE, result)
+    summary.run(["out"])
+    page = Path("out/report.html").read_text().partition("<script")[0]
+    for text in (printed, capsys.readouterr().out, page, Path("out/junit.xml").read_text()):
+        assert "runs/2 fits no cell, and blocks the release: " in text
+        assert why in text
+
+
+def test_a_placeholder_blocks_and_a_damaged_report_is_refused(release):
+    stored("runs/1", "phone", "a")
+    ReportFolder.create("runs/2")
+    assert "runs/2 fits no cell, and blocks the release: the run did not finish" in release(
+        PHONE, "INCOMPLETE"
+    )
+    Path("runs/2/evidence.json").write_text("{")
+    with pytest.raises(Refused, match="runs/2"):
+        release(PHONE, "")
+
+
+def test_a_killed_run_is_of_another_product_only_if_each_device_said_so(release):
+    stored("runs/1", "phone", "a")
+    record = stored("runs/2", "tv", "b", "c", lost=["c"], finished_at=None)
+    del record.devices[1], record.checks[-1]
+    store("runs/2", record)
+    release(PHONE, "INCOMPLETE")
+    stored("runs/2", "tv", "b", "c", finished_at=None)
+    release(PHONE, "PASS")
+
+
+def test_a_run_of_another_product_makes_nothing_good(release):
+    policy = 'accept = ["reflashed"]\n' + TWO
+    stored("runs/1", "phone", "a", "b", lost=["b"], ago=90)
+    stored("runs/2", "auto", "b")
+    assert "matrix: PASS       auto" in release(policy, "FAIL")
+    stored("runs/1", "phone", "b", ago=120)
+    stored("runs/3", "phone", "b", lost=["b"], ago=90)
+    record = stored("runs/2", "auto", "b")
+    record.devices[0].boot_ids, record.devices[0].closing_boot_id = ["later"], "later"
+    store("runs/2", record)
+    assert "runs/3 fits no cell, and blocks" in release(policy, "FAIL")
+    stored("runs/4", "phone", "b", ago=30)
+    release(policy, "PASS")
+
+
 def test_a_device_that_never_answered_is_made_good_in_its_cell(release):
     stored("runs/1", "phone", "a", lost=["a"], ago=90)
     stored("runs/2", "phone", "a")
     printed = release('[[require]]\nproduct = "phone"', "PASS")
     assert ("earlier attempt" in printed, "fits no cell" in printed) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("feature", "build", "result"), [("f", "b1", "PASS"), ("f", "b2", "INCOMPLETE"), ("g", "b2", "PASS")]
+)
+def test_the_cells_of_a_product_hold_one_build_of_a_feature(release, feature, build, result):
+    policy = 'product = "phone"\nchain = true\n'
+    for n, chain in ("1", Chain(feature="f", build_id="b1")), ("2", Chain(feature=feature, build_id=build)):
+        chain.sources, chain.checks = {"repo": "0a"}, chain.links()
+        record = stored(f"runs/{n}", "phone", n, build=n, chain=chain)
+        asked = {"device": n, "commands": [record.commands[0].id]}
+        record.checks += [records.check(id=link, **asked) for link in chain.checks]
+        store(f"runs/{n}", record)
+        policy += f'[[require]]\nfingerprint = "{record.devices[0].fingerprint}"\n'
+    assert ("builds are mixed" in release(policy, result)) == (result != "PASS")
 
 
 def test_two_builds_of_one_product_each_have_their_cell(release):

@@ -1,14 +1,14 @@
 """Adds reports up to one fleet: which records are one device, and which were made good later."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
 from adbgate.model.record import DeviceRecord, Record
 from adbgate.model.result_text import result_line
-from adbgate.model.verdict import can_be_made_good, missing_on_some
+from adbgate.model.verdict import can_be_made_good, missing_on_some, products_that_make_good, stands_in_for
 from adbgate.run.aliases import boots_of_several_devices, contradicted_boots
 
 _Key = tuple[str, ...]
@@ -36,7 +36,8 @@ class Attempt:
 class Fleet:
     """The distinct runs and real devices in some reports."""
 
-    def __init__(self, reports: Iterable[Report]) -> None:
+    def __init__(self, reports: Iterable[Report], products: Set[str] | None = None) -> None:
+        """`products` are those of a policy. A plain gate demands one build and one suite anyway."""
         self.reports: list[Report] = []
         """Oldest first, whatever order they came in. A run that was given twice is here once."""
         seen: dict[tuple[str, str], list[Record]] = defaultdict(list)
@@ -56,7 +57,8 @@ class Fleet:
         """For each report, the devices that never answered in it, with the later report in which they did."""
         for group in groups:
             for lost in (one for one in group if can_be_made_good(one.device, one.report.record)):
-                later = next((a for a in group if _makes_good(a, lost)), None)
+                fitting = group if products is None else _of_its_product_and_suite(lost, group, products)
+                later = next((a for a in fitting if _makes_good(a, lost)), None)
                 if later:
                     self.made_good[lost.report][lost.device.name] = later.report
 
@@ -84,6 +86,16 @@ def _makes_good(later: Attempt, lost: Attempt) -> bool:
     """Tell whether the device answered in a later run, which finished."""
     finished = later.report.record.finished_at is not None
     return later.device.answered and finished and later.report.started > lost.report.started
+
+
+def _of_its_product_and_suite(lost: Attempt, group: list[Attempt], required: Set[str]) -> list[Attempt]:
+    """Return those of a device's attempts that are of the product and suite for which it was lost."""
+    record = lost.report.record
+    earlier = [one.device.product for one in group if one.report.started < lost.report.started]
+    products = products_that_make_good(record, next(filter(None, reversed(earlier)), ""), required)
+    return [
+        one for one in group if one.device.product in products and stands_in_for(one.report.record, record)
+    ]
 
 
 def _grouped(attempts: list[Attempt], doubtful: set[_Key]) -> list[list[Attempt]]:

@@ -3,12 +3,12 @@
 A demand is one function that yields why it is not met, and a line in a table at the end of this file.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from adbgate._util.text import SECONDS_IN, duration
-from adbgate.history.gate.attempts import Fleet
+from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import waiver_of
@@ -127,12 +127,15 @@ def _whole_chain(record: Record, demands: Demands) -> Iterator[str]:
 
 
 def _one_chain(fleet: Fleet, demands: Demands) -> Iterator[str]:
-    if not demands.chain:
-        return
-    counted = [report for report in fleet.reports if fleet.standing(report).devices]
+    if demands.chain:
+        yield from mixed_chains(report for report in fleet.reports if fleet.standing(report).devices)
+
+
+def mixed_chains(reports: Iterable[Report]) -> Iterator[str]:
+    """Yield a line for each report whose chain is of another build than the first one's."""
     builds = [
         (report.name, chain.build_id, (chain.feature, chain.sources, chain.artifacts, chain.device_paths))
-        for report in counted
+        for report in reports
         if (chain := report.record.chain) and chain.build_id
     ]
     for name, *build in builds[1:]:

@@ -30,8 +30,14 @@ class GateOutcome:
     verdict: Verdict
 
 
-def judge(fleet: Fleet, demands: Demands, also_unmet: Sequence[str] = ()) -> GateOutcome:
-    reports = [_judge_report(report, fleet, demands) for report in fleet.reports]
+def judge(
+    fleet: Fleet, demands: Demands, also_unmet: Sequence[str] = (), among: Fleet | None = None
+) -> GateOutcome:
+    """Judge a fleet. `among` is all that a policy was given, if the fleet is one of its cells."""
+    reports = []
+    for report in fleet.reports:
+        unmet = [*unmet_by_report(fleet.standing(report), demands), *(among or fleet).disproved[report]]
+        reports.append(judge_report(report, fleet, unmet))
     return outcome_of(fleet, reports, [*also_unmet, *unmet_by_fleet(fleet, demands)])
 
 
@@ -42,9 +48,9 @@ def outcome_of(fleet: Fleet, reports: list[JudgedReport], unmet: list[str]) -> G
     return GateOutcome(fleet, reports, unmet, verdict)
 
 
-def _judge_report(report: Report, fleet: Fleet, demands: Demands) -> JudgedReport:
+def judge_report(report: Report, fleet: Fleet, unmet: Sequence[str]) -> JudgedReport:
+    """Judge what is left of a report once later runs have made its devices good."""
     standing = fleet.standing(report)
-    unmet = [*unmet_by_report(standing, demands), *fleet.disproved[report]]
     verdict, faults = decide_report(standing, bool(fleet.made_good[report]), unmet)
     return JudgedReport(report, standing, verdict, faults)
 

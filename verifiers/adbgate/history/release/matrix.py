@@ -1,45 +1,113 @@
-"""Sorts reports into a release's cells, and gives each cell to the gate."""
+"""Sorts reports into a release's cells, gives each cell to the gate, and judges the reports that are left."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, field
 
 from adbgate.history.gate.attempts import Attempt, Fleet, Report
-from adbgate.history.gate.outcome import GateOutcome, judge, outcome_of
+from adbgate.history.gate.demands import mixed_chains
+from adbgate.history.gate.outcome import GateOutcome, JudgedReport, judge, judge_report, outcome_of
 from adbgate.history.release.policy import Cell
 from adbgate.model.record import Record
-from adbgate.model.verdict import Verdict, decide_all
+from adbgate.model.verdict import (
+    Verdict,
+    blocks_a_release,
+    can_be_made_good,
+    decide_all,
+    is_of_one_build,
+    with_faults,
+)
+from adbgate.reports.wording import some_of
+
+
+@dataclass(frozen=True)
+class Unplaced:
+    """A report that fits no cell."""
+
+    report: Report
+    verdict: Verdict
+    """Without the devices that later runs made good."""
+    blocks: str
+    """Why it blocks the release; empty if it does not."""
+    made_good_by: list[Report]
 
 
 @dataclass(frozen=True)
 class Matrix:
+    """Each report that the gate was given is in a cell's outcome, or in `unplaced`."""
+
     outcomes: dict[Cell, GateOutcome]
-    unplaced: list[Report]
-    """Those that fit no cell. They are shown, and decide nothing."""
+    unplaced: list[Unplaced] = field(default_factory=list)
 
     @property
     def verdict(self) -> Verdict:
-        return decide_all([outcome.verdict for outcome in self.outcomes.values()])
+        cells = [outcome.verdict for outcome in self.outcomes.values()]
+        return decide_all([*cells, *(one.verdict for one in self.unplaced if one.blocks)])
 
 
 def judge_matrix(cells: Sequence[Cell], reports: Iterable[Report]) -> Matrix:
-    everything, placed, unplaced = Fleet(reports), defaultdict(list), []
+    """Judge each cell by its reports, and each other report by itself."""
+    required = {cell.demands.product for cell in cells if cell.demands.product}
+    everything, placed, unplaced = Fleet(reports, required), defaultdict(list), []
     for report in everything.reports:
         fitting = _cells_for(report, cells, everything)
         for cell in fitting:
             placed[cell].append(report)
         if not fitting:
-            unplaced.append(report)
+            unplaced.append(_unplaced(report, everything, required))
     in_cells = Fleet(dict.fromkeys(report for own in placed.values() for report in own))
+    fleets = {cell: Fleet(placed[cell]) for cell in cells}
+    mixed = {product: list(_mixed_builds(product, fleets)) for product in required}
     outcomes = {}
-    for cell in cells:
-        fleet = Fleet(placed[cell])
+    for cell, fleet in fleets.items():
         if fleet.reports:
-            outcomes[cell] = judge(fleet, cell.demands, list(_shared_devices(cell, fleet, in_cells)))
+            unmet = [*_shared_devices(cell, fleet, in_cells), *mixed[cell.demands.product or ""]]
+            outcomes[cell] = judge(fleet, cell.demands, unmet, among=everything)
         else:
             why = f"{cell.demands.product} has no report of {cell.suite}"
             outcomes[cell] = outcome_of(fleet, [], [f"{why}; to fill the cell, run: {cell.command}"])
     return Matrix(outcomes, unplaced)
+
+
+def _unplaced(report: Report, everything: Fleet, required: Set[str]) -> Unplaced:
+    """Judge a report that fits no cell. It can prove nothing, so no demand is made of it."""
+    judged = judge_report(report, everything, everything.disproved[report])
+    verdict = with_faults([judged.verdict], judged.faults)
+    blocks = _why_it_counts(judged, required) if blocks_a_release(judged.standing, verdict, required) else ""
+    return Unplaced(report, verdict, blocks, list(dict.fromkeys(everything.made_good[report].values())))
+
+
+def _why_it_counts(judged: JudgedReport, required: Set[str]) -> str:
+    """Return why a report may be of the release, and what to do about it."""
+    record = judged.standing
+    products = sorted(record.products & required)
+    if products:
+        why = f"it is of {some_of(products)}, which the policy requires"
+    else:
+        why = "it does not show the product of each device, so it may be of one that the policy requires"
+    if any(can_be_made_good(device, record) for device in record.devices):
+        why += "; run its suite again on that device and product, and give the gate both reports"
+    return f"{why}. Leave it out only if it is no part of this release"
+
+
+def _mixed_builds(product: str, fleets: dict[Cell, Fleet]) -> Iterator[str]:
+    """Yield why the cells of a product are not of one build."""
+    builds: dict[str, set[str]] = defaultdict(set)
+    chains: dict[str, list[Report]] = defaultdict(list)
+    for cell, fleet in fleets.items():
+        if cell.demands.product != product:
+            continue
+        own = [one for attempts in fleet.devices for one in attempts if one.device.product == product]
+        builds[cell.suite] |= {one.device.fingerprint for one in own} - {""}
+        # Within a cell, the gate compares the chains. Each feature has builds of its own.
+        for report in (one.report for one in own[:1]):
+            if cell.demands.chain and report.record.chain:
+                chains[report.record.chain.feature].append(report)
+    if not is_of_one_build(builds.values()):
+        seen = [f"{suite} ran on {some_of(sorted(on), 1)}" for suite, on in builds.items() if on]
+        yield f"no one build of {product} has run all its suites: {'; '.join(seen)}"
+    for reports in chains.values():
+        yield from mixed_chains(reports)
 
 
 def _cells_for(report: Report, cells: Sequence[Cell], everything: Fleet) -> list[Cell]:

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from adbgate.history.gate.attempts import Report
 from adbgate.history.gate.demands import mixed_fingerprints
 from adbgate.history.gate.outcome import GateOutcome
-from adbgate.history.release.matrix import Matrix
+from adbgate.history.release.matrix import Matrix, Unplaced
 from adbgate.history.release.policy import Cell
-from adbgate.model.record import Record, Result, Status
+from adbgate.model.record import Result, Status
 from adbgate.model.signatures import steady
 from adbgate.model.tags import with_tags
 from adbgate.model.verdict import decide
@@ -27,7 +27,7 @@ from adbgate.reports.wording import (
     weaknesses,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _UNKNOWN = "(unknown)"
 
 
@@ -46,6 +46,19 @@ class ReportRow(_Part):
     devices: list[str]
     caveats: list[str]
     reasons: list[str]
+
+
+class UnplacedRow(ReportRow):
+    """A report that fits no cell."""
+
+    blocks: str = ""
+    """Why it blocks the release; empty if it does not."""
+    status: Status = Status.SKIP
+    """Of the blocker that it is."""
+
+    @property
+    def blocker_line(self) -> str:
+        return f"{self.name} fits no cell, and blocks the release: {self.reasons[0]}"
 
 
 class CellRow(_Part):
@@ -104,7 +117,17 @@ class Overview(_Part):
     cells: list[CellRow] = []
     blockers: list[Blocker] = []
     waivers: list[WaiverRow] = []
-    unplaced: list[ReportRow] = []
+    unplaced: list[UnplacedRow] = []
+
+    @property
+    def blocking(self) -> list[UnplacedRow]:
+        """The reports that fit no cell, and block the release."""
+        return [row for row in self.unplaced if row.blocks]
+
+    @property
+    def harmless(self) -> list[UnplacedRow]:
+        """The reports that fit no cell, and do not change the verdict."""
+        return [row for row in self.unplaced if not row.blocks]
 
     @property
     def headline(self) -> str:
@@ -112,14 +135,17 @@ class Overview(_Part):
             return "The gate has given no verdict: it is still running, or it was refused or killed."
         passed = sum(cell.result is Result.PASS for cell in self.cells)
         ending = "Nothing failed, but this is not a pass." if self.result is Result.INCOMPLETE else ""
-        return f"Cells that pass: {passed} of {len(self.cells)}. {ending}".strip()
+        others = (
+            f"Reports outside them that block the release: {len(self.blocking)}. " if self.blocking else ""
+        )
+        return f"Cells that pass: {passed} of {len(self.cells)}. {others}{ending}".strip()
 
 
 def overview_of(name: str, matrix: Matrix, now: datetime, folder: Path) -> Overview:
     """Return the overview of a judged matrix. Its links lead from `folder`."""
     outcomes = list(matrix.outcomes.values())
-    reports = [*(report for outcome in outcomes for report in outcome.fleet.reports), *matrix.unplaced]
-    rows = {report: _report_row(report, folder) for report in reports}
+    rows = {report: _report_row(report, folder) for outcome in outcomes for report in outcome.fleet.reports}
+    unplaced = [_unplaced_row(one, folder) for one in matrix.unplaced]
     return Overview(
         name=name,
         judged_at=now.isoformat(timespec="seconds"),
@@ -127,12 +153,8 @@ def overview_of(name: str, matrix: Matrix, now: datetime, folder: Path) -> Overv
         cells=[_cell_row(cell, outcome, rows) for cell, outcome in matrix.outcomes.items()],
         blockers=_blockers(outcomes, rows),
         waivers=_waivers(outcomes, now.date()),
-        unplaced=sorted((rows[report] for report in matrix.unplaced), key=lambda row: row.result != "FAIL"),
+        unplaced=sorted(unplaced, key=lambda row: row.result != "FAIL"),
     )
-
-
-def _products(record: Record) -> set[str]:
-    return {device.product for device in record.devices} - {""}
 
 
 def _report_row(report: Report, folder: Path) -> ReportRow:
@@ -142,7 +164,7 @@ def _report_row(report: Report, folder: Path) -> ReportRow:
         link=link_to(Path(report.name), folder),
         result=result_label(record, verdict.result),
         started_at=record.started_at,
-        product=", ".join(sorted(_products(record))) or _UNKNOWN,
+        product=", ".join(sorted(record.products)) or _UNKNOWN,
         suite=with_tags(record.suite.name or _UNKNOWN, record.options.tags),
         devices=[device.name for device in record.devices],
         caveats=weaknesses(record),
@@ -150,9 +172,17 @@ def _report_row(report: Report, folder: Path) -> ReportRow:
     )
 
 
+def _unplaced_row(unplaced: Unplaced, folder: Path) -> UnplacedRow:
+    row = _report_row(unplaced.report, folder)
+    row.reasons = first_few(unplaced.verdict.reasons, 3)
+    row.reasons += (f"an unreachable device answered later, in {one.name}" for one in unplaced.made_good_by)
+    status = Status.FAIL if unplaced.verdict.result is Result.FAIL else Status.SKIP
+    return UnplacedRow(**row.model_dump(), blocks=unplaced.blocks, status=status)
+
+
 def _cell_row(cell: Cell, outcome: GateOutcome, rows: dict[Report, ReportRow]) -> CellRow:
     records = [report.record for report in outcome.fleet.reports]
-    seen = ", ".join(sorted({product for record in records for product in _products(record)}))
+    seen = ", ".join(sorted({product for record in records for product in record.products}))
     return CellRow(
         product=cell.demands.product or seen or _UNKNOWN,
         suite=cell.suite,

@@ -17,7 +17,7 @@ from adbgate._util.text import visible
 from adbgate.history.gate.outcome import account
 from adbgate.history.release.matrix import Matrix
 from adbgate.history.release.overview import FORMAT_VERSION, Blocker, Overview
-from adbgate.model.record import Result
+from adbgate.model.record import Result, Status
 from adbgate.reports.evidence_json import is_summary_page
 from adbgate.reports.folder import EVIDENCE, HTML, JUNIT, replace_reports
 from adbgate.reports.junit import add_element, add_properties, junit_text
@@ -89,7 +89,12 @@ def _junit(overview: Overview) -> str:
             fault.text = "\n".join(map(visible, cell.reasons))
     for report in overview.unplaced:
         case = add_element(suite, "testcase", classname="fits no cell", name=report.name)
-        add_element(case, "skipped", message="; ".join([report.result, *report.reasons]))
+        if report.blocks:
+            tag = "failure" if report.status is Status.FAIL else "error"
+            fault = add_element(case, tag, type=report.result, message=report.blocker_line)
+            fault.text = "\n".join(map(visible, [*report.reasons, report.blocks]))
+        else:
+            add_element(case, "skipped", message="; ".join([report.result, *report.reasons]))
     if not overview.cells:
         case = add_element(suite, "testcase", classname=overview.name, name="verdict")
         add_element(case, "error", message=overview.headline)
@@ -107,14 +112,19 @@ def render_release(overview: Overview) -> str:
     if rows:
         header = ["| Result | Product | Suite | Devices |", "|---|---|---|---|"]
         blocks.append("\n".join([*header, *first_few(rows, MOST_CELLS, " on the page")]))
-    blocks += section("What blocks the release", [_blocker(one, overview) for one in overview.blockers])
+    blockers = [
+        f"**{one.status}** {code(one.blocker_line)}\n  - {code(one.blocks)}" for one in overview.blocking
+    ]
+    blocks += section(
+        "What blocks the release", blockers + [_blocker(one, overview) for one in overview.blockers]
+    )
     blocks += section(
         "Waivers and known failures",
         [f"{code(one.what)}, until {code(one.expiry)}: {code(one.reason)}" for one in overview.waivers],
     )
     blocks += section(
-        "Reports that fit no cell",
-        [" ".join(map(code, [one.result, one.name, *one.reasons[:1]])) for one in overview.unplaced],
+        "Reports that fit no cell, and do not count",
+        [" ".join(map(code, [one.result, one.name, *one.reasons[:1]])) for one in overview.harmless],
     )
     return "\n\n".join(blocks) + "\n"
 
@@ -144,3 +154,5 @@ def _lines(matrix: Matrix, overview: Overview) -> Iterator[str]:
     for cell in overview.cells:
         devices = f"devices: {cell.devices}, needed: {cell.devices_needed}"
         yield f"matrix: {cell.result:<10} {cell.title}; {devices}"
+    for report in overview.blocking:
+        yield from (f"{report.status:<4}  {report.blocker_line}", f"      | {report.blocks}")
