@@ -35,7 +35,7 @@ class Transport(ABC):
     closing = False
     """Set when the closing look begins, so that a replay gives it no earlier answer."""
     replays_earlier_release = False
-    """Its recording lacks the further times that this release asks a command, which `can_answer` misses."""
+    """Its recording may lack a question that this release adds, or the further times that it asks one."""
 
     @property
     def attached_as(self) -> str:

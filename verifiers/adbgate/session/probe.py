@@ -168,10 +168,11 @@ class Probe:
     def confirm(self, query: Query[T], what: str) -> T | None:
         """Ask a question that only hardens a check, and that an earlier release's recording may lack.
 
-        If it does, return None, and note that `what` was not confirmed.
+        If it does, return None, and note that `what` was not confirmed. A recording of this release lacks it
+        only when it is of another suite, and then the query fails like any other.
         """
         __tracebackhide__ = True
-        if self.can_ask(query):
+        if self.can_ask(query) or not self.session.transport.replays_earlier_release:
             return self.ask(query)
         self.evidence.notes.append(f"the recording does not show {what}")
         return None

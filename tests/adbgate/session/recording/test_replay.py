@@ -15,8 +15,11 @@ from adbgate.session.events import Setup
 from adbgate.session.probe import Probe
 from adbgate.session.recording.contents import SIZE_LIMIT
 from adbgate.session.recording.files import save
+from adbgate.spec.judging import SpecCheck
+from adbgate.spec.kinds.property import PropertyCheck
 from adbgate.spec.loading import load_spec
 from adbgate.suites import test_sidebar as sidebar
+from adbgate.version import __version__
 from support.fakes import device_with, line_of
 from support.five_checks import conclusion
 from support.runs import CHECKOUT
@@ -118,6 +121,17 @@ def test_only_recorded_questions_are_answered_and_each_once(file):
     assert run(shell("echo a"), f"--replay={file}") == ([["a\n"]], [])
     assert run(shell("echo b"), f"--replay={file}")[0] == ["not in the recording"]
     assert run(shell("echo a", "echo a"), f"--replay={file}")[0] == ["asked more often than it was recorded"]
+
+
+@pytest.mark.parametrize(("release", "status"), [("0.2.0", "PASS"), (__version__, "FAIL")])
+def test_only_an_earlier_release_is_spared_a_question_that_hardens_a_check(file, release, status):
+    def table(**keys):
+        return lambda watch: line_of(SpecCheck("a", PropertyCheck(**keys)), watch)
+
+    run(table(name="sys.boot_completed", equals="1"), HEALTHY, f"--record={file}")
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"adbgate_version": release}))
+    [line], _ = run(table(name="vendor.debug", absent=True), f"--replay={file}")
+    assert (line.status, bool(line.notes), line.not_recorded) == (status, status == "PASS", status == "FAIL")
 
 
 def test_spare_answers_do_not_stand_in_for_a_closing_look(file):
