@@ -4,14 +4,18 @@ from dataclasses import replace
 
 import pytest
 
+from adbgate import Kind, not_applicable
 from adbgate.model.cause import Cause
 from adbgate.model.record import RunOptions, Status, Waiver
 from adbgate.model.verdict import decide
 from adbgate.reports.stored_report import evidence_in
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Plan, RoundBegan, RoundEnded, Setup
+from adbgate.spec.kinds.process import ProcessCheck
+from adbgate.spec.kinds.property import PropertyCheck
 from adbgate_cli.commands import gate
 from support import records
+from support.fakes import BREAKAGES
 from support.stored_runs import store, stored
 
 ENDINGS = {
@@ -78,3 +82,60 @@ def test_the_gate_compares_reports(tmp_path, monkeypatch, capsys, endings, seria
         store(folder, record)
     assert gate.run(["1", "2"]) == status
     assert ("with the same build" in capsys.readouterr().out) == bool(status)
+
+
+@pytest.mark.parametrize(
+    ("ask", "cause"),
+    [
+        (lambda device: device.process("gone"), Cause.MISSING),
+        (lambda device: device.shell("pidof gone", exit_codes=(1,)), Cause.MISSING),
+        (lambda device: device.init_service("gone"), Cause.MISSING),
+        (lambda device: device.getprop("ro.boot.hardware.sku"), Cause.NOT_APPLICABLE),
+        (lambda device: device.feature("android.hardware.nfc"), Cause.NOT_APPLICABLE),
+        (lambda device: device.serial, Cause.NOT_APPLICABLE),
+    ],
+)
+def test_python_is_held_to_what_it_asked(serve, ask, cause):
+    class Own(Kind):
+        def subject(self):
+            return "own"
+
+        def check(self, device):
+            ask(device)
+            not_applicable("no")
+
+    line = serve().check(Own)
+    assert (line.status, line.cause) == ("N/A", cause)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ({"if_missing": "n/a"}, Cause.MISSING),
+        ({"only_if": {"property": "init.svc.gone", "equals": "running", "default": ""}}, Cause.MISSING),
+        ({"only_if": {"property": "ro.build.type", "equals": "user"}}, Cause.NOT_APPLICABLE),
+        ({"only_if": {"property": "ro.unset", "equals": "1", "default": ""}}, Cause.NOT_APPLICABLE),
+    ],
+)
+def test_a_table_says_whether_something_was_missing(serve, table, cause):
+    line = serve().check(PropertyCheck, name="ro.unset", equals="1", **table)
+    assert (line.status, line.cause) == ("N/A", cause)
+
+
+@pytest.mark.parametrize(
+    ("state", "status"), [("restarting", "SKIP"), ("stopped", "SKIP"), ("running", "N/A")]
+)
+def test_a_process_whose_init_service_is_down_is_part_of_the_build(serve, state, status):
+    bench = serve({"properties": {"init.svc.sidebard": state}})
+    line = bench.check(ProcessCheck, name="sidebard", if_missing="n/a")
+    assert (line.status, f"init service is {state}" in line.message) == (status, status == "SKIP")
+    assert bench.check(ProcessCheck, name="only_on_watches", if_missing="n/a").status == "N/A"
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize("query", ["^pidof", "^getprop$"])
+def test_a_failed_query_is_never_n_a(serve, query, how):
+    bench = serve()
+    bench.break_query(query, how)
+    line = bench.check(ProcessCheck, name="gone", if_missing="n/a")
+    assert (line.status, line.cause) == ("FAIL", BREAKAGES[how])

@@ -12,12 +12,12 @@ from adbgate.android.parsing import check_shape
 from adbgate.android.processes import CHILDREN_OF_INIT, EarlyEnd, Process, early_end, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
 from adbgate.android.root import no_effect
+from adbgate.model.applicability import SERVICE_STATE
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query, tell, whole_answer
 from adbgate.session.truth import ambiguous
 
-_STATE = "init.svc."
 _PID = "init.svc_debug_pid."
 _KERNEL_LOG = Query("dmesg", whole_answer, (0, 1))
 # AOSP hides their state from the shell, which is all there is to go by when a recording has no label.
@@ -81,7 +81,7 @@ def early_end_of(probe: Probe, service: InitService, seconds: float) -> EarlyEnd
     live, services = replace(probe, shared=None), init_service_names(probe)
     children = live.confirm(CHILDREN_OF_INIT, f"whether the process named {service.name} is init's") or {}
     # Only a service that still runs can be among them.
-    is_listed = not children or getprop(live, _STATE + service.name) == "running"
+    is_listed = not children or getprop(live, SERVICE_STATE + service.name) == "running"
     others = {pid: name for pid, name in children.items() if name not in services and pid not in named}
     end = early_end(probe, [*named, *others], seconds)
     if (end and end.pid in named) or (is_listed and not end):
@@ -100,7 +100,7 @@ def confirm_undefined(probe: Probe, name: str) -> None:
         scripts = probe.confirm(init_scripts(), f"whether an init script defines {name}")
     if scripts is None:
         return
-    instead = f"to check only that it never started, check that the property {_STATE}{name} is absent"
+    instead = f"to check only that it never started, check that the property {SERVICE_STATE}{name} is absent"
     # init reads some scripts only in another boot mode, so a definition is no proof of a fault.
     if any(one.name == name for one in service_definitions(scripts.texts)):
         raise probe.cannot_see(f"was never started, but an init script defines it; {instead}")
@@ -111,11 +111,22 @@ def confirm_undefined(probe: Probe, name: str) -> None:
 
 
 def init_service_names(probe: Probe) -> list[str]:
-    return [name.removeprefix(_STATE) for name in probe.ask(PROPERTIES).values if name.startswith(_STATE)]
+    return [
+        name.removeprefix(SERVICE_STATE)
+        for name in probe.ask(PROPERTIES).values
+        if name.startswith(SERVICE_STATE)
+    ]
 
 
 def check_service_name(name: str) -> None:
     check_shape(name, NAME, "the name of an init service")
+
+
+def known_state(probe: Probe, name: str) -> str:
+    """Return the state of the service with this name, or "" if init shows none."""
+    with probe.aside():
+        listed = probe.confirm(PROPERTIES, f"whether init has a service named {name}")
+    return listed.values.get(SERVICE_STATE + name, "") if listed else ""
 
 
 def init_service(probe: Probe, name: str) -> InitService:
@@ -123,20 +134,22 @@ def init_service(probe: Probe, name: str) -> InitService:
     check_service_name(name)
     probe.evidence.suspects.append(Suspect(name))
     probe.evidence.likely_causes.append(partial(start_failures.of_init_service, name))
-    state = getprop(probe, _STATE + name)
+    state = getprop(probe, SERVICE_STATE + name)
     if not state:
         probe.suggest(name, init_service_names)
         with probe.aside():
-            confirmed = confirm_unset(probe, _STATE + name)
+            confirmed = confirm_unset(probe, SERVICE_STATE + name)
         if not confirmed and name.startswith(_MAY_BE_HIDDEN):
-            raise probe.cannot_see(f"shows no state: {_STATE}{name} is unset, or hidden from the shell")
+            raise probe.cannot_see(
+                f"shows no state: {SERVICE_STATE}{name} is unset, or hidden from the shell"
+            )
     return InitService(name, state or None, probe)
 
 
 def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: float) -> None:
     """Start or stop a service, and wait until init shows the new state or a one-shot service has run."""
     wanted = "running" if verb == "start" else "stopped"
-    was = getprop(probe, _STATE + name) if verb == "start" else None
+    was = getprop(probe, SERVICE_STATE + name) if verb == "start" else None
     earlier_start = _last_start(probe, name) if was == "stopped" else ""
     answer = probe.ask(tell(verb, name))
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from adbgate._util.clock import now
-from adbgate.model.applicability import NotApplicable
+from adbgate.model.applicability import NotApplicable, asks_which_variant
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, does_not_apply, skipped, unobservable
@@ -57,6 +57,9 @@ def weigh(finding: Finding, evidence: Sequence[Evidence], *, needs_proof: bool =
         return finding_of(failed_actions[0])
     if unseen and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
         return skipped(unseen[0])
+    if finding.status is Status.NOT_APPLICABLE:
+        asked = (reply.command.command for each in evidence for reply in list(each.replies.values()))
+        return finding if all(map(asks_which_variant, asked)) else replace(finding, cause=Cause.MISSING)
     if finding.status is not Status.PASS or any(each.has_proof for each in evidence):
         return finding
     if needs_proof:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from adbgate._util.text import quote, visible
 from adbgate.device import Device
+from adbgate.model.applicability import SERVICE_STATE
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, Unobservable
 from adbgate.model.finding import Finding, LostFindings, does_not_apply, skipped
@@ -128,7 +129,9 @@ def _unless_it_applies(condition: OnlyIf | None, device: Device) -> Finding | No
         return skipped(f"may or may not apply: {condition.property} is not set, and only_if has no default")
     if condition.holds_for(value):
         return None
-    return does_not_apply(f"{condition.property} = {quote(value)}")
+    return does_not_apply(
+        f"{condition.property} = {quote(value)}", missing=SERVICE_STATE in condition.property
+    )
 
 
 def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:

@@ -126,7 +126,7 @@ class PresenceKind(BundledKind):
         if self.if_missing == "skip":
             return skipped(not_there, cause=Cause.MISSING)
         if self.if_missing == "n/a":
-            return does_not_apply(not_there)
+            return does_not_apply(not_there, missing=True)
         return failed(not_there, expected=there, seen=not_there, cause=Cause.MISSING)
 
 

@@ -1,8 +1,10 @@
 from functools import partial
 
+from adbgate.android.init_services import known_state
 from adbgate.android.processes import early_end, pidof
 from adbgate.device import Device
-from adbgate.model.finding import Finding, passed
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, passed, skipped
 from adbgate.session.query import Queries
 from adbgate.spec.fields import ProcessName
 from adbgate.spec.process_kind import ProcessKind
@@ -23,6 +25,14 @@ class ProcessCheck(ProcessKind):
 
     def check(self, device: Device) -> Finding:
         found = device.process(self.name)
+        if not found.running and self.if_missing == "n/a":
+            state = known_state(device.probe, self.name)
+            # A service that is running may run a program of another name.
+            if state not in ("", "running"):
+                why = f"not running, though this build has it: its init service is {state}"
+                return skipped(
+                    f"{why}; if that is meant, check it with [[init_service]]", cause=Cause.IN_DOUBT
+                )
         decided = self.presence(found.running, "running", "not running")
         if decided:
             return decided
