@@ -141,9 +141,12 @@ def written(writer, record: Record, *more: Any):
 
 
 as_evidence = partial(written, dump_evidence)
-as_page = partial(written, render_page)
 as_junit = partial(written, render_junit)
 as_markdown = partial(written, render_markdown)
+
+
+def as_page(record: Record) -> str:
+    return written(render_page, record, as_evidence(record))
 
 
 def evidence_saying(result: str, source: str = "device") -> str:

@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from adbgate._util.text import quote
-from adbgate.reports.folder import WRITERS
+from adbgate.reports.folder import REPORTS
 from adbgate.version import __version__
 from adbgate_cli.doctor.observation import Observation, note, ok, problem
 
@@ -79,7 +79,7 @@ def added_options(text: str) -> Observation:
 def report_folder(report_dir: str | None) -> Observation:
     """Check that the report folder can be written, by permissions only: a trial file would be a change."""
     name = report_dir or "reports"
-    why = _unwritable(Path(name), files=tuple(WRITERS) if report_dir else ())
+    why = _unwritable(Path(name), files=REPORTS if report_dir else ())
     if why:
         return problem(
             "report folder", f"{name} cannot be written: {why}", "name another with --report-dir=DIR"

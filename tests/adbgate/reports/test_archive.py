@@ -8,12 +8,12 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.reports import archive, stored_report
-from adbgate.reports.folder import WRITERS
+from adbgate.reports.folder import render_reports
 from adbgate.reports.stored_report import read_report
 from support import records
 
-PASSED = {name: records.written(render, records.passing()) for name, render in WRITERS.items()}
-FAILED = {name: records.written(render, records.failing()) for name, render in WRITERS.items()}
+PASSED = records.written(render_reports, records.passing())
+FAILED = records.written(render_reports, records.failing())
 
 
 def under(folder, files):

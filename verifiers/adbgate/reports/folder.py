@@ -1,6 +1,6 @@
 """Writes one run's reports into their folder. No other tool's file is lost, and no older result stays.
 
-A new format is a function, and a line in WRITERS.
+A new format is a function, and its name in REPORTS and in `render_reports`.
 """
 
 import os
@@ -35,15 +35,16 @@ _HEAD_BYTES = 2**16
 HTML = "report.html"
 JUNIT = "junit.xml"
 EVIDENCE = "evidence.json"
+REPORTS = (HTML, JUNIT, EVIDENCE)
 
 
-def _render_page(record: Record, verdict: Verdict) -> str:
+def _render_page(record: Record, verdict: Verdict, evidence: str) -> str:
     from adbgate.reports.page import render_page  # Jinja is slow to load, and a run starts without it.
 
-    return render_page(record, verdict)
+    return render_page(record, verdict, evidence)
 
 
-def _render_placeholder(record: Record, verdict: Verdict) -> str:
+def _render_placeholder(record: Record, verdict: Verdict, evidence: str) -> str:
     """Return the page of a run that has not ended. It is written at start-up, so it needs no Jinja."""
     paragraphs = [
         f"Run {record.run_id} started at {record.started_at} and has no result.",
@@ -54,16 +55,16 @@ def _render_placeholder(record: Record, verdict: Verdict) -> str:
     return (
         f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n{result_tag(Result.INCOMPLETE)}\n'
         "<title>adbgate: INCOMPLETE</title></head>\n"
-        f"<body><h1>INCOMPLETE</h1>\n{text}{page_ending(dump_evidence(record, verdict))}"
+        f"<body><h1>INCOMPLETE</h1>\n{text}{page_ending(evidence)}"
     )
 
 
-WRITERS: dict[str, Callable[[Record, Verdict], str]] = {
-    HTML: _render_page,
-    JUNIT: render_junit,
-    EVIDENCE: dump_evidence,
-}
-"""The evidence is the last to show a result, and the first to lose one."""
+def render_reports(
+    record: Record, verdict: Verdict, page: Callable[[Record, Verdict, str], str] = _render_page
+) -> dict[str, str]:
+    """Return each report's text. The evidence is the last to show a result, and the first to lose one."""
+    evidence = dump_evidence(record, verdict)
+    return {HTML: page(record, verdict, evidence), JUNIT: render_junit(record, verdict), EVIDENCE: evidence}
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,9 @@ class ReportFolder:
             source=self.source, run_id=self.run_id, adbgate_version=__version__, started_at=self.started_at
         )
         errors = {}
-        for name, render in reversed((WRITERS | {HTML: _render_placeholder}).items()):
+        for name, text in reversed(render_reports(record, UNFINISHED, _render_placeholder).items()):
             try:
-                replace_reports(self.path, {name: render(record, UNFINISHED)})
+                replace_reports(self.path, {name: text})
             except OSError as error:
                 errors[name] = error
         remove_attachments(self.path, but_for=record)
@@ -115,7 +116,7 @@ class ReportFolder:
     def write(self, record: Record, verdict: Verdict) -> None:
         """Write the final reports. If that fails, leave no PASS in any of them, and raise."""
         try:
-            texts = {name: render(record, verdict) for name, render in WRITERS.items()}
+            texts = render_reports(record, verdict)
             remove_attachments(self.path, but_for=record)
             replace_reports(self.path, texts)
         except BaseException:

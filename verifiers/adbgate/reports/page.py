@@ -16,7 +16,7 @@ from adbgate._util.text import counted, shorten, visible, visible_lines
 from adbgate.model.record import Attachment, Record, Result
 from adbgate.model.verdict import Verdict
 from adbgate.reports import device_grid, plots, results_table, wording
-from adbgate.reports.evidence_json import dump_evidence, page_ending, result_tag
+from adbgate.reports.evidence_json import page_ending, result_tag
 from adbgate.reports.rows import arrange, commands_of_the_failing_round, verdict_rows
 from adbgate.timestamps import readable_date
 
@@ -32,7 +32,8 @@ def load_templates() -> Template:
     return environment().get_template("report.html.jinja")
 
 
-def render_page(record: Record, verdict: Verdict) -> str:
+def render_page(record: Record, verdict: Verdict, evidence: str) -> str:
+    """Return report.html. `evidence` is the text of evidence.json, which the page carries."""
     label = wording.result_label(record, verdict.result)
     rows, other_commands = arrange(record)
     groups = device_grid.group_by_cause(record) if len(record.devices) > 1 else []
@@ -55,7 +56,7 @@ def render_page(record: Record, verdict: Verdict) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<style>\n{environment().globals['styles']}</style>\n</head>\n<body>\n{account}\n"
         # Without its script and styles that body is an empty frame which claims that tests are still running.
-        f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(dump_evidence(record, verdict))}'
+        f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(evidence)}'
     )
 
 

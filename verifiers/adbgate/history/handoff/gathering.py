@@ -30,7 +30,7 @@ from adbgate.model.verdict import decide
 from adbgate.model.waivers import DenialRule
 from adbgate.reports.archive import is_zip
 from adbgate.reports.evidence import EvidenceFile
-from adbgate.reports.folder import EVIDENCE, HTML, JUNIT, WRITERS
+from adbgate.reports.folder import EVIDENCE, HTML, JUNIT, REPORTS, render_reports
 from adbgate.reports.origin import Origin, load_origin
 from adbgate.reports.stored_report import MOST_BYTES, evidence_in, junit_agrees, read_report
 from adbgate.session.recording.contents import SIZE_LIMIT
@@ -73,14 +73,16 @@ def gather(report: Path, suite: list[str], recording: Path | None) -> Handoff:
 def _add_reports(handoff: Handoff, evidence: EvidenceFile, report: Path) -> None:
     """Add the three reports. One that is missing or of another run is written anew from the record."""
     named = [] if report.is_dir() else [report]
-    for name, render in WRITERS.items():
+    anew: dict[str, str] = {}
+    for name in REPORTS:
         beside = folder_of(report) / name
         found = (_report_in(file, name, evidence) for file in (*named, beside))
         data = next(filter(None, found), None)
         if data is None:
             why = "is damaged or of another run" if os.path.lexists(beside) else "is missing"
             handoff.notes.append(f"written anew from the record: {name}, which {why}")
-        handoff.members[name] = data or render(evidence, decide(evidence)).encode()
+            anew = anew or render_reports(evidence, decide(evidence))
+        handoff.members[name] = data or anew[name].encode()
 
 
 def _report_in(file: Path, name: str, evidence: EvidenceFile) -> bytes | None:
