@@ -59,7 +59,7 @@ class Actions:
         self.monitored.disruptions.reboot(self.probe, timeout)
 
     def remount(self, *, timeout: float = REBOOT_SECONDS) -> None:
-        """Make /system writable until the next reboot.
+        """Make /system writable until the suite reboots.
 
         It takes root, and the first time on a build it reboots.
         """
@@ -69,8 +69,9 @@ class Actions:
                 raise ActionFailed("it takes root first")
             if not remount(self.probe, ["/system"], timeout, may_ask_for_reboot=True):
                 self.root()  # It may have been root before the run, which a reboot would end.
-                self.reboot(timeout=timeout)
+                self.monitored.disruptions.reboot_for_own_ends(self.probe, timeout)
                 remount(self.probe, ["/system"], timeout, may_ask_for_reboot=False)
+        self.monitored.disruptions.set_up.is_remounted = True
 
     def push(self, local: HostPath, remote: str, mode: int | str | None = None) -> None:
         """Copy one host file to the device, and compare the hashes.
@@ -84,6 +85,7 @@ class Actions:
         transfers.check_local(Path(local))
         with self._making("push", f"{Path(local).name} to {remote}"):
             transfers.push(self.probe, Path(local), remote, bits)
+        self.monitored.disruptions.set_up.files[remote] = Path(local).absolute(), bits
 
     def pull(self, remote: str, local: HostPath) -> None:
         """Copy one file from the device, and compare the hashes. It replaces any file at `local`."""
@@ -236,6 +238,7 @@ class Actions:
         _seconds(timeout)
         with self._making(f"{verb}_service", name):
             init_services.control(self.probe, verb, name, timeout)
+        self.monitored.disruptions.set_up.services[name] = verb
 
     def _set(self, place: StoredValue, value: str | None, keep: bool) -> None:
         self.monitored.restorer.set(self.probe, place, value, keep=keep)

@@ -215,3 +215,14 @@ def test_another_user_learns_of_a_value_in_a_sticky_folder_and_is_not_blocked_fo
         assert as_another_user(lambda: next_run(bench.target)) == ""
         fake.settings["global.a"] = "1"  # It is no longer the killed run's doing.
         assert (next_run(bench.target), fake.settings) == ([], {"global.a": "1"})
+
+
+def test_a_property_that_was_set_again_after_a_reboot_still_goes_back(serve):
+    def act(device):
+        device.root()
+        device.set_property("debug.a", "1")
+        device.remount()
+
+    fake = killed_after(bench := serve(PHONE), act)
+    assert fake.properties["debug.a"] == "1"
+    assert (next_run(bench.target), fake.properties["debug.a"]) == ([], "")

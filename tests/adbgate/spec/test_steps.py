@@ -99,3 +99,9 @@ def test_a_users_kind_can_be_the_only_step(last_line, tmp_path):
 def test_an_earlier_releases_recording_keeps_the_window_that_it_holds(last_line):
     line = last_line(POKE + NO_ACTIONS[0] + ABSENT, earlier_release=True)
     assert (line.status, "does not show when the step began" in line.notes[0]) == ("PASS", True)
+
+
+def test_a_step_that_ends_a_silence_opens_a_whole_window(last_line):
+    level = '[[do]]\nset_property = {{ name = "log.tag", value = "{}" }}\n'.format
+    assert last_line(level("S") + level("V") + ABSENT).status == "PASS"
+    assert last_line(level("S") + POKE + level("V") + ABSENT.replace("step", "run")).status == "SKIP"

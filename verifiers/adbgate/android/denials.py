@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from adbgate._util.text import quote, shorten, visible
 from adbgate.android.logs.reading import SYSTEM_BUFFERS, Gap, Log, read_log, weigh_gap
 from adbgate.android.logs.search import Search
-from adbgate.android.logs.silencing import silenced_by
+from adbgate.android.logs.silencing import why_silenced
 from adbgate.android.logs.text import LogRecord
 from adbgate.android.processes import OWNERS
 from adbgate.android.properties import getprop
 from adbgate.android.selinux import policy_name, rule_as_lead, type_of
-from adbgate.android.window import Since, not_begun, window
+from adbgate.android.window import Since, Window, not_begun, window
 from adbgate.model.errors import Unobservable
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
@@ -99,7 +99,7 @@ def denials(
             probe.evidence.suspects.append(Suspect(words=f"scontext=u:r:{denial.source}:"))
     if found:
         probe.evidence.likely_causes.append(lambda probe: _rules_for(found))
-    why = _hidden(probe) or not_begun(probe, period) or unreadable
+    why = _hidden(probe, period) or not_begun(probe, period) or unreadable
     if why:
         probe.cannot_see(f"cannot be seen: {why}")
     else:
@@ -129,7 +129,8 @@ def _gap(probe: Probe, log: Log) -> Gap | None:
         return gaps[0]
     text = getprop(probe, _RATE)
     rate = int(text) if text.isdecimal() else _STOCK_RATE
-    return log.once((_RATE, rate), lambda: _dropped_by_the_kernel(log, rate))
+    drops = (_dropped_by_the_kernel(boot, rate) for boot in log.each_boot())
+    return log.once((_RATE, rate), lambda: next(filter(None, drops), None))
 
 
 def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> str:
@@ -192,13 +193,12 @@ def _unwaived(probe: Probe, denial: Denial) -> tuple[str, ...]:
     return tuple(p for p in denial.permissions if not cover(denial.source, denial.target, denial.tclass, p))
 
 
-def _hidden(probe: Probe) -> str:
+def _hidden(probe: Probe, period: Window) -> str:
     """Return which setting keeps denials out of the log, or ""."""
     for switches in (["ro.logd.auditd"], ["ro.logd.auditd.main", "ro.logd.auditd.events"]):
         if all(getprop(probe, name) in _OFF for name in switches):
             return f"logd does not record the kernel's ({' and '.join(switches)} off)"
-    setting = silenced_by(probe, _TAGS)
-    return setting and f"{setting} hides them"
+    return why_silenced(probe, period, _TAGS)
 
 
 def _dropped_by_the_kernel(log: Log, rate: int) -> Gap | None:

@@ -18,7 +18,7 @@ from adbgate.session.query import Answer, Query, tell
 
 LONGEST_PROPERTY = 91
 OLD_VALUE = "OLD-VALUE"
-_REQUESTS = ("ctl.", "sys.powerctl")
+REQUESTS = ("ctl.", "sys.powerctl")
 
 
 class StoredValue(ABC):
@@ -147,7 +147,7 @@ class PropertyValue(StoredValue):
     def check(self, value: str | None, *, keep: bool) -> None:
         check_shape(self.name, properties.NAME, "a property name")
         super().check(value, keep=keep)
-        if self.name.startswith(_REQUESTS):
+        if self.name.startswith(REQUESTS):
             raise ValueError(f"{self.name} is a request to init: use start_service, stop_service or reboot")
         if self.name.startswith("ro."):
             if not keep:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from adbgate._util.clock import wall_time
 from adbgate.adb.address import Target
 from adbgate.android.identity import identity
 from adbgate.android.properties import PROPERTIES
@@ -30,7 +31,7 @@ class Disruptions(Protocol):
     @property
     def boot_id(self) -> str | None: ...
 
-    def reboot(self, probe: Probe) -> None: ...
+    def reboot_for_own_ends(self, probe: Probe) -> None: ...
 
     def set_root(self, probe: Probe, wanted: bool) -> None: ...
 
@@ -74,7 +75,7 @@ class Restorer:
                     raise probe.cannot_see(f"was not done, as {place} could not be put back: {why}")
                 self._changes.settle(change, "to put back")
             if place.write(probe, value):
-                self._device.reboot(probe)
+                self._device.reboot_for_own_ends(probe)
                 if place.write(probe, value):
                     raise ActionFailed("it is still only staged after a reboot")
             if keep:
@@ -101,6 +102,14 @@ class Restorer:
                     self._put_back(entry)
             finally:
                 self._journal.release()
+
+    def follow_reboot(self) -> None:
+        """Tie the journal to the new boot, or a later run would take a property for cleared by the reboot."""
+        with self._lock:
+            for entry in self._entries:
+                device = replace(entry.pending.device, boot_id=self._device.boot_id, seen_at=wall_time())
+                entry.pending = replace(entry.pending, device=device)
+            self._save()
 
     def _due(self) -> list[_Entry]:
         return [entry for entry in reversed(self._entries) if not entry.is_stuck]
@@ -206,7 +215,7 @@ def write_old(probe: Probe, pending: Pending, device: Disruptions) -> None:
         device.set_root(probe, True)
     try:
         if pending.place.put_back(probe, pending.old):
-            device.reboot(probe)
+            device.reboot_for_own_ends(probe)
             if pending.place.put_back(probe, pending.old):
                 raise ActionFailed("it is still only staged after a reboot")
     finally:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.logs.stream import CAUGHT_UP
-from adbgate.android.root import set_root
+from adbgate.android.root import is_root, set_root
+from adbgate.changes.set_up import SetUp
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.check_run import finding_of, result_of
@@ -26,6 +27,7 @@ class RootAndReboot:
         self._session = device.session
         self._emit = emit
         self._keeps_root = False
+        self.set_up = SetUp()
 
     @property
     def boot_id(self) -> str | None:
@@ -43,14 +45,34 @@ class RootAndReboot:
             self._catch_up_with_the_log()
 
     def reboot(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
+        """Reboot the device because the suite asks for it. Of its set-up, only root is kept."""
+        __tracebackhide__ = True
+        self.set_up = SetUp()
+        self._session.properties.set_by_the_suite.clear()
+        self._reboot(probe, timeout, as_root=self._keeps_root, is_asked_for=True)
+
+    def reboot_for_own_ends(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
+        """Reboot the device as a part of another action. No window moves, and the suite's set-up is kept."""
+        __tracebackhide__ = True
+        fresh, as_root, redos = replace(probe, shared=None), self._keeps_root, []
+        if not self._session.transport.replays_earlier_release:
+            as_root, redos = as_root or is_root(fresh), self.set_up.in_force(fresh)
+        self._reboot(probe, timeout, as_root=as_root, is_asked_for=False)
+        self._device.restorer.follow_reboot()
+        for redo in redos:
+            if redo.is_undone():
+                with self._device.changes.making(probe, redo.action, f"{redo.what}, again after the reboot"):
+                    redo.make()
+
+    def _reboot(self, probe: Probe, timeout: float, *, as_root: bool, is_asked_for: bool) -> None:
         """Reboot the device. The old boot gets its closing look, and the new one its baseline checks."""
         __tracebackhide__ = True
         device, fresh = self._device, replace(probe, shared=None)
         with device.changes.making(probe, "reboot"):
             old_boot = device.take_closing_look() or fresh.ask(BOOT_ID)
             self._reboot_and_wait(probe, old_boot, timeout)
-            device.enter_new_boot(fresh)
-            if self._keeps_root:
+            device.enter_new_boot(fresh, is_asked_for=is_asked_for)
+            if as_root:
                 device.note_identity(fresh)
                 set_root(fresh, True, ROOT_SECONDS)
                 self._confirm_boot(fresh)

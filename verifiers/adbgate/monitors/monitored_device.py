@@ -16,6 +16,7 @@ from adbgate.android.identity import identity
 from adbgate.android.logs.reading import is_streamed
 from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.android.properties import BOOT_COMPLETED, PROPERTIES
+from adbgate.android.property_history import PropertyHistory
 from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.leftovers import Leftovers
 from adbgate.changes.restoring import Restorer
@@ -89,6 +90,7 @@ class MonitoredDevice:
         )
         session.log, session.excused_crashes = DeviceLog(), ExcusedCrashes()
         session.excuse = partial(session.excused_crashes.excuse, session)
+        self._follow_properties()
         self._emit_record()
 
     @property
@@ -129,6 +131,7 @@ class MonitoredDevice:
         else:
             self.reachable = True
             Leftovers(self.session, self.changes, self._emit).settle()
+            self._follow_properties()  # What an earlier run had left is no part of this one.
             self._pinned.set_result(None)
             self._take_first_look()
         self._emit_record()
@@ -169,17 +172,25 @@ class MonitoredDevice:
         if who.serial_number:
             self._record.build[SERIAL_HASH] = hashlib.sha256(who.serial_number.encode()).hexdigest()[:16]
 
-    def enter_new_boot(self, probe: Probe) -> None:
-        """Read the id of the boot that a reboot has led to, and forget what held only for the old one."""
+    def enter_new_boot(self, probe: Probe, *, is_asked_for: bool) -> None:
+        """Read the id of the boot that a reboot has led to, and forget what held only for the old one.
+
+        Only a reboot that the suite asked for opens `since = "boot"` anew.
+        """
         self._boot.start(probe)
         self.session.log.end_boot()
         self.session.timeline.expected_restarts = 0
-        self.session.timeline.rebooted = True
+        self.session.properties.begin_boot()
+        timeline = self.session.timeline
+        timeline.reboots += 1
+        timeline.own_reboots = 0 if is_asked_for else timeline.own_reboots + 1
 
     def check_new_boot(self) -> None:
         """Take the first look at a new boot, and report the baseline checks that do not pass in it."""
         answers = self.session.answers
         answers.start_over()
+        if not self.session.timeline.own_reboots:
+            answers.of_the_boot = answers.opening
         self._take_first_look()
         self.wait_for_log()
         self._emit_record()
@@ -239,6 +250,10 @@ class MonitoredDevice:
     def close(self) -> None:
         self.end_run()
         self.close_log()
+
+    def _follow_properties(self) -> None:
+        self.session.properties = PropertyHistory()
+        self.session.observe = self.session.properties.observe
 
     def _take_first_look(self) -> None:
         """Start new monitors on the answers that the baseline checks will also judge."""

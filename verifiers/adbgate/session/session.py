@@ -24,6 +24,7 @@ from adbgate.session.shared_answers import AnswerCache
 if TYPE_CHECKING:
     from adbgate.android.crashes.excused import ExcusedCrashes
     from adbgate.android.logs.stream import DeviceLog
+    from adbgate.android.property_history import PropertyHistory
     from adbgate.android.window import Mark
     from adbgate.spec.steps import Step
 
@@ -47,7 +48,9 @@ class Reply(Generic[T]):
 class Timeline:
     """The reboots, the expected restarts and a spec's steps so far."""
 
-    rebooted: bool = False
+    reboots: int = 0
+    own_reboots: int = 0
+    """How many of them adbgate has made for its own ends, since the suite last asked for one."""
     expected_restarts: int = 0
     """How often system_server has restarted in this boot inside `expect_restart`."""
     steps: dict[object, "Step"] = field(default_factory=dict)
@@ -69,8 +72,9 @@ class Allowance:
 class Session:
     """The way to one device, and all that a run remembers of that device from check to check."""
 
-    # `MonitoredDevice` sets these two, because their classes ask through a session.
+    # `MonitoredDevice` sets these, because their classes ask through a session.
     log: "DeviceLog"
+    properties: "PropertyHistory"
     excused_crashes: "ExcusedCrashes"
 
     def __init__(
@@ -101,6 +105,8 @@ class Session:
         self.waivers = Waivers(lambda _: None)
         self.excuse: Callable[[Query[Any], Command], str] = lambda query, command: ""
         """Returns why a command's end is no fault of the device, or "". A monitor may replace it."""
+        self.observe: Callable[[Question[Any], object], None] = lambda query, outcome: None
+        """Is told of each question and how it ended. A monitor may replace it."""
         self._numbers = itertools.count(1)
 
     @property
@@ -165,6 +171,7 @@ class Session:
             stream.stdout.clear()
             stream.stderr.clear()
             self.keep(command)
+        self.observe(query, outcome)
         if not isinstance(outcome, DeviceUnreachable):
             self.answered = True
         if isinstance(outcome, QueryFailed):

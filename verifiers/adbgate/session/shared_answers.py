@@ -29,6 +29,8 @@ class AnswerCache:
     def __init__(self) -> None:
         self.first = SharedAnswers()
         """The answers of the run's first look. The window `since="run"` opens at their time."""
+        self.of_the_boot = self.first
+        """Those of the first look at the boot with which `since="boot"` opens."""
         self.opening = self.first
         """The answers from before any check ran in this boot and round. The baseline checks judge these."""
         self.current = self.first

@@ -12,6 +12,7 @@ from adbgate.model.finding import Finding
 from adbgate.model.record import Status
 from adbgate.session.probe import Probe
 from adbgate.session.shared_answers import SharedAnswers
+from adbgate.spec.do import Do
 from adbgate.spec.kind import BundledKind, PresenceKind, Windowed
 from adbgate.spec.kinds.command import CommandCheck
 
@@ -39,7 +40,7 @@ def candidates(check: "SpecCheck") -> Iterator["SpecCheck"]:
     while table:
         yield table
         # Any other action may find that what it calls or launches is missing.
-        if (table.is_action or isinstance(table.kind, CommandCheck)) and table.kind.only_if is None:
+        if isinstance(table.kind, Do | CommandCheck) and table.kind.only_if is None:
             return
         table = table.last_to_act
 
@@ -79,7 +80,11 @@ def end_table(check: "SpecCheck", probe: Probe, finding: Finding) -> None:
     """Note whether the table's action ran. It did not if it does not apply, or what it names is missing."""
     if check.watchers and _may_be_a_step(check):
         has_verdict = finding.status in (Status.PASS, Status.FAIL)
-        probe.session.timeline.steps[check].ran = has_verdict and finding.cause is not Cause.MISSING
+        step = probe.session.timeline.steps[check]
+        step.ran = has_verdict and finding.cause is not Cause.MISSING
+        if step.before is not None and isinstance(check.kind, Do) and check.kind.set_property:
+            # A log level that this very step has replaced hid nothing that the step caused.
+            step.before = replace(step.before, _property_state=probe.session.properties.now)
 
 
 def _may_be_a_step(check: "SpecCheck") -> bool:

@@ -21,8 +21,8 @@ from adbgate.android.crashes.tombstones import FOLDER, TOMBSTONES
 from adbgate.android.logs.losses import earlier_loss
 from adbgate.android.logs.reading import Log, is_streamed, read_log, weigh_gap
 from adbgate.android.logs.search import Search
-from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
-from adbgate.android.window import Since, Window, not_begun, window
+from adbgate.android.logs.silencing import CRASH_TAGS, blind_time, once_silenced_by, silenced_by
+from adbgate.android.window import Boot, Since, Window, not_begun, window
 from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.session.failures import Suspect, Trace
 from adbgate.session.probe import Probe
@@ -52,7 +52,7 @@ class CrashHistory:
     Crashes that the run itself caused are left out. Waivers are the caller's business.
     """
 
-    def __init__(self, probe: Probe, since: Since | CrashSnapshot = "boot") -> None:
+    def __init__(self, probe: Probe, since: Since | Boot | CrashSnapshot = Boot.PRESENT) -> None:
         self.probe = probe
         self._since = since
         self._before = since if isinstance(since, CrashSnapshot) else None
@@ -108,11 +108,16 @@ class CrashHistory:
     def gap(self) -> Unobservable | None:
         """Return why `logged` and `reported` could have missed a crash, and note that in the evidence."""
         # The baseline check has already reported a log that was silenced from the start.
-        setting = "" if self._before and self._before.silenced else silenced_by(self.probe, CRASH_TAGS)
+        is_reported = self._before and self._before.silenced
+        setting = "" if is_reported else silenced_by(self.probe, CRASH_TAGS)
         if setting:
             name = setting.partition("=")[0]
             remedy = f"unset {name} on the device, and reboot it"
             return self._hidden(f"{setting} hides them", f"getprop {name}", remedy)
+        setting = "" if is_reported else once_silenced_by(self.probe, self.period, CRASH_TAGS)
+        if setting:
+            remedy = f"silence other tags one by one, and leave {', '.join(CRASH_TAGS)} at E or below"
+            return self._hidden(f"{setting} hid them for a time during the run", "", remedy)
         why = not_begun(self.probe, self.period)
         if why:
             return self._hidden(why)
@@ -225,7 +230,10 @@ def crashes(probe: Probe, *, since: Since, allow_gaps: bool) -> list[Crash]:
     history = CrashHistory(probe, since)
     found = history.streamed()
     note_suspects(probe, found)
-    error = history.gap_in_stream(allow_gaps=allow_gaps)
+    why = blind_time(probe, history.period, CRASH_TAGS)
+    error = (
+        probe.cannot_see(f"cannot be seen: {why}") if why else history.gap_in_stream(allow_gaps=allow_gaps)
+    )
     if error and not found:
         raise error
     return found

@@ -12,12 +12,12 @@ from adbgate.android.crashes.buffer import Origin
 from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED
 from adbgate.android.crashes.history import CrashHistory
 from adbgate.android.logs.binary import event_needle
-from adbgate.android.logs.reading import SHOW_SYSTEM_LOG, SYSTEM_BUFFERS, Gap, is_streamed, weigh_gap
+from adbgate.android.logs.reading import SHOW_SYSTEM_LOG, SYSTEM_BUFFERS, Gap, Log, is_streamed, weigh_gap
 from adbgate.android.logs.search import Search
-from adbgate.android.logs.silencing import silenced_by
+from adbgate.android.logs.silencing import why_silenced
 from adbgate.android.logs.text import dump_command
 from adbgate.android.properties import PROPERTIES, getprop
-from adbgate.android.window import Since, not_begun
+from adbgate.android.window import Since, not_begun, property_states
 from adbgate.model.faults import Fault, Sort
 from adbgate.session.failures import Suspect, Trace
 from adbgate.session.probe import Probe
@@ -31,6 +31,7 @@ _EXIT = re.compile(
     r"^Service '([^']+)' \(pid [0-9]+\) (exited with status [1-9][0-9]*|received signal (?!9$|15$)[0-9]+)$"
 )
 _EXITS_OF_A_LOOP = 3
+_LOOP, _WHO = "sys.init.updatable_crashing", "sys.init.updatable_crashing_process_name"
 _TRACES: dict[Source, Trace] = {"anr": "anr", "watchdog": "anr", "tombstones": "tombstone"}
 _ANRS = Search(SYSTEM_BUFFERS, (event_needle("am_anr"), b"am_anr"))
 _KILLS = Search(SYSTEM_BUFFERS, (event_needle("watchdog"), b"watchdog", _KILL.encode()))
@@ -122,10 +123,10 @@ def _anrs(probe: Probe, history: CrashHistory) -> _Reading:
             fields = _ANR.fullmatch(record.message)
             process, reason = fields.groups() if fields else ("", record.message)
             yield Incident("anr", process, f"ANR, {reason}", record.time_ns, SHOW_SYSTEM_LOG)
-    setting = silenced_by(probe, {"am_anr": "I"})
+    hidden = why_silenced(probe, history.period, {"am_anr": "I"})
     gap = history.log.gap_in("events")
-    if setting:
-        yield f"{setting} hides them"
+    if hidden:
+        yield hidden
     elif gap:
         yield gap
 
@@ -141,12 +142,12 @@ def _watchdog_kills(probe: Probe, history: CrashHistory) -> _Reading:
             kills[record.pid] = Incident("watchdog", "system_server", what, record.time_ns, SHOW_SYSTEM_LOG)
     yield from kills.values()
     hidden = {
-        "events": silenced_by(probe, {"watchdog": "I"}),
-        "system": silenced_by(probe, {"Watchdog": "W"}),
+        "events": why_silenced(probe, history.period, {"watchdog": "I"}),
+        "system": why_silenced(probe, history.period, {"Watchdog": "W"}, "hides it"),
     }
-    gaps = [history.log.gap_in(buffer) for buffer, setting in hidden.items() if not setting]
+    gaps = [history.log.gap_in(buffer) for buffer, why in hidden.items() if not why]
     if not gaps:
-        yield f"{hidden['system']} hides it"
+        yield hidden["system"]
     elif all(gaps):
         yield from filter(None, gaps)
 
@@ -178,20 +179,20 @@ def _dropbox(probe: Probe, history: CrashHistory) -> _Reading:
     yield from _not_caused_by_the_run(probe, found)
 
 
-def _repeated_exits(history: CrashHistory) -> dict[str, Incident]:
-    """Return the services that init keeps restarting, by name.
+def _repeated_exits(probe: Probe, boot: Log) -> dict[str, Incident]:
+    """Return the services that init keeps restarting in one boot, by name.
 
     init writes only to the kernel's log, which logd keeps on a debuggable build.
     """
     found = []
-    for line in history.log.find(_EXITS) if is_streamed(history.probe) else ():
+    for line in boot.find(_EXITS):
         exited = _EXIT.match(line.message)
         if line.tag == "init" and exited:
             name, how = exited.groups()
             what = f"init keeps restarting it, and it last {how}"
             found.append(Incident("init", name, what, line.time_ns, dump_command("kernel"), Origin.EXIT))
     exits, loops = Counter[str](), {}
-    for incident in _not_caused_by_the_run(history.probe, found):
+    for incident in _not_caused_by_the_run(probe, found):
         exits[incident.process] += 1
         if exits[incident.process] >= _EXITS_OF_A_LOOP:
             loops[incident.process] = incident
@@ -200,7 +201,9 @@ def _repeated_exits(history: CrashHistory) -> dict[str, Incident]:
 
 def _crash_loops(probe: Probe, history: CrashHistory) -> _Reading:
     """Yield the services that are in a crash loop, and the doubt for each that may be."""
-    loops = _repeated_exits(history)
+    loops: dict[str, Incident] = {}
+    for boot in history.log.each_boot() if is_streamed(probe) else ():
+        loops |= _repeated_exits(probe, boot)
     states = probe.ask(PROPERTIES).values
     doubts = {
         # A service with a restart_period also waits in this state.
@@ -208,8 +211,11 @@ def _crash_loops(probe: Probe, history: CrashHistory) -> _Reading:
         for name, state in states.items()
         if name.startswith("init.svc.") and state == "restarting"
     }
-    if getprop(probe, "sys.init.updatable_crashing") == "1":
-        name = getprop(probe, "sys.init.updatable_crashing_process_name")
+    # A reboot clears init's flag.
+    flagged = [one.get(_WHO, "") for one in property_states(probe, history.period) if one.get(_LOOP) == "1"]
+    if getprop(probe, _LOOP) == "1":
+        flagged.append(getprop(probe, _WHO))
+    for name in dict.fromkeys(flagged):
         if doubts.pop(name, "") or history.period.since_ns is None:
             loops[name] = Incident("init", name, "init reports a crash loop", None, PROPERTIES.command)
         else:

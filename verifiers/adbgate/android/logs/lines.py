@@ -9,7 +9,7 @@ from adbgate._util.nearest import similar_names
 from adbgate.android.logs.binary import EVENT_NAMES
 from adbgate.android.logs.reading import Gap, Log, read_log, weigh_gap
 from adbgate.android.logs.search import Search, needles_for
-from adbgate.android.logs.silencing import any_tag_silenced_by, silenced_by
+from adbgate.android.logs.silencing import every_tag, why_silenced
 from adbgate.android.logs.text import LogRecord
 from adbgate.android.window import Since, Window, not_begun, window
 from adbgate.session.probe import Probe
@@ -63,8 +63,8 @@ def matching_lines(
 
     if tag is not None:
         probe.evidence.likely_causes.append(nearest_tags)
-    setting = any_tag_silenced_by(probe, priority) if tag is None else silenced_by(probe, {tag: priority})
-    why = f"{setting} may hide it" if setting else not_begun(probe, period)
+    priorities = every_tag(probe, period, priority) if tag is None else {tag: str(priority)}
+    why = why_silenced(probe, period, priorities, "may hide it") or not_begun(probe, period)
     if why:
         raise probe.cannot_see(f"cannot be seen: {why}")
     if unreadable:
@@ -87,7 +87,8 @@ def _kernel_gap(probe: Probe, read: Log, period: Window, search: Search, tag: st
     if period.opens_with_the_run or period.catch_up is not None:
         return None
     if period.since_ns is None:
-        if any(read.find(Search(("kernel",), (b"Linux version ",)), from_the_boot=True)):
+        start = Search(("kernel",), (b"Linux version ",))
+        if all(any(boot.find(start, from_the_boot=True)) for boot in read.each_boot()):
             return None
         return Gap('the kernel\'s log has lost its start, with "Linux version"', 'use since = "run"')
     # The window opens at a record of another buffer, so a kernel line can fall just short of it.

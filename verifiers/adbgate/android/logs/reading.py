@@ -1,7 +1,7 @@
 """Gives a check a window of the log: its lines, and whether any may be missing."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar, cast
 
 from adbgate.android.clock import BOOT_TIME, NOW
@@ -56,9 +56,15 @@ class StreamedLog:
         for one in self.spans:
             yield from one.log.find(search, 0 if from_the_boot else one.start, one.end)
 
+    def each_boot(self) -> "list[Log]":
+        """Return the window's part of each boot. Serials and counts start over with a boot."""
+        return [replace(self, spans=(span,)) for span in self.spans]
+
     def gap_in(self, buffer: str) -> Gap | None:
         """Return why the window may lack records of this buffer, or None."""
         for span in self.spans:
+            if span.log.is_behind and span is not self.spans[-1]:
+                return Gap("the log stream had not caught up when the device rebooted", "run it again")
             for catch_up in span.catch_ups:
                 loss = catch_up.losses.get(buffer)
                 if loss and catch_up.number:
@@ -84,7 +90,7 @@ class StreamedLog:
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """Return `work()`, and compute it only for the first of the checks that share this window."""
-        key = key, self.spans[0].log, self.spans[0].start
+        key = key, self.spans[0].log, self.spans[0].start, len(self.spans)
         catch_up, found = self.device.conclusions.get(key, (None, None))
         if catch_up is not self.catch_up:
             found = work()
@@ -101,6 +107,9 @@ class DumpedLog:
 
     def find(self, search: Search, *, from_the_boot: bool = False) -> Iterator[LogRecord]:
         return (line for line in search.among(self.lines) if from_the_boot or self.period.holds(line.time_ns))
+
+    def each_boot(self) -> "list[Log]":
+        return [self]
 
     def gap_in(self, buffer: str) -> Gap | None:
         return None
@@ -133,11 +142,15 @@ def read_log(probe: Probe, period: Window, buffers: Collection[str] = SYSTEM_BUF
         return DumpedLog(probe.ask(Query(dump_command(",".join(sorted(buffers))), _parse_text)), period)
     opened = run_answers(probe).ask(CAUGHT_UP) if period.opens_with_the_run else period.catch_up
     catch_up, device = probe.ask(CAUGHT_UP), probe.session.log
-    if isinstance(opened, CatchUp):
-        boots = device.boots[device.boots.index(opened.log) : device.boots.index(catch_up.log) + 1]
-        spans = [_span(log, catch_up, opened if log is opened.log else None) for log in boots]
-    else:
-        spans = [_span(catch_up.log, catch_up, None, period.since_ns)]
+    last = device.boots.index(catch_up.log)
+    start = opened if isinstance(opened, CatchUp) else None
+    first = device.boots.index(start.log) if start else last - period.earlier_boots
+    if first < 0:
+        raise probe.cannot_see("cannot be seen: the log was not followed before the reboot")
+    spans = [
+        _span(device.boots[first], catch_up, start, period.since_ns),
+        *(_span(log, catch_up, None) for log in device.boots[first + 1 : last + 1]),
+    ]
     for broken in (each for span in spans for each in span.catch_ups if each.interruption):
         probe.evidence.notes.append(
             f"the log stream was interrupted and taken up again: {broken.interruption}"
@@ -153,13 +166,16 @@ def _span(log: BootLog, catch_up: CatchUp, opened: CatchUp | None, since_ns: int
     if opened:
         return _Span(log, opened.position, end, [one for one in catch_ups if one.number > opened.number])
     # What came during the run is in the window, whatever the clock did.
-    start = 0 if since_ns is None else min(log.first_since(since_ns), log.catch_ups[0].position)
+    start = (
+        0 if since_ns is None or not catch_ups else min(log.first_since(since_ns), log.catch_ups[0].position)
+    )
     return _Span(log, start, end, catch_ups, since_ns)
 
 
 def mark(probe: Probe) -> Mark:
     """Catch up with the log, and return that place in it with the device's time."""
-    return Mark(probe.ask(NOW), probe.ask(BOOT_TIME), probe.session, probe.ask(CAUGHT_UP))
+    state = probe.session.properties.now
+    return Mark(probe.ask(NOW), probe.ask(BOOT_TIME), probe.session, probe.ask(CAUGHT_UP), state)
 
 
 def weigh_gap(probe: Probe, gap: Gap | None, allow_gaps: bool) -> Unobservable | None:

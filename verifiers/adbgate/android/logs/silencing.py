@@ -1,20 +1,60 @@
 """Finds the log levels that make logd throw a record away. It filters as records arrive, in every buffer."""
 
 import re
+from collections.abc import Callable, Iterable
+from functools import partial
 
+from adbgate._util.text import visible
 from adbgate.android.properties import NAME, PROPERTIES, getprop
+from adbgate.android.property_history import COMPUTED
+from adbgate.android.window import Window, property_states
 from adbgate.session.probe import Probe
 
 _RANKS = {"V": 2, "D": 3, "I": 4, "W": 5, "E": 6, "F": 7, "A": 7, "S": 8}
 
 CRASH_TAGS = {"AndroidRuntime": "E", "libc": "F", "DEBUG": "F"}
 
+_Lookup = Callable[[str], str | None]
+
 
 def silenced_by(probe: Probe, priorities: dict[str, str]) -> str:
-    """Return the `name=value` of a property that hides one of these tags at its priority, or ""."""
+    """Return the `name=value` of a property that now hides one of these tags at its priority, or ""."""
+    return _silencer(partial(getprop, probe), priorities)
+
+
+def once_silenced_by(probe: Probe, period: Window, priorities: dict[str, str]) -> str:
+    """Return a property as `silenced_by` does, if the run saw or made it so at some time in the window."""
+    found = (_silencer(state.get, priorities) for state in property_states(probe, period))
+    return visible(next(filter(None, found), ""))
+
+
+def why_silenced(probe: Probe, period: Window, priorities: dict[str, str], effect: str = "hides them") -> str:
+    """Return the words for a level that hides one of these tags, or did in the window. Else return ""."""
+    setting = silenced_by(probe, priorities)
+    return f"{setting} {effect}" if setting else blind_time(probe, period, priorities)
+
+
+def blind_time(probe: Probe, period: Window, priorities: dict[str, str]) -> str:
+    """Return the words for a level that hid one of these tags at some time in the window, or ""."""
+    setting = once_silenced_by(probe, period, priorities)
+    remedy = 'open the window after that, with since = "step" or a mark'
+    return setting and f"{setting} held for a time in the window, and may have hidden one; {remedy}"
+
+
+def every_tag(probe: Probe, period: Window, priority: str) -> dict[str, str]:
+    """Return the priorities that must get through, for a line whose tag is not known."""
+    listed: Iterable[dict[str, str]] = (probe.ask(PROPERTIES).values, *property_states(probe, period))
+    names = (name.removeprefix("persist.") for values in listed for name in values)
+    tags = [name.removeprefix("log.tag.") for name in names if name.startswith("log.tag.")]
+    # Stock images hold a few chatty tags at I.
+    floor = max(priority, "I", key=_RANKS.__getitem__)
+    return {"": priority} | dict.fromkeys(filter(None, tags), floor)
+
+
+def _silencer(lookup: _Lookup, priorities: dict[str, str]) -> str:
     for tag, priority in priorities.items():
         has_own_level = tag and re.fullmatch(NAME, f"log.tag.{tag}")
-        levels = (has_own_level and _levels(probe, f"log.tag.{tag}")) or _levels(probe, "log.tag")
+        levels = (has_own_level and _levels(lookup, f"log.tag.{tag}")) or _levels(lookup, "log.tag")
         # Releases differ on whether the persistent one wins, so either is enough.
         for setting, rank in levels.items():
             if rank > _RANKS[priority]:
@@ -22,21 +62,11 @@ def silenced_by(probe: Probe, priorities: dict[str, str]) -> str:
     return ""
 
 
-def any_tag_silenced_by(probe: Probe, priority: str) -> str:
-    """Return a property as `silenced_by` does, for a line whose tag is not known."""
-    names = (name.removeprefix("persist.") for name in probe.ask(PROPERTIES).values)
-    tags = [name.removeprefix("log.tag.") for name in names if name.startswith("log.tag.")]
-    # Stock images hold a few chatty tags at I.
-    floor = max(priority, "I", key=_RANKS.__getitem__)
-    return silenced_by(probe, {"": priority} | dict.fromkeys(filter(None, tags), floor))
-
-
-def _levels(probe: Probe, name: str) -> dict[str, int]:
+def _levels(lookup: _Lookup, name: str) -> dict[str, int]:
     """Return the level that a property and its persistent twin set, by `name=value`.
 
     Only the first letter counts: turning logs off in Settings stores "Settings", read as S.
     """
-    values = {key: getprop(probe, key) for key in (f"persist.{name}", name)}
-    return {
-        f"{key}={value}": rank for key, value in values.items() if (rank := _RANKS.get(value[:1].upper()))
-    }
+    values = {key: lookup(key) or "" for key in (f"persist.{name}", name)}
+    letters = {key: "S" if COMPUTED.match(value) else value[:1].upper() for key, value in values.items()}
+    return {f"{key}={values[key]}": _RANKS[letter] for key, letter in letters.items() if letter in _RANKS}

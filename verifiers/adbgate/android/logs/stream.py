@@ -60,11 +60,11 @@ class BootLog:
         try:
             self.is_behind = True
             self._follower.catch_up(probe)
-            self.is_behind = False
             interruption = self._follower.pace.interruption
             losses = (
                 self._finder.new_losses(probe) if self.catch_ups else self._finder.losses_since_boot(probe)
             )
+            self.is_behind = False
         except Garbled as error:
             self._follower.hang_up()
             self._damage = QueryFailed(str(error))
