@@ -1,13 +1,15 @@
 """What a check concludes, and the guard against a finding that users' code makes and then loses."""
 
+import re
 import sys
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, ClassVar
 
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Unobservable
+from adbgate.model.faults import Fault, fault_in
 from adbgate.model.record import Status
 
 _OUR_PACKAGES = ("adbgate", "pytest_adbgate", "adbgate_cli")
@@ -30,6 +32,15 @@ class Finding:
     denials: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     not_recorded: bool = False
+    faults: tuple[Fault, ...] = field(default=(), repr=False, compare=False)
+    """Each thing that is wrong, where `message` and `seen` do not tell of exactly one."""
+    known_by: tuple[str, ...] = ()
+    """The ids of the waivers that have made it KNOWN."""
+
+
+def faults_in(failure: Finding) -> tuple[Fault, ...]:
+    """Return each thing that a failure found wrong."""
+    return failure.faults or (fault_in(str(failure.message), str(failure.seen), str(failure.expected)),)
 
 
 def passed(message: str) -> Finding:
@@ -47,7 +58,11 @@ def failed(
     command: str = "",
 ) -> Finding:
     """Return the finding of a check that does not hold, with what it expected and what it saw."""
-    return _class_for_the_caller()(Status.FAIL, cause, message, expected, seen, details, command)
+    made = _class_for_the_caller()
+    # A user's kind has no other way to tell of several faults than to list them.
+    items = re.split(r"[,;] |\n", str(seen).strip()) if made is _UsersFinding else []
+    faults = tuple(Fault(str(message), (item,), str(expected)) for item in items if item and len(items) > 1)
+    return made(Status.FAIL, cause, message, expected, seen, details, command, faults=faults)
 
 
 def skipped(message: str, *, cause: Cause = Cause.UNOBSERVABLE, command: str = "") -> Finding:

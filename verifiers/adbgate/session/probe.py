@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from adbgate._util.clock import now, timed_wait
 from adbgate._util.nearest import similar_names
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.excuses import Demand
 from adbgate.model.record import DeviceTime, RunOptions
 from adbgate.session.failures import Suspect
 from adbgate.session.query import Query, Question
@@ -41,7 +42,10 @@ class Evidence:
     background: set[str] = field(default_factory=set)
     """The ids of the replies that do not prove the check, such as that of a table's `only_if`."""
     unobservable: list[str] = field(default_factory=list)
+    hides_more_lines: list[str] = field(default_factory=list)
+    """Why the log may lack further lines like those that were found. Only a known failure minds."""
     failed_actions: list[ActionFailed] = field(default_factory=list)
+    demands: list[Demand] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What the check could not rule out. A note never changes the status."""
     caveats: list[str] = field(default_factory=list)
@@ -128,6 +132,8 @@ class Probe:
     """Whether a failed query fails the run."""
     listener: Listener = field(default_factory=Listener)
     of_the_check: Evidence = field(default_factory=Evidence)
+    seeks_every_fault: bool = False
+    """Whether the check goes on past its first fault, because that one may be known."""
     _polling: _Polling = field(default_factory=_Polling, init=False)
 
     @property

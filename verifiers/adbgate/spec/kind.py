@@ -1,6 +1,8 @@
 """The base classes of the kinds of check."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -11,7 +13,9 @@ from adbgate.android.logs.stream import CAUGHT_UP
 from adbgate.android.window import Since, Window, window
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.finding import Finding, does_not_apply, failed, passed, skipped
+from adbgate.model.errors import Unobservable
+from adbgate.model.finding import Finding, does_not_apply, failed, faults_in, passed, skipped
+from adbgate.model.record import Status
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.spec.fields import OneLine, Pattern, PropertyName, Seconds, Table, Text, found
@@ -128,6 +132,27 @@ class PresenceKind(BundledKind):
         if self.if_missing == "n/a":
             return does_not_apply(not_there, missing=True)
         return failed(not_there, expected=there, seen=not_there, cause=Cause.MISSING)
+
+
+def first_of(probe: Probe, findings: Iterable[Finding | None]) -> Finding:
+    """Return the first of a table's findings, which a generator yields key by key and ends with the pass.
+
+    The keys after a failure are judged only if it may be known: it must hide no other fault, and no SKIP.
+    """
+    rest = filter(None, findings)
+    first = next(rest)
+    if first.status is not Status.FAIL or not probe.seeks_every_fault:
+        return first
+    faults = list(faults_in(first))
+    try:
+        for other in rest:
+            if other.status is Status.FAIL:
+                faults += faults_in(other)
+            elif other.status is Status.SKIP:
+                probe.cannot_see(other.message)
+    except Unobservable as error:
+        probe.cannot_see(str(error))
+    return replace(first, faults=tuple(faults))
 
 
 def mismatch(lead: str, expected: str, seen: str, details: tuple[str, ...] = ()) -> Finding:

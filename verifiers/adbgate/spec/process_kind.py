@@ -1,11 +1,13 @@
 """What [[process]] and [[init_service]] have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Literal
 
 from adbgate.android.processes import EarlyEnd, Process
 from adbgate.android.selinux import enforced, selinux, spelled_like, type_of
 from adbgate.model.cause import Cause
+from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, failed
 from adbgate.session.probe import Probe
 from adbgate.spec.fields import Label, Name, Natural, Seconds
@@ -29,21 +31,18 @@ class ProcessKind(PresenceKind):
         """Whether the table sets `user`, `domain` or `enforcing`."""
         return self.user is not None or self.domain is not None or self.enforcing is not None
 
-    def wrong_identity(self, probe: Probe, process: Process) -> Finding | None:
-        """Return a FAIL if any of its pids runs as another user or in another domain, or is not confined."""
+    def wrong_identity(self, probe: Probe, process: Process) -> Iterator[Finding | None]:
+        """Yield a FAIL for each of its pids that runs as another user, in another domain, or unconfined."""
         # Users come first, so that a hidden domain does not hide a wrong user.
         expected = None if self.user is None else str(self.user)
         for owner in process.owners:
             what, seen = ("uid", str(owner.uid)) if str(self.user).isdecimal() else ("user", owner.user)
-            wrong = differs(what, expected, seen)
-            if wrong:
-                return wrong
+            yield differs(what, expected, seen)
         if self.domain is not None:
             for context in process.contexts:
-                wrong = differs("domain", self.domain, spelled_like(self.domain, context))
-                if wrong:
-                    return wrong
-        return _not_enforced(probe, process) if self.enforcing else None
+                yield differs("domain", self.domain, spelled_like(self.domain, context))
+        if self.enforcing:
+            yield from _not_enforced(probe, process)
 
     def too_young(self, wait: Callable[[float], EarlyEnd | None]) -> Finding | None:
         """Wait until the process is `stable_for` seconds old, and return a FAIL if it ends first."""
@@ -52,7 +51,8 @@ class ProcessKind(PresenceKind):
             return None
         when = "is gone already" if end.age is None else f"ended within {end.age:.1f} s of its start"
         expected, seen = f"the same process for {self.stable_for:g} s", f"pid {end.pid} {when}"
-        return failed(f"does not stay up: {seen}", expected=expected, seen=seen, cause=Cause.CRASHED)
+        finding = failed(f"does not stay up: {seen}", expected=expected, seen=seen, cause=Cause.CRASHED)
+        return replace(finding, faults=(Fault(finding.message, (finding.message,), expected),))
 
     def asserted(self) -> str:
         """Return the words that these keys add to a passing result."""
@@ -62,13 +62,13 @@ class ProcessKind(PresenceKind):
         return user + domain + (", with SELinux enforcing" if self.enforcing else "") + stable
 
 
-def _not_enforced(probe: Probe, process: Process) -> Finding | None:
-    """Return a FAIL if the device or the process's domain is permissive."""
+def _not_enforced(probe: Probe, process: Process) -> Iterator[Finding]:
+    """Yield a FAIL if the device or the process's domain is permissive."""
     mode = selinux(probe).mode
     if mode != "enforcing":
-        return failed(f"is running, but SELinux is {mode} on the device", expected="enforcing", seen=mode)
+        yield failed(f"is running, but SELinux is {mode} on the device", expected="enforcing", seen=mode)
+        return
     for context in process.contexts:
         if not enforced(probe, context):
             message = f"is running in {type_of(context)}, which is a permissive domain"
-            return failed(message, expected="enforcing", seen="permissive")
-    return None
+            yield failed(message, expected="enforcing", seen="permissive")

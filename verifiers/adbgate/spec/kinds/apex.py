@@ -1,13 +1,14 @@
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
 
 from adbgate._util.text import quote
-from adbgate.android.apexes import APEXES
+from adbgate.android.apexes import APEXES, Apex
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import shaped
-from adbgate.spec.kind import PresenceKind, differs
+from adbgate.spec.kind import PresenceKind, differs, first_of
 
 
 class ApexCheck(PresenceKind):
@@ -33,14 +34,17 @@ class ApexCheck(PresenceKind):
             return decided
         if not found.active:
             return failed(f"is {there}", expected="active", seen="not active")
+        return first_of(device.probe, self._findings(found))
+
+    def _findings(self, found: Apex) -> Iterator[Finding | None]:
         origin = _origin(found.factory)
         # Judged first, because a stale update explains a wrong version.
         if self.factory not in (None, found.factory):
             expected = _origin(self.factory)
             message = f"is {origin}, expected {expected}: it runs from {quote(found.path or '')}"
-            return failed(message, expected=expected, seen=origin)
-        wrong = differs("version", self.version, found.version)
-        return wrong or passed(f"active, version {found.version}, {origin}")
+            yield failed(message, expected=expected, seen=origin)
+        yield differs("version", self.version, found.version)
+        yield passed(f"active, version {found.version}, {origin}")
 
 
 def _origin(factory: bool | None) -> str:

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -11,7 +12,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Name, Pattern, Seconds, found
-from adbgate.spec.kind import PresenceKind, mismatch
+from adbgate.spec.kind import PresenceKind, first_of, mismatch
 
 
 def _is_json(value: Any) -> Any:
@@ -79,20 +80,21 @@ class AppFunctionCheck(PresenceKind):
             return mismatch("", expected, enabled_or_disabled(function.enabled))
         if self.parameters is None:
             return passed(f"published and {expected}")
-        return self._judge(function.execute(self.parameters, self.timeout))
+        return first_of(device.probe, self._findings(function.execute(self.parameters, self.timeout)))
 
-    def _judge(self, execution: Execution) -> Finding:
+    def _findings(self, execution: Execution) -> Iterator[Finding]:
         if execution.error:
             seen = shorten(" ".join(execution.error.split()), 300)
-            return failed(f"failed: {seen}", expected="a normal return", seen=seen)
+            yield failed(f"failed: {seen}", expected="a normal return", seen=seen)
+            return
         seen = shorten(_json(execution.returned), 200)
         wanted = _as_printed(self.returns)
         if self.returns is not None and not _same(wanted, execution.returned):
-            return mismatch("returned", shorten(_json(wanted), 200), seen)
+            yield mismatch("returned", shorten(_json(wanted), 200), seen)
         whole = _json(execution.result)
         if self.result_matches and not found(self.result_matches, whole):
-            return mismatch("gave", f"a match for /{self.result_matches}/", quote(whole))
-        return passed(f"returned {seen}")
+            yield mismatch("gave", f"a match for /{self.result_matches}/", quote(whole))
+        yield passed(f"returned {seen}")
 
 
 def _json(value: object) -> str:

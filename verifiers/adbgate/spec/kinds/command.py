@@ -1,4 +1,6 @@
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -7,10 +9,11 @@ from pydantic import Field
 from adbgate._util.text import quote, shorten
 from adbgate.android.raw_commands import expecting, run_raw
 from adbgate.device import Device
+from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, passed
-from adbgate.session.query import ANY_EXIT_CODE, whole_answer
+from adbgate.session.query import ANY_EXIT_CODE, Answer, whole_answer
 from adbgate.spec.fields import Command, Pattern, Seconds, Text, found
-from adbgate.spec.kind import BundledKind, mismatch
+from adbgate.spec.kind import BundledKind, first_of, mismatch
 
 SHOWN_LINES = 10
 
@@ -40,20 +43,26 @@ class CommandCheck(BundledKind):
         whole = re.escape((self.stdout_equals or "").strip())
         is_expected = expecting([self.exit_code], whole, self.stdout_matches, self.stderr_matches)
         answer = run_raw(device.probe, self.run, whole_answer, ANY_EXIT_CODE, self.timeout, is_expected)
+        return first_of(device.probe, self._findings(answer))
+
+    def _findings(self, answer: Answer) -> Iterator[Finding]:
         stdout = answer.stdout.replace("\r\n", "\n")
         seen = quote(stdout.removesuffix("\n"))
         details = tuple((answer.stdout + answer.stderr).split("\n", SHOWN_LINES)[:SHOWN_LINES])
         details = tuple(shorten(line) for line in details if line)
         wrong = partial(mismatch, "gave", details=details)
         if answer.exit_code != self.exit_code:
-            return wrong(f"exit status {self.exit_code}", f"exit status {answer.exit_code}")
+            yield wrong(f"exit status {self.exit_code}", f"exit status {answer.exit_code}")
         if self.stdout_equals is not None and stdout not in (self.stdout_equals, self.stdout_equals + "\n"):
-            return wrong(quote(self.stdout_equals), seen)
+            yield wrong(quote(self.stdout_equals), seen)
         if self.stdout_matches and not found(self.stdout_matches, stdout):
-            return wrong(f"a match for /{self.stdout_matches}/", seen)
+            yield wrong(f"a match for /{self.stdout_matches}/", seen)
         if self.stdout_lacks and found(self.stdout_lacks, stdout):
-            return wrong(f"no match for /{self.stdout_lacks}/", seen)
+            finding = wrong(f"no match for /{self.stdout_lacks}/", seen)
+            lines = (line for line in dict.fromkeys(stdout.split("\n")) if found(self.stdout_lacks, line))
+            faults = (Fault(f'gave "{line}"', (line,), finding.expected) for line in lines)
+            yield replace(finding, faults=tuple(faults))
         if self.stderr_matches and not found(self.stderr_matches, answer.stderr):
-            return wrong(f"a match for /{self.stderr_matches}/ on stderr", quote(answer.stderr))
+            yield wrong(f"a match for /{self.stderr_matches}/ on stderr", quote(answer.stderr))
         output_checked = any(key.startswith("std") for key in self.given())
-        return passed(f"exited {answer.exit_code}" + (" with the expected output" if output_checked else ""))
+        yield passed(f"exited {answer.exit_code}" + (" with the expected output" if output_checked else ""))

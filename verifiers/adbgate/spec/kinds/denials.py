@@ -2,6 +2,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from adbgate._util.text import counted, shorten
+from adbgate.android.as_faults import faults_of_each
 from adbgate.android.denials import NAME, check_scope
 from adbgate.android.logs.reading import SHOW_SYSTEM_LOG
 from adbgate.android.selinux import name_query
@@ -59,4 +60,5 @@ class DenialsCheck(Windowed):
             for d in found
             for permission in d.permissions
         }
-        return replace(finding, denials=tuple(sorted(rules)))
+        faults = faults_of_each(found, " ".join(self.domains + self.types), finding.message)
+        return replace(finding, denials=tuple(sorted(rules)), faults=faults)

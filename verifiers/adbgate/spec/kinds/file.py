@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
 from adbgate.spec.fields import DevicePath, Label, Name, Natural, Pattern, found, shaped
-from adbgate.spec.kind import HostPath, PresenceKind, differs
+from adbgate.spec.kind import HostPath, PresenceKind, differs, first_of
 
 
 class FileCheck(PresenceKind):
@@ -59,44 +60,48 @@ class FileCheck(PresenceKind):
         decided = self.presence(file.present, "present", "not present")
         if decided:
             return decided
-        wrong = differs("mode", self.mode and f"{int(self.mode, 8):04o}", file.mode)
-        wrong = wrong or self._wrong_ownership(file)
-        # A label that the device shows is judged first, and one that it hides last, so SKIP hides no FAIL.
-        wrong = wrong or (self._wrong_label(file) if file.labelled else None)
-        wrong = wrong or self._wrong_content(file, digest) or self._wrong_label(file)
-        return wrong or passed(", ".join(["present", *self._asserted()]))
+        return first_of(device.probe, self._findings(file, digest))
 
-    def _wrong_ownership(self, file: File) -> Finding | None:
+    def _findings(self, file: File, digest: str | None) -> Iterator[Finding | None]:
+        yield differs("mode", self.mode and f"{int(self.mode, 8):04o}", file.mode)
+        yield from self._wrong_ownership(file)
+        # A label that the device shows is judged first, and one that it hides last, so SKIP hides no FAIL.
+        yield self._wrong_label(file) if file.labelled else None
+        yield from self._wrong_content(file, digest)
+        yield None if file.labelled else self._wrong_label(file)
+        yield passed(", ".join(["present", *self._asserted()]))
+
+    def _wrong_ownership(self, file: File) -> Iterator[Finding | None]:
         if self.owner is None and self.group is None:
-            return None
+            return
         for what, given, name, number in (
             ("owner", self.owner, file.owner, file.uid),
             ("group", self.group, file.group, file.gid),
         ):
-            seen = str(number) if str(given).isdecimal() else name
-            if given is not None and str(given) != seen:
-                return differs(what, str(given), seen)
-        return None
+            if given is not None:
+                yield differs(what, str(given), str(number) if str(given).isdecimal() else name)
 
     def _wrong_label(self, file: File) -> Finding | None:
         if self.label and file.label:
             return differs("label", self.label, spelled_like(self.label, file.label))
         return None
 
-    def _wrong_content(self, file: File, digest: str | None) -> Finding | None:
+    def _wrong_content(self, file: File, digest: str | None) -> Iterator[Finding | None]:
         if (digest or self.matches) and not file.regular:
-            return failed("is not a regular file", expected="a regular file", seen="another type of file")
+            yield failed("is not a regular file", expected="a regular file", seen="another type of file")
+            return
         if digest and file.sha256 != digest.lower():
             seen = str(file.sha256)
             if self.same_as:
-                return failed(f"differs from the host's {self.same_as}", expected=digest, seen=seen)
-            return differs("SHA-256", digest.lower(), seen)
+                yield failed(f"differs from the host's {self.same_as}", expected=digest, seen=seen)
+            else:
+                yield differs("SHA-256", digest.lower(), seen)
         if self.matches is None or found(self.matches, file.text or ""):
-            return None
+            return
         text, pattern, why = file.text or "", f"/{shorten(self.matches, 80)}/", ""
         if found(self.matches, text.replace("\r\n", "\n").removeprefix("\ufeff")):
             why = ", only because it has Windows line endings or a byte order mark"
-        return failed(f"has no match for {pattern}{why}", expected=pattern, seen=quote(text))
+        yield failed(f"has no match for {pattern}{why}", expected=pattern, seen=quote(text))
 
     def _asserted(self) -> list[str]:
         """List what the table asked of the file, for a passing result."""

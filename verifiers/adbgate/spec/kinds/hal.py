@@ -1,4 +1,5 @@
 import re
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.spec.fields import shaped
-from adbgate.spec.kind import PresenceKind
+from adbgate.spec.kind import PresenceKind, first_of
 
 _HEALTHY = "declared and registered"
 _STATES = {
@@ -49,9 +50,15 @@ class HalCheck(PresenceKind):
         decided = self.presence(found.declared or found.registered, there, _STATES[False, False])
         if decided:
             return decided
+        return first_of(device.probe, self._findings(device, found, state))
+
+    def _findings(self, device: Device, found: Hal, state: str) -> Iterator[Finding]:
         if found.declared and self.version is not None and str(self.version) != found.version:
             wanted, seen = f"version {self.version}", f"version {found.version}"
-            return failed(f"is declared with {seen}, expected {self.version}", expected=wanted, seen=seen)
+            yield failed(f"is declared with {seen}, expected {self.version}", expected=wanted, seen=seen)
+        yield self._judge_serving(device, found, state)
+
+    def _judge_serving(self, device: Device, found: Hal, state: str) -> Finding:
         if found.passthrough:
             return skipped("declared as passthrough, so it never registers: check its library with [[file]]")
         if not _is_served(found):

@@ -1,12 +1,14 @@
+from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Literal
 
 from adbgate.android import properties
-from adbgate.android.init_services import confirm_undefined, early_end_of
+from adbgate.android.init_services import InitService, confirm_undefined, early_end_of
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
+from adbgate.session.probe import Probe
 from adbgate.spec.fields import Text, shaped
-from adbgate.spec.kind import differs
+from adbgate.spec.kind import differs, first_of
 from adbgate.spec.process_kind import ProcessKind
 
 
@@ -33,8 +35,10 @@ class InitServiceCheck(ProcessKind):
         there = service.state or self.state
         decided = self.presence(service.state is not None, there, "not defined or never started")
         wrong = decided or differs("state", self.state, service.state)
-        if wrong:
-            return wrong
-        wrong = self.wrong_identity(device.probe, service.process) if self.asserts_identity else None
-        wrong = wrong or self.too_young(partial(early_end_of, device.probe, service))
-        return wrong or passed(self.state + self.asserted())
+        return wrong or first_of(device.probe, self._findings(device.probe, service))
+
+    def _findings(self, probe: Probe, service: InitService) -> Iterator[Finding | None]:
+        if self.asserts_identity:
+            yield from self.wrong_identity(probe, service.process)
+        yield self.too_young(partial(early_end_of, probe, service))
+        yield passed(self.state + self.asserted())

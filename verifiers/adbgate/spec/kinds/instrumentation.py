@@ -5,8 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from adbgate._util.text import shorten
+from adbgate.android.as_faults import faults_of_each
 from adbgate.android.instrumentation import COMPONENT, CaseResult, check_arguments
 from adbgate.device import INSTRUMENTATION_SECONDS, Device
+from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Natural, Seconds, Text, shaped
 from adbgate.spec.kind import BundledKind
@@ -52,7 +54,10 @@ class InstrumentationCheck(BundledKind):
         else:
             return replace(passed(seen), details=details)
         expected = f"a complete run with at least {self.min_passed} passed and 0 failed"
-        return failed(message, expected=expected, seen=seen, details=details)
+        faults = faults_of_each([run], " ".join(self.args.values()), message)
+        if failures and passes + len(failures) < self.min_passed:
+            faults += (Fault(f"{seen}, expected at least {self.min_passed} to pass", (seen,), expected),)
+        return replace(failed(message, expected=expected, seen=seen, details=details), faults=faults)
 
 
 def _describe(test: CaseResult) -> str:

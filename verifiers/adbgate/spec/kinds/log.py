@@ -1,9 +1,11 @@
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 
 from adbgate._util.text import counted, quote, shorten
+from adbgate.android.as_faults import faults_of_each
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, joined, matching_lines
 from adbgate.android.logs.text import dump_command
 from adbgate.device import Device
@@ -44,7 +46,8 @@ class LogCheck(Windowed):
         found = matching_lines(
             probe, self.matches, self.tag, self.priority, self.buffers, since, self.allow_gaps
         )
-        lines = list(islice(found, SHOWN_IN_DETAIL))
+        read = list(islice(found, None if probe.seeks_every_fault else SHOWN_IN_DETAIL))
+        lines = read[:SHOWN_IN_DETAIL]
         period, command = self.period(probe), dump_command(joined(self.buffers))
         if not lines:
             if self.absent:
@@ -56,12 +59,12 @@ class LogCheck(Windowed):
                 cause=Cause.MISSING,
                 command=command,
             )
-        amount = counted(len(lines) + sum(1 for _ in found), "line")
+        amount = counted(len(read) + sum(1 for _ in found), "line")
         if not self.absent:
             return passed(f"has {amount} {period}")
         probe.evidence.suspects.append(Suspect(pid=lines[0].pid, time_ns=lines[0].time_ns))
         probe.evidence.times += (DeviceTime.at(line.time_ns) for line in lines)
-        return failed(
+        finding = failed(
             f"has {amount} {period}, but should be absent: {quote(lines[0].message)}",
             expected="no matching line",
             seen=amount,
@@ -71,3 +74,4 @@ class LogCheck(Windowed):
             ),
             command=command,
         )
+        return replace(finding, faults=faults_of_each(read, self.matches, finding.message))

@@ -1,9 +1,11 @@
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
 from adbgate.android.processes import pidof
 from adbgate.device import Device
+from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
 from adbgate.spec.fields import ProcessName
@@ -39,4 +41,6 @@ class MemoryCheck(PresenceKind):
         seen, budget = f"{used.pss_kb / 1024:.1f} MB ({used.pss_kb} kB)", f"{self.max_pss_mb:.10g} MB"
         if used.pss_kb <= self.max_pss_mb * 1024:
             return passed(f"is {seen} of PSS, within {budget}")
-        return failed(f"is {seen} of PSS, over {budget}", expected=f"at most {budget}", seen=seen)
+        finding = failed(f"is {seen} of PSS, over {budget}", expected=f"at most {budget}", seen=seen)
+        # The amount is never the same twice, so a known failure has only the word to go by.
+        return replace(finding, faults=(Fault(finding.message, (seen, "over"), finding.expected),))

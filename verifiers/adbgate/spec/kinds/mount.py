@@ -1,11 +1,14 @@
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Annotated
 
 from adbgate._util.text import quote, visible
 from adbgate.android.mounts import MOUNTS, OPTION, find_mount
 from adbgate.device import Device
+from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import DevicePath, Name, Text, shaped
-from adbgate.spec.kind import PresenceKind, differs
+from adbgate.spec.kind import PresenceKind, differs, first_of
 
 
 class MountCheck(PresenceKind):
@@ -33,11 +36,15 @@ class MountCheck(PresenceKind):
         assert found is not None
         if found.type == "overlay":
             device.probe.explain("adb remount lays an overlay over a partition")
-        wrong = differs("type", self.type, found.type)
-        if wrong:
-            return wrong
-        lacking = ",".join(option for option in self.options if option not in found.options)
-        if lacking:
-            seen = ",".join(found.options)
-            return failed(f"lacks {quote(lacking)}: it has {quote(seen)}", expected=lacking, seen=seen)
-        return passed(", ".join([there, *self.options]))
+        findings = differs("type", self.type, found.type), self._lacking(found.options)
+        return first_of(device.probe, [*findings, passed(", ".join([there, *self.options]))])
+
+    def _lacking(self, options: Collection[str]) -> Finding | None:
+        lacking = [option for option in self.options if option not in options]
+        if not lacking:
+            return None
+        expected, seen = ",".join(lacking), ",".join(options)
+        finding = failed(f"lacks {quote(expected)}: it has {quote(seen)}", expected=expected, seen=seen)
+        in_its_place = (seen,) if len(lacking) == 1 else ()
+        faults = (Fault(finding.message, (option, *in_its_place)) for option in lacking)
+        return replace(finding, faults=tuple(faults))

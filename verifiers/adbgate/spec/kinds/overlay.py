@@ -1,12 +1,12 @@
 from typing import Annotated
 
-from adbgate.android.overlays import NAME, overlays
+from adbgate.android.overlays import NAME, Overlay, overlays
 from adbgate.android.packages import CURRENT_USER
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
 from adbgate.spec.fields import Natural, PackageName, shaped
-from adbgate.spec.kind import PresenceKind, differs
+from adbgate.spec.kind import PresenceKind, differs, first_of
 
 
 class OverlayCheck(PresenceKind):
@@ -33,9 +33,12 @@ class OverlayCheck(PresenceKind):
         found = device.overlay(self.name, self.user)
         whose = f"for user {found.user}"
         decided = self.presence(found.installed, f"installed {whose}", f"not installed {whose}")
-        wrong = decided or differs("target", self.target, found.target)
-        if wrong:
-            return wrong
+        if decided:
+            return decided
+        findings = differs("target", self.target, found.target), self._judge_state(found, whose)
+        return first_of(device.probe, findings)
+
+    def _judge_state(self, found: Overlay, whose: str) -> Finding:
         expected = "enabled" if self.enabled else "disabled"
         if found.state == "broken":
             message = f"is installed {whose}, but cannot be applied to {found.target}"

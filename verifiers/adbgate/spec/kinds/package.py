@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -5,10 +7,11 @@ from pydantic import Field
 from adbgate._util.text import quote
 from adbgate.android.packages import Package, confirm_gone, package_queries
 from adbgate.device import Device
+from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
 from adbgate.spec.fields import Name, Natural, OneLine, PackageName
-from adbgate.spec.kind import PresenceKind, differs
+from adbgate.spec.kind import PresenceKind, differs, first_of
 
 
 class PackageCheck(PresenceKind):
@@ -44,29 +47,28 @@ class PackageCheck(PresenceKind):
         if not package.installed and (self.absent or self.if_missing == "n/a"):
             confirm_gone(device.probe, self.name, self.user)
         decided = self.presence(package.installed, there, f"not installed {whose}")
-        if decided:
-            return decided
+        return decided or first_of(device.probe, self._findings(package, whose, there))
+
+    def _findings(self, package: Package, whose: str, there: str) -> Iterator[Finding | None]:
         if package.enabled != self.enabled:
             expected, seen = ("enabled", "disabled") if self.enabled else ("disabled", "enabled")
-            return failed(f"is {seen} {whose}, expected {expected}", expected=expected, seen=seen)
-        return self._origin(package) or self._version(package) or self._permissions(package) or passed(there)
-
-    def _origin(self, package: Package) -> Finding | None:
-        """Judge `shadowed` and `privileged`. They come first: a stale copy explains a wrong version."""
+            yield failed(f"is {seen} {whose}, expected {expected}", expected=expected, seen=seen)
+        # These come before the version: a stale copy explains a wrong one.
         for key, wanted in (("shadowed", self.shadowed), ("privileged", self.privileged)):
             if wanted is not None and getattr(package, key) != wanted:
                 expected, seen = (key, f"not {key}") if wanted else (f"not {key}", key)
-                return failed(f"is {seen}: it runs from {quote(package.path)}", expected=expected, seen=seen)
-        return None
-
-    def _version(self, package: Package) -> Finding | None:
-        if self.version_code is None and self.version_name is None:
-            return None
-        wrong_code = differs("version code", self.version_code, package.version_code)
-        return wrong_code or differs("version name", self.version_name, package.version_name or "")
+                yield failed(f"is {seen}: it runs from {quote(package.path)}", expected=expected, seen=seen)
+        if self.version_code is not None or self.version_name is not None:
+            yield differs("version code", self.version_code, package.version_code)
+            yield differs("version name", self.version_name, package.version_name or "")
+        yield self._permissions(package)
+        yield passed(there)
 
     def _permissions(self, package: Package) -> Finding | None:
-        lacking = ", ".join(sorted(set(self.granted) - package.granted)) if self.granted else ""
+        lacking = sorted(set(self.granted) - package.granted) if self.granted else []
         if not lacking:
             return None
-        return failed(f"is not granted {lacking}", expected=f"{lacking} granted", seen="not granted")
+        listed = ", ".join(lacking)
+        finding = failed(f"is not granted {listed}", expected=f"{listed} granted", seen="not granted")
+        faults = (Fault(finding.message, ("not granted", name), "granted") for name in lacking)
+        return replace(finding, faults=tuple(faults))

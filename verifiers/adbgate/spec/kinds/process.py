@@ -1,12 +1,15 @@
+from collections.abc import Iterator
 from functools import partial
 
 from adbgate.android.init_services import known_state
-from adbgate.android.processes import early_end, pidof
+from adbgate.android.processes import Process, early_end, pidof
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, passed, skipped
+from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.spec.fields import ProcessName
+from adbgate.spec.kind import first_of
 from adbgate.spec.process_kind import ProcessKind
 
 
@@ -34,8 +37,10 @@ class ProcessCheck(ProcessKind):
                     f"{why}; if that is meant, check it with [[init_service]]", cause=Cause.IN_DOUBT
                 )
         decided = self.presence(found.running, "running", "not running")
-        if decided:
-            return decided
-        wrong = self.wrong_identity(device.probe, found) if self.asserts_identity else None
-        wrong = wrong or self.too_young(partial(early_end, device.probe, found.pids))
-        return wrong or passed("running" + self.asserted())
+        return decided or first_of(device.probe, self._findings(device.probe, found))
+
+    def _findings(self, probe: Probe, found: Process) -> Iterator[Finding | None]:
+        if self.asserts_identity:
+            yield from self.wrong_identity(probe, found)
+        yield self.too_young(partial(early_end, probe, found.pids))
+        yield passed("running" + self.asserted())

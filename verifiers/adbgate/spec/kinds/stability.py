@@ -4,6 +4,7 @@ from typing import Annotated
 from pydantic import Field
 
 from adbgate._util.text import counted, shorten
+from adbgate.android.as_faults import faults_of_each
 from adbgate.android.crashes.stability import SOURCES, Incident, Source
 from adbgate.device import Device
 from adbgate.model.cause import Cause
@@ -48,7 +49,8 @@ class StabilityCheck(Windowed):
             details=(*map(_dated, shown), *device.probe.evidence.unobservable),
             command=incidents[0].command,
         )
-        return replace(finding, crashes=tuple(sorted(set(map(_signature, incidents)))))
+        signatures = tuple(sorted(set(map(_signature, incidents))))
+        return replace(finding, crashes=signatures, faults=faults_of_each(incidents, "", finding.message))
 
 
 def _signature(incident: Incident) -> str:
