@@ -59,6 +59,8 @@ class Timeline:
     """The one that `since = "step"` means for the table that is running."""
     blocked: dict[object, str] = field(default_factory=dict)
     """By a spec's `[[do]]`: why the tables after it cannot run, or "" if they can."""
+    seen: set[str] = field(default_factory=set)
+    """The subjects of the things that a spec's tables have found on the device."""
 
 
 @dataclass

@@ -13,6 +13,7 @@ from adbgate.session.check_run import CHECK_ERRORS, CheckRun, finding_of
 from adbgate.session.query import Queries
 from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.do import Do
+from adbgate.spec.gone import unless_gone
 from adbgate.spec.kind import BundledKind, Kind, OnlyIf, Windowed
 from adbgate.spec.process_kind import ProcessKind
 from adbgate.spec.steps import begin_table, end_table
@@ -165,7 +166,7 @@ def _attempt(kind: Kind, device: Device) -> Finding:
     """Call the kind's `check` once, and return its finding, or that of the error with which it ends."""
     with LostFindings() as lost:
         try:
-            return lost.of_a_kind(kind.check(device))
+            return unless_gone(kind, lost.of_a_kind(kind.check(device)), device.probe)
         except CHECK_ERRORS as error:
             if isinstance(error, ActionFailed) and isinstance(kind, Do):
                 return finding_of(ActionFailed(error.why))  # The subject names the action already.
