@@ -3,6 +3,7 @@
 import ast
 import inspect
 import unittest
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,6 +82,19 @@ class Planner:
         if self._own:
             for name in (*self._empty_files(code), *self._empty_folders()):
                 yield run_fault(name, "holds no check", Cause.NOT_COLLECTED)
+        if not all(map(is_bundled, self._named)):
+            from adbgate.run.overlooked import overlooked
+
+            for place, why in overlooked(self._files, self._collected_names()):
+                yield run_fault(place, why, Cause.NOT_COLLECTED)
+
+    def _collected_names(self) -> dict[Path, set[str]]:
+        """Return the names of the tests and their classes, by the real path of each file that gave all."""
+        narrowed = {check_id.partition("::")[0] for check_id in self._uncollected}
+        names: dict[Path, set[str]] = defaultdict(set)
+        for item in self._collection.items:
+            names[item.path] |= {node.name.partition("[")[0] for node in item.listchain()}
+        return {path.resolve(): found for path, found in names.items() if self._label(path) not in narrowed}
 
     def _label(self, path: Path) -> str:
         return self._labels.of(path)[0]
@@ -165,7 +179,7 @@ def _needs_a_check(path: Path, files: SuiteFiles, code: Sequence[Path], is_named
     It is none for a file of waivers, a spec that --tags has emptied, a helper, or a folder's `test_data.py`.
     """
     if path in files.specs:
-        return not (files.specs[path].waivers or files.tags)
+        return not (files.specs[path].waivers or path in files.emptied)
     if path.name in ("conftest.py", "__init__.py") or is_bundled(path) or _is_helper(path, files, code):
         return False
     tree = parse(path)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.runs import Project
+from support.runs import Project, sampled
 
 SUITE = {
     "suite/test_a.py": """
@@ -189,3 +189,11 @@ def test_an_assert_in_a_finalizer_fails_the_run(project):
     source = "class A:\n  def __del__(self): assert False\ndef test_a(device): A(); device.shell('true')"
     project.write({"test_a.py": source})
     project.verify("test_a.py").ends("FAIL").shows("FAIL  finalizer raised AssertionError")
+
+
+@pytest.mark.parametrize("more", sampled([[], ["-pxdist.plugin", "-n1"]], []))
+def test_a_test_that_pytest_passes_over_for_its_name_is_no_pass(project, more):
+    misnamed = ASKS + "def tset_b(device): assert False"
+    project.write({"s/test_a.py": misnamed, "s/tests.py": "def test_c(device): assert False"})
+    run = project.pytest("s", *more).ends("INCOMPLETE")
+    run.shows("SKIP  test_a.py:2 never runs", "SKIP  tests.py:1 never runs", "SUMMARY PASS=4 FAIL=0 SKIP=2")

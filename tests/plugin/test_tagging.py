@@ -1,6 +1,6 @@
 import pytest
 
-from support.runs import ADBGATE
+from support.runs import ADBGATE, sampled
 
 SUITE = {
     "s/a.toml": """
@@ -67,3 +67,28 @@ def test_an_unknown_tag_is_refused_before_the_device_is_asked(project, words, sa
 def test_a_mark_that_would_lose_its_test_is_refused(project):
     project.write(SUITE | {"s/test_c.py": 'import pytest\n@pytest.mark.tags(["smoke"])\ndef test_c(): ...\n'})
     project.verify("s", "--tags=smoke").refused("test_c.py:2: each argument of pytest.mark.tags")
+
+
+SLIPS = {
+    'tag("smoke")': 'pytest.mark.tag gives no tag: write pytest.mark.tags("smoke")',
+    'Tags(["smoke"])': "pytest.mark.Tags gives no tag",
+    "smoke": "pytest.mark.smoke gives no tag",
+    'adbgate("panel", tags=["smoke"])': "pytest.mark.adbgate gives no tag",
+    "tags": "pytest.mark.tags has no tag",
+    "tags()": "pytest.mark.tags has no tag",
+    'tags("Smoke")': 'it has the tag "Smoke" and not "smoke"',
+}
+
+
+@pytest.mark.parametrize("mark", sampled(SLIPS, 'tag("smoke")', "tags"))
+def test_a_mark_that_was_meant_as_the_tag_is_refused(project, mark):
+    project.write(SUITE | {"s/test_c.py": f"import pytest\n@pytest.mark.{mark}\ndef test_c(): ...\n"})
+    project.verify("s", "--tags=smoke").refused(SLIPS[mark])
+
+
+def test_other_marks_are_no_tags_and_tags_do_not_hide_an_empty_spec(project):
+    marks = '[pytest.mark.smoke, pytest.mark.owner("smoke"), pytest.mark.tag("slow")]'
+    project.write(SUITE | {"s/test_c.py": f"import pytest\npytestmark = {marks}\ndef test_c(): ...\n"})
+    project.write({"pytest.ini": "[pytest]\nmarkers = smoke: for -m", "s/c.toml": ""})
+    run = project.verify("s", "--tags=smoke").ends("INCOMPLETE")
+    run.shows("SKIP  c.toml holds no check", "SUMMARY PASS=6 FAIL=0 SKIP=1")

@@ -45,6 +45,8 @@ def _lint(path: Path) -> int:
         return refuse(str(error))
     if not (spec.checks or spec.waivers):
         return refuse(f"{path}: holds no check: add a table such as [[service]], or use `adbgate init`")
+    for file in spec.empty_includes:
+        return refuse(f"{path}: include: {file.name} holds no check: fill it, or take it out")
     today = datetime.now(UTC).date().isoformat()
     names = {name for check in spec.checks if not check.is_action for name in (check.name, check.id)}
     for place, table in spec.waivers.items():

@@ -1,6 +1,7 @@
 import pytest
 
 from adbgate._util.refusal import Refused
+from adbgate.run.overlooked import overlooked
 from adbgate.run.suite import gather
 from support.runs import CHECKOUT
 
@@ -9,7 +10,8 @@ SERVICE = '[[service]]\nname = "a"\n'
 
 def members(folder, name, content):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(gather([folder]).checks.values())
+    files = gather([folder])
+    return [*files.checks.values(), *(place for place, _ in overlooked(files, {}))]
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 
 from adbgate._util.refusal import Refused
+from adbgate.run.overlooked import overlooked
 from adbgate.run.suite import gather
 from adbgate.spec.loading import load_spec
+from adbgate_cli.commands import lint
 
 SERVICE = '[[service]]\nname = "sidebar"\n'
 WAIVER = '[[waiver]]\nprocess = "a"\nreason = "b/1"\nexpires = 2027-03-01\n'
@@ -70,7 +72,20 @@ def test_in_a_folder_an_included_file_runs_only_where_it_is_included(write):
         {"s/a.toml": 'include = ["setup.toml", "shared.toml"]\n', "s/b.toml": 'include = ["shared.toml"]\n'}
     )
     write({"s/taplo.toml": 'include = ["**/*.toml"]\n'})
-    assert list(gather([Path("s")]).checks.values()) == ["a.toml", "b.toml"]
+    files = gather([Path("s")])
+    assert (list(files.checks.values()), list(overlooked(files, {}))) == (["a.toml", "b.toml"], [])
+
+
+@pytest.mark.parametrize("text", ["", "# [[service]]", 'name = "a"\ninclude = []'])
+def test_an_included_file_that_brings_nothing_is_named_also_under_tags(write, text, capsys):
+    write(
+        {"own.py": OWN_KIND, "kinds.toml": 'kinds = ["own.py"]', "waivers.toml": WAIVER, "empty.toml": text}
+    )
+    write({"all.toml": 'include = ["kinds.toml", "waivers.toml", "empty.toml"]'})
+    write({"v.toml": f'include = ["all.toml"]\n{SERVICE}tags = ["a"]'})
+    assert list(dict(overlooked(gather([Path("v.toml")]).tagged(["a"]), {}))) == ["empty.toml"]
+    assert lint.run(["v.toml"]) == 2
+    assert "empty.toml holds no check" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("named", ["s", "s/a.toml"])

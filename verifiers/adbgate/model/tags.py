@@ -1,7 +1,8 @@
 """Tags, which name a part of a suite."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import quote, visible
@@ -32,6 +33,23 @@ def refuse_unknown(wanted: Iterable[str], known: Mapping[str, str], files: Itera
         listed = ", ".join(f"{quote(name)} ({known[name]})" for name in close or sorted(known)[:_NAMED])
         hint = f"did you mean {listed}?" if close else f"its tags: {listed}" if known else "it has no tags"
         raise Refused(visible(f"--tags: no check of {', '.join(files)} has the tag {quote(tag)}; {hint}"))
+
+
+def refuse_other_spellings(wanted: Collection[str], tags: Iterable[str], place: str) -> None:
+    """Raise Refused if a check that is left out has a wanted tag, but for its case or `_` for `-`."""
+    for tag, meant in product(sorted(tags), sorted(wanted)):
+        if tag != meant and folded(tag) == folded(meant):
+            raise Refused(
+                visible(
+                    f"{place}: --tags leaves this out, since it has the tag {quote(tag)} and not "
+                    f"{quote(meant)}: spell them alike, or give both"
+                )
+            )
+
+
+def folded(tag: str) -> str:
+    """Return the tag without its case, and with one sign for `-` and `_`."""
+    return tag.casefold().replace("_", "-")
 
 
 def with_tags(suite: str, tags: Sequence[str]) -> str:

@@ -22,8 +22,8 @@ UNREADABLE = "unreadable"
 
 _PIECE = 2**20
 _OF_A_REPORT = ("evidence.json", "report.html", "junit.xml", "attachments")
-_OF_OTHER_TOOLS = re.compile(r"(build|cargo|clippy|pylock.*|pyproject|pytest|ruff|rustfmt|uv)\.toml", re.I)
-_ONLY_IN_PROFILES = {"extends", "faults", "message", "stdout", "stderr", "status"}
+OF_OTHER_TOOLS = re.compile(r"(build|cargo|clippy|pylock.*|pyproject|pytest|ruff|rustfmt|uv)\.toml", re.I)
+ONLY_IN_PROFILES = {"extends", "faults", "message", "stdout", "stderr", "status"}
 
 
 def files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
@@ -99,7 +99,7 @@ def is_spec(file: Path) -> bool:
     """Return whether the file's name or its tables show beyond doubt that it is a spec."""
     if file.name.lower().startswith("verify"):
         return True
-    document = _document(file)
+    document = document_of(file)
     if document is None:
         # A spec that cannot be read must be refused, and not left out.
         name = rf"\W{{0,9}}({'|'.join(kinds.names())})\w{{0,2}}\W{{0,9}}?"
@@ -117,15 +117,15 @@ def is_spec(file: Path) -> bool:
 
 def included_by(file: Path) -> set[Path]:
     """Return the files that a spec includes. Other tools' settings have an `include` too, of patterns."""
-    names = [] if _OF_OTHER_TOOLS.fullmatch(file.name) else names_in(_document(file) or {})
+    names = [] if OF_OTHER_TOOLS.fullmatch(file.name) else names_in(document_of(file) or {})
     is_ours = all(is_toml(Path(name)) and not {"*", "\0"} & set(name) for name in names)
     return {Path(os.path.realpath(file.parent / name)) for name in names if is_ours}
 
 
 def resembles_spec(file: Path) -> bool:
     """Return whether it was probably meant as a spec: it is empty, or has a table that is nearly a check."""
-    document = _document(file)
-    if document is None or _OF_OTHER_TOOLS.fullmatch(file.name) or document.keys() & _ONLY_IN_PROFILES:
+    document = document_of(file)
+    if document is None or OF_OTHER_TOOLS.fullmatch(file.name) or document.keys() & ONLY_IN_PROFILES:
         return False
     if document.keys() <= {"name", "kinds"} or document.keys() == {"name", "description"}:
         return True
@@ -138,7 +138,7 @@ def _resembles_check(key: str, value: object, folder: Path) -> bool:
 
     tables = _tables(value)
     keys = {name for table in tables for name in table}
-    if not tables or keys & _ONLY_IN_PROFILES:
+    if not tables or keys & ONLY_IN_PROFILES:
         return False
     if isinstance(value, list) and f"{key}.py" in (file.name for file in folder.iterdir()):
         return True  # A user's kind, without the `kinds` line.
@@ -153,7 +153,7 @@ def _tables(value: object) -> list[dict[str, Any]]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
 
 
-def _document(file: Path) -> dict[str, Any] | None:
+def document_of(file: Path) -> dict[str, Any] | None:
     """Return the file's TOML, or None if it cannot be read or parsed."""
     try:
         return tomlfile.parse(tomlfile.read_text(file), file)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
+from adbgate._util.text import quote
 from adbgate.lab.fake import with_fake_served
 from adbgate.lab.lab import Lab
 from adbgate.lab.leases import lease_for_run
@@ -14,6 +15,7 @@ from adbgate.lab.options import Options
 from adbgate.model.cause import Cause
 from adbgate.model.errors import NoLease
 from adbgate.model.record import run_fault
+from adbgate.model.tags import refuse_other_spellings
 from adbgate.run import watching
 from adbgate.run.suite import SuiteFiles, gather, is_bundled, locate
 from adbgate.session.channel import Channel
@@ -56,7 +58,10 @@ def start_run(
     named = [locate(word, cwd) for word in options.suites]
     if not all(map(is_bundled, named)):
         watching.start()  # Gathering imports a spec's own kinds.
-    suite = gather(named, python_files).tagged(options.run.tags)
+    whole = gather(named, python_files)
+    suite = whole.tagged(options.run.tags)
+    if suite.tags:
+        _refuse_lost_tables(whole, suite)
     if suite.code:
         watching.start().suite_root = suite.root
     else:
@@ -80,3 +85,18 @@ def start_run(
         lab = Lab(options, channel.emit, worker)
         lab.waivers.add(waivers)
         return Run(options, named, suite, lab, channel, cleanup.pop_all())
+
+
+def _refuse_lost_tables(whole: SuiteFiles, tagged: SuiteFiles) -> None:
+    """Raise Refused if --tags leaves out a table that was tagged for this run."""
+    kept = {(table.place, table.tags) for spec in tagged.specs.values() for table in spec.checks}
+    for table in (table for spec in whole.specs.values() for table in spec.checks):
+        if (table.place, table.tags) in kept:
+            continue
+        refuse_other_spellings(tagged.tags, table.tags, table.place)
+        wanted = sorted(table.tags & tagged.tags)
+        if wanted:
+            raise Refused(
+                f"{table.place}: --tags leaves out this [[do]], since no check of its spec has the tag "
+                f"{quote(wanted[0])}: tag the checks that go with it"
+            )

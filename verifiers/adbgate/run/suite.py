@@ -38,10 +38,14 @@ class SuiteFiles:
     code: tuple[Path, ...]
     """The user's tests, conftests and kinds. What these import is known only once they run."""
     project: Project = field(default_factory=Project)
+    others: tuple[Path, ...] = ()
+    """The files in its folders that hold no checks, and that no spec names."""
     tags: frozenset[str] = frozenset()
     """Those of --tags. `specs` then holds only the checks that they choose."""
     tags_of_specs: dict[str, str] = field(default_factory=dict)
     """With --tags: for each tag of any spec, the file and line of a check that has it."""
+    emptied: frozenset[Path] = frozenset()
+    """The specs that have checks, of which --tags chooses none."""
 
     @property
     def has_python(self) -> bool:
@@ -61,7 +65,8 @@ class SuiteFiles:
         if not self.has_python:
             refuse_unknown(tags, known, self.checks.values())
         specs = {path: spec.tagged(tags) for path, spec in self.specs.items()}
-        return replace(self, specs=specs, tags=frozenset(tags), tags_of_specs=known)
+        emptied = frozenset(path for path in specs if self.specs[path].checks and not specs[path].checks)
+        return replace(self, specs=specs, tags=frozenset(tags), tags_of_specs=known, emptied=emptied)
 
     def waivers(self, files: Sequence[str]) -> list[Waiver]:
         """Return the waivers of its specs, and those in the files given to --waivers."""
@@ -150,7 +155,8 @@ def gather(
     for file, folder in host_files.items():
         # An absolute path stays one: its way from the suite depends on where the checkout lies.
         hashes[label(file, root) if file.is_relative_to(folder) else str(file)] = hash_of_data(file)
-    return replace(made, hashes=hashes | project.identity(), project=project)
+    others = tuple(file for file in found if not (file in spoken_for or file in specs))
+    return replace(made, hashes=hashes | project.identity(), project=project, others=others)
 
 
 def _outermost_specs(files: list[Path], named: Sequence[Path]) -> dict[Path, "Spec"]:

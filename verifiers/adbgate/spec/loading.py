@@ -29,6 +29,8 @@ class Spec:
     """By place: `#1`, or `(base.toml) #1` in an included file."""
     kind_files: tuple[Path, ...]
     included: tuple[Path, ...]
+    empty_includes: tuple[Path, ...]
+    """The included files that bring nothing, as after a failed copy."""
 
     @property
     def host_files(self) -> list[Path]:
@@ -91,6 +93,7 @@ def _load(sources: tuple[Source, ...], absolute: Path) -> Spec:
         waivers,
         tuple(dict.fromkeys(file for reader in readers for file in reader.kind_files)),
         tuple(source.path.absolute() for source in included),
+        tuple(Path(os.path.abspath(reader.path)) for reader in readers[:-1] if reader.is_empty),
     )
 
 

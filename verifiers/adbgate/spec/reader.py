@@ -88,6 +88,11 @@ class SpecReader:
             if (check := self._check(self.own_kinds.get(key) or bundled_kind(key), table, line, place))
         }
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether the file has no table, no kind and no include."""
+        return not (self.checks or self.waivers or self.kind_files or self.heading.include)
+
     def _own_kinds(self) -> dict[str, type[Kind]]:
         """Load the files that `kinds` names, and return their kinds by table name.
 

@@ -77,3 +77,14 @@ def test_a_waiver_is_the_suites_or_the_options(suite):
     fine = [replace(held, covered=["a crash"]), replace(other, from_option=True)]
     assert differences(suite, *suite.own, waivers=fine) == []
     assert differences(suite, *suite.own, waivers=[other]) == ["does not hold the waiver verify.toml #1"]
+
+
+@pytest.mark.parametrize(
+    ("loaded", "found"), [([], ["has checks that never run: tests.py:1, shared.toml"]), (None, [])]
+)
+def test_a_stray_file_is_noticed_unless_the_report_is_of_an_earlier_release(tmp_path, loaded, found):
+    (tmp_path / "verify.toml").write_text(SPEC)
+    (tmp_path / "tests.py").write_text("def test_a(device): pass")
+    (tmp_path / "shared.toml").write_text('include = "verify.toml"')
+    suite = expected_suites(["."], tmp_path)(records.passing(suite=Suite(loaded=loaded)))
+    assert differences(suite, SERVICE) == found

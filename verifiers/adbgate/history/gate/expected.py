@@ -13,6 +13,7 @@ from adbgate.model.record import WRITTEN, Record, Waiver
 from adbgate.reports.wording import some_of
 from adbgate.run import bundled, suite
 from adbgate.run.loaded import hash_again
+from adbgate.run.overlooked import overlooked
 from adbgate.run.source_tests import defined_in, may_hide_tests, parse, without_parameters
 from adbgate.version import FIRST_RELEASE
 
@@ -38,6 +39,8 @@ class ExpectedSuite:
     """The folder that labels are relative to."""
     any_name: bool = False
     """It is named after a folder, which another checkout may call something else."""
+    overlooked: tuple[str, ...] = ()
+    """The places in it that look like checks, and that no run collects."""
 
     def is_suite_of(self, record: Record) -> bool:
         """Return whether the run was of this suite, if perhaps of another version of it."""
@@ -59,6 +62,8 @@ class ExpectedSuite:
             yield f"is {record.suite.name or 'unknown'}, not {self.name}"
         elif changed:
             yield f"has changed since the run: {some_of(changed)}"
+        elif self.overlooked:
+            yield f"has checks that never run: {some_of(self.overlooked)}"
         else:
             yield from self._other_checks(record)
             for waiver in record.waivers:
@@ -100,9 +105,9 @@ def expected_suites(
         is_a_feature = has_chain and test_labels and [path.name for path in named] == ["verify.toml"]
         paths = [named[0].parent] if is_a_feature else named
         files = suite.gather(paths, test_labels=test_labels)
-        if reads_source:
-            files = as_in_0_2(files)
-        return replace(_expected(files.tagged(tags)), any_name=any(path.is_dir() for path in paths))
+        expected = _expected((as_in_0_2(files) if reads_source else files).tagged(tags))
+        places = () if reads_source else tuple(place for place, _ in overlooked(files, {}))
+        return replace(expected, any_name=any(path.is_dir() for path in paths), overlooked=places)
 
     @cache
     def of_first_release(test_labels: frozenset[str]) -> ExpectedSuite:
