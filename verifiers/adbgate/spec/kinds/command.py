@@ -11,7 +11,7 @@ from adbgate.android.raw_commands import expecting, run_raw
 from adbgate.device import Device
 from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, passed
-from adbgate.session.query import ANY_EXIT_CODE, Answer, whole_answer
+from adbgate.session.query import ANY_EXIT_CODE, whole_answer
 from adbgate.spec.fields import Command, Pattern, Seconds, Text, found
 from adbgate.spec.kind import BundledKind, first_of, mismatch
 
@@ -43,16 +43,16 @@ class CommandCheck(BundledKind):
         whole = re.escape((self.stdout_equals or "").strip())
         is_expected = expecting([self.exit_code], whole, self.stdout_matches, self.stderr_matches)
         answer = run_raw(device.probe, self.run, whole_answer, ANY_EXIT_CODE, self.timeout, is_expected)
-        return first_of(device.probe, self._findings(answer))
+        return first_of(device.probe, self._findings(answer.exit_code, answer.stdout, answer.stderr))
 
-    def _findings(self, answer: Answer) -> Iterator[Finding]:
-        stdout = answer.stdout.replace("\r\n", "\n")
+    def _findings(self, status: int, output: str, stderr: str) -> Iterator[Finding]:
+        stdout = output.replace("\r\n", "\n")
         seen = quote(stdout.removesuffix("\n"))
-        details = tuple((answer.stdout + answer.stderr).split("\n", SHOWN_LINES)[:SHOWN_LINES])
+        details = tuple((output + stderr).split("\n", SHOWN_LINES)[:SHOWN_LINES])
         details = tuple(shorten(line) for line in details if line)
         wrong = partial(mismatch, "gave", details=details)
-        if answer.exit_code != self.exit_code:
-            yield wrong(f"exit status {self.exit_code}", f"exit status {answer.exit_code}")
+        if status != self.exit_code:
+            yield wrong(f"exit status {self.exit_code}", f"exit status {status}")
         if self.stdout_equals is not None and stdout not in (self.stdout_equals, self.stdout_equals + "\n"):
             yield wrong(quote(self.stdout_equals), seen)
         if self.stdout_matches and not found(self.stdout_matches, stdout):
@@ -62,7 +62,7 @@ class CommandCheck(BundledKind):
             lines = (line for line in dict.fromkeys(stdout.split("\n")) if found(self.stdout_lacks, line))
             faults = (Fault(f'gave "{line}"', (line,), finding.expected) for line in lines)
             yield replace(finding, faults=tuple(faults))
-        if self.stderr_matches and not found(self.stderr_matches, answer.stderr):
-            yield wrong(f"a match for /{self.stderr_matches}/ on stderr", quote(answer.stderr))
+        if self.stderr_matches and not found(self.stderr_matches, stderr):
+            yield wrong(f"a match for /{self.stderr_matches}/ on stderr", quote(stderr))
         output_checked = any(key.startswith("std") for key in self.given())
-        yield passed(f"exited {answer.exit_code}" + (" with the expected output" if output_checked else ""))
+        yield passed(f"exited {status}" + (" with the expected output" if output_checked else ""))
