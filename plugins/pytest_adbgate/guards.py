@@ -10,7 +10,7 @@ from adbgate._util.masking import Masks
 from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 from adbgate._util.text import visible
 from adbgate.model.cause import Cause
-from adbgate.model.record import run_fault
+from adbgate.model.run_fault import run_fault
 from adbgate.session.events import Emit
 
 

@@ -15,7 +15,8 @@ from warnings import WarningMessage
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import WRITTEN, run_fault
+from adbgate.model.record import WRITTEN
+from adbgate.model.run_fault import run_fault
 from adbgate.run import watching
 from adbgate.run.file_watcher import Input, absolute
 from adbgate.run.folders import UNREADABLE

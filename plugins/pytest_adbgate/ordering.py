@@ -5,7 +5,7 @@ from collections.abc import Generator
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import run_fault
+from adbgate.model.run_fault import run_fault
 from adbgate.session.events import Emit
 from pytest_adbgate.item_info import Labels
 from pytest_adbgate.specs import SpecItem

@@ -11,7 +11,8 @@ from adbgate._util.text import shorten, visible
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed
 from adbgate.model.finding import Finding, skipped
-from adbgate.model.record import CheckResult, Status, run_fault
+from adbgate.model.record import CheckResult, Status
+from adbgate.model.run_fault import run_fault
 from adbgate.session.check_run import CHECK_ERRORS, finding_of
 from pytest_adbgate import private_api
 from pytest_adbgate.guards import summarize

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import CheckResult, Suite, run_fault
+from adbgate.model.record import CheckResult, Suite
+from adbgate.model.run_fault import run_fault
 from adbgate.run.source_tests import defined_in, modules_named, parse, without_parameters
 from adbgate.run.suite import SuiteFiles, is_bundled, label
 from adbgate.session.events import Plan

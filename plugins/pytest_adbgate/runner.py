@@ -10,7 +10,7 @@ from pytest_timeout import Settings
 from adbgate.device import Device
 from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
-from adbgate.model.record import run_fault
+from adbgate.model.run_fault import run_fault
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
 from adbgate.run.start import Run

@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import Chain, Change, Result, RunOptions, Status, Waiver, run_fault
+from adbgate.model.record import Chain, Change, Result, RunOptions, Status, Waiver
+from adbgate.model.run_fault import run_fault
 from adbgate.model.verdict import decide
 from adbgate.reports.contradictions import contradictions
 from adbgate.reports.evidence import load_evidence

@@ -5,12 +5,12 @@ A new field needs a default, since the reports of earlier releases lack it.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NoReturn
 
-from adbgate.model.cause import NOT_RUN_CAUSES, Cause
+from adbgate.model.cause import Cause
 from adbgate.timestamps import format_epoch
 
 Source = Literal["device", "fake", "replay"]
@@ -217,20 +217,6 @@ class CheckResult:
     round: int = 0
     """In a soak, the round that this result is from: the first in which the check did worst."""
     tally: Tally | None = None
-
-
-def run_fault(subject: str, message: str, cause: Cause, details: Iterable[str] = ()) -> CheckResult:
-    """Return a result that belongs to no check of the suite: SKIP if something did not run, else FAIL."""
-    return CheckResult(
-        id=f"run:{subject}",
-        role=Role.RUN,
-        device="",
-        subject=subject,
-        status=Status.SKIP if cause in NOT_RUN_CAUSES else Status.FAIL,
-        cause=cause,
-        message=message,
-        details=[*details],
-    )
 
 
 Outcome = Literal["begun", "failed", "done", "to put back", "put back", "not put back"]

@@ -24,9 +24,9 @@ from adbgate.model.record import (
     Suite,
     Tally,
     Waiver,
-    run_fault,
 )
 from adbgate.model.result_text import lines_by_cause, soak_progress
+from adbgate.model.run_fault import run_fault
 from adbgate.model.waivers import declares, names_of
 
 SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.KNOWN: 2, Status.SKIP: 3, Status.FAIL: 4}

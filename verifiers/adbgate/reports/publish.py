@@ -10,7 +10,8 @@ from pathlib import Path
 from adbgate._util.console import safe_lines, write
 from adbgate._util.refusal import Refused
 from adbgate.model.cause import Cause
-from adbgate.model.record import Record, run_fault
+from adbgate.model.record import Record
+from adbgate.model.run_fault import run_fault
 from adbgate.model.verdict import Verdict, decide
 from adbgate.reports.attachments import add_attachments, give_up_attachments, pictures_of, remove_attachments
 from adbgate.reports.folder import ReportFolder

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from adbgate._util.text import shorten, visible, visible_lines
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
-from adbgate.model.record import CheckResult, Command, Record, Result, Status, run_fault
+from adbgate.model.record import CheckResult, Command, Record, Result, Status
+from adbgate.model.run_fault import run_fault
 from adbgate.model.verdict import Verdict
 from adbgate.reports.evidence_json import repeated_outputs
 from adbgate.reports.wording import dates, describe, first_few, headline, in_words, notes_of

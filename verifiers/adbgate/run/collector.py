@@ -25,8 +25,8 @@ from adbgate.model.record import (
     Status,
     Suite,
     Waiver,
-    run_fault,
 )
+from adbgate.model.run_fault import run_fault
 from adbgate.model.waivers import Covered
 from adbgate.run.aliases import contradicted_boots, without_aliases
 from adbgate.run.common_causes import with_common_causes

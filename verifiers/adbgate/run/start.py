@@ -14,7 +14,7 @@ from adbgate.lab.leases import lease_for_run
 from adbgate.lab.options import Options
 from adbgate.model.cause import Cause
 from adbgate.model.errors import NoLease
-from adbgate.model.record import run_fault
+from adbgate.model.run_fault import run_fault
 from adbgate.model.tags import refuse_other_spellings
 from adbgate.run import watching
 from adbgate.run.suite import SuiteFiles, gather, is_bundled, locate
