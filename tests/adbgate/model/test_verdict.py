@@ -128,7 +128,7 @@ def test_a_fleet_passes_only_with_every_line_present_and_green(spoiled, random):
     record = records.passing(("a", "b"))
     for index, status in spoiled.items():
         record.checks[index].status = status
-    record.checks = [check for check in record.checks if check.status]
+    record.checks = [check for check in record.checks if check.status is not None]
     random.shuffle(record.checks)
     verdict, statuses = decide(record), list(spoiled.values())
     assert verdict.result == ("FAIL" if Status.FAIL in statuses else "INCOMPLETE" if statuses else "PASS")
@@ -141,7 +141,7 @@ def test_a_fleet_passes_only_with_every_line_present_and_green(spoiled, random):
 )
 def test_each_link_of_a_chain_needs_a_pass(status, result):
     record = records.passing(chain=Chain(feature="f", checks=["chain:repos"]))
-    record.checks += [records.check(id="chain:repos", status=status)] * bool(status)
+    record.checks += [records.check(id="chain:repos", status=status)] * (status is not None)
     assert decide(record).result == result
 
 
