@@ -56,7 +56,8 @@ def test_a_window_in_the_future_proves_nothing(judge):
     clock = [{"run": "date +%s.%N", "stdout": "500.000000000\n"}]
     assert judge("500", commands=clock) == passed("clean since 500")
     assert judge("500.000000001", commands=clock) == skipped(
-        "cannot show crashes: --since 500.000000001 is ahead of the device's clock (500)"
+        "cannot show crashes: --since 500.000000001 is ahead of the device's clock (500);"
+        " take it from `adb shell date +%s.%N`, or pass --since=now"
     )
 
 

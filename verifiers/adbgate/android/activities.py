@@ -115,7 +115,9 @@ def activity(
     command = f"am start -W --display {display:d} -n {shlex.quote(component)}"
     launch = live.ask(Query(command, parse_launch, ANY_EXIT_CODE, timeout))
     if launch.outcome == "denied":
-        raise probe.cannot_see(f"may not be started by the shell: {launch.reason}")
+        raise probe.cannot_see(
+            f"may not be started by the shell: {launch.reason}; use adb root, or export it"
+        )
     # A timeout only means that am stopped waiting, so the focus decides.
     slow = launch.outcome == "slow" and probe.can_ask(FOCUS)
     if launch.outcome != "ok" and not slow:

@@ -78,7 +78,9 @@ def _ask(probe: Probe, parse: Callable[[Answer], T], *words: str) -> T:
             return parse(answer)
         # servicemanager lists a service that SELinux does not let the shell find.
         if answer.stderr.strip() == f"cmd: Can't find service: {SERVICE}":
-            raise Unobservable(f"cannot be probed: {SERVICE} is registered, but the shell may not reach it")
+            raise Unobservable(
+                f"cannot be probed: {SERVICE} is registered, but the shell may not reach it; use adb root"
+            )
         raise Garbled(answer.complaint())
 
     return probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), parse_if_reached, ANY_EXIT_CODE))

@@ -39,7 +39,7 @@ def parse_apexes(answer: Answer) -> dict[str, Apex]:
     if answer.exit_code:
         if is_denied(answer, "cat"):
             raise Unobservable(f"cannot be seen: the shell may not read {_LIST}; use adb root")
-        raise Unobservable(f"cannot be seen: the device has no {_LIST}")
+        raise Unobservable(f"cannot be seen: the device has no {_LIST}; check its folder with [[file]]")
     try:
         root = ElementTree.fromstring(answer.stdout)
         copies = [_copy(entry.attrib) for entry in root.findall("apex-info")]
@@ -67,6 +67,8 @@ def apex(probe: Probe, name: str) -> Apex:
     # Google's modules have AOSP's names inside, so an absent com.google.android.art would prove nothing.
     module = name.replace("com.google.android.", "com.android.", 1)
     if module in listed:
-        raise probe.cannot_see(f"looks like a package's name: the module is listed as {module}")
+        raise probe.cannot_see(
+            f"looks like a package's name: the module is listed as {module}; use that name"
+        )
     probe.suggest(name, listed)
     return Apex(name)

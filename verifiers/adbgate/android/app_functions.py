@@ -130,7 +130,10 @@ def offers(probe: Probe, sub_command: str) -> bool:
 
 def _require(probe: Probe, sub_command: str, purpose: str) -> None:
     if not offers(probe, sub_command):
-        raise probe.cannot_see(f"{purpose}: this build has no `cmd {SERVICE} {sub_command}`")
+        raise probe.cannot_see(
+            f"{purpose}: this build has no `cmd {SERVICE} {sub_command}`;"
+            " leave the check out there with only_if"
+        )
 
 
 def app_functions(probe: Probe) -> dict[str, States]:

@@ -185,10 +185,15 @@ def binder_call(probe: Probe, service: str, code: int, *args: BinderArgument) ->
     parcel = probe.ask(Query(shlex.join(words), parse_parcel, (0, 10)))
     if parcel is None:
         if services.service(probe, service).registered:
-            raise probe.cannot_see("cannot be made: the service is registered, but the shell may not call it")
+            raise probe.cannot_see(
+                "cannot be made: the service is registered, but the shell may not call it; use adb root"
+            )
         return BinderReply(NOT_REGISTERED)
     if parcel.status == _PERMISSION_DENIED:
-        raise probe.cannot_see("cannot be made: the service refuses transactions from the shell")
+        raise probe.cannot_see(
+            "cannot be made: the service refuses transactions from the shell;"
+            " use adb root, or call it from an [[instrumentation]]"
+        )
     if parcel.status == _UNKNOWN_TRANSACTION:
         # A Java service answers this too when its method throws what a parcel cannot carry.
         return BinderReply(
@@ -199,8 +204,13 @@ def binder_call(probe: Probe, service: str, code: int, *args: BinderArgument) ->
     if parcel.status:
         return BinderReply(TRANSACTION_FAILED, f"{parcel.status_text} ({parcel.status})")
     if not parcel.data:
-        raise probe.cannot_see("gave an empty reply, which does not show that the call worked")
+        raise probe.cannot_see(
+            "gave an empty reply, which does not show that the call worked;"
+            " send a one-way call with [[do]] run, and check its effect"
+        )
     try:
         return _decoded(parcel.data)
     except ValueError as error:
-        raise probe.cannot_see(f"gave a reply that is not AIDL's: {error}") from None
+        raise probe.cannot_see(
+            f"gave a reply that is not AIDL's: {error}; judge `service call` with a [[command]]"
+        ) from None

@@ -84,6 +84,8 @@ def denials(
     logged = {name for denial in counts for name in (denial.source, denial.target)}
     earlier_doubts = len(probe.evidence.unobservable)
     sources = {_in_policy(probe, name, logged, domain=True) for name in domains}
+    if not (domains or types):
+        _in_policy(probe, "kernel", logged, domain=True)  # Without a policy, nothing is ever denied.
     targets = {_in_policy(probe, name, logged, domain=False) for name in types}
     for denial, count in counts.items():
         asked_for = denial.source in sources or denial.target in targets or not (domains or types)
@@ -93,7 +95,10 @@ def denials(
         if not left:
             continue
         if denial.target in {*OWN_DOMAINS, "adbd"} and _HANDED_OVER.get(denial.tclass, set()) >= set(left):
-            probe.cannot_see(f"cannot be judged: {denial}, which a query such as dumpsys or cmd causes")
+            probe.cannot_see(
+                f"cannot be judged: {denial}, which a query such as dumpsys or cmd causes;"
+                " allow it in the policy, or waive it"
+            )
         else:
             found.append(replace(denial, permissions=left, count=count))
             probe.evidence.suspects.append(Suspect(words=f"scontext=u:r:{denial.source}:"))
@@ -145,7 +150,10 @@ def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> st
             return known
         probe.suggest(name, seen_names)
         what = "domain" if domain else "type"
-        probe.cannot_see(f"cannot be seen: the policy has no {what} {name}: it is mistyped, or an attribute")
+        probe.cannot_see(
+            f"cannot be seen: the policy has no {what} {name}: it is mistyped, or an attribute;"
+            f" name a {what} of this build"
+        )
     return name
 
 

@@ -17,7 +17,7 @@ PATH_LIMIT = 4095
 TEXT_LIMIT = 4 * 2**20
 _DIGEST_OF_NOTHING = hashlib.sha256().hexdigest()
 _MAY_NOT_READ = "is present, but the shell may not read it: Permission denied; use adb root"
-_WENT_AWAY = "was present, but went away before it was read"
+_WENT_AWAY = "was present, but went away before it was read; set within"
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,9 @@ class File:
     def label(self) -> str | None:
         """Its whole SELinux context."""
         if self._inode and self._inode.context is None:
-            raise self._probe.cannot_see("is present, but the device shows no SELinux label for it")
+            raise self._probe.cannot_see(
+                "is present, but the device shows no SELinux label for it; leave out 'label'"
+            )
         return self._inode.context if self._inode else None
 
     @cached_property
@@ -98,7 +100,9 @@ class File:
         digest = self._probe.ask(digest_query(self.path))
         # toybox takes a failed read for the end of the file, and exits 0.
         if digest == _DIGEST_OF_NOTHING and self.size:
-            raise self._probe.cannot_see(f"has {self.size} bytes, but sha256sum could read none of them")
+            raise self._probe.cannot_see(
+                f"has {self.size} bytes, but sha256sum could read none of them; use adb root"
+            )
         return digest
 
     @cached_property
@@ -107,7 +111,10 @@ class File:
         if not self.regular:
             return None
         if (self.size or 0) > TEXT_LIMIT:
-            raise self._probe.cannot_see(f"has {self.size} bytes, and at most {TEXT_LIMIT} are read as text")
+            raise self._probe.cannot_see(
+                f"has {self.size} bytes, and at most {TEXT_LIMIT} are read as text;"
+                " run grep on it in a [[command]]"
+            )
         content = self._probe.ask(content_query(self.path))
         if content.denied or content.missing:
             raise self._probe.cannot_see(_MAY_NOT_READ if content.denied else _WENT_AWAY)

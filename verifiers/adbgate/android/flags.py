@@ -39,7 +39,10 @@ class Flag:
 def parse_flags(answer: Answer) -> dict[str, list[Flag]]:
     """Return the rows of each flag, by name. More than one container may hold a flag of the same name."""
     if answer.exit_code == _NOT_FOUND and b"not found" in answer.stderr_bytes:
-        raise Unobservable("cannot be read: the device has no aflags, which came with Android 14 QPR3")
+        raise Unobservable(
+            "cannot be read: the device has no aflags, which came with Android 14 QPR3;"
+            " use [[device_config]] there"
+        )
     # Without root, 15.0 fails to open the flags' files and exits 0. Later releases refuse to start.
     refusal = _NEEDS_ROOT.match(answer.stdout + answer.stderr)
     if refusal:
@@ -79,7 +82,9 @@ def flag(probe: Probe, name: str) -> Flag:
     if not listed:
         return Flag(name, exists=False)
     if len({row.enabled for row in listed}) > 1:
-        raise probe.cannot_see("is listed as both enabled and disabled")
+        raise probe.cannot_see(
+            "is listed as both enabled and disabled; judge its rows of `aflags list` with a [[command]]"
+        )
     for row in listed:
         # Up to 15.0, aflags lays DeviceConfig over every flag, even one whose value is compiled in.
         if row.read_only and row.source != "default":

@@ -59,7 +59,9 @@ def parse_lshal(answer: Answer) -> frozenset[str]:
     """
     names = frozenset(filter(None, (line.strip() for line in answer.lines())))
     if not names and answer.exit_code in (134, 139):
-        raise Unobservable("cannot be seen: lshal itself crashed, which says nothing of this HAL")
+        raise Unobservable(
+            "cannot be seen: lshal itself crashed, which says nothing of this HAL; check its [[process]]"
+        )
     odd = [name for name in names if not re.fullmatch(r"[\w.]+@[0-9]+\.[0-9]+::[\w.]+/.+", name)]
     if odd:
         raise Garbled(f"expected a HIDL interface, got {quote(min(odd))}")
@@ -84,7 +86,8 @@ def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
     if not manifest.suits_lshal:
         _require_readable(probe, manifest.denied)
         raise probe.cannot_see(
-            "cannot be seen: lshal would crash, as the vendor lacks a VINTF manifest or compatibility matrix"
+            "cannot be seen: lshal would crash, as the vendor lacks a VINTF manifest or compatibility matrix;"
+            " check its [[process]]"
         )
     return name in probe.ask(LSHAL)
 

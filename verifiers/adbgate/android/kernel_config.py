@@ -37,7 +37,10 @@ def parse_config(answer: Answer) -> Mapping[str, str]:
     if answer.exit_code:
         if is_denied(answer, "cat"):
             raise Unobservable("cannot be seen: the shell may not read /proc/config.gz; use adb root")
-        raise Unobservable("cannot be seen: the kernel was built without CONFIG_IKCONFIG_PROC")
+        raise Unobservable(
+            "cannot be seen: the kernel was built without CONFIG_IKCONFIG_PROC;"
+            " turn that on, or check what the option provides with [[file]]"
+        )
     try:
         text = gzip.GzipFile(fileobj=io.BytesIO(answer.stdout_bytes)).read(LARGEST + 1)
     except (OSError, EOFError, zlib.error) as error:
@@ -66,7 +69,10 @@ CONFIG = Query(
     "cat /proc/config.gz", parse_config, (0, 1), transcript=_transcript, to_repeat="zcat /proc/config.gz"
 )
 
-UNLISTED = "is not in the kernel's configuration: it is mistyped, or depends on an option that is off"
+UNLISTED = (
+    "is not in the kernel's configuration: it is mistyped, or depends on an option that is off;"
+    " check that one"
+)
 
 
 def find_option(probe: Probe, name: str) -> KernelConfig | None:

@@ -41,7 +41,7 @@ class ListedLayer:
 def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
     """Return the listed layers, and for each whether it may have left the screen."""
     if answer.stdout_bytes.startswith(b"Permission Denial"):
-        raise Unobservable("cannot be seen: the shell may not dump SurfaceFlinger")
+        raise Unobservable("cannot be seen: the shell may not dump SurfaceFlinger; use adb root")
     if answer.stderr_bytes.strip():
         raise Garbled(answer.complaint())
     rows: list[tuple[str, str]] = []
@@ -60,7 +60,10 @@ def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
         elif wrapped and not _DISPLAY.fullmatch(_CHANGING.sub("", name)):
             loose.append(number)
     if not rows:
-        raise Unobservable("cannot be seen: SurfaceFlinger lists no layers, as 14 QPR2 and QPR3 may do")
+        raise Unobservable(
+            "cannot be seen: SurfaceFlinger lists no layers, as 14 QPR2 and QPR3 may do;"
+            " check its window with [[ui]]"
+        )
     # The list grows while it is walked, so it ends up with every descendant of a loose layer.
     for number in loose:
         loose += children.pop(number, [])
@@ -96,7 +99,10 @@ def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
     if any(places.get(one.number) for one in fitting):
         return True
     if not all(one.number in places for one in fitting):
-        raise probe.cannot_see("is listed, but hangs under no display, so it may have left the screen")
+        raise probe.cannot_see(
+            "is listed, but hangs under no display, so it may have left the screen;"
+            " set within, or check its window with [[ui]]"
+        )
     probe.explain("SurfaceFlinger still holds this layer, but it has left the screen")
     return False
 

@@ -37,7 +37,10 @@ def parse_meminfo(answer: Answer) -> int:
     totals = []
     for line in whole_dump(answer):
         if line.startswith(("No process found for: ", "Permission Denial: ")):
-            raise Unobservable(f"cannot be measured: meminfo says {quote(line)}")
+            raise Unobservable(
+                f"cannot be measured: meminfo says {quote(line)};"
+                " for a process that has just started, set within = 10"
+            )
         total = _TOTAL.fullmatch(line)
         if total:
             totals.append(int(total[1]))
@@ -45,7 +48,9 @@ def parse_meminfo(answer: Answer) -> int:
         raise Garbled(f"expected one TOTAL PSS, got {len(totals)}; {answer.complaint()}")
     refuse_if_cut(answer, "the dump")
     if not totals[0]:
-        raise Unobservable("cannot be measured: meminfo shows 0 kB, so it could not read the process")
+        raise Unobservable(
+            "cannot be measured: meminfo shows 0 kB, so it could not read the process; set within"
+        )
     return totals[0]
 
 

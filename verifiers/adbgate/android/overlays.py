@@ -70,7 +70,10 @@ def parse_overlays(answer: Answer) -> dict[str, tuple[State, str]]:
     if target:
         raise Garbled("the list of overlays is cut short")
     if not listed:
-        raise Unobservable("cannot be seen: the device lists no overlay at all, as for an unknown user")
+        raise Unobservable(
+            "cannot be seen: the device lists no overlay at all, as for an unknown user;"
+            " check 'user', or use [[package]]"
+        )
     return listed
 
 

@@ -155,7 +155,7 @@ class Package:
     def granted(self) -> frozenset[str]:
         """The install and runtime permissions that it holds for this user."""
         if self.user not in self._dump.grants:
-            raise self._probe.cannot_see(f"shows no permissions for user {self.user}")
+            raise self._probe.cannot_see(f"shows no permissions for user {self.user}; check 'user'")
         return self._dump.granted(self.user)
 
     @cached_property
@@ -165,7 +165,9 @@ class Package:
             raise AssertionError(f"package {self.name} is not installed for user {self.user}")
         dumps = self._probe.ask(Query(shlex.join(["dumpsys", "package", self.name]), parse_package_dump))
         if self.name not in dumps:
-            raise self._probe.cannot_see(f"is dumped under another name: {quote(next(iter(dumps)))}")
+            raise self._probe.cannot_see(
+                f"is dumped under another name: {quote(next(iter(dumps)))}; use that name"
+            )
         return dumps[self.name]
 
 
@@ -220,5 +222,6 @@ def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
     )
     if known and name in known:
         raise probe.cannot_see(
-            "is still on the device: it is hidden, uninstalled for this user only, or its data was kept"
+            "is still on the device: it is hidden, uninstalled for this user only, or its data was kept;"
+            " remove it for all users, or judge `pm list packages` with a [[command]]"
         )

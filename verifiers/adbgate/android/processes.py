@@ -96,7 +96,9 @@ class Process:
         listed = self._probe.ask(OWNERS)
         owners = tuple(listed[pid] for pid in self.pids if pid in listed)
         if not owners:
-            raise self._probe.cannot_see(f"had pid {self.pids[0]}, which ps does not list: it may have ended")
+            raise self._probe.cannot_see(
+                f"had pid {self.pids[0]}, which ps does not list: it may have ended; set within"
+            )
         return owners
 
     @property
@@ -114,7 +116,9 @@ class Process:
         """Whether SELinux enforces its policy on it. None when it is not running."""
         answers = {enforced(self._probe, context) for context in dict.fromkeys(self.contexts)}
         if len(answers) > 1:
-            raise self._probe.cannot_see(f"has no single mode: only some pids of {self.name} are permissive")
+            raise self._probe.cannot_see(
+                f"has no single mode: only some pids of {self.name} are permissive; test .contexts"
+            )
         return answers.pop() if answers else None
 
     @property
@@ -123,7 +127,10 @@ class Process:
         contexts = []
         for owner in self.owners:
             if owner.context is None:
-                raise self._probe.cannot_see("is running, but the device shows no SELinux domain for it")
+                raise self._probe.cannot_see(
+                    "is running, but the device shows no SELinux domain for it;"
+                    " leave out 'domain' and 'enforcing'"
+                )
             # init runs the vendor's scripts in a child that has its name.
             if not (1 in self.pids and owner.pid != 1 and type_of(owner.context) == "vendor_init"):
                 contexts.append(owner.context)
@@ -134,7 +141,9 @@ class Process:
         # Picking one would let `user != "root"` pass while another pid is root's.
         distinct = sorted(set(values))
         if len(distinct) > 1:
-            raise self._probe.cannot_see(f"has no single {what}: {self.name} runs as {', '.join(distinct)}")
+            raise self._probe.cannot_see(
+                f"has no single {what}: {self.name} runs as {', '.join(distinct)}; test each of .owners"
+            )
         return distinct[0] if distinct else None
 
 
@@ -228,7 +237,7 @@ def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
         first = doubtful[0]
         raise probe.cannot_see(
             f"may be pid {first.pid}, shown as {quote(first.shown)}: the kernel keeps only"
-            f" {quote(first.comm)} of its program's name"
+            f" {quote(first.comm)} of its program's name; use the name that is shown"
         )
     return tuple(pids)
 
@@ -267,6 +276,6 @@ def early_end(probe: Probe, pids: Collection[int], seconds: float) -> EarlyEnd |
         return EarlyEnd(ended(last)[0], age(last))
     if age(last) < seconds:
         raise probe.cannot_see(
-            f"has run for only {age(last):.1f} s: the device's uptime is slower than the host's"
+            f"has run for only {age(last):.1f} s: the device's uptime is slower than the host's; run again"
         )
     return None

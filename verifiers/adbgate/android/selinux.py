@@ -80,7 +80,7 @@ def parse_mode(answer: Answer) -> SELinux:
     if not answer.exit_code:
         return SELinux(answer.one_line("Enforcing|Permissive|Disabled", "a SELinux mode").lower())
     if not answer.stdout_bytes and answer.stderr.rstrip().endswith("enforcing status: Permission denied"):
-        raise Unobservable("has a mode that the shell may not read: Permission denied")
+        raise Unobservable("has a mode that the shell may not read: Permission denied; use adb root")
     raise Garbled(answer.complaint())
 
 

@@ -19,7 +19,7 @@ def parse_stored(answer: Answer) -> str | None:
     """Return the value, or None when the device prints null for an unset one."""
     denial = re.search(r"SecurityException: (.+)", answer.stderr)
     if answer.exit_code and denial:
-        raise Unobservable(f"may not be read by the shell: {quote(denial[1])}")
+        raise Unobservable(f"may not be read by the shell: {quote(denial[1])}; use adb root")
     if answer.exit_code or answer.stderr_bytes:
         raise Garbled(answer.complaint())
     value = parse_property(answer)

@@ -139,4 +139,7 @@ def not_begun(probe: Probe, period: Window) -> str:
     if since_ns <= now:
         return ""
     probe.evidence.times += [period.start, DeviceTime.at(now, "window")]
-    return f"--since {format_epoch(since_ns)} is ahead of the device's clock ({format_epoch(now)})"
+    return (
+        f"--since {format_epoch(since_ns)} is ahead of the device's clock ({format_epoch(now)});"
+        " take it from `adb shell date +%s.%N`, or pass --since=now"
+    )

@@ -36,7 +36,7 @@ def test_a_hidden_list_is_skip_and_names_root(serve):
 
 def test_a_package_name_proves_no_absence(serve):
     line = serve().check(ApexCheck, name="com.google.android.art", absent=True)
-    assert (line.status, line.message.endswith(f"listed as {ART}")) == (Status.SKIP, True)
+    assert (line.status, line.message.endswith(f"listed as {ART}; use that name")) == (Status.SKIP, True)
 
 
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())

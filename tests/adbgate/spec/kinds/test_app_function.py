@@ -36,12 +36,17 @@ def outcome(profile, table):
         ({}, {"package": "org.example", "absent": True}, "PASS not published, as expected"),
         (OFF, {}, "FAIL disabled, expected enabled"),
         (OFF, {"enabled": False}, "PASS published and disabled"),
-        (OLDER, {}, f"SKIP published, but may or may not be enabled: {LACKS} is-enabled`"),
+        (
+            OLDER,
+            {},
+            f"SKIP published, but may or may not be enabled: {LACKS} is-enabled`;"
+            " leave the check out there with only_if",
+        ),
         (OLDER, RUN, RETURNED),
         (
             {"app_function_commands": ["list-app-functions"]},
             RUN,
-            f"SKIP cannot be executed: {LACKS} execute-app-function`",
+            f"SKIP cannot be executed: {LACKS} execute-app-function`; leave the check out there with only_if",
         ),
         (
             {"services": {"app_function": False}},

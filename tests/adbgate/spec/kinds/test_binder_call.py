@@ -50,7 +50,7 @@ ROW = "0x00000000: 00000000 00000001 00000002 00000003 '................'"
             {},
             {"service": "DockObserver"},
             "SKIP",
-            "cannot be made: the service is registered, but the shell may not call it",
+            "cannot be made: the service is registered, but the shell may not call it; use adb root",
         ),
     ],
 )

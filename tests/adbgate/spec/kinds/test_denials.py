@@ -112,6 +112,11 @@ def test_a_stand_in_that_is_enforcing_with_no_policy_passes_with_a_note(serve):
     assert (line.status, "so demodd may be mistyped" in "".join(line.notes)) == (Status.PASS, True)
 
 
+def test_no_denial_at_all_proves_nothing_without_selinux(serve):
+    with pytest.raises(Unobservable, match="has no SELinux policy"):
+        serve({"selinux": "Disabled"}).device().denials()
+
+
 def test_an_alias_finds_the_denials_of_its_type(serve):
     canonical = {"matches": "<&3", "stdout": "u:object_r:demo_file:s0\0"}
     bench = serve({"logs": [avc()], "commands": [canonical]})

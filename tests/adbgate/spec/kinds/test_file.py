@@ -54,7 +54,11 @@ DEVICE = {
             "is present, but the shell may not read it: Permission denied; use adb root",
         ),
         ({"path": "/s/secret", "label": "x", "sha256": HI}, FAIL, 'has label "system_file", expected "x"'),
-        ({"path": "/s/bare", "label": "x"}, SKIP, "is present, but the device shows no SELinux label for it"),
+        (
+            {"path": "/s/bare", "label": "x"},
+            SKIP,
+            "is present, but the device shows no SELinux label for it; leave out 'label'",
+        ),
         ({"path": "/s/bare", "label": "x", "sha256": HI}, FAIL, f'has SHA-256 "{EMPTY}", expected "{HI}"'),
     ],
 )

@@ -32,7 +32,7 @@ def test_verdicts(serve, name, table, status):
 
 def test_a_kernel_without_the_file_is_skip(serve):
     line = serve().check(KernelConfigCheck, name="CONFIG_A", absent=True)
-    assert (line.status, line.message.endswith("CONFIG_IKCONFIG_PROC")) == ("SKIP", True)
+    assert (line.status, "CONFIG_IKCONFIG_PROC; turn that on" in line.message) == ("SKIP", True)
 
 
 @pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())

@@ -34,7 +34,11 @@ DEVICE = {
         ({"user": 1000, "domain": "u:r:logd:s0"}, PASS, "running as 1000 in u:r:logd:s0"),
         ({"user": 0}, FAIL, 'has uid "1000", expected "0"'),
         ({"domain": "log"}, FAIL, 'has domain "logd", expected "log"'),
-        ({"name": "bare", "domain": "x"}, SKIP, "is running, but the device shows no SELinux domain for it"),
+        (
+            {"name": "bare", "domain": "x"},
+            SKIP,
+            "is running, but the device shows no SELinux domain for it; leave out 'domain' and 'enforcing'",
+        ),
         ({"name": "bare", "domain": "x", "user": "logd"}, FAIL, 'has user "root", expected "logd"'),
         ({"name": "mediaplayerd", "domain": "mediaplayerd"}, PASS, "running in mediaplayerd"),
         ({"name": "media.player"}, PASS, "running"),

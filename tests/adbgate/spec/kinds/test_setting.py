@@ -40,7 +40,7 @@ def test_a_denial_is_a_skip(serve):
     bench = serve()
     bench.add_fault(command="^settings", kind="error", status=255, stderr="java.lang.SecurityException: no\n")
     line = bench.check(SettingCheck, **PANEL, absent=True)
-    assert (line.status, line.message) == (Status.SKIP, 'may not be read by the shell: "no"')
+    assert (line.status, line.message) == (Status.SKIP, 'may not be read by the shell: "no"; use adb root')
 
 
 @pytest.mark.parametrize(

@@ -68,23 +68,29 @@ def test_stored_entries_count_from_the_windows_start_in_any_zone(serve, offset, 
 @pytest.mark.parametrize(
     ("profile", "why"),
     [
-        ({"tombstones_listable": False}, "tombstones (/data/tombstones/: Permission denied)"),
+        ({"tombstones_listable": False}, "tombstones (/data/tombstones/: Permission denied; use adb root)"),
         ({"services": {"dropbox": False}}, 'dropbox ("Can\'t find service: dropbox")'),
-        ({"properties": {"log.tag.am_anr": "W"}}, "anr (log.tag.am_anr=W hides them)"),
+        (
+            {"properties": {"log.tag.am_anr": "W"}},
+            'anr (log.tag.am_anr=W hides them; unset it, and then reboot or use since = "run")',
+        ),
         (
             {"properties": {"init.svc.a": "restarting"}},
-            "init (a is restarting, but init reports no crash loop)",
+            "init (a is restarting, but init reports no crash loop; waive that process if this is usual)",
         ),
-        ({"properties": LOOP}, "init (demod was in a crash loop, and init does not say when)"),
+        (
+            {"properties": LOOP},
+            "init (demod was in a crash loop, and init does not say when; waive that process if this is usual)",
+        ),
     ],
 )
 def test_an_unreadable_source_is_skip_unless_left_out_or_another_fails(serve, profile, why):
     bench = serve(profile, since="200")
     line = bench.check(StabilityCheck)
-    assert (line.status, line.message) == (Status.SKIP, f"cannot see {why}")
+    assert (line.status, line.message) == (Status.SKIP, f"cannot see {why}, which 'sources' can leave out")
     assert bench.check(StabilityCheck, sources=["watchdog"]).message == "clean since 200"
     line = serve(profile | {"logs": KILL}, since="200").check(StabilityCheck)
-    assert (line.status, line.details[1]) == (Status.FAIL, f"cannot see {why}")
+    assert (line.status, line.details[1]) == (Status.FAIL, f"cannot see {why}, which 'sources' can leave out")
 
 
 def test_a_window_that_has_not_begun_is_skip(serve):

@@ -73,7 +73,7 @@ def stability(
             if isinstance(seen, Gap):
                 gap = gap or seen
             elif isinstance(seen, str):
-                unreadable.append(f"{source} ({seen})")
+                unreadable.append(f"{source} ({seen}), which 'sources' can leave out")
             elif probe.session.waivers.cover_crash(seen.process, str(seen)):
                 continue
             elif seen.process == UI_TOOL:
@@ -81,6 +81,8 @@ def stability(
             else:
                 incidents.append(seen)
                 probe.evidence.suspects.append(Suspect(seen.process, 0, seen.time_ns, _trace_of(seen)))
+    if "tombstones" in sources and isinstance(history.tombstones, str) and not incidents:
+        probe.point_to(tombstones.TOMBSTONES)
     why = not_begun(probe, period)
     if why:
         unreadable.append(f"the window ({why})")
@@ -154,7 +156,7 @@ def _watchdog_kills(probe: Probe, history: CrashHistory) -> _Reading:
 
 def _tombstones(probe: Probe, history: CrashHistory) -> _Reading:
     if isinstance(history.tombstones, str):
-        yield history.tombstones
+        yield f"{history.tombstones}; use adb root"
         return
     found, command = [], tombstones.TOMBSTONES.command
     for name, time_ns in history.tombstones.items():
@@ -223,7 +225,7 @@ def _crash_loops(probe: Probe, history: CrashHistory) -> _Reading:
     yield from loops.values()
     for name, doubt in doubts.items():
         if name not in loops and not probe.session.waivers.cover_crash(name, f"{name} {doubt}"):
-            yield f"{name or 'a service'} {doubt}"
+            yield f"{name or 'a service'} {doubt}; waive that process if this is usual"
 
 
 _READERS: dict[Source, Callable[[Probe, CrashHistory], _Reading]] = {

@@ -64,7 +64,8 @@ def matching_lines(
     if tag is not None:
         probe.evidence.likely_causes.append(nearest_tags)
     priorities = every_tag(probe, period, priority) if tag is None else {tag: str(priority)}
-    why = why_silenced(probe, period, priorities, "may hide it") or not_begun(probe, period)
+    effect = "may hide it" if tag else "may hide it, unless 'tag' or 'priority' rules that out"
+    why = why_silenced(probe, period, priorities, effect) or not_begun(probe, period)
     if why:
         raise probe.cannot_see(f"cannot be seen: {why}")
     if unreadable:

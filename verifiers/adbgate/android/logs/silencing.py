@@ -31,7 +31,8 @@ def once_silenced_by(probe: Probe, period: Window, priorities: dict[str, str]) -
 def why_silenced(probe: Probe, period: Window, priorities: dict[str, str], effect: str = "hides them") -> str:
     """Return the words for a level that hides one of these tags, or did in the window. Else return ""."""
     setting = silenced_by(probe, priorities)
-    return f"{setting} {effect}" if setting else blind_time(probe, period, priorities)
+    remedy = 'unset it, and then reboot or use since = "run"'
+    return f"{setting} {effect}; {remedy}" if setting else blind_time(probe, period, priorities)
 
 
 def blind_time(probe: Probe, period: Window, priorities: dict[str, str]) -> str:

@@ -120,7 +120,9 @@ def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
     try:
         problem = live.ask(Query(f"{command} {path}", parse_dump_problem, timeout=seconds, to_repeat=again))
         if problem:
-            raise probe.cannot_see(f"cannot be seen: uiautomator says {quote(problem)}")
+            raise probe.cannot_see(
+                f"cannot be seen: uiautomator says {quote(problem)}; set within, or use [[layer]]"
+            )
         return live.ask(Query(f"cat {path}", parse_hierarchy, (0, 1), private=True, to_repeat=again))
     finally:
         with suppress(QueryFailed):
@@ -141,7 +143,9 @@ def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None)
     if not screen.nodes:
         screen = _dump(probe, "uiautomator dump", timeout)
     if not screen.nodes:
-        raise probe.cannot_see("cannot be seen: uiautomator finds no views at all")
+        raise probe.cannot_see(
+            "cannot be seen: uiautomator finds no views at all; wake the screen, or set within"
+        )
     shown = [node for node in screen.nodes if node.has_area]
     with_id = [node for node in shown if id is None or node.has_id(id)]
     nodes = tuple(node for node in with_id if text in (None, node.text))
@@ -155,8 +159,12 @@ def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None)
     elif text is not None:
         probe.suggest(text, {node.text for node in shown} - {""})
     if not screen.all_windows:
-        raise probe.cannot_see("is not in the active window, and uiautomator shows no other window here")
+        raise probe.cannot_see(
+            "is not in the active window, and uiautomator shows no other window here; use [[layer]]"
+        )
     if screen.silent_windows:
         title = quote(screen.silent_windows[0])
-        raise probe.cannot_see(f"was not found, but the window {title} did not report its views")
+        raise probe.cannot_see(
+            f"was not found, but the window {title} did not report its views; set within, or use [[layer]]"
+        )
     return Ui(False, ())

@@ -25,5 +25,8 @@ class ServiceCheck(PresenceKind):
         if decided:
             return decided
         if self.descriptor and not service.descriptor:
-            return skipped("registered, but shows no descriptor: it has none, or the shell may not call it")
+            return skipped(
+                "registered, but shows no descriptor: it has none, or the shell may not call it;"
+                " use adb root, or leave out 'descriptor'"
+            )
         return differs("descriptor", self.descriptor, service.descriptor) or passed("registered")
