@@ -18,7 +18,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import WRITTEN
 from adbgate.model.run_fault import run_fault
 from adbgate.run import watching
-from adbgate.run.file_watcher import Input, absolute
+from adbgate.run.file_ledger import Input, absolute
 from adbgate.run.folders import UNREADABLE
 from adbgate.run.loaded import LISTING, label_of
 from adbgate.run.source_inputs import SourceInputs, tested_for
@@ -42,6 +42,7 @@ class LoadedFiles:
         self._import_folders = [folder.resolve() for folder in files.project.import_folders()]
         self._emit = emit
         self._watcher = watching.start()
+        self._ledger = self._watcher.ledger
 
     def begin(self, config: pytest.Config) -> list[Path]:
         """Send what collection has loaded, and register for the rest. Return the Python files so far."""
@@ -54,7 +55,7 @@ class LoadedFiles:
             with self._watcher.paused():
                 is_stale = _drop_stale_bytecode(module)
                 self._watcher.code.add(file)
-                self._watcher.note_read(file)
+                self._ledger.note_read(file)
             if is_stale:
                 why = "ran from outdated bytecode, since it was imported before adbgate's plugin: run again"
                 self._emit(run_fault(label(file, root), why, Cause.NOT_COLLECTED))
@@ -72,14 +73,14 @@ class LoadedFiles:
     def pytest_sessionfinish(self) -> None:
         """Send the rest, and which files have turned out to be outputs."""
         self._send_news()
-        outputs = filter(None, map(self._label, self._watcher.outputs()))
+        outputs = filter(None, map(self._label, self._ledger.outputs()))
         self._emit(Loaded(tuple((name, WRITTEN) for name in outputs)))
         watching.stop()
 
     def pytest_warning_recorded(self, warning_message: WarningMessage) -> None:
         """Report a coroutine that was never awaited. Python's warning has it as its source."""
         file, coroutine = Path(warning_message.filename), warning_message.source
-        if inspect.iscoroutine(coroutine) and self._watcher.has_read(file):
+        if inspect.iscoroutine(coroutine) and self._ledger.has_read(file):
             place = f"{label_of(file, self._files.root)}:{warning_message.lineno}"
             why = f"has a call that did not run: {warning_message.message}"
             self._emit(run_fault(place, why, Cause.NOT_COLLECTED))
@@ -88,8 +89,8 @@ class LoadedFiles:
         while self._watcher.unseen_code:
             self._note_what_source_names(self._watcher.unseen_code.popleft(), self._files.root)
         readings = []
-        while self._watcher.news:
-            found = self._watcher.news.popleft()
+        while self._ledger.news:
+            found = self._ledger.news.popleft()
             name = self._label(found)
             if name is None:
                 continue
@@ -131,9 +132,9 @@ class LoadedFiles:
                 source = inspect.getattr_static(module, "__file__", None)
             if not isinstance(source, str) or name in _OF_THE_INTERPRETER:
                 continue
-            if not self._watcher.is_installed(os.path.abspath(source)):
+            if not self._ledger.is_installed(os.path.abspath(source)):
                 file = absolute(source)
-                is_unseen = name in self._watcher.earlier_modules or not self._watcher.has_read(file)
+                is_unseen = name in self._watcher.earlier_modules or not self._ledger.has_read(file)
                 if is_unseen and file.is_file():
                     yield file, module
 
@@ -146,7 +147,7 @@ class LoadedFiles:
             inputs.add_code([file])
             self._searched.update(inputs.code)
             for named in {*inputs.code, *inputs.data()}:
-                self._watcher.note_read(named, "named")
+                self._ledger.note_read(named, "named")
 
 
 def _drop_stale_bytecode(module: ModuleType) -> bool:

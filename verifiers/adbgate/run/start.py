@@ -63,7 +63,7 @@ def start_run(
     if suite.tags:
         _refuse_lost_tables(whole, suite)
     if suite.code:
-        watching.start().suite_root = suite.root
+        watching.start().ledger.suite_root = suite.root
     else:
         watching.stop()
     waivers = suite.waivers(options.run.waivers)
