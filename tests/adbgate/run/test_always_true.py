@@ -4,6 +4,7 @@ import pytest
 
 from adbgate import Status
 from adbgate.run.always_true import why_always_true
+from adbgate.run.source_tests import lost_checks
 
 
 def why(condition):
@@ -54,6 +55,29 @@ def test_an_assert_that_cannot_fail(condition, words):
 )
 def test_an_assert_that_can_fail_or_is_meant_not_to(condition):
     assert why(condition) == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("device.getprop('a') == '1'", "drops the result"),
+        ("not device.stability()", "drops the result"),
+        ("for a in b: 'a' in device.shell(a).stdout", "drops the result"),
+        ("device.service('a').registered", "reads .registered and drops it"),
+        ("device.instrumentation('a')", "drops what device.instrumentation() gives"),
+        ("if a: device.denials(['a'])", "drops what device.denials() gives"),
+        ("device.wait_until(lambda: device.service)", "waits for a condition that is always true"),
+        ("device.wait_until(lambda: device.service('a'))", ""),
+        ("with pytest.raises(TypeError): a < b", ""),
+        ("try: device.stability()\n  except Unobservable: pass", ""),
+        ("device.activity('a/.B')", ""),
+        ("device.shell('true').stdout", ""),
+        ("found = device.stability()", ""),
+    ],
+)
+def test_a_line_that_lacks_its_assert(line, words):
+    found = list(lost_checks(ast.parse(f"def test_a(device):\n  {line}")))
+    assert [(number, words in why) for number, why in found] == ([(2, True)] if words else [])
 
 
 @pytest.mark.parametrize("status", Status)

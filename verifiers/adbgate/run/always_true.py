@@ -1,8 +1,9 @@
-"""Finds the asserts in a test's source that hold whatever the device says."""
+"""Finds the lines in a test's source that look like checks, and hold whatever the device says."""
 
 import ast
 import inspect
 import re
+from collections.abc import Iterator
 
 from adbgate.device import Device
 
@@ -12,6 +13,30 @@ _RETURNS = {
     if not name.startswith("_")
 }
 """What each call on `device` gives, as its source has it."""
+_VERDICTS = ("crashes", "denials", "instrumentation", "stability")
+"""The calls that raise nothing for a fault, and that nobody makes as a step towards another check."""
+
+
+def forgotten_asserts(function: ast.FunctionDef | ast.AsyncFunctionDef) -> Iterator[tuple[int, str]]:
+    """Yield each line that works out a result and drops it, and why that is no check.
+
+    Inside `with` or `try`, such a line may be there for what it raises.
+    """
+    statements = list(function.body)
+    for statement in statements:
+        match statement:
+            case ast.For() | ast.While() | ast.If():
+                statements += statement.body + statement.orelse
+            case ast.Expr(ast.Compare() | ast.UnaryOp(ast.Not())):
+                yield statement.lineno, "tests something and drops the result: put assert before it"
+            case ast.Expr(ast.Attribute(ast.Call(ast.Attribute(ast.Name("device"), call)), name)):
+                if call != "shell":
+                    yield statement.lineno, f"reads .{name} and drops it: put assert before it"
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name("device"), call))) if call in _VERDICTS:
+                yield (
+                    statement.lineno,
+                    f"drops what device.{call}() gives, so a fault would pass: assert on it",
+                )
 
 
 def why_always_true(condition: ast.expr) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adbgate._util.stored import open_regular
-from adbgate.run.always_true import why_always_true
+from adbgate.run.always_true import forgotten_asserts, why_always_true
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _NEARLY_PYTESTMARK = re.compile(r"py_?tests?_?mark(er)?s?", re.I)
@@ -103,6 +103,11 @@ def lost_checks(tree: ast.Module) -> Iterator[tuple[int, str]]:
         match node:
             case ast.Assert(condition) if why_always_true(condition):
                 yield node.lineno, why_always_true(condition)
+            case ast.Call(ast.Attribute(attr="wait_until"), [ast.Lambda(body=awaited), *_]):
+                if why_always_true(awaited):
+                    yield node.lineno, "waits for a condition that is always true"
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                yield from forgotten_asserts(node)
             case ast.Attribute(ast.Attribute(attr="mark"), "usefixture" | "use_fixture" | "use_fixtures"):
                 yield node.lineno, "has a mark that pytest ignores: write usefixtures"
             case ast.Expr(mark) if _is_mark(mark):

@@ -80,7 +80,8 @@ def test_stored_entries_count_from_the_windows_start_in_any_zone(serve, offset, 
         ),
         (
             {"properties": LOOP},
-            "init (demod was in a crash loop, and init does not say when; waive that process if this is usual)",
+            "init (demod was in a crash loop, and init does not say when;"
+            " waive that process if this is usual)",
         ),
     ],
 )
