@@ -72,14 +72,6 @@ def test_only_a_missing_package_points_to_a_disabled_neighbour(answering):
     assert "a.b" in " ".join(cause(probe))
 
 
-WHOLE_DUMP = """Packages:
-  Package [a.b] (1f):
-    codePath=/system/app/B
-    versionCode=3 minSdk=1
-    versionName=null
-    flags=[ SYSTEM ]
-    User 0: installed=true
-"""
 APP = "org.example.app"
 
 
@@ -100,22 +92,19 @@ def dump_of(text):
 )
 def test_a_dump_that_lacks_a_part_is_garbled(old, new):
     with pytest.raises(Garbled):
-        dump_of(WHOLE_DUMP.replace(old, new))
+        dump_of(DUMP.replace(old, new))
 
 
 def test_a_null_version_name_is_none():
-    assert (dump_of(WHOLE_DUMP).version_code, dump_of(WHOLE_DUMP).version_name) == (3, None)
+    assert (dump_of(DUMP).version_code, dump_of(DUMP).version_name) == (3, None)
 
 
 def test_a_grant_quoted_inside_a_line_grants_nothing():
-    assert dump_of(WHOLE_DUMP + "      note: p.Q: granted=true\n").granted(0) == set()
+    assert dump_of(DUMP + "      note: p.Q: granted=true\n").granted(0) == set()
 
 
 def test_a_stray_line_does_not_hide_a_later_revocation():
-    text = (
-        WHOLE_DUMP.replace("    User", "      p.Q: granted=true\n    User")
-        + "stray\n      p.Q: granted=false\n"
-    )
+    text = DUMP.replace("    User", "      p.Q: granted=true\n    User") + "stray\n      p.Q: granted=false\n"
     assert dump_of(text).granted(0) == set()
 
 
@@ -128,11 +117,11 @@ def test_a_stray_line_does_not_hide_a_later_revocation():
     ],
 )
 def test_only_an_update_in_data_shadows(folder, flag, shadowed):
-    assert dump_of(WHOLE_DUMP.replace("/system", folder).replace("SYSTEM", flag)).shadowed is shadowed
+    assert dump_of(DUMP.replace("/system", folder).replace("SYSTEM", flag)).shadowed is shadowed
 
 
 def test_a_shared_user_is_named_only_at_the_start_of_its_field():
-    assert dump_of(WHOLE_DUMP + "    sharedUser=was SharedUserSetting{1f a/1}\n").granted(0) == set()
+    assert dump_of(DUMP + "    sharedUser=was SharedUserSetting{1f a/1}\n").granted(0) == set()
 
 
 def test_the_python_call(serve):
