@@ -10,7 +10,7 @@ import pytest
 from docs.pages import PAGES, Block, blocks, commands
 from docs.reader import DEVICE, SCRIPTS, SERIALS, Reader
 from support.mini_tree import make_tree
-from support.runs import CHECKOUT, Project, open_project
+from support.runs import CHECKOUT, Project, open_project, sampled
 
 NOT_RUN = {
     "make demo": ".ci/run runs it",
@@ -83,14 +83,7 @@ def read(page: str, shown: list[Block], folder: Path) -> None:
         assert not reader.unused, f"no command reads {reader.unused}"
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        page if page in FIRST_PAGES else pytest.param(page, marks=pytest.mark.exhaustive)
-        for page in PAGES
-        if blocks(page)
-    ],
-)
+@pytest.mark.parametrize("page", sampled(filter(blocks, PAGES), *FIRST_PAGES))
 def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path):
     read(page, blocks(page), tmp_path)
 
