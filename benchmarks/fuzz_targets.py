@@ -173,7 +173,10 @@ def _parsers() -> Iterator[tuple[str, Callable[[Answer], object]]]:
 def targets(scratch: Path) -> list[Fuzzed]:
     activities.FOCUS_PAUSE = 0
     demands = Demands(
-        suite=expected_suites([], scratch), now=datetime.now(UTC), max_age=timedelta(days=1), chain=True
+        suite=expected_suites(["sidebar"], scratch),
+        now=datetime.now(UTC),
+        max_age=timedelta(days=1),
+        chain=True,
     )
     found = [
         Fuzzed("frames", frames, [b"\1\2\0\0\0ok\2\1\0\0\0!\3\1\0\0\0\0"]),

@@ -42,7 +42,7 @@ def test_damage_never_betters_a_verdict(tmp_path, run):
     profile, options, ran, true = RUNS[run]
     with open_project(tmp_path, {"extends": profile, "stock_services": 3, "stock_packages": 3}) as project:
         project.verify("--report-dir=out", *options).ends(ran)
-    demands = Demands(suite=expected_suites([], tmp_path), now=datetime.now(UTC))
+    demands = Demands(suite=expected_suites(["sidebar"], tmp_path), now=datetime.now(UTC))
     for seed, name in enumerate(["evidence.json", "report.html"]):
         path, seen = tmp_path / "out" / name, Counter()
         whole = path.read_bytes()

@@ -9,7 +9,7 @@ from adbgate.model.record import Status, Suite
 from support import records
 from support.records import as_evidence
 
-SIDEBAR = expected_suites([], Path())(records.passing())
+SIDEBAR = expected_suites(["sidebar"], Path())(records.passing())
 
 
 def real(*names, ago=60, lost=(), make=records.passing, **changes):

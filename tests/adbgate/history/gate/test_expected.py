@@ -45,7 +45,7 @@ def differences(suite, *ids, waivers=(), **changes):
 
 def test_the_checks_are_read_from_the_files(suite, tmp_path):
     assert (len(suite.baseline), suite.own, suite.open_files) == (3, (A, B, SERVICE), {"test_mine.py"})
-    bundled = expected_suites([], tmp_path)(records.passing())
+    bundled = expected_suites(["sidebar"], tmp_path)(records.passing())
     assert (len(bundled.own), bundled.open_files) == (2, set())
 
 

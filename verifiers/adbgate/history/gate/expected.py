@@ -97,7 +97,7 @@ def expected_suites(
     narrowed = [word for word in words if "::" in word]
     if narrowed:
         raise Refused(visible(f"--suite takes a whole suite, not one test: {narrowed[0]}"))
-    named = [suite.locate(word, cwd) for word in words] or [bundled.BUNDLED[bundled.DEFAULT].path]
+    named = [suite.locate(word, cwd) for word in words]
 
     @cache
     def listed(test_labels: frozenset[str], has_chain: bool, reads_source: bool) -> ExpectedSuite:

@@ -72,7 +72,7 @@ class Cell:
 
     @property
     def suite(self) -> str:
-        return with_tags(" ".join(self.suites or [DEFAULT]), self.tags)
+        return with_tags(" ".join(self.suites), self.tags)
 
     @property
     def command(self) -> str:
