@@ -40,7 +40,7 @@ def found(tmp_path):
         ("tests.py", "class Panel(TestCase):\n    def test_up(self): self.assertTrue(0)"),
         ("tests.py", "def test_panel(device) assert False"),
         ("panel.py", "def test_panel(sidebar): assert sidebar"),
-        ("panel.py", "class TestPanel:\n    def test_up(self, devices): assert devices"),
+        ("panel.py", "class TestBaseband:\n    def test_up(self, devices): assert devices"),
     ],
 )
 def test_a_test_in_a_file_that_pytest_passes_over_is_found(found, name, text):

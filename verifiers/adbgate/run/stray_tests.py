@@ -17,7 +17,7 @@ _TEST = "test|tset|tets|etst|tes|tst|tesst|teest"
 _STARTS_AS_A_TEST = re.compile(rf"(?i:test)|(?i:{_TEST})_")
 _HOLDS_THE_WORD = re.compile(rf"(?i:^test|(^|[^a-z])({_TEST})s?([^a-z]|$))|Test")
 _OF_A_HELPER = re.compile(r"_|assert|expect|require")
-_OF_A_BASE_CLASS = re.compile(r"^_|Base|Mixin|Abstract")
+_OF_A_BASE_CLASS = re.compile(r"^_|(Base|Mixin|Abstract)(?![a-z])")
 _OR_A_HELPER = "If it is a helper, set its `__test__ = False`"
 
 
