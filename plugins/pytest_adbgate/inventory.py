@@ -135,6 +135,9 @@ class Inventory:
             return
         planner = Planner(self._collection, run.suite, labels, run.named)
         verification.emit(planner.plan())
+        run.lab.waivers.find_checks(
+            {one.id: one.subject for one in map(labels.identify, self._collection.items)}
+        )
         code = []
         if run.suite.code:
             from pytest_adbgate.loaded import LoadedFiles

@@ -10,6 +10,7 @@ import pytest
 from adbgate._util.text import shorten, visible
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed
+from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, skipped
 from adbgate.model.record import CheckResult, Status
 from adbgate.model.run_fault import run_fault
@@ -37,7 +38,13 @@ def of_report(
     if report.skipped:
         return skipped("skipped", cause=Cause.SKIPPED)
     if not report.passed:
-        return Finding(Status.FAIL, Cause.MISMATCH, "failed", details=tuple(report.longreprtext.splitlines()))
+        return Finding(
+            Status.FAIL,
+            Cause.MISMATCH,
+            "failed",
+            details=tuple(report.longreprtext.splitlines()),
+            faults=(Fault("failed"),),
+        )
     return None
 
 
@@ -72,9 +79,11 @@ def _of_exception(report: pytest.TestReport, excinfo: pytest.ExceptionInfo[BaseE
     if isinstance(error, pytest.xfail.Exception):
         return skipped(f"is expected to fail: {error}".removesuffix(": "), cause=Cause.SKIPPED)
     asserted = isinstance(error, AssertionError | pytest.fail.Exception)
-    message = lead(report) + shorten(_headline(error))
+    headline = shorten(_headline(error))
+    message = lead(report) + headline
     details = (*_where_and_why(excinfo)[-KEPT_LINES:], *_captured(report)[-KEPT_LINES:])
-    return Finding(Status.FAIL, Cause.MISMATCH if asserted else Cause.TEST_ERROR, message, details=details)
+    cause = Cause.MISMATCH if asserted else Cause.TEST_ERROR
+    return Finding(Status.FAIL, cause, message, details=details, faults=(Fault(message, (headline,)),))
 
 
 def of_collection(name: str, report: pytest.CollectReport) -> CheckResult:

@@ -11,6 +11,7 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable
+from itertools import chain
 from types import CodeType, FrameType, MethodType
 from typing import Any, NamedTuple
 
@@ -36,13 +37,19 @@ class Readings:
     def __init__(self) -> None:
         self._returned: dict[tuple[CodeType, int, str], object] = {}
         """By the calling code, its line and the method's name. The latest call comes last."""
+        self._arguments: dict[tuple[CodeType, int, str], tuple[object, ...]] = {}
         self._comparison: Comparison | None = None
         self._compared_at: set[tuple[CodeType, int]] = set()
 
-    def keep_result(self, caller: FrameType, method: str, value: object) -> None:
+    def keep_result(self, caller: FrameType, method: str, value: object, *arguments: object) -> None:
         key = caller.f_code, caller.f_lineno, method
         self._returned.pop(key, None)
-        self._returned[key] = value
+        self._returned[key], self._arguments[key] = value, arguments
+
+    def asked_for(self) -> str:
+        """Return the names and patterns that the test has searched the log for."""
+        searches = (given for key, given in self._arguments.items() if key[2] in ("denials", "log"))
+        return " ".join(map(str, chain.from_iterable(searches)))
 
     def keep_comparison(self, comparison: Comparison) -> None:
         """Keep the comparison that pytest is explaining at this moment."""
@@ -89,7 +96,7 @@ def watch(device: Device, readings: Callable[[], Readings]) -> Device:
         def method(self: Device, /, *args: object, **kwargs: object) -> object:
             __tracebackhide__ = True
             value = getattr(Device, name)(self, *args, **kwargs)
-            readings().keep_result(sys._getframe(1), name, value)
+            readings().keep_result(sys._getframe(1), name, value, *args, *kwargs.values())
             return value
 
         return method

@@ -96,6 +96,9 @@ class RunningCheck(Listener):
             self._fixtures[fixture] = learned
             self._set_up.append(learned)
             yield
+            for evidence in learned.values():
+                # A block that a fixture holds open ends in its teardown, which may follow a later test.
+                evidence.demands[:] = [one for one in evidence.demands if one.unmet(at_the_end=False)]
 
     @contextmanager
     def calling(self) -> Iterator[None]:

@@ -66,7 +66,7 @@ def hints_of(value) -> list:
     """The annotations that a user of this class or function meets."""
     if not isinstance(value, type):
         return list(get_type_hints(value).values()) if inspect.isfunction(value) else [value]
-    internal = {"monitored", "probe"} if value is adbgate.Device else set()
+    internal = {adbgate.Device: {"monitored", "probe"}, adbgate.Finding: {"faults"}}.get(value, ())
     fields = [hint for name, hint in get_type_hints(value).items() if name[0] != "_" and name not in internal]
     return fields + [hint for function in public_functions(value).values() for hint in hints_of(function)]
 

@@ -1,6 +1,7 @@
 import pytest
 
 from adbgate_fake import Fault
+from adbgate_fake.android.logs.records import LogRecord
 from support.runs import ADBGATE
 
 GOOD = '[[service]]\nname = "sidebar"\n'
@@ -74,3 +75,69 @@ def test_a_soak_fails_when_a_later_round_fails_in_another_way(project):
     project.run(*ADBGATE, "gate", "reports/latest", "--suite=v.toml", "--accept=known-failures").ends("PASS")
     project.device.add_fault(Fault(command="^false", kind="error", status=7, after=1, times=1))
     project.verify("v.toml", "--repeat=3").ends("FAIL").shows("FAIL  command")
+
+
+ASSERTS = [
+    ('assert device.service("lights"), "no lights"', "no lights", "test_it failed"),
+    ('assert device.service("lights").registered', "lights service not registered", "lights service"),
+    ('assert device.getprop("sys.boot_completed") == "on"', "'1'", "== 'on'"),
+    ('assert device.getprop("sys.boot_completed") == "on", "expected on"', "'1'", "expected on"),
+    ('assert device.file("/nothing").present', "present is False", "is False"),
+    ('pytest.fail("it is dark")', "is dark", "failed"),
+    ('assert not device.log("lost", tag="Sidebar")', "state", "lost its"),
+    ('assert device.log("lost", tag="Sidebar") == [], "noisy"', "state", "noisy"),
+    ('assert len(device.log("lost", tag="Sidebar")) == 0', "state", "lost"),
+    ('assert not device.log("its", tag="Sidebar"), "noisy"', "noisy", "its"),
+    ('assert not [f"{name} is OFF".lower() for name in ("a", "b")]', "is off", "a is off"),
+    ('assert "E" not in device.shell("report").stdout', "on", "E a"),
+    ('assert device.process("lightsd").running', "running is false", "is false"),
+]
+
+
+def test_each_fault_of_an_assert_must_hold_the_text_in_what_was_seen(project):
+    for message in (b"lost its state", b"lost more state"):
+        project.device.log(LogRecord(buffer="main", tag="Sidebar", message=message))
+    project.device.add_fault(Fault(command="^report", kind="error", status=0, stdout="E a on\nE b on\n"))
+    tests, waivers, right = "import pytest\n", "", {}
+    for number, (statement, *texts) in enumerate(ASSERTS):
+        for text, status in zip(texts, ("KNOWN", "FAIL"), strict=True):
+            name = f"test_{number}_{status}"
+            tests += f"def {name}(device):\n    device.getprop('a')\n    {statement}\n"
+            waivers += waiver(name, text.replace("test_it", name))
+            right[f"test_a.py::{name}"] = status
+    project.write({"test_a.py": tests, "w.toml": waivers})
+    project.verify("test_a.py", "--waivers=w.toml")
+    assert {one["id"]: one["status"] for one in project.evidence()["checks"] if one["id"] in right} == right
+
+
+def test_a_waiver_names_one_check_and_that_of_its_own_spec_first(project):
+    lights = '[[service]]\nname = "lights"\n'
+    tagged = 'tags = ["smoke"]\n'
+    project.write(
+        {"s/a.toml": GOOD + tagged + lights + waiver("service lights"), "s/b.toml": lights + tagged}
+    )
+    project.verify("s").ends("FAIL").shows("KNOWN  service lights", "FAIL  service lights")
+    project.verify("s", "--tags=smoke").ends("FAIL")
+    project.write({"s/a.toml": GOOD + lights, "w.toml": waiver("service lights")})
+    said = project.verify("s", "--waivers=w.toml").ends("FAIL").stdout
+    assert "name one of a.toml::service lights, b.toml::service lights" in said
+
+
+def test_a_block_may_be_held_open_by_a_fixture(project):
+    test = """
+        import pytest
+
+        @pytest.fixture(scope="module")
+        def restarting(device):
+            device.root()
+            with device.expect_restart():
+                yield
+
+        def test_before(device, restarting):
+            assert device.service("sidebar")
+
+        def test_kill(device, restarting):
+            device.shell("kill $(pidof system_server)")
+        """
+    project.write({"test_a.py": test})
+    project.verify("test_a.py").ends("PASS")

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -7,6 +8,8 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import Chain, Role, Status, Waiver
 from adbgate.model.verdict import decide, waiver_of
 from adbgate.model.waivers import Covered, Waivers
+from adbgate.reports.evidence import load_evidence
+from adbgate.reports.evidence_json import dump_evidence
 from adbgate.reports.wording import describe, warnings_about
 from support import records
 
@@ -122,8 +125,40 @@ def test_an_expiry_more_than_two_years_away_is_pointed_out(day, far):
         ("not installed", {"crashes": ["system_server: not installed"]}, False),
     ],
 )
-def test_a_stored_known_failure_counts_only_with_a_waiver_that_declares_it(text, changes, is_known):
+def test_an_earlier_releases_known_failure_counts_only_with_a_waiver_that_declares_it(
+    text, changes, is_known
+):
     record = records.ending_in(Status.KNOWN, Cause.MISSING, "not installed")
     record.checks[-1] = replace(record.checks[-1], **changes)
     record.waivers = [waiver(known_failure="package", fails_with=text)]
-    assert decide(record).result == ("PASS" if is_known else "FAIL")
+    assert decide(record).result == "FAIL"
+    stored = json.loads(dump_evidence(record, decide(record))) | {"format_version": 2}
+    assert decide(load_evidence(json.dumps(stored))).result == ("PASS" if is_known else "FAIL")
+
+
+@pytest.mark.parametrize(
+    ("changes", "result"),
+    [
+        ({}, "PASS"),
+        ({"id": "another"}, "FAIL"),
+        ({"known_failure": "another"}, "FAIL"),
+        ({"checks": ["package", "another"]}, "FAIL"),
+        ({"expires": "2020-01-01"}, "FAIL"),
+    ],
+)
+def test_each_waiver_that_a_known_failure_rests_on_must_hold(changes, result):
+    record = records.ending_in(Status.KNOWN, Cause.MISSING, "not installed")
+    first = waiver(known_failure="package", fails_with="not installed")
+    record.waivers = [first, replace(first, **{"id": "second", **changes})]
+    record.checks[-1].known_by = ["w", "second"]
+    assert decide(record).result == result
+
+
+@pytest.mark.parametrize(
+    ("origin", "waived"), [("a.toml #1", ["a.toml::x"]), ("waivers.toml #1", []), ("--waivers=a.toml #1", [])]
+)
+def test_a_skip_is_waived_for_one_check_and_that_of_the_waivers_own_spec_first(origin, waived):
+    waivers, checks = Waivers(lambda entry: None), {"a.toml::x": "x", "b.toml::x": "x"}
+    waivers.add([replace(waiver(check="x"), id=origin, expires="9999-01-01")])
+    waivers.find_checks(checks)
+    assert [check_id for check_id in checks if waivers.name_check(check_id, "x")] == waived

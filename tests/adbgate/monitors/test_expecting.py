@@ -150,3 +150,61 @@ def test_the_two_can_be_nested(bench, device):
     with device.expect_restart(), device.expect_crash("system_server"):
         kill(device, "system_server")
     assert faults_at_the_end(bench) == []
+
+
+def java_crash(bench, process, pid, cause="java.lang.IllegalStateException"):
+    text = f"FATAL EXCEPTION: main\nProcess: {process}, PID: {pid}\n{cause}"
+    bench.fake.log(LogRecord(message=text.encode(), pid=pid))
+
+
+def event(bench, tag, text):
+    bench.fake.log(LogRecord(message=text.encode(), buffer="events", tag=tag, priority="I"))
+
+
+@pytest.mark.parametrize(("pids", "faults"), [([70], 0), ([71], 1), ([70, 71], 1), ([70, 70], 1)])
+def test_an_expected_crash_accounts_for_its_own_event_alone(bench, device, pids, faults):
+    with device.expect_crash("a.app"):
+        java_crash(bench, "a.app", 70)
+    for pid in pids:
+        event(bench, "am_crash", f"[{pid},0,a.app,1,java.lang.Error,why,A.java,1,0]")
+    assert len(faults_at_the_end(bench)) == faults
+
+
+def test_it_accounts_for_one_trace_of_its_own_kind_in_each_place_and_for_no_hang(serve):
+    tags = ["data_app_crash", "data_app_crash", "data_app_native_crash", "data_app_anr"]
+    entries = [{"tag": tag, "process": "a.app", "at": f"now+{20 + at}"} for at, tag in enumerate(tags)]
+    bench = serve(
+        {"dropbox_entries": entries, "tombstones": {"tombstone_00": {"process": "a.app", "at": "now+20"}}}
+    )
+    device = opened_device(bench)
+    with device.expect_crash("a.app"):
+        java_crash(bench, "a.app", 70)
+    event(bench, "am_anr", "[0,70,a.app,1,timed out]")
+    left = [incident.what for incident in device.stability()]
+    assert left == ["ANR, timed out", "new tombstone_00", *(f"dropbox entry {tag}" for tag in tags[1:])]
+
+
+DEAD = "DeadSystemException: The system died; earlier logs will point to the root cause"
+
+
+@pytest.mark.parametrize(
+    ("when", "cause", "faults"),
+    [
+        ("inside", DEAD, 0),
+        ("inside", "android.os.DeadSystemRuntimeException: android.os.DeadSystemException", 0),
+        ("inside", "java.lang.IllegalStateException: no DeadSystemException", 1),
+        ("before", DEAD, 1),
+        ("after", DEAD, 1),
+    ],
+)
+def test_a_restart_excuses_the_apps_that_die_of_it(bench, device, when, cause, faults):
+    def crash_at(moment):
+        if moment == when:
+            java_crash(bench, "a.app", 70, cause)
+
+    crash_at("before")
+    with device.expect_restart():
+        bench.fake.restart_system_server()
+        crash_at("inside")
+    crash_at("after")
+    assert len(faults_at_the_end(bench)) == faults

@@ -8,11 +8,8 @@ from adbgate.android.crashes.stability import Incident
 from adbgate.android.denials import Denial
 from adbgate.android.instrumentation import CaseResult, Instrumentation
 from adbgate.android.logs.text import LogRecord
-from adbgate.model.faults import Fault, fault_in
+from adbgate.model.faults import LOG_LINE, Fault, fault_in
 from adbgate.model.process_names import is_named
-
-LOG_LINE = "log line"
-"""The source of a fault that is a line of the log."""
 
 
 def faults_of(found: object, expected: str = "", message: str = "") -> Iterator[Fault]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from adbgate.model.faults import Fault, Sort
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Excuse:
     """Says which faults may pass: what they are, where and when they show, and how many."""
 
@@ -62,6 +62,12 @@ class Demand:
     is_entered: bool = False
     is_left: bool = False
     is_made: bool = False
+
+    def __enter__(self) -> None:
+        self.is_entered = True
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self.is_left, self.is_made = True, error is None
 
     def unmet(self, *, at_the_end: bool) -> str:
         """Return why the demand was not made, or "". Until the end, an open block may yet make it."""

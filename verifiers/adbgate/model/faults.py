@@ -5,6 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+LOG_LINE = "log line"
+"""The source of a fault that is a line of the log."""
+
+_INSIDE_A_WORD = re.compile(r"(?<=\w)(?<!\\[nt])\w")
+"""A line break that Python shows as an escape still parts two words."""
 _GOES_ON = re.compile(r"[.:-]\w")
 """Follows a part of a longer name or number, as in `1.5` and `com.example:remote`."""
 _BEGAN_EARLIER = re.compile(r"(?:[0-9][.:]|-)\Z")
@@ -32,7 +37,7 @@ class Fault:
     seen: tuple[str, ...] = ()
     """The pieces of the message that came from the device, in order. One that it lacks is read after it."""
     expected: str = ""
-    """What the check asked for."""
+    """What the check asked for. Each line is one way to put it."""
     sort: Sort = Sort.FAILURE
     name: str = ""
     """Whose fault it is: a process, a denial's rule, or a check's id."""
@@ -76,9 +81,8 @@ class Fault:
 
     def _is_repeated(self, part: str) -> bool:
         words = _words(part)
-        return not words or any(
-            stands_in(words, _words(given)) for given in (self.subject, f"expected {self.expected}")
-        )
+        asked = (self.subject, *(f"expected {line}" for line in self.expected.split("\n")))
+        return not words or any(stands_in(words, _words(given)) for given in asked)
 
 
 def fault_in(message: str, seen: str, expected: str = "") -> Fault:
@@ -96,7 +100,7 @@ def _places(text: str, line: str, at: int = 0) -> Iterator[tuple[int, int]]:
     start = line.find(text, at) if text else -1
     while start >= 0:
         end = start + len(text)
-        if not any(edge and re.match(r"\w\w", line[edge - 1 : edge + 1]) for edge in (start, end)):
+        if not (_INSIDE_A_WORD.match(line, start) or _INSIDE_A_WORD.match(line, end)):
             yield start, end
         start = line.find(text, start + 1)
 

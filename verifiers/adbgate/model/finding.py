@@ -33,7 +33,7 @@ class Finding:
     notes: tuple[str, ...] = ()
     not_recorded: bool = False
     faults: tuple[Fault, ...] = field(default=(), repr=False, compare=False)
-    """Each thing that is wrong, where `message` and `seen` do not tell of exactly one."""
+    """Internal: each thing that is wrong, where `message` and `seen` do not tell of exactly one."""
     known_by: tuple[str, ...] = ()
     """The ids of the waivers that have made it KNOWN."""
 

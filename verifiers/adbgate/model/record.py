@@ -207,6 +207,8 @@ class CheckResult:
     """The distinct crashes that failed it, each as `PROCESS: CAUSE`."""
     denials: list[str] = field(default_factory=list)
     """The denials that failed it, each as `DOMAIN TYPE:CLASS PERMISSION`."""
+    known_by: list[str] = field(default_factory=list)
+    """For KNOWN: the ids of the waivers that, between them, declare each of its faults."""
     properties: list[Property] = field(default_factory=list)
     extras: list[Extra] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
@@ -260,6 +262,11 @@ class Waiver:
     """What it covered in this run."""
     known_failure: str = ""
     fails_with: str = ""
+    checks: list[str] | None = field(default=None, compare=False)
+    """The ids of the checks that `check` or `known_failure` fits. It holds only if that is exactly one.
+
+    Formats 1 and 2 lack it, and there it held for each.
+    """
 
     def expired_on(self, day: str) -> bool:
         """Tell whether the waiver's last day is before `day`, which starts with a date in ISO 8601."""

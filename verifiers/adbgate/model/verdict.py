@@ -27,7 +27,7 @@ from adbgate.model.record import (
 )
 from adbgate.model.result_text import lines_by_cause, soak_progress
 from adbgate.model.run_fault import run_fault
-from adbgate.model.waivers import declares, names_of
+from adbgate.model.waivers import covers_skip, is_knowable, is_meant_for
 
 SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.KNOWN: 2, Status.SKIP: 3, Status.FAIL: 4}
 BEST_FIRST = (Result.PASS, Result.INCOMPLETE, Result.FAIL)
@@ -102,10 +102,14 @@ def waiver_of(result: CheckResult, record: Record) -> Waiver | None:
     live = [waiver for waiver in record.waivers if not waiver.expired_on(record.started_at)]
     if not live or result.id in record.suite.actions:
         return None
-    if result.status is Status.KNOWN and result.id in record.suite.own:
-        return next((waiver for waiver in live if declares(waiver, result.id, result.subject, result)), None)
+    if result.status is Status.KNOWN and result.id in record.suite.own and is_knowable(result):
+        meant = {
+            one.id: one for one in live if one.known_failure and is_meant_for(one, result.id, result.subject)
+        }
+        if result.known_by and meant.keys() >= set(result.known_by):
+            return min(map(meant.__getitem__, result.known_by), key=lambda waiver: waiver.expires)
     if result.status is Status.SKIP and result.role is Role.OWN and result.cause in _WAIVABLE:
-        return next((waiver for waiver in live if waiver.check in names_of(result.id, result.subject)), None)
+        return next((waiver for waiver in live if covers_skip(waiver, result.id, result.subject)), None)
     return None
 
 

@@ -1,14 +1,17 @@
 """The waivers in force in a run, and what each has covered."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
+from adbgate._util.text import quote, shorten
 from adbgate.model.cause import Cause
-from adbgate.model.finding import Finding
+from adbgate.model.excuses import Excuse, match
+from adbgate.model.faults import Fault, Sort
+from adbgate.model.finding import Finding, faults_in, skipped
 from adbgate.model.process_names import is_named
-from adbgate.model.record import CheckResult, Waiver
+from adbgate.model.record import CheckResult, Status, Waiver
 from adbgate.model.signatures import process_in
 
 KNOWABLE = frozenset({Cause.MISMATCH, Cause.MISSING, Cause.CRASHED})
@@ -35,28 +38,46 @@ class DenialRule(NamedTuple):
         return cls(domain, target, tclass, permission)
 
 
-def names_of(check_id: str, subject: str) -> set[str]:
-    """Return what a waiver may call a check: its subject, its id in the record, or its id in a spec."""
-    file, _, key = check_id.partition("::")
-    return {subject, check_id, "" if file.endswith(".py") else key} - {""}
-
-
 def is_meant_for(waiver: Waiver, check_id: str, subject: str) -> bool:
-    """Tell whether a known failure names this check. A Python test may be named without its file."""
-    return waiver.known_failure in {*names_of(check_id, subject), check_id.partition("::")[2]} - {""}
+    """Tell whether a waiver names this check, and no other."""
+    return _fits(waiver, check_id, subject) if waiver.checks is None else waiver.checks == [check_id]
 
 
-def declares(waiver: Waiver, check_id: str, subject: str, failure: CheckResult | Finding) -> bool:
-    """Tell whether this is the failure that the waiver knows, with no other crash or denial beside it."""
-    text, incidents = waiver.fails_with, [*failure.crashes, *failure.denials]
-    # Text that only repeats the subject would fit every failure of the check.
-    is_in_line = text in failure.message or (text in f"{subject} {failure.message}" and text not in subject)
-    return (
-        is_meant_for(waiver, check_id, subject)
-        and failure.cause in KNOWABLE
-        and bool(text and is_in_line)
-        and (len(incidents) < 2 or all(text in incident for incident in incidents))
-        and not any("system_server" in process_in(crash) for crash in failure.crashes)
+def _fits(waiver: Waiver, check_id: str, subject: str) -> bool:
+    """Tell whether a waiver has a check's subject, its id in the record, or its id in its file.
+
+    Only a known failure may name a Python test without its file.
+    """
+    file, _, key = check_id.partition("::")
+    names = {subject, check_id, "" if file.endswith(".py") and waiver.check else key} - {""}
+    return (waiver.check or waiver.known_failure) in names
+
+
+def excuse_of(waiver: Waiver) -> Excuse:
+    """Return what a waiver covers. None covers a crash of system_server."""
+    if waiver.denials:
+        return Excuse({Sort.DENIAL}, lambda fault: fault.name in waiver.denials)
+    if waiver.process:
+        return Excuse(
+            {Sort.CRASH},
+            lambda fault: is_named(fault.name, waiver.process) and not is_named(fault.name, "system_server"),
+        )
+
+    def names(fault: Fault) -> bool:
+        return is_meant_for(waiver, fault.name, fault.subject)
+
+    return Excuse({Sort.SKIP}, names) if waiver.check else Excuse({Sort.FAILURE}, names, waiver.fails_with)
+
+
+def covers_skip(waiver: Waiver, check_id: str, subject: str) -> bool:
+    """Tell whether a waiver would cover a SKIP of this check."""
+    return excuse_of(waiver).fits(Fault(sort=Sort.SKIP, name=check_id, subject=subject))
+
+
+def is_knowable(failure: CheckResult | Finding) -> bool:
+    """Tell whether a failure is of a sort that may be a known one."""
+    return failure.cause in KNOWABLE and not any(
+        "system_server" in process_in(one) for one in failure.crashes
     )
 
 
@@ -69,25 +90,43 @@ class Covered:
 
 
 class Waivers:
-    """The waivers in force on one device. Each use of one is sent to the result collector."""
+    """The waivers in force in a run. Each use of one is sent to the result collector."""
 
     def __init__(self, emit: Callable[[Waiver | Covered], None]) -> None:
         self._emit = emit
         self._live: list[Waiver] = []
+        self._tables: dict[str, str] = {}
 
-    def add(self, waivers: Iterable[Waiver]) -> None:
-        """Put these waivers on record, and into force unless they have expired."""
+    def add(self, waivers: Iterable[Waiver], tables: Mapping[str, str] = {}) -> None:
+        """Put these waivers on record, and into force unless they have expired.
+
+        `tables` has the subject of each check in the suite's specs, by its id, whatever --tags chooses.
+        """
         today = datetime.now(UTC).date().isoformat()
+        self._tables |= tables
         for waiver in waivers:
             self._emit(waiver)
             if not waiver.expired_on(today):
                 self._live.append(waiver)
 
+    def find_checks(self, collected: Mapping[str, str]) -> None:
+        """Settle which check each waiver names, given the subject of each that pytest made, by its id.
+
+        A check of the waiver's own spec comes first.
+        """
+        subjects = self._tables | dict(collected)
+        for waiver in self._live:
+            if waiver.check or waiver.known_failure:
+                named = [check_id for check_id in subjects if _fits(waiver, check_id, subjects[check_id])]
+                own = [
+                    check_id for check_id in named if waiver.id.startswith(f"{check_id.partition('::')[0]} ")
+                ]
+                waiver.checks = own or named
+                self._emit(waiver)
+
     def cover_crash(self, process: str, what: str) -> bool:
-        """Return whether a waiver covers a crash of this process. None covers system_server."""
-        if is_named(process, "system_server"):
-            return False
-        return self._cover([waiver for waiver in self._live if is_named(process, waiver.process)], what)
+        """Return whether a waiver covers a crash or a hang of this process."""
+        return self._cover(Fault(sort=Sort.CRASH, name=process), what)
 
     def cover_denial(self, source: str, target: str, tclass: str, permission: str) -> bool:
         """Return whether a waiver covers one permission of a denial.
@@ -95,22 +134,53 @@ class Waivers:
         The domain and the type are bare names.
         """
         rule = str(DenialRule(source, target, tclass, permission))
-        return self._cover([waiver for waiver in self._live if rule in waiver.denials], rule)
+        return self._cover(Fault(sort=Sort.DENIAL, name=rule), rule)
 
     def name_check(self, check_id: str, subject: str) -> bool:
         """Return whether a waiver would cover a SKIP of this check."""
-        return any(waiver.check in names_of(check_id, subject) for waiver in self._live)
+        return any(covers_skip(waiver, check_id, subject) for waiver in self._live)
 
-    def expect_failure(self, check_id: str, subject: str) -> bool:
-        """Return whether a waiver declares some failure of this check."""
-        return any(waiver.fails_with and is_meant_for(waiver, check_id, subject) for waiver in self._live)
+    def known_failures(self, check_id: str, subject: str) -> list[Waiver]:
+        """Return the waivers that declare some failure of this check."""
+        return [one for one in self._live if one.known_failure and is_meant_for(one, check_id, subject)]
 
-    def know_failure(self, check_id: str, subject: str, failure: Finding) -> bool:
-        """Return whether a waiver declares this failure."""
-        return self._cover([w for w in self._live if declares(w, check_id, subject, failure)], subject)
+    def weigh_failure(self, check_id: str, subject: str, failure: Finding, doubts: Sequence[str]) -> Finding:
+        """Return a failure as KNOWN if each of its faults is declared, or else with a note of what is not.
 
-    def _cover(self, waivers: list[Waiver], what: str) -> bool:
-        """Record that these waivers covered `what`, and return whether there are any."""
+        `doubts` say what the check could not see. With those it is the SKIP that it would have been.
+        """
+        waivers = {excuse_of(waiver): waiver for waiver in self.known_failures(check_id, subject)}
+        if not (waivers and is_knowable(failure)):
+            return failure
+        faults = [replace(fault, name=check_id, subject=subject) for fault in faults_in(failure)]
+        covering = match(waivers, faults)
+        new = [fault for fault, excuses in zip(faults, covering, strict=True) if not excuses]
+        if new:
+            return replace(failure, notes=(*failure.notes, _not_known(new, waivers.values())))
+        used = tuple(dict.fromkeys(waivers[excuse].id for excuses in covering for excuse in excuses))
+        for waiver_id in used:
+            self._emit(Covered(waiver_id, subject))
+        if doubts and not self._cover(Fault(sort=Sort.SKIP, name=check_id, subject=subject), subject):
+            return replace(skipped(doubts[0]), notes=(f"it also has its known failure: {failure.message}",))
+        notes = (*failure.notes, *(f"its SKIP is waived: {doubt}" for doubt in doubts[:1]))
+        return replace(failure, status=Status.KNOWN, known_by=used, notes=notes)
+
+    def _cover(self, fault: Fault, what: str) -> bool:
+        """Record that each waiver which fits a fault covered `what`, and return whether there is one."""
+        waivers = [waiver for waiver in self._live if excuse_of(waiver).fits(fault)]
         for waiver in waivers:
             self._emit(Covered(waiver.id, what))
         return bool(waivers)
+
+
+def _not_known(faults: Sequence[Fault], waivers: Iterable[Waiver]) -> str:
+    """Say which faults a check's known failures do not cover, and why."""
+    fault, texts = faults[0], " or ".join(quote(waiver.fails_with) for waiver in waivers)
+    more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
+    if not fault.seen:
+        return f"no known failure can cover this: {shorten(fault.message)}{more}"
+    seen = shorten(" ... ".join(filter(None, fault.seen)))
+    return (
+        f"not the known failure: {shorten(fault.message)}{more}; fails_with = {texts} must be whole words of"
+        f" what was seen ({seen}), and more than the subject or the expectation"
+    )

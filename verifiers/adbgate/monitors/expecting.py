@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from adbgate._util.text import counted, shorten
+from adbgate.android.clock import NOW
 from adbgate.android.crashes.buffer import Crash, awaits_dump, is_of
 from adbgate.android.crashes.history import CrashHistory, note_suspects
 from adbgate.android.logs.reading import mark
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
 from adbgate.model.errors import ActionFailed, QueryFailed
+from adbgate.model.excuses import Excuse
+from adbgate.model.faults import Sort
 from adbgate.monitors.monitored_device import MonitoredDevice
-from adbgate.monitors.restarts import START_COUNT, state_of_system_server
+from adbgate.monitors.restarts import START_COUNT, restart_into, state_of_system_server
 from adbgate.session.probe import Probe
 
 DUMP_SECONDS = 10
@@ -58,11 +61,15 @@ def expected_crash(probe: Probe, process: str, timeout: float) -> Iterator[None]
 
 @contextmanager
 def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -> Iterator[None]:
-    """Raise ActionFailed unless system_server restarts once inside the block, and excuse that restart."""
+    """Raise ActionFailed unless system_server restarts once inside the block, and excuse that restart.
+
+    The apps that were calling it crash with DeadSystemException, and are excused with it.
+    """
     __tracebackhide__ = True
     before, boots = state_of_system_server(probe), monitored.boots
     if not before[0].isdecimal():
         raise probe.cannot_see(f"cannot count restarts: {START_COUNT} is not set")
+    began_ns = None if probe.session.transport.replays_earlier_release else probe.ask(NOW)
     yield
     if monitored.boots != boots:
         raise ActionFailed("the device was rebooted, which is no restart of system_server")
@@ -86,5 +93,8 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
     restarts = int(after[0]) - int(before[0]) if after[0].isdecimal() else 0
     if restarts != 1:
         raise ActionFailed(f"system_server restarted {counted(restarts, 'time')}, and once was expected")
-    probe.session.timeline.expected_restarts += 1
-    monitored.excuse_restart(before, after)
+    if began_ns is not None:
+        probe.session.excused_crashes.add_dead_system(began_ns, probe.ask(NOW))
+    restart = restart_into(int(after[0]))
+    probe.session.timeline.expected_restarts.append(Excuse({Sort.RESTART}, lambda one: one == restart))
+    monitored.follow_system_server(before[1], after[1])

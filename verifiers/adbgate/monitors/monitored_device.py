@@ -28,7 +28,7 @@ from adbgate.monitors.boot import BootMonitor, boot_completed
 from adbgate.monitors.crashes import CrashMonitor, crash_buffer_clean
 from adbgate.monitors.disruptions import RootAndReboot
 from adbgate.monitors.monitor import Monitor
-from adbgate.monitors.restarts import RestartMonitor, ServerState, system_server_stable
+from adbgate.monitors.restarts import RestartMonitor, system_server_stable
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.check_run import CHECK_ERRORS, finding_of, result_of
 from adbgate.session.events import Emit, SecondName
@@ -156,11 +156,11 @@ class MonitoredDevice:
         if self._follows_log and self.reachable and is_streamed(probe):
             probe.ask_together(CAUGHT_UP, NOW)
 
-    def excuse_restart(self, before: ServerState, after: ServerState) -> None:
-        """Keep the closing look from reporting a restart of system_server that the suite expected."""
+    def follow_system_server(self, before: tuple[int, ...], after: tuple[int, ...]) -> None:
+        """Tell the closing look system_server's pids after a restart that the suite expected."""
         for monitor in self._monitors:
             if isinstance(monitor, RestartMonitor):
-                monitor.excuse(before, after)
+                monitor.follow(before, after)
 
     def note_identity(self, probe: Probe) -> None:
         """Record which device and build this boot is, and tell the transport."""
@@ -179,7 +179,7 @@ class MonitoredDevice:
         """
         self._boot.start(probe)
         self.session.log.end_boot()
-        self.session.timeline.expected_restarts = 0
+        self.session.timeline.expected_restarts.clear()
         self.session.properties.begin_boot()
         timeline = self.session.timeline
         timeline.reboots += 1

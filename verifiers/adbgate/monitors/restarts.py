@@ -11,6 +11,8 @@ from adbgate.android.properties import PROPERTIES, getprop
 from adbgate.android.window import not_begun, window
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.model.excuses import match
+from adbgate.model.faults import Fault, Sort
 from adbgate.model.finding import Finding, failed, passed, unobservable
 from adbgate.monitors.monitor import Monitor
 from adbgate.session.failures import Suspect
@@ -22,6 +24,8 @@ from adbgate.timestamps import MILLISECOND
 START_COUNT = "sys.system_server.start_count"
 START_ELAPSED = "sys.system_server.start_elapsed"
 
+_MOST_EXPECTED = 100_000
+"""Bounds what a nonsense count could cost."""
 _SHOW_COUNT = f"getprop {START_COUNT}"
 _PIDS = pidof("system_server")
 _SUSPECT = Suspect("system_server")
@@ -35,6 +39,17 @@ def state_of_system_server(probe: Probe) -> ServerState:
     return getprop(probe, START_COUNT), probe.ask(_PIDS)
 
 
+def restart_into(start: int) -> Fault:
+    """Return the restart that led to this start of system_server in its boot."""
+    return Fault(f"start {start}", sort=Sort.RESTART, name="system_server")
+
+
+def _unexpected_restarts(probe: Probe, since: int, starts: int) -> int:
+    """Return how many of the starts after the start `since` no `expect_restart` has demanded."""
+    latest = [*map(restart_into, range(since + 1, starts + 1)[-_MOST_EXPECTED:])]
+    return starts - since - sum(map(bool, match(probe.session.timeline.expected_restarts, latest)))
+
+
 class RestartMonitor(Monitor):
     """Fails the run when system_server dies or restarts."""
 
@@ -46,16 +61,19 @@ class RestartMonitor(Monitor):
     def start(self, probe: Probe) -> None:
         self._count, self._pids = state_of_system_server(probe)
 
-    def excuse(self, before: ServerState, after: ServerState) -> None:
-        """Accept one expected restart. One that came before it stays unexcused."""
-        if before[0] == self._count and set(before[1]) & set(self._pids):
-            self._count, self._pids = after
+    def follow(self, before: tuple[int, ...], after: tuple[int, ...]) -> None:
+        """Go on with the pids after an expected restart, unless system_server had died before it."""
+        if set(before) & set(self._pids):
+            self._pids = after
 
     def finish(self, probe: Probe) -> Finding | None:
         probe.evidence.suspects.append(_SUSPECT)
         was, count = self._count, getprop(probe, START_COUNT)
         # A first start is no restart: the device was still booting, and another line says so.
-        if count != was and (was, count) != ("", "1"):
+        is_expected = (
+            was.isdecimal() and count.isdecimal() and not _unexpected_restarts(probe, int(was), int(count))
+        )
+        if count != was and not is_expected and (was, count) != ("", "1"):
             return failed(
                 "restarted during the run",
                 expected=f"{START_COUNT} still {was or 'unset'}",
@@ -94,7 +112,7 @@ class SystemServer:
             why = f"{_pids_in_words(self)}, but restarts cannot be seen: {START_COUNT} is not set"
             raise probe.cannot_see(why, _SHOW_COUNT)
         starts = _number(probe, START_COUNT, self._start_count, "[1-9][0-9]{0,8}", "a number from 1")
-        restarts = starts - 1 - probe.session.timeline.expected_restarts
+        restarts = _unexpected_restarts(probe, 1, starts)
         if restarts <= probe.options.allow_restarts or self._started_before_the_window():
             return 0
         probe.evidence.likely_causes += BOOT_TROUBLE

@@ -11,7 +11,18 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from adbgate._util.stored import Unusable
 from adbgate._util.text import quote, shorten, visible
-from adbgate.model.record import FORMAT_VERSION, CheckResult, Command, DeviceTime, Record, Result, Role
+from adbgate.model.record import (
+    FORMAT_VERSION,
+    CheckResult,
+    Command,
+    DeviceTime,
+    Record,
+    Result,
+    Role,
+    Status,
+    Waiver,
+)
+from adbgate.model.waivers import is_meant_for
 from adbgate.reports.wording import first_few
 from adbgate.version import FIRST_RELEASE
 
@@ -93,6 +104,7 @@ def _migrate(record: Record) -> None:
         result.notes = [line.removeprefix(_NOTE) for line in result.details if line.startswith(_NOTE)]
         result.details = [line for line in result.details if not line.startswith(_NOTE)]
         result.times = _times(result)
+        result.known_by = [waiver.id for waiver in record.waivers if _declared(waiver, result, record)][:1]
         result.not_recorded = record.source == "replay" and bool(_OF_A_RECORDING.search(result.message))
 
 
@@ -106,6 +118,20 @@ def _role(result: CheckResult, record: Record, baseline: set[str]) -> Role:
     if result.subject == "system_server":
         return Role.BASELINE
     return Role.BASELINE if result.id in baseline and record.adbgate_version != FIRST_RELEASE else Role.OWN
+
+
+def _declared(waiver: Waiver, result: CheckResult, record: Record) -> bool:
+    """Return whether 0.2.0 took a result for the failure that a waiver declares."""
+    text, incidents = waiver.fails_with, [*result.crashes, *result.denials]
+    line = f"{result.subject} {result.message}"
+    return (
+        result.status is Status.KNOWN
+        and bool(text)
+        and is_meant_for(waiver, result.id, result.subject)
+        and not waiver.expired_on(record.started_at)
+        and (text in result.message or (text in line and text not in result.subject))
+        and (len(incidents) < 2 or all(text in incident for incident in incidents))
+    )
 
 
 def _times(result: CheckResult) -> list[DeviceTime]:

@@ -164,6 +164,10 @@ def waiver_state(waiver: Waiver, day: str, checks: Sequence[CheckResult]) -> str
     if waiver.covered:
         elsewhere = f"; the check PASSES on {', '.join(first_few(passing, 3))}" if passing else ""
         return "covered " + shorten("; ".join(waiver.covered), 300) + elsewhere
+    if waiver.checks and len(waiver.checks) > 1:
+        return (
+            f"not applied, as it names several checks; name one of {', '.join(first_few(waiver.checks, 3))}"
+        )
     if any(result.status is Status.FAIL for result in results):
         return "not applied, as the check failed in another way"
     if waiver.known_failure and checks and not results:

@@ -102,8 +102,8 @@ class ResultCollector:
                 self._commands[event.id] = event
             case Change():
                 self._changes[event.id] = event
-            case Waiver():
-                self._waivers.setdefault(event.id, event)
+            case Waiver() if event.checks is not None or event.id not in self._waivers:
+                self._waivers[event.id] = event
             case Covered():
                 self._covered.setdefault(event.waiver, {})[event.what] = None
             case RecordTo() | Exchange():

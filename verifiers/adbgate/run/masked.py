@@ -15,7 +15,7 @@ _OF_A_CHECK = "message", "expected", "seen", "repeat", "details", "notes", "diag
 def masks_for(secrets: Iterable[Secret], record: Record) -> Masks:
     """Return the masks for a run's secrets.
 
-    Text that a waiver quotes is left out: the gate must find it again in the result's message.
+    Text that a waiver quotes is left out: the record holds it there, where the gate compares it.
     """
     masks = Masks()
     for secret in secrets:

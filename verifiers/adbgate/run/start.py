@@ -83,7 +83,8 @@ def start_run(
         options = replace(options, targets=tuple(targets))
         channel.emit(options.as_event())  # A pool has shrunk to the devices that were taken.
         lab = Lab(options, channel.emit, worker)
-        lab.waivers.add(waivers)
+        tables = ((whole.checks[path], one) for path, spec in whole.specs.items() for one in spec.checks)
+        lab.waivers.add(waivers, {f"{file}::{table.key}": table.name for file, table in tables})
         return Run(options, named, suite, lab, channel, cleanup.pop_all())
 
 

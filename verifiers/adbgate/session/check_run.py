@@ -11,6 +11,7 @@ from adbgate._util.clock import now
 from adbgate.model.applicability import NotApplicable, asks_which_variant
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.faults import LOG_LINE
 from adbgate.model.finding import Finding, does_not_apply, skipped, unobservable
 from adbgate.model.record import CheckResult, Status
 from adbgate.session.diagnosis import diagnose
@@ -43,7 +44,9 @@ def finding_of(error: QueryFailed | ActionFailed | Unobservable | NotApplicable)
             return does_not_apply(str(error))
 
 
-def weigh(finding: Finding, evidence: Sequence[Evidence], *, needs_proof: bool = True) -> Finding:
+def weigh(
+    finding: Finding, evidence: Sequence[Evidence], *, needs_proof: bool = True, at_the_end: bool = False
+) -> Finding:
     """Return what a finding is worth, given the check's evidence from each of its devices.
 
     A check may catch an error and go on, so the evidence has the last word.
@@ -57,6 +60,9 @@ def weigh(finding: Finding, evidence: Sequence[Evidence], *, needs_proof: bool =
         return finding_of(failed_actions[0])
     if unseen and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
         return skipped(unseen[0])
+    unmet = _unmet_demand(evidence, at_the_end=at_the_end)
+    if unmet and finding.status in (Status.PASS, Status.NOT_APPLICABLE):
+        return Finding(Status.FAIL, Cause.TEST_ERROR, f"failed: {unmet}")
     if finding.status is Status.NOT_APPLICABLE:
         asked = (reply.command.command for each in evidence for reply in list(each.replies.values()))
         return finding if all(map(asks_which_variant, asked)) else replace(finding, cause=Cause.MISSING)
@@ -66,6 +72,12 @@ def weigh(finding: Finding, evidence: Sequence[Evidence], *, needs_proof: bool =
         return skipped("proves nothing: it asked the device no question", cause=Cause.NO_QUESTION)
     note = "it does not take the device, so it is no proof of the build"
     return replace(finding, notes=(*finding.notes, note))
+
+
+def _unmet_demand(evidence: Sequence[Evidence], *, at_the_end: bool) -> str:
+    """Return why an `expect_*` call of the check has demanded nothing, or ""."""
+    reasons = (demand.unmet(at_the_end=at_the_end) for each in evidence for demand in each.demands)
+    return next(filter(None, reasons), "")
 
 
 @dataclass(frozen=True)
@@ -90,8 +102,13 @@ class CheckRun:
         """Start the check: from now on, its probes fill new evidence."""
         self.check = check
         self.evidence = {probe: Evidence() for probe in probes}
+        self._waivers = probes[0].session.waivers
         for probe, evidence in self.evidence.items():
             probe.of_the_check = evidence
+            # An earlier release stopped at the first fault, so its recording has no further answer.
+            probe.seeks_every_fault = (
+                self.may_be_known and not probe.session.transport.replays_earlier_release
+            )
         self._emit = emit
         self._started = now()
         self._conclusion: Finding | None = None
@@ -107,7 +124,7 @@ class CheckRun:
     @property
     def may_be_known(self) -> bool:
         """Return whether a known failure names this check."""
-        return next(iter(self.evidence)).session.waivers.expect_failure(self.check.id, self.check.subject)
+        return self.check.waivable and bool(self._waivers.known_failures(self.check.id, self.check.subject))
 
     def report(self, finding: Finding, device: str = "") -> Finding:
         """Weigh a finding, emit its results unless it is a pass, and return it as weighed.
@@ -137,25 +154,26 @@ class CheckRun:
         finding = finding_of(self.failed_query) if self.failed_query else self._conclusion
         if finding is None or Status.FAIL in self._reported:
             return None
-        finding = self._weigh(finding)
+        finding = self._weigh(finding, at_the_end=True)
         if finding.status in self._reported or (finding.status is Status.PASS and self._reported):
             return None
         self._emit_results(finding)
         return finding
 
-    def _weigh(self, finding: Finding) -> Finding:
-        """Weigh a finding, and make it KNOWN if it is a failure that a waiver declares."""
+    def _weigh(self, finding: Finding, *, at_the_end: bool = False) -> Finding:
+        """Weigh a finding, and make it KNOWN if it is a failure that waivers declare."""
         check, evidence = self.check, list(self.evidence.values())
-        finding = weigh(finding, evidence, needs_proof=check.takes_device)
-        may_be_known = check.waivable and not any(each.failed_actions for each in evidence)
-        waivers = next(iter(self.evidence)).session.waivers
-        if (
-            finding.status is Status.FAIL
-            and may_be_known
-            and waivers.know_failure(check.id, check.subject, finding)
-        ):
-            return replace(finding, status=Status.KNOWN)
-        return finding
+        finding = weigh(finding, evidence, needs_proof=check.takes_device, at_the_end=at_the_end)
+        if finding.status is not Status.FAIL or not self.may_be_known:
+            return finding
+        failed_actions = (str(error) for each in evidence for error in each.failed_actions)
+        bar = next(failed_actions, "") or _unmet_demand(evidence, at_the_end=at_the_end)
+        if bar:
+            return replace(finding, notes=(*finding.notes, f"no known failure can cover this: {bar}"))
+        doubts = [why for each in evidence for why in each.unobservable]
+        if any(fault.source == LOG_LINE for fault in finding.faults):
+            doubts += (why for each in evidence for why in each.hides_more_lines)
+        return self._waivers.weigh_failure(check.id, check.subject, finding, doubts)
 
     def _emit_results(self, finding: Finding, device: str = "") -> None:
         self._reported.add(finding.status)
@@ -230,6 +248,7 @@ def _result(check: Check, finding: Finding, probe: Probe, evidence: Evidence) ->
         label=finding.label,
         crashes=list(finding.crashes),
         denials=list(finding.denials),
+        known_by=list(finding.known_by),
         screenshots=[b64encode(png).decode() for png in evidence.screenshots],
     )
     if result.status in (Status.FAIL, Status.SKIP):

@@ -15,6 +15,7 @@ from adbgate.adb.batch import Batch
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
 from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
+from adbgate.model.excuses import Excuse
 from adbgate.model.record import Command, RunOptions
 from adbgate.model.waivers import Waivers
 from adbgate.session.failures import Failures
@@ -51,8 +52,8 @@ class Timeline:
     reboots: int = 0
     own_reboots: int = 0
     """How many of them adbgate has made for its own ends, since the suite last asked for one."""
-    expected_restarts: int = 0
-    """How often system_server has restarted in this boot inside `expect_restart`."""
+    expected_restarts: list[Excuse] = field(default_factory=list)
+    """One for each restart of system_server in this boot inside `expect_restart`."""
     steps: dict[object, "Step"] = field(default_factory=dict)
     """By a spec's table that a later one's window may open at."""
     step: "Mark | None" = None

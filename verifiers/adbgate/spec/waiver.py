@@ -35,7 +35,7 @@ class WaiverTable(Table):
     known_failure: OneLine | None = None
     """The id of a check that is known to fail. A check without one is named as on its line."""
     fails_with: OneLine | None = None
-    """Text in the line of the known failure. Any other failure of that check stays one."""
+    """Whole words of what the check saw. A fault of that check that lacks them stays a failure."""
     reason: OneLine
     expires: date
     """The last day, in UTC, on which it holds."""
