@@ -19,7 +19,7 @@ BAD_INPUT = {
     "name the file to write": lambda device: device.pull("/a", "."),
     "not the name of a key.*HOME": lambda device: device.press("HOEM"),
     "only ASCII": lambda device: device.type_text("é"),
-    "needs an id or a text": lambda device: device.tap(),
+    "needs 'id' or 'text'": lambda device: device.tap(),
     "a value is text": lambda device: device.set_property("debug.a", True),
     "at most 91 bytes": lambda device: device.set_property("debug.a", "x" * 92),
     "cannot be put back": lambda device: device.set_property("ro.a", "1"),

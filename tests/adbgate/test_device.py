@@ -25,7 +25,7 @@ def test_a_status_that_is_allowed_is_an_answer(serve, exit_codes):
 )
 def test_a_senseless_question_is_never_sent(serve, method, argument):
     bench = serve()
-    with pytest.raises(ValueError, match=r"^(not a|a command may)"):
+    with pytest.raises(ValueError, match=r"not a|^a command may"):
         getattr(bench.device(), method)(argument)
     assert bench.fake.commands == []
 

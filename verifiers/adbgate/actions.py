@@ -12,8 +12,7 @@ from typing import Literal, TypeVar
 
 from adbgate._util.text import quote
 from adbgate.android.flags import enabled_or_disabled, flag
-from adbgate.android.packages import CURRENT_USER, PACKAGE_NAME
-from adbgate.android.parsing import check_shape
+from adbgate.android.packages import CURRENT_USER, check_package_name
 from adbgate.android.remount import remount
 from adbgate.android.root import is_root
 from adbgate.android.stored_values import (
@@ -111,7 +110,7 @@ class Actions:
         """Uninstall an app. Of a system app, remove only the update."""
         from adbgate.android import installing
 
-        check_shape(package, PACKAGE_NAME, "a package name")
+        check_package_name(package)
         with self._making("uninstall", package):
             installing.uninstall(self.probe, package)
 

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 import adbgate
+from adbgate._util.names import listed
 from adbgate.actions import Actions
 from adbgate.android.crashes.buffer import Crash
 from adbgate.android.crashes.history import crashes
@@ -311,6 +312,7 @@ class Device(Actions):
 
         The list is empty only if no line could have been hidden or lost. See `mark` for the window.
         """
+        buffers = listed(buffers, "log buffers")
         return list(matching_lines(self.probe, matches, tag, priority, buffers, since, allow_gaps))
 
     def crashes(self, *, since: Since = "boot", allow_gaps: bool = False) -> list[Crash]:
@@ -334,6 +336,7 @@ class Device(Actions):
         """
         from adbgate.android.denials import denials
 
+        domains, types = listed(domains, "bare SELinux names"), listed(types, "bare SELinux names")
         return denials(self.probe, domains, types, since=since, allow_gaps=allow_gaps)
 
     def stability(
@@ -344,7 +347,7 @@ class Device(Actions):
         A stable device gives an empty list, and only if every source could be read. Waived incidents are left
         out. See `mark` for the window.
         """
-        return stability(self.probe, sources, since=since, allow_gaps=allow_gaps)
+        return stability(self.probe, listed(sources, "sources"), since=since, allow_gaps=allow_gaps)
 
     # The screen
 

@@ -55,7 +55,7 @@ def test_focus_is_looked_at_once_when_it_is_already_there(answering):
 
 
 def test_a_name_that_no_component_can_have_is_refused(answering):
-    with pytest.raises(ValueError, match=r"^not a "):
+    with pytest.raises(ValueError, match=r"is not a component"):
         device_on(answering({})).activity("a/.B c")
 
 

@@ -82,7 +82,7 @@ def test_an_exception_has_no_values():
     ],
 )
 def test_a_call_that_service_would_misread_is_not_sent(answering, call):
-    with pytest.raises(ValueError, match=r"^not a "):
+    with pytest.raises(ValueError, match=r"not a "):
         binder_call(answering({}), *call)
 
 

@@ -43,7 +43,7 @@ def test_the_buffer_with_more_copies_gives_the_count(answering):
 def test_types_narrow_the_scope_and_must_be_bare(answering):
     probe = answering({}, {"logs": [logged()]})
     assert device_on(probe).denials(types=["other"]) == []
-    with pytest.raises(ValueError, match="bare SELinux names"):
+    with pytest.raises(ValueError, match="bare SELinux name"):
         device_on(probe).denials(types=["u:object_r:demo_file:s0"])
 
 

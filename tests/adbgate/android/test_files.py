@@ -26,7 +26,7 @@ def test_a_nearly_right_answer_is_garbled(parse, answer):
 
 @pytest.mark.parametrize("name", ["/a\0", "/" * 4096], ids=["NUL", "too long"])
 def test_a_bad_name_is_not_sent(answering, name):
-    with pytest.raises(ValueError, match=r"^not an absolute path"):
+    with pytest.raises(ValueError, match=r"is not an absolute path"):
         file(answering({}), name)
 
 

@@ -5,7 +5,7 @@ from adbgate.model.errors import Unobservable
 
 
 def test_a_bad_name_is_not_sent(answering):
-    with pytest.raises(ValueError, match=r"^not the name"):
+    with pytest.raises(ValueError, match=r"is not the name"):
         init_service(answering({}), "a b")
 
 

@@ -62,7 +62,11 @@ def test_a_refusal_by_am_is_the_error_of_the_run(answering):
 
 @pytest.mark.parametrize(
     ("component", "args", "why"),
-    [("a/b c", {}, "not PACKAGE"), ("a/b", {"a b": ""}, "not the name"), ("a/b", {"log": "true"}, "without")],
+    [
+        ("a/b c", {}, "not a test package"),
+        ("a/b", {"a b": ""}, "not the name"),
+        ("a/b", {"log": "true"}, "without"),
+    ],
 )
 def test_bad_arguments_are_refused(answering, component, args, why):
     with pytest.raises(ValueError, match=why):

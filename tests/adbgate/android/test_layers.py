@@ -29,7 +29,7 @@ def test_a_layer_may_be_named_with_its_hash(answering):
 
 @pytest.mark.parametrize("name", ["", "a#1"])
 def test_a_name_that_no_layer_can_have_is_refused(answering, name):
-    with pytest.raises(ValueError, match=r"^not a "):
+    with pytest.raises(ValueError, match=r"not a layer's name|without the #number"):
         layer(answering({}), name)
 
 

@@ -53,9 +53,9 @@ def test_a_nearly_right_answer_is_garbled(parse, answer):
 
 
 @pytest.mark.parametrize("name", ["", "-s"])
-def test_a_bad_name_is_not_sent(name):
-    with pytest.raises(ValueError, match=r"^not a process"):
-        pidof(name)
+def test_a_bad_name_is_not_sent(answering, name):
+    with pytest.raises(ValueError, match=r"is not a process"):
+        process(answering({}), name)
 
 
 def test_an_owner_keeps_its_pid_and_uid_apart():

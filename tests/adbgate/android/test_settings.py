@@ -23,7 +23,7 @@ def test_a_nearly_right_answer_is_garbled(answer):
 
 
 def test_a_bad_name_is_not_sent(answering):
-    with pytest.raises(ValueError, match=r"^not a name"):
+    with pytest.raises(ValueError, match=r"not a name"):
         device_config(answering({}), "a", "")
 
 

@@ -6,15 +6,18 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from adbgate._util.clock import sleep
+from adbgate._util.names import name_check
 from adbgate._util.text import quote, shorten
-from adbgate.android.parsing import check_shape, whole_dump
+from adbgate.android.parsing import whole_dump
 from adbgate.model.errors import Garbled
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe, Sample
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 from adbgate.session.truth import ambiguous
 
-COMPONENT = r"[A-Za-z][A-Za-z0-9_.]*/[^\s/]+"
+check_component = name_check(
+    r"[A-Za-z][A-Za-z0-9_.]*/[^ /*?|\[\\]+", "a component, such as com.example/.Main"
+)
 FOCUS_ATTEMPTS = 8
 FOCUS_PAUSE = 0.4
 
@@ -103,7 +106,9 @@ def activity(
     probe: Probe, component: str, display: int, lands_on: str | None, timeout: float | None
 ) -> Activity:
     """Start the activity with am, then poll the window manager for the focus."""
-    check_shape(component, COMPONENT, "a component, such as com.example/.Main")
+    check_component(component)
+    if lands_on is not None:
+        check_component(lands_on)
     probe.evidence.displays.append(display)
     probe.evidence.suspects.append(Suspect(component.partition("/")[0]))
     live = replace(probe, shared=None)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import is_denied
 from adbgate.model.errors import Garbled, Unobservable
@@ -12,6 +13,7 @@ from adbgate.session.truth import ambiguous
 
 _LIST = "/apex/apex-info-list.xml"
 _BOOLEANS = {"true": True, "false": False}
+check_apex_name = name_check(r"\w[\w.-]{0,254}", "an APEX's name, without a path or @VERSION")
 
 
 @dataclass(frozen=True)
@@ -61,14 +63,17 @@ APEXES = Query(f"cat {_LIST}", parse_apexes, (0, 1))
 
 
 def apex(probe: Probe, name: str) -> Apex:
+    check_apex_name(name)
     listed = probe.ask(APEXES)
     if name in listed:
         return listed[name]
     # Google's modules have AOSP's names inside, so an absent com.google.android.art would prove nothing.
-    module = name.replace("com.google.android.", "com.android.", 1)
+    module = (
+        name.replace("com.google.android.", "com.android.", 1).removesuffix(".apex").removesuffix(".capex")
+    )
     if module in listed:
         raise probe.cannot_see(
-            f"looks like a package's name: the module is listed as {module}; use that name"
+            f"looks like a package's or a file's name: the module is listed as {module}; use that name"
         )
     probe.suggest(name, listed)
     return Apex(name)

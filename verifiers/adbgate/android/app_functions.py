@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from adbgate._util.names import WORD, name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import CMD_EXIT_CODES, json_in
 from adbgate.model.errors import Garbled
@@ -25,6 +26,7 @@ _RETURN_VALUE = "androidAppfunctionsReturnValue"
 
 States = dict[str, bool | None]
 """Whether each function is enabled, by its id. None when the list does not say."""
+check_id = name_check(f"(?!.{{501}}){WORD}", "a package's name or a function's id")
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,8 @@ class AppFunction:
 
 
 def app_function(probe: Probe, package: str, function: str) -> AppFunction:
+    check_id(package)
+    check_id(function)
     listed = app_functions(probe)
     published = function in listed.get(package, ())
     if not published:

@@ -179,8 +179,9 @@ def _decoded(data: bytes) -> BinderReply:
 
 
 def binder_call(probe: Probe, service: str, code: int, *args: BinderArgument) -> BinderReply:
-    if not re.fullmatch(services.CALLABLE_NAME, service) or not 0 < code < 2**31:
-        raise ValueError(f"not a service and a transaction code: {service!r}, {code!r}")
+    services.check_callable_name(service)
+    if not 0 < code < 2**31:
+        raise ValueError(f"{code!r} is not a transaction code")
     words = ["service", "call", service, f"{code:d}", *(word for arg in args for word in _words(arg))]
     parcel = probe.ask(Query(shlex.join(words), parse_parcel, (0, 10)))
     if parcel is None:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from adbgate._util.names import name_check
 from adbgate._util.text import quote, shorten, visible
 from adbgate.android.logs.reading import SYSTEM_BUFFERS, Gap, Log, read_log, weigh_gap
 from adbgate.android.logs.search import Search
@@ -21,6 +22,7 @@ from adbgate.session.probe import Probe
 from adbgate.timestamps import SECOND
 
 NAME = r"[A-Za-z][A-Za-z0-9_.-]*"
+check_type_name = name_check(NAME, "a bare SELinux name, such as system_server")
 OWN_DOMAINS = frozenset({"shell", "su"})
 """Where adbgate's queries run, without and with `adb root`. Even `service list` is denied things."""
 
@@ -159,9 +161,8 @@ def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> st
 
 def check_scope(domains: Collection[str], types: Collection[str]) -> None:
     """Raise ValueError unless these are bare SELinux names, and no domain is adbgate's own."""
-    for names in (domains, types):
-        if isinstance(names, str) or not all(re.fullmatch(NAME, name) for name in names):
-            raise ValueError(f"not a list of bare SELinux names: {names!r}")
+    for name in (*domains, *types):
+        check_type_name(name)
     own = OWN_DOMAINS.intersection(domains)
     if own:
         raise ValueError(f"adbgate's own queries run in {min(own)!r}, so its denials are left out")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from adbgate._util.names import WORD, name_check
 from adbgate.android.parsing import refuse_if_cut, rows
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
@@ -11,6 +12,9 @@ from adbgate.session.query import Answer, Query
 # A name is whatever a vendor's XML file says, spaces included.
 _ROW = re.compile(r"feature:(.*?)(?:=([0-9]{1,10}))?")
 GL_ES = "reqGlEsVersion"
+check_feature_name = name_check(
+    rf"(?!feature:|{GL_ES}$|.*=){WORD}", "a feature's name, without feature: or =VERSION"
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ FEATURES = Query("pm list features", parse_features)
 
 
 def feature(probe: Probe, name: str) -> Feature:
+    check_feature_name(name)
     versions = probe.ask(FEATURES)
     if name not in versions:
         probe.suggest(name, versions)

@@ -2,12 +2,16 @@
 
 import hashlib
 import posixpath
+import re
 import shlex
 import stat
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from adbgate.android.parsing import is_denied
+from adbgate._util.names import slip_in
+from adbgate._util.text import shorten
+from adbgate.android.absence import doubt_absence, rule_out_slips
+from adbgate.android.parsing import is_denied, refuse_if_cut
 from adbgate.android.selinux import context_in
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
@@ -206,9 +210,39 @@ def names_in(probe: Probe, folder: str) -> list[str]:
     return probe.ask(Query(shlex.join(["ls", "-A", folder.rstrip("/") + "/"]), parse_file_names))
 
 
-def check_path(path: str) -> None:
-    if not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
-        raise ValueError(f"not an absolute path: {path!r}")
+def check_path(path: str) -> str:
+    """Return the path. Raise ValueError unless it is absolute: a real name may hold any other sign."""
+    if not isinstance(path, str) or not path.startswith("/") or "\0" in path or len(path) > PATH_LIMIT:
+        raise ValueError(f"{shorten(repr(path))} is not an absolute path")
+    return path
+
+
+def _parse_folder(answer: Answer) -> list[str]:
+    """Return the names in a folder. One that is not there has none."""
+    if answer.exit_code and is_denied(answer, "ls"):
+        raise Unobservable(
+            "may be there under a similar name: the shell may not list its folder; use adb root"
+        )
+    refuse_if_cut(answer, "the list of names")
+    if b"\0" in answer.stdout_bytes:
+        raise Garbled("the list of names holds a NUL")
+    return parse_file_names(answer)
+
+
+def _rule_out_slips(probe: Probe, path: str) -> None:
+    """Note a doubt if a missing path has a slip, and may have been meant for a file that is there."""
+    parts = path.split("/")
+    odd = next((index for index, part in enumerate(parts) if slip_in(part)), None)
+    # For a list of paths, no one folder shows what was meant.
+    if re.search(r"[\s,|]/|/ +$", path.rstrip("\r\n")):
+        doubt_absence(probe, slip_in(path) or "a space or a list of paths; give one path")
+        return
+    if odd is None:
+        return
+    folder = "/".join(parts[:odd]) + "/"
+    query = Query(shlex.join(["ls", "-A", folder]), _parse_folder, (0, 1), private=True)
+    with probe.aside():
+        rule_out_slips(probe, parts[odd], probe.confirm(query, f"what else is in {folder}") or [])
 
 
 def file(probe: Probe, path: str) -> File:
@@ -222,6 +256,7 @@ def file(probe: Probe, path: str) -> File:
     if itself:
         link = stat.S_ISLNK(itself.mode)
         return File(path, not link, link, None if link else itself, probe)
+    _rule_out_slips(probe, path)
     folder, name = posixpath.split(path)
     probe.suggest(name, lambda probe: names_in(probe, folder))
     return File(path, False, False, None, probe)

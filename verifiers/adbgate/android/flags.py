@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import refuse_if_cut, rows
 from adbgate.model.errors import Garbled, Unobservable
@@ -17,6 +18,7 @@ _ROW = re.compile(
 )
 _NEEDS_ROOT = re.compile(r"Error: .*(?:must be root|[Pp]ermission denied|not permitted).*")
 _NOT_FOUND = 127
+check_flag_name = name_check(r"\w+(\.\w+)+", "a flag's full name: PACKAGE.FLAG")
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def enabled_or_disabled(enabled: bool | None) -> str:
 
 def listings(probe: Probe, name: str) -> list[Flag]:
     """Return a flag's rows. There are none when the build does not define it."""
+    check_flag_name(name)
     flags = probe.ask(FLAGS)
     if name not in flags:
         probe.suggest(name, flags)

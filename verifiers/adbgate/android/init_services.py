@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
 
+from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android import start_failures
 from adbgate.android.init_scripts import init_scripts, service_definitions
-from adbgate.android.parsing import check_shape
 from adbgate.android.processes import CHILDREN_OF_INIT, EarlyEnd, Process, early_end, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
 from adbgate.android.root import no_effect
@@ -118,8 +118,7 @@ def init_service_names(probe: Probe) -> list[str]:
     ]
 
 
-def check_service_name(name: str) -> None:
-    check_shape(name, NAME, "the name of an init service")
+check_service_name = name_check(NAME, "the name of an init service")
 
 
 def known_state(probe: Probe, name: str) -> str:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from adbgate._util.names import name_check
 from adbgate._util.text import shorten
-from adbgate.android.parsing import check_shape
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
-COMPONENT = r"[A-Za-z][A-Za-z0-9_.]*(/[A-Za-z0-9_.$]+)?"
+check_runner = name_check(r"[A-Za-z][A-Za-z0-9_.]*(/[A-Za-z0-9_.$]+)?", "a test package, or PACKAGE/RUNNER")
 
 Outcome = Literal["passed", "failed", "ignored", "assumption failed", "did not finish"]
 
@@ -148,7 +148,7 @@ def instrumentation(
     probe: Probe, component: str, args: Mapping[str, str], user: int | None, timeout: float
 ) -> Instrumentation:
     """Run `am instrument` to its end, and parse its raw output."""
-    check_shape(component, COMPONENT, "PACKAGE/RUNNER")
+    check_runner(component)
     check_arguments(args)
     words = ["am", "instrument", "-w", "-r", *([] if user is None else ["--user", f"{user:d}"])]
     for key, value in args.items():

@@ -7,13 +7,15 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from adbgate._util.names import name_check
 from adbgate._util.text import decode, quote
-from adbgate.android.parsing import check_shape, is_denied
+from adbgate.android.parsing import is_denied
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 NAME = r"CONFIG_[A-Za-z0-9_]+"
+check_option_name = name_check(NAME, "a kernel option, such as CONFIG_ANDROID_BINDERFS")
 LARGEST = 4 * 2**20
 """Bytes, once unpacked. A kernel's is about a twentieth of this."""
 
@@ -77,7 +79,7 @@ UNLISTED = (
 
 def find_option(probe: Probe, name: str) -> KernelConfig | None:
     """Return an option, or None when the configuration does not name it."""
-    check_shape(name, NAME, "a kernel option, with its CONFIG_")
+    check_option_name(name)
     values = probe.ask(CONFIG)
     if name in values:
         return KernelConfig(name, values[name])

@@ -5,17 +5,18 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
+from adbgate._util.names import name_check
 from adbgate._util.text import shorten
 from adbgate.android.files import content_query, stat_query
 from adbgate.android.logs.reading import is_streamed, read_log
 from adbgate.android.logs.search import Search
-from adbgate.android.parsing import check_shape, is_denied, refuse_if_cut, rows
+from adbgate.android.parsing import is_denied, refuse_if_cut, rows
 from adbgate.android.window import window
 from adbgate.model.errors import Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
-NAME = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}"
+check_module_name = name_check(r"\w[\w-]{0,63}", "a module's name, with no folder and no .ko")
 
 # The name, size, use count, users, state and address, and then any taints.
 _ROW = re.compile(r"(\S+) [0-9]+ (?:-?[0-9]+|-) \S+ (Live|Loading|Unloading) 0x\S+(?: \(\S*\))?")
@@ -64,7 +65,7 @@ MODULES = Query("cat /proc/modules", parse_modules, (0, 1))
 
 def kernel_module(probe: Probe, name: str, *, loadable: bool) -> KernelModule:
     """Find a module in /proc/modules or, failing that, in /sys/module."""
-    check_shape(name, NAME, "a module's name")
+    check_module_name(name)
     name = name.replace("-", "_")
     state = probe.ask(MODULES).get(name)
     if state:

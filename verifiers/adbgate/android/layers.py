@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from adbgate._util.names import slip_between
 from adbgate._util.text import quote
+from adbgate.android.absence import doubt_absence
 from adbgate.android.parsing import whole_dump
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
@@ -88,10 +90,17 @@ LAYERS = Query("dumpsys SurfaceFlinger --list", parse_layers)
 HIERARCHIES = Query("dumpsys SurfaceFlinger --frontend", parse_hierarchies, ANY_EXIT_CODE)
 
 
-def has_layer(probe: Probe, fits: Callable[[str], bool]) -> bool:
-    """Return whether a layer whose name fits is part of a screen."""
+def has_layer(probe: Probe, fits: Callable[[str], bool], slip_for: Callable[[str], str]) -> bool:
+    """Return whether a layer whose name fits is part of a screen.
+
+    `slip_for` returns the slip that alone keeps a name from fitting, or "".
+    """
     probe.evidence.displays.append(0)
-    fitting = [one for one in probe.ask(LAYERS) if fits(one.name)]
+    listed = probe.ask(LAYERS)
+    fitting = [one for one in listed if fits(one.name)]
+    missed = None if fitting else next((one.name for one in listed if slip_for(one.name)), None)
+    if missed is not None:
+        doubt_absence(probe, slip_for(missed), missed)
     if not fitting or not all(one.may_be_detached for one in fitting):
         return bool(fitting)
     # A native program's layer, such as the boot animation's, is on screen and has no parent either.
@@ -112,11 +121,25 @@ def steady_names(probe: Probe) -> set[str]:
     return {_CHANGING.sub("", one.name) for one in probe.ask(LAYERS)}
 
 
+def check_layer_name(name: str) -> str:
+    """Return the name. Raise ValueError unless it is one line, without the number that changes."""
+    if not isinstance(name, str) or not name.strip() or min(name) < " ":
+        raise ValueError(f"{name!r} is not a layer's name on one line")
+    if re.search(r"#[0-9]+\s*\Z", name):
+        raise ValueError(f"{name!r} goes without the #number, which changes from run to run")
+    return name
+
+
 def layer(probe: Probe, name: str) -> Layer:
     """Find a layer by its name, as listed or without the parts that change."""
-    if not name or re.search(r"#[0-9]+\Z", name):
-        raise ValueError(f"not a layer's name without its #number: {name!r}")
-    present = has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)))
+    steady = _CHANGING.sub("", check_layer_name(name))
+
+    def slip_for(listed: str) -> str:
+        if steady != name and steady == _CHANGING.sub("", listed):
+            return "a hash or a time that changes from run to run; leave it out"
+        return slip_between(steady, _CHANGING.sub("", listed))
+
+    present = has_layer(probe, lambda listed: name in (listed, _CHANGING.sub("", listed)), slip_for)
     if not present:
         probe.suggest(name, steady_names)
     return Layer(name, present)

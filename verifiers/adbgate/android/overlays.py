@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from adbgate._util.names import WORD, name_check
 from adbgate._util.text import quote, shorten
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, matching_lines
 from adbgate.android.packages import CURRENT_USER, PACKAGE_NAME, packages
@@ -17,7 +18,7 @@ from adbgate.session.truth import ambiguous
 
 State = Literal["enabled", "disabled", "broken"]
 
-NAME = rf"{PACKAGE_NAME}(?::\S{{1,255}})?"
+check_overlay_name = name_check(rf"{PACKAGE_NAME}(?::{WORD})?", "an overlay's name: PACKAGE, or PACKAGE:NAME")
 _ROW = re.compile(r"(\[x\]|\[ \]|---) (\S+)")
 _STATES: dict[str, State] = {"[x]": "enabled", "[ ]": "disabled", "---": "broken"}
 _FIELD = re.compile(r" +(m\w+)\.*: (.*)")
@@ -84,6 +85,7 @@ def overlays(user: int) -> Query[dict[str, tuple[State, str]]]:
 
 def overlay(probe: Probe, name: str, user: int | None) -> Overlay:
     """Find an overlay in a user's list, and note how to diagnose one that is missing or broken."""
+    check_overlay_name(name)
     number = probe.ask(CURRENT_USER) if user is None else user
     listed = probe.ask(overlays(number))
     if name not in listed:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import rows, whole_dump
 from adbgate.model.errors import Garbled
@@ -16,6 +17,7 @@ from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
 
 PACKAGE_NAME = r"[A-Za-z][A-Za-z0-9_.]{0,254}"
+check_package_name = name_check(PACKAGE_NAME, "a package name: letters, digits and _ .")
 
 _ROW = re.compile(r"package:(\S+)", re.ASCII)
 _STANZA = re.compile(r"  (?:Package|SharedUser) \[([^\]]+)\] \(\w+\):")
@@ -204,6 +206,7 @@ def package_queries(user: int | None) -> list[Query[Any]]:
 
 def package(probe: Probe, name: str, user: int | None) -> Package:
     """Find a package in a user's enabled packages or, failing that, in all of that user's."""
+    check_package_name(name)
     probe.ask_together(*package_queries(user))
     number = probe.ask(CURRENT_USER) if user is None else user
     enabled = name in probe.ask(packages(user, only_enabled=True))

@@ -1,4 +1,4 @@
-"""What several topics share, to parse a device's answers and the names that a suite gives."""
+"""What several topics share, to parse a device's answers."""
 
 import json
 import re
@@ -62,9 +62,3 @@ def json_in(answer: Answer) -> Any:
         return json.loads(answer.stdout)
     except (ValueError, RecursionError):
         raise Garbled(f"expected JSON, got {answer.complaint()}") from None
-
-
-def check_shape(text: str, pattern: str, what: str) -> None:
-    """Raise ValueError unless all of an argument matches the pattern."""
-    if not re.fullmatch(pattern, text, re.ASCII):
-        raise ValueError(f"not {what}: {text!r}")

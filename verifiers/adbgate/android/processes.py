@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from adbgate._util.names import WORD, name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import refuse_if_cut, rows
 from adbgate.android.selinux import context_in, enforced, type_of
@@ -24,6 +25,12 @@ _UPTIME = re.compile(r"([0-9]{1,12}\.[0-9]{2}) [0-9.]+")
 _STAT = re.compile(r"([0-9]{1,10}) \((.*)\) (\S) (?:\S+ ){18}([0-9]{1,19}) .*")
 _TICK_NS = SECOND // 100
 _SPARE_SECONDS = 5
+
+# Given a path, pidof may need /proc/PID/exe, and says nothing when it may not read that.
+# Only a kernel thread has a slash in its name, as in kworker/0:1 or jbd2/dm-5-8.
+check_process_name = name_check(
+    rf"(?=[^/]*$|(?!x?bin/|hw/)\w+/[^/]*[0-9][^/]*$){WORD}", "a process name, without its directory"
+)
 
 
 @dataclass(frozen=True)
@@ -158,8 +165,6 @@ def parse_pids(answer: Answer) -> tuple[int, ...]:
 
 
 def pidof(name: str) -> Query[tuple[int, ...]]:
-    if not name or name.startswith("-"):
-        raise ValueError(f"not a process name: {name!r}")
     return Query(shlex.join(["pidof", name]), parse_pids, exit_codes=(0, 1))
 
 
@@ -244,7 +249,7 @@ def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
 
 def process(probe: Probe, name: str) -> Process:
     """Ask pidof for a name and, if it finds nothing, search the kernel's names for processes."""
-    pids = probe.ask(pidof(name))
+    pids = probe.ask(pidof(check_process_name(name)))
     with probe.aside():
         pids = pids or _pids_by_comm(probe, name)
     probe.evidence.suspects.append(Suspect(name, pids[0] if pids else 0))

@@ -4,14 +4,15 @@ import re
 import shlex
 from dataclasses import dataclass
 
+from adbgate._util.names import name_check
 from adbgate._util.text import quote
-from adbgate.android.parsing import check_shape
 from adbgate.android.selinux import parse_label, type_of
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 NAME = r"[A-Za-z0-9_.:@][A-Za-z0-9_.:@-]*"
+check_property_name = name_check(NAME, "a property name")
 _ENTRY = re.compile(rf"\[({NAME})\]: \[(.*)", re.DOTALL)
 
 
@@ -65,7 +66,7 @@ BOOT_COMPLETED = one_property("sys.boot_completed")
 
 def getprop(probe: Probe, name: str) -> str:
     """Return a property, or "" when it is empty, unset or hidden. Use it for what every shell may read."""
-    check_shape(name, NAME, "a property name")
+    check_property_name(name)
     listed = probe.ask(PROPERTIES) if probe.shared else None
     if listed and listed.unambiguous:
         return listed.values.get(name, "")

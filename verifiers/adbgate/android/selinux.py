@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 
+from adbgate._util.names import name_check
 from adbgate._util.text import quote, visible
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.probe import Probe
@@ -15,6 +16,7 @@ from adbgate.session.truth import ambiguous
 
 TYPE = r"[\w.-]+"
 CONTEXT = rf"{TYPE}:{TYPE}:{TYPE}:s[0-9][\w.,:-]*"
+check_label = name_check(f"{TYPE}|{CONTEXT}", "a SELinux type, or a whole context such as u:r:logd:s0")
 
 _SELINUXFS = "/sys/fs/selinux"
 CLASSES = f"{_SELINUXFS}/class"

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from adbgate._util.names import name_check
 from adbgate.android import selinux
 from adbgate.android.files import names_in
-from adbgate.android.parsing import check_shape
 from adbgate.android.selinux import known_context
 from adbgate.session.probe import Probe
 
-WORD = r"[a-z][a-z0-9_]{0,63}"
+_WORD = r"[a-z][a-z0-9_]{0,63}"
+check_class = name_check(_WORD, "one class, such as file")
+check_permission = name_check(_WORD, "one permission, such as read")
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,9 @@ def selinux_access(probe: Probe, source: str, target: str, tclass: str, permissi
 def find_access(probe: Probe, source: str, target: str, tclass: str, permission: str) -> SELinuxAccess | str:
     """Return the policy's decision, or a sentence that says which of these names the policy lacks."""
     for label in (source, target):
-        check_shape(label, f"{selinux.TYPE}|{selinux.CONTEXT}", "an SELinux type or context")
-    for word in (tclass, permission):
-        check_shape(word, WORD, "an SELinux class or permission")
+        selinux.check_label(label)
+    check_class(tclass)
+    check_permission(permission)
     # Only `associate` has a file's type for its source.
     source_role = "object_r" if permission == "associate" else "r"
     scontext = known_context(probe, source, source_role)

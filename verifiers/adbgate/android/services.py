@@ -5,6 +5,7 @@ import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 
+from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android.selinux import CONTEXT, OWN_CONTEXT, allows, enforced, type_of
 from adbgate.model.errors import Garbled, Unobservable
@@ -23,6 +24,9 @@ NAME = r"[A-Za-z0-9_./-]{1,127}"
 """servicemanager takes no other name."""
 CALLABLE_NAME = f"(?!-){NAME}"
 """`service` would read a leading dash as an option."""
+_A_NAME = "a service name: letters, digits and _ - . /"
+check_binder_name = name_check(NAME, _A_NAME)
+check_callable_name = name_check(CALLABLE_NAME, _A_NAME)
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,7 @@ PACKAGE_SERVICE_IS_UP = service_check("package")
 
 def service(probe: Probe, name: str) -> Service:
     """Find a service in `service list`, and ask for it by name if it is not there."""
+    check_binder_name(name)
     services = probe.ask(SERVICES)
     with probe.aside():
         return Service(name, name in services or _registered_unlisted(probe, name), services.get(name, ""))

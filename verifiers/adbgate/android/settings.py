@@ -4,8 +4,10 @@ import re
 import shlex
 from urllib.parse import quote as quote_in_url
 
+from adbgate._util.names import check_word, slip_in
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
+from adbgate.android.absence import doubt_absence
 from adbgate.android.parsing import CMD_EXIT_CODES
 from adbgate.android.properties import parse_property
 from adbgate.model.errors import Garbled, Unobservable
@@ -42,17 +44,26 @@ def setting(probe: Probe, namespace: str, name: str, user: int | None) -> str | 
         misplaced = [f"{name} is set in the {table} namespace" for table in others]
         return misplaced + similar_names(name, names[namespace])
 
-    value = probe.ask(setting_query(namespace, name, user))
+    value = probe.ask(setting_query(namespace, check_word(name), user))
     if value is None:
+        _rule_out_wildcards(probe, name)
         probe.evidence.likely_causes.append(elsewhere)
     return value
 
 
 def device_config(probe: Probe, namespace: str, name: str) -> str | None:
-    value = probe.ask(device_config_query(namespace, name))
+    value = probe.ask(device_config_query(check_word(namespace), check_word(name)))
     if value is None:
+        # A value that waits for the next boot is kept as NAMESPACE*NAME.
+        _rule_out_wildcards(probe, namespace, name.replace("*", "", 1) if namespace == "staged" else name)
         probe.suggest(name, lambda probe: _names(probe, "device_config", "list", namespace))
     return value
+
+
+def _rule_out_wildcards(probe: Probe, *names: str) -> None:
+    """Note a doubt about an unset name that reads as a pattern. A real key may hold any sign."""
+    for slip in filter(None, map(slip_in, names)):
+        doubt_absence(probe, slip)
 
 
 def _word(text: str) -> str:

@@ -9,8 +9,7 @@ from typing import Any, ClassVar
 from adbgate._util.nearest import similar_names
 from adbgate._util.text import quote
 from adbgate.android import properties, settings
-from adbgate.android.flags import FLAGS, Flag, enabled_or_disabled, flag
-from adbgate.android.parsing import check_shape
+from adbgate.android.flags import FLAGS, Flag, check_flag_name, enabled_or_disabled, flag
 from adbgate.android.root import no_effect
 from adbgate.model.errors import ActionFailed, Garbled
 from adbgate.session.probe import Probe
@@ -145,7 +144,7 @@ class PropertyValue(StoredValue):
         return ["setprop", self.name, value or ""]
 
     def check(self, value: str | None, *, keep: bool) -> None:
-        check_shape(self.name, properties.NAME, "a property name")
+        properties.check_property_name(self.name)
         super().check(value, keep=keep)
         if self.name.startswith(REQUESTS):
             raise ValueError(f"{self.name} is a request to init: use start_service, stop_service or reboot")
@@ -255,7 +254,7 @@ class FlagValue(StoredValue):
         return ["aflags", {"enabled": "enable", "disabled": "disable", None: "unset"}[value], self.name]
 
     def check(self, value: str | None, *, keep: bool) -> None:
-        check_shape(self.name, r"\w[\w.]*\.\w+", "a flag's PACKAGE.NAME")
+        check_flag_name(self.name)
 
     def write(self, probe: Probe, value: str | None) -> bool:
         """Override the flag, and return whether the new value is only staged, and so takes a reboot."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from adbgate._util.names import name_check
 from adbgate.android.config_files import config_files, parse_config_files
 from adbgate.android.properties import getprop
 from adbgate.model.errors import Garbled
@@ -17,7 +18,10 @@ NAME = re.compile(
     r"(?P<interface>\w+)/(?P<instance>[\w./-]+)",
     re.ASCII,
 )
-A_NAME = "a HAL's name, such as android.hardware.light.ILights/default or vendor.acme@1.0::IPanel/default"
+check_hal_name = name_check(
+    NAME.pattern,
+    "a HAL's name, such as android.hardware.light.ILights/default or vendor.acme@1.0::IPanel/default",
+)
 _APEX_LIST = "/apex/apex-info-list.xml"
 _SYSTEM_MANIFEST = "/system/etc/vintf/manifest.xml"
 _DEVICE_MATRICES = ("/vendor/etc/vintf/compatibility_matrix.xml", "/vendor/compatibility_matrix.xml")
@@ -54,9 +58,8 @@ class Manifest:
 
 def name_parts(name: str) -> re.Match[str]:
     """Split a HAL's name into package, major, minor, interface and instance, or raise ValueError."""
-    parts = NAME.fullmatch(name)
-    if not parts:
-        raise ValueError(f"not {A_NAME}: {name!r}")
+    parts = NAME.fullmatch(check_hal_name(name))
+    assert parts
     return parts
 
 

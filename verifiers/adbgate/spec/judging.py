@@ -130,6 +130,9 @@ def _unless_it_applies(condition: OnlyIf | None, device: Device) -> Finding | No
         return skipped(f"may or may not apply: {condition.property} is not set, and only_if has no default")
     if condition.holds_for(value):
         return None
+    slip = condition.slip_for(value)
+    if slip:
+        return skipped(f"may or may not apply: only_if misses {quote(value)} because of {slip}")
     return does_not_apply(
         f"{condition.property} = {quote(value)}", missing=SERVICE_STATE in condition.property
     )

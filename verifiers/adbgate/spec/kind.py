@@ -8,6 +8,8 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, model_validator
 
+from adbgate._util.names import slip_between
+from adbgate._util.patterns import found, slip_for
 from adbgate._util.text import quote
 from adbgate.android.logs.stream import CAUGHT_UP
 from adbgate.android.window import Since, Window, window
@@ -18,7 +20,7 @@ from adbgate.model.finding import Finding, does_not_apply, failed, faults_in, pa
 from adbgate.model.record import Status
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
-from adbgate.spec.fields import OneLine, Pattern, PropertyName, Seconds, Table, Text, found
+from adbgate.spec.fields import OneLine, Pattern, PropertyName, Seconds, Table, Text
 
 
 class HostFile(str):
@@ -44,6 +46,12 @@ class OnlyIf(Table):
 
     def holds_for(self, value: str) -> bool:
         return value == self.equals if self.matches is None else found(self.matches, value)
+
+    def slip_for(self, value: str) -> str:
+        """Return the slip that alone keeps the condition from holding for a value, or ""."""
+        return (
+            slip_between(self.equals or "", value) if self.matches is None else slip_for(self.matches, value)
+        )
 
 
 class Kind(Table):

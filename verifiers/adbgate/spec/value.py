@@ -3,9 +3,10 @@
 import re
 from typing import ClassVar
 
+from adbgate._util.patterns import found
 from adbgate._util.text import quote
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import Pattern, Text, found
+from adbgate.spec.fields import Pattern, Text
 from adbgate.spec.kind import PresenceKind
 
 

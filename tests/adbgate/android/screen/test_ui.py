@@ -59,7 +59,7 @@ def test_a_failed_or_empty_dump_does_not_show_absence(serve, said, dump, why, re
 
 @pytest.mark.parametrize("wanted", [{}, {"id": "", "text": "a"}, {"id": "a", "text": ""}])
 def test_a_search_for_nothing_is_refused(answering, wanted):
-    with pytest.raises(ValueError, match="needs an id or a text"):
+    with pytest.raises(ValueError, match="needs 'id' or 'text'"):
         device_on(answering({})).ui(**wanted)
 
 

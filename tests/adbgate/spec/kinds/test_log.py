@@ -77,13 +77,16 @@ def test_refusals(table):
         ("SidebarPanel: core", "SidebarPanel: core", True),
         ("SidebarPanel: core", "SidebarPanel", False),
         ("Sidebar\n  300.0 1 1 I Other", "Other", False),
-        ("pad  ", "pad", False),
         ("T" * 200, "T" * 200, True),
     ],
 )
 def test_a_tag_is_compared_whole(serve, written, asked, matches):
     found, absent = verdicts(serve({"logs": [READY | {"tag": written}]}), tag=asked)
     assert (found is Status.PASS, absent is Status.PASS) == (matches, not matches)
+
+
+def test_a_tag_that_logcat_prints_alike_is_neither_found_nor_absent(serve):
+    assert verdicts(serve({"logs": [READY | {"tag": "pad  "}]}), tag="pad") == [Status.FAIL, Status.SKIP]
 
 
 def test_a_message_does_not_lengthen_its_tag(serve):

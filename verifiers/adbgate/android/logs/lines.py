@@ -1,11 +1,12 @@
 """Searches a window of the log for lines that match a pattern."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Literal, get_args
 
 from adbgate._util.nearest import similar_names
+from adbgate.android.absence import doubt_absence
 from adbgate.android.logs.binary import EVENT_NAMES
 from adbgate.android.logs.reading import Gap, Log, read_log, weigh_gap
 from adbgate.android.logs.search import Search, needles_for
@@ -36,18 +37,27 @@ def matching_lines(
     allow_gaps: bool,
 ) -> Iterator[LogRecord]:
     """Yield the window's matching lines. With none, raise Unobservable if one may be hidden or lost."""
+    from adbgate._util.patterns import compiled
+    from adbgate.android.logs.slips import NearMisses, check_matches, check_tag
+
+    check_matches(matches)
+    if tag is not None:
+        check_tag(tag)
     ranks = get_args(Priority)
     if priority not in ranks:
         raise ValueError(f"not a log priority: {priority!r}")
     too_low, chosen = ranks[: ranks.index(priority)], tuple(joined(buffers).split(","))
-    search = Search(chosen, needles_for(matches, tag, chosen), re.compile(matches, re.MULTILINE))
+    search = Search(chosen, needles_for(matches, tag, chosen), compiled(matches))
     period = window(probe, since)
     read = read_log(probe, period, chosen)
     names = probe.ask(EVENT_NAMES) if "events" in chosen and probe.can_ask(EVENT_NAMES) else {}
+
+    def find(search: Search, *, from_the_boot: bool = False) -> Iterator[LogRecord]:
+        for line in read.find(search, from_the_boot=from_the_boot):
+            yield line._replace(tag=names[line.tag]) if line.tag in names else line
+
     found, unreadable = False, False
-    for line in read.find(search):
-        if line.tag in names:
-            line = line._replace(tag=names[line.tag])
+    for line in find(search):
         if not line.priority and (tag is not None or priority != "V"):
             unreadable = True
         elif line.priority not in too_low and tag in (None, line.tag):
@@ -56,14 +66,22 @@ def matching_lines(
     if found:
         return
 
-    def nearest_tags(probe: Probe) -> list[str]:
-        lines = read.find(Search(chosen), from_the_boot=True)
-        tags = {names.get(line.tag, line.tag) for line in lines}
-        return [] if tag is None or tag in tags else similar_names(tag, tags)
+    @cache
+    def tags() -> set[str]:
+        return {line.tag for line in find(Search(chosen), from_the_boot=True)}
 
+    near = NearMisses(matches, tag)
+    for line, slip in near.among(line for line in find(near.search(chosen)) if line.priority not in too_low):
+        # A tag that the log has is no slip, however odd it looks.
+        if tag in (None, line.tag) or tag not in tags():
+            doubt_absence(probe, slip, f"{line.tag}: {line.message}")
+            break
     if tag is not None:
-        probe.evidence.likely_causes.append(nearest_tags)
-    priorities = every_tag(probe, period, priority) if tag is None else {tag: str(priority)}
+        probe.evidence.likely_causes.append(lambda _: [] if tag in tags() else similar_names(tag, tags()))
+    priorities = dict.fromkeys(near.tags, str(priority))
+    if tag is None or near.has_wildcard:
+        levels = every_tag(probe, period, priority)
+        priorities |= {one: level for one, level in levels.items() if tag is None or near.may_mean(one)}
     effect = "may hide it" if tag else "may hide it, unless 'tag' or 'priority' rules that out"
     why = why_silenced(probe, period, priorities, effect) or not_begun(probe, period)
     if why:

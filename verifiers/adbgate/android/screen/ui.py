@@ -5,7 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
+from adbgate._util.names import WORD, name_check
 from adbgate._util.text import quote, shorten
+from adbgate.android.absence import rule_out_slips
 from adbgate.android.screen.screenshots import evidence_only
 from adbgate.model.errors import Garbled, QueryFailed
 from adbgate.session.probe import Probe
@@ -129,9 +131,17 @@ def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
             evidence_only(probe).ask(Query(f"rm -f {path}", whole_answer))
 
 
+_check_id = name_check(rf"(?!@|R\.id\.|:?id/){WORD}", "a resource id, such as panel or com.example:id/panel")
+
+
 def check_selector(id: str | None, text: str | None) -> None:
+    """Raise ValueError unless there is an id or a text, and each could be a view's."""
     if (not id and not text) or "" in (id, text):
-        raise ValueError("needs an id or a text, and neither may be empty")
+        raise ValueError("needs 'id' or 'text', and neither may be empty")
+    if id is not None:
+        _check_id(id)
+    if text is not None and (not isinstance(text, str) or re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", text)):
+        raise ValueError(f"{text!r} is not a view's text: the dump can hold no control character")
 
 
 def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None) -> Ui:
@@ -151,6 +161,8 @@ def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None)
     nodes = tuple(node for node in with_id if text in (None, node.text))
     if nodes:
         return Ui(True, nodes)
+    if text is not None:
+        rule_out_slips(probe, text, (node.text for node in with_id), is_prose=True)
     if id is not None and not with_id:
         ids = {node.id if ":" in id else node.id.rpartition("/")[2] for node in shown}
         probe.suggest(id, ids - {""})

@@ -1,14 +1,16 @@
 from typing import Annotated
 
+from pydantic import AfterValidator
+
 from adbgate._util.text import quote
-from adbgate.android.activities import COMPONENT, in_full
+from adbgate.android.activities import check_component, in_full
 from adbgate.android.screen.screenshots import screenshot_for_report
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import Natural, Seconds, Text, shaped
+from adbgate.spec.fields import Natural, Seconds, Text
 from adbgate.spec.kind import PresenceKind
 
-Component = Annotated[Text, shaped(COMPONENT, "a component, such as com.example/.Main")]
+Component = Annotated[Text, AfterValidator(check_component)]
 
 
 class ActivityCheck(PresenceKind):

@@ -1,13 +1,12 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from adbgate._util.text import quote
-from adbgate.android.apexes import APEXES, Apex
+from adbgate.android.apexes import APEXES, Apex, check_apex_name
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import shaped
 from adbgate.spec.kind import PresenceKind, differs, first_of
 
 
@@ -16,7 +15,7 @@ class ApexCheck(PresenceKind):
 
     always_asks = [APEXES]
 
-    name: Annotated[str, shaped(r"\w[\w.-]{0,254}", "an APEX's name, without a path or @VERSION")]
+    name: Annotated[str, AfterValidator(check_apex_name)]
     """The name of its folder under /apex, such as com.android.art."""
     version: Annotated[int, Field(ge=0, lt=2**63)] | None = None
     """The active copy's version code."""

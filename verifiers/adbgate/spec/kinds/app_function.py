@@ -2,16 +2,17 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
+from adbgate._util.patterns import found
 from adbgate._util.text import quote, shorten
-from adbgate.android.app_functions import DEFAULT_TIMEOUT, SERVICE, Execution, app_functions, offers
+from adbgate.android.app_functions import DEFAULT_TIMEOUT, SERVICE, Execution, app_functions, check_id, offers
 from adbgate.android.flags import enabled_or_disabled
 from adbgate.android.services import SERVICES
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import Name, Pattern, Seconds, found
+from adbgate.spec.fields import Pattern, Seconds, Text
 from adbgate.spec.kind import PresenceKind, first_of, mismatch
 
 
@@ -26,7 +27,7 @@ def _is_json(value: Any) -> Any:
     return value
 
 
-Id = Annotated[Name, Field(max_length=500)]
+Id = Annotated[Text, AfterValidator(check_id)]
 
 
 class AppFunctionCheck(PresenceKind):

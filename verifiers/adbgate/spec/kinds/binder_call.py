@@ -3,8 +3,9 @@ import struct
 from collections.abc import Iterable
 from typing import Annotated, get_args
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from adbgate._util.patterns import found
 from adbgate._util.text import quote, shorten
 from adbgate.android.binder_calls import (
     NOT_REGISTERED,
@@ -14,11 +15,11 @@ from adbgate.android.binder_calls import (
     Scalar,
     Type,
 )
-from adbgate.android.services import CALLABLE_NAME
+from adbgate.android.services import check_callable_name
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import Pattern, Table, Text, found, shaped
+from adbgate.spec.fields import Pattern, Table, Text
 from adbgate.spec.kind import BundledKind, mismatch
 
 Plain = bool | int | float | str
@@ -58,7 +59,7 @@ class BinderCallCheck(BundledKind):
 
     acts = True
 
-    service: Annotated[str, shaped(CALLABLE_NAME, "a service name: letters, digits and _ - . /")]
+    service: Annotated[str, AfterValidator(check_callable_name)]
     code: Annotated[int, Field(ge=1, lt=2**31)]
     """The transaction code. Unless the AIDL file numbers its methods, the first is 1."""
     args: list[Typed] = Field(default=[])

@@ -6,13 +6,15 @@ from typing import Annotated
 
 from pydantic import Field
 
+from adbgate._util.patterns import found, near_miss
 from adbgate._util.text import quote, shorten
+from adbgate.android.absence import doubt_absence
 from adbgate.android.raw_commands import expecting, run_raw
 from adbgate.device import Device
 from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, passed
 from adbgate.session.query import ANY_EXIT_CODE, whole_answer
-from adbgate.spec.fields import Command, Pattern, Seconds, Text, found
+from adbgate.spec.fields import Command, Pattern, Seconds, Text
 from adbgate.spec.kind import BundledKind, first_of, mismatch
 
 SHOWN_LINES = 10
@@ -43,6 +45,9 @@ class CommandCheck(BundledKind):
         whole = re.escape((self.stdout_equals or "").strip())
         is_expected = expecting([self.exit_code], whole, self.stdout_matches, self.stderr_matches)
         answer = run_raw(device.probe, self.run, whole_answer, ANY_EXIT_CODE, self.timeout, is_expected)
+        missed = self.stdout_lacks and near_miss(self.stdout_lacks, answer.stdout.replace("\r\n", "\n"))
+        if missed:
+            doubt_absence(device.probe, missed.slip, missed.line)
         return first_of(device.probe, self._findings(answer.exit_code, answer.stdout, answer.stderr))
 
     def _findings(self, status: int, output: str, stderr: str) -> Iterator[Finding]:

@@ -1,21 +1,23 @@
 from dataclasses import replace
 from typing import Annotated
 
+from pydantic import AfterValidator
+
 from adbgate._util.text import counted, shorten
 from adbgate.android.as_faults import faults_of_each
-from adbgate.android.denials import NAME, check_scope
+from adbgate.android.denials import check_scope, check_type_name
 from adbgate.android.logs.reading import SHOW_SYSTEM_LOG
 from adbgate.android.selinux import name_query
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.model.waivers import DenialRule
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Text, shaped
+from adbgate.spec.fields import Text
 from adbgate.spec.kind import Windowed
 
 SHOWN_IN_DETAIL = 20
 
-TypeName = Annotated[Text, shaped(NAME, "a bare SELinux name, such as system_server")]
+TypeName = Annotated[Text, AfterValidator(check_type_name)]
 
 
 class DenialsCheck(Windowed):

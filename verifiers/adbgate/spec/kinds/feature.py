@@ -1,9 +1,11 @@
 from typing import Annotated
 
-from adbgate.android.features import FEATURES, GL_ES
+from pydantic import AfterValidator
+
+from adbgate.android.features import FEATURES, check_feature_name
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
-from adbgate.spec.fields import Name, Natural, shaped
+from adbgate.spec.fields import Natural, Text
 from adbgate.spec.kind import PresenceKind, differs
 
 
@@ -12,9 +14,7 @@ class FeatureCheck(PresenceKind):
 
     always_asks = [FEATURES]
 
-    name: Annotated[
-        Name, shaped(rf"(?!feature:|{GL_ES}$)[^=]+", "a feature's name, without feature: or =VERSION")
-    ]
+    name: Annotated[Text, AfterValidator(check_feature_name)]
     """Such as android.hardware.wifi."""
     version: Natural | None = None
     """Its exact version. One that is declared without a version has 0."""

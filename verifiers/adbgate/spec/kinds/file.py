@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
+from adbgate._util.patterns import found
 from adbgate._util.stored import sha256_of
 from adbgate._util.text import quote, shorten, visible
 from adbgate.android.files import File, stat_query
@@ -10,7 +11,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import DevicePath, Label, Name, Natural, Pattern, found, shaped
+from adbgate.spec.fields import DevicePath, Label, Name, Natural, Pattern, shaped
 from adbgate.spec.kind import HostPath, PresenceKind, differs, first_of
 
 
@@ -20,7 +21,7 @@ class FileCheck(PresenceKind):
     naming = ("path",)
 
     path: DevicePath
-    """Taken as it is: * and $ mean nothing special."""
+    """Taken as it is: * is no wildcard."""
     mode: Annotated[str, shaped(r"0?[0-7]{3,4}", 'an octal mode such as "0644"')] | None = None
     """Its permissions in octal, in quotes, such as "0644"."""
     label: Label | None = None

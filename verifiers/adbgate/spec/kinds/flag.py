@@ -1,9 +1,10 @@
 from typing import Annotated
 
-from adbgate.android.flags import FLAGS, enabled_or_disabled, listings
+from pydantic import AfterValidator
+
+from adbgate.android.flags import FLAGS, check_flag_name, enabled_or_disabled, listings
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import shaped
 from adbgate.spec.kind import PresenceKind
 
 
@@ -12,7 +13,7 @@ class FlagCheck(PresenceKind):
 
     always_asks = [FLAGS]
 
-    name: Annotated[str, shaped(r"\w+(\.\w+)+", "a flag's full name: PACKAGE.FLAG")]
+    name: Annotated[str, AfterValidator(check_flag_name)]
     """The flag's package and name, such as com.android.sidebar.flags.panel."""
     enabled: bool | None = None
     """The value that it must have now. One that is staged for the next boot does not count."""

@@ -2,10 +2,10 @@ import re
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from adbgate.android.hals import Hal
-from adbgate.android.vintf import A_NAME, NAME, name_parts
+from adbgate.android.vintf import check_hal_name, name_parts
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
@@ -24,7 +24,7 @@ _STATES = {
 class HalCheck(PresenceKind):
     """A HAL is declared in the VINTF manifest, and is registered."""
 
-    name: Annotated[str, shaped(NAME.pattern, A_NAME)]
+    name: Annotated[str, AfterValidator(check_hal_name)]
     """PACKAGE.INTERFACE/INSTANCE for AIDL, and PACKAGE@MAJOR.MINOR::INTERFACE/INSTANCE for HIDL."""
     version: (
         Annotated[int, Field(ge=1)] | Annotated[str, shaped(r"[0-9]{1,9}(\.[0-9]{1,9})?", "a version")] | None

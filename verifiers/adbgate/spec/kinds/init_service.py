@@ -2,12 +2,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Literal
 
-from adbgate.android import properties
-from adbgate.android.init_services import InitService, confirm_undefined, early_end_of
+from pydantic import AfterValidator
+
+from adbgate.android.init_services import InitService, check_service_name, confirm_undefined, early_end_of
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.session.probe import Probe
-from adbgate.spec.fields import Text, shaped
+from adbgate.spec.fields import Text
 from adbgate.spec.kind import differs, first_of
 from adbgate.spec.process_kind import ProcessKind
 
@@ -15,7 +16,7 @@ from adbgate.spec.process_kind import ProcessKind
 class InitServiceCheck(ProcessKind):
     """A service of init is in a given state."""
 
-    name: Annotated[Text, shaped(properties.NAME, "the name of an init service")]
+    name: Annotated[Text, AfterValidator(check_service_name)]
     """The word after `service` in its .rc file."""
     state: Literal["running", "stopped", "stopping", "restarting"] = "running"
     """A one-shot service that has finished is stopped."""

@@ -2,15 +2,15 @@ import shlex
 from dataclasses import replace
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from adbgate._util.text import shorten
 from adbgate.android.as_faults import faults_of_each
-from adbgate.android.instrumentation import COMPONENT, CaseResult, check_arguments
+from adbgate.android.instrumentation import CaseResult, check_arguments, check_runner
 from adbgate.device import INSTRUMENTATION_SECONDS, Device
 from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import Natural, Seconds, Text, shaped
+from adbgate.spec.fields import Natural, Seconds, Text
 from adbgate.spec.kind import BundledKind
 
 
@@ -19,7 +19,7 @@ class InstrumentationCheck(BundledKind):
 
     acts = True
 
-    component: Annotated[Text, shaped(COMPONENT, "a test package, or PACKAGE/RUNNER")]
+    component: Annotated[Text, AfterValidator(check_runner)]
     """PACKAGE/RUNNER, or the package alone when it has one runner."""
     args: dict[str, Text] = Field(default={})
     """For the runner, each passed with -e, such as { class = "org.example.PanelTest" }."""

@@ -1,11 +1,13 @@
 import re
 from typing import Annotated
 
+from pydantic import AfterValidator
+
 from adbgate._util.text import quote
-from adbgate.android.kernel_config import CONFIG, NAME, UNLISTED, find_option
+from adbgate.android.kernel_config import CONFIG, UNLISTED, check_option_name, find_option
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.fields import Text, shaped
+from adbgate.spec.fields import Text
 from adbgate.spec.kind import PresenceKind, differs
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,19})|0[xX][0-9a-fA-F]{1,16}")
@@ -16,7 +18,7 @@ class KernelConfigCheck(PresenceKind):
 
     always_asks = [CONFIG]
 
-    name: Annotated[Text, shaped(NAME, "a kernel option, such as CONFIG_ANDROID_BINDERFS")]
+    name: Annotated[Text, AfterValidator(check_option_name)]
     equals: Text | int | None = None
     """Such as "y", "m", "n", a number, or a string without its quotes. By default, anything but "n"."""
 

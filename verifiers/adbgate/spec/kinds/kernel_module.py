@@ -1,9 +1,11 @@
 from typing import Annotated
 
-from adbgate.android.kernel_modules import MODULES, NAME
+from pydantic import AfterValidator
+
+from adbgate.android.kernel_modules import MODULES, check_module_name
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
-from adbgate.spec.fields import Text, shaped
+from adbgate.spec.fields import Text
 from adbgate.spec.kind import PresenceKind, mismatch
 
 
@@ -13,7 +15,7 @@ class KernelModuleCheck(PresenceKind):
     always_asks = [MODULES]
     naming = ("name", "built_in")
 
-    name: Annotated[Text, shaped(NAME, "a module's name, with no folder and no .ko")]
+    name: Annotated[Text, AfterValidator(check_module_name)]
     """Dashes and underscores are the same."""
     built_in: bool | None = None
     """true: it is part of the kernel. false: it is a .ko file, so /proc/modules decides."""

@@ -2,18 +2,19 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from adbgate._util.text import counted, quote, shorten
 from adbgate.android.as_faults import faults_of_each
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, Buffer, Priority, joined, matching_lines
+from adbgate.android.logs.slips import check_matches, check_tag
 from adbgate.android.logs.text import dump_command
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.model.record import DeviceTime
 from adbgate.session.failures import Suspect
-from adbgate.spec.fields import OneLine, Pattern
+from adbgate.spec.fields import Pattern, Text
 from adbgate.spec.kind import Windowed
 from adbgate.timestamps import format_epoch
 
@@ -23,9 +24,9 @@ SHOWN_IN_DETAIL = 10
 class LogCheck(Windowed):
     """A line appears in the log in the window, or does not."""
 
-    matches: Pattern
+    matches: Annotated[Pattern, AfterValidator(check_matches)]
     """A regular expression, found anywhere in one line's message, which does not include the tag."""
-    tag: OneLine | None = None
+    tag: Annotated[Text, AfterValidator(check_tag)] | None = None
     """Only lines with exactly this tag count."""
     priority: Priority = "V"
     """Only lines at this priority or above count."""

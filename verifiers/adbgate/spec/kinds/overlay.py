@@ -1,11 +1,13 @@
 from typing import Annotated
 
-from adbgate.android.overlays import NAME, Overlay, overlays
+from pydantic import AfterValidator
+
+from adbgate.android.overlays import Overlay, check_overlay_name, overlays
 from adbgate.android.packages import CURRENT_USER
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Natural, PackageName, shaped
+from adbgate.spec.fields import Natural, PackageName
 from adbgate.spec.kind import PresenceKind, differs, first_of
 
 
@@ -14,7 +16,7 @@ class OverlayCheck(PresenceKind):
 
     naming = ("name", "user")
 
-    name: Annotated[str, shaped(NAME, "an overlay's name: PACKAGE, or PACKAGE:NAME")]
+    name: Annotated[str, AfterValidator(check_overlay_name)]
     """Its package, or PACKAGE:NAME for a fabricated overlay."""
     user: Natural | None = None
     """In place of the current user."""

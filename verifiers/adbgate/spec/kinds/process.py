@@ -16,7 +16,6 @@ from adbgate.spec.process_kind import ProcessKind
 class ProcessCheck(ProcessKind):
     """A process is running."""
 
-    # Given a path, pidof may need /proc/PID/exe, and says nothing when it may not read that.
     name: ProcessName
     """The program's name without its directory, or an app's process name."""
 

@@ -1,13 +1,15 @@
 from typing import Annotated
 
+from pydantic import AfterValidator
+
 from adbgate.android import selinux
-from adbgate.android.selinux_access import WORD, SELinuxAccess, find_access
+from adbgate.android.selinux_access import SELinuxAccess, check_class, check_permission, find_access
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
-from adbgate.spec.fields import Label, Text, shaped
+from adbgate.spec.fields import Label, Text
 from adbgate.spec.kind import BundledKind
 
 
@@ -18,8 +20,8 @@ class SELinuxAccessCheck(BundledKind):
     """A domain, or a whole context."""
     target: Label
     """A type, or a whole context."""
-    tclass: Annotated[Text, shaped(WORD, "one class, such as file")]
-    permission: Annotated[Text, shaped(WORD, "one permission, such as read")]
+    tclass: Annotated[Text, AfterValidator(check_class)]
+    permission: Annotated[Text, AfterValidator(check_permission)]
     allowed: bool = True
     """false guards against a rule that is too wide."""
 

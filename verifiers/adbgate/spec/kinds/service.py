@@ -1,9 +1,11 @@
 from typing import Annotated
 
-from adbgate.android.services import NAME, SERVICES
+from pydantic import AfterValidator
+
+from adbgate.android.services import SERVICES, check_binder_name
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed, skipped
-from adbgate.spec.fields import OneLine, shaped
+from adbgate.spec.fields import OneLine
 from adbgate.spec.kind import PresenceKind, differs
 
 
@@ -12,7 +14,7 @@ class ServiceCheck(PresenceKind):
 
     always_asks = [SERVICES]
 
-    name: Annotated[str, shaped(NAME, "a service name: letters, digits and _ - . /")]
+    name: Annotated[str, AfterValidator(check_binder_name)]
     descriptor: OneLine | None = None
     """Its interface, such as android.os.ISidebar."""
 

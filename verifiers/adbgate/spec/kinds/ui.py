@@ -4,10 +4,11 @@ from pydantic import Field
 
 from adbgate._util.text import quote
 from adbgate.android.screen.screenshots import screenshot_for_report
+from adbgate.android.screen.ui import check_selector
 from adbgate.device import Device
 from adbgate.model.errors import Unobservable
 from adbgate.model.finding import Finding, passed
-from adbgate.spec.fields import Name, Seconds, Text
+from adbgate.spec.fields import Seconds, Text
 from adbgate.spec.kind import PresenceKind
 
 
@@ -18,7 +19,7 @@ class UiCheck(PresenceKind):
     acts = True
     naming = ("id", "text", "timeout")
 
-    id: Name | None = None
+    id: Text | None = None
     """Its resource id: com.android.sidebar:id/panel, or panel for that id in any package."""
     text: Annotated[Text, Field(min_length=1)] | None = None
     """All of its text. With `id`, one view must have both."""
@@ -26,8 +27,7 @@ class UiCheck(PresenceKind):
     """For the dump, in place of 30 seconds or a longer --query-timeout."""
 
     def _refuse_bad_input(self) -> None:
-        if self.id is None and self.text is None:
-            raise ValueError("needs 'id' or 'text'")
+        check_selector(self.id, self.text)
 
     @property
     def only_looks(self) -> bool:
