@@ -175,8 +175,11 @@ class RunningCheck(Listener):
         """Make a fixture's answers and doubts the check's own, and return the ids of its commands."""
         commands: set[str] = set()
         for probe in learned.keys() & self._probes:
-            probe.evidence.add(Evidence(learned[probe].replies, unobservable=learned[probe].unobservable))
-            commands.update(learned[probe].replies)
+            part = learned[probe]
+            probe.evidence.add(
+                Evidence(part.replies, unobservable=part.unobservable, hides_more_lines=part.hides_more_lines)
+            )
+            commands.update(part.replies)
         return commands
 
     def _report(

@@ -23,6 +23,7 @@ from adbgate.android.stored_values import (
     StoredValue,
 )
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.excuses import Demand
 from adbgate.model.record import Change
 from adbgate.monitors.disruptions import REBOOT_SECONDS, ROOT_SECONDS
 from adbgate.monitors.expecting import expected_crash, expected_restart
@@ -220,11 +221,20 @@ class Actions:
             expected_restart(self.monitored, self.probe, _seconds(timeout)), "expect_restart"
         )
 
-    @contextmanager
-    def _expecting(self, block: AbstractContextManager[None], action: str, what: str = "") -> Iterator[None]:
-        """Enter `block` as one action of the run's list of changes."""
-        with self._making(action, what), block:
-            yield
+    def _expecting(
+        self, block: AbstractContextManager[None], action: str, what: str = ""
+    ) -> AbstractContextManager[None]:
+        """Return `block` as one action of the run's list of changes. The check now rests on its demand."""
+        demand = Demand(f"{action} {what}".strip())
+        self.probe.evidence.demands.append(demand)
+
+        @contextmanager
+        def expecting() -> Iterator[None]:
+            __tracebackhide__ = True
+            with demand, self._making(action, what), block:
+                yield
+
+        return expecting()
 
     def _making(self, action: str, what: str = "") -> AbstractContextManager[Change]:
         """Return a block that lists an action among the run's changes."""

@@ -1,12 +1,14 @@
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import pytest
 
-from adbgate import ActionFailed
+from adbgate import ActionFailed, Device
 from adbgate.android.crashes.buffer import Origin
 from adbgate.model.faults import Fault, Sort
+from adbgate.model.finding import passed
 from adbgate.model.record import Status
 from adbgate.monitors.restarts import system_server_stable
+from adbgate.session.check_run import Check, CheckRun
 from adbgate_fake.android.logs.records import LogRecord
 from support.fakes import opened_device
 
@@ -208,3 +210,30 @@ def test_a_restart_excuses_the_apps_that_die_of_it(bench, device, when, cause, f
         crash_at("inside")
     crash_at("after")
     assert len(faults_at_the_end(bench)) == faults
+
+
+def bare(block):
+    pass
+
+
+def never_left(block):
+    block.__enter__()
+
+
+def left_early(block):
+    with suppress(SystemExit), block:
+        raise SystemExit
+
+
+@pytest.mark.parametrize("expect", [lambda device: device.expect_crash("a"), Device.expect_restart])
+@pytest.mark.parametrize(
+    ("use", "why"), [(bare, "without `with`"), (never_left, "to its end"), (left_early, "to its end")]
+)
+def test_a_demand_that_was_never_made_fails_the_check(bench, device, expect, use, why):
+    run = CheckRun(Check("check", "check"), [device.probe], lambda event: None)
+    device.getprop("a")
+    block = expect(device)
+    use(block)
+    finding = run.conclude(passed(""))
+    finding = run.finish() or finding
+    assert (finding.status, why in finding.message) == (Status.FAIL, True)

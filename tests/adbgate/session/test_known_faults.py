@@ -117,6 +117,12 @@ def test_a_text_that_would_fit_any_failure_covers_none(serve, kind, table, profi
     [
         ("stability", {}, anrs("a.app") | {"tombstones_listable": False}, "timed out"),
         (
+            "log",
+            {"tag": "Sidebar", "matches": "lost", "absent": True},
+            logged("lost it", priority="E") | {"properties": {"log.tag.Sidebar": "E"}},
+            "lost it",
+        ),
+        (
             "file",
             {"path": "/data/a", "mode": "0600", "matches": "x"},
             {"files": {"/data/a": {"content": "x", "mode": "0644", "denied": "read"}}},

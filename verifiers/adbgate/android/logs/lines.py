@@ -13,6 +13,7 @@ from adbgate.android.logs.search import Search, needles_for
 from adbgate.android.logs.silencing import every_tag, why_silenced
 from adbgate.android.logs.text import LogRecord
 from adbgate.android.window import Since, Window, not_begun, window
+from adbgate.model.errors import Unobservable
 from adbgate.session.probe import Probe
 
 Buffer = Literal["main", "system", "crash", "events", "radio", "kernel"]
@@ -63,14 +64,39 @@ def matching_lines(
         elif line.priority not in too_low and tag in (None, line.tag):
             found = True
             yield line
+    near = NearMisses(matches, tag)
+
+    def raise_if_blind() -> None:
+        priorities = dict.fromkeys(near.tags, str(priority))
+        if tag is None or near.has_wildcard:
+            levels = every_tag(probe, period, priority)
+            priorities |= {one: level for one, level in levels.items() if tag is None or near.may_mean(one)}
+        effect = "may hide it" if tag else "may hide it, unless 'tag' or 'priority' rules that out"
+        why = why_silenced(probe, period, priorities, effect) or not_begun(probe, period)
+        if why:
+            raise probe.cannot_see(f"cannot be seen: {why}")
+        if unreadable:
+            raise probe.cannot_see("cannot be seen: a line matches, but its tag and priority are unreadable")
+        kernel_gap = _kernel_gap(probe, read, period, search, tag) if "kernel" in chosen else None
+        # The kernel's lines do not pass through liblog, which drops records of its own.
+        gap = read.gap_in("kernel") if chosen == ("kernel",) else read.gap_in_any(chosen)
+        error = weigh_gap(probe, gap or kernel_gap, allow_gaps)
+        if error:
+            raise error
+
     if found:
+        if probe.seeks_every_fault:
+            try:
+                raise_if_blind()
+            except Unobservable:
+                # It is no doubt of a check that wants the lines, so it is kept apart.
+                probe.evidence.hides_more_lines.append(probe.evidence.unobservable.pop())
         return
 
     @cache
     def tags() -> set[str]:
         return {line.tag for line in find(Search(chosen), from_the_boot=True)}
 
-    near = NearMisses(matches, tag)
     for line, slip in near.among(line for line in find(near.search(chosen)) if line.priority not in too_low):
         # A tag that the log has is no slip, however odd it looks.
         if tag in (None, line.tag) or tag not in tags():
@@ -78,22 +104,7 @@ def matching_lines(
             break
     if tag is not None:
         probe.evidence.likely_causes.append(lambda _: [] if tag in tags() else similar_names(tag, tags()))
-    priorities = dict.fromkeys(near.tags, str(priority))
-    if tag is None or near.has_wildcard:
-        levels = every_tag(probe, period, priority)
-        priorities |= {one: level for one, level in levels.items() if tag is None or near.may_mean(one)}
-    effect = "may hide it" if tag else "may hide it, unless 'tag' or 'priority' rules that out"
-    why = why_silenced(probe, period, priorities, effect) or not_begun(probe, period)
-    if why:
-        raise probe.cannot_see(f"cannot be seen: {why}")
-    if unreadable:
-        raise probe.cannot_see("cannot be seen: a line matches, but its tag and priority are unreadable")
-    kernel_gap = _kernel_gap(probe, read, period, search, tag) if "kernel" in chosen else None
-    # The kernel's lines do not pass through liblog, which drops records of its own.
-    gap = read.gap_in("kernel") if chosen == ("kernel",) else read.gap_in_any(chosen)
-    error = weigh_gap(probe, gap or kernel_gap, allow_gaps)
-    if error:
-        raise error
+    raise_if_blind()
 
 
 def _kernel_gap(probe: Probe, read: Log, period: Window, search: Search, tag: str | None) -> Gap | None:
