@@ -18,6 +18,8 @@ BAD_INPUT = {
     "is not a mode": lambda device: device.push(__file__, "/data/local/tmp/a", 644),
     "name the file to write": lambda device: device.pull("/a", "."),
     "not the name of a key.*HOME": lambda device: device.press("HOEM"),
+    "a space at an end": lambda device: device.set_setting("global", "a ", "1"),
+    "invisible character": lambda device: device.set_device_config("a\u200b", "b", "1"),
     "only ASCII": lambda device: device.type_text("é"),
     "needs 'id' or 'text'": lambda device: device.tap(),
     "a value is text": lambda device: device.set_property("debug.a", True),

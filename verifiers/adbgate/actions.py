@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from adbgate._util.names import check_word
 from adbgate._util.text import quote
 from adbgate.android.flags import enabled_or_disabled, flag
 from adbgate.android.packages import CURRENT_USER, check_package_name
@@ -125,12 +126,12 @@ class Actions:
 
         Unless `keep`, put it back when the test ends.
         """
-        SettingValue(namespace, name).check(value, keep=keep)
+        SettingValue(namespace, check_word(name)).check(value, keep=keep)
         self._set(SettingValue(namespace, name, self.probe.ask(CURRENT_USER)), value, keep)
 
     def set_device_config(self, namespace: str, name: str, value: str | None, *, keep: bool = False) -> None:
         """Set a DeviceConfig value, or unset it with None. Unless `keep`, put it back when the test ends."""
-        DeviceConfigValue(namespace, name).check(value, keep=keep)
+        DeviceConfigValue(check_word(namespace), check_word(name)).check(value, keep=keep)
         self._set(DeviceConfigValue(namespace, name), value, keep)
 
     def set_flag(self, name: str, enabled: bool, *, keep: bool = False) -> None:

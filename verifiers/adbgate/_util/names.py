@@ -13,7 +13,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-WORD = r"""(?!-)[^ *?\[\]{}|\\^,"']+"""
+WORD = r"""(?!-|.*\.\+)[^ *?\[\]{}|\\^,"']+(?<!\$)"""
 """One word that is no option, no pattern and no list, and is not in quotes."""
 
 _REGULAR_EXPRESSION = r"\.[*+]|\||^\^|\$$|\\[.dwsb]"

@@ -16,7 +16,7 @@ from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 from adbgate.session.truth import ambiguous
 
 check_component = name_check(
-    r"[A-Za-z][A-Za-z0-9_.]*/[^ /*?|\[\\]+", "a component, such as com.example/.Main"
+    r"[A-Za-z][A-Za-z0-9_.]*/[^ /*?|\[\\]+(?<!\$)", "a component, such as com.example/.Main"
 )
 FOCUS_ATTEMPTS = 8
 FOCUS_PAUSE = 0.4

@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 import stat
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -241,7 +242,8 @@ def _rule_out_slips(probe: Probe, path: str) -> None:
         return
     folder = "/".join(parts[:odd]) + "/"
     query = Query(shlex.join(["ls", "-A", folder]), _parse_folder, (0, 1), private=True)
-    with probe.aside():
+    # A folder that may not be listed has left its own doubt.
+    with probe.aside(), suppress(Unobservable):
         rule_out_slips(probe, parts[odd], probe.confirm(query, f"what else is in {folder}") or [])
 
 

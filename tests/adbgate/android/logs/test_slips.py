@@ -10,7 +10,15 @@ def line(tag, message, buffer="main"):
 STALLED = {"logs": [line("Fan", "rotor stalled")]}
 TAGS = ["Fan  ", " Fan", "Fan\xa0", "Fan\u200b", "Fan:", "Fan:E", "Fan:*", "Fan:E *:S", "Pump:W Fan:E", "*:E"]
 TAGS += ["-s Fan", "E/Fan", "E Fan", "Fan( 12)", "Fan*", "*", "Fan.*", "^Fan$", "Pump|Fan", "Pump, Fan"]
-PATTERNS = ["Fan: rotor", "^Fan: rotor stalled$", "Fan     : rotor", "Fan.*stalled", "E Fan", "E/Fan: rotor"]
+PATTERNS = [
+    "Fan: rotor",
+    "^Fan: rotor stalled$",
+    "Fan     : rotor",
+    "Fan.*stalled",
+    r"E\sFan\s+:",
+    "E Fan",
+    "E/Fan: rotor",
+]
 PATTERNS += [r"E/Fan *\( *\d+\): rotor", "(?i)fan: ROTOR", "Fan", "Fan: rotor stalled \n", r"seized\|stalled"]
 SLIPS = [{"matches": "stalled", "tag": tag} for tag in TAGS] + [{"matches": text} for text in PATTERNS]
 SLIPS += [{"matches": "Fan: rotor", "tag": "Fan"}, {"matches": "Fan: rotor", "tag": "Fan:E"}]

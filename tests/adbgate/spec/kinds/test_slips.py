@@ -22,7 +22,7 @@ ARGUMENTS = {("memory", "process"): "name"}
 WITHOUT_A_CALL = {"aohp_security", "command"}
 SLIPS = [
     *("{} ", " {}", "{}\n", "{}\r\n", "{}\t", "{}\xa0", "{}\u200b", "\ufeff{}", "\b{}\b"),
-    *("{}*", "*{}", "{}.*", "^{}$", "{}|other", "{0}\n{0}"),
+    *("{}*", "*{}", "{}.*", "{}$", "^{}$", "{}|other", "{0}\n{0}"),
 ]
 FURTHER_VALUES = ["", " ", "-x", "a b", "/system/bin/a", "a[b]", "a,b", "[[:digit:]]", "(", "a\0"]
 

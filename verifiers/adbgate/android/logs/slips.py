@@ -55,7 +55,7 @@ class NearMisses:
         self.tags = [] if tag is None else _tags_meant(tag)
         self.has_wildcard = any("*" in one or "?" in one for one in self.tags)
         self._readings = [("", compiled(matches)), *other_readings(matches)]
-        self._text = without_invisible(matches).replace(r"\b", "").replace("\\", "")
+        self._text = re.sub(r"\\[A-Za-z]", " ", without_invisible(matches)).replace("\\", "")
 
     def may_mean(self, tag: str) -> bool:
         """Return whether the search's tag may stand for this one."""
@@ -74,6 +74,8 @@ class NearMisses:
     def among(self, lines: Iterable[LogRecord]) -> Iterator[tuple[LogRecord, str]]:
         """Yield each line that was missed, and the slip."""
         for line in lines:
+            if not line.priority:
+                continue  # Its tag is unreadable too.
             if self._tag in (None, line.tag):
                 of_the_tag = ""
             elif self.may_mean(line.tag):
