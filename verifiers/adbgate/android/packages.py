@@ -10,6 +10,7 @@ from typing import Any
 from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import rows, whole_dump
+from adbgate.android.unlisted_packages import doubt_if_unlisted
 from adbgate.model.errors import Garbled
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
@@ -214,6 +215,8 @@ def package(probe: Probe, name: str, user: int | None) -> Package:
     if not installed:
         probe.evidence.suspects.append(Suspect(name))
         probe.suggest(name, lambda probe: probe.ask(packages(user, only_enabled=False)))
+        with probe.aside():
+            doubt_if_unlisted(probe, name, packages(user, only_enabled=False).command)
     return Package(name, number, installed, enabled, probe)
 
 
