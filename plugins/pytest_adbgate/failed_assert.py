@@ -4,7 +4,6 @@ import ast
 import re
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from types import FrameType
 
@@ -12,12 +11,11 @@ import pytest
 
 from adbgate._util.masking import Masks
 from adbgate._util.text import shorten
-from adbgate.android.as_faults import faults_of_each
-from adbgate.android.instrumentation import Instrumentation
 from adbgate.model.faults import Fault, fault_in
 from adbgate.model.finding import Finding, faults_in
 from adbgate.model.record import Status
 from adbgate.run.descriptions import Description, describe
+from pytest_adbgate.assert_faults import AssertFaults
 from pytest_adbgate.failing_query import statements_around
 from pytest_adbgate.readings import UNKNOWN, Readings, is_public
 
@@ -47,8 +45,6 @@ _NAMING_FIELDS = ("name", "path", "component", "function", "process")
 _MOST_SHOWN = 2000
 """Characters or entries. An answer may be many megabytes long."""
 _NOT_KEPT = "not kept"
-_OF_ANY_ASSERT = ("is false", "is False", "is true", "is True")
-_SHOWN_COLLECTION = re.compile(r"^assert not ([\[({].*)", re.MULTILINE)
 _KEYWORDS = {"assert", "not", "and", "or", "True", "False", "None"}
 
 
@@ -60,11 +56,13 @@ def explain(
     *,
     subject: str,
     lead: str,
+    may_be_known: bool,
 ) -> Finding:
     """Return the finding of a failed test with the words of its assert, or as it is if no assert failed.
 
     The assert's own message, and what pytest says of it, stay where they say anything: a known failure's
     `fails_with` may quote them. Any other message starts with `lead`.
+    Only a failure that `may_be_known` needs its faults.
     """
     *_, (frame, line) = traceback.walk_tb(excinfo.tb)
     asserts = [
@@ -76,9 +74,9 @@ def explain(
     test, wanted = failed.part_at_fault()
     described = failed.description(test)
     if described and described.subject == subject and not asserts[0].msg:
-        return replace(
-            described.finding, faults=failed.each_found(test, wanted, "", described.finding.message)
-        )
+        whole = faults_in(described.finding)[0]
+        faults = failed.faults(test, wanted, excinfo).within(whole, "") if may_be_known else ()
+        return replace(described.finding, faults=faults)
     if described:
         said = f"{described.subject} {described.finding.message}"
         words = replace(described.finding, message=said, details=described.finding.details + finding.details)
@@ -90,6 +88,8 @@ def explain(
     says_less = described and isinstance(test, ast.Attribute)
     keeps_message = first_line and (asserts[0].msg or (has_values and not says_less))
     message = finding.message if keeps_message else lead + words.message
+    if not may_be_known:
+        return replace(words, message=message)
     shown = message.removeprefix(lead).removeprefix("assert ")
     own_message = shown if keeps_message and asserts[0].msg else ""
     if described:
@@ -97,24 +97,10 @@ def explain(
     else:
         says_nothing = words.seen in (_NOT_KEPT, "true", "false")
         pieces = (own_message, *fault_in(shown, "" if says_nothing else words.seen).seen)
-    whole = Fault(
-        f"{message}: {said}" if described and keeps_message else message,
-        tuple(dict.fromkeys(pieces)),
-        "\n".join([words.expected, ast.unparse(test), *_OF_ANY_ASSERT]),
-    )
-    each = failed.each_found(test, wanted, str(excinfo.value), "")
-    return replace(words, message=message, faults=_faults(whole, each, own_message))
-
-
-def _faults(whole: Fault, each: tuple[Fault, ...], own_message: str) -> tuple[Fault, ...]:
-    """Return an assert's faults: each thing that it found and should not have, or else the whole.
-
-    The assert's own message counts as what was seen, unless there are several for it to tell apart.
-    """
-    if len(each) != 1 or not each[0].seen:
-        return each or (whole,)
-    return (
-        replace(each[0], message=f"{whole.message} {each[0].message}", seen=(own_message, *each[0].seen)),
+    sentence = f"{message}: {said}" if described and keeps_message else message
+    whole = Fault(sentence, tuple(dict.fromkeys(pieces)), words.expected)
+    return replace(
+        words, message=message, faults=failed.faults(test, wanted, excinfo).within(whole, own_message)
     )
 
 
@@ -148,40 +134,12 @@ class _FailedAssert:
             described = describe(self._value(test.left.value), "__bool__")  # It is not there at all.
         return described if described and described.finding.status is Status.FAIL else None
 
-    def each_found(self, test: ast.expr, wanted: bool, explanation: str, message: str) -> tuple[Fault, ...]:
-        """Return the faults in a list that should have been empty, or in a run that should have passed."""
-        expected = f"{self.readings.asked_for()}\n{ast.unparse(test)}"
-        for node in (test, test.value) if isinstance(test, ast.Attribute) and wanted else (test,):
-            if wanted and isinstance(self._value(node), Instrumentation):
-                return faults_of_each([self._value(node)])
-        value = self._should_be_empty(test, wanted)
-        if isinstance(value, str):
-            value = value.splitlines()
-        if isinstance(value, dict):
-            value = list(value.items())
-        if isinstance(value, list | set | frozenset) or type(value) is tuple:
-            return faults_of_each(list(value), expected, message)
-        shown = _SHOWN_COLLECTION.search(explanation)
-        return _entries_in(shown[1], expected) if shown else ()
-
-    def _should_be_empty(self, test: ast.expr, wanted: bool) -> object:
-        """Return the value of X in `not X`, `X == []` or `len(X) == 0`, or the lines against a `not in`."""
-        match test:
-            case ast.Compare(ast.Call(ast.Name("len"), [counted]), [ast.Eq()], [ast.Constant(0)]) if wanted:
-                return self._value(counted)
-            case ast.Compare(_, [ast.Eq()], [_]) if wanted:
-                pair = self.readings.comparison_in(self.statement, self.frame)
-                sides = (pair.left, pair.right) if pair else (self._value(test.left), [])
-                for side, other in (sides, sides[::-1]):
-                    if type(other) in (list, tuple, set, dict, str) and not other:
-                        return side
-            case ast.Compare(_, [ast.NotIn()], [_]) if wanted:
-                pair = self.readings.comparison_in(self.statement, self.frame)
-                if pair and isinstance(pair.left, str) and isinstance(pair.right, str):
-                    return [line for line in pair.right.splitlines() if pair.left in line]
-            case ast.Call(ast.Name("len" | "any"), [counted]) if not wanted:
-                return self._value(counted)
-        return UNKNOWN if wanted else self._value(test)
+    def faults(
+        self, test: ast.expr, wanted: bool, excinfo: pytest.ExceptionInfo[BaseException]
+    ) -> AssertFaults:
+        """Return what tells apart the faults of the part that failed."""
+        pair, asked_for = self.readings.comparison_in(self.statement, self.frame), self.readings.asked_for()
+        return AssertFaults(test, wanted, self._value, pair, self._show, str(excinfo.value), asked_for)
 
     def words(self, test: ast.expr, wanted: bool) -> tuple[str, str, str]:
         """Return a message, what was expected and what was seen."""
@@ -248,19 +206,6 @@ class _FailedAssert:
         for masks in self.masks:
             text = masks.apply(text)
         return shorten(text)
-
-
-def _entries_in(shown: str, expected: str) -> tuple[Fault, ...]:
-    """Return a fault for each entry of a list that only pytest has kept, as text which it may have cut."""
-    with suppress(SyntaxError, ValueError):
-        match ast.parse(shown, mode="eval").body:
-            case ast.List(entries) | ast.Tuple(entries) | ast.Set(entries) | ast.Dict(_, entries) if (
-                "..." not in shown
-            ):
-                return tuple(Fault(text, (text,), expected) for text in map(ast.unparse, entries))
-    if shown.startswith("("):
-        return ()  # It is an expression in brackets.
-    return (Fault("a list that pytest does not show whole: assert on fewer entries at a time"),)
 
 
 def _without_not(test: ast.expr) -> tuple[ast.expr, bool]:

@@ -214,7 +214,13 @@ class RunningCheck(Listener):
 
             masks = [probe.session.masks for probe in self._probes]
             return explain(
-                finding, excinfo, self.readings, masks, subject=subject, lead=outcomes.lead(report)
+                finding,
+                excinfo,
+                self.readings,
+                masks,
+                subject=subject,
+                lead=outcomes.lead(report),
+                may_be_known=self.run.may_be_known,
             )
         described = self.readings.about(subject) if excinfo.errisinstance(pytest.skip.Exception) else None
         if described and described.cause is Cause.MISSING:

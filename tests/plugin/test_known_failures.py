@@ -90,6 +90,9 @@ ASSERTS = [
     ('assert not device.log("its", tag="Sidebar"), "noisy"', "noisy", "its"),
     ('assert not [f"{name} is OFF".lower() for name in ("a", "b")]', "is off", "a is off"),
     ('assert "E" not in device.shell("report").stdout', "on", "E a"),
+    ('assert ["A ON".lower(), "B ON".lower(), "c"] == ["x", "y", "c"]', "on", "a on"),
+    ('assert {"a": "off".upper(), "b": 1} == {"b": 1, "a": "on"}', "OFF", "b"),
+    ('assert not (device.log("its", tag="Sidebar")[:0] + ["A ON".lower(), "B ON".lower()])', "on", "a on"),
     ('assert device.process("lightsd").running', "running is false", "is false"),
 ]
 

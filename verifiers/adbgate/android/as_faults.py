@@ -36,8 +36,10 @@ def faults_of(found: object, expected: str = "", message: str = "") -> Iterator[
                 if not (found.error and test.outcome == "did not finish"):
                     is_told = test is found.failures[0] and not found.error
                     yield from faults_of(test, expected, message if is_told else "")
+        case Fault():
+            yield found
         case _:
-            yield Fault(repr(found), (repr(found),), expected)
+            yield Fault(str(found), (str(found),), expected)
 
 
 def faults_of_each(found: Sequence[object], expected: str = "", message: str = "") -> tuple[Fault, ...]:
