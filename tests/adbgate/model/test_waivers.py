@@ -162,3 +162,14 @@ def test_a_skip_is_waived_for_one_check_and_that_of_the_waivers_own_spec_first(o
     waivers.add([replace(waiver(check="x"), id=origin, expires="9999-01-01")])
     waivers.find_checks(checks)
     assert [check_id for check_id in checks if waivers.name_check(check_id, "x")] == waived
+
+
+def test_tests_that_were_given_one_subject_share_a_waived_skip_but_no_known_failure():
+    waivers = Waivers(lambda entry: None)
+    both = waiver(check="x"), waiver(known_failure="x", fails_with="y")
+    waivers.add(replace(one, expires="9999-01-01") for one in both)
+    waivers.find_checks({"a.py::test_a": "x", "a.py::test_b": "x"})
+    assert (waivers.name_check("a.py::test_b", "x"), waivers.known_failures("a.py::test_b", "x")) == (
+        True,
+        [],
+    )

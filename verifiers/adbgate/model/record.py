@@ -263,10 +263,7 @@ class Waiver:
     known_failure: str = ""
     fails_with: str = ""
     checks: list[str] | None = field(default=None, compare=False)
-    """The ids of the checks that `check` or `known_failure` fits. It holds only if that is exactly one.
-
-    Formats 1 and 2 lack it, and there it held for each.
-    """
+    """The ids of the checks that `check` or `known_failure` fits. Formats 1 and 2 lack it."""
 
     def expired_on(self, day: str) -> bool:
         """Tell whether the waiver's last day is before `day`, which starts with a date in ISO 8601."""

@@ -39,8 +39,16 @@ class DenialRule(NamedTuple):
 
 
 def is_meant_for(waiver: Waiver, check_id: str, subject: str) -> bool:
-    """Tell whether a waiver names this check, and no other."""
-    return _fits(waiver, check_id, subject) if waiver.checks is None else waiver.checks == [check_id]
+    """Tell whether a waiver names this check, beyond doubt."""
+    if waiver.checks is None:
+        return _fits(waiver, check_id, subject)
+    return check_id in waiver.checks and not is_ambiguous(waiver)
+
+
+def is_ambiguous(waiver: Waiver) -> bool:
+    """Tell whether a waiver fits several checks. Tests that were given one subject share a waived SKIP."""
+    files = [check_id.partition("::")[0] for check_id in waiver.checks or ()]
+    return len(files) > 1 and not (waiver.check and all(file.endswith(".py") for file in files))
 
 
 def _fits(waiver: Waiver, check_id: str, subject: str) -> bool:

@@ -19,7 +19,7 @@ from adbgate.model.record import (
 )
 from adbgate.model.result_text import result_line, soak_progress
 from adbgate.model.verdict import Verdict, is_done, waiver_of
-from adbgate.model.waivers import is_meant_for
+from adbgate.model.waivers import is_ambiguous, is_meant_for
 from adbgate.run.bundled import BASELINE
 from adbgate.timestamps import readable_date
 
@@ -164,7 +164,7 @@ def waiver_state(waiver: Waiver, day: str, checks: Sequence[CheckResult]) -> str
     if waiver.covered:
         elsewhere = f"; the check PASSES on {', '.join(first_few(passing, 3))}" if passing else ""
         return "covered " + shorten("; ".join(waiver.covered), 300) + elsewhere
-    if waiver.checks and len(waiver.checks) > 1:
+    if waiver.checks and is_ambiguous(waiver):
         return (
             f"not applied, as it names several checks; name one of {', '.join(first_few(waiver.checks, 3))}"
         )
