@@ -237,3 +237,13 @@ def test_a_demand_that_was_never_made_fails_the_check(bench, device, expect, use
     finding = run.conclude(passed(""))
     finding = run.finish() or finding
     assert (finding.status, why in finding.message) == (Status.FAIL, True)
+
+
+@pytest.mark.parametrize(("exits", "loops"), [(3, []), (4, ["sidebard"])])
+def test_an_expected_crash_is_no_part_of_a_crash_loop(bench, device, exits, loops):
+    with device.expect_crash("sidebard"):
+        kill(device, "sidebard")
+    for pid in range(exits):
+        text = f"Service 'sidebard' (pid {pid}) received signal 6"
+        bench.fake.log(LogRecord(message=text.encode(), buffer="kernel", tag="init", priority="I"))
+    assert [incident.process for incident in device.stability(["init"])] == loops

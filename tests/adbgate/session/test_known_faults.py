@@ -4,6 +4,7 @@ import pytest
 
 from adbgate import Kind, failed
 from adbgate.model.record import Waiver
+from adbgate.session.check_run import Check, CheckRun
 from adbgate.spec.registry import bundled_kind
 
 APP = "com.android.sidebar"
@@ -162,3 +163,21 @@ def test_each_entry_that_a_users_kind_lists_is_a_fault(serve, seen, text, status
     bench = serve()
     declare(bench, text)
     assert bench.check(Parts).status == status
+
+
+@pytest.mark.parametrize(
+    ("teardown", "status"),
+    [
+        (lambda device: None, None),
+        (lambda device: device.probe.cannot_see("is hidden"), "SKIP"),
+        (lambda device: device.expect_crash("a"), "FAIL"),
+    ],
+)
+def test_what_a_teardown_adds_still_counts(serve, teardown, status):
+    bench = serve()
+    declare(bench, "dark")
+    device = bench.device()
+    run = CheckRun(Check("check", "check"), [device.probe], lambda event: None)
+    assert run.report(failed("is dark", expected="lit", seen="dark")).status == "KNOWN"
+    teardown(device)
+    assert getattr(run.finish(), "status", None) == status

@@ -131,10 +131,12 @@ class CheckRun:
 
         A failure belongs to `device`, or else to the device that was asked last.
         """
-        finding = self._weigh(finding)
-        if finding.status is not Status.PASS:
-            self._emit_results(finding, device)
-        return finding
+        weighed = self._weigh(finding)
+        if weighed.status is Status.KNOWN:
+            self._conclusion = self._conclusion or finding  # What a teardown adds may yet undo that.
+        if weighed.status is not Status.PASS:
+            self._emit_results(weighed, device)
+        return weighed
 
     def conclude(self, finding: Finding) -> Finding:
         """Report the finding with which the check's body ended. A check that never concludes cannot pass."""
