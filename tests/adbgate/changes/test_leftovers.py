@@ -140,6 +140,15 @@ def test_a_staged_flag_blocks_until_the_reboot(serve):
     assert (next_run(bench.target), fake.flags[FLAG].enabled) == ([], True)
 
 
+@pytest.mark.parametrize("android", [15, 16])
+def test_restore_takes_root_to_read_a_flag(serve, android):
+    bench = serve({"android": android})
+    fake = killed_after(bench, lambda one: (one.root(), one.set_flag(FLAG, False)))
+    fake.reboot()
+    assert "adb root" in next_run(bench.target)[0]
+    assert (next_run(bench.target, insist=True), fake.flags[FLAG].enabled, fake.root) == ([], True, False)
+
+
 def test_a_value_that_needs_root_blocks_until_someone_insists_or_gives_up(serve):
     def act(device):
         device.root()

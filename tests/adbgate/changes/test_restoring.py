@@ -95,6 +95,17 @@ def test_a_flag_takes_effect_and_goes_back_on_each_release(serve, android, reboo
     )
 
 
+def test_a_value_that_root_set_goes_back_after_a_reboot_that_nobody_asked_for(serve):
+    device = opened_device(bench := serve({"properties": {"persist.a": "own"}}))
+    device.root()
+    device.set_property("persist.a", "new")
+    bench.fake.reboot()
+    bench.monitored.restorer.close()
+    assert (bench.fake.properties["persist.a"], bench.fake.root) == ("own", False)
+    bench.monitored.close()
+    assert [result.cause for result in bench.run_faults()] == ["rebooted"]
+
+
 @pytest.mark.parametrize(
     ("name", "why"), [("android.os.stock_flag", "read-only"), (FLAG + "s", f"no such flag.*{FLAG}")]
 )

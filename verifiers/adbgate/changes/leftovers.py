@@ -7,8 +7,8 @@ from adbgate._util.ancestry import user_name
 from adbgate.adb.identity import Identity
 from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.journal import Journal, Pending
-from adbgate.changes.restoring import FAULTS, Disruptions, not_put_back, restore_advice, write_old
-from adbgate.model.errors import ActionFailed, QueryFailed
+from adbgate.changes.restoring import FAULTS, Disruptions, not_put_back, restore_advice, rights_for, write_old
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import skipped
 from adbgate.session.check_run import result_of
 from adbgate.session.events import Emit
@@ -98,7 +98,7 @@ class Leftovers:
         is_cleared = not (place.outlives_reboot or known.is_same_boot(device))
         why = ""
         try:
-            if is_cleared or pending.hashes.isdisjoint(map(journal.hash_of, place.values_in_force(probe))):
+            if is_cleared or pending.hashes.isdisjoint(map(journal.hash_of, self._in_force(probe, pending))):
                 if has_ended and not doubt:
                     _mark(journal, pending)
                 return True
@@ -122,6 +122,16 @@ class Leftovers:
         finding = skipped(f"was not put back: an earlier run left it, and {why}")
         self._emit(not_put_back(probe, place, finding))
         return False
+
+    def _in_force(self, probe: Probe, pending: Pending) -> set[str | None]:
+        """Return what the value's place holds. With `insist`, take root if only root may read it."""
+        try:
+            return pending.place.values_in_force(probe)
+        except Unobservable:
+            if not self._insist:
+                raise
+            with rights_for(probe, pending, self._insist):
+                return pending.place.values_in_force(probe)
 
     def _write_old(self, probe: Probe, pending: Pending) -> None:
         self._changes.hide(pending.place.traces_of(pending.old))

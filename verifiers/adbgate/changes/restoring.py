@@ -2,7 +2,8 @@
 
 import shlex
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -33,7 +34,7 @@ class Disruptions(Protocol):
 
     def reboot_for_own_ends(self, probe: Probe) -> None: ...
 
-    def set_root(self, probe: Probe, wanted: bool) -> None: ...
+    def set_root(self, probe: Probe, wanted: bool, *, in_any_boot: bool) -> None: ...
 
 
 @dataclass(eq=False)
@@ -202,26 +203,34 @@ class Restorer:
         return ""
 
 
-def write_old(probe: Probe, pending: Pending, device: Disruptions) -> None:
-    """Put one value back, with root if root set it, and with a reboot if it takes one."""
+@contextmanager
+def rights_for(probe: Probe, pending: Pending, device: Disruptions) -> Iterator[None]:
+    """Take root for the length of the block, if root set the value and adbd lacks it now."""
     try:
         is_root_now = is_root(probe)
     except DeviceUnreachable:
         # The loss has failed the run already.
         probe.session.transport.pin(probe.options.query_timeout)
         is_root_now = is_root(probe)
-    borrows_root = pending.as_root and not is_root_now
-    if borrows_root:
-        device.set_root(probe, True)
+    if is_root_now or not pending.as_root:
+        yield
+        return
+    # A value must also go back after a reboot that nobody asked for, which the closing look reports.
+    device.set_root(probe, True, in_any_boot=True)
     try:
+        yield
+    finally:
+        with suppress(*FAULTS):
+            device.set_root(probe, False, in_any_boot=True)
+
+
+def write_old(probe: Probe, pending: Pending, device: Disruptions) -> None:
+    """Put one value back, with root if root set it, and with a reboot if it takes one."""
+    with rights_for(probe, pending, device):
         if pending.place.put_back(probe, pending.old):
             device.reboot_for_own_ends(probe)
             if pending.place.put_back(probe, pending.old):
                 raise ActionFailed("it is still only staged after a reboot")
-    finally:
-        if borrows_root:
-            with suppress(*FAULTS):
-                device.set_root(probe, False)
 
 
 def restore_advice(target: Target) -> tuple[str, ...]:

@@ -33,15 +33,18 @@ class RootAndReboot:
     def boot_id(self) -> str | None:
         return self._device.boot_id
 
-    def set_root(self, probe: Probe, wanted: bool, timeout: float = ROOT_SECONDS) -> None:
-        """Restart adbd with or without root. The device must come back in the same boot."""
+    def set_root(
+        self, probe: Probe, wanted: bool, timeout: float = ROOT_SECONDS, *, in_any_boot: bool = False
+    ) -> None:
+        """Restart adbd with or without root. Unless `in_any_boot`, the device must still be in the run's."""
         __tracebackhide__ = True
         with self._device.changes.making(probe, "root" if wanted else "unroot"):
             self._catch_up_with_the_log()
             set_root(probe, wanted, timeout)
             self._keeps_root = wanted
-            with probe.aside():
-                self._confirm_boot(probe)
+            if not in_any_boot:
+                with probe.aside():
+                    self._confirm_boot(probe)
             self._catch_up_with_the_log()
 
     def reboot(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
