@@ -11,7 +11,7 @@ from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hypothesis import example, given
+import pytest
 from hypothesis import strategies as st
 
 from adbgate.history.gate.expected import expected_suites
@@ -200,12 +200,27 @@ def judged(cells, runs):
     return result
 
 
-@given(nights())
-def test_a_healthy_release_passes(night):
-    cells, healthy, _ = night
-    retried = [replace(healthy[0], ending="unreachable"), *healthy]
-    beside = Run("tv", SUITES[0], "tv0", ending="failed")
-    assert judged(cells, [*retried, beside]) == "PASS"
+def test_a_healthy_release_passes(hold):
+    def law(night):
+        cells, healthy, _ = night
+        retried = [replace(healthy[0], ending="unreachable"), *healthy]
+        beside = Run("tv", SUITES[0], "tv0", ending="failed")
+        assert judged(cells, [*retried, beside]) == "PASS"
+
+    hold(law, nights(), cost=0.5)
+
+
+def assert_each_report_is_accounted_for(night):
+    cells, healthy, runs = night
+    assert judged(cells, runs) == expected(cells, runs)
+    # One blocker hides another, so each odd run is also judged alone among the healthy ones.
+    for odd in [run for run in dict.fromkeys(runs) if run not in healthy]:
+        fewer = [run for run in runs if run == odd or run in healthy]
+        assert judged(cells, fewer) == expected(cells, fewer)
+
+
+def test_each_report_is_accounted_for(hold):
+    hold(assert_each_report_is_accounted_for, nights(), cost=0.2)
 
 
 def night_of(*odd):
@@ -214,15 +229,14 @@ def night_of(*odd):
     return [Cell("phone", SUITES[1], 1)], healthy, [*healthy, *odd]
 
 
-@given(nights())
-@example(night_of(Run("phone", SUITES[1], "a", ending="unreachable"), Run("tv", SUITES[1], "a")))
-@example(night_of(Run("phone", SUITES[0], "a", ending="unreachable"), Run("phone", SUITES[2], "a")))
-@example(night_of(Run("phone", SUITES[2], "b", ending="missing")))
-@example(([Cell("phone", SUITES[2], 1)], [], night_of(Run("phone", SUITES[2], "b", ending="missing"))[2]))
-def test_each_report_is_accounted_for(night):
-    cells, healthy, runs = night
-    assert judged(cells, runs) == expected(cells, runs)
-    # One blocker hides another, so each odd run is also judged alone among the healthy ones.
-    for odd in [run for run in dict.fromkeys(runs) if run not in healthy]:
-        fewer = [run for run in runs if run == odd or run in healthy]
-        assert judged(cells, fewer) == expected(cells, fewer)
+@pytest.mark.parametrize(
+    "night",
+    [
+        night_of(Run("phone", SUITES[1], "a", ending="unreachable"), Run("tv", SUITES[1], "a")),
+        night_of(Run("phone", SUITES[0], "a", ending="unreachable"), Run("phone", SUITES[2], "a")),
+        night_of(Run("phone", SUITES[2], "b", ending="missing")),
+        ([Cell("phone", SUITES[2], 1)], [], night_of(Run("phone", SUITES[2], "b", ending="missing"))[2]),
+    ],
+)
+def test_nights_that_are_seldom_drawn(night):
+    assert_each_report_is_accounted_for(night)

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, given, seed, settings
+
+QUICK_RUNS = 6
+LONG_RUNS = int(os.environ.get("LAW_RUNS", 60))
+LONG_SEED = int(os.environ.get("LAW_SEED", 1))
+
+
+@pytest.fixture(params=["quick", pytest.param("long", marks=pytest.mark.exhaustive)])
+def hold(request, clock):
+    """Return a function that tests a law on generated examples, each of which costs some whole runs."""
+    runs, number = (QUICK_RUNS, 0) if request.param == "quick" else (LONG_RUNS, LONG_SEED)
+
+    def hold(law, *strategies, cost=1):
+        limits = settings(
+            max_examples=max(2, round(runs / cost)),
+            suppress_health_check=list(HealthCheck),
+            report_multiple_bugs=False,
+        )
+        seed(number)(limits(given(*strategies)(law)))()
+
+    return hold
