@@ -17,6 +17,7 @@ NOT_RUN = {
     "make docs": "test_reference.py checks what it writes",
     ". .venv/bin/activate": "the test sets PATH itself",
     "make test": "it runs this test",
+    "LAW_RUNS=600 LAW_SEED=2 make exhaustive ARGS='-k laws'": ".ci/run runs it, with fewer runs",
     "pip install .": "end_to_end/test_packaging.py installs the distribution",
     "examples/mini-tree/walk.sh": "examples/test_mini_tree.py runs it",
     "adbgate fake healthy": "it serves until Ctrl-C; walk.sh runs it",
