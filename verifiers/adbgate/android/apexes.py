@@ -59,7 +59,15 @@ def _copy(keys: dict[str, str]) -> Apex:
     return Apex(keys["moduleName"], active, int(keys["versionCode"]), factory, keys["modulePath"])
 
 
+def parse_active_names(answer: Answer) -> list[str]:
+    """Return the names of the active modules. Where apexd has written no list, it has activated none."""
+    if answer.exit_code and not is_denied(answer, "cat"):
+        return []
+    return [name for name, copy in parse_apexes(answer).items() if copy.active]
+
+
 APEXES = Query(f"cat {_LIST}", parse_apexes, (0, 1))
+ACTIVE_APEXES = Query(APEXES.command, parse_active_names, APEXES.exit_codes)
 
 
 def apex(probe: Probe, name: str) -> Apex:

@@ -8,6 +8,7 @@ from typing import Literal
 from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android import start_failures
+from adbgate.android.apexes import ACTIVE_APEXES
 from adbgate.android.init_scripts import init_scripts, service_definitions
 from adbgate.android.processes import CHILDREN_OF_INIT, EarlyEnd, Process, early_end, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
@@ -97,7 +98,9 @@ def early_end_of(probe: Probe, service: InitService, seconds: float) -> EarlyEnd
 def confirm_undefined(probe: Probe, name: str) -> None:
     """Raise Unobservable if an init script may define a service that has no state."""
     with probe.aside():
-        scripts = probe.confirm(init_scripts(), f"whether an init script defines {name}")
+        apexes = probe.confirm(ACTIVE_APEXES, "which APEXes may have init scripts") or []
+        query = init_scripts(*(f"/apex/{apex}/etc" for apex in apexes))
+        scripts = probe.confirm(query, f"whether an init script defines {name}")
     if scripts is None:
         return
     instead = f"to check only that it never started, check that the property {SERVICE_STATE}{name} is absent"

@@ -90,8 +90,30 @@ def test_a_service_that_only_waits_to_be_started_is_not_absent(serve, table, scr
     assert bench.check(PropertyCheck, name="init.svc.debugd", absent=True).status is PASS
 
 
+@pytest.mark.parametrize(
+    ("profile", "status", "why"),
+    [
+        ({}, SKIP, "an init script defines it"),
+        ({"apex_list_needs_root": True}, SKIP, "may not read /apex/apex-info-list.xml; use adb root"),
+        ({"apexes": {"com.example.lamp": {"active": False}}}, PASS, "as expected"),
+    ],
+)
+def test_an_active_apex_may_define_the_service(serve, profile, status, why):
+    script = {"content": "service lampd /apex/com.example.lamp/bin/lampd\n    disabled\n"}
+    apex = {"apexes": {"com.example.lamp": {}}, "files": {"/apex/com.example.lamp/etc/init.33rc": script}}
+    line = serve(apex | profile).check(InitServiceCheck, name="lampd", absent=True)
+    assert (line.status, why in line.message) == (status, True)
+
+
+def test_a_device_without_a_list_of_apexes_has_only_its_partitions_scripts(serve):
+    bench = serve()
+    missing = "cat: /apex/apex-info-list.xml: No such file or directory\n"
+    bench.add_fault(command="^cat /apex/", kind="error", stderr=missing)
+    assert bench.check(InitServiceCheck, name="lampd", absent=True).status is PASS
+
+
 @pytest.mark.parametrize("how", BREAKAGES)
-@pytest.mark.parametrize("query", ["getprop", "^grep"])
+@pytest.mark.parametrize("query", ["getprop", "^grep", "^cat /apex/"])
 def test_a_broken_query_is_not_absence(serve, query, how):
     bench = serve()
     bench.break_query(query, how)
