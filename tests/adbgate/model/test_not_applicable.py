@@ -48,16 +48,23 @@ def run_of(endings, *, builds="11", actions=()):
     return evidence_in(records.as_evidence(collector.close("run", records.STARTED_AT)).encode())
 
 
-@pytest.mark.parametrize("endings", ["PM", "PO", "PMP", "MPM", "P M", "M P", "MM MP", "PP PO"])
+@pytest.mark.parametrize("endings", ["PM", "PO", "PMP", "MPM", "MPP", "P M", "M P", "PP PO"])
 def test_a_check_that_applied_before_or_elsewhere_is_incomplete_whatever_is_waived(endings):
     verdict = decide(run_of(endings))
     assert (verdict.result, verdict.skipped) == ("INCOMPLETE", 1)
     assert "but it applied" in verdict.reasons[0]
 
 
-@pytest.mark.parametrize("endings", ["MMM", "MPP", "M M", "P O", "O M", "MP MP", "PP OO"])
+@pytest.mark.parametrize("endings", ["MMM", "OPP", "M M", "P O", "O M", "PP OO"])
 def test_a_check_that_never_applied_or_that_a_property_leaves_out_passes(endings):
     assert run_of(endings).result == "PASS"
+
+
+@pytest.mark.parametrize("endings", ["MM MP", "MP MP"])
+def test_each_device_that_lacked_what_a_later_round_found_is_in_doubt(endings):
+    verdict = decide(run_of(endings))
+    assert (verdict.result, verdict.skipped) == ("INCOMPLETE", 2)
+    assert "but it applied in a later round" in verdict.reasons[-1]
 
 
 def test_another_build_and_an_action_may_differ():

@@ -31,6 +31,8 @@ from adbgate.model.waivers import covers_skip, is_knowable, is_meant_for
 
 SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.KNOWN: 2, Status.SKIP: 3, Status.FAIL: 4}
 BEST_FIRST = (Result.PASS, Result.INCOMPLETE, Result.FAIL)
+_SOAK = "soak"
+"""The subject of the result that says that a soak was cut short."""
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
 
 
@@ -217,8 +219,8 @@ def after_earlier_rounds(result: CheckResult, earlier: Tally | None, suite: Suit
     return result
 
 
-def beside_other_devices(record: Record) -> list[CheckResult]:
-    """Return a run's results, but SKIP for each N/A that another device of the same build disproves."""
+def without_disproved(record: Record) -> list[CheckResult]:
+    """Return a run's results, but SKIP for each N/A that a later round or a like device disproves."""
     doubts = {(one.result.device, one.result.id): one.why for one in missing_on_some([record])}
     return [
         _in_doubt(result, doubts[result.device, result.id])
@@ -237,6 +239,9 @@ class Disproved(NamedTuple):
 
     @property
     def why(self) -> str:
+        """The words that follow the N/A's own."""
+        if _has_applied(self.result.tally):
+            return "but it applied in a later round; if it only starts late, wait for it with `within`"
         return (
             f"but it applied on {self.applied_on} with the same build;"
             " if such devices differ, decide by a property alone, as only_if does"
@@ -257,7 +262,7 @@ def missing_on_some(records: Sequence[Record]) -> Iterator[Disproved]:
             key = builds[result.device], record.suite.files.get(label, label), name
             if result.status in (Status.PASS, Status.KNOWN) or _has_applied(result.tally):
                 applied_on.setdefault(key, result.device)
-            elif result.status is Status.NOT_APPLICABLE and result.cause is Cause.MISSING:
+            if result.status is Status.NOT_APPLICABLE and result.cause is Cause.MISSING:
                 lacking.append((key, record, result))
     return (
         Disproved(record, result, applied_on[key]) for key, record, result in lacking if key in applied_on
@@ -294,7 +299,7 @@ def faults_of_the_run(record: Record, ending: Ending, device_names: Sequence[str
     if soak and is_cut_short(soak, record.options):
         ended = "no device was left" if ending.finished and soak.rounds else "the run ended early"
         message = f"was cut short after {soak_progress(soak, record.options)}: {ending.stopped or ended}"
-        faults.append(run_fault("soak", message, Cause.STOPPED))
+        faults.append(run_fault(_SOAK, message, Cause.STOPPED))
     for label, digest in record.suite.files.items():
         # It was edited during the run, or differs between workers.
         if digest == CHANGED and label.endswith(".py"):
@@ -348,6 +353,17 @@ def can_be_made_good(device: DeviceRecord, record: Record) -> bool:
         return False
     causes = {result.cause for result in record.checks if result.device == device.name}
     return causes - NOT_RUN_CAUSES == {Cause.UNREACHABLE}
+
+
+def without_devices(record: Record, made_good: Set[str]) -> Record:
+    """Return a stored run without the devices for which later runs answer."""
+    devices = [device for device in record.devices if device.name not in made_good]
+    checks = [result for result in record.checks if result.device not in made_good]
+    if made_good and not devices:
+        # A soak ends when it has no device left, so it was cut short by what is now made good.
+        checks = [result for result in checks if (result.role, result.subject) != (Role.RUN, _SOAK)]
+    commands = [command for command in record.commands if command.device not in made_good]
+    return replace(record, devices=devices, checks=checks, commands=commands)
 
 
 def stands_in_for(later: Record, lost: Record) -> bool:

@@ -143,7 +143,7 @@ class ResultCollector:
         """Return the record of the events so far. The collector stays as it is."""
         ending = verdict.Ending(self.finished, self._stopped, self.pytest_status)
         record, device_names = self._between_rounds()._record(run_id, started_at)
-        record.checks = verdict.beside_other_devices(record)
+        record.checks = verdict.without_disproved(record)
         for boot, why in contradicted_boots(self._devices.values()).items():
             record.checks.append(run_fault(f"boot id {boot}", why, Cause.IN_DOUBT))
         record.checks += verdict.faults_of_the_run(record, ending, device_names)

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from adbgate._util.refusal import Refused
+from adbgate.model.cause import Cause
 from adbgate.model.record import RunOptions, Waiver
+from adbgate.model.run_fault import run_fault
 from adbgate.reports.stored_report import read_report
 from adbgate_cli.commands.gate import run
 from support import records
@@ -221,6 +223,13 @@ def test_a_device_that_never_answered_is_not_counted_and_has_no_build(gate):
 
 def test_a_report_that_was_all_made_good_adds_nothing_to_the_summary(gate):
     assert gate(real(lost="a"), real(ago=5))[-2:] == ["SUMMARY PASS=5 FAIL=0 SKIP=0", PASS]
+
+
+@pytest.mark.parametrize(("names", "result"), [("a", PASS), ("ab", INCOMPLETE)])
+def test_a_soak_that_ended_for_lack_of_any_device_is_made_good(gate, names, result):
+    soak = real(*names, lost="a")
+    soak.checks.append(run_fault("soak", "was cut short", Cause.STOPPED))
+    assert gate(soak, real(ago=5))[-1] == result
 
 
 def test_a_failed_query_counts_unless_its_device_was_made_good(gate):

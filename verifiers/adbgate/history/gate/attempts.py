@@ -2,13 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
 from adbgate.model.record import DeviceRecord, Record
 from adbgate.model.result_text import result_line
-from adbgate.model.verdict import can_be_made_good, missing_on_some, products_that_make_good, stands_in_for
+from adbgate.model.verdict import (
+    can_be_made_good,
+    missing_on_some,
+    products_that_make_good,
+    stands_in_for,
+    without_devices,
+)
 from adbgate.run.aliases import boots_of_several_devices, contradicted_boots
 
 _Key = tuple[str, ...]
@@ -73,13 +79,7 @@ class Fleet:
 
     def standing(self, report: Report) -> Record:
         """Return a report's record, without the devices that were made good."""
-        record, gone = report.record, self.made_good[report]
-        return replace(
-            record,
-            devices=[device for device in record.devices if device.name not in gone],
-            checks=[result for result in record.checks if result.device not in gone],
-            commands=[command for command in record.commands if command.device not in gone],
-        )
+        return without_devices(report.record, self.made_good[report].keys())
 
 
 def _makes_good(later: Attempt, lost: Attempt) -> bool:
