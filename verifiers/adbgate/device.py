@@ -176,7 +176,10 @@ class Device(Actions):
         """
         from adbgate.android.binder_calls import binder_call
 
-        return binder_call(self.probe, service, code, *args)
+        reply = binder_call(self.probe, service, code, *args)
+        if reply.error:
+            self.probe.step_failed(reply, f"call {code} to {service} gave the error {reply.error}")
+        return reply
 
     def hal(self, name: str) -> "adbgate.Hal":
         """Look up a HAL: whether it is declared, and registered or lazy. Asking does not start it.
@@ -361,7 +364,10 @@ class Device(Actions):
         """
         from adbgate.android.activities import activity
 
-        return activity(self.probe, component, display, lands_on, timeout)
+        seen = activity(self.probe, component, display, lands_on, timeout)
+        if not seen.launched:
+            self.probe.step_failed(seen, f"{component} did not launch ({seen.problem})")
+        return seen
 
     def ui(
         self, *, id: str | None = None, text: str | None = None, timeout: float | None = None

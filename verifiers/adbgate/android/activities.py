@@ -10,6 +10,7 @@ from adbgate._util.names import name_check
 from adbgate._util.text import quote, shorten
 from adbgate.android.parsing import whole_dump
 from adbgate.model.errors import Garbled
+from adbgate.model.step_outcome import StepOutcome
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe, Sample
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
@@ -37,7 +38,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Activity:
+class Activity(StepOutcome):
     """An activity that `device.activity` tried to start, and whether it got focus."""
 
     component: str

@@ -16,6 +16,7 @@ from adbgate._util.names import WORD, name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import CMD_EXIT_CODES, json_in
 from adbgate.model.errors import Garbled
+from adbgate.model.step_outcome import StepOutcome
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -30,7 +31,7 @@ check_id = name_check(f"(?!.{{501}}){WORD}", "a package's name or a function's i
 
 
 @dataclass(frozen=True)
-class Execution:
+class Execution(StepOutcome):
     """The outcome of running an app function. It is true after a normal return."""
 
     error: str | None
@@ -173,7 +174,10 @@ class AppFunction:
         options = "--parameters", json.dumps(dict(parameters), allow_nan=False), "--timeout-duration"
         command = self._command("execute-app-function", *options, str(seconds))
         patience = seconds + self._probe.options.query_timeout
-        return self._probe.ask(Query(command, parse_execution, CMD_EXIT_CODES, patience))
+        outcome = self._probe.ask(Query(command, parse_execution, CMD_EXIT_CODES, patience))
+        if outcome.error is not None:
+            self._probe.step_failed(outcome, f"{self.function} gave the error {quote(outcome.error)}")
+        return outcome
 
     def _command(self, sub_command: str, *options: str) -> str:
         which = "--package", self.package, "--function", self.function

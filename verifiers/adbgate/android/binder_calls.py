@@ -9,6 +9,7 @@ from typing import Literal, get_args
 from adbgate._util.text import quote
 from adbgate.android import services
 from adbgate.model.errors import Garbled
+from adbgate.model.step_outcome import StepOutcome
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
@@ -120,7 +121,7 @@ class Reader:
 
 
 @dataclass(frozen=True)
-class BinderReply:
+class BinderReply(StepOutcome):
     """The reply to a Binder call. It is true when the call returned normally."""
 
     error: str | None = None

@@ -75,7 +75,7 @@ def weigh(
 
 
 def _unmet_demand(evidence: Sequence[Evidence], *, at_the_end: bool) -> str:
-    """Return why an `expect_*` call of the check has demanded nothing, or ""."""
+    """Return why an `expect_*` call has demanded nothing, or which failed step went unread, or ""."""
     reasons = (demand.unmet(at_the_end=at_the_end) for each in evidence for demand in each.demands)
     return next(filter(None, reasons), "")
 

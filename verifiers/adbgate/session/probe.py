@@ -12,6 +12,7 @@ from adbgate._util.nearest import similar_names
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.excuses import Demand
 from adbgate.model.record import DeviceTime, RunOptions
+from adbgate.model.step_outcome import FailedStep, StepOutcome, failure_in
 from adbgate.session.failures import Suspect
 from adbgate.session.query import Query, Question
 from adbgate.session.session import Reply, Session
@@ -45,7 +46,7 @@ class Evidence:
     hides_more_lines: list[str] = field(default_factory=list)
     """Why the log may lack further lines like those that were found. Only a known failure minds."""
     failed_actions: list[ActionFailed] = field(default_factory=list)
-    demands: list[Demand] = field(default_factory=list)
+    demands: list[Demand | FailedStep] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What the check could not rule out. A note never changes the status."""
     caveats: list[str] = field(default_factory=list)
@@ -195,6 +196,13 @@ class Probe:
         """
         self.evidence.unobservable.append(why)
         return Unobservable(why, command, details)
+
+    def step_failed(self, outcome: StepOutcome, what: str) -> None:
+        """Keep the check from passing unless it reads `outcome`. `what` says which step failed, and how."""
+        # A step that is meant to kill its service gets no answer from it.
+        blocks = (one for one in self.of_the_check.demands if isinstance(one, Demand))
+        if not any(block.is_entered and not block.is_left for block in blocks):
+            self.evidence.demands.append(failure_in(outcome, what))
 
     def explain(self, *lines: str) -> None:
         """Add these lines to the diagnosis, if the check does not pass."""
