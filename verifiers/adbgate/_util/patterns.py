@@ -14,9 +14,11 @@ from typing import NamedTuple
 from adbgate._util.names import without_invisible
 
 _POSIX_CLASS = r"\[:(?:alnum|alpha|blank|cntrl|digit|graph|lower|print|punct|space|upper|xdigit):\]"
-_TOKEN = r"(?s)\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?:|\\.|."
-"""A set, the start of a plain group, an escape, or one character."""
+_TOKEN = r"(?s)\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?:|\{[0-9,]*\}|\\.|."
+"""A set, the start of a plain group, a count, an escape, or one character."""
 _GREPS_OWN = r"\\[|<>]|\\\{[0-9,]+\\\}|\\\)(?:\*|\\[+?1-9])|(?:[\].s]|\\\w)\\[+?]|\w\\[+?][\w ]"
+_HIDES_PLAIN_TEXT = r"\\[\\xuUN0-9]|\(\?#"
+"""An escape that takes the letters after it, or a comment. Text with a backslash may be a byte's escape."""
 _FROM_GREP = {rf"\{sign}": sign for sign in "|(){}+?"} | {r"\<": r"\b", r"\>": r"\b"}
 
 
@@ -75,6 +77,25 @@ def _first_match(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
 def found(pattern: str, text: str) -> bool:
     """Return whether a pattern matches anywhere in the text."""
     return _first_match(compiled(pattern), text) is not None
+
+
+def plain_parts(pattern: re.Pattern[str]) -> list[str]:
+    """Return the longest plain ASCII of each alternative, so that every match holds one of these."""
+    if pattern.flags & re.VERBOSE or re.search(_HIDES_PLAIN_TEXT, pattern.pattern):
+        return [""]
+    alternatives, depth = [[""]], 0
+    for token in re.findall(_TOKEN, pattern.pattern):
+        runs = alternatives[-1]
+        depth += (token in ("(", "(?:")) - (token == ")")
+        if not depth and token == "|":
+            alternatives.append([""])
+        elif not depth and re.fullmatch(r"[\w :=,/<>@#'-]|\\[^\w\s]", token, re.ASCII) and token.isascii():
+            runs[-1] += token[-1]
+        else:
+            if token[0] in "?*{":
+                runs[-1] = runs[-1][:-1]  # That character is optional.
+            runs.append("")
+    return [max(runs, key=len) for runs in alternatives]
 
 
 def near_miss(pattern: str, text: str) -> NearMiss | None:

@@ -53,16 +53,17 @@ class Records:
     def as_list(self) -> list[bytes]:
         return [self[index] for index in range(len(self))]
 
-    def holding(self, needles: Collection[bytes]) -> Sequence[int]:
+    def holding(self, needles: Collection[bytes], *, any_case: bool = False) -> Sequence[int]:
         """Return the indexes of the records that hold one of these byte strings. With none, return all."""
         if not needles:
             return range(len(self))
-        found = set()
+        found, data = set(), self.data.lower() if any_case else self.data
         for needle in needles:
-            at = self.data.find(needle)
+            at = data.find(needle)
             while at >= 0:
-                found.add(bisect_right(self.starts, at) - 1)
-                at = self.data.find(needle, at + 1)
+                after = bisect_right(self.starts, at)
+                found.add(after - 1)
+                at = data.find(needle, self.starts[after]) if after < len(self) else -1
         return sorted(found)
 
     def index_of(self, beginning: bytes) -> int | None:

@@ -9,7 +9,7 @@ from adbgate._util.nearest import similar_names
 from adbgate.android.absence import doubt_absence
 from adbgate.android.logs.binary import EVENT_NAMES
 from adbgate.android.logs.reading import Gap, Log, read_log, weigh_gap
-from adbgate.android.logs.search import Search, needles_for
+from adbgate.android.logs.search import Search, search_for
 from adbgate.android.logs.silencing import every_tag, why_silenced
 from adbgate.android.logs.text import LogRecord
 from adbgate.android.window import Since, Window, not_begun, window
@@ -48,7 +48,7 @@ def matching_lines(
     if priority not in ranks:
         raise ValueError(f"not a log priority: {priority!r}")
     too_low, chosen = ranks[: ranks.index(priority)], tuple(joined(buffers).split(","))
-    search = Search(chosen, needles_for(matches, tag, chosen), compiled(matches))
+    search = search_for(compiled(matches), tag, chosen)
     period = window(probe, since)
     read = read_log(probe, period, chosen)
     names = probe.ask(EVENT_NAMES) if "events" in chosen and probe.can_ask(EVENT_NAMES) else {}
@@ -97,7 +97,8 @@ def matching_lines(
     def tags() -> set[str]:
         return {line.tag for line in find(Search(chosen), from_the_boot=True)}
 
-    for line, slip in near.among(line for line in find(near.search(chosen)) if line.priority not in too_low):
+    suspects = (line for each in near.searches(chosen) for line in find(each) if line.priority not in too_low)
+    for line, slip in near.among(suspects):
         # A tag that the log has is no slip, however odd it looks.
         if tag in (None, line.tag) or tag not in tags():
             doubt_absence(probe, slip, f"{line.tag}: {line.message}")

@@ -8,7 +8,8 @@ from adbgate.android.logs.binary import BUFFERS, KERNEL, Records, lines_of
 from adbgate.android.logs.text import LogRecord
 
 _ECHOES = ("adbd service requested ", "service requested ", "in ShellService: ")
-_PLAIN_START = re.compile(r"\^?((?:[A-Za-z0-9 _:=,/-](?![?*{]))*)")
+NOT_PLAIN_TEXT = frozenset({"events", "kernel"})
+"""An event holds its tag and its numbers in binary, and a kernel line is cut in two at its colon."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,13 @@ class Search:
     """What a line's message must match."""
     pids: frozenset[int] = frozenset()
     """With none, any process's lines."""
+    any_case: bool = False
+    """The needles are in lower case, and also stand for capitals."""
 
     def hits(self, records: Records) -> Iterator[tuple[int, LogRecord]]:
         """Yield each wanted line, with the index of its record."""
         numbers = {BUFFERS.index(buffer) for buffer in self.buffers}
-        for index in records.holding(self.needles):
+        for index in records.holding(self.needles, any_case=self.any_case):
             if records.buffers[index] in numbers:
                 for line in self.among(lines_of(records[index]), kernel=records.buffers[index] == KERNEL):
                     yield index, line
@@ -51,16 +54,17 @@ class Search:
         return bool(kernel and line.tag and self.pattern.search(f"{line.tag}: {line.message}"))
 
 
-def needles_for(pattern: str, tag: str | None, buffers: Collection[str]) -> tuple[bytes, ...]:
-    """Return bytes that every matching record holds, if any are known.
+def search_for(pattern: re.Pattern[str], tag: str | None, buffers: Collection[str]) -> Search:
+    """Return a search for a pattern. Its needles are the tag or the pattern's plain text, whichever is longer.
 
-    That is the tag, or the plain words with which every match starts, whichever is longer.
+    It may also find lines of other tags.
     """
-    # An event holds its tag and its numbers in binary, and a kernel line is cut in two at its colon.
-    if "events" in buffers or "kernel" in buffers:
-        return ()
-    start = _PLAIN_START.match(pattern)
-    words = start[1] if start and "|" not in pattern else ""
+    from adbgate._util.patterns import plain_parts
+
     # A byte that is not UTF-8 is shown as an escape, which is not in the record.
-    longest = max(words, tag if tag and "\\" not in tag else "", key=len)
-    return (longest.encode(),) if longest else ()
+    of_the_tag = [tag if tag and "\\" not in tag else ""]
+    words = max(plain_parts(pattern), of_the_tag, key=lambda parts: min(map(len, parts)))
+    any_case = bool(pattern.flags & re.IGNORECASE)
+    needles = tuple(word.encode().lower() if any_case else word.encode() for word in words)
+    has_needles = all(needles) and NOT_PLAIN_TEXT.isdisjoint(buffers)
+    return Search(tuple(buffers), needles if has_needles else (), pattern, any_case=any_case)

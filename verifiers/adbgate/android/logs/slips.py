@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from adbgate._util.names import slip_in, without_invisible
 from adbgate._util.patterns import check_line_pattern, compiled, other_readings
-from adbgate.android.logs.search import Search, needles_for
+from adbgate.android.logs.search import NOT_PLAIN_TEXT, Search, search_for
 from adbgate.android.logs.text import TAG_WIDTH, LogRecord
 
 _TIME = r"(?:(?:\d{4}-)?\d\d-\d\d )?\d\d:\d\d:\d\d\\?\.\d{3,9}|\d{9,10}\\?\.\d{3,9}"
@@ -61,15 +61,20 @@ class NearMisses:
         """Return whether the search's tag may stand for this one."""
         return any(fnmatchcase(tag.strip(), one.replace("[", "[[]")) for one in self.tags)
 
-    def search(self, buffers: Collection[str]) -> Search:
-        """Return a search for the lines that any reading can match."""
-        tag = self._tag if self.tags == [self._tag] and not self.has_wildcard else None
-        needles = [needles_for(reading.pattern, tag, buffers) for _, reading in self._readings]
-        if not all(needles):
-            return Search(tuple(buffers))
-        # In a record, a NUL follows the tag.
+    def searches(self, buffers: Collection[str]) -> Iterator[Search]:
+        """Yield searches for the lines that the first search left out, and that a reading may match."""
+        plain = tuple(buffer for buffer in buffers if buffer not in NOT_PLAIN_TEXT)
+        if len(plain) < len(buffers):
+            yield Search(tuple(buffer for buffer in buffers if buffer not in plain))
+        has_odd_tag = self._tag is not None and (self.tags != [self._tag] or self.has_wildcard)
+        for slip, reading in self._readings:
+            if slip or has_odd_tag:
+                yield search_for(reading, None if has_odd_tag else self._tag, plain)
+        # The pattern may hold a tag, which a NUL follows in a record.
         ends = re.findall(r"\w+", self._text) + re.findall(r"[^\w\s](?= *[:(])", self._text)
-        return Search(tuple(buffers), (*{one for [one] in needles}, *{f"{end}\0".encode() for end in ends}))
+        if ends and (self._tag is None or has_odd_tag or self._tag.lower() in self._text.lower()):
+            needles = sorted({f"{end}\0".encode().lower() for end in ends})
+            yield Search(plain, tuple(needles), any_case=True)
 
     def among(self, lines: Iterable[LogRecord]) -> Iterator[tuple[LogRecord, str]]:
         """Yield each line that was missed, and the slip."""
