@@ -36,15 +36,30 @@ def refuse_unknown(wanted: Iterable[str], known: Mapping[str, str], files: Itera
 
 
 def refuse_other_spellings(wanted: Collection[str], tags: Iterable[str], place: str) -> None:
-    """Raise Refused if a check that is left out has a wanted tag, but for its case or `_` for `-`."""
+    """Raise Refused if a check that is left out has a wanted tag, but for its case or a typo."""
     for tag, meant in product(sorted(tags), sorted(wanted)):
-        if tag != meant and folded(tag) == folded(meant):
+        if tag != meant and _are_spelt_alike(folded(tag), folded(meant)):
             raise Refused(
                 visible(
                     f"{place}: --tags leaves this out, since it has the tag {quote(tag)} and not "
-                    f"{quote(meant)}: spell them alike, or give both"
+                    f"{quote(meant)}: spell them alike, or rename one if they are meant to differ"
                 )
             )
+
+
+def _are_spelt_alike(one: str, other: str) -> bool:
+    """Return whether two letters of a word changed places, or one inside it was dropped or added.
+
+    Another letter, a digit, or a letter at an end makes a new tag: boot and root, p0 and p1, log and logd.
+    """
+    short, long = sorted((one, other), key=len)
+    typos = {long}
+    for at in range(len(long) - 1) if len(long) > 4 else ():
+        if long[at : at + 2].isalpha():
+            typos.add(long[:at] + long[at + 1] + long[at] + long[at + 2 :])
+            if long[at - 1 : at].isalpha() or long[at] == long[at + 1]:
+                typos.add(long[:at] + long[at + 1 :])
+    return short in typos
 
 
 def folded(tag: str) -> str:
