@@ -40,6 +40,7 @@ def test_an_assert_that_cannot_fail(condition, words):
         "True",
         "''",
         "(*a,)",
+        "[*a, *b]",
         "a or b",
         "a or 0",
         "(a or 'unset') == b",

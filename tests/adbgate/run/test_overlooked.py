@@ -64,6 +64,21 @@ def test_a_misnamed_test_beside_others_is_found(found, text, line):
 
 
 @pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("if PANEL:\n    def test_b(device): assert False", 3),
+        ("if A: pass\nelif B:\n    class TestB:\n        def test_b(self, device): assert False", 4),
+        ("try: import panel\nexcept ImportError: pass\nelse:\n    def test_b(device): assert False", 5),
+        ("class Old:\n    if PANEL:\n        def test_b(self, device): assert False", 4),
+    ],
+)
+def test_a_test_in_a_branch_that_was_not_taken_is_found(found, text, line):
+    [(place, why)] = found({"test_a.py": FIRST + text}).items()
+    assert place == f"test_a.py:{line}"
+    assert "Define it outside the `if`" in why
+
+
+@pytest.mark.parametrize(
     "files",
     [
         {"helpers.py": "def check_panel(device): assert device.service('panel')"},
@@ -71,6 +86,8 @@ def test_a_misnamed_test_beside_others_is_found(found, text, line):
         {"helpers.py": "def test_app(device):\n    assert device\n    return 1"},
         {"helpers.py": "class Shared:\n    def test_up(self, device): assert device"},
         {"testing.py": "class PanelMixin:\n    def test_up(self, device): assert device"},
+        {"test_a.py": FIRST + "def wait_until_up(device): assert device.service('panel')"},
+        {"test_a.py": "if A:\n    def test_a(device): assert 1\nelse:\n    def test_a(device): assert 2"},
         {"tool.py": "def test_connection(host): assert host"},
         {"tests.py": "@pytest.fixture\ndef test_user(device): yield 0"},
         {"tests.py": "__test__ = False\n" + TEST},
@@ -146,6 +163,10 @@ def test_a_broken_link_that_may_have_led_to_checks_is_found(found, tmp_path):
 @pytest.mark.parametrize(
     ("text", "lines"),
     [
+        (
+            "class Page:\n @property\n def test_mode(self): 1\n @test_mode.setter\n def test_mode(self, on): 1",
+            [],
+        ),
         ('pytest.mark.tags("a")\ndef test_a(): pass', [1]),
         ('pytestmarks = pytest.mark.tags("a")', [1]),
         ('pytestmark = pytest.mark.tags("a")\npytestmark = pytest.mark.slow', [1]),

@@ -44,8 +44,10 @@ def why_always_true(condition: ast.expr) -> str:
     match condition:
         case ast.Tuple([first, *_]) if not isinstance(first, ast.Starred):
             return "asserts a tuple, which is always true: remove the parentheses"
-        case ast.GeneratorExp() | ast.Lambda() | ast.JoinedStr() | ast.List([_, _, *_]):
+        case ast.GeneratorExp() | ast.Lambda() | ast.JoinedStr():
             return "has an assert that is always true"
+        case ast.List([first, _, *_]) if not isinstance(first, ast.Starred):
+            return "asserts a list, which is always true: put it in all(...)"
         case ast.Constant(str(text)) if text:
             return 'asserts a text, which is always true: for `a == "x" or "y"`, write `a in ("x", "y")`'
         case ast.BoolOp(ast.Or(), [*_, ast.Constant(int(number))]) if number:

@@ -131,10 +131,10 @@ def _replaced(body: list[ast.stmt]) -> Iterator[tuple[int, str]]:
     lines: dict[str, int] = {}
     for node in body:
         match node:
-            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name) if defined_in(
-                [node]
-            ):
-                names = [name]
+            case ast.FunctionDef() if "property" in map(name_of, node.decorator_list):
+                names = []  # It is no test, and its setter has the same name.
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() if defined_in([node]):
+                names = [node.name]
             case ast.Assign([ast.Name("pytestmark")], marks) if "pytestmark" not in ast.unparse(marks):
                 names = ["pytestmark"]
             case ast.ImportFrom(names=aliases):

@@ -16,9 +16,11 @@ _TEST = "test|tset|tets|etst|tes|tst|tesst|teest"
 """The word, and its usual slips."""
 _STARTS_AS_A_TEST = re.compile(rf"(?i:test)|(?i:{_TEST})_")
 _HOLDS_THE_WORD = re.compile(rf"(?i:^test|(^|[^a-z])({_TEST})s?([^a-z]|$))|Test")
-_OF_A_HELPER = re.compile(r"_|assert|expect|require")
+_OF_A_HELPER = re.compile(r"_|assert|ensure|expect|require|wait")
 _OF_A_BASE_CLASS = re.compile(r"^_|(Base|Mixin|Abstract)(?![a-z])")
 _OR_A_HELPER = "If it is a helper, set its `__test__ = False`"
+_CHECK_ITS_NAME = f"Check its name and its indent. {_OR_A_HELPER}"
+_DEFINE_IT = "Define it outside the `if` or `try`, and leave it out with --tags or adbgate.not_applicable()"
 
 
 def stray_tests(
@@ -36,10 +38,13 @@ def stray_tests(
     for file, tree in trees.items():
         if file.resolve() in collected:
             source = _Source(fixtures, is_named_for_tests=True)
-            for node in source.misnamed(tree.body, collected[file.resolve()]):
+            names = collected[file.resolve()]
+            strays = dict.fromkeys(source.misnamed(tree.body, names), _CHECK_ITS_NAME)
+            strays |= dict.fromkeys(source.never_defined(tree.body, names), _DEFINE_IT)
+            for node, remedy in strays.items():
                 if not _is_used(node.name, {*around, *file.parent.glob("*.py")}):
                     why = f"never runs: pytest does not collect {node.name}, and nothing uses it"
-                    yield file, node.lineno, f"{why}. Check its name and its indent. {_OR_A_HELPER}"
+                    yield file, node.lineno, f"{why}. {remedy}"
     for file in others:
         if file.resolve() not in collected and _mentions(file, rf"(?i)def +({_TEST})"):
             yield from ((file, *each) for each in _in_another_file(file, fixtures, around))
@@ -94,6 +99,17 @@ class _Source:
             elif any(self.tests([node])) or (isinstance(node, Function) and self._lacks_only_the_name(node)):
                 yield node
 
+    def never_defined(
+        self, body: list[ast.stmt], collected: Collection[str]
+    ) -> Iterator[Function | ast.ClassDef]:
+        """Yield the tests in a branch of an `if` or a `try` that was not taken."""
+        for node in body:
+            if isinstance(node, ast.ClassDef) and node.name in collected:
+                yield from self.never_defined(node.body, collected)
+            for branch in _branches(node):
+                yield from (test for test in self.tests(branch) if test.name not in collected)
+                yield from self.never_defined(branch, collected)
+
     def _lacks_only_the_name(self, function: Function) -> bool:
         """Return whether it has pytest's marks, or takes only the suite's fixtures and asserts."""
         marks = [
@@ -107,6 +123,15 @@ class _Source:
             return False
         taken = _parameters(function)
         return bool(marks or (taken and taken <= self.fixtures and _asserts(function)))
+
+
+def _branches(node: ast.stmt) -> list[list[ast.stmt]]:
+    match node:
+        case ast.If():
+            return [node.body, node.orelse]
+        case ast.Try():
+            return [node.body, node.orelse, *(handler.body for handler in node.handlers)]
+    return []
 
 
 def _may_be_test(function: Function) -> bool:
