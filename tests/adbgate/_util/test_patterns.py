@@ -29,6 +29,8 @@ def test_what_double_quotes_made_of_an_escape_still_matches(pattern):
         (r"error [0-9]\{2\}", "grep"),
         (r"error [0-9]\+", "grep"),
         (r"errors\? 12", "grep"),
+        (r"error \\d+", "doubled backslash"),
+        (r"failed \\(code 7\\)", "doubled backslash"),
         ("failed (code 7)", "special"),
         ("panel*error", "wildcard"),
         ("panel * error", "wildcard"),

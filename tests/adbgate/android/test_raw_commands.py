@@ -57,6 +57,7 @@ def test_a_complaint_is_found_on_the_stream_that_it_is_sent_to(command, line):
         ("dumpsys fan", TIMED_OUT),
         ("dumpsys -t 1 fan | tail", TIMED_OUT),
         ("dumpsys", TIMED_OUT),
+        ("cmd fan status", "No shell command implementation.\n"),
         ("pm list packages | cat", "cmd: Failure calling service package: Broken pipe (32)\n"),
         ("service call fan 1", 'Result: Parcel(Error: 0xffffffffffffffe0 "Broken pipe")\n'),
         ("printf 'fan is '; fanctl 2>&1", f"fan is {MISSING}"),

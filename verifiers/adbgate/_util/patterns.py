@@ -142,6 +142,8 @@ def _rewritten(pattern: str) -> Iterator[tuple[str, str]]:
         slip = r"grep's syntax; write \b, |, (), {}, + or ?, and put a sign that you mean as it is in [ ]"
         translated = "".join(_FROM_GREP.get(token, token) for token in re.findall(_TOKEN, text))
         yield slip, _with_loose_ends(translated)
+    if re.search(r"\\\\[dwsb.(\[]", text):
+        yield "a doubled backslash; in single quotes or a raw string, write one", text.replace("\\\\", "\\")
     if "\\" not in text and not text.startswith("^"):
         escaped = re.sub(r"[()\[\]{}+?*$^|]", r"\\\g<0>", text.strip(" "))
         if escaped != text.strip(" "):

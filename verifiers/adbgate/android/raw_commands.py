@@ -51,6 +51,7 @@ _WORDINGS = (
     Wording("Error dumping", r"Error dumping service info: \(.*\) (?P<name>\S+)"),
     Wording("DUMP TIMEOUT", r"\*\*\* SERVICE '(?P<name>[^']+)' DUMP TIMEOUT .*", on_stdout=True),
     Wording("Failure calling", r"cmd: Failure calling service (?P<name>[^\s:]+): .+", on_stdout=True),
+    Wording("No shell command", r"(?P<name>)No shell command implementation\.", on_stdout=True),
     Wording("does not exist", r"service: Service (?P<name>\S+) does not exist", (10,)),
     Wording("Broken pipe", r'(?P<name>)Result: Parcel\(Error: \S+ "Broken pipe"\)', on_stdout=True),
 )
@@ -62,7 +63,9 @@ _READERS = {"awk", "cat", "cd", "cut", "dmesg", "echo", "egrep", "fgrep", "grep"
 _READERS |= {"sed", "sort", "strings", "tail", "tr", "true", "uniq", "wc", "zcat"}
 """They pass on stored text, which may quote the complaint of some other command."""
 
-_NAMES_A_COMPLAINT = r"(?i)inaccessible|not\W+(?:found|exist|link)|execut|find\W+service|timeout|dumping"
+_NAMES_A_COMPLAINT = (
+    r"(?i)inaccessible|not\W+(?:found|exist|link)|execut|find\W+service|timeout|dumping|no\W+shell"
+)
 
 
 class Complaint(NamedTuple):
