@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from adbgate._util.names import check_word
+from adbgate._util.ranges import check_seconds
 from adbgate._util.text import quote
 from adbgate.android.flags import enabled_or_disabled, flag
 from adbgate.android.packages import CURRENT_USER, check_package_name
@@ -37,7 +38,6 @@ __tracebackhide__ = True
 T = TypeVar("T")
 HostPath = str | os.PathLike[str]
 
-LONGEST_WAIT = 86_400
 _NOT_YET = (QueryFailed, Unobservable, ActionFailed, AssertionError)
 
 
@@ -49,11 +49,11 @@ class Actions:
 
     def root(self, *, timeout: float = ROOT_SECONDS) -> None:
         """Restart adbd as root, now and after each `reboot`. A user build refuses it."""
-        self.monitored.disruptions.set_root(self.probe, True, _seconds(timeout))
+        self.monitored.disruptions.set_root(self.probe, True, check_seconds(timeout))
 
     def unroot(self, *, timeout: float = ROOT_SECONDS) -> None:
         """Restart adbd as the shell user."""
-        self.monitored.disruptions.set_root(self.probe, False, _seconds(timeout))
+        self.monitored.disruptions.set_root(self.probe, False, check_seconds(timeout))
 
     def reboot(self, *, timeout: float = REBOOT_SECONDS) -> None:
         """Reboot, and wait for the new boot to complete. Any other reboot fails the run."""
@@ -64,7 +64,7 @@ class Actions:
 
         It takes root, and the first time on a build it reboots.
         """
-        _seconds(timeout)
+        check_seconds(timeout)
         with self._making("remount"):
             if not is_root(self.probe):
                 raise ActionFailed("it takes root first")
@@ -195,7 +195,7 @@ class Actions:
             except _NOT_YET as error:
                 return False, error
 
-        is_true, outcome = self.probe.poll(attempt, lambda last: last[0], _seconds(timeout))
+        is_true, outcome = self.probe.poll(attempt, lambda last: last[0], check_seconds(timeout))
         if isinstance(outcome, Exception):
             raise outcome
         if not is_true:
@@ -210,7 +210,7 @@ class Actions:
         if not isinstance(process, str) or not process.strip():
             raise ValueError(f"not a process name: {process!r}")
         return self._expecting(
-            expected_crash(self.probe, process, _seconds(timeout)), "expect_crash", process
+            expected_crash(self.probe, process, check_seconds(timeout)), "expect_crash", process
         )
 
     def expect_restart(self, *, timeout: float = 120) -> AbstractContextManager[None]:
@@ -219,7 +219,7 @@ class Actions:
         The end of the block waits up to `timeout` seconds for system_server to be back.
         """
         return self._expecting(
-            expected_restart(self.monitored, self.probe, _seconds(timeout)), "expect_restart"
+            expected_restart(self.monitored, self.probe, check_seconds(timeout)), "expect_restart"
         )
 
     def _expecting(
@@ -245,17 +245,10 @@ class Actions:
         from adbgate.android import init_services
 
         init_services.check_service_name(name)
-        _seconds(timeout)
+        check_seconds(timeout)
         with self._making(f"{verb}_service", name):
             init_services.control(self.probe, verb, name, timeout)
         self.monitored.disruptions.set_up.services[name] = verb
 
     def _set(self, place: StoredValue, value: str | None, keep: bool) -> None:
         self.monitored.restorer.set(self.probe, place, value, keep=keep)
-
-
-def _seconds(timeout: float) -> float:
-    """Return `timeout`. Raise ValueError unless it is a usable number of seconds."""
-    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 <= timeout <= LONGEST_WAIT:
-        raise ValueError(f"timeout is a number of seconds, up to {LONGEST_WAIT}, not {timeout!r}")
-    return timeout

@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Any
 
 from adbgate._util.names import WORD, name_check
+from adbgate._util.ranges import check_seconds
 from adbgate._util.text import quote
 from adbgate.android.parsing import CMD_EXIT_CODES, json_in
 from adbgate.model.errors import Garbled
@@ -170,7 +171,7 @@ class AppFunction:
     def execute(self, parameters: Mapping[str, Any], timeout: float = DEFAULT_TIMEOUT) -> Execution:
         """Run the function on the device with these parameters, and return the outcome."""
         _require(self._probe, "execute-app-function", "cannot be executed")
-        seconds = math.ceil(timeout)
+        seconds = math.ceil(check_seconds(timeout))
         options = "--parameters", json.dumps(dict(parameters), allow_nan=False), "--timeout-duration"
         command = self._command("execute-app-function", *options, str(seconds))
         patience = seconds + self._probe.options.query_timeout

@@ -4,11 +4,10 @@ import re
 from argparse import ArgumentTypeError
 from collections.abc import Sequence
 
+from adbgate._util.ranges import LONGEST_WAIT
 from adbgate._util.text import SECONDS_IN
 from adbgate.model.record import SINCE_NOW
 from adbgate.timestamps import parse_epoch
-
-LONGEST_WAIT = 86_400
 
 
 def one_of(choices: Sequence[str], text: str) -> str:

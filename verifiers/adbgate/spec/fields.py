@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from adbgate._util.names import check_word
 from adbgate._util.patterns import check_pattern, found
+from adbgate._util.ranges import INT_LIMIT, LONGEST_WAIT
 from adbgate.android.files import PATH_LIMIT, check_path
 from adbgate.android.packages import check_package_name
 from adbgate.android.processes import check_process_name
@@ -58,5 +59,5 @@ DevicePath = Annotated[str, Field(max_length=PATH_LIMIT), AfterValidator(check_p
 Label = Annotated[Text, AfterValidator(check_label)]
 Command = Annotated[Text, shaped(r"(?s).*\S.*", "a command")] | Annotated[list[Text], Field(min_length=1)]
 Pattern = Annotated[Text, AfterValidator(check_pattern), AfterValidator(_asserts_something)]
-Natural = Annotated[int, Field(ge=0, lt=2**31)]
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Natural = Annotated[int, Field(ge=0, lt=INT_LIMIT)]
+Seconds = Annotated[float, Field(gt=0, le=LONGEST_WAIT)]

@@ -55,7 +55,7 @@ class Search:
 
 
 def search_for(pattern: re.Pattern[str], tag: str | None, buffers: Collection[str]) -> Search:
-    """Return a search for a pattern. Its needles are the tag or the pattern's plain text, whichever is longer.
+    """Return a search for a pattern. Its needles are the tag or its own plain text, whichever is longer.
 
     It may also find lines of other tags.
     """
