@@ -68,7 +68,7 @@ class NearMisses:
             yield Search(tuple(buffer for buffer in buffers if buffer not in plain))
         has_odd_tag = self._tag is not None and (self.tags != [self._tag] or self.has_wildcard)
         for slip, reading in self._readings:
-            if slip or has_odd_tag:
+            if slip or self._tag is not None:
                 yield search_for(reading, None if has_odd_tag else self._tag, plain)
         # The pattern may hold a tag, which a NUL follows in a record.
         ends = re.findall(r"\w+", self._text) + re.findall(r"[^\w\s](?= *[:(])", self._text)
