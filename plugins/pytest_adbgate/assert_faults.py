@@ -1,19 +1,35 @@
-"""Tells apart the faults behind one failed assert, each of which a known failure must declare."""
+"""Tells apart the faults behind one failure of a test, each of which a known failure must declare."""
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from adbgate._util.masking import Masks
 from adbgate.android.as_faults import faults_of_each
 from adbgate.android.instrumentation import Instrumentation
-from adbgate.model.faults import Fault
-from pytest_adbgate.readings import UNKNOWN, Comparison, is_public
+from adbgate.android.logs.text import LogRecord
+from adbgate.model.faults import Fault, each_listed, stands_in
+from pytest_adbgate.readings import UNKNOWN, Comparison, Readings, is_public
 
 _OF_ANY_ASSERT = ("is false", "is False", "is true", "is True")
 _SHOWN_LIST = re.compile(r"^assert not ([\[({].*)", re.MULTILINE)
+_WHERE = re.compile(r"^ +\+ +where ", re.MULTILINE)
+"""From here on, pytest shows the calls' arguments."""
 _COLLECTIONS = (list, tuple, set, frozenset, dict)
+
+
+def faults_in_text(whole: Fault, text: str, readings: Readings, masks: Sequence[Masks]) -> tuple[Fault, ...]:
+    """Return each fault that the text of a test's error lists, or else the whole as one."""
+    for each in masks:
+        text = each.apply(text)
+    text = _WHERE.split(text)[0]
+    quoted = []
+    for one in readings.entries():
+        ways = (one.message,) if isinstance(one, LogRecord) else (str(one), repr(one))
+        quoted += [way for way in ways if stands_in(way, text)][:1]
+    return each_listed(whole, text, quoted)
 
 
 @dataclass(frozen=True)
@@ -28,18 +44,19 @@ class AssertFaults:
     show: Callable[[object], str]
     explanation: str
     """What pytest says of it."""
-    asked_for: str
-    """What the test has searched for."""
+    readings: Readings
+    masks: Sequence[Masks]
 
     def within(self, whole: Fault, own_message: str) -> tuple[Fault, ...]:
-        """Return each entry that the assert found wrong, or else the whole as one fault.
+        """Return each entry that the assert found wrong, or else the faults that its text lists.
 
         The assert's own message counts as what was seen, unless there are several for it to tell apart.
         """
         source = ast.unparse(self.test)
-        each = self._entries(f"{self.asked_for}\n{source}")
+        each = self._entries(f"{self.readings.asked_for()}\n{source}")
         if not each:
-            return (replace(whole, expected="\n".join([whole.expected, source, *_OF_ANY_ASSERT])),)
+            whole = replace(whole, expected="\n".join([whole.expected, source, *_OF_ANY_ASSERT]))
+            return faults_in_text(whole, self.explanation, self.readings, self.masks)
         if len(each) > 1 or not each[0].seen:
             return each
         message, seen = f"{whole.message}: {each[0].message}", (own_message, *each[0].seen)

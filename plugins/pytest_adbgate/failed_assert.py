@@ -15,7 +15,7 @@ from adbgate.model.faults import Fault, fault_in
 from adbgate.model.finding import Finding, faults_in
 from adbgate.model.record import Status
 from adbgate.run.descriptions import Description, describe
-from pytest_adbgate.assert_faults import AssertFaults
+from pytest_adbgate.assert_faults import AssertFaults, faults_in_text
 from pytest_adbgate.failing_query import statements_around
 from pytest_adbgate.readings import UNKNOWN, Readings, is_public
 
@@ -58,7 +58,7 @@ def explain(
     lead: str,
     may_be_known: bool,
 ) -> Finding:
-    """Return the finding of a failed test with the words of its assert, or as it is if no assert failed.
+    """Return the finding of a failed test with the words of its assert, or with its own if no assert failed.
 
     The assert's own message, and what pytest says of it, stay where they say anything: a known failure's
     `fails_with` may quote them. Any other message starts with `lead`.
@@ -68,8 +68,11 @@ def explain(
     asserts = [
         one for one in statements_around(frame.f_code.co_filename, line) if isinstance(one, ast.Assert)
     ]
-    if len(asserts) != 1:
-        return finding
+    if len(asserts) != 1 or not excinfo.errisinstance(AssertionError):
+        if not may_be_known:
+            return finding
+        faults = faults_in_text(faults_in(finding)[0], str(excinfo.value), readings, masks)
+        return replace(finding, faults=faults)
     failed = _FailedAssert(asserts[0], frame, readings, masks)
     test, wanted = failed.part_at_fault()
     described = failed.description(test)
@@ -138,8 +141,10 @@ class _FailedAssert:
         self, test: ast.expr, wanted: bool, excinfo: pytest.ExceptionInfo[BaseException]
     ) -> AssertFaults:
         """Return what tells apart the faults of the part that failed."""
-        pair, asked_for = self.readings.comparison_in(self.statement, self.frame), self.readings.asked_for()
-        return AssertFaults(test, wanted, self._value, pair, self._show, str(excinfo.value), asked_for)
+        pair, explanation = self.readings.comparison_in(self.statement, self.frame), str(excinfo.value)
+        return AssertFaults(
+            test, wanted, self._value, pair, self._show, explanation, self.readings, self.masks
+        )
 
     def words(self, test: ast.expr, wanted: bool) -> tuple[str, str, str]:
         """Return a message, what was expected and what was seen."""

@@ -10,7 +10,7 @@ import functools
 import inspect
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 from types import CodeType, FrameType, MethodType
 from typing import Any, NamedTuple
@@ -50,6 +50,10 @@ class Readings:
         """Return the names and patterns that the test has searched the log for."""
         searches = (given for key, given in self._arguments.items() if key[2] in ("denials", "log"))
         return " ".join(map(str, chain.from_iterable(searches)))
+
+    def entries(self) -> Iterator[object]:
+        """Yield the entries of the lists that the test has read, such as its log lines."""
+        return chain.from_iterable(value for value in self._returned.values() if isinstance(value, list))
 
     def keep_comparison(self, comparison: Comparison) -> None:
         """Keep the comparison that pytest is explaining at this moment."""

@@ -209,7 +209,7 @@ class RunningCheck(Listener):
     ) -> Finding:
         """Return the finding of a failed assert or a skip, in the words of the values that the test read."""
         subject = self.info.subject
-        if excinfo.errisinstance(AssertionError):
+        if excinfo.errisinstance((AssertionError, pytest.fail.Exception)) and finding.status is Status.FAIL:
             from pytest_adbgate.failed_assert import explain  # A run that passes does not need it.
 
             masks = [probe.session.masks for probe in self._probes]

@@ -94,6 +94,12 @@ ASSERTS = [
     ('assert {"a": "off".upper(), "b": 1} == {"b": 1, "a": "on"}', "OFF", "b"),
     ('assert not (device.log("its", tag="Sidebar")[:0] + ["A ON".lower(), "B ON".lower()])', "on", "a on"),
     ('assert device.process("lightsd").running', "running is false", "is false"),
+    ("pytest.fail(f\"off: {[name.lower() for name in 'AB']}\")", "off", "a"),
+    ('pytest.fail("\\n".join(one.message for one in device.log("lost")))', "state", "lost its"),
+    ('assert len(lines := device.log("lost")) < 1, [one.message for one in lines]', "state", "lost its"),
+    ('assert {one.message for one in device.log("lost")} <= {"fine"}', "state", "lost its"),
+    ('unittest.TestCase().assertEqual([one.message for one in device.log("lost")], [])', "state", "its"),
+    ('assert device.setting("secure", "a".upper()) == "1", "a is off".title()', "A", "secure"),
 ]
 
 
@@ -101,7 +107,7 @@ def test_each_fault_of_an_assert_must_hold_the_text_in_what_was_seen(project):
     for message in (b"lost its state", b"lost more state"):
         project.device.log(LogRecord(buffer="main", tag="Sidebar", message=message))
     project.device.add_fault(Fault(command="^report", kind="error", status=0, stdout="E a on\nE b on\n"))
-    tests, waivers, right = "import pytest\n", "", {}
+    tests, waivers, right = "import pytest, unittest\n", "", {}
     for number, (statement, *texts) in enumerate(ASSERTS):
         for text, status in zip(texts, ("KNOWN", "FAIL"), strict=True):
             name = f"test_{number}_{status}"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from adbgate.model.faults import Fault, fault_in
+from adbgate.model.faults import Fault, each_listed, fault_in
 
 STATUS = fault_in("gave exit status 1, expected exit status 0", "exit status 1", "exit status 0")
 VERSION = fault_in('has version name "1.5", expected "2"', '"1.5"', '"2"')
@@ -42,3 +42,20 @@ def test_a_text_must_be_whole_words_of_what_was_seen(fault, covering, not_coveri
 def test_what_was_seen_may_also_stand_in_the_subject_but_the_text_must_say_more():
     fault = replace(fault_in("enabled, expected disabled", "enabled", "disabled"), subject="flag a.enabled")
     assert [fault.holds(text) for text in ("enabled", "enabled, expected disabled")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("message", "quoted", "text", "covered"),
+    [
+        ("off: ['fan a', 'pump a']", [], "fan", [True, False]),
+        ("off: ['fan a', 'pump a']", [], "off: ['fan a'", [True, False]),
+        ("off: ['fan a', 'pump a']", [], "['fan a', 'pump a']", [True, True]),
+        ("off: ['fan a', 'pump a']", [], "a", [True, True]),
+        ("off: ['fan a', 'pump a']", [], "off", [True, True]),
+        ("off: fan a and pump a", ["fan a", "pump a"], "off: fan a", [True, False]),
+        ("it's off, and isn't 'on'", [], "off", [True]),
+    ],
+)
+def test_a_text_that_quotes_one_entry_of_a_list_covers_no_other(message, quoted, text, covered):
+    faults = each_listed(Fault(message, (message,)), message, quoted)
+    assert [fault.holds(text) for fault in faults] == covered

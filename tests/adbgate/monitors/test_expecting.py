@@ -212,6 +212,31 @@ def test_a_restart_excuses_the_apps_that_die_of_it(bench, device, when, cause, f
     assert len(faults_at_the_end(bench)) == faults
 
 
+def test_it_excuses_one_dropbox_entry_of_each_such_app(serve):
+    entries = [{"tag": "data_app_crash", "process": name, "at": "now+20"} for name in ("a.app", "b.app")]
+    bench = serve({"dropbox_entries": entries})
+    device = opened_device(bench)
+    with device.expect_restart():
+        bench.fake.restart_system_server()
+        java_crash(bench, "a.app", 70, DEAD)
+    assert [incident.process for incident in device.stability()] == ["b.app"]
+
+
+@pytest.mark.parametrize(("unasked", "restarts"), [(None, 0), (0, 2), (1, 2), (2, 2)])
+def test_an_expected_restart_brings_none_from_before_since_into_the_window(serve, unasked, restarts):
+    bench = serve(
+        {"extends": "restarted", "properties": {"sys.system_server.start_count": "2"}}, since="9000"
+    )
+    device = opened_device(bench)
+    for turn in range(3):
+        if turn == unasked:
+            bench.fake.restart_system_server()
+        if turn < 2:
+            with device.expect_restart():
+                bench.fake.restart_system_server()
+    assert device.system_server().restarts == restarts
+
+
 def bare(block):
     pass
 

@@ -1,9 +1,10 @@
 """One thing that is wrong with a device, as data that an excuse is matched against."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 
 LOG_LINE = "log line"
 """The source of a fault that is a line of the log."""
@@ -14,6 +15,9 @@ _GOES_ON = re.compile(r"[.:-]\w")
 """Follows a part of a longer name or number, as in `1.5` and `com.example:remote`."""
 _BEGAN_EARLIER = re.compile(r"(?:[0-9][.:]|-)\Z")
 _WORD_OR_ESCAPE = re.compile(r"\\[A-Za-z]|(\w+)")
+_STRING = r"""(?:'(?:[^'\\\n]|\\.){0,500}'|"(?:[^"\\\n]|\\.){0,500}")"""
+_STRINGS = re.compile(rf"(?<!\w){_STRING}(?:,\s+(?:[-+] +)?{_STRING})+")
+"""As Python shows a collection of strings. unittest's diff puts a sign before each line."""
 
 
 class Sort(Enum):
@@ -46,6 +50,10 @@ class Fault:
     """Where it shows. One crash leaves a trace in each of several sources."""
     pid: int = 0
     time_ns: int | None = None
+    entry: str = ""
+    """Where a user's message lists several faults: the one that this is."""
+    listed: frozenset[str] = frozenset()
+    """All that the message lists. Text that quotes only the others does not cover this one."""
 
     def holds(self, text: str) -> bool:
         """Return whether the text stands in the fault's line as whole words, and says what was seen.
@@ -54,6 +62,8 @@ class Fault:
         the expectation, unless nothing more was seen.
         """
         text = text.strip()
+        if _quotes_any(text, self.listed) and not _quotes_any(text, frozenset([self.entry])):
+            return False
         line, spans = self._line()
         for start, end in _places(text, line):
             parts = [
@@ -88,6 +98,25 @@ class Fault:
 def fault_in(message: str, seen: str, expected: str = "") -> Fault:
     """Return the fault that a message tells of. One that does not quote `seen` tells it in its own words."""
     return Fault(message, (seen,) if stands_in(seen, message) else (message, seen), expected)
+
+
+def each_listed(whole: Fault, text: str, quoted: Iterable[str] = ()) -> tuple[Fault, ...]:
+    """Return one fault for each entry that a user's text lists, or else the whole as one.
+
+    An entry is a string in a collection, or one of `quoted`: those of the device's that the text holds.
+    """
+    strings = [entry for several in _STRINGS.findall(text) for entry in re.findall(_STRING, several)]
+    entries = dict.fromkeys([*quoted, *strings])
+    if len(entries) < 2:
+        return (whole,)
+    listed = frozenset(entries)
+    return tuple(replace(whole, seen=(*whole.seen, one), entry=one, listed=listed) for one in entries)
+
+
+@lru_cache(maxsize=64)
+def _quotes_any(text: str, entries: frozenset[str]) -> bool:
+    """Return whether the text is a part of an entry, or holds one. Each fault of a long list asks this."""
+    return any(stands_in(text, entry) or stands_in(entry, text) for entry in entries)
 
 
 def stands_in(text: str, line: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from adbgate.model.cause import Cause
 from adbgate.model.errors import Unobservable
-from adbgate.model.faults import Fault, fault_in
+from adbgate.model.faults import Fault, each_listed, fault_in
 from adbgate.model.record import Status
 
 _OUR_PACKAGES = ("adbgate", "pytest_adbgate", "adbgate_cli")
@@ -59,10 +59,16 @@ def failed(
 ) -> Finding:
     """Return the finding of a check that does not hold, with what it expected and what it saw."""
     made = _class_for_the_caller()
-    # A user's kind has no other way to tell of several faults than to list them.
-    items = re.split(r"[,;] |\n", str(seen).strip()) if made is _UsersFinding else []
-    faults = tuple(Fault(str(message), (item,), str(expected)) for item in items if item and len(items) > 1)
+    faults = _listed_faults(str(message), str(seen), str(expected)) if made is _UsersFinding else ()
     return made(Status.FAIL, cause, message, expected, seen, details, command, faults=faults)
+
+
+def _listed_faults(message: str, seen: str, expected: str) -> tuple[Fault, ...]:
+    """Return the faults of a user's kind, which has no other way to tell of several than to list them."""
+    items = re.split(r"[,;] |\n", seen.strip())
+    if len(items) > 1:
+        return tuple(Fault(message, (item,), expected) for item in items if item)
+    return each_listed(fault_in(message, seen, expected), message)
 
 
 def skipped(message: str, *, cause: Cause = Cause.UNOBSERVABLE, command: str = "") -> Finding:

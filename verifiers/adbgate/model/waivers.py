@@ -187,8 +187,8 @@ def _not_known(faults: Sequence[Fault], waivers: Iterable[Waiver]) -> str:
     more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
     if not fault.seen:
         return f"no known failure can cover this: {shorten(fault.message)}{more}"
-    seen = shorten(" ... ".join(filter(None, fault.seen)))
+    seen = shorten(fault.entry or " ... ".join(filter(None, fault.seen)))
     return (
-        f"not the known failure: {shorten(fault.message)}{more}; fails_with = {texts} must be whole words of"
-        f" what was seen ({seen}), and more than the subject or the expectation"
+        f"not the known failure: {shorten(fault.entry or fault.message)}{more}; fails_with = {texts} must be"
+        f" whole words of what was seen ({seen}), and more than the subject or the expectation"
     )

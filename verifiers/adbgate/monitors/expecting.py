@@ -1,11 +1,11 @@
 """A crash or a restart that a suite causes on purpose. Each must happen once, and excuses only itself."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from adbgate._util.text import counted, shorten
-from adbgate.android.clock import NOW
-from adbgate.android.crashes.buffer import Crash, awaits_dump, is_of
+from adbgate.android.crashes.buffer import CRASHES, Crash, awaits_dump, is_of, key_of
 from adbgate.android.crashes.history import CrashHistory, note_suspects
 from adbgate.android.logs.reading import mark
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
@@ -13,13 +13,15 @@ from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.excuses import Excuse
 from adbgate.model.faults import Sort
 from adbgate.monitors.monitored_device import MonitoredDevice
-from adbgate.monitors.restarts import START_COUNT, restart_into, state_of_system_server
+from adbgate.monitors.restarts import START_COUNT, keep_time_of_start, restart_into, state_of_system_server
 from adbgate.session.probe import Probe
 
 DUMP_SECONDS = 10
 """How long a native crash's dump may take to follow its first record. None may come."""
 DEATH_SECONDS = 10
 """How long after its block system_server may take to die."""
+
+_DEAD_SYSTEM = re.compile(r"(java\.lang\.RuntimeException: )?(android\.os\.)?DeadSystem(Runtime)?Exception\b")
 
 
 @contextmanager
@@ -69,7 +71,8 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
     before, boots = state_of_system_server(probe), monitored.boots
     if not before[0].isdecimal():
         raise probe.cannot_see(f"cannot count restarts: {START_COUNT} is not set")
-    began_ns = None if probe.session.transport.replays_earlier_release else probe.ask(NOW)
+    earlier = _dead_system_crashes(probe)
+    keep_time_of_start(probe, int(before[0]))
     yield
     if monitored.boots != boots:
         raise ActionFailed("the device was rebooted, which is no restart of system_server")
@@ -93,8 +96,20 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
     restarts = int(after[0]) - int(before[0]) if after[0].isdecimal() else 0
     if restarts != 1:
         raise ActionFailed(f"system_server restarted {counted(restarts, 'time')}, and once was expected")
-    if began_ns is not None:
-        probe.session.excused_crashes.add_dead_system(began_ns, probe.ask(NOW))
+    for key, crash in _dead_system_crashes(probe).items():
+        if key not in earlier:
+            probe.session.excused_crashes.add(crash)
     restart = restart_into(int(after[0]))
     probe.session.timeline.expected_restarts.append(Excuse({Sort.RESTART}, lambda one: one == restart))
     monitored.follow_system_server(before[1], after[1])
+
+
+def _dead_system_crashes(probe: Probe) -> dict[tuple[int, int], Crash]:
+    """Return the crashes of the apps that were calling a dead system_server, by `key_of`."""
+    if probe.session.transport.replays_earlier_release:
+        return {}
+    return {
+        key_of(crash): crash
+        for crash in probe.ask(CRASHES)
+        if _DEAD_SYSTEM.match(crash.cause) and not is_of(crash, "system_server")
+    }

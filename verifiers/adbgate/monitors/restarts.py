@@ -50,6 +50,13 @@ def _unexpected_restarts(probe: Probe, since: int, starts: int) -> int:
     return starts - since - sum(map(bool, match(probe.session.timeline.expected_restarts, latest)))
 
 
+def keep_time_of_start(probe: Probe, start: int) -> None:
+    """Keep when this start of system_server was, for --since: an expected restart will overwrite that."""
+    may_ask = not probe.session.transport.replays_earlier_release
+    if may_ask and probe.options.since and _unexpected_restarts(probe, start - 1, start):
+        probe.session.timeline.unexpected_start_elapsed = getprop(probe, START_ELAPSED)
+
+
 class RestartMonitor(Monitor):
     """Fails the run when system_server dies or restarts."""
 
@@ -113,7 +120,7 @@ class SystemServer:
             raise probe.cannot_see(why, _SHOW_COUNT)
         starts = _number(probe, START_COUNT, self._start_count, "[1-9][0-9]{0,8}", "a number from 1")
         restarts = _unexpected_restarts(probe, 1, starts)
-        if restarts <= probe.options.allow_restarts or self._started_before_the_window():
+        if restarts <= probe.options.allow_restarts or self._started_before_the_window(starts):
             return 0
         probe.evidence.likely_causes += BOOT_TROUBLE
         return restarts
@@ -122,13 +129,15 @@ class SystemServer:
     def _start_count(self) -> str:
         return getprop(self._probe, START_COUNT)
 
-    def _started_before_the_window(self) -> bool:
+    def _started_before_the_window(self, starts: int) -> bool:
+        """Return whether the last start that no `expect_restart` demanded came before --since."""
         probe, period = self._probe, window(self._probe)
         if period.since_ns is None:
             return False
-        elapsed = _number(
-            probe, START_ELAPSED, getprop(probe, START_ELAPSED), "[0-9]{1,19}", "a whole number"
-        )
+        is_expected = not _unexpected_restarts(probe, starts - 1, starts)
+        kept = probe.session.timeline.unexpected_start_elapsed if is_expected else ""
+        text = kept or getprop(probe, START_ELAPSED)
+        elapsed = _number(probe, START_ELAPSED, text, "[0-9]{1,19}", "a whole number")
         if period.holds(period.boot_ns + elapsed * MILLISECOND):
             return False
         why = not_begun(probe, period)

@@ -54,6 +54,8 @@ class Timeline:
     """How many of them adbgate has made for its own ends, since the suite last asked for one."""
     expected_restarts: list[Excuse] = field(default_factory=list)
     """One for each restart of system_server in this boot inside `expect_restart`."""
+    unexpected_start_elapsed: str = ""
+    """When system_server last started other than in `expect_restart`, as read before such a block."""
     steps: dict[object, "Step"] = field(default_factory=dict)
     """By a spec's table that a later one's window may open at."""
     step: "Mark | None" = None

@@ -1,6 +1,5 @@
 """The crashes that are no fault of the build: those of adbgate's tools, and those that a suite expects."""
 
-import re
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -29,7 +28,6 @@ _KILLED = range(129, 193)
 """The shell's statuses for a death by signal. A Java tool that crashes kills itself."""
 _FOUNDATION = ("cat", "date", "getprop", "logcat", "pidof")
 """Every run rests on these. When one of them dies, the query has failed."""
-_DEAD_SYSTEM = re.compile(r"(java\.lang\.RuntimeException: )?(android\.os\.)?DeadSystem(Runtime)?Exception\b")
 
 
 class ExcusedCrashes:
@@ -47,14 +45,6 @@ class ExcusedCrashes:
         moment = crash.first_ns, crash.first_ns
         itself = Excuse({Sort.CRASH}, lambda one: one.pid == crash.pid, sources={Origin.LOG}, during=moment)
         self._excuses += itself, traces_of(crash)
-
-    def add_dead_system(self, first_ns: int, last_ns: int) -> None:
-        """Leave out the apps that crashed in this time because they were calling a dead system_server."""
-
-        def names(crash: Fault) -> bool:
-            return bool(_DEAD_SYSTEM.match(crash.message)) and not is_named(crash.name, "system_server")
-
-        self._excuses.append(Excuse({Sort.CRASH}, names, sources={Origin.LOG}, during=(first_ns, last_ns)))
 
     def cover(self, faults: Sequence[Fault]) -> list[bool]:
         """Return, for each fault, whether it is one of these crashes or a trace of one."""
