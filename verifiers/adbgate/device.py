@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import adbgate
 from adbgate._util.names import listed
-from adbgate._util.ranges import check_id, check_query_timeout, check_seconds
+from adbgate._util.ranges import check_natural, check_query_timeout, check_seconds
 from adbgate.actions import Actions
 from adbgate.android.crashes.buffer import Crash
 from adbgate.android.crashes.history import crashes
@@ -132,7 +132,7 @@ class Device(Actions):
 
         Without `user`, it is the current user's.
         """
-        return setting(self.probe, namespace, name, check_id(user, "user"))
+        return setting(self.probe, namespace, name, check_natural(user, "user"))
 
     def device_config(self, namespace: str, name: str) -> str | None:
         """Return a DeviceConfig value, or None when it is unset."""
@@ -196,7 +196,7 @@ class Device(Actions):
 
     def package(self, name: str, user: int | None = None) -> Package:
         """Look up a package: whether it is `installed`, `enabled` and more, for `user` or the current one."""
-        return package(self.probe, name, check_id(user, "user"))
+        return package(self.probe, name, check_natural(user, "user"))
 
     def overlay(self, name: str, user: int | None = None) -> "adbgate.Overlay":
         """Return the state of a runtime resource overlay, by its package or PACKAGE:NAME.
@@ -205,7 +205,7 @@ class Device(Actions):
         """
         from adbgate.android.overlays import overlay
 
-        return overlay(self.probe, name, check_id(user, "user"))
+        return overlay(self.probe, name, check_natural(user, "user"))
 
     def apex(self, name: str) -> "adbgate.Apex":
         """Look up an APEX by the name of its folder under /apex: whether it is installed and active."""
@@ -240,7 +240,9 @@ class Device(Actions):
         """
         from adbgate.android.instrumentation import instrumentation
 
-        return instrumentation(self.probe, component, args or {}, check_id(user, "user"), check_seconds(timeout))
+        return instrumentation(
+            self.probe, component, args or {}, check_natural(user, "user"), check_seconds(timeout)
+        )
 
     # Files, the kernel and SELinux
 
@@ -366,7 +368,9 @@ class Device(Actions):
         """
         from adbgate.android.activities import activity
 
-        seen = activity(self.probe, component, check_id(display, "display"), lands_on, check_query_timeout(timeout))
+        seen = activity(
+            self.probe, component, check_natural(display, "display"), lands_on, check_query_timeout(timeout)
+        )
         if not seen.launched:
             self.probe.step_failed(seen, f"{component} did not launch ({seen.problem})")
         return seen
@@ -393,7 +397,7 @@ class Device(Actions):
 
     def screenshot(self, display: int = 0) -> bytes:
         """Return a PNG of a logical display. It also goes into the report, unless it is over 4 MiB."""
-        return screenshot(self.probe, check_id(display, "display"))
+        return screenshot(self.probe, check_natural(display, "display"))
 
     # For the reports
 

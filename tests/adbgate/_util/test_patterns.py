@@ -23,6 +23,8 @@ def test_what_double_quotes_made_of_an_escape_still_matches(pattern):
         ("STALLED | panel", "space at an end"),
         ("panel\xa0FATAL", "invisible"),
         ("FATAL\u200b", "invisible"),
+        (r"STALLED \| FATAL", "grep"),
+        (r"error 12 \| STALLED", "grep"),
         (r"\<FATAL\>", "grep"),
         (r"STALLED\|FATAL", "grep"),
         (r"\(STALLED\|FATAL\) error", "grep"),
@@ -48,6 +50,9 @@ def test_a_slip_that_alone_keeps_a_pattern_from_matching_is_named(pattern, slip)
     "pattern",
     [
         "state [|] STALLED",
+        r"state \| STALLED",
+        r"fan \| OK",
+        r"state\s*\|\s*STALLED",
         "error 12[ ]",
         "panel FATAL$",
         "err ",

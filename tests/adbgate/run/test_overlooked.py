@@ -164,7 +164,7 @@ def test_a_broken_link_that_may_have_led_to_checks_is_found(found, tmp_path):
     ("text", "lines"),
     [
         (
-            "class Page:\n @property\n def test_mode(self): 1\n @test_mode.setter\n def test_mode(self, on): 1",
+            "class Page:\n @property\n def test_id(self): 1\n @test_id.setter\n def test_id(self, n): 1",
             [],
         ),
         ('pytest.mark.tags("a")\ndef test_a(): pass', [1]),

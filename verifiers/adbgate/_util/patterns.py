@@ -140,7 +140,8 @@ def _rewritten(pattern: str) -> Iterator[tuple[str, str]]:
     yield "a space at an end of the pattern; take it out, or write [ ]", _with_loose_ends(text)
     if re.search(_GREPS_OWN, text.replace("\\\\", "")):
         slip = r"grep's syntax; write \b, |, (), {}, + or ?, and put a sign that you mean as it is in [ ]"
-        translated = "".join(_FROM_GREP.get(token, token) for token in re.findall(_TOKEN, text))
+        tokens = re.findall(_TOKEN, _sparing_tables(text))
+        translated = "".join(_FROM_GREP.get(token, token) for token in tokens)
         yield slip, _with_loose_ends(translated)
     if re.search(r"\\\\[dwsb.(\[]", text):
         yield "a doubled backslash; in single quotes or a raw string, write one", text.replace("\\\\", "\\")
@@ -150,6 +151,12 @@ def _rewritten(pattern: str) -> Iterator[tuple[str, str]]:
             yield "signs that are special in a pattern; put a backslash before each", escaped
     if re.fullmatch(r"[\w .:/=*-]+", text):
         yield "a shell's wildcard; write .* for it", re.sub(r"(?<=[A-Za-z_:=/-])\*|(?<= )\*(?= )", ".*", text)
+
+
+def _sparing_tables(pattern: str) -> str:
+    """Keep an escaped bar between spaces from being grep's "or" where the text has such a bar."""
+    space = r"((?: |\\s)[*+]?)"
+    return re.sub(rf"{space}\\\|{space}", r"(?! *[|])\1\\|\2(?<![|] )", pattern)
 
 
 def _with_loose_ends(pattern: str) -> str:

@@ -9,7 +9,7 @@ INT_LIMIT = 2**31
 LONGEST_WAIT = 86_400
 
 
-def check_id(number: Number, what: str) -> Number:
+def check_natural(number: Number, what: str) -> Number:
     """Return a user's or a display's id, or None. Raise ValueError for what cannot be one."""
     if number is None or (
         not isinstance(number, bool) and isinstance(number, int) and 0 <= number < INT_LIMIT

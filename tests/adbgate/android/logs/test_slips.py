@@ -1,5 +1,6 @@
 import pytest
 
+from adbgate.android.logs.slips import check_matches
 from adbgate.spec.kinds.log import LogCheck
 
 
@@ -89,3 +90,9 @@ def test_the_level_of_the_tag_that_was_meant_may_hide_the_line(serve, tag):
 def test_a_line_pasted_with_its_time_or_pid_is_refused(pasted):
     with pytest.raises(ValueError, match="give only the message"):
         LogCheck(matches=pasted)
+
+
+def test_an_io_error_is_not_taken_for_logcats_brief_format():
+    assert check_matches("I/O error (5): retrying") == "I/O error (5): retrying"
+    with pytest.raises(ValueError, match="the pid that logcat prints"):
+        check_matches("I/Ota     (  611): retrying")

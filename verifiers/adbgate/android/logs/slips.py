@@ -12,7 +12,7 @@ from adbgate.android.logs.text import TAG_WIDTH, LogRecord
 _TIME = r"(?:(?:\d{4}-)?\d\d-\d\d )?\d\d:\d\d:\d\d\\?\.\d{3,9}|\d{9,10}\\?\.\d{3,9}"
 _PASTED_PREFIX = (
     rf"\^?\s*(?:(?:{_TIME})\s+(?:\d+[ -]+\d+ |[VDIWEF]/)|\d+ +\d+ [VDIWEF] \S[^:]*:"
-    r"|[VDIWEF]/[^:]+\( *\d+\\?\):)"
+    r"|(?!I/O )[VDIWEF]/[^:]+\( *\d+\\?\):)"
 )
 _FILTER = r"(?i):[VDIWEFS*](?= |,|$)"
 _AROUND_A_TAG = rf"{_FILTER}|^[VDIWEF][/ ]|\( *\d+\):?$|:$|^[\^(\"']+|[$)\"']+$"
