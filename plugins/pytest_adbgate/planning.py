@@ -13,6 +13,7 @@ import pytest
 from adbgate.model.cause import Cause
 from adbgate.model.record import CheckResult, Suite
 from adbgate.model.run_fault import run_fault
+from adbgate.run.folders import hash_of_data
 from adbgate.run.source_tests import defined_in, modules_named, parse, without_parameters
 from adbgate.run.suite import SuiteFiles, is_bundled, label
 from adbgate.session.events import Plan
@@ -56,15 +57,15 @@ class Planner:
         """Return the plan. It requires all that pytest made, and all that the files hold besides."""
         files = self._files
         baseline = [check_id for check_id in self._subjects if check_id in self._baseline]
-        actions = [
-            f"{files.checks[path]}::{check.key}"
-            for path, spec in files.specs.items()
-            for check in spec.checks
-            if check.is_action
-        ]
-        suite = Suite(
-            name=files.name, required=baseline + self._own, own=self._own, files=files.hashes, actions=actions
-        )
+        suite = Suite(name=files.name, required=baseline + self._own, own=self._own, files=files.hashes)
+        for path, spec in files.specs.items():
+            hashes = {file: hash_of_data(file) for file in spec.included}
+            for check in spec.checks:
+                check_id = f"{files.checks[path]}::{check.key}"
+                if check.is_action:
+                    suite.actions.append(check_id)
+                elif check.file in hashes:
+                    suite.included[check_id] = hashes[check.file]
         return Plan(suite, self._subjects, frozenset(self._uncollected), tuple(map(str, self._named)))
 
     def faults(self, config: pytest.Config, code: Sequence[Path]) -> Iterator[CheckResult]:

@@ -7,8 +7,8 @@ import pytest
 from adbgate import Kind, not_applicable
 from adbgate.model.cause import Cause
 from adbgate.model.record import RunOptions, Status, Waiver
-from adbgate.model.verdict import decide
-from adbgate.reports.stored_report import evidence_in
+from adbgate.model.verdict import decide, missing_on_some
+from adbgate.reports.stored_report import evidence_in, read_report
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Plan, RoundBegan, RoundEnded, Setup
 from adbgate.spec.kinds.process import ProcessCheck
@@ -89,6 +89,26 @@ def test_the_gate_compares_reports(tmp_path, monkeypatch, capsys, endings, seria
         store(folder, record)
     assert gate.run(["1", "2"]) == status
     assert ("with the same build" in capsys.readouterr().out) == bool(status)
+
+
+def test_an_included_check_is_one_check_in_every_suite(project):
+    daemon = '[[process]]\nname = "sidebard"\nif_missing = "n/a"\n'
+    project.write(
+        {
+            "base.toml": f'[[service]]\nname = "sidebar"\n{daemon}',
+            "team/verify.toml": 'include = ["../base.toml"]',
+            "other.toml": f'[[service]]\nname = "window"\n{daemon}',
+            "running.toml": "processes.sidebard = 611",
+        }
+    )
+
+    def record_of(suite, fake):
+        project.verify(suite, f"--fake-device={fake}", "--report-dir=out").ends("PASS")
+        return read_report(project.path / "out")
+
+    applied = record_of("base.toml", "running.toml")
+    lacking = [record_of(suite, "healthy") for suite in ("team/verify.toml", "other.toml")]
+    assert [one.record for one in missing_on_some([applied, *lacking])] == lacking[:1]
 
 
 @pytest.mark.parametrize(

@@ -326,6 +326,8 @@ class Suite:
 
     None in a report from before 0.3.0.
     """
+    included: dict[str, str] = field(default_factory=dict)
+    """For each id of a check that an `include` brought, the SHA-256 of the file in which it is written."""
 
 
 @dataclass(kw_only=True)

@@ -257,9 +257,10 @@ def missing_on_some(records: Sequence[Record]) -> Iterator[Disproved]:
         for result in record.checks:
             if result.device not in builds or result.id in record.suite.actions:
                 continue
-            # Two suites may have one file name, and may include one file by two paths.
+            # A check is known by its file's content: two suites may have one file name, or include one file.
             label, _, name = result.id.partition("::")
-            key = builds[result.device], record.suite.files.get(label, label), name
+            written_in = record.suite.included.get(result.id) or record.suite.files.get(label, label)
+            key = builds[result.device], written_in, name
             if result.status in (Status.PASS, Status.KNOWN) or _has_applied(result.tally):
                 applied_on.setdefault(key, result.device)
             if result.status is Status.NOT_APPLICABLE and result.cause is Cause.MISSING:

@@ -1,6 +1,7 @@
 """Runs one table of a spec on one device: its `only_if`, its kind's `check`, and its `within`."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from adbgate._util.text import quote, visible
 from adbgate.device import Device
@@ -28,6 +29,7 @@ class SpecCheck:
     tags: frozenset[str] = frozenset()
     place: str = ""
     """Its file and line."""
+    file: Path | None = None
     last_to_act: "SpecCheck | None" = field(default=None, repr=False)
     """The nearest earlier table that acts."""
     watchers: list["SpecCheck"] = field(default_factory=list, repr=False)

@@ -131,7 +131,9 @@ class SpecReader:
         if not (labels and kind):
             return None
         name = kind.title or kind.subject()
-        return SpecCheck(name, kind, labels.id or "", frozenset(labels.tags), self._where(line))
+        return SpecCheck(
+            name, kind, labels.id or "", frozenset(labels.tags), self._where(line), self.path.absolute()
+        )
 
     def _validated(
         self, model: type[T], table: Any, line: int, place: str, more_keys: Collection[str] = ()
