@@ -244,7 +244,9 @@ def _rule_out_slips(probe: Probe, path: str) -> None:
     query = Query(shlex.join(["ls", "-A", folder]), _parse_folder, (0, 1), private=True)
     # A folder that may not be listed has left its own doubt.
     with probe.aside(), suppress(Unobservable):
-        rule_out_slips(probe, parts[odd], probe.confirm(query, f"what else is in {folder}") or [])
+        rule_out_slips(
+            probe, parts[odd], probe.confirm(query, f"what else is in {folder}", is_new=True) or []
+        )
 
 
 def file(probe: Probe, path: str) -> File:

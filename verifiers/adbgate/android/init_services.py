@@ -80,7 +80,8 @@ def early_end_of(probe: Probe, service: InitService, seconds: float) -> EarlyEnd
     if not named:
         return early_end(probe, service.process.pids, seconds)
     live, services = replace(probe, shared=None), init_service_names(probe)
-    children = live.confirm(CHILDREN_OF_INIT, f"whether the process named {service.name} is init's") or {}
+    what = f"whether the process named {service.name} is init's"
+    children = live.confirm(CHILDREN_OF_INIT, what, is_new=True) or {}
     # Only a service that still runs can be among them.
     is_listed = not children or getprop(live, SERVICE_STATE + service.name) == "running"
     others = {pid: name for pid, name in children.items() if name not in services and pid not in named}
@@ -98,11 +99,10 @@ def early_end_of(probe: Probe, service: InitService, seconds: float) -> EarlyEnd
 def confirm_undefined(probe: Probe, name: str) -> None:
     """Raise Unobservable if an init script may define a service that has no state."""
     with probe.aside():
-        apexes = probe.confirm(ACTIVE_APEXES, "which APEXes may have init scripts") or []
-        query = init_scripts(*(f"/apex/{apex}/etc" for apex in apexes))
-        scripts = probe.confirm(query, f"whether an init script defines {name}")
-    if scripts is None:
-        return
+        apexes = probe.confirm(ACTIVE_APEXES, f"whether an init script defines {name}", is_new=True)
+        if apexes is None:
+            return
+        scripts = probe.ask(init_scripts(*(f"/apex/{apex}/etc" for apex in apexes)))
     instead = f"to check only that it never started, check that the property {SERVICE_STATE}{name} is absent"
     # init reads some scripts only in another boot mode, so a definition is no proof of a fault.
     if any(one.name == name for one in service_definitions(scripts.texts)):
@@ -127,7 +127,7 @@ check_service_name = name_check(NAME, "the name of an init service")
 def known_state(probe: Probe, name: str) -> str:
     """Return the state of the service with this name, or "" if init shows none."""
     with probe.aside():
-        listed = probe.confirm(PROPERTIES, f"whether init has a service named {name}")
+        listed = probe.confirm(PROPERTIES, f"whether init has a service named {name}", is_new=True)
     return listed.values.get(SERVICE_STATE + name, "") if listed else ""
 
 

@@ -137,7 +137,7 @@ def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
         return None
     if reply is NoAnswer.NO_POLICY:
         # getenforce reads the same file system, so an Android that has no policy says Disabled.
-        if probe.confirm(MODE, "whether SELinux is on") == SELinux("disabled"):
+        if probe.confirm(MODE, "whether SELinux is on", is_new=True) == SELinux("disabled"):
             raise probe.cannot_see(_NO_POLICY)
         probe.evidence.notes.append(f"the device has no SELinux policy to ask, so {name} may be mistyped")
     return type_of(reply) if isinstance(reply, str) else name

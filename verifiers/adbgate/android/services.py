@@ -139,5 +139,5 @@ def _registered_unlisted(probe: Probe, name: str) -> bool:
 
 def _shell_is_confined(probe: Probe, what: str) -> bool:
     """Return whether SELinux can keep the shell from finding a service. It does not stop root."""
-    shell = probe.confirm(OWN_CONTEXT, what)
+    shell = probe.confirm(OWN_CONTEXT, what, is_new=True)
     return shell is not None and type_of(shell) != "su"

@@ -30,13 +30,13 @@ def doubt_if_unlisted(probe: Probe, name: str, usual_list: str) -> None:
     """Keep a check from passing on the absence of a package that the usual list only leaves out."""
 
     def names(command: str) -> frozenset[str]:
-        return probe.confirm(Query(command, parse_names, private=True), _WHAT) or frozenset()
+        return probe.confirm(Query(command, parse_names, private=True), _WHAT, is_new=True) or frozenset()
 
     if name in names(f"{usual_list} --apex-only"):
         probe.cannot_see("is an APEX, which is no installed app; check it with [[apex]]")
         return
     with_libraries = Query(f"{usual_list} -a --match-libraries", parse_with_libraries, (0, 255), private=True)
-    known = probe.confirm(with_libraries, _WHAT)
+    known = probe.confirm(with_libraries, _WHAT, is_new=True)
     if known is None:
         known = names(f"{usual_list} -a") | names("pm list libraries")
     if name in known:

@@ -172,14 +172,17 @@ class Probe:
         """Return False only in a replay of a recording that does not hold this question."""
         return self.session.transport.can_answer(query.command)
 
-    def confirm(self, query: Query[T], what: str) -> T | None:
+    def confirm(self, query: Query[T], what: str, *, is_new: bool = False) -> T | None:
         """Ask a question that only hardens a check, and that an earlier release's recording may lack.
 
         If it does, return None, and note that `what` was not confirmed. A recording of this release lacks it
         only when it is of another suite, and then the query fails like any other.
+
+        `is_new` says that no earlier release asked it here. An answer in its recording is then that of
+        another check, which would lack it.
         """
         __tracebackhide__ = True
-        if self.can_ask(query) or not self.session.transport.replays_earlier_release:
+        if not self.session.transport.replays_earlier_release or (self.can_ask(query) and not is_new):
             return self.ask(query)
         self.evidence.notes.append(f"the recording does not show {what}")
         return None

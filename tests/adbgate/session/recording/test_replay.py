@@ -16,6 +16,9 @@ from adbgate.session.probe import Probe
 from adbgate.session.recording.contents import SIZE_LIMIT
 from adbgate.session.recording.files import save
 from adbgate.spec.judging import SpecCheck
+from adbgate.spec.kinds.init_service import InitServiceCheck
+from adbgate.spec.kinds.package import PackageCheck
+from adbgate.spec.kinds.process import ProcessCheck
 from adbgate.spec.kinds.property import PropertyCheck
 from adbgate.spec.loading import load_spec
 from adbgate.suites import test_sidebar as sidebar
@@ -132,6 +135,26 @@ def test_only_an_earlier_release_is_spared_a_question_that_hardens_a_check(file,
     file.write_text(json.dumps(json.loads(file.read_text()) | {"adbgate_version": release}))
     [line], _ = run(table(name="vendor.debug", absent=True), f"--replay={file}")
     assert (line.status, bool(line.notes), line.not_recorded) == (status, status == "PASS", status == "FAIL")
+
+
+@pytest.mark.parametrize(
+    ("kind", "command"),
+    [
+        (InitServiceCheck(name="gone", absent=True), "cat /apex/apex-info-list.xml"),
+        (ProcessCheck(name="gone", if_missing="n/a"), "getprop"),
+        (PackageCheck(name="org.example.gone", absent=True), "pm list packages --apex-only"),
+    ],
+)
+def test_a_new_question_leaves_an_earlier_releases_answer_to_the_check_that_asked(file, kind, command):
+    def suite(watch):
+        watch.session.transport.replays_earlier_release = True
+        watch.session.answers.drop()
+        line = line_of(SpecCheck("a", kind), watch)
+        return line.status, bool(line.notes), shell(command)(watch)
+
+    live = run(suite, HEALTHY, f"--record={file}")
+    assert live[0][0][:2] in [("PASS", True), ("N/A", True)]
+    assert run(suite, f"--replay={file}") == live
 
 
 def test_spare_answers_do_not_stand_in_for_a_closing_look(file):
