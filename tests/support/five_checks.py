@@ -18,9 +18,8 @@ def conclusion(test: Callable[[Device], None], device: Device) -> Finding:
         test(watch(device, lambda: readings))
     except AssertionError:
         unexplained = failed("an assert failed", expected="", seen="")
-        return explain(
-            unexplained, pytest.ExceptionInfo.from_current(), readings, [], subject=subject, lead=""
-        )
+        raised = pytest.ExceptionInfo.from_current()
+        return explain(unexplained, raised, readings, [], subject=subject, lead="", may_be_known=False)
     except pytest.skip.Exception as why:
         return skipped(str(why))
     except Unobservable as error:
