@@ -28,6 +28,8 @@ def why(condition):
         ("device.getprop('a') != None", "never gives None"),
         ("device.package('a') is not None and b", "never gives None"),
         ("device.log('a') is not None", "never gives None"),
+        ("device.service('a') != False", "never gives False"),
+        ("device.setting('global', 'a') is not False", "never gives False"),
     ],
 )
 def test_an_assert_that_cannot_fail(condition, words):
@@ -51,6 +53,8 @@ def test_an_assert_that_cannot_fail(condition, words):
         "device.setting('global', 'a') is not None",
         "device.wait_until(a) is not None",
         "device.of_my_own() is not None",
+        "device.ask('a', b) is not False",
+        "device.service('a').registered != False",
         "device.getprop('a') != ''",
     ],
 )

@@ -63,10 +63,11 @@ def why_always_true(condition: ast.expr) -> str:
         case ast.Attribute(ast.Call(ast.Attribute(ast.Name("device"))), "execute" | "lines" | "read" as name):
             return f"asserts .{name} without calling it, which is always true"
         case ast.Compare(
-            ast.Call(ast.Attribute(ast.Name("device"), name)), [ast.IsNot() | ast.NotEq()], [other]
+            ast.Call(ast.Attribute(ast.Name("device"), name)),
+            [ast.IsNot() | ast.NotEq()],
+            [ast.Constant(None | False as value)],
         ):
-            if ast.unparse(other) == "None" and not re.search(
-                r"\b(None|Optional|T)\b", _RETURNS.get(name, "None")
-            ):
-                return f"has an assert that is always true: device.{name}() never gives None"
+            may_give_it = r"\b(None|Optional|T)\b" if value is None else r"\b(bool|T)\b"
+            if not re.search(may_give_it, _RETURNS.get(name, "T")):
+                return f"has an assert that is always true: device.{name}() never gives {value}"
     return ""
