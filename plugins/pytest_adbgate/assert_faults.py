@@ -25,10 +25,14 @@ def faults_in_text(whole: Fault, text: str, readings: Readings, masks: Sequence[
     for each in masks:
         text = each.apply(text)
     text = _WHERE.split(text)[0]
-    quoted = []
-    for one in readings.entries():
-        ways = (one.message,) if isinstance(one, LogRecord) else (str(one), repr(one))
-        quoted += [way for way in ways if stands_in(way, text)][:1]
+    rest, quoted = text, []
+    for one in readings.entries:
+        rest = rest.replace(repr(one), "")
+    for one in readings.entries:
+        # pytest and unittest cut a long list short. Any entry that the test has read may then be in it.
+        is_cut = f"{type(one).__name__}(" in rest
+        ways = (one.message,) if isinstance(one, LogRecord) else (repr(one), str(one))
+        quoted += [way for way in ways if is_cut or stands_in(way, text)][:1]
     return each_listed(whole, text, quoted)
 
 

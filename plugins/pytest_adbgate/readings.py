@@ -10,7 +10,7 @@ import functools
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import chain
 from types import CodeType, FrameType, MethodType
 from typing import Any, NamedTuple
@@ -38,6 +38,8 @@ class Readings:
         self._returned: dict[tuple[CodeType, int, str], object] = {}
         """By the calling code, its line and the method's name. The latest call comes last."""
         self._arguments: dict[tuple[CodeType, int, str], tuple[object, ...]] = {}
+        self.entries: dict[object, None] = {}
+        """Each log line, denial, incident and crash that the test has read, in order."""
         self._comparison: Comparison | None = None
         self._compared_at: set[tuple[CodeType, int]] = set()
 
@@ -45,15 +47,13 @@ class Readings:
         key = caller.f_code, caller.f_lineno, method
         self._returned.pop(key, None)
         self._returned[key], self._arguments[key] = value, arguments
+        if method in ("crashes", "denials", "log", "stability") and isinstance(value, list):
+            self.entries |= dict.fromkeys(value)
 
     def asked_for(self) -> str:
         """Return the names and patterns that the test has searched the log for."""
         searches = (given for key, given in self._arguments.items() if key[2] in ("denials", "log"))
         return " ".join(map(str, chain.from_iterable(searches)))
-
-    def entries(self) -> Iterator[object]:
-        """Yield the entries of the lists that the test has read, such as its log lines."""
-        return chain.from_iterable(value for value in self._returned.values() if isinstance(value, list))
 
     def keep_comparison(self, comparison: Comparison) -> None:
         """Keep the comparison that pytest is explaining at this moment."""

@@ -98,6 +98,7 @@ ASSERTS = [
     ('pytest.fail("\\n".join(one.message for one in device.log("lost")))', "state", "lost its"),
     ('assert len(lines := device.log("lost")) < 1, [one.message for one in lines]', "state", "lost its"),
     ('assert {one.message for one in device.log("lost")} <= {"fine"}', "state", "lost its"),
+    ('assert len(all := device.log("lost") + device.log("its") * 4) < 1, all', "state", "its state"),
     ('unittest.TestCase().assertEqual([one.message for one in device.log("lost")], [])', "state", "its"),
     ('assert device.setting("secure", "a".upper()) == "1", "a is off".title()', "A", "secure"),
 ]

@@ -30,6 +30,7 @@ NEGATIVE = fault_in("returned -1, expected 0", "-1", "0")
         (ANR, ["com.example:remote", "ANR"], ["com.example", "com", "time"]),
         (LINE, ["in panel", "FATAL in panel"], ["FATAL", "has 1 line"]),
         (Fault(r"'a\nERROR b'", (r"'a\nERROR b'",)), ["ERROR b"], ["RROR b"]),
+        (fault_in("a_file:dir at 12:30", "a_file:dir at 12:30"), ["a_file", "12:30"], ["12", "30"]),
         (NEGATIVE, ["-1"], ["1"]),
         (Fault("system_server: ANR"), [], ["ANR"]),
     ],

@@ -149,6 +149,8 @@ def test_it_hides_no_skip_unless_that_is_waived_too(serve, kind, table, profile,
         ("fan, lamp", "fan", "FAIL"),
         ("fan\nlamp", "fan", "FAIL"),
         ("fan, lamp", "fan, lamp", "KNOWN"),
+        (["fan"], "fan", "KNOWN"),
+        (["fan", "lamp"], "fan", "FAIL"),
     ],
 )
 def test_each_entry_that_a_users_kind_lists_is_a_fault(serve, seen, text, status):
@@ -162,7 +164,28 @@ def test_each_entry_that_a_users_kind_lists_is_a_fault(serve, seen, text, status
 
     bench = serve()
     declare(bench, text)
-    assert bench.check(Parts).status == status
+    result = bench.check(Parts)
+    assert (result.status, result.seen) == (status, str(seen))
+
+
+CRASHED = """INSTRUMENTATION_STATUS: stack=a.Boom: why
+INSTRUMENTATION_STATUS_CODE: -2
+INSTRUMENTATION_RESULT: shortMsg=Process crashed.
+INSTRUMENTATION_CODE: 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "stdout", "text"),
+    [
+        ("command", {"run": "am x", "stdout_lacks": "ERROR"}, "v2\nERROR one\n", 'gave "v2\nERROR one"'),
+        ("instrumentation", {"component": "a.b"}, CRASHED, "Process crashed"),
+    ],
+)
+def test_one_fault_takes_one_quote_of_its_line(serve, kind, table, stdout, text):
+    bench = serve({"commands": [{"matches": "^am ", "stdout": stdout}]})
+    declare(bench, text)
+    assert bench.check(bundled_kind(kind), **table).status == "KNOWN"
 
 
 @pytest.mark.parametrize(

@@ -26,20 +26,28 @@ def faults_of(found: object, expected: str = "", message: str = "") -> Iterator[
         case LogRecord():
             yield Fault(message or found.message, (found.message,), expected, source=LOG_LINE)
         case CaseResult():
-            why = found.stack.strip().partition("\n")[0]
-            yield Fault(message or f"{found.name} {found.outcome}", (found.name, why), expected)
+            yield Fault(message or f"{found.name} {found.outcome}", (found.name, _why(found)), expected)
         case Instrumentation():
             if found.error:
                 yield fault_in(f"did not complete: {found.error}", found.error, expected)
             for test in found.failures:
-                # The error is the reason that a test did not finish.
-                if not (found.error and test.outcome == "did not finish"):
+                if not _is_told_by(found.error, test):
                     is_told = test is found.failures[0] and not found.error
                     yield from faults_of(test, expected, message if is_told else "")
         case Fault():
             yield found
         case _:
             yield Fault(str(found), (str(found),), expected)
+
+
+def _is_told_by(error: str, test: CaseResult) -> bool:
+    """Return whether a run's error is why a test did not finish, or quotes this crash outside any test."""
+    is_quoted = "#" not in test.name and error.endswith(f"({_why(test)})")
+    return bool(error) and (test.outcome == "did not finish" or is_quoted)
+
+
+def _why(test: CaseResult) -> str:
+    return test.stack.strip().partition("\n")[0]
 
 
 def faults_of_each(found: Sequence[object], expected: str = "", message: str = "") -> tuple[Fault, ...]:

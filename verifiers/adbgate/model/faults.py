@@ -1,7 +1,7 @@
 """One thing that is wrong with a device, as data that an excuse is matched against."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
@@ -11,8 +11,10 @@ LOG_LINE = "log line"
 
 _INSIDE_A_WORD = re.compile(r"(?<=\w)(?<!\\[nt])\w")
 """A line break that Python shows as an escape still parts two words."""
-_GOES_ON = re.compile(r"[.:-]\w")
-"""Follows a part of a longer name or number, as in `1.5` and `com.example:remote`."""
+_GOES_ON = re.compile(r"[.-]\w")
+"""Follows a part of a longer name or number, as in `1.5`."""
+_GOES_ON_AFTER_A_COLON = re.compile(r"(?:\.\w+|\b[0-9]+)(:)\w")
+"""As in `com.example:remote` and `12:30`, but not in a denial's `a_file:dir`."""
 _BEGAN_EARLIER = re.compile(r"(?:[0-9][.:]|-)\Z")
 _WORD_OR_ESCAPE = re.compile(r"\\[A-Za-z]|(\w+)")
 _STRING = r"""(?:'(?:[^'\\\n]|\\.){0,500}'|"(?:[^"\\\n]|\\.){0,500}")"""
@@ -100,13 +102,13 @@ def fault_in(message: str, seen: str, expected: str = "") -> Fault:
     return Fault(message, (seen,) if stands_in(seen, message) else (message, seen), expected)
 
 
-def each_listed(whole: Fault, text: str, quoted: Iterable[str] = ()) -> tuple[Fault, ...]:
+def each_listed(whole: Fault, text: str, quoted: Collection[str] = ()) -> tuple[Fault, ...]:
     """Return one fault for each entry that a user's text lists, or else the whole as one.
 
     An entry is a string in a collection, or one of `quoted`: those of the device's that the text holds.
     """
     strings = [entry for several in _STRINGS.findall(text) for entry in re.findall(_STRING, several)]
-    entries = dict.fromkeys([*quoted, *strings])
+    entries = dict.fromkeys([*quoted, *(entry for entry in strings if entry[1:-1] not in quoted)])
     if len(entries) < 2:
         return (whole,)
     listed = frozenset(entries)
@@ -137,7 +139,8 @@ def _places(text: str, line: str, at: int = 0) -> Iterator[tuple[int, int]]:
 def _is_whole(line: str, place: tuple[int, int], piece: tuple[int, int]) -> bool:
     """Return False if the text at `place` cuts a name or a number of a piece that was seen."""
     (start, end), (first, last) = place, piece
-    cuts_the_end = line[end - 1].isalnum() and _GOES_ON.match(line, end, last)
+    colons = (name.start(1) for name in _GOES_ON_AFTER_A_COLON.finditer(line, first, last))
+    cuts_the_end = line[end - 1].isalnum() and (_GOES_ON.match(line, end, last) or end in colons)
     cuts_the_start = line[start].isdigit() and _BEGAN_EARLIER.search(line[first:start])
     return not (cuts_the_end or cuts_the_start)
 

@@ -59,7 +59,8 @@ def failed(
 ) -> Finding:
     """Return the finding of a check that does not hold, with what it expected and what it saw."""
     made = _class_for_the_caller()
-    faults = _listed_faults(str(message), str(seen), str(expected)) if made is _UsersFinding else ()
+    expected, seen = str(expected), str(seen)  # A user's kind may give a number or a list.
+    faults = _listed_faults(str(message), seen, expected) if made is _UsersFinding else ()
     return made(Status.FAIL, cause, message, expected, seen, details, command, faults=faults)
 
 

@@ -64,8 +64,10 @@ class CommandCheck(BundledKind):
             yield wrong(f"a match for /{self.stdout_matches}/", seen)
         if self.stdout_lacks and found(self.stdout_lacks, stdout):
             finding = wrong(f"no match for /{self.stdout_lacks}/", seen)
-            lines = (line for line in dict.fromkeys(stdout.split("\n")) if found(self.stdout_lacks, line))
-            faults = (Fault(f'gave "{line}"', (line,), finding.expected) for line in lines)
+            lines = [line for line in dict.fromkeys(stdout.split("\n")) if found(self.stdout_lacks, line)]
+            # A known failure may quote the result's own words, where they tell of one fault.
+            said = finding.message if len(lines) == 1 else ""
+            faults = (Fault(said or f'gave "{line}"', (line,), finding.expected) for line in lines)
             yield replace(finding, faults=tuple(faults))
         if self.stderr_matches and not found(self.stderr_matches, stderr):
             yield wrong(f"a match for /{self.stderr_matches}/ on stderr", quote(stderr))
