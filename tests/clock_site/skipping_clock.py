@@ -41,6 +41,11 @@ class SkippingClock(clock.Clock):
         """Seconds that have passed at no cost."""
         return self._skipped_ns[0] / 1e9
 
+    def skip(self, seconds: int) -> None:
+        """Move time on at once, whoever is waiting."""
+        with self._waiters():
+            self._skipped_ns[0] += seconds * 10**9
+
     def time_ns(self) -> int:
         """Return epoch nanoseconds. This is the fake's clock."""
         return time.clock_gettime_ns(time.CLOCK_REALTIME) + self._skipped_ns[0]

@@ -4,7 +4,20 @@ import re
 from dataclasses import dataclass
 
 from laws.features import FEATURES
-from laws.scenario import WATCHED, Action, Event, File, Look, Phone, Poke, Scenario, Step, StillSet, Watch
+from laws.scenario import (
+    NATIVE,
+    WATCHED,
+    Action,
+    Event,
+    File,
+    Look,
+    Phone,
+    Poke,
+    Scenario,
+    Step,
+    StillSet,
+    Watch,
+)
 
 _WORST_FIRST = ["FAIL", "SKIP", "N/A", "KNOWN", "PASS"]
 
@@ -78,6 +91,10 @@ class _Run:
         except _Disturbed:
             self.has_failed = self.is_disturbed = True
 
+    @property
+    def sees_tombstones(self) -> bool:
+        return self.has_root or self.scenario.android != 13
+
     def verdict(self) -> str:
         if self.has_failed or "FAIL" in self.statuses.values():
             return "FAIL"
@@ -133,11 +150,14 @@ class _Run:
             if not self.is_waived(event):
                 self.has_failed |= event.kind in ("crash", "restart")
                 self.events.append(event)
+                if event.what == NATIVE:
+                    self.events.append(Event("tombstone", event.who))
 
     def is_waived(self, event: Event) -> bool:
         named = {
             "crash": ("process", event.who),
             "anr": ("process", event.who),
+            "tombstone": ("process", event.who),
             "denial": ("denial", event.what),
         }
         return any((waiver.key, waiver.names) == named.get(event.kind) for waiver in self.waivers)
@@ -158,7 +178,7 @@ class _Run:
                 return "SKIP"
             since = opening.id
         is_blind = (since == "boot" and self.boot_has_gap) or (
-            watch.kind == "anr" and self.scenario.android == 13 and not self.has_root
+            watch.kind == "anr" and not self.sees_tombstones
         )
         if watch.waits and self.pending:
             if self.judge(watch, since, is_blind) == "FAIL" and watch.kind != "ready":
@@ -168,11 +188,10 @@ class _Run:
         return self.judge(watch, since, is_blind)
 
     def judge(self, watch: Watch, since: str, is_blind: bool) -> str:
+        kinds = ("anr", "tombstone") if watch.kind == "anr" and self.sees_tombstones else (watch.kind,)
         window = self.events[self.opens[since] :]
         seen = [
-            event.what
-            for event in window
-            if event.kind == watch.kind and WATCHED[event.kind] in (None, event.who)
+            event.what for event in window if event.kind in kinds and WATCHED[watch.kind] in (None, event.who)
         ]
         if watch.kind == "ready":
             return "PASS" if seen else "SKIP" if is_blind else "FAIL"

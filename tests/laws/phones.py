@@ -1,10 +1,14 @@
 """Turns what a scenario plants into fake devices."""
 
+from decimal import Decimal
+from functools import partial
 from itertools import count
 
-from adbgate_fake import FakeDevice, Fault, LogRecord
+from adbgate._util import clock
+from adbgate_fake import FakeDevice, LogRecord
+from adbgate_fake.android.crashes.tombstones import Tombstone
 from laws.features import FEATURES, Profile
-from laws.scenario import Event, Look, Phone, Scenario
+from laws.scenario import NATIVE, Event, Look, Phone, Scenario
 from laws.suite_files import FLAG, WATCH_SECONDS
 
 _BUFFERS = ("main", "system", "events")
@@ -31,25 +35,57 @@ def merged(profile: Profile, more: Profile) -> Profile:
 
 
 def plant_events(phone: Phone, device: FakeDevice) -> None:
-    """Write the events from before the run, and tie each other one to its poke."""
-    pids = count(4000)
-    device.root = phone.has_root
+    """Cause the events from before the run, and tie each other one to its poke."""
+    pids, react_to = count(4000), device.react_to
+
+    def cause(events: list[Event]) -> None:
+        for event in events:
+            _cause(event, device, next(pids))
+
+    def react_to_pokes_too(command: str) -> None:
+        react_to(command)
+        poke = command.removeprefix("fake-step ")
+        cause(phone.after.get(poke, []))
+        if poke in phone.late:
+            device.schedule(WATCH_SECONDS - 10, partial(cause, phone.late[poke]))
+
+    device.root, device.react_to = phone.has_root, react_to_pokes_too
     if phone.log_was_cleared:
         device.log(*(LogRecord(buffer=buffer, tag="Old", message="gone") for buffer in _BUFFERS))
         device.logd.clear(_BUFFERS)
-    device.log(*(record_of(event, next(pids)) for event in phone.before))
-    triggers = [
-        (event, {"command": f"^fake-step {poke}$"}) for poke in phone.after for event in phone.after[poke]
+    cause(phone.before)
+
+
+def _cause(event: Event, device: FakeDevice, pid: int) -> None:
+    if event.kind == "restart":
+        device.restart_system_server()
+    elif event.kind == "reboot":
+        device.reboot()
+    elif event.kind == "offline":
+        device.state = "offline"
+    elif event.kind == "tombstone" or event.what == NATIVE:
+        if event.kind == "crash":
+            device.log(*_native_crash(event.who, pid))
+        now = f"{Decimal(device.now_ns()).scaleb(-9):f}"
+        device.tombstones[f"tombstone_{pid % 100:02}"] = Tombstone(process=event.who, at=now)
+        # A fake reboots in no time, and a boot's time is in whole seconds.
+        clock.CLOCK.skip(2)
+    else:
+        device.log(record_of(event, pid))
+
+
+def _native_crash(path: str, pid: int) -> list[LogRecord]:
+    name, signal = path.rpartition("/")[2], "signal 6 (SIGABRT), code -1 (SI_QUEUE)"
+    dump = [
+        "*** " * 15 + "***",
+        f"pid: {pid}, tid: {pid}, name: {name}  >>> {path} <<<",
+        f"{signal}, fault addr 0",
     ]
-    for poke, events in phone.late.items():
-        triggers += [(event, {"step": poke, "after_seconds": WATCH_SECONDS - 10}) for event in events]
-    for event, trigger in reversed(triggers):
-        if event.kind in ("restart", "reboot", "offline"):
-            device.add_fault(Fault(kind=event.kind, expect="either", **trigger))
-        else:
-            device.add_fault(
-                Fault(kind="crash", logs=[record_of(event, next(pids))], expect="either", **trigger)
-            )
+    last_words = f"Fatal {signal} in tid {pid} ({name}), pid {pid} ({name})"
+    return [
+        LogRecord(pid=pid, priority="F", tag="libc", message=last_words),
+        *(LogRecord(pid=pid + 1000, priority="F", tag="DEBUG", message=line) for line in dump),
+    ]
 
 
 def record_of(event: Event, pid: int) -> LogRecord:

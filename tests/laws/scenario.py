@@ -6,6 +6,8 @@ from laws.features import FEATURES
 
 DOMAIN = "panel_app"
 TAG = "Panel"
+NATIVE = "SIGABRT"
+"""The `what` of a crash that also leaves a tombstone."""
 WATCHED = {"denial": DOMAIN, "line": TAG, "ready": TAG, "anr": None}
 """For each kind of event that a suite can watch for, whose events it sees. None is everyone."""
 
@@ -15,7 +17,7 @@ class Event:
     """Something that happens on a device."""
 
     kind: str
-    """One of WATCHED, or crash, restart, reboot or offline."""
+    """One of WATCHED, or tombstone, crash, restart, reboot or offline."""
     who: str = ""
     """Its domain, tag or process."""
     what: str = ""

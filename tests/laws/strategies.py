@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from laws.features import APP, FEATURES
 from laws.scenario import (
     DOMAIN,
+    NATIVE,
     TAG,
     Action,
     Event,
@@ -26,6 +27,7 @@ from laws.scenario import (
 
 Plant = Callable[[Phone], object]
 
+DAEMON = "/system/bin/doomed"
 CRASH = Event("crash", APP, "java.lang.IllegalStateException")
 DEAD_SYSTEM = Event("crash", f"{APP}2", "android.os.DeadSystemException")
 RESTART = Event("restart")
@@ -46,6 +48,7 @@ EVENTS = {
     "anr": [
         Event("anr", APP, "Input timed out"),
         Event("anr", APP, "Broadcast of Intent"),
+        Event("tombstone", DAEMON),
         Event("anr", f"{APP}2", "Service is stuck"),
     ],
     "crash": [CRASH, Event("crash", f"{APP}2", CRASH.what), Event("crash", f"{APP}:remote", CRASH.what)],
@@ -232,7 +235,9 @@ def waived_skip_story(draft: Draft) -> None:
 
 def expected_story(draft: Draft) -> None:
     """Cause a crash or a restart on purpose. It may not come, or others may come in and after the block."""
-    meant = draft.pick(Event("crash", "org.example.doomed", CRASH.what), RESTART)
+    meant = draft.pick(
+        Event("crash", "org.example.doomed", CRASH.what), RESTART, Event("crash", DAEMON, NATIVE)
+    )
     block = draft.add(Poke, expects=meant)
     draft.phone.after[block.id] = [meant, DEAD_SYSTEM] if meant == RESTART and draft.sometimes(2) else [meant]
     draft.add_bystanders(1)
@@ -241,7 +246,8 @@ def expected_story(draft: Draft) -> None:
     if draft.sometimes(4):
         draft.plants.append(lambda phone: phone.after.pop(block.id, None))
     else:
-        others = [meant, Event("anr", meant.who or APP, "Input timed out"), DEAD_SYSTEM, CRASH]
+        traces = [Event("anr", meant.who or APP, "Input timed out"), Event("tombstone", "/vendor/bin/doomed")]
+        others = [meant, *traces, Event("tombstone", DAEMON), DEAD_SYSTEM, CRASH]
         draft.offer(draft.pick(later, block), others)
 
 
