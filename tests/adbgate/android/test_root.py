@@ -30,6 +30,13 @@ def test_root_outlives_a_reboot_until_unroot(serve):
     assert [change.action for change in bench.record().changes] == ["root", "reboot", "unroot", "reboot"]
 
 
+def test_root_from_before_the_run_outlives_a_reboot(serve):
+    bench = serve()
+    bench.fake.root = True
+    opened_device(bench).reboot()
+    assert bench.fake.root
+
+
 def test_a_user_build_says_plainly_that_it_has_no_root(serve):
     why = 'root: adbd said "adbd cannot run as root in production builds", and `id -u` gives 2000; it takes'
     with pytest.raises(ActionFailed, match=why):

@@ -52,26 +52,29 @@ class RootAndReboot:
         __tracebackhide__ = True
         self.set_up = SetUp()
         self._session.properties.set_by_the_suite.clear()
-        self._reboot(probe, timeout, as_root=self._keeps_root, is_asked_for=True)
+        self._reboot(probe, timeout, is_asked_for=True)
 
     def reboot_for_own_ends(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
         """Reboot the device as a part of another action. No window moves, and the suite's set-up is kept."""
         __tracebackhide__ = True
-        fresh, as_root, redos = replace(probe, shared=None), self._keeps_root, []
-        if not self._session.transport.replays_earlier_release:
-            as_root, redos = as_root or is_root(fresh), self.set_up.in_force(fresh)
-        self._reboot(probe, timeout, as_root=as_root, is_asked_for=False)
+        is_an_old_replay = self._session.transport.replays_earlier_release
+        redos = [] if is_an_old_replay else self.set_up.in_force(replace(probe, shared=None))
+        self._reboot(probe, timeout, is_asked_for=False)
         self._device.restorer.follow_reboot()
         for redo in redos:
             if redo.is_undone():
                 with self._device.changes.making(probe, redo.action, f"{redo.what}, again after the reboot"):
                     redo.make()
 
-    def _reboot(self, probe: Probe, timeout: float, *, as_root: bool, is_asked_for: bool) -> None:
+    def _reboot(self, probe: Probe, timeout: float, *, is_asked_for: bool) -> None:
         """Reboot the device. The old boot gets its closing look, and the new one its baseline checks."""
         __tracebackhide__ = True
         device, fresh = self._device, replace(probe, shared=None)
         with device.changes.making(probe, "reboot"):
+            # Root from before the run is kept too, as that is the remedy which many a SKIP names.
+            as_root = self._keeps_root or (
+                not self._session.transport.replays_earlier_release and is_root(fresh)
+            )
             old_boot = device.take_closing_look() or fresh.ask(BOOT_ID)
             self._reboot_and_wait(probe, old_boot, timeout)
             device.enter_new_boot(fresh, is_asked_for=is_asked_for)
