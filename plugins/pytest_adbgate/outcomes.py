@@ -54,13 +54,13 @@ def correct(report: pytest.TestReport, finding: Finding | None) -> None:
         return
     if finding.status is Status.KNOWN:
         report.outcome, report.wasxfail = "skipped", visible(finding.message)
-    if not report.passed or hasattr(report, "wasxfail"):
+    if report.skipped or hasattr(report, "wasxfail"):
         return
-    if finding.status is Status.FAIL:
-        report.outcome, report.longrepr = "failed", visible(finding.message)
-    else:
+    if finding.status is not Status.FAIL:
         report.outcome = "skipped"
         report.longrepr = report.location[0], report.location[1] or 0, visible(finding.message)
+    elif report.passed:
+        report.outcome, report.longrepr = "failed", visible(finding.message)
 
 
 def lead(report: pytest.TestReport) -> str:

@@ -157,3 +157,21 @@ def test_what_a_test_returns_counts_each_time_that_a_plugin_runs_it(project):
     test = "values = [False, None]\ndef test_a(device):\n    device.shell('true')\n    return values.pop()"
     project.write({"conftest.py": twice, "test_a.py": test})
     project.verify("test_a.py").ends("FAIL").shows("FAIL  test_a.py::test_a returned False")
+
+
+def test_a_waiver_covers_the_skip_of_a_test_that_cannot_see(tmp_path):
+    tests = """
+        import pytest
+        @pytest.fixture
+        def digest(device): return device.file("/data/secret").sha256
+        def test_body(device): assert device.file("/data/secret").sha256
+        def test_setup(digest): pass
+        def test_other(device): assert device.service("sidebar")
+    """
+    waiver = '[[waiver]]\ncheck = "test_a.py::{}"\nreason = "user build"\nexpires = 2099-01-01\n'
+    with open_project(tmp_path, {"files": {"/data/secret": {"content": "x", "denied": "read"}}}) as project:
+        project.write(
+            {"test_a.py": tests, "w.toml": waiver.format("test_body") + waiver.format("test_setup")}
+        )
+        run = project.verify("test_a.py", "--waivers=w.toml", "-x").ends("PASS")
+    assert "4 passed, 2 skipped" in run.stdout

@@ -9,6 +9,8 @@ from adbgate.model.finding import passed
 from adbgate.model.record import Status
 from adbgate.monitors.restarts import system_server_stable
 from adbgate.session.check_run import Check, CheckRun
+from adbgate_fake.android.crashes.dropbox import DropboxEntry
+from adbgate_fake.android.crashes.tombstones import Tombstone
 from adbgate_fake.android.logs.records import LogRecord
 from support.fakes import opened_device
 
@@ -184,6 +186,23 @@ def test_it_accounts_for_one_trace_of_its_own_kind_in_each_place_and_for_no_hang
     event(bench, "am_anr", "[0,70,a.app,1,timed out]")
     left = [incident.what for incident in device.stability()]
     assert left == ["ANR, timed out", "new tombstone_00", *(f"dropbox entry {tag}" for tag in tags[1:])]
+
+
+@pytest.mark.parametrize(("own_is_late", "left"), [(False, 2), (True, 0)])
+def test_one_from_before_a_window_takes_no_trace_of_a_later_crash(bench, device, clock, own_is_late, left):
+    def leave_traces(name):
+        clock.skip(2)
+        now = str(clock.time_ns() // 10**9)
+        bench.fake.tombstones[name] = Tombstone(process="sidebard", at=now)
+        bench.fake.dropbox_entries.append(DropboxEntry(tag="SYSTEM_TOMBSTONE", process="sidebard", at=now))
+
+    with device.expect_crash("sidebard"):
+        kill(device, "sidebard")
+    if not own_is_late:
+        leave_traces("tombstone_01")
+    start = device.mark()
+    leave_traces("tombstone_02")
+    assert len(device.stability(since=start)) == left
 
 
 DEAD = "DeadSystemException: The system died; earlier logs will point to the root cause"

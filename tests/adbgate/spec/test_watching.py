@@ -45,7 +45,7 @@ def test_a_fault_during_a_slow_last_attempt_is_seen(serve, clock):
     def be_slow_once(command):
         if command == "getprop" and not slowed:
             slowed.append(command)
-            clock.sleep(30)
+            clock.skip(30)
             bench.fake.log(line("lost"))
 
     bench.transport.before_send = be_slow_once

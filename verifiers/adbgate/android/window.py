@@ -62,7 +62,12 @@ class Window:
 
     def holds_stored(self, time_ns: int) -> bool:
         """Return whether something that outlives a reboot, such as a file, was made in the window."""
-        return self.holds(time_ns) if self.since_ns else time_ns >= self.boot_ns
+        return time_ns >= self.stored_from_ns
+
+    @property
+    def stored_from_ns(self) -> int:
+        """The earliest stamp that `holds_stored` takes."""
+        return self.since_ns - self.set_back_ns if self.since_ns else self.boot_ns
 
     @property
     def start(self) -> DeviceTime:

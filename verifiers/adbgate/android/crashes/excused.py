@@ -46,9 +46,19 @@ class ExcusedCrashes:
         itself = Excuse({Sort.CRASH}, lambda one: one.pid == crash.pid, sources={Origin.LOG}, during=moment)
         self._excuses += itself, traces_of(crash)
 
-    def cover(self, faults: Sequence[Fault]) -> list[bool]:
-        """Return, for each fault, whether it is one of these crashes or a trace of one."""
-        return [*map(bool, match(self._excuses, faults))]
+    def cover(self, faults: Sequence[Fault], from_ns: int = 0) -> list[bool]:
+        """Return, for each fault, whether it is one of these crashes or a trace of one.
+
+        Only the crashes count that may still leave a trace at `from_ns`.
+        """
+        return [*map(bool, match(self._lasting_to(from_ns), faults))]
+
+    def first_trace_ns(self, from_ns: int) -> int:
+        """Return how far before `from_ns` those crashes may have left their traces."""
+        return min([from_ns, *(excuse.during[0] for excuse in self._lasting_to(from_ns) if excuse.during)])
+
+    def _lasting_to(self, time_ns: int) -> list[Excuse]:
+        return [excuse for excuse in self._excuses if excuse.during and excuse.during[1] >= time_ns]
 
     def leave_out(self, crashes: Sequence[Crash]) -> list[Crash]:
         """Return the crashes that are not among these."""

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from adbgate._util.text import shorten, visible
@@ -17,7 +17,7 @@ from adbgate.android.logs.search import Search
 from adbgate.android.logs.silencing import why_silenced
 from adbgate.android.logs.text import dump_command
 from adbgate.android.properties import PROPERTIES, getprop
-from adbgate.android.window import Since, not_begun, property_states
+from adbgate.android.window import Since, Window, not_begun, property_states
 from adbgate.model.faults import Fault, Sort
 from adbgate.session.failures import Suspect, Trace
 from adbgate.session.probe import Probe
@@ -97,14 +97,26 @@ def stability(
     return incidents
 
 
-def _not_caused_by_the_run(probe: Probe, incidents: Iterable[Incident]) -> Iterator[Incident]:
-    """Yield the incidents of one source, but for the traces of the crashes that the run itself caused."""
-    found = list(incidents)
+def _with_own_traces(probe: Probe, period: Window) -> Window:
+    """Return the window, opened early enough to hold the traces of the run's own crashes just before it.
+
+    Such a crash would otherwise take a later one's trace for its own. An earlier release did not read those.
+    """
+    if probe.session.transport.replays_earlier_release:
+        return period
+    first_ns = probe.session.excused_crashes.first_trace_ns(period.stored_from_ns)
+    return replace(period, boot_ns=first_ns, since_ns=None)
+
+
+def _not_caused_by_the_run(probe: Probe, found: list[Incident], from_ns: int = 0) -> Iterator[Incident]:
+    """Yield one source's incidents from this time on, but for the traces of the run's own crashes."""
     faults = [
         Fault(sort=Sort.CRASH, name=one.process, source=one._origin or "", time_ns=one.time_ns)
         for one in found
     ]
-    for incident, is_covered in zip(found, probe.session.excused_crashes.cover(faults), strict=True):
+    for incident, is_covered in zip(found, probe.session.excused_crashes.cover(faults, from_ns), strict=True):
+        if (incident.time_ns or 0) < from_ns:
+            continue
         if is_covered:
             probe.evidence.notes.append(
                 f"left out a crash of {incident.process}, which the run itself caused"
@@ -158,12 +170,12 @@ def _tombstones(probe: Probe, history: CrashHistory) -> _Reading:
     if isinstance(history.tombstones, str):
         yield f"{history.tombstones}; use adb root"
         return
-    found, command = [], tombstones.TOMBSTONES.command
+    found, command, period = [], tombstones.TOMBSTONES.command, _with_own_traces(probe, history.period)
     for name, time_ns in history.tombstones.items():
-        if history.period.holds_stored(time_ns):
+        if period.holds_stored(time_ns):
             process = probe.ask(tombstones.victim_of(name))
             found.append(Incident("tombstones", process, f"new {name}", time_ns, command, Origin.TOMBSTONE))
-    yield from _not_caused_by_the_run(probe, found)
+    yield from _not_caused_by_the_run(probe, found, history.period.stored_from_ns)
 
 
 def _dropbox(probe: Probe, history: CrashHistory) -> _Reading:
@@ -172,13 +184,13 @@ def _dropbox(probe: Probe, history: CrashHistory) -> _Reading:
         yield entries
         return
     found = []
-    for filed in dropbox.filed_in(probe, entries, history.period):
+    for filed in dropbox.filed_in(probe, entries, _with_own_traces(probe, history.period)):
         what, origin = (
             f"dropbox entry {filed.tag}",
             None if dropbox.HANG_TAG.match(filed.tag) else filed.origin,
         )
         found.append(Incident("dropbox", filed.process, what, filed.time_ns, filed.command, origin))
-    yield from _not_caused_by_the_run(probe, found)
+    yield from _not_caused_by_the_run(probe, found, history.period.stored_from_ns)
 
 
 def _repeated_exits(probe: Probe, boot: Log) -> dict[str, Incident]:
