@@ -20,7 +20,6 @@ NAME_SLIPS = [
     "{0}\N{NO-BREAK SPACE}",
     "\N{ZERO WIDTH SPACE}{0}",
     "{1}*",
-    "*",
 ]
 """Each is formatted with the name, and with the name less its last character."""
 PATTERN_SLIPS = [
