@@ -176,6 +176,12 @@ class _Run:
             opening = opening_of(watch, file)
             if not opening:
                 return "SKIP"
+            if (
+                isinstance(opening, Look)
+                and opening.feature == "activity"
+                and "activity" in self.phone.broken
+            ):
+                raise _Disturbed  # It is missing, so nothing was launched.
             since = opening.id
         is_blind = (since == "boot" and self.boot_has_gap) or (
             watch.kind == "anr" and not self.sees_tombstones

@@ -147,7 +147,7 @@ class Draft:
 
     def excuse(self, key: str, names: str, fails_with: str = "") -> None:
         """Add a waiver. Sometimes it has expired, or its text is only the start of a word."""
-        if fails_with and self.sometimes(8):
+        if fails_with and self.sometimes(8) and fails_with[-2:].isalnum():
             fails_with = fails_with[:-1]
         self.scenario.waivers.append(Waiver(key, names, fails_with, is_expired=self.sometimes(10)))
 

@@ -42,8 +42,9 @@ def test_what_failed_still_fails(hold):
             note(str(run))
             run.ends("FAIL")
             for statuses, found in zip(expected.statuses, statuses_of(project), strict=False):
-                failed = {name: status for name, status in statuses.items() if status == "FAIL"}
-                kept = statuses if larger.rounds == 1 else failed
+                # A further round may make any status worse, and a further device may disprove an N/A.
+                lasting = ("FAIL",) if larger.rounds > 1 else ("FAIL", "SKIP", "KNOWN", "PASS")
+                kept = {name: status for name, status in statuses.items() if status in lasting}
                 assert {name: found.get(name) for name in kept} == kept
 
     hold(law, st.data())
