@@ -79,7 +79,11 @@ def pm(state: dict, args: list[str]) -> int:
         wanted = args[at + 1]
         users = [state["current_user"] if wanted in ("cur", "current") else int(wanted)]
         del args[at : at + 2]
-    if unknown := [a for a in args if a.startswith("-") and a not in ("-e", "-d", "-u")]:
+    if "--apex-only" in args:
+        return 0
+    if unknown := [
+        a for a in args if a.startswith("-") and a not in ("-e", "-d", "-u", "-a", "--match-libraries")
+    ]:
         return unmodelled("pm list packages", *unknown)
     if locked := [user for user in users if user in state["locked_users"]]:
         error = f"java.lang.SecurityException: Shell does not have permission to access user {locked[0]}"

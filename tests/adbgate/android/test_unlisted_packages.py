@@ -16,10 +16,10 @@ def test_a_library_or_an_apex_is_not_absent(serve, android, name, remedy):
     assert bench.check(PackageCheck, name="org.example.gone", absent=True).status is Status.PASS
 
 
-def test_the_python_call_notes_the_same_doubt(serve):
-    device = serve({"packages": {LIBRARY: {"static_library": True}}}).device()
-    assert not device.package(LIBRARY).installed
-    assert "as a library" in device.probe.evidence.unobservable[0]
+def test_only_a_check_for_absence_asks_for_them(serve):
+    bench = serve()
+    assert bench.check(PackageCheck, name=LIBRARY).status is Status.FAIL
+    assert [command for command in bench.fake.commands if "apex" in command or "libraries" in command] == []
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

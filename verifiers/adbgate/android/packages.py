@@ -10,7 +10,7 @@ from typing import Any
 from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import rows, whole_dump
-from adbgate.android.unlisted_packages import doubt_if_unlisted
+from adbgate.android.unlisted_packages import confirm_not_unlisted
 from adbgate.model.errors import Garbled
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
@@ -215,8 +215,6 @@ def package(probe: Probe, name: str, user: int | None) -> Package:
     if not installed:
         probe.evidence.suspects.append(Suspect(name))
         probe.suggest(name, lambda probe: probe.ask(packages(user, only_enabled=False)))
-        with probe.aside():
-            doubt_if_unlisted(probe, name, packages(user, only_enabled=False).command)
     return Package(name, number, installed, enabled, probe)
 
 
@@ -231,3 +229,4 @@ def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
             "is still on the device: it is hidden, uninstalled for this user only, or its data was kept;"
             " remove it for all users, or judge `pm list packages` with a [[command]]"
         )
+    confirm_not_unlisted(probe, name, usual.command)

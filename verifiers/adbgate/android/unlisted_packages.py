@@ -26,21 +26,20 @@ def parse_with_libraries(answer: Answer) -> frozenset[str] | None:
     )
 
 
-def doubt_if_unlisted(probe: Probe, name: str, usual_list: str) -> None:
-    """Keep a check from passing on the absence of a package that the usual list only leaves out."""
+def confirm_not_unlisted(probe: Probe, name: str, usual_list: str) -> None:
+    """Raise Unobservable if the device has a package of a sort that the usual list leaves out."""
 
     def names(command: str) -> frozenset[str]:
         return probe.confirm(Query(command, parse_names, private=True), _WHAT, is_new=True) or frozenset()
 
     if name in names(f"{usual_list} --apex-only"):
-        probe.cannot_see("is an APEX, which is no installed app; check it with [[apex]]")
-        return
+        raise probe.cannot_see("is an APEX, which is no installed app; check it with [[apex]]")
     with_libraries = Query(f"{usual_list} -a --match-libraries", parse_with_libraries, (0, 255), private=True)
     known = probe.confirm(with_libraries, _WHAT, is_new=True)
     if known is None:
         known = names(f"{usual_list} -a") | names("pm list libraries")
     if name in known:
-        probe.cannot_see(
+        raise probe.cannot_see(
             "is on the device, as a library or as a system app that is hidden until it is installed;"
             " check its APK with [[file]]"
         )
