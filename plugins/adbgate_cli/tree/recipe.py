@@ -50,6 +50,8 @@ class Recipe(Table):
     artifact: list[Artifact] = []
     not_built: list[_Word] = []
     """Patterns of source files, from the root, that are not meant to change any artifact."""
+    other_products: list[_Word] = []
+    """The products, besides the build's own, whose devices may be deployed to."""
 
 
 def load_recipe(feature: Feature, full: bool) -> Recipe:
