@@ -43,8 +43,10 @@ def run(args: list[str]) -> int:
         )
 
     build, deployment = plan()
+    say(*deployment.product.notes())
     if given.dry_run:
-        say(*(f"would {line}" for line in deployment.plan()), "Dry run: nothing was changed.")
+        check = [f"refuse a device that does not take {deployment.product}"] if deployment.product else []
+        say(*(f"would {line}" for line in [*check, *deployment.plan()]), "Dry run: nothing was changed.")
         return 0
     try:
         with ExitStack() as held:

@@ -19,6 +19,7 @@ from adbgate.model.errors import ActionFailed
 from adbgate.model.record import RunOptions
 from adbgate.session.probe import Probe
 from adbgate.session.query import tell
+from adbgate_cli.tree.deploy.product import built_product
 from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
 from adbgate_cli.tree.image import ROOT_TIMEOUT
 from adbgate_cli.tree.layout import Feature
@@ -49,7 +50,9 @@ class PushDeployment:
         self.targets = (target,)
         self._feature, self._build, self._options = feature, build, options
         self._files = {there: build.file(feature, path) for path, there in build.device_paths.items()}
-        self._artifacts = {each.device_path: each for each in load_recipe(feature, build.full).artifact}
+        recipe = load_recipe(feature, build.full)
+        self._artifacts = {each.device_path: each for each in recipe.artifact}
+        self.product = built_product(feature, build, recipe)
         self._device = device_at(target, options)
         self._timeout = max(options.wait, options.query_timeout)
 
@@ -64,10 +67,16 @@ class PushDeployment:
         ]
 
     def run(self) -> dict[str, dict[str, str]]:
-        """Deploy, and return `Deployment.devices`. Raise ActionFailed at the first step that fails."""
+        """Deploy, and return `Deployment.devices`. Raise ActionFailed at the first step that fails.
+
+        Raise Refused, before any change, if the device does not take the build.
+        """
         name = self.targets[0].name
         with step(f"baseline of {name}"):
             baseline, _ = read_baseline(self._device)
+        if self.product:
+            with step(f"product of {name}"):
+                self.product.require(self._device.probe, name)
         Deployment.withdraw(self._feature)
         if not self._make_writable(first=True):
             with step("reboot, which the first remount needs"):

@@ -15,13 +15,16 @@ from adbgate._util.writing import replace_files
 from adbgate.adb.address import Server, Target
 from adbgate.adb.identity import Identity
 from adbgate.android.clock import BOOT_TIME
+from adbgate.android.properties import PROPERTIES
 from adbgate.lab.cuttlefish import assembly_folders, group_state
 from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.record import RunOptions
 from adbgate.timestamps import format_epoch
+from adbgate_cli.tree.deploy.product import built_product
 from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
 from adbgate_cli.tree.image import prove_image
 from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.recipe import load_recipe
 from adbgate_cli.tree.records import IMAGE_PROVEN, Build, Deployment
 
 CVD_TIMEOUT = 1800
@@ -46,6 +49,7 @@ class ImageDeployment:
             )
         self._feature, self._build, self._options = feature, build, options
         self._group, self._server, self._log = group, server, feature.state / "cvd.log"
+        self.product = built_product(feature, build, load_recipe(feature, full=True))
         self.targets, self._active = group_state(group, server)
         self._flags = _launch_flags(feature.root, group, flags)
         if self._flags is None:
@@ -63,8 +67,13 @@ class ImageDeployment:
         ]
 
     def run(self) -> dict[str, dict[str, str]]:
-        """Deploy, and return `Deployment.devices`. Raise ActionFailed at the first step that fails."""
+        """Deploy, and return `Deployment.devices`. Raise ActionFailed at the first step that fails.
+
+        Raise Refused, before any change, if an instance answers and does not take the build.
+        """
         before, serial_numbers = {}, {}
+        stop = shlex.join(self._command("stop"))
+        advice = f". If the group is to change its product, run `{stop}` first"
         for target in self.targets:
             # An instance that does not answer is the usual reason for a full image.
             with suppress(QueryFailed):
@@ -73,6 +82,7 @@ class ImageDeployment:
                 who = device.probe.session.transport.identify(self._options.query_timeout)
                 serial_numbers[target.name] = who.serial_number
                 say(f"ok    baseline of {target.name}")
+                self.product.require(device.probe, target.name, advice)
         Deployment.withdraw(self._feature)
         self._log.write_bytes(b"")
         if self._flags is not None:
@@ -101,6 +111,12 @@ class ImageDeployment:
         with step(f"new boot of {target.name}"):
             boot_id = await_boot(device, old_boot, anew=not serial_number)
             baseline = baseline or format_epoch(device.probe.ask(BOOT_TIME))
+        if self.product:
+            # A group that was stopped or did not answer could not be asked before.
+            with step(f"product of {target.name}"):
+                why = self.product.mismatch(device.probe.ask(PROPERTIES).values)
+                if why:
+                    raise ActionFailed(f"the group booted another image: {why}")
         confirm_files(device, self._build, f" on {target.name}")
         with step(f"compare the image on {target.name}"):
             image = prove_image(device.probe, self._build)
