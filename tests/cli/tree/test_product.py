@@ -97,7 +97,7 @@ def read(root, files, artifact=JAR, out_dir="out"):
 
 FILES = {
     "husky/product/etc/build.prop": b"ro.product.product.name=husky\n",
-    "vsoc_x86_64/system/build.prop": b"# \xff ro.product.name=x\nimport /a.prop\nro.product.cpu.abi=x86_64\r\n",
+    "vsoc_x86_64/system/build.prop": b"# \xff ro.product.name=x\nimport /a\nro.product.cpu.abi=x86_64\r\n",
     "vsoc_x86_64/system/product/etc/build.prop": b"ro.product.product.name = aosp_cf_x86_64_phone",
 }
 
