@@ -1,4 +1,4 @@
-"""Finds an `adb` or `cvd` command that changes a device without naming it. For mistakes, not evasion."""
+"""Finds an `adb` or `cvd` command that changes a device which it does not name. For mistakes, not evasion."""
 
 import re
 import shlex
@@ -9,9 +9,12 @@ from adbgate_cli.agent.read_only import READ_ONLY_CVD, is_read_only_adb
 from adbgate_cli.agent.simple_commands import SimpleCommand, Unreadable, commands_in
 
 _UNREADABLE = "This command mentions adb or cvd, and cannot be read: {}."
+_CUTS_OFF = "cuts off every device. For one, write `adb -s SERIAL reconnect` or `adb disconnect HOST:PORT`."
 _QUOTING = re.compile(r"""\\\n|\$?['"]|\\""")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)\+?=(.*)", re.DOTALL)
 _KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "coproc"}
+_ADB_SERVER_WORDS = ("server", "nodaemon", "fork-server")
+_CVD_FOR_ALL = ("reset", "clear", "kill-server", "server-kill", "restart-server")
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
 # Programs that run the rest of their words, each with its options that take a value.
 _WRAPPERS = {
@@ -87,6 +90,8 @@ def _in_program(program: str, words: list[str], stdin: list[str], *, named: bool
         yield from _in_adb(words, named=named)
     elif program == "cvd":
         yield from _in_cvd(words)
+    elif program in ("pkill", "killall") and "adb" in words:
+        yield f"`{_shown(program, words)}` ends the adb server, and so {_CUTS_OFF}"
     elif program == "eval":
         yield from _in_script(" ".join(words), named=named)
     elif program == "find":
@@ -121,29 +126,66 @@ def _keeps_serial(wrapper: str, options: list[str]) -> bool:
 
 
 def _in_adb(words: list[str], *, named: bool) -> Iterator[str]:
+    """Yield the reason to block an adb command, if there is one."""
     shown = _shown("adb", words)
-    options = _take_options(words, ["-s", "-t", "-H", "-P", "-L", "--one-device"])
-    targets = [
-        option[2:] or following
-        for option, following in zip(options, [*options[1:], ""], strict=False)
-        if option.startswith(("-s", "-t"))
-    ]
-    if targets:
-        named = bool(targets[-1].strip())
-    elif {"-d", "-e"} & set(options):
-        named = False  # With these, adb does not read ANDROID_SERIAL.
-    if {"--help", "--version"} & set(options):
+    options = _take_adb_options(words)
+    if {"--help", "--version"} & options.keys():
         return
-    if words[:1] == ["kill-server"] or (words[:1] == ["disconnect"] and not "".join(words[1:]).strip()):
-        yield (
-            f"`{shown}` cuts off every device of the adb server, with or without -s. "
-            "For one, write `adb -s SERIAL reconnect` or `adb disconnect HOST:PORT`."
-        )
-    elif not (named or is_read_only_adb(words)):
+    if "server" in options:
+        words = ["start-server"]
+    elif words and words[0].startswith("wait-for-"):
+        del words[0]
+    if options.keys() & {"-s", "-d", "-e"}:
+        named = bool(options.get("-s"))  # With any of these, adb does not read ANDROID_SERIAL.
+    # To adb, transport 0 is none. `emu` goes to an emulator's console, which it finds by the serial alone.
+    by_transport = options.get("-t", "") not in ("", "0") and words[:1] != ["emu"]
+    harm = _harm_to_other_devices(options, words)
+    if harm:
+        yield f"`{shown}` ignores any serial, and {harm}"
+    elif not (named or by_transport or is_read_only_adb(words)):
         yield (
             f"`{shown}` may change a device, and does not name one. "
             "Write `adb -s SERIAL ...`; `adb devices` lists the serials."
         )
+
+
+def _take_adb_options(words: list[str]) -> dict[str, str]:
+    """Remove what stands before adb's sub-command, and return each option with its last value."""
+    options = {}
+    while words and (words[0].startswith("-") or words[0] in _ADB_SERVER_WORDS):
+        word = words.pop(0)
+        if word in ("-s", "-t", "-H", "-P", "-L", "--one-device", "--reply-fd"):
+            options[word] = words.pop(0).strip() if words else ""
+        elif word.startswith(("-s", "-t", "-P")):
+            options[word[:2]] = word[2:].strip()
+        else:
+            options[word] = ""
+    return options
+
+
+def _harm_to_other_devices(options: dict[str, str], words: list[str]) -> str | None:
+    """Return what an adb command does to every device of the server, and what to write in its place."""
+    match words:
+        case ["kill-server", *_]:
+            return _CUTS_OFF
+        case ["disconnect", *address] if not "".join(address).strip():
+            return _CUTS_OFF
+        case ["reconnect", "offline", *_]:
+            return "resets every USB device that is not online. Write `adb -s SERIAL reconnect` for one."
+        case ["forward", "--remove-all", *_]:
+            return (
+                "removes the forwards of every device. Write `adb -s SERIAL forward --remove tcp:PORT`"
+                " for each of yours; `adb forward --list` shows whose they are."
+            )
+        case ["start-server", *_] if "-a" in options:
+            return "opens every device to the network. Write `adb start-server`."
+        case ["start-server", *_] if "--one-device" in options and not options.keys() & {"-P", "-L"}:
+            return "hides the other USB devices from all who use the usual server. Give it a port with -P."
+        case ["keygen", file, *_] if file.endswith(".android/adbkey"):
+            return "replaces the key that every device has authorised. Write the new key to another file."
+        case ["raw", service, *_] if service.startswith("host"):
+            return "goes to the server of every device. Write adb's own command for it."
+    return None
 
 
 def _in_cvd(words: list[str]) -> Iterator[str]:
@@ -155,10 +197,11 @@ def _in_cvd(words: list[str]) -> Iterator[str]:
             group = following if option[1] is None else option[1]
     if {"--help", "-help", "-h"} & set(words):
         return
-    _take_options(words, [f"{dash}{name}_name" for dash in ("-", "--") for name in ("group", "instance")])
+    with_value = ("group_name", "instance_name", "verbosity")
+    _take_options(words, [dash + name for dash in ("-", "--") for name in with_value])
     if not words or words[0] in READ_ONLY_CVD:
         return
-    if words[0] in ("reset", "clear"):
+    if words[0] in _CVD_FOR_ALL:
         yield f"`{shown}` acts on every group. Write `cvd --group_name=GROUP stop` for one."
     elif not group.strip() or group.startswith("-"):
         yield (

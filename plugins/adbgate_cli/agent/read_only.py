@@ -46,8 +46,6 @@ def is_read_only_adb(words: list[str]) -> bool:
     match words:
         case [] | ["forward" | "reverse", "--list"]:
             return True
-        case [first, *rest] if first.startswith("wait-for-"):
-            return is_read_only_adb(rest)
         case ["logcat", *_]:
             return _is_read_only_program(words)
         case ["shell" | "exec-out", *rest]:

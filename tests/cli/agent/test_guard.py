@@ -79,6 +79,12 @@ ANDROID_SERIAL=a env -v -i adb root
 cvd --group_names=g stop
 find . -exec cvd stop \; -name -h
 cvd stop --group_name --verbose
+adb -t 0 root
+adb -t 3 emu kill
+adb nodaemon root
+adb root -s a
+adb forward -s a tcp:1 tcp:2
+adb reconnect
 adb root 'open
 """.strip().splitlines()
 DENIED += [f"{word} adb root" for word in ("!", "if", "elif", "else", "while", "until", "coproc")]
@@ -155,6 +161,28 @@ adb 2>log -s a root
 adb shell '[ -f /a ] && cat /a'
 case $tool in adb|cvd) echo root;; esac
 adbgate feature deploy
+adb -s a -d root
+adb -e -s a root
+adb -d -t3 root
+ANDROID_SERIAL=a adb -t 0 root
+adb -s emulator-5554 emu kill
+adb -s a wait-for-device root
+adb -s a reconnect
+adb -s a reconnect device
+adb -s a reverse --remove-all
+adb -s a forward tcp:1 tcp:2
+adb -s a forward --remove tcp:1
+adb forward --list
+adb connect 127.0.0.1:6520
+adb start-server
+adb nodaemon server
+adb -P5038 --one-device a start-server
+adb keygen test.key
+adb -s a raw shell:ls
+adb -s a shell pkill adb
+adb -s a shell echo kill-server
+pkill -f 'adb -s a logcat'
+cvd --verbosity DEBUG fleet
 """.strip().splitlines()
 ALLOWED += ["cat > a <<'E'\nadb root\nE", "git commit -m \"$(cat <<'E'\nDon't (\nadb root\nE\n)\"", ""]
 
@@ -206,3 +234,38 @@ def test_a_long_script_with_wide_characters_is_read_whole():
 )
 def test_what_hits_every_device_is_denied_even_with_a_serial(script, is_denied):
     assert (why_blocked(script) is not None) == is_denied
+
+
+@pytest.mark.parametrize("named", ["adb", "adb -s a", "adb -t 3", "ANDROID_SERIAL=a adb"])
+@pytest.mark.parametrize(
+    ("rest", "remedy"),
+    [
+        ("forward --remove-all", "forward --remove tcp:PORT"),
+        ("wait-for-device forward --remove-all", "forward --remove tcp:PORT"),
+        ("reconnect offline", "`adb -s SERIAL reconnect`"),
+        ("wait-for-usb-device disconnect", "`adb disconnect HOST:PORT`"),
+        ("nodaemon kill-server", "`adb -s SERIAL reconnect`"),
+        ("-a nodaemon server start", "`adb start-server`"),
+        ("-a start-server", "`adb start-server`"),
+        ("--one-device a start-server", "a port with -P"),
+        ("keygen ~/.android/adbkey", "another file"),
+        ("raw host:kill", "adb's own command"),
+    ],
+)
+def test_what_ignores_the_serial_is_denied_with_what_to_write_instead(named, rest, remedy):
+    why = why_blocked(f"{named} {rest}")
+    assert "ignores any serial" in why
+    assert remedy in why
+
+
+@pytest.mark.parametrize(
+    ("script", "why"),
+    [
+        ("sudo pkill -9 adb", "ends the adb server"),
+        ("killall adb", "ends the adb server"),
+        ("cvd --group_name=g --verbosity DEBUG reset", "acts on every group"),
+        ("cvd --group_name=g kill-server", "acts on every group"),
+    ],
+)
+def test_other_ways_to_hit_every_device_are_denied(script, why):
+    assert why in why_blocked(script)
