@@ -59,6 +59,17 @@ def with_hooks(data: bytes, adbgate: list[str]) -> bytes:
     return text.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode("utf-8", "backslashreplace")
 
 
+def replaced_entries(old: bytes, new: bytes) -> list[str]:
+    """Return each adbgate entry of the old settings that the new ones lack, as its event and its JSON."""
+    before, after = parse(old).get("hooks", {}), parse(new)["hooks"]
+    return [
+        f"{event} {json.dumps({**group, 'hooks': _own_handlers(group)}, ensure_ascii=False)}"
+        for event in MATCHERS
+        for group in before.get(event, [])
+        if _own_handlers(group) and group not in after[event]
+    ]
+
+
 def hook_programs(settings: dict[str, Any], event: str) -> list[str]:
     """Return the program of each adbgate hook for this event."""
     groups = settings.get("hooks", {}).get(event, [])

@@ -7,6 +7,7 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate_cli.agent.hosts import HOSTS
 from adbgate_cli.agent.install import install, sealed
+from adbgate_cli.commands.agent import install as command
 
 SETTINGS = ".claude/settings.json"
 SKILL = ".claude/skills/adbgate-services/SKILL.md"
@@ -89,6 +90,16 @@ def test_refuses_a_link_to_the_wrong_place(root: Path, target: str, why: str) ->
     with pytest.raises(Refused, match=why):
         outcomes(root)
     assert files(root.parent) == {}
+
+
+def test_shows_an_entry_that_it_replaces(root, monkeypatch, capsys):
+    (root / ".repo").mkdir()
+    monkeypatch.chdir(root)
+    widened = {"matcher": "Bash|mcp__shell", "hooks": [OURS]}
+    (root / SETTINGS).write_text(json.dumps({"hooks": {"PreToolUse": [widened, {"hooks": [{"a": 1}]}]}}))
+    assert (command.run(["claude"]), command.run(["claude"])) == (0, 0)
+    shown = [line.strip() for line in capsys.readouterr().out.splitlines() if "in place of" in line]
+    assert shown == [f"in place of PreToolUse {json.dumps(widened)}"]
 
 
 def test_keeps_a_deadline_that_the_user_set(root: Path) -> None:

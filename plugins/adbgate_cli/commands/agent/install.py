@@ -31,8 +31,11 @@ def run(args: list[str]) -> int:
         linked = f" -> {change.target}" if change.target != root / change.name else ""
         edited = " (edited: delete it and install again for adbgate's text)" if change.new is None else ""
         say(f"{change.outcome:<9}  {change.name}{linked}{edited}")
-        if change.name == host.settings and hook_settings.parse(change.new or b"").get("disableAllHooks"):
-            remaining.append(f"remove disableAllHooks from {host.settings}. No hook runs while it is set")
+        if change.name == host.settings and change.new:
+            for entry in hook_settings.replaced_entries(change.old or b"", change.new):
+                say(f"{'':<9}  in place of {entry}")
+            if hook_settings.parse(change.new).get("disableAllHooks"):
+                remaining.append(f"remove disableAllHooks from {host.settings}. No hook runs while it is set")
     if not shutil.which("adbgate"):
         remaining.append(
             f"put adbgate on PATH, or use `adbgate agent run`, which does. It is {shlex.join(adbgate)}"

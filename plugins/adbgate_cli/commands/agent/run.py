@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TextIO
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
@@ -56,7 +57,7 @@ def run(args: list[str]) -> int:
         say(f"Warning: {why}: run `adbgate agent install {host.program}`.", to=sys.stderr)
     command = [program or host.program, *arguments_for(host, passed, feature.root)]
     try:
-        with _instructions_linked(feature, host) as target:
+        with _instructions_linked(feature, host, out) as target:
             say(f"Linked: {host.instructions} -> {target}", to=out)
             if given.dry_run:
                 say(f"Would run in {feature.root}: {shlex.join(command)}", to=out)
@@ -127,7 +128,7 @@ def _has_hooks(root: Path, host: Host) -> bool:
 
 
 @contextmanager
-def _instructions_linked(feature: Feature, host: Host) -> Iterator[str]:
+def _instructions_linked(feature: Feature, host: Host, out: TextIO) -> Iterator[str]:
     """Link the feature's instructions into the root, and yield the target. A failure undoes the link."""
     link = feature.root / host.instructions
     names = [name for name in (host.instructions, "AGENTS.md") if os.path.isfile(feature.folder / name)]
@@ -138,11 +139,18 @@ def _instructions_linked(feature: Feature, host: Host) -> Iterator[str]:
         raise Refused(visible(f"{link} is not a link, so it stays: move what it holds into {target}"))
     try:
         old = os.readlink(link) if link.is_symlink() else None
+        if old is not None and old != target:
+            back = shlex.join(["ln", "-sfn", "--", old, str(link)])
+            say(f"Replacing: {host.instructions} led to {old}. To get that back: {back}", to=out)
         if old != target:
             replace_link(link, target)
     except OSError as error:
         raise Refused(visible(f"cannot link {link} to {target}: {error.strerror}")) from None
     try:
+        if not os.path.isfile(link):
+            raise Refused(
+                f"{target} leads back to the root's {host.instructions}: link it to the file itself"
+            )
         yield target
     except BaseException:
         with suppress(OSError):

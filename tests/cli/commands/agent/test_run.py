@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -82,6 +83,31 @@ def test_a_failed_start_brings_the_old_link_back(root: Path) -> None:
     (root.parent / "bin/codex").write_text("#!/no/such/node\n")
     agent(root, "run", "codex").refused("cannot start")
     assert os.readlink(root / "AGENTS.md") == "old"
+
+
+@pytest.mark.parametrize(
+    ("name", "link", "old", "words"),
+    [("codex", "AGENTS.md", "-team's $(rules).md", ["--dry-run"]), ("claude", "CLAUDE.md", "/no/such", [])],
+)
+def test_says_where_a_link_led_and_how_to_get_it_back(root, name, link, old, words):
+    (root / link).unlink(missing_ok=True)
+    (root / link).symlink_to(old)
+    run = agent(root, "run", name, *words)
+    said, back = re.search("Replacing: (.*). To get that back: (.*)", run.stdout + run.stderr).groups()
+    assert (said, os.readlink(root / link)) == (f"{link} led to {old}", TARGET)
+    subprocess.run(["sh", "-c", back], check=True)
+    assert os.readlink(root / link) == old
+
+
+def test_keeps_a_link_that_the_features_instructions_lead_through(root):
+    (root / "AGENTS.md").unlink()
+    (root / "AGENTS.md").symlink_to("team\n\x1b.md")
+    (root / TARGET).rename(root / "team\n\x1b.md")
+    (root / TARGET).symlink_to("../../AGENTS.md")
+    run = agent(root, "run", "codex")
+    assert (run.status, os.readlink(root / "AGENTS.md")) == (2, "team\n\x1b.md")
+    assert r"led to team\n\x1b.md." in run.stderr
+    assert "leads back to the root's AGENTS.md" in run.stderr
 
 
 def test_never_replaces_a_regular_file(root: Path) -> None:
