@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.fakes import served
+from support.mini_tree import PassedTree
 from support.runs import Project, open_project
 
 collect_ignore = [] if os.environ.get("ADBGATE_AGENTS") else ["real_agents"]
@@ -76,3 +77,11 @@ def older_pass(project: Project, passed_reports: Path) -> None:
     shutil.copytree(passed_reports, project.path / "reports", symlinks=True)
     shutil.copytree(passed_reports / "latest", project.path / "out")
     assert project.reported() == project.reported("out") == "PASS"
+
+
+@pytest.fixture(scope="session")
+def passed_tree(tmp_path_factory: pytest.TempPathFactory) -> PassedTree:
+    root = tmp_path_factory.mktemp("passed-tree") / "tree"
+    root.mkdir()
+    with open_project(root) as earlier:
+        return PassedTree(earlier)

@@ -3,9 +3,11 @@
 import gc
 import io
 import json
+import shutil
 import sys
 from collections import Counter
 from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -13,10 +15,9 @@ import pytest
 from adbgate_cli.agent import session_checks
 from adbgate_cli.commands.agent import hook
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.records import Verified
-from adbgate_cli.tree.sources import sources_of
+from adbgate_cli.tree.records import Build
 from faults.damage import damaged
-from support.mini_tree import SOURCE, make_tree
+from support.mini_tree import edit
 from support.records import evidence_saying
 
 pytestmark = pytest.mark.exhaustive
@@ -30,18 +31,12 @@ class Agent:
         assert list(answered(self.event("SessionStart"))) == ["hookSpecificOutput"]
         (self.start,) = root.glob(".adbgate/agent/*.json")
         self.blocks = self.start.with_suffix(".blocks")
-        self.at_start = sources_of(self.feature)
-        with (root / SOURCE).open("a") as file:
-            file.write("// edited\n")
+        edit(root)
 
     def event(self, name, **fields):
         return json.dumps(
             {"hook_event_name": name, "session_id": "s", "cwd": str(self.root), **fields}
         ).encode()
-
-    def verified(self, sources, result="PASS", source="device"):
-        Verified(build_id="b", sources=sources, report=".").save(self.feature)
-        (self.root / "evidence.json").write_text(evidence_saying(result, source))
 
     def stop(self, data=None):
         """As a first Stop: the hook gives up on a fourth, whatever the damage."""
@@ -74,8 +69,8 @@ def reason_of(answer):
 
 
 @pytest.fixture
-def agent(tmp_path, monkeypatch):
-    made = Agent(make_tree(tmp_path / "tree"))
+def agent(passed_tree, tmp_path, monkeypatch):
+    made = Agent(shutil.copytree(passed_tree.untouched, tmp_path / "tree"))
     # No repository changes from here on, and git would be nearly all of the time.
     for name in ("active_feature", "sources_of", "check_repos"):
         monkeypatch.setattr(session_checks, name, cache(getattr(session_checks, name)))
@@ -106,17 +101,19 @@ def test_a_cut_tool_event_is_denied(agent):
 
 
 @pytest.mark.parametrize("name", ["note", "record of other sources", "failed evidence", "evidence of a fake"])
-def test_a_damaged_file_does_not_end_the_check(agent, name):
-    present, evidence = sources_of(agent.feature), agent.root / "evidence.json"
-    path, *verified = {
-        "note": (agent.start, agent.at_start),
-        "record of other sources": (Verified.path(agent.feature), agent.at_start),
-        "failed evidence": (evidence, present, "FAIL"),
-        "evidence of a fake": (evidence, present, "PASS", "fake"),
-    }[name]
-    agent.verified(present)
+def test_a_damaged_file_does_not_end_the_check(agent, passed_tree, name):
+    evidence = passed_tree.give_records(agent.root)
     assert agent.stop() == {}
-    agent.verified(*verified)
+    if name in ("note", "record of other sources"):
+        build = Build.load(agent.feature)
+        at_start = {path: state.partition("+")[0] for path, state in build.sources.items()}
+        replace(build, sources=at_start, edits={}).save(agent.feature)
+        path = agent.start if name == "note" else Build.path(agent.feature)
+    else:
+        path = evidence
+        path.write_text(
+            evidence_saying("FAIL") if name == "failed evidence" else evidence_saying("PASS", "fake")
+        )
 
     def ask(data):
         path.write_bytes(data)

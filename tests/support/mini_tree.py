@@ -1,9 +1,10 @@
 """A miniature AOSP tree: real git repositories, and stand-ins for envsetup.sh and cvd."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
-from support.runs import CHECKOUT
+from support.runs import ADBGATE, CHECKOUT, Project, Run
 
 EXAMPLE = CHECKOUT / "examples/mini-tree"
 SOURCE = "frameworks/base/services/Sidebar.java"
@@ -19,3 +20,30 @@ def make_tree(root: Path) -> Path:
 def git(repository: Path, *words: str) -> None:
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
     subprocess.run(["git", "-C", repository, *identity, *words], check=True, capture_output=True)
+
+
+def edit(root: Path, path: str = SOURCE, text: str = "// edited\n") -> None:
+    with (root / path).open("a") as file:
+        file.write(text)
+
+
+def build_deploy_verify(project: Project, *options: str) -> Run:
+    for step in ("build", "deploy"):
+        project.run(*ADBGATE, "feature", step).shows(f"{step.upper()} OK")
+    return project.run(*ADBGATE, "feature", "verify", *options)
+
+
+class PassedTree:
+    """A tree before any work, and the same tree once a device has passed `edit(root)`."""
+
+    def __init__(self, project: Project) -> None:
+        self.path = make_tree(project.path)
+        self.untouched = shutil.copytree(self.path, self.path.with_name("untouched"))
+        edit(self.path)
+        build_deploy_verify(project, "--report-dir=report").ends("PASS")
+
+    def give_records(self, root: Path) -> Path:
+        """Give a copy of `untouched` the records of that PASS, and return its evidence.json."""
+        for folder in (".adbgate/features", "report"):
+            shutil.copytree(self.path / folder, root / folder, dirs_exist_ok=True)
+        return root / "report/evidence.json"

@@ -30,8 +30,7 @@ def judge(event: Event, *, own_prefix: str) -> str:
     root = _root(event)
     state = SessionState(root, _text(event, "session_id"))
     if name == "SessionStart":
-        fresh = event.get("source", "startup") in ("startup", "clear")
-        return session_checks.start_session(root, state, fresh=fresh)
+        return session_checks.start_session(root, state, event.get("source", "startup"))
     if name == "Stop":
         session_checks.check_stop(root, state)
     else:

@@ -7,9 +7,13 @@ import stat
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from adbgate._util.refusal import Refused
 from adbgate._util.writing import replacing
+
+if TYPE_CHECKING:
+    from adbgate_cli.agent.work import Work
 
 MOST_BLOCKS = 3
 KEPT_SECONDS = 30 * 24 * 3600
@@ -29,21 +33,23 @@ class SessionState:
             self.path.mkdir(0o700)
         _require_private(self.path, stat.S_IFDIR)
 
-    def read_start(self) -> tuple[str, dict[str, str] | None] | None:
-        """Return the session's feature and first sources (None if unknown), or None if none was saved."""
+    def read_start(self) -> tuple[str, "Work | None"] | None:
+        """Return the session's feature and first work (None if unknown), or None if none was saved."""
+        from adbgate_cli.agent.work import Work  # A tool call has no need of git.
+
         name = f"{self.key}.json"
         data = self.read(name)
         if data is None:
             return None
         with suppress(ValueError, RecursionError):
             match json.loads(data):
-                case {"feature": str(feature), "sources": dict() | None as sources}:
+                case {"feature": str(feature), "sources": work}:
                     os.utime(self.path / name)  # A session in use is not old.
-                    return feature, sources
+                    return feature, Work.from_json(work)
         raise Refused(f"{self.path / name} is damaged. Start a new session.")
 
-    def save_start(self, feature: str, sources: dict[str, str] | None) -> None:
-        self.write(f"{self.key}.json", json.dumps({"feature": feature, "sources": sources}))
+    def save_start(self, feature: str, work: "Work | None") -> None:
+        self.write(f"{self.key}.json", json.dumps({"feature": feature, "sources": work and vars(work)}))
 
     def count_block(self) -> bool:
         """Count a blocked Stop. After MOST_BLOCKS of them, return True and start again.

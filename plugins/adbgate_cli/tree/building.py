@@ -1,8 +1,10 @@
 """Builds a feature, and records it only when every proof holds."""
 
+import hashlib
 import os
 import signal
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,15 +15,17 @@ from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
 from adbgate_cli.tree.build_log import first_error, prune_logs
 from adbgate_cli.tree.build_shell import BuildExit, run_shell
-from adbgate_cli.tree.changed_files import edits_of
+from adbgate_cli.tree.changed_files import content_now, repositories_changed
+from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.image import image_files
 from adbgate_cli.tree.landing import reference_of, with_coverage
 from adbgate_cli.tree.layout import BUILD_LOCK, Feature, artifact_file
 from adbgate_cli.tree.learning import note_failures, note_success
 from adbgate_cli.tree.recipe import Recipe, load_recipe
-from adbgate_cli.tree.records import Build, Sources, timestamp
+from adbgate_cli.tree.records import Build, Content, Deployment, Verified, timestamp
 from adbgate_cli.tree.repos import check_repos, require_all_ok
-from adbgate_cli.tree.sources import changed, config_digest, sources_of, write_times
+from adbgate_cli.tree.sources import sources_of, write_times
+from adbgate_cli.tree.unlisted import changed_since_the_build, look_at_unlisted
 
 BANNER = "#### build completed successfully"
 FAILURE_BANNER = "#### failed to build some targets"
@@ -45,11 +49,13 @@ def build_feature(feature: Feature, full: bool) -> Build:
         config = config_digest(feature)
         recipe = load_recipe(feature, full)
         sources = sources_of(feature)
+        unlisted = look_at_unlisted(feature, sources, may_begin=True)
+        content = Content(sources, content_now(feature.root, sources | unlisted.sources).edits)
         times, reference = write_times(feature, sources), reference_of(feature)
+        earlier = _earlier_steps(feature)
         name = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(4).hex()}"
         log = feature.state / "logs" / f"build-{name}.log"
         try:
-            edits = edits_of(feature.root, sources)
             Build.withdraw(feature)
             prune_logs(feature)
             targets = [] if full else recipe.targets
@@ -62,12 +68,12 @@ def build_feature(feature: Feature, full: bool) -> Build:
                 _check_exit(ended, log)
             except BuildFailed as failure:
                 if ended.status > 0 and not ended.stopped_by:
-                    note_failures(feature, "build", [first_error(log) or str(failure)], sources, edits)
+                    note_failures(feature, "build", [first_error(log) or str(failure)], content)
                 raise
             out_dir = _out_dir(feature.root, ended.product)
             artifacts = _hash_artifacts(feature.root, out_dir, recipe, ended.product, full)
             product = feature.root / ended.product
-            _check_inputs(feature, config, sources, times)
+            _check_inputs(feature, config, content, times)
             build = Build(
                 id=name,
                 finished_at=timestamp(),
@@ -78,18 +84,52 @@ def build_feature(feature: Feature, full: bool) -> Build:
                 device_paths={each.path: each.device_path for each in recipe.artifact if each.device_path},
                 log=str(log.relative_to(feature.root)),
                 out_dir=out_dir,
-                edits=edits,
+                edits=content.edits,
                 image_files=image_files(product) if full else {},
+                unlisted=unlisted.sources,
+                artifact_tables=hashlib.sha256(repr(recipe.artifact).encode()).hexdigest(),
             )
             build = with_coverage(feature, build, reference, recipe, product)
             build.save(feature)
-            note_success(feature, "build", sources, edits)
+            _put_back_what_holds(feature, build, *earlier)
+            note_success(feature, "build", sources)
         except OSError as error:
             raise BuildFailed(f"{error.filename or log}: {error.strerror}") from None
         except Refused as error:
             # The build has run, and a refusal's exit status would say that it has not.
             raise BuildFailed(str(error)) from None
+        if unlisted.objection:
+            say(f"Warning: this build cannot be verified: {unlisted.objection}")
         return build
+
+
+def _earlier_steps(feature: Feature) -> tuple[Build | None, Deployment | None, Verified | None]:
+    """Return the records that a build withdraws. It needs none of them, so damage is no obstacle."""
+    with suppress(Refused):
+        return Build.load(feature), Deployment.load(feature), Verified.load(feature)
+    return None, None, None
+
+
+def _put_back_what_holds(
+    feature: Feature, new: Build, old: Build | None, deployment: Deployment | None, verified: Verified | None
+) -> None:
+    """Keep the deployment if the build made the same files, and the PASS if it did so of the same sources."""
+    if not (old and deployment and deployment.build_id == old.id and _deploys_alike(old, new)):
+        return
+    replace(deployment, build_id=new.id).save(feature)
+    changed = repositories_changed(feature.root, old.content, new.sources)
+    if verified and not (new.unproven or changed or changed_since_the_build(feature, old, new.unlisted)):
+        verified.save(feature)
+
+
+def _deploys_alike(old: Build, new: Build) -> bool:
+    """Return whether a deployment of either build would leave a device the same."""
+    same_tables = old.config == new.config or old.artifact_tables == new.artifact_tables
+    return same_tables and (old.full, old.artifacts, old.image_files) == (
+        new.full,
+        new.artifacts,
+        new.image_files,
+    )
 
 
 def _check_exit(ended: BuildExit, log: Path) -> None:
@@ -140,13 +180,13 @@ def _hash_artifacts(root: Path, out_dir: str, recipe: Recipe, product: str, full
     return {path: sha256_of(file) for path, file in files.items()}
 
 
-def _check_inputs(feature: Feature, config: str, sources: Sources, times: dict[str, int]) -> None:
+def _check_inputs(feature: Feature, config: str, content: Content, times: dict[str, int]) -> None:
     if config_digest(feature) != config:
         raise BuildFailed("build.toml changed during the build: build again")
-    paths = changed(sources, sources_of(feature))
+    paths = repositories_changed(feature.root, content, sources_of(feature))
     if not paths:
         # An edit that was undone may still have been compiled.
-        later = write_times(feature, sources)
+        later = write_times(feature, content.sources)
         paths = [path for path, time in times.items() if later.get(path) != time][:5]
     if paths:
         raise BuildFailed(f"the sources changed during the build, in {', '.join(paths)}: build again")

@@ -9,6 +9,7 @@ from functools import partial
 
 from adbgate._util.background import in_background
 from adbgate._util.refusal import Refused
+from adbgate._util.text import some_of
 from adbgate.lab.opening import open_device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
@@ -17,10 +18,12 @@ from adbgate.run.aliases import without_aliases
 from adbgate.run.start import Run
 from adbgate.session.events import Event, SecondName
 from adbgate_cli.tree.device_links import judge_links, restarted, same_file
+from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import IMAGE_PROVEN, Build, Deployment
 from adbgate_cli.tree.repos import check_repos, faults
-from adbgate_cli.tree.sources import current_build
+from adbgate_cli.tree.sources import sources_of
+from adbgate_cli.tree.unlisted import changed_since_the_build, look_at_unlisted
 
 _SUBJECTS = {
     "chain:repos": "repositories",
@@ -71,7 +74,7 @@ def chain_checks(feature: Feature, run: Run) -> Iterator[None]:
     reached = [device for device in devices if device.closing_boot_id]
     for asking in [in_background(partial(_check_device, device, run, chain, before)) for device in reached]:
         asking.result()
-    of_the_tree = _of_the_tree(before, read_tree(feature)) if reached else {}
+    of_the_tree = _of_the_tree(feature, before, read_tree(feature)) if reached else {}
     unseen = skipped("not run: the run did not see this device to its end", cause=Cause.STOPPED)
     for device in devices:
         findings = of_the_tree if device in reached else dict.fromkeys(chain.checks, unseen)
@@ -144,14 +147,30 @@ def _build(feature: Feature) -> tuple[Build | None, Finding]:
     return build, replace(passed(f"{build.id} is of the present sources"), notes=notes)
 
 
-def _of_the_tree(before: TreeState, after: TreeState) -> dict[str, Finding]:
+def _of_the_tree(feature: Feature, before: TreeState, after: TreeState) -> dict[str, Finding]:
     """Judge the links that must hold both before and after the run. The earlier fault is the one shown."""
     on_branch = after.on_branch if before.on_branch.status is Status.PASS else before.on_branch
     fresh = after.fresh if before.fresh.status is Status.PASS else before.fresh
     if fresh.status is Status.PASS and (before.build, before.deployment) != (after.build, after.deployment):
         message = "or its deployment was redone during the run: run `adbgate feature verify` again"
         fresh = failed(message, expected="", seen="")
+    if on_branch.status is Status.PASS:
+        on_branch = _with_unlisted(feature, after.build, on_branch)
     return {"chain:repos": on_branch, "chain:build": fresh}
+
+
+def _with_unlisted(feature: Feature, build: Build | None, on_branch: Finding) -> Finding:
+    """Return the passing finding of the listed repositories, unless one that is not listed has changed."""
+    try:
+        unlisted = look_at_unlisted(feature, sources_of(feature))
+        stale = changed_since_the_build(feature, build, unlisted.sources) if build else []
+    except Refused as error:
+        return _missing_link(f"cannot all be read: {error}")
+    if unlisted.objection:
+        return _missing_link(f"are not all listed: {unlisted.objection}")
+    if stale:
+        return _missing_link(f"are not all as built: {some_of(stale)} changed; run `adbgate feature build`")
+    return replace(on_branch, notes=tuple(unlisted.notes))
 
 
 def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | None, Finding]:

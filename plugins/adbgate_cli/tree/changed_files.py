@@ -1,82 +1,115 @@
-"""Which files differ between two moments of a feature's sources. A commit alone makes no difference."""
+"""Finds the files that differ from an earlier moment, by what they hold. A commit alone is no difference."""
 
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
 from pathlib import Path
 
+from adbgate._util.refusal import Refused
+from adbgate._util.stored import open_regular
 from adbgate_cli.tree import git
-from adbgate_cli.tree.records import Edits, Sources
-from adbgate_cli.tree.sources import changed, content_of, edited_files
+from adbgate_cli.tree.layout import FEATURES
+from adbgate_cli.tree.records import Content, Edits, Sources
+from adbgate_cli.tree.sources import commit_and_edits, content_of
+
+NO_COMMIT = "(initial)"
+"""What git gives as the commit of a repository that has none yet."""
 
 _DELETED = ""
+_NESTED = ("repository ", "160000 ")
 _SHA256_DIGITS = 64
 
 
-def edits_of(root: Path, sources: Sources) -> Edits:
-    """Return the mode and blob id that git would store for each uncommitted file."""
-    edits = {}
+def content_now(root: Path, sources: Sources) -> Content:
+    """Return these states, which were just read, with what each uncommitted file holds."""
+    edits: Edits = {}
     for repository, state in sources.items():
-        algorithm = "sha256" if len(state.partition("+")[0]) == _SHA256_DIGITS else "sha1"
-        for name in map(os.fsdecode, edited_files(root / repository) if "+" in state else ()):
-            edits[f"{repository}/{name}"] = _as_git_stores(root / repository / name, algorithm)
-    return edits
+        if "+" in state:
+            commit, names = commit_and_edits(root / repository)
+            own = {f"{repository}/{name}": _as_git_stores(root / repository / name, commit) for name in names}
+            nested = {path: held.partition(" ")[2] for path, held in own.items() if held.startswith(_NESTED)}
+            edits |= own | content_now(root, nested).edits
+    return Content(sources, edits)
 
 
-def _as_git_stores(path: Path, algorithm: str) -> str:
-    if path.is_symlink():
-        mode, data = "120000", os.fsencode(os.readlink(path))
-    elif path.is_file():
-        mode, data = "100755" if path.stat().st_mode & stat.S_IXUSR else "100644", path.read_bytes()
-    else:
-        return content_of(path) if path.exists() else _DELETED
-    blob = hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data))
-    return f"{mode} {blob.hexdigest()}"
+def changed_since(root: Path, old: Content, now: Sources) -> list[str]:
+    """Return the files that differ from `old`, from the root, in the repositories that both sides have.
+
+    A repository whose old files are not known is named whole. The features' own folders are no sources.
+    """
+    paths = {
+        path
+        for repository, state in old.sources.items()
+        if now.get(repository, state) != state
+        for path in changed_in(root, repository, state, old.edits)
+    }
+    return sorted(path for path in paths if path.split("/")[0] != FEATURES)
 
 
-def changed_files(root: Path, old: tuple[Sources, Edits], new: tuple[Sources, Edits]) -> list[str]:
-    """Return the changed paths, from the root. A repository whose old files are not known is named whole."""
-    paths = []
-    for repository in changed(old[0], new[0]):
-        if repository not in new[0]:
-            continue
-        if repository not in old[0]:
-            paths += changes_of_the_feature(root, [repository])
-            continue
-        before, after = (
-            _files(root, repository, sources[repository], edits) for sources, edits in (old, new)
-        )
-        if before is None or after is None:
-            paths.append(repository)
-        else:
-            paths += {path for path, _ in before.items() ^ after.items()}
-    return sorted(paths)
+def repositories_changed(root: Path, old: Content, now: Sources) -> list[str]:
+    """Return the repositories in which a file differs from `old`, or that only one side has."""
+    return [
+        repository
+        for repository in sorted({*old.sources, *now})
+        if repository not in old.sources
+        or repository not in now
+        or changed_since(root, old, {repository: now[repository]})
+    ]
 
 
-def _files(root: Path, repository: str, state: str, edits: Edits) -> dict[str, str] | None:
-    """Return the mode and blob id of each file of a repository in that state, or None if they are unknown."""
-    commit, plus, _ = state.partition("+")
-    own = {path: stored for path, stored in edits.items() if path.startswith(f"{repository}/")}
-    listing = b"" if commit == "(initial)" else git.output(root / repository, "ls-tree", "-r", "-z", commit)
+def changed_in(root: Path, repository: str, state: str, edits: Edits) -> set[str]:
+    """Return the files of one repository that differ from when it had this state and these edits."""
+    folder, prefix = root / repository, f"{repository}/"
+    old_commit, plus, _ = state.partition("+")
+    edited_then = {
+        path.removeprefix(prefix).rstrip("/"): held for path, held in edits.items() if path.startswith(prefix)
+    }
+    then = _files_of(folder, old_commit) if state and git.is_repository(folder) else None
     # A record of 0.1.0 says that there were edits, and not which.
-    if listing is None or (plus and not own):
+    if then is None or (plus and not edited_then):
+        return {repository}
+    commit, edited = commit_and_edits(folder)
+    committed = then if commit == old_commit else _files_of(folder, commit)
+    if committed is None:
+        raise Refused(f"{folder}: git cannot read its commit {commit}")
+    # A file that was edited then is read again, since git may store it through a filter such as LFS.
+    on_disk = {name: _as_git_stores(folder / name, commit) for name in {*edited, *edited_then}}
+    before, after = then | edited_then, committed | on_disk
+    paths = set()
+    for name in {name for name, held in before.items() ^ after.items() if held != _DELETED}:
+        held = before.get(name, _DELETED)
+        if held.startswith(_NESTED):
+            paths |= changed_in(root, prefix + name, held.partition(" ")[2], edits)
+        else:
+            paths.add(prefix + name)
+    return paths
+
+
+def _files_of(folder: Path, commit: str) -> dict[str, str] | None:
+    """Return the mode and blob id of each file of a commit, or None if git no longer has it."""
+    listing = b"" if commit == NO_COMMIT else git.output(folder, "ls-tree", "-rz", "--end-of-options", commit)
+    if listing is None:
         return None
     files = {}
     for entry in filter(None, os.fsdecode(listing).split("\0")):
         about, _, name = entry.partition("\t")
         mode, _, blob = about.split()
-        files[f"{repository}/{name}"] = f"{mode} {blob}"
-    return {path: stored for path, stored in (files | own).items() if stored != _DELETED}
+        files[name] = f"{mode} {blob}"
+    return files
 
 
-def changes_of_the_feature(root: Path, repositories: Iterable[str]) -> list[str]:
-    """Return the files that are edited, or changed by a commit that no remote has."""
-    paths = set()
-    for repository in repositories:
-        folder, names = root / repository, edited_files(root / repository)
-        if git.output(folder, "for-each-ref", "--count=1", "refs/remotes"):
-            own = git.output(folder, "log", "--format=", "--name-only", "-z", "HEAD", "--not", "--remotes")
-            names.update(filter(None, (own or b"").split(b"\0")))
-        paths |= {f"{repository}/{os.fsdecode(name)}" for name in names}
-    return sorted(paths)
+def _as_git_stores(path: Path, commit: str) -> str:
+    """Return a file's mode and blob id, for a repository whose ids are of this commit's kind."""
+    algorithm = "sha256" if len(commit) == _SHA256_DIGITS else "sha1"
+    try:
+        if path.is_symlink():
+            target = os.fsencode(os.readlink(path))
+            return "120000 " + hashlib.new(algorithm, b"blob %d\0%b" % (len(target), target)).hexdigest()
+        if path.is_file():
+            about = path.stat()
+            with open_regular(path) as file:
+                blob = hashlib.file_digest(file, lambda: hashlib.new(algorithm, b"blob %d\0" % about.st_size))
+            return f"{'100755' if about.st_mode & stat.S_IXUSR else '100644'} {blob.hexdigest()}"
+    except OSError as error:
+        raise Refused(f"{path}: cannot be read: {error.strerror}") from None
+    return content_of(path) if git.is_repository(path) else _DELETED

@@ -2,8 +2,9 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ _OPTIONS = (
     *("-c", "core.fileMode=true"),
     *("-c", "core.trustctime=true"),
     *("-c", "core.checkStat=default"),
+    # git reads a smaller file into memory whole.
+    *("-c", "core.bigFileThreshold=16m"),
 )
 
 
@@ -45,36 +48,47 @@ def is_repository(folder: Path) -> bool:
     return os.path.lexists(folder / ".git")
 
 
-def ask(questions: Sequence[tuple[Path, Sequence[str]]]) -> list[GitResult]:
-    """Run each git command in its folder, AT_ONCE at a time, and return the results in order."""
+def ask(questions: Iterable[tuple[Path, Sequence[str]]]) -> Iterator[GitResult]:
+    """Run each git command in its folder, AT_ONCE at a time, and yield the results in order."""
     # A git hook's GIT_DIR or GIT_INDEX_FILE would point every call at one repository.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment["LC_ALL"] = "C"
-    replies = []
-    for at in range(0, len(questions), AT_ONCE):
-        with ExitStack() as stack:
-            started = []
-            for folder, words in questions[at : at + AT_ONCE]:
-                try:
-                    child = subprocess.Popen(
-                        ["git", "-C", folder, *_OPTIONS, *words],
-                        env=environment,
-                        stdin=subprocess.DEVNULL,
-                        stdout=subprocess.PIPE,
-                        stderr=subprocess.PIPE,
-                    )
-                except OSError as error:
-                    raise Refused(f"git cannot be run: {error.strerror}") from None
-                stack.enter_context(child)
-                stack.callback(child.kill)
-                started.append((folder, child))
-            for folder, child in started:
-                try:
-                    output, errors = child.communicate(timeout=DEADLINE)
-                except subprocess.TimeoutExpired:
-                    raise Refused(f"{folder}: git gave no answer in {DEADLINE} s") from None
-                replies.append(GitResult(child.returncode, output, shorten(decode(errors).strip())))
-    return replies
+    running: deque[tuple[Path, subprocess.Popen[bytes]]] = deque()
+    try:
+        for folder, words in questions:
+            running.append((folder, _start(folder, words, environment)))
+            if len(running) == AT_ONCE:
+                yield _result(*running.popleft())
+        while running:
+            yield _result(*running.popleft())
+    finally:
+        for _, child in running:
+            with child:
+                child.kill()
+
+
+def _start(folder: Path, words: Sequence[str], environment: dict[str, str]) -> "subprocess.Popen[bytes]":
+    try:
+        return subprocess.Popen(
+            ["git", "-C", folder, *_OPTIONS, *words],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+    except OSError as error:
+        raise Refused(f"git cannot be run: {error.strerror}") from None
+
+
+def _result(folder: Path, child: "subprocess.Popen[bytes]") -> GitResult:
+    with child:
+        try:
+            output, errors = child.communicate(timeout=DEADLINE)
+        except subprocess.TimeoutExpired:
+            raise Refused(f"{folder}: git gave no answer in {DEADLINE} s") from None
+        finally:
+            child.kill()
+    return GitResult(child.returncode, output, shorten(decode(errors).strip()))
 
 
 def output(folder: Path, *words: str) -> bytes | None:

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate.reports.wording import first_few
 from adbgate_cli.tree import modules
-from adbgate_cli.tree.changed_files import changed_files, changes_of_the_feature
+from adbgate_cli.tree.changed_files import changed_since
 from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.own_changes import changes_of_the_feature
 from adbgate_cli.tree.recipe import Recipe
 from adbgate_cli.tree.records import Build, Reference, Verified
 
@@ -36,15 +36,9 @@ def with_coverage(
     feature: Feature, build: Build, reference: Reference | None, recipe: Recipe, product: Path
 ) -> Build:
     """Return the build with `unproven` set if no artifact changed, and with warnings of missed changes."""
-
-    def built(paths: list[str]) -> list[str]:
-        return [path for path in paths if not any(fnmatchcase(path, each) for each in recipe.not_built)]
-
     own, since, unproven = Reference.of(build, verified=False), [], ""
     if reference:
-        since = built(
-            changed_files(feature.root, (reference.sources, reference.edits), (own.sources, own.edits))
-        )
+        since = recipe.to_be_built(changed_since(feature.root, reference.content, build.sources))
         if since and own.on_device and own.on_device.items() <= reference.on_device.items():
             which = "the last verified build" if reference.verified else f"the build {reference.build_id}"
             unproven = (
@@ -56,7 +50,7 @@ def with_coverage(
         own.save(feature)
     if build.full:
         return replace(build, unproven=unproven)
-    paths = sorted({*since, *built(changes_of_the_feature(feature.root, build.sources))})
+    paths = sorted({*since, *recipe.to_be_built(changes_of_the_feature(feature, build.sources))})
     warnings = first_few(list(_missed(paths, build, recipe, product / modules.NAME)))
     return replace(build, unproven=unproven, warnings=warnings)
 

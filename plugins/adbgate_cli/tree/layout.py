@@ -9,6 +9,7 @@ from adbgate._util.refusal import Refused
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 BUILD_LOCK = ".adbgate/build.lock"
+FEATURES = "features"
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Feature:
     @property
     def folder(self) -> Path:
         """Return the folder of AGENTS.md, repos.tsv, build.toml and verify.toml."""
-        return self.root / "features" / self.name
+        return self.root / FEATURES / self.name
 
     @property
     def state(self) -> Path:

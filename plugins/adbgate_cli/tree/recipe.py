@@ -2,6 +2,8 @@
 
 import os
 import posixpath
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
@@ -52,6 +54,10 @@ class Recipe(Table):
     """Patterns of source files, from the root, that are not meant to change any artifact."""
     other_products: list[_Word] = []
     """The products, besides the build's own, whose devices may be deployed to."""
+
+    def to_be_built(self, paths: Iterable[str]) -> list[str]:
+        """Return the source files that `not_built` does not cover."""
+        return [path for path in paths if not any(fnmatchcase(path, each) for each in self.not_built)]
 
 
 def load_recipe(feature: Feature, full: bool) -> Recipe:

@@ -7,8 +7,9 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate._util.tomltext import to_toml, toml_comment
 from adbgate_cli.tree import modules
-from adbgate_cli.tree.changed_files import changed_files, changes_of_the_feature, edits_of
+from adbgate_cli.tree.changed_files import changed_since
 from adbgate_cli.tree.layout import Feature, configured_out_dir
+from adbgate_cli.tree.own_changes import changes_of_the_feature
 from adbgate_cli.tree.recipe import load_recipe
 from adbgate_cli.tree.records import Reference
 from adbgate_cli.tree.sources import sources_of
@@ -20,11 +21,10 @@ _HEADER = f"Drafted from {modules.NAME}. A folder may hold several modules: keep
 def draft_recipe(feature: Feature) -> str:
     """Return the draft's text. The present targets and artifacts stay, as earlier changes may be in those."""
     known, sources = modules.Modules(_module_info(feature.root)), sources_of(feature)
-    paths = changes_of_the_feature(feature.root, sources)
+    paths = changes_of_the_feature(feature, sources)
     reference = Reference.load(feature)
     if reference:
-        now = sources, edits_of(feature.root, sources)
-        paths += changed_files(feature.root, (reference.sources, reference.edits), now)
+        paths += changed_since(feature.root, reference.content, sources)
     carriers = {path: known.carriers(path) for path in sorted(paths)}
     targets = sorted(set().union(*carriers.values()))
     if not targets:

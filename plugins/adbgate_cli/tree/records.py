@@ -1,22 +1,23 @@
 """The records that build, deploy and verify leave. The hook imports this: keep it to the standard library.
 
 A step removes its own record, and those of the steps after it, before it starts. So a record that
-exists is of a step that succeeded, and nothing has been half redone since.
+exists is of a step that succeeded, and nothing has been half redone since. A build that changed
+nothing puts the later ones back.
 """
 
 import json
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import ClassVar, Self, get_origin
+from typing import ClassVar, NamedTuple, Self
 
 from adbgate._util.refusal import Refused
-from adbgate._util.stored import Unusable, read_at_most, refuse_newer
+from adbgate._util.stored import Unusable, is_a, read_at_most, refuse_newer
 from adbgate._util.writing import replace_files
 from adbgate_cli.tree.layout import Feature, artifact_file
 
 IMAGE_PROVEN = "proven"
-LARGEST = 16 * 2**20
+LARGEST = 256 * 2**20
 
 Sources = dict[str, str]
 """By repository path: its commit, then `+` and a digest of its uncommitted changes if it has any."""
@@ -24,14 +25,15 @@ Edits = dict[str, str]
 """By a file's path from the root: the mode and blob id that git would give it, or "" if it is deleted."""
 
 
+class Content(NamedTuple):
+    """What some repositories held at one moment."""
+
+    sources: Sources
+    edits: Edits
+
+
 def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _is_a(value: object, kind: object) -> bool:
-    if kind == dict[str, str]:
-        return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
-    return type(value) is (get_origin(kind) or kind)
 
 
 class _Stored:
@@ -56,7 +58,7 @@ class _Stored:
                 raise ValueError("its format_version is not valid")
             record = cls(**stored)
             for each in fields(record):  # type: ignore[arg-type]
-                if not _is_a(getattr(record, each.name), each.type):
+                if not is_a(getattr(record, each.name), each.type):
                     raise TypeError(f"{each.name} has the wrong type")
         except FileNotFoundError:
             return None
@@ -82,7 +84,7 @@ class _Stored:
 @dataclass(frozen=True, kw_only=True)
 class Build(_Stored):
     step = "build"
-    format_version = 2
+    format_version = 3
 
     id: str
     finished_at: str
@@ -103,6 +105,15 @@ class Build(_Stored):
     unproven: str = ""
     """Why its artifacts cannot show the change to the sources."""
     warnings: list[str] = field(default_factory=list)
+    unlisted: Sources = field(default_factory=dict)
+    """The tree's other projects, whose files are in `edits` too. This and the rest came with version 3."""
+    artifact_tables: str = ""
+    """The SHA-256 of what build.toml says of the artifacts, such as their modes on a device."""
+
+    @property
+    def content(self) -> Content:
+        """Return what the listed repositories held."""
+        return Content(self.sources, self.edits)
 
     def file(self, feature: Feature, artifact: str) -> Path:
         return artifact_file(feature.root, self.out_dir, artifact)
@@ -135,8 +146,6 @@ class Verified(_Stored):
     sources: Sources
     report: str
     """The folder of its reports, from the root or absolute."""
-    evidence_sha256: str = ""
-    """Of the evidence.json that the run wrote. Empty in a record from before 0.3.0."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,12 +164,32 @@ class Reference(_Stored):
     on_device: dict[str, str]
     """The SHA-256 of each file that shows whether a device runs this build."""
 
+    @property
+    def content(self) -> Content:
+        return Content(self.sources, self.edits)
+
     @classmethod
     def of(cls, build: Build, *, verified: bool) -> Self:
         files = build.image_files | build.on_device
         return cls(
             build_id=build.id, verified=verified, sources=build.sources, edits=build.edits, on_device=files
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start(_Stored):
+    """What every project of the tree held when the work began. No step withdraws it."""
+
+    step = "start"
+
+    sources: Sources
+    edits: Edits
+    named: list[str] = field(default_factory=list)
+    """The unlisted projects in which the last look found a change. A new start does not forgive those."""
+
+    @property
+    def content(self) -> Content:
+        return Content(self.sources, self.edits)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,8 @@
-"""The state of a feature's sources, and whether the last build is of them. The hook imports this."""
+"""Reads the state of repositories: each one's commit and uncommitted files. The hook imports this."""
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,10 +10,9 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
-from adbgate._util.tomlfile import read_text
 from adbgate_cli.tree import git
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.records import Build, Sources
+from adbgate_cli.tree.records import Sources
 from adbgate_cli.tree.repos import listed
 
 _STATUS = (
@@ -20,23 +20,25 @@ _STATUS = (
     *("--untracked-files=all", "--ignore-submodules=none"),
 )
 _INDEX = ("ls-files", "-v", "-z")
+_MARKED = re.compile(rb"\0[^H] ([^\0]+)")
 _FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1}
 
 
 def sources_of(feature: Feature) -> Sources:
+    """Return the state of each repository in repos.tsv, or raise Refused."""
     rows = listed(feature)
     if not rows:
         raise Refused(f"{feature.folder / 'repos.tsv'}: lists no repository")
     for row in rows:
         if row.status != "OK":
             raise Refused(f"the sources cannot be read: {row}")
-    paths = [row.path for row in rows]
-    return dict(zip(paths, _states([feature.root / path for path in paths]), strict=True))
+    return states_of(feature.root, [row.path for row in rows])
 
 
-def changed(was: Sources, now: Sources) -> list[str]:
-    """Return the paths of the repositories that differ, or that only one side lists."""
-    return sorted(path for path in was.keys() | now.keys() if was.get(path) != now.get(path))
+def states_of(root: Path, paths: Sequence[str]) -> Sources:
+    """Return the state of each of these repositories, or raise Refused."""
+    replies = git.ask((root / path, words) for path in paths for words in (_STATUS, _INDEX))
+    return {path: _state(root / path, next(replies), next(replies)) for path in paths}
 
 
 def write_times(feature: Feature, paths: Iterable[str]) -> dict[str, int]:
@@ -55,14 +57,11 @@ def write_times(feature: Feature, paths: Iterable[str]) -> dict[str, int]:
     return times
 
 
-def _states(folders: Sequence[Path]) -> list[str]:
-    replies = git.ask([(folder, words) for folder in folders for words in (_STATUS, _INDEX)])
-    return [_state(*asked) for asked in zip(folders, replies[::2], replies[1::2], strict=True)]
-
-
-def edited_files(folder: Path) -> set[bytes]:
-    """Return the files of a repository that may differ from its commit."""
-    return _commit_and_edits(folder, *git.ask([(folder, _STATUS), (folder, _INDEX)]))[1]
+def commit_and_edits(folder: Path) -> tuple[str, set[str]]:
+    """Return a repository's commit, and the files that may differ from it."""
+    commit, names = _commit_and_edits(folder, *git.ask([(folder, _STATUS), (folder, _INDEX)]))
+    # A nested repository ends in a slash until it is added.
+    return commit, {os.fsdecode(name).rstrip("/") for name in names}
 
 
 def _commit_and_edits(folder: Path, status: git.GitResult, index: git.GitResult) -> tuple[str, set[bytes]]:
@@ -72,7 +71,7 @@ def _commit_and_edits(folder: Path, status: git.GitResult, index: git.GitResult)
             raise Refused(f"{folder}: git cannot read it: {reply.stderr}")
     commit = ""
     # `status` passes over files marked assume-unchanged or skip-worktree. The compiler does not.
-    names = {entry[2:] for entry in index.output.split(b"\0") if entry and entry[:1] != b"H"}
+    names = set(_MARKED.findall(b"\0" + index.output))
     for entry in status.output.split(b"\0"):
         if entry.startswith(b"# branch.oid "):
             commit = entry.split()[2].decode()
@@ -109,33 +108,5 @@ def content_of(path: Path) -> str:
     except OSError as error:
         raise Refused(f"{path}: cannot be read: {error.strerror}") from None
     if git.is_repository(path):
-        return f"repository {_states([path])[0]}"
+        return f"repository {states_of(path, ['.'])['.']}"
     return f"other {stat.S_IFMT(mode)}"
-
-
-def current_build(feature: Feature) -> Build:
-    """Return the last build, or raise Refused if its sources, build.toml or artifacts have changed since."""
-    build = Build.load(feature)
-    if build is None:
-        raise Refused(f"{feature.name} has no successful build: run `adbgate feature build`")
-    again = "run `adbgate feature build --full`" if build.full else "run `adbgate feature build`"
-    paths = changed(build.sources, sources_of(feature))
-    if paths:
-        raise Refused(f"the sources changed since the build, in {', '.join(paths)}: {again}")
-    if config_digest(feature) != build.config:
-        raise Refused(f"build.toml changed since the build: {again}")
-    for path, digest in build.artifacts.items():
-        file = build.file(feature, path)
-        try:
-            if not file.is_file():
-                raise Refused(f"{path} is gone since the build: {again}")
-            if sha256_of(file) != digest:
-                raise Refused(f"{path} changed since the build: {again}")
-        except OSError as error:
-            raise Refused(f"{path} cannot be read ({error.strerror}): {again}") from None
-    return build
-
-
-def config_digest(feature: Feature) -> str:
-    """Return the SHA-256 of build.toml's text, so that a BOM or other line ends are no change."""
-    return hashlib.sha256(read_text(feature.folder / "build.toml").encode()).hexdigest()

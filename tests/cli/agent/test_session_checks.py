@@ -6,34 +6,21 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate_cli.agent.session_checks import STEPS, check_prompt, check_stop, start_session
 from adbgate_cli.agent.session_state import SessionState
-from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.records import Verified
-from adbgate_cli.tree.sources import sources_of
-from support.mini_tree import SOURCE, git, make_tree
+from support.mini_tree import edit, git
 from support.records import evidence_saying
 
 CHANGED = "The sources changed in frameworks/base, and"
 NO_PASS = f"no real device has passed them. {STEPS}"
 
 
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    return make_tree(tmp_path_factory.mktemp("template"))
-
-
 @pytest.fixture
-def root(template, tmp_path):
-    return shutil.copytree(template, tmp_path / "tree")
+def root(passed_tree, tmp_path):
+    return shutil.copytree(passed_tree.untouched, tmp_path / "tree")
 
 
 @pytest.fixture
 def state(root):
     return SessionState(root, "s")
-
-
-def edit(root):
-    with (root / SOURCE).open("a") as file:
-        file.write("// edited\n")
 
 
 def why_blocked(check, root, state):
@@ -47,22 +34,23 @@ def test_only_a_fresh_start_takes_the_sources_as_they_are(root, state):
     assert why_blocked(check_stop, root, state) == (
         "No feature was noted when this session started. Start a new session."
     )
-    start_session(root, state, fresh=False)
+    start_session(root, state, "resume")
     assert why_blocked(check_stop, root, state) == (
         f"The sources at this session's start are not known, and {NO_PASS}"
     )
-    told = start_session(root, state, fresh=True)
+    told = start_session(root, state, "startup")
     assert why_blocked(check_stop, root, state) is None
     edit(root)
-    assert start_session(root, state, fresh=False) == told
+    assert start_session(root, state, "resume") == told
     assert why_blocked(check_stop, root, state) == f"{CHANGED} {NO_PASS}"
 
 
-def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state):
-    start_session(root, state, fresh=True)
+def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state, passed_tree):
+    start_session(root, state, "startup")
     edit(root)
-    feature, evidence = Feature(root, "dev-sidebar"), root / "evidence.json"
-    Verified(build_id="b", sources=sources_of(feature), report=".").save(feature)
+    evidence = passed_tree.give_records(root)
+    whole = evidence.read_text()
+    evidence.unlink()
     damaged, unreal = (
         f"{CHANGED} {evidence} is {what}. {STEPS}"
         for what in ("missing or damaged", "not a real device's PASS")
@@ -73,7 +61,7 @@ def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state):
         (evidence_saying("FAIL").replace('"result": "FAIL"', '"result": "PASS"'), damaged),
         (evidence_saying("PASS", "fake"), unreal),
         (evidence_saying("FAIL", "device"), unreal),
-        (evidence_saying("PASS", "device"), None),
+        (whole, None),
     ]:
         evidence.write_text(text)
         assert why_blocked(check_stop, root, state) == said
@@ -84,7 +72,7 @@ def test_a_stop_needs_a_real_pass_of_the_present_sources(root, state):
 
 
 def test_a_session_keeps_to_its_feature_and_its_branches(root, state):
-    start_session(root, state, fresh=True)
+    start_session(root, state, "startup")
     assert why_blocked(check_prompt, root, state) is None
     git(root / "system/sepolicy", "checkout", "--detach")
     drift = (
@@ -101,10 +89,10 @@ def test_a_session_keeps_to_its_feature_and_its_branches(root, state):
     )
 
 
-def test_evidence_that_is_a_pipe_is_not_waited_for(root, state):
-    start_session(root, state, fresh=True)
+def test_evidence_that_is_a_pipe_is_not_waited_for(root, state, passed_tree):
+    start_session(root, state, "startup")
     edit(root)
-    feature = Feature(root, "dev-sidebar")
-    Verified(build_id="b", sources=sources_of(feature), report=".").save(feature)
-    os.mkfifo(root / "evidence.json")
+    evidence = passed_tree.give_records(root)
+    evidence.unlink()
+    os.mkfifo(evidence)
     assert "is missing or damaged" in why_blocked(check_stop, root, state)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate._util.stored import sha256_of
 from adbgate.lab.options import Options
 from adbgate.model.record import Chain, CheckResult, DeviceRecord, RunOptions, Status
 from adbgate.reports.stored_report import read_report
@@ -14,9 +13,10 @@ from adbgate.run.start import start_run
 from adbgate.session.channel import Channel, read_event
 from adbgate_cli.commands import gate
 from adbgate_cli.tree.chain import chain_checks
+from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment, Verified
-from adbgate_cli.tree.sources import config_digest, sources_of
+from adbgate_cli.tree.sources import sources_of
 from adbgate_fake.android.files import File
 from support.fakes import served
 from support.mini_tree import JAR, SOURCE, git, make_tree
@@ -143,10 +143,7 @@ def test_a_pass_is_saved_and_meets_the_gate(feature, capsys, monkeypatch):
             f"PASS  chain: {THERE} is the built file (SHA-256 {DIGEST[:12]})",
             "PASS  chain: system_server started after the push, in the deployment's boot",
         ]
-        digest = sha256_of(feature.root / "one/evidence.json")
-        assert Verified.load(feature) == Verified(
-            build_id="b1", sources=sources_of(feature), report="one", evidence_sha256=digest
-        )
+        assert Verified.load(feature) == Verified(build_id="b1", sources=sources_of(feature), report="one")
         project.run(*COMMAND, "--nonsense").refused("--nonsense")
         assert Verified.load(feature) is None
     monkeypatch.chdir(feature.root)

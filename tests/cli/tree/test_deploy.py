@@ -9,9 +9,10 @@ from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
 from adbgate.timestamps import parse_epoch
 from adbgate_cli.commands.feature import deploy
+from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment
-from adbgate_cli.tree.sources import config_digest, sources_of
+from adbgate_cli.tree.sources import sources_of
 from adbgate_fake import FakeServer, Fault, profile_from
 from support.mini_tree import JAR, SOURCE, git, make_tree
 from support.runs import ADBGATE, Project, finish, wait_until

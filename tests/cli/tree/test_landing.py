@@ -4,10 +4,10 @@ import shutil
 import pytest
 
 from adbgate_cli.commands.feature import build
+from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.modules import Modules
 from adbgate_cli.tree.records import Build, Reference, Verified
-from adbgate_cli.tree.sources import current_build
 from support.mini_tree import JAR, SOURCE, git, make_tree
 
 PANEL = "frameworks/base/packages/SystemUI/Panel.java"

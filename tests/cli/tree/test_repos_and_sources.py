@@ -8,7 +8,7 @@ from adbgate._util.refusal import Refused
 from adbgate_cli.tree.active import active_feature
 from adbgate_cli.tree.layout import Feature, find_root
 from adbgate_cli.tree.repos import check_repos, faults
-from adbgate_cli.tree.sources import changed, sources_of
+from adbgate_cli.tree.sources import sources_of
 from support.mini_tree import SOURCE, git, make_tree
 
 BASE = "frameworks/base"
@@ -80,7 +80,7 @@ def test_each_kind_of_edit_is_a_new_state(feature):
     for edit in edits:
         edit()
         now = sources_of(feature)
-        assert [changed(was, now) for was in states] == [[BASE]] * len(states)
+        assert now not in states
         states.append(now)
 
 

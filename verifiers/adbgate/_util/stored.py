@@ -6,7 +6,7 @@ import stat
 from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 from adbgate._util.text import quote, shorten
 
@@ -61,6 +61,13 @@ def refuse_newer(version: object, newest: int) -> None:
     if type(version) is int and version > newest:
         shown = shorten(str(version), 20)
         raise Unusable(f"has format_version {shown}, and this adbgate reads up to {newest}: upgrade adbgate")
+
+
+def is_a(value: object, kind: object) -> bool:
+    """Return whether a value from JSON is of this type. Only a `dict[str, str]` is looked into."""
+    if kind == dict[str, str]:
+        return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
+    return type(value) is (get_origin(kind) or kind)
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

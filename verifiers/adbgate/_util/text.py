@@ -1,5 +1,7 @@
 """Puts values into messages. Text from a device or a user stays harmless, wherever it is shown."""
 
+from collections.abc import Sequence
+
 SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
@@ -46,3 +48,8 @@ def duration(seconds: float) -> str:
 def counted(number: int, noun: str) -> str:
     """Return the number with its noun, such as `1 file` or `2 files`."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """Return the first names and a count of the rest, such as `a, b, c and 2 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

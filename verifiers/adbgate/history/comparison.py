@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from adbgate._util.console import safe_lines
-from adbgate._util.text import counted, shorten
+from adbgate._util.text import counted, shorten, some_of
 from adbgate.model.cause import NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, Record, Result, Role, Status, Waiver
 from adbgate.model.signatures import lasting_id
 from adbgate.model.verdict import BEST_FIRST, decide
-from adbgate.reports.wording import some_of, waiver_account, weaknesses
+from adbgate.reports.wording import waiver_account, weaknesses
 from adbgate.run.folders import is_toml
 from adbgate.run.loaded import differ
 

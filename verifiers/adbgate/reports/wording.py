@@ -46,11 +46,6 @@ def first_few(texts: Sequence[str], most: int = 10, where: str = "") -> list[str
     return [*texts] if len(texts) <= most else [*texts[:most], f"and {len(texts) - most} more{where}"]
 
 
-def some_of(names: Sequence[str], most: int = 3) -> str:
-    """Return the first names and a count of the rest, such as `a, b, c and 2 more`."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
 def soak_account(soak: Soak, options: RunOptions) -> str:
     first = f", first in round {soak.failed_rounds[0]}" if soak.failed_rounds else ""
     others = soak.rounds - soak.passed - soak.failed

@@ -22,13 +22,16 @@ events:
   SessionStart      notes the active feature and its sources
   UserPromptSubmit  blocks when the feature or a repository's branch has changed
   PreToolUse        denies an adb or cvd command that changes a device without naming it
-  Stop              blocks, three times at most, until changed sources have a real device's PASS
+  Stop              blocks, three times at most, until changed sources and checks have a real device's PASS
 
 options:
-  --deadline=SECONDS  block if there is no answer by then; keep it below the host's timeout (default: 25)
+  --deadline=SECONDS  block if there is no answer by then; keep it below the host's timeout
+                      (default: 300 for SessionStart and Stop, which read the whole tree, and else 25)
 """
 PREFIX = "[adbgate] "
 DEADLINE = 25.0
+DEADLINE_FOR_THE_TREE = 300.0
+"""With a cold disk cache, git takes minutes to read all of AOSP."""
 BOOKKEEPING_SECONDS = 2.0
 LARGEST_EVENT = 64 * 2**20
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop")
@@ -67,6 +70,9 @@ def answer(args: list[str], data: bytes | None = None) -> dict[str, Any]:
                 raise _Blocked(f"The event's hook_event_name is not one of {', '.join(EVENTS)}.")
             if not seconds:
                 raise _Blocked("The hook's only option is --deadline=SECONDS, above 0 and below 10000.")
+            if not args and event["hook_event_name"] in ("SessionStart", "Stop"):
+                seconds = DEADLINE_FOR_THE_TREE
+        with _deadline(seconds):
             from adbgate_cli.agent.hook_events import judge
 
             decision, text = "allow", judge(event, own_prefix=PREFIX)

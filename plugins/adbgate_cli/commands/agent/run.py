@@ -19,14 +19,15 @@ from adbgate_cli.agent import hook_settings
 from adbgate_cli.agent.hosts import HOSTS, Host
 from adbgate_cli.agent.latest import LatestSession
 from adbgate_cli.agent.launching import arguments_for, start, wait_for
-from adbgate_cli.agent.session_checks import AgentStatus, agent_status
+from adbgate_cli.agent.session_checks import LAUNCHED, AgentStatus, agent_status, changed_work
 from adbgate_cli.agent.session_state import SessionState
+from adbgate_cli.agent.work import Work
 from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.records import Sources
 from adbgate_cli.tree.repos import check_repos, faults
 from adbgate_cli.tree.sources import sources_of
+from adbgate_cli.tree.unlisted import note_start
 
 
 def run(args: list[str]) -> int:
@@ -65,8 +66,7 @@ def run(args: list[str]) -> int:
             # Asking for the agent's help or version is no session.
             begun = None
             if passed[:1] not in (["--help"], ["-h"], ["--version"]):
-                state = SessionState(feature.root, "")
-                begun = LatestSession.begin(state, feature.name, _sources(feature), hooks_fired=False)
+                begun = _begin(feature)
             agent = start(command, feature.root)
     except OSError as error:
         raise Refused(visible(f"cannot start {command[0]}: {error.strerror}")) from None
@@ -78,23 +78,28 @@ def run(args: list[str]) -> int:
     return status or found.exit_code
 
 
+def _begin(feature: Feature) -> LatestSession:
+    """Note the tree as the agent gets it."""
+    work = None
+    with suppress(Refused):  # The first hook says why.
+        work = Work.now(feature, sources_of(feature))
+        note_start(feature, work.sources, anew=True)
+        os.environ[LAUNCHED] = feature.name
+    return LatestSession.begin(SessionState(feature.root, ""), feature, work, hooks_fired=False)
+
+
 def _end(feature: Feature, begun: LatestSession) -> AgentStatus:
     """Judge the work since the agent's start, however many sessions it has begun since."""
     try:
         state = SessionState(feature.root, "")
         noted = LatestSession.load(state)
         latest = replace(begun, hooks_fired=noted is not None and noted.hooks_fired)
-        present = _sources(feature)
-        replace(latest, unverified=None if present == begun.sources else present).save(state)
+        status = agent_status(feature.root, latest)
+        left = changed_work(feature, begun.sources) if status.exit_code else None
+        replace(latest, unverified=left).save(state)
     except (Refused, OSError) as error:
         return AgentStatus("UNVERIFIED", f"The session's notes cannot be used: {error}")
-    return agent_status(feature.root, latest)
-
-
-def _sources(feature: Feature) -> Sources | None:
-    with suppress(Refused):
-        return sources_of(feature)
-    return None
+    return status
 
 
 def _parse(args: list[str]) -> tuple[argparse.Namespace, list[str]]:

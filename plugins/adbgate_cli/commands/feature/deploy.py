@@ -19,9 +19,9 @@ from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.deploy.pushing import PushDeployment
 from adbgate_cli.tree.deploy.restarting import ImageDeployment
+from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.records import Build, Deployment, timestamp
 from adbgate_cli.tree.repos import require_all_ok
-from adbgate_cli.tree.sources import current_build
 
 
 def run(args: list[str]) -> int:

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 from contextlib import suppress
 
 from adbgate._util.console import say
@@ -13,6 +14,7 @@ from adbgate_cli.arguments import RefusingParser
 from adbgate_cli.tree.active import ANCHORS, root_here
 from adbgate_cli.tree.layout import Feature, inside, name_of_branch
 from adbgate_cli.tree.recipe_draft import USUAL_LUNCH
+from adbgate_cli.tree.unlisted import note_start
 
 _AGENTS = """# {name}
 
@@ -75,6 +77,10 @@ def run(args: list[str]) -> int:
         "verify.toml": to_toml({"name": name}) + _VERIFY,
     }
     _create(feature, files)
+    try:
+        note_start(feature, {}, anew=True)
+    except (Refused, OSError) as error:
+        say(f"adbgate: warning: the tree as it is now could not be noted: {error}", to=sys.stderr)
     start = shlex.join(["repo", "start", branch, *paths])
     if not set(paths) & set(ANCHORS) and (feature.root / "CURRENT_FEATURE").exists():
         start += f" && echo {name} >CURRENT_FEATURE"

@@ -10,12 +10,10 @@ from pathlib import Path
 
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
-from adbgate._util.stored import sha256_of
 from adbgate.lab import options
 from adbgate.model.cause import LAB_CAUSES
 from adbgate.model.record import Record, Role, Status
-from adbgate.reports.folder import EVIDENCE, ReportFolder
-from adbgate.run import suite
+from adbgate.reports.folder import ReportFolder
 from adbgate_cli.arguments import RefusingParser, add_run_options
 from adbgate_cli.commands.feature import add_feature_option
 from adbgate_cli.tree import git
@@ -23,7 +21,8 @@ from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.chain import chain_checks, proven_build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.learning import note_failures, note_success
-from adbgate_cli.tree.records import Build, Reference, Verified
+from adbgate_cli.tree.mark import mark_verified, objection_of_the_gate
+from adbgate_cli.tree.records import Verified
 from adbgate_cli.verifying.request import Request, open_folders, parse_request
 from adbgate_cli.verifying.supervisor import supervise
 
@@ -45,18 +44,20 @@ def run(args: list[str]) -> int:
         parser.error(f"unrecognized arguments: {' '.join(request.words)}")
     outcome = supervise(_for_the_feature(request, feature), folders)
 
-    record, given = outcome.record, outcome.record.options
-    weakened = given.since is not None or given.allow_restarts or given.waivers or given.tags
-    if weakened:
-        say("adbgate: a weakened run does not mark the feature as verified", to=sys.stderr)
+    record = outcome.record
     build = proven_build(feature, record)
     failures = _failures_of_the_feature(record)
     if build and failures:
-        note_failures(feature, "verify", failures, build.sources, build.edits)
+        note_failures(feature, "verify", failures, build.content)
+    if build and outcome.verdict.exit_code == 0:
+        objection = objection_of_the_gate(feature, record)
+        if objection:
+            say(f"adbgate: the feature is not marked as verified: {objection}", to=sys.stderr)
+            build = None
     status = outcome.show()
-    if status == 0 and build and not weakened:
-        _save(feature, build, folders[0])
-        note_success(feature, "verify", build.sources, build.edits)
+    if status == 0 and build:
+        mark_verified(feature, build, folders[0].path)
+        note_success(feature, "verify", build.sources)
     return status
 
 
@@ -66,8 +67,7 @@ def _for_the_feature(request: Request, feature: Feature) -> Request:
         raise Refused(f"the feature is {feature.name}, and it has no {feature.folder / 'verify.toml'}")
     for name in [name for name in os.environ if name.startswith("PYTEST_")]:
         del os.environ[name]
-    path = _suite_of(feature)
-    words = [str(path), "-pno:cacheprovider"] if path.is_dir() else [str(path)]
+    words = [str(feature.folder), "-pno:cacheprovider"]
     return replace(request, words=words, around_run=partial(chain_checks, feature))
 
 
@@ -79,12 +79,6 @@ def _open_folders(feature: Feature | None, request: Request) -> list[ReportFolde
             with chdir(feature.root):
                 return open_folders(request)
     return open_folders(request)
-
-
-def _suite_of(feature: Feature) -> Path:
-    """Return the feature's spec or, when Python tests lie beside it, their whole folder."""
-    has_tests = any(suite.holds_tests(file, ()) for file in feature.folder.iterdir())
-    return feature.folder if has_tests else feature.folder / "verify.toml"
 
 
 def _failures_of_the_feature(record: Record) -> list[str]:
@@ -114,16 +108,3 @@ def _withdraw(feature: Feature) -> None:
         Verified.withdraw(feature)
     except OSError as error:
         raise Refused(f"cannot remove {Verified.path(feature)}: {error.strerror}") from None
-
-
-def _save(feature: Feature, build: Build, folder: ReportFolder) -> None:
-    inside = folder.path.is_relative_to(feature.root)
-    report = folder.path.relative_to(feature.root) if inside else folder.path
-    try:
-        Reference.of(build, verified=True).save(feature)
-        digest = sha256_of(folder.path / EVIDENCE)
-        Verified(build_id=build.id, sources=build.sources, report=str(report), evidence_sha256=digest).save(
-            feature
-        )
-    except OSError as error:
-        raise Refused(f"the run passed, but {Verified.path(feature)} cannot be written: {error}") from None

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 import shutil
@@ -11,10 +10,8 @@ import pytest
 from adbgate_cli.agent.session_checks import STEPS
 from adbgate_cli.commands.agent.hook import EVENTS, answer
 from adbgate_cli.tree.building import lock
-from adbgate_cli.tree.layout import BUILD_LOCK, Feature
-from adbgate_cli.tree.records import Verified
-from adbgate_cli.tree.sources import sources_of
-from support.mini_tree import SOURCE, git, make_tree
+from adbgate_cli.tree.layout import BUILD_LOCK
+from support.mini_tree import edit, git
 from support.records import evidence_saying
 from support.runs import ADBGATE, PATIENCE
 
@@ -44,18 +41,6 @@ def block(reason, name="Stop"):
     return {"decision": "block", "reason": said}
 
 
-def edit(root):
-    with (root / SOURCE).open("a") as file:
-        file.write("// edited\n")
-
-
-def verify(root, result="PASS", source="device"):
-    feature = Feature(root, "dev-sidebar")
-    digest = hashlib.sha256(evidence_saying("PASS").encode()).hexdigest()
-    Verified(build_id="b", sources=sources_of(feature), report=".", evidence_sha256=digest).save(feature)
-    (root / "evidence.json").write_text(evidence_saying(result, source))
-
-
 def without(modules, text):
     """Runs the command where these modules cannot be imported."""
     code = f"import sys; sys.modules.update(dict.fromkeys({modules})); import adbgate_cli.__main__"
@@ -63,23 +48,18 @@ def without(modules, text):
     return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
 
 
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    return make_tree(tmp_path_factory.mktemp("template"))
-
-
 @pytest.fixture
-def root(template, tmp_path):
-    root = shutil.copytree(template, tmp_path / "tree")
+def root(passed_tree, tmp_path):
+    root = shutil.copytree(passed_tree.untouched, tmp_path / "tree")
     assert list(ask(root, "SessionStart", source="startup")) == ["hookSpecificOutput"]
     return root
 
 
-def test_stop_needs_a_pass_of_the_present_sources(root):
+def test_stop_needs_a_pass_of_the_present_sources(root, passed_tree):
     assert ask(root / "frameworks/base", "Stop") == {}
     edit(root)
     assert ask(root, "Stop") == block(NO_PASS)
-    verify(root)
+    passed_tree.give_records(root)
     assert ask(root, "Stop") == {}
     edit(root)
     assert ask(root, "Stop") == block(
@@ -87,12 +67,15 @@ def test_stop_needs_a_pass_of_the_present_sources(root):
     )
 
 
-def test_the_evidence_must_still_be_a_real_pass(root):
+def test_the_evidence_must_still_be_a_real_pass(root, passed_tree):
     edit(root)
-    evidence = root / "evidence.json"
+    evidence = passed_tree.give_records(root)
     for result, source in [("PASS", "fake"), ("FAIL", "device")]:
-        verify(root, result, source)
+        evidence.write_text(evidence_saying(result, source))
         assert ask(root, "Stop") == block(f"{CHANGED} {evidence} is not a real device's PASS. {STEPS}")
+    evidence.write_text(evidence_saying("PASS"))
+    assert ask(root, "Stop") == block(f"{CHANGED} {evidence} is now of another run. {STEPS}")
+    ask(root, "UserPromptSubmit")
     evidence.unlink()
     assert ask(root, "Stop") == block(f"{CHANGED} {evidence} is missing or damaged. {STEPS}")
 
@@ -192,12 +175,17 @@ def test_input_that_never_ends_meets_the_deadline():
         assert json.load(child.stdout) == block("The hook had no answer after 0.1 s.")
 
 
-def test_no_event_needs_a_heavy_import(root):
-    heavy = ["pytest", "adbutils", "pydantic", "filelock", "tree_sitter"]
+def test_only_the_judging_of_a_pass_needs_a_heavy_import(root, passed_tree):
+    heavy = ["pytest", "adbutils", "filelock", "tree_sitter", "pydantic"]
     assert list(json.loads(without(heavy, event(root, "SessionStart")))) == ["hookSpecificOutput"]
-    edit(root)
-    verify(root)
     assert [without(heavy, event(root, name)) for name in EVENTS[1:]] == ["", "", ""]
+    edit(root)
+    passed_tree.give_records(root)
+    assert without(heavy[:-1], event(root, "Stop")) == ""
+
+
+def test_a_tool_call_asks_git_nothing(root):
+    assert without(["adbgate_cli.tree.git", "subprocess"], event(root, "PreToolUse")) == ""
 
 
 def test_a_command_that_needs_the_missing_grammar_is_denied(root):

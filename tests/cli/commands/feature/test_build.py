@@ -9,9 +9,9 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate_cli.commands.feature import build, new, repos
+from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build
-from adbgate_cli.tree.sources import current_build
 from support.mini_tree import JAR, SOURCE, git, make_tree
 from support.runs import PATIENCE
 

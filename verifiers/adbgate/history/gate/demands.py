@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from adbgate._util.text import SECONDS_IN, duration
+from adbgate._util.text import SECONDS_IN, duration, some_of
 from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import waiver_of
-from adbgate.reports.wording import some_of
 
 WEAKENINGS = ("since", "restarts", "waivers", "remount", "known-failures")
 AGE = "[1-9][0-9]{0,7}[smhd]"
@@ -78,18 +77,27 @@ def _fresh(record: Record, demands: Demands) -> Iterator[str]:
         yield f"evidence is {old} old, and --max-age is {most}"
 
 
-def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
+def weakenings(record: Record) -> dict[str, str]:
+    """Return what weakened the run, in words, by its name in WEAKENINGS."""
     options = record.options
     waived = bool(options.waivers) or any(waiver.from_option for waiver in record.waivers)
-    for name, used, option in (
-        ("since", options.since is not None, f"--since={options.since}"),
-        ("restarts", options.allow_restarts != 0, f"--allow-restarts={options.allow_restarts}"),
-        ("waivers", waived, f"--waivers={','.join(options.waivers)}"),
-        ("remount", record.has_remounted, "a remount, after which the device may not be the build"),
-        ("known-failures", record.has_known_failures, "a known failure"),
-    ):
-        if used and name not in demands.accept:
-            yield f"the run was weakened by {option}; --accept={name} allows that"
+    return {
+        name: words
+        for name, used, words in (
+            ("since", options.since is not None, f"--since={options.since}"),
+            ("restarts", options.allow_restarts != 0, f"--allow-restarts={options.allow_restarts}"),
+            ("waivers", waived, f"--waivers={','.join(options.waivers)}"),
+            ("remount", record.has_remounted, "a remount, after which the device may not be the build"),
+            ("known-failures", record.has_known_failures, "a known failure"),
+        )
+        if used
+    }
+
+
+def _at_full_strength(record: Record, demands: Demands) -> Iterator[str]:
+    for name, words in weakenings(record).items():
+        if name not in demands.accept:
+            yield f"the run was weakened by {words}; --accept={name} allows that"
 
 
 def _waivers_hold(record: Record, demands: Demands) -> Iterator[str]:

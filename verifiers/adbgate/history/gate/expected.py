@@ -7,10 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from adbgate._util.refusal import Refused
-from adbgate._util.text import visible
+from adbgate._util.text import some_of, visible
 from adbgate.history.gate.earlier_releases import as_in_0_1, as_in_0_2
 from adbgate.model.record import WRITTEN, Record, Waiver
-from adbgate.reports.wording import some_of
 from adbgate.run import bundled, suite
 from adbgate.run.loaded import hash_again
 from adbgate.run.overlooked import overlooked
@@ -101,8 +100,9 @@ def expected_suites(
 
     @cache
     def listed(test_labels: frozenset[str], has_chain: bool, reads_source: bool) -> ExpectedSuite:
-        # `feature verify` runs the tests beside verify.toml, and so takes their folder for the suite.
-        is_a_feature = has_chain and test_labels and [path.name for path in named] == ["verify.toml"]
+        # `feature verify` runs the folder of verify.toml. 0.2.0 did so only when it held Python tests.
+        ran_the_folder = has_chain and (test_labels or not reads_source)
+        is_a_feature = ran_the_folder and [path.name for path in named] == ["verify.toml"]
         paths = [named[0].parent] if is_a_feature else named
         files = suite.gather(paths, test_labels=test_labels)
         expected = _expected((as_in_0_2(files) if reads_source else files).tagged(tags))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
+from adbgate._util.text import some_of
 from adbgate.history.gate.attempts import Attempt, Fleet, Report
 from adbgate.history.gate.demands import mixed_chains
 from adbgate.history.gate.outcome import GateOutcome, JudgedReport, judge, judge_report, outcome_of
@@ -17,7 +18,6 @@ from adbgate.model.verdict import (
     is_of_one_build,
     with_faults,
 )
-from adbgate.reports.wording import some_of
 
 
 @dataclass(frozen=True)
