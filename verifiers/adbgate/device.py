@@ -37,7 +37,7 @@ from adbgate.monitors.restarts import SystemServer, system_server
 from adbgate.session.attaching import attach
 from adbgate.session.measuring import measure
 from adbgate.session.probe import Probe
-from adbgate.session.query import ANY_EXIT_CODE, Answer, Query, whole_answer
+from adbgate.session.query import ANY_EXIT_CODE, Answer, whole_answer
 
 # pytest leaves this module's frames out of a failing test's traceback.
 __tracebackhide__ = True
@@ -96,13 +96,12 @@ class Device(Actions):
 
         When `parse` raises Garbled, the query has failed.
         """
-        from adbgate.android.raw_commands import expecting, line_of, run_raw
+        from adbgate.android.raw_commands import expecting, run_raw
 
         check_query_timeout(timeout)
-        if exit_codes is None:
-            return self.probe.ask(Query(line_of(command), parse, ANY_EXIT_CODE, timeout, from_suite=True))
-        accepted = tuple(exit_codes)
-        return run_raw(self.probe, command, parse, accepted, timeout, expecting(accepted))
+        accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
+        is_expected = (lambda _: True) if exit_codes is None else expecting(accepted)
+        return run_raw(self.probe, command, parse, accepted, timeout, is_expected)
 
     # The baseline checks
 
