@@ -8,12 +8,11 @@ from typing import Literal, get_args
 from adbgate._util.nearest import similar_names
 from adbgate.android.absence import doubt_absence
 from adbgate.android.logs.binary import EVENT_NAMES
-from adbgate.android.logs.reading import Gap, Log, read_log, weigh_gap
+from adbgate.android.logs.reading import Gap, Log, doubt_from_gap, read_log
 from adbgate.android.logs.search import Search, search_for
 from adbgate.android.logs.silencing import every_tag, why_silenced
 from adbgate.android.logs.text import LogRecord
 from adbgate.android.window import Since, Window, not_begun, window
-from adbgate.model.errors import Unobservable
 from adbgate.session.probe import Probe
 
 Buffer = Literal["main", "system", "crash", "events", "radio", "kernel"]
@@ -66,7 +65,7 @@ def matching_lines(
             yield line
     near = NearMisses(matches, tag)
 
-    def raise_if_blind() -> None:
+    def why_blind() -> str | None:
         priorities = dict.fromkeys(near.tags, str(priority))
         if tag is None or near.has_wildcard:
             levels = every_tag(probe, period, priority)
@@ -74,23 +73,24 @@ def matching_lines(
         effect = "may hide it" if tag else "may hide it, unless 'tag' or 'priority' rules that out"
         why = why_silenced(probe, period, priorities, effect) or not_begun(probe, period)
         if why:
-            raise probe.cannot_see(f"cannot be seen: {why}")
+            return f"cannot be seen: {why}"
         if unreadable:
-            raise probe.cannot_see("cannot be seen: a line matches, but its tag and priority are unreadable")
-        kernel_gap = _kernel_gap(probe, read, period, search, tag) if "kernel" in chosen else None
+            return "cannot be seen: a line matches, but its tag and priority are unreadable"
+        if "kernel" in chosen and not any(read.find(Search(("kernel",)), from_the_boot=True)):
+            return (
+                "cannot be seen: logd holds no line of the kernel's; build with ro.logd.kernel=true,"
+                " or use adb root and run dmesg in a [[command]]"
+            )
+        kernel_gap = _kernel_gap(read, period, search, tag) if "kernel" in chosen else None
         # The kernel's lines do not pass through liblog, which drops records of its own.
         gap = read.gap_in("kernel") if chosen == ("kernel",) else read.gap_in_any(chosen)
-        error = weigh_gap(probe, gap or kernel_gap, allow_gaps)
-        if error:
-            raise error
+        return doubt_from_gap(probe, gap or kernel_gap, allow_gaps)
 
     if found:
-        if probe.seeks_every_fault:
-            try:
-                raise_if_blind()
-            except Unobservable:
-                # It is no doubt of a check that wants the lines, so it is kept apart.
-                probe.evidence.hides_more_lines.append(probe.evidence.unobservable.pop())
+        doubt = why_blind() if probe.seeks_every_fault else None
+        if doubt:
+            # It is no doubt of a check that wants the lines, so it is kept apart.
+            probe.evidence.hides_more_lines.append(doubt)
         return
 
     @cache
@@ -105,16 +105,13 @@ def matching_lines(
             break
     if tag is not None:
         probe.evidence.likely_causes.append(lambda _: [] if tag in tags() else similar_names(tag, tags()))
-    raise_if_blind()
+    doubt = why_blind()
+    if doubt:
+        raise probe.cannot_see(doubt)
 
 
-def _kernel_gap(probe: Probe, read: Log, period: Window, search: Search, tag: str | None) -> Gap | None:
-    """Return why the window may lack a kernel line. Raise Unobservable when logd keeps none at all."""
-    if not any(read.find(Search(("kernel",)), from_the_boot=True)):
-        raise probe.cannot_see(
-            "cannot be seen: logd holds no line of the kernel's; build with ro.logd.kernel=true,"
-            " or use adb root and run dmesg in a [[command]]"
-        )
+def _kernel_gap(read: Log, period: Window, search: Search, tag: str | None) -> Gap | None:
+    """Return why the window may lack a kernel line."""
     if period.opens_with_the_run or period.catch_up is not None:
         return None
     if period.since_ns is None:

@@ -180,10 +180,16 @@ def mark(probe: Probe) -> Mark:
 
 def weigh_gap(probe: Probe, gap: Gap | None, allow_gaps: bool) -> Unobservable | None:
     """Note a gap as a doubt, and return the error to raise. With `allow_gaps`, note only a caveat."""
+    doubt = doubt_from_gap(probe, gap, allow_gaps)
+    return probe.cannot_see(doubt) if doubt else None
+
+
+def doubt_from_gap(probe: Probe, gap: Gap | None, allow_gaps: bool) -> str | None:
+    """Return the doubt that a gap raises, without noting it. With `allow_gaps` it is a caveat instead."""
     if gap is None:
         return None
     if allow_gaps:
         probe.evidence.caveats.append(f"with allow_gaps, though {gap.why}")
         return None
     probe.point_to(CAUGHT_UP)
-    return probe.cannot_see(f"cannot be seen whole: {gap.why}; {gap.remedy}, or set allow_gaps = true")
+    return f"cannot be seen whole: {gap.why}; {gap.remedy}, or set allow_gaps = true"
