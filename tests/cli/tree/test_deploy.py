@@ -320,3 +320,67 @@ def test_a_bad_time_is_refused(option):
         Refused, match=rf"{option.partition('=')[0]}: .*; see `adbgate feature deploy --help`"
     ):
         deploy.run([option])
+
+
+OWN = {"ro.product.name": "aosp_cf_x86_64_phone", "ro.product.cpu.abilist": "x86_64"}
+OTHER = OWN | {"ro.product.name": "other"}
+
+
+@pytest.fixture
+def build_prop(feature):
+    text = "ro.product.cpu.abi=x86_64\nro.build.flavor=aosp_cf_x86_64_phone-userdebug\n"
+    ((feature.root / JAR).parents[1] / "build.prop").write_text(text)
+
+
+@pytest.mark.parametrize("options", [(), FULL])
+def test_another_product_is_refused_before_any_change(feature, build_prop, start_device, options):
+    device = start_device(**INSTANCE, properties=OTHER | {"sys.boot_completed": "0"}).devices[0]
+    both = r"it is other \(x86_64\), and the build is for aosp_cf_x86_64_phone \(x86_64\)"
+    with pytest.raises(Refused, match=both):
+        deploy.run(list(options))
+    assert (device.steps, Deployment.load(feature).build_id) == ([], "earlier")
+    assert not options or cvd_changes(feature) == []
+
+
+@pytest.mark.parametrize("properties", [OWN, OTHER | {"ro.product.name": "sibling"}])
+def test_its_own_product_and_a_named_one_take_the_build(
+    feature, build_prop, start_device, capsys, properties
+):
+    recipe = feature.folder / "build.toml"
+    recipe.write_text('other_products = ["sibling"]\n' + recipe.read_text())
+    rebuilt(config=config_digest(feature))(feature)
+    device = start_device(properties=properties).devices[0]
+    assert (deploy.run(["--dry-run"]), device.commands) == (0, [])
+    assert "would refuse a device that does not take aosp_cf_x86_64_phone (x86_64)" in capsys.readouterr().out
+    assert deploy.run([]) == 0
+
+
+def test_without_a_build_prop_nothing_is_compared_and_it_says_so(feature, start_device, capsys):
+    start_device(properties=OTHER)
+    assert deploy.run([]) == 0
+    assert "no build.prop gives the build's product and ABI" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"kind": "error"}, {"kind": "hang"}, {"kind": "error", "status": 0, "stdout": "nonsense\n"}],
+)
+def test_a_device_that_does_not_say_its_product_gets_no_push(
+    feature, build_prop, start_device, capsys, fault
+):
+    device = start_device(properties=OWN).devices[0]
+    device.add_fault(Fault(command="^getprop$", **fault))
+    assert deploy.run(["--query-timeout=1"]) == 1
+    assert "FAIL  product of fake-0: " in capsys.readouterr().out
+    assert (device.steps, Deployment.load(feature).build_id) == ([], "earlier")
+
+
+@pytest.mark.parametrize(("properties", "status"), [(OWN, 0), (OTHER, 1)])
+def test_an_instance_that_did_not_answer_is_compared_after_its_boot(
+    feature, build_prop, start_device, capsys, properties, status
+):
+    device = start_device(**INSTANCE, properties=properties).devices[0]
+    device.add_fault(Fault(command="^getprop$", kind="error", times=1))
+    assert deploy.run(list(FULL)) == status
+    assert device.steps == ["reboot"]
+    assert ("the group booted another image: it is other" in capsys.readouterr().out) == bool(status)
