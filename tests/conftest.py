@@ -85,3 +85,9 @@ def passed_tree(tmp_path_factory: pytest.TempPathFactory) -> PassedTree:
     root.mkdir()
     with open_project(root) as earlier:
         return PassedTree(earlier)
+
+
+@pytest.fixture
+def tree(passed_tree: PassedTree, tmp_path: Path) -> Path:
+    """The root of a miniature source tree, before any work."""
+    return shutil.copytree(passed_tree.untouched, tmp_path.resolve() / "tree")

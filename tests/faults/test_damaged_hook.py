@@ -3,7 +3,6 @@
 import gc
 import io
 import json
-import shutil
 import sys
 from collections import Counter
 from contextlib import redirect_stdout
@@ -69,8 +68,8 @@ def reason_of(answer):
 
 
 @pytest.fixture
-def agent(passed_tree, tmp_path, monkeypatch):
-    made = Agent(shutil.copytree(passed_tree.untouched, tmp_path / "tree"))
+def agent(tree, monkeypatch):
+    made = Agent(tree)
     # No repository changes from here on, and git would be nearly all of the time.
     for name in ("active_feature", "sources_of", "check_repos"):
         monkeypatch.setattr(session_checks, name, cache(getattr(session_checks, name)))

@@ -8,6 +8,8 @@ from support.runs import ADBGATE, CHECKOUT, Project, Run
 
 EXAMPLE = CHECKOUT / "examples/mini-tree"
 SOURCE = "frameworks/base/services/Sidebar.java"
+PANEL = "frameworks/base/packages/SystemUI/Panel.java"
+DAEMON = "hardware/panel/paneld.cpp"
 JAR = "out/target/product/vsoc_x86_64/system/framework/services.jar"
 
 
@@ -20,6 +22,23 @@ def make_tree(root: Path) -> Path:
 def git(repository: Path, *words: str) -> None:
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
     subprocess.run(["git", "-C", repository, *identity, *words], check=True, capture_output=True)
+
+
+def commit(repository: Path) -> None:
+    git(repository, "add", "-A")
+    git(repository, "commit", "--allow-empty", "-m", "Work")
+
+
+def give_upstream(repository: Path, name: str = "m/main") -> None:
+    """Make the present commit upstream's newest, by default under the name that repo gives it."""
+    git(repository, "update-ref", f"refs/remotes/{name}", "HEAD")
+
+
+def sync(root: Path, project: str) -> None:
+    """Bring a new file from upstream into a project that has no change of its own."""
+    edit(root, f"{project}/synced.txt")
+    commit(root / project)
+    give_upstream(root / project)
 
 
 def edit(root: Path, path: str = SOURCE, text: str = "// edited\n") -> None:

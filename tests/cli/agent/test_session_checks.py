@@ -1,12 +1,19 @@
 import os
-import shutil
 
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate_cli.agent.session_checks import STEPS, check_prompt, check_stop, start_session
+from adbgate_cli.agent.latest import LatestSession
+from adbgate_cli.agent.session_checks import (
+    LAUNCHED,
+    STEPS,
+    agent_status,
+    check_prompt,
+    check_stop,
+    start_session,
+)
 from adbgate_cli.agent.session_state import SessionState
-from support.mini_tree import edit, git
+from support.mini_tree import DAEMON, commit, edit, git
 from support.records import evidence_saying
 
 CHANGED = "The sources changed in frameworks/base, and"
@@ -14,8 +21,8 @@ NO_PASS = f"no real device has passed them. {STEPS}"
 
 
 @pytest.fixture
-def root(passed_tree, tmp_path):
-    return shutil.copytree(passed_tree.untouched, tmp_path / "tree")
+def root(tree):
+    return tree
 
 
 @pytest.fixture
@@ -96,3 +103,48 @@ def test_evidence_that_is_a_pipe_is_not_waited_for(root, state, passed_tree):
     evidence.unlink()
     os.mkfifo(evidence)
     assert "is missing or damaged" in why_blocked(check_stop, root, state)
+
+
+def status(root, state):
+    return agent_status(root, LatestSession.load(state))
+
+
+def test_a_commit_of_earlier_edits_is_no_work_and_a_new_check_is(root, state):
+    edit(root)
+    start_session(root, state, "startup")
+    commit(root / "frameworks/base")
+    edit(root, "features/dev-sidebar/AGENTS.md")
+    assert (why_blocked(check_stop, root, state), status(root, state).result) == (None, "UNCHANGED")
+    edit(root, "features/dev-sidebar/verify.toml", '[[service]]\nname = "fan"\n')
+    assert (
+        why_blocked(check_stop, root, state) == f"The sources changed in features/dev-sidebar, and {NO_PASS}"
+    )
+
+
+def test_a_commit_between_sessions_does_not_clear_unverified_work(root, state):
+    start_session(root, state, "startup")
+    edit(root)
+    assert why_blocked(check_stop, root, state)
+    commit(root / "frameworks/base")
+    start_session(root, state, "startup")
+    assert status(root, state).result == "UNVERIFIED"
+
+
+@pytest.mark.parametrize(
+    ("source", "launched", "is_forgiven"),
+    [("startup", "", True), ("startup", "dev-sidebar", False), ("clear", "", False), ("compact", "", False)],
+)
+def test_the_work_on_the_whole_tree_begins_when_the_agent_does(
+    root, state, monkeypatch, source, launched, is_forgiven
+):
+    start_session(root, state, "startup")
+    edit(root, DAEMON)
+    monkeypatch.setenv(LAUNCHED, launched)
+    start_session(root, state, source)
+    why, lines = why_blocked(check_stop, root, state), status(root, state).lines
+    if is_forgiven:
+        note = "note: not in repos.tsv, and edited before the work began: hardware/panel"
+        assert (why, lines[0], lines[-1]) == (None, note, "AGENT UNCHANGED")
+    else:
+        assert why.startswith("The work is not all listed: hardware/panel changed")
+        assert lines == [why, "AGENT UNVERIFIED"]

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import nullcontext
@@ -49,10 +48,9 @@ def without(modules, text):
 
 
 @pytest.fixture
-def root(passed_tree, tmp_path):
-    root = shutil.copytree(passed_tree.untouched, tmp_path / "tree")
-    assert list(ask(root, "SessionStart", source="startup")) == ["hookSpecificOutput"]
-    return root
+def root(tree):
+    assert list(ask(tree, "SessionStart", source="startup")) == ["hookSpecificOutput"]
+    return tree
 
 
 def test_stop_needs_a_pass_of_the_present_sources(root, passed_tree):

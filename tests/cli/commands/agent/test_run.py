@@ -68,7 +68,7 @@ def test_a_detached_repository_stops_it_only_in_a_repo_tree(root: Path) -> None:
     run = agent(root, "run", "codex")
     assert (run.status, run.stdout, os.readlink(root / "AGENTS.md")) == (1, "", "old")
     assert "\nDRIFT" in run.stderr
-    (root / ".repo").rmdir()
+    shutil.rmtree(root / ".repo")
     assert agent(root, "run", "codex").status == 7
 
 
