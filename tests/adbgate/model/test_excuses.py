@@ -25,7 +25,7 @@ def covered(excuses, faults):
 @pytest.mark.parametrize(
     "other",
     [
-        {"sort": Sort.DENIAL},
+        {"sort": Sort.RESTART},
         {"name": "b"},
         {"source": "log"},
         {"pid": 8},

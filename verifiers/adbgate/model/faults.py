@@ -27,6 +27,7 @@ class Sort(Enum):
 
     CRASH = auto()
     """Also a hang, which only its source tells apart."""
+    RESTART = auto()
     DENIAL = auto()
     FAILURE = auto()
     """One of the reasons for which a check fails."""

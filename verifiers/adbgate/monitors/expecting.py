@@ -10,8 +10,10 @@ from adbgate.android.crashes.history import CrashHistory, note_suspects
 from adbgate.android.logs.reading import mark
 from adbgate.android.services import PACKAGE_SERVICE_IS_UP
 from adbgate.model.errors import ActionFailed, QueryFailed
+from adbgate.model.excuses import Excuse
+from adbgate.model.faults import Sort
 from adbgate.monitors.monitored_device import MonitoredDevice
-from adbgate.monitors.restarts import START_COUNT, keep_time_of_start, state_of_system_server
+from adbgate.monitors.restarts import START_COUNT, keep_time_of_start, restart_into, state_of_system_server
 from adbgate.session.probe import Probe
 
 DUMP_SECONDS = 10
@@ -97,7 +99,8 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
     for key, crash in _dead_system_crashes(probe).items():
         if key not in earlier:
             probe.session.excused_crashes.add(crash)
-    probe.session.timeline.expected_starts.add(int(after[0]))
+    restart = restart_into(int(after[0]))
+    probe.session.timeline.expected_restarts.append(Excuse({Sort.RESTART}, lambda one: one == restart))
     monitored.follow_system_server(before[1], after[1])
 
 

@@ -179,7 +179,7 @@ class MonitoredDevice:
         """
         self._boot.start(probe)
         self.session.log.end_boot()
-        self.session.timeline.expected_starts.clear()
+        self.session.timeline.expected_restarts.clear()
         self.session.properties.begin_boot()
         timeline = self.session.timeline
         timeline.reboots += 1

@@ -11,6 +11,8 @@ from adbgate.android.properties import PROPERTIES, getprop
 from adbgate.android.window import not_begun, window
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.model.excuses import match
+from adbgate.model.faults import Fault, Sort
 from adbgate.model.finding import Finding, failed, passed, unobservable
 from adbgate.monitors.monitor import Monitor
 from adbgate.session.failures import Suspect
@@ -22,6 +24,8 @@ from adbgate.timestamps import MILLISECOND
 START_COUNT = "sys.system_server.start_count"
 START_ELAPSED = "sys.system_server.start_elapsed"
 
+_MOST_EXPECTED = 100_000
+"""Bounds what a nonsense count could cost."""
 _SHOW_COUNT = f"getprop {START_COUNT}"
 _PIDS = pidof("system_server")
 _SUSPECT = Suspect("system_server")
@@ -35,10 +39,15 @@ def state_of_system_server(probe: Probe) -> ServerState:
     return getprop(probe, START_COUNT), probe.ask(_PIDS)
 
 
+def restart_into(start: int) -> Fault:
+    """Return the restart that led to this start of system_server in its boot."""
+    return Fault(f"start {start}", sort=Sort.RESTART, name="system_server")
+
+
 def _unexpected_restarts(probe: Probe, since: int, starts: int) -> int:
     """Return how many of the starts after the start `since` no `expect_restart` has demanded."""
-    expected = sum(since < start <= starts for start in probe.session.timeline.expected_starts)
-    return starts - since - expected
+    latest = [*map(restart_into, range(since + 1, starts + 1)[-_MOST_EXPECTED:])]
+    return starts - since - sum(map(bool, match(probe.session.timeline.expected_restarts, latest)))
 
 
 def keep_time_of_start(probe: Probe, start: int) -> None:

@@ -15,6 +15,7 @@ from adbgate.adb.batch import Batch
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.transport import Transport
 from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobservable
+from adbgate.model.excuses import Excuse
 from adbgate.model.record import Command, RunOptions
 from adbgate.model.waivers import Waivers
 from adbgate.session.failures import Failures
@@ -51,8 +52,8 @@ class Timeline:
     reboots: int = 0
     own_reboots: int = 0
     """How many of them adbgate has made for its own ends, since the suite last asked for one."""
-    expected_starts: set[int] = field(default_factory=set)
-    """system_server's start count after each restart inside `expect_restart`, in this boot."""
+    expected_restarts: list[Excuse] = field(default_factory=list)
+    """One for each restart of system_server in this boot inside `expect_restart`."""
     unexpected_start_elapsed: str = ""
     """When system_server last started other than in `expect_restart`, as read before such a block."""
     steps: dict[object, "Step"] = field(default_factory=dict)
