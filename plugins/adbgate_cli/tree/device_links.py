@@ -1,10 +1,13 @@
 """The links of the chain that only a device can show."""
 
+import posixpath
 from collections.abc import Callable, Iterable, Iterator
 
 from adbgate.adb.identity import Identity
+from adbgate.android.apexes import UPDATED_APEXES
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.files import file
+from adbgate.android.packages import SHADOWED
 from adbgate.android.processes import pidof
 from adbgate.model.cause import Cause
 from adbgate.model.errors import AnotherDevice, QueryFailed, Unobservable
@@ -14,6 +17,7 @@ from adbgate.monitors.boot import rebooted
 from adbgate.session.check_run import finding_of, result_of
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
+from adbgate_cli.tree.unpushable import LOST
 
 Link = tuple[str, str, Callable[[Probe], Finding]]
 """A check's id, its subject, and what judges it."""
@@ -44,18 +48,31 @@ def judge_links(session: Session, boot_id: str, links: Iterable[Link]) -> Iterat
         yield result_of(probe, finding, link, subject)
 
 
-def same_file(path: str, digest: str, probe: Probe) -> Finding:
-    """Judge whether the device's file is the one that was built."""
+def same_file(path: str, digest: str, probe: Probe, *, pushed: bool = True) -> Finding:
+    """Judge whether the device has and uses the built file. One that is not `pushed` came earlier."""
     try:
         found = file(probe, path)
     except ValueError as error:
         return skipped(f"cannot be looked for ({error}): run `adbgate feature build`")
     if found.sha256 == digest:
-        return passed(f"is the built file (SHA-256 {digest[:12]})")
+        return _shadowed(probe, path) or passed(f"is the built file (SHA-256 {digest[:12]})")
     seen = found.sha256 or ("not a regular file" if found.present else "no file")
-    return failed(
-        f"is not the built file: {_AGAIN}", expected=digest, seen=seen, command=_last_command(probe)
-    )
+    message = f"is not the built file: {_AGAIN}" if pushed else f"is not the verified file: {LOST}"
+    return failed(message, expected=digest, seen=seen, command=_last_command(probe))
+
+
+def _shadowed(probe: Probe, path: str) -> Finding | None:
+    """Return a SKIP if Android runs an update in place of this app or APEX."""
+    name = None
+    if path.endswith(".apk"):
+        shadowed = probe.ask(SHADOWED)
+        name = shadowed.get(path) or shadowed.get(posixpath.dirname(path))
+    elif path.endswith((".apex", ".capex")):
+        name = probe.ask(UPDATED_APEXES).get(path)
+    if not name:
+        return None
+    message = f"is the built file, but an update in /data runs in its place: `adb uninstall {name}`"
+    return skipped(f"{message}, and then {_AGAIN}", cause=Cause.NO_CHAIN, command=_last_command(probe))
 
 
 def restarted(deployed: dict[str, str], boots: list[str], probe: Probe, *, hashed: bool) -> Finding:

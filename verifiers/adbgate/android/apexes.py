@@ -66,8 +66,19 @@ def parse_active_names(answer: Answer) -> list[str]:
     return [name for name, copy in parse_apexes(answer).items() if copy.active]
 
 
+def parse_updated(answer: Answer) -> dict[str, str]:
+    """Return each module that an update is active in place of, by the path of the image's own copy."""
+    updated = {name for name, copy in parse_apexes(answer).items() if copy.active and not copy.factory}
+    return {
+        entry.get("preinstalledModulePath", ""): entry.attrib["moduleName"]
+        for entry in ElementTree.fromstring(answer.stdout).findall("apex-info")
+        if entry.attrib["moduleName"] in updated
+    }
+
+
 APEXES = Query(f"cat {_LIST}", parse_apexes, (0, 1))
 ACTIVE_APEXES = Query(APEXES.command, parse_active_names, APEXES.exit_codes)
+UPDATED_APEXES = Query(APEXES.command, parse_updated, APEXES.exit_codes)
 
 
 def apex(probe: Probe, name: str) -> Apex:

@@ -28,6 +28,7 @@ _GRANT = re.compile(r" +([^\s:]+): granted=(true|false)\b")
 _FOR_USER = re.compile(r", userId=([0-9]{1,9})$")
 _VERSION_CODE = re.compile(r"(-?[0-9]{1,19})(?: |$)")
 _SHARED_USER = re.compile(r"SharedUserSetting\{\w+ ([^\s/]+)/")
+_OF_UPDATES = ("/data/", "/mnt/expand/")
 
 Grants = dict[int | None, dict[str, bool]]
 """By user. None holds the install permissions, which a user's own entries override."""
@@ -108,10 +109,26 @@ def parse_package_dump(answer: Answer) -> dict[str, PackageDump]:
         version_code=int(version[1]),
         version_name=None if fields["versionName"] == "null" else fields["versionName"],
         privileged="PRIVILEGED" in fields.get("privateFlags", "").split(),
-        shadowed=updated and fields["codePath"].startswith(("/data/", "/mnt/expand/")),
+        shadowed=updated and fields["codePath"].startswith(_OF_UPDATES),
         grants=grants,
     )
     return {name: dump}
+
+
+def parse_shadowed(answer: Answer) -> dict[str, str]:
+    """Return each system package that an update runs in place of, by the folder or file of its own copy."""
+    paths = {key: stanza.fields.get("codePath") for key, stanza in dict(_stanzas(answer)).items()}
+    if not paths.get(("Packages:", "android")):
+        raise Garbled(f"expected the dump of every package; {answer.complaint()}")
+    return {
+        path: name
+        for (section, name), path in paths.items()
+        if path and section == "Hidden system packages:"
+        if (paths.get(("Packages:", name)) or "").startswith(_OF_UPDATES)
+    }
+
+
+SHADOWED = Query("dumpsys package packages", parse_shadowed, private=True)
 
 
 @dataclass(frozen=True)
