@@ -55,8 +55,7 @@ adbgate feature deploy
 adbgate feature verify && exit 1
 
 step "With a drafted build.toml, it is"
-adbgate feature build --draft >"$scratch/build.toml"
-mv "$scratch/build.toml" features/dev-sidebar/build.toml
+adbgate feature build --draft --write
 adbgate feature build
 adbgate feature deploy
 adbgate feature verify

@@ -18,10 +18,11 @@ from adbgate_cli.tree.build_shell import BuildExit, run_shell
 from adbgate_cli.tree.changed_files import content_now, repositories_changed
 from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.image import image_files
-from adbgate_cli.tree.landing import reference_of, with_coverage
+from adbgate_cli.tree.landing import reference_of, with_landing
 from adbgate_cli.tree.layout import BUILD_LOCK, Feature, artifact_file
 from adbgate_cli.tree.learning import note_failures, note_success
 from adbgate_cli.tree.recipe import Recipe, load_recipe
+from adbgate_cli.tree.recipe_draft import keep_a_copy
 from adbgate_cli.tree.records import Build, Content, Deployment, Verified, timestamp
 from adbgate_cli.tree.repos import check_repos, require_all_ok
 from adbgate_cli.tree.sources import sources_of, write_times
@@ -48,6 +49,7 @@ def build_feature(feature: Feature, full: bool) -> Build:
     with lock(feature.root / BUILD_LOCK, "a build of this tree"):
         config = config_digest(feature)
         recipe = load_recipe(feature, full)
+        keep_a_copy(feature)
         sources = sources_of(feature)
         unlisted = look_at_unlisted(feature, sources, may_begin=True)
         content = Content(sources, content_now(feature.root, sources | unlisted.sources).edits)
@@ -89,7 +91,7 @@ def build_feature(feature: Feature, full: bool) -> Build:
                 unlisted=unlisted.sources,
                 artifact_tables=hashlib.sha256(repr(recipe.artifact).encode()).hexdigest(),
             )
-            build = with_coverage(feature, build, reference, recipe, product)
+            build = with_landing(feature, build, reference, recipe, product)
             build.save(feature)
             _put_back_what_holds(feature, build, *earlier)
             note_success(feature, "build", sources)
@@ -125,11 +127,8 @@ def _put_back_what_holds(
 def _deploys_alike(old: Build, new: Build) -> bool:
     """Return whether a deployment of either build would leave a device the same."""
     same_tables = old.config == new.config or old.artifact_tables == new.artifact_tables
-    return same_tables and (old.full, old.artifacts, old.image_files) == (
-        new.full,
-        new.artifacts,
-        new.image_files,
-    )
+    same_files = (old.artifacts, old.image_files, old.kept) == (new.artifacts, new.image_files, new.kept)
+    return same_tables and same_files and old.full == new.full
 
 
 def _check_exit(ended: BuildExit, log: Path) -> None:

@@ -61,7 +61,10 @@ def chain_checks(feature: Feature, run: Run) -> Iterator[None]:
     before, chain = read_tree(feature), Chain(feature=feature.name)
     if before.build:
         chain.build_id, chain.sources = before.build.id, before.build.sources
-        chain.artifacts, chain.device_paths = before.build.artifacts, before.build.device_paths
+        # A file that is kept from a verified build is known only by its path on the device.
+        kept = before.build.kept
+        chain.artifacts = before.build.artifacts | kept
+        chain.device_paths = before.build.device_paths | {there: there for there in kept}
     chain.checks = chain.links()
     emit, seen = run.channel.emit, _SeenDevices()
     emit(chain)
@@ -141,10 +144,9 @@ def _build(feature: Feature) -> tuple[Build | None, Finding]:
         build = current_build(feature)
     except Refused as error:
         return build, failed(f"is not current: {error}", expected="", seen="")
-    notes = tuple(build.warnings)
     if build.unproven:
-        return build, replace(_missing_link(f"does not prove the change: {build.unproven}"), notes=notes)
-    return build, replace(passed(f"{build.id} is of the present sources"), notes=notes)
+        return build, _missing_link(f"does not prove the change: {build.unproven}")
+    return build, passed(f"{build.id} is of the present sources")
 
 
 def _of_the_tree(feature: Feature, before: TreeState, after: TreeState) -> dict[str, Finding]:
@@ -199,9 +201,8 @@ def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | N
     # A deployment of 0.1.0 has no `image`, and compared only the artifacts.
     image = found[0].get("image", IMAGE_PROVEN if build.device_paths else "no file of it was compared")
     if image != IMAGE_PROVEN:
-        return found[0], _missing_link(
-            f"may have booted an older image, as {image}: give an [[artifact]] a device_path"
-        )
+        remedy = again if build.device_paths else "give an [[artifact]] a device_path"
+        return found[0], _missing_link(f"may have booted an older image, as {image}: {remedy}")
     return found[0], passed(f"of {build.id} went to this device")
 
 
@@ -211,7 +212,9 @@ def _check_device(device: DeviceRecord, run: Run, chain: Chain, tree: TreeState)
     entry, finding = _deployed(device, tree)
     emit(_result(chain, device, "chain:deployed", finding))
     judges = {
-        f"chain:artifact:{path}": partial(same_file, there, chain.artifacts.get(path, ""))
+        f"chain:artifact:{path}": partial(
+            same_file, there, chain.artifacts.get(path, ""), pushed=path != there
+        )
         for path, there in chain.device_paths.items()
     }
     if entry is None:

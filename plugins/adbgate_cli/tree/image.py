@@ -10,11 +10,16 @@ from adbgate.android.root import is_root, set_root
 from adbgate.android.transfers import digest_of
 from adbgate.model.errors import ActionFailed, Unobservable
 from adbgate.session.probe import Probe
-from adbgate_cli.tree.modules import PARTITIONS
 from adbgate_cli.tree.records import IMAGE_PROVEN, Build
 
+PARTITIONS = ("system", "system_ext", "product", "vendor", "odm", "system_dlkm", "vendor_dlkm", "odm_dlkm")
 NEWEST = 200
 ROOT_TIMEOUT = 60
+
+
+def is_on_a_partition(file: str) -> bool:
+    """Return whether a path from the product folder, with its leading slash, is also one on a device."""
+    return file.split("/")[1] in PARTITIONS
 
 
 def image_files(product: Path) -> dict[str, str]:
@@ -44,7 +49,11 @@ def prove_image(probe: Probe, build: Build) -> str:
             unseen = _compare(probe, {path: build.image_files[path] for path in unseen})
             set_root(probe, False, ROOT_TIMEOUT)
     # A module that was built by itself stays in the folder, and is in no image.
-    doubts = {path: why for path, why in unseen.items() if why == "hidden" or not build.device_paths}
+    doubts = {
+        path: why
+        for path, why in unseen.items()
+        if why == "hidden" or path in build.carriers or not build.device_paths
+    }
     if doubts:
         path, why = next(iter(doubts.items()))
         return f"the build has {path}, which is {why} on the device"

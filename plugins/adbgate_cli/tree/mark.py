@@ -43,6 +43,8 @@ def lack_of_proof(feature: Feature, listed: Sources, unlisted: Sources) -> str:
         return f"the last PASS is of other sources in {some_of(changed)}"
     if config_digest(feature) != build.config:
         return "the last PASS is of another build.toml"
+    if build.unproven:
+        return f"the build does not prove the change: {build.unproven}"
     from adbgate.reports.stored_report import read_report
 
     path = feature.root / verified.report / "evidence.json"

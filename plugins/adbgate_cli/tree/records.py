@@ -9,12 +9,13 @@ import json
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import Unusable, is_a, read_at_most, refuse_newer
 from adbgate._util.writing import replace_files
 from adbgate_cli.tree.layout import Feature, artifact_file
+from adbgate_cli.tree.unpushable import unpushable_artifacts
 
 IMAGE_PROVEN = "proven"
 LARGEST = 256 * 2**20
@@ -23,6 +24,8 @@ Sources = dict[str, str]
 """By repository path: its commit, then `+` and a digest of its uncommitted changes if it has any."""
 Edits = dict[str, str]
 """By a file's path from the root: the mode and blob id that git would give it, or "" if it is deleted."""
+Hashes = dict[str, str]
+"""By a file's path on a device: its SHA-256."""
 
 
 class Content(NamedTuple):
@@ -56,7 +59,7 @@ class _Stored:
             refuse_newer(version, cls.format_version)
             if type(version) is not int or version < 1:
                 raise ValueError("its format_version is not valid")
-            record = cls(**stored)
+            record = cls(**cls._upgraded(stored))
             for each in fields(record):  # type: ignore[arg-type]
                 if not is_a(getattr(record, each.name), each.type):
                     raise TypeError(f"{each.name} has the wrong type")
@@ -68,6 +71,11 @@ class _Stored:
             remedy = f"run `adbgate feature {cls.step}` again" if cls in _STEPS else "delete it"
             raise Refused(f"{path}: is damaged ({error}); {remedy}") from None
         return record
+
+    @classmethod
+    def _upgraded(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Return the fields of a stored record, which an earlier release may have written."""
+        return stored
 
     def save(self, feature: Feature) -> None:
         feature.state.mkdir(parents=True, exist_ok=True)
@@ -104,11 +112,24 @@ class Build(_Stored):
     """Of a full build: the SHA-256 of the newest files in its images, by their paths on a device."""
     unproven: str = ""
     """Why its artifacts cannot show the change to the sources."""
-    warnings: list[str] = field(default_factory=list)
     unlisted: Sources = field(default_factory=dict)
     """The tree's other projects, whose files are in `edits` too. This and the rest came with version 3."""
     artifact_tables: str = ""
     """The SHA-256 of what build.toml says of the artifacts, such as their modes on a device."""
+    traced: bool = False
+    """Whether each changed file had to be shown to reach the device. Earlier releases only warned."""
+    landed: dict[str, Hashes] = field(default_factory=dict)
+    """By changed source file: the files that take it to a device. A full image may need none."""
+
+    @classmethod
+    def _upgraded(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Return the fields, with `unproven` set for what an earlier release let pass."""
+        reasons = stored.pop("warnings", [])
+        if not stored.get("traced") and not stored["full"]:
+            reasons = reasons + unpushable_artifacts(map(str, stored["device_paths"].values()))
+        if reasons and not stored.get("unproven"):
+            stored["unproven"] = f"{reasons[0]}. Run `adbgate feature build` again"
+        return stored
 
     @property
     def content(self) -> Content:
@@ -122,6 +143,17 @@ class Build(_Stored):
     def on_device(self) -> dict[str, str]:
         """Return the SHA-256 of each file that a device should have, by its path there."""
         return {there: self.artifacts.get(path, "") for path, there in self.device_paths.items()}
+
+    @property
+    def carriers(self) -> Hashes:
+        """Return the files that hold the changes to the sources."""
+        return {file: digest for files in self.landed.values() for file, digest in files.items()}
+
+    @property
+    def kept(self) -> Hashes:
+        """Return the files that hold an earlier, verified change and are not deployed again."""
+        deployed = self.image_files | self.on_device
+        return {file: digest for file, digest in self.carriers.items() if file not in deployed}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +188,7 @@ class Reference(_Stored):
     """
 
     step = "reference"
+    format_version = 2
 
     build_id: str
     verified: bool
@@ -163,6 +196,9 @@ class Reference(_Stored):
     edits: Edits
     on_device: dict[str, str]
     """The SHA-256 of each file that shows whether a device runs this build."""
+    traced: bool = False
+    """This and `landed` are as in the build, and came with version 2."""
+    landed: dict[str, Hashes] = field(default_factory=dict)
 
     @property
     def content(self) -> Content:
@@ -170,9 +206,14 @@ class Reference(_Stored):
 
     @classmethod
     def of(cls, build: Build, *, verified: bool) -> Self:
-        files = build.image_files | build.on_device
         return cls(
-            build_id=build.id, verified=verified, sources=build.sources, edits=build.edits, on_device=files
+            build_id=build.id,
+            verified=verified,
+            sources=build.sources,
+            edits=build.edits,
+            on_device=build.kept | build.image_files | build.on_device,
+            traced=build.traced,
+            landed=build.landed,
         )
 
 

@@ -24,6 +24,7 @@ from support.records import as_evidence
 from support.runs import ADBGATE, open_project
 
 THERE = "/system/framework/services.jar"
+POLICY = "/system/etc/selinux/plat_sepolicy.cil"
 DIGEST = hashlib.sha256(b"new").hexdigest()
 FILE_LINK = f"chain:artifact:{JAR}"
 LINKS = ["chain:repos", "chain:build", "chain:deployed", FILE_LINK, "chain:restarted"]
@@ -76,6 +77,14 @@ def image_in_another_boot(feature, bench):
     deploy(feature, bench.fake, boot_id="between")
 
 
+def kept_policy(content):
+    def prepare(feature, bench):
+        replace(Build.load(feature), landed={"system/sepolicy/a.te": {POLICY: DIGEST}}).save(feature)
+        bench.fake.profile.files[POLICY] = File(content=content)
+
+    return prepare
+
+
 def nothing(feature, bench):
     pass
 
@@ -96,6 +105,9 @@ def nothing(feature, bench):
             {FILE_LINK: "FAIL"},
         ),
         (lambda f, b: b.break_query("sha256sum", "garbled"), nothing, {FILE_LINK: "FAIL"}),
+        (kept_policy(b"new"), nothing, {}),
+        (kept_policy(b"old"), nothing, {f"chain:artifact:{POLICY}": "FAIL"}),
+        (lambda f, b: replace(Build.load(f), unproven="why").save(f), nothing, {"chain:build": "SKIP"}),
         (no_restart, nothing, {"chain:restarted": "FAIL"}),
         (image_in_another_boot, nothing, {"chain:deployed": "SKIP", "chain:restarted": "SKIP"}),
         (

@@ -291,6 +291,17 @@ def test_an_image_is_proven_by_its_newest_files(feature, start_device, there, st
     assert (deployment and deployment.devices["mini/1"]["image"], device.root) == (image, False)
 
 
+def test_the_file_of_a_changed_module_must_be_on_the_device(feature, start_device, capsys):
+    start_device(**INSTANCE)
+    policy = {POLICY: hashlib.sha256(b"new").hexdigest()}
+    rebuilt(image_files=policy, landed={"a.te": policy})(feature)
+    assert deploy.run(list(FULL)) == 0
+    assert "is missing on the device" in Deployment.load(feature).devices["mini/1"]["image"]
+    rebuilt(image_files={})(feature)
+    assert deploy.run([]) == 1
+    assert "; it holds an earlier change" in capsys.readouterr().out
+
+
 def test_a_group_starts_again_with_its_flags(feature, start_device, capsys):
     start_device(**INSTANCE)
     assert deploy.run([*FULL, "--dry-run"]) == 0

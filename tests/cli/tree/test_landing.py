@@ -6,11 +6,13 @@ import pytest
 from adbgate_cli.commands.feature import build
 from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.modules import Modules
 from adbgate_cli.tree.records import Build, Reference, Verified
 from support.mini_tree import JAR, SOURCE, git, make_tree
+from support.runs import CHECKOUT
 
 PANEL = "frameworks/base/packages/SystemUI/Panel.java"
+UNBUILT = f"{PANEL}: the change is in SystemUI, which `targets` do not build"
+APK, POLICY = "/system_ext/priv-app/SystemUI/SystemUI.apk", "/system/etc/selinux/plat_sepolicy.cil"
 
 
 @pytest.fixture
@@ -28,21 +30,36 @@ def built(feature, *edited, options=()):
 
 
 def verified(feature, *edited):
-    Reference.of(built(feature, *edited), verified=True).save(feature)
+    record = built(feature, *edited)
+    Reference.of(record, verified=True).save(feature)
+    return record
+
+
+def rewrite(feature, old, new):
+    """Returns build.toml as it was."""
+    recipe = feature.folder / "build.toml"
+    before = recipe.read_text()
+    recipe.write_text(before.replace(old, new, 1))
+    return before
+
+
+def artifact(file, device_path=None):
+    path = f"out/target/product/vsoc_x86_64{file}"
+    return f'[[artifact]]\npath = "{path}"\ndevice_path = "{device_path or file}"\n'
 
 
 @pytest.mark.parametrize("first", [built, verified])
 def test_a_change_that_lands_in_no_artifact_stays_unproven(feature, first):
     first(feature, SOURCE)
-    assert built(feature, PANEL).unproven.startswith(f"{PANEL} changed since")
+    assert built(feature, PANEL).unproven.startswith(UNBUILT)
     git(feature.root / "frameworks/base", "commit", "-am", "Both")
-    assert built(feature).unproven.startswith(f"{PANEL} changed since")
+    assert built(feature).unproven.startswith(UNBUILT)
 
 
 def test_a_commit_is_no_change_and_nor_is_what_is_not_built(feature):
-    (feature.root / "frameworks/base/link").symlink_to("nowhere")
-    (feature.root / PANEL).unlink()
-    verified(feature, SOURCE, "frameworks/base/New.java")
+    (feature.root / "frameworks/base/services/link").symlink_to("nowhere")
+    (feature.root / SOURCE).unlink()
+    assert not verified(feature, "frameworks/base/services/New.java").unproven
     git(feature.root / "frameworks/base", "add", "-A")
     git(feature.root / "frameworks/base", "commit", "-m", "All")
     assert not built(feature).unproven
@@ -60,37 +77,73 @@ def test_a_tree_that_the_first_release_verified_is_the_reference(feature):
         json.dumps({"format_version": 1} | {key: getattr(old, key) for key in keys})
     )
     Verified(build_id=old.id, sources=old.sources, report="").save(feature)
-    assert "since the last verified build" in built(feature, PANEL).unproven
+    assert "since the last verified build" in built(feature, "frameworks/base/services/a.kt").unproven
 
 
-def test_a_change_that_lands_in_part_is_warned_of(feature):
+def test_a_change_must_land_whole_and_so_must_its_undoing(feature):
+    before = (feature.root / PANEL).read_text()
+    assert built(feature, SOURCE, PANEL).unproven.startswith(UNBUILT)
+    rewrite(feature, '["services"]', '["services", "SystemUI"]')
+    assert f"no [[artifact]] is {APK}" in built(feature).unproven
+    without_it = rewrite(feature, "[[artifact]]", artifact("/module-info.json", APK) + "[[artifact]]")
+    assert f"for {APK} must have the path" in built(feature).unproven
+    rewrite(feature, "/module-info.json", APK)
+    assert list(verified(feature).carriers) == [APK, "/system/framework/services.jar"]
+    (feature.root / PANEL).write_text(before)
+    (feature.folder / "build.toml").write_text(without_it)
+    assert f"no [[artifact]] is {APK}" in built(feature, SOURCE).unproven
+
+
+def test_a_file_that_its_module_is_not_made_from_is_unproven(feature):
+    rewrite(feature, "[[artifact]]", artifact(APK) + "[[artifact]]")
+    rewrite(feature, '["services"]', '["services", "SystemUI"]')
     verified(feature)
-    record = built(feature, SOURCE, PANEL)
-    assert (record.unproven, record.warnings) == (
-        "",
-        [f"{PANEL}: the change is in SystemUI, which `targets` do not build"],
+    unproven = built(feature, SOURCE, "frameworks/base/packages/SystemUI/Panel.kt").unproven
+    assert f"Panel.kt: it changed since the last verified build, and {APK} did not" in unproven
+
+
+def test_without_module_info_only_a_copy_of_the_file_itself_is_proven(feature):
+    envsetup = feature.root / "build/envsetup.sh"
+    copying = "_install system/etc/a.rc frameworks/base/a.rc"
+    envsetup.write_text(
+        envsetup.read_text().replace("_install module-info.json build/module-info.json", copying)
     )
-    recipe = feature.folder / "build.toml"
-    recipe.write_text(recipe.read_text().replace('["services"]', '["services", "SystemUI"]'))
-    assert "no [[artifact]] is /system_ext/priv-app/SystemUI" in built(feature).warnings[0]
+    rewrite(feature, "[[artifact]]", artifact("/system/etc/a.rc") + "[[artifact]]")
+    assert not built(feature, "frameworks/base/a.rc").unproven
+    assert "`m module-info`" in built(feature, SOURCE).unproven
 
 
-def test_a_static_library_is_carried_by_what_installs_it(tmp_path):
-    product = "/disk/out/target/product/p"
-    modules = {
-        "core": {"path": ["s/core"]},
-        "jar": {
-            "path": ["s"],
-            "dependencies": ["core"],
-            "installed": [f"{product}/system/a.jar", f"{product}/system/oat/a.odex"],
-        },
-        "tests": {"path": ["s/core"], "dependencies": ["core"], "installed": [f"{product}/testcases/t.apk"]},
-        "user": {"path": ["u"], "dependencies": ["jar"], "installed": [f"{product}/system/u"]},
-    }
-    (tmp_path / "m.json").write_text(json.dumps(modules))
-    known = Modules(tmp_path / "m.json")
-    assert (known.carriers("s/core/x/A.java"), known.carriers("elsewhere/B.java")) == ({"jar"}, set())
-    assert known.installed["jar"] == {("out/target/product/p/system/a.jar", "/system/a.jar")}
+def test_a_policy_needs_a_full_image_and_then_pushes_may_go_on(feature):
+    unowned = "frameworks/base/product.mk"
+    assert "Use `adbgate feature build --full`" in built(feature, "system/sepolicy/sidebar.te").unproven
+    image = built(feature, unowned, options=["--full"])
+    assert (image.unproven, list(image.carriers), image.kept) == ("", [POLICY], {})
+    assert built(feature, SOURCE).unproven
+    Reference.of(image, verified=True).save(feature)
+    for _ in range(2):
+        pushed = verified(feature, SOURCE)
+        assert (pushed.unproven, pushed.kept[POLICY]) == ("", image.image_files[POLICY])
+        assert pushed.landed[unowned].items() <= image.image_files.items()
+    rewrite(feature, "[[artifact]]", artifact(POLICY) + "[[artifact]]")
+    assert f"{POLICY} cannot be pushed" in built(feature).unproven
+
+
+@pytest.mark.parametrize(
+    ("changes", "why"),
+    [
+        ({}, ""),
+        ({"warnings": ["A.java: the change is in B"]}, "A.java: the change is in B. Run"),
+        ({"device_paths": {"out/a": POLICY}}, f"{POLICY} cannot be pushed"),
+        ({"device_paths": {"out/a": POLICY}, "full": True}, ""),
+    ],
+)
+def test_what_an_earlier_release_let_pass_is_unproven(tmp_path, changes, why):
+    feature = Feature(tmp_path, "dev-sidebar")
+    feature.state.mkdir(parents=True)
+    stored = json.loads((CHECKOUT / "tests/formats/v2/tree/build.json").read_text())
+    Build.path(feature).write_text(json.dumps(stored | changes))
+    unproven = Build.load(feature).unproven
+    assert unproven.startswith(why) if why else not unproven
 
 
 def test_out_stands_for_an_out_dir_outside_the_tree(feature, tmp_path, monkeypatch):

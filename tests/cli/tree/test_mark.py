@@ -44,6 +44,12 @@ def test_a_commit_a_rebase_and_a_rebuild_keep_the_mark(feature):
     assert lack(feature) == ""
 
 
+def test_the_mark_of_a_build_that_an_earlier_release_only_warned_of_does_not_count(feature):
+    path = Build.path(feature)
+    path.write_text(path.read_text().replace("{", '{"warnings": ["it landed in part"],', 1))
+    assert lack(feature).startswith("the build does not prove the change: it landed in part")
+
+
 @pytest.mark.parametrize(
     ("name", "text", "why"),
     [

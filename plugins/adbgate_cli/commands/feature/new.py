@@ -25,7 +25,7 @@ The work is done when these end in `RESULT PASS`, with `ANDROID_SERIAL` naming t
 
     adbgate feature build && adbgate feature deploy && adbgate feature verify
 """
-_BUILD = f"""# Once you have made your change, `adbgate feature build --draft` suggests what to build.
+_BUILD = f"""# Once you have made your change, `adbgate feature build --draft --write` adds what it needs.
 lunch = "{USUAL_LUNCH}"
 targets = ["services"]
 

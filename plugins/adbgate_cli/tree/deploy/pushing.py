@@ -63,7 +63,7 @@ class PushDeployment:
             "remount (if it asks for a reboot: reboot, root and remount again)",
             *(f"push {path} to {there}" for there, path in self._files.items()),
             "reboot",
-            *(f"confirm {there}" for there in self._files),
+            *(f"confirm {there}" for there in [*self._files, *self._build.kept]),
         ]
 
     def run(self) -> dict[str, dict[str, str]]:

@@ -17,6 +17,7 @@ from adbgate.monitors.waiting import wait_until_up
 from adbgate.timestamps import format_epoch
 from adbgate_cli.tree.image import ROOT_TIMEOUT
 from adbgate_cli.tree.records import Build
+from adbgate_cli.tree.unpushable import LOST
 
 
 @contextmanager
@@ -52,11 +53,23 @@ def await_boot(device: Device, old_boot: str, advice: str = "", *, anew: bool = 
 
 
 def confirm_files(device: Device, build: Build, suffix: str = "") -> None:
+    """Raise ActionFailed unless the device has each artifact, and each file that the build relies on."""
     for there, sha256 in build.on_device.items():
         with step(f"confirm {there}{suffix}"):
+            _confirm(device, there, sha256)
+    for there, sha256 in build.kept.items():
+        with step(f"confirm {there}{suffix}, as last verified"):
             try:
-                confirm_file(device.probe, there, sha256)
-            except Unobservable:
-                # The shell may not read most daemons. adbd stays root, as the chain needs that too.
-                set_root(device.probe, True, ROOT_TIMEOUT)
-                confirm_file(device.probe, there, sha256)
+                _confirm(device, there, sha256)
+            except ActionFailed as error:
+                raise ActionFailed(f"{error}; {LOST}") from None
+
+
+def _confirm(device: Device, there: str, sha256: str) -> None:
+    """Confirm one file, with root if it needs that."""
+    try:
+        confirm_file(device.probe, there, sha256)
+    except Unobservable:
+        # The shell may not read most daemons. adbd stays root, as the chain needs that too.
+        set_root(device.probe, True, ROOT_TIMEOUT)
+        confirm_file(device.probe, there, sha256)
