@@ -6,11 +6,12 @@ import os
 import pytest
 
 from real_agents.scripted_model import STOP, scripted_model
-from support.mini_tree import SOURCE, make_tree
+from support.mini_tree import DAEMON, SOURCE, make_tree
 from support.runs import ADBGATE, open_project
 
 EDIT = f"echo '// edited' >>{SOURCE}"
 STEPS = "adbgate feature build && adbgate feature deploy && adbgate feature verify"
+COMMIT = "git -C frameworks/base -c user.name=a -c user.email=a@example.invalid commit -am Done"
 both = pytest.mark.parametrize("agent", ["codex", "claude"])
 
 
@@ -69,6 +70,27 @@ def test_a_blocked_agent_goes_on_to_a_pass(session, agent):
     ):
         assert words in requests[-1], str(done)
     assert (done.status, done.stderr.splitlines()[-1]) == (0, "AGENT VERIFIED")
+
+
+@both
+def test_a_commit_after_the_pass_needs_no_further_step(session, agent):
+    done, requests = session(agent, EDIT, STEPS, COMMIT)
+    assert ("1 file changed" in requests[-1], len(requests)) == (True, 4), str(done)
+    assert (done.status, done.stderr.splitlines()[-1]) == (0, "AGENT VERIFIED")
+
+
+@both
+@pytest.mark.parametrize(
+    ("late", "told"),
+    [
+        ("printf '[[service]]\\nname = \"fan\"' >>features/dev-sidebar/verify.toml", "suite has changed"),
+        (f"echo '#error unfinished' >>{DAEMON}", "hardware/panel changed"),
+    ],
+)
+def test_an_edit_after_the_pass_ends_unverified(session, agent, late, told):
+    done, requests = session(agent, EDIT, STEPS, COMMIT, late)
+    assert ("RESULT PASS" in requests[-1], told in requests[-1]) == (True, True), str(done)
+    assert (done.status, done.stderr.splitlines()[-1]) == (1, "AGENT UNVERIFIED")
 
 
 @both
