@@ -22,7 +22,7 @@ _CLASSES_OF_CODE = {
     ".rs": _NATIVE | {"RLIB_LIBRARIES", "DYLIB_LIBRARIES"},
     ".aidl": _JAVA | _NATIVE,
 }
-_NAMED_AS_A_TEST = re.compile(r"test|fuzz|benchmark|\b[cv]ts\b", re.IGNORECASE)
+_NAMED_AS_A_TEST = re.compile(r"(?<![a-z])((unit|robo|g)?test|fuzz|benchmark|[cv]ts\b)|Test")
 _BESIDE_A_PROGRAM = re.compile(r"/etc/(init|vintf)/")
 _BUILD_FILES = ("Android.bp", "Android.mk")
 _DECLARED = re.compile(
@@ -55,8 +55,9 @@ def trace(known: Modules, root: Path, path: str, pushed: Collection[str]) -> Tra
 
     # Lists leave out what goes through a generator, so one that leads nowhere is not the last word.
     listers = known.by_source.get(path) or _listers_of_its_neighbours(known, root, path)
-    listed = of_the_product(_installed(known, known.holders(listers)))
-    if listed:
+    holders = known.holders(listers)
+    listed = of_the_product(_installed(known, holders))
+    if listed or _is_a_test(known, path, holders):
         return Trace(listed)
     owners = _owners(known, path)
     copies = {
@@ -67,11 +68,8 @@ def trace(known: Modules, root: Path, path: str, pushed: Collection[str]) -> Tra
     }
     holders = known.holders(owners)
     files = _as_packed(known, copies) or _installed(known, holders)
-    if of_the_product(files):
+    if of_the_product(files) or _is_a_test(known, path, holders):
         return Trace(of_the_product(files))
-    # Code that lives only in an APEX can be missing from module-info.json while its tests are there.
-    if _NAMED_AS_A_TEST.search(path) and any(known.by_name[name].test for name in holders):
-        return Trace()
     if files:
         problem = f"this product does not install {min(files.values())}: add it to PRODUCT_PACKAGES"
         return Trace(problem=problem, left_out=PurePosixPath(path).suffix in _CLASSES_OF_CODE)
@@ -90,6 +88,11 @@ def why_not_pushed(product: Path, traced: Trace) -> str:
         if why:
             return f"the change is in {file}, which cannot be pushed, as {why}"
     return ""
+
+
+def _is_a_test(known: Modules, path: str, holders: Collection[str]) -> bool:
+    """Return whether a file is a test's. Its modules cannot tell alone: those in an APEX may be missing."""
+    return bool(_NAMED_AS_A_TEST.search(path)) and any(known.by_name[name].test for name in holders)
 
 
 def _listers_of_its_neighbours(known: Modules, root: Path, path: str) -> set[str]:

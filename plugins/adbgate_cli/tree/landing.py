@@ -19,7 +19,7 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.modules import Modules
 from adbgate_cli.tree.own_changes import changes_of_the_feature
 from adbgate_cli.tree.recipe import Recipe
-from adbgate_cli.tree.records import Build, Hashes, Reference, Sources, Verified
+from adbgate_cli.tree.records import Build, Hashes, Reference, Sources, Tried, Verified
 from adbgate_cli.tree.unpushable import FULL_IMAGE, unpushable_artifacts
 
 _DRAFT = "`adbgate feature build --draft --write` adds what is missing to build.toml"
@@ -59,7 +59,8 @@ def reference_of(feature: Feature) -> Reference | None:
 
 def changes_to_land(feature: Feature, now: Sources, reference: Reference | None, recipe: Recipe) -> Changes:
     """Return what the feature has changed, as against upstream and the reference build."""
-    own = set(recipe.to_be_built(changes_of_the_feature(feature, now)))
+    tried = Tried.load(feature)
+    own = set(recipe.to_be_built(changes_of_the_feature(feature, now) + (tried.paths if tried else [])))
     if reference is None:
         return Changes(sorted(own), set(), {})
     since = set(recipe.to_be_built(changed_since(feature.root, reference.content, now)))
@@ -146,10 +147,9 @@ class _Judge:
         try:
             files = self._copies(path) or self._artifacts(path)
         except _NotLanded:
-            earlier = (changes.verified[path] or self._of_the_image()) if path in changes.verified else {}
-            if not earlier:
+            files = self._as_verified(path, changes.verified[path]) if path in changes.verified else {}
+            if not files:
                 raise
-            return {file: self._pushed.get(file, digest) for file, digest in earlier.items()}
         if path in changes.since and files.items() <= self._before.items():
             raise _NotLanded(
                 f"it changed since {self._which_build}, and {some_of(sorted(files))} did not. See that"
@@ -200,6 +200,19 @@ class _Judge:
             if self._pushed[file] != self._in_out(file):
                 raise _NotLanded(f"the [[artifact]] for {file} must have the path {self._product}{file}")
         return {file: self._pushed[file] for file in traced.carriers}
+
+    def _as_verified(self, path: str, earlier: Hashes) -> Hashes:
+        """Return the files that held a verified change, or none if a doubtful one is pushed over any."""
+        files = {file: self._pushed.get(file, digest) for file, digest in earlier.items()}
+        carriers = self._trace(path).carriers
+        for file, digest in files.items() - earlier.items():
+            if not (
+                file in carriers
+                and digest == self._in_out(file)
+                and self._is_built(path, file, carriers[file])
+            ):
+                return {}
+        return files if earlier else self._of_the_image()
 
     def _is_built(self, path: str, file: str, module: str) -> bool:
         """Return whether a carrier is up to date. A target may be a goal that module-info.json lacks."""

@@ -14,7 +14,7 @@ from adbgate._util.text import some_of
 from adbgate_cli.tree.changed_files import repositories_changed
 from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.records import Build, Reference, Sources, Verified
+from adbgate_cli.tree.records import Build, Reference, Sources, Tried, Verified
 from adbgate_cli.tree.unlisted import changed_since_the_build
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def mark_verified(feature: Feature, build: Build, report_folder: Path) -> None:
     report = report_folder.relative_to(feature.root) if is_inside else report_folder
     try:
         Reference.of(build, verified=True).save(feature)
+        Tried.path(feature).unlink(missing_ok=True)
         Verified(build_id=build.id, sources=build.sources, report=str(report)).save(feature)
     except OSError as error:
         raise Refused(f"the run passed, but {Verified.path(feature)} cannot be written: {error}") from None

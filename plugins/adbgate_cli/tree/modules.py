@@ -116,7 +116,7 @@ class Modules:
         if module.files:
             return module.linked_into
         users = module.linked_into | module.used_by
-        if module.test or any(not self.by_name[user].test for user in users):
+        if module.test or module.linked_into or any(not self.by_name[user].test for user in users):
             return users
         # Before Android 13 nothing lists Java's static libraries. By custom services.core is in services.
         return users | {

@@ -218,6 +218,15 @@ class Reference(_Stored):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Tried(_Stored):
+    """The changes deployed since the last verified build. Undoing one does not take it off a device."""
+
+    step = "tried"
+
+    paths: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Start(_Stored):
     """What every project of the tree held when the work began. No step withdraws it."""
 

@@ -32,6 +32,8 @@ MODULES = {
     "SettingsLib": module("JAVA_LIBRARIES", "base/SettingsLib"),
     "SystemUI-core": module("JAVA_LIBRARIES", "base/SystemUI"),
     "SystemUI": module("APPS", "base/SystemUI", SYSTEM_UI),
+    "SystemUI-tests": module("JAVA_LIBRARIES", "base/SystemUI"),
+    "SystemUITests": module("APPS", "base/SystemUI", tags=["tests"]),
     "CarUI": module("APPS", "car", CAR_UI),
     "paneld": module("EXECUTABLES", "panel", PANELD, RC, "/vendor/bin/link", static_dependencies=["libio"]),
     "panelctl": module("EXECUTABLES", "panel", PANELCTL, dependencies=["libdraw", "libio"]),
@@ -54,6 +56,8 @@ JAVA = {
     "SystemUI-core": {"srcs": ["base/SystemUI/src/P.kt"], "static_libs": ["SettingsLib"]},
     "SystemUI": {"static_libs": ["SystemUI-core"]},
     "CarUI": {"static_libs": ["SystemUI-core"], "libs": ["services.core"], "dependencies": ["services.core"]},
+    "SystemUI-tests": {"srcs": ["base/SystemUI/src/P.kt", "base/SystemUI/tests/PTest.kt"]},
+    "SystemUITests": {"static_libs": ["SystemUI-tests"]},
     "host_tool": {"srcs": ["base/services/core/java/Hash.java"]},
 }
 
@@ -106,14 +110,15 @@ def test_each_file_is_carried_by_what_the_product_installs_of_it(product):
 
 
 def test_a_test_needs_no_carrier(product):
-    assert traced(product, "base/services/tests/T.java") == traced(product, "panel/panel_test.cpp") == Trace()
+    for path in ("base/services/tests/T.java", "base/SystemUI/tests/PTest.kt", "panel/panel_test.cpp"):
+        assert traced(product, path) == Trace()
 
 
 def test_a_file_with_no_carrier_says_why(product):
     for path, why in {
         "car/Car.java": "does not install CarUI",
         "aapt2/Main.cpp": "no module for a device",
-        "hidden/only_in_an_apex.cpp": "no module for a device",
+        "hidden/attestation.cpp": "no module for a device",
         "device/device.mk": "no module for a device",
         "panel/fan/main.cpp": "lacks the module fand",
         "panel/Android.mk": "lacks the module newd",

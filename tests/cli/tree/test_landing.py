@@ -1,11 +1,14 @@
 import json
+import os
 import shutil
 
 import pytest
 
 from adbgate_cli.commands.feature import build
+from adbgate_cli.tree.deploy.steps import begin_changes
 from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.mark import mark_verified
 from adbgate_cli.tree.records import Build, Reference, Verified
 from support.mini_tree import JAR, SOURCE, git, make_tree
 from support.runs import CHECKOUT
@@ -92,6 +95,34 @@ def test_a_change_must_land_whole_and_so_must_its_undoing(feature):
     (feature.root / PANEL).write_text(before)
     (feature.folder / "build.toml").write_text(without_it)
     assert f"no [[artifact]] is {APK}" in built(feature, SOURCE).unproven
+
+
+def test_a_change_that_was_deployed_and_undone_must_leave_the_device(feature):
+    verified(feature)
+    without_it = rewrite(feature, '["services"]', '["services", "SystemUI"]')
+    rewrite(feature, "[[artifact]]", artifact(APK) + "[[artifact]]")
+    begin_changes(feature, built(feature, PANEL))
+    git(feature.root / "frameworks/base", "checkout", ".")
+    with_it = rewrite(feature, (feature.folder / "build.toml").read_text(), without_it)
+    assert built(feature, SOURCE).unproven.startswith(UNBUILT)
+    rewrite(feature, without_it, with_it)
+    mark_verified(feature, built(feature), feature.root)
+    rewrite(feature, with_it, without_it)
+    record = built(feature)
+    assert (record.unproven, record.kept) == ("", {})
+
+
+def test_a_verified_change_is_not_taken_for_a_stale_file_that_is_pushed_over_it(feature):
+    rewrite(feature, "[[artifact]]", artifact(APK) + "[[artifact]]")
+    without_its_target = rewrite(feature, '["services"]', '["services", "SystemUI"]')
+    record = verified(feature, PANEL)
+    (feature.folder / "build.toml").write_text(without_its_target)
+    stale = record.file(feature, next(iter(record.artifacts)))
+    os.utime(stale, (0, 0))
+    assert not built(feature).unproven
+    stale.write_text("of other sources")
+    os.utime(stale, (0, 0))
+    assert built(feature).unproven.startswith(UNBUILT)
 
 
 def test_a_file_that_its_module_is_not_made_from_is_unproven(feature):

@@ -20,11 +20,18 @@ from adbgate.model.record import RunOptions
 from adbgate.session.probe import Probe
 from adbgate.session.query import tell
 from adbgate_cli.tree.deploy.product import built_product
-from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
+from adbgate_cli.tree.deploy.steps import (
+    await_boot,
+    begin_changes,
+    confirm_files,
+    device_at,
+    read_baseline,
+    step,
+)
 from adbgate_cli.tree.image import ROOT_TIMEOUT
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.recipe import Artifact, load_recipe
-from adbgate_cli.tree.records import Build, Deployment
+from adbgate_cli.tree.records import Build
 
 STALE_CACHES = (
     "Stale ART caches can stop a boot after a push. A full image replaces them: "
@@ -77,7 +84,7 @@ class PushDeployment:
         if self.product:
             with step(f"product of {name}"):
                 self.product.require(self._device.probe, name)
-        Deployment.withdraw(self._feature)
+        begin_changes(self._feature, self._build)
         if not self._make_writable(first=True):
             with step("reboot, which the first remount needs"):
                 self._reboot()

@@ -21,11 +21,18 @@ from adbgate.model.errors import ActionFailed, QueryFailed
 from adbgate.model.record import RunOptions
 from adbgate.timestamps import format_epoch
 from adbgate_cli.tree.deploy.product import built_product
-from adbgate_cli.tree.deploy.steps import await_boot, confirm_files, device_at, read_baseline, step
+from adbgate_cli.tree.deploy.steps import (
+    await_boot,
+    begin_changes,
+    confirm_files,
+    device_at,
+    read_baseline,
+    step,
+)
 from adbgate_cli.tree.image import prove_image
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.recipe import load_recipe
-from adbgate_cli.tree.records import IMAGE_PROVEN, Build, Deployment
+from adbgate_cli.tree.records import IMAGE_PROVEN, Build
 
 CVD_TIMEOUT = 1800
 
@@ -83,7 +90,7 @@ class ImageDeployment:
                 serial_numbers[target.name] = who.serial_number
                 say(f"ok    baseline of {target.name}")
                 self.product.require(device.probe, target.name, advice)
-        Deployment.withdraw(self._feature)
+        begin_changes(self._feature, self._build)
         self._log.write_bytes(b"")
         if self._flags is not None:
             _remember(self._feature.root, self._group, self._flags)

@@ -16,7 +16,8 @@ from adbgate.model.record import RunOptions
 from adbgate.monitors.waiting import wait_until_up
 from adbgate.timestamps import format_epoch
 from adbgate_cli.tree.image import ROOT_TIMEOUT
-from adbgate_cli.tree.records import Build
+from adbgate_cli.tree.layout import Feature
+from adbgate_cli.tree.records import Build, Deployment, Tried
 from adbgate_cli.tree.unpushable import LOST
 
 
@@ -28,6 +29,13 @@ def step(name: str) -> Iterator[None]:
     except (ActionFailed, QueryFailed, Unobservable, OSError) as error:
         raise ActionFailed(f"{name}: {error}") from None
     say(f"ok    {name}")
+
+
+def begin_changes(feature: Feature, build: Build) -> None:
+    """Withdraw the last deployment, and note the changes that a device may have from now on."""
+    earlier = Tried.load(feature)
+    Deployment.withdraw(feature)
+    Tried(paths=sorted({*build.landed, *(earlier.paths if earlier else ())})).save(feature)
 
 
 def device_at(target: Target, options: RunOptions) -> Device:
