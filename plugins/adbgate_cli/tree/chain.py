@@ -9,7 +9,6 @@ from functools import partial
 
 from adbgate._util.background import in_background
 from adbgate._util.refusal import Refused
-from adbgate._util.text import some_of
 from adbgate.lab.opening import open_device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
@@ -165,13 +164,13 @@ def _with_unlisted(feature: Feature, build: Build | None, on_branch: Finding) ->
     """Return the passing finding of the listed repositories, unless one that is not listed has changed."""
     try:
         unlisted = look_at_unlisted(feature, sources_of(feature))
-        stale = changed_since_the_build(feature, build, unlisted.sources) if build else []
+        stale = changed_since_the_build(feature, build, unlisted.sources) if build else ""
     except Refused as error:
         return _missing_link(f"cannot all be read: {error}")
     if unlisted.objection:
         return _missing_link(f"are not all listed: {unlisted.objection}")
     if stale:
-        return _missing_link(f"are not all as built: {some_of(stale)} changed; run `adbgate feature build`")
+        return _missing_link(f"are not all as built: {stale} changed; run `adbgate feature build`")
     return replace(on_branch, notes=tuple(unlisted.notes))
 
 

@@ -38,10 +38,10 @@ def lack_of_proof(feature: Feature, listed: Sources, unlisted: Sources) -> str:
     verified, build = Verified.load(feature), Build.load(feature)
     if verified is None or build is None:
         return "no real device has passed them"
-    changed = repositories_changed(feature.root, build.content, listed)
+    changed = some_of(repositories_changed(feature.root, build.content, listed))
     changed = changed or changed_since_the_build(feature, build, unlisted)
     if changed:
-        return f"the last PASS is of other sources in {some_of(changed)}"
+        return f"the last PASS is of other sources in {changed}"
     if config_digest(feature) != build.config:
         return "the last PASS is of another build.toml"
     if build.unproven:

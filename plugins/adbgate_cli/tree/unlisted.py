@@ -44,10 +44,11 @@ def look_at_unlisted(feature: Feature, listed: Sources, *, may_begin: bool = Fal
     now = _states(feature.root, listed, start)
     if start is None and may_begin:
         start = _save_start(feature, listed | now, None)
-    paths = _changed_by_the_work(feature, start.content if start else Content({}, {}), now)
+    began = _with_syncs(feature, start.content if start else Content({}, {}), now)
+    paths = _changed_by_the_work(feature, began, now)
     changed = _projects_of(_to_be_built(feature, paths), listed, now)
-    if start and start.named != changed:
-        replace(start, named=changed).save(feature)
+    if start and (start.sources, start.named) != (began.sources, changed):
+        replace(start, sources=began.sources, named=changed).save(feature)
     touched = _projects_of(paths, listed, now)
     earlier = [path for path, state in now.items() if "+" in state and path not in touched]
     notes = [
@@ -61,12 +62,18 @@ def look_at_unlisted(feature: Feature, listed: Sources, *, may_begin: bool = Fal
     return Unlisted(now, _objection(feature, changed) if changed else "", notes)
 
 
-def changed_since_the_build(feature: Feature, build: Build, now: Sources) -> list[str]:
-    """Return the unlisted projects that differ from what was built, also by a sync or by an undone edit."""
-    paths = changed_since(feature.root, Content(build.unlisted, build.edits), now)
-    # A record from before version 3 knows none of them.
-    come_or_gone = build.unlisted.keys() ^ now.keys() if build.unlisted else ()
-    return sorted({*_projects_of(paths, build.sources, now), *come_or_gone})
+def changed_since_the_build(feature: Feature, build: Build, now: Sources) -> str:
+    """Return an unlisted project that differs from what was built, also by a sync or an undone edit, or ""."""
+    built = Content(build.unlisted, build.edits)
+    # A record from before version 3 knows no such project.
+    for project in sorted(build.unlisted.keys() | now.keys()) if build.unlisted else ():
+        if project not in now or project not in build.unlisted:
+            return project
+        if now[project] != build.unlisted[project]:
+            paths = changed_since(feature.root, built, {project: now[project]})
+            if project in _projects_of(paths, build.sources, now):
+                return project
+    return ""
 
 
 def _states(root: Path, listed: Sources, start: Start | None) -> Sources:
@@ -99,6 +106,17 @@ def _save_start(feature: Feature, now: Sources, earlier: Start | None) -> Start:
     return start
 
 
+def _with_syncs(feature: Feature, start: Content, now: Sources) -> Content:
+    """Return the start, moved on in each project that had no edit and now is just what upstream has."""
+    synced = {
+        project: state
+        for project, state in now.items()
+        if state and state != start.sources.get(project) and "+" not in start.sources.get(project, "")
+        if state == upstream_of(feature, project)
+    }
+    return Content(start.sources | synced, start.edits)
+
+
 def _changed_by_the_work(feature: Feature, start: Content, now: Sources) -> list[str]:
     """Return the files that differ from the start, less those that only a sync has changed."""
     paths = []
@@ -108,12 +126,13 @@ def _changed_by_the_work(feature: Feature, start: Content, now: Sources) -> list
             continue
         if not before:
             paths += changes_of_the_feature(feature, alone)
-        elif not state or not upstream_of(feature, project):
-            paths += changed_since(feature.root, start, alone)
-        else:
-            own = {*changes_of_the_feature(feature, alone), *start.edits}
-            since = changed_since(feature.root, start, alone) if "+" in before + state or own else []
-            paths += own if project in since else own.intersection(since)
+            continue
+        since = changed_since(feature.root, start, alone)
+        if state and upstream_of(feature, project):
+            # The project itself is named when its old files are not known.
+            own = {*changes_of_the_feature(feature, alone), *start.edits, project}
+            since = [path for path in since if path in own]
+        paths += since
     return paths
 
 
