@@ -63,7 +63,7 @@ def look_at_unlisted(feature: Feature, listed: Sources, *, may_begin: bool = Fal
 
 
 def changed_since_the_build(feature: Feature, build: Build, now: Sources) -> str:
-    """Return an unlisted project that differs from what was built, also by a sync or an undone edit, or ""."""
+    """Return an unlisted project that is not as it was built, also by a sync or an undone edit, or ""."""
     built = Content(build.unlisted, build.edits)
     # A record from before version 3 knows no such project.
     for project in sorted(build.unlisted.keys() | now.keys()) if build.unlisted else ():
