@@ -36,27 +36,28 @@ GIT = {
     "rebase": [("rebase", "--autostash", "--force-rebase", "--root")],
 }
 
-ALL_THREE = [("build",), ("deploy",), ("verify",)]
+BUILD, DEPLOY, VERIFY = ("build",), ("deploy",), ("verify",)
+
+
+def _steps(name: str, *choices: list[str]) -> st.SearchStrategy[tuple[str, ...]]:
+    return st.tuples(st.just(name), *map(st.sampled_from, choices))
+
+
 # What an edit appends is one of few texts, so that histories often come back to where they were.
-_EDITS = st.tuples(
-    st.just("edit"),
-    st.sampled_from([SOURCE, SOURCE, PANEL, DAEMON]),
-    st.sampled_from(["// a", "", "// b"]),
+_CHANGES = st.one_of(
+    _steps("edit", [SOURCE], ["// a", "// b", ""]),
+    _steps("edit", [PANEL, PANEL, DAEMON], ["// a", ""]),
+    _steps("check", SUITE_FILES, ["passing", "passing", *CHECKS]),
+    _steps("git", list(GIT), ["frameworks/base", "hardware/panel"]),
+    st.sampled_from([("widen",), ("reflash",)]),
 )
-_SUITE_EDITS = st.tuples(
-    st.just("check"), st.sampled_from(SUITE_FILES), st.sampled_from(["passing", "none", *CHECKS])
+_SEQUELS = st.just([BUILD, DEPLOY, VERIFY]) | st.sampled_from(
+    [[], [BUILD], [DEPLOY], [VERIFY], [BUILD, VERIFY], [(*VERIFY, "--allow-restarts=1")]]
 )
-_GIT = st.tuples(
-    st.just("git"), st.sampled_from(list(GIT)), st.sampled_from(["frameworks/base", "hardware/panel"])
-)
-_OTHERS = st.sampled_from(
-    [*ALL_THREE, ("build",), ("widen",), ("reflash",), ("verify", "--allow-restarts=1")]
-)
-_MOVES = st.just(ALL_THREE) | st.one_of(_EDITS, _GIT, _SUITE_EDITS, _OTHERS).map(lambda step: [step])
 histories = st.builds(
-    lambda first, moves: [*first, *ALL_THREE, *(step for move in moves for step in move)],
-    st.lists(_EDITS | _GIT | st.just(("widen",)), max_size=3),
-    st.lists(_MOVES, min_size=3, max_size=8),
+    lambda first, rounds: [*first, BUILD, DEPLOY, VERIFY, *(step for part in rounds for step in part)],
+    st.lists(_CHANGES, max_size=2),
+    st.lists(st.builds(lambda change, sequel: [change, *sequel], _CHANGES, _SEQUELS), min_size=2, max_size=5),
 )
 
 
