@@ -3,7 +3,7 @@
 import argparse
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,8 @@ from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.reports.folder import ReportFolder, open_folder
 from adbgate.run import bundled
-from adbgate.run.folders import is_toml
+from adbgate.run.folders import files_in, is_toml
+from adbgate.run.project import Project, project_around
 from adbgate_cli.arguments import parse_leniently
 from adbgate_cli.verifying import addopts
 
@@ -39,7 +40,7 @@ class Request:
 
     @property
     def is_self_contained(self) -> bool:
-        """Whether it names only bundled suites and specs, and gives pytest no option in any way."""
+        """Whether it names only suites that need no project, and gives pytest no option in any way."""
         if any(map(os.environ.get, _PYTEST_VARIABLES)):
             return False
         return not any(word.startswith(("-", "@")) or not needs_no_project(word) for word in self.words)
@@ -54,8 +55,17 @@ def parse_request(parser: argparse.ArgumentParser, args: list[str]) -> Request:
 
 
 def needs_no_project(suite: str) -> bool:
-    """Return whether this word names a bundled suite or a spec, which no conftest or ini file affects."""
-    return suite in bundled.BUNDLED or (is_toml(Path(suite)) and not os.path.isdir(suite))
+    """Return whether this word names a suite that no conftest or ini file affects.
+
+    That is a bundled suite, a spec, or a folder with no Python in it and no settings of pytest's around it.
+    """
+    path = Path(suite)
+    if suite in bundled.BUNDLED or not os.path.isdir(suite):
+        return suite in bundled.BUNDLED or is_toml(path)
+    with suppress(Refused):  # The run says why.
+        has_python = any(file.suffix.lower() == ".py" for file in files_in(path, set()))
+        return not has_python and project_around([path]) == Project()
+    return False
 
 
 def open_folders(request: Request) -> list[ReportFolder]:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from adbgate_cli.verifying.request import needs_no_project
+
 PROJECT = {
     "conftest.py": "import pathlib\npathlib.Path('loaded').touch()",
     "checks/__init__.py": "",
@@ -40,3 +42,11 @@ def test_the_command_line_adds_to_the_options_of_the_settings(project):
     project.verify("checks", "--since", "2").ends("PASS")
     options = project.evidence()["options"]
     assert (options["since"], options["allow_restarts"]) == ("2", 3)
+
+
+@pytest.mark.parametrize("more", ["", "specs/deeper/helper.py", "conftest.py", "pytest.ini"])
+def test_a_folder_of_specs_needs_no_project_unless_there_is_one(tmp_path, more):
+    (tmp_path / "specs/deeper").mkdir(parents=True)
+    for name in filter(None, ["specs/verify.toml", more]):
+        (tmp_path / name).touch()
+    assert needs_no_project(str(tmp_path / "specs")) == (not more)

@@ -23,7 +23,7 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.learning import note_failures, note_success
 from adbgate_cli.tree.mark import mark_verified, objection_of_the_gate
 from adbgate_cli.tree.records import Verified
-from adbgate_cli.verifying.request import Request, open_folders, parse_request
+from adbgate_cli.verifying.request import Request, needs_no_project, open_folders, parse_request
 from adbgate_cli.verifying.supervisor import supervise
 
 # A recording would not hold the chain's answers, and a deployment goes to no pool.
@@ -67,7 +67,8 @@ def _for_the_feature(request: Request, feature: Feature) -> Request:
         raise Refused(f"the feature is {feature.name}, and it has no {feature.folder / 'verify.toml'}")
     for name in [name for name in os.environ if name.startswith("PYTEST_")]:
         del os.environ[name]
-    words = [str(feature.folder), "-pno:cacheprovider"]
+    folder = str(feature.folder)
+    words = [folder] if needs_no_project(folder) else [folder, "-pno:cacheprovider"]
     return replace(request, words=words, around_run=partial(chain_checks, feature))
 
 
