@@ -11,15 +11,17 @@ from adbgate_cli.agent.latest import LatestSession
 from adbgate_cli.agent.session_checks import agent_status
 from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.commands.agent.hook import answer
+from adbgate_fake.android.files import File
 from laws.running import new_project
 from support.mini_tree import DAEMON, PANEL, SOURCE, git, make_tree
 from support.runs import ADBGATE, Project
 
 FOLDER = "features/dev-sidebar"
-ALSO_THE_PANEL = """
+ARTIFACTS = {SOURCE: "/system/framework/services.jar", PANEL: "/system_ext/priv-app/SystemUI/SystemUI.apk"}
+ALSO_THE_PANEL = f"""
 [[artifact]]
-path = "out/target/product/vsoc_x86_64/system_ext/priv-app/SystemUI/SystemUI.apk"
-device_path = "/system_ext/priv-app/SystemUI/SystemUI.apk"
+path = "out/target/product/vsoc_x86_64{ARTIFACTS[PANEL]}"
+device_path = "{ARTIFACTS[PANEL]}"
 """
 SUITE_FILES = ["verify.toml", "more.toml", "tests/deeper.toml"]
 CHECKS = {
@@ -76,7 +78,7 @@ class Model:
     device: dict[str, str] = field(default_factory=_untouched)
     built: tuple | None = None
     deployed: dict[str, str] | None = None
-    """What the last deployment pushed, until a build makes something else or the device is flashed."""
+    """What the last deployment pushed, until a build makes something else."""
     passed: tuple | None = None
     """What the last run passed, until a deployment or a build of something else."""
 
@@ -144,8 +146,8 @@ class Tree:
                 self.project.write({f"{FOLDER}/build.toml": recipe + ALSO_THE_PANEL})
             case "reflash", _:
                 files = self.project.device.profile.files
-                for path in [path for path in files if path.endswith(("services.jar", "SystemUI.apk"))]:
-                    del files[path]
+                for path, there in ARTIFACTS.items():
+                    files[there] = File(content=self._first[path].encode())
             case "git", (what, repository):
                 for command in GIT[what]:
                     git(self.root / repository, *command)
