@@ -3,6 +3,7 @@
 import hashlib
 import os
 import signal
+import time
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -18,7 +19,7 @@ from adbgate_cli.tree.build_shell import BuildExit, run_shell
 from adbgate_cli.tree.changed_files import content_now, repositories_changed
 from adbgate_cli.tree.freshness import config_digest
 from adbgate_cli.tree.image import image_files
-from adbgate_cli.tree.landing import reference_of, with_landing
+from adbgate_cli.tree.landing import Output, reference_of, with_landing
 from adbgate_cli.tree.layout import BUILD_LOCK, Feature, artifact_file
 from adbgate_cli.tree.learning import note_failures, note_success
 from adbgate_cli.tree.recipe import Recipe, load_recipe
@@ -47,6 +48,7 @@ def build_feature(feature: Feature, full: bool) -> Build:
         raise Refused(f"{feature.root / 'build/envsetup.sh'}: no such file")
     # One lock for all features: they share out/.
     with lock(feature.root / BUILD_LOCK, "a build of this tree"):
+        began_ns = time.time_ns()
         config = config_digest(feature)
         recipe = load_recipe(feature, full)
         keep_a_copy(feature)
@@ -91,7 +93,7 @@ def build_feature(feature: Feature, full: bool) -> Build:
                 unlisted=unlisted.sources,
                 artifact_tables=hashlib.sha256(repr(recipe.artifact).encode()).hexdigest(),
             )
-            build = with_landing(feature, build, reference, recipe, product)
+            build = with_landing(feature, build, reference, recipe, Output(product, began_ns))
             build.save(feature)
             _put_back_what_holds(feature, build, *earlier)
             note_success(feature, "build", sources)
@@ -186,7 +188,7 @@ def _check_inputs(feature: Feature, config: str, content: Content, times: dict[s
     if not paths:
         # An edit that was undone may still have been compiled.
         later = write_times(feature, content.sources)
-        paths = [path for path, time in times.items() if later.get(path) != time][:5]
+        paths = [path for path, then in times.items() if later.get(path) != then][:5]
     if paths:
         raise BuildFailed(f"the sources changed during the build, in {', '.join(paths)}: build again")
     for row in check_repos(feature):

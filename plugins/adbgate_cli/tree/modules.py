@@ -28,7 +28,8 @@ _BY_PRODUCT = re.compile(
 )
 _STATIC = ("static_libs", "static_dependencies")
 _LOADED = ("shared_libs", "libs", "runtime_dependencies")
-_BUILT_ALONG = ("dependencies", "shared_libs", "required", *_STATIC)
+# Not the static libraries: `m` compiles one that is also shared, and leaves its installed file as it was.
+_BUILT_ALONG = ("shared_libs", "required")
 _WHOLE_PRODUCT = {"droid", "droidcore", "sync"}
 
 
@@ -58,6 +59,7 @@ class Modules:
         self.by_source: dict[str, set[str]] = defaultdict(set)
         self.names: set[str] = set()
         """The modules that have an entry, and are not only depended on."""
+        self._lists_shared_libs = False
         if not (product / NAME).exists():
             raise Refused(f"there is no {product / NAME}: {REMAKE}")
         self._read(product / NAME, self._add)
@@ -78,6 +80,7 @@ class Modules:
     def _add(self, name: str, entry: dict[str, Any]) -> None:
         """Take in an entry of module-info.json."""
         self._add_sources(name, entry)
+        self._lists_shared_libs |= "shared_libs" in entry
         module = self.by_name[name]
         module.classes.update(entry.get("class", ()))
         module.needs |= _names(entry, _BUILT_ALONG)
@@ -106,6 +109,11 @@ class Modules:
         """Return whether the product installs the file. Where the build has no list, any file may be."""
         return not self._installable or file[1:] in self._installable
 
+    def apex_of(self, file: str) -> dict[str, str]:
+        """Return the APEX file that a path under /apex is packed in, with its module. There may be none."""
+        name = file.split("/")[2]
+        return {each: name for each in self.by_name[name].files if each.endswith((".apex", ".capex"))}
+
     def holders(self, names: Iterable[str]) -> set[str]:
         """Return these modules, and every module that has a copy of their code."""
         return _reached(names, self._users)
@@ -113,9 +121,14 @@ class Modules:
     def _users(self, name: str) -> set[str]:
         """Return the modules that take in this one's code."""
         module = self.by_name[name]
-        if module.files:
-            return module.linked_into
         users = module.linked_into | module.used_by
+        if module.files:
+            # Android 13 and 14 list no static_libs. What is not among the shared ones is linked in.
+            return (
+                users
+                if self._lists_shared_libs and "STATIC_LIBRARIES" in module.classes
+                else module.linked_into
+            )
         if module.test or module.linked_into or any(not self.by_name[user].test for user in users):
             return users
         # Before Android 13 nothing lists Java's static libraries. By custom services.core is in services.

@@ -85,6 +85,11 @@ def load_recipe(feature: Feature, full: bool) -> Recipe:
     return recipe
 
 
+def artifact_path(product: Path, device_path: str) -> str:
+    """Return the `path` of the artifact that a build lays out in this product folder for a device path."""
+    return f"out/target/product/{product.name}{device_path}"
+
+
 def _in_tree(root: Path, path: str) -> bool:
     # out/ is often a link to a larger disk.
     out = root / configured_out_dir(root)

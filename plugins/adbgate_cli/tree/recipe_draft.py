@@ -15,13 +15,13 @@ from adbgate._util.refusal import Refused
 from adbgate._util.text import some_of
 from adbgate._util.writing import copy_file, replacing_with_same_mode
 from adbgate_cli.tree import modules
-from adbgate_cli.tree.carriers import trace, why_not_pushed
-from adbgate_cli.tree.landing import changes_to_land
+from adbgate_cli.tree.carriers import Tracer
+from adbgate_cli.tree.landing import changes_to_land, obstacle_to_a_push
 from adbgate_cli.tree.layout import Feature, configured_out_dir
-from adbgate_cli.tree.recipe import Recipe, load_recipe
+from adbgate_cli.tree.recipe import Recipe, artifact_path, load_recipe
 from adbgate_cli.tree.records import Reference
 from adbgate_cli.tree.sources import sources_of
-from adbgate_cli.tree.unpushable import FULL_IMAGE, unpushable_artifacts
+from adbgate_cli.tree.unpushable import unpushable_artifacts
 
 USUAL_LUNCH = "aosp_cf_x86_64_phone-trunk_staging-userdebug"
 _NAME = "build.toml"
@@ -49,23 +49,21 @@ def draft_recipe(feature: Feature) -> Draft:
     pushed = [each.device_path for each in recipe.artifact if each.device_path]
     carriers: dict[str, str] = {}
     unsettled = defaultdict(list)
+    tracer = Tracer(known, feature.root, set(pushed))
     for path in changes.to_prove:
-        traced = trace(known, feature.root, path, pushed)
-        unpushable = why_not_pushed(known.product, traced)
-        if not (traced.problem or unpushable):
+        traced = tracer.trace(path)
+        obstacle = obstacle_to_a_push(traced)
+        if not obstacle:
             carriers |= traced.carriers
         elif path not in changes.verified:
-            advice = (
-                f"{unpushable}. Use {FULL_IMAGE}" if unpushable else f"{traced.problem}. Or use not_built"
-            )
-            unsettled[advice].append(path)
+            unsettled[obstacle].append(path)
     remarks = [f"{some_of(paths)}: {why}" for why, paths in unsettled.items()] + unpushable_artifacts(pushed)
 
     targets = sorted(set(carriers.values()) - known.built_by(recipe.targets))
     paths = {posixpath.normpath(each.path) for each in recipe.artifact}
     artifacts = []
     for file in sorted(carriers.keys() - pushed):
-        path = f"out/target/product/{known.product.name}{file}"
+        path = artifact_path(known.product, file)
         if path in paths:
             remarks.append(f"the [[artifact]] {path} needs the device_path {file}")
         else:

@@ -19,6 +19,8 @@ _REASONS = {
     r"^(/(vendor|odm)/etc)?/fstab\.[^/]+$": "first-stage init mounts by the copy in its ramdisk",
     r"^/(init$|lib/modules/|\w*ramdisk/|recovery/)": FROM_A_RAMDISK,
     r"^/apex/": "it is mounted from an APEX at each boot",
+    # /system/lib64/libc.so and /system/bin/linker64 are links into com.android.runtime.
+    r"^/system/(bin|lib|lib64)/bootstrap/": "all but the earliest processes use the runtime APEX's copy",
 }
 
 

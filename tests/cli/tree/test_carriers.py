@@ -5,7 +5,7 @@ import json
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate_cli.tree.carriers import Trace, trace, why_not_pushed
+from adbgate_cli.tree.carriers import Trace, Tracer
 from adbgate_cli.tree.modules import Modules
 from adbgate_cli.tree.unpushable import why_unpushable
 
@@ -20,6 +20,7 @@ def module(kind, folder, *files, **keys):
     return {"class": [kind], "path": [folder], "installed": [f"/o/target/product/p{f}" for f in files]} | keys
 
 
+BOTH = module("", "both", "/system/lib/libboth.so") | {"class": ["SHARED_LIBRARIES", "STATIC_LIBRARIES"]}
 MODULES = {
     "services": module(
         "JAVA_LIBRARIES", "base/services", SERVICES, "/system/framework/oat/x86/services.odex"
@@ -37,6 +38,12 @@ MODULES = {
     "CarUI": module("APPS", "car", CAR_UI),
     "paneld": module("EXECUTABLES", "panel", PANELD, RC, "/vendor/bin/link", static_dependencies=["libio"]),
     "panelctl": module("EXECUTABLES", "panel", PANELCTL, dependencies=["libdraw", "libio"]),
+    "libboth": BOTH,
+    "linker": module("EXECUTABLES", "linker", "/system/bin/bootstrap/linker64"),
+    "statd": module("EXECUTABLES", "statd", "/system/bin/statd", dependencies=["libboth"], shared_libs=[]),
+    "sharedd": module(
+        "EXECUTABLES", "sharedd", "/system/bin/sharedd", dependencies=["libboth"], shared_libs=["libboth"]
+    ),
     "paneld.recovery": module("EXECUTABLES", "panel", "/recovery/root/system/bin/paneld"),
     "panel_test": module("NATIVE_TESTS", "panel", "/data/nativetest64/panel_test"),
     "libio": module("STATIC_LIBRARIES", "io"),
@@ -47,7 +54,7 @@ MODULES = {
     "hidden_test": module("NATIVE_TESTS", "hidden"),
     "init_first_stage": module("EXECUTABLES", "init", "/ramdisk/init"),
     "fan.ko": module("ETC", "fan", "/vendor_dlkm/lib/modules/fan.ko"),
-    "plat_sepolicy.cil": module("ETC", "sepolicy", POLICY),
+    "plat_sepolicy.cil": module("ETC", "system/sepolicy", POLICY),
     "aapt2": {"class": ["EXECUTABLES"], "path": ["aapt2"], "installed": ["out/host/linux-x86/bin/aapt2"]},
 }
 JAVA = {
@@ -84,7 +91,7 @@ def product(tmp_path):
 
 
 def traced(product, path, pushed=()):
-    return trace(Modules(product), product.parents[3], path, pushed)
+    return Tracer(Modules(product), product.parents[3], pushed).trace(path)
 
 
 def test_each_file_is_carried_by_what_the_product_installs_of_it(product):
@@ -102,11 +109,12 @@ def test_each_file_is_carried_by_what_the_product_installs_of_it(product):
         "panel/util/shared.cpp": [PANELCTL, PANELD],
         "io/read.cpp": [PANELCTL, PANELD],
         "draw/draw.cpp": LIBRARIES,
+        "both/both.cpp": ["/system/bin/statd", "/system/lib/libboth.so"],
         "codec/c.cpp": [APEX],
     }
     found = {path: traced(product, path) for path in expected}
     assert {path: sorted(each.carriers) for path, each in found.items()} == expected
-    assert not any(why_not_pushed(product, each) for each in found.values())
+    assert not any(each.unpushable for each in found.values())
 
 
 def test_a_test_needs_no_carrier(product):
@@ -120,6 +128,10 @@ def test_a_file_with_no_carrier_says_why(product):
         "aapt2/Main.cpp": "no module for a device",
         "hidden/attestation.cpp": "no module for a device",
         "device/device.mk": "no module for a device",
+        "panel/panel.mk": "no module for a device",
+        "panel/init.panel.rc": "PRODUCT_COPY_FILES",
+        "panel/panel.conf": "PRODUCT_COPY_FILES",
+        "base/init.rc": "PRODUCT_COPY_FILES",
         "panel/fan/main.cpp": "lacks the module fand",
         "panel/Android.mk": "lacks the module newd",
     }.items():
@@ -135,13 +147,28 @@ def test_without_soongs_list_a_java_library_goes_only_to_the_module_that_it_is_n
     assert traced(product, "base/SettingsLib/src/L.java").problem
 
 
+def test_a_static_user_does_not_build_the_installed_copy_of_its_library(product):
+    known = Modules(product)
+    assert ("libboth" in known.built_by(["statd"]), "libboth" in known.built_by(["sharedd"])) == (False, True)
+
+
+def test_flags_need_a_full_image_where_the_product_stores_them(product):
+    assert traced(product, "base/services/flags.aconfig") == Trace({SERVICES: "services"})
+    (product / "system/etc/aconfig").mkdir(parents=True)
+    (product / "system/etc/aconfig/flag.val").touch()
+    assert "only a full build" in traced(product, "base/services/flags.aconfig").unpushable
+
+
 def test_a_push_cannot_bring_what_the_boot_takes_from_elsewhere(product):
     for path, why in {
-        "sepolicy/a.te": "precompiled",
+        "system/sepolicy/a.te": "precompiled",
+        "panel/sepolicy/paneld.te": "precompiled",
+        "panel/sepolicy/file_contexts": "precompiled",
+        "linker/main.cpp": "runtime APEX",
         "init/a.cpp": "ramdisk",
         "fan/fan.ko": "ramdisk",
     }.items():
-        assert why in why_not_pushed(product, traced(product, path))
+        assert why in traced(product, path).unpushable
     unpushable = [
         *("/vendor/etc/selinux/precompiled_sepolicy", "/system/etc/selinux/mapping/34.0.cil"),
         *("/vendor/etc/selinux/vendor_file_contexts", "/vendor/etc/fs_config_files"),

@@ -10,7 +10,7 @@ from adbgate_cli.tree.freshness import current_build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.mark import mark_verified
 from adbgate_cli.tree.records import Build, Reference, Verified
-from support.mini_tree import JAR, SOURCE, git, make_tree
+from support.mini_tree import JAR, SOURCE, edit, git, make_tree
 from support.runs import CHECKOUT
 
 PANEL = "frameworks/base/packages/SystemUI/Panel.java"
@@ -87,14 +87,14 @@ def test_a_change_must_land_whole_and_so_must_its_undoing(feature):
     before = (feature.root / PANEL).read_text()
     assert built(feature, SOURCE, PANEL).unproven.startswith(UNBUILT)
     rewrite(feature, '["services"]', '["services", "SystemUI"]')
-    assert f"no [[artifact]] is {APK}" in built(feature).unproven
+    assert f"no [[artifact]] has the device_path {APK}" in built(feature).unproven
     without_it = rewrite(feature, "[[artifact]]", artifact("/module-info.json", APK) + "[[artifact]]")
     assert f"for {APK} must have the path" in built(feature).unproven
     rewrite(feature, "/module-info.json", APK)
     assert list(verified(feature).carriers) == [APK, "/system/framework/services.jar"]
     (feature.root / PANEL).write_text(before)
     (feature.folder / "build.toml").write_text(without_it)
-    assert f"no [[artifact]] is {APK}" in built(feature, SOURCE).unproven
+    assert f"no [[artifact]] has the device_path {APK}" in built(feature, SOURCE).unproven
 
 
 def test_a_change_that_was_deployed_and_undone_must_leave_the_device(feature):
@@ -142,6 +142,36 @@ def test_without_module_info_only_a_copy_of_the_file_itself_is_proven(feature):
     rewrite(feature, "[[artifact]]", artifact("/system/etc/a.rc") + "[[artifact]]")
     assert not built(feature, "frameworks/base/a.rc").unproven
     assert "`m module-info`" in built(feature, SOURCE).unproven
+    git(feature.root / "frameworks/base", "checkout", ".")
+    rewrite(feature, '"/system/etc/a.rc"', '"/system/a.rc"')
+    assert built(feature).unproven.startswith("frameworks/base/a.rc: ")
+
+
+def test_a_file_that_is_only_newer_than_the_change_is_not_built(feature):
+    rewrite(feature, "[[artifact]]", artifact(APK) + "[[artifact]]")
+    edit(feature.root, PANEL)
+    stale = feature.root / f"out/target/product/vsoc_x86_64{APK}"
+    stale.parent.mkdir(parents=True)
+    stale.write_text("of the sources before the edit")
+    assert built(feature).unproven.startswith(UNBUILT)
+
+
+def test_a_goal_builds_what_it_writes_and_may_then_leave_it_alone(feature):
+    rewrite(feature, "[[artifact]]", artifact(APK) + "[[artifact]]")
+    rewrite(feature, '["services"]', '["systemextimage"]')
+    envsetup = feature.root / "build/envsetup.sh"
+    idle = envsetup.read_text()
+    envsetup.write_text(idle.replace('*" SystemUI "*', '*" systemextimage "*'))
+    assert not built(feature, PANEL).unproven
+    envsetup.write_text(idle)
+    assert not built(feature).unproven
+    assert built(feature, PANEL).unproven.startswith(UNBUILT)
+
+
+def test_a_full_build_must_make_the_changed_module(feature):
+    envsetup = feature.root / "build/envsetup.sh"
+    envsetup.write_text(envsetup.read_text().replace(":-SystemUI ", ":-"))
+    assert f"did not make {APK}: add SystemUI" in built(feature, SOURCE, PANEL, options=["--full"]).unproven
 
 
 def test_a_policy_needs_a_full_image_and_then_pushes_may_go_on(feature):
