@@ -49,9 +49,25 @@ def getprop(state: dict, args: list[str]) -> int:
 def dumpsys(state: dict, args: list[str]) -> int:
     if args and not args[0].startswith("-") and args[0] not in state["services"]:
         return fail(f"Can't find service: {args[0]}", 0)
+    if args == ["package", "packages"]:
+        return dump_packages(state["packages"])
     if args[:1] != ["dropbox"]:
         return unmodelled("dumpsys", *args)
     print("Drop box contents: 0 entries\nMax entries: 1000\n\n(No entries found.)")
+    return 0
+
+
+def dump_packages(packages: dict) -> int:
+    """Only where each copy lies. A package that is `updated` has one in /data too."""
+    updated = [name for name, package in packages.items() if package.get("updated")]
+    print("Packages:")
+    for name in packages:
+        partition = "data" if name in updated else "system"
+        print(f"  Package [{name}] (1a2b3c):\n    codePath=/{partition}/app/{name}")
+    if updated:
+        print("\nHidden system packages:")
+    for name in updated:
+        print(f"  Package [{name}] (4d5e6f):\n    codePath=/system/app/{name}")
     return 0
 
 

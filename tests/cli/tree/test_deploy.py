@@ -302,6 +302,30 @@ def test_the_file_of_a_changed_module_must_be_on_the_device(feature, start_devic
     assert "; it holds an earlier change" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("content", "fault", "why"),
+    [
+        (b"verified", None, ""),
+        (b"older", None, "it holds an earlier change"),
+        (b"verified", {"kind": "error"}, "FAIL  confirm /system/etc/kept"),
+        pytest.param(
+            b"verified", {"kind": "hang"}, "FAIL  confirm /system/etc/kept", marks=pytest.mark.exhaustive
+        ),
+        (b"verified", {"kind": "error", "status": 0, "stdout": "?\n"}, "FAIL  confirm /system/etc/kept"),
+    ],
+)
+def test_a_push_confirms_the_file_of_an_earlier_change(feature, start_device, capsys, content, fault, why):
+    kept = "/system/etc/kept"
+    landed = {"a.te": {kept: hashlib.sha256(b"verified").hexdigest()}}
+    replace(Build.load(feature), landed=landed).save(feature)
+    device = start_device(files={kept: {"content": content}}).devices[0]
+    if fault:
+        device.add_fault(Fault(command=f"sha256sum.*{kept}", **fault))
+    assert deploy.run(["--query-timeout=1"]) == bool(why)
+    assert (why or "DEPLOY OK") in capsys.readouterr().out
+    assert (Deployment.load(feature) is None) == bool(why)
+
+
 def test_a_group_starts_again_with_its_flags(feature, start_device, capsys):
     start_device(**INSTANCE)
     assert deploy.run([*FULL, "--dry-run"]) == 0

@@ -33,8 +33,15 @@ def test_a_file_with_an_update_in_its_place_proves_nothing(serve, path):
 
 
 @pytest.mark.parametrize("how", BREAKAGES)
+def test_a_broken_look_at_a_kept_file_is_no_pass(serve, how):
+    bench = serve(device(updated=False))
+    bench.break_query("sha256sum", how)
+    assert bench.judge(partial(link(APK), pushed=False)).cause is BREAKAGES[how]
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize("path", QUERIES)
 def test_a_broken_look_for_an_update_is_no_pass(serve, path, how):
     bench = serve(device(updated=False))
     bench.break_query(QUERIES[path], how)
-    assert bench.judge(link(path)).status is not Status.PASS
+    assert bench.judge(link(path)).cause is BREAKAGES[how]
