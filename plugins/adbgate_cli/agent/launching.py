@@ -13,6 +13,9 @@ from adbgate_cli.agent.hosts import Host
 from adbgate_cli.tree import git
 
 _NO_REPOSITORY = "--skip-git-repo-check"
+_STARTUP = ".adbgate/bin/path.sh"
+_USERS_STARTUP = "ADBGATE_USER_BASH_ENV"
+"""Holds the user's own BASH_ENV. It is not written into our file, which all of a tree's agents share."""
 
 
 def arguments_for(host: Host, given: list[str], root: Path) -> list[str]:
@@ -25,16 +28,20 @@ def arguments_for(host: Host, given: list[str], root: Path) -> list[str]:
 
 def environment_for(root: Path) -> dict[str, str]:
     """Return an environment with this adbgate on PATH, also by BASH_ENV: a login shell may reset PATH."""
-    folder = root / ".adbgate/bin"
+    folder = (root / _STARTUP).parent
     folder.mkdir(parents=True, exist_ok=True)
     theirs = os.environ.get("BASH_ENV", "")
-    startup = f". {shlex.quote(theirs)}\n" if theirs and theirs != str(folder / "path.sh") else ""
+    if theirs.endswith(_STARTUP):  # Another `agent run` started this one.
+        theirs = os.environ.get(_USERS_STARTUP, "")
+    startup = f'[ ! -e "${{{_USERS_STARTUP}-}}" ] || . "${_USERS_STARTUP}"\n'
     startup += f"command -v adbgate >/dev/null || PATH={shlex.quote(str(folder))}:$PATH\n"
     program = f'#!/bin/sh\nexec {shlex.join(hook_settings.this_adbgate())} "$@"\n'
     replace_files(folder, {"adbgate": program, "path.sh": startup})
     (folder / "adbgate").chmod(0o755)
     path = os.pathsep.join([str(folder), os.environ.get("PATH", os.defpath)])
-    return {**os.environ, "PWD": str(root), "PATH": path, "BASH_ENV": str(folder / "path.sh")}
+    ours = {"PWD": str(root), "PATH": path, "BASH_ENV": str(root / _STARTUP)}
+    # bash expands the variables in BASH_ENV, and a `~`.
+    return {**os.environ, **ours, _USERS_STARTUP: os.path.expanduser(os.path.expandvars(theirs))}
 
 
 def start(command: Sequence[str], root: Path) -> "subprocess.Popen[bytes]":
