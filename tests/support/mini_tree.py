@@ -1,5 +1,6 @@
 """A miniature AOSP tree: real git repositories, and stand-ins for envsetup.sh and cvd."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -19,9 +20,10 @@ def make_tree(root: Path) -> Path:
     return root
 
 
-def git(repository: Path, *words: str) -> None:
+def git(repository: Path, *words: str, **variables: str) -> None:
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", "-C", repository, *identity, *words], check=True, capture_output=True)
+    command = ["git", "-C", repository, *identity, *words]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | variables)
 
 
 def commit(repository: Path) -> None:
@@ -37,7 +39,8 @@ def give_upstream(repository: Path, name: str = "m/main") -> None:
 def sync(root: Path, project: str) -> None:
     """Bring a new file from upstream into a project that has no change of its own."""
     edit(root, f"{project}/synced.txt")
-    commit(root / project)
+    git(root / project, "add", "-A")
+    git(root / project, "commit", "-m", "Upstream's", GIT_REFLOG_ACTION="pull")
     give_upstream(root / project)
 
 

@@ -16,7 +16,7 @@ from adbgate_cli.tree.lessons import PREFACE, recurring
 from adbgate_cli.tree.mark import lack_of_proof
 from adbgate_cli.tree.repos import check_repos, faults
 from adbgate_cli.tree.sources import sources_of
-from adbgate_cli.tree.unlisted import look_at_unlisted, note_start
+from adbgate_cli.tree.unlisted import look_at_unlisted
 
 LAUNCHED = "ADBGATE_AGENT_RUN"
 """`agent run` sets it to the feature's name: the work began then, however many sessions the agent starts."""
@@ -55,10 +55,9 @@ def start_session(root: Path, state: SessionState, source: object) -> str:
     else:
         feature = active_feature(root)
         name = feature.name
+        anew = source == "startup" and os.environ.get(LAUNCHED) != name
         # A session that goes on with no saved start may have edited already: the present is not its start.
-        work = Work.now(feature, sources_of(feature)) if fresh else None
-        if work:
-            note_start(feature, work.sources, anew=source == "startup" and os.environ.get(LAUNCHED) != name)
+        work = Work.begin(feature, sources_of(feature), anew=anew) if fresh else None
         state.save_start(name, work)
         LatestSession.begin(state, feature, work, hooks_fired=True)
     LatestSession.note_hook(state)
@@ -113,7 +112,7 @@ def changed_work(feature: Feature, start: Work | None) -> Work | None:
 def _judge(feature: Feature, start: Work | None) -> AgentStatus:
     """Look at the whole tree, and say how the work since `start` stands."""
     present = sources_of(feature)
-    unlisted = look_at_unlisted(feature, present)
+    unlisted = look_at_unlisted(feature, present, session_start=start.tree if start else None)
     notes = tuple(unlisted.notes)
     if unlisted.objection:
         return AgentStatus("UNVERIFIED", f"The work is not all listed: {unlisted.objection}. {STEPS}", notes)

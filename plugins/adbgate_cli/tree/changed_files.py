@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from adbgate._util.stored import open_regular
 from adbgate_cli.tree import git
 from adbgate_cli.tree.layout import FEATURES
 from adbgate_cli.tree.records import Content, Edits, Sources
-from adbgate_cli.tree.sources import commit_and_edits, content_of
+from adbgate_cli.tree.sources import commit_and_edits, content_of, projects_of
 
 NO_COMMIT = "(initial)"
 """What git gives as the commit of a repository that has none yet."""
@@ -18,6 +19,8 @@ NO_COMMIT = "(initial)"
 _DELETED = ""
 _NESTED = ("repository ", "160000 ")
 _SHA256_DIGITS = 64
+_NO_SOURCE = re.compile(rf"^{FEATURES}(/|$)|/reports/(latest$|[0-9]{{8}}T[0-9]{{6}}Z-[0-9a-f]{{8}}/)")
+"""The features' own folders, and the reports of a run that was started inside a repository."""
 
 
 def content_now(root: Path, sources: Sources) -> Content:
@@ -35,15 +38,23 @@ def content_now(root: Path, sources: Sources) -> Content:
 def changed_since(root: Path, old: Content, now: Sources) -> list[str]:
     """Return the files that differ from `old`, from the root, in the repositories that both sides have.
 
-    A repository whose old files are not known is named whole. The features' own folders are no sources.
+    A repository whose old files are not known is named whole.
     """
-    paths = {
-        path
-        for repository, state in old.sources.items()
-        if now.get(repository, state) != state
-        for path in changed_in(root, repository, state, old.edits)
-    }
-    return sorted(path for path in paths if path.split("/")[0] != FEATURES)
+    paths = set()
+    for repository, state in old.sources.items():
+        if now.get(repository, state) != state:
+            paths |= _outside_inner_projects(root, repository, changed_in(root, repository, state, old.edits))
+    return sorted(path for path in paths if not _NO_SOURCE.search(path))
+
+
+def _outside_inner_projects(root: Path, repository: str, paths: set[str]) -> set[str]:
+    """Return the paths that belong to no project which repo has put inside this repository."""
+    inner = tuple(
+        f"{project}/"
+        for project in (projects_of(root) if paths else ())
+        if project.startswith(f"{repository}/") and git.is_repository(root / project)
+    )
+    return {path for path in paths if not f"{path}/".startswith(inner)}
 
 
 def repositories_changed(root: Path, old: Content, now: Sources) -> list[str]:

@@ -1,6 +1,7 @@
 """Asks git about repositories, side by side and without writing to them."""
 
 import os
+import re
 import subprocess
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,6 +28,7 @@ _OPTIONS = (
     # git reads a smaller file into memory whole.
     *("-c", "core.bigFileThreshold=16m"),
 )
+_MADE_HERE = re.compile(rb"^\w+ (\w+) [^\t\n]*\t(?:commit(?! \(initial)|cherry-pick|revert|am)\b", re.M)
 
 
 class GitResult(NamedTuple):
@@ -112,12 +114,27 @@ def _head(folder: Path, reply: GitResult) -> Head:
 
 def _head_of_a_rebase(folder: Path) -> Head:
     """Return the branch that a rebase will go back to, or else a detached HEAD."""
-    metadata = folder / ".git"
     with suppress(OSError):
-        if metadata.is_file():
-            metadata = folder / os.fsdecode(metadata.read_bytes().removeprefix(b"gitdir:").strip())
+        metadata = _metadata(folder)
         for note in (metadata / "rebase-merge/head-name", metadata / "rebase-apply/head-name"):
             name = decode(note.read_bytes()).strip() if note.is_file() else ""
             if name.startswith("refs/heads/"):
                 return Head(name.removeprefix("refs/heads/"), rebasing=True)
     return Head()
+
+
+def commits_made_in(folder: Path) -> set[str]:
+    """Return the commits that HEAD's reflog shows were made in this checkout. It starts no process."""
+    with suppress(OSError):
+        return {
+            commit.decode() for commit in _MADE_HERE.findall((_metadata(folder) / "logs/HEAD").read_bytes())
+        }
+    return set()
+
+
+def _metadata(folder: Path) -> Path:
+    """Return the folder that `.git` is, or names."""
+    path = folder / ".git"
+    return (
+        folder / os.fsdecode(path.read_bytes().removeprefix(b"gitdir:").strip()) if path.is_file() else path
+    )

@@ -10,10 +10,13 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
+from adbgate._util.tomlfile import read_text
 from adbgate_cli.tree import git
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Sources
 from adbgate_cli.tree.repos import listed
+
+PROJECT_LIST = ".repo/project.list"
 
 _STATUS = (
     *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
@@ -33,6 +36,13 @@ def sources_of(feature: Feature) -> Sources:
         if row.status != "OK":
             raise Refused(f"the sources cannot be read: {row}")
     return states_of(feature.root, [row.path for row in rows])
+
+
+def projects_of(root: Path) -> set[str]:
+    """Return the paths in repo's list of projects. One at the root is left out: it would hold even out/."""
+    file = root / PROJECT_LIST
+    lines = read_text(file).split("\n") if os.path.lexists(file) else []
+    return {os.path.normpath(line.strip()) for line in lines} - {"."}
 
 
 def states_of(root: Path, paths: Sequence[str]) -> Sources:

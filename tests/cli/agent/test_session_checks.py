@@ -148,3 +148,22 @@ def test_the_work_on_the_whole_tree_begins_when_the_agent_does(
     else:
         assert why.startswith("The work is not all listed: hardware/panel changed")
         assert lines == [why, "AGENT UNVERIFIED"]
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_later_start_forgives_nothing_that_a_running_session_did(root, state, is_lost):
+    start_session(root, state, "startup")
+    edit(root, DAEMON)
+    start_session(root, SessionState(root, "another"), "startup")
+    if is_lost:
+        (root / ".adbgate/features/dev-sidebar/start.json").unlink()
+    assert why_blocked(check_stop, root, state).startswith("The work is not all listed: hardware/panel")
+
+
+def test_an_edit_to_an_included_spec_outside_the_folder_is_work(root, state):
+    edit(root, "features/common.toml", '[[process]]\nname = "system_server"\n')
+    edit(root, "features/dev-sidebar/more.toml", 'include = ["../common.toml"]\n')
+    start_session(root, state, "startup")
+    assert why_blocked(check_stop, root, state) is None
+    edit(root, "features/common.toml", '[[service]]\nname = "fan"\n')
+    assert why_blocked(check_stop, root, state).startswith("The sources changed in the suite of dev-sidebar")

@@ -2,13 +2,16 @@ import os
 import shutil
 import subprocess
 import tracemalloc
+from contextlib import chdir
 
 import pytest
 
+from adbgate.reports.folder import ReportFolder
 from adbgate_cli.tree.changed_files import changed_since, content_now
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.own_changes import changes_of_the_feature
-from adbgate_cli.tree.sources import sources_of
+from adbgate_cli.tree.sources import PROJECT_LIST, sources_of
+from adbgate_cli.tree.unlisted import note_start
 from support.mini_tree import PANEL, SOURCE, commit, edit, git, give_upstream, sync
 
 BASE = "frameworks/base"
@@ -117,3 +120,30 @@ def test_what_a_sync_brought_is_not_the_features(feature):
     sync(feature.root, BASE)
     edit(feature.root)
     assert changes_of_the_feature(feature, sources_of(feature)) == [SOURCE]
+
+
+def test_a_commit_that_was_pushed_upstream_is_still_the_features(feature):
+    give_upstream(feature.root / BASE)
+    note_start(feature, sources_of(feature), anew=True)
+    for path in (PANEL, SOURCE):
+        edit(feature.root, path)
+        commit(feature.root / BASE)
+    sync(feature.root, BASE)
+    assert changes_of_the_feature(feature, sources_of(feature)) == [PANEL, SOURCE]
+
+
+def test_reports_and_a_project_inside_a_repository_are_not_its_sources(feature):
+    first, reports = moment(feature), feature.root / BASE / "reports"
+    git(feature.root, "init", f"{BASE}/inner")
+    edit(feature.root, PROJECT_LIST, f"{BASE}/inner\n")
+    with chdir(feature.root / BASE):
+        ReportFolder.create(None)
+    (reports / "Report.java").touch()
+    assert changed(feature, first) == [f"{BASE}/reports/Report.java"]
+
+
+def test_an_edit_from_before_the_start_is_no_change_once_it_is_undone(feature):
+    edit(feature.root, PANEL)
+    note_start(feature, sources_of(feature), anew=True)
+    git(feature.root / BASE, "checkout", ".")
+    assert changes_of_the_feature(feature, sources_of(feature)) == []

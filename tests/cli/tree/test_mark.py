@@ -6,6 +6,7 @@ from adbgate_cli.commands import gate
 from adbgate_cli.commands.feature import build
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.mark import lack_of_proof
+from adbgate_cli.tree.own_files import suite_labels
 from adbgate_cli.tree.records import Build, Deployment, Verified
 from adbgate_cli.tree.sources import sources_of
 from adbgate_cli.tree.unlisted import look_at_unlisted
@@ -136,6 +137,7 @@ def test_the_whole_folder_runs_and_a_module_that_it_loads_is_part_of_the_mark(fe
         build_deploy_verify(project).ends("PASS")
         files = [check.partition("::")[0] for check in project.evidence()["suite"]["own"]]
     assert (sorted(files), lack(feature)) == (["more.toml", "tests/test_a.py", "verify.toml"], "")
+    assert "tests/names.py" in suite_labels(feature)
     edit(feature.folder, "tests/names.py", "\nSERVICE = 'fan'")
     assert "suite has changed since the run: tests/names.py" in lack(feature)
 

@@ -1,3 +1,4 @@
+import errno
 import shutil
 
 import pytest
@@ -5,8 +6,9 @@ import pytest
 from adbgate._util.refusal import Refused
 from adbgate_cli.commands.feature import new
 from adbgate_cli.tree.layout import Feature
-from adbgate_cli.tree.sources import sources_of
-from adbgate_cli.tree.unlisted import PROJECT_LIST, look_at_unlisted, note_start
+from adbgate_cli.tree.records import Start
+from adbgate_cli.tree.sources import PROJECT_LIST, sources_of
+from adbgate_cli.tree.unlisted import look_at_unlisted, note_start
 from support.mini_tree import DAEMON, commit, edit, git, give_upstream, sync
 
 PROJECT = "hardware/panel"
@@ -37,6 +39,11 @@ CHANGES = {
         git(root / PROJECT, "update-index", "--skip-worktree", "paneld.cpp"),
         edit(root, DAEMON),
     ),
+    "a commit that upstream took": lambda root: (
+        edit(root, DAEMON),
+        commit(root / PROJECT),
+        give_upstream(root / PROJECT),
+    ),
     "the whole project": lambda root: shutil.rmtree(root / PROJECT),
 }
 
@@ -56,7 +63,8 @@ def test_the_remedy_works(feature):
     edit(feature.root, DAEMON)
     objection = look_at_unlisted(feature, sources_of(feature)).objection
     _, command, _, row, _ = objection.split("`")
-    assert command == f"repo start dev-sidebar {PROJECT}"
+    assert command == f"repo start dev-sidebar {PROJECT} --head"
+    assert f"Undo the change to {DAEMON}, or" in objection
     edit(feature.folder, "repos.tsv", row.replace("<tab>", "\t"))
     assert (found(feature), PROJECT in sources_of(feature)) == (("", []), True)
 
@@ -69,7 +77,7 @@ def test_an_earlier_change_is_listed_until_it_changes(feature, has_upstream):
     begin(feature)
     assert found(feature) == ("", EARLIER)
     commit(feature.root / PROJECT)
-    assert found(feature)[0] == ""
+    assert found(feature) == ("", EARLIER)
     git(feature.root / PROJECT, "reset", "--hard", "HEAD~")
     assert found(feature) == (NAMED, [])
 
@@ -102,6 +110,37 @@ def test_what_a_sync_brings_or_takes_needs_no_row(feature):
     assert found(feature)[0].startswith("hardware/new changed")
 
 
+def test_a_reset_is_no_sync_unless_upstream_went_back_too(feature):
+    sync(feature.root, PROJECT)
+    begin(feature)
+    git(feature.root / PROJECT, "reset", "--hard", "HEAD~")
+    assert found(feature) == (NAMED, [])
+    give_upstream(feature.root / PROJECT, "m/older")
+    assert found(feature) == ("", [])
+
+
+def test_a_project_inside_another_is_no_edit_of_that(feature):
+    inner = f"{PROJECT}/inner"
+    git(feature.root, "init", inner)
+    edit(feature.root, PROJECT_LIST, inner)
+    begin(feature)
+    assert found(feature) == ("", [])
+    edit(feature.root, f"{inner}/new.cpp")
+    assert found(feature) == (NAMED.replace(PROJECT, inner), [])
+
+
+def test_a_full_disk_refuses_a_start_and_hides_no_change(feature, monkeypatch):
+    def save(*_):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    begin(feature)
+    edit(feature.root, DAEMON)
+    monkeypatch.setattr(Start, "save", save)
+    assert found(feature) == (NAMED, [])
+    with pytest.raises(Refused, match=r"start\.json: cannot be written: No space left"):
+        begin(feature)
+
+
 def test_not_built_covers_a_change_that_is_for_no_device(feature):
     begin(feature)
     edit(feature.root, DAEMON)
@@ -132,6 +171,9 @@ def test_with_no_start_every_local_change_is_named(feature):
     assert found(feature) == ("", [])
     edit(feature.root, DAEMON)
     assert found(feature) == (NAMED, [])
+    assert "run `adbgate feature build`" in look_at_unlisted(feature, sources_of(feature)).objection
+    look_at_unlisted(feature, sources_of(feature), may_begin=True)
+    assert found(feature) == ("", EARLIER)
 
 
 def test_the_work_of_a_new_feature_begins_at_once(tree, monkeypatch):

@@ -27,7 +27,6 @@ from adbgate_cli.tree.active import feature_here
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.repos import check_repos, faults
 from adbgate_cli.tree.sources import sources_of
-from adbgate_cli.tree.unlisted import note_start
 
 
 def run(args: list[str]) -> int:
@@ -82,8 +81,7 @@ def _begin(feature: Feature) -> LatestSession:
     """Note the tree as the agent gets it."""
     work = None
     with suppress(Refused):  # The first hook says why.
-        work = Work.now(feature, sources_of(feature))
-        note_start(feature, work.sources, anew=True)
+        work = Work.begin(feature, sources_of(feature), anew=os.environ.get(LAUNCHED) != feature.name)
         os.environ[LAUNCHED] = feature.name
     return LatestSession.begin(SessionState(feature.root, ""), feature, work, hooks_fired=False)
 

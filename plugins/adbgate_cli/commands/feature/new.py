@@ -79,7 +79,7 @@ def run(args: list[str]) -> int:
     _create(feature, files)
     try:
         note_start(feature, {}, anew=True)
-    except (Refused, OSError) as error:
+    except Refused as error:
         say(f"adbgate: warning: the tree as it is now could not be noted: {error}", to=sys.stderr)
     start = shlex.join(["repo", "start", branch, *paths])
     if not set(paths) & set(ANCHORS) and (feature.root / "CURRENT_FEATURE").exists():
