@@ -149,4 +149,8 @@ class Bench:
 def served(profile: dict[str, Any] | None = None, *others: dict[str, Any], **options: Any) -> Iterator[Bench]:
     """Each profile lists what differs from `healthy`. The keywords are fields of RunOptions."""
     with FakeServer([profile_from(one) for one in (profile or {}, *others)]) as server:
-        yield Bench(server, RunOptions(**{"query_timeout": 10, **options}))
+        bench = Bench(server, RunOptions(**{"query_timeout": 10, **options}))
+        try:
+            yield bench
+        finally:
+            bench.monitored.close_log()

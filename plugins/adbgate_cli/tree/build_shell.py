@@ -95,10 +95,12 @@ class _Output:
     def __init__(self, pipe: int, log: IO[bytes]) -> None:
         self._pipe, self._log = pipe, log
         self._pending = b""
+        self._poll = select.poll()
+        self._poll.register(pipe, select.POLLIN)
 
     def copy(self) -> bool:
         """Copy what has arrived. Return False once every writer has closed the pipe."""
-        if not select.select([self._pipe], [], [], 0.05)[0]:
+        if not self._poll.poll(50):
             return True
         chunk = os.read(self._pipe, _CHUNK)
         self._log.write(chunk)
