@@ -66,6 +66,7 @@ def test_an_older_result_that_cannot_be_removed_is_named(tmp_path, monkeypatch):
             replace_reports(tmp_path, {"junit.xml": ""})
 
 
+@pytest.mark.exhaustive
 @pytest.mark.skipif(sys.platform != "linux", reason="it takes /dev/full")
 @pytest.mark.usefixtures("older_pass")
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ STDOUTS = {
 PRINTS = "def test_a(device): print(device.shell('echo é').stdout * 9000, flush=True)"
 
 
+@pytest.mark.exhaustive
 @BOTH
 def test_the_c_locale_changes_no_verdict(project: Project, command):
     spec = '[[service]]\nname = "sidebar"\ntitle = "侧边栏"'

@@ -32,6 +32,7 @@ def test_each_check_has_a_broken_fake():
     assert {path.stem for path in (EXAMPLE / "fakes").iterdir()} == {"passing", "daemon-stays-dead", *BROKEN}
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("fake", BROKEN)
 def test_a_broken_fake_fails_its_own_check_only(fake, clock):
     (line,) = [line for line in lines_of(SPEC, EXAMPLE / f"fakes/{fake}.toml") if line.status != "PASS"]

@@ -25,6 +25,7 @@ def test_it_is_short_and_passes(project):
     project.verify(str(SPEC), f"--fake-device={EXAMPLE}/fakes/passing.toml").ends("PASS")
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("fake", BROKEN)
 def test_a_broken_fake_fails_with_its_cause(fake):
     subject, cause = BROKEN[fake]

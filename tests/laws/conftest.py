@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 
-QUICK_RUNS = 6
+QUICK_RUNS = 4
 LONG_RUNS = int(os.environ.get("LAW_RUNS", 60))
 LONG_SEED = int(os.environ.get("LAW_SEED", 1))
 

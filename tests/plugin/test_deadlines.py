@@ -1,5 +1,7 @@
 """The default limit of a test does not cut a wait that the suite asks for."""
 
+import pytest
+
 SHORT_DEFAULT = (
     "import pytest_adbgate.deadlines as deadlines\ndeadlines.DEFAULT_SECONDS, deadlines.QUERY_TIMEOUTS = 1, 0"
 )
@@ -14,6 +16,7 @@ TESTS = """
 """
 
 
+@pytest.mark.exhaustive
 def test_only_the_wait_itself_is_spared(project):
     spec = '[[command]]\nrun = "sleep 1.5"\ntimeout = 30'
     project.write({"s/conftest.py": SHORT_DEFAULT, "s/test_a.py": TESTS, "s/verify.toml": spec})

@@ -99,6 +99,7 @@ XDIST_CASES = {
 }
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("tests", "option", "result"), XDIST_CASES.values(), ids=list(XDIST_CASES))
 def test_xdist_hides_nothing(project: Project, tests: str, option: str, result: str) -> None:
     project.write({"test_a.py": IMPORTS + tests})

@@ -27,6 +27,7 @@ def without_times(result):
     return [re.sub("[0-9]{10}[.0-9]*", "TIME", result.get(field, "")) for field in FIELDS]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("profile", "spec"), specs_by_device())
 def test_pytest_and_the_bench_agree(tmp_path, profile, spec, clock):
     with open_project(tmp_path, profile) as project:

@@ -96,6 +96,7 @@ def test_a_copy_ends_as_the_bundled_suite_does(project, profile):
         assert results == bundled[1]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("profile", "option", "result"), OPTIONS)
 def test_a_copy_takes_options_and_waivers_alike(project, profile, option, result):
     project.write({"test_mine.py": SOURCE, "w.toml": WAIVERS})

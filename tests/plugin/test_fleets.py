@@ -173,6 +173,7 @@ def test_two_names_of_one_device_replay_as_one(project):
     project.verify("--replay=a.json").ends("PASS").shows("SUMMARY PASS=5 ")
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("serial_numbers", "as_two"), [(("", ""), "INCOMPLETE"), (("A", "A"), "INCOMPLETE"), (("A", "B"), "PASS")]
 )

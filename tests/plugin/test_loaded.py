@@ -129,6 +129,7 @@ def test_outputs_caches_and_the_hosts_files_never_count(project):
         assert loaded(project) == set()
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("code", "change"),
     [

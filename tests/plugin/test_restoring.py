@@ -73,6 +73,7 @@ def test_a_value_lasts_as_long_as_the_test_or_fixture_that_set_it(project):
     run.shows('changed: set_setting global a = "fixture", which was unset: put back')
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("workers", [(), WORKERS], ids=["alone", "workers"])
 @pytest.mark.parametrize("method", ["signal", "thread"])
 def test_a_value_goes_back_after_a_timeout(project, method, workers):
@@ -81,6 +82,7 @@ def test_a_value_goes_back_after_a_timeout(project, method, workers):
     assert settings(project) == {}
 
 
+@pytest.mark.exhaustive
 def test_plain_pytest_reports_its_changes_before_a_timeout_s_thread_ends_it(project):
     finish(started(project, "-ppytest_timeout", "--timeout=3", "--timeout-method=thread", command=PYTEST))
     assert (project.reported(), settings(project)) == ("FAIL", {})
@@ -106,6 +108,7 @@ def test_a_value_goes_back_after_a_signal(project, command, number, send):
     assert settings(project) == {}
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("workers", [(), WORKERS], ids=["alone", "workers"])
 def test_a_second_signal_from_a_ci_server_does_not_cut_the_putting_back_short(project, workers):
     process = started(project, *workers)

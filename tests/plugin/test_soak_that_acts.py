@@ -76,6 +76,7 @@ def test_what_one_round_expects_excuses_nothing_in_another(project, expected, un
     assert (soak["passed"], soak["first_failing"]["number"]) == (2, 3)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("room", [400, 480], ids=["a crash is cut", "a dump is cut"])
 @pytest.mark.parametrize(("also", "result"), [("pass", "PASS"), ("device.shell('echo harm')", "FAIL")])
 def test_expected_crashes_may_overflow_the_crash_buffer(project, room, also, result):
@@ -87,6 +88,7 @@ def test_expected_crashes_may_overflow_the_crash_buffer(project, room, also, res
     assert project.evidence()["soak"]["passed"] == (5 if result == "PASS" else 3)
 
 
+@pytest.mark.exhaustive
 def test_the_logs_of_many_boots_do_not_use_up_the_open_files(project):
     count = "device.measure('files', len(__import__('os').listdir('/proc/self/fd')))"
     write_test(project, "device.mark()", "device.reboot()", "assert not device.crashes(since='run')", count)

@@ -175,6 +175,7 @@ def test_a_pool_waits_for_healthy_devices_and_takes_others_only_when_too_few_are
 
 
 # A worker that the fork server starts is no descendant of the run.
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("workers", [(), pytest.param(XDIST, marks=pytest.mark.cold)])
 def test_a_test_may_start_a_run_on_its_own_device(lab, workers):
     lab.verify("test_nests.py", *workers).ends("PASS")

@@ -134,6 +134,7 @@ def test_a_kind_that_asks_nothing_cannot_pass(serve, table):
     assert (line.status, line.message) == ("SKIP", "proves nothing: it asked the device no question")
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", CASES)
 def test_what_is_fetched_ahead_is_just_what_the_check_then_uses(kind):
     for case in CASES[kind]:

@@ -41,6 +41,7 @@ def test_every_kind_has_a_line_to_try():
     assert {kind for kind, _ in NOT_PASSING} == set(table_names()) - {"do"}
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("kind", "case"), NOT_PASSING, ids=[kind for kind, _ in NOT_PASSING])
 def test_a_kind_s_line_runs_after_the_run_and_leaves_nothing(serve, kind, case):
     device = opened_device(bench := serve(case.profile))

@@ -68,6 +68,7 @@ def test_a_hidden_socket_is_skipped():
     assert not_passed("socket-hidden") == [("file /dev/socket/aohp_container", "SKIP")]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("fake", BROKEN)
 def test_a_broken_image_fails_its_own_check_only(fake):
     assert not_passed(fake) == [(BROKEN[fake], "FAIL")]

@@ -114,6 +114,7 @@ def test_a_failure_repeats_from_the_zip_alone(project):
     assert (again.options.since, again.options.wait, again.waivers[0].covered) == ("5", 0.5, ["package a.b"])
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("ini", ["[project]\nname = 'private'\n", "[tool.pytest]\npythonpath = ['lib']\n"])
 def test_a_python_suite_repeats_with_its_helpers_data_and_settings(project, ini):
     test = """
@@ -140,6 +141,7 @@ def test_a_python_suite_repeats_with_its_helpers_data_and_settings(project, ini)
     repeats(project, "--replay", "--serial")
 
 
+@pytest.mark.exhaustive
 def test_a_run_on_a_fake_and_its_replay_repeat(project):
     project.write({"work/a/p.toml": 'extends = "../b.toml"', "work/b.toml": 'extends = "service-missing"'})
     project.verify("--fake-device=healthy", "--fake-device=a/p.toml", "--record=r.json", cwd="work").ends(

@@ -204,6 +204,7 @@ def test_a_fake_is_a_fake_throughout_and_keeps_its_options(feature):
         assert project.device.commands == []
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("addopts", "is_saved"), [("--since=5", False), ("-p xdist -n1", True)])
 def test_options_from_the_project_s_settings_are_the_run_s_own(feature, addopts, is_saved):
     with open_project(feature.root) as project:

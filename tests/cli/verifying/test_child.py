@@ -15,6 +15,7 @@ PROJECT = {
 }
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("words", "is_loaded"),
     [

@@ -24,6 +24,7 @@ def test_unread_input_does_not_cost_the_client_its_answer(connect_to_fake):
             assert len(reply.read()) == 8 + 3_000_000
 
 
+@pytest.mark.exhaustive
 def test_256_devices_answer_side_by_side(connect_to_fake):
     client = connect_to_fake(*[{}] * 256)
     with ThreadPoolExecutor(64) as pool:

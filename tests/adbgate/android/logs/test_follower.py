@@ -61,6 +61,7 @@ def test_a_stream_that_ends_is_reopened_and_repeats_nothing(serve, release):
     )
 
 
+@pytest.mark.exhaustive
 def test_a_stream_that_stalls_is_replaced(serve):
     bench = serve(query_timeout=2)
     device = bench.device()

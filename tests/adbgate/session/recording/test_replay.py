@@ -90,6 +90,7 @@ def file(tmp_path):
     return tmp_path / "run.json"
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("profile", SIDEBAR_PROFILES)
 def test_a_bundled_profile_replays_alike(profile, file):
     live = run(bundled, f"--fake-device={profile}", f"--record={file}", "--query-timeout=0.3")
