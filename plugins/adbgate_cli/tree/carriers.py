@@ -56,6 +56,8 @@ class Trace:
     """Why no carrier is known, and the remedy."""
     left_out: bool = False
     """Whether it is code of a module that the product lacks, so that not even a full image holds it."""
+    is_listed: bool = False
+    """Whether the build names it as a source of the carriers, so that nothing is inferred."""
 
     @property
     def only_tests(self) -> bool:
@@ -88,7 +90,10 @@ class Tracer:
         # Lists leave out what goes through a generator, so one that leads nowhere is not the last word.
         listers = self.known.by_source.get(path) or self._listers_of_its_neighbours(path)
         listed = self._through(path, self._reach(frozenset(listers)))
-        traced = self._through(path, self._by_folder(path)) if listed.problem else listed
+        if listed.problem:
+            traced = self._through(path, self._by_folder(path))
+        else:
+            traced = replace(listed, is_listed=bool(listed.carriers) and path in self.known.by_source)
         if path.endswith(".aconfig") and any(self.known.product.glob("*/etc/aconfig/flag.val")):
             why = f"its flags also go into etc/aconfig, which only a full build remakes. Use {FULL_IMAGE}"
             return replace(traced, unpushable=why)

@@ -166,7 +166,7 @@ class _Judge:
             files = self._as_verified(path)
             if not files:
                 raise
-        if path in self._changes.since and self._are_as_before(files):
+        if path in self._changes.since and self._are_as_before(files) and not self._is_compiled(path):
             raise _NotLanded(
                 f"it changed since {self._which_build}, and {some_of(sorted(files))} did not. See that"
                 f" the module is made from it, or {_NOT_BUILT}"
@@ -177,7 +177,11 @@ class _Judge:
         """Return an objection if sources differ from the reference build, and no file for a device does."""
         if not self._are_as_before(self._image | self._pushed):
             return ""
-        paths = sorted(path for path in self._changes.since if not self.trace(path).only_tests)
+        paths = sorted(
+            path
+            for path in self._changes.since
+            if not (self.trace(path).only_tests or self._is_compiled(path))
+        )
         if not paths:
             return ""
         return (
@@ -250,6 +254,11 @@ class _Judge:
             or self._output.has_written(file)
             or self._changes.unchanged.get(path, {}).get(file) == self._in_out(file)
         )
+
+    def _is_compiled(self, path: str) -> bool:
+        """Return whether this build surely compiled a file. An edit to a comment then changes no artifact."""
+        traced = self.trace(path)
+        return traced.is_listed and set(traced.carriers.values()) <= self._built_modules
 
     def _are_as_before(self, files: Hashes) -> bool:
         """Return whether there are files, and each is as in the reference build."""

@@ -224,3 +224,14 @@ def test_old_logs_are_pruned(feature):
         (logs / f"build-202001{day}.log").touch()
     log = feature.root / built(feature).log
     assert sorted(logs.iterdir()) == [*(logs / f"build-202001{day}.log" for day in range(21, 40)), log]
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_an_edit_that_changes_no_artifact_is_shown_only_in_a_listed_source(feature, is_listed):
+    edit(feature.root, "build/envsetup.sh", 'cat() { sed "/^[/][/]/d" "$@"; }\n')  # It drops comments.
+    info = feature.root / "build/module-info.json"
+    modules = json.loads(info.read_text())
+    modules["services"]["srcs"] = [SOURCE] * is_listed
+    info.write_text(json.dumps(modules))
+    before, after = verified(feature), built(feature, SOURCE)
+    assert (after.artifacts, after.unproven == "") == (before.artifacts, is_listed)
