@@ -13,6 +13,8 @@ from adbgate_cli.tree.unlisted import note_start
 
 @dataclass(frozen=True)
 class Work:
+    """A moment that a later one is held against, to tell whether the agent has changed anything."""
+
     sources: Sources
     edits: Edits
     """These two are of the listed repositories. A note of 0.2.0 holds only `sources`."""
