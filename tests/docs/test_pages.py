@@ -9,7 +9,7 @@ import pytest
 
 from docs.pages import PAGES, Block, blocks, commands
 from docs.reader import DEVICE, SCRIPTS, SERIALS, Reader
-from support.mini_tree import make_tree
+from support.mini_tree import edit, make_tree
 from support.runs import CHECKOUT, Project, open_project, sampled
 
 NOT_RUN = {
@@ -53,6 +53,11 @@ def in_a_tree(project: Project) -> None:
     )
 
 
+def in_an_edited_tree(project: Project) -> None:
+    in_a_tree(project)
+    edit(project.path)
+
+
 def in_a_tree_with_no_feature(project: Project) -> None:
     shutil.rmtree(make_tree(project.path) / "features")
 
@@ -62,7 +67,7 @@ PLACES = {
     "CONTRIBUTING.md": in_the_checkout,
     "docs/guides/source-tree.md": in_a_tree_with_no_feature,
     "docs/guides/coding-agent.md": in_a_tree,
-    "docs/reference/source-trees.md": in_a_tree,
+    "docs/reference/source-trees.md": in_an_edited_tree,
     "docs/reference/agents.md": in_a_tree,
 }
 
