@@ -187,11 +187,7 @@ def _deployed(device: DeviceRecord, tree: TreeState) -> tuple[dict[str, str] | N
         )
     if deployment.build_id != build.id:
         return None, failed(f"is of another build: {again}", expected=build.id, seen=deployment.build_id)
-    entries = {
-        name: entry
-        for name, entry in deployment.devices.items()
-        if isinstance(entry, dict) and all(isinstance(value, str) for value in entry.values())
-    }
+    entries = deployment.devices
     # The boot id knows a device under any name.
     found = [entry for entry in entries.values() if entry.get("boot_id") in device.boot_ids]
     found += [entries[name] for name in (device.name, *device.aliases) if name in entries]

@@ -6,7 +6,7 @@ import stat
 from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from adbgate._util.text import quote, shorten
 
@@ -64,10 +64,13 @@ def refuse_newer(version: object, newest: int) -> None:
 
 
 def is_a(value: object, kind: object) -> bool:
-    """Return whether a value from JSON is of this type. Only a `dict[str, str]` is looked into."""
-    if kind == dict[str, str]:
-        return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
-    return type(value) is (get_origin(kind) or kind)
+    """Return whether a value from JSON is of this type. A dict's values and a list's items count too."""
+    inner = get_args(kind)
+    if not inner:
+        return type(value) is kind
+    if get_origin(kind) is dict:
+        return isinstance(value, dict) and all(is_a(each, inner[1]) for each in value.values())
+    return isinstance(value, list) and all(is_a(each, inner[0]) for each in value)
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
