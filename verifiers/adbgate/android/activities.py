@@ -118,6 +118,7 @@ def activity(
     if display not in displays:
         problem = f"there is no display {display}, only {', '.join(map(str, sorted(displays)))}"
         return Activity(component, display, exists=None, launched=False, problem=problem)
+    probe.session.acting.begin(probe)
     command = f"am start -W --display {display:d} -n {shlex.quote(component)}"
     launch = live.ask(Query(command, parse_launch, ANY_EXIT_CODE, timeout))
     if launch.outcome == "denied":

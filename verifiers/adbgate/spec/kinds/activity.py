@@ -17,6 +17,7 @@ class ActivityCheck(PresenceKind):
     """An activity launches and has focus on a display."""
 
     acts = True
+    makes_a_change = True
     naming = ("component",)
 
     component: Component

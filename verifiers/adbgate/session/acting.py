@@ -1,0 +1,32 @@
+"""Tells a run that acts on a device from one that only looks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from adbgate.session.probe import Probe
+
+
+@dataclass
+class Acting:
+    """Whether the run acts. Only then may adbgate change the device for its own ends, as by waking it.
+
+    A run acts when it makes a change: a `[[do]]`, an action of the fixture, a launch or an instrumentation.
+    """
+
+    is_foreseen: bool = False
+    """A spec of the run holds such a change. A Python test's cannot be foreseen."""
+    has_begun: bool = False
+    before_the_first: list[Callable[["Probe"], None]] = field(default_factory=list)
+    """Each is called once, with the probe of the check that is about to make the first change."""
+
+    def __bool__(self) -> bool:
+        return self.is_foreseen or self.has_begun
+
+    def begin(self, probe: "Probe") -> None:
+        """Note that a change is about to be made."""
+        if not self.has_begun:
+            self.has_begun = True
+            for prepare in self.before_the_first:
+                prepare(probe)
