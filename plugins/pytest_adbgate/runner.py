@@ -60,6 +60,7 @@ class CheckRunner:
         self._fetched_for: set[pytest.Item] = set()
         self._latest: pytest.Item | None = None
         self._follows_log = False
+        self._acts = False
         guards.quieten(config)
         guards.report_thread_errors(emit)
         guards.report_unraisable_asserts(emit)
@@ -107,6 +108,7 @@ class CheckRunner:
 
     def _open(self, name: str) -> MonitoredDevice:
         monitored = self.lab.open(name)
+        monitored.session.acting.is_foreseen = self._acts
         if self._follows_log:
             monitored.follow_log()
         return monitored
@@ -125,6 +127,7 @@ class CheckRunner:
         self._places = {item: place for place, item in enumerate(items)}
         # By the end of a soak, the device no longer has the log of the round that failed.
         self._follows_log = self._options.soaks or any(map(self._may_read_log, items))
+        self._acts = any(isinstance(item, SpecItem) and item.check.makes_a_change for item in items)
         # A worker learns which devices are its own only as their items come.
         if not fleet.is_worker(self._config):
             firsts = {self._device_name(item): item for item in reversed(items)}

@@ -239,6 +239,7 @@ class Device(Actions):
         """
         from adbgate.android.instrumentation import instrumentation
 
+        self.probe.session.acting.begin(self.probe)
         return instrumentation(
             self.probe, component, args or {}, check_natural(user, "user"), check_seconds(timeout)
         )

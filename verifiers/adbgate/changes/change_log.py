@@ -45,6 +45,7 @@ class ChangeLog:
     def making(self, probe: Probe, action: str, what: str = "") -> Iterator[Change]:
         """Report the block as one change. An ActionFailed gets the action's name, and fails the check."""
         __tracebackhide__ = True
+        self._session.acting.begin(probe)
         change, earlier = self.begin(action, what), set(probe.evidence.replies)
         try:
             yield change

@@ -18,6 +18,7 @@ from adbgate.model.errors import DeviceUnreachable, Garbled, QueryFailed, Unobse
 from adbgate.model.excuses import Excuse
 from adbgate.model.record import Command, RunOptions
 from adbgate.model.waivers import Waivers
+from adbgate.session.acting import Acting
 from adbgate.session.failures import Failures
 from adbgate.session.query import Answer, Query, Question
 from adbgate.session.shared_answers import AnswerCache
@@ -101,6 +102,7 @@ class Session:
         """Whether any query has reached the device."""
         self.answers = AnswerCache()
         self.timeline = Timeline()
+        self.acting = Acting()
         self.failures = Failures()
         self.masks = Masks()
         """The secrets that no output may show."""

@@ -227,6 +227,7 @@ class Do(BundledKind):
     """One action. It is no check: when it fails, the run is FAIL and the tables after it are SKIP."""
 
     acts = True
+    makes_a_change = True
 
     root: Switch | None = None
     unroot: Switch | None = None

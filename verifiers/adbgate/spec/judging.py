@@ -57,6 +57,11 @@ class SpecCheck:
         return vars(type(self.kind)).get("acts", True) is not False
 
     @property
+    def makes_a_change(self) -> bool:
+        """Return whether it is a [[do]], a launch or an instrumentation, which make the run one that acts."""
+        return isinstance(self.kind, BundledKind) and self.kind.makes_a_change and not self.kind.only_looks
+
+    @property
     def says_that_it_acts(self) -> bool:
         """Return False for a user's kind whose class does not set `acts`."""
         return self.acts and (isinstance(self.kind, BundledKind) or "acts" in vars(type(self.kind)))

@@ -85,6 +85,8 @@ class BundledKind(Kind):
     """A kind that comes with adbgate. It is read-only unless it says otherwise."""
 
     acts = False
+    makes_a_change: ClassVar[bool] = False
+    """Whether it is sure to change the device. One that only `acts`, such as a command, may not."""
     always_asks: ClassVar[Queries] = ()
 
     @property

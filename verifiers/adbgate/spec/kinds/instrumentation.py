@@ -18,6 +18,7 @@ class InstrumentationCheck(BundledKind):
     """An installed test package runs: at least one test passes, and none fails."""
 
     acts = True
+    makes_a_change = True
 
     component: Annotated[Text, AfterValidator(check_runner)]
     """PACKAGE/RUNNER, or the package alone when it has one runner."""
