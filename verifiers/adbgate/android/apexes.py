@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import is_denied
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -40,7 +40,7 @@ def parse_apexes(answer: Answer) -> dict[str, Apex]:
     """Return the copy that counts for each module in apex-info-list.xml, by name."""
     if answer.exit_code:
         if is_denied(answer, "cat"):
-            raise Unobservable(f"cannot be seen: the shell may not read {_LIST}; use adb root")
+            raise NeedsRoot(f"cannot be seen: the shell may not read {_LIST}")
         raise Unobservable(f"cannot be seen: the device has no {_LIST}; check its folder with [[file]]")
     try:
         root = ElementTree.fromstring(answer.stdout)

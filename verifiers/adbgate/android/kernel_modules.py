@@ -12,7 +12,7 @@ from adbgate.android.logs.reading import is_streamed, read_log
 from adbgate.android.logs.search import Search
 from adbgate.android.parsing import is_denied, refuse_if_cut, rows
 from adbgate.android.window import window
-from adbgate.model.errors import Unobservable
+from adbgate.model.errors import NeedsRoot
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
@@ -53,7 +53,7 @@ def parse_modules(answer: Answer) -> dict[str, str]:
     """Return each module's state, by name. A kernel that cannot load modules has no /proc/modules."""
     if answer.exit_code:
         if is_denied(answer, "cat"):
-            raise Unobservable("cannot be seen: the shell may not read /proc/modules; use adb root")
+            raise NeedsRoot("cannot be seen: the shell may not read /proc/modules")
         return {}
     refuse_if_cut(answer, "the list of modules")
     listed = rows(answer.lines(), _ROW, "a line of /proc/modules")
@@ -97,11 +97,11 @@ def _confirm_loadable(probe: Probe, name: str) -> None:
             return
     if not _refusals(name, probe):
         probe.point_to(MODULES)
-        raise probe.cannot_see(
-            "is not loaded, but may be built in or mistyped: "
-            + ("use adb root to read the image's list of modules, or " if hidden else "")
-            + "set built_in = false if it is a .ko file, or else check its option with [[kernel_config]]"
-        )
+        why = "is not loaded, but may be built in or mistyped"
+        remedy = "set built_in = false if it is a .ko file, or else check its option with [[kernel_config]]"
+        if hidden:
+            raise probe.needs_root(f"{why}, and the shell may not read the image's list of modules", remedy)
+        raise probe.cannot_see(f"{why}: {remedy}")
 
 
 def _refusals(name: str, probe: Probe) -> list[str]:

@@ -1,13 +1,46 @@
-"""Restarts adbd as root, or as the shell user."""
+"""Restarts adbd as root or as the shell user, and words all advice to take root."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Literal
 
 from adbgate._util.text import quote
+from adbgate.android.properties import PROPERTIES
 from adbgate.model.errors import ActionFailed, AnotherDevice, QueryFailed
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Procedure, Query
+from adbgate.session.session import Session
 
 USER_ID = Query("id -u", lambda answer: answer.one_line("[0-9]{1,10}", "a user id"))
+
+
+class RootAccess:
+    """Whether a device's build lets adbd run as root."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._build: Mapping[str, str] | None = None
+
+    def note_build(self, properties: Mapping[str, str]) -> None:
+        """Take the properties that a first look has read, which spares a question."""
+        self._build = properties
+
+    def is_possible(self) -> bool:
+        """Return False if the build is known to refuse root."""
+        # In an earlier release's recording, this question would take a later one's answer.
+        if self._build is None and not self._session.transport.replays_earlier_release:
+            with suppress(QueryFailed):
+                self._build = Probe(self._session, counts=False).ask(PROPERTIES).values
+        build = self._build or {}
+        # The debug ramdisk makes a user build debuggable.
+        if build.get("ro.force.debuggable") == "1":
+            return True
+        return build.get("ro.build.type") != "user" and build.get("ro.debuggable") != "0"
+
+    def advice(self, otherwise: str = "") -> str:
+        """Return the remedy for what the shell may not do. `otherwise` is one that takes no root."""
+        remedies = ("use adb root", otherwise) if self.is_possible() else (otherwise, "use a userdebug build")
+        return ", or ".join(filter(None, remedies))
 
 
 def is_root(probe: Probe) -> bool:
@@ -16,9 +49,19 @@ def is_root(probe: Probe) -> bool:
 
 def no_effect(probe: Probe, seen: str, answer: Answer) -> ActionFailed:
     """Return the error for a command that did not change the device. It advises root, if that may help."""
+    access, advice = probe.session.root_access, ""
     with probe.aside():
-        advice = "" if is_root(probe) else "; the shell may not be allowed this, so try root first"
+        if not is_root(probe):
+            remedy = "try root first" if access.is_possible() else access.advice()
+            advice = f"; the shell may not be allowed this, so {remedy}"
     return ActionFailed(f"{seen}, after {answer.complaint()}{advice}")
+
+
+def require_root(probe: Probe) -> None:
+    """Raise ActionFailed unless adbd runs as root."""
+    if not is_root(probe):
+        is_possible = probe.session.root_access.is_possible()
+        raise ActionFailed("it takes root first" if is_possible else "it takes a userdebug or eng build")
 
 
 def set_root(probe: Probe, wanted: bool, timeout: float) -> None:
