@@ -16,7 +16,7 @@ from adbgate._util.text import quote
 from adbgate.android.flags import enabled_or_disabled, flag
 from adbgate.android.packages import CURRENT_USER, check_package_name
 from adbgate.android.remount import remount
-from adbgate.android.root import is_root
+from adbgate.android.root import require_root
 from adbgate.android.stored_values import (
     DeviceConfigValue,
     FlagValue,
@@ -66,8 +66,7 @@ class Actions:
         """
         check_seconds(timeout)
         with self._making("remount"):
-            if not is_root(self.probe):
-                raise ActionFailed("it takes root first")
+            require_root(self.probe)
             if not remount(self.probe, ["/system"], timeout, may_ask_for_reboot=True):
                 self.root()  # It may have been root before the run, which a reboot would end.
                 self.monitored.disruptions.reboot_for_own_ends(self.probe, timeout)

@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate.android.overlays import Overlay, parse_overlays
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot
 from adbgate.session.query import Answer
 
 NAME = "com.example.skin"
@@ -29,5 +29,5 @@ def test_a_cut_or_strange_list_is_garbled(listing):
 
 
 def test_a_refusal_names_root():
-    with pytest.raises(Unobservable, match="adb root"):
+    with pytest.raises(NeedsRoot, match="may not be read by the shell"):
         parse_overlays(Answer(b"", b"java.lang.SecurityException: getAllOverlays\n", 255))

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from adbgate._util.text import quote
 from adbgate.android.parsing import json_in
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 
@@ -78,9 +78,7 @@ def _ask(probe: Probe, parse: Callable[[Answer], T], *words: str) -> T:
             return parse(answer)
         # servicemanager lists a service that SELinux does not let the shell find.
         if answer.stderr.strip() == f"cmd: Can't find service: {SERVICE}":
-            raise Unobservable(
-                f"cannot be probed: {SERVICE} is registered, but the shell may not reach it; use adb root"
-            )
+            raise NeedsRoot(f"cannot be probed: {SERVICE} is registered, but the shell may not reach it")
         raise Garbled(answer.complaint())
 
     return probe.ask(Query(shlex.join(["cmd", SERVICE, *words]), parse_if_reached, ANY_EXIT_CODE))

@@ -14,14 +14,14 @@ from adbgate._util.text import shorten
 from adbgate.android.absence import doubt_absence, rule_out_slips
 from adbgate.android.parsing import is_denied, refuse_if_cut
 from adbgate.android.selinux import context_in
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 PATH_LIMIT = 4095
 TEXT_LIMIT = 4 * 2**20
 _DIGEST_OF_NOTHING = hashlib.sha256().hexdigest()
-_MAY_NOT_READ = "is present, but the shell may not read it: Permission denied; use adb root"
+_MAY_NOT_READ = "is present, but the shell may not read it: Permission denied"
 _WENT_AWAY = "was present, but went away before it was read; set within"
 
 
@@ -105,9 +105,7 @@ class File:
         digest = self._probe.ask(digest_query(self.path))
         # toybox takes a failed read for the end of the file, and exits 0.
         if digest == _DIGEST_OF_NOTHING and self.size:
-            raise self._probe.cannot_see(
-                f"has {self.size} bytes, but sha256sum could read none of them; use adb root"
-            )
+            raise self._probe.needs_root(f"has {self.size} bytes, but sha256sum could read none of them")
         return digest
 
     @cached_property
@@ -121,8 +119,10 @@ class File:
                 " run grep on it in a [[command]]"
             )
         content = self._probe.ask(content_query(self.path))
-        if content.denied or content.missing:
-            raise self._probe.cannot_see(_MAY_NOT_READ if content.denied else _WENT_AWAY)
+        if content.denied:
+            raise self._probe.needs_root(_MAY_NOT_READ)
+        if content.missing:
+            raise self._probe.cannot_see(_WENT_AWAY)
         return content.text
 
     @cached_property
@@ -155,7 +155,7 @@ def parse_inode(answer: Answer) -> Inode | None:
     """Return what stat showed, or None when it says that there is no such file."""
     if answer.exit_code:
         if is_denied(answer, "stat"):
-            raise Unobservable("may or may not be there: Permission denied; use adb root")
+            raise NeedsRoot("may or may not be there: Permission denied")
         return None
     line = answer.one_line("[0-9a-f]{3,4} [0-9]{1,19} [ -~]*", "a mode, a size and a label")
     mode, size, label = line.split(" ", 2)
@@ -164,7 +164,7 @@ def parse_inode(answer: Answer) -> Inode | None:
 
 def parse_digest(answer: Answer) -> str:
     if answer.exit_code:
-        raise Unobservable(_MAY_NOT_READ if is_denied(answer, "sha256sum") else _WENT_AWAY)
+        raise NeedsRoot(_MAY_NOT_READ) if is_denied(answer, "sha256sum") else Unobservable(_WENT_AWAY)
     if answer.stderr_bytes.startswith(b"sha256sum: "):
         raise Garbled(answer.complaint())
     return answer.one_line("[0-9a-f]{64}", "a SHA-256 digest")
@@ -176,7 +176,7 @@ def digest_query(path: str, timeout: float | None = None) -> Query[str]:
 
 def parse_ownership(answer: Answer) -> Ownership:
     if answer.exit_code:
-        raise Unobservable(_MAY_NOT_READ if is_denied(answer, "stat") else _WENT_AWAY)
+        raise NeedsRoot(_MAY_NOT_READ) if is_denied(answer, "stat") else Unobservable(_WENT_AWAY)
     pattern = r" *[0-9]{1,10} +[0-9]{1,10} +[!-~]+ +[!-~]+"
     uid, gid, owner, group = answer.one_line(pattern, "an owner and a group").split()
     return Ownership(int(uid), int(gid), owner, group)
@@ -221,9 +221,7 @@ def check_path(path: str) -> str:
 def _parse_folder(answer: Answer) -> list[str]:
     """Return the names in a folder. One that is not there has none."""
     if answer.exit_code and is_denied(answer, "ls"):
-        raise Unobservable(
-            "may be there under a similar name: the shell may not list its folder; use adb root"
-        )
+        raise NeedsRoot("may be there under a similar name: the shell may not list its folder")
     refuse_if_cut(answer, "the list of names")
     if b"\0" in answer.stdout_bytes:
         raise Garbled("the list of names holds a NUL")

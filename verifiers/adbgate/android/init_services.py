@@ -49,8 +49,8 @@ class InitService:
         # A service need not be named after its program, so a process of the same name proves nothing.
         pid = getprop(self._probe, _PID + self.name)
         if not re.fullmatch("[1-9][0-9]{0,9}", pid):
-            raise self._probe.cannot_see(
-                f"is running, but {_PID}{self.name} shows no pid: use adb root, or check its process by name"
+            raise self._probe.needs_root(
+                f"is running, but {_PID}{self.name} shows no pid", "check its process by name"
             )
         return Process(self.name, (int(pid),), self._probe)
 
@@ -91,8 +91,8 @@ def early_end_of(probe: Probe, service: InitService, seconds: float) -> EarlyEnd
     why = (
         f"pid {end.pid} ({quote(others[end.pid])}), which may be its own, ended" if end else "it has stopped"
     )
-    raise probe.cannot_see(
-        f"may not stay up: init shows its pid only to root, and {why}; use adb root, or check its [[process]]"
+    raise probe.needs_root(
+        f"may not stay up: init hides its pid from the shell, and {why}", "check its [[process]]"
     )
 
 
@@ -108,9 +108,7 @@ def confirm_undefined(probe: Probe, name: str) -> None:
     if any(one.name == name for one in service_definitions(scripts.texts)):
         raise probe.cannot_see(f"was never started, but an init script defines it; {instead}")
     if scripts.denied:
-        raise probe.cannot_see(
-            f"may be defined: the shell may not read {scripts.denied[0]}; use adb root or, {instead}"
-        )
+        raise probe.needs_root(f"may be defined: the shell may not read {scripts.denied[0]}", instead)
 
 
 def init_service_names(probe: Probe) -> list[str]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from adbgate._util.names import name_check
 from adbgate._util.text import decode, quote
 from adbgate.android.parsing import is_denied
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
@@ -38,7 +38,7 @@ class KernelConfig:
 def parse_config(answer: Answer) -> Mapping[str, str]:
     if answer.exit_code:
         if is_denied(answer, "cat"):
-            raise Unobservable("cannot be seen: the shell may not read /proc/config.gz; use adb root")
+            raise NeedsRoot("cannot be seen: the shell may not read /proc/config.gz")
         raise Unobservable(
             "cannot be seen: the kernel was built without CONFIG_IKCONFIG_PROC;"
             " turn that on, or check what the option provides with [[file]]"

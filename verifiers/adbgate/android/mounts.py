@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from adbgate._util.text import visible
 from adbgate.android.files import check_path, file
 from adbgate.android.parsing import is_denied, refuse_if_cut, rows
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
@@ -73,7 +73,7 @@ def parse_mounts(answer: Answer) -> Mapping[str, Mount]:
 
 def parse_real_path(answer: Answer) -> str:
     if answer.exit_code and is_denied(answer, "realpath"):
-        raise Unobservable("cannot be seen: the shell may not follow its path; use adb root")
+        raise NeedsRoot("cannot be seen: the shell may not follow its path")
     if answer.exit_code or not re.fullmatch(r"/[^\0]*\n", answer.stdout):
         raise Garbled(f"expected a path, got {answer.complaint()}")
     return answer.stdout.removesuffix("\n")

@@ -11,7 +11,7 @@ from adbgate._util.text import quote, shorten
 from adbgate.android.logs.lines import DEFAULT_BUFFERS, matching_lines
 from adbgate.android.packages import CURRENT_USER, PACKAGE_NAME, packages
 from adbgate.android.parsing import CMD_EXIT_CODES
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -55,7 +55,7 @@ def parse_overlays(answer: Answer) -> dict[str, tuple[State, str]]:
     """
     denial = re.search(r"SecurityException: (.+)", answer.stderr)
     if answer.exit_code and denial:
-        raise Unobservable(f"may not be read by the shell; use adb root: {quote(denial[1])}")
+        raise NeedsRoot(f"may not be read by the shell: {quote(denial[1])}")
     if answer.exit_code or answer.stderr_bytes:
         raise Garbled(answer.complaint())
     listed: dict[str, tuple[State, str]] = {}

@@ -91,9 +91,8 @@ def confirm_unset(probe: Probe, name: str) -> bool:
         return False
     # The properties of one label share a file, which a reader must be able to open.
     if not probe.ask(Query(shlex.join(["test", "-r", f"/dev/__properties__/{label}"]), parse_test, (0, 1))):
-        raise probe.cannot_see(
-            f"cannot be seen: {name} is labelled {type_of(label)}, which is hidden from the shell;"
-            " use adb root"
+        raise probe.needs_root(
+            f"cannot be seen: {name} is labelled {type_of(label)}, which is hidden from the shell"
         )
     return True
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from adbgate._util.names import name_check
 from adbgate._util.text import quote, visible
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -21,7 +21,7 @@ check_label = name_check(f"{TYPE}|{CONTEXT}", "a SELinux type, or a whole contex
 _SELINUXFS = "/sys/fs/selinux"
 CLASSES = f"{_SELINUXFS}/class"
 _NO_POLICY_STATUS = 3
-_MAY_NOT_ASK = "cannot be seen: the shell may not ask the SELinux policy; use adb root"
+_MAY_NOT_ASK = "cannot be seen: the shell may not ask the SELinux policy"
 _NO_POLICY = "cannot be seen: the device has no SELinux policy; boot it with SELinux on, or waive this check"
 
 
@@ -82,7 +82,7 @@ def parse_mode(answer: Answer) -> SELinux:
     if not answer.exit_code:
         return SELinux(answer.one_line("Enforcing|Permissive|Disabled", "a SELinux mode").lower())
     if not answer.stdout_bytes and answer.stderr.rstrip().endswith("enforcing status: Permission denied"):
-        raise Unobservable("has a mode that the shell may not read: Permission denied; use adb root")
+        raise NeedsRoot("has a mode that the shell may not read: Permission denied")
     raise Garbled(answer.complaint())
 
 
@@ -133,7 +133,7 @@ def policy_name(probe: Probe, name: str, *, domain: bool) -> str | None:
     if reply is NoAnswer.REJECTED:
         # Every policy has this domain, so to reject it too is to refuse the question.
         if isinstance(probe.ask(name_query("kernel", domain=True)), NoAnswer):
-            raise probe.cannot_see(_MAY_NOT_ASK)
+            raise probe.needs_root(_MAY_NOT_ASK)
         return None
     if reply is NoAnswer.NO_POLICY:
         # getenforce reads the same file system, so an Android that has no policy says Disabled.
@@ -149,7 +149,7 @@ def _ask_policy(probe: Probe, query: Query[Reply]) -> str:
     if reply is NoAnswer.NO_POLICY:
         raise probe.cannot_see(_NO_POLICY)
     if reply is NoAnswer.REJECTED:
-        raise probe.cannot_see(_MAY_NOT_ASK)
+        raise probe.needs_root(_MAY_NOT_ASK)
     return reply
 
 
@@ -168,7 +168,7 @@ def class_number(probe: Probe, name: str) -> int | None:
     """Return the number in a file below `CLASSES`, or None when there is no such file."""
     reply = probe.ask(_selinuxfs(f"class/{name}", parse_number))
     if reply is NoAnswer.REJECTED:
-        raise probe.cannot_see(_MAY_NOT_ASK)
+        raise probe.needs_root(_MAY_NOT_ASK)
     return int(reply) if isinstance(reply, str) else None
 
 

@@ -17,6 +17,10 @@ class Unobservable(Exception):
         self.details = details
 
 
+class NeedsRoot(Unobservable):
+    """Raised by a parser: the shell may not see this. The probe adds the advice that suits the build."""
+
+
 class ActionFailed(Exception):
     """The device did not change as it should have. Caught or not, the check is FAIL."""
 

@@ -17,6 +17,7 @@ from adbgate.android.logs.reading import is_streamed
 from adbgate.android.logs.stream import CAUGHT_UP, DeviceLog
 from adbgate.android.properties import BOOT_COMPLETED, PROPERTIES
 from adbgate.android.property_history import PropertyHistory
+from adbgate.android.root import RootAccess
 from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.leftovers import Leftovers
 from adbgate.changes.restoring import Restorer
@@ -89,6 +90,7 @@ class MonitoredDevice:
             boot_ids=self._boot.boot_ids,
         )
         session.log, session.excused_crashes = DeviceLog(), ExcusedCrashes()
+        session.root_access = RootAccess(session)
         session.excuse = partial(session.excused_crashes.excuse, session)
         self._follow_properties()
         self._emit_record()
@@ -165,6 +167,7 @@ class MonitoredDevice:
     def note_identity(self, probe: Probe) -> None:
         """Record which device and build this boot is, and tell the transport."""
         values = probe.ask(PROPERTIES).values
+        self.session.root_access.note_build(values)
         who = identity(values, self.boot_id)
         self.session.transport.remember(who)
         self._record.fingerprint = who.fingerprint or ""

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from adbgate._util.clock import now, timed_wait
 from adbgate._util.nearest import similar_names
-from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
+from adbgate.model.errors import ActionFailed, NeedsRoot, QueryFailed, Unobservable
 from adbgate.model.excuses import Demand
 from adbgate.model.record import DeviceTime, RunOptions
 from adbgate.model.step_outcome import FailedStep, StepOutcome, failure_in
@@ -164,6 +164,8 @@ class Probe:
         self._count(reply)
         if isinstance(reply.outcome, QueryFailed):
             raise reply.outcome
+        if isinstance(reply.outcome, NeedsRoot):
+            raise self.needs_root(str(reply.outcome))
         if isinstance(reply.outcome, Unobservable):
             raise self.cannot_see(str(reply.outcome))
         return reply.outcome
@@ -199,6 +201,10 @@ class Probe:
         """
         self.evidence.unobservable.append(why)
         return Unobservable(why, command, details)
+
+    def needs_root(self, why: str, otherwise: str = "") -> Unobservable:
+        """Call `cannot_see` for what the shell may not see. `otherwise` is a remedy that takes no root."""
+        return self.cannot_see(f"{why}; {self.session.root_access.advice(otherwise)}")
 
     def step_failed(self, outcome: StepOutcome, what: str) -> None:
         """Keep the check from passing unless it reads `outcome`. `what` says which step failed, and how."""

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from adbgate.android.crashes.excused import ExcusedCrashes
     from adbgate.android.logs.stream import DeviceLog
     from adbgate.android.property_history import PropertyHistory
+    from adbgate.android.root import RootAccess
     from adbgate.android.window import Mark
     from adbgate.spec.steps import Step
 
@@ -82,6 +83,7 @@ class Session:
     log: "DeviceLog"
     properties: "PropertyHistory"
     excused_crashes: "ExcusedCrashes"
+    root_access: "RootAccess"
 
     def __init__(
         self,
@@ -167,7 +169,7 @@ class Session:
             outcome.__context__ = None
             command.error = error.reason
         except Unobservable as error:
-            outcome = Unobservable(str(error))
+            outcome = type(error)(str(error))
         except BaseException:
             command.error, command.counts = "interrupted", False
             raise

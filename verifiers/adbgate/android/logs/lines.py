@@ -79,7 +79,7 @@ def matching_lines(
         if "kernel" in chosen and not any(read.find(Search(("kernel",)), from_the_boot=True)):
             return (
                 "cannot be seen: logd holds no line of the kernel's; build with ro.logd.kernel=true,"
-                " or use adb root and run dmesg in a [[command]]"
+                f" or {probe.session.root_access.advice()} and run dmesg in a [[command]]"
             )
         kernel_gap = _kernel_gap(read, period, search, tag) if "kernel" in chosen else None
         # The kernel's lines do not pass through liblog, which drops records of its own.

@@ -28,6 +28,7 @@ class Asker(Probe):
         super().__init__(
             Session(session.target, session.unrecorded, session.options, lambda _: None), counts=False
         )
+        self.session.root_access = session.root_access
         self.session.excuse = partial(session.excused_crashes.excuse, self.session)
 
     @property
