@@ -9,10 +9,11 @@ from pathlib import Path
 
 from adbgate._util.nearest import similar_names
 from adbgate._util.stored import sha256_of
-from adbgate.android.packages import packages
+from adbgate.android.packages import dump_query, packages
 from adbgate.android.parsing import rows
 from adbgate.android.transfers import check_local, digest_of, push, seconds_for
-from adbgate.model.errors import ActionFailed, Garbled, QueryFailed
+from adbgate.android.unlisted_packages import library_packages
+from adbgate.model.errors import ActionFailed, Garbled, QueryFailed, QueryTimedOut
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query, tell
 
@@ -22,6 +23,18 @@ INSTALL_SECONDS = 180
 # The path holds `=` too, but the name does not.
 _ROW = re.compile(r"package:(.*)=([^\s=]+)")
 _INSTALLED = ("/data/", "/mnt/expand/")
+_NO_VERIFIER = "set the global setting verifier_verify_adb_installs to 0"
+_REMEDIES = {
+    "INSTALL_FAILED_VERSION_DOWNGRADE": (
+        "uninstall the newer one first; a system app goes below the image's version only with a new image"
+    ),
+    "Persistent apps are not updateable": (
+        "push it, run `pm install --staged` on the copy, and reboot;"
+        " or remount, push it over the image's copy, and reboot"
+    ),
+    "INSTALL_FAILED_VERIFICATION_": f"to do without the package verifier, {_NO_VERIFIER}",
+}
+"""By the words in pm's refusal."""
 
 
 def parse_paths(answer: Answer) -> dict[str, str]:
@@ -50,7 +63,7 @@ def check_apks(apks: Sequence[Path]) -> None:
 def install(probe: Probe, apks: Sequence[Path]) -> str:
     """Install one app, with any splits, and return its package's name.
 
-    That is the package that the list then shows at a new path, with one APK's hash.
+    That is the package that the list then shows at a new path, or else the library, with one APK's hash.
     """
     before, token = probe.ask(PATHS), probe.session.transport.token()
     copies = {f"/data/local/tmp/adbgate-{token}-{number}.apk": apk for number, apk in enumerate(apks)}
@@ -58,25 +71,57 @@ def install(probe: Probe, apks: Sequence[Path]) -> str:
     try:
         for remote, apk in copies.items():
             push(probe, apk, remote, sha256=digests[remote])
-        seconds = INSTALL_SECONDS + seconds_for(probe, sum(apk.stat().st_size for apk in apks))
-        installing = tell("pm", "install", "-r", "-t", *copies, timeout=seconds)
-        answer = probe.ask(replace(installing, to_repeat=PATHS.command))  # The copies will be gone.
+        answer = _run_pm_install(probe, list(copies), sum(apk.stat().st_size for apk in apks))
     finally:
         for remote in copies:
             with suppress(QueryFailed):
                 replace(probe, counts=False).ask(tell("rm", "-f", remote))
-    for name, path in probe.ask(PATHS).items():
+    after = probe.ask(PATHS)
+    for name, path in after.items():
         if before.get(name) != path and digest_of(probe, path) in digests.values():
             return name
-    advice = "; several APKs must be the splits of one app" if len(apks) > 1 else ""
-    raise ActionFailed(f"the package list does not show it, after {answer.complaint()}{advice}")
+    if not answer.exit_code:
+        for known_as, name in library_packages(probe).items():
+            if name not in after and _installed_digest(probe, known_as) in digests.values():
+                return name
+        probe.point_to(PATHS)
+    remedies = [remedy for words, remedy in _REMEDIES.items() if words in answer.stdout + answer.stderr]
+    if not remedies and len(apks) > 1:
+        remedies = ["several APKs must be the splits of one app"]
+    raise ActionFailed(
+        "; ".join([f"the package list does not show it, after {answer.complaint()}", *remedies])
+    )
+
+
+def _run_pm_install(probe: Probe, copies: list[str], size: int) -> Answer:
+    """Install these files of the device, also over a newer version where Android allows that."""
+    options = ("-r", "-t") if probe.session.transport.replays_earlier_release else ("-r", "-t", "-d")
+    installing = tell("pm", "install", *options, *copies, timeout=INSTALL_SECONDS + seconds_for(probe, size))
+    try:
+        return probe.ask(replace(installing, to_repeat=PATHS.command))  # The copies will be gone.
+    except QueryTimedOut:
+        probe.evidence.notes.append(
+            f"a package verifier, such as Play Protect, may be waiting for a tap; if so, {_NO_VERIFIER}"
+        )
+        raise
+
+
+def _installed_digest(probe: Probe, known_as: str) -> str | None:
+    """Return the hash of a library's APK, or None when it is a part of the image."""
+    (dump,) = probe.ask(dump_query(known_as)).values()
+    return digest_of(probe, f"{dump.path}/base.apk") if dump.path.startswith(_INSTALLED) else None
 
 
 def uninstall(probe: Probe, name: str) -> None:
     """Uninstall a package, and confirm that it has left the list or, for a system app, its update has."""
     listed = probe.ask(packages(None, only_enabled=False))
     if name not in listed:
-        raise ActionFailed("; ".join(["it is not installed", *similar_names(name, listed)]))
+        with probe.aside():
+            versions = _versions_of_library(probe, name)
+        if not versions:
+            raise ActionFailed("; ".join(["it is not installed", *similar_names(name, listed)]))
+        _uninstall_library(probe, name, versions)
+        return
     was = probe.ask(PATHS).get(name, "")
     answer = probe.ask(tell("pm", "uninstall", name, timeout=INSTALL_SECONDS))
     path = probe.ask(PATHS).get(name)
@@ -85,3 +130,17 @@ def uninstall(probe: Probe, name: str) -> None:
     if path.startswith(_INSTALLED) or path == was:
         raise ActionFailed(f"the package list still shows it, after {answer.complaint()}")
     probe.evidence.notes.append(f"the update of {name} was removed, and the system image's copy stays")
+
+
+def _versions_of_library(probe: Probe, name: str) -> set[str]:
+    return {known_as for known_as, package in library_packages(probe).items() if package == name}
+
+
+def _uninstall_library(probe: Probe, name: str, versions: set[str]) -> None:
+    """Uninstall a library, and confirm that a version has gone. Of several, pm removes the newest."""
+    answer = probe.ask(tell("pm", "uninstall", name, timeout=INSTALL_SECONDS))
+    left = _versions_of_library(probe, name)
+    if left >= versions:
+        raise ActionFailed(f"the list of libraries still shows it, after {answer.complaint()}")
+    if left:
+        probe.evidence.notes.append(f"one version of {name} was removed, and {min(left)} stays")

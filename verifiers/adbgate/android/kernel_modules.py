@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,12 +12,14 @@ from adbgate.android.files import content_query, stat_query
 from adbgate.android.logs.reading import is_streamed, read_log
 from adbgate.android.logs.search import Search
 from adbgate.android.parsing import is_denied, refuse_if_cut, rows
+from adbgate.android.root import is_root
 from adbgate.android.window import window
-from adbgate.model.errors import NeedsRoot
+from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
-check_module_name = name_check(r"\w[\w-]{0,63}", "a module's name, with no folder and no .ko")
+_NAME = r"\w[\w-]{0,63}"
+check_module_name = name_check(_NAME, "a module's name, with no folder and no .ko")
 
 # The name, size, use count, users, state and address, and then any taints.
 _ROW = re.compile(r"(\S+) [0-9]+ (?:-?[0-9]+|-) \S+ (Live|Loading|Unloading) 0x\S+(?: \(\S*\))?")
@@ -60,6 +63,21 @@ def parse_modules(answer: Answer) -> dict[str, str]:
     return {row[1]: "loaded" if row[2] == "Live" else row[2].lower() for row in listed}
 
 
+def parse_own_names(answer: Answer) -> set[str] | None:
+    """Return the names that a .ko file gives itself, or None when there is no such file.
+
+    There is no name if the shell may not read the file, or if it is for a kernel before 4.13.
+    toybox prints what follows each "name=" in the whole file, so there may be several, and other text.
+    """
+    if answer.exit_code:
+        return set() if is_denied(answer, "modinfo") else None
+    refuse_if_cut(answer, "the module's name")
+    names = {line.replace("-", "_") for line in answer.lines() if re.fullmatch(_NAME, line, re.ASCII)}
+    if not names and (answer.stdout_bytes or answer.stderr_bytes):
+        raise Garbled(f"expected a module's name; {answer.complaint()}")
+    return names
+
+
 MODULES = Query("cat /proc/modules", parse_modules, (0, 1))
 
 
@@ -67,41 +85,86 @@ def kernel_module(probe: Probe, name: str, *, loadable: bool) -> KernelModule:
     """Find a module in /proc/modules or, failing that, in /sys/module."""
     check_module_name(name)
     name = name.replace("-", "_")
-    state = probe.ask(MODULES).get(name)
-    if state:
-        return KernelModule(name, state)
+    loaded = probe.ask(MODULES)
+    if name in loaded:
+        return KernelModule(name, loaded[name])
     if probe.ask(stat_query(f"/sys/module/{name}")):
         # Only a loadable module has this folder. The shell may look at folders here, but not at files.
         if probe.ask(stat_query(f"/sys/module/{name}/holders")):
             raise probe.cannot_see("is in /sys/module, but was not yet in /proc/modules; set within")
         return KernelModule(name, "built in")
     probe.evidence.likely_causes.append(partial(_refusals, name))
-    probe.suggest(name, lambda probe: probe.ask(MODULES))
-    if not loadable:
-        _confirm_loadable(probe, name)
+    probe.suggest(name, loaded)
+    _confirm_missing(probe, name, set(loaded), loadable=loadable)
     probe.point_to(MODULES)
     return KernelModule(name, None)
 
 
-def _confirm_loadable(probe: Probe, name: str) -> None:
-    """Raise Unobservable unless modules.dep or the kernel's log shows the module to be a .ko file.
+def _confirm_missing(probe: Probe, name: str, loaded: set[str], *, loadable: bool) -> None:
+    """Raise Unobservable unless the module is a .ko file, which is not loaded under another name either.
 
     A built-in module with no parameters and no version leaves no trace in /sys/module.
     """
-    hidden = False
-    for folder in _FOLDERS:
-        listing = probe.ask(content_query(f"{folder}/modules.dep"))
-        hidden |= listing.denied
-        files = (posixpath.basename(line.partition(":")[0]) for line in listing.text.splitlines())
-        if f"{name}.ko" in (each.replace("-", "_") for each in files):
-            return
-    if not _refusals(name, probe):
+    alike = _alike(name, loaded)
+    # The shell may seldom read modules.dep, and each try is a denial.
+    if loadable and (probe.session.transport.replays_earlier_release or not (alike or is_root(probe))):
+        return
+    files, is_hidden = _shipped(probe, name)
+    if name in files:
+        _rule_out_renaming(probe, name, files[name], loaded, loaded - files.keys())
+    elif loadable:
+        if is_hidden and alike:
+            raise _may_be_renamed(probe, alike, "the image's list of modules")
+    elif not _refusals(name, probe):
         probe.point_to(MODULES)
         why = "is not loaded, but may be built in or mistyped"
         remedy = "set built_in = false if it is a .ko file, or else check its option with [[kernel_config]]"
-        if hidden:
+        if is_hidden:
             raise probe.needs_root(f"{why}, and the shell may not read the image's list of modules", remedy)
         raise probe.cannot_see(f"{why}: {remedy}")
+
+
+def _alike(name: str, loaded: set[str]) -> set[str]:
+    """Return the modules that a vendor may ship under this name, as wlan in qca_cld3_wlan.ko."""
+    return {other for other in loaded if name.endswith("_" + other.removesuffix("_dlkm"))}
+
+
+def _shipped(probe: Probe, name: str) -> tuple[dict[str, str], bool]:
+    """Read each modules.dep until one has this name. Return the files by name, and whether one was hidden."""
+    files, is_hidden = dict[str, str](), False
+    for folder in _FOLDERS:
+        listing = probe.ask(content_query(f"{folder}/modules.dep"))
+        is_hidden |= listing.denied
+        for line in listing.text.splitlines():
+            path = posixpath.join(folder, line.partition(":")[0])
+            if path.endswith(".ko"):
+                files.setdefault(posixpath.basename(path).removesuffix(".ko").replace("-", "_"), path)
+        if name in files:
+            break
+    return files, is_hidden
+
+
+def _rule_out_renaming(probe: Probe, name: str, path: str, loaded: set[str], strangers: set[str]) -> None:
+    """Raise Unobservable if the kernel may list this file by another name. `strangers` have no file."""
+    query = Query(shlex.join(["modinfo", "-F", "name", path]), parse_own_names, (0, 1))
+    names = probe.confirm(query, "which name the module's file gives itself", is_new=True)
+    if names is None or name in names:
+        return
+    # Several files may give one name, so that proves neither that this one is loaded nor that it is not.
+    if names & loaded:
+        raise probe.cannot_see(
+            f"is a file's name: the kernel lists it as {min(names & loaded)}; use that name"
+        )
+    if not names and strangers:
+        raise _may_be_renamed(probe, _alike(name, strangers) or strangers, f"the name inside {path}")
+    probe.evidence.likely_causes.extend(partial(_refusals, own) for own in sorted(names))
+
+
+def _may_be_renamed(probe: Probe, others: set[str], unread: str) -> Unobservable:
+    why = f"may be loaded under another name, such as {min(others)}, and {unread} cannot be read"
+    remedy = "judge /proc/modules with a [[command]]"
+    with probe.aside():
+        return probe.cannot_see(f"{why}; {remedy}") if is_root(probe) else probe.needs_root(why, remedy)
 
 
 def _refusals(name: str, probe: Probe) -> list[str]:

@@ -115,6 +115,10 @@ def parse_package_dump(answer: Answer) -> dict[str, PackageDump]:
     return {name: dump}
 
 
+def dump_query(name: str) -> Query[dict[str, PackageDump]]:
+    return Query(shlex.join(["dumpsys", "package", name]), parse_package_dump)
+
+
 def parse_shadowed(answer: Answer) -> dict[str, str]:
     """Return each system package that an update runs in place of, by the folder or file of its own copy."""
     paths = {key: stanza.fields.get("codePath") for key, stanza in dict(_stanzas(answer)).items()}
@@ -183,7 +187,7 @@ class Package:
         # Any stand-in value would let `assert not package.shadowed` pass for a missing package.
         if not self.installed:
             raise AssertionError(f"package {self.name} is not installed for user {self.user}")
-        dumps = self._probe.ask(Query(shlex.join(["dumpsys", "package", self.name]), parse_package_dump))
+        dumps = self._probe.ask(dump_query(self.name))
         if self.name not in dumps:
             raise self._probe.cannot_see(
                 f"is dumped under another name: {quote(next(iter(dumps)))}; use that name"
@@ -232,7 +236,16 @@ def package(probe: Probe, name: str, user: int | None) -> Package:
     if not installed:
         probe.evidence.suspects.append(Suspect(name))
         probe.suggest(name, lambda probe: probe.ask(packages(user, only_enabled=False)))
+        # A Python test, which shares no answers, may pass on this. A table confirms what it needs to.
+        if probe.shared is None:
+            confirm_not_installed(probe, name, user)
     return Package(name, number, installed, enabled, probe)
+
+
+def confirm_not_installed(probe: Probe, name: str, user: int | None) -> None:
+    """Raise Unobservable if a package that is no app of the user's is installed as an APEX or a library."""
+    with probe.aside():
+        confirm_not_unlisted(probe, name, packages(user, only_enabled=False).command, or_hidden=False)
 
 
 def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
@@ -246,4 +259,4 @@ def confirm_gone(probe: Probe, name: str, user: int | None) -> None:
             "is still on the device: it is hidden, uninstalled for this user only, or its data was kept;"
             " remove it for all users, or judge `pm list packages` with a [[command]]"
         )
-    confirm_not_unlisted(probe, name, usual.command)
+    confirm_not_unlisted(probe, name, usual.command, or_hidden=True)

@@ -6,15 +6,17 @@ import shlex
 import stat
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from adbgate._util.stored import HOST_FILE_EVENT, open_regular, sha256_of
 from adbgate._util.writing import no_wider_than, replacing_with_same_mode
-from adbgate.android.files import digest_query, file, stat_query
-from adbgate.model.errors import ActionFailed
+from adbgate.android.files import Inode, digest_query, file, parse_inode, stat_query
+from adbgate.model.errors import ActionFailed, NeedsRoot
 from adbgate.session.probe import Probe
-from adbgate.session.query import Procedure, tell
+from adbgate.session.query import Answer, Procedure, tell
 
 LONGEST_PATH = 1000
 """adbd takes 1,024 bytes, with the mode."""
@@ -68,11 +70,46 @@ def _transfer(probe: Probe, words: list[str], copy: Callable[[], str]) -> None:
         raise ActionFailed(f"the device said: {refusal}")
 
 
+def _parse_visible(answer: Answer) -> Inode | Literal["hidden"] | None:
+    """Return what stat showed, None when there is no such file, or "hidden" when the shell may not look."""
+    try:
+        return parse_inode(answer)
+    except NeedsRoot:
+        return "hidden"
+
+
+def _check_replaceable(probe: Probe, remote: str) -> bool:
+    """Raise ActionFailed unless a file may take this path's place. Return whether it is a link.
+
+    adbd removes a link, whatever it leads to, and writes into a device node or a pipe.
+    """
+
+    def look(*options: str) -> Inode | Literal["hidden"] | None:
+        query = replace(stat_query(remote, *options), parse=_parse_visible)
+        return probe.confirm(query, "what the push replaced", is_new=True)
+
+    itself = look()
+    if not isinstance(itself, Inode):
+        return False
+    is_link = stat.S_ISLNK(itself.mode)
+    end, it_is = (look("-L"), "it is a link to") if is_link else (itself, "it is")
+    if end == "hidden":
+        raise ActionFailed(
+            f"{it_is} something that the shell may not see; {probe.session.root_access.advice()}"
+        )
+    if end and stat.S_ISDIR(end.mode):
+        raise ActionFailed(f"{it_is} a folder; name the file in it, as in {remote}/NAME")
+    if end and not stat.S_ISREG(end.mode):
+        raise ActionFailed(f"{it_is} a device node, a pipe or a socket; write to it with a command")
+    return is_link
+
+
 def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256: str = "") -> None:
     """Copy a file to the device, and confirm its mode and its hash, by default the host file's.
 
     With no mode given, a file outside /data keeps the one that adbd gives it from the build's own table.
     """
+    was_link = _check_replaceable(probe, remote)
     status, patience = local.stat(), probe.options.query_timeout
     # The builder's umask must not decide who may read the file on the device.
     bits = mode if mode is not None else 0o755 if status.st_mode & stat.S_IXUSR else 0o644
@@ -82,6 +119,8 @@ def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256
         sending = partial(probe.session.transport.push, content, remote, bits | stat.S_IRUSR, patience)
         _transfer(probe, ["push", local.name, remote], sending)
     confirm_file(probe, remote, sha256)
+    if was_link:
+        probe.evidence.notes.append(f"the copy replaced the link {remote}, and left its target as it was")
     if mode is not None or remote.startswith("/data/"):
         _set_mode(probe, remote, f"{bits:04o}")
 

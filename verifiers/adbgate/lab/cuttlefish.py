@@ -14,6 +14,8 @@ from adbgate.adb.address import Server, Target
 FIRST_PORT = 6520
 FLEET_TIMEOUT = 60
 _AT_REST = ("Stopped", "Boot Failed", "Prepare Failed", "Cancelled")
+# cvd gives the second spelling when the first folder is missing.
+_INSTANCE_FOLDER = re.compile(r"/(?:cvd-|cuttlefish_runtime\.)([0-9]{1,4})/?$")
 
 
 @cache
@@ -84,5 +86,5 @@ def _port(instance: dict[str, Any]) -> int | None:
     if given:
         return int(given)
     # A stopped instance shows no port. Its number gives it, so that a later run can make this device good.
-    numbered = re.search("/cvd-([0-9]{1,4})/?$", instance.get("instance_dir", ""))
+    numbered = _INSTANCE_FOLDER.search(instance.get("instance_dir", ""))
     return FIRST_PORT + int(numbered[1]) - 1 if numbered and instance["status"] != "Running" else None

@@ -16,7 +16,7 @@ class KernelModuleCheck(PresenceKind):
     naming = ("name", "built_in")
 
     name: Annotated[Text, AfterValidator(check_module_name)]
-    """Dashes and underscores are the same."""
+    """As /proc/modules has it. Dashes and underscores are the same."""
     built_in: bool | None = None
     """true: it is part of the kernel. false: it is a .ko file, so /proc/modules decides."""
 

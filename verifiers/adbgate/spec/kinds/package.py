@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from adbgate._util.text import quote
-from adbgate.android.packages import Package, confirm_gone, package_queries
+from adbgate.android.packages import Package, confirm_gone, confirm_not_installed, package_queries
 from adbgate.device import Device
 from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, failed, passed
@@ -44,8 +44,9 @@ class PackageCheck(PresenceKind):
         whose = f"for user {package.user}"
         is_disabled = package.installed and not package.enabled
         there = f"installed but disabled {whose}" if is_disabled else f"installed {whose}"
-        if not package.installed and (self.absent or self.if_missing == "n/a"):
-            confirm_gone(device.probe, self.name, self.user)
+        if not package.installed:
+            confirm = confirm_gone if self.absent or self.if_missing == "n/a" else confirm_not_installed
+            confirm(device.probe, self.name, self.user)
         decided = self.presence(package.installed, there, f"not installed {whose}")
         return decided or first_of(device.probe, self._findings(package, whose, there))
 
