@@ -4,7 +4,8 @@ import zipfile
 from pathlib import Path
 
 
-def write_apk(path: Path, package: str) -> Path:
+def write_apk(path: Path, package: str, attributes: str = "", body: str = "") -> Path:
     with zipfile.ZipFile(path, "w") as apk:
-        apk.writestr("AndroidManifest.xml", f'<manifest package="{package}" file="{path.name}"/>')
+        manifest = f'<manifest package="{package}" file="{path.name}" {attributes}>{body}</manifest>'
+        apk.writestr("AndroidManifest.xml", manifest)
     return path

@@ -1,7 +1,7 @@
 import pytest
 
 from adbgate import ActionFailed, QueryFailed
-from support.fakes import opened_device
+from support.fakes import BREAKAGES, opened_device
 
 REMOTE = "/data/local/tmp/it's $(here)"
 CONTENT = bytes(range(256)) * 1000
@@ -57,3 +57,53 @@ def test_a_pull_that_fails_leaves_the_hosts_file_as_it_was(serve, local, profile
     with pytest.raises(error, match=why):
         opened_device(serve(profile)).pull(REMOTE, local)
     assert (local.read_bytes(), list(local.parent.iterdir())) == (CONTENT, [local])
+
+
+@pytest.mark.parametrize(
+    ("remote", "why"),
+    [
+        ("/data/media-2", "it is a folder; name the file in it"),
+        ("/data/media", "it is a link to a folder; name the file in it, as in /data/media/NAME"),
+        ("/data/to-media", "it is a link to a folder"),
+        ("/data/to-secret", "the shell may not see; use adb root"),
+    ],
+)
+def test_a_push_replaces_no_folder_and_no_link_to_one(serve, local, remote, why):
+    files = {
+        "/data/media-2/keep": {},
+        "/data/media": {"link": "/data/media-2"},
+        "/data/to-media": {"link": "media"},
+        "/data/secret": {"denied": "stat"},
+        "/data/to-secret": {"link": "secret"},
+    }
+    device = opened_device(bench := serve({"files": files}))
+    before = dict(bench.fake.files)
+    with pytest.raises(ActionFailed, match=why):
+        device.push(local, remote)
+    assert dict(bench.fake.files) == before
+
+
+def test_a_push_writes_into_no_device_node(serve, local):
+    device = opened_device(bench := serve())
+    bench.add_fault(command="^stat .*/data/sda", kind="error", status=0, stdout="6180 0 ?\n", stderr="")
+    with pytest.raises(ActionFailed, match="a device node"):
+        device.push(local, "/data/sda")
+    assert "/data/sda" not in bench.fake.files
+
+
+@pytest.mark.parametrize("target", [REMOTE, "/data/gone"])
+def test_a_push_says_that_it_replaced_a_link_to_a_file(serve, local, target):
+    device = opened_device(bench := serve({"files": ON_THE_DEVICE["files"] | {"/data/a": {"link": target}}}))
+    bench.fake.root = True
+    device.push(local, "/data/a")
+    assert (bench.fake.files["/data/a"].content, bench.fake.files[REMOTE].content) == (CONTENT, b"theirs")
+    assert "replaced the link /data/a" in device.probe.evidence.notes[-1]
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+def test_nothing_is_pushed_onto_a_path_that_could_not_be_looked_at(serve, local, how):
+    device = opened_device(bench := serve())
+    bench.break_query("^stat -c", how)
+    with pytest.raises(QueryFailed):
+        device.push(local, REMOTE)
+    assert REMOTE not in bench.fake.files

@@ -35,3 +35,65 @@ def test_a_broken_query_fails(serve, how, cause):
     bench.break_query("/proc/modules", how)
     line = bench.check(KernelModuleCheck, name="a", built_in=False, absent=True)
     assert (line.status, line.cause) == ("FAIL", cause)
+
+
+FILE = "/vendor/lib/modules/qca_cld3_wlan.ko"
+BUILT_IN = pytest.mark.parametrize("table", [{}, {"built_in": False}])
+
+
+def renamed(*loaded, file=None, listing=None):
+    """Gives a profile whose qca_cld3_wlan.ko calls itself wlan."""
+    return {
+        "kernel_modules": dict.fromkeys(loaded, "loaded"),
+        "files": {
+            "/vendor/lib/modules/modules.dep": {"content": "cfg80211.ko:\nqca_cld3_wlan.ko: cfg80211.ko\n"}
+            | (listing or {}),
+            FILE: {"content": "ELF\0bad name=%s\0name=wlan\0"} | (file or {}),
+        },
+    }
+
+
+@BUILT_IN
+@pytest.mark.parametrize("absent", [True, False])
+def test_a_file_that_is_loaded_under_another_name_gives_that_name(serve, table, absent):
+    line = serve(renamed("wlan")).check(KernelModuleCheck, name="qca_cld3_wlan", absent=absent, **table)
+    assert (line.status, line.message.endswith("lists it as wlan; use that name")) == ("SKIP", True)
+
+
+@BUILT_IN
+def test_root_finds_a_name_that_is_nothing_like_the_files(serve, table):
+    bench = serve(renamed("radio", file={"content": "name=radio\0"}))
+    bench.fake.root = True
+    assert bench.check(KernelModuleCheck, name="qca_cld3_wlan", absent=True, **table).status == "SKIP"
+
+
+@BUILT_IN
+@pytest.mark.parametrize("file", [{}, {"denied": "read"}, {"content": "ELF"}])
+def test_a_renamed_file_that_is_not_loaded_is_absent(serve, table, file):
+    bench = serve(renamed("cfg80211", file=file))
+    assert bench.check(KernelModuleCheck, name="qca_cld3_wlan", absent=True, **table).status == "PASS"
+
+
+@BUILT_IN
+@pytest.mark.parametrize(
+    "hidden", [{"file": {"denied": "read"}}, {"file": {"content": "ELF"}}, {"listing": {"denied": "read"}}]
+)
+def test_a_name_that_cannot_be_read_proves_no_absence(serve, table, hidden):
+    line = serve(renamed("wlan", **hidden)).check(
+        KernelModuleCheck, name="qca_cld3_wlan", absent=True, **table
+    )
+    assert (line.status, "use adb root" in line.message) == ("SKIP", True)
+
+
+def test_the_shell_opens_no_vendor_file_for_a_name_that_is_like_no_other(serve):
+    bench = serve(renamed("wlan"))
+    assert bench.check(KernelModuleCheck, name="panel", built_in=False, absent=True).status == "PASS"
+    assert [command for command in bench.fake.commands if "/lib/modules" in command] == []
+
+
+@pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
+def test_a_broken_modinfo_fails(serve, how, cause):
+    bench = serve(renamed("cfg80211"))
+    bench.break_query("^modinfo", how)
+    line = bench.check(KernelModuleCheck, name="qca_cld3_wlan", absent=True)
+    assert (line.status, line.cause) == ("FAIL", cause)

@@ -47,7 +47,7 @@ def test_a_broken_query_fails(serve, how, cause):
         ("TOTAL PSS: 1\n*** SERVICE 'meminfo' DUMP TIMEOUT (10000ms) EXPIRED ***\n", Cause.QUERY_FAILED),
     ],
 )
-def test_status_0_is_not_enough(serve, stdout, cause):
+def test_status_0_is_not_enough(clock, serve, stdout, cause):
     bench = serve()
     bench.add_fault(command="^dumpsys meminfo", kind="error", status=0, stdout=stdout, stderr="")
     assert bench.check(MemoryCheck, **LOGD).cause is cause
@@ -60,3 +60,12 @@ def test_status_0_is_not_enough(serve, stdout, cause):
 def test_refusals(table):
     with pytest.raises(ValidationError):
         MemoryCheck.model_validate(table)
+
+
+@pytest.mark.parametrize(("pss", "status"), [(2048, Status.PASS), (2049, Status.FAIL)])
+def test_a_process_that_meminfo_finds_late_is_measured(clock, serve, pss, status):
+    bench = serve({"pss_kb": {"logd": pss}})
+    unknown = "No process found for: 212\n"
+    bench.add_fault(command="^dumpsys meminfo", kind="error", times=2, status=0, stdout=unknown, stderr="")
+    line = bench.check(MemoryCheck, **LOGD)
+    assert (line.status, f"({pss} kB)" in line.message) == (status, True)
