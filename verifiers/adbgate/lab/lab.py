@@ -42,8 +42,11 @@ class Lab:
             emit(RecordTo(options.record, options.targets))
         _allow_open_files(256 + SOCKETS_PER_DEVICE * len(self.names))
 
-    def open(self, name: str) -> MonitoredDevice:
-        """Start to open this device in the background, unless that has begun, and return it."""
+    def open(self, name: str, *, follows_log: bool = False) -> MonitoredDevice:
+        """Start to open this device in the background, unless that has begun, and return it.
+
+        With `follows_log`, its log is followed, also while --wait waits for its boot.
+        """
         if name not in self._opened:
             monitored = open_device(
                 self.targets[name],
@@ -55,8 +58,12 @@ class Lab:
                 devices=len(self.names),
             )
             monitored.session.waivers = self.waivers
+            if follows_log:
+                monitored.follow_log()
             other_name = partial(self._other_name, monitored.session)
             self._opened[name] = monitored, in_background(partial(monitored.open, other_name))
+        elif follows_log:
+            self._opened[name][0].follow_log()
         return self._opened[name][0]
 
     def ready(self, name: str) -> MonitoredDevice:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from adbgate.android.clock import BOOT_ID
+from adbgate.android.likely_causes import BOOT_TROUBLE
 from adbgate.android.logs.stream import CAUGHT_UP
 from adbgate.android.root import is_root, set_root
 from adbgate.changes.set_up import SetUp
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed
-from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.check_run import finding_of, result_of
 from adbgate.session.events import Emit
 from adbgate.session.probe import Probe
@@ -80,22 +80,32 @@ class RootAndReboot:
             device.enter_new_boot(fresh, is_asked_for=is_asked_for)
             if as_root:
                 device.note_identity(fresh)
+                self._catch_up_with_the_log()
                 set_root(fresh, True, ROOT_SECONDS)
                 self._confirm_boot(fresh)
             device.check_new_boot()
 
     def _reboot_and_wait(self, probe: Probe, old_boot: str, timeout: float) -> None:
         """Reboot, and wait for the new boot. A failure fails the run, even if the check catches it."""
-        session = self._session
+        from adbgate.monitors.boot_loop import BootLoop
+        from adbgate.monitors.waiting import wait_until_ready
+
+        session, follows_log = self._session, self._device.follows_log
         try:
             session.transport.reboot(session.options.query_timeout)
             with probe.listener.waiting(timeout):
-                lacking = wait_until_up(session, timeout, lambda _: None, old_boot)
-            if lacking:
-                raise DeviceUnreachable(f"after {timeout:g} s, still waiting for {lacking}")
+                lack = wait_until_ready(session, timeout, lambda _: None, old_boot, follows_log=follows_log)
+            if lack and not lack.may_last:
+                raise DeviceUnreachable(lack.after(timeout))
         except QueryFailed as error:
             self._emit(result_of(Probe(session), finding_of(error), "run:reboot", "reboot"))
             raise
+        except BootLoop as loop:
+            self._emit(result_of(Probe(session), loop.finding, "run:reboot", "reboot"))
+            probe.evidence.likely_causes += BOOT_TROUBLE
+            raise ActionFailed(str(loop)) from None
+        if lack:
+            probe.evidence.notes.append(lack.note)
 
     def _confirm_boot(self, probe: Probe) -> None:
         boot_id = probe.ask(BOOT_ID)
@@ -104,6 +114,6 @@ class RootAndReboot:
 
     def _catch_up_with_the_log(self) -> None:
         """Catch up with the log stream, which ends with adbd. Doing so on each side keeps the gap short."""
-        if self._session.log.catch_ups_in_this_boot():
+        if self._session.log.is_followed:
             with suppress(QueryFailed):
                 Probe(self._session, counts=False).ask(CAUGHT_UP)

@@ -8,8 +8,8 @@ from adbgate._util.text import counted, shorten
 from adbgate.android.crashes.buffer import CRASHES, Crash, awaits_dump, is_of, key_of
 from adbgate.android.crashes.history import CrashHistory, note_suspects
 from adbgate.android.logs.reading import mark
-from adbgate.android.services import PACKAGE_SERVICE_IS_UP
-from adbgate.model.errors import ActionFailed, QueryFailed
+from adbgate.android.readiness import Lack, Readiness
+from adbgate.model.errors import ActionFailed
 from adbgate.model.excuses import Excuse
 from adbgate.model.faults import Sort
 from adbgate.monitors.monitored_device import MonitoredDevice
@@ -79,19 +79,7 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
     patience = min(DEATH_SECONDS, timeout)
     if probe.poll(lambda: state_of_system_server(probe), lambda now: now != before, patience) == before:
         raise ActionFailed("system_server did not restart")
-
-    def lacking() -> str:
-        try:
-            count, pids = state_of_system_server(probe)
-            if count == before[0] or not pids:
-                return "system_server"
-            return "" if probe.ask(PACKAGE_SERVICE_IS_UP) else "the package service"
-        except QueryFailed as error:
-            return f"the device ({error.reason})"
-
-    missing = probe.poll(lacking, lambda missing: not missing, timeout)
-    if missing:
-        raise ActionFailed(f"after {timeout:g} s, still waiting for {missing} to come back")
+    _wait_for_the_next_start(probe, before[0], timeout)
     after = state_of_system_server(probe)
     restarts = int(after[0]) - int(before[0]) if after[0].isdecimal() else 0
     if restarts != 1:
@@ -102,6 +90,22 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
     restart = restart_into(int(after[0]))
     probe.session.timeline.expected_restarts.append(Excuse({Sort.RESTART}, lambda one: one == restart))
     monitored.follow_system_server(before[1], after[1])
+
+
+def _wait_for_the_next_start(probe: Probe, old_count: str, timeout: float) -> None:
+    """Raise ActionFailed unless another system_server starts, and the device is then ready again."""
+    __tracebackhide__ = True
+    readiness = Readiness(probe.session)
+
+    def of_system_server() -> Lack | None:
+        count, pids = state_of_system_server(probe)
+        return Lack("system_server to come back") if count == old_count or not pids else None
+
+    lack = probe.poll(lambda: readiness.attempt(of_system_server), lambda _: readiness.is_settled, timeout)
+    if lack and not lack.may_last:
+        raise ActionFailed(lack.after(timeout))
+    if lack:
+        probe.evidence.notes.append(lack.note)
 
 
 def _dead_system_crashes(probe: Probe) -> dict[tuple[int, int], Crash]:

@@ -1,61 +1,64 @@
-"""Waits for a device to come up. No attempt counts: the checks that follow are the last one."""
+"""Waits for a device to be ready. No attempt counts: the checks that follow are the last one."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from adbgate._util.clock import timed_wait
 from adbgate.android.clock import BOOT_ID
-from adbgate.android.properties import BOOT_COMPLETED
-from adbgate.android.services import PACKAGE_SERVICE_IS_UP
-from adbgate.model.errors import AnotherDevice, QueryFailed
-from adbgate.session.probe import Probe
+from adbgate.android.readiness import BOOT, Lack, Readiness
+from adbgate.monitors.boot_loop import BootLoopWatch
 from adbgate.session.session import Session
 
 PAUSE = 0.5
 SHORTEST_ATTEMPT = 2
 
 
-def wait_until_up(
+def wait_until_ready(
     session: Session,
     seconds: float,
     on_waiting: Callable[[str], None],
     old_boot: str = "",
     *,
     anew: bool = False,
-) -> str:
-    """Return "" once the device is up, on another boot than `old_boot`; or else what it still lacks.
+    follows_log: bool = False,
+) -> Lack | None:
+    """Return None once the device is ready, on another boot than `old_boot`; or else what it still lacks.
 
-    `on_waiting` is called with that after each attempt. Raise AnotherDevice, unless `anew` lets any device
-    with the serial be the one.
+    `on_waiting` is called with that after each attempt. Raise BootLoop. Raise AnotherDevice, unless `anew`
+    lets any device with the serial be the one. With `follows_log`, the boot's log is followed meanwhile.
     """
+    is_an_old_replay = session.transport.replays_earlier_release
+    boot_id = ""
+    """Of the awaited boot, if the latest attempt has reached it."""
+
     with timed_wait() as elapsed:
 
         def timeout() -> float:
             return min(session.options.query_timeout, max(seconds - elapsed(), SHORTEST_ATTEMPT))
 
+        def of_the_boot() -> Lack | None:
+            nonlocal boot_id
+            session.transport.pin(timeout(), anew=anew)
+            if old_boot or not is_an_old_replay:
+                seen = readiness.ask(BOOT_ID)
+                if seen == old_boot:
+                    return Lack("a new boot")
+                boot_id = seen
+            return readiness.of_the_boot()
+
+        readiness = Readiness(session, timeout)
+        loop = BootLoopWatch(readiness.ask, session.options.allow_restarts)
         while True:
-            try:
-                session.transport.pin(timeout(), anew=anew)
-                lacking = _lacking(session, timeout, old_boot)
-            except AnotherDevice:
-                raise
-            except QueryFailed as error:
-                lacking = f"the device ({error.reason})"
-            if not lacking:
-                return ""
+            boot_id = ""
+            lack = readiness.attempt(of_the_boot)
+            if lack is None or readiness.is_settled:
+                return lack
+            if boot_id and not is_an_old_replay:
+                if follows_log:
+                    session.log.follow_boot(session, boot_id, may_begin=lack is BOOT)
+                if not lack.may_last:
+                    loop.look(boot_id)
             waited = elapsed()
             if waited < seconds:
-                on_waiting(lacking)
+                on_waiting(lack.what)
             if not session.transport.try_again("boot", waited, seconds, PAUSE):
-                return lacking
-
-
-def _lacking(session: Session, timeout: Callable[[], float], old_boot: str) -> str:
-    probe = Probe(session, counts=False)
-    if old_boot and probe.ask(replace(BOOT_ID, timeout=timeout())) == old_boot:
-        return "a new boot"
-    if probe.ask(replace(BOOT_COMPLETED, timeout=timeout())) != "1":
-        return "the boot to complete"
-    if not probe.ask(replace(PACKAGE_SERVICE_IS_UP, timeout=timeout())):
-        return "the package service"
-    return ""
+                return lack

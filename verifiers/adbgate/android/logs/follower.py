@@ -125,6 +125,13 @@ class Follower:
             if not openings and idle >= min(_STALLED, probe.options.query_timeout):
                 self._end("it stalled")
 
+    def keep_up(self) -> bool:
+        """Store what has arrived, without asking the device. Return whether the stream is still open."""
+        for _ in range(_PIECES):
+            if self._take(0) is None:
+                break
+        return self._stream is not None
+
     def linger(self) -> None:
         """Store what is still on its way. Records that logd has discarded are in no tail."""
         for _ in range(_PIECES):

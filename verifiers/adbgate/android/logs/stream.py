@@ -12,7 +12,7 @@ from adbgate.android.logs.losses import Loss, LossFinder
 from adbgate.android.logs.search import Search
 from adbgate.android.logs.store import Block, RecordStore
 from adbgate.android.logs.text import LogRecord, dump_command
-from adbgate.model.errors import Garbled, QueryFailed
+from adbgate.model.errors import Garbled, QueryFailed, QueryTimedOut
 from adbgate.session.probe import Probe
 from adbgate.session.query import Procedure
 from adbgate.session.session import Session
@@ -46,9 +46,23 @@ class BootLog:
         """The first, the latest, and those with a loss or an interruption."""
         self.is_behind = False
         """The latest attempt to catch up has failed."""
+        self.is_followed_from_boot = earlier is not None
+        """adbgate waited for this boot or made it, so the stream began as soon as adbd answered."""
+        self._early_losses: dict[str, Loss] | None = None
+        """By buffer, what the stream has missed before the first catch-up. None until it has begun."""
         self._damage: QueryFailed | None = None
         self._without_hits: set[tuple[Search, Block]] = set()
         self._first_since: dict[int, tuple[int, bool]] = {}
+
+    def follow_boot(self, probe: Probe) -> None:
+        """Open the stream while the device boots, or keep it open. Raise QueryFailed or Garbled."""
+        self.is_followed_from_boot = True
+        if self._early_losses is None:
+            self._follower.catch_up(probe)
+            self._early_losses = self._finder.losses_since_boot(probe)
+        elif not self._follower.keep_up():
+            self._follower.catch_up(probe)
+            self._early_losses |= self._finder.new_losses(probe)
 
     def catch_up(self, probe: Probe) -> CatchUp:
         """Store all that logd holds now, and find what was lost since the last time.
@@ -61,9 +75,7 @@ class BootLog:
             self.is_behind = True
             self._follower.catch_up(probe)
             interruption = self._follower.pace.interruption
-            losses = (
-                self._finder.new_losses(probe) if self.catch_ups else self._finder.losses_since_boot(probe)
-            )
+            losses = self._finder.new_losses(probe) if self.catch_ups else self._losses_since_boot(probe)
             self.is_behind = False
         except Garbled as error:
             self._follower.hang_up()
@@ -74,6 +86,15 @@ class BootLog:
         kept = [one for one in self.catch_ups if not one.number or one.losses or one.interruption]
         self.catch_ups = [*kept, CatchUp(self, number, began_at, self.store.count, losses, interruption)]
         return self.catch_ups[-1]
+
+    def _losses_since_boot(self, probe: Probe) -> dict[str, Loss]:
+        """Return what the store lacks of the boot. What logd has discarded, an early stream may have."""
+        if self._early_losses is None:
+            return self._finder.losses_since_boot(probe)
+        self._early_losses |= self._finder.new_losses(probe)
+        # A look at logd now also tells from when on such a buffer is whole.
+        now = self._finder.losses_since_boot(probe) if self._early_losses else {}
+        return {buffer: now.get(buffer, loss) for buffer, loss in self._early_losses.items()}
 
     def tidy(self) -> None:
         """Join the store's small blocks, and forget the searches of blocks that are gone."""
@@ -131,13 +152,66 @@ class DeviceLog:
         self.conclusions: dict[Hashable, tuple[CatchUp, object]] = {}
         """What checks have worked out from the log, each with the catch-up that it holds for."""
         self._current: BootLog | None = None
+        self._booting: BootLog | None = None
+        """The log of a boot that is being waited for."""
+        self._booting_id = ""
         self._lock = threading.Lock()
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether the current boot's stream has been opened."""
+        return self._current is not None and bool(self._current.catch_ups or self._current.store.count)
+
+    def follow_boot(self, session: Session, boot_id: str, *, may_begin: bool) -> None:
+        """Follow a boot that is being waited for, whose buffers may wrap before it completes.
+
+        Call it at each attempt of the wait. If it fails, the first catch-up finds what was lost.
+        """
+        with self._lock:
+            if boot_id != self._booting_id and may_begin:
+                self._drop_booting()
+                with suppress(QueryFailed):
+                    self._booting, self._booting_id = self._new_log(), boot_id
+            try:
+                if self._booting and boot_id == self._booting_id:
+                    self._booting.follow_boot(Probe(session, counts=False))
+            except (Garbled, QueryTimedOut):
+                self._drop_booting()  # Another try would hold up the wait again.
+            except QueryFailed:
+                pass  # adbd and logd may come and go early in a boot.
+
+    def begin_boot(self, boot_id: str) -> None:
+        """Stop following the boot before. This one's stream goes on, or starts at the next catch-up."""
+        self.end_boot()
+        with self._lock:
+            if self._booting and self._booting_id == boot_id:
+                self._current, self._booting = self._booting, None
+                self.boots.append(self._current)
+            self._drop_booting()
+
+    def end_boot(self) -> None:
+        """Stop following the current boot. The next catch-up starts a new boot's log."""
+        with self._lock:
+            if self._current:
+                self._current.stop()
+            self._current = None
+
+    def _new_log(self) -> BootLog:
+        return BootLog(self.boots[-1] if self.boots else None)
+
+    def _drop_booting(self) -> None:
+        # The boots share the first one's file.
+        if self._booting and self.boots:
+            self._booting.stop()
+        elif self._booting:
+            self._booting.close()
+        self._booting = None
 
     def catch_up(self, session: Session) -> CatchUp:
         """Bring the current boot's log up to date. Start its stream if there is none."""
         with self._lock:
             if self._current is None:
-                self._current = BootLog(self.boots[-1] if self.boots else None)
+                self._current = self._new_log()
                 self.boots.append(self._current)
             return self._current.catch_up(Probe(session, counts=False))
 
@@ -152,17 +226,11 @@ class DeviceLog:
             if self._current:
                 self._current.tidy()
 
-    def end_boot(self) -> None:
-        """Stop following the current boot. The next catch-up starts a new boot's log."""
-        with self._lock:
-            if self._current:
-                self._current.stop()
-            self._current = None
-
     def close(self) -> None:
         """End the stream, and discard every boot's records."""
         # A catch-up that hangs must not hold up the end of the run. Its files go with the process.
         if self._lock.acquire(blocking=False):
+            self._drop_booting()
             while self.boots:
                 self.boots.pop().close()
             self._current = None
