@@ -107,10 +107,8 @@ class CheckRunner:
         return self._all_devices
 
     def _open(self, name: str) -> MonitoredDevice:
-        monitored = self.lab.open(name)
+        monitored = self.lab.open(name, follows_log=self._follows_log)
         monitored.session.acting.is_foreseen = self._acts
-        if self._follows_log:
-            monitored.follow_log()
         return monitored
 
     def _ready(self, name: str) -> Device:

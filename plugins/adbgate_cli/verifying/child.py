@@ -83,7 +83,8 @@ def _start_before_pytest(request: Request, channel: Channel) -> "Run":
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     run = start_run(replace(chosen, suites=suites), channel, Path.cwd())
     run.cleanup.enter_context(request.around_run(run))
-    startup.ask_early(run)
+    if not chosen.run.wait:  # A wait must know whether the suite reads the log.
+        startup.ask_early(run)
     return run
 
 

@@ -83,7 +83,7 @@ def test_the_python_call(serve):
     bench = serve()
     run = bench.device().instrumentation("com.android.sidebar.tests", args={"k": "$(id)"}, user=0)
     assert (run.passed, [test.name for test in run.tests]) == (True, ["com.android.sidebar.PanelTest#opens"])
-    assert bench.fake.commands == ["am instrument -w -r --user 0 -e k '$(id)' com.android.sidebar.tests"]
+    assert bench.fake.commands[-1] == "am instrument -w -r --user 0 -e k '$(id)' com.android.sidebar.tests"
     assert not bench.device().instrumentation("no.such")
 
 

@@ -76,7 +76,9 @@ def early_end_of(probe: Probe, service: InitService, seconds: float) -> EarlyEnd
     init shows the pid only to root. The process of the service's name is likely to be the one, but it may be
     any child of init that is not named after another service, so all of those must last.
     """
-    named = () if getprop(probe, _PID + service.name) else process(probe, service.name).pids
+    named = (
+        () if getprop(probe, _PID + service.name) else process(probe, service.name, may_be_an_app=False).pids
+    )
     if not named:
         return early_end(probe, service.process.pids, seconds)
     live, services = replace(probe, shared=None), init_service_names(probe)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from adbgate._util.names import name_check
 from adbgate._util.text import shorten
+from adbgate.android.readiness import why_locked
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -147,10 +148,20 @@ def check_arguments(args: Mapping[str, str]) -> None:
 def instrumentation(
     probe: Probe, component: str, args: Mapping[str, str], user: int | None, timeout: float
 ) -> Instrumentation:
-    """Run `am instrument` to its end, and parse its raw output."""
+    """Run `am instrument` to its end, and parse its raw output.
+
+    Raise Unobservable if nothing ran while the user was locked.
+    """
     check_runner(component)
     check_arguments(args)
     words = ["am", "instrument", "-w", "-r", *([] if user is None else ["--user", f"{user:d}"])]
     for key, value in args.items():
         words += ["-e", key, value]
-    return probe.ask(Query(shlex.join([*words, component]), parse_instrumentation, (0, 1, 255), timeout))
+    # Asked first, since the user may be unlocked at any moment. Tests that run need no proof of it.
+    locked = why_locked(Probe(probe.session), user)
+    run = probe.ask(Query(shlex.join([*words, component]), parse_instrumentation, (0, 1, 255), timeout))
+    if locked and not run.tests:
+        raise probe.cannot_see(f"cannot be judged: no test has started, and {locked}")
+    if locked:
+        probe.explain(locked)
+    return run

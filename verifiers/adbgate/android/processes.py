@@ -16,6 +16,7 @@ from adbgate.model.process_names import COMM_LIMIT
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
+from adbgate.session.shared_answers import SharedAnswers
 from adbgate.timestamps import SECOND, parse_epoch
 
 _OWNER = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S++) *+(.*)")
@@ -23,6 +24,7 @@ _NAMES = re.compile(r"([0-9]{1,10}) ++(\S) ?(.{0,64}) *+(.*)")
 _PARENT = re.compile(r"([0-9]{1,10}) ++([0-9]{1,10}) ++(\S) *+(.*)")
 _UPTIME = re.compile(r"([0-9]{1,12}\.[0-9]{2}) [0-9.]+")
 _STAT = re.compile(r"([0-9]{1,10}) \((.*)\) (\S) (?:\S+ ){18}([0-9]{1,19}) .*")
+_LIKE_AN_APP = re.compile(r"[A-Za-z]\w*(\.\w+)+(:.+)?")
 _TICK_NS = SECOND // 100
 _SPARE_SECONDS = 5
 
@@ -247,11 +249,24 @@ def _pids_by_comm(probe: Probe, name: str) -> tuple[int, ...]:
     return tuple(pids)
 
 
-def process(probe: Probe, name: str) -> Process:
+def _pids_once_unlocked(probe: Probe, name: str) -> tuple[int, ...]:
+    """Look again for what may be an app. Raise Unobservable while the user is locked: few run then."""
+    from adbgate.android.readiness import require_unlocked
+
+    if not _LIKE_AN_APP.fullmatch(name) or probe.session.transport.replays_earlier_release:
+        return ()
+    require_unlocked(probe)
+    with probe.sharing(probe.shared and SharedAnswers()):
+        return probe.ask(pidof(name))
+
+
+def process(probe: Probe, name: str, *, may_be_an_app: bool = True) -> Process:
     """Ask pidof for a name and, if it finds nothing, search the kernel's names for processes."""
     pids = probe.ask(pidof(check_process_name(name)))
     with probe.aside():
         pids = pids or _pids_by_comm(probe, name)
+        if may_be_an_app and not pids:
+            pids = _pids_once_unlocked(probe, name)
     probe.evidence.suspects.append(Suspect(name, pids[0] if pids else 0))
     if not pids:
         probe.suggest(name, process_names)

@@ -30,7 +30,6 @@ from adbgate.monitors.crashes import CrashMonitor, crash_buffer_clean
 from adbgate.monitors.disruptions import RootAndReboot
 from adbgate.monitors.monitor import Monitor
 from adbgate.monitors.restarts import RestartMonitor, system_server_stable
-from adbgate.monitors.waiting import wait_until_up
 from adbgate.session.check_run import CHECK_ERRORS, finding_of, result_of
 from adbgate.session.events import Emit, SecondName
 from adbgate.session.probe import Probe
@@ -80,7 +79,7 @@ class MonitoredDevice:
         self._boot = BootMonitor()
         self._monitors: list[Monitor] = []
         self._pinned: Future[None] = Future()
-        self._follows_log = False
+        self.follows_log = False
         target = session.target
         self._record = DeviceRecord(
             name=target.name,
@@ -116,12 +115,12 @@ class MonitoredDevice:
         # With answers of its own, so that those that are queued to be fetched ahead are not dropped.
         options, probe = self.session.options, Probe(self.session, SharedAnswers())
         if options.wait:
-            wait_until_up(self.session, options.wait, partial(setattr, self, "waiting_for"), anew=True)
-            self.waiting_for = ""
+            self._wait(options.wait)
         try:
             self.session.transport.pin(options.query_timeout, anew=True)
             self._boot.start(probe)
             self.session.transport.remember(Identity(self.boot_id))
+            self.session.log.begin_boot(self._boot.boot_ids[-1])
         except DeviceUnreachable as error:
             self._report_unreachable(error)
             return
@@ -145,8 +144,8 @@ class MonitoredDevice:
 
     def follow_log(self) -> None:
         """Open the log stream in the background. Each later boot gets one at its first look."""
-        if not self._follows_log:
-            self._follows_log = True
+        if not self.follows_log:
+            self.follows_log = True
             self.fetch_ahead([CAUGHT_UP, NOW])
 
     def wait_for_log(self) -> None:
@@ -155,7 +154,7 @@ class MonitoredDevice:
         If it cannot be opened, the checks that read it say so.
         """
         probe = Probe(self.session, self.session.answers.opening)
-        if self._follows_log and self.reachable and is_streamed(probe):
+        if self.follows_log and self.reachable and is_streamed(probe):
             probe.ask_together(CAUGHT_UP, NOW)
 
     def follow_system_server(self, before: tuple[int, ...], after: tuple[int, ...]) -> None:
@@ -181,7 +180,7 @@ class MonitoredDevice:
         Only a reboot that the suite asked for opens `since = "boot"` anew.
         """
         self._boot.start(probe)
-        self.session.log.end_boot()
+        self.session.log.begin_boot(self._boot.boot_ids[-1])
         self.session.timeline.expected_restarts.clear()
         self.session.properties.begin_boot()
         timeline = self.session.timeline
@@ -253,6 +252,18 @@ class MonitoredDevice:
     def close(self) -> None:
         self.end_run()
         self.close_log()
+
+    def _wait(self, seconds: float) -> None:
+        """Wait for the device to be ready. Of what it lacks in the end, only a boot loop is a result."""
+        from adbgate.monitors.boot_loop import BootLoop
+        from adbgate.monitors.waiting import wait_until_ready
+
+        on_waiting = partial(setattr, self, "waiting_for")
+        try:
+            wait_until_ready(self.session, seconds, on_waiting, anew=True, follows_log=self.follows_log)
+        except BootLoop as loop:
+            self._emit(result_of(Probe(self.session), loop.finding, "run:boot loop", "device"))
+        self.waiting_for = ""
 
     def _follow_properties(self) -> None:
         self.session.properties = PropertyHistory()

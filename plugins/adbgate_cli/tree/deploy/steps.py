@@ -13,7 +13,8 @@ from adbgate.device import Device
 from adbgate.lab.opening import open_device
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import RunOptions
-from adbgate.monitors.waiting import wait_until_up
+from adbgate.monitors.boot_loop import BootLoop
+from adbgate.monitors.waiting import wait_until_ready
 from adbgate.timestamps import format_epoch
 from adbgate_cli.tree.image import ROOT_TIMEOUT
 from adbgate_cli.tree.layout import Feature
@@ -54,9 +55,14 @@ def await_boot(device: Device, old_boot: str, advice: str = "", *, anew: bool = 
     """Wait for a new boot, and return its id. `anew` is for a device that was not reached before."""
     wait = device.probe.options.wait
     say_once = cache(lambda lacking: say(f"      waiting for {lacking}"))
-    lacking = wait_until_up(device.probe.session, wait, say_once, old_boot, anew=anew)
-    if lacking:
-        raise ActionFailed(f"after {wait:g} s, still waiting for {lacking}. {advice}".rstrip())
+    try:
+        lack = wait_until_ready(device.probe.session, wait, say_once, old_boot, anew=anew)
+    except BootLoop as loop:
+        raise ActionFailed(f"the device is {loop}. {advice}".rstrip()) from None
+    if lack and not lack.may_last:
+        raise ActionFailed(f"{lack.after(wait)}. {advice}".rstrip())
+    if lack:
+        say(f"      {lack.note}")
     return device.probe.ask(BOOT_ID)
 
 
