@@ -6,7 +6,6 @@ import shlex
 import stat
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -16,7 +15,7 @@ from adbgate._util.writing import no_wider_than, replacing_with_same_mode
 from adbgate.android.files import Inode, digest_query, file, parse_inode, stat_query
 from adbgate.model.errors import ActionFailed, NeedsRoot
 from adbgate.session.probe import Probe
-from adbgate.session.query import Answer, Procedure, tell
+from adbgate.session.query import Answer, Procedure, Query, tell
 
 LONGEST_PATH = 1000
 """adbd takes 1,024 bytes, with the mode."""
@@ -85,7 +84,8 @@ def _check_replaceable(probe: Probe, remote: str) -> bool:
     """
 
     def look(*options: str) -> Inode | Literal["hidden"] | None:
-        query = replace(stat_query(remote, *options), parse=_parse_visible)
+        usual = stat_query(remote, *options)
+        query = Query(usual.command, _parse_visible, usual.exit_codes)
         return probe.confirm(query, "what the push replaced", is_new=True)
 
     itself = look()
