@@ -3,6 +3,7 @@ import re
 import pytest
 
 from adbgate_fake import Denial
+from adbgate_fake.timeline import Timeline
 
 DENIAL = Denial("sidebard", "proc_uptime", "file", "read", comm="sidebard", detail='name="uptime"', pid=611)
 AUDITED = {"audit": "denials"}
@@ -12,7 +13,7 @@ AUDITED = {"audit": "denials"}
 def still_clock(monkeypatch):
     """Stop the fakes' time, which a test moves through the list that this gives."""
     now = [1_790_000_000 * 10**9]
-    monkeypatch.setattr("adbgate_fake.timeline.Timeline.now_ns", lambda timeline: now[0])
+    monkeypatch.setattr("adbgate_fake.device.Timeline", lambda clock, lock: Timeline(lambda: now[0], lock))
     return now
 
 
