@@ -53,6 +53,15 @@ def test_a_path_extends_from_the_files_own_folder(load, tmp_path):
     assert [command.run for command in profile.commands] == ["p", "b"]
 
 
+@pytest.mark.parametrize("under", ["healthy", "stock-phone", "java-crash"])
+def test_over_puts_a_bundled_profile_under_the_whole_chain(load, tmp_path, under):
+    (tmp_path / "a.toml").write_text(f'extends = "{under}"\nover = "booting"\nservices.sidebar = false')
+    profile, phone = load('extends = "a.toml"\nover = "stock-phone"'), load_profile("stock-phone")
+    assert profile.services.keys() == phone.services.keys() - {"sidebar"}
+    assert profile.properties == phone.properties
+    assert profile.logs == phone.logs + (load_profile(under).logs if under == "java-crash" else [])
+
+
 def test_dotted_names_need_no_quotes(load):
     profile = load("""
         properties.sys.boot_completed = "0"
@@ -106,6 +115,8 @@ def test_a_bom_and_crlf_change_nothing(load):
         ('extends = "helthy"', "did you mean 'healthy'?"),
         ('extends = "gone.toml"', "gone.toml: no such file"),
         ("extends = 3", "extends: should be a bundled name"),
+        ('over = "stock-fone"', "over: should be the name of a bundled profile; did you mean 'stock-phone'?"),
+        ('over = "healthy"\nextends = false', "makes a blank device, which cannot lie over healthy"),
         ("", "is empty"),
         ('[properties]\nstate = "offline"', "properties.state: is a key of the profile"),
         ("\nbtime =", "is not valid TOML"),
