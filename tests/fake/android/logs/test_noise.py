@@ -86,6 +86,28 @@ def test_a_stock_cuttlefish_has_lost_the_start_of_main_and_no_event(connect_to_f
     assert "audit_lost" not in client.out("logcat -d -b kernel")
 
 
+def test_an_early_follower_of_a_boot_gets_what_a_late_dump_lacks(connect_to_fake, clock):
+    client = connect_to_fake({"extends": "stock-cuttlefish"})
+    device = client.device
+    device.reboot()
+    clock.skip(1.5)
+    device.timeline.catch_up()
+    with device.logd.reader(["main"]) as reader:
+        clock.skip(3)
+        assert "Zygote" not in client.out("logcat -d -b main")
+        assert sum(len(entry.numbers) for entry in device.logd.take(reader)) == device.logd.written["main"]
+    assert serials(client) == list(range(1, 14))
+
+
+def test_a_restart_brings_back_the_limit_and_is_reported_as_no_boot(connect_to_fake):
+    device = connect_to_fake({"reports_boots": True}).device
+    device.audit.set_rate(0)
+    device.restart_system_server()
+    assert device.audit.rate == 5
+    device.reboot()
+    assert [entry.tag for entry in device.dropbox_entries] == ["SYSTEM_BOOT", "SYSTEM_RESTART", "SYSTEM_BOOT"]
+
+
 def test_a_stock_phone_has_lost_much_and_keeps_an_old_crash(connect_to_fake):
     client = connect_to_fake({"extends": "stock-phone"})
     logd = client.device.logd
