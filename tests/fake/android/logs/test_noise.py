@@ -90,7 +90,7 @@ def test_an_early_follower_of_a_boot_gets_what_a_late_dump_lacks(connect_to_fake
     client = connect_to_fake({"extends": "stock-cuttlefish"})
     device = client.device
     device.reboot()
-    clock.skip(1.5)
+    clock.skip(2)
     device.timeline.catch_up()
     with device.logd.reader(["main"]) as reader:
         clock.skip(3)
