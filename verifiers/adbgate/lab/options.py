@@ -39,7 +39,7 @@ _VALUES = {
     "--allow-restarts": ("N", "system_server restarts made on purpose in this boot (default 0)"),
     "--waivers": ("FILE", "a TOML file of [[waiver]] tables"),
     "--tags": ("TAG[,TAG...]", "run only the checks that have one of these tags"),
-    "--wait": ("SECONDS", "first wait for the device, its boot and the package service (default 0)"),
+    "--wait": ("SECONDS", "first wait until the device is booted, up and unlocked (default 0)"),
     "--query-timeout": ("SECONDS", "total deadline of one query (default 30)"),
     "--bugreport": ("never|on-failure|always", "when to attach a device's bugreport (default never)"),
     "--repeat": ("N", "soak: run the suite N times, with one verdict"),

@@ -120,6 +120,19 @@ def test_a_reboot_replays_and_cannot_be_left_out(file):
     assert [line[0] for line in run(shell(), f"--replay={file}")[1]] == ["closing look"]
 
 
+def test_a_slow_boot_replays_with_the_log_that_was_followed_through_it(file, tmp_path, clock):
+    (profile := tmp_path / "slow.toml").write_text('startup_seconds = 3\npin = "typed"')
+
+    def reboot(watch):
+        watch.follow_log()
+        watch.wait_for_log()
+        (device := device_with(watch, Probe(watch.session))).reboot()
+        return len(device.log("never")), watch.session.log.boots[-1].is_followed_from_boot
+
+    assert run(reboot, f"--fake-device={profile}", f"--record={file}") == ([(0, True)], [])
+    assert run(reboot, f"--replay={file}") == ([(0, True)], [])
+
+
 def test_only_recorded_questions_are_answered_and_each_once(file):
     run(shell("echo a"), HEALTHY, f"--record={file}")
     assert run(shell("echo a"), f"--replay={file}") == ([["a\n"]], [])
