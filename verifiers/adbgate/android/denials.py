@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from adbgate._util.names import name_check
 from adbgate._util.text import quote, shorten, visible
+from adbgate.android.logs.audit import dropped_records
 from adbgate.android.logs.reading import SYSTEM_BUFFERS, Gap, Log, read_log, weigh_gap
 from adbgate.android.logs.search import Search
 from adbgate.android.logs.silencing import why_silenced
@@ -19,12 +20,11 @@ from adbgate.android.window import Since, Window, not_begun, window
 from adbgate.model.errors import Unobservable
 from adbgate.session.failures import Suspect
 from adbgate.session.probe import Probe
-from adbgate.timestamps import SECOND
 
 NAME = r"[A-Za-z][A-Za-z0-9_.-]*"
 check_type_name = name_check(NAME, "a bare SELinux name, such as system_server")
 OWN_DOMAINS = frozenset({"shell", "su"})
-"""Where adbgate's queries run, without and with `adb root`. Even `service list` is denied things."""
+"""Where adbgate's queries run, without and with `adb root`. Some of them are denied things."""
 
 # dumpsys and cmd hand a service the shell's pipe, adbd's socket and a callback. These are the uses of them.
 _HANDED_OVER = {
@@ -41,14 +41,6 @@ _OBJECT_KEYS = ("path", "name", "service", "property", "interface")
 _TAGS = {"auditd": "I", "SELinux": "E"}
 _RULES_SHOWN = 5
 _OFF = ("false", "0", "n", "no", "off")
-
-_RATE = "persist.logd.audit.rate"
-_STOCK_RATE = 5
-"""The audit records that the kernel passes on in a second, once a device has booted."""
-_SERIAL = re.compile(r"^type=[0-9]+ audit\(0\.0:([0-9]{1,10})\)")
-_NUMBERED = Search(("events", "main"), (b" audit(0.0:",), _SERIAL)
-_COMPLAINTS = Search(("kernel",), (b"audit_lost=",), re.compile(r"audit_lost=[1-9]"))
-_REMEDY = f'narrow the window with since = "run" or "step", or raise {_RATE}'
 
 
 @dataclass(frozen=True)
@@ -110,7 +102,7 @@ def denials(
     if why:
         probe.cannot_see(f"cannot be seen: {why}")
     else:
-        weigh_gap(probe, _gap(probe, log), allow_gaps)
+        weigh_gap(probe, _gap(probe, log, period, sources), allow_gaps)
     # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
     doubts = probe.evidence.unobservable[earlier_doubts:]
     if not found and doubts:
@@ -125,7 +117,7 @@ def _rules_for(found: Iterable[Denial]) -> list[str]:
     return [rule_as_lead(*key, sorted(wanted[key])) for key in list(wanted)[:_RULES_SHOWN]]
 
 
-def _gap(probe: Probe, log: Log) -> Gap | None:
+def _gap(probe: Probe, log: Log, period: Window, domains: Collection[str]) -> Gap | None:
     """Return why the window may lack a denial, or None.
 
     A denial is logged twice, so one whole buffer is enough, unless logd is set to leave that one out.
@@ -134,10 +126,7 @@ def _gap(probe: Probe, log: Log) -> Gap | None:
     gaps = [log.gap_in(buffer) for buffer in kept_in]
     if all(gaps):
         return gaps[0]
-    text = getprop(probe, _RATE)
-    rate = int(text) if text.isdecimal() else _STOCK_RATE
-    drops = (_dropped_by_the_kernel(boot, rate) for boot in log.each_boot())
-    return log.once((_RATE, rate), lambda: next(filter(None, drops), None))
+    return dropped_records(probe, log, period, domains)
 
 
 def _in_policy(probe: Probe, name: str, logged: set[str], *, domain: bool) -> str:
@@ -206,34 +195,5 @@ def _hidden(probe: Probe, period: Window) -> str:
     """Return which setting keeps denials out of the log, or ""."""
     for switches in (["ro.logd.auditd"], ["ro.logd.auditd.main", "ro.logd.auditd.events"]):
         if all(getprop(probe, name) in _OFF for name in switches):
-            return f"logd does not record the kernel's ({' and '.join(switches)} off)"
+            return f"logd does not record the kernel's ({' and '.join(switches)} off); build without that"
     return why_silenced(probe, period, _TAGS)
-
-
-def _dropped_by_the_kernel(log: Log, rate: int) -> Gap | None:
-    """Return a gap if the kernel complains, the records' serials jump, or the last burst is at the limit.
-
-    The kernel's own complaint comes at once, but only a debuggable build's logd keeps it.
-    """
-    for complaint in log.find(_COMPLAINTS):
-        return Gap(f"the kernel dropped audit records ({complaint.message})", _REMEDY)
-    inside = _times(log.find(_NUMBERED))
-    if not inside:
-        return None
-    # A gap in the serials shows only when the next record comes. The loss itself follows the one before it.
-    every = _times(log.find(_NUMBERED, from_the_boot=True))
-    for serial in sorted(inside):
-        later = [] if serial + 1 in every else [number for number in every if number > serial]
-        if later:
-            why = f"the kernel dropped audit records (their serials jump from {serial} to {min(later)})"
-            return Gap(why, _REMEDY)
-    # The limiter may have some of its allowance left, so a burst that hits it leaves up to twice as many.
-    burst = sum(every[max(inside)] - SECOND < time_ns <= every[max(inside)] for time_ns in every.values())
-    if rate <= burst < 2 * rate and not any(log.find(Search(("kernel",)), from_the_boot=True)):
-        return Gap(f"the last {burst} audit records came within a second, at the kernel's limit", _REMEDY)
-    return None
-
-
-def _times(lines: Iterable[LogRecord]) -> dict[int, int]:
-    """Return each audit record's time, by its serial."""
-    return {int(found[1]): line.time_ns for line in lines if (found := _SERIAL.match(line.message))}

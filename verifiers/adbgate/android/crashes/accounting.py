@@ -9,7 +9,7 @@ from adbgate.model.process_names import same_process
 from adbgate.timestamps import SECOND
 
 SLACK_NS = 5 * SECOND
-_FILED_WITHIN_NS = 60 * SECOND
+FILED_WITHIN_NS = 60 * SECOND
 _UNNAMED = ("", "unknown")
 """ActivityManager calls a process that it has no record of "unknown"."""
 
@@ -37,7 +37,7 @@ def traces_of(crash: Crash, *, may_be_unnamed: bool = False) -> Excuse:
         is_unnamed = trace.name in _UNNAMED or crash.process in _UNNAMED
         return (may_be_unnamed and is_unnamed) or same_process(trace.name, crash.process)
 
-    during = crash.first_ns - SLACK_NS, crash.first_ns + _FILED_WITHIN_NS
+    during = crash.first_ns - SLACK_NS, crash.first_ns + FILED_WITHIN_NS
     return Excuse({Sort.CRASH}, names, sources=_LEAVES[crash.kind], pid=crash.pid, during=during, once=True)
 
 

@@ -24,6 +24,8 @@ _CLOCK_IS_SET_NS = 10**9 * SECOND
 
 CRASH_TAG = re.compile(r"(system_server|system_app|data_app)_(native_)?crash|SYSTEM_TOMBSTONE")
 HANG_TAG = re.compile(r"(system_server|system_app|data_app)_(anr|watchdog)")
+BOOT_TAG = "SYSTEM_BOOT"
+"""Filed once in each boot, when it has completed."""
 NAMED_LIMIT = 100
 """Naming the process of an entry costs a query. Later ones stay unnamed, and so unwaived."""
 

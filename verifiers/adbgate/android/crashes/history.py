@@ -12,10 +12,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
+from adbgate._util.text import shorten
 from adbgate.android.clock import BOOT_TIME
 from adbgate.android.crashes import dropbox
 from adbgate.android.crashes.accounting import further_crashes
-from adbgate.android.crashes.buffer import CRASHES, Crash, group_crashes, key_of, reported_crash
+from adbgate.android.crashes.buffer import (
+    CRASHES,
+    Crash,
+    Origin,
+    command_for,
+    group_crashes,
+    key_of,
+    reported_crash,
+)
+from adbgate.android.crashes.dating import StoredDates
 from adbgate.android.crashes.other_sources import OtherSources, read_other_sources
 from adbgate.android.crashes.tombstones import FOLDER, TOMBSTONES
 from adbgate.android.logs.losses import earlier_loss
@@ -29,6 +39,7 @@ from adbgate.session.probe import Probe
 
 MOST_SUSPECTS = 1000
 
+_EVENTS = (Origin.JAVA_EVENT, Origin.NATIVE_EVENT)
 _CRASH_BUFFER = Search(("crash",))
 
 
@@ -75,6 +86,11 @@ class CrashHistory:
         listed = self.probe.ask(TOMBSTONES)
         return f"{FOLDER}: {listed}" if isinstance(listed, str) else listed
 
+    @cached_property
+    def dates(self) -> StoredDates:
+        """Whether the date of a tombstone or a DropBox entry places it in this boot."""
+        return StoredDates(self.probe, lambda: self._dropbox)
+
     def entries(self, *tags: re.Pattern[str]) -> tuple[dropbox.Entry, ...] | str:
         """Return DropBox's entries with these tags, also from before the window, or why it lists none."""
         return dropbox.with_tags(self._dropbox, *tags)
@@ -97,13 +113,21 @@ class CrashHistory:
 
     def reported(self) -> list[Crash]:
         """Return one report of each crash that only DropBox or an am_crash event shows."""
+        return [report for report, doubt in self._further if not doubt]
+
+    @cached_property
+    def _further(self) -> list[tuple[Crash, str]]:
+        """The reports of crashes that are not in the log, each with why it may be an earlier boot's."""
         # A crash from just before the window may be filed inside it.
         held = self._before.buffer if self._before else self._buffer
         logged, reports = [*held, *self._merged], self._reports()
         if not reports:
             return []
         known = {key_of(crash): crash for crash in logged} | self.probe.session.excused_crashes.crashes
-        return further_crashes(reports, known.values())
+        return [
+            (one, "" if one._origin in _EVENTS else self.dates.doubt_of_entry(one.first_ns))
+            for one in further_crashes(reports, known.values())
+        ]
 
     def gap(self) -> Unobservable | None:
         """Return why `logged` and `reported` could have missed a crash, and note that in the evidence."""
@@ -123,6 +147,11 @@ class CrashHistory:
             return self._hidden(why)
         if self.is_cut_short:
             return self._hidden("logd holds more records than it sent; run again", CRASHES.command)
+        for report, doubt in self._further:
+            if doubt and not self.probe.session.waivers.cover_crash(report.process, report.headline):
+                return self.probe.cannot_see(
+                    f"cannot be judged: {shorten(report.headline)} {doubt}", command_for(report)
+                )
         return self._loss_since(self._before) if self._before else self._earlier_loss()
 
     @property

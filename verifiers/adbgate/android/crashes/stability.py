@@ -10,6 +10,7 @@ from adbgate._util.text import shorten, visible
 from adbgate.android.crashes import dropbox, tombstones
 from adbgate.android.crashes.buffer import Origin
 from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED
+from adbgate.android.crashes.hangs import filed_hangs
 from adbgate.android.crashes.history import CrashHistory
 from adbgate.android.logs.binary import event_needle
 from adbgate.android.logs.reading import SHOW_SYSTEM_LOG, SYSTEM_BUFFERS, Gap, Log, is_streamed, weigh_gap
@@ -33,6 +34,10 @@ _EXIT = re.compile(
 _EXITS_OF_A_LOOP = 3
 _LOOP, _WHO = "sys.init.updatable_crashing", "sys.init.updatable_crashing_process_name"
 _TRACES: dict[Source, Trace] = {"anr": "anr", "watchdog": "anr", "tombstones": "tombstone"}
+_HANG_TAGS: dict[Source, tuple[str, ...]] = {
+    "anr": ("data_app_anr", "system_app_anr", "system_server_anr"),
+    "watchdog": ("system_server_watchdog",),
+}
 _ANRS = Search(SYSTEM_BUFFERS, (event_needle("am_anr"), b"am_anr"))
 _KILLS = Search(SYSTEM_BUFFERS, (event_needle("watchdog"), b"watchdog", _KILL.encode()))
 _EXITS = Search(("kernel",), (b"Service '",), _EXIT)
@@ -50,6 +55,8 @@ class Incident:
     command: str = field(repr=False)
     _origin: Origin | None = field(default=None, repr=False, compare=False)
     """Which trace of a crash it is. None for a hang, and for a whole crash loop."""
+    _doubt: str = field(default="", repr=False, compare=False)
+    """Why it may not be in the window after all."""
 
     def __str__(self) -> str:
         return visible(shorten(f"{self.process or 'an unnamed process'}: {self.what}"))
@@ -67,7 +74,7 @@ def stability(
         raise ValueError(f"not a list of sources from {', '.join(SOURCES)}: {sources!r}")
     history = CrashHistory(probe, since)
     period = history.period
-    incidents, unreadable, gap = [], [], None
+    incidents, unreadable, gap, undated = [], [], None, ""
     for source in dict.fromkeys(sources):
         for seen in _READERS[source](probe, history):
             if isinstance(seen, Gap):
@@ -76,6 +83,8 @@ def stability(
                 unreadable.append(f"{source} ({seen}), which 'sources' can leave out")
             elif probe.session.waivers.cover_crash(seen.process, str(seen)):
                 continue
+            elif seen._doubt:
+                undated = undated or f"cannot be judged: {seen} {seen._doubt}"
             elif seen.process == UI_TOOL:
                 unreadable.append(f"{source} ({UI_TOOL_CRASHED})")
             else:
@@ -86,11 +95,8 @@ def stability(
     why = not_begun(probe, period)
     if why:
         unreadable.append(f"the window ({why})")
-    error = (
-        probe.cannot_see(f"cannot see {'; '.join(unreadable)}")
-        if unreadable
-        else weigh_gap(probe, gap, allow_gaps)
-    )
+    doubt = f"cannot see {'; '.join(unreadable)}" if unreadable else undated
+    error = probe.cannot_see(doubt) if doubt else weigh_gap(probe, gap, allow_gaps)
     # A doubt stays noted even when some are found: the caller may pass on what the list lacks.
     if error and not incidents:
         raise error
@@ -132,17 +138,47 @@ def _trace_of(incident: Incident) -> Trace | None:
 
 
 def _anrs(probe: Probe, history: CrashHistory) -> _Reading:
+    logged = set()
     for record in history.log.find(_ANRS):
         if record.tag == "am_anr":
             fields = _ANR.fullmatch(record.message)
             process, reason = fields.groups() if fields else ("", record.message)
+            logged.add(process)
             yield Incident("anr", process, f"ANR, {reason}", record.time_ns, SHOW_SYSTEM_LOG)
     hidden = why_silenced(probe, history.period, {"am_anr": "I"})
-    gap = history.log.gap_in("events")
     if hidden:
         yield hidden
-    elif gap:
-        yield gap
+    else:
+        yield from _in_place_of(probe, history, "anr", "events", logged)
+
+
+def _in_place_of(
+    probe: Probe, history: CrashHistory, source: Source, buffer: str, logged: Collection[str]
+) -> _Reading:
+    """Yield what DropBox holds of the hangs that a buffer has lost, and the gap if it may lack one too."""
+    gaps = list(history.log.gaps_in(buffer))
+    if not gaps:
+        return
+    if probe.session.transport.replays_earlier_release or not all(gap.is_early for gap in gaps):
+        yield gaps[0]
+        return
+    filed, is_whole = filed_hangs(probe, history.period, _HANG_TAGS[source], gaps[0].whole_after_ns)
+    for hang in filed:
+        incident = Incident(source, hang.process, f"dropbox entry {hang.tag}", hang.time_ns, hang.command)
+        if hang.process not in logged:
+            yield _dated(history, incident)
+    if not is_whole:
+        yield gaps[0]
+
+
+def _dated(history: CrashHistory, incident: Incident) -> Incident:
+    """Return an incident that is known from a stored date, with the doubt if it may be an earlier boot's."""
+    time_ns = incident.time_ns or 0
+    if incident.source == "tombstones":
+        why = history.dates.doubt_of_file(time_ns, history.streamed)
+    else:
+        why = history.dates.doubt_of_entry(time_ns)
+    return replace(incident, _doubt=why)
 
 
 def _watchdog_kills(probe: Probe, history: CrashHistory) -> _Reading:
@@ -159,23 +195,25 @@ def _watchdog_kills(probe: Probe, history: CrashHistory) -> _Reading:
         "events": why_silenced(probe, history.period, {"watchdog": "I"}),
         "system": why_silenced(probe, history.period, {"Watchdog": "W"}, "hides it"),
     }
-    gaps = [history.log.gap_in(buffer) for buffer, why in hidden.items() if not why]
+    gaps = {buffer: history.log.gap_in(buffer) for buffer, why in hidden.items() if not why}
     if not gaps:
         yield hidden["system"]
-    elif all(gaps):
-        yield from filter(None, gaps)
+    elif all(gaps.values()):
+        buffer = next((name for name, gap in gaps.items() if gap and gap.is_early), next(iter(gaps)))
+        yield from _in_place_of(probe, history, "watchdog", buffer, ["system_server"] if kills else [])
 
 
 def _tombstones(probe: Probe, history: CrashHistory) -> _Reading:
     if isinstance(history.tombstones, str):
-        yield f"{history.tombstones}; use adb root"
+        yield f"{history.tombstones}; {probe.session.root_access.advice()}"
         return
     found, command, period = [], tombstones.TOMBSTONES.command, _with_own_traces(probe, history.period)
     for name, time_ns in history.tombstones.items():
         if period.holds_stored(time_ns):
             process = probe.ask(tombstones.victim_of(name))
             found.append(Incident("tombstones", process, f"new {name}", time_ns, command, Origin.TOMBSTONE))
-    yield from _not_caused_by_the_run(probe, found, history.period.stored_from_ns)
+    for incident in _not_caused_by_the_run(probe, found, history.period.stored_from_ns):
+        yield _dated(history, incident)
 
 
 def _dropbox(probe: Probe, history: CrashHistory) -> _Reading:
@@ -190,7 +228,8 @@ def _dropbox(probe: Probe, history: CrashHistory) -> _Reading:
             None if dropbox.HANG_TAG.match(filed.tag) else filed.origin,
         )
         found.append(Incident("dropbox", filed.process, what, filed.time_ns, filed.command, origin))
-    yield from _not_caused_by_the_run(probe, found, history.period.stored_from_ns)
+    for incident in _not_caused_by_the_run(probe, found, history.period.stored_from_ns):
+        yield _dated(history, incident)
 
 
 def _repeated_exits(probe: Probe, boot: Log) -> dict[str, Incident]:

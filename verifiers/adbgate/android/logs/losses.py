@@ -35,6 +35,7 @@ class Loss:
     why: str
     whole_after_ns: int | None = None
     """For a loss from before the first catch-up: a time after which nothing is missing, if one is known."""
+    is_a_restart: bool = False
 
     def reaches(self, since_ns: int | None) -> bool:
         """Return whether a window that opens at this time, or with the boot, may lack a record."""
@@ -62,7 +63,7 @@ def earlier_loss(
     elif is_dated and oldest_ns is not None and not starts_with_logd and not logd.is_a_restart:
         return Loss("the buffer was cleared or has wrapped", oldest_ns)
     # btime is in whole seconds.
-    return Loss("logd was restarted", started_ns + SECOND) if logd.is_a_restart else None
+    return Loss("logd was restarted", started_ns + SECOND, is_a_restart=True) if logd.is_a_restart else None
 
 
 class LossFinder:
@@ -100,7 +101,7 @@ class LossFinder:
         if logd.is_later_than(self._logd):
             self._survey(probe, counts)
             self._logd = logd
-            losses = dict.fromkeys(FOLLOWED, Loss("logd was restarted"))
+            losses = dict.fromkeys(FOLLOWED, Loss("logd was restarted", is_a_restart=True))
         elif counts is None or _discarded(counts) != _discarded(self._counts):
             if counts:
                 self._follower.linger()

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar, cast
 
 from adbgate.android.clock import BOOT_TIME, NOW
+from adbgate.android.logs import remedies
 from adbgate.android.logs.binary import event_needle
 from adbgate.android.logs.search import Search
 from adbgate.android.logs.stream import CAUGHT_UP, BootLog, CatchUp, DeviceLog
@@ -20,7 +22,6 @@ SYSTEM_BUFFERS = ("events", "main", "system")
 SHOW_SYSTEM_LOG = dump_command(",".join(SYSTEM_BUFFERS))
 
 _WRITER_DROPS = Search(("events",), (event_needle("liblog"),))
-_LATER_REMEDY = "do not clear the log, or enlarge it with logcat -G 16M"
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,11 @@ class Gap:
     """Why a window may lack records."""
 
     why: str
-    remedy: str
+    remedy: remedies.Remedy
+    is_early: bool = False
+    """The records were gone before adbgate began to judge that boot's log."""
+    whole_after_ns: int | None = None
+    """For an early one: a time after which nothing is missing, if one is known."""
 
 
 @dataclass(frozen=True)
@@ -60,22 +65,33 @@ class StreamedLog:
         """Return the window's part of each boot. Serials and counts start over with a boot."""
         return [replace(self, spans=(span,)) for span in self.spans]
 
-    def gap_in(self, buffer: str) -> Gap | None:
-        """Return why the window may lack records of this buffer, or None."""
-        for span in self.spans:
+    @property
+    def opens_in_first_boot(self) -> bool:
+        return self.spans[0].log is self.device.boots[0]
+
+    def gaps_in(self, buffer: str) -> Iterator[Gap]:
+        """Yield each reason why the window may lack records of this buffer, the latest first."""
+        for span in reversed(self.spans):
+            is_first_boot = span.log is self.device.boots[0]
             if span.log.is_behind and span is not self.spans[-1]:
-                return Gap("the log stream had not caught up when the device rebooted", "run it again")
-            for catch_up in span.catch_ups:
+                yield Gap("the log stream had not caught up when the device rebooted", "run it again")
+            for catch_up in reversed(span.catch_ups):
                 loss = catch_up.losses.get(buffer)
                 if loss and catch_up.number:
-                    return Gap(f"{buffer} lost records during the run ({loss.why})", _LATER_REMEDY)
-                if loss and loss.reaches(span.since_ns):
-                    if span.log is self.device.boots[0]:
-                        when, remedy = "before the run", 'use since = "run" or --since=now'
-                    else:
-                        when, remedy = "while the device booted", "enlarge the log with persist.logd.size"
-                    return Gap(f"{buffer} lost records {when} ({loss.why})", remedy)
-        return None
+                    why = f"{buffer} lost records during the run ({loss.why})"
+                    yield Gap(why, remedies.for_the_run(loss, is_first_boot=is_first_boot))
+                elif loss and loss.reaches(span.since_ns):
+                    when = "before the run" if is_first_boot else "while the device booted"
+                    remedy = partial(
+                        remedies.for_an_early_loss,
+                        is_first_boot=is_first_boot,
+                        was_followed=span.log.is_followed_from_boot,
+                    )
+                    yield Gap(f"{buffer} lost records {when} ({loss.why})", remedy, True, loss.whole_after_ns)
+
+    def gap_in(self, buffer: str) -> Gap | None:
+        """Return the latest of `gaps_in`, or None. A window that opens after it is rid of the others too."""
+        return next(self.gaps_in(buffer), None)
 
     def gap_in_any(self, buffers: Collection[str]) -> Gap | None:
         """Return why a record of any of these buffers may be missing. Its writer may drop one too."""
@@ -84,8 +100,11 @@ class StreamedLog:
             return gap
         drops = self.once(_WRITER_DROPS, lambda: [e for e in self.find(_WRITER_DROPS) if e.tag == "liblog"])
         if drops:
-            why = f"pid {drops[0].pid} logged too fast for logd, and dropped {drops[0].message} records"
-            return Gap(why, 'narrow the window with since = "run" or "step"')
+            why = f"pid {drops[-1].pid} logged too fast for logd, and dropped {drops[-1].message} records"
+            in_first_boot = self.opens_in_first_boot and len(self.spans) == 1
+            return Gap(
+                why, partial(remedies.later_window, time_ns=drops[-1].time_ns, in_first_boot=in_first_boot)
+            )
         return None
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -104,12 +123,16 @@ class DumpedLog:
 
     lines: tuple[LogRecord, ...]
     period: Window
+    opens_in_first_boot = True
 
     def find(self, search: Search, *, from_the_boot: bool = False) -> Iterator[LogRecord]:
         return (line for line in search.among(self.lines) if from_the_boot or self.period.holds(line.time_ns))
 
     def each_boot(self) -> "list[Log]":
         return [self]
+
+    def gaps_in(self, buffer: str) -> Iterator[Gap]:
+        return iter(())
 
     def gap_in(self, buffer: str) -> Gap | None:
         return None
@@ -192,4 +215,6 @@ def doubt_from_gap(probe: Probe, gap: Gap | None, allow_gaps: bool) -> str | Non
         probe.evidence.caveats.append(f"with allow_gaps, though {gap.why}")
         return None
     probe.point_to(CAUGHT_UP)
-    return f"cannot be seen whole: {gap.why}; {gap.remedy}, or set allow_gaps = true"
+    return (
+        f"cannot be seen whole: {gap.why}; {remedies.in_words(probe, gap.remedy)}, or set allow_gaps = true"
+    )

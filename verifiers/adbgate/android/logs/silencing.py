@@ -1,10 +1,11 @@
 """Finds the log levels that make logd throw a record away. It filters as records arrive, in every buffer."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 
-from adbgate._util.text import visible
+from adbgate._util.text import counted, visible
 from adbgate.android.properties import NAME, PROPERTIES, getprop
 from adbgate.android.property_history import COMPUTED
 from adbgate.android.window import Window, property_states
@@ -31,8 +32,33 @@ def once_silenced_by(probe: Probe, period: Window, priorities: dict[str, str]) -
 def why_silenced(probe: Probe, period: Window, priorities: dict[str, str], effect: str = "hides them") -> str:
     """Return the words for a level that hides one of these tags, or did in the window. Else return ""."""
     setting = silenced_by(probe, priorities)
-    remedy = 'unset it, and then reboot or use since = "run"'
-    return f"{setting} {effect}; {remedy}" if setting else blind_time(probe, period, priorities)
+    if not setting:
+        return blind_time(probe, period, priorities)
+    return f"{setting} {effect}; {how_to_unset(setting)}"
+
+
+def how_to_unset(setting: str) -> str:
+    """Return the remedy for a level, given as `name=value`."""
+    name = setting.partition("=")[0]
+    # Unless it is persistent, a reboot brings back a level that the build sets.
+    then = 'reboot or use since = "run"' if name.startswith("persist.") else 'use since = "run"'
+    return f"""run `adb shell setprop {name} '""'`, and then {then}"""
+
+
+def why_silenced_for_any_tag(probe: Probe, period: Window, priorities: dict[str, str]) -> str:
+    """Return words as `why_silenced` does, for a line of any tag. Stock builds hold up to dozens at E."""
+    lookup = partial(getprop, probe)
+    settings = list(dict.fromkeys(_silencers(lookup, priorities)))
+    if not settings:
+        return blind_time(probe, period, priorities)
+    narrower = [] if _silencer(lookup, {"": priorities[""]}) else ["give the line's 'tag'"]
+    enough = (level for level in "WEF" if not _silencer(lookup, dict.fromkeys(priorities, level)))
+    narrower += [f'set priority = "{level}" if the line has that' for level in islice(enough, 1)]
+    if len(settings) == 1:
+        return f"{settings[0]} may hide it; {', or '.join([*narrower, how_to_unset(settings[0])])}"
+    unset = 'unset each log.tag level that getprop lists, and then use since = "run"'
+    others = counted(len(settings) - 1, "other level")
+    return f"{settings[0]} and {others} may hide it; {', or '.join([*narrower, unset])}"
 
 
 def blind_time(probe: Probe, period: Window, priorities: dict[str, str]) -> str:
@@ -53,14 +79,15 @@ def every_tag(probe: Probe, period: Window, priority: str) -> dict[str, str]:
 
 
 def _silencer(lookup: _Lookup, priorities: dict[str, str]) -> str:
+    return next(_silencers(lookup, priorities), "")
+
+
+def _silencers(lookup: _Lookup, priorities: dict[str, str]) -> Iterator[str]:
     for tag, priority in priorities.items():
         has_own_level = tag and re.fullmatch(NAME, f"log.tag.{tag}")
         levels = (has_own_level and _levels(lookup, f"log.tag.{tag}")) or _levels(lookup, "log.tag")
         # Releases differ on whether the persistent one wins, so either is enough.
-        for setting, rank in levels.items():
-            if rank > _RANKS[priority]:
-                return setting
-    return ""
+        yield from (setting for setting, rank in levels.items() if rank > _RANKS[priority])
 
 
 def _levels(lookup: _Lookup, name: str) -> dict[str, int]:
