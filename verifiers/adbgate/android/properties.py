@@ -73,6 +73,12 @@ def getprop(probe: Probe, name: str) -> str:
     return probe.ask(one_property(name))
 
 
+def sdk_level(probe: Probe) -> int:
+    """Return the build's SDK level, or 0 if it gives none."""
+    text = getprop(probe, "ro.build.version.sdk")
+    return int(text) if re.fullmatch("[0-9]{1,5}", text) else 0
+
+
 def parse_test(answer: Answer) -> bool:
     if answer.stdout_bytes or answer.stderr_bytes:
         raise Garbled(answer.complaint())

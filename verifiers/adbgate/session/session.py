@@ -54,6 +54,8 @@ class Timeline:
     reboots: int = 0
     own_reboots: int = 0
     """How many of them adbgate has made for its own ends, since the suite last asked for one."""
+    audit_lifted: tuple[int, int] | None = None
+    """After how many reboots, and at what time on the device, adbgate lifted the audit limit for the run."""
     expected_restarts: list[Excuse] = field(default_factory=list)
     """One for each restart of system_server in this boot inside `expect_restart`."""
     unexpected_start_elapsed: str = ""

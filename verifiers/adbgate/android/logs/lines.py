@@ -10,7 +10,7 @@ from adbgate.android.absence import doubt_absence
 from adbgate.android.logs.binary import EVENT_NAMES
 from adbgate.android.logs.reading import Gap, Log, doubt_from_gap, read_log
 from adbgate.android.logs.search import Search, search_for
-from adbgate.android.logs.silencing import every_tag, why_silenced
+from adbgate.android.logs.silencing import every_tag, why_silenced, why_silenced_for_any_tag
 from adbgate.android.logs.text import LogRecord
 from adbgate.android.window import Since, Window, not_begun, window
 from adbgate.session.probe import Probe
@@ -70,8 +70,11 @@ def matching_lines(
         if tag is None or near.has_wildcard:
             levels = every_tag(probe, period, priority)
             priorities |= {one: level for one, level in levels.items() if tag is None or near.may_mean(one)}
-        effect = "may hide it" if tag else "may hide it, unless 'tag' or 'priority' rules that out"
-        why = why_silenced(probe, period, priorities, effect) or not_begun(probe, period)
+        if tag is None:
+            why = why_silenced_for_any_tag(probe, period, priorities)
+        else:
+            why = why_silenced(probe, period, priorities, "may hide it")
+        why = why or not_begun(probe, period)
         if why:
             return f"cannot be seen: {why}"
         if unreadable:
