@@ -1,4 +1,4 @@
-"""Starts an activity, and reads which window has focus."""
+"""Starts an activity, and waits for it to get the focus."""
 
 import re
 import shlex
@@ -7,8 +7,10 @@ from typing import Literal
 
 from adbgate._util.clock import sleep
 from adbgate._util.names import name_check
-from adbgate._util.text import quote, shorten
-from adbgate.android.parsing import whole_dump
+from adbgate._util.text import shorten
+from adbgate.android.readiness import require_unlocked
+from adbgate.android.screen.displays import APP_WINDOWS, DISPLAYS, FOCUS_ATTEMPTS, FOCUS_PAUSE, Display
+from adbgate.android.screen.waking import begin_awake, hides_apps, read_displays, require_in_sight
 from adbgate.model.errors import Garbled
 from adbgate.model.step_outcome import StepOutcome
 from adbgate.session.failures import Suspect
@@ -19,11 +21,6 @@ from adbgate.session.truth import ambiguous
 check_component = name_check(
     r"[A-Za-z][A-Za-z0-9_.]*/[^ /*?|\[\\]+(?<!\$)", "a component, such as com.example/.Main"
 )
-FOCUS_ATTEMPTS = 8
-FOCUS_PAUSE = 0.4
-
-_DISPLAY = re.compile(r"Display: mDisplayId=([0-9]{1,9})\b")
-_FOCUS = re.compile(r"mCurrentFocus=(?:null|Window\{[0-9a-f]+ u[0-9]+ (.*)\})")
 _TOTAL_TIME = re.compile(r"TotalTime: ([0-9]{1,9})")
 # With these warnings am prints "Status: ok", although nothing came to the front.
 _HELD_BACK = ("is being kept for the user", "should be handled by the caller")
@@ -31,7 +28,7 @@ _HELD_BACK = ("is being kept for the user", "should be handled by the caller")
 
 @dataclass(frozen=True)
 class Launch:
-    outcome: Literal["ok", "slow", "missing", "denied", "refused"]
+    outcome: Literal["ok", "slow", "missing", "denied", "refused", "held back"]
     reason: str = ""
     total_ms: int = 0
     """Until its first frame. 0 when it was in front already, so that nothing was launched."""
@@ -64,8 +61,10 @@ def parse_launch(answer: Answer) -> Launch:
             return Launch("missing", shorten(line))
         if "Permission Denial: " in line or "you do not have permission" in line:
             return Launch("denied", shorten(line, 400))
-        if line.startswith("Error: ") or any(warning in line for warning in _HELD_BACK):
+        if line.startswith("Error: "):
             return Launch("refused", shorten(line))
+        if any(warning in line for warning in _HELD_BACK):
+            return Launch("held back", shorten(line))
     if answer.exit_code == 0 and "Complete" in lines:
         if "Status: ok" in lines:
             times = (int(found[1]) for found in map(_TOTAL_TIME.fullmatch, lines) if found)
@@ -73,28 +72,6 @@ def parse_launch(answer: Answer) -> Launch:
         if "Status: timeout" in lines:
             return Launch("slow", "the system gave up waiting for it to draw (Status: timeout)")
     raise Garbled(f"expected the result of the launch, got {answer.complaint()}")
-
-
-def parse_focus(answer: Answer) -> dict[int, str | None]:
-    """Return the focused window's title for each display, or None where no window has focus."""
-    displays: list[int] = []
-    titles: dict[int, str | None] = {}
-    for line in map(str.strip, whole_dump(answer)):
-        header = _DISPLAY.match(line)
-        if header:
-            displays.append(int(header[1]))
-        elif line.startswith("mCurrentFocus="):
-            window = _FOCUS.fullmatch(line)
-            if not displays or displays[-1] in titles or not window:
-                raise Garbled(f"expected one focused window for each display, got {quote(line)}")
-            titles[displays[-1]] = window[1]
-    if not displays or set(displays) != set(titles):
-        raise Garbled(f"expected each display and its focus, got {answer.complaint()}")
-    return titles
-
-
-# The whole of `dumpsys window` starts with a stale copy of the focus after an ANR.
-FOCUS = Query("dumpsys window displays", parse_focus)
 
 
 def in_full(component: str) -> str:
@@ -110,34 +87,65 @@ def activity(
     check_component(component)
     if lands_on is not None:
         check_component(lands_on)
-    probe.evidence.displays.append(display)
-    probe.evidence.suspects.append(Suspect(component.partition("/")[0]))
     live = replace(probe, shared=None)
     # am reports a missing display as a permission denial, which would read as "could not tell".
-    displays = [0] if display == 0 else list(live.ask(FOCUS))
-    if display not in displays:
-        problem = f"there is no display {display}, only {', '.join(map(str, sorted(displays)))}"
+    known = [0] if display == 0 else list(live.ask(DISPLAYS))
+    if display not in known:
+        probe.evidence.displays.append(display)
+        problem = f"there is no display {display}, only {', '.join(map(str, sorted(known)))}"
         return Activity(component, display, exists=None, launched=False, problem=problem)
-    probe.session.acting.begin(probe)
-    command = f"am start -W --display {display:d} -n {shlex.quote(component)}"
-    launch = live.ask(Query(command, parse_launch, ANY_EXIT_CODE, timeout))
-    if launch.outcome == "denied":
-        raise probe.cannot_see(
-            f"may not be started by the shell: {launch.reason}; use adb root, or export it"
-        )
+    begin_awake(probe)
+    launch = start(probe, component, display, timeout)
     # A timeout only means that am stopped waiting, so the focus decides.
-    slow = launch.outcome == "slow" and probe.can_ask(FOCUS)
+    slow = launch.outcome == "slow" and probe.can_ask(DISPLAYS)
     if launch.outcome != "ok" and not slow:
+        if launch.outcome == "held back":
+            require_in_sight(probe, read_displays(live), "did not come to the front")
         return Activity(component, display, launch.outcome != "missing", False, launch.reason)
     if launch.total_ms:
         probe.evidence.samples.append(Sample(f"launch time of {component}", float(launch.total_ms), "ms"))
     for attempt in range(FOCUS_ATTEMPTS):
         # Focus can arrive after the first frame, which is all that am waits for.
         sleep(FOCUS_PAUSE if attempt else 0)
-        title = live.ask(FOCUS).get(display)
-        if _is_window_of(lands_on or component, title):
-            return Activity(component, display, exists=True, launched=True, focused=True, focus=title)
-    return Activity(component, display, exists=True, launched=not slow, problem=launch.reason, focus=title)
+        displays = live.ask(DISPLAYS)
+        shown = displays.get(display, Display(None))
+        if _is_window_of(lands_on or component, shown.focus):
+            return Activity(component, display, exists=True, launched=True, focused=True, focus=shown.focus)
+    if hides_apps(displays[0]):
+        require_in_sight(probe, displays, "cannot get the focus")
+    if _is_covered(live, lands_on or component, shown):
+        raise probe.cannot_see(
+            f"cannot get the focus: {shown.focus_name} is on top; close it first,"
+            " or if the activity should lead there, give lands_on"
+        )
+    return Activity(component, display, True, launched=not slow, problem=launch.reason, focus=shown.focus)
+
+
+def start(probe: Probe, component: str, display: int, timeout: float | None) -> Launch:
+    """Have am start an activity. Raise Unobservable if the shell may not, or a locked user may hide it."""
+    probe.evidence.displays.append(display)
+    probe.evidence.suspects.append(Suspect(component.partition("/")[0]))
+    command = f"am start -W --display {display:d} -n {shlex.quote(component)}"
+    live, query = replace(probe, shared=None), Query(command, parse_launch, ANY_EXIT_CODE, timeout)
+    launch = live.ask(query)
+    if launch.outcome == "missing" and not probe.session.transport.replays_earlier_release:
+        require_unlocked(probe)
+        launch = live.ask(query)  # The user may have been unlocked only just now.
+    if launch.outcome == "denied":
+        raise probe.needs_root(f"may not be started by the shell: {launch.reason}", "export it")
+    return launch
+
+
+def _is_covered(probe: Probe, component: str, shown: Display) -> bool:
+    """Return whether the focus is on a window that is on top of the activity, and is not its app's doing."""
+    # A splash screen, and the dialog about a crash or an ANR, have the package in their titles.
+    if shown.focus is None or component.partition("/")[0] in re.split("[ /]", shown.focus):
+        return False
+    if not shown.focused_package or shown.shows_a_prompt:
+        return True
+    with probe.aside():
+        visible = probe.confirm(APP_WINDOWS, "whether the activity was under another", is_new=True)
+    return any(_is_window_of(component, window.title) for window in visible or ())
 
 
 def _is_window_of(component: str, title: str | None) -> bool:

@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adbgate._util.names import slip_between
 from adbgate._util.text import quote
 from adbgate.android.absence import doubt_absence
 from adbgate.android.parsing import whole_dump
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.android.screen.waking import read_displays, require_in_sight, try_to_wake
+from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 
 _WRAPPER = "RequestedLayerState{"
 _AFTER_NAME = re.compile(r"([0-9]+)(?: parentId=([0-9]+))?(?: .*)?")
 _DISPLAY = re.compile(r"Display (?:[0-9]+(?: name=.*)?|Root)")
-# A window's leading hash, and the time of creation that some vendors append.
-_CHANGING = re.compile(r"\A[0-9a-f]{5,8} | [0-9]{2}-[0-9]{2} [0-9:]{8}\.[0-9]{3}\Z")
+# A window's leading hash, also as vivo writes it, and the time of creation that some vendors append.
+_CHANGING = re.compile(
+    r"\A(?:Window:)?[0-9a-f]{5,8} (?:type=[0-9]+ )?| [0-9]{2}-[0-9]{2} [0-9:]{8}\.[0-9]{3}\Z"
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class ListedLayer:
 def parse_layers(answer: Answer) -> tuple[ListedLayer, ...]:
     """Return the listed layers, and for each whether it may have left the screen."""
     if answer.stdout_bytes.startswith(b"Permission Denial"):
-        raise Unobservable("cannot be seen: the shell may not dump SurfaceFlinger; use adb root")
+        raise NeedsRoot("cannot be seen: the shell may not dump SurfaceFlinger")
     if answer.stderr_bytes.strip():
         raise Garbled(answer.complaint())
     rows: list[tuple[str, str]] = []
@@ -96,6 +99,20 @@ def has_layer(probe: Probe, fits: Callable[[str], bool], slip_for: Callable[[str
     `slip_for` returns the slip that alone keeps a name from fitting, or "".
     """
     probe.evidence.displays.append(0)
+    if _is_on_a_screen(probe, fits, slip_for):
+        return True
+    # An activity that cannot be seen is stopped, and its window loses its layer.
+    displays = read_displays(probe)
+    if try_to_wake(probe, displays):
+        live = replace(probe, shared=None)
+        displays = read_displays(live)
+        if _is_on_a_screen(live, fits, slip_for):
+            return True
+    require_in_sight(probe, displays, "cannot be seen")
+    return False
+
+
+def _is_on_a_screen(probe: Probe, fits: Callable[[str], bool], slip_for: Callable[[str], str]) -> bool:
     listed = probe.ask(LAYERS)
     fitting = [one for one in listed if fits(one.name)]
     missed = None if fitting else next((one.name for one in listed if slip_for(one.name)), None)

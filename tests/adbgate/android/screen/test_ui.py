@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.android.screen.ui import Hierarchy, Node, Ui, parse_dump_problem, parse_hierarchy
+from adbgate.android.screen.hierarchy import Hierarchy, Node, parse_dump_problem, parse_hierarchy
+from adbgate.android.screen.ui import Ui
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
 from support.fakes import device_on
@@ -134,4 +135,4 @@ def test_only_a_window_without_a_hierarchy_is_silent():
         '<window title="D"><window title="C"/><window title="E"><hierarchy/></window><hierarchy/></window>'
     )
     xml = f'<displays><display id="0">{windows}</display></displays>'
-    assert parse_hierarchy(Answer(xml.encode())).silent_windows == ("A", "C")
+    assert [one.title for one in parse_hierarchy(Answer(xml.encode())).windows if one.is_silent] == ["A", "C"]

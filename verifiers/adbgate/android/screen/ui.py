@@ -1,56 +1,20 @@
-"""Reads the views on screen, as uiautomator dumps them."""
+"""Searches the views on screen, and proves that one is not there."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from xml.etree import ElementTree
 
 from adbgate._util.names import WORD, name_check
-from adbgate._util.text import quote, shorten
+from adbgate._util.text import quote
 from adbgate.android.absence import rule_out_slips
-from adbgate.android.screen.screenshots import evidence_only
-from adbgate.model.errors import Garbled, QueryFailed
+from adbgate.android.screen.covers import what_hides_views, without_furniture
+from adbgate.android.screen.displays import APP_WINDOWS, Display, Displays
+from adbgate.android.screen.hierarchy import APPLICATION, Hierarchy, Node, dump
+from adbgate.android.screen.waking import read_displays, require_in_sight, try_to_wake
+from adbgate.android.settings import setting_query
 from adbgate.session.probe import Probe
-from adbgate.session.query import Answer, Query, whole_answer
 
-# uiautomator starts a VM and waits up to 10 seconds for the screen to be still.
-DUMP_SECONDS = 30.0
-# AOSP misspells it, and some builds do not.
-_SUCCESS = ("UI hierchary dumped to: ", "UI hierarchy dumped to: ")
-_BY_HAND = "/data/local/tmp/adbgate-ui.xml"
-_CORNER = r"\[(-?[0-9]{1,10}),(-?[0-9]{1,10})\]"
-_BOUNDS = re.compile(_CORNER * 2)
-
-
-@dataclass(frozen=True)
-class Node:
-    """One view on the screen."""
-
-    id: str
-    text: str
-    package: str
-    display: int | None
-    """None in a dump of the active window, which does not say."""
-    bounds: tuple[int, int, int, int]
-    """Left, top, right, bottom."""
-
-    @property
-    def has_area(self) -> bool:
-        """Whether its bounds are not empty."""
-        left, top, right, bottom = self.bounds
-        return left < right and top < bottom
-
-    def has_id(self, wanted: str) -> bool:
-        """Return whether this is its resource id, with or without `package:id/`."""
-        return wanted in (self.id, self.id.partition(":id/")[2])
-
-
-@dataclass(frozen=True)
-class Hierarchy:
-    nodes: tuple[Node, ...]
-    all_windows: bool
-    silent_windows: tuple[str, ...] = ()
-    """The titles of windows whose apps did not answer, so that their views are unknown."""
+CLOSE_IT = 'close it first, as with press = "BACK"'
+_ACCESSIBILITY_SERVICES = setting_query("secure", "enabled_accessibility_services", None)
 
 
 @dataclass(frozen=True)
@@ -63,72 +27,6 @@ class Ui:
 
     def __bool__(self) -> bool:
         return self.shown
-
-
-def parse_dump_problem(answer: Answer) -> str | None:
-    """Return why uiautomator gave up, which it does with status 0, or None when it claims success."""
-    for line in f"{answer.stderr}\n{answer.stdout}".split("\n"):
-        if line.startswith("ERROR: "):
-            return shorten(line.strip())
-    if not any(line.startswith(_SUCCESS) for line in answer.lines()):
-        raise Garbled(f"expected the path of the dump, got {answer.complaint()}")
-    return None
-
-
-def parse_hierarchy(answer: Answer) -> Hierarchy:
-    """Return the views in uiautomator's XML, and the windows that did not report theirs."""
-    # With no windows, uiautomator claims success and writes no file.
-    if answer.exit_code == 1 and b"No such file" in answer.stderr_bytes:
-        return Hierarchy((), all_windows=False)
-    if answer.exit_code != 0:
-        raise Garbled(answer.complaint())
-    # Entities can be declared only inside a DTD.
-    if b"<!DOCTYPE" in answer.stdout_bytes:
-        raise Garbled("the dump has a DTD, which uiautomator never writes")
-    try:
-        root = ElementTree.fromstring(answer.stdout_bytes.decode())
-    except (ElementTree.ParseError, UnicodeDecodeError) as error:
-        raise Garbled(f"the dump is not well-formed XML: {error}") from None
-    if root.tag == "hierarchy":
-        return Hierarchy(tuple(_node(each.attrib, None) for each in root.iter("node")), all_windows=False)
-    if root.tag != "displays":
-        raise Garbled(f"expected a hierarchy of views, got the element {quote(root.tag)}")
-    nodes: list[Node] = []
-    for display in root:
-        number = display.get("id", "")
-        if not re.fullmatch("[0-9]{1,9}", number):
-            raise Garbled(f"expected a display's id, got {quote(number)}")
-        nodes += (_node(each.attrib, int(number)) for each in display.iter("node"))
-    # A window's child windows come inside it, beside its own hierarchy.
-    silent = [window for window in root.iter("window") if window.find("hierarchy") is None]
-    return Hierarchy(tuple(nodes), True, tuple(window.get("title", "") for window in silent))
-
-
-def _node(values: dict[str, str], display: int | None) -> Node:
-    bounds = _BOUNDS.fullmatch(values.get("bounds", ""))
-    if not bounds:
-        raise Garbled(f"expected a node's bounds, got {quote(values.get('bounds', ''))}")
-    left, top, right, bottom = map(int, bounds.groups())
-    resource, text, package = (values.get(key, "") for key in ("resource-id", "text", "package"))
-    return Node(resource, text, package, display, (left, top, right, bottom))
-
-
-def _dump(probe: Probe, command: str, timeout: float | None) -> Hierarchy:
-    """Have uiautomator write a dump to a file on the device, then read the file and remove it."""
-    # A failed dump leaves an older file in place, so no path is used twice.
-    path = f"/data/local/tmp/adbgate-ui-{probe.session.transport.token()}.xml"
-    live, seconds = replace(probe, shared=None), timeout or max(DUMP_SECONDS, probe.options.query_timeout)
-    again = f"{command} {_BY_HAND} && cat {_BY_HAND}; rm -f {_BY_HAND}"
-    try:
-        problem = live.ask(Query(f"{command} {path}", parse_dump_problem, timeout=seconds, to_repeat=again))
-        if problem:
-            raise probe.cannot_see(
-                f"cannot be seen: uiautomator says {quote(problem)}; set within, or use [[layer]]"
-            )
-        return live.ask(Query(f"cat {path}", parse_hierarchy, (0, 1), private=True, to_repeat=again))
-    finally:
-        with suppress(QueryFailed):
-            evidence_only(probe).ask(Query(f"rm -f {path}", whole_answer))
 
 
 _check_id = name_check(rf"(?!@|R\.id\.|:?id/){WORD}", "a resource id, such as panel or com.example:id/panel")
@@ -144,23 +42,56 @@ def check_selector(id: str | None, text: str | None) -> None:
         raise ValueError(f"{text!r} is not a view's text: the dump can hold no control character")
 
 
+def package_of(id: str | None) -> str:
+    """Return the package that a resource id names, or ""."""
+    return (id or "").rpartition(":id/")[0]
+
+
+def matching(screen: Hierarchy | str, id: str | None, text: str | None) -> tuple[Node, ...]:
+    nodes = () if isinstance(screen, str) else screen.nodes
+    return tuple(
+        node
+        for node in nodes
+        if node.has_area and (id is None or node.has_id(id)) and text in (None, node.text)
+    )
+
+
 def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None) -> Ui:
     """Dump the screen and search it. Raise Unobservable when a view that is not found may still be shown."""
     check_selector(id, text)
+    nodes = matching(search(probe, id, text, timeout), id, text)
+    return Ui(bool(nodes), nodes)
+
+
+def search(probe: Probe, id: str | None, text: str | None, timeout: float | None) -> Hierarchy:
+    """Return a dump that has a matching view, or that proves that none is shown."""
     probe.evidence.displays.append(0)
-    # Only --windows shows panels that take no focus. A build that lacks the option ignores it.
-    screen = _dump(probe, "uiautomator dump --windows", timeout)
-    if not screen.nodes:
-        screen = _dump(probe, "uiautomator dump", timeout)
-    if not screen.nodes:
-        raise probe.cannot_see(
-            "cannot be seen: uiautomator finds no views at all; wake the screen, or set within"
-        )
-    shown = [node for node in screen.nodes if node.has_area]
-    with_id = [node for node in shown if id is None or node.has_id(id)]
-    nodes = tuple(node for node in with_id if text in (None, node.text))
-    if nodes:
-        return Ui(True, nodes)
+    live = replace(probe, shared=None)
+    screen, displays = dump(probe, timeout), None
+    if not matching(screen, id, text):
+        displays = read_displays(live)
+        if try_to_wake(probe, displays):
+            screen, displays = dump(probe, timeout), read_displays(live)
+    if not matching(screen, id, text):
+        require_in_sight(probe, displays, "cannot be seen")
+    if isinstance(screen, str):
+        raise probe.cannot_see(f"cannot be seen: {screen}")
+    if not matching(screen, id, text):
+        _explain_the_miss(probe, screen, id, text)
+        with probe.aside():
+            why = (
+                _unreported(screen)
+                or _covered(screen, displays or {}, package_of(id))
+                or _left_out(live, screen)
+                or _suspended(live, package_of(id))
+            )
+        if why:
+            raise probe.cannot_see(why)
+    return screen
+
+
+def _explain_the_miss(probe: Probe, screen: Hierarchy, id: str | None, text: str | None) -> None:
+    shown, with_id = matching(screen, None, None), matching(screen, id, None)
     if text is not None:
         rule_out_slips(probe, text, (node.text for node in with_id), is_prose=True)
     if id is not None and not with_id:
@@ -170,13 +101,53 @@ def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None)
         probe.explain(f"the node with this id has the text {quote(with_id[0].text)}")
     elif text is not None:
         probe.suggest(text, {node.text for node in shown} - {""})
+
+
+def _unreported(screen: Hierarchy) -> str:
+    """Return the doubt about a dump that lacks some windows' views, or ""."""
     if not screen.all_windows:
-        raise probe.cannot_see(
-            "is not in the active window, and uiautomator shows no other window here; use [[layer]]"
-        )
-    if screen.silent_windows:
-        title = quote(screen.silent_windows[0])
-        raise probe.cannot_see(
-            f"was not found, but the window {title} did not report its views; set within, or use [[layer]]"
-        )
-    return Ui(False, ())
+        return "is not in the active window, and uiautomator shows no other window here; use [[layer]]"
+    for window in screen.windows:
+        if window.is_silent:
+            return f"was not found, but {window.name} did not report its views; set within, or use [[layer]]"
+    return ""
+
+
+def _covered(screen: Hierarchy, displays: Displays, package: str) -> str:
+    """Return the doubt about a window that is on top of others, or ""."""
+    unknown = Display(None)
+    if not without_furniture(screen.on(0), displays.get(0, unknown)):
+        return "was not found, but the dump has no app's window; set within, or use [[layer]]"
+    for number in sorted({window.display for window in screen.windows}):
+        cover = what_hides_views(screen.on(number), displays.get(number, unknown), package)
+        if cover:
+            return f"was not found, but {cover} is on top, and may hide it; {CLOSE_IT}, or use [[layer]]"
+    return ""
+
+
+def _left_out(probe: Probe, screen: Hierarchy) -> str:
+    """Return the doubt about an app's window that is visible and not in the dump, or "".
+
+    A bottom sheet and a see-through activity fill the display, and so look like the only app.
+    """
+    visible = probe.confirm(APP_WINDOWS, "whether the dump has every app's window", is_new=True) or ()
+    for number in sorted({window.display for window in visible}):
+        titles = [window.title for window in visible if window.display == number]
+        if len(titles) > sum(window.type == APPLICATION for window in screen.on(number)):
+            return (
+                f"was not found, but another window is on top of {quote(titles[-1])}, and may hide it;"
+                f" {CLOSE_IT}, or use [[layer]]"
+            )
+    return ""
+
+
+def _suspended(probe: Probe, package: str) -> str:
+    """Return the doubt about an accessibility service that may draw the view, or ""."""
+    enabled = probe.confirm(_ACCESSIBILITY_SERVICES, "which accessibility services ran", is_new=True)
+    for service in filter(None, (enabled or "").split(":")):
+        if package in ("", "android", service.partition("/")[0]):
+            return (
+                f"was not found, but the dump suspends the accessibility service {quote(service)}, and its"
+                " windows with it; use [[layer]], or for another app's view, give its id with the package"
+            )
+    return ""

@@ -3,7 +3,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from adbgate._util.text import quote
-from adbgate.android.activities import check_component, in_full
+from adbgate.android.activities import check_component, in_full, start
 from adbgate.android.screen.screenshots import screenshot_for_report
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
@@ -33,6 +33,10 @@ class ActivityCheck(PresenceKind):
         return f"activity {self.component}" + (f" on display {self.display}" if self.display else "")
 
     def check(self, device: Device) -> Finding:
+        if self.absent:
+            exists = start(device.probe, self.component, 0, None).outcome != "missing"
+            screenshot_for_report(device.probe)
+            return self.presence(exists, "exists", "does not exist") or passed("exists")
         seen = device.activity(self.component, self.display, lands_on=self.lands_on, timeout=self.timeout)
         screenshot_for_report(device.probe, self.display)
         decided = None if seen.exists is None else self.presence(seen.exists, "exists", "does not exist")
@@ -43,8 +47,7 @@ class ActivityCheck(PresenceKind):
         if not seen.focused:
             holder = "no window" if seen.focus is None else quote(seen.focus)
             wanted = quote(in_full(self.lands_on or self.component))
-            hints = ("the screen may be off or locked",) if seen.focus in (None, "NotificationShade") else ()
-            return failed(f"launched, but {holder} has focus", expected=wanted, seen=holder, details=hints)
+            return failed(f"launched, but {holder} has focus", expected=wanted, seen=holder)
         return passed(
             f"launched, and {self.lands_on} has focus" if self.lands_on else "launched and has focus"
         )
