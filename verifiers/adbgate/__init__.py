@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from adbgate.android.packages import Package as Package
     from adbgate.android.processes import Owner as Owner
     from adbgate.android.processes import Process as Process
-    from adbgate.android.screen.ui import Node as Node
+    from adbgate.android.screen.hierarchy import Node as Node
     from adbgate.android.screen.ui import Ui as Ui
     from adbgate.android.selinux import SELinux as SELinux
     from adbgate.android.selinux_access import SELinuxAccess as SELinuxAccess
@@ -88,7 +88,8 @@ else:
         "android.overlays": ["Overlay"],
         "android.packages": ["Package"],
         "android.processes": ["Owner", "Process"],
-        "android.screen.ui": ["Node", "Ui"],
+        "android.screen.hierarchy": ["Node"],
+        "android.screen.ui": ["Ui"],
         "android.selinux": ["SELinux"],
         "android.selinux_access": ["SELinuxAccess"],
         "android.services": ["Service"],

@@ -154,7 +154,7 @@ class Actions:
         self._control("stop", name, timeout)
 
     def tap(self, *, id: str | None = None, text: str | None = None) -> None:
-        """Tap the middle of the one view that `ui` finds for the same arguments."""
+        """Tap the one view that `ui` finds for the same arguments, where no other window covers it."""
         from adbgate.android.screen import input as screen_input
         from adbgate.android.screen.ui import check_selector
 
@@ -165,8 +165,9 @@ class Actions:
     def press(self, key: str | int) -> None:
         """Press a key, given by a name such as HOME or KEYCODE_BACK, or by its key code."""
         from adbgate.android.screen import input as screen_input
+        from adbgate.android.screen.keys import key_word
 
-        with self._making("press", screen_input.key_word(key)):
+        with self._making("press", key_word(key)):
             screen_input.press(self.probe, key)
 
     def type_text(self, text: str) -> None:

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.android.activities import Activity, parse_focus, parse_launch
+from adbgate.android.activities import Activity, parse_launch
+from adbgate.android.screen.displays import parse_displays
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer
 from support.fakes import device_on
@@ -22,9 +23,9 @@ DIED = b"Error with service 'x' while dumping: DEAD_OBJECT\n"
         (parse_launch, Answer(STARTING + OK, b"", 1)),
         (parse_launch, Answer(STARTING + b"Status: ok\n")),
         (parse_launch, Answer(STARTING + b"Complete\n")),
-        (parse_focus, Answer(b"of " + FOCUS)),
-        (parse_focus, Answer(FOCUS.replace(b"}", b"} x"))),
-        (parse_focus, Answer(FOCUS, DIED)),
+        (parse_displays, Answer(b"of " + FOCUS)),
+        (parse_displays, Answer(FOCUS.replace(b"}", b"} x"))),
+        (parse_displays, Answer(FOCUS, DIED)),
     ],
 )
 def test_a_nearly_right_answer_is_garbled(parse, answer):
@@ -90,10 +91,10 @@ def test_the_call_waits_for_focus_even_with_shared_answers(serve):
 )
 def test_a_partial_dump_is_garbled(text):
     with pytest.raises(Garbled):
-        parse_focus(Answer(text.encode()))
+        parse_displays(Answer(text.encode()))
 
 
-@pytest.mark.parametrize("parse", [parse_focus, parse_launch])
+@pytest.mark.parametrize("parse", [parse_displays, parse_launch])
 @given(st.lists(st.binary() | st.sampled_from([UNFOCUSED.encode(), b"Starting: Intent", b"Complete"])))
 def test_parsers_give_a_value_or_garbled(parse, lines):
     with suppress(Garbled):

@@ -91,6 +91,8 @@ class MonitoredDevice:
         session.log, session.excused_crashes = DeviceLog(), ExcusedCrashes()
         session.root_access = RootAccess(session)
         session.excuse = partial(session.excused_crashes.excuse, session)
+        session.acting.making = self.changes.making
+        session.acting.before_the_first.append(lambda _: self.wake())
         self._follow_properties()
         self._emit_record()
 
@@ -201,6 +203,13 @@ class MonitoredDevice:
             fault = self._fault(BASELINE_CHECKS[monitor.subject], answers.opening, subject, subject)
             if fault:
                 self._emit(fault)
+        self.wake()
+
+    def wake(self) -> None:
+        """Wake the device and dismiss its lock screen, for a run that acts."""
+        from adbgate.android.screen.waking import wake
+
+        wake(self.session)
 
     def take_closing_look(self) -> str:
         """Report whatever has gone wrong since the first look.

@@ -1,10 +1,12 @@
 """Tells a run that acts on a device from one that only looks."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from adbgate.model.record import Change
     from adbgate.session.probe import Probe
 
 
@@ -15,6 +17,8 @@ class Acting:
     A run acts when it makes a change: a `[[do]]`, an action of the fixture, a launch or an instrumentation.
     """
 
+    making: Callable[["Probe", str, str], AbstractContextManager["Change"]] = field(init=False)
+    """Returns a block that lists a change for adbgate's own ends. `MonitoredDevice` sets it."""
     is_foreseen: bool = False
     """A spec of the run holds such a change. A Python test's cannot be foreseen."""
     has_begun: bool = False

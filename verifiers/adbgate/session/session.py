@@ -68,6 +68,10 @@ class Timeline:
     """By a spec's `[[do]]`: why the tables after it cannot run, or "" if they can."""
     seen: set[str] = field(default_factory=set)
     """The subjects of the things that a spec's tables have found on the device."""
+    lock_stayed_in: int | None = None
+    """The boot, counted as `reboots`, in which the lock screen could not be dismissed."""
+    lock_tapped_in: int | None = None
+    """The boot in which the suite's last tap was on a lock screen that is still up."""
 
 
 @dataclass

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 from adbgate._util.text import shorten
 from adbgate.android import installing, transfers
 from adbgate.android.raw_commands import line_of, run_raw
-from adbgate.android.screen.input import check_text, key_word
+from adbgate.android.screen.input import check_text
+from adbgate.android.screen.keys import key_word
 from adbgate.android.screen.ui import check_selector
 from adbgate.android.stored_values import DeviceConfigValue, FlagValue, PropertyValue, SettingValue
 from adbgate.device import Device
