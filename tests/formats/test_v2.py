@@ -159,8 +159,11 @@ def test_the_values_of_a_journal_go_back(tmp_path, monkeypatch):
         target = Target(device.serial, device.serial, Server("127.0.0.1", project.server.port))
         shutil.copy(V2 / "journal.json", shared_file(target, ".left-b478a29f163ca871.json"))
         device.root = True
+        project.verify().ends("INCOMPLETE").shows(f"SKIP  {flag} was not put back")
+        assert (device.properties["persist.sidebar.mode"], device.properties["debug.panel"]) == ("own", "")
+        device.reboot()  # Only that gives running code the flag's old value.
+        device.root = True
         project.verify().ends("PASS")
-    assert (device.properties["persist.sidebar.mode"], device.properties["debug.panel"]) == ("own", "")
     assert device.settings["global.panel_mode"] == "own"
     assert device.device_config["sidebar.width"] == "64"
     assert device.flags[flag].enabled

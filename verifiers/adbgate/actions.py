@@ -57,7 +57,8 @@ class Actions:
 
     def reboot(self, *, timeout: float = REBOOT_SECONDS) -> None:
         """Reboot, and wait for the new boot to complete. Any other reboot fails the run."""
-        self.monitored.disruptions.reboot(self.probe, timeout)
+        with self.probe.session.written.kept_through(self.probe):
+            self.monitored.disruptions.reboot(self.probe, timeout)
 
     def remount(self, *, timeout: float = REBOOT_SECONDS) -> None:
         """Make /system writable until the suite reboots.
@@ -136,7 +137,7 @@ class Actions:
     def set_flag(self, name: str, enabled: bool, *, keep: bool = False) -> None:
         """Override the aconfig flag PACKAGE.FLAG. Unless `keep`, put it back when the test ends.
 
-        Where aflags can only stage a value, this reboots, and so does putting it back.
+        Running code keeps the value that it read first, so this reboots, and so does putting it back.
         """
         if not isinstance(enabled, bool):
             raise ValueError(f"enabled is True or False, not {enabled!r}")
@@ -218,9 +219,15 @@ class Actions:
 
         The end of the block waits up to `timeout` seconds for system_server to be back.
         """
-        return self._expecting(
-            expected_restart(self.monitored, self.probe, check_seconds(timeout)), "expect_restart"
-        )
+        restart = expected_restart(self.monitored, self.probe, check_seconds(timeout))
+
+        @contextmanager
+        def keeping_values() -> Iterator[None]:
+            __tracebackhide__ = True
+            with self.probe.session.written.kept_through(self.probe), restart:
+                yield
+
+        return self._expecting(keeping_values(), "expect_restart")
 
     def _expecting(
         self, block: AbstractContextManager[None], action: str, what: str = ""

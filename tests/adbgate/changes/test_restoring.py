@@ -78,7 +78,7 @@ def test_a_value_that_cannot_be_read_is_never_written(serve):
 
 
 @pytest.mark.parametrize(
-    ("android", "reboots", "source"), [("14 QPR3", 0, "local"), (15, 2, "local"), (17, 0, "default")]
+    ("android", "reboots", "source"), [("14 QPR3", 2, "local"), (15, 2, "local"), (17, 2, "default")]
 )
 def test_a_flag_takes_effect_and_goes_back_on_each_release(serve, android, reboots, source):
     device = opened_device(bench := serve({"android": android}))

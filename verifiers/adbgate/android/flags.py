@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adbgate._util.names import name_check
 from adbgate._util.text import quote
 from adbgate.android.parsing import refuse_if_cut, rows
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
@@ -18,7 +18,8 @@ _ROW = re.compile(
 )
 _NEEDS_ROOT = re.compile(r"Error: .*(?:must be root|[Pp]ermission denied|not permitted).*")
 _NOT_FOUND = 127
-check_flag_name = name_check(r"\w+(\.\w+)+", "a flag's full name: PACKAGE.FLAG")
+FLAG_NAME = r"\w+(\.\w+)+"
+check_flag_name = name_check(FLAG_NAME, "a flag's full name: PACKAGE.FLAG")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def parse_flags(answer: Answer) -> dict[str, list[Flag]]:
     # Without root, 15.0 fails to open the flags' files and exits 0. Later releases refuse to start.
     refusal = _NEEDS_ROOT.match(answer.stdout + answer.stderr)
     if refusal:
-        raise Unobservable(f"cannot be read: aflags needs `adb root` on this build: {quote(refusal[0])}")
+        raise NeedsRoot(f"cannot be read: aflags refuses the shell: {quote(refusal[0])}")
     if answer.exit_code:
         raise Garbled(answer.complaint())
     by_name: dict[str, list[Flag]] = {}

@@ -10,7 +10,7 @@ from adbgate._util.text import quote
 from adbgate.android.absence import doubt_absence
 from adbgate.android.parsing import CMD_EXIT_CODES
 from adbgate.android.properties import parse_property
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled, NeedsRoot
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
@@ -21,7 +21,7 @@ def parse_stored(answer: Answer) -> str | None:
     """Return the value, or None when the device prints null for an unset one."""
     denial = re.search(r"SecurityException: (.+)", answer.stderr)
     if answer.exit_code and denial:
-        raise Unobservable(f"may not be read by the shell: {quote(denial[1])}; use adb root")
+        raise NeedsRoot(f"may not be read by the shell: {quote(denial[1])}")
     if answer.exit_code or answer.stderr_bytes:
         raise Garbled(answer.complaint())
     value = parse_property(answer)

@@ -12,6 +12,8 @@ from adbgate.session.events import Emit, Secret
 from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
+_SET_UP = ("set_", "root", "unroot", "reboot", "remount", "push", "pull", "expect_")
+
 
 class ChangeLog:
     def __init__(self, session: Session, emit: Emit) -> None:
@@ -45,7 +47,7 @@ class ChangeLog:
     def making(self, probe: Probe, action: str, what: str = "") -> Iterator[Change]:
         """Report the block as one change. An ActionFailed gets the action's name, and fails the check."""
         __tracebackhide__ = True
-        self._session.acting.begin(probe)
+        self._session.acting.begin(probe, drives=not action.startswith(_SET_UP))
         change, earlier = self.begin(action, what), set(probe.evidence.replies)
         try:
             yield change

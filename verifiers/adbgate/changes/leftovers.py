@@ -7,7 +7,14 @@ from adbgate._util.ancestry import user_name
 from adbgate.adb.identity import Identity
 from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.journal import Journal, Pending
-from adbgate.changes.restoring import FAULTS, Disruptions, not_put_back, restore_advice, rights_for, write_old
+from adbgate.changes.restoring import (
+    FAULTS,
+    Disruptions,
+    borrowed_root,
+    not_put_back,
+    restore_advice,
+    write_old,
+)
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import skipped
 from adbgate.session.check_run import result_of
@@ -130,7 +137,7 @@ class Leftovers:
         except Unobservable:
             if not self._insist:
                 raise
-            with rights_for(probe, pending, self._insist):
+            with borrowed_root(probe, self._insist, pending.as_root):
                 return pending.place.values_in_force(probe)
 
     def _write_old(self, probe: Probe, pending: Pending) -> None:

@@ -2,9 +2,10 @@
 
 import shlex
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 from adbgate._util.clock import wall_time
@@ -15,8 +16,9 @@ from adbgate.android.root import is_root
 from adbgate.android.stored_values import StoredValue, in_words
 from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.journal import Journal, Pending
+from adbgate.changes.written_values import Written
 from adbgate.model.errors import ActionFailed, DeviceUnreachable, QueryFailed, Unobservable
-from adbgate.model.finding import Finding, failed
+from adbgate.model.finding import Finding, failed, skipped
 from adbgate.model.record import Change, CheckResult, Outcome
 from adbgate.session.check_run import result_of
 from adbgate.session.events import Emit
@@ -44,6 +46,8 @@ class _Entry:
     pending: Pending
     change: Change
     owner: object
+    written: Written | None = None
+    """The new value, once it is confirmed."""
     is_stuck: bool = False
     """It would not go back, and is left to the journal."""
 
@@ -67,6 +71,7 @@ class Restorer:
         __tracebackhide__ = True
         with self._lock, self._changes.making(probe, place.action, f"{place} = {in_words(value)}") as change:
             old = place.read(probe)
+            place.refuse_if_overruled(probe)
             change.what += ", which was unset" if old is None else ""
             if not keep:
                 why = self._note_old(probe, place, old, value, change)
@@ -75,11 +80,11 @@ class Restorer:
                     probe.point_to(place.query())
                     raise probe.cannot_see(f"was not done, as {place} could not be put back: {why}")
                 self._changes.settle(change, "to put back")
-            if place.write(probe, value):
-                self._device.reboot_for_own_ends(probe)
-                if place.write(probe, value):
-                    raise ActionFailed("it is still only staged after a reboot")
-            if keep:
+            _write(probe, partial(place.write, probe, value), self._device, place)
+            written = self._session.written.follow(place, value, for_good=keep)
+            if not keep:
+                self._entries[-1].written = written
+            else:
                 # An earlier value of the same place must not be put back over one that is to stay.
                 for entry in self._entries_for(place):
                     self._entries.remove(entry)
@@ -170,6 +175,8 @@ class Restorer:
         of_the_place = self._entries_for(pending.place)
         later = of_the_place[of_the_place.index(entry) + 1 :]
         successor = next((one for one in later if not one.is_stuck), None)
+        if entry.written:
+            self._let_go(entry.written)
         if successor:
             # A fixture that lasts longer has set it since.
             hashes = successor.pending.hashes | pending.hashes
@@ -192,6 +199,18 @@ class Restorer:
         outcome: Outcome = "failed" if entry.change.outcome == "failed" else "put back"
         self._changes.settle(entry.change, "not put back" if why else outcome, probe)
 
+    def _let_go(self, written: Written) -> None:
+        """Stop following a value that is about to go back, and report it if the checks may have missed it."""
+        probe = Probe(self._session)
+        with suppress(*FAULTS):  # Putting it back meets the same fault, and reports it.
+            if self._session.written.was_synced_away(probe, written):
+                finding = skipped(
+                    "did not keep its value while the checks ran, as when a server replaces the namespace;"
+                    " first run `device_config set_sync_disabled_for_tests until_reboot`"
+                )
+                self._emit(result_of(probe, finding, f"run:kept {written.place.key}", str(written.place)))
+        self._session.written.let_go(written)
+
     def _save(self) -> str:
         """Write the journal. Return why that failed, or ""."""
         try:
@@ -204,15 +223,15 @@ class Restorer:
 
 
 @contextmanager
-def rights_for(probe: Probe, pending: Pending, device: Disruptions) -> Iterator[None]:
-    """Take root for the length of the block, if root set the value and adbd lacks it now."""
+def borrowed_root(probe: Probe, device: Disruptions, is_needed: bool = True) -> Iterator[None]:
+    """Take root for the length of the block, if it is needed and adbd lacks it now."""
     try:
         is_root_now = is_root(probe)
     except DeviceUnreachable:
         # The loss has failed the run already.
         probe.session.transport.pin(probe.options.query_timeout)
         is_root_now = is_root(probe)
-    if is_root_now or not pending.as_root:
+    if is_root_now or not is_needed:
         yield
         return
     # A value must also go back after a reboot that nobody asked for, which the closing look reports.
@@ -226,11 +245,18 @@ def rights_for(probe: Probe, pending: Pending, device: Disruptions) -> Iterator[
 
 def write_old(probe: Probe, pending: Pending, device: Disruptions) -> None:
     """Put one value back, with root if root set it, and with a reboot if it takes one."""
-    with rights_for(probe, pending, device):
-        if pending.place.put_back(probe, pending.old):
+    with borrowed_root(probe, device, pending.as_root):
+        _write(probe, partial(pending.place.put_back, probe, pending.old), device, pending.place)
+
+
+def _write(probe: Probe, write: Callable[[], bool], device: Disruptions, place: StoredValue) -> None:
+    """Call `write`. If it says that the value takes a reboot, make one, and call it again to confirm."""
+    __tracebackhide__ = True
+    if write():
+        with probe.session.written.leaving_out(place):
             device.reboot_for_own_ends(probe)
-            if pending.place.put_back(probe, pending.old):
-                raise ActionFailed("it is still only staged after a reboot")
+        if write():
+            raise ActionFailed("it is still only staged after a reboot")
 
 
 def restore_advice(target: Target) -> tuple[str, ...]:

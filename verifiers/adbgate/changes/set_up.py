@@ -11,6 +11,7 @@ from adbgate.android.properties import NAME, getprop
 from adbgate.android.property_history import COMPUTED
 from adbgate.android.remount import remount
 from adbgate.android.stored_values import REQUESTS, PropertyValue, in_words
+from adbgate.changes.written_values import Written
 from adbgate.model.errors import ActionFailed
 from adbgate.session.probe import Probe
 
@@ -39,7 +40,8 @@ class SetUp:
         """Read which of them still hold, and return those in the order in which to make them again."""
         again = partial(remount, probe, ["/system"], REDO_SECONDS, may_ask_for_reboot=False)
         remounts = [Redo("remount", "/system", lambda: True, again)] if self.is_remounted else []
-        return [*remounts, *self._files(probe), *_properties(probe), *self._services(probe)]
+        values = [*_stored_values(probe), *_properties(probe)]
+        return [*remounts, *self._files(probe), *values, *self._services(probe)]
 
     def _files(self, probe: Probe) -> Iterator[Redo]:
         """Yield the pushed files that may lie in memory, as those under /dev and /mnt do."""
@@ -64,6 +66,20 @@ class SetUp:
             if not differs(name, verb):
                 again = partial(control, probe, verb, name, REDO_SECONDS)
                 yield Redo(f"{verb}_service", name, partial(differs, name, verb), again)
+
+
+def _stored_values(probe: Probe) -> Iterator[Redo]:
+    """Yield the values that should outlive a reboot, once Android has had the time to save them."""
+    written = probe.session.written
+
+    def write_again(one: Written) -> None:
+        if one.place.write(probe, one.value):
+            raise ActionFailed("the reboot lost it, and it would take another")
+
+    for one in written.saved(probe):
+        yield Redo(
+            one.place.action, str(one), partial(written.is_lost, probe, one), partial(write_again, one)
+        )
 
 
 def _properties(probe: Probe) -> Iterator[Redo]:

@@ -20,7 +20,8 @@ from adbgate.android.property_history import PropertyHistory
 from adbgate.android.root import RootAccess
 from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.leftovers import Leftovers
-from adbgate.changes.restoring import Restorer
+from adbgate.changes.restoring import Restorer, borrowed_root
+from adbgate.changes.written_values import WrittenValues
 from adbgate.model.cause import Cause
 from adbgate.model.errors import DeviceUnreachable, QueryFailed
 from adbgate.model.finding import Finding, failed
@@ -93,7 +94,8 @@ class MonitoredDevice:
         session.excuse = partial(session.excused_crashes.excuse, session)
         session.acting.making = self.changes.making
         session.acting.before_the_first.append(lambda _: self.wake())
-        self._follow_properties()
+        session.written = WrittenValues(session, partial(borrowed_root, device=self.disruptions))
+        session.properties, session.observe = PropertyHistory(), self._observe
         self._emit_record()
 
     @property
@@ -134,7 +136,7 @@ class MonitoredDevice:
         else:
             self.reachable = True
             Leftovers(self.session, self.changes, self._emit).settle()
-            self._follow_properties()  # What an earlier run had left is no part of this one.
+            self.session.properties = PropertyHistory()  # What an earlier run left is no part of this one.
             self._pinned.set_result(None)
             self._take_first_look()
         self._emit_record()
@@ -274,9 +276,9 @@ class MonitoredDevice:
             self._emit(result_of(Probe(self.session), loop.finding, "run:boot loop", "device"))
         self.waiting_for = ""
 
-    def _follow_properties(self) -> None:
-        self.session.properties = PropertyHistory()
-        self.session.observe = self.session.properties.observe
+    def _observe(self, query: Question[Any], outcome: object) -> None:
+        self.session.properties.observe(query, outcome)
+        self.session.written.observe(query)
 
     def _take_first_look(self) -> None:
         """Start new monitors on the answers that the baseline checks will also judge."""

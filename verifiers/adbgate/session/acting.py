@@ -22,14 +22,17 @@ class Acting:
     is_foreseen: bool = False
     """A spec of the run holds such a change. A Python test's cannot be foreseen."""
     has_begun: bool = False
+    drives: int = 0
+    """How many of the changes ran code of the build that may change more, as a tap or a launch does."""
     before_the_first: list[Callable[["Probe"], None]] = field(default_factory=list)
     """Each is called once, with the probe of the check that is about to make the first change."""
 
     def __bool__(self) -> bool:
         return self.is_foreseen or self.has_begun
 
-    def begin(self, probe: "Probe") -> None:
+    def begin(self, probe: "Probe", *, drives: bool = True) -> None:
         """Note that a change is about to be made."""
+        self.drives += drives
         if not self.has_begun:
             self.has_begun = True
             for prepare in self.before_the_first:

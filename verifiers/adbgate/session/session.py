@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from adbgate.android.property_history import PropertyHistory
     from adbgate.android.root import RootAccess
     from adbgate.android.window import Mark
+    from adbgate.changes.written_values import WrittenValues
     from adbgate.spec.steps import Step
 
 T = TypeVar("T")
@@ -90,6 +91,7 @@ class Session:
     properties: "PropertyHistory"
     excused_crashes: "ExcusedCrashes"
     root_access: "RootAccess"
+    written: "WrittenValues"
 
     def __init__(
         self,

@@ -7,6 +7,8 @@ from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.kind import PresenceKind
 
+_MAY_BE_NEW = "this is a local override: if it was set in this boot, running processes may have the old value"
+
 
 class FlagCheck(PresenceKind):
     """An aconfig flag's value in this boot."""
@@ -33,6 +35,8 @@ class FlagCheck(PresenceKind):
         seen, expected = enabled_or_disabled(found.enabled), enabled_or_disabled(self.enabled)
         after_reboot = enabled_or_disabled(found.staged)
         staged = "" if found.staged in (None, found.enabled) else f" ({after_reboot} after a reboot)"
+        if found.source == "local" and not device.probe.session.timeline.reboots:
+            device.probe.evidence.notes.append(_MAY_BE_NEW)
         if seen == expected:
             return passed(seen + staged)
         details = ("it is read-only, so only another build changes it",) if found.read_only else ()
