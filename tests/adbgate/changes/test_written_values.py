@@ -4,6 +4,8 @@ from adbgate import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import Status
 from support.fakes import BREAKAGES, opened_device
 
+pytestmark = pytest.mark.usefixtures("clock")
+
 FLAG = "com.android.sidebar.flags.panel"
 LATE = {"settings_saved_after": 1.9}
 NEVER = {"settings_saved_after": 3600}
