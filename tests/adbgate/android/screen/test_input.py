@@ -39,3 +39,11 @@ def test_a_complaint_with_status_0_is_a_failure(serve):
     bench.add_fault(command="^input", kind="error", status=0, stderr="java.lang.SecurityException\n")
     with pytest.raises(ActionFailed, match="SecurityException"):
         device.press("HOME")
+
+
+def test_a_long_text_arrives_whole_in_short_pieces_that_no_report_holds(serve):
+    text = "".join(f"{number:04}" for number in range(250))
+    opened_device(bench := serve()).type_text(text)
+    pieces = [event.removeprefix("text ") for _, event in bench.fake.screen.received]
+    assert ("".join(pieces), max(map(len, pieces))) == (text, 100)
+    assert {bench.session.masks.apply(piece) for piece in pieces} == {"TYPED-TEXT"}

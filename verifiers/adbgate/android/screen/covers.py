@@ -3,6 +3,7 @@
 A dump leaves out a view that other windows cover wholly, and every window under a modal one.
 """
 
+from adbgate._util.text import quote
 from adbgate.android.screen.boxes import Box, area, common, is_inside, middle, uncovered
 from adbgate.android.screen.displays import Display
 from adbgate.android.screen.hierarchy import APPLICATION, DIVIDER, KEYBOARD, Node, Window
@@ -55,6 +56,16 @@ def what_hides_views(windows: list[Window], display: Display, package: str) -> s
     filling = (one.bounds for one in windows if one.bounds and (one in apps or one not in others))
     if sum(map(area, uncovered(screen, filling))) > _LARGEST_GAP * area(screen):
         return next((window for window in others if window.has_focus), others[0]).name
+    return ""
+
+
+def what_hides_an_app(windows: list[Window], visible: list[str]) -> str:
+    """Return the name of a window that keeps a visible app out of the dump, or "".
+
+    A bottom sheet and a see-through activity fill the display, and so look like the only app.
+    """
+    if len(visible) > sum(window.type == APPLICATION for window in windows):
+        return f"a window above {quote(visible[-1])}"
     return ""
 
 

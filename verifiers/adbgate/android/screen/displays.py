@@ -75,6 +75,10 @@ class AppWindow:
     display: int
 
 
+def titles_on(display: int, windows: tuple[AppWindow, ...]) -> list[str]:
+    return [window.title for window in windows if window.display == display]
+
+
 def parse_displays(answer: Answer) -> Displays:
     sections: dict[int, list[str]] = {}
     lines: list[str] = []

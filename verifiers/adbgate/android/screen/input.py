@@ -9,8 +9,15 @@ from dataclasses import replace
 
 from adbgate._util.clock import sleep
 from adbgate.android.screen.boxes import Box, middle
-from adbgate.android.screen.covers import what_hides_views, where_to_tap
-from adbgate.android.screen.displays import FOCUS_ATTEMPTS, FOCUS_PAUSE, Display, Displays
+from adbgate.android.screen.covers import what_hides_an_app, what_hides_views, where_to_tap
+from adbgate.android.screen.displays import (
+    APP_WINDOWS,
+    FOCUS_ATTEMPTS,
+    FOCUS_PAUSE,
+    Display,
+    Displays,
+    titles_on,
+)
 from adbgate.android.screen.hierarchy import KEYBOARD, Hierarchy, Node, dump
 from adbgate.android.screen.keys import is_for_the_device, key_word, require_key
 from adbgate.android.screen.ui import CLOSE_IT, matching, package_of, search
@@ -147,7 +154,8 @@ def _require_a_taker(probe: Probe, lead: str) -> None:
         raise probe.cannot_see(f"{lead}: no window has the focus; open an activity, or tap a field first")
     display = displays[number]
     is_an_app = display.focused_package and not display.shows_a_prompt
-    if is_an_app and display.focus_fills_it:
+    visible = titles_on(number, probe.ask(APP_WINDOWS))
+    if is_an_app and display.focus_fills_it and len(visible) == 1:
         return
     screen = dump(probe, None)
     if isinstance(screen, str):
@@ -156,7 +164,9 @@ def _require_a_taker(probe: Probe, lead: str) -> None:
     if focused and focused.takes_text:
         return
     windows = [window for window in screen.on(number) if window.type != KEYBOARD]
-    cover = what_hides_views(windows, replace(display, keyboards=()), "")
+    cover = what_hides_views(windows, replace(display, keyboards=()), "") or what_hides_an_app(
+        windows, visible
+    )
     if cover or not is_an_app:
         holder = cover or display.focus_name
         raise probe.cannot_see(f"{lead}: {holder} is on top, and the cursor is in no text field; {CLOSE_IT}")

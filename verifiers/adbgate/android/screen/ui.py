@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from adbgate._util.names import WORD, name_check
 from adbgate._util.text import quote
 from adbgate.android.absence import rule_out_slips
-from adbgate.android.screen.covers import what_hides_views, without_furniture
-from adbgate.android.screen.displays import APP_WINDOWS, Display, Displays
-from adbgate.android.screen.hierarchy import APPLICATION, Hierarchy, Node, dump
+from adbgate.android.screen.covers import what_hides_an_app, what_hides_views, without_furniture
+from adbgate.android.screen.displays import APP_WINDOWS, Display, Displays, titles_on
+from adbgate.android.screen.hierarchy import Hierarchy, Node, dump
 from adbgate.android.screen.waking import read_displays, require_in_sight, try_to_wake
 from adbgate.android.settings import setting_query
 from adbgate.session.probe import Probe
@@ -121,24 +121,22 @@ def _covered(screen: Hierarchy, displays: Displays, package: str) -> str:
     for number in sorted({window.display for window in screen.windows}):
         cover = what_hides_views(screen.on(number), displays.get(number, unknown), package)
         if cover:
-            return f"was not found, but {cover} is on top, and may hide it; {CLOSE_IT}, or use [[layer]]"
+            return _under(cover)
     return ""
 
 
 def _left_out(probe: Probe, screen: Hierarchy) -> str:
-    """Return the doubt about an app's window that is visible and not in the dump, or "".
-
-    A bottom sheet and a see-through activity fill the display, and so look like the only app.
-    """
+    """Return the doubt about an app's window that is visible and not in the dump, or ""."""
     visible = probe.confirm(APP_WINDOWS, "whether the dump has every app's window", is_new=True) or ()
     for number in sorted({window.display for window in visible}):
-        titles = [window.title for window in visible if window.display == number]
-        if len(titles) > sum(window.type == APPLICATION for window in screen.on(number)):
-            return (
-                f"was not found, but another window is on top of {quote(titles[-1])}, and may hide it;"
-                f" {CLOSE_IT}, or use [[layer]]"
-            )
+        cover = what_hides_an_app(screen.on(number), titles_on(number, visible))
+        if cover:
+            return _under(cover)
     return ""
+
+
+def _under(cover: str) -> str:
+    return f"was not found, but {cover} is on top, and may hide it; {CLOSE_IT}, or use [[layer]]"
 
 
 def _suspended(probe: Probe, package: str) -> str:
