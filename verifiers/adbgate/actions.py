@@ -241,6 +241,7 @@ class Actions:
             __tracebackhide__ = True
             with demand, self._making(action, what), block:
                 yield
+            self.monitored.wake()  # The lock screen comes back with system_server, and with SystemUI.
 
         return expecting()
 
