@@ -71,14 +71,45 @@ def dump_packages(packages: dict) -> int:
     return 0
 
 
+def string16(text: str) -> bytes:
+    body = text.encode("utf-16-le") + bytes(2)
+    return struct.pack("<i", len(text)) + body + bytes(-len(body) % 4)
+
+
+def print_parcel(data: bytes) -> None:
+    rows = []
+    for at in range(0, len(data), 16):
+        words = "".join(f"{word:08x} " for (word,) in struct.iter_unpack("<I", data[at : at + 16]))
+        rows.append(f"\n0x{at:08x}: {words:36}'{'.' * 16}'")
+    print(f"Result: Parcel(\t{''.join(rows)})")
+
+
+def service_call(services: dict, name: str, code: str) -> int:
+    """Answers for a descriptor, and servicemanager's getServiceDebugInfo by its code from Android 16."""
+    if not services.get(name):
+        return fail(f"service: Service {name} does not exist", 10)
+    if code == "1598968902":
+        print_parcel(string16(services[name]))
+    elif (name, code) == ("manager", "16"):
+        entries = [
+            struct.pack("<ii", 1, len(one) + 8) + one + bytes(4) for one in map(string16, sorted(services))
+        ]
+        print_parcel(struct.pack("<ii", 0, len(entries)) + b"".join(entries))
+    else:
+        return unmodelled("service", "call", name, code)
+    return 0
+
+
 def service(state: dict, args: list[str]) -> int:
-    services = state["services"]
+    services = {"manager": "android.os.IServiceManager", **state["services"]}
     if args == ["list"]:
         print(f"Found {len(services)} services:")
         for index, name in enumerate(sorted(services)):
             print(f"{index}\t{name}: [{services[name]}]")
     elif len(args) == 2 and args[0] == "check":
         print(f"Service {args[1]}: {'found' if args[1] in services else 'not found'}")
+    elif len(args) == 3 and args[0] == "call":
+        return service_call(services, args[1], args[2])
     else:
         return unmodelled("service", *args)
     return 0

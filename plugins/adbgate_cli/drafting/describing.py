@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from adbgate._util.console import say
 from adbgate._util.tomltext import to_toml, toml_comment
+from adbgate.android.servicemanager import may_call
 from adbgate.device import Device
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut, Unobservable
 from adbgate.spec.kind import Kind
@@ -109,9 +110,9 @@ def _flag(device: Device, keys: Keys) -> None:
 
 
 def _service(device: Device, keys: Keys) -> str:
-    descriptor = device.service(_text(keys)).descriptor
-    if descriptor:
-        keys["descriptor"] = descriptor
+    service = device.service(_text(keys))
+    if service and may_call(device.probe, service.name) and service.descriptor:
+        keys["descriptor"] = service.descriptor
     return "A lazy service: it is not registered while idle." if volatile.runs_on_demand(_text(keys)) else ""
 
 

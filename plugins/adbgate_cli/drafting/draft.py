@@ -70,7 +70,7 @@ def _problem(subject: Subject, table: DraftTable, device: Device) -> str:
 def _whats_new(before: Snapshot, now: Snapshot) -> dict[Subject, str]:
     """Return each new or changed thing, with the reason to leave it out of a draft, or ""."""
     changed = [
-        *_changed("service", before.services, now.services),
+        *_changed("service", dict.fromkeys(before.services, ""), now.services),
         *_changed("package", dict.fromkeys(before.packages, ""), dict.fromkeys(now.packages, "")),
         *_changed("init_service", before.init_services, now.init_services),
         *_changed(

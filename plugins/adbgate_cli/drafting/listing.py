@@ -21,7 +21,7 @@ from adbgate.android.flags import FLAGS
 from adbgate.android.packages import CURRENT_USER
 from adbgate.android.processes import OWNERS, PROCESS_NAMES
 from adbgate.android.selinux import selinux, type_of
-from adbgate.android.services import SERVICES
+from adbgate.android.services import service
 from adbgate.android.settings import NAMESPACES
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
@@ -84,7 +84,7 @@ def _settings(probe: Probe) -> Listing:
 
 
 def _app_functions(probe: Probe) -> Listing:
-    listed = app_functions.app_functions(probe) if app_functions.SERVICE in probe.ask(SERVICES) else {}
+    listed = app_functions.app_functions(probe) if service(probe, app_functions.SERVICE) else {}
     return {f"{package}/{name}": str(on) for package, own in listed.items() for name, on in own.items()}
 
 
@@ -109,9 +109,7 @@ LISTINGS: dict[str, Callable[[Probe], Listing]] = {
     "feature": lambda probe: {name: str(version) for name, version in probe.ask(features.FEATURES).items()},
     "apex": _apexes,
     "overlay": _overlays,
-    "hal": lambda probe: {
-        one.name: str(one.version) for one in hals.hals(probe) if one.registered or one.lazy
-    },
+    "hal": hals.served_hals,
     "kernel_module": lambda probe: probe.ask(kernel_modules.MODULES),
     "kernel_config": lambda probe: dict(probe.ask(kernel_config.CONFIG)),
     "mount": lambda probe: {

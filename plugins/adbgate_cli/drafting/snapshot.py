@@ -12,7 +12,7 @@ from adbgate._util.text import visible
 from adbgate.android.packages import packages
 from adbgate.android.properties import PROPERTIES
 from adbgate.android.root import is_root
-from adbgate.android.services import SERVICES
+from adbgate.android.services import service_names
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.spec.fields import Table
@@ -27,7 +27,7 @@ _INIT_STATE = "init.svc."
 class Snapshot(Table):
     format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
     services: dict[str, str]
-    """Each one's descriptor."""
+    """Only the names count. Earlier releases stored each one's descriptor."""
     packages: list[str]
     """Those installed for the current user."""
     properties: dict[str, str]
@@ -46,12 +46,12 @@ class Snapshot(Table):
 
 def take_snapshot(probe: Probe) -> Snapshot:
     installed = packages(None, only_enabled=False)
-    probe.ask_together(SERVICES, installed, PROPERTIES)
+    probe.ask_together(installed, PROPERTIES)
     values = probe.ask(PROPERTIES).values
     kinds, unlisted = _list_kinds(probe)
     return Snapshot(
         format_version=FORMAT_VERSION,
-        services=probe.ask(SERVICES),
+        services=dict.fromkeys(service_names(probe), ""),
         packages=sorted(probe.ask(installed)),
         properties={name: value for name, value in values.items() if not name.startswith(_INIT_STATE)},
         init_services={

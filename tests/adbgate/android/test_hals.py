@@ -46,6 +46,34 @@ def test_only_what_libvintf_would_read_is_declared(serve, files, version):
     assert bench.device().hal(AIDL).version == version
 
 
+@pytest.mark.parametrize(
+    ("before", "inside"),
+    [
+        ("/*\n * (c) A & B <a@example.org>, not a <manifest>\n */\n", ""),
+        ("\ufeff// Licence\n# and more\n<?xml version='1.0'?>", ""),
+        ("<!-- /* -->/* a */ <!DOCTYPE manifest>", "<note>A & B &nbsp;</note>"),
+    ],
+)
+def test_what_libvintf_reads_past_is_no_flaw(serve, before, inside):
+    files = {FRAGMENT: {"content": f"{before}<manifest>{inside}{ENTRY}</manifest>"}}
+    found = serve({"files": files}).device().hal(AIDL)
+    assert (found.version, found.voided_by) == ("1", "")
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        ("<version>5.0</version><interface><instance>x</instance></interface>", "mapper@5.0/x"),
+        ("<fqname>@5.0::I/x</fqname>", "mapper@5.0/x"),
+        ("<version>5.0</version>", "mapper@5.0"),
+    ],
+)
+def test_each_way_to_declare_a_native_hal(serve, body, name):
+    files = {FRAGMENT: manifest(f'<hal format="native"><name>mapper</name>{body}</hal>')}
+    found = serve({"files": files}).device().hal(name)
+    assert (found.version, found.passthrough) == ("5.0", True)
+
+
 def test_only_the_table_of_lshal_counts():
     table = f"android.hidl.manager@1.0::IServiceManager/default\n{HIDL}   \n".encode()
     assert HIDL in parse_lshal(Answer(table, b"Warning: Skipping", 200))

@@ -1,4 +1,4 @@
-"""Reads whether an AIDL or HIDL HAL is declared in the VINTF manifest, and is registered or lazy."""
+"""Reads whether a HAL is declared in the VINTF manifest, and is registered or lazy."""
 
 import re
 import shlex
@@ -12,9 +12,9 @@ from adbgate.android.likely_causes import note_missing_interface
 from adbgate.android.parsing import is_denied
 from adbgate.android.processes import pidof
 from adbgate.android.properties import confirm_unset, getprop
-from adbgate.android.services import SERVICES
-from adbgate.android.vintf import Declaration, Manifest, name_parts, read_manifest
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.android.services import is_registered, service_names
+from adbgate.android.vintf import Declaration, Manifest, is_native, name_parts, read_manifest
+from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
 
@@ -36,7 +36,9 @@ class Hal:
     lazy: bool = False
     """It is not registered now, but init starts it on demand, and no start of it is known to have failed."""
     passthrough: bool = False
-    """A HIDL HAL that its clients load as a library. It never registers."""
+    """A HIDL or native HAL that its clients load as a library. It never registers."""
+    voided_by: str = ""
+    """The flaw for which Android rejects the whole manifest that declares it. Empty when none is known."""
 
     @property
     def declared(self) -> bool:
@@ -49,7 +51,7 @@ class Hal:
             raise self._probe.cannot_see(
                 f"cannot tell whether {self.name} works: it is {state}; if that will do, test .{attribute}"
             )
-        return self.declared and self.registered
+        return self.declared and self.registered and not self.voided_by
 
 
 def parse_lshal(answer: Answer) -> frozenset[str]:
@@ -74,8 +76,10 @@ LSHAL = Query("lshal list --neat --types=b -i", parse_lshal, ANY_EXIT_CODE)
 
 
 def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
+    if is_native(name):
+        return False
     if not name_parts(name)["major"]:
-        return name in probe.ask(SERVICES)
+        return is_registered(probe, name)
     # From Android 15 a device need not have hwservicemanager, and lshal may wait for one that is down.
     state = getprop(probe, "init.svc.hwservicemanager")
     if not state:
@@ -95,23 +99,41 @@ def _is_registered(probe: Probe, name: str, manifest: Manifest) -> bool:
 def _require_readable(probe: Probe, denied: tuple[str, ...]) -> None:
     """Raise Unobservable if the shell was denied any of the files that could name the HAL."""
     if denied:
-        raise probe.cannot_see(f"cannot be seen: the shell may not read {denied[0]}; use adb root")
+        raise probe.needs_root(f"cannot be seen: the shell may not read {denied[0]}")
 
 
 def parse_is_missing(answer: Answer) -> bool:
-    """Return whether stat says that a program is missing.
-
-    The shell may not stat most HALs' programs, but it is refused only for one that is there.
-    """
+    """Return whether stat says that a program is missing. A refusal is for one that is there."""
     if answer.exit_code:
         return not is_denied(answer, "stat")
     answer.one_line("[0-9a-f]+", "a file's mode")
     return False
 
 
+def parse_is_no_file(answer: Answer) -> bool:
+    """Return whether stat of `PATH/` shows that no file has that path."""
+    if answer.exit_code and not answer.stdout_bytes and answer.stderr.rstrip().endswith(": Not a directory"):
+        return False
+    if answer.exit_code and is_denied(answer, "stat"):
+        raise NeedsRoot("cannot be seen: the shell may not enter the folder of its program")
+    return bool(answer.exit_code) or not parse_is_missing(answer)
+
+
+def _is_missing(probe: Probe, program: str) -> bool:
+    """Return whether a program is not installed.
+
+    The shell is denied a stat of most HALs' programs. With a final slash, the kernel answers
+    before it asks SELinux.
+    """
+    stat = ["stat", "-L", "-c", "%f"]
+    if probe.session.transport.replays_earlier_release:
+        return probe.ask(Query(shlex.join([*stat, program]), parse_is_missing, (0, 1)))
+    return probe.ask(Query(shlex.join([*stat, f"{program}/"]), parse_is_no_file, (0, 1)))
+
+
 def _why_not_idle(probe: Probe, service: ServiceDefinition) -> list[str]:
     """Return the signs that a lazy service is broken, and not merely waiting for a client."""
-    if probe.ask(Query(shlex.join(["stat", "-L", "-c", "%f", service.program]), parse_is_missing, (0, 1))):
+    if _is_missing(probe, service.program):
         return [f"{service.program}, the program of its init service, is not installed"]
     if probe.ask(pidof(service.process_name)):
         return [f"{service.process_name} is running, but has not registered it"]
@@ -137,12 +159,24 @@ def _is_idle(probe: Probe, name: str, declaration: Declaration) -> bool:
     return not reasons
 
 
+def _by_version(declaration: Declaration) -> tuple[int, str]:
+    return len(declaration.version), declaration.version
+
+
 def _read_state(probe: Probe, name: str, manifest: Manifest) -> Hal:
     serving = [one for one in manifest.declarations if one.serves(name)]
     if not serving:
         _require_readable(probe, manifest.denied)
+        for path in manifest.unreadable[:1]:
+            # The doubt only stops a pass. A check that wants the HAL fails.
+            probe.cannot_see(f"may be declared in {path}, which is not well-formed XML; mend that file")
+            probe.explain(f"{path} is not well-formed XML, so Android rejects the whole manifest")
         return Hal(name, None, _is_registered(probe, name, manifest), probe)
-    newest = max(serving, key=lambda one: (len(one.version), one.version))
+    newest = max(serving, key=_by_version)
+    if newest.voided_by:
+        return Hal(
+            name, newest.version, _is_registered(probe, name, manifest), probe, voided_by=newest.voided_by
+        )
     if newest.passthrough:
         return Hal(name, newest.version, False, probe, passthrough=True)
     if _is_registered(probe, name, manifest):
@@ -164,13 +198,16 @@ def hal(probe: Probe, name: str) -> Hal:
     return found
 
 
-def hals(probe: Probe) -> list[Hal]:
-    """Return every HAL that the manifest declares, by name.
+def served_hals(probe: Probe) -> dict[str, str]:
+    """Return the version of each declared HAL that may be served, by name.
 
+    A HIDL one need only be declared: lshal, which could tell more, is denied a file for each server.
     One whose state the shell cannot see is left out.
     """
-    manifest, found = read_manifest(probe), []
-    for name in sorted({one.name for one in manifest.declarations}):
+    declared = [one for one in read_manifest(probe).declarations if not (one.passthrough or one.voided_by)]
+    registered, served = service_names(probe), {}
+    for one in sorted(declared, key=_by_version):
         with suppress(Unobservable):
-            found.append(_read_state(probe, name, manifest))
-    return found
+            if name_parts(one.name)["major"] or one.name in registered or _is_idle(probe, one.name, one):
+                served[one.name] = one.version
+    return served

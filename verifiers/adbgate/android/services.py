@@ -1,24 +1,24 @@
-"""Reads which Binder services are registered."""
+"""Reads which Binder services are registered.
+
+`service list` calls every service, and the kernel denies the shell most HALs. That burst overruns the audit
+limit, so the list is only a last resort.
+"""
 
 import re
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from adbgate._util.names import name_check
 from adbgate._util.text import quote
-from adbgate.android.selinux import CONTEXT, OWN_CONTEXT, allows, enforced, type_of
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
+_INTERFACE_TRANSACTION = 1598968902
 _HEADER = re.compile(r"Found ([0-9]{1,9}) services:")
 _ROW = re.compile(r"([0-9]{1,9})\t([^\s:]+): \[(.*)\]", re.ASCII)
-_LABELLED = re.compile(rf"\s*([^\s#]\S*)\s+({CONTEXT})\s*(?:#.*)?", re.ASCII)
-_CONTEXT_FILES = [
-    f"/{partition}/etc/selinux/{'plat' if partition == 'system' else partition}_service_contexts"
-    for partition in ("system", "system_ext", "product", "vendor", "odm")
-]
 
 NAME = r"[A-Za-z0-9_./-]{1,127}"
 """servicemanager takes no other name."""
@@ -35,20 +35,23 @@ class Service:
 
     name: str
     registered: bool
-    descriptor: str
-    """Also empty for a service that the shell user may not call."""
+    _probe: Probe = field(repr=False, compare=False)
+    _listed_descriptor: str | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.registered
 
+    @cached_property
+    def descriptor(self) -> str:
+        """Its interface. Also empty for a service that the shell may not call.
 
-@dataclass(frozen=True)
-class ServiceLabels:
-    """The SELinux context of each service name, from the service_contexts files."""
-
-    by_name: dict[str, str]
-    whole: bool
-    """False when the shell may not read one of the service_contexts files."""
+        The first use calls the service, which is an SELinux denial if the shell may not.
+        """
+        if self._listed_descriptor is not None:
+            return self._listed_descriptor
+        if not (self.registered and re.fullmatch(CALLABLE_NAME, self.name)):
+            return ""
+        return self._probe.ask(descriptor_query(self.name))
 
 
 def parse_services(answer: Answer) -> dict[str, str]:
@@ -75,69 +78,83 @@ def parse_found(answer: Answer) -> bool:
     return not answer.one_line(r"Service \S+: (not )?found", "found or not found").endswith(": not found")
 
 
-def parse_service_labels(answer: Answer) -> ServiceLabels:
-    """Return the labels in those service_contexts files that could be read."""
-    reasons = {line.rpartition(": ")[2] for line in answer.stderr.splitlines()}
-    unexpected = reasons - {"No such file or directory", "Permission denied"}
-    if unexpected or bool(reasons) != bool(answer.exit_code):
-        raise Garbled(answer.complaint())
-    labels = {}
-    for line in answer.lines():
-        entry = _LABELLED.fullmatch(line)
-        if entry:
-            labels[entry[1]] = entry[2]
-        elif line.strip() and not line.lstrip().startswith("#"):
-            raise Garbled(f"expected a service's name and label, got {quote(line)}")
-    return ServiceLabels(labels, whole="Permission denied" not in reasons)
+def parse_descriptor(answer: Answer) -> str:
+    """Return the one string of the reply, which has no status before it. "" if no call could be made."""
+    from adbgate.android.parcels import Reader, parse_parcel
 
-
-def service_check(name: str) -> Query[bool]:
-    return Query(shlex.join(["service", "check", name]), parse_found)
+    parcel = parse_parcel(answer)
+    if parcel is None:
+        return ""
+    reply = Reader(parcel.data)
+    with suppress(ValueError):
+        descriptor = reply.text()
+        if descriptor and not reply.rest:
+            return descriptor
+    raise Garbled(f"expected a descriptor; {answer.complaint()}")
 
 
 SERVICES = Query("service list", parse_services)
-SERVICE_LABELS = Query(shlex.join(["cat", *_CONTEXT_FILES]), parse_service_labels, (0, 1))
+
+
+def service_check(name: str) -> Query[bool]:
+    return Query(shlex.join(["service", "check", name]), parse_found, formerly=SERVICES)
+
+
+def descriptor_query(name: str) -> Query[str]:
+    return Query(
+        shlex.join(["service", "call", name, str(_INTERFACE_TRANSACTION)]), parse_descriptor, (0, 10)
+    )
+
+
+def service_queries(name: str) -> list[Query[bool]]:
+    """Return the queries that a lookup is sure to ask."""
+    return [service_check(name)] if re.fullmatch(CALLABLE_NAME, name) else []
+
+
 PACKAGE_SERVICE_IS_UP = service_check("package")
 
 
 def service(probe: Probe, name: str) -> Service:
-    """Find a service in `service list`, and ask for it by name if it is not there."""
+    """Look a service up by its name, and then among all that servicemanager has."""
     check_binder_name(name)
-    services = probe.ask(SERVICES)
+    if probe.session.transport.replays_earlier_release:
+        return _from_the_list(probe, name)
+    if any(map(probe.ask, service_queries(name))):
+        return Service(name, True, probe)
+    from adbgate.android.servicemanager import registered_services
+
+    # "not found" is also said to a shell that may not find it.
     with probe.aside():
-        return Service(name, name in services or _registered_unlisted(probe, name), services.get(name, ""))
+        registered = registered_services(probe)
+    if registered is None:
+        return _from_the_list(probe, name)
+    return Service(name, name in registered, probe)
 
 
-def _registered_unlisted(probe: Probe, name: str) -> bool:
-    """Return whether a service was added with no dump priority, which keeps it out of the list."""
-    if not re.fullmatch(CALLABLE_NAME, name):
-        return False
-    what = f"whether {name} is registered without being listed"
-    if probe.confirm(service_check(name), what):
-        return True
-    # "not found" is also said to a shell that may not find it. Nobody may add a name that has no label.
-    labels = probe.confirm(SERVICE_LABELS, what)
-    if labels is None:
-        return False
-    label = labels.by_name.get(name)
-    if label:
-        shell = probe.ask(OWN_CONTEXT)
-        # The doubt only stops a pass: such a service is rare, so a check that wants it fails as missing.
-        with suppress(Unobservable):
-            if not allows(probe, shell, label, "service_manager", "find") and enforced(probe, shell):
-                probe.cannot_see(
-                    f"may be registered: {name} is not listed, but the shell may not find"
-                    f" {type_of(label)}; use adb root"
-                )
-    elif not labels.whole and _shell_is_confined(probe, what):
-        probe.cannot_see(
-            f"may be registered: {name} is not listed, but the shell may not read every service's label;"
-            " use adb root, or judge `service list` alone with a [[command]] and stdout_lacks"
-        )
-    return False
+def is_registered(probe: Probe, name: str) -> bool:
+    """Return whether a HAL's name is registered. Earlier releases judged that by the list alone."""
+    if probe.session.transport.replays_earlier_release:
+        return name in probe.ask(SERVICES)
+    return bool(re.fullmatch(NAME, name) and service(probe, name))
 
 
-def _shell_is_confined(probe: Probe, what: str) -> bool:
-    """Return whether SELinux can keep the shell from finding a service. It does not stop root."""
-    shell = probe.confirm(OWN_CONTEXT, what, is_new=True)
-    return shell is not None and type_of(shell) != "su"
+def _from_the_list(probe: Probe, name: str) -> Service:
+    """Find a service in `service list`, which omits one that was added with no dump priority."""
+    from adbgate.android.service_labels import doubt_if_hidden
+
+    listed = probe.ask(SERVICES)
+    found = name in listed
+    if not found and re.fullmatch(CALLABLE_NAME, name):
+        what = f"whether {name} is registered without being listed"
+        with probe.aside():
+            found = bool(probe.confirm(service_check(name), what))
+            if not found:
+                doubt_if_hidden(probe, name, what)
+    return Service(name, found, probe, listed.get(name, ""))
+
+
+def service_names(probe: Probe) -> list[str]:
+    """Return the names of the registered services."""
+    from adbgate.android.servicemanager import registered_services
+
+    return sorted(registered_services(probe) or probe.ask(SERVICES))

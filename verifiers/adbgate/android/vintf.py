@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from xml.etree.ElementTree import Element, ParseError, fromstring
+from dataclasses import dataclass, replace
+from xml.etree.ElementTree import Element
 
 from adbgate._util.names import name_check
-from adbgate.android.config_files import config_files, parse_config_files
+from adbgate.android.config_files import config_files
 from adbgate.android.properties import getprop
+from adbgate.android.vintf_xml import XmlFiles, flaw_in, parse_xml_files, texts
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -18,16 +19,20 @@ NAME = re.compile(
     r"(?P<interface>\w+)/(?P<instance>[\w./-]+)",
     re.ASCII,
 )
+# A package with dots is left out, since that is far more often a HIDL name cut short.
+NATIVE_NAME = re.compile(
+    r"(?P<package>[\w-]+)@(?P<major>[0-9]{1,9})\.(?P<minor>[0-9]{1,9})(?P<interface>)(?:/(?P<instance>[\w./-]+))?",
+    re.ASCII,
+)
 check_hal_name = name_check(
-    NAME.pattern,
-    "a HAL's name, such as android.hardware.light.ILights/default or vendor.acme@1.0::IPanel/default",
+    re.sub(r"\?P<\w+>", "", f"{NAME.pattern}|{NATIVE_NAME.pattern}"),
+    "a HAL's name, such as android.hardware.light.ILights/default, vendor.acme@1.0::IPanel/default"
+    " or the native mapper@5.0/minigbm",
 )
 _APEX_LIST = "/apex/apex-info-list.xml"
 _SYSTEM_MANIFEST = "/system/etc/vintf/manifest.xml"
 _DEVICE_MATRICES = ("/vendor/etc/vintf/compatibility_matrix.xml", "/vendor/compatibility_matrix.xml")
 _FIRST_SDK_WITH_APEX_MANIFESTS = 34
-# libvintf's XML reader lets a comment hold "--", and come before the declaration.
-_NOT_CONTENT = re.compile(r"<!--.*?-->|<\?xml.*?\?>", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,16 @@ class Declaration:
     name: str
     version: str
     passthrough: bool
+    """Its clients load it as a library, as they do every native HAL."""
     path: str
+    voided_by: str = ""
+    """The flaw, in any of its files, for which Android rejects the whole manifest."""
 
     def serves(self, name: str) -> bool:
         """Return whether this declares the named HAL. A HIDL one also serves its earlier minor versions."""
         own, wanted = name_parts(self.name), name_parts(name)
-        same = all(own[part] == wanted[part] for part in ("package", "major", "interface", "instance"))
+        named = ["package", "major", *(part for part in ("interface", "instance") if wanted[part])]
+        same = all(own[part] == wanted[part] for part in named) and (self.passthrough or not is_native(name))
         return same and int(own["minor"] or 0) >= int(wanted["minor"] or 0)
 
 
@@ -52,34 +61,29 @@ class Manifest:
 
     declarations: list[Declaration]
     denied: tuple[str, ...]
+    unreadable: list[str]
+    """The files that are not well-formed, and so could declare anything."""
     suits_lshal: bool
     """lshal dereferences a null pointer when the device's manifest or compatibility matrix is missing."""
 
 
 def name_parts(name: str) -> re.Match[str]:
     """Split a HAL's name into package, major, minor, interface and instance, or raise ValueError."""
-    parts = NAME.fullmatch(check_hal_name(name))
+    parts = NAME.fullmatch(check_hal_name(name)) or NATIVE_NAME.fullmatch(name)
     assert parts
     return parts
 
 
-def parse_xml_files(answer: Answer) -> tuple[dict[str, Element], tuple[str, ...]]:
-    """Return each file's root element by path, and the paths that the shell may not read."""
-    files, roots = parse_config_files(answer), {}
-    for path, text in files.texts.items():
-        try:
-            roots[path] = fromstring(_NOT_CONTENT.sub("", text).lstrip("\ufeff").strip())
-        except ParseError as error:
-            raise Garbled(f"{path} is not well-formed XML: {str(error).partition(':')[0]}") from None
-    return roots, files.denied
+def is_native(name: str) -> bool:
+    return NATIVE_NAME.fullmatch(name) is not None
 
 
-def _parse_partitions(answer: Answer) -> tuple[dict[str, Element], tuple[str, ...]]:
+def _parse_partitions(answer: Answer) -> XmlFiles:
     """Parse as `parse_xml_files` does, and require the system's manifest."""
-    roots, denied = parse_xml_files(answer)
-    if _SYSTEM_MANIFEST not in roots and not denied:
+    files = parse_xml_files(answer)
+    if _SYSTEM_MANIFEST not in files.roots and not files.denied:
         raise Garbled(f"expected {_SYSTEM_MANIFEST}, which every device has; {answer.complaint()}")
-    return roots, denied
+    return files
 
 
 def _main_manifests(probe: Probe, sku_property: str, *folders: str) -> list[str]:
@@ -110,31 +114,39 @@ def read_manifest(probe: Probe) -> Manifest:
     device_places = [*vendor, vendor_fragments, *odm, odm_fragments, legacy]
     with probe.aside():
         query = config_files(*device_places, *framework, *_DEVICE_MATRICES, _APEX_LIST)
-        roots, denied = probe.ask(Query(query.command, _parse_partitions, query.exit_codes))
+        files = probe.ask(Query(query.command, _parse_partitions, query.exit_codes))
+        roots, denied = files.roots, files.denied
+        if _APEX_LIST in roots and roots[_APEX_LIST] is None:
+            raise probe.cannot_see(f"cannot be seen: {_APEX_LIST} is not well-formed XML")
         apexes = _apex_folders(probe, roots.get(_APEX_LIST))
         if apexes:
             query = config_files(*apexes)
-            more, also_denied = probe.ask(Query(query.command, parse_xml_files, query.exit_codes))
-            roots, denied = roots | more, denied + also_denied
+            more = probe.ask(Query(query.command, parse_xml_files, query.exit_codes))
+            roots, denied = roots | more.roots, denied + more.denied
 
     def at(*places: str) -> list[str]:
         return [
             path for place in places for path in sorted(roots) if place in (path, posixpath.dirname(path))
         ]
 
+    def attribute(path: str, name: str) -> str | None:
+        root = roots[path]
+        return None if root is None else root.get(name)
+
     def in_apexes(kind: str) -> list[str]:
-        return [path for path in at(*apexes) if roots[path].get("type") == kind]
+        return [path for path in at(*apexes) if attribute(path, "type") == kind]
 
     device = at(*vendor)[:1]
     device += at(vendor_fragments) + in_apexes("device") if device else []
     device += at(*odm)[:1]
     device = device + at(odm_fragments) if device else at(legacy)
-    level = next(filter(None, (roots[path].get("target-level") for path in device)), None)
+    level = next(filter(None, (attribute(path, "target-level") for path in device)), None)
     declarations = [
         *_merged({path: roots[path] for path in device}, None),
         *_merged({path: roots[path] for path in at(*framework) + in_apexes("framework")}, _level(level, 0)),
     ]
-    return Manifest(declarations, denied, suits_lshal=bool(device and at(*_DEVICE_MATRICES)))
+    unreadable = [path for path in device + at(*framework, *apexes) if roots[path] is None]
+    return Manifest(declarations, denied, unreadable, suits_lshal=bool(device and at(*_DEVICE_MATRICES)))
 
 
 def _level(text: str | None, default: int) -> int:
@@ -142,14 +154,14 @@ def _level(text: str | None, default: int) -> int:
     return default if text is None else int(text) if re.fullmatch("[0-9]{1,9}", text) else 0
 
 
-def _merged(roots: dict[str, Element], level: int | None) -> list[Declaration]:
+def _merged(roots: dict[str, Element | None], level: int | None) -> list[Declaration]:
     """Return what these manifests declare, with their overrides applied.
 
     `level` is the device's, by which the framework's manifest drops what is too old or too new.
     """
     merged: list[Declaration] = []
     for path, root in roots.items():
-        for entry in root.findall("hal"):
+        for entry in () if root is None else root.findall("hal"):
             if level is not None and not (
                 _level(entry.get("min-level"), 0) <= level <= _level(entry.get("max-level"), level)
             ):
@@ -158,7 +170,8 @@ def _merged(roots: dict[str, Element], level: int | None) -> list[Declaration]:
             if entry.get("override") == "true":
                 merged = [old for old in merged if not _overrides(entry, declared, old)]
             merged += declared
-    return merged
+    flaws = [f"{path} {flaw_in(root)}" for path, root in roots.items() if flaw_in(root)]
+    return [replace(one, voided_by=flaws[0]) for one in merged] if flaws else merged
 
 
 def _overrides(entry: Element, declared: list[Declaration], old: Declaration) -> bool:
@@ -167,31 +180,33 @@ def _overrides(entry: Element, declared: list[Declaration], old: Declaration) ->
     An override replaces its package's major versions. With no version or instance, it removes them all.
     """
     majors = {name_parts(new.name)["major"] for new in declared}
-    for version in _texts(entry, "version"):
+    for version in texts(entry, "version"):
         majors.add(None if entry.get("format") == "aidl" else version.partition(".")[0])
     parts = name_parts(old.name)
-    return [parts["package"]] == _texts(entry, "name") and (not majors or parts["major"] in majors)
-
-
-def _texts(element: Element, tag: str) -> list[str]:
-    return [(child.text or "").strip() for child in element.findall(tag)]
+    return [parts["package"]] == texts(entry, "name") and (not majors or parts["major"] in majors)
 
 
 def _declared_by(entry: Element, path: str) -> Iterator[Declaration]:
     """Yield each instance that one <hal> element declares."""
-    package, versions = "".join(_texts(entry, "name")), _texts(entry, "version")
+    package, versions = "".join(texts(entry, "name")), texts(entry, "version")
+    kind, fqnames = entry.get("format", "hidl"), texts(entry, "fqname")
     instances = [
-        f"{''.join(_texts(interface, 'name'))}/{instance}"
+        f"{''.join(texts(interface, 'name'))}/{instance}"
         for interface in entry.findall("interface")
-        for instance in _texts(interface, "instance")
+        for instance in texts(interface, "instance")
     ]
-    named = []
-    if entry.get("format") == "aidl":
-        instances += _texts(entry, "fqname")
-        named = [(f"{package}.{one}", version) for version in versions or ["1"] for one in instances]
-    elif entry.get("format", "hidl") == "hidl":
-        full = [f"@{version}::{one}" for version in versions for one in instances] + _texts(entry, "fqname")
-        named = [(package + one, one[1:].partition("::")[0]) for one in full]
+    if kind == "aidl":
+        named = [
+            (f"{package}.{one}", version) for version in versions or ["1"] for one in instances + fqnames
+        ]
+    else:
+        # A native HAL's interface need have no name, and it need have no instance.
+        ends = [one if one.startswith("/") else f"::{one}" for one in instances]
+        bare = [""] if kind == "native" and not fqnames else []
+        full = [f"@{version}{end}" for version in versions for end in ends or bare] + fqnames
+        named = [(package + one, re.split("::|/", one[1:])[0]) for one in full]
     for name, version in named:
-        if NAME.fullmatch(name):
-            yield Declaration(name, version, _texts(entry, "transport") == ["passthrough"], path)
+        if NAME.fullmatch(name) or (kind == "native" and is_native(name)):
+            yield Declaration(
+                name, version, kind == "native" or texts(entry, "transport") == ["passthrough"], path
+            )

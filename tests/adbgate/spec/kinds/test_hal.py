@@ -23,6 +23,14 @@ UNLINKED = {
     "logs": [{"buffer": "main", "message": f'CANNOT LINK EXECUTABLE "{PROGRAM}": empty/missing DT_HASH'}]
 }
 HIDDEN = {"files": {"/vendor/etc/vintf/manifest/a.xml": {"denied": "read"}}}
+VOIDED = "getDeviceHalManifest: -22 VINTF parse error: Illformed file: /odm/b.xml: Could not parse"
+LOGGED = {"logs": [{"buffer": "main", "tag": "servicemanager", "message": VOIDED}]}
+BAD_VERSION = "<manifest><hal><name>a.b</name><version>1</version></hal></manifest>"
+MAPPER = '<manifest><hal format="native"><name>mapper</name><fqname>@5.0/x</fqname></hal></manifest>'
+
+
+def fragment(content, base=DECLARED | REGISTERED, path="/vendor/etc/vintf/manifest/b.xml"):
+    return base | {"files": base.get("files", {}) | {path: {"content": content}}}
 
 
 @pytest.mark.parametrize(
@@ -58,6 +66,21 @@ HIDDEN = {"files": {"/vendor/etc/vintf/manifest/a.xml": {"denied": "read"}}}
         ({"hals": {HIDL: {}}, "hidl_services": [HIDL]}, {"name": NEWER}, "FAIL", "not declared"),
         ({"hals": {HIDL: {}}}, {"name": HIDL}, "FAIL", "hwservicemanager is not running"),
         ({"hals": {HIDL: {"passthrough": True}}}, {"name": HIDL}, "SKIP", "never registers"),
+        (DECLARED | REGISTERED | {"unlisted_services": [AIDL]}, {}, "PASS", "registered"),
+        (DECLARED | REGISTERED | {"hidden_services": [AIDL]}, {}, "PASS", "registered"),
+        (REGISTERED | {"unlisted_services": [AIDL]}, {"absent": True}, "FAIL", "should be absent"),
+        (fragment(MAPPER), {"name": "mapper@5.0/x"}, "SKIP", "declared as native"),
+        (fragment(MAPPER), {"name": "mapper@5.0/y"}, "FAIL", "not declared"),
+        (fragment(MAPPER), {"name": "mapper@5.0", "absent": True}, "FAIL", "should be absent"),
+        (fragment(BAD_VERSION), {}, "FAIL", 'b.xml gives a.b the version "1"'),
+        (fragment(BAD_VERSION, LAZY), {"lazy": True}, "FAIL", "rejects the whole VINTF manifest"),
+        (fragment(BAD_VERSION, path="/product/etc/vintf/manifest/b.xml"), {}, "PASS", "registered"),
+        (fragment("<manifest>"), {"if_missing": "n/a"}, "FAIL", "b.xml is not well-formed XML"),
+        (fragment("<manifest>", path="/vendor/etc/vintf/compatibility_matrix.xml"), {}, "PASS", "registered"),
+        (fragment("<manifest>", {}), {}, "FAIL", "b.xml is not well-formed XML"),
+        (fragment("<manifest>", {}), {"absent": True}, "SKIP", "may be declared in"),
+        (DECLARED | LOGGED, {}, "FAIL", "Illformed file: /odm/b.xml"),
+        (LAZY | LOGGED, {"lazy": True}, "FAIL", "Illformed file: /odm/b.xml"),
     ],
 )
 def test_verdicts(serve, profile, table, status, words):
@@ -90,3 +113,18 @@ def test_a_broken_query_fails(serve, how, cause):
     bench.break_query("^grep", how)
     line = bench.check(HalCheck, name=AIDL, absent=True)
     assert (line.status, line.cause) == ("FAIL", cause)
+
+
+@pytest.mark.parametrize(("how", "cause"), BREAKAGES.items())
+@pytest.mark.parametrize("query", ["^service check", "manager", "^stat"])
+def test_a_broken_query_does_not_make_a_hal_idle(serve, query, how, cause):
+    bench = serve(LAZY)
+    bench.break_query(query, how)
+    line = bench.check(HalCheck, name=AIDL, lazy=True)
+    assert (line.status, line.cause) == ("FAIL", cause)
+
+
+def test_an_idle_hal_is_neither_started_nor_denied(serve):
+    bench = serve(LAZY | {"audit": "denials", "lazy_services": {AIDL: "IPanel"}})
+    assert bench.check(HalCheck, name=AIDL, lazy=True).status == "PASS"
+    assert (AIDL in bench.fake.services, bench.fake.audit.shell_denials) == (False, [])

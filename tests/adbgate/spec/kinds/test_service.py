@@ -10,6 +10,10 @@ SERVICES = {
     "hidden_services": ["private", "secret", "never_added"],
 }
 
+UNKNOWN_RELEASE = {"properties": {"ro.build.version.sdk": "99"}}
+HAL = "android.hardware.light.ILights/default"
+AUDITED = {"audit": "denials", "services": {HAL: "ILights"}, "uncallable_services": {HAL: "hal_light"}}
+
 
 @pytest.mark.parametrize(
     ("table", "line"),
@@ -35,7 +39,7 @@ def test_a_broken_query_is_not_absence(serve, how):
 
 
 def test_a_missing_service_is_shown_by_the_command_that_looks_for_it(serve):
-    assert serve().check(ServiceCheck, name="gone").repeat.endswith("shell 'service list'")
+    assert serve().check(ServiceCheck, name="gone").repeat.endswith("shell 'service check gone'")
 
 
 @pytest.mark.parametrize(
@@ -52,14 +56,17 @@ def test_a_missing_service_is_shown_by_the_command_that_looks_for_it(serve):
     ],
 )
 def test_a_service_that_is_not_listed_or_may_not_be_found(serve, table, as_shell, as_root):
-    bench = serve(SERVICES)
+    assert serve(SERVICES).check(ServiceCheck, **table).status == as_root
+    bench = serve(SERVICES | UNKNOWN_RELEASE)
     assert bench.check(ServiceCheck, **table).status == as_shell
     bench.fake.root = True
     assert bench.check(ServiceCheck, **table).status == as_root
 
 
 def test_labels_that_the_shell_may_not_read_prove_no_absence(serve):
-    bench = serve({"files": {"/vendor/etc/selinux/vendor_service_contexts": {"denied": "read"}}})
+    bench = serve(
+        UNKNOWN_RELEASE | {"files": {"/vendor/etc/selinux/vendor_service_contexts": {"denied": "read"}}}
+    )
     line = bench.check(ServiceCheck, name="gone", absent=True)
     assert (line.status, "use adb root" in line.message) == ("SKIP", True)
     assert bench.check(ServiceCheck, name="gone").status == "FAIL"
@@ -74,7 +81,37 @@ def test_labels_that_the_shell_may_not_read_prove_no_absence(serve):
     ["^service check", "service_contexts", "<&3"],
 )
 def test_a_broken_proof_of_absence_fails(serve, query, how):
-    bench = serve(SERVICES)
+    bench = serve(SERVICES | UNKNOWN_RELEASE)
     bench.break_query(query, how)
     check = bench.check(ServiceCheck, name="never_added", absent=True)
     assert (check.status, check.cause) == ("FAIL", BREAKAGES[how])
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize(
+    ("query", "table"),
+    [("manager", {"name": "gone", "absent": True}), ("1598968902", {"name": "sidebar", "descriptor": "I"})],
+)
+def test_a_broken_call_fails(serve, query, table, how):
+    bench = serve()
+    bench.break_query(query, how)
+    check = bench.check(ServiceCheck, **table)
+    assert (check.status, check.cause) == ("FAIL", BREAKAGES[how])
+
+
+def test_only_a_descriptor_costs_a_call(serve):
+    bench = serve(AUDITED)
+    assert bench.check(ServiceCheck, name=HAL).status == "PASS"
+    assert bench.check(ServiceCheck, name="gone", absent=True).status == "PASS"
+    assert bench.check(ServiceCheck, name="sidebar", descriptor="android.os.ISidebar").status == "PASS"
+    assert bench.fake.audit.shell_denials == []
+    assert bench.check(ServiceCheck, name=HAL, descriptor="ILights").status == "SKIP"
+    assert len(bench.fake.audit.shell_denials) == 1
+    bench.fake.root = True
+    assert bench.check(ServiceCheck, name=HAL, descriptor="ILights").status == "PASS"
+
+
+def test_a_name_that_reads_as_an_option_is_only_sought_in_the_list(serve):
+    bench = serve({"services": {"-h": ""}})
+    assert bench.check(ServiceCheck, name="-h").status == "PASS"
+    assert "service check -h" not in bench.fake.commands

@@ -8,7 +8,7 @@ from adbgate._util.patterns import found
 from adbgate._util.text import quote, shorten
 from adbgate.android.app_functions import DEFAULT_TIMEOUT, SERVICE, Execution, app_functions, check_id, offers
 from adbgate.android.flags import enabled_or_disabled
-from adbgate.android.services import SERVICES
+from adbgate.android.services import service_check
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
@@ -33,7 +33,7 @@ Id = Annotated[Text, AfterValidator(check_id)]
 class AppFunctionCheck(PresenceKind):
     """A package publishes an app function. With no keys: the device can list its app functions."""
 
-    always_asks = [SERVICES]
+    always_asks = [service_check(SERVICE)]
     naming = ("package", "function")
 
     package: Id | None = None

@@ -12,9 +12,8 @@ from adbgate.android.binder_calls import (
     TRANSACTION_FAILED,
     BinderReply,
     ExceptionName,
-    Scalar,
-    Type,
 )
+from adbgate.android.parcels import Scalar, Type
 from adbgate.android.services import check_callable_name
 from adbgate.device import Device
 from adbgate.model.cause import Cause

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from adbgate.android.hals import Hal
-from adbgate.android.vintf import check_hal_name, name_parts
+from adbgate.android.vintf import check_hal_name, is_native, name_parts
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
@@ -25,7 +25,7 @@ class HalCheck(PresenceKind):
     """A HAL is declared in the VINTF manifest, and is registered."""
 
     name: Annotated[str, AfterValidator(check_hal_name)]
-    """PACKAGE.INTERFACE/INSTANCE for AIDL, and PACKAGE@MAJOR.MINOR::INTERFACE/INSTANCE for HIDL."""
+    """AIDL: PACKAGE.INTERFACE/INSTANCE. HIDL: PACKAGE@1.0::INTERFACE/INSTANCE. Native: NAME@1.0/INSTANCE."""
     version: (
         Annotated[int, Field(ge=1)] | Annotated[str, shaped(r"[0-9]{1,9}(\.[0-9]{1,9})?", "a version")] | None
     ) = None
@@ -59,8 +59,12 @@ class HalCheck(PresenceKind):
         yield self._judge_serving(device, found, state)
 
     def _judge_serving(self, device: Device, found: Hal, state: str) -> Finding:
+        if found.voided_by:
+            seen = f"declared, but Android rejects the whole VINTF manifest: {found.voided_by}"
+            return failed(seen, expected=_HEALTHY, seen=seen)
         if found.passthrough:
-            return skipped("declared as passthrough, so it never registers: check its library with [[file]]")
+            kind = "native" if is_native(found.name) else "passthrough"
+            return skipped(f"declared as {kind}, so it never registers: check its library with [[file]]")
         if not _is_served(found):
             return failed(state, expected=_HEALTHY, seen=state, cause=Cause.MISSING)
         served = found if self.version is None else _at_declared_version(device, found)
