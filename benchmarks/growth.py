@@ -16,7 +16,7 @@ from memory import peak_bytes
 
 from adbgate.adb.address import Server, Target
 from adbgate.android.packages import package
-from adbgate.android.services import service
+from adbgate.android.services import service_names
 from adbgate.lab.opening import open_device
 from adbgate.model.record import RunOptions
 from adbgate.monitors.crashes import crash_buffer_clean
@@ -31,7 +31,7 @@ NOISE = 1.5
 """Linear work sits right at the limit, and a hash table's size moves in steps. Quadratic work gives 10."""
 PARTS = {
     "crash log": crash_buffer_clean,
-    "service list": lambda probe: service(probe, "sidebar"),
+    "service list": service_names,
     "package list": lambda probe: package(probe, "com.android.sidebar", None),
 }
 

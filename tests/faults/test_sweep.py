@@ -92,7 +92,7 @@ def test_no_fault_in_any_connection_passes(name):
     "fault",
     [
         Break("cut", 8, CRASHES.command, skip=1),
-        Break("reset", 20, "service list"),
+        Break("reset", 20, "service check sidebar"),
         Break("stall", 6, ":features"),
     ],
     ids=lambda fault: fault.kind,

@@ -51,7 +51,7 @@ def test_a_users_test_always_gets_a_fresh_answer(project: Project) -> None:
     project.verify("sidebar", "test_a.py").ends("FAIL").shows(
         "PASS  test_a.py::test_asks_again", "PASS  test_a.py::test_repeats_a_bundled_check"
     )
-    assert sum("service list" in command for command in project.device.commands) >= 3
+    assert sum("service check sidebar" in command for command in project.device.commands) >= 3
 
 
 @pytest.mark.parametrize("suites", [["test_a.py"], ["test_a.py", "sidebar", "sidebar"]])

@@ -8,7 +8,7 @@ PROFILE = {"files": {"/system/a": {}}, "properties": {"persist.a": "on"}}
 ASSERTS = {
     'device.service("no").registered': ("no service not registered", "a service named no", "none"),
     'device.service("no")': (
-        "assert Service(name='no', registered=False, descriptor='')",
+        "assert Service(name='no', registered=False)",
         "a service named no",
         "none",
     ),

@@ -90,7 +90,7 @@ def test_other_devices_are_asked_while_one_hangs_but_no_check_runs_ahead(tmp_pat
     with open_project(tmp_path, {"faults": [{"command": "boot_id", "kind": "hang"}]}, {}) as project:
         project.write({"v.toml": '[[service]]\nname = "sidebar"\n[[command]]\nrun = "true"'})
         process = project.start(*VERIFY, "v.toml", project.all_serials)
-        wait_until(lambda: "service list" in project.server.devices[1].commands)
+        wait_until(lambda: "service check sidebar" in project.server.devices[1].commands)
         assert (len(project.device.commands), "true" in project.server.devices[1].commands) == (1, False)
         project.device.state = "offline"
         finish(process).ends("FAIL").shows("PASS  command `true` exited 0 [fake-1]")
@@ -102,7 +102,7 @@ def test_a_device_counts_once_under_two_spellings_and_another_server_is_reached(
         serials = f"--serial={ours},fake-0@127.0.0.1:{other.port}"
         project.verify(serials).ends("PASS").shows("SUMMARY PASS=10 ")
         assert [len(device["aliases"]) for device in project.evidence()["devices"]] == [1, 0]
-        assert "service list" in other.devices[0].commands
+        assert "service check sidebar" in other.devices[0].commands
 
 
 def test_a_stopped_cuttlefish_instance_is_a_missing_device(tmp_path):

@@ -84,7 +84,7 @@ def test_a_check_rests_on_what_the_device_answered(outcome, name, status):
     "name", ["test_by_name", "test_derived", "test_through_a_helper", "test_from_a_fixture"]
 )
 def test_repeat_names_the_query_behind_the_failing_line(outcome, name):
-    assert outcome[1][name]["repeat"] == "adb -s fake-0 shell 'service list'"
+    assert outcome[1][name]["repeat"] == "adb -s fake-0 shell 'service check gone'"
 
 
 def test_pytests_own_summary_agrees(outcome):

@@ -29,7 +29,7 @@ def test_the_five_checks_soak_with_progress_and_the_gate_accepts_it(project):
     run = project.verify("--repeat=3").ends("PASS")
     run.shows("soak: 3 of 3 rounds in ", "PASS  sidebar service registered (passed 3 of 3 rounds)")
     assert "adbgate: soak: 1 of 3 rounds" in run.stderr
-    assert project.device.commands.count("service list") == 3
+    assert project.device.commands.count("service check sidebar") == 3
     assert project.reported() == "PASS"
     gate(project).ends("PASS")
 

@@ -27,7 +27,7 @@ from adbgate.android.processes import Process, process
 from adbgate.android.properties import visible_property
 from adbgate.android.screen.screenshots import screenshot
 from adbgate.android.selinux import SELinux, selinux
-from adbgate.android.services import SERVICES, Service, service
+from adbgate.android.services import Service, service, service_names
 from adbgate.android.settings import device_config, setting
 from adbgate.android.window import Mark, Since
 from adbgate.monitors.boot import BootState, boot_state
@@ -167,7 +167,7 @@ class Device(Actions):
         found = service(self.probe, name)
         if not found.registered:
             note_missing_interface(self.probe, name, name)
-            self.probe.suggest(name, lambda probe: probe.ask(SERVICES))
+            self.probe.suggest(name, service_names)
         return found
 
     def binder_call(self, service: str, code: int, *args: "adbgate.BinderArgument") -> "adbgate.BinderReply":

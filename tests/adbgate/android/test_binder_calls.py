@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.android.binder_calls import BinderReply, Parcel, Reader, binder_call, parse_parcel
+from adbgate.android.binder_calls import BinderReply, binder_call
+from adbgate.android.parcels import Parcel, Reader, parse_parcel
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
 

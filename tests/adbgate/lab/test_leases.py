@@ -110,7 +110,7 @@ def test_a_run_that_is_known_only_from_its_tests_leases_too(lab, workers):
 def test_lookers_share_and_whatever_may_act_does_not(lab):
     lab.device.add_fault(Fault(command="^service list", kind="hang", times=1))
     lab.start(*VERIFY, "--report-dir=holder")
-    wait_until(lambda: "service list" in lab.device.commands)
+    wait_until(lambda: "service check sidebar" in lab.device.commands)
     lab.verify(NOW).ends("PASS")
     lab.pytest("looks.toml", NOW).ends("PASS")
     for suite in ("acts.toml", "test_holds.py"):

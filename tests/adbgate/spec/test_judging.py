@@ -54,8 +54,8 @@ def run_tables(bench, *kinds):
 
 def test_checks_that_only_look_share_one_query(serve):
     bench = serve()
-    assert run_tables(bench, *(ServiceCheck(name=f"stock_{n}") for n in range(50))) == ["PASS"] * 50
-    assert bench.fake.commands.count("service list") == 1
+    assert run_tables(bench, *(ServiceCheck(name=f"no_{n}", absent=True) for n in range(9))) == ["PASS"] * 9
+    assert bench.fake.commands.count("service call manager 16") == 1
 
 
 def test_no_answer_from_before_a_command_is_used_after_it(serve):

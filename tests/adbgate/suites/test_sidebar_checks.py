@@ -86,7 +86,7 @@ def test_an_app_that_the_current_user_cannot_run_is_a_skip(tmp_path, packages, w
         (CRASHES, "/proc/stat"),
         (CRASHES, "getprop"),
         (CRASHES, "date"),
-        (SERVICE, "service list"),
+        (SERVICE, "service check"),
         (APP, "get-current-user"),
         (APP, "--user current -e"),
         (APP, "--user current$"),

@@ -230,7 +230,7 @@ def test_a_deployment_queues_behind_a_run_and_then_reads_the_tree_again(feature,
     project = Project(feature.root, server)
     try:
         holder = project.start(*ADBGATE, "verify")
-        wait_until(lambda: "service list" in device.commands)
+        wait_until(lambda: "service check sidebar" in device.commands)
         with pytest.raises(Refused, match="no lease: fake-0 is held by a run that only looks"):
             deploy.run(["--lease-wait=0"])
         waiter = project.start(*ADBGATE, "feature", "deploy")

@@ -72,7 +72,7 @@ def test_a_stop_signal_is_incomplete_and_lets_fixtures_tidy_up(
 def test_ctrl_c_ends_a_hung_query(project: Project) -> None:
     project.device.add_fault(Fault(command="^service", kind="hang"))
     process = project.start(*VERIFY, "--query-timeout=600")
-    wait_until(lambda: "service list" in project.device.commands)
+    wait_until(lambda: "service check sidebar" in project.device.commands)
     os.killpg(process.pid, signal.SIGINT)
     finish(process).ends("INCOMPLETE")
     assert project.reported() == "INCOMPLETE"
@@ -81,7 +81,7 @@ def test_ctrl_c_ends_a_hung_query(project: Project) -> None:
 def test_killing_the_parent_of_the_five_checks_leaves_no_child_either(project: Project) -> None:
     project.device.add_fault(Fault(command="^service", kind="hang"))
     process = project.start(*VERIFY, "--query-timeout=600")
-    wait_until(lambda: "service list" in project.device.commands)
+    wait_until(lambda: "service check sidebar" in project.device.commands)
     process.kill()
     assert "RESULT" not in finish(process).stdout
     assert project.reported() == "INCOMPLETE"

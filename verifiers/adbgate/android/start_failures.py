@@ -23,6 +23,7 @@ _SEARCH = Search(
         b"CANNOT LINK",
         b"domain transition",
         b" manifest",
+        b"VINTF parse error",
         b"service_contexts",
         b"default_android_",
         b"' (pid ",
@@ -40,6 +41,7 @@ _UNDECLARED = re.compile(
     r"(?:Could not find|Cannot find entry|Service) (\S+)"
     r" (?:in the VINTF|in either framework or device(?: VINTF)?|must be in VINTF) manifest"
 )
+_VOIDED = re.compile(r"HalManifest: -?[0-9]+ VINTF parse error: ((?:Illformed file|Cannot add) ?.*)")
 _NO_MATCH = re.compile(r"No match for (?:interface )?(\S+) in ((?:hw)?service)_contexts")
 # A name without an entry gets the label of `*`, which no domain may add.
 _DEFAULT_LABEL = re.compile(
@@ -146,6 +148,9 @@ def _causes_in(message: str, daemon: Daemon) -> Iterator[str]:
             f"the service manager did not find {found[1]} in the VINTF manifest:"
             " add it to the module's vintf_fragments, or to the device's manifest"
         )
+    found = _VOIDED.search(message)
+    if found and any("/" in name for name in daemon.interfaces):
+        yield f"Android rejected a whole VINTF manifest, with all its HALs: {shorten(found[1], 300)}"
     found = _NO_MATCH.search(message) or _DEFAULT_LABEL.search(message)
     if found:
         # hwservice_contexts names an interface without its version and instance.

@@ -78,6 +78,8 @@ class Query(Generic[T_co]):
     """What the evidence calls it, if the command holds a secret."""
     to_repeat: str = ""
     """A command that shows a person the same, if this one would not."""
+    formerly: "Query[Any] | None" = None
+    """What earlier releases sent ahead in its place. So does a replay of their recordings."""
 
     def __post_init__(self) -> None:
         # An empty command would open an interactive shell, and adbd ends a command at a NUL.

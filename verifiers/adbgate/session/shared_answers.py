@@ -78,6 +78,8 @@ class SharedAnswers:
 
     def fetch_ahead(self, session: "Session", queries: Iterable[Question[Any]]) -> None:
         """Start to send the queries, and return at once. An answer counts once a check uses it."""
+        if session.transport.replays_earlier_release:
+            queries = [(isinstance(query, Query) and query.formerly) or query for query in queries]
         queue = deque(
             query for query in dict.fromkeys(queries) if session.transport.can_answer(query.command)
         )

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from adbgate.android.packages import package_queries
-from adbgate.android.services import SERVICES
+from adbgate.android.services import service_check
 from adbgate.run.bundled import BUNDLED
 from adbgate.session.query import Question
 
 
 def queries_of(files: Collection[Path]) -> list[Question[Any]]:
     """Return the queries of the sidebar's own two checks, if its file is among these."""
-    return [*package_queries(None), SERVICES] if BUNDLED["sidebar"].path in files else []
+    return [*package_queries(None), service_check("sidebar")] if BUNDLED["sidebar"].path in files else []
