@@ -57,5 +57,5 @@ def _larger_from_the_boot(probe: Probe) -> str:
     if sdk >= 33 and not (first and sdk >= first and getprop(probe, "ro.debuggable") == "1"):
         return "build with a larger default in logd's LogSize.h"
     if probe.session.root_access.is_possible():
-        return "as root run `adb shell setprop persist.logd.size 16M`"
+        return "run `adb root` and `adb shell setprop persist.logd.size 16M`"
     return "raise the logger buffer sizes in the developer options"
