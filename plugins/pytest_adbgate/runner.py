@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 from pytest_timeout import Settings
 
+from adbgate._util.background import in_background
 from adbgate.device import Device
 from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
@@ -20,6 +21,7 @@ from pytest_adbgate import fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.extras import emit_additions
 from pytest_adbgate.item_info import Labels
+from pytest_adbgate.log_readers import log_readers
 from pytest_adbgate.ordering import Ordering
 from pytest_adbgate.readings import Comparison, watch
 from pytest_adbgate.running_check import RUNNING, FixtureEvidence, RunningCheck
@@ -61,6 +63,8 @@ class CheckRunner:
         self._latest: pytest.Item | None = None
         self._follows_log = False
         self._acts = False
+        self._code = run.suite.code
+        self._log_readers: set[str] = set()
         guards.quieten(config)
         guards.report_thread_errors(emit)
         guards.report_unraisable_asserts(emit)
@@ -91,6 +95,9 @@ class CheckRunner:
         devices = self.all_devices() if info.takes_all else [self._ready(self._device_name(item))]
         self.running = item.stash[RUNNING] = RunningCheck(item, info, devices, self._fixtures, self._emit)
         restoring.begin_item(item, info.id, self.running.devices)
+        # A table that only looks may be denied things too, so a run that is sure to act does not wait.
+        for device in devices if self._acts and isinstance(item, SpecItem) else ():
+            self._loosen_log_limits(device.monitored)
         with self.running.lost_findings:
             return (yield)
 
@@ -116,7 +123,12 @@ class CheckRunner:
         monitored.wait_for_log()
         if name not in self._devices:
             self._devices[name] = watch(Device(monitored), lambda: self.running.readings)
+            monitored.session.acting.before_the_first.insert(0, lambda _: self._loosen_log_limits(monitored))
         return self._devices[name]
+
+    def _loosen_log_limits(self, monitored: MonitoredDevice) -> None:
+        if self._log_readers:
+            monitored.loosen_log_limits(lifts_audit="denials" in self._log_readers)
 
     def _device_name(self, item: pytest.Item) -> str:
         return self.lab.names[self._labels.identify(item).device_number]
@@ -126,6 +138,7 @@ class CheckRunner:
         # By the end of a soak, the device no longer has the log of the round that failed.
         self._follows_log = self._options.soaks or any(map(self._may_read_log, items))
         self._acts = any(isinstance(item, SpecItem) and item.check.makes_a_change for item in items)
+        self._log_readers = log_readers(items, self._code) if self._follows_log else set()
         # A worker learns which devices are its own only as their items come.
         if not fleet.is_worker(self._config):
             firsts = {self._device_name(item): item for item in reversed(items)}
@@ -234,6 +247,12 @@ class CheckRunner:
 
     def close_devices(self) -> None:
         self.lab.close(lambda monitored: due.after_the_closing_look(monitored, self._bugreport, self._emit))
+
+    def put_log_limits_back(self) -> None:
+        """Put back the limits of every device's log. It comes last, as it may lose records."""
+        loosened = (device.monitored for device in self._devices.values() if device.monitored.log_limits)
+        for work in [in_background(monitored.put_log_limits_back) for monitored in loosened]:
+            work.result()
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Note a stop by -x. It is no `stop`, as the device still gets its closing look."""

@@ -181,8 +181,13 @@ class Verification:
                         self.end_workers()
                         if self.run:
                             self.run.lab.put_values_back()
-                    if self.runner and not (self._stopped or self.interrupts.seen):
-                        self.runner.close_devices()
+                    try:
+                        if self.runner and not (self._stopped or self.interrupts.seen):
+                            self.runner.close_devices()
+                    finally:
+                        with self.interrupts.held_off():
+                            if self.runner:
+                                self.runner.put_log_limits_back()
             except (KeyboardInterrupt, Exception) as error:
                 self.stop_for(error)
         if self.interrupts.seen:
@@ -192,6 +197,8 @@ class Verification:
         """Put values back, and report what is known. A timeout's thread then ends the process."""
         if self.run:
             self.run.lab.put_values_back()
+        if self.runner:
+            self.runner.put_log_limits_back()
         if self._reports.is_open:
             self.stop("a test timed out")
             self._reports.publish()

@@ -50,6 +50,8 @@ class Actions:
     def root(self, *, timeout: float = ROOT_SECONDS) -> None:
         """Restart adbd as root, now and after each `reboot`. A user build refuses it."""
         self.monitored.disruptions.set_root(self.probe, True, check_seconds(timeout))
+        if self.monitored.log_limits:
+            self.monitored.log_limits.after_root()
 
     def unroot(self, *, timeout: float = ROOT_SECONDS) -> None:
         """Restart adbd as the shell user."""
@@ -260,3 +262,5 @@ class Actions:
 
     def _set(self, place: StoredValue, value: str | None, keep: bool) -> None:
         self.monitored.restorer.set(self.probe, place, value, keep=keep)
+        if keep and self.monitored.log_limits:
+            self.monitored.log_limits.restorer.let_stay(place)

@@ -17,7 +17,7 @@ from adbgate.lab.opening import open_device
 from adbgate.model.errors import DeviceUnreachable, NoShellV2, QueryFailed
 from adbgate.model.record import RunOptions
 from adbgate.session.probe import Probe
-from adbgate.session.shared_answers import SharedAnswers
+from adbgate_cli.doctor.forecast import forecast
 from adbgate_cli.doctor.observation import Observation, note, ok, problem
 
 SDK_LEVELS = range(31, 38)
@@ -56,18 +56,21 @@ def _server(server: Server, named: Sequence[Target], options: RunOptions) -> lis
 
 
 def _device(target: Target, attached: list[Attached], options: RunOptions) -> list[Observation]:
-    session = open_device(target, options).session
+    monitored = open_device(target, options)
+    session = monitored.session
     try:
         session.transport.pin(options.query_timeout)
     except QueryFailed as error:
         return [problem(target.name, error.reason, _remedy_for_device(target, attached, error))]
     target, found = session.address, [ok(target.name, "attached, with shell_v2")]
     try:
-        for observation in _query_device(target, Probe(session, SharedAnswers())):
+        for observation in _query_device(target, Probe(session, session.answers.first)):
             found.append(observation)
     except QueryFailed as error:
         remedy = f"see what `{target.shell_command(error.command)}` does; --query-timeout allows it longer"
         found.append(problem(target.name, f"query failed: {error}", remedy))
+    finally:
+        monitored.close_log()
     return found
 
 
@@ -100,7 +103,8 @@ def _query_device(target: Target, probe: Probe) -> Iterator[Observation]:
         yield ok(name, f"SDK level {sdk}")
     else:
         yield problem(name, f"SDK level {quote(sdk)} is outside Android 12 to 17 (31 to 37)", _OTHER_DEVICE)
-    if probe.ask(BOOT_COMPLETED) == "1":
+    has_booted = probe.ask(BOOT_COMPLETED) == "1"
+    if has_booted:
         yield ok(name, "booted")
     else:
         yield problem(name, "has not finished booting", "wait, or give verify --wait=SECONDS")
@@ -112,6 +116,8 @@ def _query_device(target: Target, probe: Probe) -> Iterator[Observation]:
     else:
         yield ok(name, "no log level hides crashes")
     yield _clock(target, probe)
+    if has_booted and not setting:
+        yield from forecast(name, probe.session)
 
 
 def _clock(target: Target, probe: Probe) -> Observation:

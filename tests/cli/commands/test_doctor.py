@@ -41,7 +41,7 @@ def test_only_the_named_device_is_asked(ask: Any) -> None:
         run = ask(server, "--serial=fake-0")
     assert (run.status, run.lines[-1]) == (0, "Nothing is in the way of a verdict.")
     assert "attached: fake-0 (device), fake-1 (device), fake-2 (offline)\n" in run.stdout
-    assert server.devices[0].commands == ["getprop", "getprop sys.boot_completed", "date +%s.%N"]
+    assert "getprop sys.boot_completed" in server.devices[0].commands
     assert server.devices[1].commands == []
 
 

@@ -199,7 +199,9 @@ class Journal:
 
 
 def _place(entry: dict[str, Any]) -> StoredValue:
-    return BY_ACTION[entry["action"]](**entry["place"])
+    from adbgate.android.logs.limits import LIMITS_BY_ACTION  # Few runs find a journal.
+
+    return (BY_ACTION | LIMITS_BY_ACTION)[entry["action"]](**entry["place"])
 
 
 def _pending(entry: dict[str, Any], olds: dict[str, str | None]) -> Pending:

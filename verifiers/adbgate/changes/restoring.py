@@ -85,12 +85,45 @@ class Restorer:
             if not keep:
                 self._entries[-1].written = written
             else:
-                # An earlier value of the same place must not be put back over one that is to stay.
-                for entry in self._entries_for(place):
-                    self._entries.remove(entry)
-                    if not entry.is_stuck:
-                        self._changes.settle(entry.change, "done")
+                self.let_stay(place)
+
+    def let_stay(self, place: StoredValue) -> None:
+        """Put no earlier value of a place back, as it now has one that is to stay."""
+        with self._lock:
+            for entry in self._entries_for(place):
+                self._entries.remove(entry)
+                if not entry.is_stuck:
+                    self._changes.settle(entry.change, "done")
+            self._save()
+
+    def set_for_the_run(self, probe: Probe, place: StoredValue, value: str, purpose: str) -> bool:
+        """Set a value for adbgate's own ends, and return whether it changed. A refusal is only listed."""
+        with self._lock:
+            old = value if self._is_closed else place.read(probe)
+            if old == value:
+                return False
+            change = self._changes.begin(place.action, f"{place} = {in_words(value)}, {purpose}")
+            why = self._note_old(probe, place, old, value, change)
+            self._changes.settle(change, "failed" if why else "to put back")
+            try:
+                if not why:
+                    place.write(probe, value)
+            except ActionFailed:
+                with suppress(*FAULTS):
+                    place.put_back(probe, old)
+                self._entries.pop()
                 self._save()
+                change.outcome = "failed"
+            self._changes.settle(change, change.outcome, probe)
+            return change.outcome != "failed"
+
+    def forget_what_a_reboot_clears(self) -> None:
+        """Take the values that do not outlive a reboot as put back, after one."""
+        with self._lock:
+            for entry in [one for one in self._entries if not one.pending.place.outlives_reboot]:
+                self._entries.remove(entry)
+                self._changes.settle(entry.change, "put back")
+            self._save()
 
     def put_back(self, owner: object = None) -> None:
         """Put back the owner's values and the running test's, last first."""

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from adbgate.adb.identity import Identity
 from adbgate.android.clock import BOOT_ID, BOOT_TIME, NOW
@@ -37,6 +37,9 @@ from adbgate.session.probe import Probe
 from adbgate.session.query import Question
 from adbgate.session.session import Allowance, Session
 from adbgate.session.shared_answers import SharedAnswers
+
+if TYPE_CHECKING:
+    from adbgate.changes.log_limits import LogLimits
 
 MONITORS: tuple[type[Monitor], ...] = (RestartMonitor, CrashMonitor)
 """They start after the boot monitor, and finish before it. Each boot gets new ones."""
@@ -75,6 +78,7 @@ class MonitoredDevice:
         self.changes = ChangeLog(session, emit)
         self.disruptions = RootAndReboot(self, emit)
         self.restorer = Restorer(session, self.changes, self.disruptions, emit)
+        self.log_limits: LogLimits | None = None
         self._emit = emit
         self._trips = max(1, min(MOST_TRIPS, TRIPS_AT_ONCE // devices))
         self._boot = BootMonitor()
@@ -152,6 +156,19 @@ class MonitoredDevice:
             self.follows_log = True
             self.fetch_ahead([CAUGHT_UP, NOW])
 
+    def loosen_log_limits(self, *, lifts_audit: bool) -> None:
+        """Enlarge the log's buffers, and perhaps lift the audit limit, once a run is known to act."""
+        from adbgate.changes.log_limits import LogLimits
+
+        if self.reachable and not (self.log_limits or self.session.transport.replays_earlier_release):
+            restorer = Restorer(self.session, self.changes, self.disruptions, self._emit)
+            self.log_limits = LogLimits(self.session, restorer)
+            self.log_limits.loosen(lifts_audit=lifts_audit)
+
+    def put_log_limits_back(self) -> None:
+        if self.log_limits:
+            self.log_limits.close()
+
     def wait_for_log(self) -> None:
         """Wait until the log stream is open, as no check may act before that.
 
@@ -166,6 +183,8 @@ class MonitoredDevice:
         for monitor in self._monitors:
             if isinstance(monitor, RestartMonitor):
                 monitor.follow(before, after)
+        if self.log_limits:
+            self.log_limits.after_restart()
 
     def note_identity(self, probe: Probe) -> None:
         """Record which device and build this boot is, and tell the transport."""
@@ -199,6 +218,8 @@ class MonitoredDevice:
             answers.of_the_boot = answers.opening
         self._take_first_look()
         self.wait_for_log()
+        if self.log_limits:
+            self.log_limits.after_reboot()
         self._emit_record()
         for monitor in MONITORS:
             subject = f"after the reboot, {monitor.subject}"
@@ -263,6 +284,7 @@ class MonitoredDevice:
     def close(self) -> None:
         self.end_run()
         self.close_log()
+        self.put_log_limits_back()
 
     def _wait(self, seconds: float) -> None:
         """Wait for the device to be ready. Of what it lacks in the end, only a boot loop is a result."""

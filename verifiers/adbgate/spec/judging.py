@@ -82,6 +82,11 @@ class SpecCheck:
         return isinstance(self.kind, Windowed | Do) or not isinstance(self.kind, BundledKind)
 
     @property
+    def log_reader(self) -> str:
+        """Return its kind's name if that judges a window of the log, or else ""."""
+        return type(self.kind).__module__.rpartition(".")[2] if isinstance(self.kind, Windowed) else ""
+
+    @property
     def longest_wait(self) -> float:
         """Return the seconds that the table asks for. In a user's kind, `timeout` may mean anything."""
         timeout = getattr(self.kind, "timeout", None) if isinstance(self.kind, BundledKind) else None
