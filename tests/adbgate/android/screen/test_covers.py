@@ -78,10 +78,17 @@ def test_a_tap_does_not_move_onto_another_view(serve):
     assert (bench.check(Do, tap={"id": "send"}).status, bench.fake.screen.received) == ("SKIP", [])
 
 
-@pytest.mark.parametrize("bounds", [LOWER_HALF, "[0,470][320,640]"])
-def test_the_same_text_on_the_keyboard_is_neither_tapped_nor_a_fault(serve, bounds):
-    bench = serve(under({"type": "keyboard", "bounds": bounds}, text="Send", bounds="[0,500][50,550]"))
-    assert (bench.check(Do, tap={"text": "Send"}).status, bench.fake.screen.received) == ("SKIP", [])
+@pytest.mark.parametrize(
+    ("kind", "bounds", "status", "taps"),
+    [
+        ("keyboard", LOWER_HALF, "SKIP", []),
+        ("keyboard", "[0,470][320,640]", "PASS", [("", "tap 160 420")]),
+        ("system", "[0,470][320,640]", "SKIP", []),
+    ],
+)
+def test_the_same_text_on_top_is_neither_tapped_nor_a_fault(serve, kind, bounds, status, taps):
+    bench = serve(under({"type": kind, "bounds": bounds}, text="Send", bounds="[0,500][50,550]"))
+    assert (bench.check(Do, tap={"text": "Send"}).status, bench.fake.screen.received) == (status, taps)
 
 
 @pytest.mark.parametrize(

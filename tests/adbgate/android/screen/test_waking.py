@@ -101,7 +101,17 @@ def test_an_instrumentation_runs_on_a_lit_screen(serve):
 def test_what_the_lock_screen_shows_can_be_checked(serve):
     bench = serve(SWIPE)
     bench.session.acting.is_foreseen = True
-    assert (bench.check(UiCheck, id="keyguard_status_view").status, wakes(bench)) == ("PASS", [])
+    assert (bench.check(UiCheck, id="com.android.systemui:id/keyguard_status_view").status, wakes(bench)) == (
+        "PASS",
+        [],
+    )
+
+
+@pytest.mark.parametrize("absent", [False, True])
+@pytest.mark.parametrize("table", [{"text": "Oops"}, {"id": "text"}, {"id": "android:id/text"}])
+def test_a_likeness_on_the_lock_screen_decides_nothing(serve, table, absent):
+    bench = serve(SWIPE | {"views": {"android:id/text": {"text": "Oops", "window": "NotificationShade"}}})
+    assert bench.check(UiCheck, **table, absent=absent).status == "SKIP"
 
 
 def test_an_activity_above_a_lock_that_stays_passes(serve):

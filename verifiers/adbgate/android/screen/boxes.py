@@ -9,11 +9,11 @@ from adbgate.model.errors import Garbled
 Box = tuple[int, int, int, int]
 """Left, top, right, bottom."""
 
-_BOUNDS = re.compile(r"\[(-?[0-9]{1,10}),(-?[0-9]{1,10})\]" * 2)
+BOUNDS = r"\[(-?[0-9]{1,10}),(-?[0-9]{1,10})\]" * 2
 
 
 def parse_box(text: str) -> Box:
-    bounds = _BOUNDS.fullmatch(text)
+    bounds = re.fullmatch(BOUNDS, text)
     if not bounds:
         raise Garbled(f"expected bounds, got {quote(text)}")
     left, top, right, bottom = map(int, bounds.groups())

@@ -42,11 +42,11 @@ def what_hides_views(windows: list[Window], display: Display, package: str) -> s
     if display.shuts_out_apps or (display.shows_a_prompt and not display.focus_fills_it):
         return display.focus_name
     others = without_furniture(windows, display)
-    if any(map(area, display.keyboards)) or any(window.type == KEYBOARD for window in others):
+    if any(window.type == KEYBOARD for window in others):
         return "the keyboard"
     for index, upper in enumerate(others):
         for lower in others[index + 1 :]:
-            is_elsewhere = package in upper.packages - {"android"} and package not in lower.packages
+            is_elsewhere = package in upper.packages and package not in lower.packages
             if _overlap(upper, lower) and not is_elsewhere:
                 return upper.name
     apps = [window for window in others if window.type == APPLICATION]
@@ -83,7 +83,7 @@ def where_to_tap(node: Node, window: Window, windows: list[Window], display: Dis
         if upper.type == APPLICATION and upper.has_focus and _overlap(upper, window):
             return upper.name
     covers = {one.bounds: one.name for one in above if one.bounds}
-    if window.type == APPLICATION:
+    if window.bounds is None:  # A dump of the active window does not show the keyboard.
         covers |= dict.fromkeys(display.keyboards, "the keyboard")
     aim = middle(node.bounds)
     taker = next((name for box, name in covers.items() if is_inside(aim, box)), None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from adbgate._util.text import quote
 from adbgate.android.parsing import whole_dump
-from adbgate.android.screen.boxes import Box, parse_box
+from adbgate.android.screen.boxes import BOUNDS, Box, parse_box
 from adbgate.model.errors import Garbled
 from adbgate.session.query import Answer, Query
 
@@ -17,7 +17,7 @@ _HEADER = re.compile(r"Display: mDisplayId=([0-9]{1,9})\b")
 _WINDOW = r"Window\{(?:[\w.]+:)?[0-9a-f]+ u[0-9]+ (.*)\}"
 _FOCUS = re.compile(rf"mCurrentFocus=(null|{_WINDOW})")
 _SIZE = re.compile(r"^init=.* cur=([0-9]{1,9})x([0-9]{1,9})\b", re.MULTILINE)
-_INSETS = re.compile(r"^InsetsSource .*\btype=(\w+) frame=(\S+) .*\bvisible=true", re.MULTILINE)
+_INSETS = re.compile(rf"^InsetsSource .*\btype=(\w+) frame=({BOUNDS}) .*\bvisible=true", re.MULTILINE)
 _BAR = re.compile("(status|navigation)Bars|ITYPE_.*_BAR")
 _APP_WINDOW = re.compile(rf"Window #[0-9]+ {_WINDOW}:")
 _COMPONENT = re.compile(r"([\w.]+)/\S+")
@@ -101,7 +101,7 @@ def _display(lines: list[str]) -> Display:
         raise Garbled(f"expected one focused window for each display, got {quote(' '.join(focuses))}")
     text = "\n".join(lines)
     size = _SIZE.search(text)
-    insets = _INSETS.findall(text)
+    insets = [found.group(1, 2) for found in _INSETS.finditer(text)]
     return Display(
         focus[2],
         is_awake=_flag("mAwake", text),

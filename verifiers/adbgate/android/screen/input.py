@@ -39,17 +39,14 @@ def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
     """Tap the one node that matches, where no other window covers it. Raise ActionFailed unless one does."""
     live, timeline = replace(probe, shared=None), probe.session.timeline
     timeline.lock_tapped_in = None
-    # A lock screen may well have a view with the same text, but not with the same package and id.
-    if not package_of(id):
-        _reach_the_apps(live)
-    screen = search(probe, id, text, None)
-    displays = read_displays(live)
-    if displays and displays[0].is_dark and try_to_wake(probe, displays):
-        screen, displays = search(probe, id, text, None), read_displays(live)
+    screen, displays = search(probe, id, text, None), read_displays(live)
+    # Only a view that is named with its package may be tapped on a lock screen.
     if displays and (displays[0].is_dark or not package_of(id)):
+        if try_to_wake(probe, displays):
+            screen, displays = search(probe, id, text, None), read_displays(live)
         require_in_sight(probe, displays, _NOT_SENT)
     node = _the_one(probe, screen, displays or {}, id, text)
-    x, y = (middle(node.bounds) if displays is None else _aim(probe, screen, displays, node, id))[:2]
+    x, y = (middle(node.bounds) if displays is None else _aim(probe, screen, displays, node))[:2]
     _inject(probe, tell("input", *(["-d", str(node.display)] if node.display else []), "tap", str(x), str(y)))
     if displays and displays[0].is_locked:
         timeline.lock_tapped_in = timeline.reboots
@@ -73,11 +70,9 @@ def _the_one(probe: Probe, screen: Hierarchy, displays: Displays, id: str | None
     raise ActionFailed(f"{len(nodes)} nodes match, so nothing was tapped: {named}")
 
 
-def _aim(probe: Probe, screen: Hierarchy, displays: Displays, node: Node, id: str | None) -> Box:
+def _aim(probe: Probe, screen: Hierarchy, displays: Displays, node: Node) -> Box:
     """Return the pixel to tap. Raise Unobservable if another window would take the tap."""
     window = next(window for window in screen.windows if node in window.nodes)
-    if window.type == KEYBOARD and id is None:
-        raise probe.cannot_see(f"{_NOT_SENT}: only the keyboard has this text; {CLOSE_IT}, or give the id")
     aim = where_to_tap(node, window, screen.on(window.display), displays.get(window.display, Display(None)))
     if isinstance(aim, str):
         raise probe.cannot_see(f"{_NOT_SENT}: {aim} is on top, and would take it; {CLOSE_IT}")
@@ -164,9 +159,7 @@ def _require_a_taker(probe: Probe, lead: str) -> None:
     if focused and focused.takes_text:
         return
     windows = [window for window in screen.on(number) if window.type != KEYBOARD]
-    cover = what_hides_views(windows, replace(display, keyboards=()), "") or what_hides_an_app(
-        windows, visible
-    )
+    cover = what_hides_views(windows, display, "") or what_hides_an_app(windows, visible)
     if cover or not is_an_app:
         holder = cover or display.focus_name
         raise probe.cannot_see(f"{lead}: {holder} is on top, and the cursor is in no text field; {CLOSE_IT}")

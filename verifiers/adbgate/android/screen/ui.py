@@ -8,7 +8,7 @@ from adbgate._util.text import quote
 from adbgate.android.absence import rule_out_slips
 from adbgate.android.screen.covers import what_hides_an_app, what_hides_views, without_furniture
 from adbgate.android.screen.displays import APP_WINDOWS, Display, Displays, titles_on
-from adbgate.android.screen.hierarchy import Hierarchy, Node, dump
+from adbgate.android.screen.hierarchy import APPLICATION, KEYBOARD, Hierarchy, Node, dump
 from adbgate.android.screen.waking import read_displays, require_in_sight, try_to_wake
 from adbgate.android.settings import setting_query
 from adbgate.session.probe import Probe
@@ -43,17 +43,28 @@ def check_selector(id: str | None, text: str | None) -> None:
 
 
 def package_of(id: str | None) -> str:
-    """Return the package that a resource id names, or ""."""
-    return (id or "").rpartition(":id/")[0]
+    """Return the package that a resource id names, or "". Any app may use Android's own ids."""
+    package = (id or "").rpartition(":id/")[0]
+    return "" if package == "android" else package
 
 
 def matching(screen: Hierarchy | str, id: str | None, text: str | None) -> tuple[Node, ...]:
-    nodes = () if isinstance(screen, str) else screen.nodes
+    """Return the views that match. A keyboard's keys and suggestions may have any text, and so need an id."""
+    windows = () if isinstance(screen, str) else screen.windows
+    nodes = (node for window in windows if id or window.type != KEYBOARD for node in window.nodes)
     return tuple(
         node
         for node in nodes
         if node.has_area and (id is None or node.has_id(id)) and text in (None, node.text)
     )
+
+
+def _is_found(screen: Hierarchy | str, id: str | None, text: str | None) -> bool:
+    """Return whether a view matches that is no chance likeness on a lock screen, as in a notification."""
+    if not package_of(id) and isinstance(screen, Hierarchy):
+        apps = tuple(window for window in screen.windows if window.type == APPLICATION and window.bounds)
+        screen = replace(screen, windows=apps)
+    return bool(matching(screen, id, text))
 
 
 def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None) -> Ui:
@@ -68,11 +79,11 @@ def search(probe: Probe, id: str | None, text: str | None, timeout: float | None
     probe.evidence.displays.append(0)
     live = replace(probe, shared=None)
     screen, displays = dump(probe, timeout), None
-    if not matching(screen, id, text):
+    if not _is_found(screen, id, text):
         displays = read_displays(live)
         if try_to_wake(probe, displays):
             screen, displays = dump(probe, timeout), read_displays(live)
-    if not matching(screen, id, text):
+    if not _is_found(screen, id, text):
         require_in_sight(probe, displays, "cannot be seen")
     if isinstance(screen, str):
         raise probe.cannot_see(f"cannot be seen: {screen}")
@@ -143,7 +154,7 @@ def _suspended(probe: Probe, package: str) -> str:
     """Return the doubt about an accessibility service that may draw the view, or ""."""
     enabled = probe.confirm(_ACCESSIBILITY_SERVICES, "which accessibility services ran", is_new=True)
     for service in filter(None, (enabled or "").split(":")):
-        if package in ("", "android", service.partition("/")[0]):
+        if package in ("", service.partition("/")[0]):
             return (
                 f"was not found, but the dump suspends the accessibility service {quote(service)}, and its"
                 " windows with it; use [[layer]], or for another app's view, give its id with the package"
