@@ -70,7 +70,7 @@ def test_the_old_boot_does_not_end_the_wait_for_a_new_one(serve):
 def test_a_failed_attempt_is_told_and_kept_but_does_not_count(serve, clock):
     bench, told = serve({"faults": [{"command": "^getprop", "kind": "error", "times": 1}]}), []
     assert wait_until_ready(bench.session, 30, told.append) is None
-    assert told == ["the device (exit status 1: synthetic failure)"]
+    assert told == [Lack("the device (exit status 1: synthetic failure)")]
     assert {command.counts for command in bench.record().commands} == {False}
 
 
@@ -78,7 +78,7 @@ def test_a_wait_goes_through_each_phase_of_a_boot(serve, clock):
     bench, told = serve(SLOW), []
     bench.fake.reboot()
     assert wait_until_ready(bench.session, 60, told.append) is None
-    assert list(dict.fromkeys(told)) == ["the boot to complete", "user 0 to be unlocked"]
+    assert [lack.what for lack in dict.fromkeys(told)] == ["the boot to complete", "user 0 to be unlocked"]
     assert bench.fake.startup.is_unlocked
 
 
@@ -118,6 +118,7 @@ def test_a_restart_fails_if_the_late_services_never_come(serve, clock):
     ("properties", "why"),
     [
         ({STARTS: "6"}, "system_server has restarted 5 times"),
+        ({STARTS: "6", "sys.boot_completed": "0"}, "system_server has restarted 5 times"),
         ({STARTS: False, "sys.init.updatable_crashing_process_name": "zygote"}, "zygote keeps crashing"),
     ],
 )
@@ -135,7 +136,7 @@ def test_a_boot_loop_ends_the_wait_at_once_and_fails_the_run(serve, properties, 
         ({"properties": BOOTING | {STARTS: "5"}}, 0),
         ({"properties": BOOTING | {STARTS: "9"}}, 8),
         ({"properties": BOOTING | {STARTS: "nine"}}, 0),
-        ({"properties": {"sys.boot_completed": "0", STARTS: "9"}}, 0),
+        ({"properties": {"sys.boot_completed": "0", "dev.bootcomplete": "1", STARTS: "9"}}, 0),
         ({"properties": {STARTS: "9"}, "services": {"package": False}}, 0),
     ],
 )
@@ -152,6 +153,15 @@ def test_a_loop_that_is_seen_during_the_wait_ends_it(serve, clock, start_over, w
     again()
     with pytest.raises(BootLoop, match=why):
         wait_until_ready(bench.session, 600, lambda _: again(), anew=True)
+
+
+def test_a_restart_that_becomes_a_loop_says_so(serve, clock):
+    bench = serve(SLOW)
+    (device := opened_device(bench)).root()
+    for seconds in range(1, 6):
+        bench.add_fault(kind="restart", step="kill", after_seconds=seconds, expect="either")
+    with pytest.raises(ActionFailed, match="in a loop: it restarted 5 times"), device.expect_restart():
+        device.shell("kill $(pidof system_server)")
 
 
 def test_a_reboot_into_a_loop_fails_the_run_even_if_that_is_caught(serve, clock):

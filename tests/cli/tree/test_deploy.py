@@ -14,6 +14,7 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment
 from adbgate_cli.tree.sources import sources_of
 from adbgate_fake import FakeServer, Fault, profile_from
+from support.log_records import flood
 from support.mini_tree import JAR, SOURCE, git, make_tree
 from support.runs import ADBGATE, Project, finish, wait_until
 
@@ -95,6 +96,23 @@ def test_a_first_deployment_reboots_twice_and_a_second_once(feature, start_devic
     assert deploy.run([]) == 0
     assert device.steps == ["root", "remount", PUSH, "reboot"]
     assert Deployment.load(feature).build_id == "b1"
+
+
+def test_a_deployment_ends_ready_and_with_the_log_of_its_boot(feature, start_device, capsys, clock):
+    slow = {"startup_seconds": 3, "unlock_seconds": 2, "log_buffer_kib": 64}
+    device = start_device(adb_remount="ready", **slow).devices[0]
+    device.startup.on_phase.append(lambda phase: phase == "late_services" and device.log(flood()))
+    assert deploy.run([]) == 0
+    assert capsys.readouterr().out.count("enlarged the log's buffers") == 1
+    assert device.startup.is_unlocked
+    assert device.logd.kept["main"] == device.logd.written["main"] >= 3000
+
+
+def test_a_boot_loop_ends_a_deployment_at_once(feature, start_device, capsys):
+    looping = {"sys.boot_completed": False, "sys.init.updatable_crashing_process_name": "zygote"}
+    start_device(adb_remount="ready", properties=looping)
+    assert deploy.run([]) == 1
+    assert "in a boot loop: zygote keeps crashing. Stale ART caches" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,10 @@ MOST_REBOOTS = 3
 """The first boot of an update may reboot once or twice."""
 
 _STARTS = one_property(START_COUNT)
+_EVER_COMPLETED = one_property("dev.bootcomplete")
+"""A tool that restarts the framework may set sys.boot_completed back to 0, and leaves this."""
 _CRASHING = one_property("sys.init.updatable_crashing_process_name")
+"""init names a service here once it has ended more than four times in a boot that is not complete."""
 _NEEDED_TO_BOOT = ("zygote", "surfaceflinger")
 
 
@@ -47,8 +50,8 @@ class BootLoopWatch:
             self._look_at_the_boot(boot_id)
 
     def _look_at_the_boot(self, boot_id: str) -> None:
-        # Once a boot has completed, its earlier restarts may have been on purpose. Such tools set it to 0.
-        never_completed = not self._ask(BOOT_COMPLETED)
+        # Once a boot has completed, its earlier restarts may have been on purpose.
+        never_completed = all(self._ask(sign) != "1" for sign in (BOOT_COMPLETED, _EVER_COMPLETED))
         count = self._ask(_STARTS)
         if count.isascii() and count.isdecimal() and len(count) < 10:
             first = self._first_starts[boot_id] or (1 if never_completed else int(count))
@@ -58,7 +61,7 @@ class BootLoopWatch:
                 raise BootLoop(
                     f"in a boot loop: system_server has restarted {restarts} times without becoming ready"
                 )
-        elif never_completed:
+        if never_completed and self._most_restarts == MOST_RESTARTS:
             crashing = self._ask(_CRASHING)
             if crashing in _NEEDED_TO_BOOT:
-                raise BootLoop(f"in a boot loop: {crashing} keeps crashing before system_server starts")
+                raise BootLoop(f"in a boot loop: {crashing} keeps crashing")

@@ -12,6 +12,7 @@ from adbgate.android.readiness import Lack, Readiness
 from adbgate.model.errors import ActionFailed
 from adbgate.model.excuses import Excuse
 from adbgate.model.faults import Sort
+from adbgate.monitors.boot_loop import MOST_RESTARTS
 from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.monitors.restarts import START_COUNT, keep_time_of_start, restart_into, state_of_system_server
 from adbgate.session.probe import Probe
@@ -81,7 +82,7 @@ def expected_restart(monitored: MonitoredDevice, probe: Probe, timeout: float) -
         raise ActionFailed("system_server did not restart")
     _wait_for_the_next_start(probe, before[0], timeout)
     after = state_of_system_server(probe)
-    restarts = int(after[0]) - int(before[0]) if after[0].isdecimal() else 0
+    restarts = _restarts_between(before[0], after[0])
     if restarts != 1:
         raise ActionFailed(f"system_server restarted {counted(restarts, 'time')}, and once was expected")
     for key, crash in _dead_system_crashes(probe).items():
@@ -99,6 +100,11 @@ def _wait_for_the_next_start(probe: Probe, old_count: str, timeout: float) -> No
 
     def of_system_server() -> Lack | None:
         count, pids = state_of_system_server(probe)
+        restarts = _restarts_between(old_count, count)
+        if restarts > MOST_RESTARTS:
+            raise ActionFailed(
+                f"system_server is in a loop: it restarted {restarts} times, and once was expected"
+            )
         return Lack("system_server to come back") if count == old_count or not pids else None
 
     lack = probe.poll(lambda: readiness.attempt(of_system_server), lambda _: readiness.is_settled, timeout)
@@ -106,6 +112,10 @@ def _wait_for_the_next_start(probe: Probe, old_count: str, timeout: float) -> No
         raise ActionFailed(lack.after(timeout))
     if lack:
         probe.evidence.notes.append(lack.note)
+
+
+def _restarts_between(old_count: str, count: str) -> int:
+    return int(count) - int(old_count) if count.isdecimal() else 0
 
 
 def _dead_system_crashes(probe: Probe) -> dict[tuple[int, int], Crash]:

@@ -39,6 +39,7 @@ from adbgate.session.session import Allowance, Session
 from adbgate.session.shared_answers import SharedAnswers
 
 if TYPE_CHECKING:
+    from adbgate.android.readiness import Lack
     from adbgate.changes.log_limits import LogLimits
 
 MONITORS: tuple[type[Monitor], ...] = (RestartMonitor, CrashMonitor)
@@ -291,7 +292,9 @@ class MonitoredDevice:
         from adbgate.monitors.boot_loop import BootLoop
         from adbgate.monitors.waiting import wait_until_ready
 
-        on_waiting = partial(setattr, self, "waiting_for")
+        def on_waiting(lack: "Lack") -> None:
+            self.waiting_for = lack.what
+
         try:
             wait_until_ready(self.session, seconds, on_waiting, anew=True, follows_log=self.follows_log)
         except BootLoop as loop:

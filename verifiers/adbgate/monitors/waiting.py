@@ -15,7 +15,7 @@ SHORTEST_ATTEMPT = 2
 def wait_until_ready(
     session: Session,
     seconds: float,
-    on_waiting: Callable[[str], None],
+    on_waiting: Callable[[Lack], None],
     old_boot: str = "",
     *,
     anew: bool = False,
@@ -59,6 +59,6 @@ def wait_until_ready(
                     loop.look(boot_id)
             waited = elapsed()
             if waited < seconds:
-                on_waiting(lack.what)
+                on_waiting(lack)
             if not session.transport.try_again("boot", waited, seconds, PAUSE):
                 return lack

@@ -1,12 +1,16 @@
 """What both ways to deploy share. Nothing is sent to any device after a step has failed."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+
+from adbgate.android.logs.limits import ENLARGED, BufferSize
 
 from adbgate._util.console import say
 from adbgate.adb.address import Target
 from adbgate.android.clock import BOOT_ID, NOW
+from adbgate.android.logs.logd import FOLLOWED, sizes_of
+from adbgate.android.readiness import BOOT, Lack
 from adbgate.android.root import set_root
 from adbgate.android.transfers import confirm_file
 from adbgate.device import Device
@@ -15,11 +19,14 @@ from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import RunOptions
 from adbgate.monitors.boot_loop import BootLoop
 from adbgate.monitors.waiting import wait_until_ready
+from adbgate.session.probe import Probe
 from adbgate.timestamps import format_epoch
 from adbgate_cli.tree.image import ROOT_TIMEOUT
 from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment, Tried
 from adbgate_cli.tree.unpushable import LOST
+
+_STOCK_SIZE = 256 * 2**10
 
 
 @contextmanager
@@ -54,9 +61,15 @@ def read_baseline(device: Device) -> tuple[str, str]:
 def await_boot(device: Device, old_boot: str, advice: str = "", *, anew: bool = False) -> str:
     """Wait for a new boot, and return its id. `anew` is for a device that was not reached before."""
     wait = device.probe.options.wait
-    say_once = cache(lambda lacking: say(f"      waiting for {lacking}"))
+    say_once = cache(lambda lack: say(f"      waiting for {lack.what}"))
+
+    def on_waiting(lack: Lack) -> None:
+        say_once(lack)
+        if lack is BOOT:
+            _enlarge_the_log(Probe(device.probe.session, counts=False))
+
     try:
-        lack = wait_until_ready(device.probe.session, wait, say_once, old_boot, anew=anew)
+        lack = wait_until_ready(device.probe.session, wait, on_waiting, old_boot, anew=anew)
     except BootLoop as loop:
         raise ActionFailed(f"the device is {loop}. {advice}".rstrip()) from None
     if lack and not lack.may_last:
@@ -64,6 +77,15 @@ def await_boot(device: Device, old_boot: str, advice: str = "", *, anew: bool = 
     if lack:
         say(f"      {lack.note}")
     return device.probe.ask(BOOT_ID)
+
+
+def _enlarge_the_log(probe: Probe) -> None:
+    """Keep a boot's log from wrapping before `feature verify`, a later process, can follow it."""
+    with suppress(ActionFailed, QueryFailed, Unobservable):
+        small = [name for name, size in probe.ask(sizes_of(*FOLLOWED)).items() if size.limit <= _STOCK_SIZE]
+        if small:
+            BufferSize(",".join(small)).write(probe, ENLARGED)
+            say(f"      enlarged the log's buffers to {ENLARGED}, until the next reboot")
 
 
 def confirm_files(device: Device, build: Build, suffix: str = "") -> None:
