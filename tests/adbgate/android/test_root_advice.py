@@ -3,6 +3,9 @@ import pytest
 from adbgate.model.errors import ActionFailed
 from adbgate.spec.kinds.file import FileCheck
 from adbgate.spec.kinds.kernel_module import KernelModuleCheck
+from adbgate.spec.kinds.layer import LayerCheck
+from adbgate.spec.kinds.memory import MemoryCheck
+from adbgate.spec.kinds.setting import SettingCheck
 
 USER = {"ro.build.type": "user", "ro.debuggable": "0"}
 SECRET = {"/data/secret": {"denied": "stat"}}
@@ -49,3 +52,25 @@ def test_a_refused_action_does_not_advise_root_on_a_user_build(serve, act):
     with pytest.raises(ActionFailed, match="userdebug") as refusal:
         act(bench.device())
     assert "root" not in str(refusal.value)
+
+
+DENIED_DUMP = {"status": 0, "stdout": "Permission Denial: can't dump it\n", "stderr": ""}
+DENIED_CALL = {"status": 255, "stderr": "java.lang.SecurityException: no\n"}
+
+
+@pytest.mark.parametrize(("properties", "advice"), [({}, "use adb root"), (USER, "use a userdebug build")])
+@pytest.mark.parametrize(
+    ("kind", "table", "command", "refusal"),
+    [
+        (MemoryCheck, {"process": "logd", "max_pss_mb": 1}, "^dumpsys meminfo", DENIED_DUMP),
+        (LayerCheck, {"matches": "Panel"}, "^dumpsys SurfaceFlinger", DENIED_DUMP),
+        (SettingCheck, {"namespace": "global", "name": "a", "equals": "1"}, "^settings get", DENIED_CALL),
+    ],
+)
+def test_a_service_that_refuses_the_shell_gets_the_same_advice(
+    serve, kind, table, command, refusal, properties, advice
+):
+    bench = serve({"properties": properties})
+    bench.add_fault(command=command, kind="error", **refusal)
+    line = bench.check(kind, **table)
+    assert (line.status, line.message.rpartition("; ")[2]) == ("SKIP", advice)
