@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from laws.features import FEATURES
 from laws.scenario import (
     NATIVE,
+    USER_PHONE,
     WATCHED,
     Action,
     Event,
@@ -62,6 +63,15 @@ def selected(file: File, scenario: Scenario) -> list[Step]:
     return chosen
 
 
+def _blind_since_boot(scenario: Scenario, phone: Phone) -> set[str]:
+    """Return the kinds of event that the log may have lost before the run."""
+    if not scenario.stock:
+        return set(WATCHED) if phone.log_was_cleared else set()
+    # main has wrapped. Dropbox has the entry of this boot, so it would still have that of an ANR.
+    has_lost_events = phone.log_was_cleared or scenario.stock == USER_PHONE
+    return {"line", "ready"} | ({"denial"} if has_lost_events else set())
+
+
 class _Disturbed(Exception):
     """The run has failed in a way after which its checks may end as they like."""
 
@@ -74,7 +84,7 @@ class _Run:
         self.phone = phone
         self.waivers = [waiver for waiver in scenario.waivers if not waiver.is_expired]
         self.has_root = phone.has_root
-        self.boot_has_gap = phone.log_was_cleared
+        self.blind_since_boot = _blind_since_boot(scenario, phone)
         self.has_failed = self.is_disturbed = self.has_proof = False
         self.statuses: dict[str, str] = {}
         self.events: list[Event] = []
@@ -129,7 +139,7 @@ class _Run:
         self.property_is_set = name == "set_property" or (self.property_is_set and name != "reboot")
         self.has_root |= name == "root"
         if name == "reboot":
-            self.opens["boot"], self.boot_has_gap = len(self.events), False
+            self.opens["boot"], self.blind_since_boot = len(self.events), set()
 
     def poke(self, poke: Poke) -> None:
         events = list(self.phone.after.get(poke.id, []))
@@ -183,7 +193,7 @@ class _Run:
             ):
                 raise _Disturbed  # It is missing, so nothing was launched.
             since = opening.id
-        is_blind = (since == "boot" and self.boot_has_gap) or (
+        is_blind = (since == "boot" and watch.kind in self.blind_since_boot) or (
             watch.kind == "anr" and not self.sees_tombstones
         )
         if watch.waits and self.pending:

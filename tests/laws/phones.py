@@ -14,9 +14,14 @@ from laws.suite_files import FLAG, WATCH_SECONDS
 _BUFFERS = ("main", "system", "events")
 
 
+def base_profile(stock: str | None) -> Profile:
+    """Return a healthy device with short lists, which are quick to read."""
+    return {"extends": stock or "healthy", "stock_services": 3, "stock_packages": 3}
+
+
 def profile_of(phone: Phone, scenario: Scenario) -> Profile:
     """Return a device's state: each feature that the suite asks about, healthy or broken."""
-    profile = {"stock_services": 3, "stock_packages": 3, "flags": {FLAG: {}}}
+    profile = base_profile(scenario.stock) | {"flags": {FLAG: {}}}
     if scenario.android:
         profile["android"] = scenario.android
     for name in dict.fromkeys(step.feature for step in scenario.steps if isinstance(step, Look)):

@@ -8,6 +8,10 @@ DOMAIN = "panel_app"
 TAG = "Panel"
 NATIVE = "SIGABRT"
 """The `what` of a crash that also leaves a tombstone."""
+CUTTLEFISH, USER_PHONE = "stock-cuttlefish", "stock-phone"
+STOCK = (CUTTLEFISH, USER_PHONE)
+CRASHED_LONG_AGO = "com.android.stock7"
+"""The app whose crash a stock phone still holds."""
 WATCHED = {"denial": DOMAIN, "line": TAG, "ready": TAG, "anr": None}
 """For each kind of event that a suite can watch for, whose events it sees. None is everyone."""
 
@@ -129,6 +133,12 @@ class Scenario:
     """Whether the first spec holds the waivers, if there is one. Otherwise `--waivers` gives them."""
     only_tagged: bool = False
     rounds: int = 1
+    stock: str | None = None
+    """The noisy profile under each device. Without one they are silent."""
+
+    def __post_init__(self) -> None:
+        if self.stock == USER_PHONE:
+            self.waivers.append(Waiver("process", CRASHED_LONG_AGO))
 
     @property
     def steps(self) -> list[Step]:

@@ -12,6 +12,7 @@ from laws.scenario import (
     DOMAIN,
     NATIVE,
     TAG,
+    USER_PHONE,
     Action,
     Event,
     File,
@@ -66,14 +67,19 @@ def features_for(android: int | None, file: File) -> list[str]:
     return [name for name in usable if FEATURES[name].python or not file.is_python]
 
 
+def reads_the_screen(step: Step) -> bool:
+    return isinstance(step, Look) and FEATURES[step.feature].kind in ("layer", "ui")
+
+
 class Draft:
     """A scenario in the making, whose one device is healthy, or has only faults that the suite excuses."""
 
-    def __init__(self, draw, *, may_wait: bool) -> None:
+    def __init__(self, draw, stock: str | None, *, may_wait: bool) -> None:
         self.draw = draw
         self.may_wait = may_wait
         self.phone = Phone()
-        self.scenario = Scenario(self.pick(15, None, 13, 16), [], [self.phone], [], draw(st.booleans()))
+        android = self.pick(15, None, 16) if stock else self.pick(15, None, 13, 16)
+        self.scenario = Scenario(android, [], [self.phone], [], draw(st.booleans()), stock=stock)
         self.plants: list[Plant] = []
         """The faults that the stories have offered."""
         self._ids = (f"s{number}" for number in count())
@@ -95,6 +101,9 @@ class Draft:
         steps = self.file.steps
         if any(isinstance(step, Action) and step.name in _TAKE_ROOT for step in steps):
             steps.insert(0, Action(id=next(self._ids), name="root"))
+        if self.scenario.stock and any(map(reads_the_screen, steps)):
+            # Only a run that acts may wake a phone, or lift the audit limit that uiautomator would trip.
+            steps.insert(0, Action(id=next(self._ids), name="press"))
         if not any(step.is_check for step in steps):
             steps.append(self.step(Look, feature="selinux"))
         if not self.file.is_python and self.sometimes(3):
@@ -118,6 +127,8 @@ class Draft:
 
     @property
     def actions(self) -> list[str]:
+        if self.scenario.stock == USER_PHONE:
+            return [name for name in _ACTIONS if name not in (*_TAKE_ROOT, "root")]
         return [name for name in _ACTIONS if name != "set_flag" or self.scenario.android != 13]
 
     def add_bystanders(self, most: int = 2) -> None:
@@ -257,8 +268,8 @@ PLAIN = [window_story] * 4 + [state_story] * 2 + [ready_story, set_up_story, mis
 
 
 @st.composite
-def drafts(draw, stories=(*PLAIN, *EXCUSES), *, may_wait=True) -> Draft:
-    draft = Draft(draw, may_wait=may_wait)
+def drafts(draw, stock, stories=(*PLAIN, *EXCUSES), *, may_wait=True) -> Draft:
+    draft = Draft(draw, stock, may_wait=may_wait)
     for _ in range(draft.pick(1, 1, 2)):
         draft.add_file(draw(st.lists(st.sampled_from(stories), min_size=1, max_size=3)))
     if any(step.is_tagged for step in draft.scenario.steps):
@@ -267,11 +278,11 @@ def drafts(draw, stories=(*PLAIN, *EXCUSES), *, may_wait=True) -> Draft:
 
 
 @st.composite
-def scenarios(draw, stories=(*PLAIN, *EXCUSES), *, faults=(1, 2, 3, 0), may_soak=True) -> Scenario:
+def scenarios(draw, stock, stories=(*PLAIN, *EXCUSES), *, faults=(1, 2, 3, 0), may_soak=True) -> Scenario:
     """Draw a suite, and one or two devices that each have one of these numbers of planted faults."""
     rounds = 2 if may_soak and draw(st.integers(0, 5)) == 5 else 1
     # A late event comes once, so a second round would not be like the first.
-    draft = draw(drafts(stories, may_wait=rounds == 1))
+    draft = draw(drafts(stock, stories, may_wait=rounds == 1))
     scenario = draft.scenario
     scenario.rounds = rounds
     scenario.phones = [deepcopy(draft.phone) for _ in range(draft.pick(1, 1, 1, 2))]

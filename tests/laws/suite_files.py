@@ -109,12 +109,12 @@ def _table(step: Step) -> str:
     if step.is_tagged:
         keys["tags"] = [SMOKE]
     if step.applies is not None:
-        keys["only_if"] = {"property": "ro.build.type", "equals": _build_type(step)}
+        keys["only_if"] = {"property": "ro.build.id", "equals": _build_id(step)}
     return _toml(kind, keys | step.misspelt)
 
 
-def _build_type(step: Step) -> str:
-    return "userdebug" if step.applies else "eng"
+def _build_id(step: Step) -> str:
+    return "SYNTHETIC" if step.applies else "OTHER"
 
 
 def _module(file: File, scenario: Scenario) -> str:
@@ -125,7 +125,7 @@ def _module(file: File, scenario: Scenario) -> str:
             lines.append(f"@pytest.mark.tags({SMOKE!r})")
         lines.append(f"def test_{step.id}(device):")
         if step.applies is not None:
-            lines.append(f"    if device.getprop('ro.build.type') != {_build_type(step)!r}:")
+            lines.append(f"    if device.getprop('ro.build.id') != {_build_id(step)!r}:")
             lines.append("        adbgate.not_applicable('another build')")
         if step.acts:
             lines.append(f"    marks[{step.id!r}, device.serial] = device.mark()")

@@ -9,7 +9,7 @@ from laws.features import FEATURES
 from laws.model import expected_of
 from laws.running import arguments, staged, statuses_of
 from laws.scenario import Action, Look, Phone, Poke, Scenario
-from laws.strategies import features_for, scenarios
+from laws.strategies import features_for, reads_the_screen, scenarios
 
 
 @st.composite
@@ -25,15 +25,19 @@ def enlarged(draw, scenario: Scenario) -> Scenario:
             | st.builds(Poke, **keys, is_check=st.booleans(), applies=st.just(False))
             | st.builds(Action, **keys, name=st.sampled_from(["press", "reboot"]), applies=st.just(False))
         )
-        file.steps.insert(draw(st.integers(0, len(file.steps))), step)
+        if scenario.stock and reads_the_screen(step):
+            # uiautomator is denied things, so in a run that only looks it may turn a later PASS into SKIP.
+            larger.files[-1].steps.append(step)
+        else:
+            file.steps.insert(draw(st.integers(0, len(file.steps))), step)
     larger.phones += draw(st.lists(st.just(Phone()), max_size=1))
     larger.rounds = draw(st.integers(1, 2))
     return larger
 
 
-def test_what_failed_still_fails(hold):
+def test_what_failed_still_fails(hold, stock):
     def law(data):
-        scenario = data.draw(scenarios(may_soak=False))
+        scenario = data.draw(scenarios(stock, may_soak=False))
         expected = expected_of(scenario)
         assume(expected.verdict == "FAIL")
         larger = data.draw(enlarged(scenario))

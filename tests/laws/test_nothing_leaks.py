@@ -35,7 +35,7 @@ def outputs_in(folder: Path) -> dict[str, bytes]:
         }
 
 
-def test_no_output_holds_what_was_typed_or_not_asked_about(hold):
+def test_no_output_holds_what_was_typed_or_not_asked_about(hold, stock):
     def law(scenario, before, after, echoes, way, data):
         typed = before + TYPED + after
         file = data.draw(st.sampled_from(scenario.files))
@@ -57,7 +57,7 @@ def test_no_output_holds_what_was_typed_or_not_asked_about(hold):
     stories = [story for story in PLAIN + EXCUSES if story is not set_up_story]
     echoes = st.lists(st.sampled_from(["line", "crash", "anr", "elsewhere"]), min_size=1, max_size=2)
     hold(
-        law, scenarios(stories), AROUND, AROUND, echoes, st.sampled_from([VERIFY, PYTEST]), st.data(), cost=2
+        law, scenarios(stock, stories), AROUND, AROUND, echoes, st.sampled_from([VERIFY, PYTEST]), st.data(), cost=2
     )
 
 

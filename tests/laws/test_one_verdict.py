@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from laws.model import expected_of
 from laws.running import assert_ends_as, staged
+from laws.scenario import CUTTLEFISH
 from laws.strategies import scenarios
 from laws.suite_files import FOLDER, SMOKE, options_of, paths_of
 from support.runs import ADBGATE, PYTEST, VERIFY
@@ -19,7 +20,7 @@ WAYS = {
 ACCEPTED = ["waivers", "known-failures", "remount"]
 
 
-def test_every_way_of_running_and_its_replay_end_as_modelled(hold):
+def test_every_way_of_running_and_its_replay_end_as_modelled(hold, stock):
     def law(scenario, way, by_files):
         expected = expected_of(scenario)
         suite = [*(paths_of(scenario) if by_files else [FOLDER]), *options_of(scenario)]
@@ -28,14 +29,15 @@ def test_every_way_of_running_and_its_replay_end_as_modelled(hold):
             assert_ends_as(expected, run, project)
             assert_ends_as(expected, project.verify(*suite, "--replay=run.json"), project)
 
-    hold(law, scenarios(may_soak=False), st.sampled_from(list(WAYS)), st.booleans(), cost=3)
+    hold(law, scenarios(stock, may_soak=False), st.sampled_from(list(WAYS)), st.booleans(), cost=3)
 
 
-def test_the_gate_and_a_policy_end_as_modelled(hold):
+def test_the_gate_and_a_policy_end_as_modelled(hold, stock):
     def law(scenario, device_by_device):
         verdict = expected_of(scenario).verdict
         tags = [SMOKE] if scenario.only_tagged else []
-        cell = {"product": "fake_phone", "suite": FOLDER, "devices": len(scenario.phones), "accept": ACCEPTED}
+        product = "fake_cf_phone" if stock == CUTTLEFISH else "fake_phone"
+        cell = {"product": product, "suite": FOLDER, "devices": len(scenario.phones), "accept": ACCEPTED}
         demands = [f"--suite={FOLDER}", f"--devices={len(scenario.phones)}", f"--accept={','.join(ACCEPTED)}"]
         with staged(scenario) as project:
             project.write(
@@ -51,4 +53,4 @@ def test_the_gate_and_a_policy_end_as_modelled(hold):
             )
             project.run(*ADBGATE, "gate", *reports, "--policy=policy.toml").ends(verdict)
 
-    hold(law, scenarios(faults=[0, 0, 1]), st.booleans(), cost=3)
+    hold(law, scenarios(stock, faults=[0, 0, 1]), st.booleans(), cost=3)

@@ -82,7 +82,7 @@ def failing_checks(draw, phone: Phone, is_python: bool) -> list:
 
 
 @st.composite
-def guilty(draw, checks) -> Scenario:
+def guilty(draw, stock, checks) -> Scenario:
     """Draw a suite whose first file passes, and whose second holds the only check that should not."""
     phone = Phone()
     innocent = File(draw(st.booleans()), [Look(id="fine", feature="service", is_tagged=True)])
@@ -90,7 +90,7 @@ def guilty(draw, checks) -> Scenario:
     file = File(is_python, draw(checks(phone, is_python)))
     file.steps[-1].is_tagged = True
     file.included = 0 if file.is_python else draw(st.sampled_from([len(file.steps), 0]))
-    return Scenario(None, [innocent, file], [phone], only_tagged=draw(st.booleans()))
+    return Scenario(None, [innocent, file], [phone], only_tagged=draw(st.booleans()), stock=stock)
 
 
 def assert_does_not_pass(scenario: Scenario, files: dict[str, str]) -> None:
@@ -106,11 +106,11 @@ def assert_does_not_pass(scenario: Scenario, files: dict[str, str]) -> None:
     assert not re.search("^Traceback", run.stdout + run.stderr, re.MULTILINE)
 
 
-def test_a_slip_in_a_value_hides_nothing(hold):
-    hold(lambda scenario: assert_does_not_pass(scenario, suite_files(scenario)), guilty(misspelt_checks))
+def test_a_slip_in_a_value_hides_nothing(hold, stock):
+    hold(lambda scenario: assert_does_not_pass(scenario, suite_files(scenario)), guilty(stock, misspelt_checks))
 
 
-def test_a_slip_in_a_file_drops_no_check(hold):
+def test_a_slip_in_a_file_drops_no_check(hold, stock):
     def law(scenario, data):
         files = suite_files(scenario)
         own = {path: files.pop(path) for path in list(files) if "part1" in path}
@@ -122,4 +122,4 @@ def test_a_slip_in_a_file_drops_no_check(hold):
             scenario, files | {re.sub(*slip, path): re.sub(*slip, own[path]) for path in own}
         )
 
-    hold(law, guilty(failing_checks), st.data())
+    hold(law, guilty(stock, failing_checks), st.data())

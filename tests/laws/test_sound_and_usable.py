@@ -9,14 +9,14 @@ from adbgate.spec.registry import table_names
 from laws.features import FEATURES
 from laws.model import expected_of
 from laws.running import arguments, assert_ends_as, assert_verifies_as_modelled, staged
-from laws.scenario import Action, File, Look, Phone, Scenario, Watch
+from laws.scenario import USER_PHONE, Action, File, Look, Phone, Scenario, Watch
 from laws.strategies import PLAIN, features_for, scenarios
 from laws.suite_files import WATCHES
 
 
 def take_root(scenario: Scenario) -> None:
     for phone in scenario.phones:
-        phone.has_root = True
+        phone.has_root = scenario.stock != USER_PHONE
 
 
 def watch_only_the_run(scenario: Scenario) -> None:
@@ -29,11 +29,11 @@ REMEDIES = {"use adb root": take_root, 'use since = "run"': watch_only_the_run}
 """Words of a SKIP, and what a user who follows them does."""
 
 
-def test_each_check_ends_as_what_was_planted_says(hold):
-    hold(assert_verifies_as_modelled, scenarios(PLAIN))
+def test_each_check_ends_as_what_was_planted_says(hold, stock):
+    hold(assert_verifies_as_modelled, scenarios(stock, PLAIN))
 
 
-def test_a_healthy_device_passes_at_once_or_after_the_remedy(hold):
+def test_a_healthy_device_passes_at_once_or_after_the_remedy(hold, stock):
     def law(scenario):
         mended = deepcopy(scenario)
         for remedy in REMEDIES.values():
@@ -50,10 +50,10 @@ def test_a_healthy_device_passes_at_once_or_after_the_remedy(hold):
                     remedy(scenario)
         run.ends("PASS")
 
-    hold(law, scenarios(faults=[0]))
+    hold(law, scenarios(stock, faults=[0]))
 
 
-def test_a_suite_that_silences_the_log_never_passes(hold):
+def test_a_suite_that_silences_the_log_never_passes(hold, stock):
     def law(scenario, data):
         steps = data.draw(st.sampled_from(scenario.files)).steps
         steps.insert(data.draw(st.integers(0, len(steps))), Action(id="hush", name="silence"))
@@ -62,7 +62,7 @@ def test_a_suite_that_silences_the_log_never_passes(hold):
             run = project.verify(*arguments(project, scenario))
         assert run.lines[-1] in ("RESULT FAIL", "RESULT INCOMPLETE"), str(run)
 
-    hold(law, scenarios(PLAIN, faults=[1, 0]), st.data(), cost=4)
+    hold(law, scenarios(stock, PLAIN, faults=[1, 0]), st.data(), cost=4)
 
 
 def test_the_generated_suites_use_every_general_kind():
@@ -70,11 +70,11 @@ def test_the_generated_suites_use_every_general_kind():
     assert set(table_names()) - used == {"aohp_security", "do"}
 
 
-def test_every_feature_is_judged_as_modelled(hold):
+def test_every_feature_is_judged_as_modelled(hold, stock):
     def law(is_python, broken):
         names = features_for(None, File(is_python))
         steps = [Look(id=f"s{number}", feature=name) for number, name in enumerate(names)]
         phone = Phone({name: broken for name in names if broken in range(len(FEATURES[name].broken))})
-        assert_verifies_as_modelled(Scenario(None, [File(is_python, steps)], [phone]))
+        assert_verifies_as_modelled(Scenario(None, [File(is_python, steps)], [phone], stock=stock))
 
     hold(law, st.booleans(), st.sampled_from([None, 0, 1, 2]), cost=4)

@@ -9,7 +9,9 @@ from hypothesis import event, note
 from hypothesis import strategies as st
 
 from adbgate_fake import FakeDevice
+from laws.phones import base_profile
 from laws.running import at_round_trip, new_project, write
+from laws.scenario import USER_PHONE
 from support.runs import ADBGATE, PYTEST, VERIFY, finish, wait_until
 
 FLAG = "acme.flags.switch"
@@ -21,6 +23,7 @@ PLACES = [
     ("set_flag", FLAG),
 ]
 TEXTS = st.sampled_from(["1", " a  b ", "a\nb", "a\n", "'\"$(id)`\\", "-n", "é😀", "[a]: [b]", "", "null"])
+OPEN_TO_THE_SHELL = PLACES[:2]
 ENDINGS = ["SIGKILL", "SIGTERM", "SIGINT", "offline", "reboot", "none"]
 
 
@@ -38,8 +41,8 @@ class Change:
 
 
 @st.composite
-def changes(draw) -> Change:
-    place = draw(st.sampled_from(PLACES))
+def changes(draw, places) -> Change:
+    place = draw(st.sampled_from(places))
     return Change(
         place, draw(st.booleans() if place[0] == "set_flag" else TEXTS.filter(lambda text: text != "null"))
     )
@@ -57,23 +60,23 @@ def values_of(device: FakeDevice) -> list[object]:
     ]
 
 
-def profile_with(android: int, old: list[str | None]) -> dict:
+def profile_with(stock: str | None, android: int, old: list[str | None]) -> dict:
     tables = ["properties", "settings", "properties", "device_config"]
     names = ["debug.panel", "secure.panel", "persist.panel", "panel.width"]
-    profile = {"android": android, "flags": {FLAG: {}}, "stock_services": 3, "stock_packages": 3}
+    profile = base_profile(stock) | {"android": android, "flags": {FLAG: {}}}
     for table, name, value in zip(tables, names, old, strict=True):
         if value is not None:
             profile.setdefault(table, {})[name] = value
     return profile
 
 
-def suite_of(made: list[Change], *, is_python: bool, fails: bool) -> dict[str, str]:
+def suite_of(made: list[Change], *, is_python: bool, fails: bool, as_root: bool) -> dict[str, str]:
     service = "nope" if fails else "sidebar"
     if is_python:
         calls = "".join(f"    device.{one.place[0]}(*{list(one.keys.values())!r})\n" for one in made)
-        body = f"    device.root()\n{calls}    assert device.service({service!r})\n"
+        body = "    device.root()\n" * as_root + f"{calls}    assert device.service({service!r})\n"
         return {"suite/test_a.py": f"def test_a(device):\n{body}"}
-    tables = [{"root": True}, *({one.place[0]: one.keys} for one in made)]
+    tables = [{"root": True}] * as_root + [{one.place[0]: one.keys} for one in made]
     return {
         "suite/a.toml": tomlkit.dumps(
             {"do": [_inline(table) for table in tables], "service": [{"name": service}]}
@@ -91,12 +94,15 @@ def _inline(table: dict) -> tomlkit.items.Table:
     return written
 
 
-def test_values_are_back_or_every_later_run_says_so(hold):
+def test_values_are_back_or_every_later_run_says_so(hold, stock, clock):
+    is_phone = stock == USER_PHONE
+    since = ["--since=now"] if is_phone else []
+
     def law(android, old, made, is_python, fails, way, ending, moment, reboots_between):
-        with new_project(profile_with(android, old)) as project:
+        with new_project(profile_with(stock, android, old)) as project:
             device = project.device
             before = values_of(device)
-            write(project, suite_of(made, is_python=is_python, fails=fails))
+            write(project, suite_of(made, is_python=is_python, fails=fails, as_root=not is_phone))
 
             def end():
                 if ending.startswith("SIG"):
@@ -118,22 +124,23 @@ def test_values_are_back_or_every_later_run_says_so(hold):
             device.round_trips, device.state = [], "device"
             if reboots_between:
                 device.reboot()
+            clock.skip(round(device.profile.startup_seconds + device.profile.unlock_seconds))
             for _ in range(2):
-                later = project.verify()
+                later = project.verify(*since)
                 note(str(later))
                 if later.status == 0:
                     break
                 assert "adbgate restore" in later.ends("INCOMPLETE").stdout
             else:
                 note(str(project.run(*ADBGATE, "restore")))
-                project.verify().ends("PASS")
+                project.verify(*since).ends("PASS")
             assert values_of(device) == before
 
     hold(
         law,
         st.sampled_from([15, 16]),
         st.lists(TEXTS | st.none(), min_size=4, max_size=4),
-        st.lists(changes(), min_size=2, max_size=5),
+        st.lists(changes(OPEN_TO_THE_SHELL if is_phone else PLACES), min_size=2, max_size=5),
         st.booleans(),
         st.booleans(),
         st.sampled_from([VERIFY, PYTEST]),

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
 from hypothesis import event, note
 from hypothesis import strategies as st
 
@@ -12,9 +13,11 @@ from adbgate_cli.agent.session_checks import agent_status
 from adbgate_cli.agent.session_state import SessionState
 from adbgate_cli.commands.agent.hook import answer
 from adbgate_fake.android.files import File
+from laws.phones import base_profile
 from laws.running import new_project
+from laws.scenario import CUTTLEFISH
 from support.mini_tree import DAEMON, PANEL, SOURCE, git, make_tree
-from support.runs import ADBGATE, Project
+from support.runs import ADBGATE, Project, sampled
 
 FOLDER = "features/dev-sidebar"
 ARTIFACTS = {SOURCE: "/system/framework/services.jar", PANEL: "/system_ext/priv-app/SystemUI/SystemUI.apk"}
@@ -160,9 +163,10 @@ class Tree:
         )
 
 
-def test_a_feature_is_verified_exactly_when_the_model_says_so(hold):
+@pytest.mark.parametrize("stock", sampled([None, CUTTLEFISH], None))  # A user build takes no deployment.
+def test_a_feature_is_verified_exactly_when_the_model_says_so(hold, stock):
     def law(history):
-        with new_project({}) as project:
+        with new_project(base_profile(stock)) as project:
             tree, model = Tree(project), Model()
             tree.hook("SessionStart")
             at_start = model.to_build, dict(model.suite)
