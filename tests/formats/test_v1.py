@@ -137,7 +137,7 @@ def test_a_report_opens_and_meets_the_gate(capsys):
     assert gated(capsys, V1 / "report.html", *demands) == (0, "RESULT PASS")
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", ["sidebar", "appfunctions", "aohp", "aohp-security"])
 def test_a_report_of_a_bundled_suite_meets_the_gate(capsys, name):
     stored = RUNS / f"{name}.evidence.json"
     gate.run([str(stored), f"--suite={name}"])
@@ -161,7 +161,7 @@ def test_a_suite_with_a_new_meaning_does_not_take_old_reports(capsys, monkeypatc
     assert gated(capsys, RUNS / "aohp.evidence.json", "--suite=aohp") == (0, "RESULT PASS")
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", ["sidebar", "appfunctions", "aohp", "aohp-security"])
 def test_a_recording_of_a_bundled_suite_replays(project, name):
     recorded = read_report(RUNS / f"{name}.evidence.json")
     project.verify(name, f"--replay={RUNS / name}.recording.json").ends(recorded.result)

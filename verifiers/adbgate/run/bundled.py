@@ -16,6 +16,8 @@ class Bundled:
     Change it only when the suite's meaning changes: stored reports of the suite then no longer gate.
     A first identity is the hash that the file had in 0.1.0, which that release's reports hold.
     """
+    notice: tuple[str, ...] = ()
+    """The lines that a run prints before it touches a device."""
 
 
 DEFAULT = "sidebar"
@@ -25,6 +27,21 @@ BUNDLED = {
         FOLDER / "test_sidebar.py",
         "Boot, system_server, crashes, the sidebar service and app",
         "c126a4b86a505c5ed3102ff1934d88dc83148e1b3e3c603599de59aafc4f830c",
+    ),
+    "selftest": Bundled(
+        FOLDER / "selftest.toml",
+        "That adbgate sees faults here; plants some, and reboots",
+        "5e1f7e57d0c1a4b7b9a35c2e8f6d40917c3be2a85f09d6e14b7a2c8d93f0e651",
+        (
+            "selftest will now do this to each device, in a few minutes:",
+            "  wake it, open Settings, and ask every kind of check a few things",
+            "  write a log line, cause an SELinux denial, and crash four shells of its own",
+            "  hang and crash Android's Shell app, and clear the crash buffer",
+            "  restart system_server, which closes every app, and then reboot",
+            "Run by itself, it overlooks earlier crashes, as with --since=now.",
+            "It installs nothing. Where the build gives root, it borrows that for a check that needs it.",
+            "If the device has a PIN, type it now and after each restart. Ctrl-C stops, with no reboot.",
+        ),
     ),
     "appfunctions": Bundled(
         FOLDER / "appfunctions.toml",
@@ -42,6 +59,8 @@ BUNDLED = {
         "aab65b21728d0a4a7aaa207b8fd0ad620acb9585182c8cefd812a3b6c8b705aa",
     ),
 }
+SELFTEST = BUNDLED["selftest"].path
+"""By itself, it runs as with --since=now: it judges adbgate, and not what the device did before."""
 BASELINE_FILE = BUNDLED[DEFAULT].path
 """Holds the three checks that every suite gets."""
 BASELINE = {

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.text import quote
 from adbgate.lab.fake import with_fake_served
@@ -14,9 +15,11 @@ from adbgate.lab.leases import lease_for_run
 from adbgate.lab.options import Options
 from adbgate.model.cause import Cause
 from adbgate.model.errors import NoLease
+from adbgate.model.record import SINCE_NOW
 from adbgate.model.run_fault import run_fault
 from adbgate.model.tags import refuse_other_spellings
 from adbgate.run import watching
+from adbgate.run.bundled import BUNDLED, SELFTEST
 from adbgate.run.suite import SuiteFiles, gather, is_bundled, locate
 from adbgate.session.channel import Channel
 from adbgate.session.events import Stopped
@@ -67,6 +70,13 @@ def start_run(
     else:
         watching.stop()
     waivers = suite.waivers(options.run.waivers)
+    if lease and not options.replay:
+        say(
+            *(line for one in BUNDLED.values() if one.path in suite.checks for line in one.notice),
+            to=sys.stderr,
+        )
+    if named == [SELFTEST] and options.run.since is None:
+        options = replace(options, run=replace(options.run, since=SINCE_NOW))
     with ExitStack() as cleanup:
         options = with_fake_served(options, cleanup)
         channel.emit(options.as_event())

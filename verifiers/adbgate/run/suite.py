@@ -194,7 +194,7 @@ def inputs_in_source(
 
 
 def _kind_files(specs: dict[Path, "Spec"]) -> list[Path]:
-    return [file for spec in specs.values() for file in spec.kind_files]
+    return [file for spec in specs.values() for file in spec.kind_files if not is_bundled(file)]
 
 
 def resolved(named: Sequence[Path]) -> tuple[list[Path], Path]:

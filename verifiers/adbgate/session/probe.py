@@ -43,6 +43,8 @@ class Evidence:
     background: set[str] = field(default_factory=set)
     """The ids of the replies that do not prove the check, such as that of a table's `only_if`."""
     unobservable: list[str] = field(default_factory=list)
+    wants_root: list[str] = field(default_factory=list)
+    """What the shell was not allowed to see."""
     hides_more_lines: list[str] = field(default_factory=list)
     """Why the log may lack further lines like those that were found. Only a known failure minds."""
     failed_actions: list[ActionFailed] = field(default_factory=list)
@@ -204,6 +206,7 @@ class Probe:
 
     def needs_root(self, why: str, otherwise: str = "") -> Unobservable:
         """Call `cannot_see` for what the shell may not see. `otherwise` is a remedy that takes no root."""
+        self.evidence.wants_root.append(why)
         return self.cannot_see(f"{why}; {self.session.root_access.advice(otherwise)}")
 
     def step_failed(self, outcome: StepOutcome, what: str) -> None:

@@ -127,7 +127,7 @@ def _finding_for(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
             return inapplicable
         # The condition's answer is evidence, but it is no proof for a check that asks nothing itself.
         probe.evidence.move_to_background()
-        return _attempt(check.kind, device) if check.is_read_only else _judge_afresh(check, device, run)
+        return judge_once(check.kind, device) if check.is_read_only else _judge_afresh(check, device, run)
 
 
 def _unless_it_applies(condition: OnlyIf | None, device: Device) -> Finding | None:
@@ -156,7 +156,7 @@ def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
 
     def attempt() -> Finding:
         with probe.sharing(None if check.acts else SharedAnswers()):
-            return _attempt(check.kind, device)
+            return judge_once(check.kind, device)
 
     def is_new_fault(finding: Finding) -> bool:
         # After a known fault a new one may yet come. A query that fails may yet be answered.
@@ -177,7 +177,7 @@ def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
         probe.session.answers.drop()
 
 
-def _attempt(kind: Kind, device: Device) -> Finding:
+def judge_once(kind: Kind, device: Device) -> Finding:
     """Call the kind's `check` once, and return its finding, or that of the error with which it ends."""
     with LostFindings() as lost:
         try:

@@ -10,8 +10,10 @@ from datetime import UTC, datetime, timedelta
 from adbgate._util.text import SECONDS_IN, duration, some_of
 from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.expected import ExpectedSuite
-from adbgate.model.record import Record, Status
+from adbgate.model.record import SINCE_NOW, Record, Status
 from adbgate.model.verdict import waiver_of
+from adbgate.run.bundled import FOLDER, SELFTEST
+from adbgate.run.suite import label
 
 WEAKENINGS = ("since", "restarts", "waivers", "remount", "known-failures")
 AGE = "[1-9][0-9]{0,7}[smhd]"
@@ -81,10 +83,12 @@ def weakenings(record: Record) -> dict[str, str]:
     """Return what weakened the run, in words, by its name in WEAKENINGS."""
     options = record.options
     waived = bool(options.waivers) or any(waiver.from_option for waiver in record.waivers)
+    files = {check_id.partition("::")[0] for check_id in record.suite.own}
+    usual_since = (None, SINCE_NOW) if files == {label(SELFTEST, FOLDER)} else (None,)
     return {
         name: words
         for name, used, words in (
-            ("since", options.since is not None, f"--since={options.since}"),
+            ("since", options.since not in usual_since, f"--since={options.since}"),
             ("restarts", options.allow_restarts != 0, f"--allow-restarts={options.allow_restarts}"),
             ("waivers", waived, f"--waivers={','.join(options.waivers)}"),
             ("remount", record.has_remounted, "a remount, after which the device may not be the build"),

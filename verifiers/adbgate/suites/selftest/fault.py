@@ -1,0 +1,137 @@
+"""The [[fault]] table, which plants one fault and demands that real checks see it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from adbgate._util.clock import sleep
+from adbgate.android.window import Mark
+from adbgate.device import Device
+from adbgate.model.cause import Cause
+from adbgate.model.errors import ActionFailed, Unobservable
+from adbgate.model.finding import Finding, passed
+from adbgate.model.record import Status
+from adbgate.monitors.monitored_device import BASELINE_CHECKS, MONITORS
+from adbgate.session.probe import Probe
+from adbgate.spec.judging import judge_once
+from adbgate.spec.kind import BundledKind
+from adbgate.suites.selftest.plants import NAME, PLANTS, RECORD_SECONDS
+from adbgate.suites.selftest.trial import Keys, misjudged, table_of, tells_of, verdict_of, with_root_if_needed
+from adbgate.timestamps import MILLISECOND, SECOND, format_epoch
+
+_SLOW_SECONDS = 60
+"""For the records of an ANR, which wait for its stacks, and for a new system_server."""
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A real check that must see a fault."""
+
+    subject: str
+    judge: Callable[[], Finding]
+    looks_back: bool = False
+    """Whether its window opens before the fault's, so that it may fail beforehand."""
+
+
+class Fault(BundledKind):
+    """Checks that pass before a fault is planted fail after it, and name it."""
+
+    acts = True
+    makes_a_change = True
+
+    plant: str
+    pause: float = 0
+    """Seconds to wait before its window opens."""
+    monitor: str = ""
+    """The subject of a baseline check that must see it. So must that check's closing look."""
+    kind: str = ""
+    tables: list[Keys] = []
+    """Tables of `kind` that must see it. Their window opens just before it."""
+
+    def subject(self) -> str:
+        return f"planted {self.plant}"
+
+    def check(self, device: Device) -> Finding:
+        return with_root_if_needed(device, partial(self._try, device))
+
+    def _try(self, device: Device) -> Finding:
+        sleep(self.pause)
+        start = device.probe.session.timeline.step = device.mark()
+        witnesses = list(self._witnesses(device, start))
+        for witness in witnesses:
+            finding = verdict_of(device.probe, witness.judge, partial(_is_fit, witness))
+            if not _is_fit(witness, finding):
+                return misjudged("was seen before it was planted", witness.subject, finding, "PASS")
+        missed: list[tuple[Witness, Finding]] = []
+        try:
+            # The name goes by the device's clock, so that a replay sends the same commands.
+            with PLANTS[self.plant](device, f"{NAME}-{start.time_ns // MILLISECOND}") as name:
+                missed += self._missed(device, witnesses, name)
+        except (ActionFailed, Unobservable):
+            if not missed:  # Or else the block could not excuse the fault, for the same blindness.
+                raise
+        if not missed:
+            return passed(f"is seen by {_listed(witnesses)}")
+        blind = [one for one in missed if one[1].status is not Status.SKIP] or missed
+        witness, finding = blind[0]
+        how = f"is missed by {_listed([witness for witness, _ in blind])}"
+        return misjudged(how, witness.subject, finding, "a FAIL that tells of it")
+
+    def _witnesses(self, device: Device, start: Mark) -> Iterator[Witness]:
+        probe = device.probe
+        for monitor in (kind() for kind in MONITORS if kind.subject == self.monitor):
+            yield Witness(f"the {self.monitor} check", partial(self._baseline_check, probe, start), True)
+            monitor.start(probe)
+            yield Witness("the closing look", partial(_closing_look, partial(monitor.finish, probe)))
+        for keys in self.tables:
+            table = table_of(self.kind, keys | {"since": "step"})
+            yield Witness(table.title or table.subject(), partial(judge_once, table, device))
+
+    def _baseline_check(self, probe: Probe, start: Mark) -> Finding:
+        """Make the baseline check, without the options that would have it overlook this very fault."""
+        options = probe.options
+        if self.plant in ("restart", "cleared buffer"):
+            # A start of system_server is dated from btime, which is rounded down.
+            probe.session.options = replace(
+                options, since=format_epoch(start.time_ns - SECOND), allow_restarts=0
+            )
+        try:
+            return BASELINE_CHECKS[self.monitor](probe)
+        finally:
+            probe.session.options = options
+
+    def _missed(
+        self, device: Device, witnesses: list[Witness], name: str
+    ) -> Iterator[tuple[Witness, Finding]]:
+        """Yield each witness that does not see the fault in time, with what it says instead."""
+        seconds = {"ANR": _SLOW_SECONDS, "restart": _SLOW_SECONDS, "cleared buffer": 0}
+        for witness in witnesses:
+            finding = verdict_of(
+                device.probe,
+                witness.judge,
+                partial(self._sees, name),
+                seconds.get(self.plant, RECORD_SECONDS),
+            )
+            if not self._sees(name, finding):
+                yield witness, finding
+
+    def _sees(self, name: str, finding: Finding) -> bool:
+        if self.plant == "restart":
+            # A server that is only not running yet shows no restart.
+            return finding.cause is Cause.CRASHED
+        # Of a cleared buffer it is enough to know that it has lost records.
+        return tells_of(name, finding) or (self.plant == "cleared buffer" and finding.status is Status.SKIP)
+
+
+def _is_fit(witness: Witness, finding: Finding) -> bool:
+    """Return whether a witness's verdict before the fault leaves it something to see."""
+    return finding.status is Status.PASS or (witness.looks_back and finding.cause is Cause.CRASHED)
+
+
+def _closing_look(finish: Callable[[], Finding | None]) -> Finding:
+    return finish() or passed("finds nothing wrong")
+
+
+def _listed(witnesses: list[Witness]) -> str:
+    *others, last = (witness.subject for witness in witnesses)
+    return f"{', '.join(others)} and {last}" if others else last

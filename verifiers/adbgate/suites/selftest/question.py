@@ -1,0 +1,77 @@
+"""The [[question]] table, which asks one kind things whose answers are known."""
+
+from functools import partial
+
+from adbgate._util.text import counted
+from adbgate.device import Device
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, does_not_apply, passed
+from adbgate.model.record import Status
+from adbgate.spec.judging import judge_once
+from adbgate.spec.kind import BundledKind, OnlyIf
+from adbgate.suites.selftest.subjects import PICKERS
+from adbgate.suites.selftest.trial import Keys, misjudged, table_of, verdict_of, with_root_if_needed
+
+
+class Question(BundledKind):
+    """A kind passes what is true of every Android, and fails what is true of none."""
+
+    acts = True
+
+    kind: str
+    passes: list[Keys] = []
+    """A kind that has a picker also gets a table about a thing that this device lists."""
+    fails: list[Keys] = []
+    unsupported: OnlyIf | None = None
+    """The releases on which the kind may be unable to tell. A SKIP is then N/A."""
+    needs_file: str = ""
+    """The file that the kind reads. It is N/A on a device that lacks it."""
+    nothing_to_find: str = "this device has nothing for it to find"
+    """Why it is N/A when no table must pass."""
+
+    def subject(self) -> str:
+        return f"[[{self.kind}]]"
+
+    def check(self, device: Device) -> Finding:
+        finding = with_root_if_needed(device, partial(self._ask, device))
+        releases = self.unsupported
+        if (
+            finding.status is Status.SKIP
+            and releases
+            and releases.holds_for(device.getprop(releases.property))
+        ):
+            doubts = device.probe.evidence.unobservable
+            why, doubts[:] = doubts[0] if doubts else finding.message, []
+            return does_not_apply(f"this release does not support it ({why})")
+        return finding
+
+    def _ask(self, device: Device) -> Finding:
+        if self.needs_file and not device.file(self.needs_file).present:
+            return does_not_apply(f"this device has no {self.needs_file}")
+        for keys in self.fails:
+            wrong = self._misjudged(device, keys, Status.FAIL)
+            if wrong:
+                return wrong
+        picked = PICKERS[self.kind](device) if self.kind in PICKERS else None
+        passes = self.passes if picked is None else [*self.passes, picked]
+        for keys in passes:
+            wrong = self._misjudged(device, keys, Status.PASS)
+            if wrong:
+                return wrong
+        fails = f"fails {counted(len(self.fails), 'false table')}"
+        if not passes:
+            return does_not_apply(self.nothing_to_find + (f"; it rightly {fails}" if self.fails else ""))
+        return passed(f"passes {counted(len(passes), 'true table')}, and {fails}")
+
+    def _misjudged(self, device: Device, keys: Keys, status: Status) -> Finding | None:
+        """Judge one table, and return what is wrong with its verdict."""
+        table = table_of(self.kind, keys)
+
+        def is_right(finding: Finding) -> bool:
+            return finding.status is status and finding.cause in (Cause.OK, Cause.MISSING, Cause.MISMATCH)
+
+        finding = verdict_of(device.probe, partial(judge_once, table, device), is_right)
+        if is_right(finding):
+            return None
+        how = "fails what is true" if status is Status.PASS else "does not fail what is false"
+        return misjudged(f"is wrong, as it {how}", table.subject(), finding, str(status))
