@@ -101,7 +101,9 @@ def test_the_tutorials_spec_passes_and_fails_as_it_says(serve, stock):
         verify(project, "verify.toml").ends("PASS")
     with serve(stock, **tomllib.loads(files["broken.toml"])) as project:
         run = verify(project, "verify.toml").ends("FAIL")
-    run.shows("FAIL  service sidebar not registered", "      likely:   sidebar has no entry in service_contexts")
+    run.shows(
+        "FAIL  service sidebar not registered", "      likely:   sidebar has no entry in service_contexts"
+    )
 
 
 @pytest.mark.exhaustive
@@ -120,7 +122,9 @@ def test_a_recipe_passes_on_a_device_that_is_still_booting(serve, stock, recipe)
 def test_the_nightly_script_passes_on_a_device_that_is_still_booting(serve, stock):
     with serve(stock) as project:
         project.device.reboot()
-        project.write({"r.toml": f'[[require]]\nproduct = "{project.device.properties["ro.product.name"]}"\n'})
+        project.write(
+            {"r.toml": f'[[require]]\nproduct = "{project.device.properties["ro.product.name"]}"\n'}
+        )
         night = (str(EXAMPLES / "ci/nightly.sh"), "r.toml", "store", f"sidebar={project.device.serial}")
         run = project.run(*night, env={"PATH": project.search_path})
     assert run.status == 0, str(run)

@@ -57,7 +57,14 @@ def test_no_output_holds_what_was_typed_or_not_asked_about(hold, stock):
     stories = [story for story in PLAIN + EXCUSES if story is not set_up_story]
     echoes = st.lists(st.sampled_from(["line", "crash", "anr", "elsewhere"]), min_size=1, max_size=2)
     hold(
-        law, scenarios(stock, stories), AROUND, AROUND, echoes, st.sampled_from([VERIFY, PYTEST]), st.data(), cost=2
+        law,
+        scenarios(stock, stories),
+        AROUND,
+        AROUND,
+        echoes,
+        st.sampled_from([VERIFY, PYTEST]),
+        st.data(),
+        cost=2,
     )
 
 

@@ -59,4 +59,10 @@ def test_a_stranger_is_asked_only_who_it_is(hold, stock):
 
     upsets = st.sampled_from([take_the_transport, take_the_serial, swap_the_ids, leave_only_the_stranger])
     serial_numbers = st.sampled_from([("A", "A"), ("A", "B"), ("A", ""), ("", "")])
-    hold(law, scenarios(stock, faults=[0]), upsets, st.sampled_from([*range(12, 40), *range(1, 12)]), serial_numbers)
+    hold(
+        law,
+        scenarios(stock, faults=[0]),
+        upsets,
+        st.sampled_from([*range(12, 40), *range(1, 12)]),
+        serial_numbers,
+    )

@@ -107,7 +107,9 @@ def assert_does_not_pass(scenario: Scenario, files: dict[str, str]) -> None:
 
 
 def test_a_slip_in_a_value_hides_nothing(hold, stock):
-    hold(lambda scenario: assert_does_not_pass(scenario, suite_files(scenario)), guilty(stock, misspelt_checks))
+    hold(
+        lambda scenario: assert_does_not_pass(scenario, suite_files(scenario)), guilty(stock, misspelt_checks)
+    )
 
 
 def test_a_slip_in_a_file_drops_no_check(hold, stock):

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
-from adbgate.android.logs.limits import ENLARGED, BufferSize
-
 from adbgate._util.console import say
 from adbgate.adb.address import Target
 from adbgate.android.clock import BOOT_ID, NOW
+from adbgate.android.logs.limits import ENLARGED, BufferSize
 from adbgate.android.logs.logd import FOLLOWED, sizes_of
 from adbgate.android.readiness import BOOT, Lack
 from adbgate.android.root import set_root
