@@ -52,8 +52,8 @@ def cold_starts(request, monkeypatch) -> None:
 
 
 @pytest.fixture
-def serve():
-    """`fakes.served`, until the test ends."""
+def serve(clock):
+    """`fakes.served`, until the test ends. Waits cost nothing."""
     with ExitStack() as benches:
         yield lambda *profiles, **options: benches.enter_context(served(*profiles, **options))
 

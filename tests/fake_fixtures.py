@@ -1,6 +1,7 @@
 """Fixtures for every test that makes a fake device."""
 
 import os
+import tempfile
 from functools import wraps
 from pathlib import Path
 
@@ -45,7 +46,8 @@ def pytest_runtest_call(item):
 @pytest.fixture
 def clock(tmp_path_factory, monkeypatch) -> SkippingClock:
     """Put adbgate, the fakes and the runs of this test on one clock, which skips adbgate's waits."""
-    shared = SkippingClock(tmp_path_factory.mktemp("clock"))
+    # `mktemp` would list thousands of earlier folders to find its number.
+    shared = SkippingClock(Path(tempfile.mkdtemp(prefix="clock-", dir=tmp_path_factory.getbasetemp())))
     shared.install(monkeypatch.setattr)
     monkeypatch.setenv(skipping_clock.VARIABLE, str(shared.folder))
     monkeypatch.setenv("PYTHONPATH", str(Path(skipping_clock.__file__).parent), prepend=os.pathsep)
