@@ -17,13 +17,8 @@ from adbgate.android.flags import enabled_or_disabled, flag
 from adbgate.android.packages import CURRENT_USER, check_package_name
 from adbgate.android.remount import remount
 from adbgate.android.root import require_root
-from adbgate.android.stored_values import (
-    DeviceConfigValue,
-    FlagValue,
-    PropertyValue,
-    SettingValue,
-    StoredValue,
-)
+from adbgate.android.staged_values import DeviceConfigValue, FlagValue
+from adbgate.android.stored_values import PropertyValue, SettingValue, StoredValue
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.excuses import Demand
 from adbgate.model.record import Change
@@ -58,7 +53,8 @@ class Actions:
         self.monitored.disruptions.set_root(self.probe, False, check_seconds(timeout))
 
     def reboot(self, *, timeout: float = REBOOT_SECONDS) -> None:
-        """Reboot, and wait for the new boot to complete. Any other reboot fails the run."""
+        """Reboot, and wait until the device is ready. Any other reboot fails the run."""
+        check_seconds(timeout)
         with self.probe.session.written.kept_through(self.probe):
             self.monitored.disruptions.reboot(self.probe, timeout)
 
@@ -219,7 +215,7 @@ class Actions:
     def expect_restart(self, *, timeout: float = 120) -> AbstractContextManager[None]:
         """Return a `with` block in which system_server must restart once. That restart does not fail the run.
 
-        The end of the block waits up to `timeout` seconds for system_server to be back.
+        The end of the block waits up to `timeout` seconds for the device to be ready again.
         """
         restart = expected_restart(self.monitored, self.probe, check_seconds(timeout))
 

@@ -238,9 +238,7 @@ class Device(Actions):
         to the runner with -e.
         """
         from adbgate.android.instrumentation import instrumentation
-        from adbgate.android.screen.waking import begin_awake
 
-        begin_awake(self.probe)
         return instrumentation(
             self.probe, component, args or {}, check_natural(user, "user"), check_seconds(timeout)
         )

@@ -78,7 +78,7 @@ def test_a_value_that_cannot_be_read_is_never_written(serve):
 
 
 @pytest.mark.parametrize(
-    ("android", "reboots", "source"), [("14 QPR3", 2, "local"), (15, 2, "local"), (17, 2, "default")]
+    ("android", "reboots", "source"), [("15 QPR2", 2, "local"), (15, 2, "local"), (17, 2, "default")]
 )
 def test_a_flag_takes_effect_and_goes_back_on_each_release(serve, android, reboots, source):
     device = opened_device(bench := serve({"android": android}))
@@ -93,6 +93,45 @@ def test_a_flag_takes_effect_and_goes_back_on_each_release(serve, android, reboo
         source,
         reboots,
     )
+
+
+def test_a_release_that_only_lists_flags_is_not_rebooted(serve):
+    device = opened_device(bench := serve({"android": "14 QPR3"}))
+    device.root()
+    with pytest.raises(ActionFailed, match="unrecognized subcommand"):
+        device.set_flag(FLAG, False)
+    bench.monitored.restorer.close()
+    assert (bench.fake.steps.count("reboot"), bench.run_faults()) == (0, [])
+
+
+def flip_flags(serve, android, *names):
+    """Flip each flag, with a setting after each. Return the bench, with the steps so far forgotten."""
+    bench = serve({"android": android, "flags": {name: {} for name in names}})
+    (device := opened_device(bench)).root()
+    for name in names:
+        device.set_flag(name, not device.flag(name).enabled)
+        device.set_setting("global", name, "1")
+    del bench.fake.steps[:]
+    return bench
+
+
+@pytest.mark.parametrize("android", [15, "15 QPR2", 17])
+@pytest.mark.parametrize(("names", "reboots"), [(["a.a", "a.b", "a.c"], 1), (["a.a", "a.a", "a.b"], 3)])
+def test_flags_share_the_reboot_that_puts_them_back(serve, android, names, reboots):
+    bench = flip_flags(serve, android, *names)
+    bench.monitored.restorer.close()
+    assert {(bench.fake.flags[name].enabled, bench.fake.flags[name].staged) for name in names} == {
+        (True, None)
+    }
+    assert (bench.fake.steps.count("reboot"), bench.fake.settings, bench.run_faults()) == (reboots, {}, [])
+    assert {one.outcome for one in bench.record().changes if one.action == "set_flag"} == {"put back"}
+
+
+def test_a_flag_that_misses_the_shared_reboot_gets_its_own(serve):
+    bench = flip_flags(serve, 17, "a.a", "a.b")
+    bench.add_fault(command="^aflags unset a.a", kind="error", times=1)
+    bench.monitored.restorer.close()
+    assert (bench.fake.flags["a.a"].enabled, bench.fake.steps.count("reboot")) == (True, 2)
 
 
 def test_a_value_that_root_set_goes_back_after_a_reboot_that_nobody_asked_for(serve):

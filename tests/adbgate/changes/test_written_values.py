@@ -4,8 +4,6 @@ from adbgate import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.record import Status
 from support.fakes import BREAKAGES, opened_device
 
-pytestmark = pytest.mark.usefixtures("clock")
-
 FLAG = "com.android.sidebar.flags.panel"
 LATE = {"settings_saved_after": 1.9}
 NEVER = {"settings_saved_after": 3600}
@@ -37,6 +35,45 @@ def test_a_value_gets_the_time_to_reach_the_disk(serve, name, disruption):
     disruption(device)
     assert (getattr(device, name)("global", "a"), device.setting("global", "by_hand")) == ("1", "2")
     assert not any("again" in change.what for change in bench.record().changes)
+
+
+@pytest.mark.parametrize("disruption", [reboot, restart, flip_a_flag])
+@pytest.mark.parametrize("drive", ["command", "key", "launch"])
+def test_what_the_build_writes_when_it_is_driven_gets_that_time_too(serve, clock, drive, disruption):
+    device = opened_device(serve())
+    device.root()
+    if drive == "launch":
+        device.activity("com.android.sidebar/.PanelActivity")
+    else:
+        device.press("HOME") if drive == "key" else device.shell("true")
+    before = clock.skipped
+    disruption(device)
+    assert 1.5 < clock.skipped - before < 4
+
+
+def test_a_value_that_is_set_inside_the_block_of_a_restart_is_read_again(serve):
+    device = opened_device(serve(LATE))
+    device.root()
+    with pytest.raises(Unobservable, match=r"lost global a = .1."), device.expect_restart():  # noqa: PT012
+        device.set_setting("global", "a", "1")
+        device.shell("kill $(pidof system_server)")
+
+
+def test_a_command_that_writes_a_longer_name_does_not_hide_a_loss(serve):
+    device = opened_device(serve(NEVER))
+    device.set_setting("global", "panel", "1")
+    device.shell("settings put global panel_mode 2")
+    with pytest.raises(Unobservable, match="lost global panel"):
+        device.reboot()
+
+
+def test_a_reboot_does_not_hide_what_a_sync_took_away_before_it(serve):
+    device = opened_device(bench := serve())
+    device.set_device_config("space", "synced", "1")
+    device.press("HOME")
+    del bench.fake.device_config["space.synced"]
+    with pytest.raises(Unobservable, match="lost space synced"):
+        device.reboot()
 
 
 def test_an_old_value_is_saved_before_the_reboot_that_puts_a_flag_back(serve):

@@ -174,7 +174,7 @@ def test_an_expected_crash_accounts_for_its_own_event_alone(bench, device, pids,
     assert len(faults_at_the_end(bench)) == faults
 
 
-def test_it_accounts_for_one_trace_of_its_own_kind_in_each_place_and_for_no_hang(serve):
+def test_it_accounts_for_one_trace_of_its_own_kind_in_each_place_and_for_no_hang(serve, clock):
     tags = ["data_app_crash", "data_app_crash", "data_app_native_crash", "data_app_anr"]
     entries = [{"tag": tag, "process": "a.app", "at": f"now+{20 + at}"} for at, tag in enumerate(tags)]
     bench = serve(
@@ -184,6 +184,7 @@ def test_it_accounts_for_one_trace_of_its_own_kind_in_each_place_and_for_no_hang
     with device.expect_crash("a.app"):
         java_crash(bench, "a.app", 70)
     event(bench, "am_anr", "[0,70,a.app,1,timed out]")
+    clock.skip(25)
     left = [incident.what for incident in device.stability()]
     assert left == ["ANR, timed out", "new tombstone_00", *(f"dropbox entry {tag}" for tag in tags[1:])]
 
@@ -198,8 +199,10 @@ def test_one_from_before_a_window_takes_no_trace_of_a_later_crash(bench, device,
 
     with device.expect_crash("sidebard"):
         kill(device, "sidebard")
-    if not own_is_late:
-        leave_traces("tombstone_01")
+    if own_is_late:
+        bench.fake.tombstones.clear()
+        bench.fake.dropbox_entries.clear()
+    clock.skip(2)
     start = device.mark()
     leave_traces("tombstone_02")
     assert len(device.stability(since=start)) == left
@@ -231,13 +234,14 @@ def test_a_restart_excuses_the_apps_that_die_of_it(bench, device, when, cause, f
     assert len(faults_at_the_end(bench)) == faults
 
 
-def test_it_excuses_one_dropbox_entry_of_each_such_app(serve):
+def test_it_excuses_one_dropbox_entry_of_each_such_app(serve, clock):
     entries = [{"tag": "data_app_crash", "process": name, "at": "now+20"} for name in ("a.app", "b.app")]
     bench = serve({"dropbox_entries": entries})
     device = opened_device(bench)
     with device.expect_restart():
         bench.fake.restart_system_server()
         java_crash(bench, "a.app", 70, DEAD)
+    clock.skip(25)
     assert [incident.process for incident in device.stability()] == ["b.app"]
 
 

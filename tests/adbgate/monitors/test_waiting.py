@@ -55,11 +55,49 @@ def test_a_wait_that_runs_out_says_what_is_lacking(serve, profile, lack):
         ),
     ],
 )
-def test_what_may_last_on_a_healthy_device_does_not_use_up_the_wait(serve, clock, profile, what):
+def test_what_may_last_on_a_healthy_device_does_not_use_up_the_wait(serve, profile, what):
     told = []
     lack = wait_until_ready(serve(profile).session, 600, told.append)
     assert (lack.what, lack.may_last) == (what, True)
     assert 2 < len(told) < 40
+
+
+@pytest.mark.parametrize(
+    ("profile", "what"),
+    [
+        ({"services": {"package": False}}, "the package service"),
+        (answering("user-state", stdout="BOOTING\n"), "user 0 to start"),
+        (answering("get-current-user", stdout="nonsense\n"), "the activity service"),
+    ],
+)
+def test_a_device_that_has_booted_and_is_not_ready_after_the_wait_fails_the_run(serve, profile, what):
+    bench = serve(profile, wait=1)
+    bench.open()
+    (line,) = bench.run_faults()
+    assert line.status is Status.FAIL
+    assert line.message.startswith(f"was not reached: after 1 s, still waiting for {what}")
+
+
+@pytest.mark.parametrize(
+    "profile",
+    [
+        {"pin": "not_typed"},
+        {"properties": BOOTING},
+        {"faults": [{"command": "^service check package", "kind": "error", "times": 1}]},
+    ],
+)
+def test_a_wait_that_runs_out_adds_no_line_for_a_lock_a_boot_or_what_has_come_since(serve, profile):
+    bench = serve(profile, wait=1e-6)
+    bench.open()
+    assert not bench.run_faults()
+
+
+@pytest.mark.parametrize("timeout", [-1, float("nan")])
+def test_a_reboot_refuses_a_bad_timeout_before_it_is_made(serve, timeout):
+    bench = serve()
+    with pytest.raises(ValueError, match="seconds"):
+        opened_device(bench).reboot(timeout=timeout)
+    assert "reboot" not in bench.fake.steps
 
 
 def test_the_old_boot_does_not_end_the_wait_for_a_new_one(serve):
@@ -67,14 +105,14 @@ def test_the_old_boot_does_not_end_the_wait_for_a_new_one(serve):
     assert wait_until_ready(bench.session, 0, print, bench.fake.boot_id) == Lack("a new boot")
 
 
-def test_a_failed_attempt_is_told_and_kept_but_does_not_count(serve, clock):
+def test_a_failed_attempt_is_told_and_kept_but_does_not_count(serve):
     bench, told = serve({"faults": [{"command": "^getprop", "kind": "error", "times": 1}]}), []
     assert wait_until_ready(bench.session, 30, told.append) is None
     assert told == [Lack("the device (exit status 1: synthetic failure)")]
     assert {command.counts for command in bench.record().commands} == {False}
 
 
-def test_a_wait_goes_through_each_phase_of_a_boot(serve, clock):
+def test_a_wait_goes_through_each_phase_of_a_boot(serve):
     bench, told = serve(SLOW), []
     bench.fake.reboot()
     assert wait_until_ready(bench.session, 60, told.append) is None
@@ -83,7 +121,7 @@ def test_a_wait_goes_through_each_phase_of_a_boot(serve, clock):
 
 
 @pytest.mark.parametrize("action", ["reboot", "own reboot", "restart"])
-def test_an_action_ends_only_when_the_device_is_ready(serve, clock, action):
+def test_an_action_ends_only_when_the_device_is_ready(serve, action):
     apps = {"com.example.late": {}, "com.example.early": {"direct_boot": True, "calls_system_server": True}}
     bench = serve({**SLOW, "apps": apps, "android": 15})
     (device := opened_device(bench)).root()
@@ -100,14 +138,14 @@ def test_an_action_ends_only_when_the_device_is_ready(serve, clock, action):
     assert not bench.run_faults()
 
 
-def test_a_phone_with_a_pin_reboots_and_says_that_it_is_locked(serve, clock):
+def test_a_phone_with_a_pin_reboots_and_says_that_it_is_locked(serve):
     bench = serve({"pin": "typed"})
     (device := opened_device(bench)).reboot()
     assert "went on without waiting any longer for user 0 to be unlocked" in device.probe.evidence.notes
     assert not bench.run_faults()
 
 
-def test_a_restart_fails_if_the_late_services_never_come(serve, clock):
+def test_a_restart_fails_if_the_late_services_never_come(serve):
     (device := opened_device(serve({"startup_seconds": 12}))).root()
     why = "after 6 s, still waiting for user 0 to start"
     with pytest.raises(ActionFailed, match=why), device.expect_restart(timeout=6):
@@ -140,14 +178,14 @@ def test_a_boot_loop_ends_the_wait_at_once_and_fails_the_run(serve, properties, 
         ({"properties": {STARTS: "9"}, "services": {"package": False}}, 0),
     ],
 )
-def test_a_few_restarts_or_those_after_the_boot_are_no_loop(serve, clock, profile, allowed):
+def test_a_few_restarts_or_those_after_the_boot_are_no_loop(serve, profile, allowed):
     assert wait_until_ready(serve(profile, allow_restarts=allowed).session, 1, print)
 
 
 @pytest.mark.parametrize(
     ("start_over", "why"), [("reboot", "rebooted 4 times"), ("restart_system_server", "restarted 5 times")]
 )
-def test_a_loop_that_is_seen_during_the_wait_ends_it(serve, clock, start_over, why):
+def test_a_loop_that_is_seen_during_the_wait_ends_it(serve, start_over, why):
     bench = serve(SLOW)
     again = getattr(bench.fake, start_over)
     again()
@@ -155,7 +193,7 @@ def test_a_loop_that_is_seen_during_the_wait_ends_it(serve, clock, start_over, w
         wait_until_ready(bench.session, 600, lambda _: again(), anew=True)
 
 
-def test_a_restart_that_becomes_a_loop_says_so(serve, clock):
+def test_a_restart_that_becomes_a_loop_says_so(serve):
     bench = serve(SLOW)
     (device := opened_device(bench)).root()
     for seconds in range(1, 6):
@@ -164,7 +202,7 @@ def test_a_restart_that_becomes_a_loop_says_so(serve, clock):
         device.shell("kill $(pidof system_server)")
 
 
-def test_a_reboot_into_a_loop_fails_the_run_even_if_that_is_caught(serve, clock):
+def test_a_reboot_into_a_loop_fails_the_run_even_if_that_is_caught(serve):
     bench = serve(SLOW)
     for seconds in range(1, 7):
         bench.add_fault(kind="restart", step="reboot", after_seconds=seconds, expect="either")

@@ -9,6 +9,7 @@ from typing import Literal
 from adbgate._util.names import name_check
 from adbgate._util.text import shorten
 from adbgate.android.readiness import why_locked
+from adbgate.android.screen.waking import begin_awake
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -157,6 +158,7 @@ def instrumentation(
     words = ["am", "instrument", "-w", "-r", *([] if user is None else ["--user", f"{user:d}"])]
     for key, value in args.items():
         words += ["-e", key, value]
+    begin_awake(probe)
     # Asked first, since the user may be unlocked at any moment. Tests that run need no proof of it.
     locked = why_locked(Probe(probe.session), user)
     run = probe.ask(Query(shlex.join([*words, component]), parse_instrumentation, (0, 1, 255), timeout))

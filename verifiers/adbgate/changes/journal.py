@@ -21,7 +21,8 @@ from adbgate._util.writing import replacing
 from adbgate.adb.address import Target
 from adbgate.adb.identity import Identity
 from adbgate.adb.shared_files import make_folder, shared_file
-from adbgate.android.stored_values import BY_ACTION, StoredValue
+from adbgate.android.staged_values import DeviceConfigValue, FlagValue
+from adbgate.android.stored_values import PropertyValue, SettingValue, StoredValue
 
 FORMAT_VERSION = 2
 """Version 1 is one file, with the old and new values in plain text, and an entry for each change."""
@@ -201,7 +202,8 @@ class Journal:
 def _place(entry: dict[str, Any]) -> StoredValue:
     from adbgate.android.logs.limits import LIMITS_BY_ACTION  # Few runs find a journal.
 
-    return (BY_ACTION | LIMITS_BY_ACTION)[entry["action"]](**entry["place"])
+    kinds: list[type[StoredValue]] = [PropertyValue, SettingValue, DeviceConfigValue, FlagValue]
+    return ({kind.action: kind for kind in kinds} | LIMITS_BY_ACTION)[entry["action"]](**entry["place"])
 
 
 def _pending(entry: dict[str, Any], olds: dict[str, str | None]) -> Pending:

@@ -13,6 +13,7 @@ from adbgate.adb.address import Target
 from adbgate.android.identity import identity
 from adbgate.android.properties import PROPERTIES
 from adbgate.android.root import is_root
+from adbgate.android.staged_values import FlagValue
 from adbgate.android.stored_values import StoredValue, in_words
 from adbgate.changes.change_log import ChangeLog
 from adbgate.changes.journal import Journal, Pending
@@ -128,17 +129,14 @@ class Restorer:
     def put_back(self, owner: object = None) -> None:
         """Put back the owner's values and the running test's, last first."""
         with self._lock:
-            due = [entry for entry in self._due() if entry.owner in (None, owner)]
-            for entry in due:
-                self._put_back(entry)
+            self._put_back_each([entry for entry in self._due() if entry.owner in (None, owner)])
 
     def close(self) -> None:
         """Put back every value that is left, and refuse new ones."""
         with self._lock:
             self._is_closed = True
             try:
-                for entry in self._due():
-                    self._put_back(entry)
+                self._put_back_each(self._due())
             finally:
                 self._journal.release()
 
@@ -202,7 +200,23 @@ class Restorer:
                     return True
         return False
 
-    def _put_back(self, entry: _Entry) -> None:
+    def _put_back_each(self, due: list[_Entry]) -> None:
+        for number, entry in enumerate(due, 1):
+            self._put_back(entry, partial(self._stage_flags, due[number:]))
+
+    def _stage_flags(self, due: list[_Entry]) -> None:
+        """Let these flags share the reboot that is about to be made. Each is confirmed in its own turn."""
+        if self._session.transport.replays_earlier_release:
+            return
+        for entry in due:
+            place, probe = entry.pending.place, Probe(self._session, counts=False)
+            if isinstance(place, FlagValue) and entry.written and self._entries_for(place) == [entry]:
+                self._session.written.let_go(entry.written)
+                with suppress(*FAULTS):
+                    place.put_back(probe, entry.pending.old)
+                self._changes.settle(entry.change, entry.change.outcome, probe)
+
+    def _put_back(self, entry: _Entry, before_reboot: Callable[[], None]) -> None:
         """Put one value back, or report that it stays. If it was set again since, pass its old value on."""
         pending, probe, why = entry.pending, Probe(self._session), ""
         of_the_place = self._entries_for(pending.place)
@@ -219,7 +233,7 @@ class Restorer:
             later = later[: later.index(successor)]
         else:
             try:
-                write_old(probe, pending, self._device)
+                write_old(probe, pending, self._device, before_reboot)
             except FAULTS as error:
                 why = str(error)
         if why:
@@ -276,16 +290,27 @@ def borrowed_root(probe: Probe, device: Disruptions, is_needed: bool = True) -> 
             device.set_root(probe, False, in_any_boot=True)
 
 
-def write_old(probe: Probe, pending: Pending, device: Disruptions) -> None:
+def write_old(
+    probe: Probe, pending: Pending, device: Disruptions, before_reboot: Callable[[], None] = lambda: None
+) -> None:
     """Put one value back, with root if root set it, and with a reboot if it takes one."""
     with borrowed_root(probe, device, pending.as_root):
-        _write(probe, partial(pending.place.put_back, probe, pending.old), device, pending.place)
+        _write(
+            probe, partial(pending.place.put_back, probe, pending.old), device, pending.place, before_reboot
+        )
 
 
-def _write(probe: Probe, write: Callable[[], bool], device: Disruptions, place: StoredValue) -> None:
+def _write(
+    probe: Probe,
+    write: Callable[[], bool],
+    device: Disruptions,
+    place: StoredValue,
+    before_reboot: Callable[[], None] = lambda: None,
+) -> None:
     """Call `write`. If it says that the value takes a reboot, make one, and call it again to confirm."""
     __tracebackhide__ = True
     if write():
+        before_reboot()
         with probe.session.written.leaving_out(place):
             device.reboot_for_own_ends(probe)
         if write():

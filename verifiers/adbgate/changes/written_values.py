@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from adbgate._util.clock import sleep, steady_time
-from adbgate.android.stored_values import DeviceConfigValue, StoredValue, in_words
+from adbgate.android.staged_values import DeviceConfigValue
+from adbgate.android.stored_values import StoredValue, in_words
 from adbgate.model.errors import Unobservable
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query, Question
@@ -19,7 +20,12 @@ from adbgate.session.session import Session
 
 _PROVIDER_WRITE = r"\b(settings|device_config)\b[^;&|]* (put|delete|reset|override|clear_override) "
 _PACKAGE_WRITE = r"\b(pm|cmd package) (enable|disable|default-state|(un)?(hide|suspend)|grant|revoke)"
-_SECONDS_TO_SAVE = {_PROVIDER_WRITE: 2, r"\baflags (enable|disable|unset) ": 2, _PACKAGE_WRITE: 11}
+_PROVIDER_SECONDS = 2
+_SECONDS_TO_SAVE = {
+    _PROVIDER_WRITE: _PROVIDER_SECONDS,
+    r"\baflags (enable|disable|unset) ": _PROVIDER_SECONDS,
+    _PACKAGE_WRITE: 11,
+}
 """By command, the longest time for which Android keeps its effect in memory alone."""
 _CALLS = ("service call ", "cmd app_function execute")
 
@@ -45,6 +51,7 @@ class WrittenValues:
         self._values: list[Written] = []
         self._commands = 0
         self._saved_at = 0.0
+        self._actions_saved = 0
 
     def observe(self, query: Question[Any]) -> None:
         """Note a command that may have changed a value. One that the suite writes by hand is let go."""
@@ -52,7 +59,8 @@ class WrittenValues:
         if is_the_suites or command.startswith(_CALLS):
             self._commands += 1
         if is_the_suites and ("setprop" in command or re.search(_PROVIDER_WRITE, command)):
-            self._values = [one for one in self._values if one.place.name not in command]
+            words = re.split(r"[\s'\";&|()]+", command)
+            self._values = [one for one in self._values if one.place.name not in words]
         for pattern, seconds in _SECONDS_TO_SAVE.items():
             if (self._session.acting or is_the_suites) and re.search(pattern, command):
                 self._saved_at = max(self._saved_at, steady_time() + seconds)
@@ -84,7 +92,7 @@ class WrittenValues:
         if not isinstance(written.place, DeviceConfigValue) or written not in self._latest():
             return False
         now = self._read(probe, written.place)
-        return now != written.value and (now is None or written.actions_before == self._actions)
+        return now != written.value and not self._may_be_the_suites(written, now)
 
     def saved(self, probe: Probe) -> list[Written]:
         """Wait until Android has saved what was written, and return the values that must outlast a reboot.
@@ -92,11 +100,15 @@ class WrittenValues:
         One that the suite has since changed in another way, as by a tap, is let go.
         """
         seconds = self._saved_at - steady_time()
+        if self._actions_saved != self._actions:
+            # A tap, a call or a command may have had the build write a setting.
+            seconds, self._actions_saved = max(seconds, _PROVIDER_SECONDS), self._actions
         if seconds > 0 and self._session.options.replay is None:
             with probe.listener.waiting(seconds):
                 sleep(seconds)
         for one in self._latest():
-            if one.actions_before != self._actions and self.is_lost(probe, one):
+            now = one.value if one.actions_before == self._actions else self._read(probe, one.place)
+            if now != one.value and self._may_be_the_suites(one, now):
                 self._let_go_of_place(one.place)
         return self._latest()
 
@@ -104,9 +116,9 @@ class WrittenValues:
     def kept_through(self, probe: Probe) -> Iterator[None]:
         """Raise Unobservable unless each value is still there after the block's reboot or restart."""
         __tracebackhide__ = True
-        before = self.saved(probe)
+        self.saved(probe)
         yield
-        lost = [one for one in self._latest() if one in before and self.is_lost(probe, one)]
+        lost = [one for one in self._latest() if self.is_lost(probe, one)]
         for one in lost:
             self._let_go_of_place(one.place)
         if lost:
@@ -118,6 +130,11 @@ class WrittenValues:
 
     def is_lost(self, probe: Probe, written: Written) -> bool:
         return self._read(probe, written.place) != written.value
+
+    def _may_be_the_suites(self, written: Written, now: str | None) -> bool:
+        """Return whether an action may have changed a value to `now`. A deletion may be a sync's."""
+        is_like_a_sync = now is None and isinstance(written.place, DeviceConfigValue)
+        return written.actions_before != self._actions and not is_like_a_sync
 
     def _read(self, probe: Probe, place: StoredValue) -> str | None:
         """Read a place afresh. Root is borrowed for one that root set, and that the shell may not read."""

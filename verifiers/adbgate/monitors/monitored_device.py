@@ -123,8 +123,7 @@ class MonitoredDevice:
         """
         # With answers of its own, so that those that are queued to be fetched ahead are not dropped.
         options, probe = self.session.options, Probe(self.session, SharedAnswers())
-        if options.wait:
-            self._wait(options.wait)
+        has_run_out = self._wait(options.wait) if options.wait else False
         try:
             self.session.transport.pin(options.query_timeout, anew=True)
             self._boot.start(probe)
@@ -144,6 +143,8 @@ class MonitoredDevice:
             self.session.properties = PropertyHistory()  # What an earlier run left is no part of this one.
             self._pinned.set_result(None)
             self._take_first_look()
+            if has_run_out:
+                self._report_if_not_ready()
         self._emit_record()
 
     def fetch_ahead(self, queries: Iterable[Question[Any]]) -> None:
@@ -287,8 +288,8 @@ class MonitoredDevice:
         self.close_log()
         self.put_log_limits_back()
 
-    def _wait(self, seconds: float) -> None:
-        """Wait for the device to be ready. Of what it lacks in the end, only a boot loop is a result."""
+    def _wait(self, seconds: float) -> bool:
+        """Wait for the device to be ready, and return whether the time ran out. Report a boot loop."""
         from adbgate.monitors.boot_loop import BootLoop
         from adbgate.monitors.waiting import wait_until_ready
 
@@ -296,10 +297,22 @@ class MonitoredDevice:
             self.waiting_for = lack.what
 
         try:
-            wait_until_ready(self.session, seconds, on_waiting, anew=True, follows_log=self.follows_log)
+            lack = wait_until_ready(
+                self.session, seconds, on_waiting, anew=True, follows_log=self.follows_log
+            )
         except BootLoop as loop:
             self._emit(result_of(Probe(self.session), loop.finding, "run:boot loop", "device"))
-        self.waiting_for = ""
+            return False
+        finally:
+            self.waiting_for = ""
+        return lack is not None and not lack.may_last
+
+    def _report_if_not_ready(self) -> None:
+        from adbgate.monitors.waiting import ready_at_last
+
+        fault = self._fault(ready_at_last, None, "readiness", "readiness")
+        if fault:
+            self._emit(fault)
 
     def _observe(self, query: Question[Any], outcome: object) -> None:
         self.session.properties.observe(query, outcome)

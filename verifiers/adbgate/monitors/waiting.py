@@ -5,7 +5,10 @@ from collections.abc import Callable
 from adbgate._util.clock import timed_wait
 from adbgate.android.clock import BOOT_ID
 from adbgate.android.readiness import BOOT, Lack, Readiness
+from adbgate.model.cause import Cause
+from adbgate.model.finding import Finding, failed
 from adbgate.monitors.boot_loop import BootLoopWatch
+from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 
 PAUSE = 0.5
@@ -62,3 +65,19 @@ def wait_until_ready(
                 on_waiting(lack)
             if not session.transport.try_again("boot", waited, seconds, PAUSE):
                 return lack
+
+
+def ready_at_last(probe: Probe) -> Finding | None:
+    """Fail a device that is still not ready after --wait. Of a boot that is not complete, its check tells."""
+    if probe.session.transport.replays_earlier_release:
+        return None
+    readiness = Readiness(probe.session)
+    lack = readiness.attempt(readiness.of_the_boot)
+    if lack is None or lack is BOOT or lack.may_last:
+        return None
+    return failed(
+        f"was not reached: {lack.after(probe.options.wait)}",
+        expected="system_server's services up, and the user started",
+        seen=f"waiting for {lack.what}",
+        cause=Cause.TIMED_OUT,
+    )

@@ -13,7 +13,8 @@ from adbgate.android.raw_commands import line_of, run_raw
 from adbgate.android.screen.input import check_text
 from adbgate.android.screen.keys import key_word
 from adbgate.android.screen.ui import check_selector
-from adbgate.android.stored_values import DeviceConfigValue, FlagValue, PropertyValue, SettingValue
+from adbgate.android.staged_values import DeviceConfigValue, FlagValue
+from adbgate.android.stored_values import PropertyValue, SettingValue
 from adbgate.device import Device
 from adbgate.model.errors import ActionFailed
 from adbgate.model.finding import Finding, passed

@@ -65,10 +65,10 @@ def try_to_wake(probe: Probe, displays: Displays | None) -> bool:
 
 def begin_awake(probe: Probe) -> None:
     """Note that a change which needs the screen is about to be made, and wake the device for it."""
-    if probe.session.acting.has_begun:
+    is_the_first = not probe.session.acting.has_begun
+    probe.session.acting.begin(probe)  # That wakes it for a run's first change.
+    if not is_the_first:
         wake(probe.session)
-    else:
-        probe.session.acting.begin(probe)  # That wakes it, as for any first change.
 
 
 def wake(session: Session) -> None:
