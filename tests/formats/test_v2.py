@@ -110,6 +110,15 @@ def test_a_recording_replays_to_the_evidence_of_its_run(project, name, suite):
     assert outcomes(read_report(project.path / "reports/latest")) == outcomes(read_report(V2 / name))
 
 
+def test_a_recording_of_a_wait_flags_a_restart_and_a_reboot_replays(project):
+    """On Android 15 each flag took two reboots, and on 16 none."""
+    shutil.copy(V2 / "restarts.toml", project.path)
+    run = project.verify("restarts.toml", f"--replay={V2 / 'restarts.recording.json'}").ends("PASS")
+    run.shows("SUMMARY PASS=10 FAIL=0 SKIP=0")
+    reboots = Counter(one["device"] for one in project.evidence()["changes"] if one["action"] == "reboot")
+    assert reboots == {"sample-15": 5, "sample-16": 1}
+
+
 def test_a_handoff_replays_from_its_own_files(project):
     with zipfile.ZipFile(V2 / "handoff.zip") as archive:
         archive.extractall(project.path)

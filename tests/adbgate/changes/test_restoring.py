@@ -129,7 +129,7 @@ def test_flags_share_the_reboot_that_puts_them_back(serve, android, names, reboo
 
 def test_a_flag_that_misses_the_shared_reboot_gets_its_own(serve):
     bench = flip_flags(serve, 17, "a.a", "a.b")
-    bench.add_fault(command="^aflags unset a.a", kind="error", times=1)
+    bench.add_fault(command="^aflags (unset|enable) a.a", kind="error", times=2)
     bench.monitored.restorer.close()
     assert (bench.fake.flags["a.a"].enabled, bench.fake.steps.count("reboot")) == (True, 2)
 
