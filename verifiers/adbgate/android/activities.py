@@ -9,8 +9,21 @@ from adbgate._util.clock import sleep
 from adbgate._util.names import name_check
 from adbgate._util.text import shorten
 from adbgate.android.readiness import require_unlocked
-from adbgate.android.screen.displays import APP_WINDOWS, DISPLAYS, FOCUS_ATTEMPTS, FOCUS_PAUSE, Display
-from adbgate.android.screen.waking import begin_awake, hides_apps, read_displays, require_in_sight
+from adbgate.android.screen.displays import (
+    DISPLAYS,
+    FOCUS_ATTEMPTS,
+    FOCUS_PAUSE,
+    Display,
+    Displays,
+    read_app_windows,
+)
+from adbgate.android.screen.waking import (
+    begin_awake,
+    hides_apps,
+    read_displays,
+    require_in_sight,
+    try_to_wake,
+)
 from adbgate.model.errors import Garbled
 from adbgate.model.step_outcome import StepOutcome
 from adbgate.session.failures import Suspect
@@ -104,16 +117,18 @@ def activity(
         return Activity(component, display, launch.outcome != "missing", False, launch.reason)
     if launch.total_ms:
         probe.evidence.samples.append(Sample(f"launch time of {component}", float(launch.total_ms), "ms"))
-    for attempt in range(FOCUS_ATTEMPTS):
-        # Focus can arrive after the first frame, which is all that am waits for.
-        sleep(FOCUS_PAUSE if attempt else 0)
-        displays = live.ask(DISPLAYS)
-        shown = displays.get(display, Display(None))
-        if _is_window_of(lands_on or component, shown.focus):
-            return Activity(component, display, exists=True, launched=True, focused=True, focus=shown.focus)
+    wanted = lands_on or component
+    displays = _await_focus(live, wanted, display)
+    # A launch does not keep the screen on, so it may have timed out meanwhile.
+    if displays[0].is_dark and not probe.session.transport.replays_earlier_release:
+        try_to_wake(probe, displays)
+        displays = _await_focus(live, wanted, display)
+    shown = displays.get(display, Display(None))
+    if _is_window_of(wanted, shown.focus):
+        return Activity(component, display, exists=True, launched=True, focused=True, focus=shown.focus)
     if hides_apps(displays[0]):
         require_in_sight(probe, displays, "cannot get the focus")
-    if _is_covered(live, lands_on or component, shown):
+    if _is_covered(live, wanted, display, shown):
         raise probe.cannot_see(
             f"cannot get the focus: {shown.focus_name} is on top; close it first,"
             " or if the activity should lead there, give lands_on"
@@ -136,16 +151,25 @@ def start(probe: Probe, component: str, display: int, timeout: float | None) -> 
     return launch
 
 
-def _is_covered(probe: Probe, component: str, shown: Display) -> bool:
+def _await_focus(probe: Probe, component: str, display: int) -> Displays:
+    """Return the displays once the activity has the focus, or as they are after a few seconds."""
+    for attempt in range(FOCUS_ATTEMPTS):
+        # Focus can arrive after the first frame, which is all that am waits for.
+        sleep(FOCUS_PAUSE if attempt else 0)
+        displays = probe.ask(DISPLAYS)
+        if display in displays and _is_window_of(component, displays[display].focus):
+            break
+    return displays
+
+
+def _is_covered(probe: Probe, component: str, display: int, shown: Display) -> bool:
     """Return whether the focus is on a window that is on top of the activity, and is not its app's doing."""
     # A splash screen, and the dialog about a crash or an ANR, have the package in their titles.
     if shown.focus is None or component.partition("/")[0] in re.split("[ /]", shown.focus):
         return False
     if not shown.focused_package or shown.shows_a_prompt:
         return True
-    with probe.aside():
-        visible = probe.confirm(APP_WINDOWS, "whether the activity was under another", is_new=True)
-    return any(_is_window_of(component, window.title) for window in visible or ())
+    return any(_is_window_of(component, one.title) for one in read_app_windows(probe).get(display, []))
 
 
 def _is_window_of(component: str, title: str | None) -> bool:

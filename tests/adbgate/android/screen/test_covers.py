@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from adbgate.android.screen.boxes import is_inside, uncovered
 from adbgate.android.screen.covers import what_hides_views
-from adbgate.android.screen.displays import Display
+from adbgate.android.screen.displays import AppWindow, Display
 from adbgate.android.screen.hierarchy import Node, Window
 from adbgate.spec.do import Do
 from adbgate.spec.kinds.activity import ActivityCheck
@@ -25,10 +25,7 @@ ON_TOP = {
     "keyboard": {"type": "keyboard", "bounds": LOWER_HALF},
     "overlay": {"type": "system", "bounds": LOWER_HALF},
 }
-BARS = {
-    "StatusBar": {"type": "system", "bounds": "[0,0][320,24]"},
-    "NavigationBar0": {"type": "system", "bounds": "[0,592][320,640]"},
-}
+BARS = {"StatusBar": {"type": "status_bar"}, "NavigationBar0": {"type": "navigation_bar"}}
 
 
 def under(window, **view):
@@ -57,6 +54,31 @@ def test_a_view_of_the_window_on_top_is_tapped_once(serve, window):
     bench = serve(under(window))
     assert bench.check(Do, tap={"id": "top"}).status == "PASS"
     assert bench.fake.screen.received == [("Top", "tap 150 340")]
+
+
+def test_a_popup_that_fills_the_display_is_not_taken_for_the_app(serve):
+    line = serve(under({"type": "popup", "bounds": WHOLE})).check(UiCheck, id="send", absent=True)
+    assert (line.status, "is on top" in line.message) == ("SKIP", True)
+
+
+@pytest.mark.parametrize("android", [12, 17])
+def test_the_bars_of_a_stock_device_fit_a_display_of_any_size(serve, android):
+    views = {"a:id/page": {"bounds": "[0,0][1080,2400]"}, "a:id/send": {"bounds": "[0,600][320,630]"}}
+    bench = serve({"extends": "stock-cuttlefish", "android": android, "views": views})
+    assert bench.check(UiCheck, id="gone", absent=True).status == "PASS"
+    assert bench.check(Do, tap={"id": "send"}).status == "PASS"
+
+
+def test_a_list_of_windows_that_is_empty_at_first_is_asked_for_again(serve):
+    empty = {"command": "^cat .*xml", "kind": "error", "times": 1, "status": 1, "stderr": "No such file"}
+    assert serve({"faults": [empty]}).check(UiCheck, id="gone", absent=True).status == "PASS"
+
+
+def test_an_app_on_a_display_that_the_dump_lacks_may_have_the_view(serve):
+    stdout = "WINDOW MANAGER WINDOWS\nWindow #0 Window{1f u0 a/a.B}:\nmDisplayId=7 ty=BASE_APPLICATION\n"
+    bench = serve({"commands": [{"run": "dumpsys window visible-apps", "stdout": stdout}]})
+    line = bench.check(UiCheck, id="gone", absent=True)
+    assert (line.status, "does not show the app on display 7" in line.message) == ("SKIP", True)
 
 
 def test_a_dialog_on_another_display_hides_views_too(serve):
@@ -179,6 +201,11 @@ HALVES = [window((0, 0, 1000, 990)), window((0, 1010, 1000, 2000))]
         ([window((0, 0, 1000, 100), "SYSTEM", "com.android.systemui"), APP], (), "", ""),
         ([window((0, 0, 1000, 100), "SYSTEM", "banner"), APP], (), "", "banner"),
         ([window((0, 0, 1000, 400), "SYSTEM", "com.android.systemui"), APP], (), "", "com.android.systemui"),
+        ([window((940, 500, 1000, 800), "SYSTEM", "launcher"), APP], (), "", ""),
+        ([window((910, 500, 1000, 1200), "SYSTEM", "systemui"), APP], (), "", "systemui"),
+        ([window((100, 0, 900, 190), "SYSTEM", "systemui"), APP], ((0, 0, 1000, 50),), "", "systemui"),
+        ([window((0, 0, 1000, 230), "SYSTEM", "systemui"), APP], ((0, 0, 1000, 200),), "", ""),
+        ([window((500, 1500, 950, 1800), package="pip"), APP], (), "a", "pip"),
         (CAR_BAR, (), "", "car"),
         (CAR_BAR, ((0, 1700, 1000, 2000),), "", ""),
         (PANEL_ON_TOP, (), "a", "panel"),
@@ -187,7 +214,31 @@ HALVES = [window((0, 0, 1000, 990)), window((0, 1010, 1000, 2000))]
 )
 def test_which_layouts_may_hide_a_view(windows, bars, package, cover):
     display = Display("a/a.B", size=(1000, 2000), bars=bars)
-    assert what_hides_views(windows, display, package) == (cover and f'the window "{cover}"')
+    assert what_hides_views(windows, display, (), package) == (cover and f'the window "{cover}"')
+
+
+LETTERBOXED, LEFT, RIGHT = (0, 400, 1000, 1600), (0, 0, 400, 2000), (400, 0, 1000, 2000)
+MAIN, DIALOG = "BASE_APPLICATION", "APPLICATION"
+
+
+@pytest.mark.parametrize(
+    ("dumped", "visible", "may_hide"),
+    [
+        pytest.param([LETTERBOXED], [(MAIN, LETTERBOXED)], False, id="a letterboxed app"),
+        pytest.param([LETTERBOXED], [(DIALOG, LETTERBOXED)], True, id="a dialog"),
+        pytest.param(
+            [LETTERBOXED], [(MAIN, LETTERBOXED), (MAIN, APP.bounds)], True, id="a floating activity"
+        ),
+        pytest.param([RIGHT, LEFT], [(MAIN, RIGHT), (MAIN, LEFT)], False, id="two panes"),
+        pytest.param(
+            [RIGHT, LEFT], [(DIALOG, RIGHT), (MAIN, RIGHT), (MAIN, LEFT)], True, id="a sheet in one"
+        ),
+    ],
+)
+def test_the_window_manager_tells_an_app_from_what_is_on_top_of_one(dumped, visible, may_hide):
+    visible = [AppWindow("a/a.B", 0, *one) for one in visible]
+    cover = what_hides_views(list(map(window, dumped)), Display("a/a.B", size=(1000, 2000)), visible)
+    assert bool(cover) == may_hide
 
 
 BOXES = st.tuples(*[st.integers(0, 5)] * 4)

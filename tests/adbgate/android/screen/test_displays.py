@@ -36,6 +36,12 @@ WINDOWS = b"""  Window #3 Window{2f u0 a/a.B}:
   Window #1 Window{1f u0 a/a.B}:
     mDisplayId=2 rootTaskId=1
     mAttrs={(0,0)(fillxfill) ty=BASE_APPLICATION
+    Frames: containing=[0,0][9,9] parent=[0,0][9,9] display=[0,0][9,9]
+    mFrame=[1,2][3,4] last=[0,0][9,9]
+  Window #0 Window{4f mode=1 rootTaskId=7 u0 PopupWindow:5}:
+    mDisplayId=0 rootTaskId=1
+    mAttrs={(0,0)(fillxfill) ty=APPLICATION_PANEL
+    Frames: parent=[0,0][9,9] display=[0,0][9,9] frame=[5,6][7,8] last=[0,0][9,9]
 """
 
 
@@ -48,10 +54,15 @@ def test_each_display_has_its_own_state():
 
 
 def test_only_a_window_that_accessibility_would_report_counts():
-    assert parse_app_windows(Answer(DUMP + WINDOWS)) == (AppWindow("a/a.B", 2),)
+    assert parse_app_windows(Answer(DUMP + WINDOWS)) == (
+        AppWindow("a/a.B", 2, frame=(1, 2, 3, 4)),
+        AppWindow("PopupWindow:5", 0, "APPLICATION_PANEL", (5, 6, 7, 8)),
+    )
 
 
-@pytest.mark.parametrize("text", [b"", WINDOWS, DUMP + WINDOWS.replace(b"mDisplayId", b"id")])
+@pytest.mark.parametrize(
+    "text", [b"", WINDOWS, *(DUMP + WINDOWS.replace(key, b"x") for key in (b"mDisplayId", b"ty"))]
+)
 def test_a_partial_list_of_windows_is_garbled(text):
     with pytest.raises(Garbled):
         parse_app_windows(Answer(text))

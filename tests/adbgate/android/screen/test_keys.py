@@ -9,6 +9,7 @@ from support.fakes import BREAKAGES
     [
         (12, 288, True),
         (12, 289, False),
+        (13, 304, True),
         (13, "RECENT_APPS", False),
         (14, "RECENT_APPS", True),
         (14, "keycode_screenshot", False),

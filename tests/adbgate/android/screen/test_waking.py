@@ -91,6 +91,14 @@ def test_a_screen_that_times_out_is_woken_again(serve, clock):
     assert (device.ui(id="title").shown, len(wakes(bench))) == (True, 1)
 
 
+def test_a_screen_that_goes_off_during_a_launch_is_woken_again(serve):
+    bench = serve(
+        SWIPE | {"screen": "unlocked", "screen_timeout": 2, "activities": {PANEL: {"launch": "timeout"}}}
+    )
+    bench.fake.schedule(2.5, lambda: bench.fake.focus.update({"0": PANEL}))
+    assert (bench.check(ActivityCheck, component=PANEL).status, len(wakes(bench))) == ("PASS", 1)
+
+
 def test_an_instrumentation_runs_on_a_lit_screen(serve):
     device = opened_device(bench := serve(SWIPE))
     device.press("SLEEP")
@@ -112,6 +120,13 @@ def test_what_the_lock_screen_shows_can_be_checked(serve):
 def test_a_likeness_on_the_lock_screen_decides_nothing(serve, table, absent):
     bench = serve(SWIPE | {"views": {"android:id/text": {"text": "Oops", "window": "NotificationShade"}}})
     assert bench.check(UiCheck, **table, absent=absent).status == "SKIP"
+
+
+@pytest.mark.parametrize(("id", "status"), [("title", "SKIP"), ("com.android.sidebar:id/title", "FAIL")])
+def test_a_likeness_on_a_screen_saver_decides_nothing(serve, id, status):
+    stdout = "Display: mDisplayId=0\nmCurrentFocus=null\nmAwake=true\nmShowingDream=true\n"
+    bench = serve({"commands": [{"run": "dumpsys window displays", "stdout": stdout}]})
+    assert bench.check(UiCheck, id=id, absent=True).status == status
 
 
 def test_an_activity_above_a_lock_that_stays_passes(serve):

@@ -7,19 +7,25 @@ from adbgate._util.text import quote
 from adbgate.android.parsing import whole_dump
 from adbgate.android.screen.boxes import BOUNDS, Box, parse_box
 from adbgate.model.errors import Garbled
+from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 FOCUS_ATTEMPTS = 8
 FOCUS_PAUSE = 0.4
 
 _HEADER = re.compile(r"Display: mDisplayId=([0-9]{1,9})\b")
-# vivo puts a package before the hash of a window that is no activity's.
-_WINDOW = r"Window\{(?:[\w.]+:)?[0-9a-f]+ u[0-9]+ (.*)\}"
+# vivo puts a package before the hash of a window that is no activity's, and MIUI its mode and task after it.
+_WINDOW = r"Window\{(?:[\w.]+:)?[0-9a-f]+(?: \w+=\S+)* u[0-9]+ (.*)\}"
 _FOCUS = re.compile(rf"mCurrentFocus=(null|{_WINDOW})")
 _SIZE = re.compile(r"^init=.* cur=([0-9]{1,9})x([0-9]{1,9})\b", re.MULTILINE)
 _INSETS = re.compile(rf"^InsetsSource .*\btype=(\w+) frame=({BOUNDS}) .*\bvisible=true", re.MULTILINE)
 _BAR = re.compile("(status|navigation)Bars|ITYPE_.*_BAR")
-_APP_WINDOW = re.compile(rf"Window #[0-9]+ {_WINDOW}:")
+_APP_WINDOW = re.compile(rf"^Window #[0-9]+ {_WINDOW}:$", re.MULTILINE)
+_TYPE = re.compile(r"\bty=(\w+)")
+_UNTOUCHABLE = re.compile(r"\bfl=.*\bNOT_TOUCHABLE\b")
+_FRAME = re.compile(rf"^(?:mFrame|Frames: .*? frame)=({BOUNDS})", re.MULTILINE)
+# Splash screens, video surfaces and the feed beside a launcher, none of which holds an app's views.
+_NO_VIEWS = ("APPLICATION_STARTING", "APPLICATION_MEDIA", "APPLICATION_MEDIA_OVERLAY", "DRAWN_APPLICATION")
 _COMPONENT = re.compile(r"([\w.]+)/\S+")
 _PROMPTS = re.compile(r"android|com\.android\.systemui|.*\.(permissioncontroller|packageinstaller)")
 _MODAL = re.compile("NotificationShade|Application (Error|Not Responding): ")
@@ -71,12 +77,20 @@ Displays = dict[int, Display]
 
 @dataclass(frozen=True)
 class AppWindow:
+    """A visible window of an activity: its main one, a dialog or a popup."""
+
     title: str
     display: int
+    type: str = "BASE_APPLICATION"
+    frame: Box | None = None
 
+    @property
+    def is_main(self) -> bool:
+        return self.type == "BASE_APPLICATION"
 
-def titles_on(display: int, windows: tuple[AppWindow, ...]) -> list[str]:
-    return [window.title for window in windows if window.display == display]
+    @property
+    def is_popup(self) -> bool:
+        return self.type.endswith("_PANEL")
 
 
 def parse_displays(answer: Answer) -> Displays:
@@ -120,29 +134,29 @@ def _flag(name: str, text: str) -> bool | None:
 
 
 def parse_app_windows(answer: Answer) -> tuple[AppWindow, ...]:
-    """Return the visible windows of activities and their dialogs, less those that take no touch."""
-    stanzas: list[tuple[str, list[str]]] = []
-    is_a_dump = False
-    for line in map(str.strip, whole_dump(answer)):
-        is_a_dump = is_a_dump or line.startswith(("WINDOW MANAGER ", "Bad window command, or no windows"))
-        header = _APP_WINDOW.fullmatch(line)
-        if header:
-            stanzas.append((header[1], []))
-        elif stanzas:
-            stanzas[-1][1].extend(line.split())
-    if not is_a_dump:
+    """Return the visible windows of activities from the top down, less those that take no touch."""
+    lines = [line.strip() for line in whole_dump(answer)]
+    if not any(line.startswith(("WINDOW MANAGER ", "Bad window command, or no windows")) for line in lines):
         raise Garbled(f"expected a list of windows, got {answer.complaint()}")
+    parts = _APP_WINDOW.split("\n".join(lines))
     windows = []
-    for title, words in stanzas:
-        display = re.search(r"\bmDisplayId=([0-9]{1,9})\b", " ".join(words))
-        if not display:
-            raise Garbled(f"expected the display of the window {quote(title)}")
-        is_touchable = not {"NOT_TOUCHABLE", "fl=NOT_TOUCHABLE"} & set(words)
-        if is_touchable and {"ty=BASE_APPLICATION", "ty=APPLICATION"} & set(words):
-            windows.append(AppWindow(title, int(display[1])))
+    for title, text in zip(parts[1::2], parts[2::2], strict=True):
+        display = re.search(r"\bmDisplayId=([0-9]{1,9})\b", text)
+        kind, frame = _TYPE.search(text), _FRAME.search(text)
+        if not display or not kind:
+            raise Garbled(f"expected the display and the type of the window {quote(title)}")
+        if kind[1] not in _NO_VIEWS and not _UNTOUCHABLE.search(text):
+            windows.append(AppWindow(title, int(display[1]), kind[1], parse_box(frame[1]) if frame else None))
     return tuple(windows)
 
 
 # The whole of `dumpsys window` starts with a stale copy of the focus after an ANR.
 DISPLAYS = Query("dumpsys window displays", parse_displays)
 APP_WINDOWS = Query("dumpsys window visible-apps", parse_app_windows)
+
+
+def read_app_windows(probe: Probe) -> dict[int, list[AppWindow]]:
+    """Return the apps' visible windows by display. An earlier release's recording shows none."""
+    with probe.aside():
+        windows = probe.confirm(APP_WINDOWS, "which apps had a window on screen", is_new=True) or ()
+    return {one.display: [same for same in windows if same.display == one.display] for one in windows}

@@ -158,7 +158,9 @@ def _views(parent: ElementTree.Element, display: int | None) -> Window:
 def dump(probe: Probe, timeout: float | None) -> Hierarchy | str:
     """Return the windows on screen, or else why they cannot be seen."""
     # Only --windows shows panels that take no focus. A build that lacks the option ignores it.
-    for command in ("uiautomator dump --windows", "uiautomator dump"):
+    # The list of windows may still be empty so soon after uiautomator has connected, so it gets two tries.
+    tries = 1 if probe.session.transport.replays_earlier_release else 2
+    for command in (*["uiautomator dump --windows"] * tries, "uiautomator dump"):
         screen = _dump(probe, command, timeout)
         if isinstance(screen, str) or screen.nodes:
             return screen

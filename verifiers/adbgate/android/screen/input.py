@@ -9,15 +9,8 @@ from dataclasses import replace
 
 from adbgate._util.clock import sleep
 from adbgate.android.screen.boxes import Box, middle
-from adbgate.android.screen.covers import what_hides_an_app, what_hides_views, where_to_tap
-from adbgate.android.screen.displays import (
-    APP_WINDOWS,
-    FOCUS_ATTEMPTS,
-    FOCUS_PAUSE,
-    Display,
-    Displays,
-    titles_on,
-)
+from adbgate.android.screen.covers import what_hides_views, where_to_tap
+from adbgate.android.screen.displays import FOCUS_ATTEMPTS, FOCUS_PAUSE, Display, Displays, read_app_windows
 from adbgate.android.screen.hierarchy import KEYBOARD, Hierarchy, Node, dump
 from adbgate.android.screen.keys import is_for_the_device, key_word, require_key
 from adbgate.android.screen.ui import CLOSE_IT, matching, package_of, search
@@ -37,13 +30,13 @@ _NOT_SENT = "was not sent"
 
 def tap(probe: Probe, *, id: str | None, text: str | None) -> None:
     """Tap the one node that matches, where no other window covers it. Raise ActionFailed unless one does."""
-    live, timeline = replace(probe, shared=None), probe.session.timeline
+    timeline = probe.session.timeline
     timeline.lock_tapped_in = None
-    screen, displays = search(probe, id, text, None), read_displays(live)
+    screen, displays = search(probe, id, text, None)
     # Only a view that is named with its package may be tapped on a lock screen.
     if displays and (displays[0].is_dark or not package_of(id)):
         if try_to_wake(probe, displays):
-            screen, displays = search(probe, id, text, None), read_displays(live)
+            screen, displays = search(probe, id, text, None)
         require_in_sight(probe, displays, _NOT_SENT)
     node = _the_one(probe, screen, displays or {}, id, text)
     x, y = (middle(node.bounds) if displays is None else _aim(probe, screen, displays, node))[:2]
@@ -60,7 +53,7 @@ def _the_one(probe: Probe, screen: Hierarchy, displays: Displays, id: str | None
         return nodes[0]
     windows = [window for window in screen.windows if set(nodes) & set(window.nodes)]
     number = windows[0].display
-    cover = len(windows) > 1 and what_hides_views(screen.on(number), displays.get(number, Display(None)), "")
+    cover = len(windows) > 1 and what_hides_views(screen.on(number), displays.get(number, Display(None)))
     if cover:
         raise probe.cannot_see(
             f"{_NOT_SENT}: nodes match in {len(windows)} windows, while {cover} is on top;"
@@ -149,8 +142,8 @@ def _require_a_taker(probe: Probe, lead: str) -> None:
         raise probe.cannot_see(f"{lead}: no window has the focus; open an activity, or tap a field first")
     display = displays[number]
     is_an_app = display.focused_package and not display.shows_a_prompt
-    visible = titles_on(number, probe.ask(APP_WINDOWS))
-    if is_an_app and display.focus_fills_it and len(visible) == 1:
+    visible = read_app_windows(probe).get(number, [])
+    if is_an_app and display.focus_fills_it and sum(not one.is_popup for one in visible) == 1:
         return
     screen = dump(probe, None)
     if isinstance(screen, str):
@@ -159,7 +152,7 @@ def _require_a_taker(probe: Probe, lead: str) -> None:
     if focused and focused.takes_text:
         return
     windows = [window for window in screen.on(number) if window.type != KEYBOARD]
-    cover = what_hides_views(windows, display, "") or what_hides_an_app(windows, visible)
+    cover = what_hides_views(windows, display, visible)
     if cover or not is_an_app:
         holder = cover or display.focus_name
         raise probe.cannot_see(f"{lead}: {holder} is on top, and the cursor is in no text field; {CLOSE_IT}")

@@ -45,7 +45,7 @@ _NAMES = {*ascii_uppercase, *digits} | {
     prefix + name for prefix, names in _FAMILIES.items() for name in names.split()
 }
 _HIGHEST_CODE = 999
-_LAST_CODES = {0: 288, 34: 316, 35: 318, 36: 337}
+_LAST_CODES = {0: 288, 33: 304, 34: 316, 35: 318, 36: 337}
 """By the SDK level from which Android has it."""
 _LATE_KEYS = {"RECENT_APPS": 312, "EMOJI_PICKER": 317, "SCREENSHOT": 318}
 _DEVICE_KEYS = {

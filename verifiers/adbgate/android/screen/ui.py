@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from adbgate._util.names import WORD, name_check
 from adbgate._util.text import quote
 from adbgate.android.absence import rule_out_slips
-from adbgate.android.screen.covers import what_hides_an_app, what_hides_views, without_furniture
-from adbgate.android.screen.displays import APP_WINDOWS, Display, Displays, titles_on
+from adbgate.android.screen.covers import what_hides_views, without_furniture
+from adbgate.android.screen.displays import Display, Displays, read_app_windows
 from adbgate.android.screen.hierarchy import APPLICATION, KEYBOARD, Hierarchy, Node, dump
 from adbgate.android.screen.waking import read_displays, require_in_sight, try_to_wake
 from adbgate.android.settings import setting_query
@@ -59,31 +59,32 @@ def matching(screen: Hierarchy | str, id: str | None, text: str | None) -> tuple
     )
 
 
-def _is_found(screen: Hierarchy | str, id: str | None, text: str | None) -> bool:
-    """Return whether a view matches that is no chance likeness on a lock screen, as in a notification."""
-    if not package_of(id) and isinstance(screen, Hierarchy):
-        apps = tuple(window for window in screen.windows if window.type == APPLICATION and window.bounds)
-        screen = replace(screen, windows=apps)
-    return bool(matching(screen, id, text))
+def _is_found(screen: Hierarchy | str, displays: Displays | None, id: str | None, text: str | None) -> bool:
+    """Return whether a view matches that is no chance likeness on a lock screen or a screen saver."""
+    if package_of(id) or isinstance(screen, str):
+        return bool(matching(screen, id, text))
+    apps = tuple(window for window in screen.windows if window.type == APPLICATION and window.bounds)
+    return not (displays and displays[0].is_dark) and bool(matching(replace(screen, windows=apps), id, text))
 
 
 def ui(probe: Probe, *, id: str | None, text: str | None, timeout: float | None) -> Ui:
     """Dump the screen and search it. Raise Unobservable when a view that is not found may still be shown."""
     check_selector(id, text)
-    nodes = matching(search(probe, id, text, timeout), id, text)
+    screen, _ = search(probe, id, text, timeout)
+    nodes = matching(screen, id, text)
     return Ui(bool(nodes), nodes)
 
 
-def search(probe: Probe, id: str | None, text: str | None, timeout: float | None) -> Hierarchy:
-    """Return a dump that has a matching view, or that proves that none is shown."""
+def search(
+    probe: Probe, id: str | None, text: str | None, timeout: float | None
+) -> tuple[Hierarchy, Displays | None]:
+    """Return a dump that has a matching view, or proves that none is shown, and the displays after it."""
     probe.evidence.displays.append(0)
     live = replace(probe, shared=None)
-    screen, displays = dump(probe, timeout), None
-    if not _is_found(screen, id, text):
-        displays = read_displays(live)
-        if try_to_wake(probe, displays):
-            screen, displays = dump(probe, timeout), read_displays(live)
-    if not _is_found(screen, id, text):
+    screen, displays = dump(probe, timeout), read_displays(live)
+    if not _is_found(screen, displays, id, text) and try_to_wake(probe, displays):
+        screen, displays = dump(probe, timeout), read_displays(live)
+    if not _is_found(screen, displays, id, text):
         require_in_sight(probe, displays, "cannot be seen")
     if isinstance(screen, str):
         raise probe.cannot_see(f"cannot be seen: {screen}")
@@ -92,13 +93,12 @@ def search(probe: Probe, id: str | None, text: str | None, timeout: float | None
         with probe.aside():
             why = (
                 _unreported(screen)
-                or _covered(screen, displays or {}, package_of(id))
-                or _left_out(live, screen)
+                or _covered(live, screen, displays or {}, package_of(id))
                 or _suspended(live, package_of(id))
             )
         if why:
             raise probe.cannot_see(why)
-    return screen
+    return screen, displays
 
 
 def _explain_the_miss(probe: Probe, screen: Hierarchy, id: str | None, text: str | None) -> None:
@@ -124,30 +124,20 @@ def _unreported(screen: Hierarchy) -> str:
     return ""
 
 
-def _covered(screen: Hierarchy, displays: Displays, package: str) -> str:
-    """Return the doubt about a window that is on top of others, or ""."""
+def _covered(probe: Probe, screen: Hierarchy, displays: Displays, package: str) -> str:
+    """Return the doubt about a window that is on top of others, or that the dump leaves out, or ""."""
     unknown = Display(None)
     if not without_furniture(screen.on(0), displays.get(0, unknown)):
         return "was not found, but the dump has no app's window; set within, or use [[layer]]"
-    for number in sorted({window.display for window in screen.windows}):
-        cover = what_hides_views(screen.on(number), displays.get(number, unknown), package)
+    visible = read_app_windows(probe)
+    for number in sorted({window.display for window in screen.windows} | set(visible)):
+        if not screen.on(number):
+            return f"was not found, but uiautomator does not show the app on display {number}; use [[layer]]"
+        display = displays.get(number, unknown)
+        cover = what_hides_views(screen.on(number), display, visible.get(number, []), package)
         if cover:
-            return _under(cover)
+            return f"was not found, but {cover} is on top, and may hide it; {CLOSE_IT}, or use [[layer]]"
     return ""
-
-
-def _left_out(probe: Probe, screen: Hierarchy) -> str:
-    """Return the doubt about an app's window that is visible and not in the dump, or ""."""
-    visible = probe.confirm(APP_WINDOWS, "whether the dump has every app's window", is_new=True) or ()
-    for number in sorted({window.display for window in visible}):
-        cover = what_hides_an_app(screen.on(number), titles_on(number, visible))
-        if cover:
-            return _under(cover)
-    return ""
-
-
-def _under(cover: str) -> str:
-    return f"was not found, but {cover} is on top, and may hide it; {CLOSE_IT}, or use [[layer]]"
 
 
 def _suspended(probe: Probe, package: str) -> str:
