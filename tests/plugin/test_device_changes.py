@@ -28,7 +28,7 @@ def test_a_reboot_through_the_fixture_is_allowed(project: Project) -> None:
     assert project.evidence()["devices"][0]["boot_ids"] == [first_boot, project.device.boot_id]
 
 
-def test_a_reboot_does_not_wipe_out_a_crash(project: Project) -> None:
+def test_a_reboot_does_not_wipe_out_a_crash(project: Project, clock) -> None:
     project.device.add_fault(Fault(command="^echo harm", kind="crash"))
     project.write({"test_a.py": "def test_hides(device): device.shell('echo harm'); device.reboot()"})
     project.verify("test_a.py").ends("FAIL").shows("FAIL  crash buffer")

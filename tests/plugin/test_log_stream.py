@@ -44,7 +44,7 @@ def test_the_five_checks_open_no_stream(project):
     assert streams(project.device) == 0
 
 
-def test_a_step_opens_a_window_and_the_run_replays(project):
+def test_a_step_opens_a_window_and_the_run_replays(project, clock):
     project.device.log(line("panel ready", at="now-3000"))
     project.write({"s/verify.toml": SPEC, "s/test_a.py": TEST})
     live = project.verify("s", "--since=now", "--record=run.json").ends("PASS")

@@ -171,7 +171,7 @@ def test_a_spec_keeps_its_order_and_a_step_needs_a_line_from_each_round(project)
     gate(project, "--suite=v.toml").ends("FAIL")
 
 
-def test_a_suite_may_reboot_in_every_round(project):
+def test_a_suite_may_reboot_in_every_round(project, clock):
     write_test(project, "device.reboot()")
     project.verify("test_a.py", "--repeat=3").ends("PASS")
     assert len(project.evidence()["devices"][0]["boot_ids"]) == 4

@@ -33,7 +33,7 @@ def changes(project, action):
     return [(c["what"], c["outcome"], c["times"]) for c in evidence["changes"] if c["action"] == action]
 
 
-def test_a_spec_sets_crashes_restarts_and_reboots_in_every_round(project):
+def test_a_spec_sets_crashes_restarts_and_reboots_in_every_round(project, clock):
     spec = """
         [[do]]
         root = true
@@ -69,7 +69,7 @@ def test_a_spec_sets_crashes_restarts_and_reboots_in_every_round(project):
         ),
     ],
 )
-def test_what_one_round_expects_excuses_nothing_in_another(project, expected, unexpected):
+def test_what_one_round_expects_excuses_nothing_in_another(project, clock, expected, unexpected):
     write_test(project, f"if n == 3: {unexpected}", *expected)
     project.verify("test_a.py", "--repeat=4").ends("FAIL")
     soak = project.evidence()["soak"]
@@ -89,7 +89,7 @@ def test_expected_crashes_may_overflow_the_crash_buffer(project, room, also, res
 
 
 @pytest.mark.exhaustive
-def test_the_logs_of_many_boots_do_not_use_up_the_open_files(project):
+def test_the_logs_of_many_boots_do_not_use_up_the_open_files(project, clock):
     count = "device.measure('files', len(__import__('os').listdir('/proc/self/fd')))"
     write_test(project, "device.mark()", "device.reboot()", "assert not device.crashes(since='run')", count)
     project.verify("test_a.py", "--repeat=12").ends("PASS")
@@ -97,7 +97,7 @@ def test_the_logs_of_many_boots_do_not_use_up_the_open_files(project):
     assert min(counts[-3:]) - min(counts[:3]) < 4
 
 
-def test_a_remount_and_a_value_that_stays_are_kept_from_any_round(project):
+def test_a_remount_and_a_value_that_stays_are_kept_from_any_round(project, clock):
     project.device.add_fault(Fault(command="^settings delete", kind="error", after=3, times=1))
     write_test(project, "if n == 2: device.remount()", "device.set_setting('global', 'a', '1')")
     project.verify("test_a.py", "--repeat=4").ends("FAIL")

@@ -34,7 +34,7 @@ def tables(*actions):
     return "".join(f"[[do]]\n{action}\n" for action in actions)
 
 
-def test_every_action_runs_is_reported_and_replays(project):
+def test_every_action_runs_is_reported_and_replays(project, clock):
     write_apk(project.path / "app.apk", "org.demo")
     project.device.properties["init.svc.demod"] = "running"
     project.write({"verify.toml": tables(*EVERY_ACTION) + '[[property]]\nname = "persist.a"\nequals = "1"\n'})
@@ -79,7 +79,7 @@ def test_actions_alone_prove_nothing(project):
     project.verify("verify.toml").ends("INCOMPLETE")
 
 
-def test_a_step_opens_a_window_and_may_expect_a_crash_and_a_restart(project):
+def test_a_step_opens_a_window_and_may_expect_a_crash_and_a_restart(project, clock):
     kill = 'run = "kill -ABRT $(pidof system_server)"\nexpect_crash = "system_server"\nexpect_restart = true'
     logged = '[[log]]\nmatches = "early"\nsince = "step"\nabsent = true\n[[stability]]\n'
     project.write({"verify.toml": tables("root = true", 'run = "log early"', kill) + logged})
