@@ -11,6 +11,8 @@ FURNISHED = {
     "extends": "appfunctions/healthy",
     "packages": {"com.android.settings": {}},
     "activities": {"com.android.settings/.Settings": {"focus": HOMEPAGE}},
+    "kernel_config": {"CONFIG_SECURITY_SELINUX": "y"},
+    "settings": {"global.boot_count": "3"},
     "kernel_modules": {"virtio_gpu": "loaded"},
     "device_config": {"activity_manager.max_cached_processes": "32"},
 }

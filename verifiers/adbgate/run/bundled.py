@@ -1,6 +1,7 @@
 """Lists the bundled suites. This module imports no pytest, so a device can be asked before pytest loads."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parents[1] / "suites"
@@ -14,7 +15,8 @@ class Bundled:
     """Stands in a report where a user's file has its hash, and the gate compares it.
 
     Change it only when the suite's meaning changes: stored reports of the suite then no longer gate.
-    A first identity is the hash that the file had in 0.1.0, which that release's reports hold.
+    A suite of 0.1.0 has the hash that its file had then, which that release's reports hold. A later one
+    has the hash of its name and a number to count up.
     """
     notice: tuple[str, ...] = ()
     """The lines that a run prints before it touches a device."""
@@ -31,16 +33,17 @@ BUNDLED = {
     "selftest": Bundled(
         FOLDER / "selftest.toml",
         "That adbgate sees faults here; plants some, and reboots",
-        "5e1f7e57d0c1a4b7b9a35c2e8f6d40917c3be2a85f09d6e14b7a2c8d93f0e651",
+        sha256(b"selftest 1").hexdigest(),
         (
             "selftest will now do this to each device, in a few minutes:",
-            "  wake it, open Settings, and ask every kind of check a few things",
+            "  wake it, loosen its log's limits, open Settings, and ask every kind of check a few things",
             "  write a log line, cause an SELinux denial, and crash four shells of its own",
             "  hang and crash Android's Shell app, and clear the crash buffer",
             "  restart system_server, which closes every app, and then reboot",
             "Run by itself, it overlooks earlier crashes, as with --since=now.",
             "It installs nothing. Where the build gives root, it borrows that for a check that needs it.",
-            "If the device has a PIN, type it now and after each restart. Ctrl-C stops, with no reboot.",
+            "If the device has a PIN, unlock it now and after the reboot. Wireless debugging will not last.",
+            "Ctrl-C stops it, with no reboot.",
         ),
     ),
     "appfunctions": Bundled(

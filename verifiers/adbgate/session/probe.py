@@ -206,8 +206,12 @@ class Probe:
 
     def needs_root(self, why: str, otherwise: str = "") -> Unobservable:
         """Call `cannot_see` for what the shell may not see. `otherwise` is a remedy that takes no root."""
+        return self.cannot_see(self.advise_root(why, otherwise))
+
+    def advise_root(self, why: str, otherwise: str = "") -> str:
+        """Note that root would show more, and return `why` with the remedy."""
         self.evidence.wants_root.append(why)
-        return self.cannot_see(f"{why}; {self.session.root_access.advice(otherwise)}")
+        return f"{why}; {self.session.root_access.advice(otherwise)}"
 
     def step_failed(self, outcome: StepOutcome, what: str) -> None:
         """Keep the check from passing unless it reads `outcome`. `what` says which step failed, and how."""

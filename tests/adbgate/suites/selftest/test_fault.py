@@ -170,6 +170,29 @@ def test_the_shell_app_is_not_left_stopped(serve):
     assert not bench.fake.processes["com.android.shell"].stopped
 
 
+def test_an_anr_is_filed_in_time_where_android_waits_longer_for_stacks(serve):
+    assert planted(serve({"properties": {"ro.hw_timeout_multiplier": "5"}}), "ANR").status == "PASS"
+
+
+@pytest.mark.parametrize(("starts", "status", "after"), [("3", "PASS", "4"), ("4", "SKIP", "4")])
+def test_no_restart_is_planted_that_android_would_take_for_a_boot_loop(serve, starts, status, after):
+    bench = serve({"properties": {"sys.system_server.start_count": starts}})
+    assert planted(bench, "restart").status == status
+    assert bench.fake.properties["sys.system_server.start_count"] == after
+
+
+def test_earlier_crashes_do_not_crowd_out_the_planted_one(serve):
+    logs = [
+        {
+            "at": "now-60",
+            "pid": 500 + n,
+            "message": f"FATAL EXCEPTION: main\nProcess: app{n}, PID: {500 + n}\nError",
+        }
+        for n in range(12)
+    ]
+    assert planted(serve({"logs": logs}), "native crash").status == "PASS"
+
+
 def test_an_anr_that_would_take_minutes_does_not_apply(serve):
     bench = serve({"properties": {"ro.hw_timeout_multiplier": "50"}})
     assert (planted(bench, "ANR").status, bench.record().changes) == ("N/A", [])

@@ -18,7 +18,7 @@ WRONG = {
     "command": {"commands": [{"run": "exit 3"}]},
     "device_config": {"commands": [{"matches": "^device_config get", "stdout": "null\n"}]},
     "feature": {"system_features": {NONE: 0}},
-    "file": {"files": {"/system/bin/sh": {"label": "u:object_r:system_file:s0"}}},
+    "file": {"files": {"/system/bin/sh": {"mode": "0755"}}},
     "flag": {"flags": {NONE: {"enabled": True}}},
     "hal": {"hals": {NO_HAL: {}}, "services": {NO_HAL: ""}},
     "init_service": {"properties": {"init.svc.adbgate_none": "running"}},
@@ -27,7 +27,7 @@ WRONG = {
     "kernel_module": {"kernel_modules": {"adbgate_none": "loaded"}},
     "layer": {"layers": ["Display 0"]},
     "memory": {"pss_kb": {"system_server": 500}},
-    "mount": {"mounts": []},
+    "mount": {"mounts": [{"path": "/proc"}]},
     "overlay": {"overlays": {NONE: {}}},
     "package": {"packages": {NONE: {}}},
     "process": {"processes": {"logd": {"user": "root"}}},
@@ -76,6 +76,32 @@ def test_a_kind_that_always_says_the_same_fails(serve, monkeypatch, verdict):
             assert result(bench, f"[[{kind}]]").status == "FAIL", kind
 
 
+def test_a_table_that_cannot_be_told_does_not_hide_a_wrong_one(serve, monkeypatch):
+    def check(table, device):
+        if table.name == "adbgate_none":
+            raise device.probe.needs_root("cannot be seen")
+        return passed("yes") if device.getprop("ro.build.id") else None
+
+    monkeypatch.setattr(bundled_kind("init_service"), "check", check)
+    assert result(serve({"properties": USER_BUILD}), "[[init_service]]").status == "FAIL"
+
+
+def test_a_list_that_no_android_has_empty_is_blind_when_it_is(serve):
+    line = result(
+        serve(
+            {
+                "system_features": {
+                    "android.hardware.wifi": False,
+                    "android.hardware.vulkan.level": False,
+                    "vendor.only": 0,
+                }
+            }
+        ),
+        "[[feature]]",
+    )
+    assert (line.status, line.message[:8]) == ("FAIL", "is blind")
+
+
 def test_a_kind_that_cannot_tell_is_a_skip_with_its_own_words(serve):
     line = result(serve({"uiautomator": "held"}), "[[ui]]")
     assert (line.status, line.message.partition(" android:id")[0]) == ("SKIP", "is not proven: ui")
@@ -99,7 +125,7 @@ def test_a_broken_query_is_neither_a_rightful_failure_nor_a_lack_of_subjects(ser
         ("flag", {"android": 13}, "this release does not support it"),
         ("flag", {"android": 16, "properties": USER_BUILD}, "it takes root, which this build does not give"),
         ("flag", {"android": 16, "adb_root": "refused"}, "it takes root, which this device refuses"),
-        ("kernel_config", {"kernel_config": {"CONFIG_SECURITY_SELINUX": False}}, "has no /proc/config.gz"),
+        ("kernel_config", {}, "has no /proc/config.gz"),
         ("kernel_module", {}, "has loaded no module"),
     ],
 )

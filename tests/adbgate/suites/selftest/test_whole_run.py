@@ -1,6 +1,6 @@
 import pytest
 
-from support.runs import open_project, sampled
+from support.runs import ADBGATE, open_project, sampled
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -42,7 +42,7 @@ def test_it_says_what_it_will_do_before_it_reaches_the_device(project):
 @pytest.mark.exhaustive
 def test_a_replay_and_the_gate_agree_with_it(project):
     project.verify("selftest", "--record=run.json").ends("PASS")
-    project.run("adbgate", "gate", "reports/latest", "--suite=selftest").ends("PASS")
+    project.run(*ADBGATE, "gate", "reports/latest", "--suite=selftest").ends("PASS")
     assert "selftest will" not in project.verify("selftest", "--replay=run.json").ends("PASS").stderr
 
 

@@ -205,7 +205,7 @@ def _watchdog_kills(probe: Probe, history: CrashHistory) -> _Reading:
 
 def _tombstones(probe: Probe, history: CrashHistory) -> _Reading:
     if isinstance(history.tombstones, str):
-        yield f"{history.tombstones}; {probe.session.root_access.advice()}"
+        yield probe.advise_root(history.tombstones)
         return
     found, command, period = [], tombstones.TOMBSTONES.command, _with_own_traces(probe, history.period)
     for name, time_ns in history.tombstones.items():

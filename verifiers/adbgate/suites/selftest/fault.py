@@ -1,7 +1,7 @@
 """The [[fault]] table, which plants one fault and demands that real checks see it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from adbgate._util.clock import sleep
@@ -11,16 +11,23 @@ from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, Unobservable
 from adbgate.model.finding import Finding, passed
 from adbgate.model.record import Status
+from adbgate.monitors.monitor import Monitor
 from adbgate.monitors.monitored_device import BASELINE_CHECKS, MONITORS
 from adbgate.session.probe import Probe
-from adbgate.spec.judging import judge_once
+from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.kind import BundledKind
 from adbgate.suites.selftest.plants import NAME, PLANTS, RECORD_SECONDS
-from adbgate.suites.selftest.trial import Keys, misjudged, table_of, tells_of, verdict_of, with_root_if_needed
+from adbgate.suites.selftest.trial import (
+    Keys,
+    judge_since,
+    judge_table,
+    misjudged,
+    table_of,
+    tells_of,
+    verdict_of,
+    with_root_if_needed,
+)
 from adbgate.timestamps import MILLISECOND, SECOND, format_epoch
-
-_SLOW_SECONDS = 60
-"""For the records of an ANR, which wait for its stacks, and for a new system_server."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +36,6 @@ class Witness:
 
     subject: str
     judge: Callable[[], Finding]
-    looks_back: bool = False
-    """Whether its window opens before the fault's, so that it may fail beforehand."""
 
 
 class Fault(BundledKind):
@@ -42,6 +47,8 @@ class Fault(BundledKind):
     plant: str
     pause: float = 0
     """Seconds to wait before its window opens."""
+    seen_within: float = RECORD_SECONDS
+    """Seconds for its records to appear."""
     monitor: str = ""
     """The subject of a baseline check that must see it. So must that check's closing look."""
     kind: str = ""
@@ -59,9 +66,11 @@ class Fault(BundledKind):
         start = device.probe.session.timeline.step = device.mark()
         witnesses = list(self._witnesses(device, start))
         for witness in witnesses:
-            finding = verdict_of(device.probe, witness.judge, partial(_is_fit, witness))
-            if not _is_fit(witness, finding):
-                return misjudged("was seen before it was planted", witness.subject, finding, "PASS")
+            finding = verdict_of(device.probe, witness.judge, _passes)
+            if not _passes(finding):
+                return misjudged(
+                    "was not planted, as a check fails without it", witness.subject, finding, "PASS"
+                )
         missed: list[tuple[Witness, Finding]] = []
         try:
             # The name goes by the device's clock, so that a replay sends the same commands.
@@ -79,40 +88,27 @@ class Fault(BundledKind):
 
     def _witnesses(self, device: Device, start: Mark) -> Iterator[Witness]:
         probe = device.probe
+        # A start of system_server is dated from btime, which is rounded down.
+        judge = partial(judge_since, probe, format_epoch(start.time_ns - SECOND))
         for monitor in (kind() for kind in MONITORS if kind.subject == self.monitor):
-            yield Witness(f"the {self.monitor} check", partial(self._baseline_check, probe, start), True)
-            monitor.start(probe)
-            yield Witness("the closing look", partial(_closing_look, partial(monitor.finish, probe)))
+            baseline_check = partial(BASELINE_CHECKS[self.monitor], probe)
+            yield Witness(f"the {self.monitor} check", partial(judge, baseline_check))
+            with probe.sharing(SharedAnswers()):
+                monitor.start(probe)
+            yield Witness("the closing look", partial(judge, partial(_closing_look, monitor, probe)))
         for keys in self.tables:
             table = table_of(self.kind, keys | {"since": "step"})
-            yield Witness(table.title or table.subject(), partial(judge_once, table, device))
-
-    def _baseline_check(self, probe: Probe, start: Mark) -> Finding:
-        """Make the baseline check, without the options that would have it overlook this very fault."""
-        options = probe.options
-        if self.plant in ("restart", "cleared buffer"):
-            # A start of system_server is dated from btime, which is rounded down.
-            probe.session.options = replace(
-                options, since=format_epoch(start.time_ns - SECOND), allow_restarts=0
-            )
-        try:
-            return BASELINE_CHECKS[self.monitor](probe)
-        finally:
-            probe.session.options = options
+            yield Witness(table.title or table.subject(), partial(judge_table, table, device))
 
     def _missed(
         self, device: Device, witnesses: list[Witness], name: str
     ) -> Iterator[tuple[Witness, Finding]]:
         """Yield each witness that does not see the fault in time, with what it says instead."""
-        seconds = {"ANR": _SLOW_SECONDS, "restart": _SLOW_SECONDS, "cleared buffer": 0}
+        seconds = self.seen_within
         for witness in witnesses:
-            finding = verdict_of(
-                device.probe,
-                witness.judge,
-                partial(self._sees, name),
-                seconds.get(self.plant, RECORD_SECONDS),
-            )
+            finding = verdict_of(device.probe, witness.judge, partial(self._sees, name), seconds)
             if not self._sees(name, finding):
+                seconds = 0  # The others have had that time too.
                 yield witness, finding
 
     def _sees(self, name: str, finding: Finding) -> bool:
@@ -123,13 +119,12 @@ class Fault(BundledKind):
         return tells_of(name, finding) or (self.plant == "cleared buffer" and finding.status is Status.SKIP)
 
 
-def _is_fit(witness: Witness, finding: Finding) -> bool:
-    """Return whether a witness's verdict before the fault leaves it something to see."""
-    return finding.status is Status.PASS or (witness.looks_back and finding.cause is Cause.CRASHED)
+def _passes(finding: Finding) -> bool:
+    return finding.status is Status.PASS
 
 
-def _closing_look(finish: Callable[[], Finding | None]) -> Finding:
-    return finish() or passed("finds nothing wrong")
+def _closing_look(monitor: Monitor, probe: Probe) -> Finding:
+    return monitor.finish(probe) or passed("finds nothing wrong")
 
 
 def _listed(witnesses: list[Witness]) -> str:

@@ -9,10 +9,12 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from adbgate._util.clock import sleep
-from adbgate.android.crashes.buffer import CRASHES, is_of
+from adbgate.android.crashes.buffer import CRASHES, awaits_dump, is_of
+from adbgate.android.crashes.history import CrashHistory
 from adbgate.android.raw_commands import run_raw
 from adbgate.device import Device
 from adbgate.model.applicability import not_applicable
+from adbgate.monitors.restarts import START_COUNT
 from adbgate.session.query import ANY_EXIT_CODE, Answer, whole_answer
 
 NAME = "adbgate-selftest"
@@ -22,8 +24,9 @@ DENIED_DOMAIN = "perfetto"
 RECORD_SECONDS = 20
 """How long the record of a fault may take to appear."""
 
-LONGEST_ANR_SECONDS = 50
-
+_LONGEST_ANR_SECONDS = 50
+_STARTS_OF_A_BOOT_LOOP = 5
+"""At so many starts of system_server in ten minutes, RescueParty begins to reset the device's settings."""
 _ABORTED = 128 + 6
 _SHELL_UID = 2000
 _EXCUSE_SECONDS = 5
@@ -68,15 +71,17 @@ def cleared_buffer(device: Device, name: str) -> Iterator[str]:
     """Clear the crash buffer while it holds a crash."""
     probe = device.probe
 
-    def is_held() -> bool:
-        return any(is_of(crash, name) for crash in probe.ask(CRASHES))
+    def is_streamed() -> bool:
+        """Return whether the run has its own copy of the crash, by which to excuse it after the clear."""
+        return any(is_of(one, name) and not awaits_dump(one) for one in CrashHistory(probe).streamed())
 
     with native_crash(device, name):
-        if not probe.poll(is_held, bool, RECORD_SECONDS):
+        if not probe.poll(is_streamed, bool, RECORD_SECONDS):
             raise probe.cannot_see("could not be planted: the crash buffer never showed the crash")
         sleep(1)  # For the rest of its dump.
+        device.mark()
         _run(device, "a cleared buffer", "logcat -b crash -c")
-        if is_held():
+        if any(is_of(crash, name) for crash in probe.ask(CRASHES)):
             raise probe.cannot_see("could not be planted: the crash buffer still holds the crash")
         yield name
 
@@ -92,7 +97,7 @@ def _start_shell_app(device: Device) -> int:
 
 @contextmanager
 def java_crash(device: Device, name: str) -> Iterator[str]:
-    """Crash the Shell app. A second crash in one boot would bring up a dialog."""
+    """Crash the Shell app. Android shows no dialog for a first crash."""
     pid = _start_shell_app(device)
     with device.expect_crash(SHELL_APP, timeout=_EXCUSE_SECONDS):
         _run(device, "a Java crash", f"am crash --user 0 {pid}")
@@ -104,22 +109,29 @@ def anr(device: Device, name: str) -> Iterator[str]:
     """Send the Shell app a broadcast while it is stopped. Android kills a background app without a dialog."""
     multiplier = device.getprop("ro.hw_timeout_multiplier")
     seconds = _BROADCAST_SECONDS * (int(multiplier) if multiplier.isdecimal() else 1)
-    if seconds > LONGEST_ANR_SECONDS:
+    if seconds > _LONGEST_ANR_SECONDS:
         not_applicable(f"an ANR takes {seconds} s on this device")
     pid = _start_shell_app(device)
     try:
         _run(device, "an ANR", f"kill -STOP {pid}")
         # From 14, an app that has waited for a CPU gets up to as long again.
         _run(device, "an ANR", _CALL_SHELL_APP, timeout=2 * seconds + RECORD_SECONDS)
-        yield SHELL_APP
     finally:
+        # The ANR is filed once the app has given its stacks. Android may wait minutes for a stopped one.
         device.shell(f"kill -CONT {pid}", exit_codes=(0, 1))
+    yield SHELL_APP
 
 
 @contextmanager
 def restart(device: Device, name: str) -> Iterator[str]:
     """Have system_server save its state and exit. It dies under the command, whatever that then says."""
     probe, command = device.probe, "am restart"
+    starts = device.getprop(START_COUNT)
+    if starts.isdecimal() and int(starts) + 1 >= _STARTS_OF_A_BOOT_LOOP:
+        raise probe.cannot_see(
+            f"was not planted: system_server has started {starts} times in this boot, and Android could take"
+            " one more for a boot loop; run selftest again after its reboot"
+        )
     with device.expect_restart():
         with device.monitored.changes.making(probe, "run", f"`{command}`, for a restart"):
             answer = run_raw(probe, command, whole_answer, ANY_EXIT_CODE, _RESTART_SECONDS, lambda _: True)

@@ -1,16 +1,23 @@
 """The [[question]] table, which asks one kind things whose answers are known."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from adbgate._util.text import counted
 from adbgate.device import Device
 from adbgate.model.cause import Cause
-from adbgate.model.finding import Finding, does_not_apply, passed
+from adbgate.model.finding import Finding, does_not_apply, failed, passed
 from adbgate.model.record import Status
-from adbgate.spec.judging import judge_once
 from adbgate.spec.kind import BundledKind, OnlyIf
 from adbgate.suites.selftest.subjects import PICKERS
-from adbgate.suites.selftest.trial import Keys, misjudged, table_of, verdict_of, with_root_if_needed
+from adbgate.suites.selftest.trial import (
+    Keys,
+    judge_table,
+    misjudged,
+    table_of,
+    verdict_of,
+    with_root_if_needed,
+)
 
 
 class Question(BundledKind):
@@ -26,8 +33,8 @@ class Question(BundledKind):
     """The releases on which the kind may be unable to tell. A SKIP is then N/A."""
     needs_file: str = ""
     """The file that the kind reads. It is N/A on a device that lacks it."""
-    nothing_to_find: str = "this device has nothing for it to find"
-    """Why it is N/A when no table must pass."""
+    nothing_to_find: str = ""
+    """Why it is N/A when the device has nothing for it to find. Without a reason, that is a failure."""
 
     def subject(self) -> str:
         return f"[[{self.kind}]]"
@@ -48,20 +55,31 @@ class Question(BundledKind):
     def _ask(self, device: Device) -> Finding:
         if self.needs_file and not device.file(self.needs_file).present:
             return does_not_apply(f"this device has no {self.needs_file}")
-        for keys in self.fails:
-            wrong = self._misjudged(device, keys, Status.FAIL)
-            if wrong:
+        unproven, passes = None, 0
+        for keys, status in self._tables(device):
+            wrong = self._misjudged(device, keys, status)
+            if wrong and wrong.status is Status.FAIL:
                 return wrong
-        picked = PICKERS[self.kind](device) if self.kind in PICKERS else None
-        passes = self.passes if picked is None else [*self.passes, picked]
-        for keys in passes:
-            wrong = self._misjudged(device, keys, Status.PASS)
-            if wrong:
-                return wrong
+            unproven = unproven or wrong
+            passes += status is Status.PASS
+        if unproven:
+            return unproven
         fails = f"fails {counted(len(self.fails), 'false table')}"
-        if not passes:
-            return does_not_apply(self.nothing_to_find + (f"; it rightly {fails}" if self.fails else ""))
-        return passed(f"passes {counted(len(passes), 'true table')}, and {fails}")
+        if passes > (len(self.passes) if self.kind in PICKERS else 0):
+            return passed(f"passes {counted(passes, 'true table')}, and {fails}")
+        if not self.nothing_to_find:
+            return failed(
+                "is blind: it finds none of those that every Android has", expected="one", seen="none"
+            )
+        return does_not_apply(self.nothing_to_find + (f"; it rightly {fails}" if self.fails else ""))
+
+    def _tables(self, device: Device) -> Iterator[tuple[Keys, Status]]:
+        """Yield the keys of each table, with the verdict that it must get."""
+        yield from ((keys, Status.FAIL) for keys in self.fails)
+        yield from ((keys, Status.PASS) for keys in self.passes)
+        picked = PICKERS[self.kind](device) if self.kind in PICKERS else None
+        if picked is not None:
+            yield picked, Status.PASS
 
     def _misjudged(self, device: Device, keys: Keys, status: Status) -> Finding | None:
         """Judge one table, and return what is wrong with its verdict."""
@@ -70,7 +88,7 @@ class Question(BundledKind):
         def is_right(finding: Finding) -> bool:
             return finding.status is status and finding.cause in (Cause.OK, Cause.MISSING, Cause.MISMATCH)
 
-        finding = verdict_of(device.probe, partial(judge_once, table, device), is_right)
+        finding = verdict_of(device.probe, partial(judge_table, table, device), is_right)
         if is_right(finding):
             return None
         how = "fails what is true" if status is Status.PASS else "does not fail what is false"

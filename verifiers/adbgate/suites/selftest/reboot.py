@@ -8,10 +8,9 @@ from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.model.record import Status
 from adbgate.monitors.crashes import crash_buffer_clean
-from adbgate.spec.judging import judge_once
 from adbgate.spec.kind import BundledKind
 from adbgate.suites.selftest.plants import NAME, SHELL_APP
-from adbgate.suites.selftest.trial import misjudged, table_of, verdict_of
+from adbgate.suites.selftest.trial import judge_since, judge_table, misjudged, table_of, verdict_of
 
 _SETTLE_SECONDS = 2
 """For the last crash's traces to be filed, and to lie before the next btime, which is rounded down."""
@@ -32,13 +31,13 @@ class Reboot(BundledKind):
         probe, stability = device.probe, table_of("stability", {"sources": ["tombstones", "dropbox"]})
         judges = {
             "the crash buffer check": partial(crash_buffer_clean, probe),
-            stability.subject(): partial(judge_once, stability, device),
+            stability.subject(): partial(judge_table, stability, device),
         }
-        # A later run excuses nothing.
+        # A later run excuses nothing, and looks at the whole boot.
         excused, probe.session.excused_crashes = probe.session.excused_crashes, ExcusedCrashes()
         try:
             for subject, judge in judges.items():
-                finding = verdict_of(probe, judge, _is_clean)
+                finding = verdict_of(probe, partial(judge_since, probe, None, judge), _is_clean)
                 if not _is_clean(finding):
                     return misjudged("leaves a fault for the next run", subject, finding, str(Status.PASS))
         finally:

@@ -15,7 +15,7 @@ from adbgate.suites.selftest.trial import Keys
 SETTINGS = "com.android.settings"
 
 # A name with a dot may be an aconfig flag's, whose default some releases list though it is not stored.
-_PLAIN_VALUE = re.compile(r"(\w+)/(\w+)=(true|false|[0-9]{1,9})")
+_PLAIN_VALUE = re.compile(r"(?:(\w+)/)?(\w+)=(true|false|[0-9]{1,9})")
 
 
 def _activity(device: Device) -> Keys | None:
@@ -33,12 +33,12 @@ def _app_function(device: Device) -> Keys | None:
 
 
 def parse_plain_value(answer: Answer) -> Keys | None:
-    """Return the first switch or number in `device_config list`, if there is one."""
+    """Return the first switch or number in a list of DeviceConfig or of the global settings, if any."""
     lines = list(filter(None, answer.lines()))
     if lines and not any("=" in line for line in lines):
-        raise Garbled(f"expected NAMESPACE/NAME=VALUE, got {quote(lines[0])}")
+        raise Garbled(f"expected NAME=VALUE, got {quote(lines[0])}")
     rows = filter(None, map(_PLAIN_VALUE.fullmatch, lines))
-    return next(({"namespace": row[1], "name": row[2], "equals": row[3]} for row in rows), None)
+    return next(({"namespace": row[1] or "global", "name": row[2], "equals": row[3]} for row in rows), None)
 
 
 def _device_config(device: Device) -> Keys | None:
@@ -74,6 +74,10 @@ def _overlay(device: Device) -> Keys | None:
     return next(({"name": n, "enabled": state == "enabled", "target": on} for n, state, on in usable), None)
 
 
+def _setting(device: Device) -> Keys | None:
+    return device.probe.ask(Query("settings list global", parse_plain_value, private=True))
+
+
 def _selinux(device: Device) -> Keys | None:
     """Pick the mode. Only a user build is bound to enforce."""
     return {"mode": "enforcing" if device.getprop("ro.build.type") == "user" else device.selinux().mode}
@@ -89,5 +93,6 @@ PICKERS: dict[str, Callable[[Device], Keys | None]] = {
     "kernel_module": _kernel_module,
     "overlay": _overlay,
     "selinux": _selinux,
+    "setting": _setting,
 }
 """By kind, what returns the keys of a table that must pass, or None if the device has no such thing."""

@@ -1,6 +1,7 @@
 """Has a real kind or monitor judge the device, and keeps its verdict apart from the check that tries it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from adbgate.android.root import is_root
@@ -10,6 +11,8 @@ from adbgate.model.finding import Finding, does_not_apply, failed, unobservable
 from adbgate.model.record import Status
 from adbgate.session.check_run import CHECK_ERRORS, finding_of, weigh
 from adbgate.session.probe import Evidence, Probe
+from adbgate.session.shared_answers import SharedAnswers
+from adbgate.spec.judging import judge_once
 from adbgate.spec.kind import Kind
 from adbgate.spec.registry import bundled_kind
 
@@ -20,6 +23,23 @@ Keys = dict[str, Any]
 def table_of(kind: str, keys: Mapping[str, Any]) -> Kind:
     """Return the table of a bundled kind that has these keys."""
     return bundled_kind(kind).model_validate(keys)
+
+
+def judge_table(table: Kind, device: Device) -> Finding:
+    """Judge a table as a run does. One that only looks asks in other words, to share its answers."""
+    with device.probe.sharing(None if table.acts else SharedAnswers()):
+        return judge_once(table, device)
+
+
+def judge_since(probe: Probe, since: str | None, judge: Callable[[], Finding]) -> Finding:
+    """Judge as a run would that has this --since, and that allows no restart."""
+    options = probe.options
+    probe.session.options = replace(options, since=since, allow_restarts=0)
+    try:
+        with probe.sharing(SharedAnswers()):
+            return judge()
+    finally:
+        probe.session.options = options
 
 
 def verdict_of(
@@ -81,8 +101,11 @@ def with_root_if_needed(device: Device, check: Callable[[], Finding]) -> Finding
     except Unobservable as error:
         finding = unobservable(error)
     wanted = list(probe.evidence.wants_root)
-    if finding.status is not Status.SKIP or not wanted or is_root(probe):
+    if finding.status is not Status.SKIP or not wanted:
         return finding
+    with probe.aside():
+        if is_root(probe):
+            return finding
     _keep_only_answers(probe.evidence)
     if not probe.session.root_access.is_possible():
         return does_not_apply(f"it takes root, which this build does not give ({wanted[0]})")
