@@ -12,7 +12,6 @@ from pydantic import ValidationError
 
 from adbgate._util.console import say
 from adbgate._util.tomltext import to_toml, toml_comment
-from adbgate.android.servicemanager import may_call
 from adbgate.device import Device
 from adbgate.model.errors import DeviceUnreachable, QueryFailed, QueryTimedOut, Unobservable
 from adbgate.spec.kind import Kind
@@ -111,7 +110,7 @@ def _flag(device: Device, keys: Keys) -> None:
 
 def _service(device: Device, keys: Keys) -> str:
     service = device.service(_text(keys))
-    if service and may_call(device.probe, service.name) and service.descriptor:
+    if service.descriptor:
         keys["descriptor"] = service.descriptor
     return "A lazy service: it is not registered while idle." if volatile.runs_on_demand(_text(keys)) else ""
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.android.files import Inode, file, parse_digest, parse_file_names, parse_inode
+from adbgate.android.files import Inode, file, parse_digest, parse_inode
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
 
@@ -66,7 +66,7 @@ def test_another_error_is_not_absence(stderr):
         parse_inode(Answer(b"", stderr, 1))
 
 
-@pytest.mark.parametrize("parse", [parse_inode, parse_digest, parse_file_names])
+@pytest.mark.parametrize("parse", [parse_inode, parse_digest])
 @given(stdout=st.binary() | st.text("81a ?\n").map(str.encode), stderr=st.binary(), status=st.integers(0, 1))
 def test_a_parser_gives_a_value_or_garbled(parse, stdout, stderr, status):
     with contextlib.suppress(Garbled, Unobservable):

@@ -1,6 +1,6 @@
 import pytest
 
-from adbgate.android.servicemanager import may_call, registered_services
+from adbgate.android.servicemanager import is_uncallable, registered_services
 from adbgate_fake.android.servicemanager import method
 
 
@@ -56,6 +56,6 @@ def test_an_entry_may_gain_fields(serve):
 def test_the_policy_says_whom_the_shell_may_call(serve):
     bench = serve({"uncallable_services": {"sidebar": "sidebard"}, "processes": {"sidebard": 611}})
     probe = bench.device().probe
-    assert (may_call(probe, "activity"), may_call(probe, "sidebar")) == (True, False)
+    assert (is_uncallable(probe, "activity"), is_uncallable(probe, "sidebar")) == (False, True)
     bench.fake.root = True
-    assert may_call(probe, "sidebar")
+    assert not is_uncallable(probe, "sidebar")

@@ -196,19 +196,11 @@ def content_query(path: str) -> Query[Content]:
     return Query(shlex.join(["cat", path]), parse_content, (0, 1))
 
 
-def parse_file_names(answer: Answer) -> list[str]:
-    return list(answer.lines())
-
-
 def stat_query(path: str, *options: str) -> Query[Inode | None]:
     """Return the query for a file's mode, size and label. With -L, it follows a link."""
     # With a final slash, a regular file would read as absent.
     words = ["stat", *options, "-c", "%f %s %C", path.rstrip("/") or "/"]
     return Query(shlex.join(words), parse_inode, (0, 1))
-
-
-def names_in(probe: Probe, folder: str) -> list[str]:
-    return probe.ask(Query(shlex.join(["ls", "-A", folder.rstrip("/") + "/"]), parse_file_names))
 
 
 def check_path(path: str) -> str:
@@ -225,7 +217,31 @@ def _parse_folder(answer: Answer) -> list[str]:
     refuse_if_cut(answer, "the list of names")
     if b"\0" in answer.stdout_bytes:
         raise Garbled("the list of names holds a NUL")
-    return parse_file_names(answer)
+    return list(answer.lines())
+
+
+def _parse_matches(answer: Answer) -> list[str]:
+    """Return the names that the shell's wildcards matched. One that matches nothing is printed as it is."""
+    paths = _parse_folder(answer)
+    if not paths or not paths[0].startswith("/"):
+        raise Garbled(f"expected a list of paths; {answer.complaint()}")
+    names = (path.rpartition("/")[2] for path in paths)
+    return sorted(name for name in names if name not in ("*", ".*", ".", ".."))
+
+
+def names_in(probe: Probe, folder: str) -> list[str]:
+    """Return the names in a folder.
+
+    `ls` stats each entry, which in /system/bin is about a hundred denials. A wildcard only reads the folder,
+    but cannot tell an empty one from one that may not be read.
+    """
+    folder = folder.rstrip("/") + "/"
+    quoted = shlex.quote(folder)
+    if not probe.session.transport.replays_earlier_release:
+        names = probe.ask(Query(f"printf '%s\\n' {quoted}* {quoted}.*", _parse_matches, private=True))
+        if names:
+            return names
+    return probe.ask(Query(f"ls -A {quoted}", _parse_folder, (0, 1), private=True))
 
 
 def _rule_out_slips(probe: Probe, path: str) -> None:
@@ -239,12 +255,12 @@ def _rule_out_slips(probe: Probe, path: str) -> None:
     if odd is None:
         return
     folder = "/".join(parts[:odd]) + "/"
-    query = Query(shlex.join(["ls", "-A", folder]), _parse_folder, (0, 1), private=True)
+    if probe.session.transport.replays_earlier_release:
+        probe.evidence.notes.append(f"the recording does not show what else is in {folder}")
+        return
     # A folder that may not be listed has left its own doubt.
     with probe.aside(), suppress(Unobservable):
-        rule_out_slips(
-            probe, parts[odd], probe.confirm(query, f"what else is in {folder}", is_new=True) or []
-        )
+        rule_out_slips(probe, parts[odd], names_in(probe, folder))
 
 
 def file(probe: Probe, path: str) -> File:

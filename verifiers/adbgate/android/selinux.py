@@ -202,3 +202,9 @@ def parse_label(answer: Answer) -> str:
 
 
 OWN_CONTEXT = Query("id -Z", parse_label)
+
+
+def denies_the_shell(probe: Probe, target: str, tclass: str, permission: str) -> bool:
+    """Return whether this access would be logged as a denial of adbgate's own. None of root's is."""
+    shell = probe.ask(OWN_CONTEXT)
+    return type_of(shell) != "su" and not allows(probe, shell, target, tclass, permission)

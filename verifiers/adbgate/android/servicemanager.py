@@ -1,10 +1,13 @@
 """Asks servicemanager itself what is registered. It calls no other service, so nothing is denied."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from adbgate.android.parcels import CALL_EXIT_CODES, UNKNOWN_TRANSACTION, Reader, parse_parcel
 from adbgate.android.properties import PROPERTIES
-from adbgate.session.probe import Probe
+from adbgate.android.selinux import CONTEXT, OWN_CONTEXT, denies_the_shell, enforced
+from adbgate.model.errors import QueryFailed, Unobservable
+from adbgate.session.probe import Evidence, Probe
 from adbgate.session.query import Answer, Query
 
 _NAME = "manager"
@@ -85,16 +88,19 @@ def registered_services(probe: Probe) -> dict[str, int] | None:
     return None
 
 
-def may_call(probe: Probe, name: str) -> bool:
-    """Return False if a call to this service could be a denial. Asking the policy is none."""
-    from adbgate.android.processes import OWNERS
-    from adbgate.android.selinux import OWN_CONTEXT, allows, type_of
+def _parse_context(answer: Answer) -> str:
+    return answer.one_line(f"{CONTEXT}\0?", "an SELinux context").removesuffix("\0")
 
-    pids = registered_services(probe)
-    if pids is None:
-        return True
-    server = probe.ask(OWNERS).get(pids.get(name, 0))
-    if server is None or server.context is None:
-        return server is not None
-    shell = probe.ask(OWN_CONTEXT)
-    return type_of(shell) == "su" or allows(probe, shell, server.context, "binder", "call")
+
+def is_uncallable(probe: Probe, name: str) -> bool:
+    """Return whether SELinux is known to refuse the shell a call to this service. Asking is no denial."""
+    # These questions only spare a denial, so the call is made if one of them fails.
+    asking = replace(probe, counts=False, of_the_check=Evidence())
+    with suppress(QueryFailed, Unobservable):
+        pid = (registered_services(asking) or {}).get(name)
+        if pid:
+            server = asking.ask(Query(f"cat /proc/{pid}/attr/current", _parse_context))
+            return denies_the_shell(asking, server, "binder", "call") and enforced(
+                asking, asking.ask(OWN_CONTEXT)
+            )
+    return False

@@ -7,11 +7,15 @@ limit, so the list is only a last resort.
 import re
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from adbgate._util.names import name_check
 from adbgate._util.text import quote
+from adbgate.android.parcels import CALL_EXIT_CODES, Reader, parse_parcel
+from adbgate.android.properties import PROPERTIES
+from adbgate.android.service_labels import doubt_if_hidden
+from adbgate.android.servicemanager import is_uncallable, registered_services
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -43,13 +47,10 @@ class Service:
 
     @cached_property
     def descriptor(self) -> str:
-        """Its interface. Also empty for a service that the shell may not call.
-
-        The first use calls the service, which is an SELinux denial if the shell may not.
-        """
+        """Its interface. Also empty for a service that the shell may not call. The first use calls it."""
         if self._listed_descriptor is not None:
             return self._listed_descriptor
-        if not (self.registered and re.fullmatch(CALLABLE_NAME, self.name)):
+        if not (self and re.fullmatch(CALLABLE_NAME, self.name)) or is_uncallable(self._probe, self.name):
             return ""
         return self._probe.ask(descriptor_query(self.name))
 
@@ -80,8 +81,6 @@ def parse_found(answer: Answer) -> bool:
 
 def parse_descriptor(answer: Answer) -> str:
     """Return the one string of the reply, which has no status before it. "" if no call could be made."""
-    from adbgate.android.parcels import Reader, parse_parcel
-
     parcel = parse_parcel(answer)
     if parcel is None:
         return ""
@@ -101,9 +100,8 @@ def service_check(name: str) -> Query[bool]:
 
 
 def descriptor_query(name: str) -> Query[str]:
-    return Query(
-        shlex.join(["service", "call", name, str(_INTERFACE_TRANSACTION)]), parse_descriptor, (0, 10)
-    )
+    command = shlex.join(["service", "call", name, str(_INTERFACE_TRANSACTION)])
+    return Query(command, parse_descriptor, CALL_EXIT_CODES)
 
 
 def service_queries(name: str) -> list[Query[bool]]:
@@ -112,6 +110,13 @@ def service_queries(name: str) -> list[Query[bool]]:
 
 
 PACKAGE_SERVICE_IS_UP = service_check("package")
+BEFORE_THE_REGISTRY = replace(PROPERTIES, formerly=SERVICES)
+"""What `in_registry` asks first: the release decides how servicemanager is asked."""
+
+
+def in_registry(probe: Probe, name: str) -> bool:
+    """Return True if servicemanager's own list, which any number of tables share, shows this name."""
+    return probe.shared is not None and name in (registered_services(probe) or ())
 
 
 def service(probe: Probe, name: str) -> Service:
@@ -121,8 +126,6 @@ def service(probe: Probe, name: str) -> Service:
         return _from_the_list(probe, name)
     if any(map(probe.ask, service_queries(name))):
         return Service(name, True, probe)
-    from adbgate.android.servicemanager import registered_services
-
     # "not found" is also said to a shell that may not find it.
     with probe.aside():
         registered = registered_services(probe)
@@ -135,13 +138,11 @@ def is_registered(probe: Probe, name: str) -> bool:
     """Return whether a HAL's name is registered. Earlier releases judged that by the list alone."""
     if probe.session.transport.replays_earlier_release:
         return name in probe.ask(SERVICES)
-    return bool(re.fullmatch(NAME, name) and service(probe, name))
+    return in_registry(probe, name) or bool(re.fullmatch(NAME, name) and service(probe, name))
 
 
 def _from_the_list(probe: Probe, name: str) -> Service:
     """Find a service in `service list`, which omits one that was added with no dump priority."""
-    from adbgate.android.service_labels import doubt_if_hidden
-
     listed = probe.ask(SERVICES)
     found = name in listed
     if not found and re.fullmatch(CALLABLE_NAME, name):
@@ -155,6 +156,4 @@ def _from_the_list(probe: Probe, name: str) -> Service:
 
 def service_names(probe: Probe) -> list[str]:
     """Return the names of the registered services."""
-    from adbgate.android.servicemanager import registered_services
-
     return sorted(registered_services(probe) or probe.ask(SERVICES))

@@ -3,10 +3,22 @@
 import os
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target
 from adbgate.lab.options import MOST_DEVICES, Options, profiles_in
+
+
+def is_profile(file: Path) -> bool:
+    """Return whether the file is valid as a fake's profile."""
+    from adbgate_fake import ProfileError, load_profile  # It loads pydantic.
+
+    try:
+        load_profile(str(file))
+    except ProfileError:
+        return False
+    return True
 
 
 def with_fake_served(options: Options, cleanup: ExitStack) -> Options:

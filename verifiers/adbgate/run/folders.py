@@ -12,6 +12,7 @@ from typing import Any
 from adbgate._util import tomlfile
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import open_regular, sha256_of
+from adbgate.lab.fake import is_profile
 from adbgate.spec import kinds
 from adbgate.spec.including import names_in
 
@@ -129,7 +130,10 @@ def resembles_spec(file: Path) -> bool:
         return False
     if document.keys() <= {"name", "kinds"} or document.keys() == {"name", "description"}:
         return True
-    return any(_resembles_check(key, value, file.parent) for key, value in document.items())
+    like_checks = {key for key, value in document.items() if _resembles_check(key, value, file.parent)}
+    # [[mounts]] alone may be either. It takes another of a profile's keys to tell.
+    others = document.keys() - like_checks - {"description", "format_version"}
+    return bool(like_checks) and not (others and is_profile(file))
 
 
 def _resembles_check(key: str, value: object, folder: Path) -> bool:

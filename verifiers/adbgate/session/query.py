@@ -4,7 +4,7 @@ import io
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from adbgate._util.text import decode, quote, shorten
@@ -78,7 +78,7 @@ class Query(Generic[T_co]):
     """What the evidence calls it, if the command holds a secret."""
     to_repeat: str = ""
     """A command that shows a person the same, if this one would not."""
-    formerly: "Query[Any] | None" = None
+    formerly: "Query[Any] | None" = field(default=None, compare=False)
     """What earlier releases sent ahead in its place. So does a replay of their recordings."""
 
     def __post_init__(self) -> None:

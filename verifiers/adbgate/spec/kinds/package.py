@@ -44,9 +44,10 @@ class PackageCheck(PresenceKind):
         whose = f"for user {package.user}"
         is_disabled = package.installed and not package.enabled
         there = f"installed but disabled {whose}" if is_disabled else f"installed {whose}"
-        if not package.installed:
-            confirm = confirm_gone if self.absent or self.if_missing == "n/a" else confirm_not_installed
-            confirm(device.probe, self.name, self.user)
+        if not package.installed and (self.absent or self.if_missing == "n/a"):
+            confirm_gone(device.probe, self.name, self.user)
+        elif not package.installed:
+            confirm_not_installed(device.probe, self.name, self.user)
         decided = self.presence(package.installed, there, f"not installed {whose}")
         return decided or first_of(device.probe, self._findings(package, whose, there))
 

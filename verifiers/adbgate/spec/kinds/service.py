@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from adbgate.android.services import check_binder_name, service_queries
+from adbgate.android.services import BEFORE_THE_REGISTRY, check_binder_name, in_registry, service_queries
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed, skipped
 from adbgate.session.query import Queries
@@ -20,10 +20,16 @@ class ServiceCheck(PresenceKind):
     def subject(self) -> str:
         return f"service {self.name}"
 
+    @property
+    def _asks_only_presence(self) -> bool:
+        return not self.absent and self.descriptor is None
+
     def first_queries(self) -> Queries:
-        return service_queries(self.name)
+        return [BEFORE_THE_REGISTRY] if self._asks_only_presence else service_queries(self.name)
 
     def check(self, device: Device) -> Finding:
+        if self._asks_only_presence and in_registry(device.probe, self.name):
+            return passed("registered")
         service = device.service(self.name)
         decided = self.presence(service.registered, "registered", "not registered")
         if decided:
