@@ -157,11 +157,12 @@ def test_a_restart_fails_if_the_late_services_never_come(serve):
     [
         ({STARTS: "6"}, "system_server has restarted 5 times"),
         ({STARTS: "6", "sys.boot_completed": "0"}, "system_server has restarted 5 times"),
+        ({STARTS: "6", "sys.boot_completed": "1"}, "system_server has restarted 5 times"),
         ({STARTS: False, "sys.init.updatable_crashing_process_name": "zygote"}, "zygote keeps crashing"),
     ],
 )
 def test_a_boot_loop_ends_the_wait_at_once_and_fails_the_run(serve, properties, why):
-    bench = serve({"properties": BOOTING | properties}, wait=600)
+    bench = serve({"properties": BOOTING | properties, "services": {"package": False}}, wait=600)
     bench.open()
     (line,) = bench.run_faults()
     assert line.status is Status.FAIL
@@ -169,17 +170,17 @@ def test_a_boot_loop_ends_the_wait_at_once_and_fails_the_run(serve, properties, 
 
 
 @pytest.mark.parametrize(
-    ("profile", "allowed"),
+    ("profile", "options"),
     [
-        ({"properties": BOOTING | {STARTS: "5"}}, 0),
-        ({"properties": BOOTING | {STARTS: "9"}}, 8),
-        ({"properties": BOOTING | {STARTS: "nine"}}, 0),
-        ({"properties": {"sys.boot_completed": "0", "dev.bootcomplete": "1", STARTS: "9"}}, 0),
-        ({"properties": {STARTS: "9"}, "services": {"package": False}}, 0),
+        ({"properties": BOOTING | {STARTS: "5"}}, {}),
+        ({"properties": BOOTING | {STARTS: "9"}}, {"allow_restarts": 8}),
+        ({"properties": BOOTING | {STARTS: "nine"}}, {}),
+        ({"properties": {"sys.boot_completed": "0", "dev.bootcomplete": "1", STARTS: "9"}}, {"since": "now"}),
+        ({"properties": {STARTS: "9"}, "services": {"package": False}}, {"since": "now"}),
     ],
 )
-def test_a_few_restarts_or_those_after_the_boot_are_no_loop(serve, profile, allowed):
-    assert wait_until_ready(serve(profile, allow_restarts=allowed).session, 1, print)
+def test_a_few_restarts_or_those_that_the_run_overlooks_are_no_loop(serve, profile, options):
+    assert wait_until_ready(serve(profile, **options).session, 1, print)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from adbgate.android.properties import BOOT_COMPLETED, one_property
 from adbgate.model.cause import Cause
 from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.model.finding import Finding, failed
+from adbgate.model.record import RunOptions
 from adbgate.monitors.restarts import START_COUNT
 from adbgate.session.query import Query
 
@@ -34,9 +35,10 @@ class BootLoop(Exception):
 class BootLoopWatch:
     """Counts how often a device starts over during one wait."""
 
-    def __init__(self, ask: Callable[[Query[str]], str], allowed_restarts: int) -> None:
+    def __init__(self, ask: Callable[[Query[str]], str], options: RunOptions) -> None:
         self._ask = ask
-        self._most_restarts = max(MOST_RESTARTS, allowed_restarts)
+        self._most_restarts = max(MOST_RESTARTS, options.allow_restarts)
+        self._has_window = options.since is not None
         self._first_starts: dict[str, int | None] = {}
         """By boot id, the start of system_server from which its restarts are counted."""
 
@@ -50,16 +52,17 @@ class BootLoopWatch:
             self._look_at_the_boot(boot_id)
 
     def _look_at_the_boot(self, boot_id: str) -> None:
-        # Once a boot has completed, its earlier restarts may have been on purpose.
         never_completed = all(self._ask(sign) != "1" for sign in (BOOT_COMPLETED, _EVER_COMPLETED))
         count = self._ask(_STARTS)
         if count.isascii() and count.isdecimal() and len(count) < 10:
-            first = self._first_starts[boot_id] or (1 if never_completed else int(count))
+            # The run fails for a completed boot's earlier restarts too, unless --since overlooks them.
+            overlooks = self._has_window and not never_completed
+            first = self._first_starts[boot_id] or (int(count) if overlooks else 1)
             self._first_starts[boot_id] = first
             restarts = int(count) - first
             if restarts > self._most_restarts:
                 raise BootLoop(
-                    f"in a boot loop: system_server has restarted {restarts} times without becoming ready"
+                    f"in a boot loop: system_server has restarted {restarts} times, and is not ready"
                 )
         if never_completed and self._most_restarts == MOST_RESTARTS:
             crashing = self._ask(_CRASHING)

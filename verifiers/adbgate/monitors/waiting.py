@@ -49,7 +49,7 @@ def wait_until_ready(
             return readiness.of_the_boot()
 
         readiness = Readiness(session, timeout)
-        loop = BootLoopWatch(readiness.ask, session.options.allow_restarts)
+        loop = BootLoopWatch(readiness.ask, session.options)
         while True:
             boot_id = ""
             lack = readiness.attempt(of_the_boot)
