@@ -43,11 +43,16 @@ def pytest_runtest_call(item):
     return result
 
 
+@pytest.fixture(scope="session")
+def clock_folders(tmp_path_factory) -> Path:
+    """Keep the clocks' thousands of folders apart, since each `tmp_path` lists its neighbours."""
+    return tmp_path_factory.mktemp("clocks")
+
+
 @pytest.fixture
-def clock(tmp_path_factory, monkeypatch) -> SkippingClock:
+def clock(clock_folders, monkeypatch) -> SkippingClock:
     """Put adbgate, the fakes and the runs of this test on one clock, which skips adbgate's waits."""
-    # `mktemp` would list thousands of earlier folders to find its number.
-    shared = SkippingClock(Path(tempfile.mkdtemp(prefix="clock-", dir=tmp_path_factory.getbasetemp())))
+    shared = SkippingClock(Path(tempfile.mkdtemp(dir=clock_folders)))
     shared.install(monkeypatch.setattr)
     monkeypatch.setenv(skipping_clock.VARIABLE, str(shared.folder))
     monkeypatch.setenv("PYTHONPATH", str(Path(skipping_clock.__file__).parent), prepend=os.pathsep)
