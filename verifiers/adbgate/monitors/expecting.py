@@ -99,6 +99,9 @@ def _wait_for_the_next_start(probe: Probe, old_count: str, timeout: float) -> No
     readiness = Readiness(probe.session)
 
     def of_system_server() -> Lack | None:
+        if not probe.session.transport.replays_earlier_release:
+            # A new system_server resets a phone's USB mode, such as file transfer, and adbd reconnects.
+            probe.session.transport.pin(probe.options.query_timeout)
         count, pids = state_of_system_server(probe)
         restarts = _restarts_between(old_count, count)
         if restarts > MOST_RESTARTS:

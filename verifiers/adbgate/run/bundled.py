@@ -42,7 +42,7 @@ BUNDLED = {
             "  restart system_server, which closes every app, and then reboot",
             "Run by itself, it overlooks earlier crashes, as with --since=now.",
             "It installs nothing. Where the build gives root, it borrows that for a check that needs it.",
-            "If the device has a PIN, unlock it now and after the reboot. Wireless debugging will not last.",
+            "Use a cable, or --connect for HOST:PORT. If the device has a PIN, unlock it first.",
             "Ctrl-C stops it, with no reboot.",
         ),
     ),

@@ -147,7 +147,7 @@ def test_options_that_overlook_a_restart_do_not_hide_the_planted_one(serve):
     assert planted(serve(allow_restarts=5, since="now"), "restart").status == "PASS"
 
 
-@pytest.mark.parametrize("fault", ["log line", "denial", "native crash", "ANR", "Java crash"])
+@pytest.mark.parametrize("fault", [one for one in FAULTS if one != "restart"])
 def test_nothing_is_planted_for_a_check_that_is_known_to_be_blind(serve, fault):
     bench = serve({"properties": {"persist.log.tag": "Settings"}})
     assert (planted(bench, fault).status, bench.record().changes) == ("SKIP", [])
@@ -179,6 +179,20 @@ def test_no_restart_is_planted_that_android_would_take_for_a_boot_loop(serve, st
     bench = serve({"properties": {"sys.system_server.start_count": starts}})
     assert planted(bench, "restart").status == status
     assert bench.fake.properties["sys.system_server.start_count"] == after
+
+
+def test_a_phone_that_resets_its_usb_mode_in_the_restart_is_found_again(serve):
+    bench = serve({"startup_seconds": 9})
+    fake = bench.fake
+    fake.startup.on_phase.append(lambda phase: phase == "completed" and fake.restart_adbd(root=False))
+    statuses = [planted(bench, fault).status for fault in ("restart", "cleared buffer")]
+    bench.monitored.end_run()
+    assert (statuses, bench.run_faults()) == (["PASS", "PASS"], [])
+
+
+def test_a_device_that_is_lost_to_root_is_not_said_to_refuse_it(serve):
+    line = planted(serve({"android": 13, "adb_reconnects": False}), "tombstone")
+    assert (line.status, "has not come back" in line.message) == ("FAIL", True), line.message
 
 
 def test_earlier_crashes_do_not_crowd_out_the_planted_one(serve):

@@ -2,6 +2,7 @@ import pytest
 
 from adbgate.model.finding import failed, passed
 from adbgate.spec import kinds
+from adbgate.spec.kind import PresenceKind
 from adbgate.spec.registry import bundled_kind
 from support.fakes import BREAKAGES
 from support.selftest import TABLES, USER_BUILD, furnished, result
@@ -74,6 +75,20 @@ def test_a_kind_that_always_says_the_same_fails(serve, monkeypatch, verdict):
                 bundled_kind(kind), "check", lambda _, device: device.getprop("ro.build.id") and verdict
             )
             assert result(bench, f"[[{kind}]]").status == "FAIL", kind
+
+
+def test_a_kind_that_takes_everything_for_absent_fails(serve, monkeypatch):
+    bench, presence = serve(furnished()), PresenceKind.presence
+    monkeypatch.setattr(
+        PresenceKind,
+        "presence",
+        lambda self, is_there, *words: presence(self, is_there and not self.absent, *words),
+    )
+    names = {kind for kind in WRONG if issubclass(bundled_kind(kind), PresenceKind)} - {
+        "app_function",
+        "memory",
+    }
+    assert {kind for kind in names if result(bench, f"[[{kind}]]").status != "FAIL"} == set()
 
 
 def test_a_table_that_cannot_be_told_does_not_hide_a_wrong_one(serve, monkeypatch):

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from adbgate._util.clock import sleep
 from adbgate.android.crashes.buffer import CRASHES, awaits_dump, is_of
 from adbgate.android.crashes.history import CrashHistory
+from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
 from adbgate.android.raw_commands import run_raw
 from adbgate.device import Device
 from adbgate.model.applicability import not_applicable
@@ -61,6 +62,10 @@ def denial(device: Device, name: str) -> Iterator[str]:
 @contextmanager
 def native_crash(device: Device, name: str) -> Iterator[str]:
     """Have a new shell abort under a name of its own, since DropBox limits the entries of each name."""
+    silencer = silenced_by(device.probe, CRASH_TAGS)
+    if silencer:
+        # With no record in the log to excuse it by, it would count as the build's.
+        raise device.probe.cannot_see(f"was not planted: {silencer} would hide it; unset that, and reboot")
     with device.expect_crash(name, timeout=_EXCUSE_SECONDS):
         _run(device, "a native crash", f"exec -a {name} sh -c {shlex.quote('kill -ABRT $$')}", (_ABORTED,))
         yield name

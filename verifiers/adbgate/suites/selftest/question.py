@@ -1,5 +1,6 @@
 """The [[question]] table, which asks one kind things whose answers are known."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,7 +9,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, does_not_apply, failed, passed
 from adbgate.model.record import Status
-from adbgate.spec.kind import BundledKind, OnlyIf
+from adbgate.spec.kind import BundledKind, OnlyIf, PresenceKind
 from adbgate.suites.selftest.subjects import PICKERS
 from adbgate.suites.selftest.trial import (
     Keys,
@@ -27,7 +28,7 @@ class Question(BundledKind):
 
     kind: str
     passes: list[Keys] = []
-    """A kind that has a picker also gets a table about a thing that this device lists."""
+    """Each must also fail with `absent`. A kind's picker adds a thing that this device lists."""
     fails: list[Keys] = []
     unsupported: OnlyIf | None = None
     """The releases on which the kind may be unable to tell. A SKIP is then N/A."""
@@ -55,18 +56,18 @@ class Question(BundledKind):
     def _ask(self, device: Device) -> Finding:
         if self.needs_file and not device.file(self.needs_file).present:
             return does_not_apply(f"this device has no {self.needs_file}")
-        unproven, passes = None, 0
+        unproven, asked = None, Counter[Status]()
         for keys, status in self._tables(device):
             wrong = self._misjudged(device, keys, status)
             if wrong and wrong.status is Status.FAIL:
                 return wrong
             unproven = unproven or wrong
-            passes += status is Status.PASS
+            asked[status] += 1
         if unproven:
             return unproven
-        fails = f"fails {counted(len(self.fails), 'false table')}"
-        if passes > (len(self.passes) if self.kind in PICKERS else 0):
-            return passed(f"passes {counted(passes, 'true table')}, and {fails}")
+        fails = f"fails {counted(asked[Status.FAIL], 'false table')}"
+        if asked[Status.PASS] > (len(self.passes) if self.kind in PICKERS else 0):
+            return passed(f"passes {counted(asked[Status.PASS], 'true table')}, and {fails}")
         if not self.nothing_to_find:
             return failed(
                 "is blind: it finds none of those that every Android has", expected="one", seen="none"
@@ -76,10 +77,19 @@ class Question(BundledKind):
     def _tables(self, device: Device) -> Iterator[tuple[Keys, Status]]:
         """Yield the keys of each table, with the verdict that it must get."""
         yield from ((keys, Status.FAIL) for keys in self.fails)
-        yield from ((keys, Status.PASS) for keys in self.passes)
+        for keys in self.passes:
+            yield from self._true_and_its_opposite(keys)
         picked = PICKERS[self.kind](device) if self.kind in PICKERS else None
         if picked is not None:
-            yield picked, Status.PASS
+            yield from self._true_and_its_opposite(picked)
+
+    def _true_and_its_opposite(self, keys: Keys) -> Iterator[tuple[Keys, Status]]:
+        """Yield a true table and, if it names a thing that is there, the table that calls it absent."""
+        yield keys, Status.PASS
+        table = table_of(self.kind, keys)
+        # [[memory]] leaves absence to [[process]].
+        if isinstance(table, PresenceKind) and keys and not table.absent and self.kind != "memory":
+            yield {key: keys[key] for key in table.naming if key in keys} | {"absent": True}, Status.FAIL
 
     def _misjudged(self, device: Device, keys: Keys, status: Status) -> Finding | None:
         """Judge one table, and return what is wrong with its verdict."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from adbgate.android.root import is_root
 from adbgate.device import Device
-from adbgate.model.errors import ActionFailed, Unobservable
+from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, does_not_apply, failed, unobservable
 from adbgate.model.record import Status
 from adbgate.session.check_run import CHECK_ERRORS, finding_of, weigh
@@ -93,6 +93,14 @@ def misjudged(how: str, subject: str, finding: Finding, expected: str) -> Findin
     )
 
 
+def _is_still_the_shell(probe: Probe) -> bool:
+    """Return whether adbd has only refused root, and is not lost."""
+    try:
+        return not is_root(Probe(probe.session, counts=False))
+    except QueryFailed:
+        return False
+
+
 def with_root_if_needed(device: Device, check: Callable[[], Finding]) -> Finding:
     """Make a check as adbd is. If that is SKIP for want of root, make it again as root, or return N/A."""
     probe = device.probe
@@ -112,8 +120,7 @@ def with_root_if_needed(device: Device, check: Callable[[], Finding]) -> Finding
     try:
         device.root()
     except ActionFailed as error:
-        # Only a refusal is no failure: an adbd that has not come back fails this query.
-        if is_root(probe):
+        if not _is_still_the_shell(probe):
             raise
         _keep_only_answers(probe.evidence)
         return does_not_apply(f"it takes root, which this device refuses ({error})")
