@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adbgate.android.files import Inode, file, parse_digest, parse_inode
+from adbgate.android.files import Inode, file, names_in, parse_digest, parse_inode
 from adbgate.model.errors import Garbled, Unobservable
 from adbgate.session.query import Answer
 
@@ -71,3 +71,18 @@ def test_another_error_is_not_absence(stderr):
 def test_a_parser_gives_a_value_or_garbled(parse, stdout, stderr, status):
     with contextlib.suppress(Garbled, Unobservable):
         parse(Answer(stdout, stderr, status))
+
+
+@pytest.mark.parametrize("folder", ["/data/a", "/data/it's *"])
+def test_a_folder_is_listed_without_a_stat_of_its_entries(serve, folder):
+    files = {f"{folder}/{name}": {"denied": "stat"} for name in (".a", "b c")}
+    bench = serve({"audit": "denials", "files": files})
+    assert names_in(bench.device().probe, folder) == [".a", "b c"]
+    assert bench.fake.audit.shell_denials == []
+
+
+def test_a_folder_that_may_not_be_read_is_not_taken_for_empty(serve):
+    bench = serve({"files": {"/data/a": {"directory": True, "denied": "read"}, "/data/a/b": {}}})
+    assert names_in(bench.device().probe, "/data/gone") == []
+    with pytest.raises(Unobservable):
+        names_in(bench.device().probe, "/data/a")

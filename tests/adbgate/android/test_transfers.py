@@ -91,13 +91,23 @@ def test_a_push_writes_into_no_device_node(serve, local):
     assert "/data/sda" not in bench.fake.files
 
 
+@pytest.mark.parametrize("root", [False, True])
 @pytest.mark.parametrize("target", [REMOTE, "/data/gone"])
-def test_a_push_says_that_it_replaced_a_link_to_a_file(serve, local, target):
-    device = opened_device(bench := serve({"files": ON_THE_DEVICE["files"] | {"/data/a": {"link": target}}}))
-    bench.fake.root = True
-    device.push(local, "/data/a")
-    assert (bench.fake.files["/data/a"].content, bench.fake.files[REMOTE].content) == (CONTENT, b"theirs")
-    assert "replaced the link /data/a" in device.probe.evidence.notes[-1]
+def test_a_push_says_that_it_replaced_a_link_to_a_file(serve, local, target, root):
+    link = "/data/local/tmp/link"
+    device = opened_device(bench := serve({"files": ON_THE_DEVICE["files"] | {link: {"link": target}}}))
+    bench.fake.root = root
+    device.push(local, link)
+    assert (bench.fake.files[link].content, bench.fake.files[REMOTE].content) == (CONTENT, b"theirs")
+    assert f"replaced the link {link}" in device.probe.evidence.notes[-1]
+
+
+def test_nothing_is_pushed_onto_a_link_that_stays(serve, local):
+    device = opened_device(bench := serve({"files": {"/system/a": {"link": "/system/b"}}}))
+    bench.add_fault(command="^rm ", kind="error", stderr="rm: /system/a: Read-only file system")
+    with pytest.raises(ActionFailed, match=r"could not be removed: .* Read-only"):
+        device.push(local, "/system/a")
+    assert "push" not in bench.fake.steps
 
 
 @pytest.mark.parametrize("how", BREAKAGES)

@@ -80,7 +80,7 @@ def _parse_visible(answer: Answer) -> Inode | Literal["hidden"] | None:
 def _check_replaceable(probe: Probe, remote: str) -> bool:
     """Raise ActionFailed unless a file may take this path's place. Return whether it is a link.
 
-    adbd removes a link, whatever it leads to, and writes into a device node or a pipe.
+    As root, adbd removes a link, whatever it leads to, and writes into a device node or a pipe.
     """
 
     def look(*options: str) -> Inode | Literal["hidden"] | None:
@@ -110,6 +110,11 @@ def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256
     With no mode given, a file outside /data keeps the one that adbd gives it from the build's own table.
     """
     was_link = _check_replaceable(probe, remote)
+    if was_link:
+        # Without root, adbd may not touch a link, and the denials would be in its domain, not the shell's.
+        answer = probe.ask(tell("rm", "-f", remote))
+        if answer.exit_code:
+            raise ActionFailed(f"it is a link, which could not be removed: {answer.complaint()}")
     status, patience = local.stat(), probe.options.query_timeout
     # The builder's umask must not decide who may read the file on the device.
     bits = mode if mode is not None else 0o755 if status.st_mode & stat.S_IXUSR else 0o644

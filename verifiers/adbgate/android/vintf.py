@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from adbgate._util.names import name_check
 from adbgate.android.config_files import config_files
-from adbgate.android.properties import getprop
+from adbgate.android.properties import getprop, sdk_level
 from adbgate.android.vintf_xml import XmlFiles, flaw_in, parse_xml_files, texts
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
@@ -32,7 +32,7 @@ check_hal_name = name_check(
 _APEX_LIST = "/apex/apex-info-list.xml"
 _SYSTEM_MANIFEST = "/system/etc/vintf/manifest.xml"
 _DEVICE_MATRICES = ("/vendor/etc/vintf/compatibility_matrix.xml", "/vendor/compatibility_matrix.xml")
-_FIRST_SDK_WITH_APEX_MANIFESTS = 34
+_FIRST_SDK_WITH_APEX_MANIFESTS = {"device": 34, "framework": 35}
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,15 @@ def _main_manifests(probe: Probe, sku_property: str, *folders: str) -> list[str]
     return [f"{folder}/{name}" for folder in folders for name in names]
 
 
-def _apex_folders(probe: Probe, apex_list: Element | None) -> list[str]:
-    """Return the VINTF folders of the active APEXes. libvintf reads them from Android 14."""
-    sdk = getprop(probe, "ro.build.version.sdk")
-    if apex_list is None or (sdk.isdecimal() and int(sdk) < _FIRST_SDK_WITH_APEX_MANIFESTS):
+def _types_in_apexes(probe: Probe) -> list[str]:
+    """Return the types of manifest that this release's libvintf reads from an APEX."""
+    sdk = sdk_level(probe)
+    return [kind for kind, first in _FIRST_SDK_WITH_APEX_MANIFESTS.items() if not 0 < sdk < first]
+
+
+def _apex_folders(apex_list: Element | None) -> list[str]:
+    """Return the VINTF folders of the active APEXes."""
+    if apex_list is None:
         return []
     return [
         f"/apex/{apex.get('moduleName')}/etc/vintf" for apex in apex_list if apex.get("isActive") == "true"
@@ -118,7 +123,8 @@ def read_manifest(probe: Probe) -> Manifest:
         roots, denied = files.roots, files.denied
         if _APEX_LIST in roots and roots[_APEX_LIST] is None:
             raise probe.cannot_see(f"cannot be seen: {_APEX_LIST} is not well-formed XML")
-        apexes = _apex_folders(probe, roots.get(_APEX_LIST))
+        types = _types_in_apexes(probe)
+        apexes = _apex_folders(roots.get(_APEX_LIST)) if types else []
         if apexes:
             query = config_files(*apexes)
             more = probe.ask(Query(query.command, parse_xml_files, query.exit_codes))
@@ -134,7 +140,7 @@ def read_manifest(probe: Probe) -> Manifest:
         return None if root is None else root.get(name)
 
     def in_apexes(kind: str) -> list[str]:
-        return [path for path in at(*apexes) if attribute(path, "type") == kind]
+        return [path for path in at(*apexes) if kind in types and attribute(path, "type") == kind]
 
     device = at(*vendor)[:1]
     device += at(vendor_fragments) + in_apexes("device") if device else []

@@ -56,4 +56,9 @@ def flaw_in(root: Element | None) -> str:
         for version in texts(entry, "version"):
             if not re.fullmatch(_VERSIONS[kind], version):
                 return f"gives {name} the version {quote(version)}, which the format {kind} does not take"
+        has_transport = any(texts(entry, "transport"))
+        if (kind, has_transport) in (("hidl", False), ("native", True)):
+            return f"gives the {kind} HAL {name} {'a' if has_transport else 'no'} <transport>"
+        if kind == "aidl" and any("@" in one.partition("/")[0] for one in texts(entry, "fqname")):
+            return f"gives the aidl HAL {name} an <fqname> with a version"
     return ""

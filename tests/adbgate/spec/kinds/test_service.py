@@ -99,15 +99,27 @@ def test_a_broken_call_fails(serve, query, table, how):
     assert (check.status, check.cause) == ("FAIL", BREAKAGES[how])
 
 
-def test_only_a_descriptor_costs_a_call(serve):
+def test_no_service_is_called_that_the_shell_may_not_call(serve):
     bench = serve(AUDITED)
     assert bench.check(ServiceCheck, name=HAL).status == "PASS"
     assert bench.check(ServiceCheck, name="gone", absent=True).status == "PASS"
     assert bench.check(ServiceCheck, name="sidebar", descriptor="android.os.ISidebar").status == "PASS"
-    assert bench.fake.audit.shell_denials == []
     assert bench.check(ServiceCheck, name=HAL, descriptor="ILights").status == "SKIP"
-    assert len(bench.fake.audit.shell_denials) == 1
+    assert bench.fake.audit.shell_denials == []
     bench.fake.root = True
+    assert bench.check(ServiceCheck, name=HAL, descriptor="ILights").status == "PASS"
+
+
+@pytest.mark.parametrize("how", BREAKAGES)
+@pytest.mark.parametrize("query", ["manager", "attr/current", "^id -Z", "<&3"])
+def test_a_service_is_called_when_the_policy_cannot_be_asked(serve, query, how):
+    bench = serve()
+    bench.break_query(query, how)
+    assert bench.check(ServiceCheck, name="sidebar", descriptor="android.os.ISidebar").status == "PASS"
+
+
+def test_a_permissive_device_shows_every_descriptor(serve):
+    bench = serve(AUDITED | {"selinux": "Permissive"})
     assert bench.check(ServiceCheck, name=HAL, descriptor="ILights").status == "PASS"
 
 

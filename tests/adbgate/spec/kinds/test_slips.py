@@ -109,9 +109,10 @@ def test_a_wildcard_proves_a_file_absent_only_when_nothing_fits_it(serve, path, 
 
 
 @pytest.mark.parametrize("how", ["error", "drop", "hang", "garbled"])
-def test_a_folder_that_cannot_be_listed_proves_nothing(serve, how):
+@pytest.mark.parametrize("query", ["^printf", "^ls -A"])
+def test_a_folder_that_cannot_be_listed_proves_nothing(serve, query, how):
     bench = serve()
-    bench.break_query("^ls -A", how)
+    bench.break_query(query, how)
     assert bench.check(FileCheck, path="/data/dump-*", absent=True).cause == BREAKAGES[how]
 
 
