@@ -1,4 +1,4 @@
-"""adbgate's own questions cause no kernel denial on a stock device. Java tools and lshal are apart."""
+"""adbgate's own questions cause no kernel denial on a stock device. The manual names the two exceptions."""
 
 import tomllib
 
@@ -82,11 +82,14 @@ do = [
   { set_property = { name = "debug.a", value = "1" } },
   { set_setting = { namespace = "secure", name = "b", value = "2" } },
   { set_device_config = { namespace = "c", name = "d", value = "3" } },
+  { tap = { id = "title" } },
   { press = "HOME" },
   { type_text = "a" },
   { reboot = true },
 ]
 command = [{ run = "echo a" }]
+ui = [{ id = "title" }]
+instrumentation = [{ component = "com.android.sidebar.tests" }]
 binder_call = [{ service = "sidebar", code = 1 }]
 activity = [{ component = "com.android.sidebar/.PanelActivity" }]
 """
@@ -98,9 +101,10 @@ init_service = [{{ name = "none" }}]
 process = [{{ name = "none" }}]
 property = [{{ name = "vendor.a", equals = "1" }}]
 """
-WITH_A_JAVA_TOOL = {"ui", "instrumentation"}
 CUTTLEFISH = ("stock-cuttlefish", "17")
-DEVICES = [(stock, android) for stock in ("stock-cuttlefish", "stock-phone") for android in ("12", "14", "17")]
+DEVICES = [
+    (stock, android) for stock in ("stock-cuttlefish", "stock-phone") for android in ("12", "15", "17")
+]
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -118,7 +122,7 @@ def verify(project, spec):
 
 
 def test_no_kind_is_left_out():
-    asked = {*tomllib.loads(LOOKS), *tomllib.loads(ACTS), *WITH_A_JAVA_TOOL}
+    asked = {*tomllib.loads(LOOKS), *tomllib.loads(ACTS)}
     assert set(kinds.names()) - asked == {"aohp_security"}  # Its suite is among the examples.
 
 

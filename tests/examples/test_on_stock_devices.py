@@ -57,14 +57,14 @@ def test_no_example_is_left_out():
 
 @on_both
 @pytest.mark.parametrize("suite", sampled(PASSING, "dev-sidebar/verify.toml"))
-def test_a_suite_passes_twice_and_only_a_java_tool_is_denied_anything(serve, stock, suite):
+def test_a_suite_passes_twice_and_is_denied_nothing(serve, stock, suite):
     with serve(stock, extends=PASSING[suite]) as project:
         waivers = (EXAMPLES / "aohp/waivers.toml").read_text().replace("expires = 20", "expires = 29")
         project.write({"waivers.toml": waivers})
         options = ["--waivers=waivers.toml"] if suite == "aohp-security" else []
         for _ in range(2):
             verify(project, suite, *options).ends("PASS")
-        assert [denial for denial in project.device.audit.shell_denials if denial.comm != "main"] == []
+        assert project.device.audit.shell_denials == []
 
 
 @pytest.mark.exhaustive

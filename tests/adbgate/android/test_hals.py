@@ -82,3 +82,19 @@ def test_only_the_table_of_lshal_counts():
     for text in (b"", table[:-1], table.partition(b"\n")[2]):
         with pytest.raises(Garbled):
             parse_lshal(Answer(text))
+
+
+@pytest.mark.parametrize(
+    ("android", "kinds"), [(13, []), (14, ["device"]), (15, ["device", "framework"])], ids=str
+)
+def test_an_apex_declares_only_what_the_release_reads_from_one(serve, android, kinds):
+    def is_declared(kind):
+        files = {
+            "/apex/apex-info-list.xml": {
+                "content": '<list><apex-info moduleName="a" isActive="true"/></list>'
+            },
+            "/apex/a/etc/vintf/a.xml": manifest(ENTRY, kind),
+        }
+        return serve({"android": android, "files": files}).device().hal(AIDL).declared
+
+    assert list(filter(is_declared, ["device", "framework"])) == kinds

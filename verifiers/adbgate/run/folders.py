@@ -130,10 +130,14 @@ def resembles_spec(file: Path) -> bool:
         return False
     if document.keys() <= {"name", "kinds"} or document.keys() == {"name", "description"}:
         return True
-    like_checks = {key for key, value in document.items() if _resembles_check(key, value, file.parent)}
-    # [[mounts]] alone may be either. It takes another of a profile's keys to tell.
-    others = document.keys() - like_checks - {"description", "format_version"}
-    return bool(like_checks) and not (others and is_profile(file))
+    resembles = any(_resembles_check(key, value, file.parent) for key, value in document.items())
+    return resembles and not is_surely_a_profile(file, document)
+
+
+def is_surely_a_profile(file: Path, document: dict[str, Any]) -> bool:
+    """Return whether it is a valid profile, with a key that resembles no check, as [[mounts]] does."""
+    keys = document.keys() - {"description", "format_version"}
+    return any(not _resembles_check(key, document[key], file.parent) for key in keys) and is_profile(file)
 
 
 def _resembles_check(key: str, value: object, folder: Path) -> bool:

@@ -6,7 +6,15 @@ from typing import Any
 
 from adbgate._util.nearest import nearest
 from adbgate._util.refusal import Refused
-from adbgate.run.folders import OF_OTHER_TOOLS, ONLY_IN_PROFILES, document_of, holds, is_spec, is_toml
+from adbgate.run.folders import (
+    OF_OTHER_TOOLS,
+    ONLY_IN_PROFILES,
+    document_of,
+    holds,
+    is_spec,
+    is_surely_a_profile,
+    is_toml,
+)
 from adbgate.spec import kinds
 
 _MISTYPED_ENDINGS = (".tml", ".tom", ".tmol", ".tolm", ".toml ")
@@ -41,7 +49,8 @@ def is_stray_spec(file: Path) -> bool:
         return False
     if "name" in document and document.keys() <= _ABOVE_THE_TABLES - {"waiver"}:
         return True
-    return _includes_specs(document) or any(_is_nearly_a_check(*each) for each in tables)
+    resembles = _includes_specs(document) or any(_is_nearly_a_check(*each) for each in tables)
+    return resembles and not is_surely_a_profile(file, document)
 
 
 def what_is_wrong(file: Path) -> str:

@@ -7,7 +7,12 @@ FILES = {
     "/data/vendor": {"directory": True, "mode": "0771", "denied": "read", "label": "u:object_r:data:s0"},
     "/data/secret": {"mode": "0600", "denied": "read"},
 }
-PROFILE = {"audit": "denials", "files": FILES, "hidl_services": ["a@1.0::IA/default", "b@1.0::IB/default"]}
+PROFILE = {
+    "android": 14,
+    "audit": "denials",
+    "files": FILES,
+    "hidl_services": ["a@1.0::IA/default", "b@1.0::IB/default"],
+}
 ATTESTATION = ["read build_attestation_prop:file"] * 3
 CAUSED = {
     "uiautomator dump /data/local/tmp/ui.xml": ATTESTATION,
@@ -52,7 +57,8 @@ def test_root_causes_none(connect_to_fake):
     assert caused_by(client, "; ".join(CAUSED)) == []
 
 
-def test_one_java_tool_is_over_the_limit_of_a_stock_cuttlefish(connect_to_fake):
-    client = connect_to_fake({"extends": "stock-cuttlefish"})
+@pytest.mark.parametrize("android", ["13", "14", "14 QPR1", "14 QPR2", "17"])
+def test_one_java_tool_is_over_the_limit_of_a_cuttlefish_of_early_14(connect_to_fake, android):
+    client = connect_to_fake({"extends": "stock-cuttlefish", "android": android})
     client.shell("am instrument -w -r com.android.sidebar.tests")
-    assert "rate limit exceeded" in client.out("logcat -d -b kernel")
+    assert ("rate limit exceeded" in client.out("logcat -d -b kernel")) == (android in ("14", "14 QPR1"))
