@@ -71,6 +71,15 @@ def test_statistics_prove_that_a_reader_which_kept_up_lost_nothing(serve, lose):
         assert device.log("forbidden") == []
 
 
+def test_a_record_that_leaves_while_logd_is_surveyed_does_not_void_its_statistics(serve):
+    bench = serve(SMALL)
+    device = bench.device()
+    device.mark()
+    bench.fake.log(flood())
+    bench.add_fault(kind="crash", command="^logcat -g", times=1, logs=[line("harmless " * 100)])
+    assert device.log("forbidden") == []
+
+
 def test_without_statistics_a_slow_wrap_is_no_loss(serve, clock, monkeypatch):
     bench = serve(WITHOUT_STATISTICS | SMALL)
     device = bench.device()

@@ -83,7 +83,7 @@ def test_an_app_on_a_display_that_the_dump_lacks_may_have_the_view(serve):
 
 def test_a_dialog_on_another_display_hides_views_too(serve):
     bench = serve({"displays": [0, 2], "windows": {"Top": {"display": 2}}})
-    assert bench.check(UiCheck, id="gone", absent=True).status == "SKIP"
+    assert 'the window "Top" is on top' in bench.check(UiCheck, id="gone", absent=True).message
 
 
 @pytest.mark.parametrize("uiautomator", ["ok", "active_window_only"])

@@ -26,6 +26,7 @@ _WRITTEN_AT_ONCE = ("main", "events")
 """Early in a boot, both get the kernel's audit records as soon as logd is up."""
 _EARLY_IN_THE_BOOT_NS = 120 * SECOND
 _AT_ONCE_NS = 10 * SECOND
+_SURVEYS = 3
 
 
 @dataclass(frozen=True)
@@ -124,10 +125,14 @@ class LossFinder:
         """Read the buffers' sizes, oldest records and counts.
 
         Counts are read before and after: they fit the oldest records only if none left meanwhile.
+        A full buffer loses one for each that comes, so that gets a few tries.
         """
-        self._sizes, self._oldest = probe.ask(_SIZES), probe.ask(OLDEST)
-        self._counts = counts and probe.ask(_COUNTS)
-        before, after = _discarded(counts), _discarded(self._counts)
+        for _ in range(1 if probe.session.transport.replays_earlier_release else _SURVEYS):
+            self._sizes, self._oldest = probe.ask(_SIZES), probe.ask(OLDEST)
+            self._counts = counts and probe.ask(_COUNTS)
+            before, after, counts = _discarded(counts), _discarded(self._counts), self._counts
+            if before == after:
+                break
         self._unseen = {b: after[b] - self._no_longer_held(b) for b in after if after[b] == before.get(b)}
 
     def _no_longer_held(self, buffer: str) -> int:
