@@ -7,7 +7,6 @@ from typing import Any
 import pytest
 from pytest_timeout import Settings
 
-from adbgate._util.background import in_background
 from adbgate.device import Device
 from adbgate.model.applicability import NotApplicable
 from adbgate.model.cause import Cause
@@ -16,12 +15,14 @@ from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
 from adbgate.run.start import Run
 from adbgate.session.events import Emit, Stopped
+from adbgate.spec.do import Do
+from adbgate.spec.kind import BundledKind, Windowed
+from adbgate.spec.kinds.denials import DenialsCheck
 from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.extras import emit_additions
 from pytest_adbgate.item_info import Labels
-from pytest_adbgate.log_readers import log_readers
 from pytest_adbgate.ordering import Ordering
 from pytest_adbgate.readings import Comparison, watch
 from pytest_adbgate.running_check import RUNNING, FixtureEvidence, RunningCheck
@@ -63,8 +64,8 @@ class CheckRunner:
         self._latest: pytest.Item | None = None
         self._follows_log = False
         self._acts = False
-        self._code = run.suite.code
-        self._log_readers: set[str] = set()
+        self._may_judge_log = False
+        self._may_judge_denials = False
         guards.quieten(config)
         guards.report_thread_errors(emit)
         guards.report_unraisable_asserts(emit)
@@ -127,8 +128,8 @@ class CheckRunner:
         return self._devices[name]
 
     def _loosen_log_limits(self, monitored: MonitoredDevice) -> None:
-        if self._log_readers:
-            monitored.loosen_log_limits(lifts_audit="denials" in self._log_readers)
+        if self._may_judge_log:
+            monitored.loosen_log_limits(lifts_audit=self._may_judge_denials)
 
     def _device_name(self, item: pytest.Item) -> str:
         return self.lab.names[self._labels.identify(item).device_number]
@@ -136,20 +137,28 @@ class CheckRunner:
     def _open_devices(self, items: list[pytest.Item]) -> None:
         self._places = {item: place for place, item in enumerate(items)}
         # By the end of a soak, the device no longer has the log of the round that failed.
-        self._follows_log = self._options.soaks or any(map(self._may_read_log, items))
-        self._acts = any(isinstance(item, SpecItem) and item.check.makes_a_change for item in items)
-        self._log_readers = log_readers(items, self._code) if self._follows_log else set()
+        self._follows_log = self._options.soaks or self._any_may_ask_as(items, Windowed, Do)
+        self._may_judge_log = self._any_may_ask_as(items, Windowed)
+        self._may_judge_denials = self._any_may_ask_as(items, DenialsCheck)
+        # A table with a condition may not apply, and the run then only looks.
+        tables = (item.check for item in items if isinstance(item, SpecItem))
+        self._acts = any(table.makes_a_change and table.kind.only_if is None for table in tables)
         # A worker learns which devices are its own only as their items come.
         if not fleet.is_worker(self._config):
             firsts = {self._device_name(item): item for item in reversed(items)}
             for item in reversed(firsts.values()):
                 self._fetch_ahead_from(item)
 
-    def _may_read_log(self, item: pytest.Item) -> bool:
-        if isinstance(item, SpecItem):
-            return item.check.may_read_log
-        info = self._labels.identify(item)
-        return info.takes_device and not info.bundled
+    def _any_may_ask_as(self, items: list[pytest.Item], *kinds: type[BundledKind]) -> bool:
+        """Return whether an item may ask what these kinds do. A Python test may make any call."""
+
+        def may_ask(item: pytest.Item) -> bool:
+            if isinstance(item, SpecItem):
+                return item.check.may_ask_as(*kinds)
+            info = self._labels.identify(item)
+            return info.takes_device and not info.bundled
+
+        return any(map(may_ask, items))
 
     def _fetch_ahead_from(self, first: pytest.Item) -> None:
         """Send the queries of the checks from here up to the next that may change the device, or waits."""
@@ -247,12 +256,6 @@ class CheckRunner:
 
     def close_devices(self) -> None:
         self.lab.close(lambda monitored: due.after_the_closing_look(monitored, self._bugreport, self._emit))
-
-    def put_log_limits_back(self) -> None:
-        """Put back the limits of every device's log. It comes last, as it may lose records."""
-        loosened = (device.monitored for device in self._devices.values() if device.monitored.log_limits)
-        for work in [in_background(monitored.put_log_limits_back) for monitored in loosened]:
-            work.result()
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Note a stop by -x. It is no `stop`, as the device still gets its closing look."""

@@ -186,8 +186,8 @@ class Verification:
                             self.runner.close_devices()
                     finally:
                         with self.interrupts.held_off():
-                            if self.runner:
-                                self.runner.put_log_limits_back()
+                            if self.run:
+                                self.run.lab.put_log_limits_back()
             except (KeyboardInterrupt, Exception) as error:
                 self.stop_for(error)
         if self.interrupts.seen:
@@ -197,8 +197,7 @@ class Verification:
         """Put values back, and report what is known. A timeout's thread then ends the process."""
         if self.run:
             self.run.lab.put_values_back()
-        if self.runner:
-            self.runner.put_log_limits_back()
+            self.run.lab.put_log_limits_back()
         if self._reports.is_open:
             self.stop("a test timed out")
             self._reports.publish()

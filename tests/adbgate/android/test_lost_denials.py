@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -49,6 +50,35 @@ def test_these_are_whole(serve, records):
     assert doubt(bench) == ""
 
 
+FLOOD = [audit(serial, "now-60") for serial in range(1, 66)]
+BOOTED = KERNEL.model_copy(update={"at": "now-90"})
+
+
+@pytest.mark.parametrize(
+    ("records", "is_whole"),
+    [
+        (FLOOD, False),
+        ([*FLOOD, audit(66)], False),
+        ([BOOTED, *FLOOD], True),
+        ([audit(serial, f"now-{90 - serial / 50}") for serial in range(1, 200)], True),
+    ],
+    ids=["no kernel log", "the serials show nothing", "the kernel would have said so", "logd keeps up"],
+)
+def test_with_no_limit_a_flood_can_overflow_the_queue(serve, records, is_whole):
+    bench = serve({"properties": {RATE_PROPERTY: "0"}})
+    bench.fake.log(*records)
+    assert ("can overflow the kernel's queue" not in doubt(bench)) == is_whole
+
+
+@pytest.mark.parametrize(("earlier", "is_whole"), [("now-63", False), ("now-70", True)])
+def test_the_kernel_may_keep_quiet_about_a_second_overflow(serve, earlier, is_whole):
+    bench = serve()
+    bench.fake.log(BOOTED, *complaint(earlier, "backlog limit exceeded"))
+    start = bench.device().mark()
+    bench.fake.log(*FLOOD)
+    assert (doubt(bench, start) == "") == is_whole
+
+
 def test_a_raised_limit_is_not_reached_by_five(serve):
     bench = serve({"properties": {"persist.logd.audit.rate": "100"}})
     bench.fake.log(*BURST)
@@ -63,9 +93,10 @@ def test_a_loss_belongs_to_the_window_of_the_record_before_it(serve):
     assert doubt(bench, start) == ""
 
 
-def event(serial, at, kinds=(1400, 1300, 1327, 1320), source="other", permissive=0):
+def event(serial, at, kinds=(1400, 1300, 1327, 1320), source="other", permissive=0, tclass=None):
     """The records of one denial, on a kernel that was booted with audit=1."""
     denial = DENIAL.replace("sidebar_app", source).replace("permissive=0", f"permissive={permissive}")
+    denial = re.sub(r"tclass=\w+", f"tclass={tclass}", denial) if tclass else denial
     texts = (f"type={kind} audit(0.0:{serial}): {denial if kind == 1400 else 'x=1'}" for kind in kinds)
     return [line(text, buffer=buffer, tag="auditd", at=at) for text in texts for buffer in ("events", "main")]
 
@@ -98,6 +129,8 @@ LATER = event(43, "now-30")
         ),
         ([*cut_burst(), *event(43, "now-89.1"), *event(44, "now-89", [1400])], "the last 5 audit records"),
         ([*event(42, "now-90"), *complaint("now-90"), *LATER], "audit_lost=1"),
+        ([*cut_burst(), *complaint("now-60"), *LATER], "audit_lost=1"),
+        ([*cut_burst(tclass="capability"), *LATER], "audit_lost=1"),
         ([*event(42, "now-90"), *event(43, "now-89.9", [1400])], "the last 5 audit records"),
         (event(42, "now-90"), ""),
     ],
@@ -111,6 +144,8 @@ LATER = event(43, "now-30")
         "only the companions got through",
         "the kernel complains once a second",
         "no event was cut",
+        "a complaint that fits no event",
+        "a call goes on without a capability",
         "records count, not serials",
         "the two copies count once",
     ],

@@ -14,12 +14,13 @@ from support.log_records import flood
 from support.runs import ADBGATE, finish, open_project, wait_until
 
 ACT = '[[do]]\nrun = "true"\n'
-SMALL, LARGE = 64 * 2**10, 8 * 2**20
+SMALL, LARGE = 64 * 2**10, 192 * 2**10
 PYTHON = """
 def test_it(device):
     device.set_property("debug.burst", "1")
     assert not device.denials(domains=["sidebar_app"])
 """
+ONLY_IF = 'only_if = { property = "ro.build.type", equals = "%s" }\n'
 
 
 def limits(fake):
@@ -50,7 +51,7 @@ def test_a_run_that_acts_loses_nothing_and_replays(tmp_path, name, text):
         project.write({name: text})
         project.verify(name, "--record=run.rec").ends("PASS").shows(
             f'changed: set_property {RATE_PROPERTY} = "0", so that no denial is dropped: put back',
-            'changed: set_log_size main,system = "8192K", so that no record is lost: put back',
+            'changed: set_log_size logd\'s main,system = "192K", so that no record is lost: put back',
         )
         assert limits(fake) == (5, "", {SMALL})
         project.verify(name, "--replay=run.rec", env={"ANDROID_SERIAL": None}).ends("PASS")
@@ -58,12 +59,32 @@ def test_a_run_that_acts_loses_nothing_and_replays(tmp_path, name, text):
 
 @pytest.mark.parametrize(
     ("spec", "changed"),
-    [(DENIALS + ABSENT, []), (ACT + BURST, ["run"]), (ACT + ABSENT, ["set_log_size", "run"])],
+    [
+        (DENIALS + ABSENT, []),
+        (ACT + BURST, ["run"]),
+        (ACT + ABSENT, ["set_log_size", "run"]),
+        (ACT + ONLY_IF % "eng" + DENIALS, []),
+        (ACT + ONLY_IF % "userdebug" + DENIALS, ["set_property", "set_log_size", "run"]),
+    ],
 )
 def test_only_what_the_suite_needs_is_changed(project, spec, changed):
     project.write({"a.toml": spec})
     run = project.verify("a.toml").ends("PASS")
     assert [line.split()[1] for line in run.lines if line.startswith("changed:")] == changed
+
+
+def test_a_python_test_that_only_looks_changes_nothing(project):
+    project.write({"test_a.py": PYTHON.replace('set_property("debug.burst", "1")', "mark()")})
+    assert "changed:" not in project.verify("test_a.py").ends("PASS").stdout
+
+
+def test_workers_put_them_back_and_the_gate_takes_the_report(tmp_path):
+    with open_project(tmp_path, limited(user=True)) as project:
+        fake = with_bursts(project.device)
+        project.write({"test_a.py": PYTHON})
+        project.pytest("-pxdist.plugin", "-n1", "test_a.py").ends("PASS").shows("set_log_size")
+        assert limits(fake) == (5, "", {SMALL})
+        assert project.run(*ADBGATE, "gate", "test_a.py").status == 0
 
 
 def test_the_buffers_shrink_only_after_the_closing_look_and_the_attachments(project):
@@ -84,7 +105,7 @@ def test_they_go_back_after_an_interrupt_or_a_kill(tmp_path, how):
         finish(process)
         if how == signal.SIGKILL:
             project.verify().ends("PASS").shows(
-                "changed: set_log_size main,system, which an earlier run left: put"
+                "changed: set_log_size logd's main,system, which an earlier run left: put"
             )
         assert limits(fake) == (5, "", {SMALL})
 
@@ -118,7 +139,7 @@ def test_a_limit_that_root_lifted_is_reported_until_it_is_back(serve, project):
     loosened(bench, root=True).unroot()
     bench.monitored.log_limits.restorer._journal.release()
     env = {"ADB_SERVER_SOCKET": f"tcp:127.0.0.1:{bench.server.port}"}
-    project.verify(env=env).ends("INCOMPLETE").shows("SKIP  limit was not put back")
+    project.verify(env=env).ends("INCOMPLETE").shows("SKIP  audit_rate_limit was not put back")
     assert project.run(*ADBGATE, "restore", env=env).status == 0
     assert limits(bench.fake) == (5, "", {SMALL})
 
@@ -139,10 +160,10 @@ def test_a_burst_after_the_lift_is_none(serve):
 
 def test_a_buffer_that_shrinking_could_cost_a_later_run_is_left_alone(serve):
     bench = serve(limited())
-    bench.fake.log(flood("radio"), flood("crash"))
+    bench.fake.log(*map(flood, ("events", "radio", "crash", "kernel")))
     bench.fake.logd.resize(["system"], 1536 * 2**10)
     loosened(bench)
-    assert {name for name, size in bench.fake.logd.sizes.items() if size == LARGE} == {"main", "radio"}
+    assert {name for name, size in bench.fake.logd.sizes.items() if size == LARGE} == {"main", "events"}
     without_statistics = serve(limited("14 QPR1"))
     loosened(without_statistics)
     assert outcomes(without_statistics) == []
@@ -162,7 +183,7 @@ def test_what_the_suite_sets_itself_stays(serve):
     ("android", "query"),
     [
         ("17", "^setprop .* 0"),
-        ("17", " -G 8"),
+        ("17", " -G 192"),
         ("17", "^logcat -[Sg] -b main,system"),
         ("13", "^auditctl -r 0"),
     ],
@@ -185,4 +206,4 @@ def test_a_limit_that_does_not_go_back_fails_the_run(serve):
     loosened(bench)
     bench.break_query(" -G 64K", "error")
     bench.monitored.close()
-    assert [(one.status, one.subject) for one in bench.run_faults()] == [(Status.FAIL, "main,system")]
+    assert [(one.status, one.subject) for one in bench.run_faults()] == [(Status.FAIL, "logd's main,system")]

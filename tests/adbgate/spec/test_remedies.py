@@ -12,13 +12,6 @@ ROOT = None
     ("profile", "kind", "table", "words", "remedy"),
     [
         (HIDDEN, "service", {"name": "vold", "descriptor": "android.os.IVold"}, "use adb root", ROOT),
-        (
-            {"properties": {"log.tag.Camera": "E"}},
-            "log",
-            {"matches": "died", "absent": True},
-            "unless 'tag' or 'priority' rules that out",
-            ("log", {"matches": "died", "absent": True, "tag": "Sidebar"}),
-        ),
         ({"android": 13}, "stability", {}, "use adb root", ROOT),
         ({"android": 13}, "stability", {}, "'sources'", ("stability", {"sources": ["anr", "dropbox"]})),
         ({"services": {"dropbox": False}}, "stability", {}, "'sources'", ("stability", {"sources": ["anr"]})),

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from adbgate.android.clock import NOW
 from adbgate.android.logs.audit import RATE_PROPERTY, reads_rate_property
-from adbgate.android.logs.limits import ENLARGED, NO_LIMIT, AuditRate, worth_enlarging
+from adbgate.android.logs.limits import NO_LIMIT, AuditRate, worth_enlarging
 from adbgate.android.properties import one_property
 from adbgate.android.root import is_root
 from adbgate.android.stored_values import PropertyValue
@@ -62,8 +62,8 @@ class LogLimits:
 
     def _enlarge(self) -> None:
         with suppress(*FAULTS):
-            for buffers in worth_enlarging(self._probe()):
-                self.restorer.set_for_the_run(self._probe(), buffers, ENLARGED, _FOR_RECORDS)
+            for buffers, size in worth_enlarging(self._probe()).items():
+                self.restorer.set_for_the_run(self._probe(), buffers, size, _FOR_RECORDS)
 
     def _lift(self) -> None:
         probe, timeline = self._probe(), self._session.timeline

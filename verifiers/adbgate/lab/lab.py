@@ -82,6 +82,12 @@ class Lab:
         for work in [in_background(monitored.restorer.close) for monitored, _ in self._opened.values()]:
             work.result()
 
+    def put_log_limits_back(self) -> None:
+        """Put back the limits of every device's log. It comes last, as it may lose records."""
+        loosened = (monitored for monitored, _ in self._opened.values() if monitored.log_limits)
+        for work in [in_background(monitored.put_log_limits_back) for monitored in loosened]:
+            work.result()
+
     def close(self, afterwards: Callable[[MonitoredDevice], None] = lambda _: None) -> None:
         """Take each device's closing look, then call `afterwards` on each, and then close the logs.
 

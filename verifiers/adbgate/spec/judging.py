@@ -77,14 +77,9 @@ class SpecCheck:
         waits = self.kind.within or (isinstance(self.kind, ProcessKind) and self.kind.stable_for)
         return not self.acts and not waits
 
-    @property
-    def may_read_log(self) -> bool:
-        return isinstance(self.kind, Windowed | Do) or not isinstance(self.kind, BundledKind)
-
-    @property
-    def log_reader(self) -> str:
-        """Return its kind's name if that judges a window of the log, or else ""."""
-        return type(self.kind).__module__.rpartition(".")[2] if isinstance(self.kind, Windowed) else ""
+    def may_ask_as(self, *kinds: type[BundledKind]) -> bool:
+        """Return whether it is of one of these kinds, or of a user's kind, which may make any call."""
+        return isinstance(self.kind, kinds) or not isinstance(self.kind, BundledKind)
 
     @property
     def longest_wait(self) -> float:

@@ -7,7 +7,7 @@ from functools import cache
 from adbgate._util.console import say
 from adbgate.adb.address import Target
 from adbgate.android.clock import BOOT_ID, NOW
-from adbgate.android.logs.limits import ENLARGED, BufferSize
+from adbgate.android.logs.limits import STOCK_SIZE, BufferSize
 from adbgate.android.logs.logd import FOLLOWED, sizes_of
 from adbgate.android.readiness import BOOT, Lack
 from adbgate.android.root import set_root
@@ -25,7 +25,7 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.records import Build, Deployment, Tried
 from adbgate_cli.tree.unpushable import LOST
 
-_STOCK_SIZE = 256 * 2**10
+_ENLARGED = "8192K"
 
 
 @contextmanager
@@ -81,10 +81,10 @@ def await_boot(device: Device, old_boot: str, advice: str = "", *, anew: bool = 
 def _enlarge_the_log(probe: Probe) -> None:
     """Keep a boot's log from wrapping before `feature verify`, a later process, can follow it."""
     with suppress(ActionFailed, QueryFailed, Unobservable):
-        small = [name for name, size in probe.ask(sizes_of(*FOLLOWED)).items() if size.limit <= _STOCK_SIZE]
+        small = [name for name, size in probe.ask(sizes_of(*FOLLOWED)).items() if size.limit <= STOCK_SIZE]
         if small:
-            BufferSize(",".join(small)).write(probe, ENLARGED)
-            say(f"      enlarged the log's buffers to {ENLARGED}, until the next reboot")
+            BufferSize(",".join(small)).write(probe, _ENLARGED)
+            say(f"      enlarged the log's buffers to {_ENLARGED}, until the next reboot")
 
 
 def confirm_files(device: Device, build: Build, suffix: str = "") -> None:

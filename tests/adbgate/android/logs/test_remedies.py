@@ -101,6 +101,18 @@ def test_a_full_audit_queue_is_not_blamed_on_the_limit(person):
     me.passes(DENIALS + 'since = "run"\n')
 
 
+@pytest.mark.parametrize("user", [True, False])
+def test_a_flood_with_no_limit_takes_the_kernels_log(person, user):
+    lifted = {"properties": {"persist.logd.audit.rate": "0"}}
+    me = person(limited(user=True, **lifted) if user else {"extends": "stock-cuttlefish", **lifted})
+    with_bursts(me.fake, 100)
+    if user:
+        me.is_told(BURST + DENIALS, 'since = "step"', "as userdebug does, and reboot in the suite")
+        me.passes(BURST + ABSENT + "within = 2\n" + STEP + DENIALS + 'since = "step"\n')
+    else:
+        me.passes(REBOOT + BURST + DENIALS)
+
+
 def test_a_log_that_wrapped_before_the_run(person):
     me = person(limited())
     me.fake.log(flood())

@@ -72,7 +72,8 @@ def test_stored_entries_count_from_the_windows_start_in_any_zone(serve, offset, 
         ({"services": {"dropbox": False}}, 'dropbox ("Can\'t find service: dropbox")'),
         (
             {"properties": {"log.tag.am_anr": "W"}},
-            'anr (log.tag.am_anr=W hides them; unset it, and then reboot or use since = "run")',
+            "anr (log.tag.am_anr=W hides them;"
+            """ run `adb shell setprop log.tag.am_anr '""'`, and then use since = "run")""",
         ),
         (
             {"properties": {"init.svc.a": "restarting"}},

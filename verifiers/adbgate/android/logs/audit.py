@@ -1,9 +1,10 @@
 """Finds out whether the kernel dropped audit records, among which are its SELinux denials."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 from adbgate.android.logs.reading import Gap, Log
@@ -20,6 +21,10 @@ from adbgate.timestamps import SECOND
 RATE_PROPERTY = "persist.logd.audit.rate"
 STOCK_RATE = 5
 """The audit records that the kernel passes on in a second, once a device has booted."""
+_BACKLOG = 64
+"""The records that the kernel queues for logd. It drops further denials, and they use up no serial."""
+_MUTED_NS = 5 * SECOND
+"""A few complaints use up all that the kernel prints of them in this time."""
 
 _RATE_LABEL = Query(f"getprop -Z {RATE_PROPERTY}", parse_label)
 _HEADER = re.compile(r"^type=([0-9]{1,5}) audit\(0\.0:([0-9]{1,10})\)")
@@ -63,7 +68,7 @@ def dropped_records(probe: Probe, log: Log, period: Window, domains: Collection[
     for place, boot in reversed([*enumerate(boots)]):
         audit = _BootAudit(boot, None if place else period.since_ns)
         number = timeline.reboots - len(boots) + 1 + place
-        gap = audit.known_loss(domains) or audit.last_burst(partial(_limits, probe, number))
+        gap = audit.known_loss(domains) or audit.last_burst(partial(_limits, probe, number)) or audit.flood()
         if gap:
             return gap
     return None
@@ -101,15 +106,15 @@ class _BootAudit:
         """Return a gap if the kernel complains of a loss that may be a denial, or the serials show one."""
         complaints = list(self._log.find(_COMPLAINTS))
         if complaints and not self._lost_only_companions(complaints, domains):
-            is_the_limit = not any(self._log.find(_OVERFLOWS))
-            return self._gap(complaints[0].message, complaints[-1].time_ns, is_the_limit=is_the_limit)
+            cure = _with_a_longer_queue if any(self._log.find(_OVERFLOWS)) else _with_no_limit
+            return self._gap(complaints[0].message, complaints[-1].time_ns, cure)
         # A gap in the serials shows only when the next record comes. The loss itself follows the one before.
         for serial, following in reversed([*pairwise(sorted(self._events))]):
             time_ns = self._events[serial].time_ns
             if serial in self._inside and following != serial + 1:
-                return self._gap(f"their serials jump from {serial} to {following}", time_ns)
+                return self._gap(f"their serials jump from {serial} to {following}", time_ns, _with_no_limit)
             if following in self._inside and self._events[following].types <= _COMPANIONS:
-                return self._gap(f"serial {following} lacks its first record", time_ns)
+                return self._gap(f"serial {following} lacks its first record", time_ns, _with_no_limit)
         return None
 
     def last_burst(self, limits_at: Callable[[int], set[int]]) -> Gap | None:
@@ -132,13 +137,34 @@ class _BootAudit:
         if not is_at_the_limit:
             return None
         why = f"the last {burst} audit records came within a second, at the kernel's limit"
-        return Gap(why, partial(_remedy, self._log, last_ns, True))
+        return Gap(why, partial(_remedy, self._log, last_ns, _with_no_limit))
+
+    def flood(self) -> Gap | None:
+        """Return a gap if a burst could have filled the kernel's queue, and no complaint would say so."""
+        stamps = sorted(record.time_ns for event in self._events.values() for record in event.records)
+        complaints = sorted(one.time_ns for one in self._log.find(_COMPLAINTS, from_the_boot=True))
+        for serial in sorted(self._inside, reverse=True):
+            time_ns = self._events[serial].time_ns
+            burst = _count_between(stamps, time_ns - SECOND, time_ns)
+            if burst <= _BACKLOG:
+                continue
+            why = f"{burst} audit records came within a second, which can overflow the kernel's queue"
+            if not self._has_kernel_log_at(time_ns):
+                return Gap(why, partial(_remedy, self._log, time_ns, _with_a_kernel_log))
+            if _count_between(complaints, time_ns - _MUTED_NS, time_ns):
+                return Gap(why, partial(_remedy, self._log, time_ns, _with_a_longer_queue))
+        return None
 
     def _has_kernel_log_at(self, time_ns: int) -> bool:
         """Return whether a complaint of that time would be in the log. Only a debuggable build keeps one."""
-        first = next(self._log.find(Search(("kernel",)), from_the_boot=True), None)
-        gaps = self._log.gaps_in("kernel")
+        first, gaps = self._kernel_log
         return first is not None and all(gap.is_early and first.time_ns < time_ns for gap in gaps)
+
+    @cached_property
+    def _kernel_log(self) -> tuple[LogRecord | None, list[Gap]]:
+        """Its first record, and its gaps."""
+        first = next(self._log.find(Search(("kernel",)), from_the_boot=True), None)
+        return first, list(self._log.gaps_in("kernel"))
 
     def _lost_only_companions(self, complaints: list[LogRecord], domains: Collection[str]) -> bool:
         """Return whether events that were cut short explain the complaints, and can hide no denial.
@@ -149,20 +175,25 @@ class _BootAudit:
         events = [self._events[serial] for serial in sorted(self._inside)]
         cut = [event for event in events if _END_OF_EVENT not in event.types]
         # A system call goes on after a permissive denial, and some do after an enforced one.
-        marks = (" permissive=1", *(f" scontext=u:r:{domain}:" for domain in domains))
+        marks = (" permissive=1", " tclass=cap", " tclass=fd ", *(f" scontext=u:r:{domain}:" for domain in domains))
         unfinished = (line.message for event in cut if _SYSCALL not in event.types for line in event.records)
+        # The kernel's log has a clock of its own. Where that is off, no complaint fits an event.
+        cut_at = sorted(event.time_ns for event in cut if event is not events[-1])
         return (
             any(_SYSCALL in event.types for event in self._events.values())
-            and any(event is not events[-1] for event in cut)
+            and all(_count_between(cut_at, one.time_ns - SECOND, one.time_ns + SECOND) for one in complaints)
             and events[-1].time_ns > complaints[-1].time_ns
             and len(list(self._log.find(_OVER_THE_LIMIT))) >= len(complaints)
             and not any(self._log.find(_OVERFLOWS))
             and not any(mark in message for message in unfinished for mark in marks)
         )
 
-    def _gap(self, sign: str, time_ns: int, *, is_the_limit: bool = True) -> Gap:
-        remedy = partial(_remedy, self._log, time_ns, is_the_limit)
-        return Gap(f"the kernel dropped audit records ({sign})", remedy)
+    def _gap(self, sign: str, time_ns: int, cure: Callable[[Probe], str]) -> Gap:
+        return Gap(f"the kernel dropped audit records ({sign})", partial(_remedy, self._log, time_ns, cure))
+
+
+def _count_between(stamps: list[int], after_ns: int, until_ns: int) -> int:
+    return bisect_right(stamps, until_ns) - bisect_right(stamps, after_ns)
 
 
 def _read(log: Log) -> tuple[dict[int, _Event], set[int]]:
@@ -187,14 +218,22 @@ def _by_serial(lines: Iterable[LogRecord]) -> dict[int, _Event]:
     return events
 
 
-def _remedy(log: Log, time_ns: int, is_the_limit: bool, probe: Probe) -> str:
+def _remedy(log: Log, time_ns: int, cure: Callable[[Probe], str], probe: Probe) -> str:
     """Return the ways round a loss at this time that work on this release and type of build."""
-    if not is_the_limit:
-        lift = "boot the kernel with a larger audit_backlog_limit"
-    elif reads_rate_property(probe):
-        lift = f"run `adb shell setprop {RATE_PROPERTY} 0` and reboot"
-    elif probe.session.root_access.is_possible():
-        lift = "reboot, and at once run `adb root` and `adb shell auditctl -r 0`"
-    else:
-        lift = "use a userdebug build, on which root can lift the limit"
-    return f"{later_window(probe, time_ns, in_first_boot=log.opens_in_first_boot)}, or {lift}"
+    return f"{later_window(probe, time_ns, in_first_boot=log.opens_in_first_boot)}, or {cure(probe)}"
+
+
+def _with_no_limit(probe: Probe) -> str:
+    if reads_rate_property(probe):
+        return f"run `adb shell setprop {RATE_PROPERTY} 0` and reboot"
+    if probe.session.root_access.is_possible():
+        return "reboot, and at once run `adb root` and `adb shell auditctl -r 0`"
+    return "use a userdebug build, on which root can lift the limit"
+
+
+def _with_a_longer_queue(probe: Probe) -> str:
+    return "boot the kernel with a larger audit_backlog_limit"
+
+
+def _with_a_kernel_log(probe: Probe) -> str:
+    return "use a build that keeps the kernel's log, as userdebug does, and reboot in the suite"

@@ -12,13 +12,10 @@ from adbgate.model.errors import ActionFailed
 from adbgate.session.probe import Probe
 from adbgate.session.query import Query, tell
 
-ENLARGED = "8192K"
 NO_LIMIT = "0"
+STOCK_SIZE = 256 * 2**10
 
-_BUSY = ("main", "system")
-_OTHERS = ("events", "radio", "kernel")
-_EXACT_BELOW = 2**20
-"""From this size on, logcat rounds it down to whole MiB."""
+_BUFFERS = ("main", "system", "events")
 
 
 class _Limit(StoredValue):
@@ -45,7 +42,7 @@ class BufferSize(_Limit):
     """The buffers, with commas between them."""
 
     def __str__(self) -> str:
-        return self.name
+        return f"logd's {self.name}"
 
     def check(self, value: str | None, *, keep: bool) -> None:
         super().check(value, keep=keep)
@@ -66,7 +63,7 @@ class BufferSize(_Limit):
 
     def put_back(self, probe: Probe, old: str | None) -> bool:
         """Shrink the buffers that are still as adbgate made them."""
-        ours = [buffer for buffer, size in self._each(probe).items() if size == ENLARGED]
+        ours = [buffer for buffer, size in self._each(probe).items() if size == enlarged(old or "")]
         return BufferSize(",".join(ours)).write(probe, old) if ours else False
 
     def _each(self, probe: Probe) -> dict[str, str]:
@@ -80,7 +77,7 @@ class AuditRate(_Limit):
     """The kernel's limit, as root sets it. Nothing can read it, so it goes back to a boot's own."""
 
     action = "set_audit_rate"
-    name: str = "limit"
+    name: str = "audit_rate_limit"
 
     def __str__(self) -> str:
         return self.name
@@ -110,18 +107,28 @@ class AuditRate(_Limit):
 LIMITS_BY_ACTION: dict[str, type[StoredValue]] = {kind.action: kind for kind in (BufferSize, AuditRate)}
 
 
-def worth_enlarging(probe: Probe) -> list[BufferSize]:
-    """Return the buffers to enlarge for a run, in groups of one size.
+def enlarged(size: str) -> str:
+    """Return the size to which a buffer may grow for a run.
 
-    logd discards whole chunks of a quarter of the size, so shrinking a buffer again may empty it. That would
-    cost a later run a log that is whole, so the quiet buffers are left alone until they are full. Without
-    statistics, a later run might not even see that loss.
+    logd writes into a chunk of a quarter of the size, and discards whole chunks. So shrinking a buffer to a
+    quarter or less would empty it, and with it go the lines that a failure tells its reader to look at.
     """
-    if probe.ask(counts_of(*_BUSY)) is None:
-        return []
-    sizes, by_size = probe.ask(sizes_of(*_BUSY, *_OTHERS)), dict[int, list[str]]()
-    for buffer in (*_BUSY, *_OTHERS):
+    return f"{3 * int(size.removesuffix('K') or 0)}K"
+
+
+def worth_enlarging(probe: Probe) -> dict[BufferSize, str]:
+    """Return the buffers to enlarge for a run, in groups of one size, each with its new size.
+
+    Shrinking them again may discard their oldest records. So `events`, which can hold a whole boot's denials,
+    is left alone until it has wrapped. Without statistics, a later run might not even see that loss.
+    """
+    counts = probe.ask(counts_of(*_BUFFERS))
+    if counts is None:
+        return {}
+    sizes, by_size = probe.ask(sizes_of(*_BUFFERS)), dict[str, list[str]]()
+    for buffer in _BUFFERS:
         size = sizes[buffer]
-        if size.limit < _EXACT_BELOW and (buffer in _BUSY or size.may_have_wrapped):
-            by_size.setdefault(size.limit, []).append(buffer)
-    return [BufferSize(",".join(buffers)) for buffers in by_size.values()]
+        has_wrapped = size.may_have_wrapped and counts[buffer].discarded
+        if size.limit <= STOCK_SIZE and (buffer != "events" or has_wrapped):
+            by_size.setdefault(f"{size.limit // 2**10}K", []).append(buffer)
+    return {BufferSize(",".join(buffers)): enlarged(size) for size, buffers in by_size.items()}
