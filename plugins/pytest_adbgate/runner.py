@@ -16,7 +16,7 @@ from adbgate.run.collecting import due
 from adbgate.run.start import Run
 from adbgate.session.events import Emit, Stopped
 from adbgate.spec.do import Do
-from adbgate.spec.kind import BundledKind, Windowed
+from adbgate.spec.kind import Windowed
 from adbgate.spec.kinds.denials import DenialsCheck
 from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards, restoring
@@ -149,7 +149,7 @@ class CheckRunner:
             for item in reversed(firsts.values()):
                 self._fetch_ahead_from(item)
 
-    def _any_may_ask_as(self, items: list[pytest.Item], *kinds: type[BundledKind]) -> bool:
+    def _any_may_ask_as(self, items: list[pytest.Item], *kinds: type) -> bool:
         """Return whether an item may ask what these kinds do. A Python test may make any call."""
 
         def may_ask(item: pytest.Item) -> bool:

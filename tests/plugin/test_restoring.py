@@ -86,7 +86,8 @@ def test_a_value_goes_back_after_a_timeout(project, method, workers):
 def test_plain_pytest_reports_its_changes_before_a_timeout_s_thread_ends_it(project):
     finish(started(project, "-ppytest_timeout", "--timeout=3", "--timeout-method=thread", command=PYTEST))
     assert (project.reported(), settings(project)) == ("FAIL", {})
-    assert [change["outcome"] for change in project.evidence()["changes"]] == ["put back"] * 2
+    changes = [(change["action"], change["outcome"]) for change in project.evidence()["changes"]]
+    assert changes == [(f"set_{what}", "put back") for what in ("property", "log_size", "setting", "setting")]
 
 
 @pytest.mark.parametrize(
@@ -178,7 +179,8 @@ def test_the_way_out_that_the_line_gives_works(project, option, then):
     project.device.properties["ro.build.fingerprint"] = "another"
     way_out = re.search("adbgate (restore .*)", project.verify().ends("INCOMPLETE").stdout)[1]
     run = project.run(*ADBGATE, *way_out.split(), *option)
-    assert (run.status, run.lines[-1], len(run.lines), settings(project)) == (0, "RESTORE OK", 2, then)
+    # The setting, and the log's two limits.
+    assert (run.status, run.lines[-1], len(run.lines), settings(project)) == (0, "RESTORE OK", 4, then)
     project.verify().ends("PASS")
 
 

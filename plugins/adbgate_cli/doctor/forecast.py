@@ -15,6 +15,8 @@ from adbgate.session.probe import Probe
 from adbgate.session.session import Session
 from adbgate_cli.doctor.observation import Observation, note, ok, problem
 
+_FROM_NOW = "if that is from before your change, give verify --since=now"
+
 
 def _absent_line(probe: Probe, tag: str | None) -> object:
     return list(matching_lines(probe, "a line that no device logs", tag, "V", DEFAULT_BUFFERS, "boot", False))
@@ -37,15 +39,16 @@ def forecast(name: str, session: Session) -> Iterator[Observation]:
     if crashes.status is Status.SKIP:
         yield problem(name, f"every run would be INCOMPLETE: crash buffer {crashes.message}")
     elif crashes.status is Status.FAIL:
-        remedy = "if that is from before your change, give verify --since=now"
-        yield note(name, f"every run would FAIL: crash buffer {crashes.message}", remedy)
+        yield note(name, f"every run would FAIL: crash buffer {crashes.message}", _FROM_NOW)
     seeing = []
     for check, look in _CHECKS.items():
-        probe = Probe(session, session.answers.first)
+        probe, found = Probe(session, session.answers.first), None
         with suppress(QueryFailed, Unobservable):
-            look(probe)
+            found = look(probe)
         if probe.evidence.failed_queries:
             yield note(name, f"{check} would FAIL: query failed: {probe.evidence.failed_queries[0]}")
+        elif look is stability and isinstance(found, list) and found:
+            yield note(name, f"{check} would FAIL: {found[0]}", _FROM_NOW)
         elif probe.evidence.unobservable:
             yield note(name, f"{check} would be SKIP: {probe.evidence.unobservable[0]}")
         else:

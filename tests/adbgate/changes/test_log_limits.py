@@ -82,9 +82,9 @@ def test_workers_put_them_back_and_the_gate_takes_the_report(tmp_path):
     with open_project(tmp_path, limited(user=True)) as project:
         fake = with_bursts(project.device)
         project.write({"test_a.py": PYTHON})
-        project.pytest("-pxdist.plugin", "-n1", "test_a.py").ends("PASS").shows("set_log_size")
+        project.pytest("-pxdist.plugin", "-n1", "test_a.py").ends("PASS").shows("changed: set_log_size")
         assert limits(fake) == (5, "", {SMALL})
-        assert project.run(*ADBGATE, "gate", "test_a.py").status == 0
+        project.run(*ADBGATE, "gate", "reports/latest", "--suite=test_a.py").ends("PASS")
 
 
 def test_the_buffers_shrink_only_after_the_closing_look_and_the_attachments(project):

@@ -40,7 +40,9 @@ def test_the_forecast_comes_true_and_changes_nothing(tmp_path, name):
         said = project.run(*ADBGATE, "doctor")
         assert said.status == 0, said
         assert (dict(fake.properties), fake.logd.sizes, fake.audit.rate) == before
-        assert fake.steps == fake.audit.shell_denials == []
+        assert fake.steps == []
+        # Only trying shows whether the shell may list tombstones.
+        assert [one.target for one in fake.audit.shell_denials] == ["tombstone_data_file"] * ("13" in name)
         foretold = dict(
             re.findall(r"(?m)^note +fake-0: (.*) would be SKIP: (.*)", without_counts(said.stdout))
         )
@@ -64,10 +66,12 @@ def test_a_crash_buffer_that_has_lost_records_is_a_problem(project):
 def test_an_old_crash_and_a_failing_query_are_notes(tmp_path):
     profile = {
         "logs": [{"message": "FATAL EXCEPTION: main"}],
+        "tombstones": {"tombstone_00": {"process": "hal"}},
         "faults": [{"command": "^aflags", "kind": "error"}],
     }
     with open_project(tmp_path, profile) as project:
         said = project.run(*ADBGATE, "doctor")
+    said.shows("note     fake-0: stability would FAIL: hal: new tombstone_00")
     said.shows(
         "note     fake-0: every run would FAIL: crash buffer has", "note     fake-0: flag would FAIL: query"
     )

@@ -77,7 +77,7 @@ class SpecCheck:
         waits = self.kind.within or (isinstance(self.kind, ProcessKind) and self.kind.stable_for)
         return not self.acts and not waits
 
-    def may_ask_as(self, *kinds: type[BundledKind]) -> bool:
+    def may_ask_as(self, *kinds: type) -> bool:
         """Return whether it is of one of these kinds, or of a user's kind, which may make any call."""
         return isinstance(self.kind, kinds) or not isinstance(self.kind, BundledKind)
 

@@ -11,6 +11,7 @@ from adbgate.spec.loading import load_spec
 from support.fakes import Bench, line_of
 from support.log_limits import ABSENT, BURST, DENIALS, FLOOD, burst, flood_fault, limited, with_bursts
 from support.log_records import flood, line
+from support.runs import sampled
 
 STEP = '[[command]]\nrun = "true"\n'
 REBOOT = "[[do]]\nreboot = true\n"
@@ -91,6 +92,13 @@ def test_a_user_build_that_has_no_way_to_lift_it_is_told_none(person):
     assert "`" not in me.is_told(DENIALS, 'since = "run" or --since=now', "userdebug build")
     me.passes(DENIALS + 'since = "run"\n')
     me.passes(DENIALS, since="now")
+
+
+def test_a_burst_just_before_the_window(person):
+    me = person(limited(user=True))
+    with_bursts(me.fake)
+    assert 'since = "' not in me.is_told(BURST + STEP + DENIALS + 'since = "step"\n', "let a second pass")
+    me.passes(BURST + ABSENT + "within = 2\n" + STEP + DENIALS + 'since = "step"\n')
 
 
 def test_a_full_audit_queue_is_not_blamed_on_the_limit(person):
@@ -181,6 +189,19 @@ def test_a_tag_that_the_build_holds_at_e(person, name):
     me.passes(ABSENT + 'since = "run"\n')
     me.fake.reboot()
     assert (me.runs(ABSENT).status is Status.PASS) == ("reboot" in told)
+
+
+@pytest.mark.parametrize("android", sampled(["12", "13", "14 QPR1", "14 QPR2", "15", "17"], "17"))
+def test_a_stock_phone_after_two_days(person, android):
+    me = person({"extends": "stock-phone", "android": android})
+    tagged = ABSENT + 'tag = "Sidebar"\n'
+    for table in (DENIALS, tagged):
+        me.is_told(table, 'since = "run"', "reboot in the suite")
+        me.passes(table + 'since = "run"\n')
+    me.is_told(ABSENT, "unset each log.tag level that getprop lists")
+    me.types("".join(f"""`setprop {name} '""'`""" for name in me.fake.properties if "log.tag." in name))
+    me.passes(ABSENT + 'since = "run"\n')
+    me.passes(REBOOT + DENIALS)
 
 
 def test_only_the_keys_that_help_are_named(person):

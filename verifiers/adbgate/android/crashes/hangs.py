@@ -62,7 +62,7 @@ def _covers(
     limited_from_ns = max(period.boot_ns, from_ns - _RATE_LIMITED_NS)
     may_be_limited = any(tag in tags and limited_from_ns <= time_ns < from_ns for time_ns, tag in dated)
     reaches_back = has_older or (is_unfilled and dropbox.BOOT_TAG in of_this_boot)
-    # What was filed before the clock was set looks like an earlier boot's, as this boot's own entry then does.
+    # What was filed before the clock was set looks like an earlier boot's. So then does SYSTEM_BOOT.
     is_misdated = dropbox.BOOT_TAG not in of_this_boot and any(tag == dropbox.BOOT_TAG for _, tag in dated)
     return bool(of_this_boot) and reaches_back and not may_be_limited and not is_misdated
 

@@ -96,6 +96,7 @@ class _BootAudit:
 
     def __init__(self, log: Log, opens_ns: int | None) -> None:
         self._log = log
+        self._opens_ns = opens_ns
         self._events, self._inside = log.once(_HEADER, lambda: _read(log))
         earlier = max(self._events.keys() - self._inside, default=None)
         # The limit goes on dropping records for up to a second after the last that it let through.
@@ -137,7 +138,7 @@ class _BootAudit:
         if not is_at_the_limit:
             return None
         why = f"the last {burst} audit records came within a second, at the kernel's limit"
-        return Gap(why, partial(_remedy, self._log, last_ns, _with_no_limit))
+        return Gap(why, partial(self._remedy, last_ns, _with_no_limit))
 
     def flood(self) -> Gap | None:
         """Return a gap if a burst could have filled the kernel's queue, and no complaint would say so."""
@@ -150,9 +151,9 @@ class _BootAudit:
                 continue
             why = f"{burst} audit records came within a second, which can overflow the kernel's queue"
             if not self._has_kernel_log_at(time_ns):
-                return Gap(why, partial(_remedy, self._log, time_ns, _with_a_kernel_log))
+                return Gap(why, partial(self._remedy, time_ns, _with_a_kernel_log))
             if _count_between(complaints, time_ns - _MUTED_NS, time_ns):
-                return Gap(why, partial(_remedy, self._log, time_ns, _with_a_longer_queue))
+                return Gap(why, partial(self._remedy, time_ns, _with_a_longer_queue))
         return None
 
     def _has_kernel_log_at(self, time_ns: int) -> bool:
@@ -175,7 +176,12 @@ class _BootAudit:
         events = [self._events[serial] for serial in sorted(self._inside)]
         cut = [event for event in events if _END_OF_EVENT not in event.types]
         # A system call goes on after a permissive denial, and some do after an enforced one.
-        marks = (" permissive=1", " tclass=cap", " tclass=fd ", *(f" scontext=u:r:{domain}:" for domain in domains))
+        marks = (
+            " permissive=1",
+            " tclass=cap",
+            " tclass=fd ",
+            *(f" scontext=u:r:{domain}:" for domain in domains),
+        )
         unfinished = (line.message for event in cut if _SYSCALL not in event.types for line in event.records)
         # The kernel's log has a clock of its own. Where that is off, no complaint fits an event.
         cut_at = sorted(event.time_ns for event in cut if event is not events[-1])
@@ -189,7 +195,14 @@ class _BootAudit:
         )
 
     def _gap(self, sign: str, time_ns: int, cure: Callable[[Probe], str]) -> Gap:
-        return Gap(f"the kernel dropped audit records ({sign})", partial(_remedy, self._log, time_ns, cure))
+        return Gap(f"the kernel dropped audit records ({sign})", partial(self._remedy, time_ns, cure))
+
+    def _remedy(self, time_ns: int, cure: Callable[[Probe], str], probe: Probe) -> str:
+        """Return the ways round a loss at this time that work on this release and type of build."""
+        if self._opens_ns and self._opens_ns - SECOND < time_ns < self._opens_ns:
+            return f"let a second pass before the window opens, or {cure(probe)}"
+        window = later_window(probe, time_ns, in_first_boot=self._log.opens_in_first_boot)
+        return f"{window}, or {cure(probe)}"
 
 
 def _count_between(stamps: list[int], after_ns: int, until_ns: int) -> int:
@@ -216,11 +229,6 @@ def _by_serial(lines: Iterable[LogRecord]) -> dict[int, _Event]:
             event.records.append(line)
             event.types.add(int(header[1]))
     return events
-
-
-def _remedy(log: Log, time_ns: int, cure: Callable[[Probe], str], probe: Probe) -> str:
-    """Return the ways round a loss at this time that work on this release and type of build."""
-    return f"{later_window(probe, time_ns, in_first_boot=log.opens_in_first_boot)}, or {cure(probe)}"
 
 
 def _with_no_limit(probe: Probe) -> str:
