@@ -90,7 +90,7 @@ def read(page: str, shown: list[Block], folder: Path) -> None:
 
 
 @pytest.mark.parametrize("page", sampled(filter(blocks, PAGES), *FIRST_PAGES))
-def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path):
+def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path, clock):
     read(page, blocks(page), tmp_path)
 
 

@@ -20,7 +20,7 @@ from adbgate.model.record import (
 from adbgate.model.result_text import result_line, soak_progress
 from adbgate.model.verdict import Verdict, is_done, waiver_of
 from adbgate.model.waivers import is_ambiguous, is_meant_for
-from adbgate.run.bundled import BASELINE
+from adbgate.run.bundled import BASELINE, SELFTEST_ID
 from adbgate.timestamps import readable_date
 
 _LAB = "Possibly the lab, not the build: no usable answer came"
@@ -186,6 +186,8 @@ def may_be_the_lab(result: CheckResult, record: Record) -> bool:
 def _suspect(result: CheckResult, record: Record) -> str:
     if result.cause in BUILD_CAUSES:
         return "Points at the build"
+    if result.cause not in LAB_CAUSES and result.id.startswith(SELFTEST_ID):
+        return "Points at adbgate: a kind of check is blind or wrong on this build"
     if result.cause not in LAB_CAUSES:
         return "Points at the suite: a test itself broke"
     ids = set(result.commands)

@@ -64,6 +64,8 @@ BUNDLED = {
 }
 SELFTEST = BUNDLED["selftest"].path
 """By itself, it runs as with --since=now: it judges adbgate, and not what the device did before."""
+SELFTEST_ID = "adbgate/suites/selftest.toml::"
+"""How the id of each of its own checks starts."""
 BASELINE_FILE = BUNDLED[DEFAULT].path
 """Holds the three checks that every suite gets."""
 BASELINE = {

@@ -124,7 +124,12 @@ def test_a_kind_that_cannot_tell_is_a_skip_with_its_own_words(serve):
 
 @pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize(
-    ("kind", "command"), [("device_config", "^device_config list"), ("feature", "^pm list features")]
+    ("kind", "command"),
+    [
+        ("device_config", "^device_config list"),
+        ("feature", "^pm list features"),
+        ("setting", "^settings list"),
+    ],
 )
 def test_a_broken_query_is_neither_a_rightful_failure_nor_a_lack_of_subjects(serve, kind, command, how):
     bench = serve(furnished())

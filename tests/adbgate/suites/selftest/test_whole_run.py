@@ -30,6 +30,8 @@ def test_it_reboots_after_a_failed_check(tmp_path):
             "FAIL  planted log line is missed by log"
         )
         assert project.device.steps[-1] == "reboot"
+        page = (project.path / "reports/latest/report.html").read_text("utf-8")
+        assert ("Points at adbgate" in page, "Points at the build" in page) == (True, False)
         project.verify().ends("PASS")
 
 

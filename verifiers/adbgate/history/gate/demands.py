@@ -12,8 +12,7 @@ from adbgate.history.gate.attempts import Fleet, Report
 from adbgate.history.gate.expected import ExpectedSuite
 from adbgate.model.record import SINCE_NOW, Record, Status
 from adbgate.model.verdict import waiver_of
-from adbgate.run.bundled import FOLDER, SELFTEST
-from adbgate.run.suite import label
+from adbgate.run.bundled import SELFTEST_ID
 
 WEAKENINGS = ("since", "restarts", "waivers", "remount", "known-failures")
 AGE = "[1-9][0-9]{0,7}[smhd]"
@@ -83,8 +82,8 @@ def weakenings(record: Record) -> dict[str, str]:
     """Return what weakened the run, in words, by its name in WEAKENINGS."""
     options = record.options
     waived = bool(options.waivers) or any(waiver.from_option for waiver in record.waivers)
-    files = {check_id.partition("::")[0] for check_id in record.suite.own}
-    usual_since = (None, SINCE_NOW) if files == {label(SELFTEST, FOLDER)} else (None,)
+    is_selftest = record.suite.own and all(one.startswith(SELFTEST_ID) for one in record.suite.own)
+    usual_since = (None, SINCE_NOW) if is_selftest else (None,)
     return {
         name: words
         for name, used, words in (

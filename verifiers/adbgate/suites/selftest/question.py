@@ -69,9 +69,8 @@ class Question(BundledKind):
         if asked[Status.PASS] > (len(self.passes) if self.kind in PICKERS else 0):
             return passed(f"passes {counted(asked[Status.PASS], 'true table')}, and {fails}")
         if not self.nothing_to_find:
-            return failed(
-                "is blind: it finds none of those that every Android has", expected="one", seen="none"
-            )
+            message = "is blind: it finds none of those that every Android has"
+            return failed(message, expected="one", seen="none", cause=Cause.TEST_ERROR)
         return does_not_apply(self.nothing_to_find + (f"; it rightly {fails}" if self.fails else ""))
 
     def _tables(self, device: Device) -> Iterator[tuple[Keys, Status]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from adbgate.android.root import is_root
 from adbgate.device import Device
+from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.finding import Finding, does_not_apply, failed, unobservable
 from adbgate.model.record import Status
@@ -88,6 +89,7 @@ def misjudged(how: str, subject: str, finding: Finding, expected: str) -> Findin
         f"{how}: {said}",
         expected=expected,
         seen=str(finding.status),
+        cause=Cause.TEST_ERROR,
         details=finding.details,
         command=finding.command,
     )
