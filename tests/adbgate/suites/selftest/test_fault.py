@@ -95,7 +95,9 @@ def test_a_crash_that_only_dropbox_shows_is_no_pass(serve, monkeypatch):
     ],
 )
 def test_a_source_that_lists_nothing_is_named(serve, fault, answer, witnesses):
-    assert_missed(planted(serve({"commands": [answer]}), fault), witnesses)
+    line = planted(serve({"commands": [answer]}), fault)
+    assert_missed(line, witnesses)
+    assert answer["run"] in line.repeat
 
 
 def test_a_count_of_starts_that_stands_still_blinds_the_baseline_check(serve, monkeypatch):
@@ -193,6 +195,16 @@ def test_a_phone_that_resets_its_usb_mode_in_the_restart_is_found_again(serve):
 def test_a_device_that_is_lost_to_root_is_not_said_to_refuse_it(serve):
     line = planted(serve({"android": 13, "adb_reconnects": False}), "tombstone")
     assert (line.status, "has not come back" in line.message) == ("FAIL", True), line.message
+
+
+@pytest.mark.parametrize(
+    ("profile", "status"),
+    [({}, "PASS"), ({"selinux": "Permissive"}, "PASS"), ({"permissive_domains": ["perfetto"]}, "SKIP")],
+)
+def test_as_root_a_denial_is_planted_or_said_not_to_be(serve, profile, status):
+    bench = serve(profile)
+    bench.fake.root = True
+    assert planted(bench, "denial").status == status
 
 
 def test_earlier_crashes_do_not_crowd_out_the_planted_one(serve):

@@ -1,10 +1,14 @@
 """The [[fault]] table, which plants one fault and demands that real checks see it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from adbgate._util.clock import sleep
+from adbgate.android.crashes.buffer import CRASHES
+from adbgate.android.crashes.dropbox import DROPBOX
+from adbgate.android.crashes.tombstones import TOMBSTONES
+from adbgate.android.logs.text import dump_command
 from adbgate.android.window import Mark
 from adbgate.device import Device
 from adbgate.model.cause import Cause
@@ -13,6 +17,7 @@ from adbgate.model.finding import Finding, passed
 from adbgate.model.record import Status
 from adbgate.monitors.monitor import Monitor
 from adbgate.monitors.monitored_device import BASELINE_CHECKS, MONITORS
+from adbgate.monitors.restarts import START_COUNT
 from adbgate.session.probe import Probe
 from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.kind import BundledKind
@@ -29,6 +34,14 @@ from adbgate.suites.selftest.trial import (
 )
 from adbgate.timestamps import MILLISECOND, SECOND, format_epoch
 
+_SHOWN_BY = {
+    "crash buffer": CRASHES.command,
+    "system_server": f"getprop {START_COUNT}",
+    "tombstones": TOMBSTONES.command,
+    "dropbox": DROPBOX.command,
+}
+"""By baseline check or source of `stability`. Every other witness reads the log."""
+
 
 @dataclass(frozen=True)
 class Witness:
@@ -36,6 +49,8 @@ class Witness:
 
     subject: str
     judge: Callable[[], Finding]
+    command: str
+    """Shows the records that it reads."""
 
 
 class Fault(BundledKind):
@@ -91,14 +106,15 @@ class Fault(BundledKind):
         # A start of system_server is dated from btime, which is rounded down.
         judge = partial(judge_since, probe, format_epoch(start.time_ns - SECOND))
         for monitor in (kind() for kind in MONITORS if kind.subject == self.monitor):
-            baseline_check = partial(BASELINE_CHECKS[self.monitor], probe)
-            yield Witness(f"the {self.monitor} check", partial(judge, baseline_check))
+            baseline_check, command = partial(BASELINE_CHECKS[self.monitor], probe), _SHOWN_BY[self.monitor]
+            yield Witness(f"the {self.monitor} check", partial(judge, baseline_check), command)
             with probe.sharing(SharedAnswers()):
                 monitor.start(probe)
-            yield Witness("the closing look", partial(judge, partial(_closing_look, monitor, probe)))
+            yield Witness("the closing look", partial(judge, partial(_closing_look, monitor, probe)), command)
         for keys in self.tables:
             table = table_of(self.kind, keys | {"since": "step"})
-            yield Witness(table.title or table.subject(), partial(judge_table, table, device))
+            command = _SHOWN_BY.get(keys.get("sources", [""])[0], dump_command("all"))
+            yield Witness(table.title or table.subject(), partial(judge_table, table, device), command)
 
     def _missed(
         self, device: Device, witnesses: list[Witness], name: str
@@ -109,7 +125,7 @@ class Fault(BundledKind):
             finding = verdict_of(device.probe, witness.judge, partial(self._sees, name), seconds)
             if not self._sees(name, finding):
                 seconds = 0  # The others have had that time too.
-                yield witness, finding
+                yield witness, replace(finding, command=finding.command or witness.command)
 
     def _sees(self, name: str, finding: Finding) -> bool:
         if self.plant == "restart":

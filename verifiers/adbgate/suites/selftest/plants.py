@@ -13,6 +13,7 @@ from adbgate.android.crashes.buffer import CRASHES, awaits_dump, is_of
 from adbgate.android.crashes.history import CrashHistory
 from adbgate.android.logs.silencing import CRASH_TAGS, silenced_by
 from adbgate.android.raw_commands import run_raw
+from adbgate.android.root import is_root
 from adbgate.device import Device
 from adbgate.model.applicability import not_applicable
 from adbgate.monitors.restarts import START_COUNT
@@ -54,8 +55,13 @@ def log_line(device: Device, name: str) -> Iterator[str]:
 
 @contextmanager
 def denial(device: Device, name: str) -> Iterator[str]:
-    """Have perfetto read a file that it may not. It has a domain of its own, also when root starts it."""
-    _run(device, "a denial", "perfetto --txt -c /proc/version", exit_codes=(1,))
+    """Have perfetto, which has a domain of its own, read a file that it may not."""
+    # Root's domain is never audited, and only a userdebug policy leaves it for perfetto's by itself.
+    enter = f"runcon u:r:{DENIED_DOMAIN}:s0 " if is_root(device.probe) else ""
+    answer = _run(device, "a denial", f"{enter}perfetto --txt -c /proc/version", exit_codes=(1,))
+    # Having read the file, it quotes it as a bad configuration.
+    if "Linux" in answer.stderr and device.selinux().mode == "enforcing":
+        raise device.probe.cannot_see("could not be planted: this policy lets perfetto read /proc/version")
     yield DENIED_DOMAIN
 
 
