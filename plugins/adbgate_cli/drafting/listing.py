@@ -5,7 +5,6 @@ A list only points to what is worth describing. Nothing in a draft is taken from
 
 import shlex
 from collections.abc import Callable
-from contextlib import suppress
 
 from adbgate.android import (
     apexes,
@@ -24,7 +23,7 @@ from adbgate.android.processes import OWNERS, PROCESS_NAMES
 from adbgate.android.selinux import denies_the_shell, selinux, type_of
 from adbgate.android.services import service
 from adbgate.android.settings import NAMESPACES
-from adbgate.model.errors import Garbled, Unobservable
+from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate_cli.drafting import volatile
@@ -69,15 +68,8 @@ def _processes(probe: Probe) -> Listing:
     return {name: ", ".join(sorted(each)) for name, each in listed.items()}
 
 
-def _hides_files(probe: Probe) -> bool:
-    """Return whether the policy is known to deny the shell a stat of a daemon's program."""
-    with suppress(Unobservable):
-        return denies_the_shell(probe, "u:object_r:logd_exec:s0", "file", "getattr")
-    return False
-
-
 def _files(probe: Probe) -> Listing:
-    if _hides_files(probe):
+    if denies_the_shell(probe, "u:object_r:logd_exec:s0", "file", "getattr"):
         raise probe.needs_root("the shell would be denied over a hundred files, and overrun the audit limit")
     paths = probe.ask(Query(shlex.join(["find", *_PARTITIONS, "-type", "f"]), _parse_found, (0, 1)))
     return {path: "" for path in paths if _PACKAGE_FOLDERS.isdisjoint(path.split("/"))}

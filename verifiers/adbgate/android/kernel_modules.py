@@ -13,6 +13,7 @@ from adbgate.android.logs.reading import is_streamed, read_log
 from adbgate.android.logs.search import Search
 from adbgate.android.parsing import is_denied, refuse_if_cut, rows
 from adbgate.android.root import is_root
+from adbgate.android.selinux import denies_the_shell
 from adbgate.android.window import window
 from adbgate.model.errors import Garbled, NeedsRoot, Unobservable
 from adbgate.session.probe import Probe
@@ -24,6 +25,8 @@ check_module_name = name_check(_NAME, "a module's name, with no folder and no .k
 # The name, size, use count, users, state and address, and then any taints.
 _ROW = re.compile(r"(\S+) [0-9]+ (?:-?[0-9]+|-) \S+ (Live|Loading|Unloading) 0x\S+(?: \(\S*\))?")
 _FOLDERS = ("/vendor/lib/modules", "/odm/lib/modules", "/system_dlkm/lib/modules", "/system/lib/modules")
+_LABEL = "u:object_r:vendor_file:s0"
+"""That of the vendor's modules, and of their modules.dep."""
 _WRONG_VERSION, _UNKNOWN = "disagrees about version of symbol ", "Unknown symbol "
 _REFUSALS = {
     "version magic ": "it was built for another kernel",
@@ -106,8 +109,10 @@ def _confirm_missing(probe: Probe, name: str, loaded: set[str], *, loadable: boo
     A built-in module with no parameters and no version leaves no trace in /sys/module.
     """
     alike = _alike(name, loaded)
-    # The shell may seldom read modules.dep, and each try is a denial.
-    if loadable and (probe.session.transport.replays_earlier_release or not (alike or is_root(probe))):
+    if loadable and probe.session.transport.replays_earlier_release:
+        return
+    if loadable and not alike and denies_the_shell(probe, _LABEL, "file", "read"):
+        probe.evidence.notes.append(f"the shell may not read whether {name}.ko is loaded under another name")
         return
     files, is_hidden = _shipped(probe, name)
     if name in files:

@@ -3,14 +3,15 @@
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import partial
 
 from adbgate._util.names import name_check
 from adbgate._util.text import quote, visible
-from adbgate.model.errors import Garbled, NeedsRoot
-from adbgate.session.probe import Probe
+from adbgate.model.errors import Garbled, NeedsRoot, QueryFailed, Unobservable
+from adbgate.session.probe import Evidence, Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
 
@@ -205,6 +206,12 @@ OWN_CONTEXT = Query("id -Z", parse_label)
 
 
 def denies_the_shell(probe: Probe, target: str, tclass: str, permission: str) -> bool:
-    """Return whether this access would be logged as a denial of adbgate's own. None of root's is."""
-    shell = probe.ask(OWN_CONTEXT)
-    return type_of(shell) != "su" and not allows(probe, shell, target, tclass, permission)
+    """Return whether this access is known to be logged as a denial of adbgate's own. None of root's is.
+
+    It only serves to spare a denial, so its questions are no evidence, and one that fails fails no check.
+    """
+    asking = replace(probe, counts=False, of_the_check=Evidence())
+    with suppress(QueryFailed, Unobservable):
+        shell = asking.ask(OWN_CONTEXT)
+        return type_of(shell) != "su" and not allows(asking, shell, target, tclass, permission)
+    return False

@@ -1,10 +1,12 @@
 """Serves the fakes of --fake-device or --demo. Their adb server is reached like any other."""
 
 import os
+import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate.adb.address import Server, Target
 from adbgate.lab.options import MOST_DEVICES, Options, profiles_in
@@ -36,5 +38,6 @@ def with_fake_served(options: Options, cleanup: ExitStack) -> Options:
     except ProfileError as error:
         raise Refused(str(error)) from None
     fake = cleanup.enter_context(FakeServer(profiles))
+    cleanup.callback(lambda: say(*(f"adbgate: warning: {one}" for one in fake.misfires()), to=sys.stderr))
     server = Server("127.0.0.1", fake.port)
     return replace(options, targets=tuple(Target(serial, serial, server) for serial in fake.serials))

@@ -61,9 +61,10 @@ def test_a_file_that_is_loaded_under_another_name_gives_that_name(serve, table, 
 
 
 @BUILT_IN
-def test_root_finds_a_name_that_is_nothing_like_the_files(serve, table):
-    bench = serve(renamed("radio", file={"content": "name=radio\0"}))
-    bench.fake.root = True
+@pytest.mark.parametrize(("audit", "root"), [("denials", True), ("quiet", False)])
+def test_whoever_may_read_the_file_finds_a_name_that_is_nothing_like_it(serve, table, audit, root):
+    bench = serve(renamed("radio", file={"content": "name=radio\0"}) | {"audit": audit})
+    bench.fake.root = root
     assert bench.check(KernelModuleCheck, name="qca_cld3_wlan", absent=True, **table).status == "SKIP"
 
 
@@ -86,8 +87,9 @@ def test_a_name_that_cannot_be_read_proves_no_absence(serve, table, hidden):
 
 
 def test_the_shell_opens_no_vendor_file_for_a_name_that_is_like_no_other(serve):
-    bench = serve(renamed("wlan"))
-    assert bench.check(KernelModuleCheck, name="panel", built_in=False, absent=True).status == "PASS"
+    bench = serve(renamed("wlan") | {"audit": "denials"})
+    line = bench.check(KernelModuleCheck, name="panel", built_in=False, absent=True)
+    assert (line.status, "loaded under another name" in line.notes[0]) == ("PASS", True)
     assert [command for command in bench.fake.commands if "/lib/modules" in command] == []
 
 
