@@ -35,6 +35,20 @@ INCIDENTS = [
 ]
 
 
+@pytest.mark.parametrize(
+    ("name", "how", "status"),
+    [
+        ("adbd", "exited with status 1", Status.PASS),
+        ("adbd", "received signal 6", Status.FAIL),
+        ("demod", "exited with status 1", Status.FAIL),
+    ],
+)
+def test_taking_root_again_and_again_is_no_crash_loop(serve, name, how, status):
+    exits = {"buffer": "kernel", "tag": "init", "message": f"Service '{name}' (pid 7) {how}", "repeat": 5}
+    flag = LOOP | {"sys.init.updatable_crashing_process_name": "adbd"}
+    assert serve({"logs": [exits], "properties": flag}).check(StabilityCheck).status is status
+
+
 @pytest.mark.parametrize(("profile", "said"), INCIDENTS)
 def test_each_source_fails_unless_its_process_is_waived(serve, profile, said):
     bench = serve(profile)

@@ -32,6 +32,8 @@ _EXIT = re.compile(
     r"^Service '([^']+)' \(pid [0-9]+\) (exited with status [1-9][0-9]*|received signal (?!9$|15$)[0-9]+)$"
 )
 _EXITS_OF_A_LOOP = 3
+_ADBD, _ADBD_RESTARTS = "adbd", "exited with status 1"
+"""So it ends at each `adb root` or `unroot`, and init counts that as a crash."""
 _LOOP, _WHO = "sys.init.updatable_crashing", "sys.init.updatable_crashing_process_name"
 _TRACES: dict[Source, Trace] = {"anr": "anr", "watchdog": "anr", "tombstones": "tombstone"}
 _HANG_TAGS: dict[Source, tuple[str, ...]] = {
@@ -240,7 +242,7 @@ def _repeated_exits(probe: Probe, boot: Log) -> dict[str, Incident]:
     found = []
     for line in boot.find(_EXITS):
         exited = _EXIT.match(line.message)
-        if line.tag == "init" and exited:
+        if line.tag == "init" and exited and exited.groups() != (_ADBD, _ADBD_RESTARTS):
             name, how = exited.groups()
             what = f"init keeps restarting it, and it last {how}"
             found.append(Incident("init", name, what, line.time_ns, dump_command("kernel"), Origin.EXIT))
@@ -269,7 +271,9 @@ def _crash_loops(probe: Probe, history: CrashHistory) -> _Reading:
     if getprop(probe, _LOOP) == "1":
         flagged.append(getprop(probe, _WHO))
     for name in dict.fromkeys(flagged):
-        if doubts.pop(name, "") or history.period.since_ns is None:
+        if name == _ADBD:
+            probe.evidence.notes.append("left out init's crash flag for adbd, which a few `adb root`s set")
+        elif doubts.pop(name, "") or history.period.since_ns is None:
             loops[name] = Incident("init", name, "init reports a crash loop", None, PROPERTIES.command)
         else:
             doubts[name] = "was in a crash loop, and init does not say when"
