@@ -6,10 +6,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from adbgate.run.bundled import BUNDLED
 from docs.pages import blocks
 from examples import test_dev_sidebar, test_vendor_hal
 from examples.test_ci_recipes import RECIPES, commands_of, step
-from support.runs import CHECKOUT, open_project, sampled
+from support.runs import ADBGATE, CHECKOUT, open_project, sampled
 
 EXAMPLES = CHECKOUT / "examples"
 CUTTLEFISH, PHONE = STOCK = "stock-cuttlefish", "stock-phone"
@@ -50,9 +51,14 @@ def verify(project, suite, *options):
     return project.verify(str(EXAMPLES / suite) if "/" in suite else suite, *since, *options)
 
 
-def test_no_example_is_left_out():
-    specs = {str(path.relative_to(EXAMPLES)) for path in EXAMPLES.glob("*/verify.toml")}
-    assert specs <= set(PASSING)
+def test_no_example_or_bundled_suite_is_left_out():
+    suites = [
+        *EXAMPLES.glob("*/verify.toml"),
+        *EXAMPLES.glob("*/scenario.toml"),
+        *EXAMPLES.glob("*/test_*.py"),
+    ]
+    assert {str(path.relative_to(EXAMPLES)) for path in suites} <= {*PASSING, *SCENARIOS}
+    assert set(BUNDLED) - set(PASSING) == {"selftest"}  # Its own tests run it on both.
 
 
 @on_both
@@ -104,6 +110,19 @@ def test_the_tutorials_spec_passes_and_fails_as_it_says(serve, stock):
     run.shows(
         "FAIL  service sidebar not registered", "      likely:   sidebar has no entry in service_contexts"
     )
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("pin", ["none", "typed"])
+def test_a_wake_keeps_no_gate_or_policy_from_passing(serve, pin):
+    with serve(CUTTLEFISH, screen="asleep", pin=pin) as project:
+        spec = '[[do]]\npress = "WAKEUP"\n[[service]]\nname = "sidebar"\n'
+        project.write(
+            {"verify.toml": spec, "r.toml": '[[require]]\nproduct = "fake_cf_phone"\nsuite = "verify.toml"'}
+        )
+        assert "changed: wake" in project.verify().ends("PASS").stdout
+        project.run(*ADBGATE, "gate", "reports/latest").ends("PASS")
+        project.run(*ADBGATE, "gate", "--policy=r.toml", "reports/latest").ends("PASS")
 
 
 @pytest.mark.exhaustive

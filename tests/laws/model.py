@@ -155,7 +155,9 @@ class _Run:
 
     def happen(self, events: list[Event]) -> None:
         for event in events:
-            if event.kind in ("reboot", "offline"):
+            # A stock device takes seconds to bring its services back.
+            is_slow = event.kind == "restart" and self.scenario.stock and events is not self.phone.before
+            if event.kind in ("reboot", "offline") or is_slow:
                 raise _Disturbed
             if not self.is_waived(event):
                 self.has_failed |= event.kind in ("crash", "restart")

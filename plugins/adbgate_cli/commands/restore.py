@@ -43,6 +43,7 @@ def _restore(device: MonitoredDevice, events: list[Event], *, forget: bool) -> b
     if device.reachable:
         insist = None if forget else device.disruptions
         Leftovers(device.session, device.changes, stuck.append, insist=insist, forget=forget).settle()
+        device.session.written.wait_for_the_last_write()
     else:
         stuck = [event for event in events if isinstance(event, CheckResult) and event.device == name]
     changes = {one.what: one for one in events if isinstance(one, Change) and one.device == name}

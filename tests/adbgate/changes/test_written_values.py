@@ -37,6 +37,19 @@ def test_a_value_gets_the_time_to_reach_the_disk(serve, name, disruption):
     assert not any("again" in change.what for change in bench.record().changes)
 
 
+@SETTERS
+def test_a_value_that_went_back_outlasts_a_reboot_right_after_the_run(serve, clock, name):
+    device = opened_device(bench := serve({"settings_saved_after": 0.4}))
+    device.root()
+    getattr(device, f"set_{name}")("global", "a", "1")
+    clock.skip(1)
+    bench.monitored.restorer.close()
+    bench.fake.reboot()
+    assert [
+        value for value in (*bench.fake.settings, *bench.fake.device_config) if value.endswith(".a")
+    ] == []
+
+
 @pytest.mark.parametrize("disruption", [reboot, restart, flip_a_flag])
 @pytest.mark.parametrize("drive", ["command", "key", "launch"])
 def test_what_the_build_writes_when_it_is_driven_gets_that_time_too(serve, clock, drive, disruption):

@@ -137,6 +137,7 @@ class Restorer:
             self._is_closed = True
             try:
                 self._put_back_each(self._due())
+                self._session.written.wait_for_the_last_write()
             finally:
                 self._journal.release()
 

@@ -21,6 +21,8 @@ from adbgate.session.session import Session
 _PROVIDER_WRITE = r"\b(settings|device_config)\b[^;&|]* (put|delete|reset|override|clear_override) "
 _PACKAGE_WRITE = r"\b(pm|cmd package) (enable|disable|default-state|(un)?(hide|suspend)|grant|revoke)"
 _PROVIDER_SECONDS = 2
+_LAST_WRITE_SECONDS = 0.5
+"""The provider saves 200 ms after a write, unless further ones keep putting that off."""
 _SECONDS_TO_SAVE = {
     _PROVIDER_WRITE: _PROVIDER_SECONDS,
     r"\baflags (enable|disable|unset) ": _PROVIDER_SECONDS,
@@ -50,7 +52,7 @@ class WrittenValues:
         self._as_root = as_root
         self._values: list[Written] = []
         self._commands = 0
-        self._saved_at = 0.0
+        self._saved_at = self._last_write_saved_at = 0.0
         self._actions_saved = 0
 
     def observe(self, query: Question[Any]) -> None:
@@ -61,6 +63,8 @@ class WrittenValues:
         if is_the_suites and ("setprop" in command or re.search(_PROVIDER_WRITE, command)):
             words = re.split(r"[\s'\";&|()]+", command)
             self._values = [one for one in self._values if one.place.name not in words]
+        if re.search(_PROVIDER_WRITE, command):
+            self._last_write_saved_at = steady_time() + _LAST_WRITE_SECONDS
         for pattern, seconds in _SECONDS_TO_SAVE.items():
             if (self._session.acting or is_the_suites) and re.search(pattern, command):
                 self._saved_at = max(self._saved_at, steady_time() + seconds)
@@ -111,6 +115,12 @@ class WrittenValues:
             if now != one.value and self._may_be_the_suites(one, now):
                 self._let_go_of_place(one.place)
         return self._latest()
+
+    def wait_for_the_last_write(self) -> None:
+        """Let Android save the value that went back last, or a reboot after the run would undo that."""
+        seconds = self._last_write_saved_at - steady_time()
+        if seconds > 0 and self._session.options.replay is None:
+            sleep(seconds)
 
     @contextmanager
     def kept_through(self, probe: Probe) -> Iterator[None]:
