@@ -5,6 +5,9 @@ import pytest
 from adbgate.spec.registry import bundled_kind
 
 HIDDEN = {"services": {"vold": "android.os.IVold"}, "hidden_services": ["vold"]}
+STOCK = {"extends": "stock-cuttlefish"}
+NO_MODULE = {"name": "nowhere", "absent": True}
+FLAG = {"name": "com.example.flags.panel", "enabled": True}
 ROOT = None
 
 
@@ -12,6 +15,27 @@ ROOT = None
     ("profile", "kind", "table", "words", "remedy"),
     [
         (HIDDEN, "service", {"name": "vold", "descriptor": "android.os.IVold"}, "use adb root", ROOT),
+        (
+            HIDDEN,
+            "service",
+            {"name": "vold", "descriptor": "android.os.IVold"},
+            "leave out 'descriptor'",
+            ("service", {"name": "vold"}),
+        ),
+        (
+            STOCK,
+            "kernel_module",
+            NO_MODULE,
+            "built_in = false",
+            ("kernel_module", NO_MODULE | {"built_in": False}),
+        ),
+        (
+            STOCK | {"android": 17, "flags": {FLAG["name"]: {"enabled": True}}},
+            "flag",
+            FLAG,
+            "use adb root",
+            ROOT,
+        ),
         ({"android": 13}, "stability", {}, "use adb root", ROOT),
         ({"android": 13}, "stability", {}, "'sources'", ("stability", {"sources": ["anr", "dropbox"]})),
         ({"services": {"dropbox": False}}, "stability", {}, "'sources'", ("stability", {"sources": ["anr"]})),

@@ -50,6 +50,13 @@ def test_a_tombstone(serve, at, profile, status):
     assert bench.check(StabilityCheck, sources=["tombstones"]).status is status
 
 
+def test_judging_from_now_is_a_remedy(serve):
+    profile = {"uptime": 600, "dropbox_entries": [EARLIER_BOOT, MOVED, BOOT]}
+    assert "--since=now" in serve(profile).check(StabilityCheck).message
+    bench = serve(profile, since="now")
+    assert bench.check(StabilityCheck).status is bench.judge(crash_buffer_clean).status is Status.PASS
+
+
 def test_setting_the_clock_is_a_remedy(serve, clock):
     tombstones = {"tombstone_00": {"process": "hal", "at": "now+86400"}}
     bench = serve({"uptime": 600, "tombstones": tombstones, "dropbox_entries": [EARLIER_BOOT, MOVED, BOOT]})

@@ -171,6 +171,13 @@ def test_a_log_that_wraps_before_adbd_is_up(person, android, hardware, is_heeded
         me.passes(REBOOT + ABSENT)
 
 
+def test_a_kernel_log_that_has_lost_its_start(person):
+    me, table = person(limited()), ABSENT + 'buffers = ["kernel"]\n'
+    me.fake.log(line("binder: up", buffer="kernel"))
+    me.is_told(table, "has lost its start", 'since = "run"')
+    me.passes(table + 'since = "run"\n')
+
+
 def test_a_writer_that_dropped_records(person):
     me = person(limited(reactions=[{"command": "^echo flood", "logs": [DROP]}]))
     assert 'since = "run"' not in me.is_told(FLOOD + ABSENT, 'since = "step"')
