@@ -39,7 +39,13 @@ def verify(folder, tests):
 
 
 def outcomes(evidence):
-    return [(change["action"], change["outcome"]) for change in evidence["changes"]]
+    """The rig has no audit limit to lift and no screen to wake, so only the transfers are of interest."""
+    changes = [(change["action"], change["outcome"]) for change in evidence["changes"]]
+    return [change for change in changes if change[0] in ("push", "pull")]
+
+
+def first_failed(evidence):
+    return next(one["command"] for one in evidence["commands"] if one["error"] and one["counts"])
 
 
 def test_files_go_there_and_back_unchanged(tmp_path):
@@ -89,7 +95,7 @@ def test_a(device):
     run, evidence = verify(tmp_path, DROPPING + tests)
     (tmp_path / "a.bin").unlink()
     assert run.last_line == "RESULT FAIL"
-    assert next(c for c in evidence["commands"] if c["error"])["command"].startswith("adb push ")
+    assert first_failed(evidence).startswith("adb push ")
     assert outcomes(evidence) == [("push", "begun")]
 
 
@@ -104,6 +110,6 @@ def test_a(device):
 """
     run, evidence = verify(tmp_path, DROPPING + tests)
     assert run.last_line == "RESULT FAIL"
-    assert next(c for c in evidence["commands"] if c["error"])["command"].startswith("adb pull ")
+    assert first_failed(evidence).startswith("adb pull ")
     assert outcomes(evidence) == [("pull", "begun")]
     assert [(path.name, path.stat().st_size) for path in back.iterdir()] == [("a.bin", 0)]
