@@ -68,6 +68,12 @@ def test_a_suite_passes_twice_and_is_denied_nothing(serve, stock, suite):
         waivers = (EXAMPLES / "aohp/waivers.toml").read_text().replace("expires = 20", "expires = 29")
         project.write({"waivers.toml": waivers})
         options = ["--waivers=waivers.toml"] if suite == "aohp-security" else []
+        if suite == "appfunctions":
+            remedy = "use adb root" if stock == CUTTLEFISH else "use a userdebug build"
+            assert remedy in verify(project, suite).ends("INCOMPLETE").stdout
+            if stock == PHONE:
+                return
+            project.device.root = True
         for _ in range(2):
             verify(project, suite, *options).ends("PASS")
         assert project.device.audit.shell_denials == []

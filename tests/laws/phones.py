@@ -24,6 +24,8 @@ def profile_of(phone: Phone, scenario: Scenario) -> Profile:
     profile = base_profile(scenario.stock) | {"flags": {FLAG: {}}}
     if scenario.android:
         profile["android"] = scenario.android
+    else:
+        profile["aflags"] = "open"  # The model's check of a flag takes no root.
     for name in dict.fromkeys(step.feature for step in scenario.steps if isinstance(step, Look)):
         feature = FEATURES[name]
         profile = merged(

@@ -18,8 +18,8 @@ TABLES = {
 LOGS = {"log with absent", "log with absent and no tag"}
 DEVICES = {
     "healthy": ({}, set()),
-    "stock-cuttlefish": ({"extends": "stock-cuttlefish"}, LOGS),
-    "stock-phone": ({"extends": "stock-phone"}, {"denials", "ui", *LOGS}),
+    "stock-cuttlefish": ({"extends": "stock-cuttlefish"}, {"flag", *LOGS}),
+    "stock-phone": ({"extends": "stock-phone"}, {"denials", "flag", "ui", *LOGS}),
     "a user build of 13": (limited("13", user=True), {"denials", "stability", "flag"}),
 }
 
