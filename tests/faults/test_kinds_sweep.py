@@ -22,6 +22,10 @@ from support.runs import PATIENCE
 
 ONLY_FOR_THE_REPORT = ("screencap ", "dumpsys display", "rm -f ")
 """Beside a diagnosis, which a check that passes never has, the only queries whose failure may not count."""
+BEFORE_A_WAKE = ("dumpsys window displays", 0)
+"""A check that acts first sees whether to wake the device, and its proof comes after that."""
+OF_THE_USER = ("am get-current-user", "am get-started-user-state")
+"""Without their answers, no absence passes. Tests that have run need none."""
 
 
 def run_alone(check: SpecCheck, route: Route) -> Record:
@@ -52,9 +56,13 @@ def judge_line(record: Record, clean: Record, step: Step) -> None:
         assert (line.status, line.cause in LAB_CAUSES) == (Status.FAIL, True), line
         assert broken.error in line.message
         assert broken.id in line.commands
+    elif step[0].startswith(OF_THE_USER):
+        may_stand = before.status is not Status.PASS or line.subject == "instrumentation"
+        assert line.status is Status.SKIP or (may_stand and line.status is before.status), line
     else:
         assert (line.status, line.cause, line.message) == (before.status, before.cause, before.message)
-        assert line.status in (Status.FAIL, Status.SKIP) or step[0].startswith(ONLY_FOR_THE_REPORT)
+        is_no_proof = step[0].startswith(ONLY_FOR_THE_REPORT) or step == BEFORE_A_WAKE
+        assert line.status in (Status.FAIL, Status.SKIP) or is_no_proof
 
 
 @pytest.mark.exhaustive
