@@ -22,7 +22,7 @@ from support.runs import PATIENCE
 
 ONLY_FOR_THE_REPORT = ("screencap ", "dumpsys display", "rm -f ")
 """Beside a diagnosis, which a check that passes never has, the only queries whose failure may not count."""
-BEFORE_A_WAKE = ("dumpsys window displays", 0)
+BEFORE_A_WAKE = "dumpsys window displays"
 """A check that acts first sees whether to wake the device, and its proof comes after that."""
 OF_THE_USER = ("am get-current-user", "am get-started-user-state")
 """Without their answers, no absence passes. Tests that have run need none."""
@@ -61,7 +61,9 @@ def judge_line(record: Record, clean: Record, step: Step) -> None:
         assert line.status is Status.SKIP or (may_stand and line.status is before.status), line
     else:
         assert (line.status, line.cause, line.message) == (before.status, before.cause, before.message)
-        is_no_proof = step[0].startswith(ONLY_FOR_THE_REPORT) or step == BEFORE_A_WAKE
+        is_no_proof = step[0].startswith(ONLY_FOR_THE_REPORT) or (
+            step[0] == BEFORE_A_WAKE and line.subject in ("activity", "instrumentation")
+        )
         assert line.status in (Status.FAIL, Status.SKIP) or is_no_proof
 
 
