@@ -21,14 +21,15 @@ class ServiceCheck(PresenceKind):
         return f"service {self.name}"
 
     @property
-    def _asks_only_presence(self) -> bool:
-        return not self.absent and self.descriptor is None
+    def _shares_the_list(self) -> bool:
+        """A table that polls, or asks more than presence, is better served by a lookup of its own."""
+        return not self.absent and self.descriptor is None and self.within is None
 
     def first_queries(self) -> Queries:
-        return [BEFORE_THE_REGISTRY] if self._asks_only_presence else service_queries(self.name)
+        return [BEFORE_THE_REGISTRY] if self._shares_the_list else service_queries(self.name)
 
     def check(self, device: Device) -> Finding:
-        if self._asks_only_presence and in_registry(device.probe, self.name):
+        if self._shares_the_list and in_registry(device.probe, self.name):
             return passed("registered")
         service = device.service(self.name)
         decided = self.presence(service.registered, "registered", "not registered")
