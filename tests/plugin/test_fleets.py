@@ -90,7 +90,7 @@ def test_other_devices_are_asked_while_one_hangs_but_no_check_runs_ahead(tmp_pat
     with open_project(tmp_path, {"faults": [{"command": "boot_id", "kind": "hang"}]}, {}) as project:
         project.write({"v.toml": '[[service]]\nname = "sidebar"\n[[command]]\nrun = "true"'})
         process = project.start(*VERIFY, "v.toml", project.all_serials)
-        wait_until(lambda: "service check sidebar" in project.server.devices[1].commands)
+        wait_until(lambda: "service call manager 16" in project.server.devices[1].commands)
         assert (len(project.device.commands), "true" in project.server.devices[1].commands) == (1, False)
         project.device.state = "offline"
         finish(process).ends("FAIL").shows("PASS  command `true` exited 0 [fake-1]")

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from adbgate.android.parcels import CALL_EXIT_CODES, UNKNOWN_TRANSACTION, Reader, parse_parcel
-from adbgate.android.properties import PROPERTIES
+from adbgate.android.properties import PROPERTIES, Properties
 from adbgate.android.selinux import CONTEXT, OWN_CONTEXT, denies_the_shell, enforced
 from adbgate.model.errors import QueryFailed, Unobservable
 from adbgate.session.probe import Evidence, Probe
@@ -57,13 +57,13 @@ def parse_registry(answer: Answer) -> Registry:
         return Registry(None, has_method=parcel.status != UNKNOWN_TRANSACTION)
 
 
-def _codes(probe: Probe) -> range:
+def _codes(properties: Properties) -> range:
     """Return the codes that getServiceDebugInfo may have on this build, from the highest down.
 
     Where its code varies it is the last method, so the first code that is known at all is its own. The
     calls carry no argument, and every method that changes something fails without its arguments.
     """
-    values = probe.ask(PROPERTIES).values
+    values = properties.values
     sdk = next((level for level in _CODES if str(level) == values.get("ro.build.version.sdk")), None)
     if sdk is None:
         return range(0)
@@ -73,6 +73,13 @@ def _codes(probe: Probe) -> range:
     return range(highest, _CODES.get(sdk - 1, _CODES[sdk]) - 1, -1)
 
 
+def registry_queries(properties: Properties) -> list[Query[Registry]]:
+    return [
+        Query(f"service call {_NAME} {code}", parse_registry, CALL_EXIT_CODES, transcript=Registry.text)
+        for code in _codes(properties)
+    ]
+
+
 def registered_services(probe: Probe) -> dict[str, int] | None:
     """Return the pid of every registered service by its name, or None if servicemanager cannot be asked.
 
@@ -80,9 +87,8 @@ def registered_services(probe: Probe) -> dict[str, int] | None:
     """
     if probe.session.transport.replays_earlier_release:
         return None
-    for code in _codes(probe):
-        command = f"service call {_NAME} {code}"
-        registry = probe.ask(Query(command, parse_registry, CALL_EXIT_CODES, transcript=Registry.text))
+    for query in registry_queries(probe.ask(PROPERTIES)):
+        registry = probe.ask(query)
         if registry.has_method:
             return registry.pids
     return None

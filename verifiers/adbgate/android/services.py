@@ -15,7 +15,7 @@ from adbgate._util.text import quote
 from adbgate.android.parcels import CALL_EXIT_CODES, Reader, parse_parcel
 from adbgate.android.properties import PROPERTIES
 from adbgate.android.service_labels import doubt_if_hidden
-from adbgate.android.servicemanager import is_uncallable, registered_services
+from adbgate.android.servicemanager import is_uncallable, registered_services, registry_queries
 from adbgate.model.errors import Garbled
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
@@ -110,7 +110,9 @@ def service_queries(name: str) -> list[Query[bool]]:
 
 
 PACKAGE_SERVICE_IS_UP = service_check("package")
-BEFORE_THE_REGISTRY = replace(PROPERTIES, formerly=SERVICES)
+BEFORE_THE_REGISTRY = replace(
+    PROPERTIES, formerly=SERVICES, leads_to=lambda properties: registry_queries(properties)[:1]
+)
 """What `in_registry` asks first: the release decides how servicemanager is asked."""
 
 

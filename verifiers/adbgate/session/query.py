@@ -80,6 +80,8 @@ class Query(Generic[T_co]):
     """A command that shows a person the same, if this one would not."""
     formerly: "Query[Any] | None" = field(default=None, compare=False)
     """What earlier releases sent ahead in its place. So does a replay of their recordings."""
+    leads_to: "Callable[[Any], Queries] | None" = field(default=None, compare=False)
+    """Returns what else to send ahead, given the value of an answer that was sent ahead."""
 
     def __post_init__(self) -> None:
         # An empty command would open an interactive shell, and adbd ends a command at a NUL.

@@ -80,14 +80,17 @@ class SharedAnswers:
         """Start to send the queries, and return at once. An answer counts once a check uses it."""
         if session.transport.replays_earlier_release:
             queries = [(isinstance(query, Query) and query.formerly) or query for query in queries]
-        queue = deque(
-            query for query in dict.fromkeys(queries) if session.transport.can_answer(query.command)
-        )
+        can_answer = session.transport.can_answer
+        leads = dict.fromkeys((one, one.leads_to if isinstance(one, Query) else None) for one in queries)
+        queue = deque((query, leads_to) for query, leads_to in leads if can_answer(query.command))
 
         def fetch() -> None:
             with suppress(IndexError):
                 while self._fetching:
-                    self.reply(session, queue.popleft(), counts=False).result()
+                    query, leads_to = queue.popleft()
+                    outcome = self.reply(session, query, counts=False).result().outcome
+                    if leads_to and not isinstance(outcome, Exception):
+                        queue.extend((one, None) for one in leads_to(outcome) if can_answer(one.command))
 
         for _ in range(min(len(queue), FETCHED_AT_ONCE)):
             in_background(fetch)
