@@ -24,3 +24,9 @@ def test_a_canned_list_registers_its_services(serve):
 def test_a_fault_that_must_not_fire_means_the_list_itself(serve):
     bench = serve({"faults": [{"command": "^service list", "kind": "error", "expect": "unfired"}]})
     assert bench.check(ServiceCheck, name="sidebar").status == "PASS"
+
+
+def test_a_reaction_to_the_list_follows_a_lookup(serve):
+    bench = serve({"reactions": [{"command": "^service list$", "properties": {"debug.a": "1"}}]})
+    bench.check(ServiceCheck, name="sidebar")
+    assert bench.fake.properties["debug.a"] == "1"
