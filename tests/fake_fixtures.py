@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
 from functools import wraps
 from pathlib import Path
 
@@ -50,13 +51,14 @@ def clock_folders(tmp_path_factory) -> Path:
 
 
 @pytest.fixture
-def clock(clock_folders, monkeypatch) -> SkippingClock:
+def clock(clock_folders, monkeypatch) -> Iterator[SkippingClock]:
     """Put adbgate, the fakes and the runs of this test on one clock, which skips adbgate's waits."""
     shared = SkippingClock(Path(tempfile.mkdtemp(dir=clock_folders)))
     shared.install(monkeypatch.setattr)
     monkeypatch.setenv(skipping_clock.VARIABLE, str(shared.folder))
     monkeypatch.setenv("PYTHONPATH", str(Path(skipping_clock.__file__).parent), prepend=os.pathsep)
-    return shared
+    yield shared
+    shared.leave()
 
 
 @pytest.fixture(autouse=True)

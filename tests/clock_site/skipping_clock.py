@@ -36,6 +36,10 @@ class SkippingClock(clock.Clock):
         replace(clock, "CLOCK", self)
         replace(FakeServer, "__init__", partialmethod(FakeServer.__init__, clock=self.time_ns))
 
+    def leave(self) -> None:
+        """Close the shared file. A thread that outlives its test keeps the time as it is now."""
+        self._skipped_ns = [self._skipped_ns[0]]
+
     @property
     def skipped(self) -> float:
         """Seconds that have passed at no cost."""

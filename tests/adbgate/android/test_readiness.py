@@ -68,6 +68,7 @@ def test_an_app_that_starts_between_two_questions_is_not_absent(serve):
     assert bench.check(ProcessCheck, name=APP, absent=True).status is Status.FAIL
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize("query", ASKED)
 def test_without_the_users_state_no_app_is_absent(serve, query, how):

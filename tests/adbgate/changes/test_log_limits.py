@@ -178,6 +178,7 @@ def test_what_the_suite_sets_itself_stays(serve):
     assert limits(bench.fake) == (0, "0", {SMALL, 16 * 2**20})
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize(
     ("android", "query"),

@@ -153,6 +153,7 @@ def test_a_flag_that_cannot_be_set_says_why(serve, name, why):
         opened_device(serve()).set_flag(name, False)
 
 
+@pytest.mark.usefixtures("clock")
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20))
 @example("one\r\ntwo\r\n")
 @example("\n")

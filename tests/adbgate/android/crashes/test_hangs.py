@@ -87,6 +87,7 @@ def test_it_does_not_vouch_for_a_loss_during_the_run(serve):
     assert "events lost records during the run" in judge(bench).message
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize("query", ["^dumpsys dropbox", "^settings get", "^date"])
 def test_a_broken_answer_vouches_for_nothing(serve, query, how):

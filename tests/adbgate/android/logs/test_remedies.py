@@ -69,6 +69,7 @@ def person(serve, tmp_path, clock):
     return lambda profile: Person(serve(profile), tmp_path / "verify.toml", clock)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("android", "user"), [("12", False), ("14 QPR1", False), ("14 QPR2", True), ("17", False), ("17", True)]
 )
@@ -151,6 +152,7 @@ def test_a_logd_that_restarts_is_not_helped_by_room(person):
     me.passes(FLOOD + STEP + ABSENT + 'since = "step"\n')
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("android", "hardware", "is_heeded"),
     [

@@ -57,6 +57,7 @@ def test_a_wait_sees_the_whole_boot(booting, release):
     assert not device.log("^early", since="run")
 
 
+@pytest.mark.exhaustive
 @BOTH
 @pytest.mark.parametrize("as_root", [False, True])
 def test_a_reboot_sees_the_whole_boot(booting, release, as_root):
@@ -103,6 +104,7 @@ def test_what_the_stream_missed_during_the_boot_is_a_gap(booting):
         bool(opened(bench).log("never"))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("how", BREAKAGES)
 def test_a_log_that_cannot_be_followed_does_not_spoil_the_wait(booting, how):
     bench = booting(wait=60)

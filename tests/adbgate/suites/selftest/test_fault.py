@@ -44,6 +44,7 @@ def assert_missed(line, witnesses):
     )
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_seen_and_then_does_not_fail_the_run(serve, fault):
     bench = serve()
@@ -85,6 +86,7 @@ def test_a_crash_that_only_dropbox_shows_is_no_pass(serve, monkeypatch):
     assert planted(bench, "native crash").status == "FAIL"
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("fault", "answer", "witnesses"),
     [
@@ -100,6 +102,7 @@ def test_a_source_that_lists_nothing_is_named(serve, fault, answer, witnesses):
     assert answer["run"] in line.repeat
 
 
+@pytest.mark.exhaustive
 def test_a_count_of_starts_that_stands_still_blinds_the_baseline_check(serve, monkeypatch):
     bench = serve()
     monkeypatch.setattr(
@@ -149,12 +152,14 @@ def test_options_that_overlook_a_restart_do_not_hide_the_planted_one(serve):
     assert planted(serve(allow_restarts=5, since="now"), "restart").status == "PASS"
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("fault", [one for one in FAULTS if one != "restart"])
 def test_nothing_is_planted_for_a_check_that_is_known_to_be_blind(serve, fault):
     bench = serve({"properties": {"persist.log.tag": "Settings"}})
     assert (planted(bench, fault).status, bench.record().changes) == ("SKIP", [])
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "case",
     sampled([(a, b) for a in PLANTED_BY for b in BREAKAGES], *[(a, "garbled") for a in PLANTED_BY]),

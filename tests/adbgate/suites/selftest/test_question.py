@@ -59,6 +59,7 @@ def test_each_kind_is_right_where_the_device_has_something_for_it(serve):
     assert statuses == {kind: "N/A" if kind in FINDS_NOTHING else "PASS" for kind in WRONG}
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", WRONG)
 def test_a_wrong_answer_is_told_under_its_kind(serve, kind):
     line = result(serve(furnished(**WRONG[kind])), f"[[{kind}]]")
@@ -122,6 +123,7 @@ def test_a_kind_that_cannot_tell_is_a_skip_with_its_own_words(serve):
     assert (line.status, line.message.partition(" android:id")[0]) == ("SKIP", "is not proven: ui")
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize(
     ("kind", "command"),
