@@ -1,5 +1,6 @@
 """No kind of check passes on an answer that was cut, reset or stalled. `-s` prints the counts."""
 
+import re
 from collections import Counter
 from functools import partial
 
@@ -26,6 +27,11 @@ BEFORE_A_WAKE = "dumpsys window displays"
 """A check that acts first sees whether to wake the device, and its proof comes after that."""
 OF_THE_USER = ("am get-current-user", "am get-started-user-state")
 """Without their answers, no absence passes. Tests that have run need none."""
+TO_SPARE_A_DENIAL = {
+    "service": r"id -Z|cat /proc/\d+/attr/current|getprop$|service call manager|.*/sys/fs/selinux/",
+    "kernel_module": r"id -Z|.*/sys/fs/selinux/",
+}
+"""These ask whether the shell may call or read. Without an answer it does so, and that is the proof."""
 
 
 def run_alone(check: SpecCheck, route: Route) -> Record:
@@ -64,7 +70,8 @@ def judge_line(record: Record, clean: Record, step: Step) -> None:
         is_no_proof = step[0].startswith(ONLY_FOR_THE_REPORT) or (
             step[0] == BEFORE_A_WAKE and line.subject in ("activity", "instrumentation")
         )
-        assert line.status in (Status.FAIL, Status.SKIP) or is_no_proof
+        spares = line.subject in TO_SPARE_A_DENIAL and re.match(TO_SPARE_A_DENIAL[line.subject], step[0])
+        assert line.status in (Status.FAIL, Status.SKIP) or is_no_proof or spares
 
 
 @pytest.mark.exhaustive
