@@ -26,7 +26,7 @@ def test_a_fault_that_must_not_fire_means_the_list_itself(serve):
     assert bench.check(ServiceCheck, name="sidebar").status == "PASS"
 
 
-def test_a_reaction_to_the_list_follows_a_lookup(serve):
-    bench = serve({"reactions": [{"command": "^service list$", "properties": {"debug.a": "1"}}]})
-    bench.check(ServiceCheck, name="sidebar")
-    assert bench.fake.properties["debug.a"] == "1"
+def test_a_run_says_that_a_reaction_to_the_list_never_fired(project):
+    project.write({"old.toml": '[[reactions]]\ncommand = "^service list"\nproperties = { "debug.a" = "1" }'})
+    run = project.verify("--fake-device=old.toml").ends("PASS")
+    assert "the reaction on fake-0 (command = '^service list') never fired" in run.stderr
