@@ -78,8 +78,9 @@ class SpecCheck:
         return not self.acts and not waits
 
     def may_ask_as(self, *kinds: type) -> bool:
-        """Return whether it is of one of these kinds, or of a user's kind, which may make any call."""
-        return isinstance(self.kind, kinds) or not isinstance(self.kind, BundledKind)
+        """Return whether it is of one of these kinds, or of one that may make any call."""
+        kind = self.kind
+        return isinstance(kind, kinds) or not isinstance(kind, BundledKind) or kind.makes_any_call
 
     @property
     def longest_wait(self) -> float:

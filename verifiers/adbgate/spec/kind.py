@@ -87,6 +87,8 @@ class BundledKind(Kind):
     acts = False
     makes_a_change: ClassVar[bool] = False
     """Whether it is sure to change the device. One that only `acts`, such as a command, may not."""
+    makes_any_call: ClassVar[bool] = False
+    """Whether it may ask what any other kind does, as a user's kind may."""
     always_asks: ClassVar[Queries] = ()
 
     @property

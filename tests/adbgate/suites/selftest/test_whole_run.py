@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.runs import ADBGATE, open_project, sampled
@@ -33,6 +35,12 @@ def test_it_reboots_after_a_failed_check(tmp_path):
         page = (project.path / "reports/latest/report.html").read_text("utf-8")
         assert ("Points at adbgate" in page, "Points at the build" in page) == (True, False)
         project.verify().ends("PASS")
+
+
+@pytest.mark.exhaustive
+def test_it_lifts_the_audit_limit_and_puts_it_back(project):
+    run = project.verify("selftest", "--tags=native", "--fake-device=stock-phone").ends("PASS")
+    assert re.search("changed: set_property persist.logd.audit.rate .*: put back", run.stdout)
 
 
 def test_it_says_what_it_will_do_before_it_reaches_the_device(project):

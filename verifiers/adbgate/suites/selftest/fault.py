@@ -58,6 +58,7 @@ class Fault(BundledKind):
 
     acts = True
     makes_a_change = True
+    makes_any_call = True
 
     plant: str
     pause: float = 0
