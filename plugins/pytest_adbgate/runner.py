@@ -15,9 +15,6 @@ from adbgate.monitors.monitored_device import MonitoredDevice
 from adbgate.run.collecting import due
 from adbgate.run.start import Run
 from adbgate.session.events import Emit, Stopped
-from adbgate.spec.do import Do
-from adbgate.spec.kind import Windowed
-from adbgate.spec.kinds.denials import DenialsCheck
 from adbgate.suites.ahead import queries_of
 from pytest_adbgate import fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple
@@ -136,29 +133,22 @@ class CheckRunner:
 
     def _open_devices(self, items: list[pytest.Item]) -> None:
         self._places = {item: place for place, item in enumerate(items)}
+        tables = [item.check for item in items if isinstance(item, SpecItem)]
+        tests = (self._labels.identify(item) for item in items if not isinstance(item, SpecItem))
+        # A user's test may make any call.
+        has_users_test = any(info.takes_device and not info.bundled for info in tests)
+        self._may_judge_log = has_users_test or any(table.may_judge_log for table in tables)
+        self._may_judge_denials = has_users_test or any(table.may_judge_denials for table in tables)
+        has_action = any(table.is_action for table in tables)
         # By the end of a soak, the device no longer has the log of the round that failed.
-        self._follows_log = self._options.soaks or self._any_may_ask_as(items, Windowed, Do)
-        self._may_judge_log = self._any_may_ask_as(items, Windowed)
-        self._may_judge_denials = self._any_may_ask_as(items, DenialsCheck)
+        self._follows_log = self._options.soaks or self._may_judge_log or has_action
         # A table with a condition may not apply, and the run then only looks.
-        tables = (item.check for item in items if isinstance(item, SpecItem))
         self._acts = any(table.makes_a_change and table.kind.only_if is None for table in tables)
         # A worker learns which devices are its own only as their items come.
         if not fleet.is_worker(self._config):
             firsts = {self._device_name(item): item for item in reversed(items)}
             for item in reversed(firsts.values()):
                 self._fetch_ahead_from(item)
-
-    def _any_may_ask_as(self, items: list[pytest.Item], *kinds: type) -> bool:
-        """Return whether an item may ask what these kinds do. A Python test may make any call."""
-
-        def may_ask(item: pytest.Item) -> bool:
-            if isinstance(item, SpecItem):
-                return item.check.may_ask_as(*kinds)
-            info = self._labels.identify(item)
-            return info.takes_device and not info.bundled
-
-        return any(map(may_ask, items))
 
     def _fetch_ahead_from(self, first: pytest.Item) -> None:
         """Send the queries of the checks from here up to the next that may change the device, or waits."""

@@ -21,6 +21,15 @@ def test_other_runs_are_left_alone(project: Project) -> None:
     assert project.device.commands == []
 
 
+@pytest.mark.cold
+def test_a_suite_with_no_spec_does_not_load_pydantic(project: Project) -> None:
+    test = (
+        "import sys\ndef test_a(device): assert device.service('sidebar') and 'pydantic' not in sys.modules"
+    )
+    project.write({"test_a.py": test})
+    project.verify("test_a.py").ends("PASS")
+
+
 def test_a_project_that_does_not_opt_in_keeps_its_own_serial_option(project: Project) -> None:
     conftest = "def pytest_addoption(parser): parser.addoption('--serial')"
     project.write({"conftest.py": conftest, "test_a.py": OWN_DEVICE})

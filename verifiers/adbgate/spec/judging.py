@@ -77,10 +77,14 @@ class SpecCheck:
         waits = self.kind.within or (isinstance(self.kind, ProcessKind) and self.kind.stable_for)
         return not self.acts and not waits
 
-    def may_ask_as(self, *kinds: type) -> bool:
-        """Return whether it is of one of these kinds, or of one that may make any call."""
-        kind = self.kind
-        return isinstance(kind, kinds) or not isinstance(kind, BundledKind) or kind.makes_any_call
+    @property
+    def may_judge_log(self) -> bool:
+        """Return whether its verdict may rest on the log. A user's kind may make any call."""
+        return not isinstance(self.kind, BundledKind) or self.kind.judges_log
+
+    @property
+    def may_judge_denials(self) -> bool:
+        return not isinstance(self.kind, BundledKind) or self.kind.judges_denials
 
     @property
     def longest_wait(self) -> float:
@@ -123,7 +127,7 @@ def _finding_for(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
             return inapplicable
         # The condition's answer is evidence, but it is no proof for a check that asks nothing itself.
         probe.evidence.move_to_background()
-        return judge_once(check.kind, device) if check.is_read_only else _judge_afresh(check, device, run)
+        return _attempt(check.kind, device) if check.is_read_only else _judge_afresh(check, device, run)
 
 
 def _unless_it_applies(condition: OnlyIf | None, device: Device) -> Finding | None:
@@ -151,8 +155,7 @@ def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
     probe, within = device.probe, check.kind.within
 
     def attempt() -> Finding:
-        with probe.sharing(None if check.acts else SharedAnswers()):
-            return judge_once(check.kind, device)
+        return judge_with_new_answers(check.kind, device, acts=check.acts)
 
     def is_new_fault(finding: Finding) -> bool:
         # After a known fault a new one may yet come. A query that fails may yet be answered.
@@ -173,7 +176,13 @@ def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
         probe.session.answers.drop()
 
 
-def judge_once(kind: Kind, device: Device) -> Finding:
+def judge_with_new_answers(kind: Kind, device: Device, *, acts: bool) -> Finding:
+    """Judge a table once, and reuse no earlier answer. One that only looks asks each question once."""
+    with device.probe.sharing(None if acts else SharedAnswers()):
+        return _attempt(kind, device)
+
+
+def _attempt(kind: Kind, device: Device) -> Finding:
     """Call the kind's `check` once, and return its finding, or that of the error with which it ends."""
     with LostFindings() as lost:
         try:

@@ -87,8 +87,8 @@ class BundledKind(Kind):
     acts = False
     makes_a_change: ClassVar[bool] = False
     """Whether it is sure to change the device. One that only `acts`, such as a command, may not."""
-    makes_any_call: ClassVar[bool] = False
-    """Whether it may ask what any other kind does, as a user's kind may."""
+    judges_log: ClassVar[bool] = False
+    judges_denials: ClassVar[bool] = False
     always_asks: ClassVar[Queries] = ()
 
     @property
@@ -184,6 +184,7 @@ def differs(what: str, expected: object, seen: object) -> Finding | None:
 class Windowed(BundledKind):
     """A check of what the device logged in a window of time."""
 
+    judges_log = True
     always_asks = [CAUGHT_UP]
 
     since: Literal["boot", "run", "step"] = "boot"

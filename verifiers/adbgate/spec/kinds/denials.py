@@ -23,6 +23,8 @@ TypeName = Annotated[Text, AfterValidator(check_type_name)]
 class DenialsCheck(Windowed):
     """SELinux denied nothing in the window to these domains, or on these types."""
 
+    judges_denials = True
+
     domains: list[TypeName] = []
     """A denial counts when its scontext has one of these."""
     types: list[TypeName] = []

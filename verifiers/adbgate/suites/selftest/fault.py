@@ -58,7 +58,8 @@ class Fault(BundledKind):
 
     acts = True
     makes_a_change = True
-    makes_any_call = True
+    judges_log = True
+    judges_denials = True
 
     plant: str
     pause: float = 0

@@ -13,7 +13,7 @@ from adbgate.model.record import Status
 from adbgate.session.check_run import CHECK_ERRORS, finding_of, weigh
 from adbgate.session.probe import Evidence, Probe
 from adbgate.session.shared_answers import SharedAnswers
-from adbgate.spec.judging import judge_once
+from adbgate.spec.judging import judge_with_new_answers
 from adbgate.spec.kind import Kind
 from adbgate.spec.registry import bundled_kind
 
@@ -27,9 +27,7 @@ def table_of(kind: str, keys: Mapping[str, Any]) -> Kind:
 
 
 def judge_table(table: Kind, device: Device) -> Finding:
-    """Judge a table as a run does. One that only looks asks in other words, to share its answers."""
-    with device.probe.sharing(None if table.acts else SharedAnswers()):
-        return judge_once(table, device)
+    return judge_with_new_answers(table, device, acts=table.acts)
 
 
 def judge_since(probe: Probe, since: str | None, judge: Callable[[], Finding]) -> Finding:
