@@ -4,14 +4,14 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 
 from adbgate._util.names import name_check
 from adbgate._util.text import quote, visible
 from adbgate.model.errors import Garbled, NeedsRoot, QueryFailed, Unobservable
-from adbgate.session.probe import Evidence, Probe
+from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 from adbgate.session.truth import ambiguous
 
@@ -210,7 +210,7 @@ def denies_the_shell(probe: Probe, target: str, tclass: str, permission: str) ->
 
     It only serves to spare a denial, so its questions are no evidence, and one that fails fails no check.
     """
-    asking = replace(probe, counts=False, of_the_check=Evidence())
+    asking = probe.off_the_record()
     with suppress(QueryFailed, Unobservable):
         shell = asking.ask(OWN_CONTEXT)
         return type_of(shell) != "su" and not allows(asking, shell, target, tclass, permission)

@@ -1,13 +1,13 @@
 """Asks servicemanager itself what is registered. It calls no other service, so nothing is denied."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from adbgate.android.parcels import CALL_EXIT_CODES, UNKNOWN_TRANSACTION, Reader, parse_parcel
 from adbgate.android.properties import PROPERTIES, Properties
 from adbgate.android.selinux import CONTEXT, OWN_CONTEXT, denies_the_shell, enforced
 from adbgate.model.errors import QueryFailed, Unobservable
-from adbgate.session.probe import Evidence, Probe
+from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Query
 
 _NAME = "manager"
@@ -101,7 +101,7 @@ def _parse_context(answer: Answer) -> str:
 def is_uncallable(probe: Probe, name: str) -> bool:
     """Return whether SELinux is known to refuse the shell a call to this service. Asking is no denial."""
     # These questions only spare a denial, so the call is made if one of them fails.
-    asking = replace(probe, counts=False, of_the_check=Evidence())
+    asking = probe.off_the_record()
     with suppress(QueryFailed, Unobservable):
         pid = (registered_services(asking) or {}).get(name)
         if pid:

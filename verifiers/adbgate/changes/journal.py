@@ -200,10 +200,17 @@ class Journal:
 
 
 def _place(entry: dict[str, Any]) -> StoredValue:
-    from adbgate.android.logs.limits import LIMITS_BY_ACTION  # Few runs find a journal.
+    from adbgate.android.logs.limits import AuditRate, BufferSize  # Few runs find a journal.
 
-    kinds: list[type[StoredValue]] = [PropertyValue, SettingValue, DeviceConfigValue, FlagValue]
-    return ({kind.action: kind for kind in kinds} | LIMITS_BY_ACTION)[entry["action"]](**entry["place"])
+    kinds: list[type[StoredValue]] = [
+        PropertyValue,
+        SettingValue,
+        DeviceConfigValue,
+        FlagValue,
+        BufferSize,
+        AuditRate,
+    ]
+    return {kind.action: kind for kind in kinds}[entry["action"]](**entry["place"])
 
 
 def _pending(entry: dict[str, Any], olds: dict[str, str | None]) -> Pending:

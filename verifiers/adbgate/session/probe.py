@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from adbgate._util.clock import now, timed_wait
@@ -171,6 +171,10 @@ class Probe:
         if isinstance(reply.outcome, Unobservable):
             raise self.cannot_see(str(reply.outcome))
         return reply.outcome
+
+    def off_the_record(self) -> "Probe":
+        """Return a probe for questions that prove nothing: their answers and failures reach no check."""
+        return replace(self, counts=False, of_the_check=Evidence())
 
     def can_ask(self, query: Question[Any]) -> bool:
         """Return False only in a replay of a recording that does not hold this question."""

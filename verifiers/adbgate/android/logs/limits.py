@@ -104,9 +104,6 @@ class AuditRate(_Limit):
         return self.write(probe, old)
 
 
-LIMITS_BY_ACTION: dict[str, type[StoredValue]] = {kind.action: kind for kind in (BufferSize, AuditRate)}
-
-
 def enlarged(size: str) -> str:
     """Return the size to which a buffer may grow for a run.
 
