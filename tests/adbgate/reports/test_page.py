@@ -1,16 +1,11 @@
-import json
 import re
-from html import unescape
-from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from jinja2 import meta
 
 from adbgate.model.cause import Cause
 from adbgate.model.record import Record, RunOptions, Status
-from adbgate.reports import results_table
 from adbgate.reports.evidence_json import evidence_in_html
 from support import records
 from support.records import as_evidence, as_junit, as_page
@@ -22,11 +17,6 @@ def page(record: Record) -> str:
 
 def part(record: Record, tag: str) -> str:
     return page(record).split(f"<{tag}")[1].split(f"</{tag}>")[0]
-
-
-def table_rows(html: str) -> list[dict]:
-    blob = json.loads(unescape(re.search(r'data-jsonblob="([^"]*)"', html)[1]))
-    return [row for rows in blob["tests"].values() for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +79,6 @@ def test_shared_output_appears_once_and_under_the_failure():
     assert (passed.count("the output"), failed.count("the output")) == (0, 1)
     assert 'href="#command-0"' in passed
     assert 'id="command-0"' in failed
-    assert ["the output" in row["log"] for row in table_rows(page(record))] == [False, True]
 
 
 def test_a_command_of_no_check_is_shown_with_its_fault():
@@ -99,16 +88,13 @@ def test_a_command_of_no_check_is_shown_with_its_fault():
         assert words in others
 
 
-@pytest.mark.parametrize(
-    ("record", "results"),
-    [
-        (records.passing(), ["Passed"] * 5),
-        (records.passing(finished_at=None), ["Passed"] * 5 + ["Error"]),
-        (records.skipping(), ["Passed"] * 4 + ["Skipped", "Error"]),
-    ],
-)
-def test_the_results_table_is_all_green_only_on_a_pass(record, results):
-    assert [row["result"] for row in table_rows(page(record))] == results
+def test_a_long_list_links_to_its_failures_its_skips_and_its_slowest_checks():
+    checks = [records.check(id=f"k{number}", duration_ms=number % 7) for number in range(12)]
+    checks[8].status, checks[9].status = Status.FAIL, Status.SKIP
+    lines = re.findall(r'(?s)class="index"><b>(\w+)(.*?)</p>', page(records.passing(checks=checks)))
+    links = {title: re.findall(r"#check-(\d+)", rest) for title, rest in lines}
+    assert links == {"Failed": ["8"], "Skipped": ["9"], "Slowest": ["6", "5", "4"]}
+    assert 'class="index"' not in page(records.failing())
 
 
 def test_size_follows_the_record_when_every_check_shares_a_large_command():
@@ -126,8 +112,7 @@ def test_an_answer_that_came_many_times_is_shown_once_under_the_failure_and_link
     account = part(record, "main")
     assert (account.count("the last service"), account.count('href="#output-1"')) == (1, 3)
     assert account.index('id="output-1"') < account.index("the last service") < account.index('id="check-2"')
-    assert ["the last service" in row["log"] for row in table_rows(page(record))] == [False, True, False]
-    assert (page(record).count("the last service"), as_junit(record).count("the last service")) == (3, 1)
+    assert (page(record).count("the last service"), as_junit(record).count("the last service")) == (2, 1)
 
 
 def test_the_environment_stays_out(monkeypatch):
@@ -145,14 +130,3 @@ def test_no_text_changes_the_markup_or_hides_in_it(text):
     assert html.count("<") == page(records.saying("a")).count("<")
     assert html.replace("\n", "").replace("\t", "").isprintable()
     assert evidence_in_html(html.encode()) == as_evidence(record).encode()
-    for row in table_rows(html):
-        assert "<" not in row["log"]
-        assert "".join(row["resultsTableRow"]).count("<") == 6
-
-
-def test_pytest_htmls_private_template_takes_exactly_what_is_given_to_it():
-    template = results_table.load_template()
-    source = template.environment.parse(Path(template.filename).read_text(encoding="utf-8"))
-    given = """additional_summary date outcomes run_count running_state self_contained styles table_head
-    test_data time title version"""
-    assert sorted(meta.find_undeclared_variables(source)) == given.split()

@@ -1,4 +1,4 @@
-"""Writes report.html: a static account of the run, set into pytest-html's page ahead of its own body."""
+"""Writes report.html: an account of the run that needs no script, and carries its evidence."""
 
 import hashlib
 import math
@@ -15,9 +15,9 @@ from markupsafe import Markup, escape
 from adbgate._util.text import counted, shorten, visible, visible_lines
 from adbgate.model.record import Attachment, Record, Result
 from adbgate.model.verdict import Verdict
-from adbgate.reports import device_grid, plots, results_table, wording
+from adbgate.reports import device_grid, plots, wording
 from adbgate.reports.evidence_json import page_ending, result_tag
-from adbgate.reports.rows import arrange, commands_of_the_failing_round, verdict_rows
+from adbgate.reports.rows import arrange, commands_of_the_failing_round
 from adbgate.timestamps import readable_date
 
 # A web address or a file's path. Any other scheme, such as `javascript:`, is shown as text.
@@ -27,8 +27,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def load_templates() -> Template:
-    """Compile the page's template and pytest-html's, and return the first."""
-    results_table.load_template()
+    """Compile the page's template, and return it."""
     return environment().get_template("report.html.jinja")
 
 
@@ -46,17 +45,16 @@ def render_page(record: Record, verdict: Verdict, evidence: str) -> str:
         groups=groups,
         repeats={place for group in groups for place in list(group.places.values())[1:]},
         rows=rows,
+        numbered=list(enumerate(rows)),
         round_commands=commands_of_the_failing_round(record),
         other_commands=other_commands,
     )
-    title = visible(f"{label}: {record.suite.name or 'adbgate'}")
-    head, results = results_table.render_results(record, verdict, rows + verdict_rows(verdict), title)
+    title = escape(visible(f"{label}: {record.suite.name or 'adbgate'}"))
     return (
-        f"{head}{result_tag(label)}\n"
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n{result_tag(label)}\n'
+        f'<title>{title}</title>\n<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<style>\n{environment().globals['styles']}</style>\n</head>\n<body>\n{account}\n"
-        # Without its script and styles that body is an empty frame which claims that tests are still running.
-        f'<section id="pytest-html" hidden>{results}</section>\n{page_ending(evidence)}'
+        f"{page_ending(evidence)}"
     )
 
 
