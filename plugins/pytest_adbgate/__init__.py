@@ -15,7 +15,7 @@ from adbgate._util.console import make_streams_safe
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.run import watching
-from pytest_adbgate import devices_fixture, workers
+from pytest_adbgate import devices_fixture, left_alone, workers
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
 
@@ -46,9 +46,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     _prepare_if_there_is_a_target(early_config, given)
     # A worker of pytest-xdist cannot yet be recognised by anything else.
     may_be_worker = "PYTEST_XDIST_WORKER" in os.environ
-    if options.any_given(given) and not (given.help or given.version or may_be_worker):
+    verification = verification_of(early_config)
+    if verification.is_asked_for_by(given) and not (given.help or given.version or may_be_worker):
         with suppress(Refused):  # Tried again, and reported, once the run begins.
-            verification_of(early_config).open_reports(given)
+            verification.open_reports(given)
     yield
 
 
@@ -80,7 +81,8 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
 
 def _prepare_if_there_is_a_target(config: pytest.Config, given: Namespace) -> None:
     """Make the streams safe, and note which files are read. A run with no target is left alone."""
-    if options.any_given(given) or "ANDROID_SERIAL" in os.environ:
-        make_streams_safe(lambda: verification_of(config).begun)
+    verification = verification_of(config)
+    if left_alone.has_target(given) and not verification.only_lists(given):
+        make_streams_safe(lambda: verification.begun)
         if not given.noconftest:
             watching.start()

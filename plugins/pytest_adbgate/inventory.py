@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from adbgate.lab import options
 from adbgate.run import bundled, watching
 from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles
-from pytest_adbgate import fleet
+from pytest_adbgate import left_alone
 from pytest_adbgate.item_info import Labels, bundled_module
 from pytest_adbgate.planning import Collection, Planner
 from pytest_adbgate.tagging import untagged
@@ -40,16 +41,32 @@ class Inventory:
         try:
             return (yield)
         finally:
-            self._begin_if_device_is_used()
+            self._begin_if_there_is_a_target()
             self._send_plan(session.config)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         """Collect the suite's specs."""
         run = self._verification.run
-        if run and is_toml(file_path):
-            for path in {file_path, file_path.resolve()} & run.suite.specs.keys():
-                return _spec_file(path, parent, run)
+        if not is_toml(file_path):
+            return None
+        if run is None:
+            return self._spec_outside_a_run(file_path, parent)
+        for path in {file_path, file_path.resolve()} & run.suite.specs.keys():
+            return _spec_file(path, parent, run)
         return None
+
+    def _spec_outside_a_run(self, path: Path, parent: pytest.Collector) -> pytest.File | None:
+        """Collect a spec for a listing, or to see whether a run with no target selects one of its tables.
+
+        One that merely lies in a folder is passed over by a run that shows no interest in adbgate.
+        """
+        given, is_named = parent.config.option, parent.session.isinitpath(path)
+        may_be_meant = not left_alone.has_target(given) and (is_named or options.any_given(given))
+        if not (may_be_meant or self._verification.only_lists(given)):
+            return None
+        from pytest_adbgate.listed_specs import listed_spec
+
+        return listed_spec(path, parent, is_named=is_named)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_pycollect_makeitem(self) -> Generator[None, object, object]:
@@ -87,13 +104,14 @@ class Inventory:
     ) -> Generator[None]:
         """Add the checks that pytest does not find by itself, then leave out what --tags does not choose."""
         began_late = not self._verification.begun
-        self._begin_if_device_is_used()
+        self._begin_if_there_is_a_target()
         run, labels = self._verification.run, self._verification.labels
         if run is None or labels is None:
             return (yield)
         files = run.suite
         if began_late:
-            for path in files.specs:
+            collected = {item.path for item in items}
+            for path in [path for path in files.specs if path not in collected]:
                 items += session.genitems(_spec_file(path, session, run))
         _add_bundled_suites(session, items, run, labels)
         self._add_baseline(session, items, files, labels)
@@ -107,9 +125,26 @@ class Inventory:
             items[:] = [item for item in items if item not in left_out]
         return None
 
-    def _begin_if_device_is_used(self) -> None:
-        if not self._verification.begun and any(map(_uses_our_device, self._collection.items)):
-            self._verification.begin_checks()
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> Generator[None]:
+        """Refuse a run with no target that selects a device's check. By now every plugin has selected."""
+        verification = self._verification
+        is_open = not (verification.begun or verification.only_lists(session.config.option))
+        if is_open and any(map(left_alone.is_device_check, session.items)):
+            verification.begin()
+            raise pytest.UsageError(str(options.NoTarget("pytest")))
+        return (yield)
+
+    def _begin_if_there_is_a_target(self) -> None:
+        """Begin if there is a target, and the named files hold something to ask it."""
+        verification, config = self._verification, self._verification.config
+        # pytest-xdist's controller collects nothing, and follows its workers.
+        is_controller = config.pluginmanager.has_plugin("dsession")
+        if verification.begun or is_controller or verification.only_lists(config.option):
+            return
+        made = self._collection.items
+        if left_alone.has_target(config.option) and left_alone.holds_device_checks(config, made):
+            verification.begin_checks()
 
     def _add_baseline(
         self, session: pytest.Session, items: list[pytest.Item], files: SuiteFiles, labels: Labels
@@ -164,7 +199,3 @@ def _add_bundled_suites(
     for path in dict.fromkeys(paths):
         file = _spec_file(path, session, run) if path in run.suite.specs else bundled_module(session, path)
         items += [item for item in session.genitems(file) if labels.identify(item).id not in collected]
-
-
-def _uses_our_device(item: pytest.Item) -> bool:
-    return fleet.uses_ours(item, "device") or fleet.uses_ours(item, "devices")

@@ -192,7 +192,7 @@ class CheckRunner:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None]:
-        with self.running.deadline.phase(), self.running.calling():
+        with self.running.deadline.phase(is_call=True), self.running.calling():
             return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -230,6 +230,16 @@ class CheckRunner:
     def pytest_timeout_set_timer(self, settings: Settings) -> bool | None:
         return self.running.deadline.started(settings, self._abandon) or None
 
+    @pytest.hookimpl(wrapper=True, specname="pytest_timeout_set_timer")
+    def pytest_timeout_has_set_timer(self) -> Generator[None, object, object]:
+        is_set = yield
+        self.running.deadline.watch_the_alarm()
+        return is_set
+
+    def pytest_enter_pdb(self) -> None:
+        if self._latest is not None:
+            self.running.deadline.debugger_entered()
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_cancel_timer(self, item: pytest.Item | pytest.Collector) -> None:
         """Stop the item's deadline. pytest-timeout also calls this for a file that failed to collect."""
@@ -237,12 +247,14 @@ class CheckRunner:
             item.stash[RUNNING].deadline.stopped()
 
     @pytest.hookimpl(trylast=True)
-    def pytest_exception_interact(self, node: pytest.Item | pytest.Collector) -> None:
+    def pytest_exception_interact(self, node: pytest.Item | pytest.Collector, report: object) -> None:
         """Take a screenshot. By now the test's timer has stopped, and no fixture has been torn down."""
         running = node.stash.get(RUNNING, None)
         if running:
             for device in running.devices:
                 due.at_the_failure(device.probe.session, running.info.id, self._emit)
+            if isinstance(report, pytest.SubtestReport):
+                running.deadline.resume()
 
     def close_devices(self) -> None:
         self.lab.close(lambda monitored: due.after_the_closing_look(monitored, self._bugreport, self._emit))

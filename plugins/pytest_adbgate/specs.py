@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_adbgate import fleet
-from pytest_adbgate.deadlines import DEFAULT_SECONDS
+from pytest_adbgate.deadlines import DEFAULT_SECONDS, is_untimed
 from pytest_adbgate.running_check import RUNNING
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class SpecItem(pytest.Item):
         self.add_marker(pytest.mark.adbgate(check.name, action=check.is_action))
         asked_for = check.longest_wait
         # A project's usual limit must not cut a wait that the table asks for. One on the command line may.
-        if asked_for > 0 and self.config.getoption("timeout", None) is None:
+        if asked_for > 0 and self.config.getoption("timeout", None) is None and not is_untimed(self):
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))
 
     def runtest(self) -> None:

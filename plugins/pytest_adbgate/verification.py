@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from adbgate.run import bundled, suite
 from adbgate.run.folders import is_toml
 from adbgate.session.channel import Channel
 from adbgate.session.events import Event, Finished, Refusal, Stopped
-from pytest_adbgate import fleet, guards
+from pytest_adbgate import fleet, guards, left_alone
 from pytest_adbgate.item_info import Labels
 from pytest_adbgate.own_reports import OwnReports
 
@@ -81,14 +81,27 @@ class Verification:
         if not (self._parent or fleet.is_worker(self.config)):
             self._reports.open(given)
 
+    def only_lists(self, given: Namespace) -> bool:
+        """Return whether the session is a listing, such as an editor's, and so no verification."""
+        return not (self._parent or self.options) and left_alone.asks_for_a_listing(self.config, given)
+
+    def is_asked_for_by(self, given: Namespace, words: Sequence[str] = ()) -> bool:
+        """Return whether the options and arguments make it a verification, whatever pytest collects."""
+        if self.only_lists(given):
+            return False
+        if not left_alone.has_target(given):
+            # pytest could not be left alone with the name of a bundled suite.
+            return options.any_given(given) and any(word in bundled.BUNDLED for word in words)
+        paths = [self.config.invocation_params.dir / word.partition("::")[0] for word in words]
+        names_ours = any(is_toml(path) or suite.is_bundled(path) for path in paths)
+        return options.any_given(given) or names_ours or left_alone.runs_no_test(given)
+
     def begin_if_asked(self) -> None:
-        """Begin if an option or a suite asks for it. Otherwise only a test that uses `device` does."""
+        """Begin if the command line asks for it. Otherwise `Inventory` decides, by the tests."""
         config = self.config
         if self._parent:
             options.merge(self._parent.given, into=config.option)
-        paths = [config.invocation_params.dir / word.partition("::")[0] for word in config.args]
-        names_ours = any(is_toml(path) or suite.is_bundled(path) for path in paths)
-        if self._parent or self.options or options.any_given(config.option) or names_ours:
+        if self._parent or self.options or self.is_asked_for_by(config.option, config.args):
             self.begin()
 
     def begin(self) -> None:
@@ -131,7 +144,8 @@ class Verification:
         config, parent = self.config, self._parent
         chosen = options.validate(config.option, os.environ, parent.command if parent else "pytest")
         names_none = parent and config.args_source is not pytest.Config.ArgsSource.ARGS
-        suites = [suite.choose_default(config.invocation_params.dir)] if names_none else config.args
+        cwd = config.invocation_params.dir
+        suites = [suite.choose_default(cwd)] if names_none else left_alone.suite_words(config)
         return replace(chosen, suites=tuple(suites))
 
     def _start_run(self) -> "Run":

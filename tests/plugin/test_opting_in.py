@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.runs import BARE_PYTEST, CHECKOUT, Project
+from support.runs import BARE_PYTEST, CHECKOUT, Project, sampled
 
 OWN_DEVICE = "import pytest\n@pytest.fixture\ndef device(): return 1\ndef test_a(device): assert device == 1"
 
@@ -55,6 +55,118 @@ def test_using_the_device_with_no_target_is_refused(project: Project) -> None:
     project.write({"test_a.py": "def test_a(device): device.shell('true')"})
     project.pytest(env={"ANDROID_SERIAL": None}).refused("pytest --serial=SERIAL")
     assert project.reported() == "INCOMPLETE"
+
+
+NO_TARGET = {"ANDROID_SERIAL": None}
+SPEC = '[[service]]\nid = "panel"\nname = "sidebar"'
+MIXED = {
+    "conftest.py": """
+        import pytest
+        pytest_plugins = ["pytest_adbgate"]
+        @pytest.fixture
+        def panel(device): return device.service("sidebar")
+    """,
+    "test_mixed.py": """
+        import pytest, signal
+        @pytest.mark.quick
+        def test_unit(): assert signal.getitimer(signal.ITIMER_REAL)[0] == 0
+        def test_on_device(device): assert device.service("sidebar")
+    """,
+    "test_panel.py": "def test_panel(panel): assert panel",
+    "pytest.ini": "[pytest]\nmarkers = quick",
+    "verify.toml": SPEC,
+    ".pytest_cache/v/cache/lastfailed": '{"test_mixed.py::test_unit": true}',
+}
+ONLY_UNIT = [
+    "-k unit",
+    "-m quick",
+    "test_mixed.py::test_unit",
+    "--lf",
+    "test_mixed.py --deselect=test_mixed.py::test_on_device",
+    "-k unit -pxdist.plugin -n2",
+    "-k unit --report-dir=out --wait=5",
+    "-k unit verify.toml test_mixed.py",
+]
+
+
+@pytest.mark.usefixtures("older_pass")
+@pytest.mark.parametrize("words", sampled(ONLY_UNIT, "-k unit", "-k unit --report-dir=out --wait=5"))
+def test_with_no_target_a_selection_of_other_tests_is_plain_pytest(project: Project, words: str) -> None:
+    project.write(MIXED)
+    run = project.run(*BARE_PYTEST, *words.split(), env=NO_TARGET)
+    assert (run.status, run.stderr) == (0, ""), run
+    assert "1 passed" in run.lines[-1]
+    assert project.reported() == project.reported("out") == "PASS"
+
+
+@pytest.mark.parametrize("words", sampled(ONLY_UNIT, "--lf"))
+def test_with_a_target_the_same_selection_is_incomplete(project: Project, words: str) -> None:
+    project.write(MIXED | {"test_mixed.py": MIXED["test_mixed.py"].replace("== 0", "> 0")})
+    project.run(*BARE_PYTEST, *words.split()).ends("INCOMPLETE")
+
+
+DEVICE_CHECKS = {
+    "through a fixture": ({}, "-k test_panel"),
+    "under workers": ({}, "-k on_device -pxdist.plugin -n2"),
+    "a table": ({}, "verify.toml"),
+    "a table, with an option": ({}, "-m adbgate --wait=5"),
+    "usefixtures": (
+        {"test_b.py": "import pytest\n@pytest.mark.usefixtures('panel')\ndef test_b(): 1"},
+        "-k _b",
+    ),
+    "autouse": ({"pytest.ini": "[pytest]\nusefixtures = panel"}, "-k unit"),
+}
+
+
+@pytest.mark.parametrize("name", sampled(DEVICE_CHECKS, "through a fixture"))
+def test_with_no_target_a_selected_device_check_is_refused(project: Project, name: str) -> None:
+    files, words = DEVICE_CHECKS[name]
+    project.write(MIXED | files)
+    project.run(*BARE_PYTEST, *words.split(), env=NO_TARGET).refused("no device was named")
+
+
+@pytest.mark.parametrize(
+    ("files", "words", "verdict"),
+    [
+        ({"verify.toml": SPEC}, [], "PASS"),
+        ({"test_b.py": "def test_b(device): pass"}, ["--ignore=test_b.py"], "INCOMPLETE"),
+    ],
+)
+def test_android_serial_is_a_target_for_checks_that_pytest_does_not_collect(project, files, words, verdict):
+    project.write({"test_a.py": "def test_unit(): pass", **files})
+    project.pytest(*words).ends(verdict)
+
+
+LISTINGS = ["--collect-only", "--co", "--fixtures", "--fixtures-per-test", "--markers", "--setup-plan"]
+
+
+@pytest.mark.usefixtures("older_pass")
+@pytest.mark.parametrize("option", sampled(LISTINGS, "--co"))
+def test_only_a_listing_on_the_command_line_is_left_alone(project, lock_folder, option):
+    settings = f"[pytest]\naddopts = -p pytest_adbgate {project.all_serials} --report-dir=out"
+    project.write(MIXED | {"pytest.ini": settings})
+    run = project.run(*BARE_PYTEST, option)
+    assert (run.status, run.stderr) == (0, ""), run
+    assert "RESULT" not in run.stdout
+    assert project.reported() == project.reported("out") == "PASS"
+    assert (project.device.commands, lock_folder.exists()) == ([], False)
+    project.run(*BARE_PYTEST, option, "--wait=1").ends("INCOMPLETE")
+    project.run(*BARE_PYTEST, env={"PYTEST_ADDOPTS": option}).ends("INCOMPLETE")
+    project.run(*BARE_PYTEST, "-o", f"addopts={option}").ends("INCOMPLETE")
+
+
+def test_an_editor_can_run_each_id_that_was_listed(project: Project) -> None:
+    project.write(MIXED | {"verify.toml": 'include = ["base.toml"]', "base.toml": SPEC})
+    listed = project.run(*BARE_PYTEST, "--collect-only", "-q", "-k", "not unit", env=NO_TARGET).lines[:-2]
+    assert listed == ["test_mixed.py::test_on_device", "test_panel.py::test_panel", "verify.toml::panel"]
+    run = project.run(*BARE_PYTEST, f"--rootdir={project.path}", *(f"{project.path}/{one}" for one in listed))
+    run.shows("PASS  test_mixed.py::test_on_device", "PASS  test_panel.py::test_panel", "PASS  service")
+
+
+def test_a_listing_shows_why_a_spec_cannot_be_loaded(project: Project) -> None:
+    project.write(MIXED | {"verify.toml": "[[service]]\nnmae = 'a'"})
+    run = project.run(*BARE_PYTEST, "--collect-only", "-q").shows("test_panel.py::test_panel", "verify.toml:")
+    assert run.status == pytest.ExitCode.INTERRUPTED
 
 
 def in_checkout(project: Project) -> None:

@@ -133,6 +133,11 @@ def any_given(given: Namespace) -> bool:
     return any(_is_given(given, flag) for flag in (*_VALUES, *_SWITCHES))
 
 
+def names_target(given: Namespace) -> bool:
+    """Return whether an option says what to verify: devices, fakes or a recording."""
+    return any(_is_given(given, flag) for flag in (*_DEVICES, *_FAKES, "--pool", "--replay"))
+
+
 def merge(given: Namespace, into: Namespace) -> None:
     """Add the options of `given` to those of `into`, as if they came later on one command line."""
     for flag in (*_VALUES, *_SWITCHES):
