@@ -26,6 +26,7 @@ from pytest_adbgate.deadlines import Deadline
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.failing_query import Origins
 from pytest_adbgate.item_info import ItemInfo
+from pytest_adbgate.known_failures import KnownFailures
 from pytest_adbgate.readings import Readings
 
 RUNNING = pytest.StashKey["RunningCheck"]()
@@ -67,7 +68,8 @@ class RunningCheck(Listener):
         self.readings = Readings()
         self.lost_findings = LostFindings()
         waivable = not (info.baseline or info.is_action)
-        check = Check(info.id, info.subject, info.takes_device, waivable)
+        self._marks = KnownFailures(item, info)
+        check = Check(info.id, info.subject, info.takes_device, waivable, self._marks.waivers)
         self.run = CheckRun(check, self._probes, emit)
         self.deadline = Deadline(item, self.run, emit)
         for probe in self._probes:
@@ -141,8 +143,8 @@ class RunningCheck(Listener):
             return
         outcomes.correct(report, self._report(report, excinfo))
         if report.when == "teardown":
-            lost = self.lost_findings.of_a_test()
-            outcomes.correct(report, lost and self.run.report(lost))
+            misuse = self.lost_findings.of_a_test() or self._marks.failure_if_bad()
+            outcomes.correct(report, misuse and self.run.report(misuse))
             outcomes.correct(report, self.run.finish())
 
     def answered(self, reply: Reply[Any]) -> None:

@@ -64,7 +64,11 @@ def test_a_bom_and_crlf_change_nothing(spec):
         (WAIVER, "needs exactly one of 'process', 'denial', 'check' and 'known_failure'"),
         (WAIVER + 'process = "system_server"', "system_server cannot be waived"),
         (WAIVER + 'check = "system_server"', "system_server cannot be waived"),
-        (WAIVER + 'process = "com.*"', "is not one process's exact name"),
+        (WAIVER + 'process = "com.a com.b"', "is not a process's name, or a glob"),
+        *(
+            (WAIVER + f'process = "{glob}"', "start the glob with a part of the name")
+            for glob in ("*", "*.vendor", "?om.*", "[a-z]*", ".*", "/*")
+        ),
         ("format_version = 2\n[[later]]", "has format_version 2, and this adbgate reads up to 1"),
         ("name = ", "is not valid TOML"),
         (b"\n\xff", "v.toml:2: is not UTF-8"),

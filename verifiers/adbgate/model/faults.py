@@ -47,6 +47,8 @@ class Fault:
     sort: Sort = Sort.FAILURE
     name: str = ""
     """Whose fault it is: a process, a denial's rule, or a check's id."""
+    name_may_be_cut: bool = False
+    """Only 15 characters of the process's name are known, and they need not be its first."""
     subject: str = ""
     source: str = ""
     """Where it shows. One crash leaves a trace in each of several sources."""

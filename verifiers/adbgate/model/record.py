@@ -248,7 +248,7 @@ class Waiver:
     """Covers exactly one of: a process's crashes, a denial, a check's SKIP, or a check's known failure."""
 
     id: str
-    """Its file and number."""
+    """Its file and number, or its test's place and a hash of the mark."""
     from_option: bool
     """It came from --waivers, and is not part of the suite."""
     reason: str
@@ -264,6 +264,8 @@ class Waiver:
     fails_with: str = ""
     checks: list[str] | None = field(default=None, compare=False)
     """The ids of the checks that `check` or `known_failure` fits. Formats 1 and 2 lack it."""
+    from_mark: bool = False
+    """It is a test's `known_failure` mark, and stands in no TOML file."""
 
     def expired_on(self, day: str) -> bool:
         """Tell whether the waiver's last day is before `day`, which starts with a date in ISO 8601."""

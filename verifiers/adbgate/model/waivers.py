@@ -1,6 +1,7 @@
 """The waivers in force in a run, and what each has covered."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple, Self
@@ -10,7 +11,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.excuses import Excuse, match
 from adbgate.model.faults import Fault, Sort
 from adbgate.model.finding import Finding, faults_in, skipped
-from adbgate.model.process_names import is_named
+from adbgate.model.process_names import fits_glob, is_glob, is_named
 from adbgate.model.record import CheckResult, Status, Waiver
 from adbgate.model.signatures import process_in
 
@@ -65,6 +66,10 @@ def excuse_of(waiver: Waiver) -> Excuse:
     """Return what a waiver covers. None covers a crash of system_server."""
     if waiver.denials:
         return Excuse({Sort.DENIAL}, lambda fault: fault.name in waiver.denials)
+    if is_glob(waiver.process):
+        return Excuse(
+            {Sort.CRASH}, lambda fault: fits_glob(fault.name, waiver.process) and not fault.name_may_be_cut
+        )
     if waiver.process:
         return Excuse(
             {Sort.CRASH},
@@ -104,18 +109,35 @@ class Waivers:
         self._emit = emit
         self._live: list[Waiver] = []
         self._tables: dict[str, str] = {}
+        self._marks: set[str] = set()
+        """The ids of those that are on record."""
+        self._today = ""
+        """The day of `add`. Marks go by it too, as a test may freeze the clock, and a soak may outlast it."""
 
     def add(self, waivers: Iterable[Waiver], tables: Mapping[str, str] = {}) -> None:
         """Put these waivers on record, and into force unless they have expired.
 
         `tables` has the subject of each check in the suite's specs, by its id, whatever --tags chooses.
         """
-        today = datetime.now(UTC).date().isoformat()
+        self._today = datetime.now(UTC).date().isoformat()
         self._tables |= tables
         for waiver in waivers:
             self._emit(waiver)
-            if not waiver.expired_on(today):
+            if not waiver.expired_on(self._today):
                 self._live.append(waiver)
+
+    def with_marks(self, marks: Sequence[Waiver]) -> Self:
+        """Put a test's marks on record, and return the waivers in force for that one run of it.
+
+        The same test may have other marks on another device.
+        """
+        for waiver in marks:
+            if waiver.id not in self._marks:
+                self._marks.add(waiver.id)
+                self._emit(waiver)
+        extended = copy(self)
+        extended._live = [*self._live, *(one for one in marks if not one.expired_on(self._today))]
+        return extended
 
     def find_checks(self, collected: Mapping[str, str]) -> None:
         """Settle which check each waiver names, given the subject of each that pytest made, by its id.
@@ -132,9 +154,13 @@ class Waivers:
                 waiver.checks = own or named
                 self._emit(waiver)
 
-    def cover_crash(self, process: str, what: str) -> bool:
+    def cover_crash(self, process: str, what: str, *, name_may_be_cut: bool = False) -> bool:
         """Return whether a waiver covers a crash or a hang of this process."""
-        return self._cover(Fault(sort=Sort.CRASH, name=process), what)
+        return self._cover(Fault(sort=Sort.CRASH, name=process, name_may_be_cut=name_may_be_cut), what)
+
+    def name_process(self, process: str) -> bool:
+        """Return whether a waiver would cover a crash of the process that has this whole name."""
+        return any(excuse_of(waiver).fits(Fault(sort=Sort.CRASH, name=process)) for waiver in self._live)
 
     def cover_denial(self, source: str, target: str, tclass: str, permission: str) -> bool:
         """Return whether a waiver covers one permission of a denial.

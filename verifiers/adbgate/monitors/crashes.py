@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from adbgate._util.text import shorten
-from adbgate.android.crashes.buffer import CRASHES, Crash, command_for
+from adbgate.android.crashes.buffer import CRASHES, Crash, command_for, name_may_be_cut
 from adbgate.android.crashes.excused import UI_TOOL, UI_TOOL_CRASHED
 from adbgate.android.crashes.history import CrashHistory, CrashSnapshot, note_suspects
 from adbgate.android.crashes.other_sources import other_source_queries
@@ -89,7 +89,7 @@ def _unwaived(history: CrashHistory, *, may_ask_again: bool = True) -> tuple[lis
     probe, waived = history.probe, 0
     for read in history.logged, history.reported:
         found = read()
-        left = [one for one in found if not probe.session.waivers.cover_crash(one.process, one.headline)]
+        left = [one for one in found if not _is_waived(probe, one)]
         waived += len(found) - len(left)
         note_suspects(probe, left)
         if any(crash.records for crash in left):
@@ -110,6 +110,18 @@ def _unwaived(history: CrashHistory, *, may_ask_again: bool = True) -> tuple[lis
     if error:
         raise error
     return [], waived
+
+
+def _is_waived(probe: Probe, crash: Crash) -> bool:
+    """Return whether a waiver covers a crash. If only its cut name keeps a glob from that, note so."""
+    waivers, may_be_cut = probe.session.waivers, name_may_be_cut(crash)
+    if waivers.cover_crash(crash.process, crash.headline, name_may_be_cut=may_be_cut):
+        return True
+    if may_be_cut and waivers.name_process(crash.process):
+        probe.evidence.notes.append(
+            f"no glob covers {crash.process}: the crash has no dump, so that may be the end of a longer name"
+        )
+    return False
 
 
 def _first_of_each(crashes: Sequence[Crash]) -> list[Crash]:

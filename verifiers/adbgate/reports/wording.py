@@ -153,7 +153,9 @@ def waiver_state(waiver: Waiver, day: str, checks: Sequence[CheckResult]) -> str
     results = [c for c in checks if is_meant_for(waiver, c.id, c.subject)] if waiver.known_failure else []
     passing = [result.device for result in results if result.status is Status.PASS]
     if results and len(passing) == len(results):
-        return "the check PASSES now, so remove the waiver"
+        return "the check PASSES now, so " + (
+            "take the mark off it" if waiver.from_mark else "remove the waiver"
+        )
     if waiver.expired_on(day):
         return "EXPIRED, so it waives nothing"
     if waiver.covered:

@@ -4,7 +4,7 @@ A spec's table, a Python test, a monitor and a link of the chain all end here, i
 """
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from adbgate._util.clock import now
@@ -13,7 +13,8 @@ from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed, QueryFailed, Unobservable
 from adbgate.model.faults import LOG_LINE
 from adbgate.model.finding import Finding, does_not_apply, skipped, unobservable
-from adbgate.model.record import CheckResult, Status
+from adbgate.model.record import CheckResult, Status, Waiver
+from adbgate.model.waivers import Waivers
 from adbgate.session.diagnosis import diagnose
 from adbgate.session.events import Emit, Measured
 from adbgate.session.failures import Failure
@@ -89,6 +90,8 @@ class Check:
     takes_device: bool = True
     waivable: bool = True
     """Whether a waiver may make its failure a known one."""
+    marks: Callable[[], Sequence[Waiver]] = tuple
+    """Returns the known failures that are marked on it by now. A test may add one as it runs."""
 
 
 class CheckRun:
@@ -102,13 +105,11 @@ class CheckRun:
         """Start the check: from now on, its probes fill new evidence."""
         self.check = check
         self.evidence = {probe: Evidence() for probe in probes}
-        self._waivers = probes[0].session.waivers
+        self._of_the_run = probes[0].session.waivers
+        self._has_stopped_early = False
+        """Whether it has stopped at a first fault, as no known failure named it then."""
         for probe, evidence in self.evidence.items():
-            probe.of_the_check = evidence
-            # An earlier release stopped at the first fault, so its recording has no further answer.
-            probe.seeks_every_fault = (
-                self.may_be_known and not probe.session.transport.replays_earlier_release
-            )
+            probe.of_the_check, probe.may_be_known = evidence, self._should_seek_every_fault
         self._emit = emit
         self._started = now()
         self._conclusion: Finding | None = None
@@ -124,7 +125,16 @@ class CheckRun:
     @property
     def may_be_known(self) -> bool:
         """Return whether a known failure names this check."""
-        return self.check.waivable and bool(self._waivers.known_failures(self.check.id, self.check.subject))
+        return self.check.waivable and bool(self._waivers().known_failures(self.check.id, self.check.subject))
+
+    def _waivers(self) -> Waivers:
+        """Return the waivers in force for this check, and put its marks on record."""
+        return self._of_the_run.with_marks(self.check.marks())
+
+    def _should_seek_every_fault(self) -> bool:
+        may_be_known = self.may_be_known
+        self._has_stopped_early |= not may_be_known
+        return may_be_known
 
     def report(self, finding: Finding, device: str = "") -> Finding:
         """Weigh a finding, emit its results unless it is a pass, and return it as weighed.
@@ -149,6 +159,7 @@ class CheckRun:
 
         It is the pass that was held back, or what a teardown has added to the evidence.
         """
+        self._waivers()  # The reports also list a mark that nothing needed.
         for probe, evidence in self.evidence.items():
             if evidence.samples:
                 self._emit(Measured(probe.session.target.name, self.check.id, tuple(evidence.samples)))
@@ -170,12 +181,14 @@ class CheckRun:
             return finding
         failed_actions = (str(error) for each in evidence for error in each.failed_actions)
         bar = next(failed_actions, "") or _unmet_demand(evidence, at_the_end=at_the_end)
+        if self._has_stopped_early:
+            bar = bar or "the test was marked only after it had looked for faults: mark it first"
         if bar:
             return replace(finding, notes=(*finding.notes, f"no known failure can cover this: {bar}"))
         doubts = [why for each in evidence for why in each.unobservable]
         if any(fault.source == LOG_LINE for fault in finding.faults):
             doubts += (why for each in evidence for why in each.hides_more_lines)
-        return self._waivers.weigh_failure(check.id, check.subject, finding, doubts)
+        return self._waivers().weigh_failure(check.id, check.subject, finding, doubts)
 
     def _emit_results(self, finding: Finding, device: str = "") -> None:
         self._reported.add(finding.status)

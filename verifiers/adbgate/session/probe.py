@@ -135,14 +135,20 @@ class Probe:
     """Whether a failed query fails the run."""
     listener: Listener = field(default_factory=Listener)
     of_the_check: Evidence = field(default_factory=Evidence)
-    seeks_every_fault: bool = False
-    """Whether the check goes on past its first fault, because that one may be known."""
+    may_be_known: Callable[[], bool] = lambda: False
+    """Tells whether a known failure names the check by now."""
     _polling: _Polling = field(default_factory=_Polling, init=False)
 
     @property
     def evidence(self) -> Evidence:
         """Return where this thread's answers go: to its poll's attempt, or else to the check."""
         return self._polling.attempt or self.of_the_check
+
+    @property
+    def seeks_every_fault(self) -> bool:
+        """Return whether the check goes on past its first fault, because that one may be known."""
+        # An earlier release stopped at the first fault, so its recording has no further answer.
+        return self.may_be_known() and not self.session.transport.replays_earlier_release
 
     @property
     def _counts_now(self) -> bool:

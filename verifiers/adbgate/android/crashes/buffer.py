@@ -174,6 +174,11 @@ def awaits_dump(crash: Crash) -> bool:
     return crash.kind == "native" and not crash._dumped
 
 
+def name_may_be_cut(crash: Crash) -> bool:
+    """Return whether a crash may show only as much of its process's name as the kernel keeps."""
+    return awaits_dump(crash) and len(crash.process.encode()) == COMM_LIMIT
+
+
 def java_tool_in(frame: str) -> str:
     """Return the shell tool that a line of a Java stack belongs to, or "".
 

@@ -66,7 +66,9 @@ class ExpectedSuite:
         else:
             yield from self._other_checks(record)
             for waiver in record.waivers:
-                if not waiver.from_option and replace(waiver, covered=[]) not in self.waivers:
+                # Only running the code shows its marks, and the hashes have shown that it is the same.
+                is_a_mark = waiver.from_mark and waiver.known_failure
+                if not (waiver.from_option or is_a_mark or replace(waiver, covered=[]) in self.waivers):
                     yield f"does not hold the waiver {waiver.id}"
 
     def _other_checks(self, record: Record) -> Iterator[str]:
