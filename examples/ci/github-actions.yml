@@ -29,7 +29,7 @@ jobs:
       FINGERPRINT: ${{ inputs.fingerprint }}
     steps:
       # This also clears the reports of an earlier job.
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install
         run: |
           python3 -m venv --clear "$RUNNER_TEMP/adbgate"
@@ -43,7 +43,7 @@ jobs:
       - name: Summarize
         if: always()
         run: adbgate summary reports/ci >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: adbgate-report-${{ github.run_attempt }}

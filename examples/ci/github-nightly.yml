@@ -19,13 +19,13 @@ jobs:
       PHONES: ${{ vars.PHONE_SERIALS }}
       CARS: ${{ vars.AUTO_SERIALS }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Verify and gate
         run: ci/nightly.sh release.toml "${STORE:?}" "sidebar=$PHONES" "sidebar=$CARS"
       - name: Summarize
         if: always()
         run: cat "$STORE/latest/release/summary.md" >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: release-${{ github.run_attempt }}

@@ -54,6 +54,13 @@ def test_a_failure_reaches_the_summary_and_the_gate(tmp_path: Path) -> None:
     assert "- **FAIL** `sidebar service not registered`" in (tmp_path / "summary.md").read_text().splitlines()
 
 
+def test_jenkins_archives_the_attachments_too() -> None:
+    """In an Ant pattern, only `**` matches below the first level."""
+    text = (CHECKOUT / "examples/ci/Jenkinsfile").read_text()
+    [folder] = set(re.findall(r"--report-dir=([\w/]+)", text))
+    assert re.findall("artifacts: '(.*)'", text) == [f"{folder}/**"]
+
+
 def test_the_nightly_script_gates_a_release_and_keeps_its_history(tmp_path: Path) -> None:
     car = {"serial": "car", "properties": {"ro.product.name": "auto"}}
     with open_project(tmp_path, {"serial": "phone"}, car) as project:

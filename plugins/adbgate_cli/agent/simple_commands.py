@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from adbgate_cli.agent.here_documents import respelled
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -16,6 +18,7 @@ SUBSTITUTED = "$(...)"
 
 _WORDS = ("word", "regex", "string", "simple_expansion", "command_substitution", "process_substitution")
 _OTHER_STATEMENTS = re.compile(r"(?!redirected).*_(statement|command|definition|assignment)")
+_HERE_DOCUMENT = re.compile(rb"(?<!<)<<(?!<)")
 _ESCAPE = re.compile(r"\\(?:\n|(.))")
 _ESCAPE_IN_QUOTES = re.compile(r'\\(?:\n|([$`"\\]))')
 
@@ -38,10 +41,41 @@ def commands_in(text: str) -> list[SimpleCommand]:
 
     `if`, `for` and the like are listed by their first word.
     """
+    source, root = _parse_respelled(text.encode("utf-8", "replace"), time.monotonic() + PARSE_TIMEOUT)
+    reader = _CommandFinder(source)
+    reader.read(root)
+    return [command for command in reader.found if command.words or command.writes]
+
+
+def _parse_respelled(source: bytes, deadline: float) -> tuple[bytes, Node]:
+    """Return the source with its here-documents in a form that the grammar reads, and its tree."""
+    root, moved, at = _parse(source, deadline), [], 0
+    while found := _HERE_DOCUMENT.search(source, at):
+        start, at = found.span()
+        # The bodies of two on one line come in turn, so the second cannot move past the first.
+        is_first = not _HERE_DOCUMENT.search(source, source.rfind(b"\n", 0, start) + 1, start)
+        other = respelled(source, start) if is_first and _here_document_at(root, start) else None
+        if other:
+            source, at = other
+            root = _parse(source, deadline)
+            moved.append((start, at))
+    # A tree with errors only suggested where the operators are. This one must confirm each.
+    ends = [(_here_document_at(root, start), end) for start, end in moved]
+    if root.has_error or not all(node and node.end_byte == end for node, end in ends):
+        raise Unreadable("it is not complete shell, or has a rare construct")
+    return source, root
+
+
+def _here_document_at(root: Node, start: int) -> Node | None:
+    """Return what holds the `<<` at this place, unless that is mere text."""
+    token = root.descendant_for_byte_range(start, start + 2)
+    parent = token.parent if token and token.type in ("<<", "<<-") else None
+    return parent if parent and parent.type != "binary_expression" else None
+
+
+def _parse(source: bytes, deadline: float) -> Node:
     import tree_sitter_bash
     from tree_sitter import Language, Parser
-
-    source, deadline = text.encode("utf-8", "replace"), time.monotonic() + PARSE_TIMEOUT
 
     def next_chunk(at: int, _: object) -> bytes:
         """Feed the parser until the deadline. Broken text can take minutes, and no alarm stops it."""
@@ -50,11 +84,7 @@ def commands_in(text: str) -> list[SimpleCommand]:
     root = Parser(Language(tree_sitter_bash.language())).parse(next_chunk).root_node
     if time.monotonic() >= deadline:
         raise Unreadable(f"it takes more than {PARSE_TIMEOUT} s to parse")
-    if root.has_error:
-        raise Unreadable("it is not complete shell, or has a rare construct")
-    reader = _CommandFinder(source)
-    reader.read(root)
-    return [command for command in reader.found if command.words or command.writes]
+    return root
 
 
 class _CommandFinder:
@@ -116,12 +146,18 @@ class _CommandFinder:
         if node.type == "heredoc_redirect":
             arguments = node.children_by_field_name("argument")
             self.add_words(arguments, parts[0].end_byte)
-            expands = not re.search("['\"\\\\]", self.text(parts[0].start_byte, parts[0].end_byte))
+            delimiter = self.text(*parts[0].byte_range)
+            if re.match(r"[^'\"]*[;&|<>()]", delimiter):
+                raise Unreadable("a here-document's delimiter is unclear; put a space after it")
+            expands = not re.search("['\"\\\\]", delimiter)
+            following = len(self.found)
             for part in parts:
                 if part.type == "heredoc_body":
                     command.stdin.append(self.value(part) if expands else self.text(*part.byte_range))
                 elif part not in arguments:
                     self.read(part)
+            if command.words == ["cat"] and any(part.type == "pipeline" for part in parts):
+                self.found[following].stdin += command.stdin
             return
         if parts and not operator.type.endswith("-"):
             target = self.value(parts.pop(0))

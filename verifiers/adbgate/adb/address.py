@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adbgate._util.console import without_ci_commands
 from adbgate._util.refusal import Refused
@@ -21,6 +21,12 @@ class Server:
 
     host: str
     port: int
+    is_localhost: bool = field(default=False, compare=False)
+    """It was named as `localhost`, or by its port alone. adb then tries 127.0.0.1, and after that ::1."""
+
+    def addresses(self) -> list["Server"]:
+        """Return the places where it may listen, in the order to try them."""
+        return [Server(host, self.port) for host in (self.host, "::1")] if self.is_localhost else [self]
 
     def __str__(self) -> str:
         """Return the address as `adb -L` takes it."""
@@ -54,7 +60,8 @@ class Target:
 
     def adb_command(self, *words: str) -> str:
         """Return the adb command that a person types to reach the same server."""
-        elsewhere = ["-L", str(self.server)] if "@" in self.name else []
+        server = f"tcp:localhost:{self.server.port}" if self.server.is_localhost else str(self.server)
+        elsewhere = ["-L", server] if "@" in self.name else []
         return shlex.join(["adb", *elsewhere, *words])
 
     def shell_command(self, command: str) -> str:
@@ -100,7 +107,8 @@ def tcp_server(text: str, origin: str) -> Server:
     if not match or not 0 < int(match[2]) < 65536:
         raise Refused(f"{origin}: {text!r} is not the HOST:PORT of an adb server")
     host = (match[1] or "").strip("[]")
-    return Server(DEFAULT_SERVER.host if host in ("", "localhost") else host, int(match[2]))
+    is_localhost = host in ("", "localhost")
+    return Server(DEFAULT_SERVER.host if is_localhost else host, int(match[2]), is_localhost)
 
 
 def parse_target(text: str, server: Server) -> Target:

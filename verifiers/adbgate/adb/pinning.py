@@ -14,7 +14,7 @@ from dataclasses import replace
 from functools import partial
 
 from adbgate._util.text import decode, quote
-from adbgate.adb.address import Target
+from adbgate.adb.address import Server, Target
 from adbgate.adb.attached import Attached, parse_attached, transport_of
 from adbgate.adb.frames import ShellStream
 from adbgate.adb.identity import Identity, ask_who
@@ -29,7 +29,8 @@ _KEEPALIVE_SECONDS = 5
 class _Hold:
     """One unbroken attachment of one device to one server."""
 
-    def __init__(self, serial: str, transport_id: int, idle: socket.socket) -> None:
+    def __init__(self, server: Server, serial: str, transport_id: int, idle: socket.socket) -> None:
+        self.server = server
         self.serial = serial
         self.transport_id = transport_id
         self._idle = idle
@@ -99,7 +100,7 @@ class Pin:
 
     @contextmanager
     def _open(self, hold: _Hold, service: str, timeout: float) -> Iterator[Connection]:
-        with talk(self._target.server, timeout) as client:
+        with talk(hold.server, timeout) as client:
             connection = client.select_transport(self._target.serial, hold.transport_id)
             # Only now: the hold then vouches for this very connection, on which nothing has been sent yet.
             if hold.is_broken:
@@ -159,7 +160,7 @@ class Pin:
                 serials = (target.serial, *target.other_serials)
                 serial = next((one for one in serials if one in online), target.serial)
                 found = transport_of(serial, attached)
-                hold = _Hold(serial, found, client.select_transport(serial, found).conn.dup())
+                hold = _Hold(client.server, serial, found, client.select_transport(serial, found).conn.dup())
                 if client.ask_server(f"host-transport-id:{found}:get-serialno") != serial:
                     raise QueryFailed("the adb server's list of devices changed as it was read")
                 features = client.ask_server(f"host-transport-id:{found}:features")

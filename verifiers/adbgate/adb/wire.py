@@ -109,13 +109,25 @@ class Client(AdbClient):
 
     def __init__(self, server: Server, deadline: float) -> None:
         super().__init__(server.host, server.port or 1)
-        self._server = server
+        self.server = server
+        """From the first connection on, the one address that answered. Another may be another server."""
         self._deadline = deadline
         self.connections: list[Connection] = []
 
     def make_connection(self, timeout: float | None = None) -> Connection:
-        self.connections.append(Connection(self._server, self._deadline))
-        return self.connections[-1]
+        errors = []
+        for address in self.server.addresses():
+            try:
+                self.connections.append(Connection(address, self._deadline))
+            except DeviceUnreachable as error:
+                errors.append(error)
+            except TimeoutError:
+                if not errors:
+                    raise
+            else:
+                self.server = address
+                return self.connections[-1]
+        raise errors[0]
 
     def ask_server(self, request: str) -> str:
         connection = self.make_connection()
