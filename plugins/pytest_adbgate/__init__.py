@@ -57,6 +57,9 @@ def pytest_configure(config: pytest.Config) -> None:
     """Register the marks, and start to watch the collection."""
     config.addinivalue_line("markers", "adbgate(subject, baseline=False): what its result calls a test")
     config.addinivalue_line("markers", "tags(*tags): --tags runs the checks that have one of those given")
+    config.addinivalue_line(
+        "markers", "known_failure(fails_with=, reason=, expires=): a tracked bug, which does not block PASS"
+    )
     config.pluginmanager.register(Inventory(verification_of(config)), "adbgate-inventory")
 
 

@@ -20,6 +20,7 @@ from pytest_adbgate import fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.extras import emit_additions
 from pytest_adbgate.item_info import Labels
+from pytest_adbgate.known_failures import KnownFailures
 from pytest_adbgate.ordering import Ordering
 from pytest_adbgate.readings import Comparison, watch
 from pytest_adbgate.running_check import RUNNING, FixtureEvidence, RunningCheck
@@ -81,6 +82,11 @@ class CheckRunner:
         if self._labels.of(metafunc.definition.path)[1]:
             fleet.keep_devices_from(metafunc)
         fleet.multiply(metafunc, self.lab.names)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            KnownFailures(item, self._labels.identify(item)).refuse_if_bad()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from adbgate._util.names import check_word
+from adbgate._util.patterns import check_pattern
 from adbgate._util.ranges import check_seconds
 from adbgate._util.text import quote
-from adbgate.android.flags import enabled_or_disabled, flag
+from adbgate.android.flags import FLAGS, enabled_or_disabled, flag
 from adbgate.android.packages import CURRENT_USER, check_package_name
 from adbgate.android.remount import remount
 from adbgate.android.root import require_root
@@ -65,11 +66,13 @@ class Actions:
         """
         check_seconds(timeout)
         with self._making("remount"):
-            require_root(self.probe)
+            if not self.probe.expects_refusal:
+                require_root(self.probe)
             if not remount(self.probe, ["/system"], timeout, may_ask_for_reboot=True):
-                self.root()  # It may have been root before the run, which a reboot would end.
-                self.monitored.disruptions.reboot_for_own_ends(self.probe, timeout)
-                remount(self.probe, ["/system"], timeout, may_ask_for_reboot=False)
+                with self.probe.expecting_refusal(False):
+                    self.root()  # It may have been root before the run, which a reboot would end.
+                    self.monitored.disruptions.reboot_for_own_ends(self.probe, timeout)
+                    remount(self.probe, ["/system"], timeout, may_ask_for_reboot=False)
         self.monitored.disruptions.set_up.is_remounted = True
 
     def push(self, local: HostPath, remote: str, mode: int | str | None = None) -> None:
@@ -140,6 +143,10 @@ class Actions:
         if not isinstance(enabled, bool):
             raise ValueError(f"enabled is True or False, not {enabled!r}")
         FlagValue(name).check(enabled_or_disabled(enabled), keep=keep)
+        if self.probe.expects_refusal:
+            from adbgate.android.refusals import stop_if_denied
+
+            stop_if_denied(self.probe, f"set_flag {name}", FLAGS)
         self._set(
             FlagValue(name, flag(self.probe, name).source == "local"), enabled_or_disabled(enabled), keep
         )
@@ -226,6 +233,25 @@ class Actions:
                 yield
 
         return self._expecting(keeping_values(), "expect_restart")
+
+    def expect_refusal(self, matches: str | None = None) -> AbstractContextManager[None]:
+        """Return a `with` block in which the device must refuse an action or a command. The block ends there.
+
+        `matches` is a regular expression that the device's reason must hold.
+        """
+        from adbgate.monitors.expected_refusal import expected_refusal
+
+        pattern = None if matches is None else check_pattern(matches)
+        demand = Demand("expect_refusal", kills=False)
+        self.probe.evidence.demands.append(demand)
+
+        @contextmanager
+        def expecting() -> Iterator[None]:
+            __tracebackhide__ = True
+            with demand, expected_refusal(self.probe, self.monitored.changes, pattern):
+                yield
+
+        return expecting()
 
     def _expecting(
         self, block: AbstractContextManager[None], action: str, what: str = ""

@@ -96,12 +96,17 @@ class Device(Actions):
 
         When `parse` raises Garbled, the query has failed.
         """
-        from adbgate.android.raw_commands import expecting, run_raw
+        from adbgate.android.raw_commands import expecting, raw_query
 
         check_query_timeout(timeout)
         accepted = ANY_EXIT_CODE if exit_codes is None else tuple(exit_codes)
         is_expected = (lambda _: True) if exit_codes is None else expecting(accepted)
-        return run_raw(self.probe, command, parse, accepted, timeout, is_expected)
+        query = raw_query(command, parse, accepted, timeout, is_expected)
+        if self.probe.expects_refusal:
+            from adbgate.android.refusals import ask_refusable
+
+            return ask_refusable(self.probe, query)
+        return self.probe.ask(query)
 
     # The baseline checks
 

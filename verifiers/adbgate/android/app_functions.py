@@ -176,6 +176,11 @@ class AppFunction:
         command = self._command("execute-app-function", *options, str(seconds))
         patience = seconds + self._probe.options.query_timeout
         outcome = self._probe.ask(Query(command, parse_execution, CMD_EXIT_CODES, patience))
+        if outcome.error is not None and self._probe.expects_refusal:
+            from adbgate.android.refusals import says_no
+
+            if says_no(outcome.error):
+                raise self._probe.refused(self.function, outcome.error, given=command)
         if outcome.error is not None:
             self._probe.step_failed(outcome, f"{self.function} gave the error {quote(outcome.error)}")
         return outcome

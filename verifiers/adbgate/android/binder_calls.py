@@ -31,6 +31,8 @@ ExceptionName = Literal[
 _EXCEPTIONS = {-number: name for number, name in enumerate(get_args(ExceptionName), 1)}
 _APP_OPS_HEADER, _STRICT_MODE_HEADER = -127, -128
 _PERMISSION_DENIED = -1
+_REFUSALS = ("security", "illegal_argument", "illegal_state", "unsupported_operation", "service_specific")
+"""The exceptions that a service throws on purpose."""
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,16 @@ def binder_call(probe: Probe, service: str, code: int, *args: BinderArgument) ->
         raise ValueError(f"{code!r} is not a transaction code")
     words = ["service", "call", service, f"{code:d}", *(word for arg in args for word in _words(arg))]
     parcel = probe.ask(Query(shlex.join(words), parse_parcel, CALL_EXIT_CODES))
+    what = f"call {code} to {service}"
     if parcel is None:
         if services.service(probe, service):
+            if probe.expects_refusal:
+                raise probe.refused(f"{what}, which the shell may not find,", "")
             raise probe.needs_root("cannot be made: the service is registered, but the shell may not call it")
         return BinderReply(NOT_REGISTERED)
     if parcel.status == _PERMISSION_DENIED:
+        if probe.expects_refusal:
+            raise probe.refused(what, parcel.status_text)
         raise probe.needs_root(
             "cannot be made: the service refuses transactions from the shell",
             "call it from an [[instrumentation]]",
@@ -122,8 +129,11 @@ def binder_call(probe: Probe, service: str, code: int, *args: BinderArgument) ->
             " send a one-way call with [[do]] run, and check its effect"
         )
     try:
-        return _decoded(parcel.data)
+        reply = _decoded(parcel.data)
     except ValueError as error:
         raise probe.cannot_see(
             f"gave a reply that is not AIDL's: {error}; judge `service call` with a [[command]]"
         ) from None
+    if probe.expects_refusal and reply.error in _REFUSALS:
+        raise probe.refused(what, f"{reply.error}: {reply.message}".removesuffix(": "))
+    return reply

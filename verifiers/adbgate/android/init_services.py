@@ -154,6 +154,10 @@ def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: fl
     was = getprop(probe, SERVICE_STATE + name) if verb == "start" else None
     earlier_start = _last_start(probe, name) if was == "stopped" else ""
     answer = probe.ask(tell(verb, name))
+    if answer.exit_code and probe.expects_refusal:
+        from adbgate.android.refusals import stop_if_refused
+
+        stop_if_refused(probe, f"{verb} {name}", answer)
 
     def read_state() -> tuple[str | None, bool]:
         state = init_service(probe, name).state

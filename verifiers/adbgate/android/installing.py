@@ -11,6 +11,7 @@ from adbgate._util.nearest import similar_names
 from adbgate._util.stored import sha256_of
 from adbgate.android.packages import dump_query, packages
 from adbgate.android.parsing import rows
+from adbgate.android.refusals import stop_if_refused
 from adbgate.android.transfers import check_local, digest_of, push, seconds_for
 from adbgate.android.unlisted_packages import library_packages
 from adbgate.model.errors import ActionFailed, Garbled, QueryFailed, QueryTimedOut
@@ -69,8 +70,9 @@ def install(probe: Probe, apks: Sequence[Path]) -> str:
     copies = {f"/data/local/tmp/adbgate-{token}-{number}.apk": apk for number, apk in enumerate(apks)}
     digests = {remote: sha256_of(apk) for remote, apk in copies.items()}
     try:
-        for remote, apk in copies.items():
-            push(probe, apk, remote, sha256=digests[remote])
+        with probe.expecting_refusal(False):
+            for remote, apk in copies.items():
+                push(probe, apk, remote, sha256=digests[remote])
         answer = _run_pm_install(probe, list(copies), sum(apk.stat().st_size for apk in apks))
     finally:
         for remote in copies:
@@ -85,6 +87,7 @@ def install(probe: Probe, apks: Sequence[Path]) -> str:
             if name not in after and _installed_digest(probe, known_as) in digests.values():
                 return name
         probe.point_to(PATHS)
+    stop_if_refused(probe, "pm install", answer)
     remedies = [remedy for words, remedy in _REMEDIES.items() if words in answer.stdout + answer.stderr]
     if not remedies and len(apks) > 1:
         remedies = ["several APKs must be the splits of one app"]
@@ -128,6 +131,7 @@ def uninstall(probe: Probe, name: str) -> None:
     if path is None:
         return
     if path.startswith(_INSTALLED) or path == was:
+        stop_if_refused(probe, f"pm uninstall {name}", answer)
         raise ActionFailed(f"the package list still shows it, after {answer.complaint()}")
     probe.evidence.notes.append(f"the update of {name} was removed, and the system image's copy stays")
 
@@ -141,6 +145,7 @@ def _uninstall_library(probe: Probe, name: str, versions: set[str]) -> None:
     answer = probe.ask(tell("pm", "uninstall", name, timeout=INSTALL_SECONDS))
     left = _versions_of_library(probe, name)
     if left >= versions:
+        stop_if_refused(probe, f"pm uninstall {name}", answer)
         raise ActionFailed(f"the list of libraries still shows it, after {answer.complaint()}")
     if left:
         probe.evidence.notes.append(f"one version of {name} was removed, and {min(left)} stays")

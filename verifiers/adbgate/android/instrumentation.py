@@ -26,6 +26,7 @@ _OUTCOMES: dict[int, Outcome] = {
     -3: "ignored",
     -4: "assumption failed",
 }
+_NOT_STARTED = "Permission Denial: "
 _PAIR = re.compile(r"INSTRUMENTATION_(?:STATUS|RESULT): ([^=]*)=(.*)")
 _CODE = re.compile(r"INSTRUMENTATION_(STATUS_CODE|CODE): (-?[0-9]{1,10})")
 _ERROR = re.compile(r"(?:onError: commandError=\w+ message=|(?=INSTRUMENTATION_(?:ABORTED|FAILED): ))(.*)")
@@ -162,6 +163,8 @@ def instrumentation(
     # Asked first, since the user may be unlocked at any moment. Tests that run need no proof of it.
     locked = why_locked(Probe(probe.session), user)
     run = probe.ask(Query(shlex.join([*words, component]), parse_instrumentation, (0, 1, 255), timeout))
+    if probe.expects_refusal and not run.tests and run.error.startswith(_NOT_STARTED):
+        raise probe.refused(f"the instrumentation {component}", run.error, given=component)
     if locked and not run.tests:
         raise probe.cannot_see(f"cannot be judged: no test has started, and {locked}")
     if locked:

@@ -90,6 +90,17 @@ def run_raw(
 ) -> T:
     """Run a command and parse its answer. The query fails at a complaint that is not expected."""
     __tracebackhide__ = True
+    return probe.ask(raw_query(command, parse, accepted, timeout, is_expected))
+
+
+def raw_query(
+    command: str | Sequence[str],
+    parse: Callable[[Answer], T],
+    accepted: Collection[int],
+    timeout: float | None,
+    is_expected: Callable[[Complaint], bool],
+) -> Query[T]:
+    """Return the query that `run_raw` asks."""
     line = line_of(command)
 
     def parse_if_it_ran(answer: Answer) -> T:
@@ -98,7 +109,7 @@ def run_raw(
                 raise Garbled(f"the command did not run in full: {quote(complaint.line)}")
         return parse(answer)
 
-    return probe.ask(Query(line, parse_if_it_ran, accepted, timeout, from_suite=True))
+    return Query(line, parse_if_it_ran, accepted, timeout, from_suite=True)
 
 
 def expecting(statuses: Collection[int], *patterns: str | None) -> Callable[[Complaint], bool]:
@@ -121,7 +132,7 @@ def complaints(command: str, answer: Answer) -> Iterator[Complaint]:
     parts = _simple_commands(command)
     # Of dumpsys SERVICE it is the service that would be missing.
     asked_for = {words[0] for words in parts} | {w for words in parts if words[0] == "dumpsys" for w in words}
-    only_reads = bool(parts) and all(map(_is_reader, parts))
+    only_reads = _are_readers(parts)
     merged = re.search(_MERGES_STREAMS, command) is not None
     for wording in _WORDINGS:
         streams = [(stderr, False)] + ([(stdout, only_reads)] if merged or wording.on_stdout else [])
@@ -132,6 +143,16 @@ def complaints(command: str, answer: Answer) -> Iterator[Complaint]:
                 is_about_it = inside is not None and inside["name"] in asked_for
                 if is_about_it or (not may_quote and re.fullmatch(_SPEAKERS + wording.pattern, line)):
                     yield Complaint(line, wording.statuses)
+
+
+def only_passes_on_text(command: str) -> bool:
+    """Return whether all that a command line writes to stdout is stored text, and none of it a complaint."""
+    parts = [words for words in _simple_commands(command) if words[0] not in ("false", "exit")]
+    return _are_readers(parts) and not re.search(_MERGES_STREAMS, command)
+
+
+def _are_readers(parts: list[list[str]]) -> bool:
+    return bool(parts) and all(map(_is_reader, parts))
 
 
 def _lines_with(words: str, text: str) -> Iterator[str]:

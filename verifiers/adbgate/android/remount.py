@@ -23,6 +23,12 @@ def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_
     said = answer.stdout + answer.stderr
     if may_ask_for_reboot and "now reboot" in said.lower() and answer.exit_code in (0, MUST_REBOOT):
         return False
+    if answer.exit_code and probe.expects_refusal:
+        from adbgate.android.refusals import says_no
+
+        # A user build refuses by having no such tool. Any other failure may have changed a partition.
+        if answer.exit_code == NO_SUCH_TOOL or says_no(answer.stderr.strip().partition("\n")[0]):
+            raise probe.refused("remount", answer.stderr.strip())
     # The verdict comes last, after any number of lines about single partitions.
     outcome = f'remount exited {answer.exit_code} and said "{" ".join(said.split())[-300:]}"'
     if answer.exit_code == NO_SUCH_TOOL:

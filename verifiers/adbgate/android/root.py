@@ -80,6 +80,12 @@ def set_root(probe: Probe, wanted: bool, timeout: float) -> None:
     )
     restarts = not said or "restarting" in said
     fault = probe.poll(lambda: _why_not_yet(probe, wanted), lambda why: not why, timeout if restarts else 0)
+    if fault and wanted and not restarts and probe.expects_refusal:
+        from adbgate.android.refusals import says_no
+
+        # Asked again, since `fault` may also be that the device has gone.
+        if says_no(said) and not is_root(probe):
+            raise probe.refused(service, said)
     if fault:
         advice = "; it takes a userdebug or eng build" if wanted and not restarts else ""
         raise ActionFailed(f"adbd said {quote(said)}, and {fault}{advice}")

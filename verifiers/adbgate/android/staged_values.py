@@ -53,7 +53,8 @@ class DeviceConfigValue(ProviderValue):
     def write(self, probe: Probe, value: str | None) -> bool:
         answer = probe.ask(tell(*self.command(value)))
         if self._staged_value(probe) is not None:
-            self._staged.write(probe, None)
+            with probe.expecting_refusal(False):
+                self._staged.write(probe, None)
             if self.read(probe) != value:
                 raise ActionFailed("it is an aconfig flag, which this build only stages: use set_flag")
         self._confirm(probe, value, answer)
@@ -144,10 +145,13 @@ class FlagValue(StoredValue):
         """Give the flag this value from the next boot on, and return whether aflags shows it as staged."""
         if self.read(probe) != value:
             if self.row(probe).read_only:
+                if probe.expects_refusal:
+                    raise probe.refused(f"set_flag {self.name}", "read-only")
                 raise ActionFailed("it is read-only in this build's release configuration")
             answer = self._send(probe, value)
             seen = self.read(probe)
             if seen != value:
+                self._stop_if_refused(probe, value, answer)
                 raise no_effect(probe, f"it reads back {seen}", answer)
         return enabled_or_disabled(self.row(probe).enabled) != value
 

@@ -94,7 +94,15 @@ class StoredValue(ABC):
         """Raise ActionFailed unless the place now reads as `value`."""
         seen = self.read(probe)
         if seen != value:
+            self._stop_if_refused(probe, value, answer)
             raise no_effect(probe, f"it reads back {'unset' if seen is None else 'another value'}", answer)
+
+    def _stop_if_refused(self, probe: Probe, value: str | None, answer: Answer) -> None:
+        """End any `expect_refusal` block if a write that had no effect was refused."""
+        if probe.expects_refusal:
+            from adbgate.android.refusals import stop_if_refused
+
+            stop_if_refused(probe, shlex.join(self.command(value)), answer)
 
 
 def in_words(value: str | None) -> str:

@@ -13,6 +13,7 @@ from typing import Literal
 from adbgate._util.stored import HOST_FILE_EVENT, open_regular, sha256_of
 from adbgate._util.writing import no_wider_than, replacing_with_same_mode
 from adbgate.android.files import Inode, digest_query, file, parse_inode, stat_query
+from adbgate.android.refusals import says_no, stop_if_denied, stop_if_refused
 from adbgate.model.errors import ActionFailed, NeedsRoot
 from adbgate.session.probe import Probe
 from adbgate.session.query import Answer, Procedure, Query, tell
@@ -65,6 +66,8 @@ def _transfer(probe: Probe, words: list[str], copy: Callable[[], str]) -> None:
     """Run a copy as the query `adb WORDS`. Raise ActionFailed when it returns the device's refusal."""
     to_repeat = shlex.join(["ls", "-l", words[-1]])
     refusal = probe.ask(Procedure(shlex.join(["adb", *words]), lambda _: copy(), str, to_repeat))
+    if probe.expects_refusal and says_no(refusal):
+        raise probe.refused(" ".join(words), refusal, given=words[-1])
     if refusal:
         raise ActionFailed(f"the device said: {refusal}")
 
@@ -114,6 +117,7 @@ def push(probe: Probe, local: Path, remote: str, mode: int | None = None, sha256
         # Without root, adbd may not touch a link, and the denials would be in its domain, not the shell's.
         answer = probe.ask(tell("rm", "-f", remote))
         if answer.exit_code:
+            stop_if_refused(probe, f"rm -f {remote}", answer)
             raise ActionFailed(f"it is a link, which could not be removed: {answer.complaint()}")
     status, patience = local.stat(), probe.options.query_timeout
     # The builder's umask must not decide who may read the file on the device.
@@ -144,6 +148,8 @@ def pull(probe: Probe, remote: str, local: Path) -> None:
 
     Only a whole copy replaces the host's file, whose mode it keeps. A new file's mode follows the device's.
     """
+    if probe.expects_refusal:
+        stop_if_denied(probe, f"pull {remote}", stat_query(remote, "-L"))
     inode, patience = probe.ask(stat_query(remote, "-L")), probe.options.query_timeout
     if not (inode and stat.S_ISREG(inode.mode)):
         raise ActionFailed("it is not a regular file" if inode else "the device has no such file")

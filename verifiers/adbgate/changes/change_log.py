@@ -19,6 +19,8 @@ class ChangeLog:
     def __init__(self, session: Session, emit: Emit) -> None:
         self.check_id = ""
         """The check that is running."""
+        self.latest: Change | None = None
+        """The last that `making` has seen to its end."""
         self._session = session
         self._emit = emit
         self._numbers = itertools.count(1)
@@ -53,11 +55,13 @@ class ChangeLog:
             yield change
             if change.outcome == "begun":
                 change.outcome = "done"
+            self.latest = change
         except ActionFailed as error:
-            change.outcome = "failed"
+            change.outcome = "refused" if error.refusal and not action.startswith("expect_") else "failed"
             if error not in probe.evidence.failed_actions:
                 probe.evidence.failed_actions.append(ActionFailed(error.why, f"{action} {what}".strip()))
-            raise probe.evidence.failed_actions[-1] from None
+                raise probe.evidence.failed_actions[-1] from None
+            raise
         finally:
             change.commands += (command for command in probe.evidence.replies if command not in earlier)
             self.settle(change, change.outcome)

@@ -94,7 +94,7 @@ class Restorer:
             for entry in self._entries_for(place):
                 self._entries.remove(entry)
                 if not entry.is_stuck:
-                    self._changes.settle(entry.change, "done")
+                    self._changes.settle(entry.change, _unless_never_made(entry.change, "done"))
             self._save()
 
     def set_for_the_run(self, probe: Probe, place: StoredValue, value: str, purpose: str) -> bool:
@@ -244,7 +244,7 @@ class Restorer:
         else:
             self._entries = [one for one in self._entries if one not in (entry, *later)]
             self._save()
-        outcome: Outcome = "failed" if entry.change.outcome == "failed" else "put back"
+        outcome = _unless_never_made(entry.change, "put back")
         self._changes.settle(entry.change, "not put back" if why else outcome, probe)
 
     def _let_go(self, written: Written) -> None:
@@ -268,6 +268,11 @@ class Restorer:
             folder = self._journal.path.parent
             return f"the host cannot keep its journal in {folder} ({error.strerror or error})"
         return ""
+
+
+def _unless_never_made(change: Change, outcome: Outcome) -> Outcome:
+    """Return the outcome, or the change's own if it failed or was refused."""
+    return change.outcome if change.outcome in ("failed", "refused") else outcome
 
 
 @contextmanager

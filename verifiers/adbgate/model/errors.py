@@ -2,6 +2,7 @@
 
 from adbgate._util.text import visible
 from adbgate.model.cause import Cause
+from adbgate.model.faults import Fault
 
 
 class Garbled(Exception):
@@ -24,9 +25,11 @@ class NeedsRoot(Unobservable):
 class ActionFailed(Exception):
     """The device did not change as it should have. Caught or not, the check is FAIL."""
 
-    def __init__(self, why: str, action: str = "") -> None:
+    def __init__(self, why: str, action: str = "", refusal: Fault | None = None) -> None:
         super().__init__(visible(f"{action}: {why}" if action else why))
         self.why = why
+        self.refusal = refusal
+        """Inside `expect_refusal`: the device's own refusal, if that is what went wrong."""
 
 
 class QueryFailed(Exception):

@@ -59,6 +59,8 @@ class Demand:
     """What an `expect_*` call demands of its block. A check cannot pass while one is unmet."""
 
     action: str
+    kills: bool = True
+    """Whether the block is meant to end a process, so that a call inside it may get no answer."""
     is_entered: bool = False
     is_left: bool = False
     is_made: bool = False

@@ -32,6 +32,8 @@ class Sort(Enum):
     FAILURE = auto()
     """One of the reasons for which a check fails."""
     SKIP = auto()
+    REFUSAL = auto()
+    """Its message is the device's reason, and what it expected is the suite's own command."""
 
 
 @dataclass(frozen=True)

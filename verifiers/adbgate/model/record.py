@@ -221,7 +221,7 @@ class CheckResult:
     tally: Tally | None = None
 
 
-Outcome = Literal["begun", "failed", "done", "to put back", "put back", "not put back"]
+Outcome = Literal["begun", "failed", "refused", "done", "to put back", "put back", "not put back"]
 
 
 @dataclass(kw_only=True)
@@ -477,7 +477,7 @@ class Record:
 
     @property
     def has_remounted(self) -> bool:
-        return any(change.action == "remount" for change in self.changes)
+        return any(change.action == "remount" and change.outcome != "refused" for change in self.changes)
 
     @property
     def has_known_failures(self) -> bool:

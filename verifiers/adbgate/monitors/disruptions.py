@@ -52,19 +52,22 @@ class RootAndReboot:
         __tracebackhide__ = True
         self.set_up = SetUp()
         self._session.properties.set_by_the_suite.clear()
-        self._reboot(probe, timeout, is_asked_for=True)
+        with probe.expecting_refusal(False):
+            self._reboot(probe, timeout, is_asked_for=True)
 
     def reboot_for_own_ends(self, probe: Probe, timeout: float = REBOOT_SECONDS) -> None:
         """Reboot the device as a part of another action. No window moves, and the suite's set-up is kept."""
         __tracebackhide__ = True
         is_an_old_replay = self._session.transport.replays_earlier_release
-        redos = [] if is_an_old_replay else self.set_up.in_force(replace(probe, shared=None))
-        self._reboot(probe, timeout, is_asked_for=False)
-        self._device.restorer.follow_reboot()
-        for redo in redos:
-            if redo.is_undone():
-                with self._device.changes.making(probe, redo.action, f"{redo.what}, again after the reboot"):
-                    redo.make()
+        with probe.expecting_refusal(False):
+            redos = [] if is_an_old_replay else self.set_up.in_force(replace(probe, shared=None))
+            self._reboot(probe, timeout, is_asked_for=False)
+            self._device.restorer.follow_reboot()
+            for redo in redos:
+                if redo.is_undone():
+                    what = f"{redo.what}, again after the reboot"
+                    with self._device.changes.making(probe, redo.action, what):
+                        redo.make()
 
     def _reboot(self, probe: Probe, timeout: float, *, is_asked_for: bool) -> None:
         """Reboot the device. The old boot gets its closing look, and the new one its baseline checks."""

@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 
 from adbgate._util.clock import now, timed_wait
 from adbgate._util.nearest import similar_names
+from adbgate._util.text import shorten
 from adbgate.model.errors import ActionFailed, NeedsRoot, QueryFailed, Unobservable
 from adbgate.model.excuses import Demand
+from adbgate.model.faults import Fault, Sort
 from adbgate.model.record import DeviceTime, RunOptions
 from adbgate.model.step_outcome import FailedStep, StepOutcome, failure_in
 from adbgate.session.failures import Suspect
@@ -52,7 +54,7 @@ class Evidence:
     notes: list[str] = field(default_factory=list)
     """What the check could not rule out. A note never changes the status."""
     caveats: list[str] = field(default_factory=list)
-    """What the suite has chosen to overlook. Each is added to the result's message."""
+    """What the suite has chosen to overlook, or to expect. Each is added to the result's message."""
     times: list[DeviceTime] = field(default_factory=list)
     """The epoch times that the check's text gives, so that the reports can add their dates."""
     screenshots: list[bytes] = field(default_factory=list)
@@ -137,6 +139,8 @@ class Probe:
     of_the_check: Evidence = field(default_factory=Evidence)
     may_be_known: Callable[[], bool] = lambda: False
     """Tells whether a known failure names the check by now."""
+    expects_refusal: bool = False
+    """Whether what it asks now is the suite's own doing, inside `expect_refusal`."""
     _polling: _Polling = field(default_factory=_Polling, init=False)
 
     @property
@@ -227,8 +231,30 @@ class Probe:
         """Keep the check from passing unless it reads `outcome`. `what` says which step failed, and how."""
         # A step that is meant to kill its service gets no answer from it.
         blocks = (one for one in self.of_the_check.demands if isinstance(one, Demand))
-        if not any(block.is_entered and not block.is_left for block in blocks):
+        if not any(block.kills and block.is_entered and not block.is_left for block in blocks):
             self.evidence.demands.append(failure_in(outcome, what))
+
+    def refused(self, what: str, reason: str, given: str = "") -> ActionFailed:
+        """Note that the device has refused something inside `expect_refusal`, and return the error to raise.
+
+        `reason` is in the device's own words. `given` is the suite's text, which those may repeat.
+        """
+        what, said = (
+            shorten(" ".join(self.session.masks.apply(text).split()), 300) for text in (what, reason)
+        )
+        why = f"{what} was refused" + (f': "{said}"' if said else "")
+        error = ActionFailed(why, refusal=Fault(reason, expected=given, sort=Sort.REFUSAL))
+        self.evidence.failed_actions.append(error)
+        return error
+
+    @contextmanager
+    def expecting_refusal(self, is_expected: bool) -> Iterator[None]:
+        """Set `expects_refusal` inside the block. It is False for a step that adbgate adds."""
+        earlier, self.expects_refusal = self.expects_refusal, is_expected
+        try:
+            yield
+        finally:
+            self.expects_refusal = earlier
 
     def explain(self, *lines: str) -> None:
         """Add these lines to the diagnosis, if the check does not pass."""

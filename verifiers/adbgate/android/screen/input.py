@@ -8,6 +8,7 @@ import shlex
 from dataclasses import replace
 
 from adbgate._util.clock import sleep
+from adbgate.android.refusals import stop_if_refused
 from adbgate.android.screen.boxes import Box, middle
 from adbgate.android.screen.covers import what_hides_views, where_to_tap
 from adbgate.android.screen.displays import FOCUS_ATTEMPTS, FOCUS_PAUSE, Display, Displays, read_app_windows
@@ -162,4 +163,5 @@ def _inject(probe: Probe, query: Query[Answer]) -> None:
     """Run `input`, and raise ActionFailed unless it is silent, as it is when it works."""
     answer = probe.ask(query)
     if answer.exit_code or answer.stdout_bytes or answer.stderr_bytes:
+        stop_if_refused(probe, query.shown or query.command, answer)
         raise ActionFailed(f"input gave {answer.complaint()}")

@@ -1,0 +1,133 @@
+"""Tells a device's refusal from the other ways in which a command fails. Only `expect_refusal` needs to."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from adbgate.android.raw_commands import complaints, only_passes_on_text
+from adbgate.model.errors import Garbled, NeedsRoot
+from adbgate.session.probe import Probe
+from adbgate.session.query import ANY_EXIT_CODE, Answer, Query
+
+T = TypeVar("T")
+
+_TIMED_OUT = 124
+_NOT_FOUND = 127
+_SIGNALS = range(129, 193)
+_LONGEST_REASON = 10_000
+
+_SAYS_NO = (
+    r"(?i)denied|denial|SecurityException|not (?:allowed|permitted)|(?:not have|no) permission|read-only file"
+    r"|(?:must be|cannot run as|not running as) root|is disabled|must be (?:userdebug|bootloader)"
+    r"|only functions on userdebug"
+)
+_IS_A_COMPLAINT = r"(?im)^(?:failure|failed|error|exception)\b|refus|reject"
+_NO_REFUSALS = {
+    "what it names is not there": (
+        r"no such |not found|(?:does not|doesn't) exist|not installed|(?:not|is) a directory|NameNotFound"
+        r"|(?:unable to|can't|cannot|could not|couldn't) (?:find|resolve)|unable to (?:start|stop) service"
+        r"|unknown (?:package|permission|component|user|service)\b"
+    ),
+    "it was not understood": (
+        r"(?:unknown|unrecognized|unexpected|invalid|illegal|bad) (?:sub-?)?(?:command|option|choice|signal)"
+        r"|(?:unknown|unrecognized|unexpected|bad|missing|too many|too few|needs \d+|max \d+) arguments?\b"
+        r"|invalid (?:namespace|user\b)|usage:|\(see \"\S+ --help\"\)|argument expected|arguments must be"
+        r"|\bno \w+ (?:specified|supplied)|NumberFormatException|not (?:implemented|modelled)"
+        r"|in a property name|invalid character"
+    ),
+    "something broke": (
+        r"segmentation fault|\b(?:aborted|killed)\s*$|NullPointerException|OutOfBounds|OutOfMemory"
+        r"|Dead(?:Object|System)|no space left|INSUFFICIENT_STORAGE|I/O error|input/output error"
+        r"|broken pipe|out of memory"
+    ),
+    "it timed out, or lost a connection": (
+        r"timed out|TimeoutException|connection (?:reset|refused)|is unreachable"
+    ),
+}
+"""By why it is no refusal: what Android's tools say then."""
+_ECHOES = r"\s+at \S+\(.*\)|\s+\.\.\. \d+ more|Exception occurred while executing.*|Starting: Intent .*"
+"""The lines around a Java service's reason."""
+
+
+@dataclass(frozen=True)
+class _Refusal:
+    reason: str
+
+
+def says_no(text: str) -> bool:
+    """Return whether a text is a refusal by its words alone, where no exit status tells."""
+    return re.search(_SAYS_NO, text) is not None and not why_no_refusal(text)
+
+
+def why_no_refusal(reason: str) -> str:
+    """Return why the words of a command that failed are no refusal, or ""."""
+    if not reason:
+        return "it gave no reason"
+    if re.search(r"[\x00-\x08\x0e-\x1a]|\\x[89a-f][0-9a-f]", reason) or not re.search(r"[^\W\d]{2}", reason):
+        return "its output is garbled"
+    return next((why for why, words in _NO_REFUSALS.items() if re.search(f"(?im){words}", reason)), "")
+
+
+def reason_in(command: str, answer: Answer) -> str:
+    """Return what a command said of its failure. pm and a few others say it on stdout."""
+    said = answer.stderr.strip() or ("" if only_passes_on_text(command) else answer.stdout.strip())
+    lines = (line for line in said.splitlines() if line.strip() and not re.fullmatch(_ECHOES, line))
+    return "\n".join(lines)[:_LONGEST_REASON]
+
+
+def why_not_refused(command: str, answer: Answer) -> str:
+    """Return why a command's answer is no refusal, or ""."""
+    if answer.exit_code in _SIGNALS:
+        return f"signal {answer.exit_code - 128} ended it"
+    if answer.exit_code == _TIMED_OUT:
+        return "it timed out"
+    # A program that the shell may not execute has been refused.
+    never_ran = any(not one.line.endswith(": Permission denied") for one in complaints(command, answer))
+    if never_ran or answer.exit_code == _NOT_FOUND:
+        return "it did not run in full"
+    reason = reason_in(command, answer)
+    # Some tools refuse with status 0, and stdout may hold only what went well.
+    is_a_complaint = answer.stderr.strip() or re.search(_IS_A_COMPLAINT, reason)
+    is_plain = says_no(reason) or (answer.exit_code and is_a_complaint)
+    return why_no_refusal(reason) or ("" if is_plain else "it gave no reason")
+
+
+def stop_if_refused(probe: Probe, command: str, answer: Answer) -> None:
+    """End any `expect_refusal` block if this answer to an action's command is a refusal."""
+    if probe.expects_refusal and not why_not_refused(command, answer):
+        raise probe.refused(f"`{command}`", reason_in(command, answer), given=command)
+
+
+def stop_if_denied(probe: Probe, what: str, query: Query[Any]) -> None:
+    """End the `expect_refusal` block if the shell is denied a question that an action starts with."""
+
+    def parse(answer: Answer) -> str:
+        try:
+            query.parse(answer)
+        except NeedsRoot:
+            return reason_in(query.command, answer)
+        return ""
+
+    reason: str = probe.ask(replace(query, parse=parse))
+    if reason:
+        raise probe.refused(what, reason, given=query.command)
+
+
+def ask_refusable(probe: Probe, query: Query[T]) -> T:
+    """Ask a suite's own command inside `expect_refusal`. A refusal ends the block, and is no failed query."""
+    __tracebackhide__ = True
+
+    def parse(answer: Answer) -> T | _Refusal:
+        if answer.exit_code in query.exit_codes:
+            return query.parse(answer)
+        if not answer.exit_code:
+            raise Garbled(answer.complaint())
+        why = why_not_refused(query.command, answer)
+        if why:
+            raise Garbled(f"{answer.complaint()}; that is no refusal, as {why}")
+        return _Refusal(reason_in(query.command, answer))
+
+    outcome = probe.ask(Query(query.command, parse, ANY_EXIT_CODE, query.timeout, from_suite=True))
+    if isinstance(outcome, _Refusal):
+        raise probe.refused(f"`{query.command}`", outcome.reason, given=query.command)
+    return outcome

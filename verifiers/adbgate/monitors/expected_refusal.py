@@ -1,0 +1,70 @@
+"""A refusal that a suite demands. It must come inside its block, and excuses only itself."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from adbgate._util.patterns import compiled
+from adbgate._util.text import quote, shorten
+from adbgate.changes.change_log import ChangeLog
+from adbgate.model.errors import ActionFailed, Unobservable
+from adbgate.model.excuses import Excuse
+from adbgate.model.faults import Fault, Sort
+from adbgate.session.probe import Probe
+
+_NO_SKIP = "a SKIP is no refusal: to have the device refuse the command itself, send it with device.shell"
+
+
+@contextmanager
+def expected_refusal(probe: Probe, changes: ChangeLog, pattern: str | None) -> Iterator[None]:
+    """Raise ActionFailed unless the device refuses something inside the block, and excuse that refusal."""
+    __tracebackhide__ = True
+    evidence, excuse = probe.evidence, Excuse({Sort.REFUSAL}, lambda fault: not _misfit(fault, pattern))
+    earlier_replies, earlier_failures = set(evidence.replies), list(evidence.failed_actions)
+    try:
+        with probe.expecting_refusal(True):
+            yield
+    except Unobservable:
+        evidence.notes.append(_NO_SKIP)
+        raise
+    except ActionFailed as error:
+        is_ours = error in evidence.failed_actions and error not in earlier_failures
+        if not (is_ours and error.refusal):
+            evidence.notes.append("expect_refusal excuses no such failure: it is not this device's refusal")
+            raise
+        evidence.failed_actions.remove(error)
+        if excuse.fits(error.refusal):
+            evidence.caveats.append(error.why)
+            return
+        why = f"{error.why}, {_misfit(error.refusal, pattern)}"
+    else:
+        why = f"nothing was refused: {_in_its_place(probe, changes, earlier_replies)}"
+        for caught in evidence.failed_actions[len(earlier_failures) :]:
+            why = f"the test caught an error inside the block: {caught}"
+    failure = ActionFailed(why, "expect_refusal")
+    probe.evidence.failed_actions.append(failure)
+    raise failure from None
+
+
+def _misfit(refusal: Fault, pattern: str | None) -> str:
+    """Return why a refusal's reason does not hold the pattern, or "". A tool often repeats its arguments."""
+    if pattern is None:
+        return ""
+    found = [match[0] for match in compiled(pattern).finditer(refusal.message)]
+    if not found:
+        return f"which has no match for {quote(pattern)}"
+    if all(text and text in refusal.expected for text in found):
+        return f"where {quote(pattern)} matches only what the command itself holds: match the reason"
+    return ""
+
+
+def _in_its_place(probe: Probe, changes: ChangeLog, earlier: set[str]) -> str:
+    """Say what the block did last."""
+    asked = [reply.command for key, reply in list(probe.evidence.replies.items()) if key not in earlier]
+    if not asked:
+        return "the block asked this device nothing"
+    last, change = asked[-1], changes.latest
+    if change and last.id in change.commands:
+        return f"{change.action} {change.what}".strip() + " was done"
+    command = shorten(probe.session.masks.apply(last.command))
+    accepted = ", which its exit_codes accept" if last.status else ""
+    return f"its last command, `{command}`, exited {last.status}{accepted}"
