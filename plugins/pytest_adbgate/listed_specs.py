@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.run.folders import is_spec
-from adbgate.run.suite import gather
+from adbgate.run.suite import SuiteFiles, gather
 from pytest_adbgate.left_alone import named_paths
 
-if TYPE_CHECKING:
-    pass
-
-_SPECS = pytest.StashKey["dict[Path, Spec]"]()
+_SUITE = pytest.StashKey[SuiteFiles | None]()
 
 
 class RefusedSpec(pytest.File):
@@ -34,12 +31,13 @@ def listed_spec(path: Path, parent: pytest.Collector, *, is_named: bool) -> pyte
     try:
         if not (is_named or is_spec(path)):
             return None
-        if _SPECS not in config.stash:
-            config.stash[_SPECS] = {}  # A refusal is shown once.
-            config.stash[_SPECS] = gather(named_paths(config), config.getini("python_files")).specs
+        if _SUITE not in config.stash:
+            config.stash[_SUITE] = None  # A refusal is shown once.
+            config.stash[_SUITE] = gather(named_paths(config), config.getini("python_files"))
     except Refused as error:
         return RefusedSpec.from_parent(parent, path=path, why=str(error))
-    spec = config.stash[_SPECS].get(path) or config.stash[_SPECS].get(path.resolve())
+    suite = config.stash[_SUITE]
+    spec = (suite.specs.get(path) or suite.specs.get(path.resolve())) if suite else None
     if spec is None:
         return None
     from pytest_adbgate.specs import SpecFile

@@ -199,15 +199,17 @@ class CheckRunner:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None]:
         with self.running.deadline.phase(is_call=True), self.running.calling():
-            return (yield)
+            yield
+        self.running.called()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None]:
         try:
             with self.running.deadline.phase():
-                return (yield)
+                yield
         finally:
             restoring.end_item(item, nextitem, self.running.devices)
+        self.running.torn_down()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -225,6 +227,11 @@ class CheckRunner:
             emit_additions(item, self._reports, self.running, self._emit)
             self._reports.clear()
         return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Name a subtest's results. pytest-xdist's controller gets such reports too, and runs nothing."""
+        if isinstance(report, pytest.SubtestReport) and self._latest is not None:
+            self.running.parts.name_subtest(report)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:

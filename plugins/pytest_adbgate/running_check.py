@@ -27,6 +27,7 @@ from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.failing_query import Origins
 from pytest_adbgate.item_info import ItemInfo
 from pytest_adbgate.known_failures import KnownFailures
+from pytest_adbgate.parts import Parts
 from pytest_adbgate.readings import Readings
 
 RUNNING = pytest.StashKey["RunningCheck"]()
@@ -70,7 +71,8 @@ class RunningCheck(Listener):
         waivable = not (info.baseline or info.is_action)
         self._marks = KnownFailures(item, info)
         check = Check(info.id, info.subject, info.takes_device, waivable, self._marks.waivers)
-        self.run = CheckRun(check, self._probes, emit)
+        self.parts = Parts(item, emit)
+        self.run = CheckRun(check, self._probes, self.parts.emit)
         self.deadline = Deadline(item, self.run, emit)
         for probe in self._probes:
             probe.listener = self
@@ -80,6 +82,7 @@ class RunningCheck(Listener):
     @contextmanager
     def preparing(self) -> Iterator[None]:
         """Surround the item's setup. The body does not run on a lost device, or after a failed query."""
+        self.parts.begin_attempt()
         lost = [each.probe.session.target.name for each in self.devices if not each.monitored.reachable]
         if lost:
             which = lost[0] if len(self.devices) > 1 else "the device"
@@ -123,6 +126,20 @@ class RunningCheck(Listener):
             finding = self._first_look_failure or self.lost_findings.of_a_test() or self._of_return()
             self.end_with(self.run.conclude(finding))
 
+    def called(self) -> None:
+        """Fail a call that pytest takes for a pass, if the check has failed."""
+        __tracebackhide__ = True
+        failure = self.parts.failure_unknown_to_pytest()
+        if failure:
+            self.end_with(failure)
+
+    def torn_down(self) -> None:
+        """Finish the check after a teardown that raised nothing, and raise what that brings to light."""
+        __tracebackhide__ = True
+        late = self._finish() or self.parts.failure_unknown_to_pytest()
+        if late:
+            self.end_with(late)
+
     def end_with(self, finding: Finding) -> None:
         """End the phase with the pytest outcome of a finding that `run` has weighed, unless it is a pass."""
         __tracebackhide__ = True
@@ -139,13 +156,11 @@ class RunningCheck(Listener):
         if report.when == "call":
             # The body's own error comes first: unittest's expectedFailure reports another.
             excinfo = self._body.take_error() or excinfo
-        if excinfo and excinfo.value is self._ending:
-            return
-        outcomes.correct(report, self._report(report, excinfo))
-        if report.when == "teardown":
-            misuse = self.lost_findings.of_a_test() or self._marks.failure_if_bad()
-            outcomes.correct(report, misuse and self.run.report(misuse))
-            outcomes.correct(report, self.run.finish())
+        if not (excinfo and excinfo.value is self._ending):
+            outcomes.correct(report, self._report(report, excinfo))
+            if report.when == "teardown" and excinfo:
+                outcomes.correct(report, self._finish())
+        self.parts.end_report(report)
 
     def answered(self, reply: Reply[Any]) -> None:
         self._origins.add(reply.command.id)
@@ -155,6 +170,12 @@ class RunningCheck(Listener):
 
     def attached(self, device: str, files: tuple[Staged, ...], left_out: tuple[str, ...]) -> None:
         self._emit(Collected(device, (self.info.id,), files, left_out))
+
+    def _finish(self) -> Finding | None:
+        """End the check. Return what it had not yet reported, unless that is its pass."""
+        misuse = self.lost_findings.of_a_test() or self._marks.failure_if_bad()
+        findings = (misuse and self.run.report(misuse), self.run.finish())
+        return next((one for one in findings if one and one.status is not Status.PASS), None)
 
     def _judge_first_look(self) -> None:
         """Make adbgate's own baseline checks, to which a user's copy can only add.
@@ -194,11 +215,13 @@ class RunningCheck(Listener):
                 report.outcome = "passed"  # pytest's traceback gives way to the check's own words.
                 return self.run.report(misfit)
         finding = outcomes.of_report(self._item, report, excinfo)
+        if finding and excinfo:
+            finding = self._explained(finding, report, excinfo)
+        self.parts.begin_report(finding, has_failed_query=self.run.failed_query is not None)
         if finding is None:
             return None
         if excinfo is None:
             return self.run.report(finding)
-        finding = self._explained(finding, report, excinfo)
         # A timeout strikes at any line, and belongs to the question that was sent last.
         if not finding.command and not self.deadline.has_expired:
             command = self._origins.failing_command(excinfo, self._probes)

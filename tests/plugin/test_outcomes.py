@@ -35,9 +35,9 @@ SKIP_LINES = [
     "test_xfail_call is expected to fail: known",
     "test_xpass passed, but is marked xfail",
     "test_strict_xpass passed, but is marked xfail",
-    "test_subtest skipped: part",
+    "test_subtest subtest skipped: part",
     "TestOld::test_skip skipped: old",
-    "TestOld::test_subtest skipped: part",
+    "TestOld::test_subtest subtest skipped: part",
 ]
 
 FAILURES = """
@@ -122,7 +122,7 @@ FAIL_LINES = [
     "test_xfail_timeout timed out after 0.2 s",
     "test_flaky failed: assert 1 == 2",
     "test_rerun failed: assert 1 == 2",
-    "test_subtest failed: assert 1 == 2",
+    "test_subtest subtest failed: assert 1 == 2",
     "test_teardown failed in teardown: RuntimeError: left dirty",
     "test_skip_then_teardown failed in teardown",
     "test_exit failed: SystemExit: 0",
@@ -137,7 +137,7 @@ FAIL_LINES = [
     "test_endless_teardown failed: assert 1 == 2",
     "test_rewritten failed: assert 1 == 2",
     "test_surrogate failed: \\udc80",
-    "TestOld::test_subtest failed: 1 != 2",
+    "TestOld::test_subtest subtest failed: 1 != 2",
     "TestOld::test_expected failed: 1 != 2",
     "TestOld::test_returns returned False",
 ]

@@ -33,6 +33,7 @@ from adbgate.run.common_causes import with_common_causes
 from adbgate.run.loaded import with_loaded
 from adbgate.run.masked import masked, masks_for
 from adbgate.run.measurements import Measurements
+from adbgate.run.parts import with_parts
 from adbgate.run.rounds import Key, Rounds
 from adbgate.session import events
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
@@ -63,6 +64,7 @@ class ResultCollector:
     """Each distinct output, so that the commands which gave it share one string."""
     _changes: dict[str, Change] = field(default_factory=dict)
     _results: dict[Key, CheckResult] = field(default_factory=dict)
+    _parts: dict[Key, list[events.Part]] = field(default_factory=dict)
     _waivers: dict[str, Waiver] = field(default_factory=dict)
     _covered: dict[str, dict[str, None]] = field(default_factory=dict)
     _timers: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
@@ -113,6 +115,8 @@ class ResultCollector:
             case events.Additions() if (event.device, event.check_id) in self._results:
                 result = self._results[event.device, event.check_id]
                 result.properties, result.extras = event.properties, event.extras
+            case events.Part():
+                self._parts.setdefault((event.result.device, event.result.id), []).append(event)
             case events.Collected():
                 self._collected.append(event)
             case events.Measured():
@@ -240,6 +244,7 @@ class ResultCollector:
             del self._changes[change.id]
         unneeded = self._rounds.add(self._round.number, status, results, commands, self._collected, settled)
         self._results, self._commands, self._collected, self._round = {}, {}, [], None
+        self._parts = {}
         self._outputs = {text: text for text in self._rounds.outputs()}
         if ended.whole:
             soak = self._rounds.soak
@@ -268,7 +273,7 @@ class ResultCollector:
         suite = self._plan.suite
         roles = dict.fromkeys(suite.required, Role.BASELINE) | dict.fromkeys(suite.own, Role.OWN)
         roles |= dict.fromkeys(links, Role.CHAIN)
-        left = dict(found)
+        left = found | {key: with_parts(found[key], self._parts[key]) for key in self._parts.keys() & found}
         results = [
             left.pop((device, check_id)) if (device, check_id) in left else self._missing(device, check_id)
             for device in devices

@@ -89,6 +89,15 @@ class Additions:
 
 
 @dataclass(frozen=True)
+class Part:
+    """How a subtest or a rerun ended. It only adds words: what counts was sent as the check's own result."""
+
+    name: str
+    """Empty for what a test with subtests has found outside them."""
+    result: CheckResult
+
+
+@dataclass(frozen=True)
 class Collected:
     """Evidence for some of a device's checks or, with no ids, for the device as a whole."""
 
@@ -155,6 +164,7 @@ Event = (
     | Loaded
     | Timer
     | Additions
+    | Part
     | Collected
     | Measured
     | RoundBegan
