@@ -149,7 +149,7 @@ class CheckRunner:
         # By the end of a soak, the device no longer has the log of the round that failed.
         self._follows_log = self._options.soaks or self._may_judge_log or has_action
         # A table with a condition may not apply, and the run then only looks.
-        self._acts = any(table.makes_a_change and table.kind.only_if is None for table in tables)
+        self._acts = any(table.makes_a_change and table.condition is None for table in tables)
         # A worker learns which devices are its own only as their items come.
         if not fleet.is_worker(self._config):
             firsts = {self._device_name(item): item for item in reversed(items)}

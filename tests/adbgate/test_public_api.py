@@ -14,7 +14,7 @@ import pytest
 import adbgate
 from support.runs import CHECKOUT
 
-NAMES = """ActionFailed Answer BinderArgument Cause Device DeviceUnreachable Finding Garbled Kind OnlyIf
+NAMES = """ActionFailed Answer BinderArgument Cause Device DeviceUnreachable Finding Garbled Kind
 QueryFailed QueryTimedOut Status Unobservable __version__ failed not_applicable passed skipped"""
 TYPES = """Activity Apex AppFunction BinderReply BootState CaseResult Crash CrashBuffer Denial Execution
 Feature File Flag Hal Incident InitService Instrumentation KernelConfig KernelModule Layer LogRecord Mark
@@ -116,6 +116,6 @@ def test_importing_the_package_loads_nothing():
 def test_the_device_loads_no_rare_topic_and_only_the_tables_load_pydantic():
     rare = {f"adbgate.android.{topic}" for topic in ("apexes", "denials", "files", "hals", "screen.ui")}
     assert not rare & modules_after("from adbgate import Crash, Device, Finding, Package, Service")
-    loaded = modules_after(f"from adbgate import {', '.join(set(adbgate.__all__) - {'Kind', 'OnlyIf'})}")
+    loaded = modules_after(f"from adbgate import {', '.join(set(adbgate.__all__) - {'Kind'})}")
     assert rare <= loaded
     assert not {"pydantic", "adbutils", "pytest"} & loaded

@@ -101,6 +101,11 @@ init_service = [{{ name = "none" }}]
 process = [{{ name = "none" }}]
 property = [{{ name = "vendor.a", equals = "1" }}]
 """
+NOT_HERE = {"service": "none", "hal": "a.INone/default", "init_service": "none", "file": "/system/bin/none"}
+NOT_HERE |= {"process": "none", "package": "a.none", "apex": "a.none", "feature": "a.none", "layer": "None"}
+CONDITIONS = '[[service]]\nname = "sidebar"\n' + "".join(
+    f'[[command]]\nrun = "false"\nonly_if = {{ {kind} = "{name}" }}\n' for kind, name in NOT_HERE.items()
+)
 CUTTLEFISH = ("stock-cuttlefish", "17")
 DEVICES = [
     (stock, android) for stock in ("stock-cuttlefish", "stock-phone") for android in ("12", "15", "17")
@@ -127,7 +132,9 @@ def test_no_kind_is_left_out():
 
 
 @pytest.mark.parametrize(
-    ("spec", "result"), [(LOOKS, "PASS"), (ACTS, "PASS"), (FAILS, "FAIL")], ids=["looks", "acts", "fails"]
+    ("spec", "result"),
+    [(LOOKS, "PASS"), (ACTS, "PASS"), (FAILS, "FAIL"), (CONDITIONS, "PASS")],
+    ids=["looks", "acts", "fails", "conditions"],
 )
 def test_a_run_causes_none(project, spec, result):
     write_apk(project.path / "app.apk", "org.demo")

@@ -1,11 +1,12 @@
 """For every kind of check, tables that pass and that do not. The fuzzer takes its seeds here too."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.registry import bundled_kind
+from support.fakes import check_of
 
 SIDEBAR = "com.android.sidebar"
 PANEL = f"{SIDEBAR}/.PanelActivity"
@@ -65,7 +66,7 @@ class Case:
         return PHONE | self.changes
 
     def check(self, kind: str) -> SpecCheck:
-        return SpecCheck(kind, bundled_kind(kind).model_validate(self.table))
+        return replace(check_of(bundled_kind(kind), self.table), name=kind)
 
 
 def _presence(there: dict, gone: dict, changes: dict | None = None, **asserted: Any) -> list[Case]:

@@ -35,6 +35,10 @@ class Step:
     id: str
     applies: bool | None = None
     """What its `only_if` comes to, if it has one."""
+    asks: str = "property"
+    """The kind of that condition in a spec."""
+    replaces: bool = False
+    """Whether, as an included step, it stands in the spec itself, in the place of a table that fails."""
     is_tagged: bool = False
     misspelt: dict[str, str] = field(default_factory=dict)
     """Values that take the place of its own."""

@@ -25,6 +25,7 @@ from laws.scenario import (
     Waiver,
     Watch,
 )
+from laws.suite_files import CONDITIONS
 
 Plant = Callable[[Phone], object]
 
@@ -108,10 +109,14 @@ class Draft:
             steps.append(self.step(Look, feature="selinux"))
         if not self.file.is_python and self.sometimes(3):
             self.file.included = self.draw(st.integers(1, len(steps)))
+            for step in steps[: self.file.included]:
+                step.replaces = self.sometimes(2)
 
     def step(self, shape: type[Step], **keys) -> Step:
         step = shape(id=next(self._ids), **keys)
         step.is_tagged = step.is_check and not self.sometimes(3)
+        if step.applies is not None:
+            step.asks = self.pick(*CONDITIONS)
         return step
 
     def add(self, shape: type[Step], **keys) -> Step:

@@ -13,6 +13,9 @@ FOLDER = "suite"
 SMOKE = "smoke"
 WATCH_SECONDS = 40
 FLAG = "acme.flags.switch"
+NOWHERE = {"feature": "acme.none", "file": "/none", "package": "a.none", "process": "none", "service": "none"}
+"""For each kind, a thing that no device has."""
+CONDITIONS = ("property", "setting", *NOWHERE)
 
 ACTIONS = {
     "root": (True, "device.root()"),
@@ -52,7 +55,9 @@ def suite_files(scenario: Scenario) -> dict[str, str]:
         texts[path] = "".join(map(_table, file.steps[file.included :]))
         if file.included:
             base = path.replace(f"{FOLDER}/", "common/")
-            texts[base] = "".join(map(_table, file.steps[: file.included]))
+            included = file.steps[: file.included]
+            texts[base] = "".join(_replaced(step) if step.replaces else _table(step) for step in included)
+            texts[path] += "".join(_table(step, replaces=True) for step in included[::-1] if step.replaces)
             texts[path] = f'include = ["../{base}"]\n{texts[path]}'
     if scenario.waivers:
         path = _file_of_waivers(scenario)
@@ -89,7 +94,14 @@ def _toml(kind: str, keys: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _table(step: Step) -> str:
+def _replaced(step: Step) -> str:
+    """Return a table that must never run, with a known failure that must not excuse the step."""
+    old = {"id": step.id, "name": "replaced", "tags": [SMOKE] * step.is_tagged}
+    excuse = {"known_failure": step.id, "fails_with": "not", "reason": "old", "expires": date(2099, 1, 1)}
+    return _toml("service", old) + _toml("waiver", excuse)
+
+
+def _table(step: Step, *, replaces: bool = False) -> str:
     match step:
         case Action():
             name = "set_property" if step.name == "silence" else step.name
@@ -105,12 +117,20 @@ def _table(step: Step) -> str:
         case Watch():
             kind, keys, _ = WATCHES[step.kind]
             keys = keys | {"since": step.since} | ({"within": WATCH_SECONDS} if step.waits else {})
-    keys["check_id" if kind == "ui" else "id"] = step.id
-    if step.is_tagged:
+    keys["replaces" if replaces else "check_id" if kind == "ui" else "id"] = step.id
+    if step.is_tagged and not replaces:
         keys["tags"] = [SMOKE]
     if step.applies is not None:
-        keys["only_if"] = {"property": "ro.build.id", "equals": _build_id(step)}
+        keys["only_if"] = _condition(step)
     return _toml(kind, keys | step.misspelt)
+
+
+def _condition(step: Step) -> dict[str, Any]:
+    if step.asks == "property":
+        return {"property": "ro.build.id", "equals": _build_id(step)}
+    if step.asks == "setting":
+        return {"setting": "nowhere", "namespace": "global", "min": 1, "default": str(int(step.applies))}
+    return {step.asks: NOWHERE[step.asks], "absent": step.applies}
 
 
 def _build_id(step: Step) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -23,6 +24,7 @@ from adbgate.session.probe import Probe
 from adbgate.session.shared_answers import SharedAnswers
 from adbgate.spec.judging import SpecCheck, run_table
 from adbgate.spec.kind import Kind
+from adbgate.spec.only_if import read_condition
 from adbgate_fake import FakeServer, Fault, profile_from
 
 BREAKAGES = {
@@ -54,6 +56,13 @@ def device_on(probe: Probe) -> Device:
 def opened_device(bench: "Bench") -> Device:
     """As a Python test gets it: after the first look."""
     return Device(bench.open())
+
+
+def check_of(kind: type[Kind], table: dict[str, Any]) -> SpecCheck:
+    """One table of a spec, with its `only_if`."""
+    made = kind.model_validate({key: value for key, value in table.items() if key != "only_if"})
+    condition = read_condition(table["only_if"], {}, Path()) if "only_if" in table else None
+    return SpecCheck(made.subject(), made, condition=condition)
 
 
 def line_of(check: SpecCheck, monitored: MonitoredDevice, check_id: str = "") -> CheckResult:
@@ -125,8 +134,7 @@ class Bench:
         """The result of one table of a spec, on the device as it is now."""
         self.transport.pin(self.session.options.query_timeout, anew=True)
         self.session.answers.drop()
-        made = kind.model_validate(table)
-        return line_of(SpecCheck(made.subject(), made), self.monitored, "check")
+        return line_of(check_of(kind, table), self.monitored, "check")
 
     def break_query(self, pattern: str, how: str) -> None:
         """Breaks every later command that matches, in one of the BREAKAGES."""

@@ -63,7 +63,6 @@ if TYPE_CHECKING:
     from adbgate.monitors.restarts import SystemServer as SystemServer
     from adbgate.session.query import Answer as Answer
     from adbgate.spec.kind import Kind as Kind
-    from adbgate.spec.kind import OnlyIf as OnlyIf
 else:
     _NAMES_BY_MODULE = {
         "android.activities": ["Activity"],
@@ -111,7 +110,7 @@ else:
         "monitors.crashes": ["CrashBuffer"],
         "monitors.restarts": ["SystemServer"],
         "session.query": ["Answer"],
-        "spec.kind": ["Kind", "OnlyIf"],
+        "spec.kind": ["Kind"],
     }
     __all__ = sorted(["__version__", *(name for names in _NAMES_BY_MODULE.values() for name in names)])
 

@@ -59,5 +59,8 @@ def _lint(path: Path) -> int:
             say(warning)
     actions = sum(check.is_action for check in spec.checks)
     counts = f"{len(spec.checks) - actions} check(s)" + (f", {actions} action(s)" if actions else "")
-    say(f"{path}: OK, {counts} and {len(spec.waivers)} waiver(s)")
+    replaced = ", ".join(check.id for check in spec.checks if check.replaces)
+    say(
+        f"{path}: OK, {counts} and {len(spec.waivers)} waiver(s)" + (replaced and f"; it replaces {replaced}")
+    )
     return 0

@@ -11,28 +11,6 @@ from support.fakes import line_of, served
 pytestmark = pytest.mark.usefixtures("clock")
 
 
-@pytest.mark.parametrize(
-    ("only_if", "status"),
-    [
-        ({"property": "ro.build.type", "equals": "userdebug"}, "FAIL"),
-        ({"property": "ro.build.type", "matches": "^user"}, "FAIL"),
-        ({"property": "ro.build.type", "equals": "user"}, "N/A"),
-        ({"property": "ro.unset", "equals": "1"}, "SKIP"),
-        ({"property": "ro.unset", "equals": "1", "default": "1"}, "FAIL"),
-        ({"property": "ro.unset", "equals": "1", "default": ""}, "N/A"),
-    ],
-)
-def test_only_if_decides_whether_a_check_applies(serve, only_if, status):
-    assert serve().check(ServiceCheck, name="gone", only_if=only_if).status == status
-
-
-def test_a_condition_that_cannot_be_read_fails(serve):
-    bench = serve()
-    bench.break_query("getprop", "error")
-    line = bench.check(ServiceCheck, name="sidebar", only_if={"property": "a", "equals": "1", "default": "0"})
-    assert (line.status, line.cause) == ("FAIL", "query_failed")
-
-
 def test_only_the_last_attempt_of_a_poll_counts(serve):
     bench = serve({"faults": [{"command": "^service", "kind": "drop", "times": 2}]})
     assert bench.check(ServiceCheck, name="sidebar", within=30).status == "PASS"

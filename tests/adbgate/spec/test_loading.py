@@ -52,7 +52,7 @@ def test_a_bom_and_crlf_change_nothing(spec):
         (SERVICE + 'absent = "true"', "absent: should be true or false"),
         (SERVICE + 'absent = true\ndescriptor = "x"', "'absent = true' cannot go with 'descriptor'"),
         (SERVICE + "within = nan", "within: should be a finite number"),
-        (SERVICE + 'only_if = { property = "a" }', "only_if: needs exactly one of"),
+        (SERVICE + 'only_if = { property = "a" }', "only_if, as a [[property]]: needs exactly one of"),
         ((SERVICE + 'title = "t"\n') * 2, "v.toml:4: [[service]] #2: another check is already called 't'"),
         ('[[property]]\nname = "a"', "needs exactly one of 'equals', 'matches' and 'absent = true'"),
         ('[[property]]\nname = "a"\nequals = ""', "write 'absent = true'"),

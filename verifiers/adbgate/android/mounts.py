@@ -102,12 +102,12 @@ def find_mount(probe: Probe, path: str) -> Mount | None:
     return table.get(real, Mount(real, None, None, ()))
 
 
-_NO_PATH = "cannot be judged: there is no such path, so it may be mistyped; [[file]] can show that it is gone"
+NO_PATH = "cannot be judged: there is no such path, so it may be mistyped; [[file]] can show that it is gone"
 
 
 def mount(probe: Probe, path: str) -> Mount:
     """Return a mount as `find_mount` does, but raise Unobservable in place of None."""
     found = find_mount(probe, path)
     if found is None:
-        raise probe.cannot_see(_NO_PATH)
+        raise probe.cannot_see(NO_PATH)
     return found

@@ -6,7 +6,10 @@ from unittest import SkipTest
 
 SERVICE_STATE = "init.svc."
 """The start of the properties that say whether a service of init runs."""
-_ABOUT_THE_VARIANT = re.compile(r"getprop( -Z)?( \S+)?|test -r /dev/__properties__/\S+|pm list features")
+_ABOUT_THE_VARIANT = re.compile(
+    r"getprop( -Z)?( \S+)?|test -r /dev/__properties__/\S+|pm list features|aflags list"
+    r"|settings get --user \w+ \w+ \S+|device_config get \S+ \S+"
+)
 
 
 class NotApplicable(SkipTest):
@@ -22,7 +25,7 @@ def not_applicable(reason: str) -> NoReturn:
 
 
 def asks_which_variant(command: str) -> bool:
-    """Tell whether a command only reads a property or the features, in which devices of one build may differ.
+    """Tell whether a command only reads a property, flag, setting or feature, which tell variants apart.
 
     Any other answer may differ because something has died.
     """

@@ -12,6 +12,7 @@ from adbgate.model.errors import Unobservable
 from adbgate.model.faults import Fault, each_listed, fault_in
 from adbgate.model.record import Status
 
+DOES_NOT_APPLY = "does not apply: "
 _OUR_PACKAGES = ("adbgate", "pytest_adbgate", "adbgate_cli")
 
 
@@ -36,6 +37,8 @@ class Finding:
     """Internal: each thing that is wrong, where `message` and `seen` do not tell of exactly one."""
     known_by: tuple[str, ...] = ()
     """The ids of the waivers that have made it KNOWN."""
+    in_a_condition: "Finding | None" = field(default=None, repr=False, compare=False)
+    """Internal: the SKIP that takes its place in an `only_if`, where it must not switch a table off."""
 
 
 def faults_in(failure: Finding) -> tuple[Fault, ...]:
@@ -84,7 +87,7 @@ def unobservable(error: Unobservable) -> Finding:
 def does_not_apply(why: str, *, missing: bool = False) -> Finding:
     """Return N/A. `missing` says that it is for lack of something, which may also have died."""
     cause = Cause.MISSING if missing else Cause.NOT_APPLICABLE
-    return Finding(Status.NOT_APPLICABLE, cause, f"does not apply: {why}")
+    return Finding(Status.NOT_APPLICABLE, cause, DOES_NOT_APPLY + why)
 
 
 def _class_for_the_caller() -> type[Finding]:

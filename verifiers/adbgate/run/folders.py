@@ -151,7 +151,7 @@ def _resembles_check(key: str, value: object, folder: Path) -> bool:
     if isinstance(value, list) and f"{key}.py" in (file.name for file in folder.iterdir()):
         return True  # A user's kind, without the `kinds` line.
     for name in [key] if key in kinds.names() else nearest(key[:100], kinds.names()):
-        fields = set(bundled_kind(name).model_fields)
+        fields = {*bundled_kind(name).model_fields, "only_if"}
         if (keys & fields or not keys) if isinstance(value, list) else (keys and keys <= fields):
             return True
     return False

@@ -113,9 +113,9 @@ def _is_nearly_a_check(path: tuple[str, ...], table: dict[str, Any], is_listed: 
 
 
 def _suit(keys: set[str], kind: str, *, with_typos: bool) -> bool:
-    from adbgate.spec.reader import label_keys
+    from adbgate.spec.labels import label_keys
     from adbgate.spec.registry import bundled_kind
 
     model = bundled_kind(kind)
-    fields = {*model.model_fields, *label_keys(model)}
+    fields = {*model.model_fields, *label_keys(model), "only_if"}
     return all(key in fields or (with_typos and nearest(key[:100], fields)) for key in keys)

@@ -54,7 +54,8 @@ class SuiteFiles:
     @property
     def may_act(self) -> bool:
         """Whether it may change a device, as any Python test of the user's may."""
-        return self.has_python or any(check.acts for spec in self.specs.values() for check in spec.checks)
+        checks = (check for spec in self.specs.values() for check in spec.checks)
+        return self.has_python or any(check.may_change_something for check in checks)
 
     def tagged(self, tags: Collection[str]) -> "SuiteFiles":
         """Return the suite with only the tables that --tags chooses. Python tests are chosen later."""
@@ -169,12 +170,13 @@ def _outermost_specs(files: list[Path], named: Sequence[Path]) -> dict[Path, "Sp
 
 
 def _refuse_repeated_ids(specs: Iterable["Spec"]) -> None:
-    """Raise Refused if two checks have one id. Two specs may include one file, with its ids."""
+    """Raise Refused if two checks have one id. Two specs may include one file, and replace its tables."""
     places: dict[str, str] = {}
     for check in (check for spec in specs for check in spec.checks if check.id):
-        first = places.setdefault(check.id, check.place)
-        if os.path.abspath(first) != os.path.abspath(check.place):
-            raise Refused(f"{check.place}: id: {check.id!r} already names the check at {first}")
+        place = check.replaces or check.place
+        first = places.setdefault(check.id, place)
+        if os.path.abspath(first) != os.path.abspath(place):
+            raise Refused(f"{place}: id: {check.id!r} already names the check at {first}")
 
 
 def inputs_in_source(

@@ -10,7 +10,7 @@ from adbgate.spec.value import Value
 _FOUND_IT = (Cause.OK, Cause.MISMATCH, Cause.CRASHED)
 
 
-def unless_gone(kind: Kind, finding: Finding, probe: Probe) -> Finding:
+def unless_gone(kind: Kind, finding: Finding, probe: Probe, remedy: str) -> Finding:
     """Return the finding, but SKIP for an N/A whose thing an earlier table, or an earlier attempt, found."""
     has_default = isinstance(kind, Value) and kind.default is not None
     if not isinstance(kind, PresenceKind) or kind.absent or has_default:
@@ -19,6 +19,6 @@ def unless_gone(kind: Kind, finding: Finding, probe: Probe) -> Finding:
     if finding.cause in _FOUND_IT:
         seen.add(kind.subject())
     elif finding.status is Status.NOT_APPLICABLE and kind.subject() in seen:
-        why = "was there earlier in this run, and is gone: if that is meant, write `absent = true`"
+        why = f"was there earlier in this run, and is gone: if that is meant, {remedy}"
         return skipped(why, cause=Cause.IN_DOUBT)
     return finding

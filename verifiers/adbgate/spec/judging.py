@@ -3,19 +3,19 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from adbgate._util.text import quote, visible
+from adbgate._util.text import visible
 from adbgate.device import Device
-from adbgate.model.applicability import SERVICE_STATE
 from adbgate.model.cause import Cause
-from adbgate.model.errors import ActionFailed, Unobservable
-from adbgate.model.finding import Finding, LostFindings, does_not_apply, skipped
+from adbgate.model.finding import Finding, skipped
 from adbgate.model.record import Status
 from adbgate.session.check_run import CHECK_ERRORS, CheckRun, finding_of
 from adbgate.session.query import Queries
 from adbgate.session.shared_answers import SharedAnswers
+from adbgate.spec.applying import unless_it_applies
+from adbgate.spec.attempt import judge_once, may_act
 from adbgate.spec.do import Do
 from adbgate.spec.gone import unless_gone
-from adbgate.spec.kind import BundledKind, Kind, OnlyIf, Windowed
+from adbgate.spec.kind import BundledKind, Kind, Windowed
 from adbgate.spec.process_kind import ProcessKind
 from adbgate.spec.steps import begin_table, end_table
 
@@ -30,6 +30,12 @@ class SpecCheck:
     place: str = ""
     """Its file and line."""
     file: Path | None = None
+    replaces: str = ""
+    """The file and line of the included table whose place and id it has taken."""
+    condition: Kind | None = None
+    """The table that its `only_if` stands for."""
+    alike: list["SpecCheck"] = field(default_factory=list, repr=False)
+    """For the first of the neighbours that share their answers and one condition: all of those."""
     last_to_act: "SpecCheck | None" = field(default=None, repr=False)
     """The nearest earlier table that acts."""
     watchers: list["SpecCheck"] = field(default_factory=list, repr=False)
@@ -43,18 +49,23 @@ class SpecCheck:
         return self.id or visible(self.name)
 
     @property
+    def kinds(self) -> list[Kind]:
+        """Return all that it may judge: its condition, if it has one, and its own table."""
+        return [self.kind] if self.condition is None else [self.condition, self.kind]
+
+    @property
     def is_action(self) -> bool:
         return isinstance(self.kind, Do)
 
     @property
     def acts(self) -> bool:
-        """Return whether it may change the device.
+        """Return whether it may change the device."""
+        return may_act(self.kind)
 
-        A user's kind does unless its class says otherwise: a wrong guess would let stale answers pass.
-        """
-        if isinstance(self.kind, BundledKind):
-            return self.kind.acts
-        return vars(type(self.kind)).get("acts", True) is not False
+    @property
+    def may_change_something(self) -> bool:
+        """Return whether it acts, or its condition dumps the screen, which is no action and yet not quiet."""
+        return any(map(may_act, self.kinds))
 
     @property
     def makes_a_change(self) -> bool:
@@ -75,27 +86,30 @@ class SpecCheck:
     def is_read_only(self) -> bool:
         """Return whether it changes nothing and does not wait, and so shares its neighbours' answers."""
         waits = self.kind.within or (isinstance(self.kind, ProcessKind) and self.kind.stable_for)
-        return not self.acts and not waits
+        return not self.may_change_something and not waits
 
     @property
     def may_judge_log(self) -> bool:
         """Return whether its verdict may rest on the log. A user's kind may make any call."""
-        return not isinstance(self.kind, BundledKind) or self.kind.judges_log
+        return any(not isinstance(kind, BundledKind) or kind.judges_log for kind in self.kinds)
 
     @property
     def may_judge_denials(self) -> bool:
-        return not isinstance(self.kind, BundledKind) or self.kind.judges_denials
+        return any(not isinstance(kind, BundledKind) or kind.judges_denials for kind in self.kinds)
 
     @property
     def longest_wait(self) -> float:
         """Return the seconds that the table asks for. In a user's kind, `timeout` may mean anything."""
-        timeout = getattr(self.kind, "timeout", None) if isinstance(self.kind, BundledKind) else None
-        return (self.kind.within or 0) + (timeout or 0)
+        timeouts = [getattr(kind, "timeout", None) for kind in self.kinds if isinstance(kind, BundledKind)]
+        return (self.kind.within or 0) + sum(timeout or 0 for timeout in timeouts)
 
     def queries_ahead(self) -> Queries:
-        """Return the queries that may be sent before the table runs."""
-        applies = self.is_read_only and self.kind.only_if is None
-        return self.kind.first_queries() if applies and isinstance(self.kind, BundledKind) else ()
+        """Return the queries that may be sent before the table runs. With a condition, only that one's."""
+        return _first_queries(self.kinds[0]) if self.is_read_only else ()
+
+
+def _first_queries(kind: Kind) -> Queries:
+    return kind.first_queries() if isinstance(kind, BundledKind) else ()
 
 
 def run_table(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
@@ -117,37 +131,24 @@ def run_table(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
 def _finding_for(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
     """Open the table's window, test its `only_if`, and judge it."""
     probe = device.probe
-    with probe.sharing(probe.session.answers.current):
+    answers = probe.session.answers
+    with probe.sharing(answers.current):
         try:
             begin_table(check, probe)
-            inapplicable = _unless_it_applies(check.kind.only_if, device)
         except CHECK_ERRORS as error:
             return finding_of(error)
-        if inapplicable is not None:
-            return inapplicable
-        # The condition's answer is evidence, but it is no proof for a check that asks nothing itself.
-        probe.evidence.move_to_background()
+        if check.condition is not None:
+            inapplicable = unless_it_applies(check.condition, device, of_an_action=check.is_action)
+            if inapplicable is not None:
+                return inapplicable
+    if check.alike:
+        answers.current.fetch_ahead(
+            probe.session, [q for one in check.alike for q in _first_queries(one.kind)]
+        )
+    # The condition's answer is evidence, but it is no proof for a check that asks nothing itself.
+    probe.evidence.move_to_background()
+    with probe.sharing(answers.current):
         return _attempt(check.kind, device) if check.is_read_only else _judge_afresh(check, device, run)
-
-
-def _unless_it_applies(condition: OnlyIf | None, device: Device) -> Finding | None:
-    """Return N/A if the condition does not hold, SKIP if that cannot be told, or else None."""
-    if condition is None:
-        return None
-    try:
-        value = device.getprop(condition.property) or condition.default
-    except Unobservable as error:
-        return skipped(f"may or may not apply, as its condition {error}")
-    if value is None:
-        return skipped(f"may or may not apply: {condition.property} is not set, and only_if has no default")
-    if condition.holds_for(value):
-        return None
-    slip = condition.slip_for(value)
-    if slip:
-        return skipped(f"may or may not apply: only_if misses {quote(value)} because of {slip}")
-    return does_not_apply(
-        f"{condition.property} = {quote(value)}", missing=SERVICE_STATE in condition.property
-    )
 
 
 def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
@@ -183,11 +184,4 @@ def judge_with_new_answers(kind: Kind, device: Device, *, acts: bool) -> Finding
 
 
 def _attempt(kind: Kind, device: Device) -> Finding:
-    """Call the kind's `check` once, and return its finding, or that of the error with which it ends."""
-    with LostFindings() as lost:
-        try:
-            return unless_gone(kind, lost.of_a_kind(kind.check(device)), device.probe)
-        except CHECK_ERRORS as error:
-            if isinstance(error, ActionFailed) and isinstance(kind, Do):
-                return finding_of(ActionFailed(error.why))  # The subject names the action already.
-            return lost.of_a_kind(finding_of(error))
+    return unless_gone(kind, judge_once(kind, device), device.probe, "write `absent = true`")

@@ -9,7 +9,6 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, model_validator
 
 from adbgate._util.names import slip_between
-from adbgate._util.patterns import found, slip_for
 from adbgate._util.text import quote
 from adbgate.android.logs.stream import CAUGHT_UP
 from adbgate.android.window import Since, Window, window
@@ -20,7 +19,7 @@ from adbgate.model.finding import Finding, does_not_apply, failed, faults_in, pa
 from adbgate.model.record import Status
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
-from adbgate.spec.fields import OneLine, Pattern, PropertyName, Seconds, Table, Text
+from adbgate.spec.fields import OneLine, Seconds, Table
 
 
 class HostFile(str):
@@ -29,29 +28,6 @@ class HostFile(str):
 
 HostPath = Annotated[OneLine, AfterValidator(lambda text, info: HostFile(Path(info.context or ".", text)))]
 """A file on the host, written relative to the spec."""
-
-
-class OnlyIf(Table):
-    """The check applies only where a property has a given value."""
-
-    property: PropertyName
-    equals: Text | None = None
-    matches: Pattern | None = None
-    default: Text | None = None
-    """The value to assume when the property is unset. Without it, the check is then SKIP."""
-
-    def _refuse_bad_input(self) -> None:
-        if (self.equals is None) == (self.matches is None):
-            raise ValueError("needs exactly one of 'equals' and 'matches'")
-
-    def holds_for(self, value: str) -> bool:
-        return value == self.equals if self.matches is None else found(self.matches, value)
-
-    def slip_for(self, value: str) -> str:
-        """Return the slip that alone keeps the condition from holding for a value, or ""."""
-        return (
-            slip_between(self.equals or "", value) if self.matches is None else slip_for(self.matches, value)
-        )
 
 
 class Kind(Table):
@@ -67,7 +43,6 @@ class Kind(Table):
     """What its result calls the check."""
     within: Seconds | None = None
     """Keep asking for up to this many seconds. Denials, stability and an absent line are watched so long."""
-    only_if: OnlyIf | None = None
 
     @abstractmethod
     def subject(self) -> str:
@@ -89,12 +64,21 @@ class BundledKind(Kind):
     """Whether it is sure to change the device. One that only `acts`, such as a command, may not."""
     judges_log: ClassVar[bool] = False
     judges_denials: ClassVar[bool] = False
+    seeks_faults: ClassVar[bool] = False
+    """Whether all that fails it is a fault of the build, so that it cannot be a condition."""
+    named_by: ClassVar[str] = ""
+    """The key for which NAME stands in `only_if = { KIND = NAME }`, if that is not `name` or its first."""
     always_asks: ClassVar[Queries] = ()
 
     @property
     def only_looks(self) -> bool:
         """Whether it is no action, and so moves no window. One that `acts` may still only look."""
         return not self.acts
+
+    @property
+    def tells_variants_apart(self) -> bool:
+        """Whether healthy devices of one build may differ in it. In all else, something may have died."""
+        return False
 
     def first_queries(self) -> Queries:
         """Return the read-only queries that `check` is sure to ask, which are sent ahead."""
@@ -110,6 +94,8 @@ class PresenceKind(BundledKind):
 
     naming: ClassVar[tuple[str, ...]] = ("name",)
     """The keys that say which thing. All others assert something of it, and cannot go with `absent`."""
+    without_a_value: ClassVar[str] = ""
+    """For a kind that compares a value: why a condition is SKIP when there is none, with the remedy."""
 
     absent: bool = False
     """Pass only when the device shows that it is not there."""
@@ -178,7 +164,24 @@ def differs(what: str, expected: object, seen: object) -> Finding | None:
     if expected is None or expected == seen:
         return None
     wanted, got = (quote(value) if isinstance(value, str) else str(value) for value in (expected, seen))
-    return mismatch(f"has {what}", wanted, got)
+    slip = slip_between(expected, seen) if isinstance(expected, str) and isinstance(seen, str) else ""
+    return with_slip(mismatch(f"has {what}", wanted, got), slip)
+
+
+def unsure(finding: Finding, why: str) -> Finding:
+    """Mark a finding that is no plain "no". A condition is then SKIP, and `why` follows its subject."""
+    return replace(finding, in_a_condition=skipped(why))
+
+
+def with_slip(failure: Finding, slip: str) -> Finding:
+    """Mark a failure as `unsure` if a slip in the table is its only cause."""
+    return unsure(failure, f"misses {failure.seen} because of {slip}") if slip else failure
+
+
+def broken(failure: Finding, remedy: str = "") -> Finding:
+    """Mark the failure of a thing that the build has, and that is down. No N/A may hide that."""
+    why = f"{failure.message}, though this build has it" + (f"; {remedy}" if remedy else "")
+    return replace(failure, in_a_condition=skipped(why, cause=Cause.IN_DOUBT))
 
 
 class Windowed(BundledKind):

@@ -14,6 +14,7 @@ from adbgate.spec.including import Source, sources_of
 from adbgate.spec.judging import SpecCheck
 from adbgate.spec.kind import BundledKind, HostFile
 from adbgate.spec.reader import SpecReader
+from adbgate.spec.replacing import Slot, slots_of
 from adbgate.spec.steps import candidates, needed_steps, needs_step
 from adbgate.spec.waiver import WaiverTable
 
@@ -26,7 +27,7 @@ class Spec:
     checks: tuple[SpecCheck, ...]
     """In the order of the file, after those of the files that it includes."""
     waivers: dict[str, WaiverTable]
-    """By place: `#1`, or `(base.toml) #1` in an included file."""
+    """By place: `#1`, or `(base.toml) #1` in an included file. A replaced table's have gone with it."""
     kind_files: tuple[Path, ...]
     included: tuple[Path, ...]
     empty_includes: tuple[Path, ...]
@@ -35,7 +36,7 @@ class Spec:
     @property
     def host_files(self) -> list[Path]:
         """The files that it includes, and those that keys such as `same_as` name."""
-        texts = _texts_in([check.kind for check in self.checks])
+        texts = _texts_in([check.kinds for check in self.checks])
         return [*self.included, *(Path(text) for text in texts if isinstance(text, HostFile))]
 
     def tagged(self, tags: Collection[str]) -> "Spec":
@@ -51,7 +52,8 @@ class Spec:
     @property
     def texts_of_own_kinds(self) -> set[str]:
         """The strings in the tables of a user's own kinds. Any may name a file that the kind reads."""
-        return set(_texts_in([c.kind for c in self.checks if not isinstance(c.kind, BundledKind)]))
+        kinds = [kind for check in self.checks for kind in check.kinds]
+        return set(_texts_in([kind for kind in kinds if not isinstance(kind, BundledKind)]))
 
 
 def _texts_in(value: object) -> Iterator[str]:
@@ -77,15 +79,22 @@ def _load(sources: tuple[Source, ...], absolute: Path) -> Spec:
     readers: list[SpecReader] = []
     for source in sources:
         readers.append(SpecReader(source, readers))
-    tables = [check for reader in readers for check in reader.checks]
-    _name(readers)
+    slots = slots_of(readers)
+    checks = {slot: check for slot in slots if (check := _check_in(slot))}
+    old_names = _name(checks, readers[-1])
+    _refuse_missing_steps(checks)
+    for reader in readers:
+        reader.refuse_problems()
+    tables = list(checks.values())
     if tables and all(check.is_action for check in tables):
         raise Refused(f"{own.shown}: holds only [[do]], which is no check: add what must then be true")
     waivers = {
         f"{origin}#{number}": table
         for reader in readers
         for origin in ["" if reader.source is own else f"({os.path.relpath(reader.path, own.path.parent)}) "]
+        for outdated in [_names_of_replaced(old_names, checks, reader)]
         for number, table in enumerate(reader.waivers, 1)
+        if (table.check or table.known_failure) not in outdated
     }
     return Spec(
         readers[-1].heading.name or own.path.stem,
@@ -105,41 +114,85 @@ def load_waivers(path: Path) -> dict[str, WaiverTable]:
     return spec.waivers
 
 
-def _name(readers: list[SpecReader]) -> None:
-    """Give each check a unique name, and refuse clashing titles and ids, and a `since = "step"` with no step.
+def _check_in(slot: Slot) -> SpecCheck | None:
+    """Return the check that runs in a place, or None when its table has problems."""
+    check = slot.table.check()
+    if check:
+        check.id, check.tags = slot.original.labels.id or "", slot.tags
+        check.replaces = slot.original.where if slot.replacements else ""
+    return check
 
-    The spec's own tables are numbered first, so that an include does not rename them.
+
+def _name(checks: dict[Slot, SpecCheck], own: SpecReader) -> dict[Slot, str]:
+    """Give each check a unique name, and note each clash of names. Return those of the replaced tables.
+
+    The spec's own tables are numbered first, so that an include does not rename them. A replaced table keeps
+    its number, so that `replaces` renames no other.
     """
     uses: Counter[str] = Counter()
+
+    def numbered(name: str) -> str:
+        uses[name] += 1
+        return f"{name} #{uses[name]}" if uses[name] > 1 else name
+
+    old_names, unnamed = {}, []
+    for slot in sorted(checks, key=lambda slot: slot.original.reader is not own):
+        check = checks[slot]
+        subject = slot.original.name() if slot.replacements else check.name
+        name = numbered(subject)
+        if slot.replacements:
+            old_names[slot] = name
+        if not check.kind.title and subject == check.name:
+            check.name = name
+        elif not check.kind.title:
+            unnamed.append(check)
+    for check in unnamed:
+        check.name = numbered(check.name)
     named: dict[str, SpecCheck] = {}
-    for reader in (readers[-1], *readers[:-1]):
-        for check, place in reader.checks.items():
-            uses[check.name] += 1
-            if uses[check.name] > 1 and not check.kind.title:
-                check.name += f" #{uses[check.name]}"
-            other = named.setdefault(check.name, check)
-            if other is not check:
-                problem = f"another check is already called {check.name!r}: give it another title"
-                reader.complain(*place, f"{problem} than the one at {other.place}")
-    has_step = False
-    for reader in readers:
-        for check, place in reader.checks.items():
-            if needs_step(check) and not has_step:
-                reader.complain(*place, 'since = "step" needs an earlier table that acts, such as a [[do]]')
-            has_step |= check.acts
-            other = named.setdefault(check.id, check) if check.id else check
-            if other is not check:
-                reader.complain(*place, f"id: {check.id!r} already names the check at {other.place}")
-        reader.refuse_problems()
+    for slot in sorted(checks, key=lambda slot: slot.table.reader is not own):
+        other = named.setdefault(checks[slot].name, checks[slot])
+        if other is not checks[slot]:
+            problem = f"another check is already called {other.name!r}: give it another title"
+            slot.table.complain(f"{problem} than the one at {other.place}")
+    for slot, check in checks.items():
+        other = named.get(check.id, check)
+        if other is not check:
+            slot.table.complain(f"id: {check.id!r} already names the check at {other.place}")
+    return old_names
+
+
+def _refuse_missing_steps(checks: dict[Slot, SpecCheck]) -> None:
+    """Note each `since = "step"` before the first table that acts."""
+    for slot, check in checks.items():
+        if needs_step(check):
+            slot.table.complain('since = "step" needs an earlier table that acts, such as a [[do]]')
+        if check.acts:
+            return
+
+
+def _names_of_replaced(
+    old_names: dict[Slot, str], checks: dict[Slot, SpecCheck], reader: SpecReader
+) -> set[str]:
+    """Return the names by which a waiver in this file means a table that another has replaced.
+
+    What it says of that table must not excuse the new one.
+    """
+    slots = [slot for slot in old_names if slot.is_unknown_to(reader)]
+    return {name for slot in slots for name in (checks[slot].id, checks[slot].name, old_names[slot])}
 
 
 def _linked(tables: list[SpecCheck]) -> tuple[SpecCheck, ...]:
-    """Return copies in which each knows the [[do]] before it, and the tables whose windows may open at it."""
+    """Return copies in which each knows its [[do]], and the tables that share its condition or open at it."""
     checks: list[SpecCheck] = []
     last_to_act = action = None
+    firsts: dict[str, SpecCheck] = {}
     for table in tables:
-        check = replace(table, last_to_act=last_to_act, watchers=[], after=action)
+        check = replace(table, last_to_act=last_to_act, watchers=[], alike=[], after=action)
         checks.append(check)
+        if not check.is_read_only:
+            firsts.clear()
+        elif check.condition is not None:
+            firsts.setdefault(repr(check.condition), check).alike.append(check)
         for step in candidates(check):
             step.watchers.append(check)
         last_to_act = check if check.acts else last_to_act

@@ -30,8 +30,8 @@ class Step:
 
 
 def needs_step(check: "SpecCheck") -> bool:
-    """Return whether a table's window opens at a step."""
-    return isinstance(check.kind, Windowed) and check.kind.since == "step"
+    """Return whether a table's window, or its condition's, opens at a step."""
+    return any(isinstance(kind, Windowed) and kind.since == "step" for kind in check.kinds)
 
 
 def candidates(check: "SpecCheck") -> Iterator["SpecCheck"]:
@@ -40,7 +40,7 @@ def candidates(check: "SpecCheck") -> Iterator["SpecCheck"]:
     while table:
         yield table
         # Any other action may find that what it calls or launches is missing.
-        if isinstance(table.kind, Do | CommandCheck) and table.kind.only_if is None:
+        if isinstance(table.kind, Do | CommandCheck) and table.condition is None:
             return
         table = table.last_to_act
 
@@ -50,7 +50,7 @@ def needed_steps(check: "SpecCheck") -> Iterator["SpecCheck"]:
     for table in filter(_may_be_a_step, candidates(check)):
         yield table
         kind = table.kind
-        is_optional = kind.only_if or (isinstance(kind, PresenceKind) and kind.if_missing != "fail")
+        is_optional = table.condition or (isinstance(kind, PresenceKind) and kind.if_missing != "fail")
         if isinstance(kind, BundledKind) and not is_optional:
             return
 

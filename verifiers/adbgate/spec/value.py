@@ -3,16 +3,21 @@
 import re
 from typing import ClassVar
 
-from adbgate._util.patterns import found
+from adbgate._util.names import slip_between
+from adbgate._util.patterns import found, slip_for
 from adbgate._util.text import quote
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Pattern, Text
-from adbgate.spec.kind import PresenceKind
+from adbgate.spec.kind import PresenceKind, unsure, with_slip
+
+# int() alone would also take spaces and underscores, which Android's readers refuse.
+_WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,100}")
 
 
 class Value(PresenceKind):
     """A check of a named text value."""
 
+    without_a_value = "and only_if has no default"
     reads_as_unset: ClassVar[dict[str, str]] = {}
     """The text that the device prints for an unset value, and why `equals` may not be that text."""
 
@@ -39,6 +44,10 @@ class Value(PresenceKind):
         if self.equals in self.reads_as_unset:
             raise ValueError(f"{self.reads_as_unset[self.equals]}: write 'absent = true'")
 
+    @property
+    def tells_variants_apart(self) -> bool:
+        return True
+
     def judge(self, value: str | None) -> Finding:
         """Compare the device's value, or None for an unset one, with what the table asks for."""
         if value is None and self.default is not None:
@@ -54,7 +63,17 @@ class Value(PresenceKind):
         holds, expected = self._compare(value)
         if holds:
             return passed(shown)
-        return failed(f"{shown}, expected {expected}", expected=expected, seen=seen)
+        failure = failed(f"{shown}, expected {expected}", expected=expected, seen=seen)
+        if self.equals is not None:
+            return with_slip(failure, slip_between(self.equals, value))
+        if self.matches is not None:
+            return with_slip(failure, slip_for(self.matches, value))
+        # `default = ""` is the way to say that an unset value does not fit.
+        if value and not _WHOLE_NUMBER.fullmatch(value):
+            return unsure(
+                failure, f"{shown}, which is no whole number: compare it with 'equals' or 'matches'"
+            )
+        return failure
 
     def _compare(self, value: str) -> tuple[bool, str]:
         """Return whether the value fits, and the expectation in words."""
@@ -62,9 +81,8 @@ class Value(PresenceKind):
             return value == self.equals, quote(self.equals)
         if self.matches is not None:
             return found(self.matches, value), f"a match for /{self.matches}/"
-        # int() alone would also take spaces and underscores, which Android's readers refuse.
         holds = (
-            re.fullmatch(r"[+-]?[0-9]{1,100}", value) is not None
+            _WHOLE_NUMBER.fullmatch(value) is not None
             and (self.min is None or int(value) >= self.min)
             and (self.max is None or int(value) <= self.max)
         )

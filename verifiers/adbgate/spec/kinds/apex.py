@@ -7,7 +7,7 @@ from adbgate._util.text import quote
 from adbgate.android.apexes import APEXES, Apex, check_apex_name
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
-from adbgate.spec.kind import PresenceKind, differs, first_of
+from adbgate.spec.kind import PresenceKind, broken, differs, first_of
 
 
 class ApexCheck(PresenceKind):
@@ -32,7 +32,7 @@ class ApexCheck(PresenceKind):
         if decided:
             return decided
         if not found.active:
-            return failed(f"is {there}", expected="active", seen="not active")
+            return broken(failed(f"is {there}", expected="active", seen="not active"))
         return first_of(device.probe, self._findings(found))
 
     def _findings(self, found: Apex) -> Iterator[Finding | None]:

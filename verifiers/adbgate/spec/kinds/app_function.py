@@ -13,7 +13,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Pattern, Seconds, Text
-from adbgate.spec.kind import PresenceKind, first_of, mismatch
+from adbgate.spec.kind import PresenceKind, first_of, mismatch, unsure
 
 
 def _is_json(value: Any) -> Any:
@@ -35,6 +35,7 @@ class AppFunctionCheck(PresenceKind):
 
     always_asks = [service_check(SERVICE)]
     naming = ("package", "function")
+    named_by = "function"
 
     package: Id | None = None
     function: Id | None = None
@@ -68,7 +69,8 @@ class AppFunctionCheck(PresenceKind):
     def check(self, device: Device) -> Finding:
         if not device.service(SERVICE).registered:
             why = f"the service {SERVICE} is not registered"
-            return failed(f"unavailable: {why}", expected="registered", seen=why, cause=Cause.MISSING)
+            failure = failed(f"unavailable: {why}", expected="registered", seen=why, cause=Cause.MISSING)
+            return unsure(failure, f"cannot be looked for: {why}") if self.absent else failure
         if self.package is None or self.function is None:
             return passed(f"listed: {sum(map(len, app_functions(device.probe).values()))} published")
         function = device.app_function(self.package, self.function)

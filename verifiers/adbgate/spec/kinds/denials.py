@@ -24,6 +24,7 @@ class DenialsCheck(Windowed):
     """SELinux denied nothing in the window to these domains, or on these types."""
 
     judges_denials = True
+    seeks_faults = True
 
     domains: list[TypeName] = []
     """A denial counts when its scontext has one of these."""

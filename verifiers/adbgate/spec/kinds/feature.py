@@ -19,6 +19,10 @@ class FeatureCheck(PresenceKind):
     version: Natural | None = None
     """Its exact version. One that is declared without a version has 0."""
 
+    @property
+    def tells_variants_apart(self) -> bool:
+        return True
+
     def subject(self) -> str:
         return f"feature {self.name}"
 

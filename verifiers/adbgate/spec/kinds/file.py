@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from adbgate._util.patterns import found
+from adbgate._util.patterns import found, slip_for
 from adbgate._util.stored import sha256_of
 from adbgate._util.text import quote, shorten, visible
 from adbgate.android.files import File, stat_query
@@ -12,7 +12,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
 from adbgate.spec.fields import DevicePath, Label, Name, Natural, Pattern, shaped
-from adbgate.spec.kind import HostPath, PresenceKind, differs, first_of
+from adbgate.spec.kind import HostPath, PresenceKind, differs, first_of, unsure
 
 
 class FileCheck(PresenceKind):
@@ -57,7 +57,8 @@ class FileCheck(PresenceKind):
         file = device.file(self.path)
         if file.broken_link:
             seen = "a broken symbolic link"
-            return failed(f"is {seen}", expected="not present" if self.absent else "present", seen=seen)
+            failure = failed(f"is {seen}", expected="not present" if self.absent else "present", seen=seen)
+            return unsure(failure, f"is {seen}, so it is neither present nor absent")
         decided = self.presence(file.present, "present", "not present")
         if decided:
             return decided
@@ -89,7 +90,8 @@ class FileCheck(PresenceKind):
 
     def _wrong_content(self, file: File, digest: str | None) -> Iterator[Finding | None]:
         if (digest or self.matches) and not file.regular:
-            yield failed("is not a regular file", expected="a regular file", seen="another type of file")
+            failure = failed("is not a regular file", expected="a regular file", seen="another type of file")
+            yield unsure(failure, "is not a regular file, so it has no content to compare")
             return
         if digest and file.sha256 != digest.lower():
             seen = str(file.sha256)
@@ -102,7 +104,10 @@ class FileCheck(PresenceKind):
         text, pattern, why = file.text or "", f"/{shorten(self.matches, 80)}/", ""
         if found(self.matches, text.replace("\r\n", "\n").removeprefix("\ufeff")):
             why = ", only because it has Windows line endings or a byte order mark"
-        yield failed(f"has no match for {pattern}{why}", expected=pattern, seen=quote(text))
+        failure = failed(f"has no match for {pattern}{why}", expected=pattern, seen=quote(text))
+        slip = slip_for(self.matches, text)
+        why = why or (slip and f", only because of {slip}")
+        yield unsure(failure, f"has no match for {pattern}{why}") if why else failure
 
     def _asserted(self) -> list[str]:
         """List what the table asked of the file, for a passing result."""

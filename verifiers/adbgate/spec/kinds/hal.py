@@ -10,7 +10,7 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.spec.fields import shaped
-from adbgate.spec.kind import PresenceKind, first_of
+from adbgate.spec.kind import PresenceKind, broken, first_of
 
 _HEALTHY = "declared and registered"
 _STATES = {
@@ -61,16 +61,16 @@ class HalCheck(PresenceKind):
     def _judge_serving(self, device: Device, found: Hal, state: str) -> Finding:
         if found.voided_by:
             seen = f"declared, but Android rejects the whole VINTF manifest: {found.voided_by}"
-            return failed(seen, expected=_HEALTHY, seen=seen)
+            return broken(failed(seen, expected=_HEALTHY, seen=seen))
         if found.passthrough:
             kind = "native" if is_native(found.name) else "passthrough"
             return skipped(f"declared as {kind}, so it never registers: check its library with [[file]]")
         if not _is_served(found):
-            return failed(state, expected=_HEALTHY, seen=state, cause=Cause.MISSING)
+            return broken(failed(state, expected=_HEALTHY, seen=state, cause=Cause.MISSING))
         served = found if self.version is None else _at_declared_version(device, found)
         if not _is_served(served):
             seen = f"declared with version {found.version}, but that version is not registered"
-            return failed(seen, expected=_HEALTHY, seen=seen)
+            return broken(failed(seen, expected=_HEALTHY, seen=seen))
         declared = "declared" if self.version is None else f"declared with version {found.version}"
         if not (found.lazy or served.lazy):
             return passed(f"{declared} and registered")

@@ -6,10 +6,11 @@ from pydantic import AfterValidator
 
 from adbgate.android.init_services import InitService, check_service_name, confirm_undefined, early_end_of
 from adbgate.device import Device
+from adbgate.model.applicability import SERVICE_STATE
 from adbgate.model.finding import Finding, passed
 from adbgate.session.probe import Probe
 from adbgate.spec.fields import Text
-from adbgate.spec.kind import differs, first_of
+from adbgate.spec.kind import broken, differs, first_of
 from adbgate.spec.process_kind import ProcessKind
 
 
@@ -36,6 +37,8 @@ class InitServiceCheck(ProcessKind):
         there = service.state or self.state
         decided = self.presence(service.state is not None, there, "not defined or never started")
         wrong = decided or differs("state", self.state, service.state)
+        if wrong and not decided and service.state != "running":
+            return broken(wrong, f"if that is meant, ask the property {SERVICE_STATE}{self.name}")
         return wrong or first_of(device.probe, self._findings(device.probe, service))
 
     def _findings(self, probe: Probe, service: InitService) -> Iterator[Finding | None]:

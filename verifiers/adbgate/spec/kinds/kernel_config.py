@@ -8,7 +8,7 @@ from adbgate.android.kernel_config import CONFIG, UNLISTED, check_option_name, f
 from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import Text
-from adbgate.spec.kind import PresenceKind, differs
+from adbgate.spec.kind import PresenceKind, differs, unsure
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,19})|0[xX][0-9a-fA-F]{1,16}")
 
@@ -36,7 +36,7 @@ class KernelConfigCheck(PresenceKind):
         not_there = "not in the kernel's configuration" if option is None else "not set"
         decided = self.presence(bool(option), there, not_there)
         if decided:
-            return decided
+            return decided if option is not None else unsure(decided, UNLISTED)
         assert option is not None
         if not isinstance(self.equals, int):
             return differs("value", self.equals, option.value) or passed(there)

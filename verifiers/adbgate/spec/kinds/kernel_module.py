@@ -6,7 +6,7 @@ from adbgate.android.kernel_modules import MODULES, check_module_name
 from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.spec.fields import Text
-from adbgate.spec.kind import PresenceKind, mismatch
+from adbgate.spec.kind import PresenceKind, broken, mismatch
 
 
 class KernelModuleCheck(PresenceKind):
@@ -33,6 +33,8 @@ class KernelModuleCheck(PresenceKind):
         decided = self.presence(module.state is not None, module.state or expected, "not loaded")
         if decided:
             return decided
-        if not module or self.built_in not in (None, module.built_in):
+        if not module:
+            return broken(mismatch("is", expected, str(module.state)))
+        if self.built_in not in (None, module.built_in):
             return mismatch("is", expected, str(module.state))
         return passed(str(module.state))

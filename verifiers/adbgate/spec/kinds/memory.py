@@ -16,6 +16,7 @@ class MemoryCheck(PresenceKind):
     """A process's PSS is within a budget."""
 
     naming = ("process", "max_pss_mb")
+    without_a_value = "so it has no size: to ask whether it runs, use `process`"
 
     process: ProcessName
     """The process's name. If several have it, each must be within the budget."""

@@ -3,12 +3,12 @@ from dataclasses import replace
 from typing import Annotated
 
 from adbgate._util.text import quote, visible
-from adbgate.android.mounts import MOUNTS, OPTION, find_mount
+from adbgate.android.mounts import MOUNTS, NO_PATH, OPTION, find_mount
 from adbgate.device import Device
 from adbgate.model.faults import Fault
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.spec.fields import DevicePath, Name, Text, shaped
-from adbgate.spec.kind import PresenceKind, differs, first_of
+from adbgate.spec.kind import PresenceKind, differs, first_of, unsure
 
 
 class MountCheck(PresenceKind):
@@ -32,7 +32,7 @@ class MountCheck(PresenceKind):
         there = visible(f"mounted as {found.type}") if found else "mounted"
         decided = self.presence(bool(found), there, "not mounted")
         if decided:
-            return decided
+            return decided if found is not None else unsure(decided, NO_PATH)
         assert found is not None
         if found.type == "overlay":
             device.probe.explain("adb remount lays an overlay over a partition")

@@ -8,7 +8,7 @@ from adbgate.device import Device
 from adbgate.model.finding import Finding, failed, passed
 from adbgate.session.query import Queries
 from adbgate.spec.fields import Natural, PackageName
-from adbgate.spec.kind import PresenceKind, differs, first_of
+from adbgate.spec.kind import PresenceKind, broken, differs, first_of
 
 
 class OverlayCheck(PresenceKind):
@@ -44,7 +44,7 @@ class OverlayCheck(PresenceKind):
         expected = "enabled" if self.enabled else "disabled"
         if found.state == "broken":
             message = f"is installed {whose}, but cannot be applied to {found.target}"
-            return failed(message, expected=expected, seen="broken")
+            return broken(failed(message, expected=expected, seen="broken"))
         if found.state != expected:
             message = f"is {found.state} {whose}, expected {expected}"
             return failed(message, expected=expected, seen=str(found.state))

@@ -1,5 +1,6 @@
 from adbgate.android.properties import PROPERTIES
 from adbgate.device import Device
+from adbgate.model.applicability import SERVICE_STATE
 from adbgate.model.finding import Finding
 from adbgate.spec.fields import PropertyName
 from adbgate.spec.value import Value
@@ -12,6 +13,10 @@ class PropertyCheck(Value):
     reads_as_unset = {"": "an empty property is an unset one"}
 
     name: PropertyName
+
+    @property
+    def tells_variants_apart(self) -> bool:
+        return SERVICE_STATE not in self.name
 
     def subject(self) -> str:
         return f"property {self.name}"

@@ -10,7 +10,7 @@ from adbgate.model.finding import Finding, failed, passed, skipped
 from adbgate.session.probe import Probe
 from adbgate.session.query import Queries
 from adbgate.spec.fields import Label, Text
-from adbgate.spec.kind import BundledKind
+from adbgate.spec.kind import BundledKind, unsure
 
 
 class SELinuxAccessCheck(BundledKind):
@@ -37,7 +37,8 @@ class SELinuxAccessCheck(BundledKind):
         if isinstance(access, str):
             if not self.allowed:
                 return skipped(f"cannot be judged: {access}")
-            return failed(f"not allowed: {access}", expected=expected, seen=access, cause=Cause.MISSING)
+            failure = failed(f"not allowed: {access}", expected=expected, seen=access, cause=Cause.MISSING)
+            return unsure(failure, f"cannot be judged: {access}")
         seen = "allowed" if access.allowed else "not allowed"
         unenforced = "; the domain is permissive, so it is not stopped" if access.permissive else ""
         if access.permissive and not (access.allowed or self.allowed):

@@ -21,6 +21,8 @@ SHOWN_IN_DETAIL = 20
 class StabilityCheck(Windowed):
     """No ANR, Watchdog kill, new tombstone, dropbox crash or init crash loop in the window."""
 
+    seeks_faults = True
+
     sources: Annotated[list[Source], Field(min_length=1)] = list(SOURCES)
     """Where to look. One that cannot be read makes the check SKIP, unless another shows a failure."""
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from adbgate._util.text import counted
+from adbgate.android.properties import sdk_level
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, does_not_apply, failed, passed
 from adbgate.model.record import Status
-from adbgate.spec.kind import BundledKind, OnlyIf, PresenceKind
+from adbgate.spec.kind import BundledKind, PresenceKind
 from adbgate.suites.selftest.subjects import PICKERS
 from adbgate.suites.selftest.trial import (
     Keys,
@@ -30,8 +31,8 @@ class Question(BundledKind):
     passes: list[Keys] = []
     """Each must also fail with `absent`. A kind's picker adds a thing that this device lists."""
     fails: list[Keys] = []
-    unsupported: OnlyIf | None = None
-    """The releases on which the kind may be unable to tell. A SKIP is then N/A."""
+    unsupported: list[int] = []
+    """The SDK levels on which the kind may be unable to tell. A SKIP is then N/A."""
     needs_file: str = ""
     """The file that the kind reads. It is N/A on a device that lacks it."""
     nothing_to_find: str = ""
@@ -42,12 +43,7 @@ class Question(BundledKind):
 
     def check(self, device: Device) -> Finding:
         finding = with_root_if_needed(device, partial(self._ask, device))
-        releases = self.unsupported
-        if (
-            finding.status is Status.SKIP
-            and releases
-            and releases.holds_for(device.getprop(releases.property))
-        ):
+        if finding.status is Status.SKIP and self.unsupported and sdk_level(device.probe) in self.unsupported:
             doubts = device.probe.evidence.unobservable
             why, doubts[:] = doubts[0] if doubts else finding.message, []
             return does_not_apply(f"this release does not support it ({why})")
