@@ -20,7 +20,7 @@ def test_a_spec_runs_after_the_three_first_checks(project, how):
     run = getattr(project, how)("v.toml").ends("PASS").shows("SUMMARY PASS=4 FAIL=0 SKIP=0")
     assert run.checks[3:] == [
         "PASS  service sidebar registered",
-        'N/A   service sidebar #2 does not apply: ro.build.type = "userdebug"',
+        'N/A   service sidebar #2 does not apply: property ro.build.type = "userdebug", expected "eng"',
     ]
     assert project.evidence()["suite"]["name"] == "mine"
 

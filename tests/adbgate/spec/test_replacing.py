@@ -152,3 +152,13 @@ def test_the_gate_takes_no_run_from_before_a_replacement(project):
     project.verify("car.toml").ends("PASS")
     assert project.run(*gate).status == 0
     assert list(project.evidence()["suite"]["included"]) == ["car.toml::service window"]
+
+
+def test_a_check_that_an_action_replaces_is_removed_and_not_fixed(project):
+    project.write(
+        {"base.toml": service("gone", id="panel") + service("window"), "car.toml": including("base")}
+    )
+    project.verify("car.toml", "--report-dir=old").ends("FAIL")
+    project.write({"car.toml": including("base") + '[[do]]\nreplaces = "panel"\nrun = "true"\n'})
+    project.verify("car.toml", "--report-dir=new").ends("PASS")
+    assert project.run(*ADBGATE, "compare", "old", "new").shows("removed: service gone").status == 1

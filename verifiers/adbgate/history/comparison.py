@@ -42,6 +42,7 @@ class _Results:
     def __init__(self, record: Record) -> None:
         self.devices = [device.name for device in record.devices]
         self.subjects = dict.fromkeys(record.suite.required, "")
+        self.actions = set(record.suite.actions)
         self.faults = {lasting_id(result) for result in record.checks if result.role is Role.RUN}
         self.checks: dict[tuple[str, str], CheckResult] = {}
         for result in sorted(record.checks, key=lambda result: _WORST_FIRST.index(_state(result))):
@@ -64,6 +65,7 @@ class _Results:
             key: added[place] for key, place in gone.items() if place in added and is_toml(Path(place[0]))
         }
         self.subjects = {renamed.get(key, key): subject for key, subject in self.subjects.items()}
+        self.actions = {renamed.get(key, key) for key in self.actions}
         self.checks = {(renamed.get(key, key), name): result for (key, name), result in self.checks.items()}
 
     def states(self, key: str, devices: list[str]) -> dict[str, str]:
@@ -85,9 +87,11 @@ def check_changes(old_record: Record, new_record: Record) -> Iterator[CheckChang
     pairs = _pairs(old.devices, new.devices)
     for key in {**new.subjects, **old.subjects}:
         subject = new.subjects.get(key) or old.subjects.get(key) or key
-        if key not in new.subjects and key not in new.faults:
+        # An action that has taken a check's id proves nothing in its place.
+        is_now_an_action = key in new.actions and key in old.subjects and key not in old.actions
+        if is_now_an_action or (key not in new.subjects and key not in new.faults):
             worst = min(old.states(key, old.devices).values(), key=_WORST_FIRST.index)
-            yield CheckChange("removed", key, subject, worst, None, "", [])
+            yield CheckChange("removed", key, old.subjects[key] or subject, worst, None, "", [])
             continue
         moves: dict[tuple[Kind, str | None, str], list[str]] = {}
         if key not in old.subjects and key not in new.faults:
