@@ -14,6 +14,7 @@ from laws.scenario import (
     Look,
     Phone,
     Poke,
+    Refusal,
     Scenario,
     Step,
     StillSet,
@@ -72,6 +73,12 @@ def _blind_since_boot(scenario: Scenario, phone: Phone) -> set[str]:
     return {"line", "ready"} | ({"denial"} if has_lost_events else set())
 
 
+def _names(name_or_glob: str, name: str) -> bool:
+    if not name_or_glob.endswith("*"):
+        return name == name_or_glob
+    return name.startswith(name_or_glob[:-1]) and name not in ("system_server", "system")
+
+
 class _Disturbed(Exception):
     """The run has failed in a way after which its checks may end as they like."""
 
@@ -124,6 +131,10 @@ class _Run:
         match step:
             case Action():
                 self.act(step.name)
+            case Refusal():
+                self.poke(step)
+                meant = ["refuses"] if step.matches else ["refuses", "refuses for another reason"]
+                return "PASS" if self.phone.answers.get(step.id, "refuses") in meant else "FAIL"
             case Poke():
                 self.poke(step)
             case Look():
@@ -172,7 +183,8 @@ class _Run:
             "tombstone": ("process", event.who),
             "denial": ("denial", event.what),
         }
-        return any((waiver.key, waiver.names) == named.get(event.kind) for waiver in self.waivers)
+        key, name = named.get(event.kind, ("", ""))
+        return any(waiver.key == key and _names(waiver.names, name) for waiver in self.waivers)
 
     def look(self, look: Look) -> str:
         feature, broken = FEATURES[look.feature], self.phone.broken.get(look.feature)

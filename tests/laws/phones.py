@@ -8,7 +8,7 @@ from adbgate._util import clock
 from adbgate_fake import FakeDevice, LogRecord
 from adbgate_fake.android.crashes.tombstones import Tombstone
 from laws.features import FEATURES, Profile
-from laws.scenario import NATIVE, Event, Look, Phone, Scenario
+from laws.scenario import ANSWERS, NATIVE, Event, Look, Phone, Refusal, Scenario
 from laws.suite_files import FLAG, WATCH_SECONDS
 
 _BUFFERS = ("main", "system", "events")
@@ -31,6 +31,10 @@ def profile_of(phone: Phone, scenario: Scenario) -> Profile:
         profile = merged(
             profile, feature.broken[phone.broken[name]] if name in phone.broken else feature.healthy
         )
+    for step in scenario.steps:
+        if isinstance(step, Refusal):
+            answer = ANSWERS[phone.answers.get(step.id, "refuses")]
+            profile = merged(profile, {"commands": [{"run": f"fusectl {step.id}", **answer}]})
     return profile
 
 

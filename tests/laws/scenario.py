@@ -14,6 +14,16 @@ CRASHED_LONG_AGO = "com.android.stock7"
 """The app whose crash a stock phone still holds."""
 WATCHED = {"denial": DOMAIN, "line": TAG, "ready": TAG, "anr": None}
 """For each kind of event that a suite can watch for, whose events it sees. None is everyone."""
+ANSWERS = {
+    "refuses": {"status": 1, "stderr": "fusectl: Permission denied\n"},
+    "refuses for another reason": {"status": 1, "stderr": "fusectl: Read-only file system\n"},
+    "allows": {"stdout": "Permission denied to others\n"},
+    "lacks it": {"status": 127, "stderr": "/system/bin/sh: fusectl: inaccessible or not found\n"},
+    "crashes": {"status": 134, "stderr": "fusectl: Permission denied\nAborted\n"},
+    "misreads it": {"status": 1, "stderr": "fusectl: bad mode\n"},
+    "is silent": {"status": 1},
+}
+"""How a device may answer a command that it must refuse."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,13 @@ class Poke(Step):
 
 
 @dataclass(kw_only=True)
+class Refusal(Poke):
+    """A block that pokes the device, and then sends a command that it must refuse. Only Python can say it."""
+
+    matches: str | None = None
+
+
+@dataclass(kw_only=True)
 class Look(Step):
     feature: str
     is_check = True
@@ -98,9 +115,11 @@ class Waiver:
     key: str
     """process, denial, check or known_failure."""
     names: str
-    """A process, a denial's `what`, or a step's id."""
+    """A process or the start of one with `*`, a denial's `what`, or a step's id."""
     fails_with: str = ""
     is_expired: bool = False
+    is_a_mark: bool = False
+    """Whether it stands on its Python test, and in no TOML file."""
 
 
 @dataclass
@@ -122,6 +141,8 @@ class Phone:
     """By the id of the poke that they follow at once."""
     late: dict[str, list[Event]] = field(default_factory=dict)
     """By the id of the poke that they follow after a delay."""
+    answers: dict[str, str] = field(default_factory=dict)
+    """By the id of a `Refusal`, its key in ANSWERS, unless that is "refuses"."""
     log_was_cleared: bool = False
     """Ahead of the events in `before`."""
     has_root: bool = False
@@ -143,6 +164,10 @@ class Scenario:
     def __post_init__(self) -> None:
         if self.stock == USER_PHONE:
             self.waivers.append(Waiver("process", CRASHED_LONG_AGO))
+
+    @property
+    def written_waivers(self) -> list[Waiver]:
+        return [waiver for waiver in self.waivers if not waiver.is_a_mark]
 
     @property
     def steps(self) -> list[Step]:

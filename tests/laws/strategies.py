@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from laws.features import APP, FEATURES
 from laws.scenario import (
+    ANSWERS,
     DOMAIN,
     NATIVE,
     TAG,
@@ -19,6 +20,7 @@ from laws.scenario import (
     Look,
     Phone,
     Poke,
+    Refusal,
     Scenario,
     Step,
     StillSet,
@@ -165,7 +167,8 @@ class Draft:
         """Add a waiver. Sometimes it has expired, or its text is only the start of a word."""
         if fails_with and self.sometimes(8) and fails_with[-2:].isalnum():
             fails_with = fails_with[:-1]
-        self.scenario.waivers.append(Waiver(key, names, fails_with, is_expired=self.sometimes(10)))
+        is_a_mark = key == "known_failure" and self.file.is_python and not self.sometimes(3)
+        self.scenario.waivers.append(Waiver(key, names, fails_with, self.sometimes(10), is_a_mark))
 
 
 def state_story(draft: Draft) -> None:
@@ -240,6 +243,27 @@ def waived_crash_story(draft: Draft) -> None:
     draft.offer(poke, EVENTS["crash"])
 
 
+def waived_family_story(draft: Draft) -> None:
+    """Excuse the crashes and hangs of each process whose name starts in one way."""
+    start = draft.pick("syst", f"{APP}:", APP)
+    poke = draft.add_poke()
+    draft.add_watch("anr")
+    draft.phone.after[poke.id] = [Event("crash", f"{start}sync", CRASH.what)]
+    draft.excuse("process", f"{start}*")
+    hangs = [Event("anr", who, "Input timed out") for who in ("system", f"{start}ui", f"my.{start}ui")]
+    draft.offer(poke, [*hangs, *EVENTS["crash"], Event("crash", "system_server", CRASH.what)])
+
+
+def refusal_story(draft: Draft) -> None:
+    """Demand a refusal. The device may answer otherwise, or come to harm inside the block."""
+    if not draft.file.is_python:
+        return
+    block = draft.add(Refusal, matches=draft.pick("denied", None))
+    answer = draft.pick(*list(ANSWERS)[1:])
+    draft.plants.append(lambda phone: phone.answers.update({block.id: answer}))
+    draft.offer(block, [CRASH, RESTART])
+
+
 def waived_skip_story(draft: Draft) -> None:
     """Excuse one check that may be blind, beside another."""
     poke = draft.add_poke()
@@ -268,7 +292,7 @@ def expected_story(draft: Draft) -> None:
 
 
 EXCUSES = [partial(window_story, is_excused=True)] * 3 + [expected_story] * 2
-EXCUSES += [known_state_story, waived_crash_story, waived_skip_story]
+EXCUSES += [known_state_story, waived_crash_story, waived_skip_story, waived_family_story, refusal_story]
 PLAIN = [window_story] * 4 + [state_story] * 2 + [ready_story, set_up_story, mishap_story]
 
 

@@ -7,7 +7,20 @@ import tomlkit
 
 from laws.features import FEATURES
 from laws.model import opening_of, selected
-from laws.scenario import DOMAIN, TAG, Action, File, Look, Poke, Scenario, Step, StillSet, Waiver, Watch
+from laws.scenario import (
+    DOMAIN,
+    TAG,
+    Action,
+    File,
+    Look,
+    Poke,
+    Refusal,
+    Scenario,
+    Step,
+    StillSet,
+    Waiver,
+    Watch,
+)
 
 FOLDER = "suite"
 SMOKE = "smoke"
@@ -59,9 +72,11 @@ def suite_files(scenario: Scenario) -> dict[str, str]:
             texts[base] = "".join(_replaced(step) if step.replaces else _table(step) for step in included)
             texts[path] += "".join(_table(step, replaces=True) for step in included[::-1] if step.replaces)
             texts[path] = f'include = ["../{base}"]\n{texts[path]}'
-    if scenario.waivers:
+    if scenario.written_waivers:
         path = _file_of_waivers(scenario)
-        texts[path] = texts.get(path, "") + "".join(_waiver(one, scenario) for one in scenario.waivers)
+        texts[path] = texts.get(path, "") + "".join(
+            _waiver(one, scenario) for one in scenario.written_waivers
+        )
     return texts
 
 
@@ -73,7 +88,7 @@ def paths_of(scenario: Scenario) -> list[str]:
 def options_of(scenario: Scenario) -> list[str]:
     """Return the options that give a run the scenario's tags, waivers and rounds."""
     options = [f"--tags={SMOKE}"] if scenario.only_tagged else []
-    if scenario.waivers and _file_of_waivers(scenario) == "waivers.toml":
+    if scenario.written_waivers and _file_of_waivers(scenario) == "waivers.toml":
         options.append("--waivers=waivers.toml")
     return options + ([f"--repeat={scenario.rounds}"] if scenario.rounds > 1 else [])
 
@@ -143,6 +158,7 @@ def _module(file: File, scenario: Scenario) -> str:
     for step in file.steps:
         if step.is_tagged or (scenario.only_tagged and step in selected(file, scenario)):
             lines.append(f"@pytest.mark.tags({SMOKE!r})")
+        lines += (_mark(one) for one in scenario.waivers if one.is_a_mark and one.names == step.id)
         lines.append(f"def test_{step.id}(device):")
         if step.applies is not None:
             lines.append(f"    if device.getprop('ro.build.id') != {_build_id(step)!r}:")
@@ -153,10 +169,22 @@ def _module(file: File, scenario: Scenario) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _mark(waiver: Waiver) -> str:
+    keys = f"fails_with={waiver.fails_with!r}, reason='tracked', expires='{_last_day(waiver)}'"
+    return f"@pytest.mark.known_failure({keys})"
+
+
+def _last_day(waiver: Waiver) -> date:
+    return date(2020 if waiver.is_expired else 2099, 1, 1)
+
+
 def _statement(step: Step, file: File) -> str:
     match step:
         case Action():
             return f"device.type_text({step.text!r})" if step.text else ACTIONS[step.name][1]
+        case Refusal():
+            calls = (f"device.shell('{program} {step.id}')" for program in ("fake-step", "fusectl"))
+            return "\n        ".join([f"with device.expect_refusal({step.matches!r}):", *calls])
         case Poke():
             call = f"device.shell('fake-step {step.id}')"
             if not step.expects:
@@ -187,6 +215,4 @@ def _waiver(waiver: Waiver, scenario: Scenario) -> str:
             keys[waiver.key] = f"{prefix}test_{waiver.names}"
     if waiver.fails_with:
         keys["fails_with"] = waiver.fails_with
-    return _toml(
-        "waiver", keys | {"reason": "tracked", "expires": date(2020 if waiver.is_expired else 2099, 1, 1)}
-    )
+    return _toml("waiver", keys | {"reason": "tracked", "expires": _last_day(waiver)})

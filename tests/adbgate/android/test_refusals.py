@@ -21,7 +21,7 @@ def answer(status, stderr="", stdout=""):
         ("./a", answer(126, SH + "./a: can't execute: Permission denied\n")),
         ("stop logd", answer(1, "Must be root\n")),
         ("setprop a b", answer(1, "Failed to set property 'a' to 'b'.\nSee dmesg for error reason.\n")),
-        ("setenforce 0", answer(1, "setenforce: Couldn't set enforcing status to '0': Invalid argument\n")),
+        ("debuggerd -b 1", answer(1, "debuggerd: root is required\n")),
         ("settings put a", answer(255, JAVA.format("SecurityException: caller is missing permission A"))),
         ("device_config put a", answer(0, JAVA.format("SecurityException: Permission denial for flag"))),
         (
@@ -40,10 +40,9 @@ def test_a_refusal(command, said):
     ("command", "said", "why"),
     [
         ("false", answer(1), "no reason"),
-        ("id; false", answer(1, stdout="uid=2000(shell)\n"), "no reason"),
         ("grep denied a.log; false", answer(1, stdout="Permission denied\n"), "no reason"),
-        ("settings delete a", answer(0, stdout="Deleted 0 rows\n"), "no reason"),
-        ("setprop a b", answer(0, "WARNING: linker: unused DT entry\n"), "no reason"),
+        ("settings delete a", answer(0, stdout="Deleted 0 rows\n"), "do not say so"),
+        ("setprop a b", answer(0, "WARNING: linker: unused DT entry\n"), "do not say so"),
         ("su", answer(127, SH + "su: inaccessible or not found\n"), "did not run"),
         (
             "sx | cat /data/a",
@@ -74,6 +73,15 @@ def test_a_refusal(command, said):
 )
 def test_no_refusal(command, said, why):
     assert why in why_not_refused(command, said)
+    assert why in why_not_refused(command, said, in_any_words=True)
+
+
+@pytest.mark.parametrize(
+    "words", ["chmod: bad mode 'zzz'", "sleep: Not a number 'abc'", "fusectl: not today"]
+)
+def test_other_words_count_only_when_the_suite_gives_them(words):
+    assert "give them as `matches`" in why_not_refused("a", answer(1, words))
+    assert why_not_refused("a", answer(1, words), in_any_words=True) == ""
 
 
 def test_the_reason_is_without_the_stack_and_the_echo():

@@ -144,6 +144,12 @@ def test_a_query_that_breaks_is_no_refusal(bench, device, how):
     assert (result.status, result.cause) == (Status.FAIL, BREAKAGES[how])
 
 
+def test_a_reason_in_a_tools_own_words_needs_the_pattern(bench, device):
+    bench.add_fault(kind="error", command="^fusectl", stderr="fusectl: not today\n")
+    assert in_a_block(device, lambda d: d.shell("fusectl blow"), "not today").status is Status.PASS
+    assert in_a_block(device, lambda d: d.shell("fusectl blow")).status is Status.FAIL
+
+
 def test_a_write_that_is_ignored_in_silence_is_no_refusal(bench, device):
     bench.add_fault(kind="error", command="^setprop", stderr="", status=0)
     assert "reads back unset" in in_a_block(device, lambda d: d.set_property("debug.a", "1")).message

@@ -147,9 +147,9 @@ def start(probe: Probe, component: str, display: int, timeout: float | None) -> 
         require_unlocked(probe)
         launch = live.ask(query)  # The user may have been unlocked only just now.
     if launch.outcome in ("denied", "refused") and probe.expects_refusal:
-        from adbgate.android.refusals import why_no_refusal
+        from adbgate.android.refusals import says_no
 
-        if not why_no_refusal(launch.reason):
+        if launch.outcome == "denied" or says_no(launch.reason):
             raise probe.refused(f"the launch of {component}", launch.reason, given=component)
     if launch.outcome == "denied":
         raise probe.needs_root(f"may not be started by the shell: {launch.reason}", "export it")

@@ -17,11 +17,12 @@ _SIGNALS = range(129, 193)
 _LONGEST_REASON = 10_000
 
 _SAYS_NO = (
-    r"(?i)denied|denial|SecurityException|not (?:allowed|permitted)|(?:not have|no) permission|read-only file"
-    r"|(?:must be|cannot run as|not running as) root|is disabled|must be (?:userdebug|bootloader)"
-    r"|only functions on userdebug"
+    r"(?i)denied|denial|SecurityException|permission|privilege|not (?:allowed|permitted|authori[sz]ed)"
+    r"|unauthori[sz]ed|refus|reject|forbid|prohibit|disallow|restricted|protected|\b(?:b?locked|disabled)\b"
+    r"|read-only|(?:must be|cannot run as|not running as|requires|needs|only) root|root (?:is )?required"
+    r"|(?:production|user|userdebug) builds?\b|not debuggable|not user mountable"
+    r"|Failed to set property|Failure \["
 )
-_IS_A_COMPLAINT = r"(?im)^(?:failure|failed|error|exception)\b|refus|reject"
 _NO_REFUSALS = {
     "what it names is not there": (
         r"no such |not found|(?:does not|doesn't) exist|not installed|(?:not|is) a directory|NameNotFound"
@@ -33,7 +34,7 @@ _NO_REFUSALS = {
         r"|(?:unknown|unrecognized|unexpected|bad|missing|too many|too few|needs \d+|max \d+) arguments?\b"
         r"|invalid (?:namespace|user\b)|usage:|\(see \"\S+ --help\"\)|argument expected|arguments must be"
         r"|\bno \w+ (?:specified|supplied)|NumberFormatException|not (?:implemented|modelled)"
-        r"|in a property name|invalid character"
+        r"|in a property name|invalid character|no closing quote"
     ),
     "something broke": (
         r"segmentation fault|\b(?:aborted|killed)\s*$|NullPointerException|OutOfBounds|OutOfMemory"
@@ -55,15 +56,15 @@ class _Refusal:
 
 
 def says_no(text: str) -> bool:
-    """Return whether a text is a refusal by its words alone, where no exit status tells."""
-    return re.search(_SAYS_NO, text) is not None and not why_no_refusal(text)
+    """Return whether a text is a refusal by its words alone."""
+    return re.search(_SAYS_NO, text) is not None and not _what_went_wrong(text)
 
 
-def why_no_refusal(reason: str) -> str:
-    """Return why the words of a command that failed are no refusal, or ""."""
+def _what_went_wrong(reason: str) -> str:
+    """Return why the words of a command that failed cannot be a refusal, or ""."""
     if not reason:
         return "it gave no reason"
-    if re.search(r"[\x00-\x08\x0e-\x1a]|\\x[89a-f][0-9a-f]", reason) or not re.search(r"[^\W\d]{2}", reason):
+    if re.search(r"[\x00-\x08\x0e-\x1a]|\\x[89a-f][0-9a-f]", reason):
         return "its output is garbled"
     return next((why for why, words in _NO_REFUSALS.items() if re.search(f"(?im){words}", reason)), "")
 
@@ -75,8 +76,12 @@ def reason_in(command: str, answer: Answer) -> str:
     return "\n".join(lines)[:_LONGEST_REASON]
 
 
-def why_not_refused(command: str, answer: Answer) -> str:
-    """Return why a command's answer is no refusal, or ""."""
+def why_not_refused(command: str, answer: Answer, *, in_any_words: bool = False) -> str:
+    """Return why a command's answer is no refusal, or "".
+
+    A mistyped argument has the status of a refusal, and each tool has its own words for it. So words that are
+    not known count only `in_any_words`, when the suite says which it expects.
+    """
     if answer.exit_code in _SIGNALS:
         return f"signal {answer.exit_code - 128} ended it"
     if answer.exit_code == _TIMED_OUT:
@@ -86,15 +91,17 @@ def why_not_refused(command: str, answer: Answer) -> str:
     if never_ran or answer.exit_code == _NOT_FOUND:
         return "it did not run in full"
     reason = reason_in(command, answer)
-    # Some tools refuse with status 0, and stdout may hold only what went well.
-    is_a_complaint = answer.stderr.strip() or re.search(_IS_A_COMPLAINT, reason)
-    is_plain = says_no(reason) or (answer.exit_code and is_a_complaint)
-    return why_no_refusal(reason) or ("" if is_plain else "it gave no reason")
+    # Some tools refuse with status 0.
+    if says_no(reason) or (answer.exit_code and in_any_words):
+        return _what_went_wrong(reason)
+    return (
+        _what_went_wrong(reason) or "its words do not say so: if they are a refusal, give them as `matches`"
+    )
 
 
 def stop_if_refused(probe: Probe, command: str, answer: Answer) -> None:
     """End any `expect_refusal` block if this answer to an action's command is a refusal."""
-    if probe.expects_refusal and not why_not_refused(command, answer):
+    if probe.expects_refusal and not why_not_refused(command, answer, in_any_words=probe.knows_the_reason):
         raise probe.refused(f"`{command}`", reason_in(command, answer), given=command)
 
 
@@ -122,7 +129,7 @@ def ask_refusable(probe: Probe, query: Query[T]) -> T:
             return query.parse(answer)
         if not answer.exit_code:
             raise Garbled(answer.complaint())
-        why = why_not_refused(query.command, answer)
+        why = why_not_refused(query.command, answer, in_any_words=probe.knows_the_reason)
         if why:
             raise Garbled(f"{answer.complaint()}; that is no refusal, as {why}")
         return _Refusal(reason_in(query.command, answer))

@@ -1,5 +1,6 @@
 """Makes partitions writable."""
 
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -10,6 +11,7 @@ from adbgate.session.query import Query, tell, whole_answer
 # Android 12 and 12L ask for a reboot with this status, and later releases with 0.
 MUST_REBOOT = 11
 NO_SUCH_TOOL = 127
+_NOT_BEGUN = "Not running as root|Device must be (userdebug|bootloader unlocked)|only functions on userdebug"
 
 
 def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_for_reboot: bool) -> bool:
@@ -23,12 +25,9 @@ def remount(probe: Probe, partitions: Sequence[str], timeout: float, *, may_ask_
     said = answer.stdout + answer.stderr
     if may_ask_for_reboot and "now reboot" in said.lower() and answer.exit_code in (0, MUST_REBOOT):
         return False
-    if answer.exit_code and probe.expects_refusal:
-        from adbgate.android.refusals import says_no
-
-        # A user build refuses by having no such tool. Any other failure may have changed a partition.
-        if answer.exit_code == NO_SUCH_TOOL or says_no(answer.stderr.strip().partition("\n")[0]):
-            raise probe.refused("remount", answer.stderr.strip())
+    # A user build refuses by having no such tool. A later failure may have changed a partition.
+    if probe.expects_refusal and (answer.exit_code == NO_SUCH_TOOL or re.match(_NOT_BEGUN, answer.stderr)):
+        raise probe.refused("remount", answer.stderr.strip())
     # The verdict comes last, after any number of lines about single partitions.
     outcome = f'remount exited {answer.exit_code} and said "{" ".join(said.split())[-300:]}"'
     if answer.exit_code == NO_SUCH_TOOL:

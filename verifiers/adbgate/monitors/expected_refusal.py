@@ -21,7 +21,7 @@ def expected_refusal(probe: Probe, changes: ChangeLog, pattern: str | None) -> I
     evidence, excuse = probe.evidence, Excuse({Sort.REFUSAL}, lambda fault: not _misfit(fault, pattern))
     earlier_replies, earlier_failures = set(evidence.replies), list(evidence.failed_actions)
     try:
-        with probe.expecting_refusal(True):
+        with probe.expecting_refusal(True, knows_the_reason=pattern is not None):
             yield
     except Unobservable:
         evidence.notes.append(_NO_SKIP)

@@ -141,6 +141,8 @@ class Probe:
     """Tells whether a known failure names the check by now."""
     expects_refusal: bool = False
     """Whether what it asks now is the suite's own doing, inside `expect_refusal`."""
+    knows_the_reason: bool = False
+    """Whether that block has a pattern for the device's reason."""
     _polling: _Polling = field(default_factory=_Polling, init=False)
 
     @property
@@ -248,13 +250,14 @@ class Probe:
         return error
 
     @contextmanager
-    def expecting_refusal(self, is_expected: bool) -> Iterator[None]:
+    def expecting_refusal(self, is_expected: bool, *, knows_the_reason: bool = False) -> Iterator[None]:
         """Set `expects_refusal` inside the block. It is False for a step that adbgate adds."""
-        earlier, self.expects_refusal = self.expects_refusal, is_expected
+        earlier = self.expects_refusal, self.knows_the_reason
+        self.expects_refusal, self.knows_the_reason = is_expected, knows_the_reason
         try:
             yield
         finally:
-            self.expects_refusal = earlier
+            self.expects_refusal, self.knows_the_reason = earlier
 
     def explain(self, *lines: str) -> None:
         """Add these lines to the diagnosis, if the check does not pass."""
