@@ -102,7 +102,7 @@ process = [{{ name = "none" }}]
 property = [{{ name = "vendor.a", equals = "1" }}]
 """
 NOT_HERE = {"service": "none", "hal": "a.INone/default", "init_service": "none", "file": "/system/bin/none"}
-NOT_HERE |= {"process": "none", "package": "a.none", "apex": "a.none", "feature": "a.none", "layer": "None"}
+NOT_HERE |= {"process": "none", "package": "a.none", "apex": "a.none", "feature": "a.none"}
 CONDITIONS = '[[service]]\nname = "sidebar"\n' + "".join(
     f'[[command]]\nrun = "false"\nonly_if = {{ {kind} = "{name}" }}\n' for kind, name in NOT_HERE.items()
 )
