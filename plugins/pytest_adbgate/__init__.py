@@ -15,7 +15,7 @@ from adbgate._util.console import make_streams_safe
 from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.run import watching
-from pytest_adbgate import devices_fixture, left_alone, workers
+from pytest_adbgate import devices_fixture, fleet, left_alone, workers
 from pytest_adbgate.inventory import Inventory
 from pytest_adbgate.verification import verification_of
 
@@ -50,6 +50,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     if verification.is_asked_for_by(given) and not (given.help or given.version or may_be_worker):
         with suppress(Refused):  # Tried again, and reported, once the run begins.
             verification.open_reports(given)
+    if not (given.help or given.version or may_be_worker):
+        _withdraw_html_page(early_config, given)
     yield
 
 
@@ -63,6 +65,15 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Inventory(verification_of(config)), "adbgate-inventory")
 
 
+@pytest.hookimpl(specname="pytest_configure", trylast=True)
+def pytest_configure_html(config: pytest.Config) -> None:
+    """Follow pytest-html's page, if there is one. A conftest may have named it only now."""
+    if config.getoption("htmlpath", None):
+        from pytest_adbgate import html_page
+
+        html_page.join(verification_of(config))
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     """Begin and end a verification. As the outermost hook, it prints last and sets the exit status."""
@@ -70,6 +81,8 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
         return (yield)
     verification = verification_of(config)
     _prepare_if_there_is_a_target(config, config.option)  # Loaded by a conftest, we missed the hook above.
+    if not fleet.is_worker(config):
+        _withdraw_html_page(config, config.option)
     workers.join(verification)
     verification.begin_if_asked()
     status: int = pytest.ExitCode.INTERNAL_ERROR
@@ -89,3 +102,15 @@ def _prepare_if_there_is_a_target(config: pytest.Config, given: Namespace) -> No
         make_streams_safe(lambda: verification.begun)
         if not given.noconftest:
             watching.start()
+
+
+def _withdraw_html_page(config: pytest.Config, given: Namespace) -> None:
+    """Take an older verdict off the page of `--html`, if this run may be a verification."""
+    verification = verification_of(config)
+    if getattr(given, "htmlpath", None) and left_alone.has_target(given):
+        from adbgate.reports import banner
+
+        page = banner.page_named(given.htmlpath)
+        if not verification.only_lists(given) and (options.any_given(given) or banner.has_banner(page)):
+            with suppress(Refused):  # Tried again, and reported, once the run begins.
+                banner.withdraw_page(page)

@@ -85,6 +85,8 @@ def mask_report(report: pytest.TestReport, masks: Masks) -> None:
         masked = masks.apply(report.longreprtext) if report.failed else None
         if report.failed and masked != report.longreprtext:
             report.longrepr = masked
+        if isinstance(report.longrepr, tuple):  # A skip's place and reason.
+            report.longrepr = (*report.longrepr[:2], masks.apply(report.longrepr[2]))
 
 
 def summarize(error: BaseException) -> str:

@@ -1,6 +1,6 @@
 """Makes a spec a pytest file, with one item for each of its tables on each device."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -41,7 +41,13 @@ class SpecItem(pytest.Item):
         if asked_for > 0 and self.config.getoption("timeout", None) is None and not is_untimed(self):
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))
 
+    @property
+    def function(self) -> Callable[[], None]:
+        """Many a conftest reads `item.function` of every item, as pytest-html's guide does."""
+        return self.runtest
+
     def runtest(self) -> None:
+        """Judge a table of a spec."""
         # It loads pydantic, which a run with no spec does not need.
         from adbgate.spec.judging import run_table
 

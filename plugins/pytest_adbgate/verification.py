@@ -23,6 +23,7 @@ from pytest_adbgate.own_reports import OwnReports
 
 if TYPE_CHECKING:
     from adbgate.run.start import Run
+    from pytest_adbgate.record_copy import RecordCopy
     from pytest_adbgate.runner import CheckRunner
 
 _KEY = pytest.StashKey["Verification"]()
@@ -68,6 +69,9 @@ class Verification:
         self.end_workers: Callable[[], None] = lambda: None
         """Set in pytest-xdist's controller."""
         self.end_as_worker: Callable[[], None] = lambda: None
+        self.before_checks: list[Callable[[], None]] = []
+        """Each is called once, before a device is asked, and may raise Refused."""
+        self._copy: RecordCopy | None = None
         self._refusal = ""
         self._stopped = False
         self._cleanup = ExitStack()
@@ -80,6 +84,19 @@ class Verification:
         """Replace the older reports with placeholders, unless another process writes the reports."""
         if not (self._parent or fleet.is_worker(self.config)):
             self._reports.open(given)
+
+    def copy_record(self) -> "RecordCopy":
+        """Start to collect the record in this process too, for another reporter. Call it before any check."""
+        from pytest_adbgate.record_copy import CheckKeys, RecordCopy
+
+        if self._copy is None:
+            self._copy = RecordCopy()
+            self.config.pluginmanager.register(CheckKeys(), "adbgate-check-keys")
+            if self.options:
+                self._copy.add(self.options.as_event())
+            if not fleet.is_worker(self.config):
+                self.channel.listeners.append(self._copy.add)
+        return self._copy
 
     def only_lists(self, given: Namespace) -> bool:
         """Return whether the session is a listing, such as an editor's, and so no verification."""
@@ -129,6 +146,11 @@ class Verification:
     def begin_checks(self) -> None:
         """Start the run, and register the plugins that run its checks. pytest must be configured."""
         self.begin()
+        try:
+            while self.before_checks:
+                self.before_checks.pop(0)()
+        except Refused as error:
+            self._refusal = self._refusal or str(error)
         if self._refusal:
             raise pytest.UsageError(self._refusal)
         if self.runner or self._stopped:
@@ -222,5 +244,12 @@ class Verification:
             self.end_as_worker()  # An interrupt or a removed folder can keep pytest from `sessionfinish`.
             return status
         self.close_devices()
-        self.emit(Finished(int(status)))
+        finished = Finished(int(status))
+        try:
+            # First, as the parent gives a child that has finished only seconds to exit.
+            if self._copy:
+                self._copy.hand_out(finished)
+        except KeyboardInterrupt as error:
+            self.stop_for(error)
+        self.emit(finished)
         return 0 if self._parent else self._reports.publish()

@@ -5,6 +5,7 @@ A run that is refused, or that ignores the project's ini file, must still replac
 
 import os
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,12 +32,13 @@ def report_dir_of_environment() -> str | None:
 
 def report_dir_of_settings(words: list[str]) -> str | None:
     """Return the --report-dir in the file of `-c`, or else in the ini file nearest to a suite or to here."""
+    return next(filter(None, map(_report_dir_in, of_settings(words))), None)
+
+
+def of_settings(words: list[str]) -> Iterator[list[str]]:
+    """Yield the `addopts` of the file of `-c`, or else of the ini file nearest to each suite and to here."""
     for files in _candidates(words):
-        nearest = next((added for added in map(addopts_in, files) if added is not None), [])
-        report_dir = _report_dir_in(nearest)
-        if report_dir:
-            return report_dir
-    return None
+        yield next((added for added in map(addopts_in, files) if added is not None), [])
 
 
 def _report_dir_in(words: list[str]) -> str | None:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,5 +77,41 @@ def open_folders(request: Request) -> list[ReportFolder]:
     try:
         others = [open_folder(configured, source)] if configured else []
     finally:
-        own = open_folder(named, source)
+        try:
+            own = open_folder(named, source)
+        finally:
+            with suppress(Refused):  # Tried again, and reported, once the run begins.
+                withdraw_html_page(request)
     return [own, *(replace(own, path=other.path) for other in others)]
+
+
+def withdraw_html_page(request: Request) -> Path | None:
+    """Withdraw the page that `--html` names, as pytest may never start. Return it, or raise Refused.
+
+    Not every run reads the ini file, so a page that only that names is left unless it shows a verdict.
+    """
+    given = _html_in(request.words)
+    with suppress(Refused):
+        given = given or _html_in(addopts.of_environment())
+    named = given or next(filter(None, map(_html_in, addopts.of_settings(request.words))), None)
+    if not named:
+        return None
+
+    from adbgate.reports import banner  # Most runs have no such page.
+
+    page = banner.page_named(named)
+    if not (given or banner.has_banner(page)):
+        return None
+    banner.withdraw_page(page)
+    return page
+
+
+def _html_in(words: list[str]) -> str | None:
+    """Return the last value of pytest-html's option."""
+    value = None
+    for before, word in pairwise(["", *words]):
+        if word.startswith("--html="):
+            value = word.removeprefix("--html=")
+        elif before == "--html" and not word.startswith("-"):
+            value = word
+    return value

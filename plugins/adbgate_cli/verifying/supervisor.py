@@ -14,14 +14,14 @@ from adbgate._util.clock import now
 from adbgate._util.interrupts import GRACE, GRACE_TO_PUT_BACK, STOPPING
 from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder, require_sockets
 from adbgate.reports.folder import ReportFolder
-from adbgate.session.events import Refusal, Stopped
+from adbgate.session.events import HtmlPage, Refusal, Stopped
 from adbgate_cli import startup
 from adbgate_cli.arguments import likely_typos
 from adbgate_cli.verifying import addopts
 from adbgate_cli.verifying.child import run_pytest
 from adbgate_cli.verifying.forking import Child, fork
 from adbgate_cli.verifying.progress import Progress
-from adbgate_cli.verifying.request import Request
+from adbgate_cli.verifying.request import Request, withdraw_html_page
 
 if TYPE_CHECKING:
     from adbgate.reports.publish import PublishedRun
@@ -38,6 +38,7 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
     if not has_working_folder():
         raise Refused(FOLDER_IS_GONE)
     words = [*addopts.of_environment(), *request.words]
+    page = withdraw_html_page(request)
     require_sockets()
     child = fork(partial(run_pytest, request))
     interrupts = _pass_signals_on(child)
@@ -49,6 +50,8 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
 
         collector = ResultCollector(after_round=SoakProgress())
         startup.prepare_reports()
+    if page:
+        collector.add(HtmlPage(str(page)))
     _follow(child, collector, interrupts)
     status = child.wait(GRACE)
     if interrupts:

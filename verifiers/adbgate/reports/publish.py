@@ -61,12 +61,15 @@ def _publish(
         _write(record, verdict, folders)
         for folder in folders:
             save_origin(folder.path, record, collector.suite_paths, recording)
+        _show_on_pages(collector, record, verdict, shown)
     except Exception as error:
         record.checks.append(run_fault("reports", f"could not be written: {error}", Cause.TEST_ERROR))
         verdict, shown = decide(record), None
         for folder in folders:
             with suppress(OSError):
                 folder.reset()
+        with suppress(Exception):  # It then still says INCOMPLETE.
+            _show_on_pages(collector, record, verdict, None)
     # pytest may have been stopped in the middle of a line.
     text = "\n" if after_pytest_summary else ""
     if after_pytest_summary and verdict.exit_code and not collector.pytest_status:
@@ -87,6 +90,14 @@ def _write(record: Record, verdict: Verdict, folders: Sequence[ReportFolder]) ->
         for folder in folders:
             remove_attachments(folder.path, but_for=record)
         _write(record, verdict, folders)
+
+
+def _show_on_pages(collector: ResultCollector, record: Record, verdict: Verdict, folder: Path | None) -> None:
+    """Put the verdict on the page of `--html`."""
+    for page in collector.html_pages:
+        from adbgate.reports.banner import show_verdict  # Most runs have no such page.
+
+        show_verdict(Path(page), record, verdict, folder)
 
 
 def _save_recording(collector: ResultCollector, record: Record) -> Path | None:

@@ -49,6 +49,7 @@ class ResultCollector:
     refusal: str = ""
     finished: bool = False
     recording: RecordingBuffer = field(default_factory=RecordingBuffer)
+    html_pages: set[str] = field(default_factory=set)
     after_round: Callable[[Soak, RunOptions], None] = lambda soak, options: None
     _plan: events.Plan = field(default_factory=lambda: events.Plan(Suite(), {}))
     pytest_status: int = 0
@@ -86,6 +87,8 @@ class ResultCollector:
                 self._same_as[event.name] = event.same_as
             case events.Secret():
                 self._secrets.add(event)
+            case events.HtmlPage():
+                self.html_pages.add(event.path)
             case events.Loaded():
                 self._loaded.update(event.files)
             case events.Refusal() if self._commands or self._rounds.soak.rounds:

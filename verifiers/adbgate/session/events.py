@@ -136,6 +136,13 @@ class RoundEnded:
 
 
 @dataclass(frozen=True)
+class HtmlPage:
+    """The page that pytest-html writes for this run, which is to show the verdict."""
+
+    path: str
+
+
+@dataclass(frozen=True)
 class Refusal:
     """Why the run is refused."""
 
@@ -169,6 +176,7 @@ Event = (
     | Measured
     | RoundBegan
     | RoundEnded
+    | HtmlPage
     | Refusal
     | Stopped
     | Finished
