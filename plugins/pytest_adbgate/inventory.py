@@ -16,6 +16,7 @@ from adbgate.run.suite import SuiteFiles
 from pytest_adbgate import left_alone
 from pytest_adbgate.item_info import Labels, bundled_module
 from pytest_adbgate.planning import Collection, Planner
+from pytest_adbgate.selecting import keep_those_named
 from pytest_adbgate.tagging import untagged
 from pytest_adbgate.verification import Verification
 
@@ -115,6 +116,7 @@ class Inventory:
                 items += session.genitems(_spec_file(path, session, run))
         _add_bundled_suites(session, items, run, labels)
         self._add_baseline(session, items, files, labels)
+        keep_those_named(items, session.config, run, labels)
         yield
         # After the other hooks, since a conftest may add marks.
         if files.tags:
@@ -169,9 +171,10 @@ class Inventory:
             watching.stop()
             return
         planner = Planner(self._collection, run.suite, labels, run.named)
-        verification.emit(planner.plan())
+        plan = planner.plan()
+        verification.emit(plan)
         run.lab.waivers.find_checks(
-            {one.id: one.subject for one in map(labels.identify, self._collection.items)}
+            {one.id: one.subject for one in map(labels.identify, self._collection.items)}, plan.suite.short_id
         )
         code = []
         if run.suite.code:
@@ -195,7 +198,7 @@ def _add_bundled_suites(
 ) -> None:
     """Add the checks of the suites that were given by name, which pytest does not know of."""
     collected = {labels.identify(item).id for item in items}
-    paths = [bundled.BUNDLED[word].path for word in run.options.suites if word in bundled.BUNDLED]
-    for path in dict.fromkeys(paths):
+    paths = (bundled.file_of(word, session.config.invocation_params.dir) for word in run.options.suites)
+    for path in dict.fromkeys(filter(None, paths)):
         file = _spec_file(path, session, run) if path in run.suite.specs else bundled_module(session, path)
         items += [item for item in session.genitems(file) if labels.identify(item).id not in collected]

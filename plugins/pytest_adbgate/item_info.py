@@ -8,6 +8,7 @@ import pytest
 
 from adbgate.run.bundled import BASELINE, BASELINE_FILE, FOLDER
 from adbgate.run.folders import is_toml
+from adbgate.run.ids import name_of
 from adbgate.run.source_tests import defined_in, parse, without_parameters
 from adbgate.run.suite import SuiteFiles, is_bundled, label
 from pytest_adbgate import fleet
@@ -16,7 +17,7 @@ from pytest_adbgate import fleet
 @dataclass(frozen=True)
 class ItemInfo:
     id: str
-    """The same wherever the suite lies and whatever pytest takes for its root."""
+    """pytest's node id, with its file as `run/ids.py` names it, and without a device's tag."""
     id_in_its_file: str
     """Differs from `id` for a user's copy of a baseline check, which takes the bundled one's place."""
     subject: str
@@ -39,26 +40,35 @@ class Labels:
         self._numbers = {name: number for number, name in enumerate(devices)}
         self._tags = fleet.tags(devices)
         self._known = {path.resolve(): name for path, name in files.checks.items()}
+        # Two links to one file are two files, each under its own conftests.
+        self._known |= {path.parent.resolve() / path.name: name for path, name in files.checks.items()}
         self._seen: dict[Path, tuple[str, bool]] = {}
         self._baseline_tests = dict(BASELINE) if BASELINE_FILE in files.checks else {}
         """By subject, the one test that is that baseline check: the bundled one, or the first copy."""
 
     def of(self, path: Path) -> tuple[str, bool]:
-        """Return a file's label, and whether it is bundled."""
+        """Return what the ids of a file's checks start with, and whether it is bundled."""
         if path not in self._seen:
             real = path.resolve()
-            self._seen[path] = self._known.get(real) or label(real, Path(real.anchor)), is_bundled(real)
+            name = self._known.get(path.parent.resolve() / path.name) or self._known.get(real)
+            self._seen[path] = name or self._name_unlisted(path, real), is_bundled(real)
         return self._seen[path]
+
+    def _name_unlisted(self, path: Path, real: Path) -> str:
+        """Name a file that only pytest knows to hold checks, such as one of doctests."""
+        name = label(real, FOLDER) if is_bundled(real) else str(name_of(path))
+        self._known[real] = str(real) if name in self._known.values() else name
+        return self._known[real]
 
     def identify(self, item: pytest.Item) -> ItemInfo:
         if _INFO not in item.stash:
             file, bundled = self.of(item.path)
-            names = [node.name for node in item.listchain() if not _is_place(node)]
+            name = name_in_its_file(item)
             number = self._numbers.get(fleet.device_of(item) or "", 0)
             takes_all = fleet.takes_all(item)
             if len(self._tags) > 1:
-                names[-1] = fleet.without_tag(names[-1], fleet.ALL if takes_all else self._tags[number])
-            check_id = "::".join([file, *names])
+                name = fleet.without_tag(name, fleet.ALL if takes_all else self._tags[number])
+            check_id = f"{file}::{name}"
             mark = item.get_closest_marker("adbgate")
             subject = str(mark.args[0]) if mark and mark.args else check_id
             takes_device = bundled or is_toml(item.path) or takes_all or fleet.takes_device(item)
@@ -92,8 +102,10 @@ def _source_shows_baseline(item: pytest.Item, check_id: str) -> bool:
     return test is not None and test.is_baseline
 
 
-def _is_place(node: object) -> bool:
-    return isinstance(node, pytest.Session | pytest.Directory | pytest.File)
+def name_in_its_file(item: pytest.Item) -> str:
+    """Return what follows the file in pytest's node id."""
+    places = pytest.Session | pytest.Directory | pytest.File
+    return "::".join(node.name for node in item.listchain() if not isinstance(node, places))
 
 
 class BundledModule(pytest.Module):

@@ -58,6 +58,7 @@ class Planner:
         files = self._files
         baseline = [check_id for check_id in self._subjects if check_id in self._baseline]
         suite = Suite(name=files.name, required=baseline + self._own, own=self._own, files=files.hashes)
+        suite.check_files = files.check_files
         for path, spec in files.specs.items():
             hashes = {file: hash_of_data(file) for file in spec.included}
             for check in spec.checks:
@@ -73,7 +74,7 @@ class Planner:
         reports = self._collection.reports
         for collector, report in reports:
             if not report.passed:
-                yield outcomes.of_collection(self._label(collector.path), report)
+                yield outcomes.of_collection(self._label_in_the_suite(collector.path), report)
         # A conftest that cannot be imported has a result of its own.
         if not any(report.failed for _, report in reports):
             modules = [node.obj for node, each in reports if isinstance(node, pytest.Module) and each.passed]
@@ -100,6 +101,10 @@ class Planner:
 
     def _label(self, path: Path) -> str:
         return self._labels.of(path)[0]
+
+    def _label_in_the_suite(self, path: Path) -> str:
+        """Return what a fault of the run calls a file. It is no check, and goes by this from run to run."""
+        return Suite(check_files=self._files.check_files).label_of(self._label(path))
 
     def _ids_in_files(self) -> Iterator[str]:
         """Yield the id of each check in the suite's files, or the label of a file that shows none."""
@@ -130,7 +135,7 @@ class Planner:
         accounted |= {self._label(node.path) for node, each in self._collection.reports if not each.passed}
         for path, name in self._files.checks.items():
             if name not in accounted and _needs_a_check(path, self._files, code, path in self._named):
-                yield name
+                yield self._label_in_the_suite(path)
 
     def _empty_folders(self) -> Iterator[str]:
         paths = {*self._files.checks, *(item.path.resolve() for item in self._collection.items)}

@@ -15,11 +15,13 @@ from adbgate.lab import options
 from adbgate.model.errors import NoLease
 from adbgate.run import bundled, suite
 from adbgate.run.folders import is_toml
+from adbgate.run.ids import with_its_path
 from adbgate.session.channel import Channel
 from adbgate.session.events import Event, Finished, Refusal, Stopped
 from pytest_adbgate import fleet, guards, left_alone
 from pytest_adbgate.item_info import Labels
 from pytest_adbgate.own_reports import OwnReports
+from pytest_adbgate.selecting import for_pytest
 
 if TYPE_CHECKING:
     from adbgate.run.start import Run
@@ -109,8 +111,10 @@ class Verification:
         if not left_alone.has_target(given):
             # pytest could not be left alone with the name of a bundled suite.
             return options.any_given(given) and any(word in bundled.BUNDLED for word in words)
-        paths = [self.config.invocation_params.dir / word.partition("::")[0] for word in words]
+        cwd, files = self.config.invocation_params.dir, [word.partition("::")[0] for word in words]
+        paths = [cwd / file for file in files]
         names_ours = any(is_toml(path) or suite.is_bundled(path) for path in paths)
+        names_ours |= any(file in bundled.BY_LABEL for file in files)
         return options.any_given(given) or names_ours or left_alone.runs_no_test(given)
 
     def begin_if_asked(self) -> None:
@@ -140,7 +144,7 @@ class Verification:
             self.emit(Refusal(self._refusal))
             return
         self.emit(self.options.as_event())
-        config.args = [word for word in self.options.suites if word not in bundled.BUNDLED]
+        config.args = list(for_pytest(self.options.suites, config.invocation_params.dir))
         self.interrupts.watch(self._cleanup)
 
     def begin_checks(self) -> None:
@@ -168,7 +172,7 @@ class Verification:
         names_none = parent and config.args_source is not pytest.Config.ArgsSource.ARGS
         cwd = config.invocation_params.dir
         suites = [suite.choose_default(cwd)] if names_none else left_alone.suite_words(config)
-        return replace(chosen, suites=tuple(suites))
+        return replace(chosen, suites=tuple(with_its_path(word, cwd) for word in suites))
 
     def _start_run(self) -> "Run":
         from adbgate.run.start import start_run

@@ -83,7 +83,7 @@ ORDINARY = {
 def test_every_ordinary_style_passes(project: Project) -> None:
     project.write(ORDINARY)
     run = project.verify("suite", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": None})
-    run.ends("PASS").shows("SUMMARY PASS=23 FAIL=0 SKIP=0", "PASS  deep/panel_test.py::test_deep")
+    run.ends("PASS").shows("SUMMARY PASS=23 FAIL=0 SKIP=0", "PASS  panel_test.py::test_deep")
 
 
 def test_a_projects_own_settings_are_kept(project: Project) -> None:
@@ -95,7 +95,7 @@ def test_a_projects_own_settings_are_kept(project: Project) -> None:
         addopts = --strict-markers --import-mode=importlib --report-dir=out
     """
     project.write({"pytest.ini": ini, "suite/check_a.py": "def check_it(device): device.shell('true')"})
-    project.verify("suite").ends("PASS").shows("PASS  check_a.py::check_it", "SUMMARY PASS=4 ")
+    project.verify("suite").ends("PASS").shows("PASS  suite/check_a.py::check_it", "SUMMARY PASS=4 ")
     assert project.reported("out") == "PASS"
 
 

@@ -72,7 +72,7 @@ def test_what_a_conftest_or_a_class_hides_is_still_required(project: Project) ->
     project.verify("suite").ends("INCOMPLETE").shows(
         TWO,
         MANY,
-        "SKIP  build/test_c.py::test_three not run: pytest did not collect it",
+        "SKIP  test_c.py::test_three not run: pytest did not collect it",
         "SKIP  test_d.py::TestWithInit::test_four not run",
         "SKIP  test_e.py was not collected: could not import 'no_such_module'",
         "SKIP  test_f.py was not collected: later",
@@ -93,7 +93,9 @@ def test_resuming_after_a_failure_is_incomplete(project: Project, option: str) -
         ' "last_test_count": null, "last_cache_date_str": "2026-01-01T00:00:00"}',
     }
     project.write(SUITE | cache | {"pytest.ini": ""})
-    project.verify("suite", option).ends("INCOMPLETE").shows(ONE, "PASS  test_b.py::test_two")
+    project.verify("suite", option).ends("INCOMPLETE").shows(
+        ONE.replace("test_a", "suite/test_a"), "PASS  suite/test_b.py::test_two"
+    )
 
 
 def test_a_suite_with_no_check_of_its_own_is_incomplete(project: Project) -> None:

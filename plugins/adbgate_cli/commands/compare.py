@@ -19,6 +19,6 @@ def run(args: list[str]) -> int:
     parser.add_argument("new", metavar="NEW", type=Path, help="the same, of the later run")
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
     given = parser.parse_args(args)
-    comparison = compare(read_report(given.old), read_report(given.new))
+    comparison = compare(read_report(given.old), read_report(given.new), (given.old, given.new))
     write(sys.stdout, as_json(comparison) if given.json else as_text(comparison))
     return 1 if comparison.regressions else 0

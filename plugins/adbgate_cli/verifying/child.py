@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from adbgate._util.refusal import Refused
 from adbgate.lab import options
 from adbgate.model.errors import NoLease
 from adbgate.run import watching
+from adbgate.run.ids import with_its_path
 from adbgate.session.channel import Channel
 from adbgate.session.events import Refusal
 from adbgate_cli import startup
@@ -33,6 +35,7 @@ def run_pytest(request: Request, channel: Channel) -> int:
     with ExitStack() as cleanup:
         Interrupts().watch(cleanup)
         try:
+            request = _with_paths_of_ids(request)
             with startup.loading():
                 run = _start_before_pytest(request, channel) if request.is_self_contained else None
         except Refused as error:
@@ -43,6 +46,15 @@ def run_pytest(request: Request, channel: Channel) -> int:
         if run:
             cleanup.push(run.cleanup)  # The plugin closes it, unless pytest never gets that far.
         return _call_pytest(request, channel, run)
+
+
+def _with_paths_of_ids(request: Request) -> Request:
+    """Find the file of each pasted id, so that pytest reads the settings around it."""
+    words = [
+        word if word.startswith("-") or before == "--deselect" else with_its_path(word, Path.cwd())
+        for before, word in pairwise(["", *request.words])
+    ]
+    return replace(request, words=words)
 
 
 def _call_pytest(request: Request, channel: Channel, run: "Run | None") -> int:

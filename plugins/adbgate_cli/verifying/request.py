@@ -41,8 +41,8 @@ class Request:
 
     @property
     def is_self_contained(self) -> bool:
-        """Whether it names only suites that need no project, and gives pytest no option in any way."""
-        if any(map(os.environ.get, _PYTEST_VARIABLES)):
+        """Whether it names only whole suites that need no project, and gives pytest no option in any way."""
+        if any(map(os.environ.get, _PYTEST_VARIABLES)) or any("::" in word for word in self.words):
             return False
         return not any(word.startswith(("-", "@")) or not needs_no_project(word) for word in self.words)
 

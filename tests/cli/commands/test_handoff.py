@@ -48,7 +48,8 @@ def repeated(project, target):
 
 
 def outcome(record):
-    suite = replace(record.suite, loaded=record.suite.loaded or [])  # An older report has None.
+    # An older report has neither.
+    suite = replace(record.suite, loaded=record.suite.loaded or [], check_files={})
     return record.result, suite, [(check.id, check.status, check.cause) for check in record.checks]
 
 

@@ -136,7 +136,8 @@ def test_the_whole_folder_runs_and_a_module_that_it_loads_is_part_of_the_mark(fe
         )
         build_deploy_verify(project).ends("PASS")
         files = [check.partition("::")[0] for check in project.evidence()["suite"]["own"]]
-    assert (sorted(files), lack(feature)) == (["more.toml", "tests/test_a.py", "verify.toml"], "")
+    names = ["more.toml", "tests/test_a.py", "verify.toml"]
+    assert (sorted(files), lack(feature)) == ([f"features/dev-sidebar/{name}" for name in names], "")
     assert "tests/names.py" in suite_labels(feature)
     edit(feature.folder, "tests/names.py", "\nSERVICE = 'fan'")
     assert "suite has changed since the run: tests/names.py" in lack(feature)

@@ -1,13 +1,14 @@
 """Compares two runs, perhaps of different devices, and says whether the second is a regression."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from adbgate._util.console import safe_lines
 from adbgate._util.text import counted, shorten, some_of
+from adbgate.history.lining_up import files_of, line_up, renamed
 from adbgate.model.cause import NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, Record, Result, Role, Status, Waiver
 from adbgate.model.signatures import lasting_id
@@ -20,6 +21,8 @@ NOT_RUN = "not run"
 _WORST_FIRST = ("FAIL", NOT_RUN, "SKIP", "KNOWN", "N/A", "PASS")
 
 Kind = Literal["newly_failing", "no_longer_proven", "removed", "added", "fixed", "still_failing", "changed"]
+Reports = tuple[Path | None, Path | None]
+"""Where the old run and the new are stored."""
 FORMAT_VERSION = 1
 _WHAT_IS_WAIVED = ("process", "check", "known_failure", "fails_with")
 
@@ -39,14 +42,14 @@ class CheckChange:
 class _Results:
     """One run's results, by a key that lasts from run to run and by device."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, names: Mapping[str, str]) -> None:
         self.devices = [device.name for device in record.devices]
-        self.subjects = dict.fromkeys(record.suite.required, "")
-        self.actions = set(record.suite.actions)
+        self.subjects = {renamed(check_id, names): "" for check_id in record.suite.required}
+        self.actions = {renamed(check_id, names) for check_id in record.suite.actions}
         self.faults = {lasting_id(result) for result in record.checks if result.role is Role.RUN}
         self.checks: dict[tuple[str, str], CheckResult] = {}
         for result in sorted(record.checks, key=lambda result: _WORST_FIRST.index(_state(result))):
-            key = lasting_id(result)
+            key = renamed(lasting_id(result), names)
             self.subjects[key] = self.subjects.get(key) or result.subject
             self.checks.setdefault((key, result.device), result)
 
@@ -61,12 +64,12 @@ class _Results:
         gone = {
             key: (key.partition("::")[0], s) for key, s in self.subjects.items() if key not in new.subjects
         }
-        renamed = {
+        moved = {
             key: added[place] for key, place in gone.items() if place in added and is_toml(Path(place[0]))
         }
-        self.subjects = {renamed.get(key, key): subject for key, subject in self.subjects.items()}
-        self.actions = {renamed.get(key, key) for key in self.actions}
-        self.checks = {(renamed.get(key, key), name): result for (key, name), result in self.checks.items()}
+        self.subjects = {moved.get(key, key): subject for key, subject in self.subjects.items()}
+        self.actions = {moved.get(key, key) for key in self.actions}
+        self.checks = {(moved.get(key, key), name): result for (key, name), result in self.checks.items()}
 
     def states(self, key: str, devices: list[str]) -> dict[str, str]:
         """Return a check's state on each device. A fault of the run that has no result did not happen."""
@@ -79,9 +82,13 @@ class _Results:
         return result.message if result else ""
 
 
-def check_changes(old_record: Record, new_record: Record) -> Iterator[CheckChange]:
+def check_changes(
+    old_record: Record, new_record: Record, reports: Reports = (None, None)
+) -> Iterator[CheckChange]:
     """Yield each change of a check's status from the old run to the new."""
-    old, new = _Results(old_record), _Results(new_record)
+    old_files, new_files = map(files_of, (old_record, new_record), reports)
+    lined_up = line_up([new_files, old_files])
+    old, new = _Results(old_record, lined_up[old_files]), _Results(new_record, lined_up[new_files])
     old.follow_new_ids(new)
     old.faults = new.faults = old.faults | new.faults
     pairs = _pairs(old.devices, new.devices)
@@ -180,9 +187,9 @@ class RunComparison:
     """Why NEW is worse. Empty when it is not."""
 
 
-def compare(old: Record, new: Record) -> RunComparison:
+def compare(old: Record, new: Record, reports: Reports = (None, None)) -> RunComparison:
     before, after = _side(old), _side(new)
-    checks = list(check_changes(old, new))
+    checks = list(check_changes(old, new, reports))
     crashes = _first_seen(old, new, lambda result: result.crashes)
     denials = _first_seen(old, new, lambda result: result.denials)
     counts = {
@@ -199,7 +206,7 @@ def compare(old: Record, new: Record) -> RunComparison:
     if not regressions and BEST_FIRST.index(after.result) > BEST_FIRST.index(before.result):
         regressions.append(f"{before.result} became {after.result}: {decide(new).reasons[0]}")
     waivers = [w for w in new.waivers if not any(_within(w, earlier) for earlier in old.waivers)]
-    changed = differ(old.suite, new.suite) or set(old.suite.required) != set(new.suite.required)
+    changed = differ(old.suite, new.suite) or old.suite.short_ids != new.suite.short_ids
     return RunComparison(before, after, changed, checks, crashes, denials, waivers, regressions)
 
 

@@ -310,6 +310,16 @@ class DeviceRecord:
         return self.build.get("ro.product.name") or "".join(self.fingerprint.split("/")[1:2])
 
 
+@dataclass(kw_only=True, frozen=True)
+class CheckFile:
+    """A file of the user's that holds checks."""
+
+    label: str
+    """Its key in `Suite.files`: its path from the common folder of what the run named."""
+    is_from_top: bool
+    """Whether its checks' ids have its path from the top of a project."""
+
+
 @dataclass(kw_only=True)
 class Suite:
     """What was to be checked."""
@@ -330,6 +340,22 @@ class Suite:
     """
     included: dict[str, str] = field(default_factory=dict)
     """For each id of a check that an `include` brought, the SHA-256 of the file in which it is written."""
+    check_files: dict[str, CheckFile] = field(default_factory=dict)
+    """By what their checks' ids start with. Empty before 0.3.0, when an id started with the file's label."""
+
+    def label_of(self, check_id: str) -> str:
+        """Return the label of the file that holds a check."""
+        file = check_id.partition("::")[0]
+        return self.check_files[file].label if file in self.check_files else file
+
+    def short_id(self, check_id: str) -> str:
+        """Return an id with its file's label. That is the same in any checkout and any release."""
+        return self.label_of(check_id) + "".join(check_id.partition("::")[1:])
+
+    @property
+    def short_ids(self) -> set[str]:
+        """Those of the required checks."""
+        return set(map(self.short_id, self.required))
 
 
 @dataclass(kw_only=True)

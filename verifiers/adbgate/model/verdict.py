@@ -258,7 +258,7 @@ def missing_on_some(records: Sequence[Record]) -> Iterator[Disproved]:
             if result.device not in builds or result.id in record.suite.actions:
                 continue
             # A check is known by its file's content: two suites may have one file name, or include one file.
-            label, _, name = result.id.partition("::")
+            label, name = record.suite.label_of(result.id), result.id.partition("::")[2]
             written_in = record.suite.included.get(result.id) or record.suite.files.get(label, label)
             key = builds[result.device], written_in, name
             if result.status in (Status.PASS, Status.KNOWN) or _has_applied(result.tally):
@@ -372,7 +372,7 @@ def stands_in_for(later: Record, lost: Record) -> bool:
     files = later.suite.files
     return (
         later.options.tags == lost.options.tags
-        and set(later.suite.required) == set(lost.suite.required)
+        and later.suite.short_ids == lost.suite.short_ids
         and all(files.get(label, digest) == digest for label, digest in lost.suite.files.items())
     )
 

@@ -62,6 +62,15 @@ def _fits(waiver: Waiver, check_id: str, subject: str) -> bool:
     return (waiver.check or waiver.known_failure) in names
 
 
+def _named(waiver: Waiver, subjects: Mapping[str, str], spelt: Callable[[str], str]) -> list[str]:
+    """Return the ids that a waiver fits when they are spelt so. A test's subject is by default its id."""
+    return [
+        check_id
+        for check_id, subject in subjects.items()
+        if _fits(waiver, spelt(check_id), spelt(check_id) if subject == check_id else subject)
+    ]
+
+
 def excuse_of(waiver: Waiver) -> Excuse:
     """Return what a waiver covers. None covers a crash of system_server."""
     if waiver.denials:
@@ -139,18 +148,16 @@ class Waivers:
         extended._live = [*self._live, *(one for one in marks if not one.expired_on(self._today))]
         return extended
 
-    def find_checks(self, collected: Mapping[str, str]) -> None:
+    def find_checks(self, collected: Mapping[str, str], short_id: Callable[[str], str] = str) -> None:
         """Settle which check each waiver names, given the subject of each that pytest made, by its id.
 
-        A check of the waiver's own spec comes first.
+        A check of the waiver's own spec comes first. So does one that it names by `Suite.short_id`.
         """
         subjects = self._tables | dict(collected)
         for waiver in self._live:
             if waiver.check or waiver.known_failure:
-                named = [check_id for check_id in subjects if _fits(waiver, check_id, subjects[check_id])]
-                own = [
-                    check_id for check_id in named if waiver.id.startswith(f"{check_id.partition('::')[0]} ")
-                ]
+                named = _named(waiver, subjects, short_id) or _named(waiver, subjects, str)
+                own = [one for one in named if waiver.id.startswith(f"{short_id(one).partition('::')[0]} ")]
                 waiver.checks = own or named
                 self._emit(waiver)
 

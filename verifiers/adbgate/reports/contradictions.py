@@ -9,11 +9,9 @@ from adbgate.model.cause import BUILD_CAUSES, LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import Record, Status
 from adbgate.model.verdict import waiver_of
 from adbgate.model.waivers import KNOWABLE
-from adbgate.run.bundled import BUNDLED, FOLDER
-from adbgate.run.suite import label
+from adbgate.run.bundled import BY_LABEL
 from adbgate.version import FIRST_RELEASE
 
-_BUNDLED_FILES = {label(suite.path, FOLDER) for suite in BUNDLED.values()}
 _CAUSES = {
     Status.PASS: {Cause.OK},
     Status.FAIL: {*BUILD_CAUSES, *LAB_CAUSES, Cause.TEST_ERROR},
@@ -84,7 +82,7 @@ def _checks(record: Record) -> Iterator[str]:
         if waiver_of(result, record) and result.id not in own and record.adbgate_version != FIRST_RELEASE:
             yield f"{name} is waived, but is not the suite's own"
         # A user's own test may pass without asking the device anything.
-        is_bundled = result.id in baseline or result.id.partition("::")[0] in _BUNDLED_FILES
+        is_bundled = result.id in baseline or result.id.partition("::")[0] in BY_LABEL
         if passed and is_bundled and not result.commands:
             yield f"{name} passed, but rests on no command"
         for command_id in result.commands:

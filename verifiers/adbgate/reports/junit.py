@@ -25,11 +25,13 @@ def render_junit(record: Record, verdict: Verdict) -> str:
     stated += [("measured", line) for line in measurements(record)]
     stated += [("attachment", each.path) for device in record.devices for each in device.attachments]
     add_properties(suite, ((f"adbgate.{key}", value) for key, value in stated))
+    own = set(record.suite.own)
     for row in rows:
         result = row.check
-        # CI servers follow a test by its name, so a lone device's serial stays out of it.
+        # CI servers follow a test by its name, so a lone device's serial and the suite's name stay out of it.
         test = row.full_id if len(record.devices) > 1 else result.id
-        case = add_element(suite, "testcase", classname=name, name=test, time=_seconds(result.duration_ms))
+        group = result.id.partition("::")[0] if result.id in own else name
+        case = add_element(suite, "testcase", classname=group, name=test, time=_seconds(result.duration_ms))
         if result.properties:
             add_properties(case, ((each.name, each.value) for each in result.properties))
         tag = "error" if row.is_error else _TAGS.get(result.status, "skipped")

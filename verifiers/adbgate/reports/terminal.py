@@ -9,7 +9,16 @@ from pathlib import Path
 from adbgate._util.clock import now
 from adbgate._util.console import LINE_LENGTH, safe_lines, say
 from adbgate._util.text import counted
-from adbgate.model.record import ATTACHMENTS, CheckResult, DeviceRecord, Record, RunOptions, Soak, Status
+from adbgate.model.record import (
+    ATTACHMENTS,
+    CheckResult,
+    DeviceRecord,
+    Record,
+    Role,
+    RunOptions,
+    Soak,
+    Status,
+)
 from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
@@ -109,6 +118,8 @@ def _explanation(result: CheckResult, record: Record) -> Iterator[str]:
     facts = [("expected", result.expected), ("seen", result.seen), ("cause", lab), ("repeat", repeat)]
     facts += [("likely", line) for line in result.diagnosis]
     facts += [("time", line) for line in dates(time for time in result.times if time.of == "event")]
+    if result.status is Status.FAIL and result.role is Role.OWN and result.id != result.subject:
+        facts.append(("id", result.id))
     yield from (f"      {name + ':':<9} {text}" for name, text in facts if text)
     for line in result.details[:DETAIL_LINES]:
         yield f"      | {line}"

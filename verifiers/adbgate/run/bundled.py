@@ -1,5 +1,6 @@
 """Lists the bundled suites. This module imports no pytest, so a device can be asked before pytest loads."""
 
+import os
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -62,6 +63,8 @@ BUNDLED = {
         "aab65b21728d0a4a7aaa207b8fd0ad620acb9585182c8cefd812a3b6c8b705aa",
     ),
 }
+BY_LABEL = {f"adbgate/suites/{suite.path.name}": name for name, suite in BUNDLED.items()}
+"""The name of each, by what ids and reports call its file."""
 SELFTEST = BUNDLED["selftest"].path
 """By itself, it runs as with --since=now: it judges adbgate, and not what the device did before."""
 SELFTEST_ID = "adbgate/suites/selftest.toml::"
@@ -76,3 +79,10 @@ BASELINE = {
 """The id of each of those, by its subject. A user's copy of one takes its id."""
 BASELINE_IDENTITY = "c126a4b86a505c5ed3102ff1934d88dc83148e1b3e3c603599de59aafc4f830c"
 """As `Bundled.identity`, for those three. A change to the sidebar's own checks leaves other suites alone."""
+
+
+def file_of(word: str, cwd: Path) -> Path | None:
+    """Return the bundled file that a word means: a suite's name, or the id of one of its checks."""
+    file = word.partition("::")[0]
+    name = BY_LABEL[file] if file in BY_LABEL and not os.path.lexists(cwd / file) else word
+    return BUNDLED[name].path if name in BUNDLED else None

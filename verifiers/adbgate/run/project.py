@@ -9,6 +9,7 @@ import json
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ from adbgate._util.refusal import Refused
 
 _ONLY_FOR_PYTEST = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _INI_NAMES = (*_ONLY_FOR_PYTEST, "pyproject.toml", "tox.ini", "setup.cfg")
+CHECKOUT = (".git", ".hg", ".repo")
+NO_PROJECT = "# This only keeps pytest from looking further up. The suite lay in no project.\n[pytest]\n"
+"""The text of a handoff's pytest.ini that is no project's top, so that ids in the zip are the run's."""
 _UNREADABLE = (OSError, ValueError, AttributeError, TypeError)
 
 
@@ -68,6 +72,23 @@ def project_around(named: Sequence[Path]) -> Project:
         for file in _found_above(start, "pyproject.toml") + _found_above(start, "setup.py"):
             return Project(file.parent, conftests=_conftests(folders, file.parent))
     return Project(conftests=_conftests(folders, None))
+
+
+def top_of(folder: Path) -> Path | None:
+    """Return the folder from which ids name the files in this one: pytest's rootdir, or else the checkout's.
+
+    A pyproject.toml or setup.py above the checkout is another project's, unless it holds pytest's settings.
+    """
+    for file in ini_files_above(folder):
+        if file.name in _ONLY_FOR_PYTEST or addopts_in(file) is not None:
+            with suppress(OSError):
+                if file.read_bytes() == NO_PROJECT.encode():
+                    return None
+            return file.parent
+    above = (folder, *folder.parents)
+    checkout = next((one for one in above if any(os.path.exists(one / name) for name in CHECKOUT)), None)
+    files = _found_above(folder, "pyproject.toml") + _found_above(folder, "setup.py")
+    return next((file.parent for file in files if file.is_relative_to(checkout or file.anchor)), checkout)
 
 
 def ini_files_above(place: Path) -> list[Path]:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from adbgate._util.console import say
 from adbgate._util.refusal import Refused
 from adbgate._util.stored import sha256_of
-from adbgate.model.record import Waiver
+from adbgate.model.record import CheckFile, Waiver
 from adbgate.model.tags import refuse_unknown
-from adbgate.run import bundled
+from adbgate.run import bundled, ids
 from adbgate.run.folders import files_in, hash_of_data, included_by, is_spec, is_toml, resembles_spec
 from adbgate.run.project import Project, project_around
 
@@ -31,7 +31,7 @@ class SuiteFiles:
     name: str
     root: Path
     checks: dict[Path, str]
-    """Each file that holds checks, in order, with its label: a name that is the same on any machine."""
+    """Each file that holds checks, in order, with what their ids start with."""
     hashes: dict[str, str]
     """The listed part of the suite's identity: by label, the hash of each file that is known before a run."""
     specs: dict[Path, "Spec"]
@@ -46,6 +46,8 @@ class SuiteFiles:
     """With --tags: for each tag of any spec, the file and line of a check that has it."""
     emptied: frozenset[Path] = frozenset()
     """The specs that have checks, of which --tags chooses none."""
+    check_files: dict[str, CheckFile] = field(default_factory=dict)
+    """As `Suite.check_files`."""
 
     @property
     def has_python(self) -> bool:
@@ -71,7 +73,7 @@ class SuiteFiles:
 
     def waivers(self, files: Sequence[str]) -> list[Waiver]:
         """Return the waivers of its specs, and those in the files given to --waivers."""
-        sources = [(self.checks[path], spec.waivers, False) for path, spec in self.specs.items()]
+        sources = [(label(path, self.root), spec.waivers, False) for path, spec in self.specs.items()]
         if files:
             from adbgate.spec.loading import load_waivers
 
@@ -99,12 +101,12 @@ def choose_default(cwd: Path) -> str:
 def locate(word: str, cwd: Path) -> Path:
     """Return the file or folder behind a bundled name, a path or a pytest node id, or raise Refused."""
     path = cwd / word.partition("::")[0]
-    if word in bundled.BUNDLED:
-        if any(file for pattern in (*TEST_FILES, "verify.toml") for file in path.glob(pattern)):
-            raise Refused(
-                f"{word} is a bundled suite and also a folder of tests here; write ./{word} for the folder"
-            )
-        return bundled.BUNDLED[word].path
+    tests = (file for pattern in (*TEST_FILES, "verify.toml") for file in path.glob(pattern))
+    if word in bundled.BUNDLED and any(tests):
+        raise Refused(
+            f"{word} is a bundled suite and also a folder of tests here; write ./{word} for the folder"
+        )
+    path = bundled.file_of(word, cwd) or path
     if not word or not path.exists():
         raise Refused(f"no suite {word!r}: it is not a file, a folder or one of {', '.join(bundled.BUNDLED)}")
     if not (path.is_dir() or path.is_file()):
@@ -127,6 +129,7 @@ def gather(
     """
     project = project_around([path for path in named if not (is_bundled(path) or is_toml(path))])
     patterns = [*patterns, *project.words("python_files")]
+    given = named
     named, root = resolved(named)
     found = [file for path in named for file in (files_in(path, set()) if path.is_dir() else [path])]
 
@@ -157,7 +160,18 @@ def gather(
         # An absolute path stays one: its way from the suite depends on where the checkout lies.
         hashes[label(file, root) if file.is_relative_to(folder) else str(file)] = hash_of_data(file)
     others = tuple(file for file in found if not (file in spoken_for or file in specs))
-    return replace(made, hashes=hashes | project.identity(), project=project, others=others)
+    names = ids.names_of((file for file in made.checks if not file.is_relative_to(bundled.FOLDER)), given)
+    return replace(
+        made,
+        checks=made.checks | {file: str(name) for file, name in names.items()},
+        check_files={
+            str(name): CheckFile(label=made.checks[file], is_from_top=name.is_from_top)
+            for file, name in names.items()
+        },
+        hashes=hashes | project.identity(),
+        project=project,
+        others=others,
+    )
 
 
 def _outermost_specs(files: list[Path], named: Sequence[Path]) -> dict[Path, "Spec"]:
@@ -241,7 +255,7 @@ def load_specs(files: Iterable[Path]) -> dict[Path, "Spec"]:
 
 
 def label(file: Path, root: Path) -> str:
-    """Return what a report calls a file: the same on any machine."""
+    """Return what a suite's identity calls a file: the same wherever the suite lies."""
     if file.is_relative_to(bundled.FOLDER):
         return f"adbgate/suites/{file.relative_to(bundled.FOLDER).as_posix()}"
     return os.path.relpath(file, root)

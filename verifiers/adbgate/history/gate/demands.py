@@ -196,7 +196,7 @@ def _same_checks(fleet: Fleet, demands: Demands) -> Iterator[str]:
     """
     alike = [report for report in fleet.reports if not any(_same_suite(report.record, demands))]
     for report in alike[1:]:
-        if set(report.record.suite.required) != set(alike[0].record.suite.required):
+        if report.record.suite.short_ids != alike[0].record.suite.short_ids:
             yield f"suite required other checks in {report.name} than in {alike[0].name}"
 
 

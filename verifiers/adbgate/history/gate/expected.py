@@ -9,7 +9,8 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate._util.text import some_of, visible
 from adbgate.history.gate.earlier_releases import as_in_0_1, as_in_0_2
-from adbgate.model.record import WRITTEN, Record, Waiver
+from adbgate.history.lining_up import renamed
+from adbgate.model.record import WRITTEN, Record, Suite, Waiver
 from adbgate.run import bundled, suite
 from adbgate.run.loaded import hash_again
 from adbgate.run.overlooked import overlooked
@@ -40,6 +41,15 @@ class ExpectedSuite:
     """It is named after a folder, which another checkout may call something else."""
     overlooked: tuple[str, ...] = ()
     """The places in it that look like checks, and that no run collects."""
+
+    def in_ids_of(self, ran: Suite) -> "ExpectedSuite":
+        """Return it with the names that a run's ids give its files. The gate's copy may lie in no project."""
+        names = {file.label: name for name, file in ran.check_files.items()}
+        return replace(
+            self,
+            own=tuple(renamed(check_id, names) for check_id in self.own),
+            open_files=frozenset(names.get(label, label) for label in self.open_files),
+        )
 
     def is_suite_of(self, record: Record) -> bool:
         """Return whether the run was of this suite, if perhaps of another version of it."""
@@ -119,21 +129,22 @@ def expected_suites(
 
     def for_record(record: Record) -> ExpectedSuite:
         # An option may have added test files, by names that the project's settings do not give.
-        labels = (check_id.partition("::")[0] for check_id in record.suite.own)
+        labels = map(record.suite.label_of, record.suite.own)
         tests = frozenset(label for label in labels if label.endswith(".py"))
         if record.adbgate_version == FIRST_RELEASE:
             return of_first_release(tests)
         loaded = record.suite.loaded
         expected = listed(tests, record.chain is not None, reads_source=loaded is None)
         hashes = {label: hashed(label, expected.root) for label in loaded or ()}
-        return replace(expected, hashes=hashes | expected.hashes)
+        return replace(expected.in_ids_of(record.suite), hashes=hashes | expected.hashes)
 
     return for_record
 
 
 def _expected(files: suite.SuiteFiles) -> ExpectedSuite:
     checks = []
-    for path, label in files.checks.items():
+    labels = {path: suite.label(path, files.root) for path in files.checks}
+    for path, label in labels.items():
         spec = files.specs.get(path)
         names = [check.key for check in spec.checks] if spec else _in_source(path, files.tags)
         checks += [f"{label}::{name}" for name in names]
@@ -143,9 +154,7 @@ def _expected(files: suite.SuiteFiles) -> ExpectedSuite:
         baseline=tuple(bundled.BASELINE.values()),
         own=tuple(checks),
         open_files=frozenset(
-            label
-            for path, label in files.checks.items()
-            if not (path in files.specs or suite.is_bundled(path))
+            label for path, label in labels.items() if not (path in files.specs or suite.is_bundled(path))
         ),
         waivers=tuple(files.waivers(())),
         tags=sorted(files.tags),

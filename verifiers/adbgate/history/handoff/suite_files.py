@@ -14,17 +14,17 @@ from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
 from adbgate._util.tomltext import to_toml
 from adbgate.history.handoff.members import SUITE, Handoff, HashedFile
-from adbgate.model.record import WRITTEN, Record
+from adbgate.model.record import WRITTEN, Record, Suite
 from adbgate.reports.origin import Origin
 from adbgate.run import bundled, suite
 from adbgate.run.folders import UNREADABLE, is_toml
 from adbgate.run.loaded import LISTING, home
-from adbgate.run.project import Project, project_around
+from adbgate.run.project import CHECKOUT, NO_PROJECT, Project, project_around
 
 MOST_FOLDERS_SEARCHED = 5000
-_BUNDLED = {suite.label(each.path, bundled.FOLDER): name for name, each in bundled.BUNDLED.items()}
 _SETTINGS = " [pytest]"
-_CHECKOUT = (".git", ".hg", ".repo")
+_INI = "pytest.ini"
+_NO_SETTINGS = b"[pytest]\n"
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _own_files(record: Record) -> dict[str, str]:
     return {
         label: digest
         for label, digest in record.suite.files.items()
-        if not (label in _BUNDLED or label.endswith(_SETTINGS) or LISTING in label)
+        if not (label in bundled.BY_LABEL or label.endswith(_SETTINGS) or LISTING in label)
         and digest not in (WRITTEN, UNREADABLE)
     }
 
@@ -82,7 +82,7 @@ def _best(places: list[_Place], files: dict[str, str]) -> _Place | None:
 
 def _place_of(paths: list[Path], cwd: Path) -> _Place:
     # A bundled file is known by the end of its path, since the run may have had another installation.
-    named = [_BUNDLED.get("/".join(path.parts[-3:])) or path.resolve() for path in paths]
+    named = [bundled.BY_LABEL.get("/".join(path.parts[-3:])) or path.resolve() for path in paths]
     own = [path for path in named if isinstance(path, Path)]
     folders = [path.parent if _is_file(path) else path for path in own]
     return _Place(Path(os.path.commonpath(folders or [cwd])), named, cwd)
@@ -102,13 +102,13 @@ def _noted_places(origin: Origin, folder: Path) -> Iterator[_Place]:
 
 def _nearby_places(record: Record, folder: Path) -> Iterator[_Place]:
     """Yield the folders near the report and near the user, for a report that has no `.origin.json`."""
-    labels = list(dict.fromkeys(check_id.partition("::")[0] for check_id in record.suite.own))
+    labels = list(dict.fromkeys(map(record.suite.label_of, record.suite.own)))
     starts = dict.fromkeys([Path.cwd(), folder, *folder.parents[:2]])
     below = (
         each for pattern in ("*/", "*/*/") for start in (Path.cwd(), folder) for each in start.glob(pattern)
     )
     for root in (*starts, *islice(below, MOST_FOLDERS_SEARCHED)):
-        named: list[Path | str] = [_BUNDLED.get(label) or _joined(root, label) for label in labels]
+        named: list[Path | str] = [bundled.BY_LABEL.get(label) or _joined(root, label) for label in labels]
         # A suite that was named as a folder is called after it.
         yield _Place(root, [root] if root.name == record.suite.name else named, Path.cwd())
 
@@ -120,7 +120,7 @@ def _joined(root: Path, label: str) -> Path:
 def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
     record = handoff.record
     members = [path for path in place.named if isinstance(path, Path)]
-    tests = {check_id.partition("::")[0] for check_id in record.suite.own} - _BUNDLED.keys()
+    tests = set(map(record.suite.label_of, record.suite.own)) - bundled.BY_LABEL.keys()
     has_tests = any(label.endswith(".py") for label in tests)
     project = _project(members) if has_tests else Project()
     paths = _within_the_project(handoff, files, place, project)
@@ -129,6 +129,8 @@ def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
     # A package is imported by its folder's name, so that folder is kept too.
     folders += [path.parent.parent for path in paths if path.name == "__init__.py"]
     folders += [project.top] if project.top else []
+    tops = _tops_of_ids(record.suite, place.root)
+    folders += tops
     # Python may open its data by a path from the working folder.
     reads_data = any(path.suffix == ".py" for path in paths) and any(
         path.suffix != ".py" and os.path.relpath(path, place.root) not in tests for path in paths
@@ -143,9 +145,39 @@ def _add_files(handoff: Handoff, place: _Place, files: dict[str, str]) -> None:
         handoff.suite_is_whole &= handoff.add(in_zip(path), HashedFile(path, digest))
     if has_tests:
         _add_settings(handoff, project, in_zip(project.top or top))
+    # pytest loads no conftest from above an ini file.
+    conftests = [path.parent for path in paths if path.name == "conftest.py"]
+    marked = {in_zip(one) for one in tops if one == top or set(conftests).isdisjoint(one.parents)}
+    _mark_tops(handoff, marked, in_zip(top))
     handoff.suite = [in_zip(member) if isinstance(member, Path) else member for member in place.named]
     if from_cwd and handoff.holds(in_zip(place.cwd)):
         handoff.cwd = in_zip(place.cwd)
+
+
+def _tops_of_ids(ran: Suite, root: Path) -> set[Path]:
+    """Return the projects' tops from which the run's ids name its files."""
+    paths = {name: _joined(root, file.label) for name, file in ran.check_files.items() if file.is_from_top}
+    tails = {name: Path(name).parts for name in paths}
+    return {
+        paths[name].parents[len(tail) - 1]
+        for name, tail in tails.items()
+        if paths[name].parts[-len(tail) :] == tail
+    }
+
+
+def _mark_tops(handoff: Handoff, tops: set[str], outermost: str) -> None:
+    """Add the ini files by which the checks keep their ids, wherever the zip is unpacked."""
+    ran = handoff.record.suite
+    settings = [label.removesuffix(_SETTINGS) for label in ran.files if label.endswith(_SETTINGS)]
+    for folder in sorted(tops):
+        if not any(f"{folder}/{name}" in handoff.members for name in (*settings, _INI)):
+            handoff.add(f"{folder}/{_INI}", _NO_SETTINGS)
+    path = f"{outermost}/{_INI}"
+    loose = {name: file.label for name, file in ran.check_files.items() if not file.is_from_top}
+    # A waiver still fits an id that is its file's label, whatever project the zip lands in.
+    is_needed = (loose and path in handoff.members) or any(name != label for name, label in loose.items())
+    if is_needed and outermost not in tops and handoff.members.get(path, _NO_SETTINGS) == _NO_SETTINGS:
+        handoff.members[path] = NO_PROJECT.encode()
 
 
 def _within_the_project(
@@ -156,7 +188,7 @@ def _within_the_project(
     A spec names its files on purpose. A file that was only seen to be read may be anyone's private one.
     """
     loaded = set(handoff.record.suite.loaded or ())
-    checkouts = [folder for folder in place.root.parents if any((folder / x).exists() for x in _CHECKOUT)]
+    checkouts = [folder for folder in place.root.parents if any((folder / x).exists() for x in CHECKOUT)]
     above = [folder.resolve() for folder in (project.top, place.cwd, *checkouts[:1]) if folder]
     tops = [top for top in above if top in place.root.parents and top.parents]
     paths = {}
@@ -191,7 +223,7 @@ def _project(members: list[Path]) -> Project:
 
 def _add_settings(handoff: Handoff, project: Project, folder: str) -> None:
     """Add pytest's settings. Even an empty ini file keeps pytest from reading what lies above the zip."""
-    name, settings = "pytest.ini", {}
+    name, settings = _INI, {}
     for label, digest in handoff.record.suite.files.items():
         if not label.endswith(_SETTINGS):
             continue

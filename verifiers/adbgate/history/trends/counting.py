@@ -1,10 +1,13 @@
 """Adds up runs by build, and keeps none of them, so that memory does not grow with their size."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
+from adbgate.history.lining_up import RunFiles, files_of, line_up, renamed
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, DeviceRecord, Measurement, Record, Role, Status, Waiver
 from adbgate.model.signatures import lasting_id, steady
@@ -29,7 +32,11 @@ class Values:
     least: float = float("inf")
     most: float = float("-inf")
 
-    def add(self, measured: Measurement) -> None:
+    @property
+    def mean(self) -> float:
+        return self.total / self.count if self.count else 0
+
+    def add(self, measured: "Measurement | Values") -> None:
         self.count += measured.count
         self.total += measured.mean * measured.count
         self.least, self.most = min(self.least, measured.least), max(self.most, measured.most)
@@ -52,6 +59,17 @@ class BuildCounts:
     values: dict[tuple[str, str, str], Values] = field(default_factory=lambda: defaultdict(Values))
     """By check, name and unit."""
 
+    def rename(self, names: Mapping[str, str]) -> None:
+        """Give the checks' files other names, and add up the checks that then have one id."""
+        results, lab_faults, values = self.results, self.lab_faults, self.values
+        self.results, self.lab_faults, self.values = Counter(), Counter(), defaultdict(Values)
+        for (key, device, status), times in results.items():
+            self.results[renamed(key, names), device, status] += times
+        for key, times in lab_faults.items():
+            self.lab_faults[renamed(key, names)] += times
+        for (key, name, unit), measured in values.items():
+            self.values[renamed(key, names), name, unit].add(measured)
+
 
 @dataclass
 class SeriesCounts:
@@ -62,6 +80,34 @@ class SeriesCounts:
     newest: datetime | None = None
     waivers: list[Waiver] = field(default_factory=list)
     """Those of the newest run."""
+    versions: dict[RunFiles, tuple[datetime, dict[str, str]]] = field(default_factory=dict)
+    """For each set of files that runs had: the latest start, and the names under which it is counted."""
+
+    def names_for(self, files: RunFiles, started: datetime) -> dict[str, str]:
+        """Return names that keep these files apart from all others, until `join_files` has seen every run."""
+        latest, names = self.versions.get(files) or (
+            started,
+            {file.name: f"{len(self.versions)}\0{file.name}" for file in files},
+        )
+        self.versions[files] = max(latest, started), names
+        return names
+
+    def join_files(self) -> None:
+        """Count each file's checks under one name."""
+        newest_first = sorted(self.versions, key=lambda files: self.versions[files][0], reverse=True)
+        lined_up = line_up(newest_first)
+        names = {
+            self.versions[files][1][own]: name
+            for files in newest_first
+            for own, name in lined_up[files].items()
+        }
+        ages = {name: age for age, name in enumerate(names)}
+        subjects, self.subjects = self.subjects, {renamed(key, names): "" for key in self.subjects}
+        for key in sorted(subjects, key=lambda key: -ages.get(key.partition("::")[0], 0)):
+            self.subjects[renamed(key, names)] = subjects[key]
+        for build in self.builds.values():
+            build.rename(names)
+        self.versions = {}
 
 
 class HistoryCounts:
@@ -76,7 +122,7 @@ class HistoryCounts:
             return
         self.runs.add(run)
         started = datetime.fromisoformat(record.started_at)
-        by_device = defaultdict(list)
+        files, by_device = files_of(record, Path(name)), defaultdict(list)
         for result in record.checks:
             by_device[result.device].append(result)
         counted: set[tuple[SeriesKey, str]] = set()
@@ -84,7 +130,7 @@ class HistoryCounts:
             key, label = _series_key(record, device), _build_of(record, device)
             series = self.series[key]
             build = series.builds.get(label) or series.builds.setdefault(label, BuildCounts(started, name))
-            checks = by_device[device.name]
+            checks, names = by_device[device.name], series.names_for(files, started)
             if (key, label) not in counted:
                 counted.add((key, label))
                 build.runs += 1
@@ -94,13 +140,14 @@ class HistoryCounts:
             if is_newest:
                 series.newest, series.waivers = started, record.waivers
             for result in checks:
-                if is_newest or lasting_id(result) not in series.subjects:
-                    series.subjects[lasting_id(result)] = result.subject
+                check_id = renamed(lasting_id(result), names)
+                if is_newest or check_id not in series.subjects:
+                    series.subjects[check_id] = result.subject
             series.faults.update(lasting_id(result) for result in checks if result.role is Role.RUN)
-            _count(build, checks, f"{device.name} at {device.host}")
+            _count(build, checks, f"{device.name} at {device.host}", names)
             for measured in record.measurements:
                 if measured.device == device.name:
-                    build.values[measured.check, measured.name, measured.unit].add(measured)
+                    build.values[renamed(measured.check, names), measured.name, measured.unit].add(measured)
             failed = any(result.status is Status.FAIL for result in checks)
             if (failed, build.started) > (build.has_failed, started):
                 build.report, build.has_failed = name, failed
@@ -122,10 +169,10 @@ def _build_of(record: Record, device: DeviceRecord) -> str:
     return (device.fingerprint or UNKNOWN) + pushed
 
 
-def _count(build: BuildCounts, checks: list[CheckResult], device: str) -> None:
+def _count(build: BuildCounts, checks: list[CheckResult], device: str, names: Mapping[str, str]) -> None:
     incidents: set[tuple[str, str]] = set()
     for result in checks:
-        key = lasting_id(result)
+        key = renamed(lasting_id(result), names)
         tally = result.tally
         if tally:
             rounds = (tally.passed, tally.failed, tally.skipped, tally.not_applicable, tally.known)

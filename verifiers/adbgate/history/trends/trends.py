@@ -136,6 +136,7 @@ def history_of(counts: HistoryCounts, damaged: list[str], today: date) -> Histor
 
 
 def _series(key: SeriesKey, counts: SeriesCounts, today: date) -> Series:
+    counts.join_files()
     builds = dict(sorted(counts.builds.items(), key=lambda item: (item[1].started, item[0])))
     waivers = [
         ExpiringWaiver(one.id, waived_thing(one), one.reason, one.expires, left)
@@ -226,7 +227,7 @@ def _measurements(builds: Builds) -> Iterator[MeasurementTrend]:
     for name, build in builds.items():
         for key, one in build.values.items():
             if one.count:
-                points[key].append(BuildPoint(name, one.total / one.count, one.least, one.most, one.count))
+                points[key].append(BuildPoint(name, one.mean, one.least, one.most, one.count))
     for key, own in points.items():
         means = [point.mean for point in own]
         steps = [Step(own[index].build, *levels_around(means, index)) for index in step_changes(means)]

@@ -1,0 +1,66 @@
+"""Runs the checks whose ids are on the command line.
+
+pytest cannot find them all. An item's name holds its device's tag, a table's may hold `::` or `[`, and a
+bundled file lies in no project. So pytest collects a little more, and the rest is deselected here.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from adbgate._util.text import some_of, visible
+from adbgate.run import bundled
+from adbgate.run.folders import is_toml
+from pytest_adbgate.item_info import Labels, name_in_its_file
+
+if TYPE_CHECKING:
+    from adbgate.run.start import Run
+
+
+def for_pytest(words: Iterable[str], cwd: Path) -> Iterator[str]:
+    """Yield what pytest is to collect for these suites and ids. The plugin adds the bundled ones itself."""
+    for word in words:
+        file, is_id, test = word.partition("::")
+        if bundled.file_of(word, cwd) is None:
+            yield f"{file}::{test.partition('[')[0]}" if is_id and not is_toml(Path(file)) else file
+
+
+def keep_those_named(items: list[pytest.Item], config: pytest.Config, run: "Run", labels: Labels) -> None:
+    """Deselect the items that were collected only on the way to an id. Raise UsageError for an unknown id."""
+    paths = dict(zip(run.options.suites, map(Path.resolve, run.named), strict=True))
+    whole = [path for word, path in paths.items() if "::" not in word]
+    ids = {word: path for word, path in paths.items() if "::" in word}
+    real = {path: path.resolve() for path in {item.path for item in items}} if ids else {}
+    on_the_way, wanted = set(), set()
+    for word, path in ids.items():
+        own = [item for item in items if real[item.path] == path]
+        name = word.partition("::")[2]
+        found = [item for item in own if _is_called(name, item, labels, run.lab.names)]
+        if own and not found:
+            raise pytest.UsageError(_not_found(word, own, labels))
+        wanted.update(found)
+        if not any(map(path.is_relative_to, whole)):
+            on_the_way.update(own)
+    left_out = {item for item in on_the_way - wanted if not labels.identify(item).baseline}
+    if left_out:
+        config.hook.pytest_deselected(items=[item for item in items if item in left_out])
+        items[:] = [item for item in items if item not in left_out]
+
+
+def _is_called(name: str, item: pytest.Item, labels: Labels, devices: Sequence[str]) -> bool:
+    """Return whether this is the item's name in a report or in pytest, or that of its class or function."""
+    own = labels.identify(item).id_in_its_file.partition("::")[2]
+    if name in (own, name_in_its_file(item), *(f"{own}[{device}]" for device in devices)):
+        return True
+    return not is_toml(item.path) and f"{own.partition('[')[0]}::".startswith(f"{name}::")
+
+
+def _not_found(word: str, items: Sequence[pytest.Item], labels: Labels) -> str:
+    from difflib import get_close_matches
+
+    names = {labels.identify(item).id_in_its_file.partition("::")[2] for item in items}
+    file, _, name = word.partition("::")
+    nearest = get_close_matches(name, names, cutoff=0)
+    return visible(f"not found: {word}; the nearest in {file}: {some_of(nearest)}")
