@@ -33,7 +33,7 @@ from pytest_adbgate.verification import Verification
 _UNDECIDED = "INCOMPLETE so far: "
 """Leads the title of a page that is written during the run. pytest-html gives such a page no summary."""
 _CELLS = "adbgate_cells"
-"""A report's row as it was first made. That stands, like the summary: a project may put a time in it."""
+"""A report's row as it was first made. That stands, like the title and the summary: each may hold a time."""
 
 Extras = list[dict[str, Any]]
 
@@ -68,6 +68,8 @@ class PytestHtmlPage:
         self._reporter = _second_reporter(verification.config)
         self._session: pytest.Session | None = None
         self._titled: Any = None
+        """What pytest-html gave to the hook for the title."""
+        self._title = ""
         self._plain_header: list[str] = []
         self._header: list[str] = []
         """With the project's columns."""
@@ -122,7 +124,8 @@ class PytestHtmlPage:
         """Put the banner ahead of what the project adds."""
         results = yield
         if self._verification.begun and self._titled:
-            self._titled.title = str(self._titled.title).removeprefix(_UNDECIDED)
+            self._title = self._title or str(self._titled.title).removeprefix(_UNDECIDED)
+            self._titled.title = self._title
             self._summaries = self._summaries or [[undecided_banner(), *prefix], [*summary], [*postfix]]
             prefix[:], summary[:], postfix[:] = self._summaries
         return results

@@ -10,6 +10,7 @@ from laws.phones import record_of
 from laws.running import arguments, staged
 from laws.scenario import TAG, Action, Event
 from laws.strategies import CRASH, EXCUSES, PLAIN, scenarios, set_up_story
+from support.html_page import HTML_PLUGINS
 from support.runs import ADBGATE, PYTEST, VERIFY
 
 TYPED, UNASKED, REPLACED, LOGGED = "Zq7typed", "Zq7unasked", "Zq7replaced", "Zq7logged"
@@ -23,6 +24,7 @@ PRIVATE = {
     "views": {"org.example.mail:id/body": {"text": UNASKED}},
     "logs": [{"buffer": "main", "tag": "Mail", "message": LOGGED}],
 }
+PAGE = (*HTML_PLUGINS, "--html=out/page.html")
 AROUND = st.sampled_from(["", " ", "a b", "'", '"', "<&>", "\\", "$x", "%", "-", "(.*"])
 
 
@@ -62,7 +64,7 @@ def test_no_output_holds_what_was_typed_or_not_asked_about(hold, stock):
         AROUND,
         AROUND,
         echoes,
-        st.sampled_from([VERIFY, PYTEST]),
+        st.sampled_from([VERIFY, PYTEST, (*VERIFY, *PAGE), (*PYTEST, *PAGE)]),
         st.data(),
         cost=2,
     )

@@ -164,6 +164,14 @@ def test_a_part_that_passes_is_no_pass(project, way):
 
 
 @pytest.mark.exhaustive
+def test_a_pass_that_no_device_earned_says_so_at_the_top(project):
+    project.verify(*HTML, "--fake-device=healthy", "--record=run.json").ends("PASS")
+    assert read_page(project).verdict == "RESULT PASS, on a fake device"
+    project.verify(*HTML, "--replay=run.json").ends("PASS")
+    assert read_page(project).verdict == "RESULT PASS, in a replay"
+
+
+@pytest.mark.exhaustive
 def test_an_unreachable_device_has_no_green_row(project):
     project.write({"test_a.py": TESTS})
     project.verify(*HTML, "test_a.py", "--serial=absent").ends("FAIL")

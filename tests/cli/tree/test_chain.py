@@ -19,6 +19,7 @@ from adbgate_cli.tree.records import Build, Deployment, Verified
 from adbgate_cli.tree.sources import sources_of
 from adbgate_fake.android.files import File
 from support.fakes import served
+from support.html_page import read_page
 from support.mini_tree import JAR, SOURCE, git, make_tree
 from support.records import as_evidence
 from support.runs import ADBGATE, open_project
@@ -215,6 +216,20 @@ def test_options_from_the_project_s_settings_are_the_run_s_own(feature, addopts,
         project.write({f"{folder}/test_a.py": test})
         project.run(*COMMAND).ends("PASS").shows("PASS  chain: system_server started after the push")
         assert (Verified.load(feature) is not None) == is_saved
+
+
+@pytest.mark.exhaustive
+def test_the_chain_decides_the_verdict_on_pytest_htmls_page(feature):
+    with open_project(feature.root) as project:
+        deploy(feature, project.device)
+        folder = f"features/{feature.name}"
+        project.write({f"{folder}/pytest.ini": "[pytest]\naddopts = --html=page.html"})
+        project.run(*COMMAND).ends("PASS")
+        assert read_page(project).verdict == "RESULT PASS"
+        project.device.profile.files[THERE] = File(content=b"old")
+        project.run(*COMMAND).ends("FAIL")
+        page = read_page(project)
+    assert (page.verdict, page.outcomes(FILE_LINK)) == ("RESULT FAIL", ["Failed"])
 
 
 def test_a_python_source_of_the_tree_is_no_part_of_the_suite(feature):

@@ -39,6 +39,7 @@ body { padding-top: 48px; }
 #adbgate-verdict a { color: #0b5cad; }
 #adbgate-verdict pre { white-space: pre-wrap; }
 </style>"""
+_SOURCES = {"fake": ", on a fake device", "replay": ", in a replay"}
 _NEVER_RAN_UNFOLDED = 10
 
 
@@ -84,7 +85,8 @@ def show_verdict(page: Path, record: Record, verdict: Verdict, folder: Path | No
     if folder:
         link = escape(link_to(folder, page.parent))
         parts.append(f'<p><a href="{link}">adbgate\'s report</a> has all the evidence.</p>')
-    banner = _banner(wording.result_label(record, verdict.result), verdict.last_line, parts)
+    heading = verdict.last_line + _SOURCES.get(record.source, "")
+    banner = _banner(wording.result_label(record, verdict.result), heading, parts)
     if place and has_rows:
         _write(page, text[: place.start()] + banner.encode() + text[place.end() :])
     else:
@@ -120,9 +122,9 @@ def _checks_without_a_row(record: Record, has_rows: bool) -> Iterator[str]:
             yield f"<details>{title}<pre>{escape(row.log())}</pre></details>"
 
 
-def _banner(label: str, last_line: str, parts: Iterable[str]) -> str:
+def _banner(label: str, result: str, parts: Iterable[str]) -> str:
     style = _STYLE.replace("COLOUR", _COLOURS.get(label, _OTHER_COLOUR))
-    heading = _tag("h1", f"adbgate: {last_line}")
+    heading = _tag("h1", f"adbgate: {result}")
     return "\n".join([f'{_OPENING} data-result="{label}">', style, heading, *parts, _ENDING])
 
 
