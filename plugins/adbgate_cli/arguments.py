@@ -50,7 +50,8 @@ def verify_parser() -> argparse.ArgumentParser:
         description="Runs a suite of checks on the device that --serial names, and ends in one verdict. "
         "SUITE is a spec in TOML, a test file, a folder, or a bundled name "
         f"(default: {bundled.DEFAULT_IN_WORDS}).",
-        epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused.",
+        epilog="Exit status: 0 for RESULT PASS, 1 for FAIL or INCOMPLETE, 2 when the run is refused. "
+        "With --partial, 0 also when the part that ran passed.",
     )
     parser.add_argument("--version", action="version", version=f"adbgate {__version__}")
     options.declare(parser.add_argument)

@@ -1,5 +1,6 @@
 """Closes the ways in which a whole run can go wrong without a test failing."""
 
+import os
 import sys
 import threading
 import traceback
@@ -9,6 +10,7 @@ import pytest
 from adbgate._util.masking import Masks
 from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 from adbgate._util.text import visible
+from adbgate.lab import options
 from adbgate.model.cause import Cause
 from adbgate.model.run_fault import run_fault
 from adbgate.session.events import Emit
@@ -29,6 +31,21 @@ def refuse_workers(config: pytest.Config) -> None:
     """Raise Refused for a soak under pytest-xdist, which hands each item out only once."""
     if config.getoption("numprocesses", None) or config.getoption("tx", None):
         raise Refused("a soak runs in one process, so it cannot go with pytest-xdist: pass -n0")
+
+
+def refuse_lasting_partial(config: pytest.Config, typed: int) -> None:
+    """Raise Refused if pytest has --partial more often than it was typed on the command line."""
+    if options.times_given(config.option, "--partial") > typed:
+        places = {
+            "PYTEST_ADDOPTS": [os.environ.get("PYTEST_ADDOPTS", "")],
+            "addopts": config.getini("addopts"),
+        }
+        holding = (place for place, words in places.items() if "--partial" in " ".join(words))
+        place = next(holding, "an @FILE, a conftest or a plugin")
+        raise Refused(
+            f"--partial is set by {place}, where it could stay on and let a part of the suite exit 0: "
+            "remove it there, and type it on the command line"
+        )
 
 
 def report_thread_errors(emit: Emit) -> None:

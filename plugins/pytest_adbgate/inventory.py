@@ -13,10 +13,11 @@ from adbgate.lab import options
 from adbgate.run import bundled, watching
 from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles
-from pytest_adbgate import left_alone
+from pytest_adbgate import left_alone, private_api
 from pytest_adbgate.item_info import Labels, bundled_module
+from pytest_adbgate.partial import Part
 from pytest_adbgate.planning import Collection, Planner
-from pytest_adbgate.selecting import keep_those_named
+from pytest_adbgate.selecting import add_the_rest_of_their_files, keep_those_named
 from pytest_adbgate.tagging import untagged
 from pytest_adbgate.verification import Verification
 
@@ -35,6 +36,8 @@ class Inventory:
     def pytest_sessionstart(self) -> None:
         if self._verification.begun:
             self._verification.begin_checks()
+        if self._verification.begun or left_alone.has_target(self._verification.config.option):
+            private_api.collect_every_file(self._verification.config)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -114,10 +117,13 @@ class Inventory:
             collected = {item.path for item in items}
             for path in [path for path in files.specs if path not in collected]:
                 items += session.genitems(_spec_file(path, session, run))
+        in_their_files = add_the_rest_of_their_files(items, dict(self._collection.reports), run)
         _add_bundled_suites(session, items, run, labels)
         self._add_baseline(session, items, files, labels)
-        keep_those_named(items, session.config, run, labels)
-        yield
+        part = Part(session.config, list(dict.fromkeys([*in_their_files, *items])), run, labels)
+        with part.noting():
+            keep_those_named(items, session.config, run, labels)
+            yield
         # After the other hooks, since a conftest may add marks.
         if files.tags:
             has_all = all(report.passed for _, report in self._collection.reports)
@@ -125,6 +131,7 @@ class Inventory:
             self._collection.untagged = left_out
             session.config.hook.pytest_deselected(items=[item for item in items if item in left_out])
             items[:] = [item for item in items if item not in left_out]
+        part.settle(items, self._collection.untagged)
         return None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -4,10 +4,12 @@ They hold for the versions that pyproject.toml allows: pytest 9, and pytest-xdis
 tests/plugin/test_private_api.py fails when one of them moves.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import pytest
+from _pytest.runner import runtestprotocol
 from _pytest.skipping import xfailed_key
 
 
@@ -32,6 +34,36 @@ def forget_last_run(item: pytest.Item) -> None:
     if isinstance(item, pytest.Function) and item.cls:
         vars(item).pop("_instance", None)
         item._obj = None
+
+
+def run_unreported(item: pytest.Item, following: pytest.Item | None) -> None:
+    """Run an item's three phases, and log no report of them. pytest's hook for this always logs."""
+    runtestprotocol(item, log=False, nextitem=following)
+
+
+def collect_every_file(config: pytest.Config) -> None:
+    """Make --lf deselect the tests that passed. It would leave their files uncollected, and tell no hook."""
+    config.pluginmanager.set_blocked("lfplugin-collwrapper")
+
+
+_SELECTING = {
+    "_pytest.mark": "-k or -m",
+    "_pytest.main": "--deselect",
+    "_pytest.cacheprovider": "--lf",
+    "_pytest.stepwise": "--sw",
+    "pytest_adbgate.selecting": "a node id",
+}
+
+
+def selecting_option() -> str | None:
+    """Return the option for which `pytest_deselected` is being called, or None for a conftest or a plugin.
+
+    Call it from that hook. pytest does not say who calls it, so this looks for the caller's frame.
+    """
+    frame = sys._getframe(2)
+    while frame.f_back and frame.f_globals.get("__package__") == "pluggy":
+        frame = frame.f_back
+    return _SELECTING.get(frame.f_globals.get("__name__", ""))
 
 
 def schedule_in_groups(config: pytest.Config, group_of: Callable[[str], str]) -> None:

@@ -69,6 +69,10 @@ class CheckRunner:
         guards.report_unraisable_asserts(emit)
         config.pluginmanager.register(self._ordering, "adbgate-ordering")
         config.pluginmanager.register(self, "adbgate-runner")
+        if run.options.record:
+            from pytest_adbgate.recording import CheckNotes
+
+            config.pluginmanager.register(CheckNotes(), "adbgate-check-notes")
         if self._options.soaks:
             soak = SoakLoop(self.lab, labels, self._options, emit, self._start_over)
             config.pluginmanager.register(soak, "adbgate-soak")

@@ -31,6 +31,8 @@ from pytest_adbgate.parts import Parts
 from pytest_adbgate.readings import Readings
 
 RUNNING = pytest.StashKey["RunningCheck"]()
+UNJUDGED = pytest.StashKey[bool]()
+"""Set on an item that is left out, and only keeps its place in a replay. It gets no result."""
 
 _OUTCOMES = {Status.FAIL: pytest.fail.Exception, Status.KNOWN: pytest.xfail.Exception}
 
@@ -59,7 +61,7 @@ class RunningCheck(Listener):
         self._fixtures = fixtures
         self._set_up: list[dict[Probe, Evidence]] = []
         """What each fixture that was set up for this very item has learned."""
-        self._emit = emit
+        self._emit = emit = (lambda event: None) if UNJUDGED in item.stash else emit
         self._origins = Origins()
         self._body = Body()
         self._ending: BaseException | None = None

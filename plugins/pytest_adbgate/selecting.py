@@ -4,7 +4,8 @@ pytest cannot find them all. An item's name holds its device's tag, a table's ma
 bundled file lies in no project. So pytest collects a little more, and the rest is deselected here.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,26 @@ def for_pytest(words: Iterable[str], cwd: Path) -> Iterator[str]:
         file, is_id, test = word.partition("::")
         if bundled.file_of(word, cwd) is None:
             yield f"{file}::{test.partition('[')[0]}" if is_id and not is_toml(Path(file)) else file
+
+
+def add_the_rest_of_their_files(
+    items: list[pytest.Item], reports: Mapping[pytest.Collector, pytest.CollectReport], run: "Run"
+) -> list[pytest.Item]:
+    """Add the tests that pytest passed over on its way to an id, so that they can be deselected.
+
+    Return all the items in the order of their files. Those that were named keep their order in `items`.
+    """
+    named = zip(run.options.suites, run.named, strict=True)
+    paths = {path.resolve() for word, path in named if "::" in word and not is_toml(path)}
+    by_file: dict[Path, list[pytest.Item]] = defaultdict(list)
+    for file, report in reports.items() if paths else ():
+        if isinstance(file, pytest.File) and file.path.resolve() in paths:
+            # Given the file itself, pytest would make each of its tests again.
+            by_file[file.path] += (item for node in report.result for item in file.session.genitems(node))
+    known = {item.nodeid for item in items}
+    whole = [each for item in items for each in by_file.pop(item.path, [item])]
+    items += [item for item in whole if item.nodeid not in known]
+    return list(dict.fromkeys(whole))
 
 
 def keep_those_named(items: list[pytest.Item], config: pytest.Config, run: "Run", labels: Labels) -> None:

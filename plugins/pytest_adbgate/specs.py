@@ -24,7 +24,11 @@ class SpecFile(pytest.File):
         for number, check in enumerate(self._spec.checks):
             for device, tag in zip(self._devices, fleet.tags(self._devices), strict=True):
                 name = check.key + (f"[{tag}]" if len(self._devices) > 1 else "")
-                yield SpecItem.from_parent(self, name=name, check=check, number=number, device_name=device)
+                # As text, the id is split at `[` and `::` just as --lf splits the one in its cache.
+                nodeid = f"{self.nodeid}::{name}"
+                yield SpecItem.from_parent(
+                    self, name=name, nodeid=nodeid, check=check, number=number, device_name=device
+                )
 
 
 class SpecItem(pytest.Item):

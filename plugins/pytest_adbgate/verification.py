@@ -135,6 +135,7 @@ class Verification:
         self.begun, config = True, self.config
         try:
             self.open_reports(config.option)
+            self._refuse_lasting_partial()
             self.options = self.options or self._read_options()
             guards.require_timeouts(config)
             if self.options.run.soaks:
@@ -166,6 +167,13 @@ class Verification:
         self.options, self.labels = run.options, Labels(run.suite, run.lab.names)
         self.runner = CheckRunner(self.config, run, self.labels, self.emit, self.stop, self.abandon)
 
+    def _refuse_lasting_partial(self) -> None:
+        config, parent = self.config, self._parent
+        if parent:
+            guards.refuse_lasting_partial(config, options.times_given(parent.given, "--partial"))
+        elif not fleet.is_worker(config):
+            guards.refuse_lasting_partial(config, config.invocation_params.args.count("--partial"))
+
     def _read_options(self) -> options.Options:
         config, parent = self.config, self._parent
         chosen = options.validate(config.option, os.environ, parent.command if parent else "pytest")
@@ -180,6 +188,7 @@ class Verification:
         config = self.config
         assert self.options
         try:
+            self._refuse_lasting_partial()  # A conftest has by now configured pytest.
             run = start_run(
                 self.options,
                 self.channel,

@@ -19,12 +19,18 @@ ONE, TWO = "SKIP  test_a.py::test_one not run", "SKIP  test_b.py::test_two not r
 MANY, OPENS = "SKIP  test_a.py::test_many[2] not run", "SKIP  test_a.py::TestPanel::test_opens not run"
 
 OPTIONS = {
-    "suite --ignore=suite/test_b.py --deselect=suite/test_a.py::test_one -k not(opens)": [TWO, ONE, OPENS],
+    "suite --ignore=suite/test_b.py --deselect=suite/test_a.py::test_one -k not(opens)": [
+        TWO,
+        "SKIP  test_a.py::test_one, test_a.py::TestPanel::test_opens not run: left out by --deselect and -k",
+    ],
     "suite --ignore-glob=*_b.py -o python_functions=test_one": [TWO, OPENS],
     "suite -o python_files=test_a.py -o python_classes=None": [TWO, OPENS],
-    "suite/test_a.py::test_many[1]": [ONE, MANY, OPENS],
-    "suite -m adbgate": [ONE, TWO],
-    "suite -k nothing": [ONE, "SKIP  sys.boot_completed not run", "SUMMARY PASS=0 FAIL=0 SKIP=8"],
+    "suite/test_a.py::test_many[1]": ["SKIP  test_a.py::test_one", "3 passed, 1 skipped, 3 deselected"],
+    "suite -m adbgate": ["SKIP  test_a.py::test_one, test_a.py::test_many[1] and 3 more not run"],
+    "suite -k nothing": [
+        "SKIP  sys.boot_completed, system_server and 6 more",
+        "SUMMARY PASS=0 FAIL=0 SKIP=8",
+    ],
     "-k not(app)": ["SKIP  com.android.sidebar not run", "SUMMARY PASS=4 FAIL=0 SKIP=1"],
     "suite --collect-only": [ONE],
     "suite --setup-only": [ONE],
@@ -45,7 +51,7 @@ def test_an_option_that_runs_less_is_incomplete(project: Project, words: str) ->
 
 @pytest.mark.parametrize(
     ("words", "added", "line"),
-    [(["suite"], "--ignore=suite/test_b.py", TWO), ([], "-k boot", "SKIP  sidebar"), ([], "--help", "SKIP")],
+    [(["suite"], "--ignore=suite/test_b.py", TWO), ([], "-k boot", "SKIP  system"), ([], "--help", "SKIP")],
 )
 def test_pytest_addopts_narrows_nothing(project: Project, words: list[str], added: str, line: str) -> None:
     project.write(SUITE)
@@ -93,9 +99,7 @@ def test_resuming_after_a_failure_is_incomplete(project: Project, option: str) -
         ' "last_test_count": null, "last_cache_date_str": "2026-01-01T00:00:00"}',
     }
     project.write(SUITE | cache | {"pytest.ini": ""})
-    project.verify("suite", option).ends("INCOMPLETE").shows(
-        ONE.replace("test_a", "suite/test_a"), "PASS  suite/test_b.py::test_two"
-    )
+    project.verify("suite", option).ends("INCOMPLETE").shows("PASS  suite/test_b.py::test_two")
 
 
 def test_a_suite_with_no_check_of_its_own_is_incomplete(project: Project) -> None:

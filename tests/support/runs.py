@@ -30,6 +30,7 @@ ADBGATE = (sys.executable, "-P", "-m", "adbgate_cli")
 BARE_PYTEST = (sys.executable, "-P", "-m", "pytest")
 VERIFY = (*ADBGATE, "verify")
 PYTEST = (*BARE_PYTEST, "-p", "pytest_adbgate")
+PART_PASSED = "INCOMPLETE (the part that ran passed)"
 PATIENCE = 60
 """Seconds after which a run counts as hung."""
 
@@ -62,7 +63,7 @@ class Run:
     def ends(self, result: str) -> "Run":
         """Demands this last line, its exit status, and no Python traceback."""
         __tracebackhide__ = True
-        wanted = [f"RESULT {result}"], 0 if result.startswith("PASS") else 1
+        wanted = [f"RESULT {result}"], 0 if result.startswith(("PASS", PART_PASSED)) else 1
         assert (self.lines[-1:], self.status) == wanted, f"wanted {wanted}, got {self}"
         assert not re.search("^Traceback", self.stdout + self.stderr, re.MULTILINE), str(self)
         return self

@@ -70,6 +70,8 @@ def added_options(text: str) -> Observation:
         return ok(subject, "not set")
     for word in filter(_NARROWS.fullmatch, words):
         return problem(subject, f"{quote(word)} can keep required checks from running", unset)
+    if "--partial" in words:
+        return problem(subject, "holds --partial, so verify refuses to run", "give it on the command line")
     for word in filter(_REDIRECTS.fullmatch, words):
         why = f"{quote(word)} sends verify elsewhere than doctor looks"
         return problem(subject, why, "give that option on the command line")

@@ -15,7 +15,7 @@ from adbgate.model.errors import NoLease
 from adbgate.run import watching
 from adbgate.run.ids import with_its_path
 from adbgate.session.channel import Channel
-from adbgate.session.events import Refusal
+from adbgate.session.events import Debugging, Refusal
 from adbgate_cli import startup
 from adbgate_cli.verifying import addopts
 from adbgate_cli.verifying.request import Request, needs_no_project
@@ -25,19 +25,21 @@ if TYPE_CHECKING:
 
     from adbgate.run.start import Run
 
-# A project's ini, conftest and cache have no say in a suite that is not the project's.
+# A project's ini and conftest have no say in a suite that is not the project's.
 WITHOUT_PROJECT = [f"-c{os.devnull}", "--rootdir=.", "--noconftest"]
-WITHOUT_PLUGINS = ["-pno:cacheprovider", "-pno:stepwise", *startup.NO_AUTOLOAD, *startup.LEAN_PYTEST]
+# Without `nfplugin`, pytest writes its cache only when the last failures have changed.
+WITHOUT_PLUGINS = ["-pno:nfplugin", "-pno:stepwise", *startup.NO_AUTOLOAD, *startup.LEAN_PYTEST]
 
 
 def run_pytest(request: Request, channel: Channel) -> int:
     """Run the request under pytest, and return the child's exit status. The verdict is the parent's."""
+    terminal = _Terminal(channel)
     with ExitStack() as cleanup:
         Interrupts().watch(cleanup)
         try:
             request = _with_paths_of_ids(request)
             with startup.loading():
-                run = _start_before_pytest(request, channel) if request.is_self_contained else None
+                run = _start_before_pytest(request, channel, terminal) if request.is_self_contained else None
         except Refused as error:
             channel.emit(Refusal(str(error)))
             return 0
@@ -45,7 +47,7 @@ def run_pytest(request: Request, channel: Channel) -> int:
             return 0
         if run:
             cleanup.push(run.cleanup)  # The plugin closes it, unless pytest never gets that far.
-        return _call_pytest(request, channel, run)
+        return _call_pytest(request, channel, run, terminal)
 
 
 def _with_paths_of_ids(request: Request) -> Request:
@@ -57,7 +59,24 @@ def _with_paths_of_ids(request: Request) -> Request:
     return replace(request, words=words)
 
 
-def _call_pytest(request: Request, channel: Channel, run: "Run | None") -> int:
+class _Terminal:
+    """A plugin that makes the terminal ready for pdb."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._stdout: int | None = None
+
+    def hide_output(self) -> None:
+        self._stdout = os.dup(sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def pytest_enter_pdb(self) -> None:
+        self._channel.emit(Debugging())
+        if self._stdout is not None:
+            os.dup2(self._stdout, sys.stdout.fileno())
+
+
+def _call_pytest(request: Request, channel: Channel, run: "Run | None", terminal: _Terminal) -> int:
     with startup.loading():
         import pytest
 
@@ -72,10 +91,12 @@ def _call_pytest(request: Request, channel: Channel, run: "Run | None") -> int:
     else:
         ours = []
         watching.start()  # pytest loads the plugins of `addopts` before ours.
+    if not request.keeps_cache:
+        ours = [*ours, "-pno:cacheprovider"]
     supervision = Supervision(channel, request.command, request.given, request.around_run, run)
     args = ["-ppytest_adbgate", "-q", "--no-header", *ours, *request.words]
     try:
-        return int(pytest.main(args, [supervision]))
+        return int(pytest.main(args, [supervision, terminal]))
     except UnicodeDecodeError:
         why = addopts.not_in_utf_8(request.words)
         if not why:
@@ -84,15 +105,14 @@ def _call_pytest(request: Request, channel: Channel, run: "Run | None") -> int:
         return 0
 
 
-def _start_before_pytest(request: Request, channel: Channel) -> "Run":
+def _start_before_pytest(request: Request, channel: Channel, terminal: _Terminal) -> "Run":
     """Start a run to which pytest can add no option or test, so that devices answer while pytest loads."""
     from adbgate.run.start import start_run
     from adbgate.run.suite import choose_default
 
     chosen = options.validate(request.given, os.environ, request.command)
     suites = tuple(request.words or [choose_default(Path.cwd())])
-    # pytest has nothing to add to the verdict.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    terminal.hide_output()  # pytest has nothing to add to the verdict.
     run = start_run(replace(chosen, suites=suites), channel, Path.cwd())
     run.cleanup.enter_context(request.around_run(run))
     if not chosen.run.wait:  # A wait must know whether the suite reads the log.

@@ -7,7 +7,7 @@ from adbgate._util.clock import now
 from adbgate._util.console import write
 from adbgate._util.text import visible
 from adbgate.model.record import CheckResult, DeviceRecord, Status
-from adbgate.session.events import Event, Plan, Setup
+from adbgate.session.events import Debugging, Event, Plan, Setup
 
 CLEAR = "\r\x1b[K"
 REDRAW_SECONDS = 0.1
@@ -31,6 +31,8 @@ class Progress:
             case Setup():
                 # A soak has lines of its own.
                 self._devices = () if event.options.soaks else event.devices
+            case Debugging():
+                self._devices = ()  # The line would be drawn over the prompt.
             case Plan():
                 self._required = set(event.suite.required)
             case DeviceRecord() if event.answered:

@@ -38,6 +38,8 @@ class Request:
     """Why the options cannot be parsed. The run is refused once it has replaced the older reports."""
     around_run: Callable[["Run"], AbstractContextManager[None]] = lambda run: nullcontext()
     """Entered before the first check and left after the closing look, while the devices are leased."""
+    keeps_cache: bool = True
+    """Whether pytest may write its cache, from which a later --lf knows what failed."""
 
     @property
     def is_self_contained(self) -> bool:

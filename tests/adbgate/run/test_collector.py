@@ -4,7 +4,7 @@ from adbgate.model.cause import Cause
 from adbgate.model.record import RunOptions, Status
 from adbgate.model.verdict import decide
 from adbgate.run.collector import ResultCollector
-from adbgate.session.events import Finished, Plan, Refusal, Setup, Stopped
+from adbgate.session.events import Finished, LeftOut, Plan, Refusal, Setup, Stopped
 from support import records
 
 GREEN = records.passing()
@@ -40,7 +40,9 @@ def test_green_checks_do_not_make_up_for_a_bad_ending(entries, reason):
 @pytest.mark.parametrize(
     ("ending", "cause"),
     [
-        ([Finished(0)], "left_out"),
+        ([Finished(0)], "not_collected"),
+        ([LeftOut(frozenset({(GREEN.devices[0].name, "boot")}), "-k"), Stopped("SIGINT")], "left_out"),
+        ([LeftOut(frozenset({("another device", "boot")}), "-k"), Finished(0)], "not_collected"),
         ([], "stopped"),
         ([Stopped("SIGINT"), Finished(0)], "stopped"),
         (

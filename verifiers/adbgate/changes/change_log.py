@@ -21,11 +21,14 @@ class ChangeLog:
         """The check that is running."""
         self.latest: Change | None = None
         """The last that `making` has seen to its end."""
+        self.count = 0
+        """How many changes have begun."""
         self._session = session
         self._emit = emit
         self._numbers = itertools.count(1)
 
     def begin(self, action: str, what: str) -> Change:
+        self.count += 1
         change_id = f"{self._session.id_prefix}change{next(self._numbers)}"
         change = Change(
             id=change_id, device=self._session.target.name, check=self.check_id, action=action, what=what

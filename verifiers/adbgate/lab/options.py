@@ -50,6 +50,8 @@ _SWITCHES = {
     "--demo": "verify the healthy fake, as changed by the DEMO_* variables",
     "--connect": "adb connect each HOST:PORT serial, at the start and after root or a reboot",
     "--allow-skip": "with a fake only: exit 0 although a check was skipped",
+    "--partial": "exit 0 if the part that -k, -m, node ids, --deselect, --lf or --sw select passes; "
+    "the verdict is still INCOMPLETE",
 }
 
 # They are applied by `validate`: pytest would exit 4 on a failing `type=`, not 2.
@@ -125,7 +127,7 @@ def declare(add_option: Callable[..., object]) -> None:
     for flag, (metavar, text) in _VALUES.items():
         add_option(flag, dest=_dest(flag), action="append", metavar=metavar, help=text)
     for flag, text in _SWITCHES.items():
-        add_option(flag, dest=_dest(flag), action="store_true", help=text)
+        add_option(flag, dest=_dest(flag), action="count", help=text)
 
 
 def any_given(given: Namespace) -> bool:
@@ -142,7 +144,13 @@ def merge(given: Namespace, into: Namespace) -> None:
     """Add the options of `given` to those of `into`, as if they came later on one command line."""
     for flag in (*_VALUES, *_SWITCHES):
         if _is_given(given, flag):
-            setattr(into, _dest(flag), flag in _SWITCHES or [*_all(into, flag), *_all(given, flag)])
+            earlier, later = getattr(into, _dest(flag), None), getattr(given, _dest(flag))
+            setattr(into, _dest(flag), earlier + later if earlier else later)
+
+
+def times_given(given: Namespace, switch: str) -> int:
+    """Return how often a switch was given."""
+    return getattr(given, _dest(switch), None) or 0
 
 
 def report_dir_of(given: Namespace) -> str | None:
@@ -224,6 +232,7 @@ def _run_options(given: Namespace) -> RunOptions:
         wait=_value(given, "--wait", 0),
         query_timeout=_value(given, "--query-timeout", RunOptions.query_timeout),
         allow_skip=_is_given(given, "--allow-skip"),
+        partial=_is_given(given, "--partial"),
         fake_device="demo" if _is_given(given, "--demo") else ",".join(_all(given, "--fake-device")) or None,
         waivers=_all(given, "--waivers"),
         tags=parse_tags(_all(given, "--tags")),

@@ -367,6 +367,8 @@ class RunOptions:
     wait: float = 0
     query_timeout: float = 30
     allow_skip: bool = False
+    partial: bool = False
+    """--partial: what the selection left out does not change the exit status. The verdict is the same."""
     fake_device: str | None = None
     waivers: list[str] = field(default_factory=list)
     """The files given to --waivers."""
@@ -500,6 +502,11 @@ class Record:
     def products(self) -> set[str]:
         """The products that its devices named."""
         return {device.product for device in self.devices} - {""}
+
+    @property
+    def is_a_part(self) -> bool:
+        """Whether the user's selection left a check out, with or without --partial."""
+        return any(result.cause is Cause.LEFT_OUT for result in self.checks)
 
     @property
     def has_remounted(self) -> bool:

@@ -50,6 +50,8 @@ class Verdict:
     """Only skips stand in the way, on a fake with --allow-skip. `result` is still INCOMPLETE."""
     known: int = 0
     """Known failures. Like N/A, they are in none of SUMMARY's counts."""
+    part_passed: bool = False
+    """Only what the selection left out stands in the way, with --partial. `result` is still INCOMPLETE."""
 
     @property
     def summary(self) -> str:
@@ -57,11 +59,13 @@ class Verdict:
 
     @property
     def last_line(self) -> str:
+        if self.part_passed:
+            return f"RESULT {self.result} (the part that ran passed)"
         return "RESULT PASS (SKIP allowed)" if self.skips_allowed else f"RESULT {self.result}"
 
     @property
     def exit_code(self) -> int:
-        return 0 if self.result is Result.PASS or self.skips_allowed else 1
+        return 0 if self.result is Result.PASS or self.skips_allowed or self.part_passed else 1
 
 
 UNFINISHED = Verdict(Result.INCOMPLETE, ("the run did not finish",))
@@ -88,12 +92,20 @@ def decide(record: Record) -> Verdict:
         skipped=counts[Status.SKIP],
         skips_allowed=lenient and bool(skips) and not (failures or gaps or not_run),
         known=counts[Status.KNOWN],
+        part_passed=bool(skips)
+        and not (failures or gaps or any(blocks_the_part(r, record) for r in blocking)),
     )
 
 
 def blocks_a_pass(result: CheckResult, record: Record) -> bool:
     """Tell whether a result is a failure, or a skip that no waiver covers."""
     return result.status in (Status.FAIL, Status.SKIP) and not waiver_of(result, record)
+
+
+def blocks_the_part(result: CheckResult, record: Record) -> bool:
+    """Tell whether a result blocks a pass, other than by being left out of a run with --partial."""
+    is_forgiven = record.options.partial and result.cause is Cause.LEFT_OUT
+    return not is_forgiven and blocks_a_pass(result, record)
 
 
 def waiver_of(result: CheckResult, record: Record) -> Waiver | None:
@@ -280,7 +292,7 @@ def _in_doubt(result: CheckResult, why: str) -> CheckResult:
 
 def status_of_a_round(results: Iterable[CheckResult], record: Record) -> Status:
     """Return PASS, SKIP or FAIL for one round of a soak. `record` gives the suite and the waivers."""
-    blocking = (result.status for result in results if blocks_a_pass(result, record))
+    blocking = (result.status for result in results if blocks_the_part(result, record))
     return max(blocking, key=SEVERITY.__getitem__, default=Status.PASS)
 
 
@@ -313,7 +325,7 @@ def _faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequenc
     # A later run can make an unreachable device good, so its results must not hide a fault of this run.
     silent = {device.name for device in record.devices if not device.boot_ids}
     unreachable = silent & {result.device for result in record.checks if result.cause is Cause.UNREACHABLE}
-    if any(blocks_a_pass(result, record) for result in record.checks if result.device not in unreachable):
+    if any(blocks_the_part(result, record) for result in record.checks if result.device not in unreachable):
         return []
     reached = [name for name in device_names if name not in unreachable]
     if ending.stopped or not ending.finished:
@@ -324,6 +336,8 @@ def _faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequenc
     if reached and not record.suite.required:
         message = "was not run: an option made pytest do something else"
         return [run_fault("suite", message, Cause.NOT_COLLECTED)]
+    if record.is_a_part:
+        return _faults_of_a_part(record) if reached else []
     own = set(record.suite.own) - set(record.suite.actions)
     checked = {
         result.device
@@ -333,6 +347,19 @@ def _faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequenc
     message = "has no check of its own that applies and asks the device: add one"
     fault = run_fault("suite", message, Cause.NO_QUESTION)
     return [replace(fault, device=name) for name in reached if name not in checked]
+
+
+def _faults_of_a_part(record: Record) -> list[CheckResult]:
+    """Return a fault if nothing that the user selected has passed. The baseline checks run in any case."""
+    ran = [one for one in record.checks if one.role is Role.OWN and one.cause is not Cause.LEFT_OUT]
+    checks = [one for one in ran if one.id not in record.suite.actions]
+    if any(one.status is Status.PASS for one in checks or ran):
+        return []
+    if ran:
+        message = "holds no check that passed: each is N/A, waived or a known failure"
+    else:
+        message = "matches no check of the suite's own: --collect-only lists them"
+    return [run_fault("the selection", message, Cause.NO_QUESTION)]
 
 
 # A gate over stored runs, and a release. The demands that a gate adds are listed in history/gate/demands.py.
@@ -443,7 +470,7 @@ def with_faults(runs: Sequence[Verdict], faults: Sequence[GateFault]) -> Verdict
 
 
 def decide_all(verdicts: Sequence[Verdict]) -> Verdict:
-    """Return the worst of several verdicts, as for a policy's cells. --allow-skip does not carry over."""
+    """Return the worst of several verdicts, as for a policy's cells. A lenient status does not carry over."""
     return Verdict(
         result=max((each.result for each in verdicts), key=BEST_FIRST.index, default=Result.INCOMPLETE),
         reasons=tuple(dict.fromkeys(why for each in verdicts for why in each.reasons)),

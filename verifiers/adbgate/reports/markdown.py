@@ -4,6 +4,7 @@ import re
 
 from adbgate._util.text import shorten, visible
 from adbgate.model.record import CheckResult, Record, Status
+from adbgate.model.result_text import folded
 from adbgate.model.verdict import SEVERITY, Verdict
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
@@ -38,7 +39,7 @@ def render_markdown(record: Record, verdict: Verdict) -> str:
     if record.soak:
         blocks.append(f"Soak: {soak_account(record.soak, record.options)}.")
     roots = roots_of(record)
-    results = [one for one in record.checks if one.status in (Status.FAIL, Status.SKIP, Status.KNOWN)]
+    results = [one for one in folded(record.checks) if one.status in (Status.FAIL, Status.SKIP, Status.KNOWN)]
     results.sort(key=lambda result: ((result.device, result.id) in roots, -SEVERITY[result.status]))
     devices = [code(f"{device.name} {device.fingerprint}".rstrip()) for device in record.devices]
     blocks += section("Caveats", list(map(code, caveats(record))))

@@ -72,7 +72,8 @@ def _publish(
             _show_on_pages(collector, record, verdict, None)
     # pytest may have been stopped in the middle of a line.
     text = "\n" if after_pytest_summary else ""
-    if after_pytest_summary and verdict.exit_code and not collector.pytest_status:
+    # Whoever selects a part knows that pytest has counted only that.
+    if after_pytest_summary and verdict.exit_code and not (collector.pytest_status or record.is_a_part):
         why = verdict.reasons[0]
         text += safe_lines([f"adbgate: pytest counts only its tests; the run is no pass: {why}"])
     return PublishedRun(record, verdict, text + render(record, verdict, shown, recording))

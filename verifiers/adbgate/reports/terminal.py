@@ -9,6 +9,7 @@ from pathlib import Path
 from adbgate._util.clock import now
 from adbgate._util.console import LINE_LENGTH, safe_lines, say
 from adbgate._util.text import counted
+from adbgate.model.cause import Cause
 from adbgate.model.record import (
     ATTACHMENTS,
     CheckResult,
@@ -19,6 +20,7 @@ from adbgate.model.record import (
     Soak,
     Status,
 )
+from adbgate.model.result_text import folded
 from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
@@ -50,10 +52,12 @@ def render(record: Record, verdict: Verdict, folder: Path | None, recording: Pat
     changes = dict.fromkeys(change_account(change, record) for change in record.changes)
     lines += (f"changed: {account}" for account in first_few([*changes], CHANGE_LINES, " in the report"))
     roots = roots_of(record)
-    for result in record.checks:
+    for result in folded(record.checks):
         root = roots.get((result.device, result.id))
         if root:
             lines.append(f"{result.status:<4}  {describe(result, record)} (same cause as {root.subject})")
+        elif result.cause is Cause.LEFT_OUT and not record.options.partial:
+            lines.append(f"{result.status:<4}  {describe(result, record)}; to try only a part, add --partial")
         else:
             lines.append(f"{status_word(result, record):<4}  {describe(result, record)}")
             lines += _explanation(result, record)

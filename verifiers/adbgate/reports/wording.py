@@ -33,6 +33,8 @@ def headline(verdict: Verdict) -> str:
         return f"Every required check ran and passed{waived}{known}."
     if verdict.result is Result.FAIL:
         return "Verification failed."
+    if verdict.part_passed:
+        return "The part that ran passed, and the rest was left out. This is not a pass."
     return "Nothing failed, but not every required check ran. This is not a pass."
 
 

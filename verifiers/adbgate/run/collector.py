@@ -52,6 +52,7 @@ class ResultCollector:
     html_pages: set[str] = field(default_factory=set)
     after_round: Callable[[Soak, RunOptions], None] = lambda soak, options: None
     _plan: events.Plan = field(default_factory=lambda: events.Plan(Suite(), {}))
+    _left_out: events.LeftOut = field(default_factory=lambda: events.LeftOut(frozenset(), ""))
     pytest_status: int = 0
     _stopped: str = ""
     _chain: Chain | None = None
@@ -81,6 +82,8 @@ class ResultCollector:
                 self.setup = event
             case events.Plan():
                 self._plan = event
+            case events.LeftOut():
+                self._left_out = event
             case Chain():
                 self._chain = event
             case events.SecondName():
@@ -263,6 +266,7 @@ class ResultCollector:
             adbgate_version=__version__,
             started_at=datetime.now(UTC).isoformat(),
             suite=self._plan.suite,
+            options=self._setup.options,
             waivers=list(self._waivers.values()),
         )
         # Nothing runs under a device's second name, so its checks are always skipped.
@@ -293,6 +297,8 @@ class ResultCollector:
         started, seconds = self._timers.get((device, check_id), (0, 0))
         if seconds and now() - started >= seconds * 0.99:
             cause, message = Cause.TIMED_OUT, f"timed out after {seconds:g} s"
+        elif (device, check_id) in self._left_out.checks:
+            cause, message = Cause.LEFT_OUT, f"not run: left out by {self._left_out.by}"
         elif self._round and device in self._round.without:
             cause, message = Cause.NO_DEVICE, "not run: the device was lost"
         elif self._stopped:
@@ -300,7 +306,7 @@ class ResultCollector:
         elif check_id in self._plan.uncollected:
             cause, message = Cause.NOT_COLLECTED, "not run: pytest did not collect it"
         elif self.finished:
-            cause, message = Cause.LEFT_OUT, "not run: it was left out of the run"
+            cause, message = Cause.NOT_COLLECTED, "not run: a conftest, a plugin or an option passed over it"
         else:
             cause, message = Cause.STOPPED, "not run: the run ended early"
         return replace(run_fault(subject, message, cause), id=check_id, device=device)

@@ -45,6 +45,16 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """The checks that the user's selection has left out."""
+
+    checks: frozenset[tuple[str, str]]
+    """Each as its device and its id."""
+    by: str
+    """The options that select, such as `-k and --lf`."""
+
+
+@dataclass(frozen=True)
 class SecondName:
     """`name` is proven to lead to the device that is checked as `same_as`, so nothing runs under it."""
 
@@ -76,6 +86,11 @@ class Timer:
     seconds: float
     started: float = field(default_factory=now)
     """Set by the sender: the entry may wait while the parent is busy."""
+
+
+@dataclass(frozen=True)
+class Debugging:
+    """A debugger is about to take the terminal."""
 
 
 @dataclass(frozen=True)
@@ -166,10 +181,12 @@ class Finished:
 Event = (
     Setup
     | Plan
+    | LeftOut
     | SecondName
     | Secret
     | Loaded
     | Timer
+    | Debugging
     | Additions
     | Part
     | Collected

@@ -55,6 +55,20 @@ def needed_steps(check: "SpecCheck") -> Iterator["SpecCheck"]:
             return
 
 
+def prerequisites(check: "SpecCheck") -> Iterator["SpecCheck"]:
+    """Yield the earlier tables without which this one cannot be judged: each [[do]], and its steps."""
+    steps = set(needed_steps(check))
+    for table in candidates(check):
+        if not steps:
+            break
+        steps.discard(table)
+        yield table
+    action = check.after
+    while action:
+        yield action
+        action = action.after
+
+
 def begin_table(check: "SpecCheck", probe: Probe) -> None:
     """Say where `since = "step"` opens for this table, and mark this moment if it may for a later one."""
     timeline = probe.session.timeline

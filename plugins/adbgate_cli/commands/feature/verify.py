@@ -23,11 +23,11 @@ from adbgate_cli.tree.layout import Feature
 from adbgate_cli.tree.learning import note_failures, note_success
 from adbgate_cli.tree.mark import mark_verified, objection_of_the_gate
 from adbgate_cli.tree.records import Verified
-from adbgate_cli.verifying.request import Request, needs_no_project, open_folders, parse_request
+from adbgate_cli.verifying.request import Request, open_folders, parse_request
 from adbgate_cli.verifying.supervisor import supervise
 
-# A recording would not hold the chain's answers, and a deployment goes to no pool.
-_NOT_TAKEN = ("--record", "--replay", "--pool", "--take")
+# A recording would not hold the chain's answers, a deployment goes to no pool, and a part proves no feature.
+_NOT_TAKEN = ("--record", "--replay", "--pool", "--take", "--partial")
 
 
 def run(args: list[str]) -> int:
@@ -67,9 +67,8 @@ def _for_the_feature(request: Request, feature: Feature) -> Request:
         raise Refused(f"the feature is {feature.name}, and it has no {feature.folder / 'verify.toml'}")
     for name in [name for name in os.environ if name.startswith("PYTEST_")]:
         del os.environ[name]
-    folder = str(feature.folder)
-    words = [folder] if needs_no_project(folder) else [folder, "-pno:cacheprovider"]
-    return replace(request, words=words, around_run=partial(chain_checks, feature))
+    words, chain = [str(feature.folder)], partial(chain_checks, feature)
+    return replace(request, words=words, around_run=chain, keeps_cache=False)
 
 
 def _open_folders(feature: Feature | None, request: Request) -> list[ReportFolder]:

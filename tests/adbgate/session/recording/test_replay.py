@@ -204,7 +204,7 @@ def test_a_bad_file_is_refused(file):
     for text, why in [
         (file.read_text()[:-9], "cut short"),
         ("[]", "not a recording"),
-        (json.dumps(good | {"format_version": 3}), "has format_version 3, and this adbgate reads up to 2"),
+        (json.dumps(good | {"format_version": 4}), "has format_version 4, and this adbgate reads up to 3"),
         (json.dumps(good | {"devices": []}), "damaged: devices"),
         (json.dumps(good | {"devices": good["devices"] * 2}), "two devices have one name"),
         (json.dumps(good | {"since": "soon"}), "damaged"),

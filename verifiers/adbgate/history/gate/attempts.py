@@ -83,9 +83,9 @@ class Fleet:
 
 
 def _makes_good(later: Attempt, lost: Attempt) -> bool:
-    """Tell whether the device answered in a later run, which finished."""
-    finished = later.report.record.finished_at is not None
-    return later.device.answered and finished and later.report.started > lost.report.started
+    """Tell whether the device answered in a later run, which finished and left nothing out."""
+    is_whole = later.report.record.finished_at is not None and not later.report.record.is_a_part
+    return later.device.answered and is_whole and later.report.started > lost.report.started
 
 
 def _of_its_product_and_suite(lost: Attempt, group: list[Attempt], required: Set[str]) -> list[Attempt]:

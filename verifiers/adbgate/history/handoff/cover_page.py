@@ -11,6 +11,7 @@ from adbgate.history.handoff import members
 from adbgate.history.handoff.members import PROFILES, RECORDING, SUITE, WAIVERS, Handoff
 from adbgate.lab.options import soak_words
 from adbgate.model.record import ATTACHMENTS, CheckResult, Record, Result, RunOptions, Status
+from adbgate.model.result_text import folded
 from adbgate.model.verdict import blocks_a_pass, decide
 from adbgate.reports.markdown import code
 from adbgate.reports.rows import roots_of
@@ -99,7 +100,7 @@ def _list(items: list[str]) -> str:
 def _problems(record: Record) -> list[list[CheckResult]]:
     """Return the results on all devices of each check that stands in the way of PASS. Causes come first."""
     roots = roots_of(record)
-    results = [result for result in record.checks if blocks_a_pass(result, record)]
+    results = folded([result for result in record.checks if blocks_a_pass(result, record)])
     results.sort(key=lambda check: (check.status is Status.SKIP, (check.device, check.id) in roots))
     by_check = defaultdict(list)
     for check in results:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adbgate.history.lining_up import RunFiles, files_of, line_up, renamed
-from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES
+from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import CheckResult, DeviceRecord, Measurement, Record, Role, Status, Waiver
 from adbgate.model.signatures import lasting_id, steady
 from adbgate.model.tags import with_tags
@@ -174,7 +174,7 @@ def _count(build: BuildCounts, checks: list[CheckResult], device: str, names: Ma
     for result in checks:
         key = renamed(lasting_id(result), names)
         tally = result.tally
-        if tally:
+        if tally and result.cause is not Cause.LEFT_OUT:
             rounds = (tally.passed, tally.failed, tally.skipped, tally.not_applicable, tally.known)
             build.results.update({(key, device, s): n for s, n in zip(Status, rounds, strict=True) if n})
         elif result.cause not in NOT_RUN_CAUSES:

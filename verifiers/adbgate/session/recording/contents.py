@@ -11,7 +11,7 @@ from adbgate.version import __version__
 SIZE_LIMIT = 256 * 2**20
 
 Action = Literal[
-    "pin", "shell", "reboot", "poll", "token", "follow", "read", "root", "unroot", "push", "pull"
+    "pin", "shell", "reboot", "poll", "token", "follow", "read", "root", "unroot", "push", "pull", "check"
 ]
 
 
@@ -28,6 +28,8 @@ class Exchange:
     """How many reboots the run had asked for by then."""
     closing: bool = False
     """Whether it belongs to the closing look after the last check."""
+    check: str = ""
+    """The id of the check that asked. It is empty for what was asked in the background."""
     stdout: bytes = b""
     stderr: bytes = b""
     status: int | None = None
@@ -35,6 +37,8 @@ class Exchange:
     reason: str = ""
     waited: float = 0
     """For a poll: the seconds that had passed when an attempt fell short. For a read: its arrival."""
+    stands_alone: bool = False
+    """For the action `check`, which ends a check: whether the rest of the run replays the same without it."""
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from adbgate.session.recording.contents import Action, Exchange, Recording
 from adbgate.timestamps import parse_epoch
 
 FORMAT = "adbgate-recording"
-FORMAT_VERSION = 2
-"""It adds the log stream, root, files and `since = "now"` to version 1."""
+FORMAT_VERSION = 3
+"""Version 2 added the log stream, root, files and `since = "now"`, and 3 which check asked what."""
 
 _Count = Annotated[int, Field(ge=0)]
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -35,12 +35,14 @@ class _Exchange(_Strict):
     command: str = ""
     reboots: _Count = 0
     closing: bool = False
+    check: str = ""
     stdout: str | _Binary = ""
     stderr: str | _Binary = ""
     status: Annotated[int, Field(ge=0, le=255)] | None = None
     failure: Literal["query_failed", "timed_out", "unreachable"] | None = None
     reason: str = ""
     waited: _Seconds = 0
+    stands_alone: bool = False
 
     @model_validator(mode="after")
     def _token_is_hex(self) -> Self:

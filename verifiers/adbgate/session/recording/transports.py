@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,16 @@ _ERRORS = {error.cause: error for error in (QueryFailed, QueryTimedOut, DeviceUn
 _Key = tuple[int, bool, Action, str]
 
 
+_PLAIN: tuple[Action, ...] = ("shell", "poll", "token")
+"""What a check can ask without moving the log's stream or the connection."""
+
+
+class _Asker(threading.local):
+    """The check on whose thread a question is asked."""
+
+    check = ""
+
+
 class RecordingTransport(Transport):
     """Passes each call on to a live transport, and emits it as an Exchange. See `Transport`."""
 
@@ -30,6 +41,19 @@ class RecordingTransport(Transport):
         self._emit = emit
         self._reboots = 0
         self._numbers = itertools.count(1)
+        self._asker = _Asker()
+        self._is_plain = True
+        """Whether the running check has asked only plain questions, and nothing came in the background."""
+
+    def begin_check(self, check_id: str) -> None:
+        """Note from now on that this thread's questions are the check's."""
+        self._asker.check, self._is_plain = check_id, True
+
+    def end_check(self, *, has_left_a_trace: bool) -> None:
+        """Emit the check's end. `has_left_a_trace` says that the run remembers something of it."""
+        stands_alone = self._is_plain and not has_left_a_trace
+        self._emit(replace(self._begin("check"), stands_alone=stands_alone))
+        self._asker.check = ""
 
     def pin(self, timeout: float, *, anew: bool = False) -> None:
         with self._keeping("pin"):
@@ -99,6 +123,8 @@ class RecordingTransport(Transport):
         return self._live
 
     def _begin(self, action: Action, command: str = "") -> Exchange:
+        if not (self._asker.check and action in _PLAIN):
+            self._is_plain = False
         return Exchange(
             device=self._name,
             number=next(self._numbers),
@@ -106,6 +132,7 @@ class RecordingTransport(Transport):
             command=command,
             reboots=self._reboots,
             closing=self.closing,
+            check=self._asker.check,
         )
 
     @contextmanager
@@ -135,9 +162,23 @@ class ReplayTransport(Transport):
         self._reboots = 0
         self._left: dict[_Key, deque[Exchange]] = defaultdict(deque)
         self._given: dict[_Key, Exchange] = {}
+        self._lock = threading.Lock()
         for one in sorted(exchanges, key=lambda one: one.number):
             self._left[one.reboots, one.closing, one.action, one.command].append(one)
         self._commands = {command for _, _, action, command in self._left if action in ("shell", "follow")}
+        self._asker = _Asker()
+        self._checks = {one.check for left in self._left.values() for one in left if one.check}
+        self._keeps_checks_apart = False
+
+    def begin_check(self, check_id: str) -> None:
+        """Give this thread only the answers that the check got, if the recording says which those are.
+
+        A replay of the whole run does not call it, so its suite may have other ids than the recorded one.
+        """
+        self._asker.check, self._keeps_checks_apart = check_id, bool(self._checks)
+
+    def end_check(self) -> None:
+        self._asker.check = ""
 
     def unrecorded(self) -> None:
         return None
@@ -154,7 +195,10 @@ class ReplayTransport(Transport):
     def shell(self, command: str, stream: ShellStream, timeout: float) -> None:
         exchange = self._next("shell", command)
         if not exchange:
-            if self._key("shell", command) in self._given:
+            asker, given = self._asker.check, self._given.get(self._key("shell", command))
+            if asker and self._checks and asker not in self._checks:
+                raise QueryFailed("the recorded run did not have this check", not_recorded=True)
+            if given and self._is_the_askers(given):
                 raise QueryFailed("asked more often than it was recorded", not_recorded=True)
             raise QueryFailed(
                 "not in the recording" + ("'s closing look" if self.closing else ""), not_recorded=True
@@ -178,11 +222,12 @@ class ReplayTransport(Transport):
         if not exchange:
             raise QueryFailed("this reboot is not in the recording", not_recorded=True)
         # A suite that asks less than the recorded one gave the old boot's closing look earlier answers.
+        # Checks that are kept apart take none from each other.
         stale = [
             given.command
             for key, given in list(self._given.items())
             if key[0] == self._reboots and given.action == "shell" and self._left[key]
-            if _outcome(self._left[key][-1]) != _outcome(given)
+            if not self._keeps_checks_apart and _outcome(self._left[key][-1]) != _outcome(given)
         ]
         self._reboots += 1
         if stale:
@@ -224,11 +269,15 @@ class ReplayTransport(Transport):
 
     def _next(self, action: Action, command: str = "") -> Exchange | None:
         key = self._key(action, command)
-        try:
-            self._given[key] = exchange = self._left[key].popleft()
-        except IndexError:
-            return None
+        with self._lock:
+            exchange = next(filter(self._is_the_askers, self._left[key]), None)
+            if exchange:
+                self._left[key].remove(exchange)
+                self._given[key] = exchange
         return exchange
+
+    def _is_the_askers(self, exchange: Exchange) -> bool:
+        return not self._keeps_checks_apart or exchange.check == self._asker.check
 
 
 def _outcome(exchange: Exchange) -> object:
