@@ -18,6 +18,8 @@ ROW = "a.on enabled - default read-write system\n"
         ("a.on", {"absent": True}, Status.FAIL, "defined, but should be absent"),
         ("a.staged", {"enabled": True}, Status.FAIL, "disabled (enabled after a reboot), expected enabled"),
         ("a.o", {"enabled": False}, Status.FAIL, "not defined"),
+        ("a.o", {"enabled": False, "default": False}, Status.PASS, "not defined (assuming disabled)"),
+        ("a.on", {"enabled": False, "default": False}, Status.FAIL, "enabled, expected disabled"),
         ("a.o", {"absent": True}, Status.PASS, "not defined, as expected"),
     ],
 )
