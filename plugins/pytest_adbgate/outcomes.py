@@ -116,7 +116,9 @@ def _where_and_why(excinfo: pytest.ExceptionInfo[BaseException]) -> list[str]:
 
 
 def is_plumbing(path: Path) -> bool:
-    return path.parent.name in _PLUMBING or path.parent.parent.name in _PLUMBING
+    return (
+        path.name == "contextlib.py" or path.parent.name in _PLUMBING or path.parent.parent.name in _PLUMBING
+    )
 
 
 def _captured(report: pytest.TestReport) -> list[str]:

@@ -30,6 +30,14 @@ def test_a_refusal_passes_live_at_the_gate_and_in_a_replay(tmp_path):
 
 
 @pytest.mark.exhaustive
+def test_a_failure_says_what_was_done_and_shows_only_the_tests_own_lines(project):
+    project.write({"test_a.py": TESTS})
+    run = project.verify("test_a.py").ends("FAIL")
+    assert "nothing was refused: root was done" in run.checks[-1]
+    assert "contextlib" not in run.stdout
+
+
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("step", ["other.root()", "other.shell('setprop persist.a 1')"])
 def test_another_devices_refusal_is_none(tmp_path, step):
     test = f"""

@@ -77,7 +77,8 @@ def test_no_refusal(command, said, why):
 
 
 @pytest.mark.parametrize(
-    "words", ["chmod: bad mode 'zzz'", "sleep: Not a number 'abc'", "fusectl: not today"]
+    "words",
+    ["chmod: bad mode 'zzz'", "sleep: Not a number 'abc'", "a: bad file /data/locked", "fusectl: not today"],
 )
 def test_other_words_count_only_when_the_suite_gives_them(words):
     assert "give them as `matches`" in why_not_refused("a", answer(1, words))

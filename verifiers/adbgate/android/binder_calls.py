@@ -31,8 +31,8 @@ ExceptionName = Literal[
 _EXCEPTIONS = {-number: name for number, name in enumerate(get_args(ExceptionName), 1)}
 _APP_OPS_HEADER, _STRICT_MODE_HEADER = -127, -128
 _PERMISSION_DENIED = -1
-_REFUSALS = ("security", "illegal_argument", "illegal_state", "unsupported_operation", "service_specific")
-"""The exceptions that a service throws on purpose."""
+_THROWN_ON_PURPOSE = ("illegal_argument", "illegal_state", "unsupported_operation", "service_specific")
+"""Each may be a refusal, or come from a wrong code or argument."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,7 @@ def binder_call(probe: Probe, service: str, code: int, *args: BinderArgument) ->
         raise probe.cannot_see(
             f"gave a reply that is not AIDL's: {error}; judge `service call` with a [[command]]"
         ) from None
-    if probe.expects_refusal and reply.error in _REFUSALS:
+    is_a_refusal = reply.error == "security" or (probe.knows_the_reason and reply.error in _THROWN_ON_PURPOSE)
+    if probe.expects_refusal and is_a_refusal:
         raise probe.refused(what, f"{reply.error}: {reply.message}".removesuffix(": "))
     return reply

@@ -17,12 +17,12 @@ _SIGNALS = range(129, 193)
 _LONGEST_REASON = 10_000
 
 _SAYS_NO = (
-    r"(?i)denied|denial|SecurityException|permission|privilege|not (?:allowed|permitted|authori[sz]ed)"
-    r"|unauthori[sz]ed|refus|reject|forbid|prohibit|disallow|restricted|protected|\b(?:b?locked|disabled)\b"
-    r"|read-only|(?:must be|cannot run as|not running as|requires|needs|only) root|root (?:is )?required"
-    r"|(?:production|user|userdebug) builds?\b|not debuggable|not user mountable"
-    r"|Failed to set property|Failure \["
+    r"(?i)SecurityException|Failed to set property|Failure \[|(?<![\w/.-])(?:denied|denial|permission"
+    r"|not (?:allowed|permitted|authori[sz]ed|debuggable|user mountable)|unauthori[sz]ed|refus|reject|forbid"
+    r"|prohibit|disallow|restricted|protected|b?locked|disabled|privilege|read-only|root (?:is )?required"
+    r"|(?:must be|cannot run as|not running as|requires|needs|only) root|(?:production|user|userdebug) build)"
 )
+"""Inside a path or a dotted name, such a word is only the echo of an argument."""
 _NO_REFUSALS = {
     "what it names is not there": (
         r"no such |not found|(?:does not|doesn't) exist|not installed|(?:not|is) a directory|NameNotFound"
@@ -94,9 +94,7 @@ def why_not_refused(command: str, answer: Answer, *, in_any_words: bool = False)
     # Some tools refuse with status 0.
     if says_no(reason) or (answer.exit_code and in_any_words):
         return _what_went_wrong(reason)
-    return (
-        _what_went_wrong(reason) or "its words do not say so: if they are a refusal, give them as `matches`"
-    )
+    return _what_went_wrong(reason) or "its words do not say so: if they are one, give them as `matches`"
 
 
 def stop_if_refused(probe: Probe, command: str, answer: Answer) -> None:

@@ -9,6 +9,7 @@ from adbgate.changes.change_log import ChangeLog
 from adbgate.model.errors import ActionFailed, Unobservable
 from adbgate.model.excuses import Excuse
 from adbgate.model.faults import Fault, Sort
+from adbgate.model.step_outcome import FailedStep
 from adbgate.session.probe import Probe
 
 _NO_SKIP = "a SKIP is no refusal: to have the device refuse the command itself, send it with device.shell"
@@ -20,6 +21,7 @@ def expected_refusal(probe: Probe, changes: ChangeLog, pattern: str | None) -> I
     __tracebackhide__ = True
     evidence, excuse = probe.evidence, Excuse({Sort.REFUSAL}, lambda fault: not _misfit(fault, pattern))
     earlier_replies, earlier_failures = set(evidence.replies), list(evidence.failed_actions)
+    earlier_demands = len(evidence.demands)
     try:
         with probe.expecting_refusal(True, knows_the_reason=pattern is not None):
             yield
@@ -38,6 +40,9 @@ def expected_refusal(probe: Probe, changes: ChangeLog, pattern: str | None) -> I
         why = f"{error.why}, {_misfit(error.refusal, pattern)}"
     else:
         why = f"nothing was refused: {_in_its_place(probe, changes, earlier_replies)}"
+        for step in evidence.demands[earlier_demands:]:
+            if isinstance(step, FailedStep):
+                why = f"nothing was refused: {step.what}"
         for caught in evidence.failed_actions[len(earlier_failures) :]:
             why = f"the test caught an error inside the block: {caught}"
     failure = ActionFailed(why, "expect_refusal")
