@@ -10,7 +10,7 @@ SLOW = exhaustive or rig or browser or packaging
 # These plugins cost a millisecond for each test, and only the runs that tests start need them.
 PYTEST = "$(VENV)/bin/pytest" -pno:html -pno:metadata -pno:rerunfailures -pno:logging
 
-.PHONY: help demo test exhaustive lint bench growth mutate fuzz agents docs venv
+.PHONY: help demo test exhaustive other-plugins lint bench growth mutate fuzz agents docs venv
 
 help:
 	@echo 'make demo    verify the healthy fake device'
@@ -30,8 +30,16 @@ demo: venv
 test: venv
 	$(PYTEST) tests --numprocesses=$(WORKERS) --dist=worksteal -m 'not ($(SLOW))' $(ARGS)
 
-exhaustive: venv
+exhaustive: other-plugins
 	$(PYTEST) tests --numprocesses=$(WORKERS) --dist=worksteal -m '$(SLOW)' $(ARGS)
+
+# Not in the environment itself, where pytest would load them for every run. The list's copy marks a whole install.
+other-plugins: venv
+	@cmp -s requirements-plugins.txt "$(VENV)/other-plugins/installed" || { \
+	  rm -rf "$(VENV)/other-plugins" && \
+	  "$(VENV)/bin/python" -m pip install --quiet --no-deps -r requirements-plugins.txt \
+	    --target="$(VENV)/other-plugins/site-packages" && \
+	  cp requirements-plugins.txt "$(VENV)/other-plugins/installed"; }
 
 lint: venv
 	"$(VENV)/bin/ruff" check .

@@ -66,12 +66,16 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.hookimpl(specname="pytest_configure", trylast=True)
-def pytest_configure_html(config: pytest.Config) -> None:
-    """Follow pytest-html's page, if there is one. A conftest may have named it only now."""
+def pytest_configure_reporters(config: pytest.Config) -> None:
+    """Follow pytest-html's page and Allure's results, if asked for. A conftest may name them only now."""
     if config.getoption("htmlpath", None):
         from pytest_adbgate import html_page
 
         html_page.join(verification_of(config))
+    if config.getoption("allure_report_dir", None):
+        from pytest_adbgate import allure_verdict
+
+        allure_verdict.join(verification_of(config))
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

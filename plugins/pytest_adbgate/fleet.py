@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 
+from pytest_adbgate import doctests
 from pytest_adbgate.private_api import fixture_definitions, schedule_in_groups
 
 ALL = "@all"
@@ -36,6 +37,19 @@ def multiply(metafunc: pytest.Metafunc, names: Sequence[str]) -> None:
             metafunc.config.stash.setdefault(_ONLY_MULTIPLIED, set()).add(metafunc.definition.nodeid)
         given, ids = (names[:1], [ALL]) if takes_all(metafunc.definition) else (names, tags(names))
         metafunc.parametrize("device", given, ids=ids, indirect=True, scope="session")
+
+
+def for_each_device(
+    node: pytest.Item | pytest.Collector, names: Sequence[str]
+) -> Iterator[pytest.Item | pytest.Collector]:
+    """Yield a doctest once for each of several devices, and any other node as it is."""
+    if not isinstance(node, pytest.DoctestItem):
+        yield node
+        return
+    for name, tag in [(names[0], ALL)] if takes_all(node) else zip(names, tags(names), strict=True):
+        copy = doctests.copy_of(node, f"{node.name}[{tag}]")
+        vars(copy)["device_name"] = name
+        yield copy
 
 
 def definitions_in_use(item: pytest.Item, fixture: str) -> Iterator[pytest.FixtureDef[Any]]:
@@ -73,7 +87,9 @@ def takes_device(item: pytest.Item) -> bool:
     """Return whether the test or one of its fixtures asks for `device`. `multiply` gives it to the rest."""
     definition = f"{item.parent.nodeid}::{getattr(item, 'originalname', '')}" if item.parent else ""
     only_multiplied = definition in item.config.stash.get(_ONLY_MULTIPLIED, set())
-    return "device" in getattr(item, "fixturenames", ()) and not only_multiplied
+    return ("device" in getattr(item, "fixturenames", ()) and not only_multiplied) or doctests.gets_device(
+        item
+    )
 
 
 def device_of(item: pytest.Item) -> str | None:

@@ -13,7 +13,7 @@ from adbgate.lab import options
 from adbgate.run import bundled, watching
 from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles
-from pytest_adbgate import left_alone, private_api
+from pytest_adbgate import fleet, left_alone, private_api
 from pytest_adbgate.item_info import Labels, bundled_module
 from pytest_adbgate.partial import Part
 from pytest_adbgate.planning import Collection, Planner
@@ -97,9 +97,14 @@ class Inventory:
             why = f"it calls sys.exit({error.code!r}) when it is imported"
             report = pytest.CollectReport(collector.nodeid, "failed", why, [])
         self._collection.reports.append((collector, report))
-        if is_toml(collector.path):
-            tables = [node for node in report.result if isinstance(node, pytest.Item)]
-            self._collection.items |= dict.fromkeys(tables)
+        run = self._verification.run
+        if run and len(run.lab.names) > 1:
+            report.result = [
+                one for node in report.result for one in fleet.for_each_device(node, run.lab.names)
+            ]
+        if isinstance(collector, pytest.File):
+            # A table or a doctest that a node id leaves out reaches no later hook either.
+            self._collection.items |= {node: None for node in report.result if isinstance(node, pytest.Item)}
         return report
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -180,6 +185,7 @@ class Inventory:
         planner = Planner(self._collection, run.suite, labels, run.named)
         plan = planner.plan()
         verification.emit(plan)
+        verification.emit(planner.files_of_doctests())
         run.lab.waivers.find_checks(
             {one.id: one.subject for one in map(labels.identify, self._collection.items)}, plan.suite.short_id
         )

@@ -15,7 +15,7 @@ from adbgate.lab import options
 from adbgate.run.folders import files_in, is_spec, is_toml
 from adbgate.run.source_tests import parse
 from adbgate.run.suite import holds_tests
-from pytest_adbgate import fleet
+from pytest_adbgate import doctests, fleet
 
 _LISTINGS = {
     "collectonly": ("--collect-only", "--collectonly", "--co"),
@@ -70,7 +70,7 @@ def named_paths(config: pytest.Config) -> list[Path]:
 def is_device_check(item: pytest.Item) -> bool:
     """Return whether the item is a spec's table, or gets one of adbgate's fixtures in any way."""
     is_table = is_toml(item.path) and item.get_closest_marker("adbgate") is not None
-    return is_table or any(fleet.uses_ours(item, name) for name in _FIXTURES)
+    return is_table or doctests.gets_device(item) or any(fleet.uses_ours(item, name) for name in _FIXTURES)
 
 
 def holds_device_checks(config: pytest.Config, made: Collection[pytest.Item]) -> bool:

@@ -15,7 +15,7 @@ from adbgate.model.finding import Finding, skipped
 from adbgate.model.record import CheckResult, Status
 from adbgate.model.run_fault import run_fault
 from adbgate.session.check_run import CHECK_ERRORS, finding_of
-from pytest_adbgate import private_api
+from pytest_adbgate import doctests, private_api
 from pytest_adbgate.guards import summarize
 
 KEPT_LINES = 200
@@ -32,7 +32,8 @@ def of_report(
     The exception comes first: a hook or a mark can rewrite a report.
     """
     if excinfo is not None:
-        return _of_exception(report, excinfo)
+        is_doctest = isinstance(item, pytest.DoctestItem)
+        return (is_doctest and doctests.finding_of(excinfo.value, report)) or _of_exception(report, excinfo)
     if hasattr(report, "wasxfail") or (report.failed and private_api.is_strict_xfail(item)):
         return skipped("passed, but is marked xfail", cause=Cause.SKIPPED)
     if report.skipped:

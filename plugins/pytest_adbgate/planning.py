@@ -11,12 +11,13 @@ from pathlib import Path
 import pytest
 
 from adbgate.model.cause import Cause
-from adbgate.model.record import CheckResult, Suite
+from adbgate.model.record import CheckFile, CheckResult, Suite
 from adbgate.model.run_fault import run_fault
 from adbgate.run.folders import hash_of_data
+from adbgate.run.ids import name_of
 from adbgate.run.source_tests import defined_in, modules_named, parse, without_parameters
 from adbgate.run.suite import SuiteFiles, is_bundled, label
-from adbgate.session.events import Plan
+from adbgate.session.events import Loaded, Plan
 from pytest_adbgate import outcomes
 from pytest_adbgate.item_info import Labels
 from pytest_adbgate.overrides import taken_away
@@ -58,7 +59,10 @@ class Planner:
         files = self._files
         baseline = [check_id for check_id in self._subjects if check_id in self._baseline]
         suite = Suite(name=files.name, required=baseline + self._own, own=self._own, files=files.hashes)
-        suite.check_files = files.check_files
+        suite.check_files = files.check_files | {
+            self._label(path): CheckFile(label=name, is_from_top=name_of(path).is_from_top)
+            for path, name in self._unlisted_doctests().items()
+        }
         for path, spec in files.specs.items():
             hashes = {file: hash_of_data(file) for file in spec.included}
             for check in spec.checks:
@@ -68,6 +72,19 @@ class Planner:
                 elif check.file in hashes:
                     suite.included[check_id] = hashes[check.file]
         return Plan(suite, self._subjects, frozenset(self._uncollected), tuple(map(str, self._named)))
+
+    def files_of_doctests(self) -> Loaded:
+        """Return the hashes of the doctests' files, which belong to the suite only once pytest finds them."""
+        return Loaded(tuple((name, hash_of_data(path)) for path, name in self._unlisted_doctests().items()))
+
+    def _unlisted_doctests(self) -> dict[Path, str]:
+        """Return the label of each file that holds doctests and no other check."""
+        paths = {item.path for item in self._collection.items if isinstance(item, pytest.DoctestItem)}
+        return {
+            path: label(path.parent.resolve() / path.name, self._files.root)
+            for path in sorted(paths)
+            if self._label(path) not in self._files.checks.values()
+        }
 
     def faults(self, config: pytest.Config, code: Sequence[Path]) -> Iterator[CheckResult]:
         """Yield a result for each part of the suite that failed to load, was taken away or is empty."""
@@ -149,6 +166,8 @@ def _tests_of_module(module: pytest.Module) -> Iterator[str]:
 
     It does not ask pytest's collection, which many options can narrow.
     """
+    if module.obj is None:
+        return  # pytest calls a text file of doctests a module too.
     own_only = not module.config.getini("collect_imported_tests")
     written = defined_in(parse(module.path).body)
     for name, value in list(vars(module.obj).items()):

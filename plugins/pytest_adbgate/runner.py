@@ -16,7 +16,7 @@ from adbgate.run.collecting import due
 from adbgate.run.start import Run
 from adbgate.session.events import Emit, Stopped
 from adbgate.suites.ahead import queries_of
-from pytest_adbgate import fleet, guards, restoring
+from pytest_adbgate import doctests, fleet, guards, restoring
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.extras import emit_additions
 from pytest_adbgate.item_info import Labels
@@ -186,6 +186,7 @@ class CheckRunner:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
         self._ordering.reach(item)
+        doctests.restore_names(item)
         with self.running.deadline.phase(), self.running.preparing():
             return (yield)
 

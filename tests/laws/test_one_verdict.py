@@ -17,19 +17,56 @@ WAYS = {
     "plain pytest, with workers": (*PYTEST, "-pxdist.plugin", "-n2"),
     "verify": VERIFY,
 }
+SHUFFLING = """
+    import random, pytest
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(items):
+        groups = {{}}
+        for place, item in enumerate(items):
+            if {everything} or item.path.suffix == ".toml":
+                groups.setdefault({everything} or item.path, []).append(place)
+        for places in groups.values():
+            moved = random.Random({seed}).sample([items[place] for place in places], len(places))
+            for place, item in zip(places, moved):
+                items[place] = item
+"""
 ACCEPTED = ["waivers", "known-failures", "remount"]
 
 
+def in_a_file(project, scenario, words):
+    project.write({"arguments": "".join(f"{word}\n" for word in words)})
+    return ["@arguments"]
+
+
+def as_a_package(project, scenario, words):
+    project.write({f"{FOLDER}/__init__.py": ""})
+    names = [word.removesuffix(".py").replace("/", ".") if word.endswith(".py") else word for word in words]
+    return ["--pyargs", "-o", f"pythonpath={project.path}", *names]
+
+
+def shuffled(project, scenario, words):
+    """Shuffle each spec's tables or, where no step acts, and so none rests on another, everything."""
+    everything = not any(step.acts for step in scenario.steps)
+    project.write({"shuffling.py": SHUFFLING.format(everything=everything, seed=len(scenario.steps))})
+    return ["-o", f"pythonpath={project.path}", "-pshuffling", *words]
+
+
+def as_typed(project, scenario, words):
+    return words
+
+
 def test_every_way_of_running_and_its_replay_end_as_modelled(hold, stock):
-    def law(scenario, way, by_files):
+    def law(scenario, way, by_files, given):
         expected = expected_of(scenario)
         suite = [*(paths_of(scenario) if by_files else [FOLDER]), *options_of(scenario)]
         with staged(scenario) as project:
-            run = project.run(*WAYS[way], *suite, project.all_serials, "--record=run.json")
+            words = given(project, scenario, [*suite, project.all_serials, "--record=run.json"])
+            run = project.run(*WAYS[way], *words)
             assert_ends_as(expected, run, project)
             assert_ends_as(expected, project.verify(*suite, "--replay=run.json"), project)
 
-    hold(law, scenarios(stock, may_soak=False), st.sampled_from(list(WAYS)), st.booleans(), cost=3)
+    forms = st.sampled_from([as_typed, in_a_file, as_a_package, shuffled])
+    hold(law, scenarios(stock, may_soak=False), st.sampled_from(list(WAYS)), st.booleans(), forms, cost=3)
 
 
 def test_the_gate_and_a_policy_end_as_modelled(hold, stock):

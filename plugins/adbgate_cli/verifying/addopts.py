@@ -26,13 +26,13 @@ def of_environment() -> list[str]:
 def report_dir_of_environment() -> str | None:
     """Return the --report-dir in PYTEST_ADDOPTS."""
     with suppress(Refused):
-        return _report_dir_in(of_environment())
+        return report_dir_in(of_environment())
     return None
 
 
 def report_dir_of_settings(words: list[str]) -> str | None:
     """Return the --report-dir in the file of `-c`, or else in the ini file nearest to a suite or to here."""
-    return next(filter(None, map(_report_dir_in, of_settings(words))), None)
+    return next(filter(None, map(report_dir_in, of_settings(words))), None)
 
 
 def of_settings(words: list[str]) -> Iterator[list[str]]:
@@ -41,7 +41,8 @@ def of_settings(words: list[str]) -> Iterator[list[str]]:
         yield next((added for added in map(addopts_in, files) if added is not None), [])
 
 
-def _report_dir_in(words: list[str]) -> str | None:
+def report_dir_in(words: list[str]) -> str | None:
+    """Return the --report-dir among words that only pytest parses."""
     return report_dir_of(parse_leniently(words)[0]) if words else None
 
 

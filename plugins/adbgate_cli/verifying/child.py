@@ -144,4 +144,7 @@ def _names_python_tests(words: list[str]) -> bool:
             return True
         words = parsed.file_or_dir
     paths = [word.partition("::")[0] for word in words]
-    return any(os.path.exists(path) and not needs_no_project(path) for path in paths)
+    tests = [path for path in paths if not needs_no_project(path)]
+    if any(map(os.path.exists, tests)):
+        return True
+    return bool(tests) and any("--pyargs" in added for added in addopts.of_settings(words))

@@ -16,7 +16,7 @@ from adbgate.run import bundled
 from adbgate.run.folders import files_in, is_toml
 from adbgate.run.project import Project, project_around
 from adbgate_cli.arguments import parse_leniently
-from adbgate_cli.verifying import addopts
+from adbgate_cli.verifying import addopts, argument_files
 
 if TYPE_CHECKING:
     from adbgate.run.start import Run
@@ -40,6 +40,14 @@ class Request:
     """Entered before the first check and left after the closing look, while the devices are leased."""
     keeps_cache: bool = True
     """Whether pytest may write its cache, from which a later --lf knows what failed."""
+
+    @property
+    def all_words(self) -> list[str]:
+        """`words` with the lines of each `@FILE`, as far as they can be read."""
+        words: list[str] = []
+        with suppress(Refused):  # The run says why, once it has replaced the older reports.
+            words += argument_files.expanded(self.words)
+        return words
 
     @property
     def is_self_contained(self) -> bool:
@@ -74,8 +82,10 @@ def needs_no_project(suite: str) -> bool:
 def open_folders(request: Request) -> list[ReportFolder]:
     """Open the run's own folder and, unless the request names that, the one that pytest's settings name."""
     source = options.source_of(request.given)
-    named = options.report_dir_of(request.given) or addopts.report_dir_of_environment()
-    configured = None if named else addopts.report_dir_of_settings(request.words)
+    words = request.all_words
+    named = options.report_dir_of(request.given) or addopts.report_dir_in(words)
+    named = named or addopts.report_dir_of_environment()
+    configured = None if named else addopts.report_dir_of_settings(words)
     try:
         others = [open_folder(configured, source)] if configured else []
     finally:
@@ -92,10 +102,10 @@ def withdraw_html_page(request: Request) -> Path | None:
 
     Not every run reads the ini file, so a page that only that names is left unless it shows a verdict.
     """
-    given = _html_in(request.words)
+    given = _html_in(request.all_words)
     with suppress(Refused):
         given = given or _html_in(addopts.of_environment())
-    named = given or next(filter(None, map(_html_in, addopts.of_settings(request.words))), None)
+    named = given or next(filter(None, map(_html_in, addopts.of_settings(request.all_words))), None)
     if not named:
         return None
 

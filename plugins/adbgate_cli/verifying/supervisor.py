@@ -17,7 +17,7 @@ from adbgate.reports.folder import ReportFolder
 from adbgate.session.events import HtmlPage, Refusal, Stopped
 from adbgate_cli import startup
 from adbgate_cli.arguments import likely_typos
-from adbgate_cli.verifying import addopts
+from adbgate_cli.verifying import addopts, argument_files
 from adbgate_cli.verifying.child import run_pytest
 from adbgate_cli.verifying.forking import Child, fork
 from adbgate_cli.verifying.progress import Progress
@@ -37,7 +37,7 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
         raise Refused(request.refusal)
     if not has_working_folder():
         raise Refused(FOLDER_IS_GONE)
-    words = [*addopts.of_environment(), *request.words]
+    words = list(argument_files.expanded([*addopts.of_environment(), *request.words]))
     page = withdraw_html_page(request)
     require_sockets()
     child = fork(partial(run_pytest, request))

@@ -17,6 +17,8 @@ from adbgate.run.file_ledger import RUNNER, FileLedger, absolute
 
 _ON_BEHALF = sys.stdlib_module_names | {"_pytest", "iniconfig"}
 """These open files for whoever called them."""
+_FOR_THEIR_OWN_ENDS = RUNNER | {"coverage", "pytest_cov"}
+"""coverage.py reads its settings and every file that it measures, and none of that changes a check."""
 _LOADERS = {"importlib", "zipimport", "runpy", "_pytest"}
 _BETWEEN_WORDS = re.compile(r"""[\s"'`;&|<>()=,@]+""")
 
@@ -146,7 +148,7 @@ class FileWatcher:
                 return True
             package = _module_of(frame).partition(".")[0]
             if package not in _ON_BEHALF:
-                return package not in RUNNER
+                return package not in _FOR_THEIR_OWN_ENDS
         return True  # A thread that was given a function of the standard library, such as `Path.read_text`.
 
 

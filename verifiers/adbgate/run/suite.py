@@ -14,7 +14,7 @@ from adbgate._util.stored import sha256_of
 from adbgate.model.record import CheckFile, Waiver
 from adbgate.model.tags import refuse_unknown
 from adbgate.run import bundled, ids
-from adbgate.run.folders import files_in, hash_of_data, included_by, is_spec, is_toml, resembles_spec
+from adbgate.run.folders import files_in, hash_of_data, holds, included_by, is_spec, is_toml, resembles_spec
 from adbgate.run.project import Project, project_around
 
 if TYPE_CHECKING:
@@ -111,8 +111,8 @@ def locate(word: str, cwd: Path) -> Path:
         raise Refused(f"no suite {word!r}: it is not a file, a folder or one of {', '.join(bundled.BUNDLED)}")
     if not (path.is_dir() or path.is_file()):
         raise Refused(f"{word}: is not a file or a folder")
-    if not (path.is_dir() or path.suffix == ".py" or is_toml(path)):
-        raise Refused(f"{word} is not a suite: expected a .toml spec, a .py file or a folder")
+    if not (path.is_dir() or path.suffix == ".py" or is_toml(path) or holds(path, r"^\s*>>> ")):
+        raise Refused(f"{word} is not a suite: expected a .toml spec, a .py file, doctests or a folder")
     return path
 
 

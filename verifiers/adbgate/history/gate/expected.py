@@ -130,11 +130,13 @@ def expected_suites(
     def for_record(record: Record) -> ExpectedSuite:
         # An option may have added test files, by names that the project's settings do not give.
         labels = map(record.suite.label_of, record.suite.own)
-        tests = frozenset(label for label in labels if label.endswith(".py"))
+        loaded = record.suite.loaded
+        tests = frozenset(label for label in labels if label.endswith(".py")).difference(loaded or ())
         if record.adbgate_version == FIRST_RELEASE:
             return of_first_release(tests)
-        loaded = record.suite.loaded
         expected = listed(tests, record.chain is not None, reads_source=loaded is None)
+        # A file that the run loaded may hold doctests.
+        expected = replace(expected, open_files=expected.open_files.union(loaded or ()))
         hashes = {label: hashed(label, expected.root) for label in loaded or ()}
         return replace(expected.in_ids_of(record.suite), hashes=hashes | expected.hashes)
 
