@@ -70,7 +70,7 @@ class ReplayedPart:
     """Takes a replay through all the checks of the recorded run, of which only the selected are judged."""
 
     def __init__(self, recording: Recording, labels: Labels, devices: Sequence[str]) -> None:
-        self._ends = {(one.device, one.check): one for one in recording.exchanges if one.action == "check"}
+        self._ends = recording.ends_of_checks()
         """Empty for a recording from before format 3, which is taken to be of the whole suite."""
         self._labels = labels
         self._devices = devices
@@ -80,7 +80,7 @@ class ReplayedPart:
     def arrange(
         self, whole: list[pytest.Item], selected: Set[pytest.Item], left_out: Set[pytest.Item]
     ) -> list[pytest.Item]:
-        """Return the selected items and those that the recorded run had besides, in that run's order."""
+        """Return the selected items and those that the recorded run had besides. Any new one is last."""
         others = [item for item in whole if item in left_out and (self._ends_of(item) or not self._ends)]
         for item in others:
             item.stash[UNJUDGED] = True
@@ -94,7 +94,7 @@ class ReplayedPart:
                 self._tests_that_run.append(item)
         items = [item for item in whole if item in selected or UNJUDGED in item.stash]
         items += selected - set(items)
-        return sorted(items, key=lambda item: next((end.number for end in self._ends_of(item)), sys.maxsize))
+        return sorted(items, key=lambda item: not self._ends_of(item))
 
     def _ends_of(self, item: pytest.Item) -> list[Exchange]:
         """Return where the item ended in the recording, on each of its devices."""

@@ -51,7 +51,7 @@ class CheckRunner:
         self._emit = emit
         self._stop = stop
         self._abandon = abandon
-        self._ordering = Ordering(labels, emit)
+        self._ordering = Ordering(run, labels, emit)
         self._reports: list[pytest.TestReport] = []
         """Those of the running item so far."""
         self._devices: dict[str, Device] = {}

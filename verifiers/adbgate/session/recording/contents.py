@@ -58,6 +58,10 @@ class Recording:
     """For a device with several names: by boot id, the name under which it was checked."""
     adbgate_version: str = __version__
 
+    def ends_of_checks(self) -> dict[tuple[str, str], Exchange]:
+        """Return where each check ended, by device and id. A recording from before format 3 does not say."""
+        return {(one.device, one.check): one for one in self.exchanges if one.action == "check"}
+
 
 @dataclass
 class RecordingBuffer:
