@@ -60,7 +60,7 @@ def keep_those_named(items: list[pytest.Item], config: pytest.Config, run: "Run"
         name = word.partition("::")[2]
         found = [item for item in own if _is_called(name, item, labels, run.lab.names)]
         if own and not found:
-            raise pytest.UsageError(_not_found(word, own, labels))
+            raise pytest.UsageError(_not_found(word, own, labels) + ", under --tags" * bool(run.suite.tags))
         wanted.update(found)
         if not any(map(path.is_relative_to, whole)):
             on_the_way.update(own)

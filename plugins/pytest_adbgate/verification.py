@@ -108,13 +108,14 @@ class Verification:
         """Return whether the options and arguments make it a verification, whatever pytest collects."""
         if self.only_lists(given):
             return False
+        cwd, files = self.config.invocation_params.dir, [word.partition("::")[0] for word in words]
+        if any(file in bundled.BY_LABEL for file in files):
+            return True  # pytest could not find it.
         if not left_alone.has_target(given):
             # pytest could not be left alone with the name of a bundled suite.
             return options.any_given(given) and any(word in bundled.BUNDLED for word in words)
-        cwd, files = self.config.invocation_params.dir, [word.partition("::")[0] for word in words]
         paths = [cwd / file for file in files]
         names_ours = any(is_toml(path) or suite.is_bundled(path) for path in paths)
-        names_ours |= any(file in bundled.BY_LABEL for file in files)
         return options.any_given(given) or names_ours or left_alone.runs_no_test(given)
 
     def begin_if_asked(self) -> None:
@@ -180,7 +181,8 @@ class Verification:
         names_none = parent and config.args_source is not pytest.Config.ArgsSource.ARGS
         cwd = config.invocation_params.dir
         suites = [suite.choose_default(cwd)] if names_none else left_alone.suite_words(config)
-        return replace(chosen, suites=tuple(with_its_path(word, cwd) for word in suites))
+        found = (with_its_path(word, cwd, may_change_project=False) for word in suites)
+        return replace(chosen, suites=tuple(found))
 
     def _start_run(self) -> "Run":
         from adbgate.run.start import start_run

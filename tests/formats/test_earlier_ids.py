@@ -109,3 +109,10 @@ def test_the_origin_tells_that_a_file_of_that_name_is_another(team, capsys, tmp_
 
 def test_an_old_recording_replays(old, team):
     team.verify("checks", f"--replay={old / 'folder/recording.json'}").ends("PASS")
+
+
+def test_a_table_that_was_named_by_its_typed_text_lines_up(team, capsys):
+    stored = HERE / "v2/scenario"
+    team.verify(f"{stored}.toml", f"--replay={stored}.recording.json", "--report-dir=typed").ends("PASS")
+    assert json.loads(printed(capsys, compare, "--json", stored, team.path / "typed"))["checks"] == []
+    assert "scenario.toml::type_text" in rows(capsys, stored)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.runs import ADBGATE, PYTEST, VERIFY, open_project, sampled
+from support.runs import ADBGATE, PART_PASSED, PYTEST, VERIFY, open_project, sampled
 
 TEAM = {
     "pytest.ini": "",
@@ -74,7 +74,7 @@ def test_ids_are_pytests_node_ids(pair, options):
 @pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
 @pytest.mark.parametrize("check_id", sampled([*OWN, BUNDLED], ODD_TEST, ODD_TABLE, BUNDLED))
 def test_a_pasted_id_runs_that_check(pair, check_id, command, devices):
-    pair.run(*command, check_id, *[pair.all_serials] * (devices - 1)).ends("INCOMPLETE")
+    pair.run(*command, "--partial", check_id, *[pair.all_serials] * (devices - 1)).ends(PART_PASSED)
     assert ran(pair) == [check_id] * devices
 
 

@@ -77,6 +77,8 @@ def test_an_id_leads_to_its_file_from_inside_and_above_the_project(tmp_path):
         assert with_its_path("s/test_a.py::t[a::b]", tmp_path / cwd) == f"{way}/test_a.py::t[a::b]"
     assert with_its_path("s/test_a.py", tmp_path) == "s/test_a.py"
     assert with_its_path("test_a.py::t", tmp_path) == "test_a.py::t"
+    with pytest.raises(Refused, match=r"of another project; name its file as p/s/test_a\.py"):
+        with_its_path("s/test_a.py::t", tmp_path, may_change_project=False)
     write(tmp_path, {"q/pytest.ini": "", "q/s/test_a.py": TEST})
     with pytest.raises(Refused, match=r"name one of p/s/test_a\.py, q/s/test_a\.py"):
         with_its_path("s/test_a.py::t", tmp_path)

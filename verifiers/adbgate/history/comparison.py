@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from adbgate._util.console import safe_lines
 from adbgate._util.text import counted, shorten, some_of
-from adbgate.history.lining_up import files_of, line_up, renamed
+from adbgate.history.lining_up import files_of, line_up, renamed, with_typing
 from adbgate.model.cause import NOT_RUN_CAUSES
 from adbgate.model.record import CheckResult, Record, Result, Role, Status, Waiver
 from adbgate.model.signatures import lasting_id
@@ -43,6 +43,7 @@ class _Results:
     """One run's results, by a key that lasts from run to run and by device."""
 
     def __init__(self, record: Record, names: Mapping[str, str]) -> None:
+        names = with_typing(names, record)
         self.devices = [device.name for device in record.devices]
         self.subjects = {renamed(check_id, names): "" for check_id in record.suite.required}
         self.actions = {renamed(check_id, names) for check_id in record.suite.actions}

@@ -1,10 +1,11 @@
-"""Works out which files of several runs are one, where their checks' ids call them differently.
+"""Works out which checks of several runs are one, where their ids differ.
 
 Before 0.3.0 an id started at the common folder of what the run named, and outside a project it has only the
 file's name. Either is just the end of a path, so it takes other signs to tell which file is meant.
 """
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -12,6 +13,10 @@ from typing import NamedTuple
 from adbgate.model.record import Record
 from adbgate.reports.origin import load_origin
 from adbgate.run.bundled import BY_LABEL
+
+NAMED_BY_TYPED_TEXT = "0.2.0"
+"""In its reports, the id of a `type_text` table holds the text."""
+TYPING = re.compile("::type_text( |$)")
 
 
 class RunFile(NamedTuple):
@@ -63,10 +68,21 @@ def line_up(runs: Sequence[RunFiles]) -> dict[RunFiles, dict[str, str]]:
     return renames
 
 
+def with_typing(names: Mapping[str, str], record: Record) -> Mapping[str, str]:
+    """Add to a run's names the present id of each of its tables that was named by the text that it typed."""
+    ids, tables = {}, Counter[str]()
+    for check_id in record.suite.actions if record.adbgate_version == NAMED_BY_TYPED_TEXT else ():
+        file = check_id.partition("::")[0]
+        if TYPING.search(check_id):
+            tables[file] += 1
+            ids[check_id] = renamed(f"{file}::type_text", names) + f" #{tables[file]}" * (tables[file] > 1)
+    return {**names, **ids} if ids else names
+
+
 def renamed(check_id: str, names: Mapping[str, str]) -> str:
-    """Return an id with its file's name from `line_up`."""
+    """Return an id under other names: one for all of it, or else one for its file."""
     file, separator, rest = check_id.partition("::")
-    return names.get(file, file) + separator + rest
+    return names.get(check_id) or names.get(file, file) + separator + rest
 
 
 def _vagueness(files: RunFiles) -> tuple[bool, bool]:

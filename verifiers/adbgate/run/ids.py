@@ -65,10 +65,11 @@ def names_of(files: Iterable[Path], named: Sequence[Path]) -> dict[Path, FileNam
             names |= {file: FileName(names[file].path, base, False) for file in group}
 
 
-def with_its_path(word: str, cwd: Path) -> str:
+def with_its_path(word: str, cwd: Path, *, may_change_project: bool = True) -> str:
     """Return a pasted id with the path to its file, if it does not lead there from `cwd`. Other words stay.
 
-    Raises Refused if several files below `cwd` have that name.
+    Raises Refused if several files below `cwd` have that name. Once pytest has read its settings, it is too
+    late for a file of a project further down: that is `may_change_project`.
     """
     name, is_id, test = word.partition("::")
     if not is_id or os.path.lexists(cwd / name) or name in bundled.BY_LABEL or os.path.isabs(name):
@@ -78,6 +79,8 @@ def with_its_path(word: str, cwd: Path) -> str:
     paths = [os.path.relpath(file, cwd) for file in files]
     if paths[1:]:
         raise Refused(visible(f"{word}: several files have that id; name one of {some_of(paths)}"))
+    if paths and not may_change_project and top_of(files[0].parent) not in (None, top):
+        raise Refused(visible(f"{word}: that id is of another project; name its file as {paths[0]}"))
     return f"./{paths[0]}::{test}" if paths else word
 
 

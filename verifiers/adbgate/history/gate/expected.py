@@ -1,6 +1,5 @@
 """Works out the suite that a gate asks for from its files, without importing a test or pytest."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,17 +8,13 @@ from pathlib import Path
 from adbgate._util.refusal import Refused
 from adbgate._util.text import some_of, visible
 from adbgate.history.gate.earlier_releases import as_in_0_1, as_in_0_2
-from adbgate.history.lining_up import renamed
+from adbgate.history.lining_up import NAMED_BY_TYPED_TEXT, TYPING, renamed
 from adbgate.model.record import WRITTEN, Record, Suite, Waiver
 from adbgate.run import bundled, suite
 from adbgate.run.loaded import hash_again
 from adbgate.run.overlooked import overlooked
 from adbgate.run.source_tests import defined_in, may_hide_tests, parse, without_parameters
 from adbgate.version import FIRST_RELEASE
-
-_NAMED_BY_TYPED_TEXT = "0.2.0"
-"""In its reports, the id of a `type_text` table holds the text."""
-_TYPING = re.compile("::type_text( |$)")
 
 
 @dataclass(frozen=True)
@@ -83,9 +78,9 @@ class ExpectedSuite:
 
     def _other_checks(self, record: Record) -> Iterator[str]:
         required, known = record.suite.required, (*self.baseline, *self.own)
-        if record.adbgate_version == _NAMED_BY_TYPED_TEXT:
+        if record.adbgate_version == NAMED_BY_TYPED_TEXT:
             # The hashes have shown that the tables are the same.
-            known = (*(one for one in known if not _TYPING.search(one)), *filter(_TYPING.search, required))
+            known = (*(one for one in known if not TYPING.search(one)), *filter(TYPING.search, required))
         made = {check_id for check_id in required if check_id.partition("::")[0] in self.open_files}
         present = {*required, *map(without_parameters, made)}
         lacking = [check_id for check_id in known if check_id not in present]

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from adbgate.history.lining_up import RunFiles, files_of, line_up, renamed
+from adbgate.history.lining_up import RunFiles, files_of, line_up, renamed, with_typing
 from adbgate.model.cause import LAB_CAUSES, NOT_RUN_CAUSES, Cause
 from adbgate.model.record import CheckResult, DeviceRecord, Measurement, Record, Role, Status, Waiver
 from adbgate.model.signatures import lasting_id, steady
@@ -130,7 +130,7 @@ class HistoryCounts:
             key, label = _series_key(record, device), _build_of(record, device)
             series = self.series[key]
             build = series.builds.get(label) or series.builds.setdefault(label, BuildCounts(started, name))
-            checks, names = by_device[device.name], series.names_for(files, started)
+            checks, names = by_device[device.name], with_typing(series.names_for(files, started), record)
             if (key, label) not in counted:
                 counted.add((key, label))
                 build.runs += 1
