@@ -1,7 +1,7 @@
 """Every private name of pytest and pytest-xdist that the plugin uses, each with the reason.
 
 They hold for the versions that pyproject.toml allows: pytest 9, and pytest-xdist from 3.8 to before 4.
-tests/plugin/test_private_api.py fails when one of them moves.
+tests/plugin/test_private_api.py, test_partial.py or test_recording.py fails when one of them moves.
 """
 
 import sys

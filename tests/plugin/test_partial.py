@@ -28,6 +28,10 @@ SPEC = """
     [[service]]
     id = "other"
     name = "sidebar"
+    [[ui]]
+    check_id = "looks"
+    text = "nothing like it"
+    absent = true
     [[log]]
     id = "quiet"
     matches = "FATAL"
@@ -186,11 +190,15 @@ def test_a_conftest_may_load_the_plugin(project):
     project.run(*BARE_PYTEST, *SERVICE, env={"PYTEST_ADDOPTS": "--partial"}).refused("PYTEST_ADDOPTS")
 
 
+def test_a_feature_is_not_verified_in_part(project, tree):
+    project.run(*ADBGATE, "feature", "verify", "--partial", cwd=tree).refused("arguments: --partial")
+
+
 def test_a_table_brings_the_actions_before_it_and_its_step(project):
     project.write({"s.toml": SPEC})
     project.verify("s.toml", "-k", "quiet", "--partial").ends(PART_PASSED)
     left_out = [name for name, cause in causes(project).items() if cause == "left_out"]
-    assert left_out == ["other", "mode", "later"]
+    assert left_out == ["other", "looks", "mode", "later"]
 
 
 @pytest.mark.parametrize(

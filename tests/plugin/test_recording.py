@@ -1,11 +1,12 @@
 """A part of a recorded run, replayed."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
 
-from support.runs import PART_PASSED, open_project, sampled
+from support.runs import ADBGATE, PART_PASSED, open_project, sampled
 
 TESTS = """
     import pathlib, pytest
@@ -68,6 +69,10 @@ def test_a_left_out_test_stops_at_no_breakpoint_and_no_failure(project, recordin
 def test_a_recording_of_a_part_replays_that_part_and_less(project):
     project.write({"test_a.py": TESTS})
     project.verify("test_a.py", "-k", "sets or last", "--partial", "--record=part.json").ends(PART_PASSED)
+    project.run(*ADBGATE, "handoff", "reports/latest", "--output=part.zip")
+    with zipfile.ZipFile(project.path / "part.zip") as handoff:
+        (page,) = [name for name in handoff.namelist() if name.endswith(".md")]
+        assert b"select the same checks and add --partial" in handoff.read(page)
     for selection in ("sets or last", "last"):
         replay(project, "part.json", "-k", selection).ends(PART_PASSED)
 

@@ -102,7 +102,11 @@ def test_a_dead_server_is_named_and_not_started(ask: Any) -> None:
 
 @pytest.mark.parametrize(
     ("text", "level"),
-    [("", "ok"), ("-q", "note"), ("-k boot", "problem"), ("'", "problem"), ("--serial=x", "problem")],
+    [
+        ("", "ok"),
+        ("-q", "note"),
+        *((text, "problem") for text in ("-k boot", "'", "--serial=x", "--partial")),
+    ],
 )
 def test_added_options_are_in_the_way_when_they_change_the_run(text: str, level: str) -> None:
     assert added_options(text).level == level

@@ -57,12 +57,7 @@ def needed_steps(check: "SpecCheck") -> Iterator["SpecCheck"]:
 
 def prerequisites(check: "SpecCheck") -> Iterator["SpecCheck"]:
     """Yield the earlier tables without which this one cannot be judged: each [[do]], and its steps."""
-    steps = set(needed_steps(check))
-    for table in candidates(check):
-        if not steps:
-            break
-        steps.discard(table)
-        yield table
+    yield from needed_steps(check)
     action = check.after
     while action:
         yield action
@@ -110,9 +105,10 @@ def _opening(check: "SpecCheck", probe: Probe) -> Mark | None:
     """Return the moment before the table's step, or None if no action has run."""
     steps, chosen = probe.session.timeline.steps, None
     for table in candidates(check):
-        if table not in steps:
-            return None  # pytest has left it out.
-        if steps[table].ran:
+        if table not in steps:  # pytest has left it out.
+            if _may_be_a_step(table) or probe.session.transport.replays_earlier_release:
+                return None
+        elif steps[table].ran:
             chosen = steps[table]
             # A user's kind that does not say may only look. The stricter window for an absence is the wider.
             if table.says_that_it_acts or not check.proves_absence:

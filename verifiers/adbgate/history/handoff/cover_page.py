@@ -217,7 +217,8 @@ def _repeat_commands(handoff: Handoff) -> dict[str, str]:
     record = handoff.record
     targets = {}
     if RECORDING in handoff.members:
-        targets["From the recording, with no device"] = f"--replay={_path(handoff, RECORDING)}"
+        part = "; it is of a part: select the same checks and add --partial" if record.is_a_part else ""
+        targets[f"From the recording, with no device{part}"] = f"--replay={_path(handoff, RECORDING)}"
     if handoff.fakes == ["demo"]:
         targets["On the same fake, given the same DEMO_* variables"] = "--demo"
     elif handoff.fakes:
