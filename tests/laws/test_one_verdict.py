@@ -9,6 +9,7 @@ from laws.running import assert_ends_as, staged
 from laws.scenario import CUTTLEFISH
 from laws.strategies import scenarios
 from laws.suite_files import FOLDER, SMOKE, options_of, paths_of
+from support.html_page import HTML, read_page
 from support.runs import ADBGATE, PYTEST, VERIFY
 
 WAYS = {
@@ -67,6 +68,20 @@ def test_every_way_of_running_and_its_replay_end_as_modelled(hold, stock):
 
     forms = st.sampled_from([as_typed, in_a_file, as_a_package, shuffled])
     hold(law, scenarios(stock, may_soak=False), st.sampled_from(list(WAYS)), st.booleans(), forms, cost=3)
+
+
+def test_pytest_htmls_page_shows_the_last_line_and_as_many_green_rows_as_passed(hold, stock):
+    def law(scenario, way):
+        with staged(scenario) as project:
+            workers = "-n2" in WAYS[way]
+            way = WAYS["verify" if workers and scenario.rounds > 1 else way]
+            run = project.run(*way, *HTML, FOLDER, *options_of(scenario), project.all_serials)
+            assert_ends_as(expected_of(scenario), run, project)
+            page, statuses = read_page(project), [one["status"] for one in project.evidence()["checks"]]
+        assert page.verdict == run.lines[-1]
+        assert page.outcomes("").count("Passed") == statuses.count("PASS")
+
+    hold(law, scenarios(stock), st.sampled_from(list(WAYS)), cost=6)
 
 
 def test_the_gate_and_a_policy_end_as_modelled(hold, stock):
