@@ -72,15 +72,14 @@ def test_a_policy_takes_old_and_new(old, team, capsys):
     assert lines.endswith("RESULT PASS\n")
 
 
-def test_a_new_run_makes_an_old_one_good(old, team):
+@pytest.mark.parametrize("products", [None, {"fake_phone"}], ids=["gate", "policy"])
+def test_a_new_run_makes_an_old_one_good(old, team, products):
     lost, later = read_report(old / "lost"), read_report(team.path / "folder")
     (device,) = lost.devices
     later.devices[0] = replace(
         later.devices[0], aliases=[device.name], host=device.host, server=device.server
     )
     later.started_at = "2099-01-01T00:00:00+00:00"
-    # 0.1.0 listed other files, so no policy takes a later release's run for the same suite.
-    products = {"fake_phone"} if old.parent.name == "v2" else None
     reports = [Report("lost", lost), Report("later", later)]
     assert Fleet(reports, products).made_good[reports[0]] == {device.name: reports[1]}
 
