@@ -73,6 +73,7 @@ class Reader:
             for name in self.unused
             if name in words
             or name in included
+            or (words[0] == "pytest" and name.startswith(("conftest.py", "pyproject.toml", "tests/")))
             or (name.startswith("features/") and Path(name).stem in words)
         }
 
