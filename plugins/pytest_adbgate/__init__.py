@@ -68,7 +68,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(specname="pytest_configure", trylast=True)
 def pytest_configure_reporters(config: pytest.Config) -> None:
     """Follow pytest-html's page and Allure's results, if asked for. A conftest may name them only now."""
-    if config.getoption("htmlpath", None):
+    if config.getoption("htmlpath", None) and hasattr(config.hook, "pytest_html_report_title"):
         from pytest_adbgate import html_page
 
         html_page.join(verification_of(config))

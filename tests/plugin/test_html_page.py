@@ -250,6 +250,16 @@ def test_extras_stay_and_what_a_later_test_types_is_masked(project, way, alone):
     assert b64encode(b"got Zq7typed").decode() not in page.text
 
 
+@pytest.mark.exhaustive
+def test_a_page_that_a_conftest_names_is_written_unless_pytest_html_is_off(project):
+    conftest = "def pytest_configure(config):\n    config.option.htmlpath = 'page.html'\n"
+    project.write({"test_a.py": TESTS, "conftest.py": conftest})
+    project.verify("-pno:html", "test_a.py").ends("PASS")
+    assert not (project.path / "page.html").exists()
+    project.verify(*HTML_PLUGINS, "test_a.py").ends("PASS")
+    assert read_page(project).verdict == "RESULT PASS"
+
+
 def test_a_run_that_is_left_alone_gets_pytest_htmls_own_page(project):
     project.write({"test_a.py": "import pytest\n@pytest.mark.parametrize('a', ['<b>'])\ndef test_a(a): pass"})
     pages = []
