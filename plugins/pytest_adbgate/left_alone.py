@@ -42,11 +42,11 @@ def runs_no_test(given: argparse.Namespace) -> bool:
 def asks_for_a_listing(config: pytest.Config, given: argparse.Namespace) -> bool:
     """Return whether the command line itself asks for a listing, and has no option of adbgate's.
 
-    One in `addopts` or PYTEST_ADDOPTS does not count: left there, it would turn every run into status 0.
+    One in `addopts`, PYTEST_ADDOPTS or @FILE does not count: left there, it would give every run status 0.
     """
     if not runs_no_test(given):
         return False
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, fromfile_prefix_chars="@")
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     note_use = partial(parser.add_argument, action="append", nargs="?")
     note_use(*(flag for flags in _LISTINGS.values() for flag in flags), dest="lists")
     options.declare(lambda flag, dest, **_: note_use(flag, dest=dest))

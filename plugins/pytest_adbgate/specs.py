@@ -42,7 +42,9 @@ class SpecItem(pytest.Item):
         self.add_marker(pytest.mark.adbgate(check.name, action=check.is_action))
         asked_for = check.longest_wait
         # A project's usual limit must not cut a wait that the table asks for. One on the command line may.
-        if asked_for > 0 and self.config.getoption("timeout", None) is None and not is_untimed(self):
+        # A listing may lack pytest-timeout, and so its option.
+        may_be_raised = getattr(self.config.option, "timeout", 0) is None
+        if asked_for > 0 and may_be_raised and not is_untimed(self):
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))
 
     @property

@@ -58,7 +58,7 @@ def test_using_the_device_with_no_target_is_refused(project: Project) -> None:
 
 
 NO_TARGET = {"ANDROID_SERIAL": None}
-SPEC = '[[service]]\nid = "panel"\nname = "sidebar"'
+SPEC = '[[service]]\nid = "panel"\nname = "sidebar"\nwithin = 5'
 MIXED = {
     "conftest.py": """
         import pytest
@@ -152,7 +152,8 @@ def test_only_a_listing_on_the_command_line_is_left_alone(project, lock_folder, 
     assert (project.device.commands, lock_folder.exists()) == ([], False)
     project.run(*BARE_PYTEST, option, "--wait=1").ends("INCOMPLETE")
     project.run(*BARE_PYTEST, env={"PYTEST_ADDOPTS": option}).ends("INCOMPLETE")
-    project.run(*BARE_PYTEST, "-o", f"addopts={option}").ends("INCOMPLETE")
+    project.write({"pytest.ini": "", "args": option})
+    project.run(*BARE_PYTEST, "@args").ends("INCOMPLETE")
 
 
 def test_an_editor_can_run_each_id_that_was_listed(project: Project) -> None:
