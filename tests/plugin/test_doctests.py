@@ -46,6 +46,7 @@ def test_doctests_pass_on_two_devices_and_gate_until_they_are_edited(tmp_path, w
         assert "has changed since the run: guide.md" in project.run(*gate).ends("INCOMPLETE").stdout
 
 
+@pytest.mark.exhaustive
 def test_a_failure_is_its_own_devices_and_says_why(tmp_path):
     with open_project(tmp_path, {}, {"services": {"sidebar": False}}) as project:
         project.write(SUITE)

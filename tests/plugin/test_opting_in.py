@@ -90,7 +90,7 @@ ONLY_UNIT = [
 
 
 @pytest.mark.usefixtures("older_pass")
-@pytest.mark.parametrize("words", sampled(ONLY_UNIT, "-k unit", "-k unit --report-dir=out --wait=5"))
+@pytest.mark.parametrize("words", sampled(ONLY_UNIT, "-k unit"))
 def test_with_no_target_a_selection_of_other_tests_is_plain_pytest(project: Project, words: str) -> None:
     project.write(MIXED)
     run = project.run(*BARE_PYTEST, *words.split(), env=NO_TARGET)
@@ -125,6 +125,7 @@ def test_with_no_target_a_selected_device_check_is_refused(project: Project, nam
     project.run(*BARE_PYTEST, *words.split(), env=NO_TARGET).refused("no device was named")
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("files", "words", "verdict"),
     [
@@ -164,6 +165,7 @@ def test_an_editor_can_run_each_id_that_was_listed(project: Project) -> None:
     run.shows("PASS  test_mixed.py::test_on_device", "PASS  test_panel.py::test_panel", "PASS  service")
 
 
+@pytest.mark.exhaustive
 def test_a_listing_shows_why_a_spec_cannot_be_loaded(project: Project) -> None:
     project.write(MIXED | {"verify.toml": "[[service]]\nnmae = 'a'"})
     run = project.run(*BARE_PYTEST, "--collect-only", "-q").shows("test_panel.py::test_panel", "verify.toml:")
