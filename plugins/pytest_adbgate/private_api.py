@@ -1,14 +1,15 @@
 """Every private name of pytest and pytest-xdist that the plugin uses, each with the reason.
 
 They hold for the versions that pyproject.toml allows: pytest 9, and pytest-xdist from 3.8 to before 4.
-tests/plugin/test_private_api.py, test_partial.py or test_recording.py fails when one of them moves.
+tests/plugin/test_private_api.py, test_partial.py or test_partial_replay.py fails when one of them moves.
 """
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pytest
+from _pytest.mark import KeywordMatcher, MarkMatcher
+from _pytest.mark.expression import Expression
 from _pytest.runner import runtestprotocol
 from _pytest.skipping import xfailed_key
 
@@ -46,24 +47,24 @@ def collect_every_file(config: pytest.Config) -> None:
     config.pluginmanager.set_blocked("lfplugin-collwrapper")
 
 
-_SELECTING = {
-    "_pytest.mark": "-k or -m",
-    "_pytest.main": "--deselect",
-    "_pytest.cacheprovider": "--lf",
-    "_pytest.stepwise": "--sw",
-    "pytest_adbgate.selecting": "a node id",
-}
+def matches_keywords(expression: str, items: Sequence[pytest.Item]) -> bool:
+    """Return whether -k selects a test that has all the names of these items.
 
-
-def selecting_option() -> str | None:
-    """Return the option for which `pytest_deselected` is being called, or None for a conftest or a plugin.
-
-    Call it from that hook. pytest does not say who calls it, so this looks for the caller's frame.
+    pytest's public way is its hook, which would announce each item as deselected a second time.
     """
-    frame = sys._getframe(2)
-    while frame.f_back and frame.f_globals.get("__package__") == "pluggy":
-        frame = frame.f_back
-    return _SELECTING.get(frame.f_globals.get("__name__", ""))
+    return _holds(expression, map(KeywordMatcher.from_item, items))
+
+
+def matches_marks(expression: str, items: Sequence[pytest.Item]) -> bool:
+    """Return whether -m selects a test that has all the marks of these items. See `matches_keywords`."""
+    return _holds(expression, (MarkMatcher.from_markers(item.iter_markers()) for item in items))
+
+
+def _holds(expression: str, matchers: Iterable[KeywordMatcher | MarkMatcher]) -> bool:
+    if not expression.strip():
+        return True
+    each = list(matchers)
+    return Expression.compile(expression).evaluate(lambda name, /, **kw: any(one(name, **kw) for one in each))
 
 
 def schedule_in_groups(config: pytest.Config, group_of: Callable[[str], str]) -> None:

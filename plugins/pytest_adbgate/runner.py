@@ -70,7 +70,7 @@ class CheckRunner:
         config.pluginmanager.register(self._ordering, "adbgate-ordering")
         config.pluginmanager.register(self, "adbgate-runner")
         if run.options.record:
-            from pytest_adbgate.recording import CheckNotes
+            from pytest_adbgate.partial_replay import CheckNotes
 
             config.pluginmanager.register(CheckNotes(), "adbgate-check-notes")
         if self._options.soaks:

@@ -21,7 +21,7 @@ from adbgate.session.events import Event, Finished, Refusal, Stopped
 from pytest_adbgate import fleet, guards, left_alone
 from pytest_adbgate.item_info import Labels
 from pytest_adbgate.own_reports import OwnReports
-from pytest_adbgate.selecting import for_pytest
+from pytest_adbgate.pasted_ids import for_pytest
 
 if TYPE_CHECKING:
     from adbgate.run.start import Run

@@ -145,7 +145,7 @@ def test_a_recording_holds_no_question_of_the_collection_and_replays_alike(tmp_p
     with open_project(tmp_path, CRASHED) as project:
         live = project.verify("--record=run.json", "--bugreport=always").ends("FAIL")
         recording = (tmp_path / "run.json").read_text()
-        assert (json.loads(recording)["format_version"], "bugreportz" in recording) == (2, False)
+        assert (json.loads(recording)["format_version"], "bugreportz" in recording) == (3, False)
         replay = project.verify("--replay=run.json", "--report-dir=out", "--bugreport=always").ends("FAIL")
         assert replay.checks == live.checks
         replay.shows(f"left out: {project.device.serial}: the bugreport: a replay asks no device")

@@ -50,7 +50,7 @@ def test_a_step_opens_a_window_and_the_run_replays(project, clock):
     live = project.verify("s", "--since=now", "--record=run.json").ends("PASS")
     live.shows("PASS  log /panel ready/ has 1 line since ", "PASS  again not logged since ")
     assert streams(project.device) == 2
-    assert json.loads((project.path / "run.json").read_text())["format_version"] == 2
+    assert json.loads((project.path / "run.json").read_text())["format_version"] == 3
     replay = project.verify("s", "--replay=run.json").ends("PASS")
     assert replay.lines[-11:] == live.lines[-11:]
 

@@ -96,6 +96,31 @@ def test_a_node_id_leaves_one_line_also_when_only_the_tests_show_a_verification(
     assert "and 18 more not run: left out by a node id" in run.checks[-1]
 
 
+@pytest.mark.parametrize(
+    "words", sampled(["-kboot", "adbgate/suites/test_sidebar.py::test_boot_completed"], "-kboot")
+)
+def test_a_baseline_check_is_a_part(project, words):
+    project.write(SUITE)
+    suite = ["test_a.py"] * words.startswith("-k")
+    project.verify(*suite, words, "--partial").ends(PART_PASSED).shows(*BASELINE)
+
+
+@pytest.mark.exhaustive
+def test_a_baseline_check_that_failed_runs_again(project):
+    project.write(SUITE)
+    project.device.properties["sys.boot_completed"] = "0"
+    project.verify("test_a.py", "-k", "not broken", "--partial").ends("FAIL")
+    project.device.properties["sys.boot_completed"] = "1"
+    project.verify("test_a.py", "--lf", "--partial").ends(PART_PASSED).shows("SUMMARY PASS=3 FAIL=0 SKIP=22")
+
+
+@pytest.mark.exhaustive
+def test_a_conftest_may_add_the_mark_and_drop_what_is_not_selected(project):
+    marks = DROPS + "        items[1].add_marker('quick')"
+    project.write(SUITE | {"conftest.py": marks})
+    project.verify("test_a.py", "-mquick", "-kMany", "--partial").ends(PART_PASSED).shows("SUMMARY PASS=4 ")
+
+
 def test_with_nothing_left_out_it_is_an_ordinary_run(project):
     project.verify("--partial", "-k", "service or app").ends("PASS")
     project.run(*ADBGATE, "gate", "reports/latest").ends("PASS")
@@ -110,11 +135,22 @@ def test_what_x_stops_takes_one_line(project):
 
 DROPS = """
     def pytest_collection_modifyitems(config, items):
-        config.hook.pytest_deselected(items=[items.pop(1)])
+        config.hook.pytest_deselected(items=[items.pop(0)])
 """
 NOT_APPLICABLE = "import adbgate\ndef test_b(device): device.shell('true'); adbgate.not_applicable('x')"
 UNFORGIVEN = {
-    "dropped": ({"conftest.py": DROPS}, [], "INCOMPLETE", "SKIP  test_a.py::test_broken not run: a conftest"),
+    "dropped": (
+        {"conftest.py": DROPS},
+        ["-k", "service or 7"],
+        "INCOMPLETE",
+        "SKIP  test_a.py::test_service not run: a conftest",
+    ),
+    "dropped, with --lf": (
+        {"conftest.py": DROPS},
+        ["-k", "service or 7", "--lf", "--sw"],
+        "INCOMPLETE",
+        "SKIP  test_a.py::test_service not run: a conftest",
+    ),
     "typo": ({}, ["-k", "srevice"], "INCOMPLETE", "SKIP  the selection matches no check"),
     "failure": ({}, ["-k", "broken"], "FAIL", "FAIL  test_a.py::test_broken"),
     "unreachable": ({}, ["--serial=gone"], "FAIL", "FAIL  device gone"),
@@ -208,6 +244,13 @@ def test_an_action_that_the_user_rules_out_is_not_brought(project, words):
     project.write({"s.toml": SPEC})
     project.verify("s.toml", words, "--partial").ends("INCOMPLETE")
     assert (causes(project)["set"], causes(project)["mode"]) == ("left_out", "blocked")
+
+
+@pytest.mark.exhaustive
+def test_ruling_out_another_table_still_brings_the_action(project):
+    project.write({"s.toml": SPEC})
+    project.verify("s.toml", "-kmode and not later", "--partial").ends(PART_PASSED)
+    assert causes(project)["set"] != "left_out"
 
 
 def test_the_last_failed_table_runs_again_where_it_failed(tmp_path):

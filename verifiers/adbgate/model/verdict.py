@@ -350,15 +350,12 @@ def _faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequenc
 
 
 def _faults_of_a_part(record: Record) -> list[CheckResult]:
-    """Return a fault if nothing that the user selected has passed. The baseline checks run in any case."""
+    """Return a fault if checks of the suite's own were selected, and none of them has passed."""
     ran = [one for one in record.checks if one.role is Role.OWN and one.cause is not Cause.LEFT_OUT]
-    checks = [one for one in ran if one.id not in record.suite.actions]
-    if any(one.status is Status.PASS for one in checks or ran):
+    checks = [one for one in ran if one.id not in record.suite.actions] or ran
+    if not checks or any(one.status is Status.PASS for one in checks):
         return []
-    if ran:
-        message = "holds no check that passed: each is N/A, waived or a known failure"
-    else:
-        message = "matches no check of the suite's own: --collect-only lists them"
+    message = "holds no check that passed: each is N/A, waived or a known failure"
     return [run_fault("the selection", message, Cause.NO_QUESTION)]
 
 

@@ -106,8 +106,9 @@ class Session:
         self.target = target
         self.transport = transport
         self.options = options
-        self.keep = keep
-        """Puts a command in the record, or updates it there."""
+        self._keep = keep
+        self.is_judged = True
+        """False while a left-out check keeps its place in a replay. A query that fails then fails no run."""
         self.answered = False
         """Whether any query has reached the device."""
         self.answers = AnswerCache()
@@ -149,6 +150,12 @@ class Session:
             yield
         finally:
             self.transport = recorded
+
+    def keep(self, command: Command) -> None:
+        """Put a command in the record, or update it there."""
+        self._keep(
+            replace(command, counts=False) if command.fails_the_run and not self.is_judged else command
+        )
 
     def send(self, query: Question[T], *, counts: bool, batch: Batch | None = None) -> Reply[T]:
         """Send a query, and put its command in the record. A failure is returned in the reply, not raised."""

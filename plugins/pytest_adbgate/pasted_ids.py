@@ -48,8 +48,10 @@ def add_the_rest_of_their_files(
     return list(dict.fromkeys(whole))
 
 
-def keep_those_named(items: list[pytest.Item], config: pytest.Config, run: "Run", labels: Labels) -> None:
-    """Deselect the items that were collected only on the way to an id. Raise UsageError for an unknown id."""
+def keep_those_named(
+    items: list[pytest.Item], config: pytest.Config, run: "Run", labels: Labels
+) -> set[pytest.Item]:
+    """Deselect and return the items that only lay on the way to an id. Raise UsageError for an unknown id."""
     paths = dict(zip(run.options.suites, map(Path.resolve, run.named), strict=True))
     whole = [path for word, path in paths.items() if "::" not in word]
     ids = {word: path for word, path in paths.items() if "::" in word}
@@ -68,6 +70,7 @@ def keep_those_named(items: list[pytest.Item], config: pytest.Config, run: "Run"
     if left_out:
         config.hook.pytest_deselected(items=[item for item in items if item in left_out])
         items[:] = [item for item in items if item not in left_out]
+    return left_out
 
 
 def _is_called(name: str, item: pytest.Item, labels: Labels, devices: Sequence[str]) -> bool:

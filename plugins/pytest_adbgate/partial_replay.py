@@ -4,20 +4,16 @@ A check's answers may rest on an earlier one's reboot, expected crash or reading
 closing look's. So a left-out check that did such a thing is replayed too, and is not judged.
 """
 
-import sys
-from collections.abc import Callable, Generator, Iterator, Sequence, Set
+from collections.abc import Generator, Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import Any
 
 import pytest
 
-from adbgate._util.text import counted
+from adbgate._util.text import counted, some_of, visible
 from adbgate.device import Device
-from adbgate.model.record import Command
 from adbgate.session.recording.contents import Exchange, Recording
 from adbgate.session.recording.transports import RecordingTransport, ReplayTransport
-from adbgate.session.session import Session
 from pytest_adbgate import private_api
 from pytest_adbgate.item_info import Labels
 from pytest_adbgate.running_check import RUNNING, UNJUDGED
@@ -66,7 +62,7 @@ def _traces(device: Device) -> tuple[int, int]:
     return device.monitored.changes.count, len(device.probe.session.excused_crashes.crashes)
 
 
-class ReplayedPart:
+class PartialReplay:
     """Takes a replay through all the checks of the recorded run, of which only the selected are judged."""
 
     def __init__(self, recording: Recording, labels: Labels, devices: Sequence[str]) -> None:
@@ -103,31 +99,25 @@ class ReplayedPart:
         return [self._ends[name, info.id] for name in devices if (name, info.id) in self._ends]
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._tests_that_run:
-            tests = counted(len(self._tests_that_run), "left-out test")
-            terminalreporter.write_line(f"adbgate: replayed {tests} too, unjudged, to keep to the recording")
+        names = list(dict.fromkeys(self._labels.identify(item).id for item in self._tests_that_run))
+        if names:
+            line = f"also replayed {counted(len(names), 'left-out test')}, unjudged: {some_of(names)}"
+            terminalreporter.write_line(f"adbgate: {visible(line)}")
 
     @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
     def pytest_runtest_protocol_with_own_answers(self, item: pytest.Item) -> Generator[None, object, object]:
         running = item.stash[RUNNING]
         with ExitStack() as stack:
             for device in running.devices:
-                transport = device.probe.session.transport
-                assert isinstance(transport, ReplayTransport)
-                transport.begin_check(running.info.id)
-                stack.callback(transport.end_check)
+                stack.enter_context(_replaying(running.info.id, device, is_judged=UNJUDGED not in item.stash))
             return (yield)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-        """Run a left-out item so that neither pytest nor the verdict hears of it, and no breakpoint stops."""
+        """Run a left-out item so that no reporter hears of it."""
         if UNJUDGED not in item.stash:
             return None
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(sys, "breakpointhook", lambda *_, **__: None)
-            for device in item.stash[RUNNING].devices:
-                patch.setattr(device.probe.session, "keep", _uncounted(device.probe.session))
-            private_api.run_unreported(item, nextitem)
+        private_api.run_unreported(item, nextitem)
         return True
 
     @pytest.hookimpl(tryfirst=True)
@@ -146,7 +136,15 @@ class ReplayedPart:
         return report
 
 
-def _uncounted(session: Session) -> Callable[[Command], None]:
-    """Return a way to keep the session's commands by which a failed query fails no run."""
-    keep = session.keep
-    return lambda command: keep(replace(command, counts=False) if command.fails_the_run else command)
+@contextmanager
+def _replaying(check_id: str, device: Device, *, is_judged: bool) -> Iterator[None]:
+    """Give the block only the answers that this check got."""
+    session = device.probe.session
+    assert isinstance(session.transport, ReplayTransport)
+    session.transport.begin_check(check_id)
+    session.is_judged = is_judged
+    try:
+        yield
+    finally:
+        session.transport.end_check()
+        session.is_judged = True

@@ -41,7 +41,7 @@ def replay(project, recording, *words, tests=TESTS):
 @pytest.mark.parametrize("name", sampled(["plain", "sets", "middle", "reboots", "last"], "middle"))
 def test_a_test_gets_its_own_answers(project, recording, name):
     run = replay(project, recording, "-k", name, "-x").ends(PART_PASSED)
-    run.shows(f"PASS  test_a.py::test_{name}", "4 passed, 6 deselected", "adbgate: replayed")
+    run.shows(f"PASS  test_a.py::test_{name}", "4 passed, 6 deselected", "adbgate: also replayed")
     assert {path.name for path in project.path.glob("ran-*")} - {f"ran-{name}"} <= {"ran-reboots"}
 
 
@@ -60,8 +60,8 @@ def test_a_question_that_only_another_test_asked_is_not_answered(project, record
 
 
 @pytest.mark.exhaustive
-def test_a_left_out_test_stops_at_no_breakpoint_and_no_failure(project, recording):
-    edited = TESTS.replace("device.reboot()", "breakpoint(); device.reboot(); assert False")
+def test_a_left_out_test_that_fails_starts_no_debugger(project, recording):
+    edited = TESTS.replace("device.reboot()", "device.reboot(); assert False")
     replay(project, recording, "-k", "last", "--pdb", tests=edited).ends(PART_PASSED)
 
 
@@ -86,7 +86,7 @@ def test_a_recording_that_names_no_check_is_replayed_whole(project, recording):
     project.write({"old.json": json.dumps(document)})
     project.write({"test_a.py": TESTS})
     run = project.verify("test_a.py::test_middle", "--replay=old.json", "--partial")
-    run.ends(PART_PASSED).shows("adbgate: replayed 6 left-out tests")
+    run.ends(PART_PASSED).shows("adbgate: also replayed 6 left-out tests, unjudged: test_a.py::test_plain")
 
 
 def test_a_table_of_what_0_2_0_recorded(project):
