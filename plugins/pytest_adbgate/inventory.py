@@ -15,9 +15,9 @@ from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles
 from pytest_adbgate import fleet, left_alone, private_api
 from pytest_adbgate.item_info import Labels, bundled_module
-from pytest_adbgate.pasted_ids import add_the_rest_of_their_files, keep_those_named
+from pytest_adbgate.pasted_ids import add_the_rest_of_their_files
 from pytest_adbgate.planning import Collection, Planner
-from pytest_adbgate.selection import Selection
+from pytest_adbgate.selection import Selection, deselect
 from pytest_adbgate.tagging import untagged
 from pytest_adbgate.verification import Verification
 
@@ -125,18 +125,15 @@ class Inventory:
         in_their_files = add_the_rest_of_their_files(items, dict(self._collection.reports), run)
         _add_bundled_suites(session, items, run, labels)
         self._add_baseline(session, items, files, labels)
-        whole = list(dict.fromkeys([*in_their_files, *items]))
-        not_named = keep_those_named(items, session.config, run, labels)
+        selection = Selection(session.config, run, labels, list(dict.fromkeys([*in_their_files, *items])))
+        selection.apply_ids(items)
         yield
         # After the other hooks, since a conftest may add marks.
         if files.tags:
             has_all = all(report.passed for _, report in self._collection.reports)
-            left_out = untagged(self._collection.items, files, labels, has_all=has_all)
-            self._collection.untagged = left_out
-            session.config.hook.pytest_deselected(items=[item for item in items if item in left_out])
-            items[:] = [item for item in items if item not in left_out]
-        whole = [item for item in whole if item not in self._collection.untagged]
-        Selection(session.config, run, labels).settle(items, whole, not_named)
+            self._collection.untagged = untagged(self._collection.items, files, labels, has_all=has_all)
+            deselect(items, self._collection.untagged)
+        selection.settle(items, self._collection.untagged)
         return None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -72,6 +72,8 @@ class PartialReplay:
         self._devices = devices
         self._passed_over: set[pytest.Item] = set()
         self._tests_that_run: list[pytest.Item] = []
+        self._errors: dict[str, str] = {}
+        """By a left-out test's id, the type of its first error. The text could hold a secret."""
 
     def arrange(
         self, whole: list[pytest.Item], selected: Set[pytest.Item], left_out: Set[pytest.Item]
@@ -103,6 +105,9 @@ class PartialReplay:
         if names:
             line = f"also replayed {counted(len(names), 'left-out test')}, unjudged: {some_of(names)}"
             terminalreporter.write_line(f"adbgate: {visible(line)}")
+        # One that needs the lab's host may end before a reboot, after which no answer is found.
+        for name, error in self._errors.items():
+            terminalreporter.write_line(visible(f"adbgate: the left-out {name} ended early, with {error}"))
 
     @pytest.hookimpl(wrapper=True, specname="pytest_runtest_protocol")
     def pytest_runtest_protocol_with_own_answers(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -127,12 +132,14 @@ class PartialReplay:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
-        self, item: pytest.Item
+        self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         """Keep a left-out item's failure from --pdb and -x."""
         report = yield
         if UNJUDGED in item.stash and report.failed:
             report.outcome, report.wasxfail = "skipped", "left out"
+            if call.excinfo and item in self._tests_that_run:
+                self._errors.setdefault(self._labels.identify(item).id, call.excinfo.typename)
         return report
 
 

@@ -1,7 +1,7 @@
-"""Runs the checks whose ids are on the command line.
+"""Finds the checks whose ids are on the command line.
 
 pytest cannot find them all. An item's name holds its device's tag, a table's may hold `::` or `[`, and a
-bundled file lies in no project. So pytest collects a little more, and the rest is deselected here.
+bundled file lies in no project. So pytest collects a little more, and `selection.py` deselects the rest.
 """
 
 from collections import defaultdict
@@ -48,10 +48,8 @@ def add_the_rest_of_their_files(
     return list(dict.fromkeys(whole))
 
 
-def keep_those_named(
-    items: list[pytest.Item], config: pytest.Config, run: "Run", labels: Labels
-) -> set[pytest.Item]:
-    """Deselect and return the items that only lay on the way to an id. Raise UsageError for an unknown id."""
+def not_named(items: Sequence[pytest.Item], run: "Run", labels: Labels) -> set[pytest.Item]:
+    """Return the items that only lay on the way to an id. Raise UsageError for an unknown id."""
     paths = dict(zip(run.options.suites, map(Path.resolve, run.named), strict=True))
     whole = [path for word, path in paths.items() if "::" not in word]
     ids = {word: path for word, path in paths.items() if "::" in word}
@@ -66,11 +64,15 @@ def keep_those_named(
         wanted.update(found)
         if not any(map(path.is_relative_to, whole)):
             on_the_way.update(own)
-    left_out = {item for item in on_the_way - wanted if not labels.identify(item).baseline}
-    if left_out:
-        config.hook.pytest_deselected(items=[item for item in items if item in left_out])
-        items[:] = [item for item in items if item not in left_out]
-    return left_out
+    return {item for item in on_the_way - wanted if not labels.identify(item).baseline}
+
+
+def is_deselected(item: pytest.Item, labels: Labels) -> bool:
+    """Return whether --deselect names the item. pytest knows only the node id, which may not be its id."""
+    prefixes = tuple(item.config.option.deselect or ())
+    return bool(prefixes) and (
+        item.nodeid.startswith(prefixes) or labels.identify(item).id.startswith(prefixes)
+    )
 
 
 def _is_called(name: str, item: pytest.Item, labels: Labels, devices: Sequence[str]) -> bool:

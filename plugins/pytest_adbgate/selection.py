@@ -14,38 +14,53 @@ from adbgate.model.cause import Cause
 from adbgate.model.run_fault import run_fault
 from adbgate.run.folders import is_toml
 from adbgate.session.events import LeftOut
-from pytest_adbgate import fleet, private_api
+from pytest_adbgate import fleet, pasted_ids, private_api
 from pytest_adbgate.item_info import Labels
 
 if TYPE_CHECKING:
     from adbgate.run.start import Run
 
 
+def deselect(items: list[pytest.Item], unwanted: Set[pytest.Item]) -> None:
+    """Take the unwanted items out of `items`, and tell pytest."""
+    found = [item for item in items if item in unwanted]
+    if found:
+        found[0].config.hook.pytest_deselected(items=found)
+        items[:] = [item for item in items if item not in unwanted]
+
+
 class Selection:
     """The part of one suite that -k, -m, node ids, --deselect, --lf and --sw choose."""
 
-    def __init__(self, config: pytest.Config, run: "Run", labels: Labels) -> None:
+    def __init__(self, config: pytest.Config, run: "Run", labels: Labels, whole: list[pytest.Item]) -> None:
+        """`whole` are the suite's items, in its order. Raise UsageError for an id that none of them has."""
         self._config = config
         self._run = run
         self._labels = labels
+        self._whole = whole
+        self._not_named = pasted_ids.not_named(whole, run, labels)
 
-    def settle(self, items: list[pytest.Item], whole: list[pytest.Item], not_named: Set[pytest.Item]) -> None:
-        """Add to `items` what a partial run needs, and report the rest of `whole` as left out.
+    def apply_ids(self, items: list[pytest.Item]) -> None:
+        """Deselect by the ids on the command line, which pytest does not know."""
+        deselect(
+            items, self._not_named | {one for one in items if pasted_ids.is_deselected(one, self._labels)}
+        )
 
-        `not_named` are the items that node ids leave out.
-        """
+    def settle(self, items: list[pytest.Item], untagged: Set[pytest.Item]) -> None:
+        """Once all plugins have selected, add to `items` what a partial run needs, and report the rest."""
+        whole = [item for item in self._whole if item not in untagged]
         kept = set(items)
         missing = [item for item in whole if item not in kept]
         if not missing:
             return
-        left_out = {item: "a node id" for item in missing if item in not_named}
+        left_out = {item: "a node id" for item in missing if item in self._not_named}
         for item, option in self._options_against(missing, whole, kept):
             left_out.setdefault(item, option)
         is_partial = self._run.options.run.partial
-        if is_partial and len(left_out) == len(whole):
-            why = "matches no check: --collect-only lists them"
-            self._run.channel.emit(run_fault("the selection", why, Cause.NO_QUESTION))
         if is_partial:
+            if len(left_out) == len(whole):
+                why = "matches no check: --collect-only lists them"
+                self._run.channel.emit(run_fault("the selection", why, Cause.NO_QUESTION))
             self._bring_back(self._needed(items, [one for one in missing if one in left_out]), items)
             left_out = {item: left_out[item] for item in left_out.keys() - set(items)}
         checks = frozenset(check for item in left_out for check in self._checks_of(item))
@@ -85,7 +100,7 @@ class Selection:
             yield "-k"
         if not private_api.matches_marks(option.markexpr, [item, *beside]):
             yield "-m"
-        if item.nodeid.startswith(tuple(option.deselect or ())):
+        if pasted_ids.is_deselected(item, self._labels):
             yield "--deselect"
 
     def _needed(self, items: Sequence[pytest.Item], left_out: Sequence[pytest.Item]) -> Iterator[pytest.Item]:

@@ -100,6 +100,16 @@ def test_an_id_is_found_from_another_folder(pair, command):
     assert ran(pair, "out") == [ODD_TEST, ODD_TABLE] * 2
 
 
+@pytest.mark.parametrize("check_id", sampled([ODD_TABLE, ODD_TEST], ODD_TABLE))
+def test_deselect_takes_an_id_that_is_not_pytests(pair, check_id):
+    suite = "verify.toml" if check_id == ODD_TABLE else "."
+    words = [suite, f"--deselect={check_id}", "--partial", pair.all_serials, "--report-dir=../out"]
+    pair.verify(*words, cwd="checks").ends(PART_PASSED)
+    assert [one["id"] for one in pair.evidence("out")["checks"] if one["cause"] == "left_out"] == [
+        check_id
+    ] * 2
+
+
 @pytest.mark.parametrize("word", ["checks/verify.toml::panel/op", "checks/test_a.py::test_many[b]"])
 def test_an_unknown_id_is_refused_before_a_device_is_asked(pair, word):
     pair.verify(word).refused(f"not found: {word}; the nearest in checks/")

@@ -66,6 +66,13 @@ def test_a_left_out_test_that_fails_starts_no_debugger(project, recording):
 
 
 @pytest.mark.exhaustive
+def test_a_left_out_test_that_needs_the_labs_host_is_named(project, recording):
+    edited = TESTS.replace("device.reboot()", "open('relay'); device.reboot()")
+    run = replay(project, recording, "-k", "last", tests=edited).ends("FAIL")
+    run.shows("adbgate: the left-out test_a.py::test_reboots ended early, with FileNotFoundError")
+
+
+@pytest.mark.exhaustive
 def test_a_recording_of_a_part_replays_that_part_and_less(project):
     project.write({"test_a.py": TESTS})
     project.verify("test_a.py", "-k", "sets or last", "--partial", "--record=part.json").ends(PART_PASSED)
