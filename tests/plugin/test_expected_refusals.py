@@ -19,6 +19,7 @@ TESTS = """
 """
 
 
+@pytest.mark.exhaustive
 def test_a_refusal_passes_live_at_the_gate_and_in_a_replay(tmp_path):
     with open_project(tmp_path, LOCKED) as project:
         project.write({"test_a.py": TESTS})

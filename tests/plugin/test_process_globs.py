@@ -38,6 +38,7 @@ def test_a_glob_covers_the_crashes_and_hangs_of_a_family(project):
     assert {text[:12] for text in waiver["covered"]} == {"com.vendor.a", "com.vendor.b", "com.vendor.c"}
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("glob", "record", "said"),
     [

@@ -119,6 +119,8 @@ class Actions:
 
     def set_property(self, name: str, value: str | None, *, keep: bool = False) -> None:
         """Set a system property, or empty it with None. Unless `keep`, put it back when the test ends."""
+        if self.probe.expects_refusal and not keep:
+            keep = PropertyValue(name).is_fixed(self.probe)
         PropertyValue(name).check(value, keep=keep)
         self._set(PropertyValue(name), value or None, keep)
 
@@ -241,7 +243,7 @@ class Actions:
         """
         from adbgate.monitors.expected_refusal import expected_refusal
 
-        pattern = None if matches is None else check_pattern(matches)
+        pattern = "" if matches is None else check_pattern(matches)
         demand = Demand("expect_refusal", kills=False)
         self.probe.evidence.demands.append(demand)
 

@@ -73,7 +73,7 @@ def test_a_refusal(command, said):
 )
 def test_no_refusal(command, said, why):
     assert why in why_not_refused(command, said)
-    assert why in why_not_refused(command, said, in_any_words=True)
+    assert why in why_not_refused(command, said, ".+")
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,26 @@ def test_no_refusal(command, said, why):
 )
 def test_other_words_count_only_when_the_suite_gives_them(words):
     assert "give them as `matches`" in why_not_refused("a", answer(1, words))
-    assert why_not_refused("a", answer(1, words), in_any_words=True) == ""
+    assert why_not_refused("a", answer(1, words), "bad|Not a|not today") == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("sleep locked", "sleep: Not a number 'locked'"),
+        ("setenforce disabled", "setenforce: Invalid state: disabled"),
+        ("log -p denied x", "log: bad -p 'denied'"),
+        ("fusectl set off", "Argument 'state' must be enabled or disabled"),
+        ("pm uninstall org.mistyped", "Failure [DELETE_FAILED_INTERNAL_ERROR]"),
+    ],
+)
+def test_a_mistake_is_no_refusal_for_a_word_that_it_holds(command, words):
+    assert "do not say so" in why_not_refused(command, answer(1, words))
+    assert "no match" in why_not_refused(command, answer(1, words), "denied|locked")
+
+
+def test_an_argument_hides_no_refusal():
+    assert why_not_refused("grep denied /data/a", answer(2, "grep: /data/a: Permission denied")) == ""
 
 
 def test_the_reason_is_without_the_stack_and_the_echo():

@@ -8,6 +8,7 @@ from adbgate.model.record import CheckResult, Status
 from adbgate.session.check_run import CHECK_ERRORS, Check, CheckRun, finding_of
 from support.apks import write_apk
 from support.fakes import BREAKAGES, opened_device
+from support.runs import sampled
 
 APP, LOCKED = "com.android.sidebar", "/vendor/etc/keys"
 DENIAL = "java.lang.SecurityException: Permission denial\n\tat a.B.c(B.java:1)\n"
@@ -31,7 +32,12 @@ PHONE = {
         f"{APP}/a.B#c": {"error": "the caller is not allowed"},
         f"{APP}/a.B#d": {"error": "oops"},
     },
-    "commands": [{"run": "input keyevent KEYCODE_HOME", "stderr": DENIAL, "status": 255}],
+    "commands": [
+        {"run": "input keyevent KEYCODE_HOME", "stderr": DENIAL, "status": 255},
+        {"run": "dumpsys sidebar", "stdout": "Permission Denial: can't dump\n"},
+        {"run": "dumpsys window", "stdout": "Last errors:\nPermission Denial: can't dump\n"},
+        {"run": "content query", "stderr": DENIAL},
+    ],
 }
 
 
@@ -72,6 +78,9 @@ REFUSED = {
     "root": (lambda d: d.root(), "production builds"),
     "remount": (lambda d: d.remount(), "Not running as root"),
     "property": (lambda d: d.set_property("persist.a", "1"), "Failed to set"),
+    "fixed property": (lambda d: d.set_property("ro.build.type", "eng"), "ro.build.type"),
+    "dump": (lambda d: d.shell("dumpsys sidebar"), "Permission Denial"),
+    "provider": (lambda d: d.shell("content query"), "SecurityException"),
     "flag": (lambda d: d.set_flag("acme.cards", False), "must be root"),
     "fixed flag": (lambda d: d.set_flag("acme.fixed", False), "read-only"),
     "push": (lambda d: d.push("a.apk", "/system/a.apk"), "Read-only file system"),
@@ -90,8 +99,9 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize(("step", "reason"), REFUSED.values(), ids=REFUSED)
-def test_a_refusal_passes_with_its_reason_and_ends_the_block(bench, device, step, reason):
+@pytest.mark.parametrize("name", sampled(REFUSED, "root", "fixed property", "dump", "push", "shell"))
+def test_a_refusal_passes_with_its_reason_and_ends_the_block(bench, device, name):
+    step, reason = REFUSED[name]
     result = in_a_block(device, lambda d: (step(d), pytest.fail("the block went on")), reason)
     assert (result.status, reason in result.message, "was refused" in result.message) == (
         Status.PASS,
@@ -105,6 +115,7 @@ def test_a_refusal_passes_with_its_reason_and_ends_the_block(bench, device, step
     assert "has no match" in in_a_block(device, step, "bananas").message
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("status", [0, 255])
 @pytest.mark.parametrize("call", ["set_setting", "set_device_config"])
 def test_the_settings_provider_refuses_with_any_status(bench, device, call, status):
@@ -121,6 +132,7 @@ def test_the_settings_provider_refuses_with_any_status(bench, device, call, stat
         (lambda d: d.shell(f"cat {LOCKED}", exit_codes=None), "which its exit_codes accept"),
         (lambda d: d.shell("cat /nope"), "that is no refusal, as what it names is not there"),
         (lambda d: d.set_property("debug.a", "1"), 'set_property debug.a = "1", which was unset was done'),
+        (lambda d: d.shell("dumpsys window"), "nothing was refused"),
         (lambda d: d.pull("/nope", "a"), "no such file"),
         (lambda d: d.push("a.apk", "/vendor/etc"), "it is a folder"),
         (lambda d: d.uninstall("org.nope"), "it is not installed"),
@@ -149,7 +161,13 @@ def test_a_query_that_breaks_is_no_refusal(bench, device, how):
 def test_a_reason_in_a_tools_own_words_needs_the_pattern(bench, device):
     bench.add_fault(kind="error", command="^fusectl", stderr="fusectl: not today\n")
     assert in_a_block(device, lambda d: d.shell("fusectl blow"), "not today").status is Status.PASS
-    assert in_a_block(device, lambda d: d.shell("fusectl blow")).status is Status.FAIL
+    for matches in None, ".*", "fusectl":
+        assert in_a_block(device, lambda d: d.shell("fusectl blow"), matches).status is Status.FAIL
+
+
+def test_a_property_that_could_be_set_for_good_still_needs_keep(device):
+    with pytest.raises(ValueError, match="set keep"), device.expect_refusal():
+        device.set_property("ro.unset", "1")
 
 
 def test_a_write_that_is_ignored_in_silence_is_no_refusal(bench, device):
@@ -172,11 +190,10 @@ def test_a_step_that_adbgate_adds_is_not_the_action(bench, device, monkeypatch):
     [
         (lambda d: d.root(), "userdebug"),
         (lambda d: d.root(), "was refused"),
-        (lambda d: d.shell(f"cat {LOCKED}"), "etc/k.ys"),
         (lambda d: d.shell(f"cat {LOCKED}"), "exit status"),
     ],
 )
-def test_the_pattern_is_not_tried_on_our_words_or_the_echo(device, step, matches):
+def test_the_pattern_is_not_tried_on_our_words(device, step, matches):
     assert in_a_block(device, step, matches).status is Status.FAIL
 
 
@@ -223,6 +240,7 @@ def test_each_block_takes_one_refusal_of_its_own(device):
         assert result_of(device, test).status is Status.FAIL, test
 
 
+@pytest.mark.exhaustive
 def test_a_refusal_may_be_what_causes_an_expected_crash(bench, device):
     bench.add_fault(kind="crash", command=f"^cat {LOCKED}")
 

@@ -52,7 +52,7 @@ def cannot_be_told(kind, case):
     return is_broken or (has_no_value and "gone" in str(case.table))
 
 
-@pytest.mark.parametrize("kind", sampled(CONDITIONS, "flag", "file", "service"))
+@pytest.mark.parametrize("kind", sampled(CONDITIONS, "flag"))
 def test_a_kind_as_a_condition_on_present_absent_failed_and_garbled(kind):
     for case in (case for case in CASES[kind] if case.status != "N/A"):
         only_if = condition_of(kind, case.table)
@@ -100,6 +100,7 @@ OF_A_DEAD_THING = [
 ]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("profile", "only_if", "words"),
     [
@@ -129,8 +130,9 @@ def test_a_failure_that_is_no_plain_no_is_skip(serve, profile, only_if, words):
     assert line.message.startswith("may or may not apply: ")
 
 
-@pytest.mark.parametrize(("profile", "only_if", "_"), OF_A_DEAD_THING)
-def test_no_waiver_covers_a_dead_thing_but_an_action_may_rest_on_one(serve, profile, only_if, _):
+@pytest.mark.parametrize("case", sampled(OF_A_DEAD_THING, OF_A_DEAD_THING[0]))
+def test_no_waiver_covers_a_dead_thing_but_an_action_may_rest_on_one(serve, case):
+    profile, only_if, _ = case
     bench = serve(profile)
     assert behind(bench, only_if).cause == "in_doubt"
     assert bench.check(bundled_kind("do"), run=MARKER, only_if=only_if).status == "N/A"
@@ -208,6 +210,7 @@ def test_a_condition_is_shared_in_the_evidence_and_asked_afresh_after_an_action(
     assert asked not in line_of(table, monitored).commands
 
 
+@pytest.mark.exhaustive
 def test_a_condition_on_the_log_opens_at_a_step_and_one_on_the_screen_moves_no_window(project):
     spec = """
         [[do]]

@@ -139,9 +139,12 @@ def test_a_folder_holds_a_family_but_no_second_owner_of_an_id(load):
 
 def test_a_known_failure_of_the_base_does_not_excuse_the_product(project):
     project.write({"base.toml": BASE + known("panel"), "car.toml": CAR})
-    project.verify("car.toml", "--tags=smoke").ends("FAIL").shows("FAIL  service car not registered")
+    run = project.verify("car.toml", "--tags=smoke").ends("FAIL").shows("FAIL  service car not registered")
+    assert "note: it replaces service sidebar of base.toml" in run.stdout
+    assert "note: waiver #1 of base.toml is for the replaced table" in run.stdout
 
 
+@pytest.mark.exhaustive
 def test_the_gate_takes_no_run_from_before_a_replacement(project):
     project.write({"base.toml": BASE, "car.toml": including("base")})
     project.verify("car.toml").ends("PASS")
@@ -154,6 +157,7 @@ def test_the_gate_takes_no_run_from_before_a_replacement(project):
     assert list(project.evidence()["suite"]["included"]) == ["car.toml::service window"]
 
 
+@pytest.mark.exhaustive
 def test_a_check_that_an_action_replaces_is_removed_and_not_fixed(project):
     project.write(
         {"base.toml": service("gone", id="panel") + service("window"), "car.toml": including("base")}

@@ -150,7 +150,7 @@ def start(probe: Probe, component: str, display: int, timeout: float | None) -> 
         from adbgate.android.refusals import says_no
 
         if launch.outcome == "denied" or says_no(launch.reason):
-            raise probe.refused(f"the launch of {component}", launch.reason, given=component)
+            raise probe.refused(f"the launch of {component}", launch.reason)
     if launch.outcome == "denied":
         raise probe.needs_root(f"may not be started by the shell: {launch.reason}", "export it")
     return launch

@@ -179,8 +179,8 @@ class AppFunction:
         if outcome.error is not None and self._probe.expects_refusal:
             from adbgate.android.refusals import says_no
 
-            if says_no(outcome.error):
-                raise self._probe.refused(self.function, outcome.error, given=command)
+            if says_no(outcome.error, command):
+                raise self._probe.refused(self.function, outcome.error)
         if outcome.error is not None:
             self._probe.step_failed(outcome, f"{self.function} gave the error {quote(outcome.error)}")
         return outcome

@@ -134,7 +134,7 @@ def binder_call(probe: Probe, service: str, code: int, *args: BinderArgument) ->
         raise probe.cannot_see(
             f"gave a reply that is not AIDL's: {error}; judge `service call` with a [[command]]"
         ) from None
-    is_a_refusal = reply.error == "security" or (probe.knows_the_reason and reply.error in _THROWN_ON_PURPOSE)
+    is_a_refusal = reply.error == "security" or (probe.refusal_pattern and reply.error in _THROWN_ON_PURPOSE)
     if probe.expects_refusal and is_a_refusal:
         raise probe.refused(what, f"{reply.error}: {reply.message}".removesuffix(": "))
     return reply

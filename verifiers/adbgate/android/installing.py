@@ -25,6 +25,8 @@ INSTALL_SECONDS = 180
 _ROW = re.compile(r"package:(.*)=([^\s=]+)")
 _INSTALLED = ("/data/", "/mnt/expand/")
 _NO_VERIFIER = "set the global setting verifier_verify_adb_installs to 0"
+_NOT_DELETED = "DELETE_FAILED"
+"""Of a package that is known to be there, that is a refusal whatever follows it."""
 _REMEDIES = {
     "INSTALL_FAILED_VERSION_DOWNGRADE": (
         "uninstall the newer one first; a system app goes below the image's version only with a new image"
@@ -131,7 +133,7 @@ def uninstall(probe: Probe, name: str) -> None:
     if path is None:
         return
     if path.startswith(_INSTALLED) or path == was:
-        stop_if_refused(probe, f"pm uninstall {name}", answer)
+        stop_if_refused(probe, f"pm uninstall {name}", answer, _NOT_DELETED)
         raise ActionFailed(f"the package list still shows it, after {answer.complaint()}")
     probe.evidence.notes.append(f"the update of {name} was removed, and the system image's copy stays")
 
@@ -145,7 +147,7 @@ def _uninstall_library(probe: Probe, name: str, versions: set[str]) -> None:
     answer = probe.ask(tell("pm", "uninstall", name, timeout=INSTALL_SECONDS))
     left = _versions_of_library(probe, name)
     if left >= versions:
-        stop_if_refused(probe, f"pm uninstall {name}", answer)
+        stop_if_refused(probe, f"pm uninstall {name}", answer, _NOT_DELETED)
         raise ActionFailed(f"the list of libraries still shows it, after {answer.complaint()}")
     if left:
         probe.evidence.notes.append(f"one version of {name} was removed, and {min(left)} stays")

@@ -164,7 +164,7 @@ def instrumentation(
     locked = why_locked(Probe(probe.session), user)
     run = probe.ask(Query(shlex.join([*words, component]), parse_instrumentation, (0, 1, 255), timeout))
     if probe.expects_refusal and not run.tests and run.error.startswith(_NOT_STARTED):
-        raise probe.refused(f"the instrumentation {component}", run.error, given=component)
+        raise probe.refused(f"the instrumentation {component}", run.error)
     if locked and not run.tests:
         raise probe.cannot_see(f"cannot be judged: no test has started, and {locked}")
     if locked:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from adbgate._util.patterns import compiled
+from adbgate._util.text import quote
 from adbgate.android.raw_commands import complaints, only_passes_on_text
 from adbgate.model.errors import Garbled, NeedsRoot
 from adbgate.session.probe import Probe
@@ -17,12 +19,15 @@ _SIGNALS = range(129, 193)
 _LONGEST_REASON = 10_000
 
 _SAYS_NO = (
-    r"(?i)SecurityException|Failed to set property|Failure \[|(?<![\w/.-])(?:denied|denial|permission"
-    r"|not (?:allowed|permitted|authori[sz]ed|debuggable|user mountable)|unauthori[sz]ed|refus|reject|forbid"
-    r"|prohibit|disallow|restricted|protected|b?locked|disabled|privilege|read-only|root (?:is )?required"
-    r"|(?:must be|cannot run as|not running as|requires|needs|only) root|(?:production|user|userdebug) build)"
+    r"(?i)SecurityException|Failed to set property|Failure \[(?!\w+_INTERNAL_ERROR)|(?<![\w/.-])(?:"
+    r"(?:permission |access )?deni(?:ed|al)|unauthori[sz]ed|(?:refus|reject|forbid|prohibit|disallow)\w*"
+    r"|not (?:allowed|permitted|authori[sz]ed|debuggable|user mountable)|read-only(?: file system)?"
+    r"|(?:is|are|been|a) (?:b?locked|disabled|protected|restricted)"
+    r"|(?:no|not have|lacks?|needs?|requires?|insufficient) (?:\S+ )?(?:permission|privilege)"
+    r"|(?:must be|cannot run as|not running as|requires|needs|only) root|root (?:is )?required"
+    r"|(?:production|user|userdebug) build)"
 )
-"""Inside a path or a dotted name, such a word is only the echo of an argument."""
+"""Inside a path or a dotted name, such a word is only a name. pm gives INTERNAL_ERROR for a mistyped one."""
 _NO_REFUSALS = {
     "what it names is not there": (
         r"no such |not found|(?:does not|doesn't) exist|not installed|(?:not|is) a directory|NameNotFound"
@@ -55,9 +60,14 @@ class _Refusal:
     reason: str
 
 
-def says_no(text: str) -> bool:
-    """Return whether a text is a refusal by its words alone."""
-    return re.search(_SAYS_NO, text) is not None and not _what_went_wrong(text)
+def says_no(text: str, given: str = "") -> bool:
+    """Return whether a text is a refusal by its words alone. It may repeat `given`, the suite's own text."""
+    return _says(_SAYS_NO, text, given) and not _what_went_wrong(text)
+
+
+def _says(pattern: str, text: str, given: str) -> bool:
+    """Return whether a pattern matches something in the text that is no mere echo of `given`."""
+    return any(match[0] not in given for match in compiled(pattern).finditer(text))
 
 
 def _what_went_wrong(reason: str) -> str:
@@ -76,11 +86,11 @@ def reason_in(command: str, answer: Answer) -> str:
     return "\n".join(lines)[:_LONGEST_REASON]
 
 
-def why_not_refused(command: str, answer: Answer, *, in_any_words: bool = False) -> str:
+def why_not_refused(command: str, answer: Answer, pattern: str | None = None) -> str:
     """Return why a command's answer is no refusal, or "".
 
     A mistyped argument has the status of a refusal, and each tool has its own words for it. So words that are
-    not known count only `in_any_words`, when the suite says which it expects.
+    not known count only if they match `pattern`.
     """
     if answer.exit_code in _SIGNALS:
         return f"signal {answer.exit_code - 128} ended it"
@@ -92,15 +102,28 @@ def why_not_refused(command: str, answer: Answer, *, in_any_words: bool = False)
         return "it did not run in full"
     reason = reason_in(command, answer)
     # Some tools refuse with status 0.
-    if says_no(reason) or (answer.exit_code and in_any_words):
+    if says_no(reason, command) or (answer.exit_code and pattern and _says(pattern, reason, command)):
         return _what_went_wrong(reason)
-    return _what_went_wrong(reason) or "its words do not say so: if they are one, give them as `matches`"
+    way_on = f"no match for {quote(pattern)}" if pattern else "if they are one, give them as `matches`"
+    return _what_went_wrong(reason) or f"its own words do not say so: {way_on}"
 
 
-def stop_if_refused(probe: Probe, command: str, answer: Answer) -> None:
-    """End any `expect_refusal` block if this answer to an action's command is a refusal."""
-    if probe.expects_refusal and not why_not_refused(command, answer, in_any_words=probe.knows_the_reason):
-        raise probe.refused(f"`{command}`", reason_in(command, answer), given=command)
+def _denial_despite_success(command: str, answer: Answer) -> str:
+    """Return the reason of a refusal with status 0, as `dumpsys` and `content` give it, or ""."""
+    first_line = answer.stdout.partition("\n")[0].strip()
+    if re.fullmatch(r"dumpsys [^|;&]+", command) and first_line.startswith("Permission Denial: "):
+        return first_line
+    is_denied = "java.lang.SecurityException" in answer.stderr and not why_not_refused(command, answer)
+    return reason_in(command, answer) if is_denied else ""
+
+
+def stop_if_refused(probe: Probe, command: str, answer: Answer, pattern: str | None = None) -> None:
+    """End any `expect_refusal` block if this answer to an action's command is a refusal.
+
+    `pattern` has further words that are one for this action.
+    """
+    if probe.expects_refusal and not why_not_refused(command, answer, pattern or probe.refusal_pattern):
+        raise probe.refused(f"`{command}`", reason_in(command, answer))
 
 
 def stop_if_denied(probe: Probe, what: str, query: Query[Any]) -> None:
@@ -115,7 +138,7 @@ def stop_if_denied(probe: Probe, what: str, query: Query[Any]) -> None:
 
     reason: str = probe.ask(replace(query, parse=parse))
     if reason:
-        raise probe.refused(what, reason, given=query.command)
+        raise probe.refused(what, reason)
 
 
 def ask_refusable(probe: Probe, query: Query[T]) -> T:
@@ -123,16 +146,19 @@ def ask_refusable(probe: Probe, query: Query[T]) -> T:
     __tracebackhide__ = True
 
     def parse(answer: Answer) -> T | _Refusal:
+        denial = "" if answer.exit_code else _denial_despite_success(query.command, answer)
+        if denial:
+            return _Refusal(denial)
         if answer.exit_code in query.exit_codes:
             return query.parse(answer)
         if not answer.exit_code:
             raise Garbled(answer.complaint())
-        why = why_not_refused(query.command, answer, in_any_words=probe.knows_the_reason)
+        why = why_not_refused(query.command, answer, probe.refusal_pattern)
         if why:
             raise Garbled(f"{answer.complaint()}; that is no refusal, as {why}")
         return _Refusal(reason_in(query.command, answer))
 
     outcome = probe.ask(Query(query.command, parse, ANY_EXIT_CODE, query.timeout, from_suite=True))
     if isinstance(outcome, _Refusal):
-        raise probe.refused(f"`{query.command}`", outcome.reason, given=query.command)
+        raise probe.refused(f"`{query.command}`", outcome.reason)
     return outcome

@@ -153,6 +153,11 @@ class PropertyValue(StoredValue):
     def command(self, value: str | None) -> list[str]:
         return ["setprop", self.name, value or ""]
 
+    def is_fixed(self, probe: Probe) -> bool:
+        """Return whether it is an `ro.` property that is set. No write changes one, so none is put back."""
+        properties.check_property_name(self.name)
+        return self.name.startswith("ro.") and self.read(probe) is not None
+
     def check(self, value: str | None, *, keep: bool) -> None:
         properties.check_property_name(self.name)
         super().check(value, keep=keep)

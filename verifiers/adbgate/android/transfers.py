@@ -67,7 +67,7 @@ def _transfer(probe: Probe, words: list[str], copy: Callable[[], str]) -> None:
     to_repeat = shlex.join(["ls", "-l", words[-1]])
     refusal = probe.ask(Procedure(shlex.join(["adb", *words]), lambda _: copy(), str, to_repeat))
     if probe.expects_refusal and says_no(refusal):
-        raise probe.refused(" ".join(words), refusal, given=words[-1])
+        raise probe.refused(" ".join(words), refusal)
     if refusal:
         raise ActionFailed(f"the device said: {refusal}")
 

@@ -33,7 +33,7 @@ class Sort(Enum):
     """One of the reasons for which a check fails."""
     SKIP = auto()
     REFUSAL = auto()
-    """Its message is the device's reason, and what it expected is the suite's own command."""
+    """Its message is the device's reason."""
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from adbgate._util.patterns import compiled
+from adbgate._util.patterns import found
 from adbgate._util.text import quote, shorten
 from adbgate.changes.change_log import ChangeLog
 from adbgate.model.errors import ActionFailed, Unobservable
 from adbgate.model.excuses import Excuse
-from adbgate.model.faults import Fault, Sort
+from adbgate.model.faults import Sort
 from adbgate.model.step_outcome import FailedStep
 from adbgate.session.probe import Probe
 
@@ -16,14 +16,15 @@ _NO_SKIP = "a SKIP is no refusal: to have the device refuse the command itself, 
 
 
 @contextmanager
-def expected_refusal(probe: Probe, changes: ChangeLog, pattern: str | None) -> Iterator[None]:
+def expected_refusal(probe: Probe, changes: ChangeLog, pattern: str) -> Iterator[None]:
     """Raise ActionFailed unless the device refuses something inside the block, and excuse that refusal."""
     __tracebackhide__ = True
-    evidence, excuse = probe.evidence, Excuse({Sort.REFUSAL}, lambda fault: not _misfit(fault, pattern))
+    evidence, excuse = probe.evidence, Excuse({Sort.REFUSAL}, lambda fault: found(pattern, fault.message))
     earlier_replies, earlier_failures = set(evidence.replies), list(evidence.failed_actions)
     earlier_demands = len(evidence.demands)
     try:
-        with probe.expecting_refusal(True, knows_the_reason=pattern is not None):
+        # A pattern that any text fits, such as `.*`, tells no refusal from a mistake.
+        with probe.expecting_refusal(True, None if found(pattern, "") else pattern):
             yield
     except Unobservable:
         evidence.notes.append(_NO_SKIP)
@@ -37,7 +38,7 @@ def expected_refusal(probe: Probe, changes: ChangeLog, pattern: str | None) -> I
         if excuse.fits(error.refusal):
             evidence.caveats.append(error.why)
             return
-        why = f"{error.why}, {_misfit(error.refusal, pattern)}"
+        why = f"{error.why}, which has no match for {quote(pattern)}"
     else:
         why = f"nothing was refused: {_in_its_place(probe, changes, earlier_replies)}"
         for step in evidence.demands[earlier_demands:]:
@@ -48,18 +49,6 @@ def expected_refusal(probe: Probe, changes: ChangeLog, pattern: str | None) -> I
     failure = ActionFailed(why, "expect_refusal")
     probe.evidence.failed_actions.append(failure)
     raise failure from None
-
-
-def _misfit(refusal: Fault, pattern: str | None) -> str:
-    """Return why a refusal's reason does not hold the pattern, or "". A tool often repeats its arguments."""
-    if pattern is None:
-        return ""
-    found = [match[0] for match in compiled(pattern).finditer(refusal.message)]
-    if not found:
-        return f"which has no match for {quote(pattern)}"
-    if all(text and text in refusal.expected for text in found):
-        return f"where {quote(pattern)} matches only what the command itself holds: match the reason"
-    return ""
 
 
 def _in_its_place(probe: Probe, changes: ChangeLog, earlier: set[str]) -> str:

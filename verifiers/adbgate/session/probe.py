@@ -141,8 +141,8 @@ class Probe:
     """Tells whether a known failure names the check by now."""
     expects_refusal: bool = False
     """Whether what it asks now is the suite's own doing, inside `expect_refusal`."""
-    knows_the_reason: bool = False
-    """Whether that block has a pattern for the device's reason."""
+    refusal_pattern: str | None = None
+    """What that block demands of the device's reason."""
     _polling: _Polling = field(default_factory=_Polling, init=False)
 
     @property
@@ -236,28 +236,28 @@ class Probe:
         if not any(block.kills and block.is_entered and not block.is_left for block in blocks):
             self.evidence.demands.append(failure_in(outcome, what))
 
-    def refused(self, what: str, reason: str, given: str = "") -> ActionFailed:
+    def refused(self, what: str, reason: str) -> ActionFailed:
         """Note that the device has refused something inside `expect_refusal`, and return the error to raise.
 
-        `reason` is in the device's own words. `given` is the suite's text, which those may repeat.
+        `reason` is in the device's own words.
         """
         what, said = (
             shorten(" ".join(self.session.masks.apply(text).split()), 300) for text in (what, reason)
         )
         why = f"{what} was refused" + (f': "{said}"' if said else "")
-        error = ActionFailed(why, refusal=Fault(reason, expected=given, sort=Sort.REFUSAL))
+        error = ActionFailed(why, refusal=Fault(reason, sort=Sort.REFUSAL))
         self.evidence.failed_actions.append(error)
         return error
 
     @contextmanager
-    def expecting_refusal(self, is_expected: bool, *, knows_the_reason: bool = False) -> Iterator[None]:
+    def expecting_refusal(self, is_expected: bool, pattern: str | None = None) -> Iterator[None]:
         """Set `expects_refusal` inside the block. It is False for a step that adbgate adds."""
-        earlier = self.expects_refusal, self.knows_the_reason
-        self.expects_refusal, self.knows_the_reason = is_expected, knows_the_reason
+        earlier = self.expects_refusal, self.refusal_pattern
+        self.expects_refusal, self.refusal_pattern = is_expected, pattern
         try:
             yield
         finally:
-            self.expects_refusal, self.knows_the_reason = earlier
+            self.expects_refusal, self.refusal_pattern = earlier
 
     def explain(self, *lines: str) -> None:
         """Add these lines to the diagnosis, if the check does not pass."""

@@ -32,6 +32,8 @@ class SpecCheck:
     file: Path | None = None
     replaces: str = ""
     """The file and line of the included table whose place and id it has taken."""
+    notes: tuple[str, ...] = ()
+    """What each of its results says of the table that it replaces, and of the waivers that went with that."""
     condition: Kind | None = None
     """The table that its `only_if` stands for."""
     alike: list["SpecCheck"] = field(default_factory=list, repr=False)
@@ -114,6 +116,7 @@ def _first_queries(kind: Kind) -> Queries:
 
 def run_table(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
     """Judge a table on the device, conclude `run` with the finding, and return that as weighed."""
+    device.probe.evidence.notes += check.notes
     blocked = device.probe.session.timeline.blocked
     why = blocked.get(check.after, f"{check.after.name} did not run") if check.after else ""
     if check.is_action:

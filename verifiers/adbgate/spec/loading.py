@@ -88,14 +88,7 @@ def _load(sources: tuple[Source, ...], absolute: Path) -> Spec:
     tables = list(checks.values())
     if tables and all(check.is_action for check in tables):
         raise Refused(f"{own.shown}: holds only [[do]], which is no check: add what must then be true")
-    waivers = {
-        f"{origin}#{number}": table
-        for reader in readers
-        for origin in ["" if reader.source is own else f"({os.path.relpath(reader.path, own.path.parent)}) "]
-        for outdated in [_names_of_replaced(old_names, checks, reader)]
-        for number, table in enumerate(reader.waivers, 1)
-        if (table.check or table.known_failure) not in outdated
-    }
+    waivers = _waivers_in_force(readers, checks, old_names)
     return Spec(
         readers[-1].heading.name or own.path.stem,
         _linked(tables),
@@ -170,15 +163,36 @@ def _refuse_missing_steps(checks: dict[Slot, SpecCheck]) -> None:
             return
 
 
-def _names_of_replaced(
-    old_names: dict[Slot, str], checks: dict[Slot, SpecCheck], reader: SpecReader
-) -> set[str]:
-    """Return the names by which a waiver in this file means a table that another has replaced.
+def _waivers_in_force(
+    readers: list[SpecReader], checks: dict[Slot, SpecCheck], old_names: dict[Slot, str]
+) -> dict[str, WaiverTable]:
+    """Return the waivers by place, but for those of a replaced table, and note on its replacement what went.
 
-    What it says of that table must not excuse the new one.
+    What a waiver says of the old table must not excuse the new one.
     """
-    slots = [slot for slot in old_names if slot.is_unknown_to(reader)]
-    return {name for slot in slots for name in (checks[slot].id, checks[slot].name, old_names[slot])}
+    own = readers[-1]
+
+    def file_of(reader: SpecReader) -> str:
+        return os.path.relpath(reader.path, own.path.parent)
+
+    for slot, name in old_names.items():
+        checks[slot].notes = (f"it replaces {name or checks[slot].id} of {file_of(slot.original.reader)}",)
+    waivers = {}
+    for reader in readers:
+        replacements = {
+            name: checks[slot]
+            for slot in old_names
+            if slot.is_unknown_to(reader)
+            for name in (checks[slot].id, checks[slot].name, old_names[slot])
+        }
+        for number, table in enumerate(reader.waivers, 1):
+            named = table.check or table.known_failure
+            if named in replacements:
+                note = f"waiver #{number} of {file_of(reader)} is for the replaced table, so it is void"
+                replacements[named].notes += (note,)
+            else:
+                waivers[f"#{number}" if reader is own else f"({file_of(reader)}) #{number}"] = table
+    return waivers
 
 
 def _linked(tables: list[SpecCheck]) -> tuple[SpecCheck, ...]:
