@@ -68,10 +68,11 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(specname="pytest_configure", trylast=True)
 def pytest_configure_reporters(config: pytest.Config) -> None:
     """Follow pytest-html's page and Allure's results, if asked for. A conftest may name them only now."""
-    if config.getoption("htmlpath", None) and hasattr(config.hook, "pytest_html_report_title"):
-        from pytest_adbgate import html_page
+    has_page = config.getoption("htmlpath", None) and hasattr(config.hook, "pytest_html_report_title")
+    if has_page and not fleet.is_worker(config):
+        from pytest_adbgate.html_page import PytestHtmlPage
 
-        html_page.join(verification_of(config))
+        config.pluginmanager.register(PytestHtmlPage(verification_of(config)), "adbgate-html")
     if config.getoption("allure_report_dir", None):
         from pytest_adbgate import allure_verdict
 

@@ -1,7 +1,8 @@
-"""Every private name of pytest and pytest-xdist that the plugin uses, each with the reason.
+"""Every private name of pytest and its plugins that the plugin uses, each with the reason.
 
-They hold for the versions that pyproject.toml allows: pytest 9, and pytest-xdist from 3.8 to before 4.
-tests/plugin/test_private_api.py, test_partial.py or test_partial_replay.py fails when one of them moves.
+They hold for the versions that pyproject.toml allows: pytest 9, pytest-html 4, and pytest-xdist from 3.8 to
+before 4. tests/plugin/test_private_api.py, test_partial.py, test_partial_replay.py or test_html_page.py
+fails when one of them moves.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -65,6 +66,17 @@ def _holds(expression: str, matchers: Iterable[KeywordMatcher | MarkMatcher]) ->
         return True
     each = list(matchers)
     return Expression.compile(expression).evaluate(lambda name, /, **kw: any(one(name, **kw) for one in each))
+
+
+def edit_rows(page: Any, log: Callable[[str], str], links: Callable[[Any, Any], None]) -> None:
+    """Replace the log of each row that pytest-html has made, and give `links` each test's extras and cells.
+
+    `page` is what `pytest_html_report_title` got. No hook leads back to a row once its test has ended.
+    """
+    for rows in filter(None, page.data["tests"].values()):
+        for row in rows:
+            row["log"] = log(row["log"])
+        links(rows[0]["extras"], [row["resultsTableRow"] for row in rows])
 
 
 def schedule_in_groups(config: pytest.Config, group_of: Callable[[str], str]) -> None:

@@ -227,6 +227,10 @@ class CheckRunner:
         self.running.phase_ended(report, excinfo if is_ours else call.excinfo or excinfo)
         for device in self.running.devices:
             guards.mask_report(report, device.probe.session.masks)
+        # For pytest-html's rows. pytest-xdist sends a report's attributes along, if they are plain values.
+        info, names = self.running.info, (each.probe.session.target.name for each in self.running.devices)
+        vars(report)["adbgate_results"] = [(name, info.id) for name in names]
+        vars(report)["adbgate_made_the_item"] = info.bundled or isinstance(item, SpecItem)
         self._reports.append(report)
         if report.when == "teardown":
             emit_additions(item, self._reports, self.running, self._emit)

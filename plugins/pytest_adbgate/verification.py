@@ -75,7 +75,7 @@ class Verification:
         """Each is called once, before a device is asked, and may raise Refused."""
         self._copy: RecordCopy | None = None
         self._refusal = ""
-        self._stopped = False
+        self._stopped = self._has_ended_checks = False
         self._cleanup = ExitStack()
 
     def emit(self, event: Event) -> None:
@@ -89,15 +89,13 @@ class Verification:
 
     def copy_record(self) -> "RecordCopy":
         """Start to collect the record in this process too, for another reporter. Call it before any check."""
-        from pytest_adbgate.record_copy import CheckKeys, RecordCopy
+        from pytest_adbgate.record_copy import RecordCopy
 
         if self._copy is None:
             self._copy = RecordCopy()
-            self.config.pluginmanager.register(CheckKeys(), "adbgate-check-keys")
             if self.options:
                 self._copy.add(self.options.as_event())
-            if not fleet.is_worker(self.config):
-                self.channel.listeners.append(self._copy.add)
+            self.channel.listeners.append(self._copy.add)
         return self._copy
 
     def only_lists(self, given: Namespace) -> bool:
@@ -223,24 +221,33 @@ class Verification:
         else:
             self.stop(guards.describe_stop(error))
 
-    def close_devices(self) -> None:
+    def end_checks(self) -> None:
         """Put values back, take the closing look unless the run was stopped, and give the devices up."""
-        with self._cleanup:
-            try:
-                with self.run.cleanup if self.run else ExitStack():
+        if self._has_ended_checks:
+            return
+        self._has_ended_checks = True
+        try:
+            with self.run.cleanup if self.run else ExitStack():
+                with self.interrupts.held_off():
+                    self.end_workers()
+                    if self.run:
+                        self.run.lab.put_values_back()
+                try:
+                    if self.runner and not (self._stopped or self.interrupts.seen):
+                        self.runner.close_devices()
+                finally:
                     with self.interrupts.held_off():
-                        self.end_workers()
                         if self.run:
-                            self.run.lab.put_values_back()
-                    try:
-                        if self.runner and not (self._stopped or self.interrupts.seen):
-                            self.runner.close_devices()
-                    finally:
-                        with self.interrupts.held_off():
-                            if self.run:
-                                self.run.lab.put_log_limits_back()
-            except (KeyboardInterrupt, Exception) as error:
-                self.stop_for(error)
+                            self.run.lab.put_log_limits_back()
+        except (KeyboardInterrupt, Exception) as error:
+            self.stop_for(error)
+        if self.interrupts.seen:
+            self.stop("interrupted")
+
+    def close_devices(self) -> None:
+        """End the checks, unless a reporter has, and stop handling signals."""
+        with self._cleanup:
+            self.end_checks()
         if self.interrupts.seen:
             self.stop("interrupted")
 
@@ -259,12 +266,11 @@ class Verification:
             self.end_as_worker()  # An interrupt or a removed folder can keep pytest from `sessionfinish`.
             return status
         self.close_devices()
-        finished = Finished(int(status))
         try:
             # First, as the parent gives a child that has finished only seconds to exit.
             if self._copy:
-                self._copy.hand_out(finished)
+                self._copy.hand_out(int(status))
         except KeyboardInterrupt as error:
             self.stop_for(error)
-        self.emit(finished)
+        self.emit(Finished(int(status)))
         return 0 if self._parent else self._reports.publish()

@@ -1,5 +1,7 @@
 """One verdict: every way of running a suite, its replay, the gate and a policy agree."""
 
+from html import escape
+
 import tomlkit
 from hypothesis import note
 from hypothesis import strategies as st
@@ -70,16 +72,21 @@ def test_every_way_of_running_and_its_replay_end_as_modelled(hold, stock):
     hold(law, scenarios(stock, may_soak=False), st.sampled_from(list(WAYS)), st.booleans(), forms, cost=3)
 
 
-def test_pytest_htmls_page_shows_the_last_line_and_as_many_green_rows_as_passed(hold, stock):
+def test_pytest_htmls_page_shows_the_last_line_and_names_each_failure(hold, stock):
     def law(scenario, way):
         with staged(scenario) as project:
             workers = "-n2" in WAYS[way]
             way = WAYS["verify" if workers and scenario.rounds > 1 else way]
             run = project.run(*way, *HTML, FOLDER, *options_of(scenario), project.all_serials)
             assert_ends_as(expected_of(scenario), run, project)
-            page, statuses = read_page(project), [one["status"] for one in project.evidence()["checks"]]
+            page, checks = read_page(project), project.evidence()["checks"]
         assert page.verdict == run.lines[-1]
-        assert page.outcomes("").count("Passed") == statuses.count("PASS")
+        for failed in (one["id"] for one in checks if one["status"] == "FAIL"):
+            name = failed.rpartition("::")[2].partition("[")[0]
+            assert {"Failed", "Error"} & set(page.outcomes(name)) or f"FAIL {escape(failed)}" in page.banner
+        if scenario.rounds == 1:
+            passed = [one for one in checks if one["status"] == "PASS"]
+            assert page.outcomes("").count("Passed") == len(passed)
 
     hold(law, scenarios(stock), st.sampled_from(list(WAYS)), cost=6)
 

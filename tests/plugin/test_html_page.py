@@ -22,49 +22,52 @@ CRASH = "FATAL EXCEPTION: main\nProcess: com.android.sidebar, PID: 7\njava.lang.
 CRASHES_LATE = {"reactions": [{"command": "^echo late", "logs": [{"message": CRASH, "pid": 7}]}]}
 LATE = "def test_late(device):\n    device.shell('echo late')\n"
 TEAM = """
-    import itertools, pytest
-    rows = itertools.count(1)
+    import itertools, shutil, pytest
+    calls = itertools.count(1)
     def pytest_html_report_title(report):
-        report.title = "Panel nightly"
-    def pytest_html_results_summary(prefix, postfix):
+        report.title = f"Panel nightly {next(calls)}"
+    def pytest_html_results_summary(prefix):
         prefix.append("<p>ours first</p>")
-        postfix.append(f"<p>{next(rows) - 1} reports</p>")
     def pytest_html_results_table_header(cells):
-        cells.insert(2, "<th>Number</th>")
+        cells.insert(2, "<th>About</th>")
     def pytest_html_results_table_row(report, cells):
-        cells.insert(2, f"<td>{next(rows)}: {report.description}</td>")
+        next(calls)
+        cells.insert(2, f"<td>{report.description}</td>")
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(item):
         report = yield
         report.description = item.function.__doc__
         return report
+    def pytest_terminal_summary():
+        shutil.copy("page.html", "published.html")
+    def pytest_unconfigure():
+        print("calls:", next(calls) - 1)
 """
 STALE = '<!DOCTYPE html><body><section id="adbgate-verdict"><h1>adbgate: RESULT PASS</h1></section></body>'
 
 
 @pytest.mark.parametrize("way", sampled(WAYS, "verify"))
-def test_a_crash_after_the_last_test_turns_the_verdict_and_gets_a_row(tmp_path, way):
+def test_a_crash_after_the_last_test_is_on_the_page_that_a_hook_publishes(tmp_path, way):
     with open_project(tmp_path, {"serial": "a"}, {"serial": "b"} | CRASHES_LATE) as project:
-        project.write({"test_a.py": LATE})
+        project.write({"test_a.py": LATE, "conftest.py": TEAM})
         project.run(*WAYS[way], *HTML, "test_a.py", project.all_serials).ends("FAIL")
-        page = read_page(project)
-    assert page.verdict == "RESULT FAIL"
-    assert page.outcomes("run:crash buffer[b]") == ["Failed"]
-    assert ("8 Passed" in page.text, "1 Failed" in page.text) == (True, True)
-    assert all("$ echo late  (exit 0" in row["log"] for row in page.rows("test_late"))
+        pages = read_page(project), read_page(project, "published.html")
+    for page in pages:
+        assert (page.verdict, page.outcomes("")) == ("RESULT FAIL", ["Passed"] * 8)
+        assert "<summary>FAIL run:crash buffer[b]</summary>" in page.banner
+        assert ["$ echo late  (exit 0" in row["log"] for row in page.rows("test_late")] == [True, True]
 
 
-def test_a_check_that_never_ran_is_named_and_the_projects_hooks_still_work(project):
+def test_a_check_that_never_ran_is_named_and_the_projects_hooks_run_once(project):
     project.write({"test_a.py": TESTS, "conftest.py": TEAM, "a.toml": '[[service]]\nname = "sidebar"'})
-    project.pytest(*HTML, "test_a.py", "a.toml", "-k", "not app").ends("INCOMPLETE")
+    project.pytest(*HTML, "test_a.py", "a.toml", "-k", "not app").ends("INCOMPLETE").shows("calls: 16")
     page = read_page(project)
     assert page.verdict == "RESULT INCOMPLETE"
     assert "never ran: 1</summary><ul><li>test_a.py::test_app</li>" in page.banner
-    assert page.rows("test_service")[0]["resultsTableRow"][2] == "<td>11: Is it there?</td>"
-    assert [len(row["resultsTableRow"]) for row in page.rows("")] == [5] * 6
-    assert page.outcomes("test_app") == ["Skipped"]
+    assert page.rows("test_service")[0]["resultsTableRow"][2] == "<td>Is it there?</td>"
+    assert [len(row["resultsTableRow"]) for row in page.rows("")] == [5] * 5
     assert page.rows("test_boot_completed")[0]["resultsTableRow"][2] == "<td></td>"
-    for kept in (">Panel nightly</title>", ">Panel nightly</h1>", "<p>ours first</p>", "<p>15 reports</p>"):
+    for kept in (">Panel nightly 1</title>", ">Panel nightly 1</h1>", "<p>ours first</p>"):
         assert page.text.count(kept) == 1
 
 
@@ -81,7 +84,25 @@ def test_a_pass_says_nothing_else_and_its_report_gates(project, way):
     project.run(*ADBGATE, "gate", "suite/page.html").refused("holds no evidence")
 
 
+@pytest.mark.parametrize("way", sampled(WAYS, "pytest"))
+def test_a_hook_publishes_a_pass(project, way):
+    project.write({"test_a.py": TESTS, "conftest.py": TEAM})
+    project.run(*WAYS[way], *HTML, "test_a.py").ends("PASS")
+    assert [read_page(project, name).verdict for name in ("published.html", "page.html")] == [
+        "RESULT PASS"
+    ] * 2
+
+
 ENDINGS = {
+    "too many warnings": (
+        "import warnings\ndef pytest_configure(config):\n    config.option.max_warnings = 0\n"
+        "def pytest_runtest_call():\n    warnings.warn('so')"
+    ),
+    "a kill of every process after it": (
+        "import os\ndef pytest_unconfigure(config):\n"
+        "    if any(type(one).__name__ == 'Supervision' for one in config.pluginmanager.get_plugins()):\n"
+        "        os.kill(os.getppid(), 9)\n    os.kill(os.getpid(), 9)"
+    ),
     "an error at the session's end": "def pytest_sessionfinish():\n    raise RuntimeError('late')",
     "an error after it": "def pytest_unconfigure():\n    raise RuntimeError('late')",
     "an exit after it": "import os\ndef pytest_unconfigure():\n    os._exit(0)",
@@ -91,7 +112,7 @@ ENDINGS = {
 }
 
 
-@pytest.mark.parametrize("ending", sampled(ENDINGS, "a kill"))
+@pytest.mark.parametrize("ending", sampled(ENDINGS, "a kill of every process after it"))
 @pytest.mark.parametrize("way", sampled(["pytest", "verify"], "verify"))
 @pytest.mark.parametrize("live", sampled(["false", "true"], "true"))
 def test_a_run_that_ends_badly_leaves_no_pass(project, ending, way, live):
@@ -180,15 +201,19 @@ def test_an_unreachable_device_has_no_green_row(project):
 
 
 @pytest.mark.exhaustive
-def test_a_soak_has_one_row_for_a_check_from_its_worst_round(project):
+def test_a_soak_has_one_row_for_each_way_that_a_test_ended(project):
     flaky = (
-        "rounds = []\ndef test_flaky(device):\n"
+        "import pytest_html\nrounds = []\ndef test_flaky(device, extras):\n"
+        "    extras.append(pytest_html.extras.text(f'round {len(rounds)}'))\n"
         "    rounds.append(device.service('sidebar'))\n    assert len(rounds) != 2\n"
     )
     project.write({"test_a.py": flaky})
     project.verify(*HTML, "test_a.py", "--repeat=3").ends("FAIL")
     page = read_page(project)
-    assert sorted(page.outcomes("")) == ["Failed", "Passed", "Passed", "Passed"]
+    assert (page.outcomes("test_flaky"), len(page.rows(""))) == (["Passed", "Failed"], 5)
+    [extra] = page.rows("test_flaky")[0]["extras"]
+    assert b64decode(extra["content"].split(",")[1]) == b"round 0"
+    assert "<summary>FAIL test_a.py::test_flaky</summary>" in page.banner
     assert "2 passed, 1 failed, first in round 2" in page.banner
 
 
@@ -219,8 +244,9 @@ def test_a_test_that_passes_only_in_part_has_no_green_row(project):
     project.write({"test_a.py": tests})
     project.pytest(*HTML, "-ppytest_rerunfailures", "test_a.py").ends("FAIL")
     page = read_page(project)
-    assert all(page.outcomes(f"test_x_{name}") for name in ("teardown", "subtests", "skips", "flaky"))
-    assert "Passed" not in page.outcomes("test_x_")
+    outcomes = [page.outcomes(f"test_x_{name}") for name in ("teardown", "subtests", "skips")]
+    assert outcomes == [["Failed", "Error"], ["Failed"], ["Skipped"]]
+    assert set(page.outcomes("test_x_flaky")) == {"Rerun", "Failed"}
 
 
 @pytest.mark.parametrize("way", sampled(WAYS, "pytest"))
@@ -233,6 +259,7 @@ def test_extras_stay_and_what_a_later_test_types_is_masked(project, way, alone):
         def test_early(device, extras):
             print(WORD)
             extras += [make.text(f"got {WORD}", "log"), make.json({"a": [WORD]}), make.png("aGk=")]
+            extras += [make.url(f"https://example.org/?a&{WORD}", WORD), make.html(f"<i>{WORD}</i>")]
             device.shell(f"echo {WORD}")
         def test_skips(device):
             pytest.skip(WORD)
@@ -243,11 +270,32 @@ def test_extras_stay_and_what_a_later_test_types_is_masked(project, way, alone):
     form = ["--self-contained-html"] if alone else []
     project.run(*WAYS[way], *HTML_PLUGINS, "--html=page.html", *form, "test_a.py").ends("INCOMPLETE")
     page = read_page(project)
-    places = [extra["content"] for extra in page.rows("test_early")[0]["extras"]]
+    places = [extra["content"] for extra in page.rows("test_early")[0]["extras"][:3]]
     held = [b64decode(at.split(",")[1]) if alone else (project.path / at).read_bytes() for at in places]
     assert held == [b"got TYPED-TEXT", b'{"a": ["TYPED-TEXT"]}', b"hi"]
     assert "Zq7" not in page.text
     assert b64encode(b"got Zq7typed").decode() not in page.text
+    [early] = [one for one in project.evidence()["checks"] if one["id"].endswith("test_early")]
+    assert early["extras"][3]["content"] == "https://example.org/?a&TYPED-TEXT"
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("way", WAYS)
+def test_a_page_that_a_kill_leaves_holds_nothing_that_was_typed(project, way):
+    tests = """
+        import os
+        from pytest_html import extras as make
+        WORD = "Zq7" + "<'typed'>"
+        def test_types(device, extras):
+            device.type_text(WORD)
+            extras += [make.text(WORD), make.json([WORD]), make.url(WORD, WORD)]
+        def test_dies(device):
+            os._exit(0)
+    """
+    project.write({"test_a.py": tests})
+    project.run(*WAYS[way], *HTML_PLUGINS, "--html=out/page.html", "-ogenerate_report_on_test=1", "test_a.py")
+    assert read_page(project, "out/page.html").outcomes("test_types") == ["Passed"]
+    assert [file for file in project.path.glob("out/**/*.*") if "Zq7" in file.read_text()] == []
 
 
 @pytest.mark.exhaustive
@@ -269,16 +317,6 @@ def test_a_run_that_is_left_alone_gets_pytest_htmls_own_page(project):
     assert "adbgate-verdict" not in pages[0].text
     ours, theirs = ([(row["testId"], row["log"]) for row in page.rows("")] for page in pages)
     assert ours == theirs
-
-
-@pytest.mark.exhaustive
-def test_a_hook_that_cannot_run_again_costs_the_table_and_not_the_verdict(project):
-    hooks = "def pytest_html_results_table_row():\n    assert OPEN\nOPEN = [1]\n"
-    project.write({"test_a.py": TESTS, "conftest.py": hooks + "def pytest_unconfigure():\n    OPEN.clear()"})
-    assert "gets no table of tests" in project.verify(*HTML, "test_a.py").ends("PASS").stderr
-    page = read_page(project)
-    assert (page.verdict, page.rows("")) == ("RESULT PASS", [])
-    assert "$ service check sidebar" in page.banner
 
 
 @pytest.mark.browser

@@ -229,7 +229,8 @@ def test_the_chain_decides_the_verdict_on_pytest_htmls_page(feature):
         project.device.profile.files[THERE] = File(content=b"old")
         project.run(*COMMAND).ends("FAIL")
         page = read_page(project)
-    assert (page.verdict, page.outcomes(FILE_LINK)) == ("RESULT FAIL", ["Failed"])
+    assert page.verdict == "RESULT FAIL"
+    assert f"<summary>FAIL {FILE_LINK}</summary>" in page.banner
 
 
 def test_a_python_source_of_the_tree_is_no_part_of_the_suite(feature):

@@ -68,7 +68,7 @@ def _publish(
         for folder in folders:
             with suppress(OSError):
                 folder.reset()
-        with suppress(Exception):  # It then still says INCOMPLETE.
+        with suppress(Exception):  # A PASS there is then withdrawn at our exit.
             _show_on_pages(collector, record, verdict, None)
     # pytest may have been stopped in the middle of a line.
     text = "\n" if after_pytest_summary else ""
@@ -91,6 +91,13 @@ def _write(record: Record, verdict: Verdict, folders: Sequence[ReportFolder]) ->
         for folder in folders:
             remove_attachments(folder.path, but_for=record)
         _write(record, verdict, folders)
+
+
+def watch_page(page: str) -> None:
+    """See that the page of `--html` keeps no PASS if this process ends before it gives the verdict."""
+    from adbgate.reports.banner import watch  # Most runs have no such page.
+
+    watch(Path(page))
 
 
 def _show_on_pages(collector: ResultCollector, record: Record, verdict: Verdict, folder: Path | None) -> None:

@@ -51,6 +51,7 @@ class ResultCollector:
     recording: RecordingBuffer = field(default_factory=RecordingBuffer)
     html_pages: set[str] = field(default_factory=set)
     after_round: Callable[[Soak, RunOptions], None] = lambda soak, options: None
+    on_html_page: Callable[[str], None] = lambda path: None
     _plan: events.Plan = field(default_factory=lambda: events.Plan(Suite(), {}))
     _left_out: events.LeftOut = field(default_factory=lambda: events.LeftOut(frozenset(), ""))
     pytest_status: int = 0
@@ -90,8 +91,9 @@ class ResultCollector:
                 self._same_as[event.name] = event.same_as
             case events.Secret():
                 self._secrets.add(event)
-            case events.HtmlPage():
+            case events.HtmlPage() if event.path not in self.html_pages:
                 self.html_pages.add(event.path)
+                self.on_html_page(event.path)
             case events.Loaded():
                 self._loaded.update(event.files)
             case events.Refusal() if self._commands or self._rounds.soak.rounds:
@@ -162,6 +164,17 @@ class ResultCollector:
             if waiver and result.subject not in waiver.covered:
                 waiver.covered.append(result.subject)
         record.checks = with_common_causes(record)
+        return masked(record, masks_for(self._secrets, record))
+
+    def record_of(self, keys: Iterable[Key]) -> Record:
+        """Return a record of these results alone, as they stand in the running round, less their extras."""
+        found = [key for key in keys if key in self._results]
+        results = [
+            replace(with_parts(self._results[key], self._parts.get(key, ())), extras=[]) for key in found
+        ]
+        ids = {command_id: None for result in results for command_id in result.commands}
+        commands = [self._commands[command_id] for command_id in ids if command_id in self._commands]
+        record = replace(self._so_far(), checks=results, commands=commands)
         return masked(record, masks_for(self._secrets, record))
 
     def attachments(self, record: Record) -> list[events.Collected]:
@@ -259,8 +272,9 @@ class ResultCollector:
             self.after_round(soak, self._setup.options)
         return unneeded
 
-    def _status_of_a_round(self, results: list[CheckResult]) -> Status:
-        so_far = Record(
+    def _so_far(self) -> Record:
+        """Return a record with no results, against which some can be judged."""
+        return Record(
             source=self._setup.source,
             run_id="",
             adbgate_version=__version__,
@@ -269,9 +283,11 @@ class ResultCollector:
             options=self._setup.options,
             waivers=list(self._waivers.values()),
         )
+
+    def _status_of_a_round(self, results: list[CheckResult]) -> Status:
         # Nothing runs under a device's second name, so its checks are always skipped.
         counting = (one for one in results if one.status is Status.FAIL or one.device not in self._same_as)
-        return verdict.status_of_a_round(counting, so_far)
+        return verdict.status_of_a_round(counting, self._so_far())
 
     def _completed(
         self, found: dict[Key, CheckResult], devices: Iterable[str], links: list[str]
