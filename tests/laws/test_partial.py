@@ -1,5 +1,6 @@
 """A partial run agrees with the whole on the checks that it ran, and never passes a gate."""
 
+import pytest
 from hypothesis import assume, note
 from hypothesis import strategies as st
 
@@ -54,6 +55,7 @@ def test_leaving_out_checks_that_only_look_changes_no_other_and_passes_no_gate(h
     hold(law, scenarios(stock, faults=[0, 1, 2]), st.sampled_from(WAYS), st.data(), cost=2)
 
 
+@pytest.mark.exhaustive
 def test_any_part_of_a_recording_replays_as_it_did_in_the_whole(hold, stock):
     def law(scenario, way, data):
         steps = steps_that_run(scenario)

@@ -71,8 +71,8 @@ def test_ids_are_pytests_node_ids(pair, options):
 
 
 @pytest.mark.parametrize("devices", sampled([1, 2], 2))
-@pytest.mark.parametrize("command", [VERIFY, PYTEST], ids=["verify", "pytest"])
-@pytest.mark.parametrize("check_id", sampled([*OWN, BUNDLED], ODD_TEST, ODD_TABLE, BUNDLED))
+@pytest.mark.parametrize("command", sampled([VERIFY, PYTEST], VERIFY), ids=["verify", "pytest"])
+@pytest.mark.parametrize("check_id", sampled([*OWN, BUNDLED], ODD_TEST))
 def test_a_pasted_id_runs_that_check(pair, check_id, command, devices):
     pair.run(*command, "--partial", check_id, *[pair.all_serials] * (devices - 1)).ends(PART_PASSED)
     assert ran(pair) == [check_id] * devices
@@ -94,7 +94,8 @@ def test_other_spellings_of_an_id(pair, words, wanted):
     assert sorted(ran(pair)) == sorted(wanted)
 
 
-@pytest.mark.parametrize("command", sampled([VERIFY, PYTEST], VERIFY))
+@pytest.mark.parametrize("command", [VERIFY, PYTEST])
+@pytest.mark.exhaustive
 def test_an_id_is_found_from_another_folder(pair, command):
     pair.run(*command, ODD_TEST, ODD_TABLE, pair.all_serials, "--report-dir=../out", cwd="checks")
     assert ran(pair, "out") == [ODD_TEST, ODD_TABLE] * 2
@@ -122,6 +123,7 @@ def test_a_failure_shows_its_id(project):
 
 
 @pytest.mark.parametrize("name", ["s/test_a.py::test_later", "s/s/test_a.py::test_later"])
+@pytest.mark.exhaustive
 def test_a_waiver_takes_an_id_but_first_the_path_from_the_named_folder(project, name):
     files = {"s/test_a.py": SKIPS, "s/s/test_a.py": SKIPS, "s/s/__init__.py": ""}
     project.write(files | {"pytest.ini": "", "waivers.toml": WAIVER.format(name)})
@@ -129,9 +131,8 @@ def test_a_waiver_takes_an_id_but_first_the_path_from_the_named_folder(project, 
     assert project.evidence()["waivers"][0]["checks"] == ["s/s/test_a.py::test_later"]
 
 
-@pytest.mark.parametrize(
-    "top", sampled(["pytest.ini", ".git/HEAD", "setup.py", "README"], ".git/HEAD", "README")
-)
+@pytest.mark.parametrize("top", ["pytest.ini", ".git/HEAD", "setup.py", "README"])
+@pytest.mark.exhaustive
 def test_a_handoff_keeps_its_ids_in_another_project(project, top):
     check_id = "test_a.py::test_later" if top == "README" else "s/deep/test_a.py::test_later"
     spec = '[[service]]\nname = "sidebar"\n' + WAIVER.format(check_id)

@@ -73,7 +73,7 @@ SELECTIONS = {
 
 
 @pytest.mark.parametrize("command", sampled([PYTEST, VERIFY], PYTEST), ids=["pytest", "verify"])
-@pytest.mark.parametrize("words", sampled(SELECTIONS, *list(SELECTIONS)[:3]))
+@pytest.mark.parametrize("words", sampled(SELECTIONS, "test_a.py -m quick"))
 def test_each_way_to_select_is_forgiven(project, command, words):
     project.write(SUITE)
     run = project.run(*command, *words.split(), "--partial").ends(PART_PASSED).shows(*BASELINE)
@@ -89,6 +89,7 @@ def test_without_the_option_one_line_names_it(project):
     assert "SUMMARY PASS=1 FAIL=0 SKIP=24" in run.lines
 
 
+@pytest.mark.exhaustive
 def test_a_node_id_leaves_one_line_also_when_only_the_tests_show_a_verification(project):
     project.write(SUITE)
     run = project.pytest("test_a.py::TestMany::test_one[9]", "test_a.py::test_service").ends("INCOMPLETE")
@@ -121,11 +122,13 @@ def test_a_conftest_may_add_the_mark_and_drop_what_is_not_selected(project):
     project.verify("test_a.py", "-mquick", "-kMany", "--partial").ends(PART_PASSED).shows("SUMMARY PASS=4 ")
 
 
+@pytest.mark.exhaustive
 def test_with_nothing_left_out_it_is_an_ordinary_run(project):
     project.verify("--partial", "-k", "service or app").ends("PASS")
     project.run(*ADBGATE, "gate", "reports/latest").ends("PASS")
 
 
+@pytest.mark.exhaustive
 def test_what_x_stops_takes_one_line(project):
     project.write(SUITE)
     run = project.verify("test_a.py", "-x", "--partial").ends("FAIL")
@@ -178,7 +181,7 @@ UNFORGIVEN = {
 }
 
 
-@pytest.mark.parametrize("name", sampled(UNFORGIVEN, "dropped", "typo", "exit after the last test"))
+@pytest.mark.parametrize("name", sampled(UNFORGIVEN, "dropped", "typo"))
 def test_nothing_but_the_selection_is_forgiven(project, name):
     files, words, result, line = UNFORGIVEN[name]
     project.write(SUITE | files)
@@ -208,7 +211,7 @@ LASTING = {
 
 
 @pytest.mark.parametrize("command", sampled([PYTEST, VERIFY], VERIFY), ids=["pytest", "verify"])
-@pytest.mark.parametrize("name", sampled(LASTING, "variable", "ini, and typed", "conftest"))
+@pytest.mark.parametrize("name", sampled(LASTING, "variable"))
 def test_it_is_taken_only_from_the_command_line(project, command, name):
     files, words, why = LASTING[name]
     project.write(SUITE | files)
@@ -226,6 +229,7 @@ def test_a_conftest_may_load_the_plugin(project):
     project.run(*BARE_PYTEST, *SERVICE, env={"PYTEST_ADDOPTS": "--partial"}).refused("PYTEST_ADDOPTS")
 
 
+@pytest.mark.exhaustive
 def test_a_feature_is_not_verified_in_part(project, tree):
     project.run(*ADBGATE, "feature", "verify", "--partial", cwd=tree).refused("arguments: --partial")
 
@@ -253,6 +257,7 @@ def test_ruling_out_another_table_still_brings_the_action(project):
     assert causes(project)["set"] != "left_out"
 
 
+@pytest.mark.exhaustive
 def test_the_last_failed_table_runs_again_where_it_failed(tmp_path):
     with open_project(tmp_path, {}, {"services": {"sidebar": False}}) as project:
         project.write({"s.toml": SPEC.rpartition("[[do]]")[0]})
@@ -270,8 +275,9 @@ def test_the_last_failed_table_runs_again_where_it_failed(tmp_path):
         ]
 
 
-@pytest.mark.parametrize("command", sampled([PYTEST, VERIFY], PYTEST), ids=["pytest", "verify"])
+@pytest.mark.parametrize("command", [PYTEST, VERIFY], ids=["pytest", "verify"])
 @pytest.mark.parametrize("option", ["--lf", "--sw"])
+@pytest.mark.exhaustive
 def test_a_test_that_adbgate_failed_runs_again(project, command, option):
     """pytest itself would pass it. Its --lf would not even collect the other file."""
     swallows = "def test_b(device):\n    try: device.shell('{}')\n    except Exception: pass"

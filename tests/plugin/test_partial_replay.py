@@ -50,6 +50,7 @@ def test_the_labs_failure_comes_back(project, recording):
     replay(project, recording, "-k", "fails").ends("FAIL").shows("SUMMARY PASS=3 FAIL=1 SKIP=6")
 
 
+@pytest.mark.exhaustive
 def test_a_question_that_only_another_test_asked_is_not_answered(project, recording):
     edited = TESTS.replace('note("plain");', "mode(device);").replace("test_sets", "test_new")
     run = replay(project, recording, "-k", "plain or new", tests=edited).ends("FAIL")
@@ -96,6 +97,7 @@ def test_a_recording_that_names_no_check_is_replayed_whole(project, recording):
     run.ends(PART_PASSED).shows("adbgate: also replayed 6 left-out tests, unjudged: test_a.py::test_plain")
 
 
+@pytest.mark.exhaustive
 def test_a_table_of_what_0_2_0_recorded(project):
     stored = Path(__file__).parents[1] / "formats/v2"
     words = [str(stored / "scenario.toml"), f"--replay={stored / 'scenario.recording.json'}", "--partial"]
