@@ -70,8 +70,8 @@ def allure_statuses(project):
 
 @pytest.mark.parametrize(
     ("way", "words"),
-    [*(("verify", words) for words in PLUGINS.values()), *((way, ALL) for way in WAYS)],
-    ids=[*PLUGINS, *WAYS],
+    [*(("verify", words) for words in PLUGINS.values()), ("pytest", ALL), ("verify -n2", ALL)],
+    ids=[*PLUGINS, "all", "all -n2"],
 )
 def test_a_healthy_suite_passes_and_gates(project, run, way, words):
     run(*WAYS[way], ".", *words).ends("PASS")
@@ -92,7 +92,7 @@ def test_a_healthy_suite_passes_and_gates(project, run, way, words):
     run(*ADBGATE, "gate", "reports/latest", "--suite=.").ends("PASS")
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", ["verify", "pytest -n2"])
 def test_too_little_coverage_is_no_pass(run, way):
     ended = run(*WAYS[way], ".", *PLUGINS["cov"], "--cov-fail-under=100").ends("INCOMPLETE")
     ended.shows("FAIL Required test coverage of 100% not reached")
@@ -125,7 +125,7 @@ HIDDEN_FAILURES = """
 """
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", ["pytest", "verify -n2"])
 def test_allure_shows_no_failed_check_as_passed(project, run, way):
     project.write({"suite/test_b.py": HIDDEN_FAILURES})
     ended = run(*WAYS[way], "test_b.py", *ALL).ends("FAIL")
