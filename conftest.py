@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from adbgate.lab import options
+from adbgate.lab import option_flags
 
 OWN_TESTS = Path(__file__).resolve().parent / "tests"
 
@@ -17,7 +17,7 @@ def pytest_configure(config: pytest.Config) -> None:
     paths = [(config.invocation_params.dir / word.partition("::")[0]).resolve() for word in config.args]
     if not any(path.is_relative_to(OWN_TESTS) or OWN_TESTS.is_relative_to(path) for path in paths):
         return
-    if options.any_given(config.option) or not all(path.is_relative_to(OWN_TESTS) for path in paths):
+    if option_flags.any_given(config.option) or not all(path.is_relative_to(OWN_TESTS) for path in paths):
         raise pytest.UsageError("run the project's own tests by themselves, with no device: pytest tests")
     for name in list(os.environ):
         if name.startswith(("ANDROID_", "ADB_", "DEMO_")):

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from adbgate._util.refusal import Refused
 from adbgate._util.text import visible
-from adbgate.lab import options
+from adbgate.lab import option_flags
 from adbgate.run import bundled
 from adbgate.version import __version__
 
@@ -39,7 +39,7 @@ def add_run_options(
             settings["help"] = (helps or {}).get(flag, settings["help"])
             parser.add_argument(flag, **settings)
 
-    options.declare(add)
+    option_flags.declare(add)
 
 
 def verify_parser() -> argparse.ArgumentParser:
@@ -54,14 +54,16 @@ def verify_parser() -> argparse.ArgumentParser:
         "With --partial, 0 also when the part that ran passed.",
     )
     parser.add_argument("--version", action="version", version=f"adbgate {__version__}")
-    options.declare(parser.add_argument)
+    option_flags.declare(parser.add_argument)
     return parser
 
 
 def parse_leniently(args: list[str]) -> tuple[argparse.Namespace, list[str]]:
     """Find the options of a run, and the other words, among arguments that the real parser may refuse."""
     lenient = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    options.declare(lambda flag, dest, **_: lenient.add_argument(flag, dest=dest, action="append", nargs="?"))
+    option_flags.declare(
+        lambda flag, dest, **_: lenient.add_argument(flag, dest=dest, action="append", nargs="?")
+    )
     lenient.add_argument("--feature", nargs="?", const="")
     return lenient.parse_known_args(args)
 
@@ -70,7 +72,6 @@ def likely_typos(words: list[str]) -> list[str]:
     """Return a line of advice for each word that is nearly one of `adbgate verify`'s options."""
     from adbgate._util.nearest import nearest
 
-    flags: list[str] = []
-    options.declare(lambda flag, **_: flags.append(flag))
+    flags = option_flags.ALL
     given = [word.partition("=")[0] for word in words if word.startswith("--")]
     return [f"for {flag}, did you mean {close}?" for flag in given for close in nearest(flag, flags, most=1)]

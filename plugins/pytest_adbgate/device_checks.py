@@ -59,7 +59,7 @@ def _plugin_files(config: pytest.Config) -> Iterator[Path]:
 
 
 def _asks_for_ours(file: Path, shared: _Fixtures, made: set[str]) -> bool:
-    """Return whether a file's tests ask for our fixtures. pytest has told of the arguments of those `made`."""
+    """Return whether a file's tests ask for our fixtures. The arguments of those `made` are known not to."""
     if not _mentions(file, _leading_to_ours(shared)):
         return False  # Parsing each of a thousand unit tests' files would take seconds.
     tree = parse(file)
@@ -109,6 +109,8 @@ def _strings_for(method: str, tree: ast.AST) -> set[str]:
         match node:
             case ast.Call(ast.Attribute(attr=name), arguments) if name == method:
                 given = arguments[:1] if method == "parametrize" else arguments
-                texts = (one.value for each in given for one in ast.walk(each) if isinstance(one, ast.Constant))
+                texts = (
+                    one.value for each in given for one in ast.walk(each) if isinstance(one, ast.Constant)
+                )
                 found.update(word.strip() for text in texts for word in str(text).split(","))
     return found

@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_adbgate.verification import verification_of
-
 if TYPE_CHECKING:
     from adbgate.device import Device
 
@@ -14,9 +12,14 @@ if TYPE_CHECKING:
 @pytest.fixture(scope="session")
 def devices(request: pytest.FixtureRequest) -> "tuple[Device, ...]":
     """Every device of the run, in the order named. A test that takes it runs once."""
+    from pytest_adbgate.verification import verification_of
+
     runner = verification_of(request.config).runner
     if runner is None or not runner.running.info.takes_all:
-        pytest.fail("`devices` was looked up by name: make it an argument of the test", pytrace=False)
+        why = "`devices` was looked up by name: make it an argument of the test"
+        if runner is None:
+            request.session.shouldfail = why  # An xfail mark would hide the failure.
+        pytest.fail(why, pytrace=False)
     return runner.all_devices()
 
 

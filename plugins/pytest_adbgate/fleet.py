@@ -19,6 +19,11 @@ def is_worker(config: pytest.Config) -> bool:
     return hasattr(config, "workerinput")
 
 
+def has_workers(config: pytest.Config) -> bool:
+    """Return whether pytest-xdist is asked to start workers."""
+    return bool(config.getoption("numprocesses", None) or config.getoption("tx", None))
+
+
 def worker_id(config: pytest.Config) -> str:
     """Return pytest-xdist's name for this process, or "" if it is no worker."""
     return str(getattr(config, "workerinput", {}).get("workerid", ""))

@@ -10,10 +10,11 @@ import pytest
 from adbgate._util.masking import Masks
 from adbgate._util.refusal import FOLDER_IS_GONE, Refused, has_working_folder
 from adbgate._util.text import visible
-from adbgate.lab import options
+from adbgate.lab import option_flags
 from adbgate.model.cause import Cause
 from adbgate.model.run_fault import run_fault
 from adbgate.session.events import Emit
+from pytest_adbgate import fleet
 
 
 def require_timeouts(config: pytest.Config) -> None:
@@ -29,13 +30,13 @@ def require_timeouts(config: pytest.Config) -> None:
 
 def refuse_workers(config: pytest.Config) -> None:
     """Raise Refused for a soak under pytest-xdist, which hands each item out only once."""
-    if config.getoption("numprocesses", None) or config.getoption("tx", None):
+    if fleet.has_workers(config):
         raise Refused("a soak runs in one process, so it cannot go with pytest-xdist: pass -n0")
 
 
 def refuse_lasting_partial(config: pytest.Config, typed: int) -> None:
     """Raise Refused if pytest has --partial more often than it was typed on the command line."""
-    if options.times_given(config.option, "--partial") > typed:
+    if option_flags.times_given(config.option, "--partial") > typed:
         places = {
             "PYTEST_ADDOPTS": [os.environ.get("PYTEST_ADDOPTS", "")],
             "addopts": config.getini("addopts"),

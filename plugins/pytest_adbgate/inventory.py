@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from adbgate.lab import options
+from adbgate.lab import option_flags
 from adbgate.run import bundled, watching
 from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles
@@ -31,6 +31,7 @@ class Inventory:
     def __init__(self, verification: Verification) -> None:
         self._verification = verification
         self._collection = Collection()
+        self._has_collected = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
@@ -39,12 +40,20 @@ class Inventory:
         if self._verification.begun or left_alone.has_target(self._verification.config.option):
             private_api.collect_every_file(self._verification.config)
 
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        """Keep a conftest's `pytest.exit` before the collection from giving device checks status 0."""
+        verification = self._verification
+        if excinfo.errisinstance(pytest.exit.Exception) and not self._has_collected and self._must_begin():
+            verification.begin()
+            verification.stop_for(excinfo.value)
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
         """Send the plan once collection has ended, however it ended."""
         try:
             return (yield)
         finally:
+            self._has_collected = True
             self._begin_if_there_is_a_target()
             self._send_plan(session.config)
 
@@ -65,8 +74,8 @@ class Inventory:
         One that merely lies in a folder is passed over by a run that shows no interest in adbgate.
         """
         given, is_named = parent.config.option, parent.session.isinitpath(path)
-        may_be_meant = not left_alone.has_target(given) and (is_named or options.any_given(given))
-        if not (may_be_meant or self._verification.only_lists(given)):
+        may_be_meant = not left_alone.has_target(given) and (is_named or option_flags.any_given(given))
+        if not (may_be_meant or left_alone.only_lists(parent.config)):
             return None
         from pytest_adbgate.listed_specs import listed_spec
 
@@ -136,26 +145,23 @@ class Inventory:
         selection.settle(items, self._collection.untagged)
         return None
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_collection_finish(self, session: pytest.Session) -> Generator[None]:
-        """Refuse a run with no target that selects a device's check. By now every plugin has selected."""
-        verification = self._verification
-        is_open = not (verification.begun or verification.only_lists(session.config.option))
-        if is_open and any(map(left_alone.is_device_check, session.items)):
-            verification.begin()
-            raise pytest.UsageError(str(options.NoTarget("pytest")))
-        return (yield)
-
     def _begin_if_there_is_a_target(self) -> None:
-        """Begin if there is a target, and the named files hold something to ask it."""
-        verification, config = self._verification, self._verification.config
         # pytest-xdist's controller collects nothing, and follows its workers.
-        is_controller = config.pluginmanager.has_plugin("dsession")
-        if verification.begun or is_controller or verification.only_lists(config.option):
-            return
-        made = self._collection.items
-        if left_alone.has_target(config.option) and left_alone.holds_device_checks(config, made):
-            verification.begin_checks()
+        if not self._verification.config.pluginmanager.has_plugin("dsession") and self._must_begin():
+            self._verification.begin_checks()
+
+    def _must_begin(self) -> bool:
+        """Return whether there is a target and something to ask it, in a session that has not begun."""
+        config = self._verification.config
+        if (
+            self._verification.begun
+            or left_alone.only_lists(config)
+            or not left_alone.has_target(config.option)
+        ):
+            return False
+        from pytest_adbgate.device_checks import holds_device_checks
+
+        return holds_device_checks(config, self._collection.items)
 
     def _add_baseline(
         self, session: pytest.Session, items: list[pytest.Item], files: SuiteFiles, labels: Labels

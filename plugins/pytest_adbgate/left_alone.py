@@ -1,21 +1,26 @@
-"""Tells a verification from a run that is left to pytest: a listing, or one of other tests."""
+"""Tells a verification from a run that is left to pytest: a listing, or one of other tests.
+
+A run of unit tests loads little more than this module, so it must stay quick to import.
+"""
 
 import argparse
-import ast
 import importlib.util
 import os
-from collections.abc import Collection
-from functools import partial
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import pytest
 
-from adbgate._util.refusal import Refused
-from adbgate.lab import options
-from adbgate.run.folders import files_in, is_spec, is_toml
-from adbgate.run.source_tests import parse
-from adbgate.run.suite import holds_tests
+from adbgate.lab import option_flags
+from adbgate.run import bundled
 from pytest_adbgate import doctests, fleet
+
+VERIFICATION = pytest.StashKey[Any]()
+"""Holds the session's Verification, once something has needed it."""
+SUPERVISION = "adbgate-supervision"
+"""The name of the plugin that `adbgate verify` gives to pytest."""
+FIXTURES = frozenset({"device", "devices"})
 
 _LISTINGS = {
     "collectonly": ("--collect-only", "--collectonly", "--co"),
@@ -26,12 +31,11 @@ _LISTINGS = {
     "cacheshow": ("--cache-show",),
 }
 """pytest's options that list something and run no test, by the name under which pytest keeps each."""
-_FIXTURES = {"device", "devices"}
 
 
 def has_target(given: argparse.Namespace) -> bool:
     """Return whether an option or ANDROID_SERIAL says what to verify. An empty one is refused later."""
-    return options.names_target(given) or "ANDROID_SERIAL" in os.environ
+    return option_flags.names_target(given) or "ANDROID_SERIAL" in os.environ
 
 
 def runs_no_test(given: argparse.Namespace) -> bool:
@@ -39,19 +43,38 @@ def runs_no_test(given: argparse.Namespace) -> bool:
     return any(getattr(given, name, None) for name in _LISTINGS)
 
 
-def asks_for_a_listing(config: pytest.Config, given: argparse.Namespace) -> bool:
-    """Return whether the command line itself asks for a listing, and has no option of adbgate's.
+def typed_options(config: pytest.Config) -> list[str]:
+    """Return the long options on the command line itself, and not in `addopts`, PYTEST_ADDOPTS or @FILE.
 
-    One in `addopts`, PYTEST_ADDOPTS or @FILE does not count: left there, it would give every run status 0.
+    pytest takes no abbreviation, and no option's name for another's value, so the words need no parser.
     """
-    if not runs_no_test(given):
-        return False
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    note_use = partial(parser.add_argument, action="append", nargs="?")
-    note_use(*(flag for flags in _LISTINGS.values() for flag in flags), dest="lists")
-    options.declare(lambda flag, dest, **_: note_use(flag, dest=dest))
-    typed, _ = parser.parse_known_args([os.fspath(word) for word in config.invocation_params.args])
-    return bool(typed.lists) and not options.any_given(typed)
+    words = takewhile(lambda word: word != "--", map(os.fspath, config.invocation_params.args))
+    return [word.partition("=")[0] for word in words if word.startswith("--")]
+
+
+def only_lists(config: pytest.Config) -> bool:
+    """Return whether pytest's command line asks for a listing, and has no option of adbgate's.
+
+    A listing from elsewhere does not count: left in `addopts`, it would give every run status 0.
+    """
+    typed = set(typed_options(config))
+    lists = any(typed.intersection(flags) for flags in _LISTINGS.values())
+    return lists and typed.isdisjoint(option_flags.ALL) and not config.pluginmanager.has_plugin(SUPERVISION)
+
+
+def needs_following(config: pytest.Config) -> bool:
+    """Return whether the session may verify, or list specs. Any other can at most be refused."""
+    given, files = config.option, [word.partition("::")[0] for word in config.args]
+    return (
+        has_target(given)
+        or runs_no_test(given)
+        or option_flags.any_given(given)
+        or config.pluginmanager.has_plugin(SUPERVISION)
+        or any(".toml" in file.lower() or file in bundled.BY_LABEL for file in files)
+        # Only a worker sees what is selected, and its controller must be there to hear of a refusal.
+        or fleet.has_workers(config)
+        or fleet.is_worker(config)
+    )
 
 
 def suite_words(config: pytest.Config) -> list[str]:
@@ -69,32 +92,8 @@ def named_paths(config: pytest.Config) -> list[Path]:
 
 def is_device_check(item: pytest.Item) -> bool:
     """Return whether the item is a spec's table, or gets one of adbgate's fixtures in any way."""
-    is_table = is_toml(item.path) and item.get_closest_marker("adbgate") is not None
-    return is_table or doctests.gets_device(item) or any(fleet.uses_ours(item, name) for name in _FIXTURES)
-
-
-def holds_device_checks(config: pytest.Config, made: Collection[pytest.Item]) -> bool:
-    """Return whether the named files hold a check of a device, selected or not. pytest has `made` these.
-
-    --lf, --ignore and a skip at import keep whole files from being collected, so their source is read.
-    """
-    if any(map(is_device_check, made)):
-        return True
-    try:
-        paths = named_paths(config)
-        files = [file for path in paths for file in (files_in(path, set()) if path.is_dir() else [path])]
-        if any(is_toml(file) and is_spec(file) for file in files):
-            return True
-    except Refused:
-        return False  # What cannot be read is pytest's to report.
-    collected, patterns = {item.path.resolve() for item in made}, config.getini("python_files")
-    unseen = [file for file in files if holds_tests(file, patterns) and file.resolve() not in collected]
-    if not unseen:
-        return False
-    projects_own = {name for item in made for name in getattr(item, "fixturenames", ())}
-    sources = [*unseen, *(file for file in files if file.name == "conftest.py")]
-    taken = {node.arg for file in sources for node in ast.walk(parse(file)) if isinstance(node, ast.arg)}
-    return bool(taken & (_FIXTURES - projects_own))
+    is_table = not isinstance(item, pytest.Function) and item.get_closest_marker("adbgate") is not None
+    return is_table or doctests.gets_device(item) or any(fleet.uses_ours(item, name) for name in FIXTURES)
 
 
 def _path_of_module(name: str) -> str | None:

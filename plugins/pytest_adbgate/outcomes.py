@@ -10,12 +10,12 @@ import pytest
 from adbgate._util.text import shorten, visible
 from adbgate.model.cause import Cause
 from adbgate.model.errors import ActionFailed
-from adbgate.model.faults import Fault
+from adbgate.model.faults import Fault, fault_in
 from adbgate.model.finding import Finding, skipped
 from adbgate.model.record import CheckResult, Status
 from adbgate.model.run_fault import run_fault
 from adbgate.session.check_run import CHECK_ERRORS, finding_of
-from pytest_adbgate import doctests, private_api
+from pytest_adbgate import private_api
 from pytest_adbgate.guards import summarize
 
 KEPT_LINES = 200
@@ -33,7 +33,7 @@ def of_report(
     """
     if excinfo is not None:
         is_doctest = isinstance(item, pytest.DoctestItem)
-        return (is_doctest and doctests.finding_of(excinfo.value, report)) or _of_exception(report, excinfo)
+        return (is_doctest and _of_doctest(excinfo.value, report)) or _of_exception(report, excinfo)
     if hasattr(report, "wasxfail") or (report.failed and private_api.is_strict_xfail(item)):
         return skipped("passed, but is marked xfail", cause=Cause.SKIPPED)
     if report.skipped:
@@ -124,3 +124,26 @@ def is_plumbing(path: Path) -> bool:
 
 def _captured(report: pytest.TestReport) -> list[str]:
     return [line for title, text in report.sections for line in (f"{title}:", *text.rstrip("\n").split("\n"))]
+
+
+def _of_doctest(error: BaseException, report: pytest.TestReport) -> Finding | None:
+    """Return the finding of a doctest's first failed example, or None for any other error."""
+    import doctest
+
+    first = getattr(error, "failures", [error])[0]  # --doctest-continue-on-failure gathers several.
+    if isinstance(first, doctest.DocTestFailure):
+        cause, seen = Cause.MISMATCH, first.got
+    elif isinstance(first, doctest.UnexpectedException):
+        raised = first.exc_info[1]
+        cause = Cause.MISMATCH if isinstance(raised, AssertionError) else Cause.TEST_ERROR
+        seen = f"{type(raised).__name__}: {raised}"
+    else:
+        return None
+    source, expected, seen = (
+        shorten(text.strip()) or "nothing" for text in (first.example.source, first.example.want, seen)
+    )
+    message = f"failed: {source} gave {seen}"
+    details = tuple(report.longreprtext.splitlines())
+    return Finding(
+        Status.FAIL, cause, message, expected, seen, details, faults=(fault_in(message, seen, expected),)
+    )

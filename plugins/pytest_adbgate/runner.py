@@ -240,7 +240,7 @@ class CheckRunner:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Name a subtest's results. pytest-xdist's controller gets such reports too, and runs nothing."""
         if isinstance(report, pytest.SubtestReport) and self._latest is not None:
-            self.running.parts.name_subtest(report)
+            self.running.subtests.name(report)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:

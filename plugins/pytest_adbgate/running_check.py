@@ -11,12 +11,12 @@ from adbgate._util.text import visible
 from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, LostFindings, passed, skipped
-from adbgate.model.record import Status
+from adbgate.model.record import CheckResult, Status
 from adbgate.monitors.monitored_device import BASELINE_CHECKS
 from adbgate.run.bundled import BASELINE
 from adbgate.run.folders import is_toml
 from adbgate.session.check_run import CHECK_ERRORS, Check, CheckRun, finding_of
-from adbgate.session.events import Collected, Emit
+from adbgate.session.events import Collected, Emit, Event
 from adbgate.session.probe import Evidence, Listener, Probe
 from adbgate.session.session import Reply
 from adbgate.session.staging import Staged
@@ -25,10 +25,11 @@ from pytest_adbgate.body import Body
 from pytest_adbgate.deadlines import Deadline
 from pytest_adbgate.device_tuple import DeviceTuple
 from pytest_adbgate.failing_query import Origins
+from pytest_adbgate.first_failure import FirstFailure
 from pytest_adbgate.item_info import ItemInfo
 from pytest_adbgate.known_failures import KnownFailures
-from pytest_adbgate.parts import Parts
 from pytest_adbgate.readings import Readings
+from pytest_adbgate.subtests import Subtests
 
 RUNNING = pytest.StashKey["RunningCheck"]()
 UNJUDGED = pytest.StashKey[bool]()
@@ -73,8 +74,9 @@ class RunningCheck(Listener):
         waivable = not (info.baseline or info.is_action)
         self._marks = KnownFailures(item, info)
         check = Check(info.id, info.subject, info.takes_device, waivable, self._marks.waivers)
-        self.parts = Parts(item, emit)
-        self.run = CheckRun(check, self._probes, self.parts.emit)
+        self.subtests = Subtests(emit)
+        self._first_failure = FirstFailure(item, emit)
+        self.run = CheckRun(check, self._probes, self._pass_on)
         self.deadline = Deadline(item, self.run, emit)
         for probe in self._probes:
             probe.listener = self
@@ -84,7 +86,7 @@ class RunningCheck(Listener):
     @contextmanager
     def preparing(self) -> Iterator[None]:
         """Surround the item's setup. The body does not run on a lost device, or after a failed query."""
-        self.parts.begin_attempt()
+        self._first_failure.begin_attempt()
         lost = [each.probe.session.target.name for each in self.devices if not each.monitored.reachable]
         if lost:
             which = lost[0] if len(self.devices) > 1 else "the device"
@@ -131,14 +133,14 @@ class RunningCheck(Listener):
     def called(self) -> None:
         """Fail a call that pytest takes for a pass, if the check has failed."""
         __tracebackhide__ = True
-        failure = self.parts.failure_unknown_to_pytest()
+        failure = self._first_failure.to_raise()
         if failure:
             self.end_with(failure)
 
     def torn_down(self) -> None:
         """Finish the check after a teardown that raised nothing, and raise what that brings to light."""
         __tracebackhide__ = True
-        late = self._finish() or self.parts.failure_unknown_to_pytest()
+        late = self._finish() or self._first_failure.to_raise()
         if late:
             self.end_with(late)
 
@@ -162,7 +164,9 @@ class RunningCheck(Listener):
             outcomes.correct(report, self._report(report, excinfo))
             if report.when == "teardown" and excinfo:
                 outcomes.correct(report, self._finish())
-        self.parts.end_report(report)
+        self._first_failure.note(report)
+        if report.when == "teardown":
+            self.subtests.send()
 
     def answered(self, reply: Reply[Any]) -> None:
         self._origins.add(reply.command.id)
@@ -172,6 +176,12 @@ class RunningCheck(Listener):
 
     def attached(self, device: str, files: tuple[Staged, ...], left_out: tuple[str, ...]) -> None:
         self._emit(Collected(device, (self.info.id,), files, left_out))
+
+    def _pass_on(self, event: Event) -> None:
+        if isinstance(event, CheckResult):
+            self.subtests.add(event)
+            self._first_failure.add(event)
+        self._emit(event)
 
     def _finish(self) -> Finding | None:
         """End the check. Return what it had not yet reported, unless that is its pass."""
@@ -219,7 +229,7 @@ class RunningCheck(Listener):
         finding = outcomes.of_report(self._item, report, excinfo)
         if finding and excinfo:
             finding = self._explained(finding, report, excinfo)
-        self.parts.begin_report(finding, has_failed_query=self.run.failed_query is not None)
+        self.subtests.begin_report(finding)
         if finding is None:
             return None
         if excinfo is None:

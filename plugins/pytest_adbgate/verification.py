@@ -11,7 +11,7 @@ import pytest
 
 from adbgate._util.interrupts import Interrupts
 from adbgate._util.refusal import Refused
-from adbgate.lab import options
+from adbgate.lab import option_flags, options
 from adbgate.model.errors import NoLease
 from adbgate.run import bundled, suite
 from adbgate.run.folders import is_toml
@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     from pytest_adbgate.record_copy import RecordCopy
     from pytest_adbgate.runner import CheckRunner
 
-_KEY = pytest.StashKey["Verification"]()
-
 
 @dataclass(eq=False)
 class Supervision:
     """What `adbgate verify` hands to the plugin in its child process."""
+
+    __name__ = left_alone.SUPERVISION
 
     channel: Channel
     """Leads to the parent, which writes the reports and prints the verdict."""
@@ -47,9 +47,10 @@ class Supervision:
 
 def verification_of(config: pytest.Config) -> "Verification":
     """Return the session's one Verification."""
-    if _KEY not in config.stash:
-        config.stash[_KEY] = Verification(config)
-    return config.stash[_KEY]
+    if left_alone.VERIFICATION not in config.stash:
+        config.stash[left_alone.VERIFICATION] = Verification(config)
+    verification: Verification = config.stash[left_alone.VERIFICATION]
+    return verification
 
 
 class Verification:
@@ -57,8 +58,7 @@ class Verification:
 
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
-        plugins = config.pluginmanager.get_plugins()
-        self._parent = next((plugin for plugin in plugins if isinstance(plugin, Supervision)), None)
+        self._parent: Supervision | None = config.pluginmanager.get_plugin(left_alone.SUPERVISION)
         self._reports = OwnReports()
         self.channel = self._parent.channel if self._parent else Channel(self._reports.receive)
         self.run = self._parent.run if self._parent else None
@@ -98,29 +98,25 @@ class Verification:
             self.channel.listeners.append(self._copy.add)
         return self._copy
 
-    def only_lists(self, given: Namespace) -> bool:
-        """Return whether the session is a listing, such as an editor's, and so no verification."""
-        return not (self._parent or self.options) and left_alone.asks_for_a_listing(self.config, given)
-
     def is_asked_for_by(self, given: Namespace, words: Sequence[str] = ()) -> bool:
         """Return whether the options and arguments make it a verification, whatever pytest collects."""
-        if self.only_lists(given):
+        if left_alone.only_lists(self.config):
             return False
         cwd, files = self.config.invocation_params.dir, [word.partition("::")[0] for word in words]
         if any(file in bundled.BY_LABEL for file in files):
             return True  # pytest could not find it.
         if not left_alone.has_target(given):
             # pytest could not be left alone with the name of a bundled suite.
-            return options.any_given(given) and any(word in bundled.BUNDLED for word in words)
+            return option_flags.any_given(given) and any(word in bundled.BUNDLED for word in words)
         paths = [cwd / file for file in files]
         names_ours = any(is_toml(path) or suite.is_bundled(path) for path in paths)
-        return options.any_given(given) or names_ours or left_alone.runs_no_test(given)
+        return option_flags.any_given(given) or names_ours or left_alone.runs_no_test(given)
 
     def begin_if_asked(self) -> None:
         """Begin if the command line asks for it. Otherwise `Inventory` decides, by the tests."""
         config = self.config
         if self._parent:
-            options.merge(self._parent.given, into=config.option)
+            option_flags.merge(self._parent.given, into=config.option)
         if self._parent or self.options or self.is_asked_for_by(config.option, config.args):
             self.begin()
 
@@ -167,11 +163,10 @@ class Verification:
         self.runner = CheckRunner(self.config, run, self.labels, self.emit, self.stop, self.abandon)
 
     def _refuse_lasting_partial(self) -> None:
-        config, parent = self.config, self._parent
-        if parent:
-            guards.refuse_lasting_partial(config, options.times_given(parent.given, "--partial"))
-        elif not fleet.is_worker(config):
-            guards.refuse_lasting_partial(config, config.invocation_params.args.count("--partial"))
+        if not fleet.is_worker(self.config):
+            typed = option_flags.times_given(self._parent.given, "--partial") if self._parent else 0
+            typed += left_alone.typed_options(self.config).count("--partial")
+            guards.refuse_lasting_partial(self.config, typed)
 
     def _read_options(self) -> options.Options:
         config, parent = self.config, self._parent

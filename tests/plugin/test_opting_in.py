@@ -57,6 +57,7 @@ def test_using_the_device_with_no_target_is_refused(project: Project) -> None:
     assert project.reported() == "INCOMPLETE"
 
 
+UNIT = "def test_unit(): pass"
 NO_TARGET = {"ANDROID_SERIAL": None}
 SPEC = '[[service]]\nid = "panel"\nname = "sidebar"\nwithin = 5'
 MIXED = {
@@ -125,17 +126,89 @@ def test_with_no_target_a_selected_device_check_is_refused(project: Project, nam
     project.run(*BARE_PYTEST, *words.split(), env=NO_TARGET).refused("no device was named")
 
 
+SKIPS = "import pytest\npytest.importorskip('absent')\n"
+PANEL = "import pytest\n@pytest.fixture\ndef panel(device): pass\n@pytest.fixture\ndef lamp(panel): pass"
+LOOKS_UP = "def test_b(request): assert request.getfixturevalue('device').service('sidebar')"
+XFAILS = f"import pytest\n@pytest.mark.xfail\n{LOOKS_UP}"
+UNSEEN = {
+    "a spec": ({"verify.toml": SPEC}, "", "PASS"),
+    "ignored": ({"test_b.py": "def test_b(device): pass"}, "--ignore=test_b.py", "INCOMPLETE"),
+    "an ignored folder": (
+        {"lab/conftest.py": PANEL, "lab/test_b.py": "def test_b(lamp): pass"},
+        "--ignore=lab",
+        "INCOMPLETE",
+    ),
+    "a fixture from above": (
+        {"conftest.py": PANEL, "lab/test_b.py": SKIPS + "def test_b(lamp): pass", "lab/test_c.py": UNIT},
+        "lab",
+        "INCOMPLETE",
+    ),
+    "a plugin's fixture": (
+        {
+            "lab.py": PANEL,
+            "conftest.py": "pytest_plugins = ['lab']",
+            "test_b.py": SKIPS + "def test_b(lamp): 1",
+        },
+        "",
+        "INCOMPLETE",
+    ),
+    "usefixtures": ({"test_b.py": SKIPS + "@pytest.mark.usefixtures('device')\n" + UNIT}, "", "INCOMPLETE"),
+    "looked up": ({"test_b.py": LOOKS_UP}, "", "PASS"),
+    "looked up, and deselected": ({"test_b.py": LOOKS_UP}, "-k unit", "INCOMPLETE"),
+    "an early exit": (
+        {
+            "conftest.py": "import pytest\ndef pytest_sessionstart(): pytest.exit('no lab', 0)",
+            "test_b.py": LOOKS_UP,
+        },
+        "",
+        "INCOMPLETE",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", sampled(UNSEEN, "a fixture from above"))
+def test_android_serial_is_a_target_for_checks_that_pytest_does_not_show(project, name):
+    files, words, verdict = UNSEEN[name]
+    project.write({"test_a.py": UNIT, **files})
+    project.pytest(*words.split()).ends(verdict)
+
+
+NOT_OURS = {
+    "a parameter": {
+        "test_b.py": SKIPS + "@pytest.mark.parametrize('n, device', [])\ndef test_b(n, device): 1"
+    },
+    "its own fixture": {"test_b.py": SKIPS + OWN_DEVICE},
+    "a conftest's fixture": {"conftest.py": OWN_DEVICE, "test_b.py": SKIPS + "def test_b(device): pass"},
+    "a helper": {"test_b.py": "def name_of(device): pass"},
+    "an unused fixture": {"conftest.py": PANEL, "test_b.py": SKIPS + UNIT},
+}
+
+
 @pytest.mark.exhaustive
-@pytest.mark.parametrize(
-    ("files", "words", "verdict"),
-    [
-        ({"verify.toml": SPEC}, [], "PASS"),
-        ({"test_b.py": "def test_b(device): pass"}, ["--ignore=test_b.py"], "INCOMPLETE"),
-    ],
-)
-def test_android_serial_is_a_target_for_checks_that_pytest_does_not_collect(project, files, words, verdict):
-    project.write({"test_a.py": "def test_unit(): pass", **files})
-    project.pytest(*words).ends(verdict)
+@pytest.mark.parametrize("name", NOT_OURS)
+def test_android_serial_leaves_alone_what_only_has_the_word_device(project, name):
+    project.write({"test_a.py": UNIT, **NOT_OURS[name]})
+    run = project.pytest()
+    assert run.status == 0, run
+    assert "1 passed" in run.lines[-1]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("words", ["", "-pxdist.plugin -n2"])
+@pytest.mark.parametrize("fixture", ["device", "devices"])
+def test_with_no_target_an_xfail_mark_does_not_hide_a_look_up(project, fixture, words):
+    project.write({"test_b.py": XFAILS.replace("'device'", repr(fixture))})
+    run = project.pytest(*words.split(), env=NO_TARGET)
+    assert run.status != 0, run
+    assert "was looked up by name" in run.stdout
+
+
+@pytest.mark.cold
+@pytest.mark.exhaustive
+def test_a_run_of_unit_tests_loads_no_model_of_a_run(project: Project) -> None:
+    project.write({"test_a.py": "import sys\ndef test_a(): assert 'adbgate.model' not in sys.modules"})
+    run = project.pytest(env=NO_TARGET)
+    assert run.status == 0, run
 
 
 LISTINGS = ["--collect-only", "--co", "--fixtures", "--fixtures-per-test", "--markers", "--setup-plan"]

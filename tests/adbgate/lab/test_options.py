@@ -3,12 +3,12 @@ from argparse import ArgumentParser
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate.lab import options
+from adbgate.lab import option_flags, options
 
 
 def validate(line, **environ):
     parser = ArgumentParser()
-    options.declare(parser.add_argument)
+    option_flags.declare(parser.add_argument)
     return options.validate(parser.parse_args(line.split()), environ, "adbgate verify")
 
 

@@ -14,7 +14,8 @@ from adbgate._util.refusal import Refused
 from adbgate.adb.address import Target
 from adbgate.adb.shared_files import shared_file
 from adbgate.lab import tickets
-from adbgate.lab.options import LEASE_WAIT, Options
+from adbgate.lab.option_flags import LEASE_WAIT
+from adbgate.lab.options import Options
 from adbgate.lab.tickets import Ticket, TicketFile, Use
 from adbgate.model.errors import NoLease
 

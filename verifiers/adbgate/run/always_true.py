@@ -4,17 +4,22 @@ import ast
 import inspect
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from adbgate.device import Device
-
-_RETURNS = {
-    name: inspect.formatannotation(call.__annotations__["return"])
-    for name, call in inspect.getmembers(Device, inspect.isfunction)
-    if not name.startswith("_")
-}
-"""What each call on `device` gives, as its source has it."""
 _VERDICTS = ("crashes", "denials", "instrumentation", "stability")
 """The calls that raise nothing for a fault, and that nobody makes as a step towards another check."""
+
+
+@cache
+def _returns() -> dict[str, str]:
+    """Return what each call on `device` gives, as its source has it."""
+    from adbgate.device import Device  # Slow to import, and a run of unit tests may load this module.
+
+    return {
+        name: inspect.formatannotation(call.__annotations__["return"])
+        for name, call in inspect.getmembers(Device, inspect.isfunction)
+        if not name.startswith("_")
+    }
 
 
 def forgotten_asserts(function: ast.FunctionDef | ast.AsyncFunctionDef) -> Iterator[tuple[int, str]]:
@@ -58,7 +63,7 @@ def why_always_true(condition: ast.expr) -> str:
             ast.Attribute(ast.Call(ast.Attribute(attr="shell")), "lines")
         ):
             return "asserts an iterator, which is always true: put it in list(...)"
-        case ast.Attribute(ast.Name("device"), name) if name in _RETURNS:
+        case ast.Attribute(ast.Name("device"), name) if name in _returns():
             return f"asserts device.{name} without calling it, which is always true"
         case ast.Attribute(ast.Call(ast.Attribute(ast.Name("device"))), "execute" | "lines" | "read" as name):
             return f"asserts .{name} without calling it, which is always true"
@@ -68,6 +73,6 @@ def why_always_true(condition: ast.expr) -> str:
             [ast.Constant(None | False as value)],
         ):
             may_give_it = r"\b(None|Optional|T)\b" if value is None else r"\b(bool|T)\b"
-            if not re.search(may_give_it, _RETURNS.get(name, "T")):
+            if not re.search(may_give_it, _returns().get(name, "T")):
                 return f"has an assert that is always true: device.{name}() never gives {value}"
     return ""

@@ -33,8 +33,8 @@ from adbgate.run.common_causes import with_common_causes
 from adbgate.run.loaded import with_loaded
 from adbgate.run.masked import masked, masks_for
 from adbgate.run.measurements import Measurements
-from adbgate.run.parts import with_parts
 from adbgate.run.rounds import Key, Rounds
+from adbgate.run.subresults import with_subresults
 from adbgate.session import events
 from adbgate.session.recording.contents import Exchange, RecordingBuffer, RecordTo
 from adbgate.session.staging import Staged
@@ -67,7 +67,7 @@ class ResultCollector:
     """Each distinct output, so that the commands which gave it share one string."""
     _changes: dict[str, Change] = field(default_factory=dict)
     _results: dict[Key, CheckResult] = field(default_factory=dict)
-    _parts: dict[Key, list[events.Part]] = field(default_factory=dict)
+    _subresults: dict[Key, list[events.Subresult]] = field(default_factory=dict)
     _waivers: dict[str, Waiver] = field(default_factory=dict)
     _covered: dict[str, dict[str, None]] = field(default_factory=dict)
     _timers: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
@@ -123,8 +123,8 @@ class ResultCollector:
             case events.Additions() if (event.device, event.check_id) in self._results:
                 result = self._results[event.device, event.check_id]
                 result.properties, result.extras = event.properties, event.extras
-            case events.Part():
-                self._parts.setdefault((event.result.device, event.result.id), []).append(event)
+            case events.Subresult():
+                self._subresults.setdefault((event.result.device, event.result.id), []).append(event)
             case events.Collected():
                 self._collected.append(event)
             case events.Measured():
@@ -170,7 +170,8 @@ class ResultCollector:
         """Return a record of these results alone, as they stand in the running round, less their extras."""
         found = [key for key in keys if key in self._results]
         results = [
-            replace(with_parts(self._results[key], self._parts.get(key, ())), extras=[]) for key in found
+            replace(with_subresults(self._results[key], self._subresults.get(key, ())), extras=[])
+            for key in found
         ]
         ids = {command_id: None for result in results for command_id in result.commands}
         commands = [self._commands[command_id] for command_id in ids if command_id in self._commands]
@@ -263,7 +264,7 @@ class ResultCollector:
             del self._changes[change.id]
         unneeded = self._rounds.add(self._round.number, status, results, commands, self._collected, settled)
         self._results, self._commands, self._collected, self._round = {}, {}, [], None
-        self._parts = {}
+        self._subresults = {}
         self._outputs = {text: text for text in self._rounds.outputs()}
         if ended.whole:
             soak = self._rounds.soak
@@ -296,7 +297,9 @@ class ResultCollector:
         suite = self._plan.suite
         roles = dict.fromkeys(suite.required, Role.BASELINE) | dict.fromkeys(suite.own, Role.OWN)
         roles |= dict.fromkeys(links, Role.CHAIN)
-        left = found | {key: with_parts(found[key], self._parts[key]) for key in self._parts.keys() & found}
+        left = found | {
+            key: with_subresults(found[key], self._subresults[key]) for key in self._subresults.keys() & found
+        }
         results = [
             left.pop((device, check_id)) if (device, check_id) in left else self._missing(device, check_id)
             for device in devices

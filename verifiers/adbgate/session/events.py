@@ -104,7 +104,7 @@ class Additions:
 
 
 @dataclass(frozen=True)
-class Part:
+class Subresult:
     """How a subtest or a rerun ended. It only adds words: what counts was sent as the check's own result."""
 
     name: str
@@ -188,7 +188,7 @@ Event = (
     | Timer
     | Debugging
     | Additions
-    | Part
+    | Subresult
     | Collected
     | Measured
     | RoundBegan

@@ -10,8 +10,8 @@ from adbgate._util.console import say
 from adbgate._util.refusal import Refused, require_sockets
 from adbgate.adb.address import Target, parse_target, server_from
 from adbgate.lab.leases import lease_for_deployment
+from adbgate.lab.option_flags import LEASE_WAIT
 from adbgate.lab.option_values import seconds
-from adbgate.lab.options import LEASE_WAIT
 from adbgate.model.errors import ActionFailed
 from adbgate.model.record import RunOptions
 from adbgate_cli.arguments import RefusingParser

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from adbgate._util.refusal import Refused
-from adbgate.lab import options
+from adbgate.lab import option_flags, options
 from adbgate.lab.fake import with_fake_served
 from adbgate.lab.lab import Lab
 from adbgate.model.errors import QueryFailed
@@ -34,7 +34,7 @@ HEALTHY = "--fake-device=healthy"
 
 def chosen(*args):
     parser = ArgumentParser()
-    options.declare(parser.add_argument)
+    option_flags.declare(parser.add_argument)
     return pickle.loads(pickle.dumps(options.validate(parser.parse_args(args), {"ANDROID_SERIAL": ""}, "")))
 
 

@@ -61,14 +61,14 @@ WAYS = {"alone": [], "workers": ["-pxdist.plugin", "-n2"], "soak": ["--repeat=2"
 
 @pytest.fixture(scope="module", params=sampled(WAYS, "alone"))
 def ran(request, tmp_path_factory):
-    with open_project(tmp_path_factory.mktemp("parts")) as project:
+    with open_project(tmp_path_factory.mktemp("subtests")) as project:
         project.write({"test_a.py": TESTS})
         words = ["-prerunfailures", "--junitxml=own.xml", *WAYS[request.param]]
         return project, project.run(*VERIFY, "test_a.py", *words).ends("FAIL")
 
 
 @pytest.mark.parametrize("test", NAMED)
-def test_every_report_names_each_part(ran, test):
+def test_every_report_names_each_subtest_and_rerun(ran, test):
     project, run = ran
     (result,) = [one for one in project.evidence()["checks"] if one["id"].endswith(test)]
     assert [result["message"], *result["notes"]] == NAMED[test]

@@ -5,19 +5,16 @@ from dataclasses import replace
 from itertools import chain
 
 from adbgate.model.record import CheckResult, Status
-from adbgate.session.events import Part
+from adbgate.session.events import Subresult
 
 MOST_EXPLAINED = 20
 """Further subtests are only named."""
 _THE_REST = "the test itself"
 
 
-def with_parts(result: CheckResult, parts: Sequence[Part]) -> CheckResult:
-    """Return the result under the name of the subtest that it is of, with a note for each other part."""
-    # A failed query is told once more when its test ends.
-    told = {one.result.message for one in parts if one.name}
-    news = [one for one in parts if one.name or one.result.message not in told]
-    distinct = {(one.name, one.result.status, one.result.message): one for one in news}
+def with_subresults(result: CheckResult, subresults: Sequence[Subresult]) -> CheckResult:
+    """Return the result under the name of the subtest that it is of, with a note for each other one."""
+    distinct = {(one.name, one.result.status, one.result.message): one for one in subresults}
     own = next((key for key in distinct if key[1:] == (result.status, result.message)), None)
     others = [one for key, one in distinct.items() if key != own]
     failed = [one for one in others if one.result.status is Status.FAIL]
@@ -30,10 +27,10 @@ def with_parts(result: CheckResult, parts: Sequence[Part]) -> CheckResult:
     )
 
 
-def _explained(part: Part) -> Iterator[str]:
-    result = part.result
+def _explained(one: Subresult) -> Iterator[str]:
+    result = one.result
     facts = {"expected": result.expected, "seen": result.seen, "repeat": result.repeat}
     lines = [*(f"{name + ':':<9} {text}" for name, text in facts.items() if text), *result.details]
     if lines:
-        yield f"{part.name or _THE_REST}:"
+        yield f"{one.name or _THE_REST}:"
         yield from (f"  {line}" for line in lines)
