@@ -10,6 +10,7 @@ from pathlib import Path
 
 from adbgate.spec.loading import load_spec
 from docs.pages import Block
+from support.html_page import read_page
 from support.mini_tree import EXAMPLE
 from support.runs import CHECKOUT, Project
 from support.specs_on_fakes import lines_of
@@ -59,11 +60,18 @@ class Reader:
     def run(self, command: str, comment: str = "") -> None:
         assert _RUNNABLE.fullmatch(command), f"{command!r} is not run: list it, with the reason"
         filled = re.sub(r"\b(SERIAL|GROUP)\b", lambda word: _PLACEHOLDERS[word[0]], command)
-        run = self.project.run("bash", "-uo", "pipefail", "-c", filled, env=self._env)
+        page = re.search(r"--html=(\S+)", command)
+        # Loading the installed plugins, as a user's pytest does, is slow. Only pytest-html is ever needed.
+        env = self._env | ({"PYTEST_DISABLE_PLUGIN_AUTOLOAD": None} if page else {})
+        run = self.project.run("bash", "-uo", "pipefail", "-c", filled, env=env)
         if comment in _ENDINGS:
             assert (run.status, run.lines[-1:]) == (1, [_ENDINGS[comment]]), f"{command}: {run}"
         else:
             assert run.status == 0, f"{command}: {run}"
+        if page:
+            shown = read_page(self.project, page[1])
+            assert shown.verdict.startswith(run.lines[-1]), f"{command}: {shown.banner}"
+            assert any("\n$ " in row["log"] for row in shown.rows("")), f"{command}: no row has a command"
         self._printed += run.stdout
         words = re.split("[ =]", command)
         read = [self.project.path / name for name in self.unused if name in words]

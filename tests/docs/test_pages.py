@@ -24,9 +24,6 @@ NOT_RUN = {
     "examples/ci/nightly.sh release.toml STORE sidebar=PHONE1,PHONE2 sidebar=CAR1": "test_ci_recipes.py",
     "adb start-server": "it would leave a real server running",
     "repo start dev-sidebar frameworks/base system/sepolicy": "it needs a real AOSP tree",
-    "adbgate verify --fake-device=service-missing --html=page.html --self-contained-html": (
-        "these runs load no installed plugin; plugin/test_html_page.py names pytest-html's"
-    ),
     "adbgate agent run codex": "it needs Codex",
 }
 FIRST_PAGES = {"README.md", "docs/tutorial.md"}

@@ -154,6 +154,8 @@ class _CommandFinder:
             for part in parts:
                 if part.type == "heredoc_body":
                     command.stdin.append(self.value(part) if expands else self.text(*part.byte_range))
+                elif part.type == "heredoc_end":
+                    self.require_own_line(part, b"\t" if operator.type == "<<-" else b"")
                 elif part not in arguments:
                     self.read(part)
             if command.words == ["cat"] and any(part.type == "pipeline" for part in parts):
@@ -167,6 +169,12 @@ class _CommandFinder:
                 command.writes.append(target)
         # The grammar takes the arguments after a redirection for more of its targets.
         self.add_words(parts, (parts[0].prev_sibling or node).end_byte if parts else 0)
+
+    def require_own_line(self, end: Node, indent: bytes) -> None:
+        """Raise Unreadable if the grammar ends a here-document at a line where a shell reads on."""
+        before = self.source[: end.start_byte].rpartition(b"\n")[2]
+        if before.strip(indent) or self.source[end.end_byte : end.end_byte + 1] not in b"\n)":
+            raise Unreadable("a line of a here-document looks like its end; choose another delimiter")
 
     def value(self, node: Node) -> str:
         """Return a word without its quotes, and collect the commands inside it."""

@@ -9,7 +9,7 @@ import pytest
 
 from adbgate.adb.address import DEFAULT_SERVER, parse_target
 from adbgate.adb.pinning import Pin
-from adbgate.model.errors import DeviceUnreachable
+from adbgate.model.errors import AnotherDevice, DeviceUnreachable
 from adbgate_fake import FakeServer, profile_from
 
 
@@ -49,6 +49,18 @@ def test_a_server_that_comes_up_on_ipv4_gets_no_command_of_the_pinned_device(on_
     assert pin.identify(5).boot_id
     with pytest.raises(BlockingIOError):
         held.accept()
+
+
+def test_a_device_on_ipv6_does_not_take_the_place_of_the_pinned_one(on_ipv6):
+    other, held = on_ipv6
+    held.listen()
+    with patch("socket.create_server", return_value=held.dup()), FakeServer([profile_from({})]) as first:
+        pin = pin_at("localhost", first)
+        pin.identify(5)
+        held.close()
+    assert first.serials == other.serials
+    with pytest.raises(AnotherDevice), pin.service("reboot:", 5):
+        pass
 
 
 def test_a_repeat_line_keeps_the_name_that_reaches_both():

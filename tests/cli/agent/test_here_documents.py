@@ -50,11 +50,22 @@ def test_the_commands_on_the_line_are_judged_and_the_body_is_text(line):
         "cat <<E; true \\\n; adb root\nx\nE\n",
         "cat <<E; adb devices\nno end\n",
         "echo $((1 <<E)); true\nadb root\nE\n",
+        "cat <<E\n E\n'\nE\nadb root\n#'\n",
+        "cat <<E; true\n\tE\n'\nE\nadb root\n#'\n",
+        "cat <<E\nE '\nE\nadb root\n#'\n",
         "true # <<E; x\nadb root\nE\n",
     ],
 )
 def test_no_command_hides_behind_one(text):
     assert why_blocked(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["cat <<-E\n\tadb root\n\tE", "echo \"$(cat <<'E'\nadb root\nE\n)\"", "cat <<E\nadb root\nan E\nE\n"],
+)
+def test_a_body_that_ends_plainly_is_text(text):
+    assert why_blocked(text) is None
 
 
 @pytest.mark.exhaustive

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 
 from adbgate._util.text import visible
 
@@ -16,7 +17,6 @@ class Masks:
 
     def __init__(self) -> None:
         self._stand_ins: dict[str, str] = {}
-        self._pattern: re.Pattern[str] | None = None
 
     def __bool__(self) -> bool:
         return bool(self._stand_ins)
@@ -26,15 +26,11 @@ class Masks:
         quoted = shlex.quote(secret).removeprefix("'").removesuffix("'")
         spellings = secret, repr(secret)[1:-1], visible(secret), quoted
         self._stand_ins |= dict.fromkeys(filter(None, spellings), stand_in)
-        self._pattern = None
 
     def apply(self, text: str) -> str:
         if not self:
             return text
-        pattern = self._pattern
-        if pattern is None:
-            longest_first = sorted(self._stand_ins, key=len, reverse=True)
-            pattern = self._pattern = re.compile("|".join(map(_pattern_of, longest_first)))
+        pattern = _pattern_of_all(tuple(self._stand_ins))
         parts = pattern.sub(lambda found: self._stand_ins[found[0]], text).split(_CUT)
         for at in range(1, len(parts)):
             parts[at - 1], parts[at] = self._beside_a_cut(parts[at - 1], parts[at])
@@ -60,6 +56,12 @@ class Masks:
 
     def apply_to_bytes(self, data: bytes) -> bytes:
         return self.apply(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+@lru_cache(maxsize=16)
+def _pattern_of_all(secrets: tuple[str, ...]) -> re.Pattern[str]:
+    """Return the pattern for these secrets. `Masks` keeps none, as another thread may be adding a secret."""
+    return re.compile("|".join(map(_pattern_of, sorted(secrets, key=len, reverse=True))))
 
 
 def _pattern_of(secret: str) -> str:
