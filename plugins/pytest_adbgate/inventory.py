@@ -32,6 +32,8 @@ class Inventory:
         self._verification = verification
         self._collection = Collection()
         self._has_collected = False
+        self._counted: set[pytest.Item | pytest.Collector] = set()
+        """What is in pytest's "collected N items", which it takes from the reports of collection."""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
@@ -93,6 +95,9 @@ class Inventory:
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._collection.items[item] = None
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._counted.update(report.result)
+
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_make_collect_report(
         self, collector: pytest.Collector
@@ -134,6 +139,8 @@ class Inventory:
         in_their_files = add_the_rest_of_their_files(items, dict(self._collection.reports), run)
         _add_bundled_suites(session, items, run, labels)
         self._add_baseline(session, items, files, labels)
+        uncounted = [item for item in items if item not in self._counted]
+        session.ihook.pytest_collectreport(report=pytest.CollectReport("", "passed", None, [*uncounted]))
         selection = Selection(session.config, run, labels, list(dict.fromkeys([*in_their_files, *items])))
         selection.apply_ids(items)
         yield

@@ -62,6 +62,12 @@ def test_a_part_that_passes_exits_0_and_is_no_pass_anywhere(project):
     project.run(*ADBGATE, "summary", "reports/latest").shows("## adbgate: INCOMPLETE", "The part that ran")
 
 
+@pytest.mark.parametrize("part", sampled(["test_a.py::test_service", "-kservice"], "test_a.py::test_service"))
+def test_pytest_counts_the_baseline_and_what_is_left_out_as_collected(project, part):
+    project.write(SUITE)
+    project.run(*PYTEST, part, "--partial").shows("collected 25 items / 21 deselected / 4 selected")
+
+
 SELECTIONS = {
     "test_a.py -m quick": "-m",
     "test_a.py --deselect=test_a.py::test_broken": "--deselect",
