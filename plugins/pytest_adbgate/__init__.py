@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from adbgate.device import Device
     from pytest_adbgate.verification import Verification
 
+_HAS_COLLECTED = pytest.StashKey[bool]()
+
 
 @pytest.fixture(scope="session")
 def device(request: pytest.FixtureRequest) -> "Device":
@@ -96,7 +98,16 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
         if not _has_begun(config):
             raise
         _verification(config).stop_for(error)
+    if status == 0 and not _has_begun(config):
+        _begin_if_nothing_was_collected(config)
     return _verification(config).end(status) if _has_begun(config) else status
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtestloop(session: pytest.Session) -> Generator[None, object, object]:
+    """Note that pytest has got past its collection, or has left that to pytest-xdist's workers."""
+    session.config.stash[_HAS_COLLECTED] = True
+    return (yield)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -131,6 +142,16 @@ def _begin_if_asked(config: pytest.Config) -> None:
         _withdraw_html_page(config, config.option)
     workers.join(_verification(config))
     _verification(config).begin_if_asked()
+
+
+def _begin_if_nothing_was_collected(config: pytest.Config) -> None:
+    """Keep a conftest that ends pytest early from giving status 0 to checks that have a target."""
+    if left_alone.has_target(config.option) and _HAS_COLLECTED not in config.stash:
+        from pytest_adbgate.device_checks import has_checks_for_a_target
+
+        if has_checks_for_a_target(config, []):
+            _verification(config).begin()
+            _verification(config).stop("a conftest or a plugin ended pytest before its collection")
 
 
 def _prepare_if_there_is_a_target(config: pytest.Config, given: Namespace) -> None:

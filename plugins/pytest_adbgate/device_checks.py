@@ -22,8 +22,10 @@ _Fixtures = list[tuple[str, set[str]]]
 """Each fixture's name, and the names that it asks for."""
 
 
-def holds_device_checks(config: pytest.Config, made: Collection[pytest.Item]) -> bool:
-    """Return whether the named files hold a check of a device, selected or not. pytest has `made` these."""
+def has_checks_for_a_target(config: pytest.Config, made: Collection[pytest.Item]) -> bool:
+    """Return whether there is a target, and the named files hold a check of it. pytest has `made` these."""
+    if not left_alone.has_target(config.option) or left_alone.only_lists(config):
+        return False
     if any(map(left_alone.is_device_check, made)):
         return True
     try:

@@ -14,6 +14,7 @@ from adbgate.run import bundled, watching
 from adbgate.run.folders import is_toml
 from adbgate.run.suite import SuiteFiles
 from pytest_adbgate import fleet, left_alone, private_api
+from pytest_adbgate.device_checks import has_checks_for_a_target
 from pytest_adbgate.item_info import Labels, bundled_module
 from pytest_adbgate.pasted_ids import add_the_rest_of_their_files
 from pytest_adbgate.planning import Collection, Planner
@@ -31,7 +32,6 @@ class Inventory:
     def __init__(self, verification: Verification) -> None:
         self._verification = verification
         self._collection = Collection()
-        self._has_collected = False
         self._counted: set[pytest.Item | pytest.Collector] = set()
         """What is in pytest's "collected N items", which it takes from the reports of collection."""
 
@@ -42,20 +42,12 @@ class Inventory:
         if self._verification.begun or left_alone.has_target(self._verification.config.option):
             private_api.collect_every_file(self._verification.config)
 
-    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        """Keep a conftest's `pytest.exit` before the collection from giving device checks status 0."""
-        verification = self._verification
-        if excinfo.errisinstance(pytest.exit.Exception) and not self._has_collected and self._must_begin():
-            verification.begin()
-            verification.stop_for(excinfo.value)
-
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
         """Send the plan once collection has ended, however it ended."""
         try:
             return (yield)
         finally:
-            self._has_collected = True
             self._begin_if_there_is_a_target()
             self._send_plan(session.config)
 
@@ -153,22 +145,12 @@ class Inventory:
         return None
 
     def _begin_if_there_is_a_target(self) -> None:
+        """Begin if there is a target, and the named files hold something to ask it."""
+        verification, config = self._verification, self._verification.config
         # pytest-xdist's controller collects nothing, and follows its workers.
-        if not self._verification.config.pluginmanager.has_plugin("dsession") and self._must_begin():
-            self._verification.begin_checks()
-
-    def _must_begin(self) -> bool:
-        """Return whether there is a target and something to ask it, in a session that has not begun."""
-        config = self._verification.config
-        if (
-            self._verification.begun
-            or left_alone.only_lists(config)
-            or not left_alone.has_target(config.option)
-        ):
-            return False
-        from pytest_adbgate.device_checks import holds_device_checks
-
-        return holds_device_checks(config, self._collection.items)
+        is_open = not (verification.begun or config.pluginmanager.has_plugin("dsession"))
+        if is_open and has_checks_for_a_target(config, self._collection.items):
+            verification.begin_checks()
 
     def _add_baseline(
         self, session: pytest.Session, items: list[pytest.Item], files: SuiteFiles, labels: Labels

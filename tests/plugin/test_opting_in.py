@@ -157,7 +157,7 @@ UNSEEN = {
     "looked up, and deselected": ({"test_b.py": LOOKS_UP}, "-k unit", "INCOMPLETE"),
     "an early exit": (
         {
-            "conftest.py": "import pytest\ndef pytest_sessionstart(): pytest.exit('no lab', 0)",
+            "conftest.py": "import pytest\ndef pytest_configure(): pytest.exit('no lab', 0)",
             "test_b.py": LOOKS_UP,
         },
         "",
