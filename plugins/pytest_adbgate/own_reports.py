@@ -6,7 +6,7 @@ from adbgate._util.console import final_status, make_streams_safe, refuse
 from adbgate._util.refusal import Refused
 from adbgate.lab.options import report_dir_of, source_of
 from adbgate.reports.folder import ReportFolder, open_folder
-from adbgate.reports.publish import publish, watch_page
+from adbgate.reports.publish import publish
 from adbgate.reports.terminal import SoakProgress
 from adbgate.run.collector import ResultCollector
 from adbgate.session.channel import read_event
@@ -16,7 +16,7 @@ class OwnReports:
     """The collector and the report folder of a run under plain pytest."""
 
     def __init__(self) -> None:
-        self._collector = ResultCollector(after_round=SoakProgress(), on_html_page=watch_page)
+        self._collector = ResultCollector(after_round=SoakProgress())
         self._folders: list[ReportFolder] = []
 
     @property

@@ -85,12 +85,13 @@ def test_a_pass_says_nothing_else_and_its_report_gates(project, way):
 
 
 @pytest.mark.parametrize("way", sampled(WAYS, "pytest"))
-def test_a_hook_publishes_a_pass(project, way):
+def test_a_pass_is_on_the_page_only_once_pytest_has_ended(project, way):
     project.write({"test_a.py": TESTS, "conftest.py": TEAM})
     project.run(*WAYS[way], *HTML, "test_a.py").ends("PASS")
     assert [read_page(project, name).verdict for name in ("published.html", "page.html")] == [
-        "RESULT PASS"
-    ] * 2
+        "RESULT INCOMPLETE so far",
+        "RESULT PASS",
+    ]
 
 
 ENDINGS = {
@@ -123,7 +124,7 @@ def test_a_run_that_ends_badly_leaves_no_pass(project, ending, way, live):
     if "RESULT" in run.stdout:
         assert page.verdict == run.lines[-1]
     else:
-        assert page.verdict == "RESULT INCOMPLETE" or "INCOMPLETE so far: page.html</h1>" in page.text
+        assert "RESULT INCOMPLETE" in page.text or "INCOMPLETE so far: page.html</h1>" in page.text
     if (ending, live) == ("a kill", "true"):
         assert page.outcomes("test_service") == ["Passed"]
 

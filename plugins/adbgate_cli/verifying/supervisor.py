@@ -44,11 +44,11 @@ def supervise(request: Request, folders: list[ReportFolder]) -> "PublishedRun":
     interrupts = _pass_signals_on(child)
     # The parent loads the rest while the child loads pytest.
     with startup.loading():
-        from adbgate.reports.publish import publish, watch_page
+        from adbgate.reports.publish import publish
         from adbgate.reports.terminal import SoakProgress
         from adbgate.run.collector import ResultCollector
 
-        collector = ResultCollector(after_round=SoakProgress(), on_html_page=watch_page)
+        collector = ResultCollector(after_round=SoakProgress())
         startup.prepare_reports()
     if page:
         collector.add(HtmlPage(str(page)))

@@ -1,6 +1,6 @@
 """The verdict's banner on the page that pytest-html writes for `--html`.
 
-pytest can still fail after that page is written, so whoever prints the last line puts the banner there again.
+pytest can still fail after that page is written. So a PASS is put there only by whoever prints the last line.
 """
 
 import os
@@ -21,7 +21,6 @@ from adbgate.reports.folder import link_to
 from adbgate.reports.rows import arrange
 
 _OPENING = '<section id="adbgate-verdict"'
-_PENDING_PASS = f"{_OPENING} data-pending"
 _BANNER = re.compile(f"{_OPENING}.*?</section>".encode(), re.DOTALL)
 _A_PAGE = re.compile(rb"\s*(<!doctype html|<html|\Z)", re.IGNORECASE)
 _OWN_REPORT = b'<meta name="adbgate-result"'
@@ -68,18 +67,10 @@ def pending(record: Record | None) -> str:
         why = "This run has no result. It is still running, or it was refused or killed."
         return _banner(Result.INCOMPLETE, f"RESULT {Result.INCOMPLETE}", _tag("p", why))
     verdict = decide(record)
-    text = _of_a_run(record, verdict)
-    return text.replace(_OPENING, _PENDING_PASS) if verdict.result is Result.PASS else text
-
-
-def watch(page: Path) -> None:
-    """Start a shell that withdraws a PASS which is still pending when this process ends, even by SIGKILL."""
-    script = 'read -r _; [ -f "$2" ] && grep -qsF "$1" "$2" && printf %s "$3" > "$2"'
-    words = ["sh", "-c", script, "sh", _PENDING_PASS, str(page), _EMPTY_PAGE.decode() + pending(None)]
-    theirs, _open_until_we_end = os.pipe()
-    # It shares our output, so whoever reads that to its end has also waited for the shell.
-    os.posix_spawn("/bin/sh", words, os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, theirs, 0)], setpgroup=0)
-    os.close(theirs)
+    if verdict.result is not Result.PASS:
+        return _of_a_run(record, verdict)
+    why = "No check stands in the way of a pass, but pytest had not ended when this was written."
+    return _banner(Result.INCOMPLETE, f"RESULT {Result.INCOMPLETE} so far", _tag("p", why))
 
 
 def show_verdict(page: Path, record: Record, verdict: Verdict, folder: Path | None) -> None:

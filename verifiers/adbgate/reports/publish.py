@@ -93,13 +93,6 @@ def _write(record: Record, verdict: Verdict, folders: Sequence[ReportFolder]) ->
         _write(record, verdict, folders)
 
 
-def watch_page(page: str) -> None:
-    """See that the page of `--html` keeps no PASS if this process ends before it gives the verdict."""
-    from adbgate.reports.banner import watch  # Most runs have no such page.
-
-    watch(Path(page))
-
-
 def _show_on_pages(collector: ResultCollector, record: Record, verdict: Verdict, folder: Path | None) -> None:
     """Put the verdict on the page of `--html`."""
     for page in collector.html_pages:

@@ -51,7 +51,6 @@ class ResultCollector:
     recording: RecordingBuffer = field(default_factory=RecordingBuffer)
     html_pages: set[str] = field(default_factory=set)
     after_round: Callable[[Soak, RunOptions], None] = lambda soak, options: None
-    on_html_page: Callable[[str], None] | None = None
     _plan: events.Plan = field(default_factory=lambda: events.Plan(Suite(), {}))
     _left_out: events.LeftOut = field(default_factory=lambda: events.LeftOut(frozenset(), ""))
     pytest_status: int = 0
@@ -91,10 +90,8 @@ class ResultCollector:
                 self._same_as[event.name] = event.same_as
             case events.Secret():
                 self._secrets.add(event)
-            case events.HtmlPage() if event.path not in self.html_pages:
+            case events.HtmlPage():
                 self.html_pages.add(event.path)
-                if self.on_html_page:
-                    self.on_html_page(event.path)
             case events.Loaded():
                 self._loaded.update(event.files)
             case events.Refusal() if self._commands or self._rounds.soak.rounds:
