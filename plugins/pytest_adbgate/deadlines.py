@@ -45,10 +45,9 @@ def settings_of(item: pytest.Item) -> Settings:
     return settings._replace(**{name: value for name, value in given.items() if value is not None})
 
 
-def is_untimed(item: pytest.Item) -> bool:
-    """Return whether a timeout of 0 has turned the item's limit off."""
-    seconds = settings_of(item).timeout
-    return seconds is not None and float(seconds) <= 0
+def is_untimed(settings: Settings) -> bool:
+    """Return whether a timeout of 0 has turned the limit off."""
+    return settings.timeout is not None and float(settings.timeout) <= 0
 
 
 class Deadline:
@@ -64,6 +63,7 @@ class Deadline:
         self._run = run
         self._emit = emit
         self._session = next(iter(run.evidence)).session
+        self._settings = settings_of(item)
         self._limit: _Limit | None = None
         self._last: _Limit | None = None
         """The one that was stopped last."""
@@ -76,8 +76,8 @@ class Deadline:
         """
         is_ours = self._limit is None
         if is_ours:
-            self._last, settings = None, settings_of(self._item)
-            if (is_call or not settings.func_only) and not is_untimed(self._item):
+            self._last, settings = None, self._settings
+            if (is_call or not settings.func_only) and not is_untimed(settings):
                 default = max(DEFAULT_SECONDS, QUERY_TIMEOUTS * self._session.options.query_timeout)
                 seconds = float(settings.timeout or default)
                 self._start(seconds, seconds, is_default=settings.timeout is None)
@@ -164,7 +164,7 @@ class Deadline:
         hook = self._item.config.hook
         if self._limit:
             hook.pytest_timeout_cancel_timer(item=self._item)
-        settings = settings_of(self._item)._replace(timeout=left, method="signal")
+        settings = self._settings._replace(timeout=left, method="signal")
         hook.pytest_timeout_set_timer(item=self._item, settings=settings)
         if self._limit:
             self._limit.seconds, self._limit.is_default = seconds, is_default

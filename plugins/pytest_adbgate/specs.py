@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_adbgate import fleet
-from pytest_adbgate.deadlines import DEFAULT_SECONDS, is_untimed
+from pytest_adbgate.deadlines import DEFAULT_SECONDS, is_untimed, settings_of
 from pytest_adbgate.running_check import RUNNING
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class SpecItem(pytest.Item):
         # A project's usual limit must not cut a wait that the table asks for. One on the command line may.
         # A listing may lack pytest-timeout, and so its option.
         may_be_raised = getattr(self.config.option, "timeout", 0) is None
-        if asked_for > 0 and may_be_raised and not is_untimed(self):
+        if asked_for > 0 and may_be_raised and not is_untimed(settings_of(self)):
             self.add_marker(pytest.mark.timeout(DEFAULT_SECONDS + asked_for))
 
     @property

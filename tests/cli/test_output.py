@@ -42,6 +42,7 @@ def test_nor_does_an_ascii_stream(project: Project, command):
 @BOTH
 @pytest.mark.parametrize("stdout", sampled(STDOUTS, "all closed", "broken pipe"))
 @pytest.mark.cold
+@pytest.mark.exhaustive
 def test_output_that_nobody_reads_changes_no_verdict(project: Project, command, stdout):
     project.write({"test_a.py": PRINTS})
     run = project.run(*STDOUTS[stdout], *command, "test_a.py", "-s")

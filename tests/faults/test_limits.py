@@ -40,6 +40,7 @@ def sparse(path: Path, size: int) -> None:
 
 @pytest.mark.parametrize("form", ["one byte over", "over the cap", "pipe", "endless"])
 @pytest.mark.parametrize("name", READERS, ids=os.path.basename)
+@pytest.mark.exhaustive
 def test_a_file_past_its_limit_is_refused(project, name, form):
     (limit, *command), path = READERS[name], project.path / name
     if name == TABLE:

@@ -67,6 +67,7 @@ def test_a_pass_collects_nothing_even_with_a_waived_skip(tmp_path):
 
 
 @RUNNERS
+@pytest.mark.exhaustive
 def test_each_device_of_a_fleet_gets_its_own_and_no_temporary_file_stays(tmp_path, command):
     with open_project(tmp_path, CRASHED, {}) as project:
         test = 'def test_a(device):\n    device.attach("id", device.serial)\n    device.shell("true")\n'

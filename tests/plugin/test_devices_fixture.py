@@ -61,6 +61,7 @@ def gate(project, *words):
     [VERIFY, PYTEST, pytest.param((*VERIFY, *XDIST), marks=pytest.mark.cold)],
     ids=["verify", "pytest", "xdist"],
 )
+@pytest.mark.exhaustive
 def test_it_runs_once_and_last_and_proves_the_devices_that_it_asked(tmp_path, command):
     with open_project(tmp_path, {}, {}) as project:
         project.write({"test_a.py": HEALTHY})

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from support.runs import Project
+from support.runs import Project, sampled
 
 GOOD = "def test_good(device): device.shell('true')\n"
 BAD = "def test_bad(device): assert False\n"
@@ -72,8 +72,9 @@ IMPORTS = "import atexit, gc, os, pathlib, sys, threading, time, warnings, pytes
 
 
 @pytest.mark.usefixtures("older_pass")
-@pytest.mark.parametrize("case", CASES.values(), ids=list(CASES))
-def test_verify_has_the_last_word(project: Project, case: Case) -> None:
+@pytest.mark.parametrize("name", sampled(CASES, *list(CASES)[::3]))
+def test_verify_has_the_last_word(project: Project, name: str) -> None:
+    case = CASES[name]
     project.write({"test_a.py": IMPORTS + case.tests, "conftest.py": IMPORTS + case.conftest})
     project.verify("test_a.py", "--report-dir=out", *case.args).ends(case.result).shows(case.line)
     assert project.reported("out") == case.result

@@ -12,7 +12,7 @@ from support.runs import ADBGATE, CHECKOUT, open_project, sampled
 
 SOURCE = BASELINE_FILE.read_text(encoding="utf-8")
 PROFILES = sorted(path.stem for path in (CHECKOUT / "fixtures/adbgate_fake/profiles").glob("*.toml"))
-QUICK = {"healthy", "booting", "no-system-server", "java-crash", "logging-off", "package-disabled", "offline"}
+QUICK = {"healthy", "java-crash", "logging-off"}
 SLOW = {"endless-output", "hang"}
 WAIVERS = """
     [[waiver]]
@@ -170,6 +170,7 @@ DAMAGED = {
 
 
 @pytest.mark.parametrize("damage", sampled(DAMAGED, "weakened", "skipped", "deleted"))
+@pytest.mark.exhaustive
 def test_no_edit_of_a_copy_loses_a_baseline_check(pair, damage):
     source, when_healthy = DAMAGED[damage]
     pair.write({"test_mine.py": source})
@@ -188,6 +189,7 @@ def test_no_edit_of_a_copy_loses_a_baseline_check(pair, damage):
     ],
     ids=["in a test", "in a fixture"],
 )
+@pytest.mark.exhaustive
 def test_a_copy_that_reboots_hides_nothing_of_the_first_boot(project, source):
     project.write({"test_mine.py": source})
     run = project.verify("test_mine.py", "--fake-device=system-server-crash").ends("FAIL")

@@ -70,6 +70,7 @@ def test_workers_share_the_controllers_fake(project):
     project.verify("--demo", *XDIST).ends("PASS").shows("SUMMARY PASS=5 ")
 
 
+@pytest.mark.exhaustive
 def test_a_worker_behind_a_socket_gateway_gets_its_targets_from_the_controller(tmp_path):
     serve = "import sys, socket, execnet.script.socketserver as s, execnet.gateway_base as g; "
     serve += "s.execmodel = g.get_execmodel('main_thread_only'); "

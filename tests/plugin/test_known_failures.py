@@ -38,6 +38,7 @@ def test_a_known_failure_does_not_block_a_pass_but_the_gate_must_accept_it(proje
         ('[[do]]\nid = "lights"\nrun = "false"\n' + GOOD + waiver(text="failed"), "FAIL", "FAIL  run"),
     ],
 )
+@pytest.mark.exhaustive
 def test_what_it_does_not_cover(project, spec, result, said):
     project.write({"v.toml": spec})
     assert said in project.verify("v.toml").ends(result).stdout

@@ -249,6 +249,7 @@ def test_a_run_with_no_target_gets_no_hook(project):
     assert project.pytest(cwd="w", env={"ANDROID_SERIAL": None}).status == 0
 
 
+@pytest.mark.exhaustive
 def test_devices_may_load_different_files_in_workers_and_in_reports(tmp_path):
     with open_project(tmp_path, {}, {}) as project:
         test = suite_of("(HERE / f'{device.serial}.txt').read_text()")
@@ -293,6 +294,7 @@ def test_a_handoff_packs_what_was_loaded_and_nothing_from_outside_the_project(pr
         ("MORE.exists()", "data/more.txt"),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_file_that_the_suite_tested_for_counts_once_it_appears(project, test, appears):
     write(
         project, {"s/test_a.py": suite_of("MORE = TOP / 'data/more.txt'", f"assert not {test}, 'README.md'")}
@@ -321,6 +323,7 @@ def test_data_counts_when_the_suites_folder_has_the_name_of_a_library(project, f
         ("try: from limits import board\n    except ImportError: pass", "lib/limits/board.py"),
     ],
 )
+@pytest.mark.exhaustive
 def test_an_optional_module_counts_once_it_appears(project, code, appears):
     files = {"pytest.ini": "[pytest]\npythonpath = lib", "lib/limits/__init__.py": ""}
     write(project, files | {"s/test_a.py": suite_of("import contextlib", code)})

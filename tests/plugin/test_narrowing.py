@@ -42,7 +42,7 @@ OPTIONS = {
 }
 
 
-@pytest.mark.parametrize("words", OPTIONS)
+@pytest.mark.parametrize("words", sampled(OPTIONS, *list(OPTIONS)[::3]))
 def test_an_option_that_runs_less_is_incomplete(project: Project, words: str) -> None:
     project.write(SUITE)
     project.verify(*words.split()).ends("INCOMPLETE").shows(*OPTIONS[words])
@@ -136,6 +136,7 @@ PROJECT = {
         ("-p no:warnings", "-p no:warnings"),
     ],
 )
+@pytest.mark.exhaustive
 def test_an_option_that_takes_a_part_of_the_project_away_is_incomplete(project, words, lost):
     project.write(PROJECT)
     project.verify("suite", *words.split()).ends("INCOMPLETE").shows(

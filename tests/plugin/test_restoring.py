@@ -102,6 +102,7 @@ def test_plain_pytest_reports_its_changes_before_a_timeout_s_thread_ends_it(proj
         ((*PYTEST, *WORKERS), signal.SIGTERM, os.kill),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_value_goes_back_after_a_signal(project, command, number, send):
     process = started(project, command=command)
     send(process.pid, number)
@@ -174,6 +175,7 @@ def test_a_value_that_someone_has_set_since_is_left_alone(project):
 
 
 @pytest.mark.parametrize(("option", "then"), [((), {}), (("--forget",), {"global.a": "2"})])
+@pytest.mark.exhaustive
 def test_the_way_out_that_the_line_gives_works(project, option, then):
     killed(project)
     project.device.properties["ro.build.fingerprint"] = "another"

@@ -69,6 +69,7 @@ def test_stable_for_sees_a_restart_at_second_45(tmp_path, clock, restarts_at, re
 
 
 @pytest.mark.parametrize("workers", [[], ["-p", "xdist", "-n2"]], ids=["threads", "processes"])
+@pytest.mark.exhaustive
 def test_wait_sees_each_of_two_boots_complete_by_second_45(tmp_path, clock, workers):
     with open_project(tmp_path, BOOTING, BOOTING) as project:
         for device, second in zip(project.server.devices, (20, 45), strict=True):

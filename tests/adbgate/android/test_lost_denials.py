@@ -150,6 +150,7 @@ LATER = event(43, "now-30")
         "the two copies count once",
     ],
 )
+@pytest.mark.exhaustive
 def test_a_loss_of_companion_records_alone_is_no_gap(serve, records, why):
     bench = serve()
     bench.fake.log(*records)

@@ -25,6 +25,7 @@ ASKED = ["^am get-current-user", "^am get-started-user-state"]
         (InstrumentationCheck, {"component": "com.example.none"}, Status.FAIL),
     ],
 )
+@pytest.mark.exhaustive
 def test_an_app_is_judged_only_once_its_user_is_unlocked(serve, profile, kind, table, once_unlocked):
     bench = serve(LOCKED | profile)
     line = bench.check(kind, **table)

@@ -101,6 +101,7 @@ def test_a_value_that_a_live_run_has_set_through_another_name_is_not_taken_for_t
 @pytest.mark.parametrize("how", BREAKAGES)
 @pytest.mark.parametrize("question", ["^getprop ro.serialno", "^settings get"])
 @pytest.mark.parametrize("through", ["its own name", "another name"])
+@pytest.mark.exhaustive
 def test_a_question_that_fails_blocks_the_run_and_forgets_nothing(serve, through, question, how):
     fake, second = killed_after(bench := serve(PHONE)), serve()
     second.server.devices[0] = fake

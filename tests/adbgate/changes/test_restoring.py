@@ -117,6 +117,7 @@ def flip_flags(serve, android, *names):
 
 @pytest.mark.parametrize("android", [15, "15 QPR2", 17])
 @pytest.mark.parametrize(("names", "reboots"), [(["a.a", "a.b", "a.c"], 1), (["a.a", "a.a", "a.b"], 3)])
+@pytest.mark.exhaustive
 def test_flags_share_the_reboot_that_puts_them_back(serve, android, names, reboots):
     bench = flip_flags(serve, android, *names)
     bench.monitored.restorer.close()

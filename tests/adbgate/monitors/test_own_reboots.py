@@ -42,6 +42,7 @@ def seen(device, **keys):
 
 
 @pytest.mark.parametrize("since", [None, "now", "200"])
+@pytest.mark.exhaustive
 def test_what_the_old_boots_showed_counts_until_the_suite_reboots(rooted, clock, since):
     bench, device = rooted(since=since)
     start = device.mark()

@@ -51,6 +51,7 @@ def last_line(serve, tmp_path):
 
 @pytest.mark.parametrize("tags", [(), ["smoke"]])
 @pytest.mark.parametrize("between", NO_ACTIONS)
+@pytest.mark.exhaustive
 def test_a_table_that_only_looks_or_does_not_apply_moves_no_window(last_line, between, tags):
     line = last_line(POKE + between + ABSENT, tags)
     assert (line.status, "(before command `echo poke`)" in line.message) == ("FAIL", True)

@@ -61,6 +61,7 @@ def judge(bench):
         "there is none",
     ],
 )
+@pytest.mark.exhaustive
 def test_dropbox_vouches_only_for_what_it_would_hold(serve, entries, profile, status):
     assert judge(wrapped(serve, entries, profile=profile)).status is status
 

@@ -19,6 +19,7 @@ def followers(bench):
 
 @pytest.mark.parametrize("android", [12, 13, "14 QPR1", 17])
 @pytest.mark.parametrize("noise", [0, 50, 5000])
+@pytest.mark.exhaustive
 def test_one_stream_brings_each_record_once_also_where_logcat_does_not_flush(serve, android, noise):
     bench = serve({"android": android})
     device = bench.device()
@@ -94,6 +95,7 @@ def test_a_stalled_stream_cannot_hide_what_a_clear_took(serve, release):
         ),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_broken_stream_is_a_failed_query(serve, fault, why):
     bench = serve({"faults": [{"command": " -B$", **fault}]}, query_timeout=1)
     bench.fake.log(flood())

@@ -147,6 +147,7 @@ def test_an_anr_has_its_trace_or_else_its_dropbox_entry(serve, denied):
     + [{"kind": "error", "status": 0, "stdout": "\x00?!\n" * 20}],
     ids=lambda fault: fault["kind"],
 )
+@pytest.mark.exhaustive
 def test_a_fault_while_collecting_is_only_a_reason(serve, monkeypatch, pattern, fault):
     if fault["kind"] == "hang":
         monkeypatch.setattr(closing if pattern == DUMP else bugreport, "LONGEST", 0.3)

@@ -135,6 +135,7 @@ EDIT = f"echo edit >>{SOURCE}"
         (["hook SessionStart", EDIT, "hook SessionStart"], "UNVERIFIED", "changed in frameworks/base"),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_run_and_a_later_status_say_how_the_work_stands(root: Path, script, word, why) -> None:
     assert agent(root, "status").lines[-1] == "AGENT UNVERIFIED"
     scripted(root, *script)

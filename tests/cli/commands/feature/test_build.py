@@ -65,6 +65,7 @@ def test_values_reach_m_as_they_are(feature, capsys):
         (f"lunch() {{ ANDROID_PRODUCT_OUT=other; }}; m() {{ {BANNER}; }}", "is not in other"),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_missing_proof_fails_despite_an_older_success(feature, capsys, script, reason):
     assert build.run([]) == 0
     append(feature, "build/envsetup.sh", script)
@@ -117,6 +118,7 @@ def test_a_detached_repository_is_not_built(feature):
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
+@pytest.mark.exhaustive
 def test_a_signal_ends_the_whole_build_and_frees_the_tree(feature, number, status):
     os.mkfifo("alive")
     alive = os.open("alive", os.O_RDONLY | os.O_NONBLOCK)
