@@ -42,7 +42,9 @@ def settings_of(item: pytest.Item) -> Settings:
     settings: Settings = get_env_settings(item.config)
     mark = item.get_closest_marker("timeout")
     given = dict(zip(Settings._fields, mark.args, strict=False), **mark.kwargs) if mark else {}
-    return settings._replace(**{name: value for name, value in given.items() if value is not None})
+    return settings._replace(
+        **{name: given[name] for name in Settings._fields if given.get(name) is not None}
+    )
 
 
 def is_untimed(settings: Settings) -> bool:
