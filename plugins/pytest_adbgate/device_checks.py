@@ -14,7 +14,7 @@ import pytest
 
 from adbgate._util.refusal import Refused
 from adbgate.run.folders import files_in, is_spec, is_toml
-from adbgate.run.source_tests import Function, parse
+from adbgate.run.source_tests import Function, parameters_of, parse
 from adbgate.run.suite import holds_tests
 from pytest_adbgate import left_alone
 
@@ -66,7 +66,7 @@ def _asks_for_ours(file: Path, shared: _Fixtures, made: set[str]) -> bool:
         return False  # Parsing each of a thousand unit tests' files would take seconds.
     tree = parse(file)
     unmade = [one for one in _functions_in(tree) if one.name.startswith("test") and one.name not in made]
-    asked = {name for test in unmade for name in _arguments_of(test)} - _strings_for("parametrize", tree)
+    asked = {name for test in unmade for name in parameters_of(test)} - _strings_for("parametrize", tree)
     asked |= _strings_for("usefixtures", tree) if unmade else set()
     asked |= _strings_for("getfixturevalue", tree)
     return bool(asked & _leading_to_ours([*shared, *_fixtures_in(tree)]))
@@ -90,7 +90,7 @@ def _leading_to_ours(fixtures: _Fixtures) -> set[str]:
 
 def _fixtures_in(tree: ast.Module) -> _Fixtures:
     return [
-        (function.name, _arguments_of(function) | _strings_for("getfixturevalue", function))
+        (function.name, parameters_of(function) | _strings_for("getfixturevalue", function))
         for function in _functions_in(tree)
         if any("fixture" in ast.unparse(decorator).partition("(")[0] for decorator in function.decorator_list)
     ]
@@ -98,10 +98,6 @@ def _fixtures_in(tree: ast.Module) -> _Fixtures:
 
 def _functions_in(tree: ast.AST) -> Iterator[Function]:
     return (node for node in ast.walk(tree) if isinstance(node, Function))
-
-
-def _arguments_of(function: Function) -> set[str]:
-    return {one.arg for one in (*function.args.args, *function.args.kwonlyargs)}
 
 
 def _strings_for(method: str, tree: ast.AST) -> set[str]:

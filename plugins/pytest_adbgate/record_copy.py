@@ -34,7 +34,8 @@ class RecordCopy:
             return None if ended.refusal else ended.close("", datetime.now(UTC).isoformat())
 
     def hand_out(self, status: int) -> None:
+        """Give the final record to the readers."""
         record = self.ending_with(status) if self.readers else None
-        for read in self.readers:
-            if record:
+        if record:
+            for read in self.readers:
                 read(record)

@@ -102,10 +102,11 @@ def withdraw_html_page(request: Request) -> Path | None:
 
     Not every run reads the ini file, so a page that only that names is left unless it shows a verdict.
     """
-    given = _html_in(request.all_words)
+    words = request.all_words
+    given = _html_in(words)
     with suppress(Refused):
         given = given or _html_in(addopts.of_environment())
-    named = given or next(filter(None, map(_html_in, addopts.of_settings(request.all_words))), None)
+    named = given or next(filter(None, map(_html_in, addopts.of_settings(words))), None)
     if not named:
         return None
 

@@ -9,6 +9,7 @@ from adbgate._util.clock import sleep
 from adbgate._util.names import name_check
 from adbgate._util.text import shorten
 from adbgate.android.readiness import require_unlocked
+from adbgate.android.refusals import says_no
 from adbgate.android.screen.displays import (
     DISPLAYS,
     FOCUS_ATTEMPTS,
@@ -146,11 +147,9 @@ def start(probe: Probe, component: str, display: int, timeout: float | None) -> 
     if launch.outcome == "missing" and not probe.session.transport.replays_earlier_release:
         require_unlocked(probe)
         launch = live.ask(query)  # The user may have been unlocked only just now.
-    if launch.outcome in ("denied", "refused") and probe.expects_refusal:
-        from adbgate.android.refusals import says_no
-
-        if launch.outcome == "denied" or says_no(launch.reason):
-            raise probe.refused(f"the launch of {component}", launch.reason)
+    is_refused = launch.outcome == "denied" or (launch.outcome == "refused" and says_no(launch.reason))
+    if probe.expects_refusal and is_refused:
+        raise probe.refused(f"the launch of {component}", launch.reason)
     if launch.outcome == "denied":
         raise probe.needs_root(f"may not be started by the shell: {launch.reason}", "export it")
     return launch

@@ -16,6 +16,7 @@ from adbgate._util.names import WORD, name_check
 from adbgate._util.ranges import check_seconds
 from adbgate._util.text import quote
 from adbgate.android.parsing import CMD_EXIT_CODES, json_in
+from adbgate.android.refusals import says_no
 from adbgate.model.errors import Garbled
 from adbgate.model.step_outcome import StepOutcome
 from adbgate.session.probe import Probe
@@ -176,11 +177,8 @@ class AppFunction:
         command = self._command("execute-app-function", *options, str(seconds))
         patience = seconds + self._probe.options.query_timeout
         outcome = self._probe.ask(Query(command, parse_execution, CMD_EXIT_CODES, patience))
-        if outcome.error is not None and self._probe.expects_refusal:
-            from adbgate.android.refusals import says_no
-
-            if says_no(outcome.error, command):
-                raise self._probe.refused(self.function, outcome.error)
+        if outcome.error is not None and self._probe.expects_refusal and says_no(outcome.error, command):
+            raise self._probe.refused(self.function, outcome.error)
         if outcome.error is not None:
             self._probe.step_failed(outcome, f"{self.function} gave the error {quote(outcome.error)}")
         return outcome

@@ -12,6 +12,7 @@ from adbgate.android.apexes import ACTIVE_APEXES
 from adbgate.android.init_scripts import init_scripts, service_definitions
 from adbgate.android.processes import CHILDREN_OF_INIT, EarlyEnd, Process, early_end, process
 from adbgate.android.properties import NAME, PROPERTIES, confirm_unset, getprop
+from adbgate.android.refusals import stop_if_refused
 from adbgate.android.root import no_effect
 from adbgate.model.applicability import SERVICE_STATE
 from adbgate.session.failures import Suspect
@@ -154,9 +155,7 @@ def control(probe: Probe, verb: Literal["start", "stop"], name: str, timeout: fl
     was = getprop(probe, SERVICE_STATE + name) if verb == "start" else None
     earlier_start = _last_start(probe, name) if was == "stopped" else ""
     answer = probe.ask(tell(verb, name))
-    if answer.exit_code and probe.expects_refusal:
-        from adbgate.android.refusals import stop_if_refused
-
+    if answer.exit_code:
         stop_if_refused(probe, f"{verb} {name}", answer)
 
     def read_state() -> tuple[str | None, bool]:

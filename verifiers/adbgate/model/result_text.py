@@ -1,7 +1,7 @@
 """Puts a result, and a soak's progress, into the words that the verdict's reasons and the reports share."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from adbgate._util.text import counted, duration, shorten, some_of
@@ -23,6 +23,11 @@ def result_line(result: CheckResult, record: Record, waiver: Waiver | None = Non
     if result.device and len(record.devices) > 1:
         line += f" [{result.device}]"
     return line
+
+
+def fact_lines(facts: Iterable[tuple[str, str]]) -> list[str]:
+    """Return a line such as `seen:     none` for each fact that has a text."""
+    return [f"{name + ':':<9} {text}" for name, text in facts if text]
 
 
 def folded(results: Sequence[CheckResult]) -> list[CheckResult]:

@@ -140,6 +140,8 @@ class Waivers:
 
         The same test may have other marks on another device.
         """
+        if not marks:
+            return self
         for waiver in marks:
             if waiver.id not in self._marks:
                 self._marks.add(waiver.id)

@@ -68,7 +68,7 @@ def _publish(
         for folder in folders:
             with suppress(OSError):
                 folder.reset()
-        with suppress(Exception):  # A PASS there is then withdrawn at our exit.
+        with suppress(Exception):  # The page then keeps its pending banner, which is never PASS.
             _show_on_pages(collector, record, verdict, None)
     # pytest may have been stopped in the middle of a line.
     text = "\n" if after_pytest_summary else ""

@@ -20,7 +20,7 @@ from adbgate.model.record import (
     Soak,
     Status,
 )
-from adbgate.model.result_text import folded
+from adbgate.model.result_text import fact_lines, folded
 from adbgate.model.verdict import Verdict
 from adbgate.reports.rows import roots_of
 from adbgate.reports.wording import (
@@ -124,7 +124,7 @@ def _explanation(result: CheckResult, record: Record) -> Iterator[str]:
     facts += [("time", line) for line in dates(time for time in result.times if time.of == "event")]
     if result.status is Status.FAIL and result.role is Role.OWN and result.id != result.subject:
         facts.append(("id", result.id))
-    yield from (f"      {name + ':':<9} {text}" for name, text in facts if text)
+    yield from (f"      {line}" for line in fact_lines(facts))
     for line in result.details[:DETAIL_LINES]:
         yield f"      | {line}"
     if len(result.details) > DETAIL_LINES:

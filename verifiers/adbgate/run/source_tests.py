@@ -67,6 +67,11 @@ def is_fixture(function: Function) -> bool:
     return any(name_of(decorator).endswith("fixture") for decorator in called)
 
 
+def parameters_of(function: Function) -> set[str]:
+    """Return the parameters that pytest would take for fixtures."""
+    return {each.arg for each in (*function.args.args, *function.args.kwonlyargs)} - {"self", "cls"}
+
+
 def _is_baseline(function: Function) -> bool:
     marks = [each for each in function.decorator_list if isinstance(each, ast.Call)]
     keywords = [keyword for mark in marks if name_of(mark.func) == "adbgate" for keyword in mark.keywords]

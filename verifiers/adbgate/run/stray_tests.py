@@ -9,7 +9,7 @@ from pathlib import Path
 
 from adbgate._util.refusal import Refused
 from adbgate.run.folders import holds
-from adbgate.run.source_tests import Function, is_fixture, name_of, parse
+from adbgate.run.source_tests import Function, is_fixture, name_of, parameters_of, parse
 from adbgate.run.suite import SuiteFiles
 
 _TEST = "test|tset|tets|etst|tes|tst|tesst|teest"
@@ -81,7 +81,7 @@ class _Source:
                 if is_named and any(self.tests(node.body)):
                     yield node
             elif isinstance(node, Function) and _STARTS_AS_A_TEST.match(node.name) and _may_be_test(node):
-                signs = bool(self.fixtures & _parameters(node)), _asserts(node)
+                signs = bool(self.fixtures & parameters_of(node)), _asserts(node)
                 if any(signs) if self.is_named_for_tests else all(signs):
                     yield node
 
@@ -121,7 +121,7 @@ class _Source:
             or not _may_be_test(function)
         ):
             return False
-        taken = _parameters(function)
+        taken = parameters_of(function)
         return bool(marks or (taken and taken <= self.fixtures and _asserts(function)))
 
 
@@ -138,10 +138,6 @@ def _may_be_test(function: Function) -> bool:
     """Return False for a fixture, and for a function that ends by giving a value."""
     last = function.body[-1]
     return not (is_fixture(function) or (isinstance(last, ast.Return) and last.value))
-
-
-def _parameters(function: Function) -> set[str]:
-    return {each.arg for each in (*function.args.args, *function.args.kwonlyargs)} - {"self", "cls"}
 
 
 def _asserts(function: Function) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from adbgate.model.record import CheckResult, Status
+from adbgate.model.result_text import fact_lines
 from adbgate.session.events import Subresult
 
 MOST_EXPLAINED = 20
@@ -30,7 +31,7 @@ def with_subresults(result: CheckResult, subresults: Sequence[Subresult]) -> Che
 def _explained(one: Subresult) -> Iterator[str]:
     result = one.result
     facts = {"expected": result.expected, "seen": result.seen, "repeat": result.repeat}
-    lines = [*(f"{name + ':':<9} {text}" for name, text in facts.items() if text), *result.details]
+    lines = [*fact_lines(facts.items()), *result.details]
     if lines:
         yield f"{one.name or _THE_REST}:"
         yield from (f"  {line}" for line in lines)

@@ -159,7 +159,7 @@ def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
     probe, within = device.probe, check.kind.within
 
     def attempt() -> Finding:
-        return judge_with_new_answers(check.kind, device, acts=check.acts)
+        return judge_with_new_answers(check.kind, device)
 
     def is_new_fault(finding: Finding) -> bool:
         # After a known fault a new one may yet come. A query that fails may yet be answered.
@@ -180,9 +180,9 @@ def _judge_afresh(check: SpecCheck, device: Device, run: CheckRun) -> Finding:
         probe.session.answers.drop()
 
 
-def judge_with_new_answers(kind: Kind, device: Device, *, acts: bool) -> Finding:
+def judge_with_new_answers(kind: Kind, device: Device) -> Finding:
     """Judge a table once, and reuse no earlier answer. One that only looks asks each question once."""
-    with device.probe.sharing(None if acts else SharedAnswers()):
+    with device.probe.sharing(None if may_act(kind) else SharedAnswers()):
         return _attempt(kind, device)
 
 

@@ -20,12 +20,12 @@ from adbgate.monitors.monitored_device import BASELINE_CHECKS, MONITORS
 from adbgate.monitors.restarts import START_COUNT
 from adbgate.session.probe import Probe
 from adbgate.session.shared_answers import SharedAnswers
+from adbgate.spec.judging import judge_with_new_answers
 from adbgate.spec.kind import BundledKind
 from adbgate.suites.selftest.plants import NAME, PLANTS, RECORD_SECONDS
 from adbgate.suites.selftest.trial import (
     Keys,
     judge_since,
-    judge_table,
     misjudged,
     table_of,
     tells_of,
@@ -116,7 +116,9 @@ class Fault(BundledKind):
         for keys in self.tables:
             table = table_of(self.kind, keys | {"since": "step"})
             command = _SHOWN_BY.get(keys.get("sources", [""])[0], dump_command("all"))
-            yield Witness(table.title or table.subject(), partial(judge_table, table, device), command)
+            yield Witness(
+                table.title or table.subject(), partial(judge_with_new_answers, table, device), command
+            )
 
     def _missed(
         self, device: Device, witnesses: list[Witness], name: str

@@ -10,11 +10,11 @@ from adbgate.device import Device
 from adbgate.model.cause import Cause
 from adbgate.model.finding import Finding, does_not_apply, failed, passed
 from adbgate.model.record import Status
+from adbgate.spec.judging import judge_with_new_answers
 from adbgate.spec.kind import BundledKind, PresenceKind
 from adbgate.suites.selftest.subjects import PICKERS
 from adbgate.suites.selftest.trial import (
     Keys,
-    judge_table,
     misjudged,
     table_of,
     verdict_of,
@@ -93,7 +93,7 @@ class Question(BundledKind):
         def is_right(finding: Finding) -> bool:
             return finding.status is status and finding.cause in (Cause.OK, Cause.MISSING, Cause.MISMATCH)
 
-        finding = verdict_of(device.probe, partial(judge_table, table, device), is_right)
+        finding = verdict_of(device.probe, partial(judge_with_new_answers, table, device), is_right)
         if is_right(finding):
             return None
         how = "fails what is true" if status is Status.PASS else "does not fail what is false"

@@ -8,9 +8,10 @@ from adbgate.device import Device
 from adbgate.model.finding import Finding, passed
 from adbgate.model.record import Status
 from adbgate.monitors.crashes import crash_buffer_clean
+from adbgate.spec.judging import judge_with_new_answers
 from adbgate.spec.kind import BundledKind
 from adbgate.suites.selftest.plants import NAME, SHELL_APP
-from adbgate.suites.selftest.trial import judge_since, judge_table, misjudged, table_of, verdict_of
+from adbgate.suites.selftest.trial import judge_since, misjudged, table_of, verdict_of
 
 _SETTLE_SECONDS = 2
 """For the last crash's traces to be filed, and to lie before the next btime, which is rounded down."""
@@ -31,7 +32,7 @@ class Reboot(BundledKind):
         probe, stability = device.probe, table_of("stability", {"sources": ["tombstones", "dropbox"]})
         judges = {
             "the crash buffer check": partial(crash_buffer_clean, probe),
-            stability.subject(): partial(judge_table, stability, device),
+            stability.subject(): partial(judge_with_new_answers, stability, device),
         }
         # A later run excuses nothing, and looks at the whole boot.
         excused, probe.session.excused_crashes = probe.session.excused_crashes, ExcusedCrashes()

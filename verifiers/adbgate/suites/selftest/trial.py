@@ -13,7 +13,6 @@ from adbgate.model.record import Status
 from adbgate.session.check_run import CHECK_ERRORS, finding_of, weigh
 from adbgate.session.probe import Evidence, Probe
 from adbgate.session.shared_answers import SharedAnswers
-from adbgate.spec.judging import judge_with_new_answers
 from adbgate.spec.kind import Kind
 from adbgate.spec.registry import bundled_kind
 
@@ -24,10 +23,6 @@ Keys = dict[str, Any]
 def table_of(kind: str, keys: Mapping[str, Any]) -> Kind:
     """Return the table of a bundled kind that has these keys."""
     return bundled_kind(kind).model_validate(keys)
-
-
-def judge_table(table: Kind, device: Device) -> Finding:
-    return judge_with_new_answers(table, device, acts=table.acts)
 
 
 def judge_since(probe: Probe, since: str | None, judge: Callable[[], Finding]) -> Finding:
