@@ -6,8 +6,9 @@ import pytest
 
 from adbgate import Kind, not_applicable
 from adbgate.model.cause import Cause
+from adbgate.model.disproved import missing_on_some
 from adbgate.model.record import RunOptions, Status, Waiver
-from adbgate.model.verdict import decide, missing_on_some
+from adbgate.model.verdict import decide
 from adbgate.reports.stored_report import evidence_in, read_report
 from adbgate.run.collector import ResultCollector
 from adbgate.session.events import Finished, Plan, RoundBegan, RoundEnded, Setup

@@ -1,4 +1,4 @@
-"""Every rule of the verdict: for one run, for a gate over stored runs, and for a release policy.
+"""Decides the verdict: for one run, for a gate over stored runs, and for a release policy.
 
 No other module makes a `Verdict`. PASS needs positive proof: it is not enough that nothing failed.
 """
@@ -11,9 +11,7 @@ from typing import NamedTuple
 from adbgate._util.text import counted
 from adbgate.model.cause import NOT_RUN_CAUSES, Cause
 from adbgate.model.record import (
-    CHANGED,
     CheckResult,
-    Command,
     DeviceRecord,
     Record,
     Result,
@@ -21,17 +19,14 @@ from adbgate.model.record import (
     RunOptions,
     Soak,
     Status,
-    Suite,
-    Tally,
     Waiver,
 )
 from adbgate.model.result_text import lines_by_cause, soak_progress
-from adbgate.model.run_fault import run_fault
 from adbgate.model.waivers import covers_skip, is_knowable, is_meant_for
 
 SEVERITY = {Status.PASS: 0, Status.NOT_APPLICABLE: 1, Status.KNOWN: 2, Status.SKIP: 3, Status.FAIL: 4}
 BEST_FIRST = (Result.PASS, Result.INCOMPLETE, Result.FAIL)
-_SOAK = "soak"
+SOAK = "soak"
 """The subject of the result that says that a soak was cut short."""
 _WAIVABLE = (Cause.MISSING, Cause.UNOBSERVABLE, Cause.SKIPPED)
 
@@ -197,18 +192,7 @@ def _gaps_of_a_soak(record: Record) -> Iterator[str]:
             yield f"{result.id} has a result in only {proved} of {soak.rounds} rounds on {result.device}"
 
 
-# One run, while its record is being put together. What these find is stored in the record.
-
-
-@dataclass(frozen=True)
-class Ending:
-    """How the process that ran the checks came to its end."""
-
-    finished: bool = False
-    """Whether pytest reached the end of its session."""
-    stopped: str = ""
-    """Why the run was stopped early, if it was."""
-    pytest_status: int = 0
+# One run, while its record is being put together. See also closing_faults.py and disproved.py.
 
 
 def worse(first: CheckResult, later: CheckResult) -> CheckResult:
@@ -224,139 +208,10 @@ def rank_in_a_soak(result: CheckResult) -> tuple[int, bool]:
     return SEVERITY[result.status], result.status is Status.SKIP and result.cause in NOT_RUN_CAUSES
 
 
-def after_earlier_rounds(result: CheckResult, earlier: Tally | None, suite: Suite) -> CheckResult:
-    """Return a round's result, but SKIP for a check that has turned N/A: what it checked may have died."""
-    if result.status is Status.NOT_APPLICABLE and result.id not in suite.actions and _has_applied(earlier):
-        return _in_doubt(result, "but it applied in an earlier round")
-    return result
-
-
-def without_disproved(record: Record) -> list[CheckResult]:
-    """Return a run's results, but SKIP for each N/A that a later round or a like device disproves."""
-    doubts = {(one.result.device, one.result.id): one.why for one in missing_on_some([record])}
-    return [
-        _in_doubt(result, doubts[result.device, result.id])
-        if (result.device, result.id) in doubts
-        else result
-        for result in record.checks
-    ]
-
-
-class Disproved(NamedTuple):
-    """An N/A for lack of something that the build has."""
-
-    record: Record
-    result: CheckResult
-    applied_on: str
-
-    @property
-    def why(self) -> str:
-        """The words that follow the N/A's own."""
-        if _has_applied(self.result.tally):
-            return "but it applied in a later round; if it only starts late, wait for it with `within`"
-        return (
-            f"but it applied on {self.applied_on} with the same build;"
-            " if such devices differ, decide by a property, flag, setting or feature alone"
-        )
-
-
-def missing_on_some(records: Sequence[Record]) -> Iterator[Disproved]:
-    """Yield each N/A for lack of something, where the same check applied on a device of that build."""
-    applied_on: dict[tuple[str, ...], str] = {}
-    lacking = []
-    for record in records:
-        builds = {device.name: device.fingerprint for device in record.devices if device.fingerprint.strip()}
-        for result in record.checks:
-            if result.device not in builds or result.id in record.suite.actions:
-                continue
-            # A check is known by its file's content: two suites may have one file name, or include one file.
-            label, name = record.suite.label_of(result.id), result.id.partition("::")[2]
-            written_in = record.suite.included.get(result.id) or record.suite.files.get(label, label)
-            key = builds[result.device], written_in, name
-            if result.status in (Status.PASS, Status.KNOWN) or _has_applied(result.tally):
-                applied_on.setdefault(key, result.device)
-            if result.status is Status.NOT_APPLICABLE and result.cause is Cause.MISSING:
-                lacking.append((key, record, result))
-    return (
-        Disproved(record, result, applied_on[key]) for key, record, result in lacking if key in applied_on
-    )
-
-
-def _has_applied(tally: Tally | None) -> bool:
-    return bool(tally and (tally.passed or tally.known))
-
-
-def _in_doubt(result: CheckResult, why: str) -> CheckResult:
-    return replace(result, status=Status.SKIP, cause=Cause.IN_DOUBT, message=f"{result.message}, {why}")
-
-
 def status_of_a_round(results: Iterable[CheckResult], record: Record) -> Status:
     """Return PASS, SKIP or FAIL for one round of a soak. `record` gives the suite and the waivers."""
     blocking = (result.status for result in results if blocks_the_part(result, record))
     return max(blocking, key=SEVERITY.__getitem__, default=Status.PASS)
-
-
-def unclaimed_failures(commands: Iterable[Command], results: Iterable[CheckResult]) -> Iterator[CheckResult]:
-    """Yield a fault for each device on which a query failed although no check did."""
-    failed = {result.device for result in results if result.status is Status.FAIL}
-    last_failure = {command.device: command for command in commands if command.fails_the_run}
-    for name, query in last_failure.items():
-        if name not in failed:
-            fault = run_fault(f"`{query.command}`", f"query failed: {query.error}", Cause.QUERY_FAILED)
-            yield replace(fault, device=name, commands=[query.id])
-
-
-def faults_of_the_run(record: Record, ending: Ending, device_names: Sequence[str]) -> list[CheckResult]:
-    """Return what is wrong with a run as a whole, and no result shows yet."""
-    faults, soak = [], record.soak
-    if soak and is_cut_short(soak, record.options):
-        ended = "no device was left" if ending.finished and soak.rounds else "the run ended early"
-        message = f"was cut short after {soak_progress(soak, record.options)}: {ending.stopped or ended}"
-        faults.append(run_fault(_SOAK, message, Cause.STOPPED))
-    for label, digest in record.suite.files.items():
-        # It was edited during the run, or differs between workers.
-        if digest == CHANGED and label.endswith(".py"):
-            faults.append(run_fault(label, "was loaded in two versions: run again", Cause.IN_DOUBT))
-    return faults or _faults_of_a_green_run(record, ending, device_names)
-
-
-def _faults_of_a_green_run(record: Record, ending: Ending, device_names: Sequence[str]) -> list[CheckResult]:
-    """Return why a run is no pass although none of its results stands in the way."""
-    # A later run can make an unreachable device good, so its results must not hide a fault of this run.
-    silent = {device.name for device in record.devices if not device.boot_ids}
-    unreachable = silent & {result.device for result in record.checks if result.cause is Cause.UNREACHABLE}
-    if any(blocks_the_part(result, record) for result in record.checks if result.device not in unreachable):
-        return []
-    reached = [name for name in device_names if name not in unreachable]
-    if ending.stopped or not ending.finished:
-        return [run_fault("run", f"did not finish: {ending.stopped or 'it ended early'}", Cause.STOPPED)]
-    if ending.pytest_status:
-        message = f"is in doubt: pytest itself ended with status {ending.pytest_status}"
-        return [run_fault("run", message, Cause.IN_DOUBT)]
-    if reached and not record.suite.required:
-        message = "was not run: an option made pytest do something else"
-        return [run_fault("suite", message, Cause.NOT_COLLECTED)]
-    if record.is_a_part:
-        return _faults_of_a_part(record) if reached else []
-    own = set(record.suite.own) - set(record.suite.actions)
-    checked = {
-        result.device
-        for result in record.checks
-        if result.id in own and result.status is Status.PASS and result.commands
-    }
-    message = "has no check of its own that applies and asks the device: add one"
-    fault = run_fault("suite", message, Cause.NO_QUESTION)
-    return [replace(fault, device=name) for name in reached if name not in checked]
-
-
-def _faults_of_a_part(record: Record) -> list[CheckResult]:
-    """Return a fault if checks of the suite's own were selected, and none of them has passed."""
-    ran = [one for one in record.checks if one.role is Role.OWN and one.cause is not Cause.LEFT_OUT]
-    checks = [one for one in ran if one.id not in record.suite.actions] or ran
-    if not checks or any(one.status is Status.PASS for one in checks):
-        return []
-    message = "holds no check that passed: each is N/A, waived or a known failure"
-    return [run_fault("the selection", message, Cause.NO_QUESTION)]
 
 
 # A gate over stored runs, and a release. The demands that a gate adds are listed in history/gate/demands.py.
@@ -386,7 +241,7 @@ def without_devices(record: Record, made_good: Set[str]) -> Record:
     checks = [result for result in record.checks if result.device not in made_good]
     if made_good and not devices:
         # A soak ends when it has no device left, so it was cut short by what is now made good.
-        checks = [result for result in checks if (result.role, result.subject) != (Role.RUN, _SOAK)]
+        checks = [result for result in checks if (result.role, result.subject) != (Role.RUN, SOAK)]
     commands = [command for command in record.commands if command.device not in made_good]
     return replace(record, devices=devices, checks=checks, commands=commands)
 

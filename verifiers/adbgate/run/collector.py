@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from adbgate._util.clock import now
-from adbgate.model import verdict
+from adbgate.model import closing_faults, disproved, verdict
 from adbgate.model.cause import Cause
 from adbgate.model.record import (
     Chain,
@@ -151,12 +151,12 @@ class ResultCollector:
 
     def close(self, run_id: str, started_at: str) -> Record:
         """Return the record of the events so far. The collector stays as it is."""
-        ending = verdict.Ending(self.finished, self._stopped, self.pytest_status)
+        ending = closing_faults.Ending(self.finished, self._stopped, self.pytest_status)
         record, device_names = self._between_rounds()._record(run_id, started_at)
-        record.checks = verdict.without_disproved(record)
+        record.checks = disproved.without_disproved(record)
         for boot, why in contradicted_boots(self._devices.values()).items():
             record.checks.append(run_fault(f"boot id {boot}", why, Cause.IN_DOUBT))
-        record.checks += verdict.faults_of_the_run(record, ending, device_names)
+        record.checks += closing_faults.faults_of_the_run(record, ending, device_names)
         for result in record.checks:
             waiver = verdict.waiver_of(result, record)
             if waiver and result.subject not in waiver.covered:
@@ -304,7 +304,7 @@ class ResultCollector:
             for check_id in roles
         ]
         results += left.values()
-        results += list(verdict.unclaimed_failures(self._commands.values(), results))
+        results += list(closing_faults.unclaimed_failures(self._commands.values(), results))
         return [replace(result, role=roles.get(result.id, Role.RUN)) for result in results]
 
     def _missing(self, device: str, check_id: str) -> CheckResult:

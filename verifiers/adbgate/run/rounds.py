@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from adbgate.model.disproved import after_earlier_rounds
 from adbgate.model.record import Change, CheckResult, Command, Role, Round, Soak, Status, Suite, Tally
-from adbgate.model.verdict import SEVERITY, after_earlier_rounds, rank_in_a_soak, worse
+from adbgate.model.verdict import SEVERITY, rank_in_a_soak, worse
 from adbgate.session.events import Collected
 from adbgate.session.staging import Staged
 

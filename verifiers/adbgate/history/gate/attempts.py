@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from adbgate.model.disproved import missing_on_some
 from adbgate.model.record import DeviceRecord, Record
 from adbgate.model.result_text import result_line
 from adbgate.model.verdict import (
     can_be_made_good,
-    missing_on_some,
     products_that_make_good,
     stands_in_for,
     without_devices,
